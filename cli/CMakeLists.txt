@@ -1,0 +1,5 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_executable(fdiv ${sources})
+set_target_properties(fdiv PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_include_directories(fdiv PRIVATE .)
+target_link_libraries(fdiv PRIVATE fdiv_static)

@@ -1,0 +1,148 @@
+/* fdiv: how different two samples are, how sure that is, and where they differ.
+ *
+ * Describe each table with an fdiv_sample, choose settings by name in an fdiv_options, run a job,
+ * and read its fdiv_result. P is the first sample and Q, the reference, the second:
+ * D_f(P || Q) = E_Q f(dP/dQ), in nats.
+ *
+ * The library never prints, aborts or exits, and has no global state. Samples and options may be
+ * shared by any number of concurrent jobs. The same seed gives the same result at any thread count.
+ */
+#ifndef FDIV_H
+#define FDIV_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+#define FDIV_VERSION "0.1.0"
+
+const char *fdiv_version(void);
+
+/* ---- Errors -------------------------------------------------------------------------------- */
+
+typedef enum {
+    FDIV_OK,
+    FDIV_BAD_INPUT,
+    FDIV_BAD_OPTION,
+    FDIV_NO_MEMORY,
+    FDIV_CANCELLED
+} fdiv_status;
+
+/* Filled on failure with the cause and the place; may be NULL. Option names stand in `backticks`.
+ */
+typedef struct {
+    char message[512];
+} fdiv_error;
+
+/* ---- Samples: borrowed columns, which must outlive the sample and are never changed --------- */
+
+typedef struct fdiv_sample fdiv_sample;
+
+typedef enum { FDIV_FLOAT64, FDIV_FLOAT32 } fdiv_type;
+
+/* `label` names the sample in messages, as a file name does; it may be NULL. NULL: no memory. */
+fdiv_sample *fdiv_sample_new(size_t rows, const char *label);
+void fdiv_sample_free(fdiv_sample *sample);
+
+/* Strides are in bytes, and NaN is a missing value. Columns without names match by position. */
+fdiv_status fdiv_sample_add_numbers(fdiv_sample *sample, const char *name, fdiv_type type,
+                                    const void *data, ptrdiff_t stride, fdiv_error *error);
+fdiv_status fdiv_sample_add_matrix(fdiv_sample *sample, fdiv_type type, const void *data,
+                                   size_t columns, ptrdiff_t row_stride, ptrdiff_t column_stride,
+                                   fdiv_error *error);
+
+/* ---- Options: set by name; NULL in place of options means the defaults ---------------------- */
+
+typedef struct fdiv_options fdiv_options;
+
+fdiv_options *fdiv_options_new(void);
+void fdiv_options_free(fdiv_options *options);
+
+/* `value` is spelt as on the command line: "64", "true", "kl,js". A list grows with each call. */
+fdiv_status fdiv_options_set(fdiv_options *options, const char *name, const char *value,
+                             fdiv_error *error);
+/* Adds one item to a list, commas and all. */
+fdiv_status fdiv_options_append(fdiv_options *options, const char *name, const char *item,
+                                fdiv_error *error);
+
+/* Borrows `count` directions of `width` numbers each, which apply to the unscaled columns. */
+void fdiv_options_set_directions(fdiv_options *options, const double *directions, size_t count,
+                                 size_t width);
+
+/* Callbacks run on the thread that started the job, and cancel it by returning nonzero. */
+
+/* The caller's own convex f, with f(1) = 0, in place of `divergence`: f[i] = f(t[i]), t[i] >= 0. */
+typedef int fdiv_function(void *context, const double *t, double *f, size_t count);
+void fdiv_options_set_function(fdiv_options *options, fdiv_function *function, void *context);
+
+/* Called about twenty times a second during long work, with the share of the stage that is done. */
+typedef int fdiv_progress(void *context, const char *stage, double done);
+void fdiv_options_set_progress(fdiv_options *options, fdiv_progress *progress, void *context);
+
+typedef struct {
+    const char *name;
+    const char *values;   /* what it takes: "N", "X", "LIST", "this|that"; NULL for a flag */
+    const char *fallback; /* the default; NULL where the job or the data decides */
+    const char *uses;     /* the jobs and methods that it applies to; NULL for all */
+    const char *help;
+} fdiv_option;
+
+/* The options, from index 0 until NULL. */
+const fdiv_option *fdiv_option_at(size_t index);
+
+/* ---- Results: a tree of named numbers, arrays and text -------------------------------------- */
+
+typedef struct fdiv_result fdiv_result;
+
+typedef enum {
+    FDIV_NOTHING,
+    FDIV_FLAG,
+    FDIV_NUMBER,
+    FDIV_TEXT,
+    FDIV_ARRAY,
+    FDIV_LIST,
+    FDIV_RECORD
+} fdiv_kind;
+
+/* Frees a job's result with all its fields. */
+void fdiv_result_free(fdiv_result *result);
+
+/* Readers take NULL as FDIV_NOTHING, and give NULL or NaN for what is not there, so they chain. */
+const fdiv_result *fdiv_result_get(const fdiv_result *record, const char *name);
+const fdiv_result *fdiv_result_first(const fdiv_result *record_or_list);
+const fdiv_result *fdiv_result_next(const fdiv_result *field);
+fdiv_kind fdiv_result_kind(const fdiv_result *field);
+const char *fdiv_result_name(const fdiv_result *field);
+double fdiv_result_number(const fdiv_result *field);
+const char *fdiv_result_text(const fdiv_result *field);
+const double *fdiv_result_array(const fdiv_result *field, size_t *count);
+
+typedef enum {
+    FDIV_AS_TEXT,
+    FDIV_AS_JSON,  /* an infinite number is the string "inf" */
+    FDIV_AS_JSON5, /* an infinite number is Infinity */
+    FDIV_AS_HTML,
+    FDIV_AS_SVG
+} fdiv_form;
+
+/* A job's result as UTF-8, for the caller to free with fdiv_text_free. It is empty if the result
+ * has no such form, and NULL if memory ran out. */
+char *fdiv_render(const fdiv_result *result, fdiv_form form);
+void fdiv_text_free(char *text);
+
+/* ---- Jobs ---------------------------------------------------------------------------------- */
+
+/* Estimates D_f(P || Q). With several divergences, the result has one record for each, by name. */
+fdiv_status fdiv_estimate(const fdiv_sample *p, const fdiv_sample *q, const fdiv_options *options,
+                          fdiv_result **result, fdiv_error *error);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+#endif

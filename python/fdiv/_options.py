@@ -1,0 +1,104 @@
+"""Keyword arguments as fdiv_options, and running a job under them."""
+
+from collections.abc import Callable, Generator, Iterable, Mapping
+from ctypes import POINTER, Structure, c_char_p, c_size_t, c_void_p
+from functools import partial
+from itertools import count, takewhile
+from typing import Any
+
+import numpy as np
+
+from ._library import Fallible, Function, Handle, Progress, declare, encode
+
+
+class _Option(Structure):
+    _fields_ = [("name", c_char_p)]
+
+
+_new = declare("options_new", c_void_p)
+_free = declare("options_free", None, c_void_p)
+_set = Fallible("options_set", c_void_p, c_char_p, c_char_p)
+_append = Fallible("options_append", c_void_p, c_char_p, c_char_p)
+_set_directions = declare("options_set_directions", None, c_void_p, c_void_p, c_size_t, c_size_t)
+_set_function = declare("options_set_function", None, c_void_p, Function, c_void_p)
+_set_progress = declare("options_set_progress", None, c_void_p, Progress, c_void_p)
+_option_at = declare("option_at", POINTER(_Option), c_size_t)
+
+_NAMES = {option.contents.name.decode() for option in takewhile(bool, map(_option_at, count()))}
+
+
+def _watch_signals(caught: list[BaseException]) -> Generator[int, None, None]:
+    """Gives Python's signal handlers a turn, and answers 1 once one has raised.
+
+    Ctrl-C raises as soon as any Python code runs. In a plain function that would be before its
+    `try`, and the exception would be lost in C; a generator resumes inside it.
+    """
+    try:
+        while not caught:
+            yield 0
+    except GeneratorExit:
+        return
+    except BaseException as exception:
+        caught.append(exception)
+    while True:
+        yield 1
+
+
+class Options(Handle):
+    """A job's settings. None stands for an option's default."""
+
+    def __init__(self, settings: Mapping[str, object]) -> None:
+        super().__init__(_new(), _free)
+        self._caught: list[BaseException] = []
+        for name, value in settings.items():
+            if name not in _NAMES:
+                raise TypeError(f"there is no option named {name!r}")
+            if value is not None:
+                self._set(name, value)
+        watcher = _watch_signals(self._caught)
+        next(watcher)
+        # next(watcher, context) enters the generator with no Python frame in between.
+        self._lend(_set_progress, Progress(partial(next, watcher)))
+
+    def run(self, job: Fallible, *arguments: object) -> None:
+        """Calls a job, and raises whatever a callback raised meanwhile."""
+        try:
+            job(*arguments)
+        except InterruptedError:
+            raise self._caught.pop() from None
+
+    def _lend(self, setter: Any, callback: object) -> None:
+        self.borrowed.append(callback)
+        setter(self, callback, None)
+
+    def _set(self, name: str, value: object) -> None:
+        if isinstance(value, bool | np.bool_):
+            _set(self, name.encode(), b"true" if value else b"false")
+        elif isinstance(value, str) and name == "divergence":
+            _set(self, b"divergence", encode(value.replace(" ", "")))
+        elif name == "divergence" and callable(value):
+            self._lend(_set_function, Function(partial(_apply, value, self._caught)))
+        elif isinstance(value, str) or not isinstance(value, Iterable):
+            _set(self, name.encode(), encode(value))
+        elif name == "directions":
+            self._set_directions(value)
+        else:
+            for item in value:
+                _append(self, name.encode(), encode(item))
+
+    def _set_directions(self, value: object) -> None:
+        directions = np.atleast_2d(np.ascontiguousarray(value, np.float64))
+        if directions.ndim != 2:
+            raise ValueError("`directions` must be a matrix with one direction in each row")
+        self.borrowed.append(directions)
+        _set_directions(self, directions.ctypes.data, *directions.shape)
+
+
+def _apply(
+    f: Callable[..., Any], caught: list[BaseException], _: object, t: Any, out: Any, size: int
+) -> int:
+    try:
+        np.ctypeslib.as_array(out, (size,))[:] = f(np.ctypeslib.as_array(t, (size,)).copy())
+    except BaseException as exception:
+        caught.append(exception)
+    return len(caught)

@@ -1,0 +1,75 @@
+#include "base/arena.h"
+
+#include "base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct fdiv_block {
+    struct fdiv_block *older;
+};
+
+/* One calloc for each request: sanitizers see every overrun, and untouched pages cost nothing. */
+void *fdiv_arena_allocate(fdiv_arena *arena, size_t count, size_t size)
+{
+    size_t bytes = 0;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX - FDIV_ALIGNMENT)
+        return NULL;
+    struct fdiv_block *block = calloc(1, bytes + FDIV_ALIGNMENT);
+    if (!block)
+        return NULL;
+    block->older = arena->newest;
+    arena->newest = block;
+    return (char *)block + (FDIV_ALIGNMENT - (uintptr_t)block % FDIV_ALIGNMENT);
+}
+
+char *fdiv_arena_copy(fdiv_arena *arena, const char *text)
+{
+    size_t size = strlen(text) + 1;
+    char *copy = fdiv_arena_allocate(arena, size, 1);
+    return copy ? memcpy(copy, text, size) : NULL;
+}
+
+char *fdiv_arena_vformat(fdiv_arena *arena, const char *format, va_list arguments)
+{
+    va_list again;
+    va_copy(again, arguments);
+    int length = fdiv_vformat(NULL, 0, format, again);
+    va_end(again);
+    char *text = length < 0 ? NULL : fdiv_arena_allocate(arena, (size_t)length + 1, 1);
+    if (text)
+        fdiv_vformat(text, (size_t)length + 1, format, arguments);
+    return text;
+}
+
+char *fdiv_arena_format(fdiv_arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = fdiv_arena_vformat(arena, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+void *fdiv_arena_grow(fdiv_arena *arena, void *items, size_t count, size_t size)
+{
+    bool full = (count & (count - 1)) == 0; /* the capacity is the next power of two */
+    if (!full)
+        return items;
+    void *larger = fdiv_arena_allocate(arena, count ? 2 * count : 1, size);
+    return larger && count ? memcpy(larger, items, count * size) : larger;
+}
+
+void fdiv_arena_rewind(fdiv_arena *arena, fdiv_arena mark)
+{
+    while (arena->newest != mark.newest) {
+        struct fdiv_block *block = arena->newest;
+        arena->newest = block->older;
+        free(block);
+    }
+}
+
+void fdiv_arena_free(fdiv_arena *arena)
+{
+    fdiv_arena_rewind(arena, (fdiv_arena){0});
+}

@@ -1,0 +1,13 @@
+#include "base/error.h"
+
+#include "base/text.h"
+
+void fdiv_explain(fdiv_error *error, const char *format, ...)
+{
+    if (!error)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    fdiv_vformat(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+}

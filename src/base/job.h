@@ -1,0 +1,54 @@
+/* What a running job carries everywhere: memory, its error, its notes, progress and cancelling. */
+#ifndef FDIV_BASE_JOB_H
+#define FDIV_BASE_JOB_H
+
+#include "base/arena.h"
+#include "base/isa.h"
+
+#include <stdatomic.h>
+
+/* The state that a job's threads share. Only the caller's thread touches what is not atomic. */
+typedef struct {
+    fdiv_progress *progress;
+    void *context;
+    const char *stage;
+    double next_report; /* on fdiv_now's clock */
+    size_t work;
+    atomic_size_t work_done;
+    atomic_bool cancelled;
+    fdiv_arena notes_arena;
+    const char **notes;
+    size_t note_count;
+} fdiv_watch;
+
+/* One thread's view of a job. */
+typedef struct {
+    fdiv_arena arena; /* freed when the job, or the parallel task, ends */
+    fdiv_error *error;
+    fdiv_watch *watch;
+    fdiv_isa isa;
+    uint64_t seed;
+    size_t threads;
+    size_t worker;  /* within the innermost fdiv_parallel: which of its threads this is */
+    bool is_caller; /* the thread that started the job, the only one that may call back */
+} fdiv_job;
+
+void fdiv_job_free(fdiv_job *job);
+
+/* Zeroed memory from the job's arena. On NULL the error is set: return FDIV_NO_MEMORY. */
+void *fdiv_allocate(fdiv_job *job, size_t count, size_t size);
+#define FDIV_NEW(job, type, count) ((type *)fdiv_allocate(job, count, sizeof(type)))
+
+/* Adds a sentence to the result's `notes`. Not for parallel tasks. */
+fdiv_status fdiv_note(fdiv_job *job, const char *format, ...) FDIV_PRINTF(2);
+
+/* Starts a stage of `work` units, under a name that outlives the job. Not for parallel tasks. */
+void fdiv_stage(fdiv_job *job, const char *name, size_t work);
+
+/* Counts work as done, and fails once the caller has cancelled. Any thread may call it, and long
+ * loops must, at least ten times a second. */
+fdiv_status fdiv_advance(fdiv_job *job, size_t work);
+
+double fdiv_now(void); /* in seconds */
+
+#endif

@@ -1,0 +1,140 @@
+#include "base/parallel.h"
+
+#include "base/numeric.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <time.h>
+#include <unistd.h>
+
+typedef struct {
+    fdiv_task *task;
+    void *context;
+    size_t count;
+    atomic_size_t next;
+    pthread_mutex_t lock;
+    pthread_cond_t finished;
+    size_t running; /* under the lock */
+} task_queue;
+
+typedef struct {
+    _Alignas(FDIV_ALIGNMENT) task_queue *queue;
+    fdiv_job job;
+    fdiv_error error;
+    fdiv_status status;
+    size_t index; /* of the last task taken */
+    pthread_t thread;
+} worker;
+
+static void hire(worker *self, const fdiv_job *job, task_queue *queue, size_t number)
+{
+    self->queue = queue;
+    self->status = FDIV_OK;
+    self->job = *job;
+    self->job.arena = (fdiv_arena){0};
+    self->job.error = &self->error;
+    self->job.threads = 1;
+    self->job.worker = number;
+    self->job.is_caller = job->is_caller && number == 0;
+}
+
+static void drain(worker *self)
+{
+    task_queue *queue = self->queue;
+    while ((self->index = queue->next++) < queue->count) {
+        self->status = fdiv_advance(&self->job, 0);
+        if (self->status == FDIV_OK)
+            self->status = queue->task(&self->job, queue->context, self->index);
+        fdiv_arena_free(&self->job.arena);
+        if (self->status != FDIV_OK) {
+            queue->next = queue->count;
+            return;
+        }
+    }
+}
+
+static void *run_thread(void *argument)
+{
+    worker *self = argument;
+    drain(self);
+    pthread_mutex_lock(&self->queue->lock);
+    self->queue->running--;
+    pthread_cond_signal(&self->queue->finished);
+    pthread_mutex_unlock(&self->queue->lock);
+    return NULL;
+}
+
+/* Keeps reporting progress while it waits, so that a long last task can still be cancelled. */
+static void wait_for_threads(fdiv_job *job, task_queue *queue)
+{
+    enum { patience = 50000000, second = 1000000000 };
+    pthread_mutex_lock(&queue->lock);
+    while (queue->running > 0) {
+        struct timespec until;
+        clock_gettime(CLOCK_REALTIME, &until);
+        until.tv_sec += (until.tv_nsec + patience) / second;
+        until.tv_nsec = (until.tv_nsec + patience) % second;
+        pthread_cond_timedwait(&queue->finished, &queue->lock, &until);
+        (void)fdiv_advance(job, 0);
+    }
+    pthread_mutex_unlock(&queue->lock);
+}
+
+size_t fdiv_workers(const fdiv_job *job, size_t count, double nanoseconds)
+{
+    const double worth_a_thread = 2e5; /* starting one takes up to 150 microseconds */
+    size_t deserved = (size_t)fmin(nanoseconds / worth_a_thread, (double)job->threads);
+    return fdiv_max(1, fdiv_min(deserved, count));
+}
+
+fdiv_status fdiv_parallel(fdiv_job *job, size_t workers, size_t count, fdiv_task *task,
+                          void *context)
+{
+    fdiv_arena mark = job->arena;
+    worker *crew = FDIV_NEW(job, worker, workers);
+    if (!crew)
+        return FDIV_NO_MEMORY;
+    task_queue queue = {.task = task,
+                        .context = context,
+                        .count = count,
+                        .lock = PTHREAD_MUTEX_INITIALIZER,
+                        .finished = PTHREAD_COND_INITIALIZER};
+
+    /* A thread that cannot start only leaves more tasks to the others. */
+    size_t hired = 1;
+    pthread_mutex_lock(&queue.lock);
+    for (; hired < workers; hired++, queue.running++) {
+        hire(&crew[hired], job, &queue, hired);
+        if (pthread_create(&crew[hired].thread, NULL, run_thread, &crew[hired]) != 0)
+            break;
+    }
+    pthread_mutex_unlock(&queue.lock);
+    hire(crew, job, &queue, 0);
+    drain(crew);
+    wait_for_threads(job, &queue);
+
+    const worker *failed = NULL;
+    for (size_t i = 0; i < hired; i++) {
+        if (i > 0)
+            pthread_join(crew[i].thread, NULL);
+        if (crew[i].status != FDIV_OK && (!failed || crew[i].index < failed->index))
+            failed = &crew[i];
+    }
+    fdiv_status status = failed ? FDIV_FAIL(job->error, failed->status, "%s", failed->error.message)
+                                : fdiv_advance(job, 0);
+    pthread_cond_destroy(&queue.finished);
+    pthread_mutex_destroy(&queue.lock);
+    fdiv_arena_rewind(&job->arena, mark);
+    return status;
+}
+
+size_t fdiv_processors(void)
+{
+#ifdef __linux__
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+        return (size_t)CPU_COUNT(&allowed);
+#endif
+    long online = sysconf(_SC_NPROCESSORS_ONLN);
+    return online > 0 ? (size_t)online : 1;
+}

@@ -1,0 +1,82 @@
+#include "base/sort.h"
+
+#include "base/numeric.h"
+
+#include <string.h>
+
+enum { short_run = 32, most_buckets = 2048, tries_by_value = 3 };
+
+static void insertion_sort(double *values, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        double value = values[i];
+        size_t at = i;
+        for (; at > 0 && values[at - 1] > value; at--)
+            values[at] = values[at - 1];
+        values[at] = value;
+    }
+}
+
+/* An integer that orders as the number does. */
+static uint64_t ordinal(double value)
+{
+    uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    return bits >> 63 ? -bits : bits | (uint64_t)1 << 63;
+}
+
+/* Equal steps in value suit most data. Equal steps in ordinal suit the rest, and use up the 64 bits
+ * in a few rounds whatever the data. */
+typedef struct {
+    double low, scale;
+    uint64_t low_ordinal;
+    int shift;
+} bucketing;
+
+static inline size_t bucket_of(const bucketing *by, double value)
+{
+    return by->scale > 0 ? (size_t)(int)((value - by->low) * by->scale)
+                         : (ordinal(value) - by->low_ordinal) >> by->shift;
+}
+
+/* Leaves every value within `short_run` places of its own. */
+static void spread(double *values, size_t count, double *scratch, int depth)
+{
+    double low = values[0], high = low;
+    for (size_t i = 1; i < count; i++) {
+        low = values[i] < low ? values[i] : low;
+        high = values[i] > high ? values[i] : high;
+    }
+    if (low == high)
+        return;
+    size_t buckets = fdiv_min(2 * count, most_buckets);
+    bucketing by = {low, ((double)buckets - 0.5) / (high - low), ordinal(low), 0};
+    if (depth >= tries_by_value || !isnormal(by.scale)) {
+        by.scale = 0;
+        while ((ordinal(high) - by.low_ordinal) >> by.shift >= buckets)
+            by.shift++;
+    }
+
+    uint32_t ends[most_buckets + 1];
+    memset(ends, 0, (buckets + 1) * sizeof *ends);
+    for (size_t i = 0; i < count; i++)
+        ends[bucket_of(&by, values[i]) + 1]++;
+    uint32_t fullest = 0;
+    for (size_t b = 1; b <= buckets; b++) {
+        fullest = ends[b] > fullest ? ends[b] : fullest;
+        ends[b] += ends[b - 1];
+    }
+    for (size_t i = 0; i < count; i++)
+        scratch[ends[bucket_of(&by, values[i])]++] = values[i];
+    memcpy(values, scratch, count * sizeof *values);
+    for (size_t b = 0, start = 0; fullest > short_run && b < buckets; start = ends[b++])
+        if (ends[b] - start > short_run)
+            spread(values + start, ends[b] - start, scratch, depth + 1);
+}
+
+void fdiv_sort(double *values, size_t count, double *scratch)
+{
+    if (count > short_run)
+        spread(values, count, scratch, 0);
+    insertion_sort(values, count);
+}

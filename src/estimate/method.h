@@ -1,0 +1,30 @@
+/* What the estimators have in common. */
+#ifndef FDIV_ESTIMATE_METHOD_H
+#define FDIV_ESTIMATE_METHOD_H
+
+#include "divergence/divergence.h"
+#include "table/pair.h"
+
+typedef struct {
+    const fdiv_pair *pair;
+    const fdiv_options *options;
+    fdiv_divergences divergences;
+    fdiv_result **records; /* one for each divergence, for the method to fill */
+} fdiv_question;
+
+/* Starts each record with fdiv_put_estimate, then adds `estimand` and its own fields. */
+typedef fdiv_status fdiv_method(fdiv_job *job, const fdiv_question *question);
+
+__attribute__((weak)) fdiv_method fdiv_estimate_by_rank, fdiv_estimate_by_slices,
+    fdiv_estimate_by_network, fdiv_estimate_by_auto;
+
+/* All as means of f, not yet within the range. */
+typedef struct {
+    double value, low, high;
+    double lower_bound; /* NaN if there is none */
+} fdiv_figures;
+
+void fdiv_put_estimate(fdiv_result *record, const fdiv_divergence *divergence,
+                       fdiv_figures figures);
+
+#endif

@@ -1,0 +1,28 @@
+/* The matrix product, on features that run along rows. */
+#ifndef FDIV_KERNELS_PRODUCT_H
+#define FDIV_KERNELS_PRODUCT_H
+
+#include "kernels/dispatch.h"
+
+#include <stddef.h>
+
+/* out[i][n] = sum over k of left[i][k] * right[k][n], for i < height, k < depth and n < length.
+ * `left` may have any steps, so it can be a transpose. `length` is a multiple of FDIV_MAX_LANES.
+ * Every n gets the same arithmetic, so equal columns of `right` give equal results. */
+typedef struct {
+    size_t height, depth, length;
+    const float *left;
+    size_t left_pitch, left_step;
+    const float *right;
+    size_t right_pitch;
+    float *out;
+    size_t out_pitch;
+} fdiv_product;
+
+typedef struct {
+    void (*multiply)(const fdiv_product *product);
+} fdiv_product_kernels;
+
+FDIV_DECLARE_KERNELS(product)
+
+#endif

@@ -1,0 +1,262 @@
+/* The vector vocabulary: the only place that knows about instruction sets. Arithmetic and
+ * comparison are C's own operators; a comparison gives a mask of -1 and 0. */
+#ifndef FDIV_KERNELS_VECTOR_H
+#define FDIV_KERNELS_VECTOR_H
+
+#include "kernels/dispatch.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#if defined(__AVX512F__)
+#define VECTOR_BYTES 64
+#define VECTOR_REGISTERS 32
+#define X86(name) _mm512_##name
+#elif defined(__AVX2__)
+#define VECTOR_BYTES 32
+#define VECTOR_REGISTERS 16
+#define X86(name) _mm256_##name
+#elif defined(__x86_64__)
+#define VECTOR_BYTES 16
+#define VECTOR_REGISTERS 16
+#define X86(name) _mm_##name
+#elif defined(__aarch64__)
+#define VECTOR_BYTES 16
+#define VECTOR_REGISTERS 32
+#else
+#error "fdiv has kernels for x86-64 and aarch64"
+#endif
+
+#ifdef X86
+#include <immintrin.h>
+#else
+#include <arm_neon.h>
+#endif
+
+enum { LANES = VECTOR_BYTES / 4, DOUBLE_LANES = VECTOR_BYTES / 8 };
+
+typedef float vfloat __attribute__((vector_size(VECTOR_BYTES)));
+typedef int32_t vint __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint32_t vuint __attribute__((vector_size(VECTOR_BYTES)));
+typedef double vdouble __attribute__((vector_size(VECTOR_BYTES)));
+typedef int64_t vlong __attribute__((vector_size(VECTOR_BYTES)));
+/* What a vdouble narrows to. */
+typedef float vfloat_half __attribute__((vector_size(VECTOR_BYTES / 2)));
+typedef int32_t vint_half __attribute__((vector_size(VECTOR_BYTES / 2)));
+
+#define VECTOR_INLINE static inline __attribute__((always_inline))
+
+/* Before a loop of a few constant turns, so that its arrays stay in registers. */
+#ifdef __clang__
+#define FDIV_UNROLL _Pragma("clang loop unroll(full)")
+#else
+#define FDIV_UNROLL _Pragma("GCC unroll 32")
+#endif
+
+/* ---- Moving -------------------------------------------------------------------------------- */
+
+VECTOR_INLINE vfloat vsplat(float x)
+{
+    return x - (vfloat){0};
+}
+
+VECTOR_INLINE vdouble vsplat_double(double x)
+{
+    return x - (vdouble){0};
+}
+
+VECTOR_INLINE vfloat vload(const float *from)
+{
+    vfloat v;
+    memcpy(&v, from, sizeof v);
+    return v;
+}
+
+VECTOR_INLINE vdouble vload_double(const double *from)
+{
+    vdouble v;
+    memcpy(&v, from, sizeof v);
+    return v;
+}
+
+VECTOR_INLINE vint vload_int(const int32_t *from)
+{
+    vint v;
+    memcpy(&v, from, sizeof v);
+    return v;
+}
+
+VECTOR_INLINE void vstore(float *to, vfloat v)
+{
+    memcpy(to, &v, sizeof v);
+}
+
+VECTOR_INLINE void vstore_double(double *to, vdouble v)
+{
+    memcpy(to, &v, sizeof v);
+}
+
+VECTOR_INLINE void vstore_int(int32_t *to, vint v)
+{
+    memcpy(to, &v, sizeof v);
+}
+
+/* 0, 1, 2, ... */
+VECTOR_INLINE vint vlane_numbers(void)
+{
+    static const int32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return vload_int(numbers);
+}
+
+VECTOR_INLINE vfloat vgather(const float *table, vint index)
+{
+#if VECTOR_BYTES == 64
+    return _mm512_i32gather_ps((__m512i)index, table, 4);
+#elif VECTOR_BYTES == 32
+    return _mm256_i32gather_ps(table, (__m256i)index, 4);
+#else
+    return (vfloat){table[index[0]], table[index[1]], table[index[2]], table[index[3]]};
+#endif
+}
+
+/* Rounds toward zero. */
+VECTOR_INLINE vint vtruncate(vfloat x)
+{
+    return __builtin_convertvector(x, vint);
+}
+
+VECTOR_INLINE vfloat vfrom_int(vint x)
+{
+    return __builtin_convertvector(x, vfloat);
+}
+
+/* ---- Choosing ------------------------------------------------------------------------------ */
+
+VECTOR_INLINE vfloat vselect(vint mask, vfloat yes, vfloat no)
+{
+#if VECTOR_BYTES == 32
+    return _mm256_blendv_ps(no, yes, (vfloat)mask);
+#else
+    return (vfloat)((mask & (vint)yes) | (~mask & (vint)no));
+#endif
+}
+
+VECTOR_INLINE vdouble vselect_double(vlong mask, vdouble yes, vdouble no)
+{
+    return (vdouble)((mask & (vlong)yes) | (~mask & (vlong)no));
+}
+
+/* x where the mask is set, and 0 elsewhere. */
+VECTOR_INLINE vfloat vkeep(vint mask, vfloat x)
+{
+    return (vfloat)(mask & (vint)x);
+}
+
+/* Lane i of the mask as bit i. */
+VECTOR_INLINE unsigned vmask_bits(vint mask)
+{
+#if VECTOR_BYTES == 64
+    return _mm512_movepi32_mask((__m512i)mask);
+#elif defined(X86)
+    return (unsigned)X86(movemask_ps)((vfloat)mask);
+#else
+    return (unsigned)vaddvq_s32(mask & (vint){1, 2, 4, 8});
+#endif
+}
+
+#ifdef X86
+#define NATIVE(x86, neon) X86(x86)
+#else
+#define NATIVE(x86, neon) neon
+#endif
+
+/* In these four, a NaN in x gives `limit`. */
+VECTOR_INLINE vfloat vmin(vfloat x, vfloat limit)
+{
+    return NATIVE(min_ps, vminnmq_f32)(x, limit);
+}
+
+VECTOR_INLINE vfloat vmax(vfloat x, vfloat limit)
+{
+    return NATIVE(max_ps, vmaxnmq_f32)(x, limit);
+}
+
+VECTOR_INLINE vdouble vmin_double(vdouble x, vdouble limit)
+{
+    return NATIVE(min_pd, vminnmq_f64)(x, limit);
+}
+
+VECTOR_INLINE vdouble vmax_double(vdouble x, vdouble limit)
+{
+    return NATIVE(max_pd, vmaxnmq_f64)(x, limit);
+}
+
+VECTOR_INLINE vfloat vclamp(vfloat x, float low, float high)
+{
+    return vmin(vmax(x, vsplat(low)), vsplat(high));
+}
+
+/* ---- Arithmetic ---------------------------------------------------------------------------- */
+
+VECTOR_INLINE vfloat vabs(vfloat x)
+{
+    return (vfloat)((vint)x & INT32_MAX);
+}
+
+VECTOR_INLINE vdouble vabs_double(vdouble x)
+{
+    return (vdouble)((vlong)x & INT64_MAX);
+}
+
+/* The size of x with the sign of `sign`; x must not be negative. */
+VECTOR_INLINE vfloat vwith_sign(vfloat x, vfloat sign)
+{
+    return (vfloat)((vint)x | ((vint)sign & INT32_MIN));
+}
+
+VECTOR_INLINE vfloat vsqrt(vfloat x)
+{
+    return NATIVE(sqrt_ps, vsqrtq_f32)(x);
+}
+
+VECTOR_INLINE vdouble vsqrt_double(vdouble x)
+{
+    return NATIVE(sqrt_pd, vsqrtq_f64)(x);
+}
+
+/* 1 / x to 11 bits or more, for when division is the bottleneck. */
+VECTOR_INLINE vfloat vrough_reciprocal(vfloat x)
+{
+#if VECTOR_BYTES == 64
+    return _mm512_rcp14_ps(x);
+#elif defined(X86)
+    return X86(rcp_ps)(x);
+#else
+    vfloat guess = vrecpeq_f32(x);
+    return guess * vrecpsq_f32(x, guess);
+#endif
+}
+
+VECTOR_INLINE float vsum(vfloat x)
+{
+    typedef float quad __attribute__((vector_size(16)));
+    quad parts[LANES / 4];
+    memcpy(parts, &x, sizeof x);
+    FDIV_UNROLL
+    for (int i = 1; i < LANES / 4; i++)
+        parts[0] += parts[i];
+    return (parts[0][0] + parts[0][2]) + (parts[0][1] + parts[0][3]);
+}
+
+VECTOR_INLINE double vsum_double(vdouble x)
+{
+    double sum = x[0];
+    FDIV_UNROLL
+    for (int i = 1; i < DOUBLE_LANES; i++)
+        sum += x[i];
+    return sum;
+}
+
+#endif

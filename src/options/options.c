@@ -1,0 +1,203 @@
+#include "options/options.h"
+
+#include "base/numeric.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum { FLAG, COUNT, SEED, NUMBER, CHOICE, LIST } option_kind;
+
+typedef struct {
+    fdiv_option about;
+    option_kind kind;
+    double least, most;
+    size_t value_at, given_at;
+} option_row;
+
+static const option_row table[] = {
+#define OPTION(name, kind, values, fallback, least, most, uses, help)                              \
+    {{#name, values, fallback, uses, help}, kind, least, most, offsetof(fdiv_options, name),       \
+     offsetof(fdiv_options, given.name)},
+#include "options/options.def"
+#undef OPTION
+};
+
+const fdiv_option *fdiv_option_at(size_t index)
+{
+    return index < FDIV_COUNT(table) ? &table[index].about : NULL;
+}
+
+static fdiv_status find(const char *name, const option_row **row, fdiv_error *error)
+{
+    for (*row = table; *row < table + FDIV_COUNT(table); ++*row)
+        if (strcmp(name, (*row)->about.name) == 0)
+            return FDIV_OK;
+    return FDIV_FAIL(error, FDIV_BAD_OPTION, "there is no option named '%s'", name);
+}
+
+static fdiv_status no_memory(const option_row *row, fdiv_error *error)
+{
+    return FDIV_FAIL(error, FDIV_NO_MEMORY, "out of memory while setting `%s`", row->about.name);
+}
+
+static fdiv_status parse_number(const option_row *row, const char *text, void *value,
+                                fdiv_error *error)
+{
+    double number = 0;
+    bool whole = row->kind == COUNT;
+    if (!fdiv_parse_number(text, &number) || !(number >= row->least && number <= row->most) ||
+        (whole && number != floor(number)))
+        return FDIV_FAIL(error, FDIV_BAD_OPTION, "`%s` must be a %s from %.10g to %.10g, not '%s'",
+                         row->about.name, whole ? "whole number" : "number", row->least, row->most,
+                         text);
+    if (whole)
+        *(size_t *)value = (size_t)number;
+    else
+        *(double *)value = number;
+    return FDIV_OK;
+}
+
+static fdiv_status parse_seed(const option_row *row, const char *text, uint64_t *value,
+                              fdiv_error *error)
+{
+    errno = 0;
+    uint64_t seed = strtoull(text, NULL, 10);
+    if (errno || !*text || text[strspn(text, "0123456789")])
+        return FDIV_FAIL(error, FDIV_BAD_OPTION,
+                         "`%s` must be a whole number from 0 to 2^64 - 1, not '%s'",
+                         row->about.name, text);
+    *value = seed;
+    return FDIV_OK;
+}
+
+static fdiv_status check_choice(const option_row *row, const char *text, const char *choices,
+                                fdiv_error *error)
+{
+    if (fdiv_is_among(text, choices))
+        return FDIV_OK;
+    return FDIV_FAIL(error, FDIV_BAD_OPTION, "`%s` must be one of %s, not '%s'", row->about.name,
+                     choices, text);
+}
+
+/* Keeps `text` itself, and allocates only for a list. */
+static fdiv_status store(fdiv_options *options, const option_row *row, const char *text,
+                         fdiv_error *error)
+{
+    void *value = (char *)options + row->value_at;
+    switch (row->kind) {
+    case FLAG:
+        FDIV_TRY(check_choice(row, text, "true|false", error));
+        *(bool *)value = text[0] == 't';
+        return FDIV_OK;
+    case COUNT:
+    case NUMBER:
+        return parse_number(row, text, value, error);
+    case SEED:
+        return parse_seed(row, text, value, error);
+    case CHOICE:
+        FDIV_TRY(check_choice(row, text, row->about.values, error));
+        *(const char **)value = text;
+        return FDIV_OK;
+    case LIST:
+        break;
+    }
+    fdiv_list *list = value;
+    size_t count = *((bool *)options + row->given_at) ? list->count : 0;
+    const char **items = fdiv_arena_grow(&options->arena, list->items, count, sizeof *items);
+    if (!items)
+        return no_memory(row, error);
+    items[count] = text;
+    *list = (fdiv_list){items, count + 1};
+    return FDIV_OK;
+}
+
+static fdiv_status set(fdiv_options *options, const char *name, const char *value, bool split,
+                       fdiv_error *error)
+{
+    if (!options || !name || !value)
+        return FDIV_FAIL(error, FDIV_BAD_OPTION, "the options, a name and a value are all needed");
+    const option_row *row = NULL;
+    FDIV_TRY(find(name, &row, error));
+    if (!split && row->kind != LIST)
+        return FDIV_FAIL(error, FDIV_BAD_OPTION, "`%s` takes one value, not a list", name);
+    char *rest = fdiv_arena_copy(&options->arena, value);
+    if (!rest)
+        return no_memory(row, error);
+    while (rest) {
+        FDIV_TRY(store(options, row, strsep(&rest, split && row->kind == LIST ? "," : ""), error));
+        *((bool *)options + row->given_at) = true;
+    }
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_options_set(fdiv_options *options, const char *name, const char *value,
+                             fdiv_error *error)
+{
+    return set(options, name, value, true, error);
+}
+
+fdiv_status fdiv_options_append(fdiv_options *options, const char *name, const char *item,
+                                fdiv_error *error)
+{
+    return set(options, name, item, false, error);
+}
+
+void fdiv_options_set_directions(fdiv_options *options, const double *directions, size_t count,
+                                 size_t width)
+{
+    options->own_directions.values = directions;
+    options->own_directions.count = count;
+    options->own_directions.width = width;
+    options->given.directions = true;
+}
+
+void fdiv_options_set_function(fdiv_options *options, fdiv_function *function, void *context)
+{
+    options->function = function;
+    options->function_context = context;
+}
+
+void fdiv_options_set_progress(fdiv_options *options, fdiv_progress *progress, void *context)
+{
+    options->progress = progress;
+    options->progress_context = context;
+}
+
+void fdiv_options_init(fdiv_options *options)
+{
+    *options = (fdiv_options){0};
+    for (const option_row *row = table; row < table + FDIV_COUNT(table); row++) {
+        if (row->about.fallback && row->kind == LIST) /* one item, which the table itself holds */
+            *(fdiv_list *)((char *)options + row->value_at) =
+                (fdiv_list){(const char **)&row->about.fallback, 1};
+        else if (row->about.fallback)
+            (void)store(options, row, row->about.fallback, NULL);
+    }
+}
+
+fdiv_options *fdiv_options_new(void)
+{
+    fdiv_options *options = malloc(sizeof *options);
+    if (options)
+        fdiv_options_init(options);
+    return options;
+}
+
+void fdiv_options_free(fdiv_options *options)
+{
+    if (options)
+        fdiv_arena_free(&options->arena);
+    free(options);
+}
+
+fdiv_status fdiv_options_check(const fdiv_options *options, const char *use, fdiv_error *error)
+{
+    for (const option_row *row = table; row < table + FDIV_COUNT(table); row++)
+        if (*((const bool *)options + row->given_at) && row->about.uses &&
+            !fdiv_is_among(use, row->about.uses))
+            return FDIV_FAIL(error, FDIV_BAD_OPTION, "`%s` does not apply to %s, only to: %s",
+                             row->about.name, use, row->about.uses);
+    return FDIV_OK;
+}

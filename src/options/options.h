@@ -1,0 +1,53 @@
+/* The options as the library reads them. options.def is the one table behind everything. */
+#ifndef FDIV_OPTIONS_OPTIONS_H
+#define FDIV_OPTIONS_OPTIONS_H
+
+#include "base/job.h"
+
+typedef struct {
+    const char **items;
+    size_t count;
+} fdiv_list;
+
+/* What holds each kind of option. */
+typedef bool fdiv_option_FLAG;
+typedef size_t fdiv_option_COUNT;
+typedef uint64_t fdiv_option_SEED;
+typedef double fdiv_option_NUMBER;
+typedef const char *fdiv_option_CHOICE;
+typedef fdiv_list fdiv_option_LIST;
+
+struct fdiv_options {
+#define OPTION(name, kind, ...) fdiv_option_##kind name;
+#include "options/options.def"
+#undef OPTION
+    struct {
+#define OPTION(name, ...) bool name;
+#include "options/options.def"
+#undef OPTION
+    } given;
+    struct {
+        const double *values;
+        size_t count, width;
+    } own_directions;
+    fdiv_function *function;
+    void *function_context;
+    fdiv_progress *progress;
+    void *progress_context;
+    fdiv_arena arena;
+};
+
+/* Does a job's work, on options that are never NULL. */
+typedef fdiv_status fdiv_work(fdiv_job *job, const fdiv_options *options, void *context);
+
+/* Runs `work` as a job with the options' seed, threads and progress, and frees the job's memory. */
+fdiv_status fdiv_run(const fdiv_options *options, fdiv_error *error, fdiv_work *work,
+                     void *context);
+
+/* Refuses any given option that does not apply to `use`, a job or a method. */
+fdiv_status fdiv_options_check(const fdiv_options *options, const char *use, fdiv_error *error);
+
+/* Sets every option to its default. */
+void fdiv_options_init(fdiv_options *options);
+
+#endif

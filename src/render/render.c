@@ -1,0 +1,30 @@
+#include "render/render.h"
+
+#include "base/numeric.h"
+
+#include <string.h>
+
+static const struct {
+    const char *layout;
+    fdiv_form form;
+    fdiv_renderer *write;
+} renderers[] = {
+    {"estimate", FDIV_AS_TEXT, fdiv_write_estimate},
+    {"test", FDIV_AS_TEXT, fdiv_write_test},
+    {"report", FDIV_AS_TEXT, fdiv_write_report},
+    {"report", FDIV_AS_HTML, fdiv_write_report_page},
+    {"transport", FDIV_AS_TEXT, fdiv_write_transport},
+    {"transport", FDIV_AS_SVG, fdiv_write_flow},
+};
+
+char *fdiv_render(const fdiv_result *result, fdiv_form form)
+{
+    fdiv_writer out = {0};
+    if (form == FDIV_AS_JSON || form == FDIV_AS_JSON5)
+        fdiv_write_json(&out, result, form == FDIV_AS_JSON5);
+    for (size_t i = 0; result && i < FDIV_COUNT(renderers); i++)
+        if (renderers[i].form == form &&
+            strcmp(renderers[i].layout, fdiv_result_layout(result)) == 0)
+            renderers[i].write(&out, result);
+    return fdiv_writer_finish(&out);
+}

@@ -1,0 +1,41 @@
+/* One function for each way to show a result. */
+#ifndef FDIV_RENDER_RENDER_H
+#define FDIV_RENDER_RENDER_H
+
+#include "render/writer.h"
+#include "result/result.h"
+
+#define FDIV_EACH(item, parent)                                                                    \
+    for (const fdiv_result *item = fdiv_result_first(parent); item; item = fdiv_result_next(item))
+
+static inline double fdiv_get_number(const fdiv_result *record, const char *name)
+{
+    return fdiv_result_number(fdiv_result_get(record, name));
+}
+
+static inline const char *fdiv_get_text(const fdiv_result *record, const char *name)
+{
+    return fdiv_result_text(fdiv_result_get(record, name));
+}
+
+/* Item 0 or 1 of a list with one for each side, or for each end. */
+static inline const fdiv_result *fdiv_get_either(const fdiv_result *record, const char *name,
+                                                 int which)
+{
+    const fdiv_result *first = fdiv_result_first(fdiv_result_get(record, name));
+    return which ? fdiv_result_next(first) : first;
+}
+
+void fdiv_write_json(fdiv_writer *out, const fdiv_result *field, bool json5);
+
+typedef void fdiv_renderer(fdiv_writer *out, const fdiv_result *result);
+__attribute__((weak)) fdiv_renderer fdiv_write_estimate, fdiv_write_test, fdiv_write_report,
+    fdiv_write_report_page, fdiv_write_transport, fdiv_write_flow;
+
+/* Users' text for a terminal: control characters are spelt out. */
+void fdiv_write_plain(fdiv_writer *out, const char *text);
+
+/* The lines that say what was compared, from the fields of fdiv_put_pair. */
+void fdiv_write_pair(fdiv_writer *out, const fdiv_result *record);
+
+#endif

@@ -1,0 +1,83 @@
+#include "render/render.h"
+
+#include <math.h>
+
+static bool escape(fdiv_writer *out, char character)
+{
+    bool is_control = character < ' ' || character == 0x7f;
+    if (is_control)
+        fdiv_writef(out, "\\x%02x", character);
+    return is_control;
+}
+
+void fdiv_write_plain(fdiv_writer *out, const char *text)
+{
+    fdiv_write_escaped(out, text, escape);
+}
+
+static void write_columns(fdiv_writer *out, const fdiv_result *columns)
+{
+    enum { most_shown = 12 };
+    size_t count = 0;
+    FDIV_EACH (column, columns)
+        if (count++ < most_shown) {
+            fdiv_write(out, count == 1 ? "columns   " : ", ");
+            fdiv_write_plain(out, fdiv_result_text(column));
+        }
+    if (count > most_shown)
+        fdiv_writef(out, " and %zu more", count - most_shown);
+    fdiv_write(out, count ? "\n" : "");
+}
+
+void fdiv_write_pair(fdiv_writer *out, const fdiv_result *record)
+{
+    for (int side = 0; side < 2 && fdiv_result_get(record, "samples"); side++) {
+        const char *label = fdiv_result_text(fdiv_get_either(record, "samples", side));
+        fdiv_writef(out, "%c         ", "PQ"[side]);
+        if (label[0] != "PQ"[side] || label[1]) {
+            fdiv_write_plain(out, label);
+            fdiv_write(out, ", ");
+        }
+        double rows = fdiv_result_number(fdiv_get_either(record, "rows", side));
+        fdiv_writef(out, "%.0f row%s\n", rows, rows == 1 ? "" : "s");
+    }
+    write_columns(out, fdiv_result_get(record, "columns"));
+    FDIV_EACH (counts, fdiv_result_get(record, "missing")) {
+        const fdiv_result *in_p = fdiv_result_first(counts);
+        fdiv_write(out, "missing   ");
+        fdiv_write_plain(out, fdiv_result_name(counts));
+        fdiv_writef(out, ": %.0f in P, %.0f in Q\n", fdiv_result_number(in_p),
+                    fdiv_result_number(fdiv_result_next(in_p)));
+    }
+    FDIV_EACH (reason, fdiv_result_get(record, "ignored")) {
+        fdiv_write(out, "ignored   ");
+        fdiv_write_plain(out, fdiv_result_name(reason));
+        fdiv_write(out, ": ");
+        fdiv_write_plain(out, fdiv_result_text(reason));
+        fdiv_write(out, "\n");
+    }
+}
+
+static void write_figures(fdiv_writer *out, const fdiv_result *record)
+{
+    double value = fdiv_get_number(record, "value"), bound = fdiv_get_number(record, "lower_bound");
+    double low = fdiv_result_number(fdiv_get_either(record, "interval", 0));
+    double high = fdiv_result_number(fdiv_get_either(record, "interval", 1));
+    fdiv_writef(out, "%-9s %s%.4g   %g %% interval %.4g to %.4g",
+                fdiv_get_text(record, "divergence"),
+                fdiv_get_number(record, "at_least") == 1 ? "at least " : "", value,
+                100 * fdiv_get_number(record, "confidence"), low, high);
+    if (!isnan(bound))
+        fdiv_writef(out, "   lower bound %.4g", bound);
+    fdiv_write(out, "\n");
+}
+
+void fdiv_write_estimate(fdiv_writer *out, const fdiv_result *result)
+{
+    bool several = !fdiv_result_get(result, "value");
+    const fdiv_result *first = several ? fdiv_result_first(result) : result;
+    for (const fdiv_result *record = first; record; record = fdiv_result_next(record))
+        write_figures(out, record);
+    fdiv_writef(out, "estimand  %s\n", fdiv_get_text(first, "estimand"));
+    fdiv_write_pair(out, first);
+}

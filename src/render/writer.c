@@ -1,0 +1,88 @@
+#include "render/writer.h"
+
+#include "base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool reserve(fdiv_writer *out, size_t count)
+{
+    if (out->spoilt || out->length + count < out->capacity)
+        return !out->spoilt;
+    size_t capacity = 2 * (out->length + count) + 1024;
+    char *larger = realloc(out->text, capacity);
+    if (larger) {
+        out->text = larger;
+        out->capacity = capacity;
+    }
+    out->spoilt = !larger;
+    return larger;
+}
+
+void fdiv_write_bytes(fdiv_writer *out, const char *bytes, size_t count)
+{
+    if (reserve(out, count)) {
+        memcpy(out->text + out->length, bytes, count);
+        out->length += count;
+    }
+}
+
+void fdiv_write(fdiv_writer *out, const char *text)
+{
+    fdiv_write_bytes(out, text, strlen(text));
+}
+
+void fdiv_writef(fdiv_writer *out, const char *format, ...)
+{
+    for (size_t needed = 64; reserve(out, needed);) {
+        va_list arguments;
+        va_start(arguments, format);
+        size_t room = out->capacity - out->length;
+        needed = (size_t)fdiv_vformat(out->text + out->length, room, format, arguments);
+        va_end(arguments);
+        if (needed < room) {
+            out->length += needed;
+            return;
+        }
+    }
+}
+
+/* The length of the well-formed UTF-8 sequence that starts with a non-ASCII byte, or 0. */
+static size_t sequence_length(const unsigned char *bytes)
+{
+    unsigned lead = bytes[0];
+    size_t length = lead > 0xf4 ? 0 : lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : lead >= 0xc2 ? 2 : 0;
+    unsigned low = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
+    unsigned high = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
+    for (size_t i = 1; i < length; i++, low = 0x80, high = 0xbf)
+        if (bytes[i] < low || bytes[i] > high)
+            return 0;
+    return length;
+}
+
+void fdiv_write_escaped(fdiv_writer *out, const char *text, fdiv_escape *escape)
+{
+    while (*text) {
+        bool is_ascii = (unsigned char)*text < 0x80;
+        size_t length = is_ascii ? 1 : sequence_length((const unsigned char *)text);
+        if (length == 0)
+            fdiv_write(out, "\xef\xbf\xbd");
+        else if (!is_ascii || !escape(out, *text))
+            fdiv_write_bytes(out, text, length);
+        text += length ? length : 1;
+    }
+}
+
+char *fdiv_writer_finish(fdiv_writer *out)
+{
+    fdiv_write_bytes(out, "", 1);
+    if (!out->spoilt)
+        return out->text;
+    free(out->text);
+    return NULL;
+}
+
+void fdiv_text_free(char *text)
+{
+    free(text);
+}

@@ -1,0 +1,199 @@
+#include "table/encoding.h"
+
+#include "base/numeric.h"
+#include "table/probe.h"
+
+#include <float.h>
+#include <stdlib.h>
+
+static double reciprocal(double spread)
+{
+    return spread > 0 ? fmin(1 / fmin(spread, DBL_MAX), DBL_MAX) : 0;
+}
+
+/* For a column that is constant but for a few rows: the geometric mean of their distances. */
+static double spread_of_exceptions(const fdiv_pair *pair, size_t column, double centre)
+{
+    double exponents = 0, count = 0;
+    for (const fdiv_table *table = pair->side; table < pair->side + FDIV_SIDES; table++)
+        for (size_t i = 0; i < table->rows; i++) {
+            double distance = fabs(fdiv_value(table->values[column], i) - centre);
+            if (distance > 0 && isfinite(distance)) {
+                exponents += log2(distance);
+                count++;
+            }
+        }
+    return count > 0 ? exp2(exponents / count) / 2 : 0;
+}
+
+/* The spread is a trimmed mean deviation: unlike the quartiles' range, ties do not make it 0. */
+static fdiv_status fit_robust(fdiv_job *job, const fdiv_pair *pair, size_t column,
+                              fdiv_column_encoding *fit)
+{
+    const double normal_deviation = 0.779; /* this spread for a standard normal */
+    fdiv_probe probe;
+    FDIV_TRY(fdiv_probe_column(job, pair, column, 512, &probe));
+    double spread = 0;
+    if (probe.count > 0) {
+        const double *sorted = probe.sorted;
+        size_t trim = fdiv_min(fdiv_pieces(probe.count, 40), (probe.count - 1) / 2);
+        fit->centre = sorted[probe.count / 2];
+        for (size_t i = 0; i < probe.count; i++) {
+            double x = fdiv_clamp(sorted[i], sorted[trim], sorted[probe.count - 1 - trim]);
+            spread += fabs(x / 2 - fit->centre / 2) / (double)probe.count * (2 / normal_deviation);
+        }
+    }
+    fit->scale = reciprocal(spread > 0 ? spread : spread_of_exceptions(pair, column, fit->centre));
+    if (fit->scale == 0) /* constant, but an infinity must still stand out */
+        fit->scale = DBL_MIN;
+    return FDIV_OK;
+}
+
+static fdiv_status fit_box(fdiv_job *job, const fdiv_pair *pair, size_t column,
+                           fdiv_column_encoding *fit)
+{
+    double low = INFINITY, high = -INFINITY;
+    for (const fdiv_table *table = pair->side; table < pair->side + FDIV_SIDES; table++)
+        for (size_t i = 0; i < table->rows; i++) {
+            double x = fdiv_value(table->values[column], i);
+            if (isinf(x))
+                return FDIV_FAIL(job->error, FDIV_BAD_INPUT,
+                                 "%s, row %zu, column '%s': an infinite value fits in no box",
+                                 table->label, i + 1, pair->columns[column].name);
+            low = x < low ? x : low;
+            high = x > high ? x : high;
+        }
+    fit->centre = low <= high ? low : 0;
+    fit->scale = reciprocal(high / 2 - low / 2) / 2;
+    return FDIV_OK;
+}
+
+typedef struct {
+    size_t count, code;
+} category_count;
+
+static int commonest_first(const void *left, const void *right)
+{
+    const category_count *a = left, *b = right;
+    if (a->count != b->count)
+        return a->count > b->count ? -1 : 1;
+    return a->code < b->code ? -1 : 1;
+}
+
+static fdiv_status fit_slots(fdiv_job *job, const fdiv_pair *pair, size_t column,
+                             fdiv_column_encoding *fit)
+{
+    size_t labels = pair->columns[column].label_count;
+    category_count *counts = FDIV_NEW(job, category_count, labels);
+    if (!counts)
+        return FDIV_NO_MEMORY;
+    for (size_t code = 0; code < labels; code++)
+        counts[code].code = code;
+    for (const fdiv_table *table = pair->side; table < pair->side + FDIV_SIDES; table++)
+        for (size_t i = 0; i < table->rows; i++) {
+            double code = fdiv_value(table->values[column], i);
+            if (!isnan(code))
+                counts[(size_t)code].count++;
+        }
+    qsort(counts, labels, sizeof *counts, commonest_first);
+    fit->slots = fdiv_min(labels, FDIV_MOST_SLOTS);
+    for (size_t rank = 0; rank < labels; rank++)
+        fit->slot_of[counts[rank].code] =
+            (uint8_t)(rank < FDIV_OWN_SLOTS
+                          ? rank
+                          : FDIV_OWN_SLOTS + rank % (FDIV_MOST_SLOTS - FDIV_OWN_SLOTS));
+    return FDIV_OK;
+}
+
+static fdiv_status fit_column(fdiv_job *job, const fdiv_pair *pair, size_t column,
+                              fdiv_scaling scaling, fdiv_column_encoding *fit)
+{
+    fit->slots = 1;
+    fit->flags_missing = pair->side[FDIV_P].missing[column] + pair->side[FDIV_Q].missing[column];
+    if (pair->columns[column].labels &&
+        !(fit->slot_of = FDIV_NEW(job, uint8_t, pair->columns[column].label_count)))
+        return FDIV_NO_MEMORY;
+    fdiv_arena mark = job->arena;
+    FDIV_TRY((fit->slot_of                ? fit_slots
+              : scaling == FDIV_SCALE_BOX ? fit_box
+                                          : fit_robust)(job, pair, column, fit));
+    fdiv_arena_rewind(&job->arena, mark);
+    return fdiv_advance(job, 0);
+}
+
+/* A power of two, so that sums which tie in the caller's units still tie. */
+static void share_scale(fdiv_encoding *encoding)
+{
+    double least = INFINITY;
+    for (size_t j = 0; j < encoding->columns; j++)
+        if (encoding->column[j].scale > DBL_MIN)
+            least = fmin(least, encoding->column[j].scale);
+    encoding->mark = isfinite(least) ? ldexp(1, ilogb(least)) : 1;
+    for (size_t j = 0; j < encoding->columns; j++)
+        encoding->column[j].scale = encoding->mark;
+}
+
+fdiv_status fdiv_encoding_fit(fdiv_job *job, const fdiv_pair *pair, fdiv_scaling scaling,
+                              fdiv_encoding *encoding)
+{
+    *encoding = (fdiv_encoding){.columns = pair->width,
+                                .column = FDIV_NEW(job, fdiv_column_encoding, pair->width),
+                                .mark = scaling == FDIV_SCALE_ROBUST ? 2 : 1,
+                                .limit = 1e15};
+    if (!encoding->column)
+        return FDIV_NO_MEMORY;
+    for (size_t j = 0; j < pair->width; j++) {
+        fdiv_column_encoding *fit = &encoding->column[j];
+        FDIV_TRY(fit_column(job, pair, j, scaling, fit));
+        fit->first = encoding->features;
+        encoding->features += fit->slots + fit->flags_missing;
+    }
+    if (scaling == FDIV_SCALE_COMMON)
+        share_scale(encoding);
+    return FDIV_OK;
+}
+
+/* Inlined with a constant `wide`, this is the source of both public functions. */
+static inline __attribute__((always_inline)) void encode(const fdiv_encoding *encoding,
+                                                         const fdiv_table *table, fdiv_rows rows,
+                                                         bool wide, void *out, size_t pitch)
+{
+    double limit = encoding->limit, mark = encoding->mark;
+    size_t size = wide ? sizeof(double) : sizeof(float);
+    for (size_t j = 0; j < encoding->columns; j++) {
+        fdiv_column_encoding fit = encoding->column[j];
+        fdiv_values values = table->values[j];
+        if (fit.slot_of || fit.flags_missing)
+            for (size_t f = fit.first; f < fit.first + fit.slots + fit.flags_missing; f++)
+                memset((char *)out + f * pitch * size, 0, rows.count * size);
+        for (size_t i = 0; i < rows.count; i++) {
+            double x = fdiv_value(values, rows.picks ? rows.picks[rows.first + i] : rows.first + i);
+            size_t feature = fit.first;
+            if (isnan(x)) {
+                feature += fit.flags_missing ? fit.slots : 0;
+                x = fit.flags_missing ? mark : 0;
+            } else if (fit.slot_of) {
+                feature += fit.slot_of[(size_t)x];
+                x = mark;
+            } else {
+                x = fdiv_clamp((x - fit.centre) * fit.scale, -limit, limit);
+            }
+            if (wide)
+                ((double *)out)[feature * pitch + i] = x;
+            else
+                ((float *)out)[feature * pitch + i] = (float)x;
+        }
+    }
+}
+
+void fdiv_encode(const fdiv_encoding *encoding, const fdiv_table *table, fdiv_rows rows, float *out,
+                 size_t pitch)
+{
+    encode(encoding, table, rows, false, out, pitch);
+}
+
+void fdiv_encode_double(const fdiv_encoding *encoding, const fdiv_table *table, fdiv_rows rows,
+                        double *out, size_t pitch)
+{
+    encode(encoding, table, rows, true, out, pitch);
+}

@@ -1,0 +1,48 @@
+/* Rows as vectors of features, for the methods that see all columns at once. A number column gives
+ * its scaled value, a category column one-hot features, and missing values an indicator. */
+#ifndef FDIV_TABLE_ENCODING_H
+#define FDIV_TABLE_ENCODING_H
+
+#include "table/pair.h"
+
+typedef enum {
+    FDIV_SCALE_ROBUST, /* median 0 and spread 1, whatever a few outliers do */
+    FDIV_SCALE_COMMON, /* median 0 and one scale for all columns, which keeps their geometry */
+    FDIV_SCALE_BOX     /* linearly onto [0, 1] */
+} fdiv_scaling;
+
+/* Rarer categories than the commonest FDIV_OWN_SLOTS share the other slots. */
+enum { FDIV_OWN_SLOTS = 48, FDIV_MOST_SLOTS = 64 };
+
+typedef struct {
+    size_t first;         /* its first feature */
+    size_t slots;         /* 1 for numbers */
+    bool flags_missing;   /* an indicator follows the slots */
+    double centre, scale; /* a number x becomes (x - centre) * scale, and a missing one 0 */
+    uint8_t *slot_of;     /* for each category; NULL for numbers */
+} fdiv_column_encoding;
+
+typedef struct {
+    size_t columns, features;
+    fdiv_column_encoding *column;
+    double mark;  /* what a set indicator or slot holds */
+    double limit; /* no feature is larger in size; at first only infinities and the like reach it */
+} fdiv_encoding;
+
+/* Fits on both sides pooled, so it knows nothing of which row is whose. */
+fdiv_status fdiv_encoding_fit(fdiv_job *job, const fdiv_pair *pair, fdiv_scaling scaling,
+                              fdiv_encoding *encoding);
+
+/* Rows picks[first], picks[first + 1], ... or, without picks, first, first + 1, ... */
+typedef struct {
+    const uint32_t *picks;
+    size_t first, count;
+} fdiv_rows;
+
+/* Writes feature f of the i-th row to out[f * pitch + i]. */
+void fdiv_encode(const fdiv_encoding *encoding, const fdiv_table *table, fdiv_rows rows, float *out,
+                 size_t pitch);
+void fdiv_encode_double(const fdiv_encoding *encoding, const fdiv_table *table, fdiv_rows rows,
+                        double *out, size_t pitch);
+
+#endif

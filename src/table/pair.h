@@ -1,0 +1,46 @@
+/* Two samples matched column by column: what every method starts from. */
+#ifndef FDIV_TABLE_PAIR_H
+#define FDIV_TABLE_PAIR_H
+
+#include "options/options.h"
+#include "result/result.h"
+#include "table/values.h"
+
+enum { FDIV_P, FDIV_Q, FDIV_SIDES };
+
+/* Every column reads as numbers, with NaN for missing; they may be infinite. A category column's
+ * numbers index its labels, which the two sides share. */
+typedef struct {
+    const char *name;
+    const char **labels; /* NULL for a column of numbers */
+    size_t label_count;
+} fdiv_column;
+
+typedef struct {
+    const char *label; /* for messages */
+    size_t rows;       /* at least 1, and below 2^31 */
+    size_t block;      /* runs of this many rows count as independent of each other; usually 1 */
+    fdiv_values *values;
+    size_t *missing; /* for each column, how many rows lack it */
+} fdiv_table;
+
+typedef struct {
+    const char *name, *reason;
+} fdiv_ignored;
+
+typedef struct {
+    size_t width; /* at least 1 */
+    fdiv_column *columns;
+    fdiv_table side[FDIV_SIDES];
+    fdiv_ignored *ignored;
+    size_t ignored_count;
+} fdiv_pair;
+
+/* The pair lives in the job's arena and borrows from the samples. */
+fdiv_status fdiv_pair_match(fdiv_job *job, const fdiv_sample *p, const fdiv_sample *q,
+                            const fdiv_options *options, fdiv_pair *pair);
+
+/* Puts what was compared: `samples`, `rows`, `columns`, `ignored`, `missing` and `block`. */
+void fdiv_put_pair(fdiv_result *record, const fdiv_pair *pair);
+
+#endif
