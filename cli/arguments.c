@@ -1,0 +1,194 @@
+#include "arguments.h"
+
+#include <getopt.h>
+#include <string.h>
+
+enum { JSON, QUIET, HELP };
+
+static const cli_flag shared_flags[] = {
+    [JSON] = {"json", 0, NULL, "print the result as one JSON object"},
+    [QUIET] = {"quiet", 'q', NULL, "show neither progress nor notes"},
+    [HELP] = {"help", 'h', NULL, "show this help"},
+};
+
+/* Options are numbered: a command's own, then the shared ones, then the library's. */
+enum {
+    FIRST_SHARED = CLI_MOST_FLAGS,
+    FIRST_OF_LIBRARY = FIRST_SHARED + CLI_COUNT(shared_flags),
+    MOST_OPTIONS = 128,
+    FIRST_LONG_CODE = 256 /* for getopt_long, beyond every letter */
+};
+
+/* Its name is NULL where the number is unused. */
+static cli_flag option_at(const cli_command *command, size_t number)
+{
+    if (number < FIRST_SHARED)
+        return command ? command->flags[number] : (cli_flag){0};
+    if (number < FIRST_OF_LIBRARY)
+        return shared_flags[number - FIRST_SHARED];
+    const fdiv_option *option = fdiv_option_at(number - FIRST_OF_LIBRARY);
+    return option ? (cli_flag){option->name, 0, option->values, option->help} : (cli_flag){0};
+}
+
+static char *with_hyphens(const char *name, char typed[CLI_LONGEST_NAME])
+{
+    (void)snprintf(typed, CLI_LONGEST_NAME, "%s", name);
+    for (char *at = typed; (at = strchr(at, '_'));)
+        *at = '-';
+    return typed;
+}
+
+bool cli_spell_option(const cli_command *command, const char *name, size_t length,
+                      char typed[CLI_LONGEST_NAME])
+{
+    for (size_t number = 0; number < MOST_OPTIONS; number++) {
+        const char *known = option_at(command, number).name;
+        if (known && strlen(known) == length && memcmp(known, name, length) == 0)
+            return with_hyphens(known, typed);
+    }
+    return false;
+}
+
+/* Whether a list, of words between spaces or bars, has the first `length` characters of `word`. */
+static bool lists(const char *list, const char *word, size_t length)
+{
+    for (size_t size = 0; *list; list += size + (list[size] != '\0'))
+        if ((size = strcspn(list, " |")) == length && memcmp(list, word, length) == 0)
+            return true;
+    return false;
+}
+
+/* ---- Parsing ------------------------------------------------------------------------------- */
+
+static fdiv_status take_library_option(cli_call *call, cli_flag option, const char *value)
+{
+    if (!value)
+        value = "true";
+    if (strcmp(option.name, "directions") == 0 && !lists(option.values, value, strlen(value))) {
+        call->directions_file = value;
+        return FDIV_OK;
+    }
+    return fdiv_options_set(call->options, option.name, value, &call->error);
+}
+
+static fdiv_status take_option(cli_call *call, size_t number, const char *value)
+{
+    if (number >= FIRST_OF_LIBRARY)
+        return take_library_option(call, option_at(call->command, number), value);
+    if (number < FIRST_SHARED)
+        call->flags[number] = value ? value : "";
+    call->json |= number == FIRST_SHARED + JSON;
+    call->quiet |= number == FIRST_SHARED + QUIET;
+    call->help |= number == FIRST_SHARED + HELP;
+    return FDIV_OK;
+}
+
+typedef struct {
+    char names[MOST_OPTIONS][CLI_LONGEST_NAME];
+    struct option words[2 * MOST_OPTIONS + 1];
+    char letters[2 * MOST_OPTIONS + 2];
+    size_t number_of_letter[FIRST_LONG_CODE];
+} getopt_tables;
+
+static void fill_getopt_tables(const cli_command *command, getopt_tables *tables)
+{
+    struct option *word = tables->words;
+    char *letter = tables->letters;
+    *letter++ = ':'; /* we write the messages */
+    for (size_t number = 0; number < MOST_OPTIONS; number++) {
+        cli_flag option = option_at(command, number);
+        if (!option.name)
+            continue;
+        int takes = option.values                ? required_argument
+                    : number >= FIRST_OF_LIBRARY ? optional_argument
+                                                 : no_argument;
+        int code = FIRST_LONG_CODE + (int)number;
+        *word++ = (struct option){option.name, takes, NULL, code};
+        *word++ =
+            (struct option){with_hyphens(option.name, tables->names[number]), takes, NULL, code};
+        if (!option.letter)
+            continue;
+        tables->number_of_letter[(unsigned char)option.letter] = number;
+        *letter++ = option.letter;
+        if (option.values)
+            *letter++ = ':';
+    }
+}
+
+static fdiv_status refuse_option(cli_call *call, int code, const char *typed)
+{
+    const char *name = call->command->name;
+    if (code == ':')
+        return CLI_FAIL(&call->error, "%s needs a value", typed);
+    if (optopt >= FIRST_LONG_CODE)
+        return CLI_FAIL(&call->error, "%s: this option takes no value", typed);
+    return CLI_FAIL(&call->error, "%s has no option %s; 'fdiv %s --help' lists them", name,
+                    optopt ? (char[]){'-', (char)optopt, '\0'} : typed, name);
+}
+
+fdiv_status cli_parse_arguments(cli_call *call, int argc, char **argv)
+{
+    const cli_command *command = call->command;
+    getopt_tables tables = {0};
+    fill_getopt_tables(command, &tables);
+    for (int code = 0; (code = getopt_long(argc, argv, tables.letters, tables.words, NULL)) >= 0;) {
+        if (code == ':' || code == '?')
+            return refuse_option(call, code, argv[optind - 1]);
+        size_t number = code >= FIRST_LONG_CODE ? (size_t)code - FIRST_LONG_CODE
+                                                : tables.number_of_letter[code];
+        CLI_TRY(take_option(call, number, optarg));
+    }
+    call->files = argv + optind;
+    call->file_count = (size_t)(argc - optind);
+    if (!call->help &&
+        (call->file_count < command->least_files || call->file_count > command->most_files))
+        return CLI_FAIL(&call->error, "too %s files; usage: fdiv %s %s [options]",
+                        call->file_count < command->least_files ? "few" : "many", command->name,
+                        command->usage);
+    return FDIV_OK;
+}
+
+/* ---- Help ---------------------------------------------------------------------------------- */
+
+static bool applies(const fdiv_option *option, const cli_command *command)
+{
+    const char *use = command->uses ? command->uses : command->name;
+    for (size_t size = 0; option->uses && *use; use += size + (use[size] != '\0'))
+        if (lists(option->uses, use, size = strcspn(use, " ")))
+            return true;
+    return !option->uses;
+}
+
+static void print_option(cli_flag option, const char *fallback)
+{
+    enum { MARGIN = 28, WIDTH = 100 };
+    char typed[CLI_LONGEST_NAME], text[512];
+    int column = option.letter ? printf("  -%c, ", option.letter) : printf("      ");
+    column += printf("--%s%s%s%s", with_hyphens(option.name, typed), option.values ? " " : "",
+                     option.values ? option.values : "",
+                     strcmp(option.name, "directions") == 0 ? "|FILE" : "");
+    (void)snprintf(text, sizeof text, fallback && option.values ? "%s (default: %s)" : "%s",
+                   option.help, fallback);
+    if (column >= MARGIN)
+        column = WIDTH;
+    for (char *rest = text, *word = NULL; (word = strsep(&rest, " "));) {
+        if (column + 1 + (int)strlen(word) > WIDTH)
+            column = printf("\n") - 1;
+        column += printf("%*s%s", column < MARGIN ? MARGIN - column : 1, "", word);
+    }
+    printf("\n");
+}
+
+void cli_print_help(const cli_command *command)
+{
+    printf("usage: fdiv %s %s [options]\n\n%s\n\n", command->name, command->usage,
+           command->summary);
+    for (size_t number = 0; number < FIRST_SHARED && command->flags[number].name; number++)
+        print_option(command->flags[number], NULL);
+    const fdiv_option *option = NULL;
+    for (size_t i = 0; (option = fdiv_option_at(i)); i++)
+        if (applies(option, command))
+            print_option(option_at(command, FIRST_OF_LIBRARY + i), option->fallback);
+    for (size_t i = 0; i < CLI_COUNT(shared_flags); i++)
+        print_option(shared_flags[i], NULL);
+}

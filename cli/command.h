@@ -1,0 +1,57 @@
+/* What a command is, and what it can ask for. Each has a file in commands/. */
+#ifndef CLI_COMMAND_H
+#define CLI_COMMAND_H
+
+#include "input/table.h"
+
+enum { CLI_MOST_FLAGS = 8 };
+
+/* An option of the command line's own, beside those of the library. */
+typedef struct {
+    const char *name;
+    char letter;        /* its short form, or 0 */
+    const char *values; /* what it takes, such as "FILE"; NULL for nothing */
+    const char *help;
+} cli_flag;
+
+typedef struct cli_call cli_call;
+
+typedef struct {
+    const char *name;
+    const char *usage; /* what follows the name: "P Q" */
+    const char *summary;
+    const char *uses; /* help lists the library's options for these jobs and methods */
+    size_t least_files, most_files;
+    cli_flag flags[CLI_MOST_FLAGS];
+    fdiv_status (*run)(cli_call *call); /* on failure, it fills call->error */
+} cli_command;
+
+/* One run of a command. All that it holds is freed after the command returns. */
+struct cli_call {
+    const cli_command *command;
+    char **files;
+    size_t file_count;
+    const char *flags[CLI_MOST_FLAGS]; /* as in the command: NULL if not given, or else the value */
+    fdiv_options *options;
+    bool json, quiet, help;
+    const char *directions_file;
+    double *directions;
+    cli_table tables[2];
+    fdiv_result *result;
+    fdiv_error error;
+    bool gate_tripped; /* makes the exit status 1 */
+};
+
+extern const cli_command cli_estimate_command;
+extern const cli_command cli_test_command __attribute__((weak)),
+    cli_report_command __attribute__((weak)), cli_mi_command __attribute__((weak)),
+    cli_transport_command __attribute__((weak));
+
+/* Reads the one or two files into call->tables. Of one file, the second table's sample is NULL,
+ * which the library's two-sample jobs take together with the option `by`. */
+fdiv_status cli_load(cli_call *call);
+
+/* Prints call->result: as text or JSON to stdout, and its notes to stderr. */
+fdiv_status cli_print(cli_call *call);
+
+#endif

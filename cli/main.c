@@ -1,0 +1,71 @@
+#include "arguments.h"
+#include "terminal.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { EXIT_GATE_TRIPPED = 1, EXIT_BAD_INPUT = 2 };
+
+static const cli_command *const commands[] = {
+    &cli_estimate_command, &cli_test_command,      &cli_report_command,
+    &cli_mi_command,       &cli_transport_command,
+};
+
+static void print_overview(FILE *out)
+{
+    (void)fprintf(out, "usage: fdiv COMMAND FILE... [options]\n\n");
+    for (size_t i = 0; i < CLI_COUNT(commands); i++)
+        if (commands[i])
+            (void)fprintf(out, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
+    (void)fprintf(out, "\nA file is a table of text (CSV, TSV), .npy or .npz, and may be "
+                       "compressed; - is standard input.\n"
+                       "'fdiv COMMAND --help' lists a command's options.\n");
+}
+
+static fdiv_status run(cli_call *call, int argc, char **argv)
+{
+    for (size_t i = 0; i < CLI_COUNT(commands); i++)
+        if (commands[i] && strcmp(argv[0], commands[i]->name) == 0)
+            call->command = commands[i];
+    if (!call->command)
+        return CLI_FAIL(&call->error, "there is no command '%s'; 'fdiv --help' lists them",
+                        argv[0]);
+    if (!(call->options = fdiv_options_new()))
+        return CLI_NO_MEMORY(&call->error);
+    CLI_TRY(cli_parse_arguments(call, argc, argv));
+    if (call->help) {
+        cli_print_help(call->command);
+        return FDIV_OK;
+    }
+    fdiv_options_set_progress(call->options, call->quiet ? NULL : cli_progress_start(), NULL);
+    return call->command->run(call);
+}
+
+int main(int argc, char **argv)
+{
+    (void)setvbuf(stderr, NULL, _IOLBF, 0);
+    if (argc < 2) {
+        print_overview(stderr);
+        return EXIT_BAD_INPUT;
+    }
+    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 ||
+        strcmp(argv[1], "help") == 0) {
+        print_overview(stdout);
+        return EXIT_SUCCESS;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        printf("fdiv %s\n", fdiv_version());
+        return EXIT_SUCCESS;
+    }
+    cli_call call = {0};
+    fdiv_status status = run(&call, argc - 1, argv + 1);
+    cli_progress_clear();
+    if (status != FDIV_OK)
+        cli_say(call.command, "fdiv", call.error.message);
+    fdiv_result_free(call.result);
+    for (size_t i = 0; i < CLI_COUNT(call.tables); i++)
+        cli_table_free(&call.tables[i]);
+    free(call.directions);
+    fdiv_options_free(call.options);
+    return status != FDIV_OK ? EXIT_BAD_INPUT : call.gate_tripped ? EXIT_GATE_TRIPPED : 0;
+}
