@@ -1,5 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-add_executable(fdiv ${sources})
+add_executable(fdiv ${sources} ${objects})
 set_target_properties(fdiv PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_include_directories(fdiv PRIVATE .)
-target_link_libraries(fdiv PRIVATE fdiv_static)
+target_include_directories(fdiv PRIVATE . ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(fdiv PRIVATE m Threads::Threads)
