@@ -54,10 +54,6 @@ foreach(library fdiv_shared fdiv_static)
   target_link_libraries(${library} PUBLIC m Threads::Threads)
 endforeach()
 
-foreach(late estimate_by_rank estimate_by_slices estimate_by_network estimate_by_auto write_estimate
-        write_test write_report write_report_page write_transport write_flow)
-  target_link_options(fdiv_static INTERFACE -Wl,-u,fdiv_${late})
-endforeach()
 include(cmake/cuda.cmake OPTIONAL)
 
 if(SKBUILD)
