@@ -44,7 +44,7 @@ class Result:
         for name in fields.keys() & self._tuples:
             fields[name] = tuple(fields[name])
         for name in fields.keys() & self._arrays:
-            fields[name] = np.array(fields[name])
+            fields[name] = None if fields[name] is None else np.array(fields[name])
         self.__dict__.update(fields)
 
     def to_dict(self) -> dict[str, Any]:
@@ -53,7 +53,7 @@ class Result:
         return fields
 
     def __repr__(self) -> str:
-        notes = "".join(f"note      {note}\n" for note in self.__dict__.get("notes", ()))
+        notes = "".join(f"note       {note}\n" for note in self.__dict__.get("notes", ()))
         return (self._text + notes).rstrip()
 
 

@@ -40,7 +40,7 @@ static inline size_t bucket_of(const bucketing *by, double value)
 }
 
 /* Leaves every value within `short_run` places of its own. */
-static void spread(double *values, size_t count, double *scratch, int depth)
+static fdiv_status spread(fdiv_job *job, double *values, size_t count, double *scratch, int depth)
 {
     double low = values[0], high = low;
     for (size_t i = 1; i < count; i++) {
@@ -48,7 +48,7 @@ static void spread(double *values, size_t count, double *scratch, int depth)
         high = values[i] > high ? values[i] : high;
     }
     if (low == high)
-        return;
+        return FDIV_OK;
     size_t buckets = fdiv_min(2 * count, most_buckets);
     bucketing by = {low, ((double)buckets - 0.5) / (high - low), ordinal(low), 0};
     if (depth >= tries_by_value || !isnormal(by.scale)) {
@@ -71,12 +71,19 @@ static void spread(double *values, size_t count, double *scratch, int depth)
     memcpy(values, scratch, count * sizeof *values);
     for (size_t b = 0, start = 0; fullest > short_run && b < buckets; start = ends[b++])
         if (ends[b] - start > short_run)
-            spread(values + start, ends[b] - start, scratch, depth + 1);
+            FDIV_TRY(spread(job, values + start, ends[b] - start, scratch, depth + 1));
+    return job && count > most_buckets ? fdiv_advance(job, 0) : FDIV_OK;
+}
+
+fdiv_status fdiv_sort_in_job(fdiv_job *job, double *values, size_t count, double *scratch)
+{
+    if (count > short_run)
+        FDIV_TRY(spread(job, values, count, scratch, 0));
+    insertion_sort(values, count);
+    return FDIV_OK;
 }
 
 void fdiv_sort(double *values, size_t count, double *scratch)
 {
-    if (count > short_run)
-        spread(values, count, scratch, 0);
-    insertion_sort(values, count);
+    (void)fdiv_sort_in_job(NULL, values, count, scratch);
 }

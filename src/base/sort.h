@@ -2,10 +2,12 @@
 #ifndef FDIV_BASE_SORT_H
 #define FDIV_BASE_SORT_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "base/job.h"
 
 /* `scratch` holds `count` numbers. */
 void fdiv_sort(double *values, size_t count, double *scratch);
+
+/* The same for long arrays, since it can be cancelled. */
+fdiv_status fdiv_sort_in_job(fdiv_job *job, double *values, size_t count, double *scratch);
 
 #endif

@@ -11,8 +11,6 @@ static const char *const names[] = {
 #undef DIVERGENCE
 };
 
-static const double tiny_ratio = 1e-12;
-
 double fdiv_f(const fdiv_divergence *divergence, double t)
 {
     double a = divergence->parameter;
@@ -164,8 +162,8 @@ static fdiv_status apply_own(fdiv_job *job, const fdiv_divergence *divergence, c
     for (size_t i = 0; i < count; i++) {
         at[i] = fmax(t[i], almost_zero);
         if (slopes) {
-            at[count + i] = fmax(t[i], tiny_ratio) * (1 + step);
-            at[2 * count + i] = fmax(t[i], tiny_ratio) * (1 - step);
+            at[count + i] = fmax(t[i], FDIV_TINY_RATIO) * (1 + step);
+            at[2 * count + i] = fmax(t[i], FDIV_TINY_RATIO) * (1 - step);
         }
     }
     FDIV_TRY(call_own(job, divergence, at, points, values));
@@ -184,7 +182,7 @@ fdiv_status fdiv_divergence_apply(fdiv_job *job, const fdiv_divergence *divergen
     for (size_t i = 0; i < count; i++) {
         f[i] = fdiv_f(divergence, t[i]);
         if (slopes)
-            slopes[i] = fdiv_slope(divergence, t[i] > tiny_ratio ? t[i] : tiny_ratio);
+            slopes[i] = fdiv_slope(divergence, t[i] > FDIV_TINY_RATIO ? t[i] : FDIV_TINY_RATIO);
     }
     return FDIV_OK;
 }

@@ -30,6 +30,14 @@ typedef struct {
     bool several; /* the result maps names to records */
 } fdiv_divergences;
 
+/* An estimate, all as means of f that are not yet within the range. */
+typedef struct {
+    double value, low, high;
+    double lower_bound; /* NaN if there is none */
+} fdiv_figures;
+
+#define FDIV_TINY_RATIO 1e-12
+
 /* Those that the options ask for. */
 fdiv_status fdiv_divergences_chosen(fdiv_job *job, const fdiv_options *options,
                                     fdiv_divergences *chosen);
@@ -40,7 +48,7 @@ double fdiv_f(const fdiv_divergence *divergence, double t);
 double fdiv_slope(const fdiv_divergence *divergence, double t);
 
 /* The same on arrays, for any divergence; the caller's own only on the caller's thread. Slopes may
- * be NULL, and are taken at a tiny t in place of 0, which keeps them finite. */
+ * be NULL, and are taken at FDIV_TINY_RATIO in place of 0, which keeps them finite. */
 fdiv_status fdiv_divergence_apply(fdiv_job *job, const fdiv_divergence *divergence, const double *t,
                                   size_t count, double *f, double *slopes);
 

@@ -18,12 +18,6 @@ typedef fdiv_status fdiv_method(fdiv_job *job, const fdiv_question *question);
 __attribute__((weak)) fdiv_method fdiv_estimate_by_rank, fdiv_estimate_by_slices,
     fdiv_estimate_by_network, fdiv_estimate_by_auto;
 
-/* All as means of f, not yet within the range. */
-typedef struct {
-    double value, low, high;
-    double lower_bound; /* NaN if there is none */
-} fdiv_figures;
-
 void fdiv_put_estimate(fdiv_result *record, const fdiv_divergence *divergence,
                        fdiv_figures figures);
 

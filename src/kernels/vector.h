@@ -52,7 +52,7 @@ typedef int32_t vint_half __attribute__((vector_size(VECTOR_BYTES / 2)));
 #ifdef __clang__
 #define FDIV_UNROLL _Pragma("clang loop unroll(full)")
 #else
-#define FDIV_UNROLL _Pragma("GCC unroll 32")
+#define FDIV_UNROLL _Pragma("GCC unroll 64")
 #endif
 
 /* ---- Moving -------------------------------------------------------------------------------- */
@@ -130,6 +130,19 @@ VECTOR_INLINE vint vtruncate(vfloat x)
 VECTOR_INLINE vfloat vfrom_int(vint x)
 {
     return __builtin_convertvector(x, vfloat);
+}
+
+/* The lanes of `low` and then those of `high`, as floats. */
+VECTOR_INLINE vfloat vnarrow(vdouble low, vdouble high)
+{
+#if VECTOR_BYTES == 64
+    return _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(low)), _mm512_cvtpd_ps(high),
+                              1);
+#elif VECTOR_BYTES == 32
+    return _mm256_set_m128(_mm256_cvtpd_ps(high), _mm256_cvtpd_ps(low));
+#else
+    return (vfloat){(float)low[0], (float)low[1], (float)high[0], (float)high[1]};
+#endif
 }
 
 /* ---- Choosing ------------------------------------------------------------------------------ */

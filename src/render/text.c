@@ -21,7 +21,7 @@ static void write_columns(fdiv_writer *out, const fdiv_result *columns)
     size_t count = 0;
     FDIV_EACH (column, columns)
         if (count++ < most_shown) {
-            fdiv_write(out, count == 1 ? "columns   " : ", ");
+            fdiv_write(out, count == 1 ? "columns    " : ", ");
             fdiv_write_plain(out, fdiv_result_text(column));
         }
     if (count > most_shown)
@@ -33,7 +33,7 @@ void fdiv_write_pair(fdiv_writer *out, const fdiv_result *record)
 {
     for (int side = 0; side < 2 && fdiv_result_get(record, "samples"); side++) {
         const char *label = fdiv_result_text(fdiv_get_either(record, "samples", side));
-        fdiv_writef(out, "%c         ", "PQ"[side]);
+        fdiv_writef(out, "%c          ", "PQ"[side]);
         if (label[0] != "PQ"[side] || label[1]) {
             fdiv_write_plain(out, label);
             fdiv_write(out, ", ");
@@ -44,13 +44,13 @@ void fdiv_write_pair(fdiv_writer *out, const fdiv_result *record)
     write_columns(out, fdiv_result_get(record, "columns"));
     FDIV_EACH (counts, fdiv_result_get(record, "missing")) {
         const fdiv_result *in_p = fdiv_result_first(counts);
-        fdiv_write(out, "missing   ");
+        fdiv_write(out, "missing    ");
         fdiv_write_plain(out, fdiv_result_name(counts));
         fdiv_writef(out, ": %.0f in P, %.0f in Q\n", fdiv_result_number(in_p),
                     fdiv_result_number(fdiv_result_next(in_p)));
     }
     FDIV_EACH (reason, fdiv_result_get(record, "ignored")) {
-        fdiv_write(out, "ignored   ");
+        fdiv_write(out, "ignored    ");
         fdiv_write_plain(out, fdiv_result_name(reason));
         fdiv_write(out, ": ");
         fdiv_write_plain(out, fdiv_result_text(reason));
@@ -63,7 +63,7 @@ static void write_figures(fdiv_writer *out, const fdiv_result *record)
     double value = fdiv_get_number(record, "value"), bound = fdiv_get_number(record, "lower_bound");
     double low = fdiv_result_number(fdiv_get_either(record, "interval", 0));
     double high = fdiv_result_number(fdiv_get_either(record, "interval", 1));
-    fdiv_writef(out, "%-9s %s%.4g   %g %% interval %.4g to %.4g",
+    fdiv_writef(out, "%-10s %s%.4g   %g %% interval %.4g to %.4g",
                 fdiv_get_text(record, "divergence"),
                 fdiv_get_number(record, "at_least") == 1 ? "at least " : "", value,
                 100 * fdiv_get_number(record, "confidence"), low, high);
@@ -76,8 +76,9 @@ void fdiv_write_estimate(fdiv_writer *out, const fdiv_result *result)
 {
     bool several = !fdiv_result_get(result, "value");
     const fdiv_result *first = several ? fdiv_result_first(result) : result;
-    for (const fdiv_result *record = first; record; record = fdiv_result_next(record))
+    for (const fdiv_result *record = first; record;
+         record = several ? fdiv_result_next(record) : NULL)
         write_figures(out, record);
-    fdiv_writef(out, "estimand  %s\n", fdiv_get_text(first, "estimand"));
+    fdiv_writef(out, "estimand   %s\n", fdiv_get_text(first, "estimand"));
     fdiv_write_pair(out, first);
 }

@@ -1,0 +1,101 @@
+/* The mean of x^k over [a, b] is h_k / (k + 1), with h_k = a^k + a^(k-1) b + ... + b^k. Unlike a
+ * difference of integrals this cannot cancel, and it holds for a = b. */
+#include "kernels/moments.h"
+
+#include "kernels/vector.h"
+
+typedef struct {
+    vdouble a, b;
+    vdouble share; /* of the cell, within the range */
+    vdouble ramp;  /* where the middle of that share lies in the cell, from 0 to 1 */
+} pieces;
+
+VECTOR_INLINE pieces cut(const fdiv_stretch *stretch, size_t c)
+{
+    static const double lane[] = {0, 1, 2, 3, 4, 5, 6, 7};
+    vdouble low = vsplat_double(stretch->low), high = vsplat_double(stretch->high);
+    vdouble start = vload_double(stretch->q + c), end = vload_double(stretch->q + c + 1);
+    vdouble a = vmin_double(vmax_double(start, low), high);
+    vdouble b = vmin_double(vmax_double(end, low), high);
+    vlong is_point = end <= start,
+          is_cell = vload_double(lane) < (double)(ptrdiff_t)(stretch->count - c);
+    vdouble per_width = 1 / vselect_double(is_point, vsplat_double(1), end - start);
+    vdouble share = vselect_double(is_point, vsplat_double(1), (b - a) * per_width);
+    double middle = (stretch->low + stretch->high) / 2, scale = 2 / (stretch->high - stretch->low);
+    return (pieces){(a - middle) * scale, (b - middle) * scale, (vdouble)((vlong)share & is_cell),
+                    ((a + b) / 2 - start) * per_width};
+}
+
+static void gather(const fdiv_stretch *stretch, double moments[FDIV_TERMS])
+{
+    vdouble sums[FDIV_TERMS] = {0};
+    for (size_t c = 0; c < stretch->count; c += DOUBLE_LANES) {
+        pieces piece = cut(stretch, c);
+        vdouble power =
+            piece.share * (vload_double(stretch->p + c + 1) - vload_double(stretch->p + c));
+        vdouble h = power;
+        FDIV_UNROLL
+        for (int k = 0; k < FDIV_TERMS; k++) {
+            sums[k] += h;
+            power *= piece.a;
+            h = h * piece.b + power;
+        }
+    }
+    FDIV_UNROLL
+    for (int k = 0; k < FDIV_TERMS; k++)
+        moments[k] = vsum_double(sums[k]) * (1.0 / (k + 1));
+}
+
+static void average(const fdiv_stretch *stretch, const double first[FDIV_TERMS],
+                    const double second[FDIV_TERMS], fdiv_cell_means means)
+{
+    const fdiv_stretch own = *stretch; /* a copy, which no store can alias */
+    double factors[2][FDIV_TERMS];
+    for (int k = 0; k < FDIV_TERMS; k++) {
+        factors[0][k] = first[k] / (k + 1);
+        factors[1][k] = second[k] / (k + 1);
+    }
+    for (size_t c = 0; c < own.count; c += DOUBLE_LANES) {
+        pieces piece = cut(&own, c);
+        vdouble power = piece.share, h = power, one = {0}, other = {0};
+        FDIV_UNROLL
+        for (int k = 0; k < FDIV_TERMS; k++) {
+            one += factors[0][k] * h;
+            other += factors[1][k] * h;
+            power *= piece.a;
+            h = h * piece.b + power;
+        }
+        vstore_double(means.first + c, vload_double(means.first + c) + one);
+        vstore_double(means.second + c, vload_double(means.second + c) + other);
+        vstore_double(means.ramped + c, vload_double(means.ramped + c) + other * piece.ramp);
+    }
+}
+
+static void add_rows(const double *rows, size_t length, const double weights[FDIV_TERMS],
+                     double *sum)
+{
+    double own[FDIV_TERMS];
+    memcpy(own, weights, sizeof own);
+    for (size_t n = 0; n < length; n += DOUBLE_LANES) {
+        vdouble halves[2] = {vload_double(sum + n)};
+        FDIV_UNROLL
+        for (int k = 0; k < FDIV_TERMS; k++)
+            halves[k % 2] += own[k] * vload_double(rows + k * length + n);
+        vstore_double(sum + n, halves[0] + halves[1]);
+    }
+}
+
+static void dot_rows(const double *rows, size_t length, const double *with, double dots[FDIV_TERMS])
+{
+    vdouble sums[FDIV_TERMS] = {0};
+    for (size_t n = 0; n < length; n += DOUBLE_LANES) {
+        FDIV_UNROLL
+        for (int k = 0; k < FDIV_TERMS; k++)
+            sums[k] += vload_double(with + n) * vload_double(rows + k * length + n);
+    }
+    FDIV_UNROLL
+    for (int k = 0; k < FDIV_TERMS; k++)
+        dots[k] = vsum_double(sums[k]);
+}
+
+const fdiv_moments_kernels FDIV_KERNELS(moments) = {gather, average, add_rows, dot_rows};

@@ -1,0 +1,15 @@
+/* A lower bound on D^(K) that holds in finite samples, for every f at once.
+ *
+ * Both empirical distribution functions lie close to the true ones (Dvoretzky, Kiefer, Wolfowitz
+ * and Massart). That confines the cumulative rank histogram to a band, and of all histograms within
+ * a band the taut string through it has the least mean of any convex f. */
+#ifndef FDIV_RANK_BAND_H
+#define FDIV_RANK_BAND_H
+
+#include "rank/bernstein.h"
+
+/* The ratios of that least histogram. The band fails with probability at most `risk`. */
+fdiv_status fdiv_least_histogram(fdiv_job *job, const fdiv_basis *basis, const fdiv_cells *cells,
+                                 double risk, double *ratios);
+
+#endif

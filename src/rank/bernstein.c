@@ -1,0 +1,223 @@
+#include "rank/bernstein.h"
+
+#include "base/numeric.h"
+
+enum { row_multiple = FDIV_MAX_LANES / 2 };
+
+static void find_lagrange(const double nodes[FDIV_TERMS], double lagrange[FDIV_TERMS][FDIV_TERMS])
+{
+    for (int j = 0; j < FDIV_TERMS; j++) {
+        double *polynomial = lagrange[j];
+        polynomial[0] = 1;
+        for (int other = 0; other < FDIV_TERMS; other++) {
+            if (other == j)
+                continue;
+            double scale = 1 / (nodes[j] - nodes[other]);
+            for (int k = FDIV_TERMS - 1; k >= 0; k--)
+                polynomial[k] =
+                    ((k ? polynomial[k - 1] : 0) - nodes[other] * polynomial[k]) * scale;
+        }
+    }
+}
+
+/* Blocks are even in arcsin sqrt(u), where every b has the same width. */
+static void place_block(const fdiv_basis *basis, size_t index, fdiv_basis_block *block)
+{
+    double order = (double)basis->order, angle = M_PI / 2 / (double)basis->block_count;
+    block->low = index ? block[-1].high : 0;
+    block->high =
+        index + 1 < basis->block_count ? fdiv_square(sin(angle * (double)(index + 1))) : 1;
+    double widest = fdiv_clamp(0.5, block->low, block->high);
+    double reach = 8 * sqrt(order * widest * (1 - widest)) + 10;
+    block->first = (size_t)fmax(order * block->low - reach, 0);
+    size_t last = (size_t)fmin(order * block->high + reach, order);
+    block->length = fdiv_round_up(last + 1 - block->first, row_multiple);
+}
+
+/* Steps outward from the middle by b(n + 1) / b(n), then scales each node's b to sum to 1. */
+static void fill_block(size_t order, const double nodes[FDIV_TERMS], fdiv_basis_block *block)
+{
+    double middle = (block->low + block->high) / 2, half = (block->high - block->low) / 2;
+    size_t start = (size_t)lround(middle * (double)order), length = block->length;
+    size_t last = fdiv_min(block->first + length - 1, order);
+    double odds[FDIV_TERMS], inverse[FDIV_TERMS], up[FDIV_TERMS], down[FDIV_TERMS], sum[FDIV_TERMS];
+    for (int j = 0; j < FDIV_TERMS; j++) {
+        odds[j] = (middle + half * nodes[j]) / (1 - middle - half * nodes[j]);
+        inverse[j] = 1 / odds[j];
+        block->rows[j * length + start - block->first] = up[j] = down[j] = sum[j] = 1;
+    }
+    for (size_t n = start + 1; n <= last; n++) {
+        double step = (double)(order + 1 - n) / (double)n;
+        for (int j = 0; j < FDIV_TERMS; j++)
+            sum[j] += block->rows[j * length + n - block->first] = up[j] *= step * odds[j];
+    }
+    for (size_t n = start; n > block->first; n--) {
+        double step = (double)n / (double)(order + 1 - n);
+        for (int j = 0; j < FDIV_TERMS; j++)
+            sum[j] += block->rows[j * length + n - 1 - block->first] = down[j] *= step * inverse[j];
+    }
+    for (int j = 0; j < FDIV_TERMS; j++) {
+        double scale = 1 / sum[j];
+        for (size_t n = 0; n < length; n++)
+            block->rows[j * length + n] *= scale;
+    }
+}
+
+/* The integral of b^2 is C(K, n)^2 / ((2K + 1) C(2K, 2n)). */
+static void fill_variance(fdiv_basis *basis)
+{
+    double order = (double)basis->order, square = fdiv_square(order + 1) / (2 * order + 1);
+    for (size_t i = 0; i <= basis->order; i++) {
+        double n = (double)i;
+        basis->variance[i] = square - 1;
+        square *= (order - n) * (2 * n + 1) / ((n + 1) * (2 * (order - n) - 1));
+    }
+}
+
+fdiv_status fdiv_basis_new(fdiv_job *job, size_t order, bool precise, fdiv_basis *basis)
+{
+    size_t count = (size_t)ceil((precise ? 3 : 1.5) * sqrt((double)order));
+    *basis = (fdiv_basis){.order = order,
+                          .room = order + 1 + row_multiple,
+                          .block_count = count,
+                          .blocks = FDIV_NEW(job, fdiv_basis_block, count),
+                          .variance = FDIV_NEW(job, double, order + 1),
+                          .kernels = fdiv_moments_kernels_for(job->isa)};
+    if (!basis->blocks || !basis->variance)
+        return FDIV_NO_MEMORY;
+    double nodes[FDIV_TERMS];
+    for (int j = 0; j < FDIV_TERMS; j++)
+        nodes[j] = cos(M_PI * (j + 0.5) / FDIV_TERMS);
+    find_lagrange(nodes, basis->lagrange);
+    fill_variance(basis);
+    for (size_t i = 0; i < count; i++) {
+        fdiv_basis_block *block = &basis->blocks[i];
+        place_block(basis, i, block);
+        if (!(block->rows = FDIV_NEW(job, double, FDIV_TERMS * block->length)))
+            return FDIV_NO_MEMORY;
+        fill_block(order, nodes, block);
+    }
+    return FDIV_OK;
+}
+
+/* The cells that meet a block. One without width belongs to the block that starts at or below it.
+ */
+static fdiv_stretch stretch_of(const fdiv_basis_block *block, const fdiv_cells *cells,
+                               size_t *first)
+{
+    const double *q = cells->before[FDIV_Q];
+    double low = block->low * q[cells->count], high = block->high * q[cells->count];
+    *first = fdiv_count_below(q + 1, cells->count, low);
+    size_t end = block->high < 1 ? fdiv_count_below(q, cells->count, high) : cells->count;
+    return (fdiv_stretch){cells->before[FDIV_P] + *first, q + *first, end - *first, low, high};
+}
+
+/* Weights at a block's nodes that have the moments of the stretch's rows, times `scale`. */
+static void weigh_nodes(const fdiv_basis *basis, const fdiv_stretch *stretch, double scale,
+                        double weights[FDIV_TERMS])
+{
+    double moments[FDIV_TERMS];
+    basis->kernels->gather(stretch, moments);
+    for (int j = 0; j < FDIV_TERMS; j++) {
+        double sum = 0;
+        for (int k = 0; k < FDIV_TERMS; k++)
+            sum += basis->lagrange[j][k] * moments[k];
+        weights[j] = sum * scale;
+    }
+}
+
+fdiv_status fdiv_histogram(fdiv_job *job, const fdiv_basis *basis, const fdiv_cells *cells,
+                           double *ratios)
+{
+    memset(ratios, 0, basis->room * sizeof *ratios);
+    if (fdiv_cells_agree(cells)) { /* exactly, not to within rounding */
+        for (size_t n = 0; n <= basis->order; n++)
+            ratios[n] = 1;
+        return FDIV_OK;
+    }
+    double scale = (double)(basis->order + 1) / fdiv_cells_rows(cells, FDIV_P);
+    for (size_t i = 0, first = 0; i < basis->block_count; i++) {
+        const fdiv_basis_block *block = &basis->blocks[i];
+        fdiv_stretch stretch = stretch_of(block, cells, &first);
+        double weights[FDIV_TERMS];
+        weigh_nodes(basis, &stretch, scale, weights);
+        basis->kernels->add_rows(block->rows, block->length, weights, ratios + block->first);
+    }
+    for (size_t n = 0; n <= basis->order; n++)
+        ratios[n] = ratios[n] > 0 ? ratios[n] : 0;
+    return fdiv_advance(job, 0);
+}
+
+/* With phi(u) the sum of slopes[n] b(n, K, u), a row of P counts through phi at its own rank, and a
+ * row of Q through phi' at the rank of every row of P that it pushes up. */
+void fdiv_histogram_influence(const fdiv_basis *basis, const fdiv_cells *cells,
+                              const double *slopes, double *influence[FDIV_SIDES], double *scratch)
+{
+    double *phi = influence[FDIV_P], *psi = influence[FDIV_Q], *rise = scratch;
+    size_t bytes = (cells->count + FDIV_MAX_LANES) * sizeof(double);
+    memset(phi, 0, bytes);
+    memset(psi, 0, bytes);
+    memset(rise, 0, bytes);
+    for (size_t i = 0, first = 0; i < basis->block_count; i++) {
+        const fdiv_basis_block *block = &basis->blocks[i];
+        double at_nodes[FDIV_TERMS], value[FDIV_TERMS] = {0}, slope[FDIV_TERMS] = {0};
+        basis->kernels->dot_rows(block->rows, block->length, slopes + block->first, at_nodes);
+        for (int j = 0; j < FDIV_TERMS; j++)
+            for (int k = 0; k < FDIV_TERMS; k++)
+                value[k] += basis->lagrange[j][k] * at_nodes[j];
+        for (int k = 1; k < FDIV_TERMS; k++)
+            slope[k - 1] = k * value[k] * (2 / (block->high - block->low));
+        fdiv_stretch stretch = stretch_of(block, cells, &first);
+        basis->kernels->average(&stretch, value, slope,
+                                (fdiv_cell_means){phi + first, rise + first, psi + first});
+    }
+    double above = 0, per_row = 1 / fdiv_cells_rows(cells, FDIV_P);
+    for (size_t c = cells->count; c-- > 0;) {
+        double share = fdiv_cells_in(cells, FDIV_P, c) * per_row;
+        psi[c] = above + share * psi[c];
+        above += share * rise[c];
+    }
+}
+
+/* Takes from each variance `weight` times that of (K + 1) b over [low, high]. */
+static void remove_tie(const fdiv_basis *basis, double low, double high, double weight,
+                       double *variance, double *scratch)
+{
+    const double p[2 + FDIV_MAX_LANES] = {0, 1}, q[2 + FDIV_MAX_LANES] = {low, high};
+    double *mean = scratch, *square = scratch + basis->room;
+    size_t first = basis->order, end = 0;
+    for (size_t i = 0; i < basis->block_count; i++) {
+        const fdiv_basis_block *block = &basis->blocks[i];
+        if (block->high <= low || block->low >= high)
+            continue;
+        double weights[FDIV_TERMS];
+        weigh_nodes(basis, &(fdiv_stretch){p, q, 1, block->low, block->high}, 1, weights);
+        basis->kernels->add_rows(block->rows, block->length, weights, mean + block->first);
+        for (int j = 0; j < FDIV_TERMS; j++)
+            for (size_t n = 0; n < block->length; n++)
+                square[block->first + n] +=
+                    weights[j] * fdiv_square(block->rows[j * block->length + n]);
+        first = fdiv_min(first, block->first);
+        end = fdiv_max(end, fdiv_min(block->first + block->length, basis->order + 1));
+    }
+    weight *= fdiv_square((double)basis->order + 1);
+    for (size_t n = first; n < end; n++) {
+        variance[n] = fmax(variance[n] - weight * (square[n] - mean[n] * mean[n]), 0);
+        mean[n] = square[n] = 0;
+    }
+}
+
+void fdiv_histogram_noise(const fdiv_basis *basis, const fdiv_cells *cells, double *variance,
+                          double *scratch)
+{
+    memcpy(variance, basis->variance, (basis->order + 1) * sizeof *variance);
+    memset(scratch, 0, 2 * basis->room * sizeof *scratch);
+    const double *p = cells->before[FDIV_P], *q = cells->before[FDIV_Q];
+    double all = p[cells->count] + q[cells->count], order = (double)basis->order;
+    for (size_t c = 0; c < cells->count; c++) {
+        double low = p[c] + q[c], high = p[c + 1] + q[c + 1], rows = high - low;
+        /* A tie narrower than half of b's standard deviation removes under 1 %. */
+        if (rows > 1 && 16 * order * rows * rows > (low + high) * (2 * all - low - high))
+            remove_tie(basis, low / all, high / all, (rows - 1) / all, variance, scratch);
+    }
+}

@@ -1,0 +1,48 @@
+/* The Bernstein rank histogram of order K: H(n) = E_P b(n, K, F(X)) for n = 0..K, where F is Q's
+ * distribution function and b(n, K, u) = C(K, n) u^n (1 - u)^(K - n). A cell that covers a range of
+ * F counts with the mean of b over that range, so ties are no evidence of a difference.
+ *
+ * Histograms are held as ratios t(n) = (K + 1) H(n), which are all 1 when P = Q.
+ *
+ * K costs nothing for each row: [0, 1] is cut into blocks so narrow that every b is a polynomial of
+ * low degree on each, and cells enter only through their moments on the blocks. */
+#ifndef FDIV_RANK_BERNSTEIN_H
+#define FDIV_RANK_BERNSTEIN_H
+
+#include "kernels/moments.h"
+#include "rank/cells.h"
+
+typedef struct {
+    double low, high;
+    size_t first, length; /* the n whose b is not negligible here */
+    double *rows;         /* those b, at each of the block's nodes */
+} fdiv_basis_block;
+
+/* All that depends on K alone. */
+typedef struct {
+    size_t order;
+    size_t room; /* arrays with a number for each n need this many, the rest of them 0 */
+    size_t block_count;
+    fdiv_basis_block *blocks;
+    double *variance;                        /* of (K + 1) b(n, K, U), for uniform U */
+    double lagrange[FDIV_TERMS][FDIV_TERMS]; /* [node][power] */
+    const fdiv_moments_kernels *kernels;
+} fdiv_basis;
+
+/* A precise basis is good to about 1e-12, and the other, at half the cost, to 1e-8. */
+fdiv_status fdiv_basis_new(fdiv_job *job, size_t order, bool precise, fdiv_basis *basis);
+
+fdiv_status fdiv_histogram(fdiv_job *job, const fdiv_basis *basis, const fdiv_cells *cells,
+                           double *ratios);
+
+/* The derivative of the sum of slopes[n] H(n) with respect to each cell's share of P and of Q.
+ * `influence` and `scratch` each have a number for each cell and FDIV_MAX_LANES more. */
+void fdiv_histogram_influence(const fdiv_basis *basis, const fdiv_cells *cells,
+                              const double *slopes, double *influence[FDIV_SIDES], double *scratch);
+
+/* When P = Q, ratio n has the variance variance[n] (1/N + 1/M). Ties lower it. `scratch` holds
+ * twice the basis's room. */
+void fdiv_histogram_noise(const fdiv_basis *basis, const fdiv_cells *cells, double *variance,
+                          double *scratch);
+
+#endif

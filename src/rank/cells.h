@@ -1,0 +1,46 @@
+/* A one-dimensional view of two samples, reduced to ordered cells with a count from each.
+ * Histograms are computed from cells alone, wherever those came from. */
+#ifndef FDIV_RANK_CELLS_H
+#define FDIV_RANK_CELLS_H
+
+#include "table/pair.h"
+
+typedef struct {
+    size_t count;
+    double *before[FDIV_SIDES]; /* count + 1 numbers each: the rows in earlier cells */
+    double
+        blur; /* over cells that may hide an order, the largest of the smaller of the two shares */
+} fdiv_cells;
+
+static inline double fdiv_cells_rows(const fdiv_cells *cells, int side)
+{
+    return cells->before[side][cells->count];
+}
+
+static inline double fdiv_cells_in(const fdiv_cells *cells, int side, size_t cell)
+{
+    return cells->before[side][cell + 1] - cells->before[side][cell];
+}
+
+static inline void fdiv_cells_append(fdiv_cells *cells, double p, double q)
+{
+    size_t at = cells->count++;
+    cells->before[FDIV_P][at + 1] = cells->before[FDIV_P][at] + p;
+    cells->before[FDIV_Q][at + 1] = cells->before[FDIV_Q][at] + q;
+}
+
+/* No cells yet, and room for `capacity`. */
+fdiv_status fdiv_cells_new(fdiv_job *job, size_t capacity, fdiv_cells *cells);
+
+/* Whether the two sides have the same share in every cell. */
+bool fdiv_cells_agree(const fdiv_cells *cells);
+
+/* The cells of sorted values: at most one for each value. `tops`, if not NULL, gets each cell's
+ * largest value. */
+void fdiv_cells_merge(double *const sorted[FDIV_SIDES], const size_t counts[FDIV_SIDES],
+                      fdiv_cells *cells, double *tops);
+
+/* How many of `count` ascending numbers are below x; all of them, for NaN. */
+size_t fdiv_count_below(const double *ascending, size_t count, double x);
+
+#endif

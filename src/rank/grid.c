@@ -1,0 +1,118 @@
+#include "rank/grid.h"
+
+#include "base/numeric.h"
+
+double fdiv_grid_tolerance(size_t order, const size_t rows[FDIV_SIDES])
+{
+    double noise = sqrt(1 / (double)rows[FDIV_P] + 1 / (double)rows[FDIV_Q]);
+    return fmin(sqrt(0.2 * noise / sqrt((double)order)), 0.25 / sqrt((double)order));
+}
+
+int32_t fdiv_grid_bins(size_t order, const size_t rows[FDIV_SIDES])
+{
+    double wanted = fmax(32 * sqrt((double)order), 4.5 / fdiv_grid_tolerance(order, rows));
+    return (int32_t)fdiv_round_up((size_t)fmax(wanted, 64), 16);
+}
+
+/* Walks the probes' distinct values through a crowded bin, and splits at each that would take the
+ * cell in hand past the tolerance. */
+static void split_bin(fdiv_grid *grid, const fdiv_cells *probe, const double *values, size_t first,
+                      size_t end, double tolerance)
+{
+    double most_p = tolerance * fdiv_cells_rows(probe, FDIV_P),
+           most_q = tolerance * fdiv_cells_rows(probe, FDIV_Q);
+    const double *p = probe->before[FDIV_P], *q = probe->before[FDIV_Q];
+    if (p[end] - p[first] <= most_p && q[end] - q[first] <= most_q)
+        return;
+    size_t before = grid->split_count;
+    for (size_t c = first, start = first; c < end; c++)
+        if (2 * (p[c + 1] - p[start]) > most_p || 2 * (q[c + 1] - q[start]) > most_q) {
+            grid->splits[grid->split_count++] = values[c];
+            start = c + 1;
+        }
+    while (grid->search_width <= grid->split_count - before)
+        grid->search_width *= 2;
+}
+
+fdiv_status fdiv_grid_split(fdiv_job *job, fdiv_grid *grid, double *const probes[FDIV_SIDES],
+                            const size_t counts[FDIV_SIDES], double tolerance)
+{
+    size_t total = counts[FDIV_P] + counts[FDIV_Q], bins = (size_t)grid->squash.bins;
+    size_t most = fdiv_min(total, (size_t)(4 / tolerance) + 1), room = 3 * most + 2;
+    grid->splits = FDIV_NEW(job, double, room);
+    grid->splits_before = FDIV_NEW(job, uint16_t, bins + 1);
+    fdiv_arena mark = job->arena;
+    double *values = FDIV_NEW(job, double, total);
+    int32_t *bin_of = FDIV_NEW(job, int32_t, total + FDIV_MAX_LANES);
+    if (!grid->splits || !grid->splits_before || !values || !bin_of)
+        return FDIV_NO_MEMORY;
+    fdiv_cells probe;
+    FDIV_TRY(fdiv_cells_new(job, total, &probe));
+    fdiv_cells_merge(probes, counts, &probe, values);
+    fdiv_squash_kernels_for(job->isa)->bin(&grid->squash, values, probe.count, bin_of);
+
+    grid->split_count = 0;
+    grid->search_width = 1;
+    for (size_t bin = 0, first = 0, end = 0; bin <= bins; bin++, first = end) {
+        grid->splits_before[bin] = (uint16_t)grid->split_count;
+        while (end < probe.count && bin_of[end] == (int32_t)bin)
+            end++;
+        split_bin(grid, &probe, values, first, end, tolerance);
+    }
+    for (size_t i = grid->split_count; i < room; i++)
+        grid->splits[i] = NAN;
+    fdiv_arena_rewind(&job->arena, mark);
+    return FDIV_OK;
+}
+
+/* Every value takes the same steps, with no branch, so the searches overlap. */
+void fdiv_grid_search(const fdiv_grid *grid, const double *x, size_t count, int32_t *bins)
+{
+    const double *splits = grid->splits;
+    for (size_t first = 0; first < count;
+         first += FDIV_GRID_RUN, x += FDIV_GRID_RUN, bins += FDIV_GRID_RUN) {
+        size_t run = fdiv_min(count - first, FDIV_GRID_RUN);
+        uint32_t below[FDIV_GRID_RUN];
+        for (size_t i = 0; i < run; i++)
+            below[i] = grid->splits_before[bins[i]];
+        for (uint32_t step = grid->search_width / 2; step > 1; step /= 2)
+            for (size_t i = 0; i < run; i++)
+                below[i] += step & -(uint32_t)(x[i] > splits[below[i] + step - 1]);
+        for (size_t i = 0; i < run; i++) {
+            uint32_t at = below[i] + (x[i] > splits[below[i]]);
+            bins[i] += (int32_t)(2 * at + (x[i] >= splits[at]));
+        }
+    }
+}
+
+void fdiv_grid_locate(const fdiv_grid *grid, fdiv_isa isa, const double *x, size_t count,
+                      int32_t *cells)
+{
+    fdiv_squash_kernels_for(isa)->bin(&grid->squash, x, count, cells);
+    if (grid->split_count)
+        fdiv_grid_search(grid, x, count, cells);
+}
+
+double fdiv_grid_collect(const fdiv_grid *grid, uint32_t *const counts[FDIV_SIDES],
+                         fdiv_cells *cells)
+{
+    int64_t p_rows = 0, q_rows = 0;
+    cells->count = fdiv_grid_cells(grid);
+    for (size_t c = 0; c < cells->count; c++) {
+        cells->before[FDIV_P][c + 1] = (double)(p_rows += counts[FDIV_P][c]);
+        cells->before[FDIV_Q][c + 1] = (double)(q_rows += counts[FDIV_Q][c]);
+    }
+    /* A bin with s splits has 2 s + 1 cells, of which every other one is a split value's own. */
+    double crowding = 0, per_p = 1 / (double)p_rows, per_q = 1 / (double)q_rows, blur = 0;
+    for (size_t bin = 0, c = 0; bin < (size_t)grid->squash.bins; bin++, c--) {
+        size_t last = grid->split_count ? bin + 2 * (size_t)grid->splits_before[bin + 1] : bin;
+        for (; c <= last; c += 2) {
+            double p = counts[FDIV_P][c] * per_p, q = counts[FDIV_Q][c] * per_q;
+            double smaller = p < q ? p : q;
+            crowding = p * q > crowding ? p * q : crowding;
+            blur = smaller > blur ? smaller : blur;
+        }
+    }
+    cells->blur = blur;
+    return sqrt(crowding);
+}

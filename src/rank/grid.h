@@ -1,0 +1,49 @@
+/* Cells without a sort: squashed bins, with crowded ones split at values that the data holds.
+ * Quantising only makes ties, which the histogram handles. */
+#ifndef FDIV_RANK_GRID_H
+#define FDIV_RANK_GRID_H
+
+#include "kernels/squash.h"
+#include "rank/cells.h"
+
+/* Each split value has a cell to itself, so common values are never merged with their neighbours.
+ * The last cell is for NaN. */
+typedef struct {
+    fdiv_squash squash;
+    size_t split_count;
+    double *splits;          /* ascending, and followed by enough NaN to end any search */
+    uint16_t *splits_before; /* for each bin */
+    unsigned search_width;   /* a power of two above the splits of any one bin */
+} fdiv_grid;
+
+enum { FDIV_GRID_RUN = 1024 }; /* values to locate at once, for buffers that stay in cache */
+
+static inline size_t fdiv_grid_cells(const fdiv_grid *grid)
+{
+    return (size_t)grid->squash.bins + 2 * grid->split_count + 1;
+}
+
+/* A cell is crowded if it holds more than this share of each side, as a geometric mean: the order
+ * that it hides could then move a divergence by about 5 % of its standard error. */
+double fdiv_grid_tolerance(size_t order, const size_t rows[FDIV_SIDES]);
+
+/* Enough bins that a smooth distribution crowds none. */
+int32_t fdiv_grid_bins(size_t order, const size_t rows[FDIV_SIDES]);
+
+/* Splits the bins that a sorted probe of each side, free of NaN, finds crowded. */
+fdiv_status fdiv_grid_split(fdiv_job *job, fdiv_grid *grid, double *const probes[FDIV_SIDES],
+                            const size_t counts[FDIV_SIDES], double tolerance);
+
+/* `cells` has room for `count` rounded up to FDIV_MAX_LANES. */
+void fdiv_grid_locate(const fdiv_grid *grid, fdiv_isa isa, const double *x, size_t count,
+                      int32_t *cells);
+
+/* Turns bins into cells, for a grid with splits. */
+void fdiv_grid_search(const fdiv_grid *grid, const double *x, size_t count, int32_t *bins);
+
+/* Fills `cells`, which has room for the grid's, from each side's counts. Returns how crowded the
+ * worst cell is that may hold more than one value. */
+double fdiv_grid_collect(const fdiv_grid *grid, uint32_t *const counts[FDIV_SIDES],
+                         fdiv_cells *cells);
+
+#endif

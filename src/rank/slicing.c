@@ -1,0 +1,260 @@
+#include "rank/slicing.h"
+
+#include "base/numeric.h"
+#include "base/parallel.h"
+#include "base/sort.h"
+#include "kernels/product.h"
+#include "rank/grid.h"
+
+enum { band = 4 }; /* directions projected at once */
+
+/* One direction's work. */
+typedef struct {
+    fdiv_view *view;
+    float *direction;
+    float *watched[FDIV_SIDES]; /* the projections of those rows */
+    fdiv_grid grid;
+    size_t counts_at; /* within a worker's counts for one side */
+} slice;
+
+typedef struct {
+    const fdiv_pair *pair;
+    const fdiv_encoding *encoding;
+    const fdiv_watched *watched;
+    slice *slices;
+    size_t count; /* the slices in hand, whose directions are consecutive in memory */
+    size_t tile, pitch;
+    size_t cells;     /* of all those slices */
+    uint32_t *counts; /* [worker][side][cell] */
+    float *features;  /* [worker][feature][pitch] */
+    bool is_recount;
+} slicing;
+
+size_t fdiv_tile_rows(const fdiv_encoding *encoding)
+{
+    const size_t floats = 49152, multiple = 64;
+    return fdiv_min(fdiv_round_up(floats / encoding->features + 1, multiple), 4 * FDIV_GRID_RUN);
+}
+
+static void project(const fdiv_job *job, const slicing *work, size_t first_slice, size_t slices,
+                    const float *features, size_t rows, float *out, size_t out_pitch)
+{
+    size_t depth = work->encoding->features;
+    fdiv_product_kernels_for(job->isa)->multiply(&(fdiv_product){
+        slices, depth, fdiv_round_up(rows, FDIV_MAX_LANES), work->slices[first_slice].direction,
+        depth, 1, features, work->pitch, out, out_pitch});
+}
+
+static fdiv_status project_watched(fdiv_job *job, const slicing *work, int side)
+{
+    const fdiv_watched *watched = &work->watched[side];
+    size_t pitch = fdiv_round_up(watched->count, FDIV_MAX_LANES);
+    float *projected = FDIV_NEW(job, float, work->count *pitch);
+    if (!projected)
+        return FDIV_NO_MEMORY;
+    for (size_t first = 0; first < watched->count; first += work->tile) {
+        fdiv_rows rows = {watched->rows, first, fdiv_min(work->tile, watched->count - first)};
+        fdiv_encode(work->encoding, &work->pair->side[side], rows, work->features, work->pitch);
+        project(job, work, 0, work->count, work->features, rows.count, projected + first, pitch);
+        FDIV_TRY(fdiv_advance(job, 0));
+    }
+    for (size_t s = 0; s < work->count; s++)
+        work->slices[s].watched[side] = projected + s * pitch;
+    return FDIV_OK;
+}
+
+/* The geometric mean of the distances from `centre`, by the mean of their bits. No outlier moves it
+ * much, and features have a spread near 1, so the floor only keeps out zeros. */
+static float typical_distance(const float *x, size_t count, float centre)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        float distance = fabsf(x[i] - centre) + 1e-3F;
+        uint32_t bits = 0;
+        memcpy(&bits, &distance, sizeof bits);
+        sum += bits;
+    }
+    uint32_t bits = (uint32_t)(sum / count);
+    float mean = 0;
+    memcpy(&mean, &bits, sizeof mean);
+    return mean;
+}
+
+/* Centres on Q, where ranks change. */
+static fdiv_squash fit_squash(const float *projected, size_t count, int32_t bins)
+{
+    enum { most = 128 };
+    float x[most], centre = 0;
+    size_t step = fdiv_pieces(count, most), taken = 0;
+    for (size_t i = 0; i < count; i += step)
+        x[taken++] = projected[i];
+    float limit = 4 * typical_distance(x, taken, 0);
+    for (size_t i = 0; i < taken; i++)
+        centre += x[i] < -limit ? -limit : x[i] > limit ? limit : x[i];
+    centre /= (float)taken;
+    return (fdiv_squash){centre, 0.4 / typical_distance(x, taken, centre), bins};
+}
+
+static void locate(fdiv_isa isa, const fdiv_grid *grid, const float *x, size_t count,
+                   int32_t *cells)
+{
+    fdiv_squash_kernels_for(isa)->bin_floats(&grid->squash, x, count, cells);
+    for (size_t first = 0; grid->split_count && first < count; first += FDIV_GRID_RUN) {
+        double wide[FDIV_GRID_RUN];
+        size_t run = fdiv_min(count - first, FDIV_GRID_RUN);
+        for (size_t i = 0; i < run; i++)
+            wide[i] = x[first + i];
+        fdiv_grid_search(grid, wide, run, cells + first);
+    }
+}
+
+static void count_run(fdiv_isa isa, const fdiv_grid *grid, const float *x, size_t count,
+                      uint32_t *counts)
+{
+    if (!grid->split_count) {
+        fdiv_squash_kernels_for(isa)->count_floats(&grid->squash, x, count, counts);
+        return;
+    }
+    int32_t cells[FDIV_GRID_RUN];
+    locate(isa, grid, x, count, cells);
+    for (size_t i = 0; i < count; i++)
+        counts[cells[i]]++;
+}
+
+static fdiv_status count_tile(fdiv_job *job, void *context, size_t index)
+{
+    const slicing *work = context;
+    size_t p_tiles = fdiv_pieces(work->pair->side[FDIV_P].rows, work->tile),
+           side = index >= p_tiles;
+    const fdiv_table *table = &work->pair->side[side];
+    fdiv_rows rows = {NULL, (index - side * p_tiles) * work->tile, 0};
+    rows.count = fdiv_min(work->tile, table->rows - rows.first);
+    float *features = work->features + job->worker * work->encoding->features * work->pitch;
+    uint32_t *counts = work->counts + (job->worker * FDIV_SIDES + side) * work->cells;
+    fdiv_encode(work->encoding, table, rows, features, work->pitch);
+
+    _Alignas(FDIV_ALIGNMENT) float projected[band][FDIV_GRID_RUN + FDIV_MAX_LANES];
+    for (size_t s = 0; s < work->count; s += band)
+        for (size_t first = 0; first < rows.count; first += FDIV_GRID_RUN) {
+            size_t run = fdiv_min(rows.count - first, FDIV_GRID_RUN),
+                   height = fdiv_min(work->count - s, band);
+            project(job, work, s, height, features + first, run, projected[0],
+                    FDIV_COUNT(projected[0]));
+            for (size_t k = 0; k < height; k++)
+                count_run(job->isa, &work->slices[s + k].grid, projected[k], run,
+                          counts + work->slices[s + k].counts_at);
+        }
+    return fdiv_advance(job, work->is_recount ? 0 : rows.count * work->count);
+}
+
+static size_t tiles_of(const slicing *work)
+{
+    return fdiv_pieces(work->pair->side[FDIV_P].rows, work->tile) +
+           fdiv_pieces(work->pair->side[FDIV_Q].rows, work->tile);
+}
+
+static fdiv_status count_rows(fdiv_job *job, slicing *work, size_t workers)
+{
+    work->cells = 0;
+    for (slice *s = work->slices; s < work->slices + work->count; s++) {
+        s->counts_at = work->cells;
+        work->cells += fdiv_grid_cells(&s->grid);
+    }
+    size_t both = FDIV_SIDES * work->cells;
+    if (!(work->counts = FDIV_NEW(job, uint32_t, workers * both)))
+        return FDIV_NO_MEMORY;
+    FDIV_TRY(fdiv_parallel(job, workers, tiles_of(work), count_tile, work));
+    for (size_t worker = 1; worker < workers; worker++)
+        for (size_t c = 0; c < both; c++)
+            work->counts[c] += work->counts[worker * both + c];
+    return FDIV_OK;
+}
+
+static fdiv_status fill_view(fdiv_job *job, const slicing *work, const slice *s, double *crowding)
+{
+    FDIV_TRY(fdiv_view_new(job, fdiv_grid_cells(&s->grid), work->watched, s->view));
+    uint32_t *counts = work->counts + s->counts_at;
+    *crowding =
+        fdiv_grid_collect(&s->grid, (uint32_t *[]){counts, counts + work->cells}, &s->view->cells);
+    for (int side = 0; side < FDIV_SIDES; side++)
+        locate(job->isa, &s->grid, s->watched[side], work->watched[side].count,
+               s->view->cell_of[side]);
+    return FDIV_OK;
+}
+
+/* The watched rows serve as the probe. */
+static fdiv_status split_grid(fdiv_job *job, const slicing *work, slice *s, double tolerance,
+                              double *scratch)
+{
+    double *probes[FDIV_SIDES];
+    size_t counts[FDIV_SIDES] = {0};
+    for (int side = 0; side < FDIV_SIDES; scratch += counts[side++]) {
+        size_t step = fdiv_max((size_t)((double)work->watched[side].count * tolerance / 8), 1);
+        for (size_t i = 0; i < work->watched[side].count; i += step)
+            scratch[counts[side]++] = s->watched[side][i];
+        fdiv_sort(probes[side] = scratch, counts[side], scratch + counts[side]);
+    }
+    return fdiv_grid_split(job, &s->grid, probes, counts, tolerance);
+}
+
+/* Fills every view, and keeps in hand only the slices with a crowded cell, their grids split. */
+static fdiv_status keep_crowded(fdiv_job *job, slicing *work, double tolerance)
+{
+    double *scratch =
+        FDIV_NEW(job, double, 2 * (work->watched[FDIV_P].count + work->watched[FDIV_Q].count));
+    if (!scratch)
+        return FDIV_NO_MEMORY;
+    size_t kept = 0;
+    for (size_t i = 0; i < work->count; i++) {
+        slice s = work->slices[i];
+        double crowding = 0;
+        FDIV_TRY(fill_view(job, work, &s, &crowding));
+        if (work->is_recount || crowding <= tolerance)
+            continue;
+        FDIV_TRY(split_grid(job, work, &s, tolerance, scratch));
+        FDIV_TRY(fdiv_advance(job, 0));
+        if (!s.grid.split_count)
+            continue;
+        s.direction = memmove(work->slices[kept].direction, s.direction,
+                              work->encoding->features * sizeof(float));
+        work->slices[kept++] = s;
+    }
+    work->count = kept;
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_slice(fdiv_job *job, const fdiv_pair *pair, const fdiv_frame *frame, size_t order,
+                       const fdiv_watched watched[FDIV_SIDES], fdiv_view *views)
+{
+    size_t rows[] = {pair->side[FDIV_P].rows, pair->side[FDIV_Q].rows},
+           depth = frame->encoding->features;
+    size_t tile = fdiv_min(fdiv_tile_rows(frame->encoding),
+                           fdiv_round_up(fdiv_max(rows[FDIV_P], rows[FDIV_Q]), FDIV_MAX_LANES));
+    slicing work = {.pair = pair,
+                    .encoding = frame->encoding,
+                    .watched = watched,
+                    .slices = FDIV_NEW(job, slice, frame->count),
+                    .count = frame->count,
+                    .tile = tile,
+                    .pitch = tile + FDIV_MAX_LANES};
+    double cost = (double)((rows[FDIV_P] + rows[FDIV_Q]) * frame->count) * (1 + (double)depth / 32);
+    size_t workers = fdiv_workers(job, tiles_of(&work), cost);
+    float *directions = FDIV_NEW(job, float, frame->count *depth);
+    work.features = FDIV_NEW(job, float, workers *depth *work.pitch);
+    if (!work.slices || !directions || !work.features)
+        return FDIV_NO_MEMORY;
+    for (size_t i = 0; i < frame->count * depth; i++)
+        directions[i] = (float)frame->directions[i];
+    for (size_t s = 0; s < frame->count; s++)
+        work.slices[s] = (slice){.view = views + s, .direction = directions + s * depth};
+    for (int side = 0; side < FDIV_SIDES; side++)
+        FDIV_TRY(project_watched(job, &work, side));
+    int32_t bins = fdiv_grid_bins(order, rows);
+    for (slice *s = work.slices; s < work.slices + work.count; s++)
+        s->grid.squash = fit_squash(s->watched[FDIV_Q], watched[FDIV_Q].count, bins);
+    for (; work.count > 0; work.is_recount = true) {
+        FDIV_TRY(count_rows(job, &work, workers));
+        FDIV_TRY(keep_crowded(job, &work, fdiv_grid_tolerance(order, rows)));
+    }
+    return FDIV_OK;
+}

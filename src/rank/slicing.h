@@ -1,0 +1,30 @@
+/* The views of a table along directions. Rows stream through in tiles and are never copied whole.
+ */
+#ifndef FDIV_RANK_SLICING_H
+#define FDIV_RANK_SLICING_H
+
+#include "rank/view.h"
+#include "table/encoding.h"
+
+/* What turns a row into a number on each of several lines. It is fixed before any counting. */
+typedef struct {
+    const fdiv_encoding *encoding;
+    const double *directions; /* `count` rows, with a number for each feature */
+    size_t count;
+} fdiv_frame;
+
+/* Both count each row as a unit of progress for each direction. */
+
+/* Projects in float32 and quantises, finely enough for histograms up to `order`. */
+fdiv_status fdiv_slice(fdiv_job *job, const fdiv_pair *pair, const fdiv_frame *frame, size_t order,
+                       const fdiv_watched watched[FDIV_SIDES], fdiv_view *views);
+
+/* Projects in float64 and sorts. The memory is that of several doubles for each row and direction.
+ */
+fdiv_status fdiv_slice_exactly(fdiv_job *job, const fdiv_pair *pair, const fdiv_frame *frame,
+                               const fdiv_watched watched[FDIV_SIDES], fdiv_view *views);
+
+/* The rows of a tile, so that its features stay in the second-level cache. */
+size_t fdiv_tile_rows(const fdiv_encoding *encoding);
+
+#endif

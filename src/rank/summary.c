@@ -1,0 +1,220 @@
+#include "rank/summary.h"
+
+#include "base/numeric.h"
+#include "rank/column.h"
+#include "rank/frequencies.h"
+
+enum { least_order = 4, usual_order = 16, order_step = 4, most_orders = 8, pilot_views = 8 };
+
+/* The parts of an estimate's error. */
+typedef struct {
+    double plugin, value;
+    double first_order, second_order; /* variances */
+    double freedom;                   /* of the first */
+} error_parts;
+
+static error_parts parts_of(const fdiv_tally *tally, const fdiv_account *account)
+{
+    double views = (double)tally->views, overlap = 0, weights = 0;
+    error_parts parts = {.plugin = account->sum.plugin / views,
+                         .value = (account->sum.plugin - account->sum.bias) / views,
+                         .freedom = INFINITY};
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        const fdiv_watched *watched = &tally->watched[side];
+        fdiv_spread spread = fdiv_tally_spread(tally, account, side);
+        double variance =
+            account->sum.variance[side] / views * spread.rows / (double)watched->all_rows;
+        parts.first_order += variance * spread.views;
+        overlap += spread.views / tally->recipe.rows[side];
+        weights += 1 / tally->recipe.rows[side];
+        size_t blocks = watched->count / watched->in_block;
+        if (watched->block > 1)
+            parts.freedom = fmin(parts.freedom, fmax((double)blocks - 1, 1));
+    }
+    /* When P = Q, averaging views shrinks both terms by the same factor. */
+    parts.second_order = fdiv_square(account->sum.noise / views) * overlap / weights;
+    return parts;
+}
+
+static double pooled_rows(const double rows[FDIV_SIDES])
+{
+    return 1 / (1 / rows[FDIV_P] + 1 / rows[FDIV_Q]);
+}
+
+/* Past a third of the rows, the bias is no longer of second order. */
+static size_t largest_order(const double rows[FDIV_SIDES], size_t cap)
+{
+    size_t order = least_order;
+    while (order * order_step <= cap && (double)(3 * order * order_step) <= pooled_rows(rows))
+        order *= order_step;
+    return order;
+}
+
+size_t fdiv_largest_order(const fdiv_pair *pair, size_t cap)
+{
+    return largest_order(
+        (double[]){(double)pair->side[FDIV_P].rows, (double)pair->side[FDIV_Q].rows}, cap);
+}
+
+/* A trial of kl on a few views. It lives until the arena is rewound. */
+static fdiv_status pilot(fdiv_job *job, const fdiv_tally *like, size_t order,
+                         const fdiv_view *views, size_t count, fdiv_tally *trial)
+{
+    *trial = *like;
+    trial->recipe = (fdiv_recipe){.order = order,
+                                  .rows = {like->recipe.rows[FDIV_P], like->recipe.rows[FDIV_Q]}};
+    trial->divergences = (fdiv_divergences){FDIV_NEW(job, fdiv_divergence, 1), 1, false};
+    if (!trial->divergences.items)
+        return FDIV_NO_MEMORY;
+    FDIV_TRY(fdiv_divergence_named(job, "kl", trial->divergences.items));
+    FDIV_TRY(fdiv_tally_begin(job, trial, count));
+    return fdiv_tally_add(job, trial, views, count);
+}
+
+static fdiv_status discount_rows(fdiv_job *job, fdiv_tally *tally, size_t order,
+                                 const fdiv_view *views, size_t count)
+{
+    fdiv_tally trial;
+    FDIV_TRY(pilot(job, tally, order, views, count, &trial));
+    for (int side = 0; side < FDIV_SIDES; side++)
+        tally->recipe.rows[side] /= fdiv_tally_spread(&trial, trial.accounts, side).rows;
+    return FDIV_OK;
+}
+
+/* Lepski's rule: the least order that no larger one beats by a margin which is both real and worth
+ * having. It goes by kl, so that asking for more divergences changes none of them. */
+static fdiv_status choose_order(fdiv_job *job, fdiv_tally *tally, size_t largest,
+                                const fdiv_view *views, size_t count)
+{
+    double to_match = -INFINITY;
+    size_t *chosen = &tally->recipe.order;
+    *chosen = largest = largest_order(tally->recipe.rows, largest);
+    for (size_t order = largest; largest > usual_order && order >= usual_order;
+         order /= order_step) {
+        fdiv_tally trial;
+        FDIV_TRY(pilot(job, tally, order, views, count, &trial));
+        error_parts parts = parts_of(&trial, trial.accounts);
+        if (parts.value < to_match)
+            break;
+        *chosen = order;
+        to_match = fmax(to_match, parts.value - fmax(3 * sqrt(parts.second_order),
+                                                     sqrt(parts.first_order) / 2));
+    }
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_summary_begin(fdiv_job *job, const fdiv_rank_settings *settings, size_t largest,
+                               const fdiv_watched watched[FDIV_SIDES], const fdiv_view *views,
+                               size_t count, size_t total, fdiv_tally *tally)
+{
+    bool dependent = watched[FDIV_P].block > 1 || watched[FDIV_Q].block > 1;
+    *tally = (fdiv_tally){
+        .recipe = {.order = largest ? settings->order : 0,
+                   .extrapolate = largest && settings->extrapolate,
+                   .exact = settings->exact,
+                   .precise = settings->exact || total == 1,
+                   .risk = dependent ? 0 : settings->bound_risk / (double)total,
+                   .rows = {(double)watched[FDIV_P].all_rows, (double)watched[FDIV_Q].all_rows}},
+        .divergences = settings->divergences,
+        .watched = watched};
+    fdiv_arena mark = job->arena;
+    count = fdiv_min(count, pilot_views);
+    if (dependent)
+        FDIV_TRY(discount_rows(job, tally, fdiv_min(largest, usual_order), views, count));
+    if (largest && !settings->order)
+        FDIV_TRY(choose_order(job, tally, largest, views, count));
+    fdiv_arena_rewind(&job->arena, mark);
+    return fdiv_tally_begin(job, tally, total);
+}
+
+/* The squared half-width that the choice of views adds. Sets are independent, but a few of them
+ * say little; views within a set vary less than independent ones would, so then count those. */
+static double views_margin(const double *values, size_t count, size_t set_size, double mean,
+                           double quantile_at)
+{
+    const size_t enough_sets = 6;
+    if (count < 2)
+        return INFINITY;
+    if (count < enough_sets * set_size)
+        set_size = 1;
+    double sets = (double)fdiv_pieces(count, set_size), squares = 0;
+    for (size_t first = 0; first < count; first += set_size) {
+        double residual = 0;
+        for (size_t v = first; v < fdiv_min(first + set_size, count); v++)
+            residual += values[v] - mean;
+        squares += residual * residual;
+    }
+    return fdiv_square(fdiv_student_quantile(quantile_at, sets - 1) / (double)count) * squares *
+           sets / (sets - 1);
+}
+
+/* The first-order variance of a smooth f grows in step with the divergence, so the interval holds
+ * each D within z standard deviations, taken at D, of the value. That keeps it open near zero. */
+static fdiv_figures interval_of(const error_parts *parts, bool is_smooth, double quantile_at,
+                                double margin)
+{
+    if (isinf(parts->plugin))
+        return (fdiv_figures){INFINITY, 0, INFINITY, 0};
+    double z = fdiv_student_quantile(quantile_at, parts->freedom);
+    double growth = is_smooth && parts->plugin > 0 ? z * z * parts->first_order / parts->plugin : 0;
+    double fixed = margin + z * z * (parts->second_order + (is_smooth ? 0 : parts->first_order));
+    double value = fmax(parts->value, 0), middle = value + growth / 2;
+    double half = sqrt(growth * (value + growth / 4) + fixed);
+    /* Where the samples barely meet, the bias that was removed may not have been there. */
+    return (fdiv_figures){value, middle - half, fmax(middle + half, parts->plugin), 0};
+}
+
+fdiv_status fdiv_summary_end(fdiv_job *job, const fdiv_rank_settings *settings,
+                             const fdiv_tally *tally, size_t set_size, fdiv_rank_summary *summary)
+{
+    size_t order = tally->recipe.order;
+    double views = (double)tally->views, quantile_at = (1 + settings->confidence) / 2;
+    *summary = (fdiv_rank_summary){order, tally->histogram,
+                                   FDIV_NEW(job, fdiv_rank_estimate, settings->divergences.count)};
+    if (!summary->estimates)
+        return FDIV_NO_MEMORY;
+    for (size_t n = 0; n <= order; n++)
+        summary->histogram[n] /= views * (double)(order + 1);
+    for (size_t d = 0; d < settings->divergences.count; d++) {
+        const fdiv_account *account = &tally->accounts[d];
+        error_parts parts = parts_of(tally, account);
+        double margin = set_size ? views_margin(account->values, tally->views, set_size,
+                                                parts.value, quantile_at)
+                                 : 0;
+        fdiv_figures figures = interval_of(&parts, !isnan(settings->divergences.items[d].curvature),
+                                           quantile_at, margin);
+        figures.lower_bound = tally->recipe.risk > 0 ? account->sum.lower_bound / views : NAN;
+        if (isinf(parts.plugin))
+            figures.low = fmax(figures.lower_bound, 0);
+        summary->estimates[d] = (fdiv_rank_estimate){parts.plugin, false, figures};
+    }
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_summarise_column(fdiv_job *job, const fdiv_rank_settings *settings,
+                                  const fdiv_pair *pair, size_t column, fdiv_rank_summary *summary)
+{
+    const size_t order_cap = 1024, watched_rows = 16384;
+    bool is_category = pair->columns[column].labels;
+    size_t largest = is_category       ? 0
+                     : settings->order ? settings->order
+                                       : fdiv_largest_order(pair, order_cap);
+    fdiv_watched watched[FDIV_SIDES];
+    for (int side = 0; side < FDIV_SIDES; side++)
+        FDIV_TRY(fdiv_watch_rows(job, &pair->side[side],
+                                 pair->side[side].block > 1 ? watched_rows : 0, &watched[side]));
+    fdiv_view view;
+    fdiv_tally tally;
+    FDIV_TRY(fdiv_column_view(job, pair, column, largest << settings->extrapolate, settings->exact,
+                              watched, &view));
+    FDIV_TRY(fdiv_summary_begin(job, settings, largest, watched, &view, 1, 1, &tally));
+    FDIV_TRY(fdiv_tally_add(job, &tally, &view, 1));
+    FDIV_TRY(fdiv_summary_end(job, settings, &tally, 0, summary));
+    for (size_t d = 0; is_category && d < settings->divergences.count; d++)
+        if (fdiv_frequencies_diverge(&settings->divergences.items[d], &view.cells)) {
+            fdiv_rank_estimate *estimate = &summary->estimates[d];
+            estimate->diverges = true;
+            estimate->plugin = estimate->figures.high = INFINITY;
+        }
+    return FDIV_OK;
+}

@@ -1,0 +1,33 @@
+/* A view is one way to put the rows on a line: a column, or a projection. */
+#ifndef FDIV_RANK_VIEW_H
+#define FDIV_RANK_VIEW_H
+
+#include "rank/cells.h"
+
+/* Counts alone cannot tell how views, or neighbouring rows, vary together. A few rows, grouped
+ * by block, are followed through every view for that. */
+typedef struct {
+    uint32_t *rows;
+    size_t count;
+    size_t in_block;        /* how many consecutive ones stand for each block */
+    size_t block, all_rows; /* as in the table */
+} fdiv_watched;
+
+typedef struct {
+    fdiv_cells cells;
+    int32_t *cell_of[FDIV_SIDES]; /* for each watched row */
+} fdiv_view;
+
+/* Up to `wanted` rows of the table. */
+fdiv_status fdiv_watch_rows(fdiv_job *job, const fdiv_table *table, size_t wanted,
+                            fdiv_watched *watched);
+
+fdiv_status fdiv_view_new(fdiv_job *job, size_t capacity, const fdiv_watched watched[FDIV_SIDES],
+                          fdiv_view *view);
+
+/* Fills a view, which has room for a cell for each row, by sorting. NaN comes last. */
+fdiv_status fdiv_view_sort(fdiv_job *job, const fdiv_values values[FDIV_SIDES],
+                           const size_t rows[FDIV_SIDES], const fdiv_watched watched[FDIV_SIDES],
+                           fdiv_view *view);
+
+#endif
