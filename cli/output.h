@@ -1,0 +1,22 @@
+/* Writing a file whole or not at all, and never over an input. "-" is standard output. */
+#ifndef CLI_OUTPUT_H
+#define CLI_OUTPUT_H
+
+#include "command.h"
+
+/* Before long work: refuses a path that is one of the call's inputs, or that cannot be written. */
+fdiv_status cli_output_check(cli_call *call, const char *path);
+
+/* Whether two paths lead to one file, which need not exist yet. */
+bool cli_same_output(const char *path, const char *other);
+
+/* Need not check its writes: the stream remembers a failure. */
+typedef void cli_writer(FILE *out, const void *context);
+
+fdiv_status cli_output_write(cli_call *call, const char *path, cli_writer *writer,
+                             const void *context);
+
+/* Writes call->result in the given form. */
+fdiv_status cli_output_render(cli_call *call, const char *path, fdiv_form form);
+
+#endif
