@@ -1,0 +1,136 @@
+#include "loss/plan.h"
+
+#include "base/numeric.h"
+#include "base/random.h"
+#include "rank/directions.h"
+
+enum { default_order = 64, highest_order = 1024, default_slices = 32 };
+
+fdiv_status fdiv_smooth_divergence(fdiv_job *job, const fdiv_options *options, const char *use,
+                                   fdiv_divergence *divergence)
+{
+    fdiv_divergences chosen;
+    FDIV_TRY(fdiv_divergences_chosen(job, options, &chosen));
+    if (chosen.count > 1)
+        return FDIV_FAIL(job->error, FDIV_BAD_OPTION, "%s takes one `divergence`, not %zu", use,
+                         chosen.count);
+    *divergence = chosen.items[0];
+    if (isnan(divergence->curvature))
+        return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
+                         "%s needs a smooth `divergence`, and %s has a kink at 1: try js", use,
+                         divergence->name);
+    return FDIV_OK;
+}
+
+static fdiv_status check_batches(const fdiv_batches *batches, fdiv_error *error)
+{
+    if (batches->type != FDIV_FLOAT32 && batches->type != FDIV_FLOAT64)
+        return FDIV_FAIL(error, FDIV_BAD_INPUT, "the type must be float32 or float64");
+    if (!batches->x_rows || !batches->y_rows)
+        return FDIV_FAIL(error, FDIV_BAD_INPUT, "%s has no rows", batches->x_rows ? "y" : "x");
+    if (!batches->width)
+        return FDIV_FAIL(error, FDIV_BAD_INPUT, "x and y have no columns");
+    if (fdiv_max(batches->width, fdiv_max(batches->x_rows, batches->y_rows)) > (size_t)1 << 30)
+        return FDIV_FAIL(error, FDIV_BAD_INPUT, "the loss takes at most 2^30 rows and columns");
+    if (!batches->x || !batches->y || !batches->value)
+        return FDIV_FAIL(error, FDIV_BAD_INPUT, "x, y and a place for the value are all needed");
+    return FDIV_OK;
+}
+
+static fdiv_status check_options(const fdiv_options *options, fdiv_error *error)
+{
+    FDIV_TRY(fdiv_options_check(options, "loss", error));
+    if (options->given.columns || options->given.ignore)
+        return FDIV_FAIL(error, FDIV_BAD_OPTION,
+                         "the loss takes whole matrices, with no `columns` or `ignore`");
+    if (options->order > highest_order)
+        return FDIV_FAIL(error, FDIV_BAD_OPTION, "the loss takes an `order` up to %d, not %zu",
+                         highest_order, options->order);
+    return FDIV_OK;
+}
+
+static fdiv_status check_directions(const fdiv_options *options, size_t width, fdiv_error *error)
+{
+    size_t count = options->own_directions.count;
+    if (!count || options->own_directions.width != width)
+        return FDIV_FAIL(error, FDIV_BAD_OPTION,
+                         "`directions` must have rows of %zu numbers, not %zu rows of %zu", width,
+                         count, options->own_directions.width);
+    if (options->given.slices && options->slices != count)
+        return FDIV_FAIL(error, FDIV_BAD_OPTION, "`slices` is %zu, but `directions` has %zu rows",
+                         options->slices, count);
+    for (size_t s = 0; s < count; s++) {
+        double length = 0;
+        for (size_t k = 0; k < width; k++)
+            length += fabs(options->own_directions.values[s * width + k]);
+        if (!isnormal(length))
+            return FDIV_FAIL(error, FDIV_BAD_OPTION,
+                             "row %zu of `directions` must be finite and not zero", s);
+    }
+    return FDIV_OK;
+}
+
+static fdiv_status plan_directions(const fdiv_options *options, const fdiv_batches *batches,
+                                   fdiv_loss_plan *plan, fdiv_error *error)
+{
+    size_t width = batches->width;
+    plan->set = 1;
+    if (options->own_directions.values) {
+        plan->own_directions = options->own_directions.values;
+        plan->slices = options->own_directions.count;
+        return check_directions(options, width, error);
+    }
+    plan->key = fdiv_random_stream(options->seed, "loss", batches->draw).state;
+    plan->slices = width == 1 ? 1 : options->slices ? options->slices : default_slices;
+    /* Where a set cannot span the space, independent directions are nearly orthogonal as it is. */
+    if (options->directions[0] == 'o' && fdiv_directions_set_size(width) == width)
+        plan->set = width;
+    return FDIV_OK;
+}
+
+/* A basis polynomial of the soft rank is at least 2 tau / sqrt(K) wide, which two cells resolve. */
+static void plan_grid(const fdiv_options *options, fdiv_loss_plan *plan)
+{
+    int order = options->order ? (int)options->order : default_order;
+    double tau = options->temperature / FDIV_KNEE;
+    double cells = 1.9 * fmax(sqrt(order), 6) / fmin(tau, 0.2);
+    int nodes = (int)fdiv_round_up((size_t)cells + 2 * FDIV_MARGIN + 1, FDIV_NODE_RUN);
+    plan->grid = (fdiv_grid){.order = order, .nodes = nodes};
+    plan->softness = 2 / (fdiv_grid_cells(nodes) * tau);
+}
+
+fdiv_status fdiv_loss_plan_make(fdiv_job *job, const fdiv_batches *batches,
+                                const fdiv_options *options, fdiv_divergence *divergence,
+                                fdiv_loss_plan *plan)
+{
+    FDIV_TRY(check_options(options, job->error));
+    FDIV_TRY(fdiv_smooth_divergence(job, options, "the loss", divergence));
+    FDIV_TRY(check_batches(batches, job->error));
+    *plan = (fdiv_loss_plan){.reach = options->reach,
+                             .family = (int)divergence->family,
+                             .is_renyi = divergence->is_renyi,
+                             .parameter = divergence->parameter,
+                             .curvature = divergence->curvature};
+    plan_grid(options, plan);
+    return plan_directions(options, batches, plan, job->error);
+}
+
+typedef struct {
+    const fdiv_batches *batches;
+    fdiv_loss_plan *plan;
+} request;
+
+static fdiv_status plan_built_in(fdiv_job *job, const fdiv_options *options, void *context)
+{
+    const request *asked = context;
+    if (options->function)
+        return FDIV_FAIL(job->error, FDIV_BAD_OPTION, "a GPU cannot call the caller's own f");
+    fdiv_divergence divergence;
+    return fdiv_loss_plan_make(job, asked->batches, options, &divergence, asked->plan);
+}
+
+fdiv_status fdiv_loss_plan_built_in(const fdiv_batches *batches, const fdiv_options *options,
+                                    fdiv_loss_plan *plan, fdiv_error *error)
+{
+    return fdiv_run(options, error, plan_built_in, &(request){batches, plan});
+}

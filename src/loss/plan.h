@@ -1,0 +1,44 @@
+/* A call of the loss, checked and reduced to plain numbers, which a GPU can take as well. */
+#ifndef FDIV_LOSS_PLAN_H
+#define FDIV_LOSS_PLAN_H
+
+#include "fdiv_loss.h"
+#include "kernels/soft_grid.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { FDIV_X, FDIV_Y };
+
+typedef struct {
+    fdiv_grid grid;  /* its tables are the back end's to fill */
+    double softness; /* the step between nodes, in widths of the sigmoid */
+    double reach;
+    int family; /* an fdiv_family */
+    bool is_renyi;
+    double parameter, curvature;
+    size_t slices;
+    size_t set; /* so many consecutive directions are orthogonal */
+    uint64_t key;
+    const double *own_directions;
+} fdiv_loss_plan;
+
+/* For a back end that cannot call the caller's own f. */
+fdiv_status fdiv_loss_plan_built_in(const fdiv_batches *batches, const fdiv_options *options,
+                                    fdiv_loss_plan *plan, fdiv_error *error);
+
+#ifdef __cplusplus
+}
+#else
+#include "divergence/divergence.h"
+
+fdiv_status fdiv_loss_plan_make(fdiv_job *job, const fdiv_batches *batches,
+                                const fdiv_options *options, fdiv_divergence *divergence,
+                                fdiv_loss_plan *plan);
+
+/* The one divergence that the options name, which must be smooth for `use` to descend on it. */
+fdiv_status fdiv_smooth_divergence(fdiv_job *job, const fdiv_options *options, const char *use,
+                                   fdiv_divergence *divergence);
+#endif
+#endif

@@ -1,0 +1,102 @@
+#include "loss/team.h"
+
+#include "base/numeric.h"
+
+typedef fdiv_team team;
+#define FOR_SHARE(i, count) for (int i = 0; (i) < (count); (i)++)
+
+#include "loss/slice.h"
+
+static inline void wait_for_all(team *self)
+{
+    (void)self;
+}
+
+static inline fdiv_sums add_up(team *self, fdiv_sums own)
+{
+    (void)self;
+    return own;
+}
+
+static inline double first_of_y(team *self)
+{
+    const void *values = self->rows[FDIV_Y].values;
+    return self->type == FDIV_FLOAT32 ? *(const float *)values : *(const double *)values;
+}
+
+static inline fdiv_sums weigh_y(team *self, fdiv_window window)
+{
+    return self->over_rows->weigh(&self->rows[FDIV_Y], window);
+}
+
+static inline void bin_rows(team *self, int side, fdiv_window window, double *counts)
+{
+    self->over_rows->bin(&self->rows[side], window, self->plan->grid.nodes, counts);
+}
+
+static inline fdiv_sums pull_rows(team *self, int side, fdiv_window window, const double *potential)
+{
+    return self->over_rows->pull(&self->rows[side], window, self->plan->grid.nodes, potential);
+}
+
+static inline fdiv_sums refit_y(team *self, const fdiv_refit *refit)
+{
+    return self->over_rows->refit(&self->rows[FDIV_Y], refit);
+}
+
+static inline void convolve(team *self, const double *masses, double *ranks)
+{
+    self->over_nodes->convolve(&self->plan->grid, masses, ranks);
+}
+
+static inline void fill_histograms(team *self, const double *ranks, double *const masses[2],
+                                   double *const histograms[2])
+{
+    self->over_nodes->histograms(&self->plan->grid, ranks, masses, histograms, self->scratch);
+}
+
+static inline void evaluate(team *self, const double *ranks, const double *coefficients,
+                            double *values)
+{
+    self->over_nodes->polynomial(&self->plan->grid, ranks, coefficients, values);
+}
+
+/* One value that is not finite spoils every ratio. That must reach the loss, and not f. */
+static inline void apply_f(team *self, const double *ratios, double *f, double *slopes)
+{
+    size_t bins = (size_t)self->plan->grid.order + 1;
+    if (isnan(ratios[0]))
+        f[0] = NAN;
+    else
+        self->status = fdiv_divergence_apply(self->job, self->divergence, ratios, bins, f, slopes);
+}
+
+fdiv_status fdiv_team_tables(fdiv_job *job, fdiv_loss_plan *plan)
+{
+    double *tables = FDIV_NEW(job, double, TABLE_DOUBLES(plan->grid));
+    if (!tables)
+        return FDIV_NO_MEMORY;
+    fill_tables(plan, tables);
+    plan->grid.sigmoids = tables;
+    plan->grid.binomials = tables + 2 * (size_t)plan->grid.nodes;
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_team_equip(fdiv_job *job, fdiv_team *self)
+{
+    fdiv_grid grid = self->plan->grid;
+    self->memory = FDIV_NEW(job, double, SLICE_DOUBLES(grid));
+    self->scratch = FDIV_NEW(
+        job, double, fdiv_max(4 * (size_t)grid.nodes, FDIV_MAX_LANES * ((size_t)grid.order + 1)));
+    self->rows[FDIV_X].scratch = self->rows[FDIV_Y].scratch = self->scratch;
+    return self->memory && self->scratch ? FDIV_OK : FDIV_NO_MEMORY;
+}
+
+fdiv_status fdiv_team_run(fdiv_job *job, fdiv_team *self, double *share)
+{
+    const fdiv_soft_rows *x = &self->rows[FDIV_X], *y = &self->rows[FDIV_Y];
+    const slice s = slice_in(self->memory, self->plan, x->count, y->count);
+    self->job = job;
+    *share = slice_loss(self, &s, (x->pulls != NULL) + (y->pulls != NULL));
+    return self->status;
+}
