@@ -1,21 +1,27 @@
-"""Results, as plain Python objects that outlive the C tree and pickle."""
+"""Results: the fields of the C tree, read as they are asked for."""
 
 import json
-from ctypes import byref, c_char_p, c_int, c_void_p, string_at
+from ctypes import POINTER, byref, c_char_p, c_double, c_int, c_size_t, c_void_p, string_at
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._library import Fallible, Handle, declare
+from ._library import Fallible, Handle, declare, encode
 from ._options import Options
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 TEXT, JSON, JSON5, HTML, SVG = range(5)
+_ARRAY = 4
 
 _free = declare("result_free", None, c_void_p)
 _get = declare("result_get", c_void_p, c_void_p, c_char_p)
+_first = declare("result_first", c_void_p, c_void_p)
+_next = declare("result_next", c_void_p, c_void_p)
+_name = declare("result_name", c_char_p, c_void_p)
+_kind = declare("result_kind", c_int, c_void_p)
+_array = declare("result_array", POINTER(c_double), c_void_p, POINTER(c_size_t))
 _render = declare("render", c_void_p, c_void_p, c_int)
 _text_free = declare("text_free", None, c_void_p)
 
@@ -27,46 +33,84 @@ def run(job: Fallible, options: Options, *inputs: object) -> Handle:
     return Handle(result.value, _free)
 
 
-def render(result: Handle | int, form: int) -> str:
-    text = Handle(_render(result, form), _text_free)
+def render(field: Handle | int, form: int) -> str:
+    text = Handle(_render(field, form), _text_free)
     return string_at(text._as_parameter_).decode()
 
 
+def children(field: Handle | int) -> dict[str, int]:
+    """A record's fields by name."""
+    found, child = {}, _first(field)
+    while child:
+        found[_name(child).decode(errors="replace")] = child
+        child = _next(child)
+    return found
+
+
 class Result:
-    """The fields of a job's result, as attributes. `print` shows what the command line does."""
+    """The fields of a job's result, as attributes. `print` shows what the command line does.
 
+    Subclasses name in `_forms` the renderings that they use, so that a pickled copy has them.
+    """
+
+    _forms: tuple[int, ...] = (TEXT, JSON5)
     _tuples: tuple[str, ...] = ("interval", "rows", "samples", "block")
-    _arrays: tuple[str, ...] = ()
 
-    def __init__(self, result: Handle | int) -> None:
-        self._json, self._text = render(result, JSON5), render(result, TEXT)
-        fields = self.to_dict()
-        for name in fields.keys() & self._tuples:
-            fields[name] = tuple(fields[name])
-        for name in fields.keys() & self._arrays:
-            fields[name] = None if fields[name] is None else np.array(fields[name])
-        self.__dict__.update(fields)
+    def __init__(self, tree: Handle, record: int | None = None) -> None:
+        self._tree, self._record = tree, record or tree
+        self._rendered: dict[int, str] = {}
+
+    def _field(self, name: str) -> int:
+        """A field of the C record, or 0 if there is none."""
+        return ("_tree" in self.__dict__ and _get(self._record, encode(name))) or 0
+
+    def _read(self, name: str, field: int) -> Any:
+        """A field as a Python value. Subclasses wrap nested results here."""
+        if _kind(field) == _ARRAY:
+            count = c_size_t()
+            values = _array(field, count)
+            return np.frombuffer(string_at(values, 8 * count.value)).copy()
+        value = json.loads(render(field, JSON5))
+        return tuple(value) if name in self._tuples and isinstance(value, list) else value
+
+    def _render(self, form: int) -> str:
+        if form not in self._rendered:
+            self._rendered[form] = render(self._record, form)
+        return self._rendered[form]
+
+    def __getattr__(self, name: str) -> Any:
+        if not (field := self._field(name)):
+            raise AttributeError(f"this result has no field {name!r}")
+        value = self.__dict__[name] = self._read(name, field)
+        return value
+
+    def __dir__(self) -> list[str]:
+        return sorted({*super().__dir__(), *self.to_dict()})
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = self.__dict__ | {name: getattr(self, name) for name in self.to_dict()}
+        state["_rendered"] = {form: self._render(form) for form in self._forms}
+        return {name: value for name, value in state.items() if name not in ("_tree", "_record")}
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as plain lists, numbers and text, as `--json` prints them."""
-        fields: dict[str, Any] = json.loads(self._json)
+        fields: dict[str, Any] = json.loads(self._render(JSON5))
         return fields
 
     def __repr__(self) -> str:
-        notes = "".join(f"note       {note}\n" for note in self.__dict__.get("notes", ()))
-        return (self._text + notes).rstrip()
+        notes = "".join(f"note       {note}\n" for note in getattr(self, "notes", ()))
+        return (self._render(TEXT) + notes).rstrip()
 
 
 class Estimate(Result):
-    """An estimate of one divergence. Each method adds fields of its own: see docs/results.md."""
-
-    _arrays = ("histogram",)
+    """An estimate of one divergence. Each method adds fields of its own, which its page lists."""
 
     divergence: str
     method: str
     value: float
     interval: tuple[float, float]
     lower_bound: float | None
+    at_least: bool
     confidence: float
     estimand: str
     rows: tuple[int, int]
@@ -79,9 +123,8 @@ class Estimate(Result):
     histogram: "NDArray[np.float64]"
 
 
-def estimates(result: Handle) -> Estimate | dict[str, Estimate]:
+def estimates(tree: Handle) -> Estimate | dict[str, Estimate]:
     """One estimate, or one for each of several divergences."""
-    if _get(result, b"value"):
-        return Estimate(result)
-    names = json.loads(render(result, JSON5))
-    return {name: Estimate(_get(result, name.encode())) for name in names}
+    if _get(tree, b"value"):
+        return Estimate(tree)
+    return {name: Estimate(tree, record) for name, record in children(tree).items()}

@@ -4,10 +4,22 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 struct fdiv_block {
     struct fdiv_block *older;
 };
+
+/* Where the system gives huge pages only on request, faults can cost more than the work itself. */
+static void ask_for_huge_pages(char *memory, size_t bytes)
+{
+#ifdef MADV_HUGEPAGE
+    const size_t huge = (size_t)2 << 20;
+    size_t lead = -(uintptr_t)memory % huge;
+    if (bytes >= 2 * huge)
+        madvise(memory + lead, (bytes - lead) / huge * huge, MADV_HUGEPAGE);
+#endif
+}
 
 /* One calloc for each request: sanitizers see every overrun, and untouched pages cost nothing. */
 void *fdiv_arena_allocate(fdiv_arena *arena, size_t count, size_t size)
@@ -18,6 +30,7 @@ void *fdiv_arena_allocate(fdiv_arena *arena, size_t count, size_t size)
     struct fdiv_block *block = calloc(1, bytes + FDIV_ALIGNMENT);
     if (!block)
         return NULL;
+    ask_for_huge_pages((char *)block, bytes);
     block->older = arena->newest;
     arena->newest = block;
     return (char *)block + (FDIV_ALIGNMENT - (uintptr_t)block % FDIV_ALIGNMENT);

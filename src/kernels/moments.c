@@ -6,24 +6,30 @@
 
 typedef struct {
     vdouble a, b;
-    vdouble share; /* of the cell, within the range */
-    vdouble ramp;  /* where the middle of that share lies in the cell, from 0 to 1 */
+    vdouble share;            /* of the cell, within the range */
+    vdouble ramp, ramp_slope; /* the cell's ramp, at x = 0 and per unit of x */
 } pieces;
+
+/* With 0 in the other lanes. */
+VECTOR_INLINE vdouble first_lanes(vdouble x, size_t count)
+{
+    static const double lane[] = {0, 1, 2, 3, 4, 5, 6, 7};
+    return (vdouble)((vlong)x & (vload_double(lane) < (double)(ptrdiff_t)count));
+}
 
 VECTOR_INLINE pieces cut(const fdiv_stretch *stretch, size_t c)
 {
-    static const double lane[] = {0, 1, 2, 3, 4, 5, 6, 7};
     vdouble low = vsplat_double(stretch->low), high = vsplat_double(stretch->high);
     vdouble start = vload_double(stretch->q + c), end = vload_double(stretch->q + c + 1);
     vdouble a = vmin_double(vmax_double(start, low), high);
     vdouble b = vmin_double(vmax_double(end, low), high);
-    vlong is_point = end <= start,
-          is_cell = vload_double(lane) < (double)(ptrdiff_t)(stretch->count - c);
+    vlong is_point = end <= start;
     vdouble per_width = 1 / vselect_double(is_point, vsplat_double(1), end - start);
     vdouble share = vselect_double(is_point, vsplat_double(1), (b - a) * per_width);
     double middle = (stretch->low + stretch->high) / 2, scale = 2 / (stretch->high - stretch->low);
-    return (pieces){(a - middle) * scale, (b - middle) * scale, (vdouble)((vlong)share & is_cell),
-                    ((a + b) / 2 - start) * per_width};
+    return (pieces){(a - middle) * scale, (b - middle) * scale,
+                    first_lanes(share, stretch->count - c), (middle - start) * per_width,
+                    (stretch->high - stretch->low) / 2 * per_width};
 }
 
 static void gather(const fdiv_stretch *stretch, double moments[FDIV_TERMS])
@@ -50,25 +56,46 @@ static void average(const fdiv_stretch *stretch, const double first[FDIV_TERMS],
                     const double second[FDIV_TERMS], fdiv_cell_means means)
 {
     const fdiv_stretch own = *stretch; /* a copy, which no store can alias */
-    double factors[2][FDIV_TERMS];
+    double factors[3][FDIV_TERMS];
+    FDIV_UNROLL
     for (int k = 0; k < FDIV_TERMS; k++) {
-        factors[0][k] = first[k] / (k + 1);
-        factors[1][k] = second[k] / (k + 1);
+        double per_term = 1.0 / (k + 1);
+        factors[0][k] = first[k] * per_term;
+        factors[1][k] = second[k] * per_term;
+        factors[2][k] = k ? second[k - 1] * per_term : 0;
     }
     for (size_t c = 0; c < own.count; c += DOUBLE_LANES) {
         pieces piece = cut(&own, c);
-        vdouble power = piece.share, h = power, one = {0}, other = {0};
+        vdouble power = piece.share, h = power, one = {0}, other = {0}, times_x = {0};
         FDIV_UNROLL
         for (int k = 0; k < FDIV_TERMS; k++) {
             one += factors[0][k] * h;
             other += factors[1][k] * h;
+            times_x += factors[2][k] * h;
             power *= piece.a;
             h = h * piece.b + power;
         }
         vstore_double(means.first + c, vload_double(means.first + c) + one);
         vstore_double(means.second + c, vload_double(means.second + c) + other);
-        vstore_double(means.ramped + c, vload_double(means.ramped + c) + other * piece.ramp);
+        vstore_double(means.ramped + c, vload_double(means.ramped + c) + other * piece.ramp +
+                                            times_x * piece.ramp_slope);
     }
+}
+
+static double centre(const double *before, size_t count, double *values)
+{
+    vdouble sum = {0}, squares = {0};
+    for (size_t c = 0; c < count; c += DOUBLE_LANES)
+        sum += first_lanes(vload_double(before + c + 1) - vload_double(before + c), count - c) *
+               vload_double(values + c);
+    double mean = vsum_double(sum) / before[count];
+    for (size_t c = 0; c < count; c += DOUBLE_LANES) {
+        vdouble centred = vload_double(values + c) - mean;
+        vstore_double(values + c, centred);
+        squares += first_lanes(vload_double(before + c + 1) - vload_double(before + c), count - c) *
+                   centred * centred;
+    }
+    return vsum_double(squares) / before[count];
 }
 
 static void add_rows(const double *rows, size_t length, const double weights[FDIV_TERMS],
@@ -98,4 +125,4 @@ static void dot_rows(const double *rows, size_t length, const double *with, doub
         dots[k] = vsum_double(sums[k]);
 }
 
-const fdiv_moments_kernels FDIV_KERNELS(moments) = {gather, average, add_rows, dot_rows};
+const fdiv_moments_kernels FDIV_KERNELS(moments) = {gather, average, centre, add_rows, dot_rows};

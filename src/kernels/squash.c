@@ -11,12 +11,24 @@ VECTOR_INLINE vint bin_of(vfloat y, int32_t bins)
     return (from_end ^ is_upper) + (is_upper & bins);
 }
 
+/* A float's bits are a piecewise linear logarithm. */
+VECTOR_INLINE vint octave_bin_of(vfloat y, int32_t bins, int32_t octaves)
+{
+    const int32_t one = 127 << 23;
+    vfloat largest = (vfloat)((vint){0} + (one + (octaves << 23) - 1));
+    vint from_centre = ((vint)vmin(1 + vabs(y), largest) - one) >>
+                       (23 - __builtin_ctz((unsigned)bins) + __builtin_ctz(2U * (unsigned)octaves));
+    return bins / 2 + (from_centre ^ (y < 0));
+}
+
 VECTOR_INLINE vint bin_doubles(const fdiv_squash *squash, const double *x)
 {
     vfloat y = vnarrow((vload_double(x) - squash->centre) * squash->scale,
                        (vload_double(x + DOUBLE_LANES) - squash->centre) * squash->scale);
-    vint is_number = y == y; /* NOLINT(misc-redundant-expression) */
-    return (bin_of(vkeep(is_number, y), squash->bins) & is_number) | (squash->bins & ~is_number);
+    vint is_number = vis_number(y);
+    vint bins = squash->octaves ? octave_bin_of(y, squash->bins, squash->octaves)
+                                : bin_of(vkeep(is_number, y), squash->bins);
+    return (bins & is_number) | (squash->bins & ~is_number);
 }
 
 static void bin(const fdiv_squash *squash, const double *x, size_t count, int32_t *bins)
@@ -32,30 +44,34 @@ static void bin(const fdiv_squash *squash, const double *x, size_t count, int32_
     }
 }
 
-VECTOR_INLINE void bin_floats(const fdiv_squash *squash, const float *x, size_t count,
-                              int32_t *bins)
+VECTOR_INLINE vint bin_vector(const fdiv_squash *squash, const float *x)
 {
-    float scale = (float)squash->scale, shift = (float)(squash->centre * squash->scale);
-    int32_t bin_count = squash->bins;
-    for (size_t i = 0; i < count; i += LANES)
-        vstore_int(bins + i, bin_of(vload(x + i) * scale - shift, bin_count));
+    return bin_of((vload(x) - (float)squash->centre) * (float)squash->scale, squash->bins);
 }
 
-static void count_floats(const fdiv_squash *squash, const float *x, size_t count, uint32_t *counts)
+static void bin_floats(const fdiv_squash *squash, const float *x, size_t count, int32_t *bins)
 {
-    enum { run = 64 };
-    int32_t bins[run];
+    const fdiv_squash own = *squash;
+    for (size_t i = 0; i < count; i += LANES)
+        vstore_int(bins + i, bin_vector(&own, x + i));
+}
+
+/* Counting waits on memory and binning on arithmetic, so each step does some of both. */
+static void count_floats(const fdiv_squash *squash, const float *x, size_t count, int32_t *bins,
+                         uint32_t *counts)
+{
+    const fdiv_squash own = *squash;
+    const size_t lead = 64;
+    bin_floats(squash, x, count < lead ? count : lead, bins);
     size_t i = 0;
-    for (; i + run <= count; i += run) {
-        bin_floats(squash, x + i, run, bins);
-        __asm__("" : "+m"(bins)); /* loading each from memory beats picking it out of a vector */
+    for (; i + lead < count; i += LANES) {
+        vstore_int(bins + i + lead, bin_vector(&own, x + i + lead));
         FDIV_UNROLL
-        for (int k = 0; k < run; k++)
-            counts[bins[k]]++;
+        for (int lane = 0; lane < LANES; lane++)
+            counts[bins[i + lane]]++;
     }
-    bin_floats(squash, x + i, count - i, bins);
-    for (size_t k = 0; k < count - i; k++)
-        counts[bins[k]]++;
+    for (; i < count; i++)
+        counts[bins[i]]++;
 }
 
 const fdiv_squash_kernels FDIV_KERNELS(squash) = {bin, bin_floats, count_floats};

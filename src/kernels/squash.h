@@ -7,20 +7,24 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* With y = (x - centre) * scale, x falls in bin floor(bins / 2 * (1 + y / (1 + |y|))), to within
- * float rounding. Bins never decrease as x grows, and NaN falls in bin number `bins`. */
+/* Let y = (x - centre) * scale. Without octaves, x falls in bin floor(bins / 2 (1 + y / (1 +
+ * |y|))), which spends few bins well on a bell shape. With them, each side of the centre has so
+ * many doublings of 1 + |y|, each cut evenly, which suits tails and peaks of any kind. Bins never
+ * decrease as x grows, and NaN falls in bin number `bins`. */
 typedef struct {
     double centre, scale;
-    int32_t bins; /* even */
+    int32_t bins; /* even; with octaves, twice their number times a power of two */
+    int32_t octaves;
 } fdiv_squash;
 
 /* `bins` has room for `count` rounded up to FDIV_MAX_LANES. */
 typedef struct {
     void (*bin)(const fdiv_squash *squash, const double *x, size_t count, int32_t *bins);
-    /* For x that is never NaN, and is padded as `bins` is. */
+    /* Without octaves, for x that is never NaN and is padded as `bins` is. */
     void (*bin_floats)(const fdiv_squash *squash, const float *x, size_t count, int32_t *bins);
-    /* Adds 1 to the count of each x's bin. */
-    void (*count_floats)(const fdiv_squash *squash, const float *x, size_t count, uint32_t *counts);
+    /* The same, and adds 1 to the count of each x's bin. */
+    void (*count_floats)(const fdiv_squash *squash, const float *x, size_t count, int32_t *bins,
+                         uint32_t *counts);
 } fdiv_squash_kernels;
 
 FDIV_DECLARE_KERNELS(squash)

@@ -145,6 +145,15 @@ VECTOR_INLINE vfloat vnarrow(vdouble low, vdouble high)
 #endif
 }
 
+VECTOR_INLINE vdouble vwiden(vfloat_half x)
+{
+#if VECTOR_BYTES > 16
+    return X86(cvtps_pd)(x);
+#else
+    return __builtin_convertvector(x, vdouble);
+#endif
+}
+
 /* ---- Choosing ------------------------------------------------------------------------------ */
 
 VECTOR_INLINE vfloat vselect(vint mask, vfloat yes, vfloat no)
@@ -159,6 +168,12 @@ VECTOR_INLINE vfloat vselect(vint mask, vfloat yes, vfloat no)
 VECTOR_INLINE vdouble vselect_double(vlong mask, vdouble yes, vdouble no)
 {
     return (vdouble)((mask & (vlong)yes) | (~mask & (vlong)no));
+}
+
+/* The lanes that are not NaN. */
+VECTOR_INLINE vint vis_number(vfloat x)
+{
+    return x == x; /* NOLINT(misc-redundant-expression) */
 }
 
 /* x where the mask is set, and 0 elsewhere. */

@@ -8,8 +8,9 @@
 
 #include "rank/bernstein.h"
 
-/* The ratios of that least histogram. The band fails with probability at most `risk`. */
-fdiv_status fdiv_least_histogram(fdiv_job *job, const fdiv_basis *basis, const fdiv_cells *cells,
-                                 double risk, double *ratios);
+/* The ratios of that least histogram. The band fails with probability at most `risk`. `scratch`
+ * holds six times the basis's room. */
+void fdiv_least_histogram(const fdiv_basis *basis, const fdiv_cells *cells, double risk,
+                          double *ratios, double *scratch);
 
 #endif

@@ -4,19 +4,18 @@
 
 enum { row_multiple = FDIV_MAX_LANES / 2 };
 
-static void find_lagrange(const double nodes[FDIV_TERMS], double lagrange[FDIV_TERMS][FDIV_TERMS])
+static void find_lagrange(const double nodes[FDIV_TERMS],
+                          double lagrange[FDIV_TERMS][FDIV_MAX_LANES])
 {
     for (int j = 0; j < FDIV_TERMS; j++) {
-        double *polynomial = lagrange[j];
-        polynomial[0] = 1;
+        double polynomial[FDIV_TERMS + 1] = {0, 1}, at_node = 1; /* from index 1 */
         for (int other = 0; other < FDIV_TERMS; other++) {
-            if (other == j)
-                continue;
-            double scale = 1 / (nodes[j] - nodes[other]);
-            for (int k = FDIV_TERMS - 1; k >= 0; k--)
-                polynomial[k] =
-                    ((k ? polynomial[k - 1] : 0) - nodes[other] * polynomial[k]) * scale;
+            for (int k = FDIV_TERMS; other != j && k > 0; k--)
+                polynomial[k] = polynomial[k - 1] - nodes[other] * polynomial[k];
+            at_node *= other != j ? nodes[j] - nodes[other] : 1;
         }
+        for (int k = 0; k < FDIV_TERMS; k++)
+            lagrange[k][j] = polynomial[k + 1] / at_node;
     }
 }
 
@@ -76,7 +75,7 @@ static void fill_variance(fdiv_basis *basis)
 
 fdiv_status fdiv_basis_new(fdiv_job *job, size_t order, bool precise, fdiv_basis *basis)
 {
-    size_t count = (size_t)ceil((precise ? 3 : 1.5) * sqrt((double)order));
+    size_t count = (size_t)ceil((precise ? 3 : 1) * sqrt((double)order));
     *basis = (fdiv_basis){.order = order,
                           .room = order + 1 + row_multiple,
                           .block_count = count,
@@ -100,52 +99,73 @@ fdiv_status fdiv_basis_new(fdiv_job *job, size_t order, bool precise, fdiv_basis
     return FDIV_OK;
 }
 
-/* The cells that meet a block. One without width belongs to the block that starts at or below it.
- */
-static fdiv_stretch stretch_of(const fdiv_basis_block *block, const fdiv_cells *cells,
-                               size_t *first)
+/* Walks the blocks in order, each with the cells that meet it. A cell without width belongs to the
+ * block that starts at or below it. */
+typedef struct {
+    const fdiv_cells *cells;
+    double shift;
+    size_t first, end;
+} walk;
+
+/* The first index from `at` on whose number is not below x, or `count`. It is never far. */
+static size_t skip_below(const double *ascending, size_t at, size_t count, double x)
 {
-    const double *q = cells->before[FDIV_Q];
-    double low = block->low * q[cells->count], high = block->high * q[cells->count];
-    *first = fdiv_count_below(q + 1, cells->count, low);
-    size_t end = block->high < 1 ? fdiv_count_below(q, cells->count, high) : cells->count;
-    return (fdiv_stretch){cells->before[FDIV_P] + *first, q + *first, end - *first, low, high};
+    enum { stride = 8 };
+    while (at + stride < count && ascending[at + stride] < x)
+        at += stride;
+    size_t below = 0;
+    for (size_t i = 0; i < stride; i++)
+        below += (at + i < count) & (ascending[at + i] < x);
+    return at + below;
 }
 
-/* Weights at a block's nodes that have the moments of the stretch's rows, times `scale`. */
-static void weigh_nodes(const fdiv_basis *basis, const fdiv_stretch *stretch, double scale,
-                        double weights[FDIV_TERMS])
+static fdiv_stretch next_stretch(walk *at, const fdiv_basis_block *block)
+{
+    const double *q = at->cells->before[FDIV_Q];
+    size_t count = at->cells->count;
+    double low = (block->low - at->shift) * q[count], high = (block->high - at->shift) * q[count];
+    at->first = at->end - (at->end > 0);
+    while (at->first < count && q[at->first + 1] < low)
+        at->first++;
+    at->end = block->high == 1 && high >= q[count] ? count : skip_below(q, at->first, count, high);
+    return (fdiv_stretch){at->cells->before[FDIV_P] + at->first, q + at->first, at->end - at->first,
+                          low, high};
+}
+
+/* Weights at a block's nodes that have the moments of the stretch's rows. */
+static void weigh_nodes(const fdiv_basis *basis, const fdiv_stretch *stretch,
+                        double weights[FDIV_MAX_LANES])
 {
     double moments[FDIV_TERMS];
     basis->kernels->gather(stretch, moments);
-    for (int j = 0; j < FDIV_TERMS; j++) {
-        double sum = 0;
-        for (int k = 0; k < FDIV_TERMS; k++)
-            sum += basis->lagrange[j][k] * moments[k];
-        weights[j] = sum * scale;
-    }
+    memset(weights, 0, FDIV_MAX_LANES * sizeof *weights);
+    basis->kernels->add_rows(basis->lagrange[0], FDIV_MAX_LANES, moments, weights);
 }
 
-fdiv_status fdiv_histogram(fdiv_job *job, const fdiv_basis *basis, const fdiv_cells *cells,
-                           double *ratios)
+void fdiv_shifted_histogram(const fdiv_basis *basis, const fdiv_cells *cells, double shift,
+                            double *ratios)
 {
     memset(ratios, 0, basis->room * sizeof *ratios);
-    if (fdiv_cells_agree(cells)) { /* exactly, not to within rounding */
-        for (size_t n = 0; n <= basis->order; n++)
-            ratios[n] = 1;
-        return FDIV_OK;
-    }
-    double scale = (double)(basis->order + 1) / fdiv_cells_rows(cells, FDIV_P);
-    for (size_t i = 0, first = 0; i < basis->block_count; i++) {
-        const fdiv_basis_block *block = &basis->blocks[i];
-        fdiv_stretch stretch = stretch_of(block, cells, &first);
-        double weights[FDIV_TERMS];
-        weigh_nodes(basis, &stretch, scale, weights);
+    walk at = {.cells = cells, .shift = shift};
+    for (const fdiv_basis_block *block = basis->blocks; block < basis->blocks + basis->block_count;
+         block++) {
+        fdiv_stretch stretch = next_stretch(&at, block);
+        double weights[FDIV_MAX_LANES];
+        weigh_nodes(basis, &stretch, weights);
         basis->kernels->add_rows(block->rows, block->length, weights, ratios + block->first);
     }
+    double scale = (double)(basis->order + 1) / fdiv_cells_rows(cells, FDIV_P);
     for (size_t n = 0; n <= basis->order; n++)
-        ratios[n] = ratios[n] > 0 ? ratios[n] : 0;
-    return fdiv_advance(job, 0);
+        ratios[n] = ratios[n] > 0 ? ratios[n] * scale : 0;
+}
+
+void fdiv_histogram(const fdiv_basis *basis, const fdiv_cells *cells, double *ratios)
+{
+    if (!fdiv_cells_agree(cells))
+        fdiv_shifted_histogram(basis, cells, 0, ratios);
+    else
+        for (size_t n = 0; n < basis->room; n++) /* exactly, not to within rounding */
+            ratios[n] = n <= basis->order;
 }
 
 /* With phi(u) the sum of slopes[n] b(n, K, u), a row of P counts through phi at its own rank, and a
@@ -158,18 +178,17 @@ void fdiv_histogram_influence(const fdiv_basis *basis, const fdiv_cells *cells,
     memset(phi, 0, bytes);
     memset(psi, 0, bytes);
     memset(rise, 0, bytes);
-    for (size_t i = 0, first = 0; i < basis->block_count; i++) {
-        const fdiv_basis_block *block = &basis->blocks[i];
-        double at_nodes[FDIV_TERMS], value[FDIV_TERMS] = {0}, slope[FDIV_TERMS] = {0};
+    walk at = {.cells = cells};
+    for (const fdiv_basis_block *block = basis->blocks; block < basis->blocks + basis->block_count;
+         block++) {
+        double at_nodes[FDIV_MAX_LANES] = {0}, value[FDIV_TERMS], slope[FDIV_TERMS] = {0};
         basis->kernels->dot_rows(block->rows, block->length, slopes + block->first, at_nodes);
-        for (int j = 0; j < FDIV_TERMS; j++)
-            for (int k = 0; k < FDIV_TERMS; k++)
-                value[k] += basis->lagrange[j][k] * at_nodes[j];
+        basis->kernels->dot_rows(basis->lagrange[0], FDIV_MAX_LANES, at_nodes, value);
         for (int k = 1; k < FDIV_TERMS; k++)
             slope[k - 1] = k * value[k] * (2 / (block->high - block->low));
-        fdiv_stretch stretch = stretch_of(block, cells, &first);
+        fdiv_stretch stretch = next_stretch(&at, block);
         basis->kernels->average(&stretch, value, slope,
-                                (fdiv_cell_means){phi + first, rise + first, psi + first});
+                                (fdiv_cell_means){phi + at.first, rise + at.first, psi + at.first});
     }
     double above = 0, per_row = 1 / fdiv_cells_rows(cells, FDIV_P);
     for (size_t c = cells->count; c-- > 0;) {
@@ -190,8 +209,8 @@ static void remove_tie(const fdiv_basis *basis, double low, double high, double 
         const fdiv_basis_block *block = &basis->blocks[i];
         if (block->high <= low || block->low >= high)
             continue;
-        double weights[FDIV_TERMS];
-        weigh_nodes(basis, &(fdiv_stretch){p, q, 1, block->low, block->high}, 1, weights);
+        double weights[FDIV_MAX_LANES];
+        weigh_nodes(basis, &(fdiv_stretch){p, q, 1, block->low, block->high}, weights);
         basis->kernels->add_rows(block->rows, block->length, weights, mean + block->first);
         for (int j = 0; j < FDIV_TERMS; j++)
             for (size_t n = 0; n < block->length; n++)
@@ -217,7 +236,7 @@ void fdiv_histogram_noise(const fdiv_basis *basis, const fdiv_cells *cells, doub
     for (size_t c = 0; c < cells->count; c++) {
         double low = p[c] + q[c], high = p[c + 1] + q[c + 1], rows = high - low;
         /* A tie narrower than half of b's standard deviation removes under 1 %. */
-        if (rows > 1 && 16 * order * rows * rows > (low + high) * (2 * all - low - high))
+        if (16 * order * (rows - 1) * rows > (low + high) * (2 * all - low - high))
             remove_tie(basis, low / all, high / all, (rows - 1) / all, variance, scratch);
     }
 }

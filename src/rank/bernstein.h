@@ -24,16 +24,19 @@ typedef struct {
     size_t room; /* arrays with a number for each n need this many, the rest of them 0 */
     size_t block_count;
     fdiv_basis_block *blocks;
-    double *variance;                        /* of (K + 1) b(n, K, U), for uniform U */
-    double lagrange[FDIV_TERMS][FDIV_TERMS]; /* [node][power] */
+    double *variance;                            /* of (K + 1) b(n, K, U), for uniform U */
+    double lagrange[FDIV_TERMS][FDIV_MAX_LANES]; /* of the nodes' polynomials: [power][node] */
     const fdiv_moments_kernels *kernels;
 } fdiv_basis;
 
-/* A precise basis is good to about 1e-12, and the other, at half the cost, to 1e-8. */
+/* A precise basis is good to about 1e-12, and the other, at a third of the cost, to 1e-5. */
 fdiv_status fdiv_basis_new(fdiv_job *job, size_t order, bool precise, fdiv_basis *basis);
 
-fdiv_status fdiv_histogram(fdiv_job *job, const fdiv_basis *basis, const fdiv_cells *cells,
-                           double *ratios);
+void fdiv_histogram(const fdiv_basis *basis, const fdiv_cells *cells, double *ratios);
+
+/* The same with `shift` added to every rank, and without the rows that then leave [0, 1]. */
+void fdiv_shifted_histogram(const fdiv_basis *basis, const fdiv_cells *cells, double shift,
+                            double *ratios);
 
 /* The derivative of the sum of slopes[n] H(n) with respect to each cell's share of P and of Q.
  * `influence` and `scratch` each have a number for each cell and FDIV_MAX_LANES more. */

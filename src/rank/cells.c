@@ -21,29 +21,35 @@ bool fdiv_cells_agree(const fdiv_cells *cells)
     return true;
 }
 
-static size_t skip_equal(const double *sorted, size_t count, size_t at, double value)
-{
-    while (at < count && sorted[at] == value)
-        at++;
-    return at;
-}
-
-void fdiv_cells_merge(double *const sorted[FDIV_SIDES], const size_t counts[FDIV_SIDES],
+/* Which side comes next is a coin toss, so no branch depends on it. */
+void fdiv_cells_merge(double *const sorted[FDIV_SIDES], const size_t counts[FDIV_SIDES], size_t run,
                       fdiv_cells *cells, double *tops)
 {
     const double *p = sorted[FDIV_P], *q = sorted[FDIV_Q];
-    size_t p_count = counts[FDIV_P], q_count = counts[FDIV_Q], i = 0, j = 0, c = 0;
-    while (i < p_count || j < q_count) {
-        double least = j == q_count || (i < p_count && p[i] < q[j]) ? p[i] : q[j];
-        i = skip_equal(p, p_count, i, least);
-        j = skip_equal(q, q_count, j, least);
+    double *before_p = cells->before[FDIV_P], *before_q = cells->before[FDIV_Q];
+    ptrdiff_t i = 0, j = 0, c = 0, p_count = (ptrdiff_t)counts[FDIV_P],
+              q_count = (ptrdiff_t)counts[FDIV_Q];
+    size_t length = 0;
+    for (int last = -1; i < p_count || j < q_count;) {
+        double x = p[i], y = q[j];
+        int kind = (y < x) | (i == p_count); /* the side of the least value, or 2 for a tie */
+        double least = (double[]){x, y}[kind];
+        i += !kind;
+        j += kind;
+        for (; p[i] == least; kind = 2)
+            i++;
+        for (; q[j] == least; kind = 2)
+            j++;
+        bool starts = (kind != last) | (kind == 2) | (length == run);
+        length = (length & ((size_t)starts - 1)) + 1;
+        last = kind;
+        c += starts;
+        before_p[c] = (double)i;
+        before_q[c] = (double)j;
         if (tops)
-            tops[c] = least;
-        c++;
-        cells->before[FDIV_P][c] = (double)i;
-        cells->before[FDIV_Q][c] = (double)j;
+            tops[c - 1] = least;
     }
-    cells->count = c;
+    cells->count = (size_t)c;
 }
 
 size_t fdiv_count_below(const double *ascending, size_t count, double x)
@@ -52,6 +58,6 @@ size_t fdiv_count_below(const double *ascending, size_t count, double x)
         return 0;
     size_t below = 0;
     for (; count > 1; count -= count / 2)
-        below += ascending[below + count / 2 - 1] >= x ? 0 : count / 2;
+        below += count / 2 & ((size_t)(ascending[below + count / 2 - 1] >= x) - 1);
     return below + !(ascending[below] >= x);
 }

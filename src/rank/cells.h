@@ -35,9 +35,10 @@ fdiv_status fdiv_cells_new(fdiv_job *job, size_t capacity, fdiv_cells *cells);
 /* Whether the two sides have the same share in every cell. */
 bool fdiv_cells_agree(const fdiv_cells *cells);
 
-/* The cells of sorted values: at most one for each value. `tops`, if not NULL, gets each cell's
- * largest value. */
-void fdiv_cells_merge(double *const sorted[FDIV_SIDES], const size_t counts[FDIV_SIDES],
+/* The cells of sorted values, each array followed by a NaN. Up to `run` untied values of one side
+ * in a row share a cell, which changes no histogram. `tops`, if not NULL, gets each cell's largest
+ * value. */
+void fdiv_cells_merge(double *const sorted[FDIV_SIDES], const size_t counts[FDIV_SIDES], size_t run,
                       fdiv_cells *cells, double *tops);
 
 /* How many of `count` ascending numbers are below x; all of them, for NaN. */

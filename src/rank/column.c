@@ -67,7 +67,7 @@ static fdiv_status probe_side(fdiv_job *job, fdiv_values values, size_t rows, si
     uint32_t *picks = NULL;
     size_t count = 0;
     FDIV_TRY(fdiv_probe_rows(job, rows, most, &picks, &count));
-    double *found = *probe = FDIV_NEW(job, double, 2 * count);
+    double *found = *probe = FDIV_NEW(job, double, 2 * count + 1);
     if (!found)
         return FDIV_NO_MEMORY;
     for (size_t i = 0; i < count; i++)
@@ -77,18 +77,26 @@ static fdiv_status probe_side(fdiv_job *job, fdiv_values values, size_t rows, si
         if (!isnan(found[i]))
             found[(*present)++] = found[i];
     fdiv_sort(found, *present, found + count);
+    found[*present] = NAN;
     return FDIV_OK;
 }
 
-/* Centres on Q, where ranks change, with a scale from the narrowest of its ranges that has width.
- */
-static fdiv_squash fit_squash(const double *sorted, size_t count, int32_t bins)
+/* Centres on the narrowest run of Q's values that has any width, where ranks change fastest. */
+static fdiv_squash fit_squash(const double *sorted, size_t count, double tolerance)
 {
-    double centre = count ? sorted[count / 2] : 0, width = 0;
-    for (size_t tail = count / 8; tail > 0 && !(width > 0); tail /= 4)
-        width = sorted[count - 1 - tail] - sorted[tail];
-    return (fdiv_squash){isfinite(centre) ? centre : 0,
-                         width > 0 ? fdiv_clamp(1.5 / width, DBL_MIN, DBL_MAX) : 1, bins};
+    const int32_t octaves = 24;
+    fdiv_squash squash = {count && isfinite(sorted[0]) ? sorted[0] : 0, 1,
+                          2 * octaves << (int)ceil(log2(0.6 / tolerance)), octaves};
+    double narrowest = INFINITY;
+    for (size_t i = 0, run = count / 16 + 1; i + run < count; i++) {
+        double width = sorted[i + run] - sorted[i];
+        if (width > 0 && width < narrowest) {
+            narrowest = width;
+            squash.centre = sorted[i + run / 2];
+            squash.scale = fdiv_clamp(2 / width, DBL_MIN, DBL_MAX);
+        }
+    }
+    return squash;
 }
 
 static fdiv_status fit_grid(fdiv_job *job, const counting *work, size_t order, fdiv_grid *grid)
@@ -98,9 +106,23 @@ static fdiv_status fit_grid(fdiv_job *job, const counting *work, size_t order, f
     for (int side = 0; side < FDIV_SIDES; side++)
         FDIV_TRY(probe_side(job, work->values[side], work->rows[side], (size_t)(8 / tolerance),
                             &probes[side], &counts[side]));
-    *grid = (fdiv_grid){.squash = fit_squash(probes[FDIV_Q], counts[FDIV_Q],
-                                             2 * fdiv_grid_bins(order, work->rows))};
-    return fdiv_grid_split(job, grid, probes, counts, tolerance);
+    *grid = (fdiv_grid){.squash = fit_squash(probes[FDIV_Q], counts[FDIV_Q], tolerance)};
+    return fdiv_grid_split(job, grid, probes, counts, tolerance, 2 * tolerance);
+}
+
+/* Most of a grid's cells lie far out and stay empty. `numbers` gets each cell's new number. */
+static void drop_empty(fdiv_cells *cells, uint32_t *numbers)
+{
+    double *p = cells->before[FDIV_P], *q = cells->before[FDIV_Q];
+    uint32_t kept = 0;
+    for (size_t c = 0; c < cells->count; c++) {
+        bool has_rows = p[c + 1] + q[c + 1] > p[c] + q[c];
+        numbers[c] = kept;
+        p[kept + 1] = p[c + 1];
+        q[kept + 1] = q[c + 1];
+        kept += has_rows;
+    }
+    cells->count = kept;
 }
 
 /* Leaves `crowding` as fdiv_grid_collect gives it. */
@@ -115,10 +137,14 @@ static fdiv_status view_by_counting(fdiv_job *job, counting *work,
         *crowding = fdiv_grid_collect(work->grid, counts, &view->cells);
     for (size_t c = 0; !work->grid && c < work->cells; c++)
         fdiv_cells_append(&view->cells, counts[FDIV_P][c], counts[FDIV_Q][c]);
+    uint32_t *numbers = work->counts;
+    drop_empty(&view->cells, numbers);
     for (int side = 0; side < FDIV_SIDES; side++)
         for (size_t i = 0; i < watched[side].count; i++) {
             double x = fdiv_value(work->values[side], watched[side].rows[i]);
-            locate(work, job->isa, &x, 1, view->cell_of[side] + i);
+            int32_t cell[FDIV_MAX_LANES];
+            locate(work, job->isa, &x, 1, cell);
+            view->cell_of[side][i] = (int32_t)numbers[*cell];
         }
     return FDIV_OK;
 }
@@ -142,7 +168,7 @@ fdiv_status fdiv_column_view(fdiv_job *job, const fdiv_pair *pair, size_t column
         work.cells = fdiv_grid_cells(&grid);
         FDIV_TRY(view_by_counting(job, &work, watched, view, &crowding));
         if (crowding <=
-            3 * fdiv_grid_tolerance(order, work.rows)) /* or else the probe was misled */
+            4 * fdiv_grid_tolerance(order, work.rows)) /* or else the probe was misled */
             return FDIV_OK;
     }
     FDIV_TRY(fdiv_view_new(job, total, watched, view));

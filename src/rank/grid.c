@@ -22,8 +22,7 @@ static void split_bin(fdiv_grid *grid, const fdiv_cells *probe, const double *va
     double most_p = tolerance * fdiv_cells_rows(probe, FDIV_P),
            most_q = tolerance * fdiv_cells_rows(probe, FDIV_Q);
     const double *p = probe->before[FDIV_P], *q = probe->before[FDIV_Q];
-    if (p[end] - p[first] <= most_p && q[end] - q[first] <= most_q)
-        return;
+
     size_t before = grid->split_count;
     for (size_t c = first, start = first; c < end; c++)
         if (2 * (p[c + 1] - p[start]) > most_p || 2 * (q[c + 1] - q[start]) > most_q) {
@@ -35,7 +34,7 @@ static void split_bin(fdiv_grid *grid, const fdiv_cells *probe, const double *va
 }
 
 fdiv_status fdiv_grid_split(fdiv_job *job, fdiv_grid *grid, double *const probes[FDIV_SIDES],
-                            const size_t counts[FDIV_SIDES], double tolerance)
+                            const size_t counts[FDIV_SIDES], double tolerance, double crowded)
 {
     size_t total = counts[FDIV_P] + counts[FDIV_Q], bins = (size_t)grid->squash.bins;
     size_t most = fdiv_min(total, (size_t)(4 / tolerance) + 1), room = 3 * most + 2;
@@ -48,7 +47,7 @@ fdiv_status fdiv_grid_split(fdiv_job *job, fdiv_grid *grid, double *const probes
         return FDIV_NO_MEMORY;
     fdiv_cells probe;
     FDIV_TRY(fdiv_cells_new(job, total, &probe));
-    fdiv_cells_merge(probes, counts, &probe, values);
+    fdiv_cells_merge(probes, counts, 1, &probe, values);
     fdiv_squash_kernels_for(job->isa)->bin(&grid->squash, values, probe.count, bin_of);
 
     grid->split_count = 0;
@@ -57,7 +56,12 @@ fdiv_status fdiv_grid_split(fdiv_job *job, fdiv_grid *grid, double *const probes
         grid->splits_before[bin] = (uint16_t)grid->split_count;
         while (end < probe.count && bin_of[end] == (int32_t)bin)
             end++;
-        split_bin(grid, &probe, values, first, end, tolerance);
+        for (int side = 0; side < FDIV_SIDES; side++)
+            if (probe.before[side][end] - probe.before[side][first] >
+                crowded * (double)counts[side]) {
+                split_bin(grid, &probe, values, first, end, tolerance);
+                break;
+            }
     }
     for (size_t i = grid->split_count; i < room; i++)
         grid->splits[i] = NAN;
@@ -65,23 +69,23 @@ fdiv_status fdiv_grid_split(fdiv_job *job, fdiv_grid *grid, double *const probes
     return FDIV_OK;
 }
 
+static inline int32_t last_step(const double *splits, uint32_t below, double x)
+{
+    below += x > splits[below];
+    return (int32_t)(2 * below + (x >= splits[below]));
+}
+
 /* Every value takes the same steps, with no branch, so the searches overlap. */
 void fdiv_grid_search(const fdiv_grid *grid, const double *x, size_t count, int32_t *bins)
 {
     const double *splits = grid->splits;
-    for (size_t first = 0; first < count;
-         first += FDIV_GRID_RUN, x += FDIV_GRID_RUN, bins += FDIV_GRID_RUN) {
-        size_t run = fdiv_min(count - first, FDIV_GRID_RUN);
-        uint32_t below[FDIV_GRID_RUN];
-        for (size_t i = 0; i < run; i++)
-            below[i] = grid->splits_before[bins[i]];
-        for (uint32_t step = grid->search_width / 2; step > 1; step /= 2)
-            for (size_t i = 0; i < run; i++)
-                below[i] += step & -(uint32_t)(x[i] > splits[below[i] + step - 1]);
-        for (size_t i = 0; i < run; i++) {
-            uint32_t at = below[i] + (x[i] > splits[below[i]]);
-            bins[i] += (int32_t)(2 * at + (x[i] >= splits[at]));
-        }
+    const uint16_t *splits_before = grid->splits_before;
+    uint32_t first_step = grid->search_width / 2;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t below = splits_before[bins[i]];
+        for (uint32_t step = first_step; step > 1; step /= 2)
+            below += step & -(uint32_t)(x[i] > splits[below + step - 1]);
+        bins[i] += last_step(splits, below, x[i]);
     }
 }
 

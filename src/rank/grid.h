@@ -30,9 +30,10 @@ double fdiv_grid_tolerance(size_t order, const size_t rows[FDIV_SIDES]);
 /* Enough bins that a smooth distribution crowds none. */
 int32_t fdiv_grid_bins(size_t order, const size_t rows[FDIV_SIDES]);
 
-/* Splits the bins that a sorted probe of each side, free of NaN, finds crowded. */
+/* Splits each bin that holds more than the share `crowded` of either side's probe, which is sorted
+ * and ends with its only NaN, not counted. */
 fdiv_status fdiv_grid_split(fdiv_job *job, fdiv_grid *grid, double *const probes[FDIV_SIDES],
-                            const size_t counts[FDIV_SIDES], double tolerance);
+                            const size_t counts[FDIV_SIDES], double tolerance, double crowded);
 
 /* `cells` has room for `count` rounded up to FDIV_MAX_LANES. */
 void fdiv_grid_locate(const fdiv_grid *grid, fdiv_isa isa, const double *x, size_t count,

@@ -22,7 +22,7 @@ fdiv_status fdiv_reader_new(fdiv_job *job, const fdiv_recipe *recipe, size_t mos
                             fdiv_reader *reader)
 {
     size_t room = recipe->order ? recipe->bases[bases_of(recipe) - 1].room : 0;
-    double *memory = FDIV_NEW(job, double, 7 * room);
+    double *memory = FDIV_NEW(job, double, 11 * room);
     if (!memory)
         return FDIV_NO_MEMORY;
     *reader = (fdiv_reader){.recipe = recipe,
@@ -42,7 +42,7 @@ fdiv_status fdiv_reader_new(fdiv_job *job, const fdiv_recipe *recipe, size_t mos
 static bool needs_faint_digits(const fdiv_recipe *recipe, const fdiv_divergences *divergences,
                                const double *ratios, size_t order)
 {
-    const double rounding = 1e-16, faint = recipe->exact ? 1e-2 : 1e-4;
+    const double rounding = 1e-16, faint = recipe->exact ? 1e-2 : 1e-3;
     bool is_steep = false;
     for (const fdiv_divergence *d = divergences->items; d < divergences->items + divergences->count;
          d++)
@@ -60,13 +60,14 @@ fdiv_status fdiv_reader_open(fdiv_job *job, fdiv_reader *reader, const fdiv_cell
     reader->desks[0].cells = reader->desks[1].cells = cells;
     for (size_t i = 0; i < bases_of(recipe); i++) {
         const fdiv_basis *basis = &recipe->bases[i];
-        FDIV_TRY(fdiv_histogram(job, basis, cells, reader->ratios[i]));
+        fdiv_histogram(basis, cells, reader->ratios[i]);
+        FDIV_TRY(fdiv_advance(job, 0));
         if (needs_faint_digits(recipe, divergences, reader->ratios[i], basis->order))
             FDIV_TRY(fdiv_faint_histogram(job, basis->order, cells, reader->ratios[i]));
         fdiv_histogram_noise(basis, cells, reader->noise[i], reader->scratch);
     }
     if (recipe->order && recipe->risk > 0)
-        FDIV_TRY(fdiv_least_histogram(job, recipe->bases, cells, recipe->risk, reader->least));
+        fdiv_least_histogram(recipe->bases, cells, recipe->risk, reader->least, reader->scratch);
     return FDIV_OK;
 }
 
@@ -116,6 +117,7 @@ fdiv_status fdiv_reader_read(fdiv_job *job, fdiv_reader *reader, const fdiv_dive
     if (recipe->order && recipe->risk > 0)
         FDIV_TRY(read_bound(job, reader, divergence, &reading->lower_bound));
     for (int side = 0; side < FDIV_SIDES; side++)
-        reading->variance[side] = fdiv_influence_variance(desk->cells, side, desk->influence[side]);
+        reading->variance[side] = fdiv_moments_kernels_for(job->isa)->centre(
+            desk->cells->before[side], desk->cells->count, desk->influence[side]);
     return FDIV_OK;
 }

@@ -42,18 +42,22 @@ static double relative_variance(const terms *bin, size_t n)
 
 /* The bias is half of f'' times each bin's variance: f''(1) (1/N + 1/M) (T - 1) / 2 when P = Q. */
 static fdiv_status smooth_bias(fdiv_job *job, const fdiv_divergence *divergence, const terms *bin,
-                               double *scratch, double *bias)
+                               double *scratch, fdiv_reading *reading)
 {
     const double step = 0.02;
-    double *t = scratch, *f = scratch + bin->bins;
+    double *t = scratch, *f = scratch + bin->bins, squares = 0;
     for (size_t n = 0; n < bin->bins; n++)
         t[n] = bin->ratios[n] * (1 + step);
     FDIV_TRY(fdiv_divergence_apply(job, divergence, t, bin->bins, f, NULL));
     for (size_t n = 0; n < bin->bins; n++) {
         double bend = f[n] - bin->f[n] - bin->slopes[n] * bin->ratios[n] * step;
-        if (bin->ratios[n] > FDIV_TINY_RATIO && bend > 0)
-            *bias += bend * relative_variance(bin, n) / (step * step * (double)bin->bins);
+        if (bin->ratios[n] > FDIV_TINY_RATIO && bend > 0) {
+            double bias = bend * relative_variance(bin, n) / (step * step * (double)bin->bins);
+            reading->bias += bias;
+            squares += bias * bias;
+        }
     }
+    reading->noise = sqrt(2 * squares); /* what matters when a few bins hold nearly all of P */
     return FDIV_OK;
 }
 
@@ -100,23 +104,11 @@ fdiv_status fdiv_read_histogram(fdiv_job *job, const fdiv_divergence *divergence
         }
         reading->noise = expected * sqrt((M_PI / 2 - 1) / freedom);
     } else {
-        FDIV_TRY(smooth_bias(job, divergence, &bin, scratch, &reading->bias));
-        reading->noise = divergence->curvature * per_rows * weights / sqrt(2 * freedom);
+        FDIV_TRY(smooth_bias(job, divergence, &bin, scratch, reading));
+        reading->noise =
+            fmax(reading->noise, divergence->curvature * per_rows * weights / sqrt(2 * freedom));
     }
     fdiv_histogram_influence(basis, desk->cells, slopes, desk->influence, desk->scratch);
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;
-}
-
-double fdiv_influence_variance(const fdiv_cells *cells, int side, double *influence)
-{
-    double mean = 0, variance = 0, rows = fdiv_cells_rows(cells, side);
-    for (size_t c = 0; c < cells->count; c++)
-        mean += fdiv_cells_in(cells, side, c) * influence[c];
-    mean /= rows;
-    for (size_t c = 0; c < cells->count; c++) {
-        influence[c] -= mean;
-        variance += fdiv_cells_in(cells, side, c) * influence[c] * influence[c];
-    }
-    return variance / rows;
 }

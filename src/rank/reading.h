@@ -28,9 +28,6 @@ fdiv_status fdiv_read_histogram(fdiv_job *job, const fdiv_divergence *divergence
                                 const fdiv_basis *basis, const double *ratios, const double *noise,
                                 fdiv_desk *desk, fdiv_reading *reading);
 
-/* Centres a side's influence, and returns its variance over the side's rows. */
-double fdiv_influence_variance(const fdiv_cells *cells, int side, double *influence);
-
 /* Where f has a kink at 1, noise of standard deviation `noise` raises f by a bias that is there
  * only while the truth is near 1. This is the share of it to remove at an observed `distance`
  * from 1: on average all of it when P = Q. */

@@ -92,7 +92,7 @@ static fdiv_squash fit_squash(const float *projected, size_t count, int32_t bins
     for (size_t i = 0; i < taken; i++)
         centre += x[i] < -limit ? -limit : x[i] > limit ? limit : x[i];
     centre /= (float)taken;
-    return (fdiv_squash){centre, 0.4 / typical_distance(x, taken, centre), bins};
+    return (fdiv_squash){centre, 0.4 / typical_distance(x, taken, centre), bins, 0};
 }
 
 static void locate(fdiv_isa isa, const fdiv_grid *grid, const float *x, size_t count,
@@ -111,11 +111,11 @@ static void locate(fdiv_isa isa, const fdiv_grid *grid, const float *x, size_t c
 static void count_run(fdiv_isa isa, const fdiv_grid *grid, const float *x, size_t count,
                       uint32_t *counts)
 {
+    _Alignas(FDIV_ALIGNMENT) int32_t cells[FDIV_GRID_RUN];
     if (!grid->split_count) {
-        fdiv_squash_kernels_for(isa)->count_floats(&grid->squash, x, count, counts);
+        fdiv_squash_kernels_for(isa)->count_floats(&grid->squash, x, count, cells, counts);
         return;
     }
-    int32_t cells[FDIV_GRID_RUN];
     locate(isa, grid, x, count, cells);
     for (size_t i = 0; i < count; i++)
         counts[cells[i]]++;
@@ -188,20 +188,21 @@ static fdiv_status split_grid(fdiv_job *job, const slicing *work, slice *s, doub
 {
     double *probes[FDIV_SIDES];
     size_t counts[FDIV_SIDES] = {0};
-    for (int side = 0; side < FDIV_SIDES; scratch += counts[side++]) {
+    for (int side = 0; side < FDIV_SIDES; scratch += counts[side++] + 1) {
         size_t step = fdiv_max((size_t)((double)work->watched[side].count * tolerance / 8), 1);
         for (size_t i = 0; i < work->watched[side].count; i += step)
             scratch[counts[side]++] = s->watched[side][i];
         fdiv_sort(probes[side] = scratch, counts[side], scratch + counts[side]);
+        scratch[counts[side]] = NAN;
     }
-    return fdiv_grid_split(job, &s->grid, probes, counts, tolerance);
+    return fdiv_grid_split(job, &s->grid, probes, counts, tolerance, tolerance);
 }
 
 /* Fills every view, and keeps in hand only the slices with a crowded cell, their grids split. */
 static fdiv_status keep_crowded(fdiv_job *job, slicing *work, double tolerance)
 {
     double *scratch =
-        FDIV_NEW(job, double, 2 * (work->watched[FDIV_P].count + work->watched[FDIV_Q].count));
+        FDIV_NEW(job, double, 2 * (work->watched[FDIV_P].count + work->watched[FDIV_Q].count + 1));
     if (!scratch)
         return FDIV_NO_MEMORY;
     size_t kept = 0;

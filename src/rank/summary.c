@@ -112,7 +112,7 @@ fdiv_status fdiv_summary_begin(fdiv_job *job, const fdiv_rank_settings *settings
         .recipe = {.order = largest ? settings->order : 0,
                    .extrapolate = largest && settings->extrapolate,
                    .exact = settings->exact,
-                   .precise = settings->exact || total == 1,
+                   .precise = settings->exact || (total == 1 && views->cells.blur == 0),
                    .risk = dependent ? 0 : settings->bound_risk / (double)total,
                    .rows = {(double)watched[FDIV_P].all_rows, (double)watched[FDIV_Q].all_rows}},
         .divergences = settings->divergences,
@@ -157,11 +157,15 @@ static fdiv_figures interval_of(const error_parts *parts, bool is_smooth, double
         return (fdiv_figures){INFINITY, 0, INFINITY, 0};
     double z = fdiv_student_quantile(quantile_at, parts->freedom);
     double growth = is_smooth && parts->plugin > 0 ? z * z * parts->first_order / parts->plugin : 0;
-    double fixed = margin + z * z * (parts->second_order + (is_smooth ? 0 : parts->first_order));
+    const double skew = 1.25; /* a chi-square's upper quantile, over a normal's */
+    double fixed =
+        margin + z * z * (skew * skew * parts->second_order + (is_smooth ? 0 : parts->first_order));
     double value = fmax(parts->value, 0), middle = value + growth / 2;
     double half = sqrt(growth * (value + growth / 4) + fixed);
-    /* Where the samples barely meet, the bias that was removed may not have been there. */
-    return (fdiv_figures){value, middle - half, fmax(middle + half, parts->plugin), 0};
+    /* The bias that was removed may not have been there: at a kink, or if the samples barely meet.
+     */
+    return (fdiv_figures){value, middle - half,
+                          fmax(middle + half, parts->plugin + (is_smooth ? 0 : half)), 0};
 }
 
 fdiv_status fdiv_summary_end(fdiv_job *job, const fdiv_rank_settings *settings,
@@ -196,16 +200,16 @@ fdiv_status fdiv_summarise_column(fdiv_job *job, const fdiv_rank_settings *setti
 {
     const size_t order_cap = 1024, watched_rows = 16384;
     bool is_category = pair->columns[column].labels;
-    size_t largest = is_category       ? 0
-                     : settings->order ? settings->order
-                                       : fdiv_largest_order(pair, order_cap);
+    /* The cells are the same whether an order is chosen or given, and so is the result. */
+    size_t finest = fdiv_max(settings->order, fdiv_largest_order(pair, order_cap));
+    size_t largest = is_category ? 0 : settings->order ? settings->order : finest;
     fdiv_watched watched[FDIV_SIDES];
     for (int side = 0; side < FDIV_SIDES; side++)
         FDIV_TRY(fdiv_watch_rows(job, &pair->side[side],
                                  pair->side[side].block > 1 ? watched_rows : 0, &watched[side]));
     fdiv_view view;
     fdiv_tally tally;
-    FDIV_TRY(fdiv_column_view(job, pair, column, largest << settings->extrapolate, settings->exact,
+    FDIV_TRY(fdiv_column_view(job, pair, column, finest << settings->extrapolate, settings->exact,
                               watched, &view));
     FDIV_TRY(fdiv_summary_begin(job, settings, largest, watched, &view, 1, 1, &tally));
     FDIV_TRY(fdiv_tally_add(job, &tally, &view, 1));

@@ -55,6 +55,7 @@ static fdiv_status sort_side(fdiv_job *job, void *context, size_t side)
         present += !isnan(sorted[present]);
     }
     work->present[side] = present;
+    sorted[present] = NAN;
     return fdiv_sort_in_job(job, sorted, present, work->scratch[side]);
 }
 
@@ -66,18 +67,19 @@ fdiv_status fdiv_view_sort(fdiv_job *job, const fdiv_values values[FDIV_SIDES],
     fdiv_cells *cells = &view->cells;
     size_t total = rows[FDIV_P] + rows[FDIV_Q];
     bool watches = watched[FDIV_P].count + watched[FDIV_Q].count > 0;
-    double *sorted = FDIV_NEW(job, double, total),
+    double *sorted = FDIV_NEW(job, double, total + FDIV_SIDES),
            *tops = FDIV_NEW(job, double, watches ? total : 0);
     if (!sorted || !tops)
         return FDIV_NO_MEMORY;
     sorting work = {values,
                     rows,
-                    {sorted, sorted + rows[FDIV_P]},
+                    {sorted, sorted + rows[FDIV_P] + 1},
                     {cells->before[FDIV_P] + 1, cells->before[FDIV_Q] + 1},
                     {0}};
     FDIV_TRY(fdiv_parallel(job, fdiv_workers(job, FDIV_SIDES, 20.0 * (double)total), FDIV_SIDES,
                            sort_side, &work));
-    fdiv_cells_merge(work.sorted, work.present, cells, watches ? tops : NULL);
+    /* Runs stay far too short to pass for ties. */
+    fdiv_cells_merge(work.sorted, work.present, total / 65536 + 1, cells, watches ? tops : NULL);
 
     for (int side = 0; side < FDIV_SIDES; side++)
         for (size_t i = 0; i < watched[side].count; i++)

@@ -1,6 +1,7 @@
 #include "table/encoding.h"
 
 #include "base/numeric.h"
+#include "kernels/scaling.h"
 #include "table/probe.h"
 
 #include <float.h>
@@ -32,7 +33,7 @@ static fdiv_status fit_robust(fdiv_job *job, const fdiv_pair *pair, size_t colum
 {
     const double normal_deviation = 0.779; /* this spread for a standard normal */
     fdiv_probe probe;
-    FDIV_TRY(fdiv_probe_column(job, pair, column, 512, &probe));
+    FDIV_TRY(fdiv_probe_column(job, pair, column, pair->width > 64 ? 128 : 512, &probe));
     double spread = 0;
     if (probe.count > 0) {
         const double *sorted = probe.sorted;
@@ -139,7 +140,8 @@ fdiv_status fdiv_encoding_fit(fdiv_job *job, const fdiv_pair *pair, fdiv_scaling
     *encoding = (fdiv_encoding){.columns = pair->width,
                                 .column = FDIV_NEW(job, fdiv_column_encoding, pair->width),
                                 .mark = scaling == FDIV_SCALE_ROBUST ? 2 : 1,
-                                .limit = 1e15};
+                                .limit = 1e15,
+                                .isa = job->isa};
     if (!encoding->column)
         return FDIV_NO_MEMORY;
     for (size_t j = 0; j < pair->width; j++) {
@@ -153,47 +155,67 @@ fdiv_status fdiv_encoding_fit(fdiv_job *job, const fdiv_pair *pair, fdiv_scaling
     return FDIV_OK;
 }
 
-/* Inlined with a constant `wide`, this is the source of both public functions. */
-static inline __attribute__((always_inline)) void encode(const fdiv_encoding *encoding,
-                                                         const fdiv_table *table, fdiv_rows rows,
-                                                         bool wide, void *out, size_t pitch)
+static double value_in(fdiv_values values, fdiv_rows rows, size_t i)
 {
-    double limit = encoding->limit, mark = encoding->mark;
-    size_t size = wide ? sizeof(double) : sizeof(float);
-    for (size_t j = 0; j < encoding->columns; j++) {
-        fdiv_column_encoding fit = encoding->column[j];
-        fdiv_values values = table->values[j];
-        if (fit.slot_of || fit.flags_missing)
-            for (size_t f = fit.first; f < fit.first + fit.slots + fit.flags_missing; f++)
-                memset((char *)out + f * pitch * size, 0, rows.count * size);
-        for (size_t i = 0; i < rows.count; i++) {
-            double x = fdiv_value(values, rows.picks ? rows.picks[rows.first + i] : rows.first + i);
-            size_t feature = fit.first;
-            if (isnan(x)) {
-                feature += fit.flags_missing ? fit.slots : 0;
-                x = fit.flags_missing ? mark : 0;
-            } else if (fit.slot_of) {
-                feature += fit.slot_of[(size_t)x];
-                x = mark;
-            } else {
-                x = fdiv_clamp((x - fit.centre) * fit.scale, -limit, limit);
-            }
-            if (wide)
-                ((double *)out)[feature * pitch + i] = x;
-            else
-                ((float *)out)[feature * pitch + i] = (float)x;
-        }
+    return fdiv_value(values, rows.picks ? rows.picks[rows.first + i] : rows.first + i);
+}
+
+/* The slot or indicator that a value marks, counted from the column's first feature, or -1. */
+static ptrdiff_t marked_by(const fdiv_column_encoding *fit, double x)
+{
+    if (isnan(x))
+        return fit->flags_missing ? (ptrdiff_t)fit->slots : -1;
+    return fit->slot_of ? fit->slot_of[(size_t)x] : -1;
+}
+
+static void encode_marks(const fdiv_column_encoding *fit, fdiv_values values, fdiv_rows rows,
+                         float mark, float *out, size_t pitch)
+{
+    for (size_t f = !fit->slot_of; f < fit->slots + fit->flags_missing; f++)
+        memset(out + f * pitch, 0, rows.count * sizeof *out);
+    for (size_t i = 0; i < rows.count; i++) {
+        ptrdiff_t marked = marked_by(fit, value_in(values, rows, i));
+        if (marked >= 0)
+            out[(size_t)marked * pitch + i] = mark;
     }
 }
 
 void fdiv_encode(const fdiv_encoding *encoding, const fdiv_table *table, fdiv_rows rows, float *out,
                  size_t pitch)
 {
-    encode(encoding, table, rows, false, out, pitch);
+    fdiv_scaled_column numbers[256];
+    for (size_t j = 0, count = 0; j < encoding->columns; j++) {
+        const fdiv_column_encoding *fit = &encoding->column[j];
+        fdiv_values values = table->values[j];
+        float *own = out + fit->first * pitch;
+        if (fit->slot_of || fit->flags_missing)
+            encode_marks(fit, values, rows, (float)encoding->mark, own, pitch);
+        if (!fit->slot_of)
+            numbers[count++] =
+                (fdiv_scaled_column){values.data, values.stride, values.type == FDIV_FLOAT32,
+                                     fit->centre, fit->scale,    own};
+        if (count == FDIV_COUNT(numbers) || j + 1 == encoding->columns) {
+            fdiv_scaling_kernels_for(encoding->isa)
+                ->scale(numbers, count, rows.picks, rows.first, rows.count, (float)encoding->limit);
+            count = 0;
+        }
+    }
 }
 
 void fdiv_encode_double(const fdiv_encoding *encoding, const fdiv_table *table, fdiv_rows rows,
                         double *out, size_t pitch)
 {
-    encode(encoding, table, rows, true, out, pitch);
+    memset(out, 0, encoding->features * pitch * sizeof *out);
+    for (size_t j = 0; j < encoding->columns; j++) {
+        const fdiv_column_encoding *fit = &encoding->column[j];
+        for (size_t i = 0; i < rows.count; i++) {
+            double x = value_in(table->values[j], rows, i);
+            ptrdiff_t marked = marked_by(fit, x);
+            if (marked >= 0)
+                out[(fit->first + (size_t)marked) * pitch + i] = encoding->mark;
+            else if (!isnan(x))
+                out[fit->first * pitch + i] =
+                    fdiv_clamp((x - fit->centre) * fit->scale, -encoding->limit, encoding->limit);
+        }
+    }
 }

@@ -27,6 +27,7 @@ typedef struct {
     fdiv_column_encoding *column;
     double mark;  /* what a set indicator or slot holds */
     double limit; /* no feature is larger in size; at first only infinities and the like reach it */
+    fdiv_isa isa;
 } fdiv_encoding;
 
 /* Fits on both sides pooled, so it knows nothing of which row is whose. */

@@ -38,8 +38,13 @@ def mean_of_f(name, shares):
 
 
 def population_histogram(p, q, order):
-    """H(n) for two continuous scipy distributions, by quadrature over P's normal scores."""
+    """H(n) for two scipy distributions: by a sum for counts, or else by quadrature."""
+    n = np.arange(order + 1)[:, None]
+    if hasattr(p.dist, "pmf"):
+        x = np.arange(p.ppf(1 - 1e-12))
+        nodes, weights = np.polynomial.legendre.leggauss(order // 2 + 1)
+        ranks = (q.cdf(x - 1)[:, None] + q.pmf(x)[:, None] * (nodes + 1) / 2).ravel()
+        return stats.binom.pmf(n, order, ranks.clip(0, 1)) @ np.outer(p.pmf(x), weights / 2).ravel()
     z = np.linspace(-8, 8, 8001)
-    weights = stats.norm.pdf(z) / stats.norm.pdf(z).sum()
     ranks = q.cdf(p.ppf(stats.norm.cdf(z))).clip(1e-100, 1)
-    return stats.binom.pmf(np.arange(order + 1)[:, None], order, ranks) @ weights
+    return stats.binom.pmf(n, order, ranks) @ (stats.norm.pdf(z) / stats.norm.pdf(z).sum())
