@@ -1,0 +1,166 @@
+#include "critic/shallow_rows.h"
+
+#include "base/parallel.h"
+#include "critic/folds.h"
+
+enum { STRETCH = 16 * FDIV_TILE_ROWS };
+
+/* In spreads from the median: values keep their distances up to the knee. */
+static const float knee = 2.5F, robust_radius = 5;
+
+static void encode(const fdiv_shallow_rows *rows, int side, fdiv_rows which, float *out,
+                   size_t pitch)
+{
+    fdiv_encode(&rows->encoding, &rows->pair->side[side], which, out, pitch);
+    for (size_t j = 0; !rows->linear && j < rows->encoding.features; j++)
+        for (float *x = out + j * pitch; x < out + j * pitch + which.count; x++) {
+            float beyond = fabsf(*x) - knee, room = robust_radius - knee;
+            if (beyond > 0)
+                *x = copysignf(robust_radius - room * room / (room + beyond), *x);
+        }
+}
+
+static fdiv_status shuffle(fdiv_job *job, void *context, size_t side)
+{
+    fdiv_shallow_rows *rows = context;
+    fdiv_shuffled *own = &rows->side[side];
+    size_t count = rows->pair->side[side].rows, filled[FDIV_SHALLOW_FOLDS] = {0};
+    for (size_t i = 0; rows->folds > 1 && i < count; i++)
+        own->starts[fdiv_shallow_fold(rows, (int)side, i) + 1]++;
+    for (size_t fold = 1; fold < rows->folds; fold++)
+        own->starts[fold] += own->starts[fold - 1];
+    own->starts[rows->folds] = count;
+
+    /* Fisher and Yates, inside out: each row takes a random place among those of its fold. */
+    fdiv_random random = fdiv_random_stream(job->seed, "shallow rows", side);
+    for (size_t i = 0; i < count; i++) {
+        size_t fold = fdiv_shallow_fold(rows, (int)side, i), last = filled[fold]++;
+        uint32_t *order = own->order + own->starts[fold];
+        size_t place = fdiv_random_below(&random, last + 1);
+        order[last] = order[place];
+        order[place] = (uint32_t)i;
+        if (i % (1 << 20) == 0)
+            FDIV_TRY(fdiv_advance(job, 0));
+    }
+    return FDIV_OK;
+}
+
+/* Sends for the rows all at once, since the encoder would wait for them a few at a time. */
+static inline __attribute__((always_inline)) void fetch(const fdiv_pair *pair, int side,
+                                                        const uint32_t *picks, size_t count)
+{
+    const fdiv_values *ends[] = {pair->side[side].values,
+                                 pair->side[side].values + pair->width - 1};
+    for (size_t i = 0; i < count; i++)
+        for (size_t end = 0; end < FDIV_COUNT(ends); end++)
+            __builtin_prefetch(ends[end]->data + (ptrdiff_t)picks[i] * ends[end]->stride, 0, 2);
+}
+
+static fdiv_status store_stretch(fdiv_job *job, void *context, size_t index)
+{
+    const fdiv_shallow_rows *rows = context;
+    int side = (int)(index % FDIV_SIDES);
+    const fdiv_shuffled *own = &rows->side[side];
+    size_t first = index / FDIV_SIDES * STRETCH;
+    size_t end = fdiv_min(first + STRETCH, rows->pair->side[side].rows);
+    for (; first < end; first += FDIV_TILE_ROWS) {
+        uint32_t picks[FDIV_TILE_ROWS];
+        size_t count = fdiv_min(end - first, FDIV_TILE_ROWS);
+        memcpy(picks, own->order + first, count * sizeof *picks);
+        fetch(rows->pair, side, picks, count);
+        encode(rows, side, (fdiv_rows){picks, 0, count}, own->x + first, own->pitch);
+        FDIV_TRY(fdiv_advance(job, count));
+    }
+    return FDIV_OK;
+}
+
+/* No network here can learn a million rows by heart, so past that copies need not be looked for. */
+static fdiv_status deal(fdiv_job *job, fdiv_shallow_rows *rows)
+{
+    const size_t most_rows = 1 << 20;
+    const fdiv_table *p = &rows->pair->side[FDIV_P], *q = &rows->pair->side[FDIV_Q];
+    size_t blocks = fdiv_min(fdiv_pieces(p->rows, p->block), fdiv_pieces(q->rows, q->block));
+    rows->folds = fdiv_min(blocks, FDIV_SHALLOW_FOLDS);
+    rows->groups = fdiv_min(blocks, FDIV_SHALLOW_GROUPS) / rows->folds * rows->folds;
+    if (p->rows + q->rows > most_rows && blocks > FDIV_SHALLOW_GROUPS * FDIV_SHALLOW_FOLDS)
+        return FDIV_OK;
+    uint8_t *kept = FDIV_NEW(job, uint8_t, p->rows + q->rows), *group = NULL;
+    if (!kept)
+        return FDIV_NO_MEMORY;
+    fdiv_arena mark = job->arena;
+    fdiv_units units;
+    FDIV_TRY(fdiv_units_find(job, rows->pair, &units));
+    FDIV_TRY(fdiv_folds_deal(job, rows->pair, &units, rows->groups, &group));
+    rows->side[FDIV_P].group = memcpy(kept, group, p->rows + q->rows);
+    rows->side[FDIV_Q].group = kept + p->rows;
+    fdiv_arena_rewind(&job->arena, mark);
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_shallow_rows_prepare(fdiv_job *job, const fdiv_pair *pair, bool split,
+                                      fdiv_shallow_rows *rows)
+{
+    const size_t spare_floats = 6 << 20;
+    *rows = (fdiv_shallow_rows){
+        .pair = pair, .linear = !split, .groups = FDIV_SHALLOW_GROUPS, .folds = 1};
+    FDIV_TRY(split ? deal(job, rows) : FDIV_OK);
+    FDIV_TRY(fdiv_encoding_fit(job, pair, rows->linear ? FDIV_SCALE_BOX : FDIV_SCALE_ROBUST,
+                               &rows->encoding));
+    rows->radius = rows->linear ? 1 : robust_radius;
+    size_t features = rows->encoding.features;
+    size_t total = pair->side[FDIV_P].rows + pair->side[FDIV_Q].rows;
+    bool stored = (features - pair->width) * total <= spare_floats;
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        fdiv_shuffled *own = &rows->side[side];
+        own->key = fdiv_random_stream(job->seed, "shallow groups", (uint64_t)side).state;
+        own->pitch = (fdiv_pieces(pair->side[side].rows, FDIV_MAX_LANES) | 1) * FDIV_MAX_LANES;
+        /* The order borrows the first feature's place until that is written. */
+        void *memory = fdiv_allocate(job, stored ? features : 1, own->pitch * sizeof(float));
+        if (!memory)
+            return FDIV_NO_MEMORY;
+        own->order = memory;
+        own->x = stored ? memory : NULL;
+    }
+    fdiv_stage(job, "shuffling", total);
+    FDIV_TRY(fdiv_parallel(job, fdiv_workers(job, FDIV_SIDES, 3.0 * (double)total), FDIV_SIDES,
+                           shuffle, rows));
+    size_t longest = fdiv_max(pair->side[FDIV_P].rows, pair->side[FDIV_Q].rows);
+    size_t tasks = stored ? FDIV_SIDES * fdiv_pieces(longest, STRETCH) : 0;
+    return fdiv_parallel(job, fdiv_workers(job, tasks, 3.0 * (double)(total * features)), tasks,
+                         store_stretch, rows);
+}
+
+fdiv_arc fdiv_shallow_arc(const fdiv_shallow_rows *rows, int side, fdiv_fold_range range)
+{
+    const size_t *starts = rows->side[side].starts;
+    size_t first = range.first % rows->folds, end = first + range.count;
+    size_t stop =
+        end <= rows->folds ? starts[end] : starts[rows->folds] + starts[end - rows->folds];
+    return (fdiv_arc){starts[first], stop - starts[first]};
+}
+
+fdiv_status fdiv_shallow_room_new(fdiv_job *job, const fdiv_shallow *shape, fdiv_shallow_room *room)
+{
+    room->features = FDIV_NEW(job, float, shape->features *FDIV_TILE_PITCH);
+    room->hidden = FDIV_NEW(job, float, fdiv_shallow_scratch(shape));
+    return room->features && room->hidden ? FDIV_OK : FDIV_NO_MEMORY;
+}
+
+fdiv_tile fdiv_shallow_encode(const fdiv_shallow_rows *rows, int side, fdiv_rows which,
+                              fdiv_shallow_room room)
+{
+    encode(rows, side, which, room.features, FDIV_TILE_PITCH);
+    return (fdiv_tile){room.features, FDIV_TILE_PITCH, 0, which.count};
+}
+
+fdiv_tile fdiv_shallow_tile(const fdiv_shallow_rows *rows, int side, fdiv_arc arc, size_t at,
+                            size_t most, fdiv_shallow_room room)
+{
+    const fdiv_shuffled *own = &rows->side[side];
+    size_t all = own->starts[rows->folds];
+    at = at < arc.count ? at : at % arc.count;
+    size_t first = arc.first + at < all ? arc.first + at : arc.first + at - all;
+    size_t count = fdiv_min(fdiv_min(most, FDIV_TILE_ROWS), fdiv_min(arc.count - at, all - first));
+    return own->x ? (fdiv_tile){own->x, own->pitch, first, first + count}
+                  : fdiv_shallow_encode(rows, side, (fdiv_rows){own->order, first, count}, room);
+}
