@@ -122,6 +122,22 @@ static fdiv_status find_copies(fdiv_job *job, const fdiv_pair *pair, uint32_t *o
     return FDIV_OK;
 }
 
+static fdiv_status measure_units(fdiv_job *job, const fdiv_pair *pair, fdiv_units *units)
+{
+    fdiv_arena mark = job->arena;
+    tally *sizes = FDIV_NEW(job, tally, units->count);
+    if (!sizes)
+        return FDIV_NO_MEMORY;
+    count_rows(pair, units->of_row, sizes);
+    for (const tally *size = sizes; size < sizes + units->count; size++) {
+        for (int side = 0; side < FDIV_SIDES; side++)
+            units->most_rows[side] = fdiv_max(units->most_rows[side], size->on[side]);
+        units->span_sides |= size->on[FDIV_P] && size->on[FDIV_Q];
+    }
+    fdiv_arena_rewind(&job->arena, mark);
+    return FDIV_OK;
+}
+
 fdiv_status fdiv_units_find(fdiv_job *job, const fdiv_pair *pair, fdiv_units *units)
 {
     uint32_t *unit = FDIV_NEW(job, uint32_t, rows_of(pair));
@@ -143,7 +159,7 @@ fdiv_status fdiv_units_find(fdiv_job *job, const fdiv_pair *pair, fdiv_units *un
             }
             unit[row] = (uint32_t)units->count - 1;
         }
-    return FDIV_OK;
+    return measure_units(job, pair, units);
 }
 
 /* Folds are tried in an order that spreads the first few units over all of them. */

@@ -10,7 +10,9 @@
 typedef struct {
     size_t count;
     uint32_t *of_row;
-    size_t copies; /* rows that joined the unit of an equal row */
+    size_t copies;                /* rows that joined the unit of an equal row */
+    size_t most_rows[FDIV_SIDES]; /* of each side, in one unit */
+    bool span_sides;              /* some unit has rows of both */
 } fdiv_units;
 
 fdiv_status fdiv_units_find(fdiv_job *job, const fdiv_pair *pair, fdiv_units *units);

@@ -1,0 +1,23 @@
+/* Weighing the learners' scores: logistic regression with weights that are never negative. */
+#ifndef FDIV_CRITIC_LEARNERS_STACK_H
+#define FDIV_CRITIC_LEARNERS_STACK_H
+
+#include "critic/learners/features.h"
+
+enum { FDIV_LEARNERS = 7 };
+
+typedef struct {
+    double weights[FDIV_LEARNERS];
+    double intercept;
+    double loss; /* in nats, over all the rows, with a mild penalty on the weights */
+} fdiv_stack;
+
+/* Starts from the stack as it is. Each feature of `scores` is a learner's; later ones keep weight
+ * 0.
+ */
+void fdiv_stack_fit(fdiv_isa isa, fdiv_tile scores, const float *side, fdiv_stack *stack);
+
+/* The log odds of P for each row. */
+void fdiv_stack_apply(const fdiv_stack *stack, fdiv_isa isa, fdiv_tile scores, float *odds);
+
+#endif

@@ -1,0 +1,22 @@
+/* The last step from a critic's held-out scores to log ratios: a line that may bend in either tail,
+ * fitted by logistic regression. */
+#ifndef FDIV_ESTIMATE_CALIBRATION_H
+#define FDIV_ESTIMATE_CALIBRATION_H
+
+#include "estimate/scores.h"
+
+enum { FDIV_LINK_TERMS = 4 };
+
+typedef struct {
+    double coefficients[FDIV_LINK_TERMS];
+    double covariance[FDIV_LINK_TERMS][FDIV_LINK_TERMS];
+    double bend;        /* the score at which the tails start */
+    double information; /* the sum over rows of p (1 - p), with p the chance of P */
+} fdiv_link;
+
+void fdiv_link_fit(const fdiv_scores *scores, fdiv_link *link);
+
+void fdiv_link_terms(const fdiv_link *link, double score, double terms[FDIV_LINK_TERMS]);
+double fdiv_link_apply(const fdiv_link *link, double score);
+
+#endif

@@ -1,0 +1,44 @@
+/* The default estimate: one learnt log ratio for all the columns together, from which any
+ * divergence follows. */
+#ifndef FDIV_ESTIMATE_JOINT_H
+#define FDIV_ESTIMATE_JOINT_H
+
+#include "critic/learners/ensemble.h"
+#include "estimate/calibration.h"
+#include "estimate/method.h"
+
+typedef struct {
+    fdiv_plan plan;
+    fdiv_ensemble ensemble;
+    fdiv_link link;
+    /* For each row, P's first, the score of models that never saw it. fdiv_link_apply turns a score
+     * into ln dP/dQ. */
+    const float *scores;
+    fdiv_scores all, tuning, sealed;
+    double gain; /* in nats of kl, from half of the training rows to all */
+    double gain_error;
+    bool is_separated;               /* the scores sort every row by its side */
+    bool reaches_beyond[FDIV_SIDES]; /* this side has mass where the other may have none */
+} fdiv_joint;
+
+/* The fit lives in the job's arena, and borrows the pair. */
+fdiv_status fdiv_joint_fit(fdiv_job *job, const fdiv_pair *pair, fdiv_joint **joint);
+fdiv_status fdiv_joint_fit_plan(fdiv_job *job, const fdiv_plan *plan, fdiv_joint **joint);
+
+/* A row's out-of-fold ln dP/dQ; P's rows come first. */
+static inline double fdiv_joint_log_ratio(const fdiv_joint *joint, size_t row)
+{
+    return fdiv_link_apply(&joint->link, joint->scores[row]);
+}
+
+/* `high` is infinite where the value is only "at least". */
+fdiv_status fdiv_joint_figures(fdiv_job *job, const fdiv_joint *joint,
+                               const fdiv_divergence *divergence, double confidence,
+                               fdiv_figures *figures);
+
+/* Puts `value`, `interval`, `lower_bound`, `at_least` and `learners`. */
+fdiv_status fdiv_joint_put(fdiv_job *job, const fdiv_joint *joint,
+                           const fdiv_divergence *divergence, double confidence,
+                           fdiv_result *record);
+
+#endif

@@ -1,0 +1,196 @@
+/* With r the ratio and N and M the rows, the pooled rows are a sample of (N P + M Q) / (N + M), so
+ * D_f = E_Q f(r) is the sum over them of f(r) / (N r + M). */
+#include "estimate/joint.h"
+
+#include "base/numeric.h"
+#include "estimate/bound.h"
+
+enum { CELLS = FDIV_SCORE_CELLS };
+
+typedef struct {
+    const fdiv_joint *joint;
+    const fdiv_divergence *divergence;
+    double log_ratios[CELLS], ratios[CELLS];
+    bool is_clipped[CELLS];
+    double f[CELLS], slopes[CELLS], moved[CELLS];
+    fdiv_by_score influence;
+} reckoning;
+
+static double pooled(const fdiv_scores *scores, size_t cell)
+{
+    return scores->counts.on[FDIV_P][cell] + scores->counts.on[FDIV_Q][cell];
+}
+
+static double pooled_density(const fdiv_scores *scores, double ratio)
+{
+    return scores->rows[FDIV_P] * ratio + scores->rows[FDIV_Q];
+}
+
+/* Whether f grows without bound where `side` has mass and the other side has none. */
+static bool is_unbounded(const fdiv_divergence *divergence, int side)
+{
+    return isinf(side == FDIV_P ? divergence->at_infinity : divergence->at_zero);
+}
+
+static bool is_open(const reckoning *at, int side)
+{
+    return is_unbounded(at->divergence, side) && at->joint->reaches_beyond[side];
+}
+
+/* M rows of Q can vouch for no ratio much above M. `margin` says how far past that to go, in nats,
+ * on a side that may be infinite. */
+static void set_ratios(reckoning *at, double margin)
+{
+    const fdiv_joint *joint = at->joint;
+    const fdiv_scores *all = &joint->all;
+    double limits[FDIV_SIDES];
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        double vouched = log(all->rows[!side] / joint->plan.dependence + 1);
+        limits[side] = !is_unbounded(at->divergence, side) ? 30
+                       : is_open(at, side)                 ? fmax(vouched + margin, 0.5)
+                                                           : vouched + 4;
+    }
+    double of_q = all->rows[FDIV_Q];
+    for (size_t cell = 0; cell < CELLS; cell++) {
+        double fitted = fdiv_link_apply(&joint->link, fdiv_cell_score(cell));
+        if (joint->is_separated)
+            fitted = of_q > 0 ? -INFINITY : INFINITY;
+        of_q -= all->counts.on[FDIV_Q][cell];
+        at->log_ratios[cell] = fdiv_clamp(fitted, -limits[FDIV_Q], limits[FDIV_P]);
+        at->is_clipped[cell] = at->log_ratios[cell] != fitted;
+        at->ratios[cell] = exp(at->log_ratios[cell]);
+    }
+}
+
+/* The divergence if, beside what the critic sees, the sides differed independently by `unseen` nats
+ * of kl: in a coin that multiplies or divides the ratio by one factor. */
+static fdiv_status mean_of_f(fdiv_job *job, reckoning *at, double unseen, double *mean)
+{
+    const fdiv_scores *all = &at->joint->all;
+    double step =
+        sqrt(unseen * (2 + unseen * (unseen + 2) / (unseen + 3))); /* step tanh(step / 2) */
+    *mean = 0;
+    for (int sign = -1; sign <= 1; sign += 2) {
+        double factor = exp(sign * step);
+        for (size_t cell = 0; cell < CELLS; cell++)
+            at->moved[cell] = at->ratios[cell] * (at->is_clipped[cell] ? 1 : factor);
+        FDIV_TRY(fdiv_divergence_apply(job, at->divergence, at->moved, CELLS, at->f, NULL));
+        for (size_t cell = 0; cell < CELLS; cell++)
+            if (pooled(all, cell) > 0)
+                *mean += pooled(all, cell) * at->f[cell] / (1 + factor) /
+                         pooled_density(all, at->ratios[cell]);
+    }
+    return FDIV_OK;
+}
+
+/* A row moves the estimate by its own term, and through the link that it helps to fit. */
+static void set_influence(reckoning *at)
+{
+    const fdiv_scores *all = &at->joint->all;
+    const fdiv_link *link = &at->joint->link;
+    double terms[FDIV_LINK_TERMS], leverage[FDIV_LINK_TERMS] = {0}, means[FDIV_SIDES] = {0};
+    for (size_t cell = 0; cell < CELLS; cell++) {
+        double ratio = at->ratios[cell], density = pooled_density(all, ratio);
+        double rise =
+            ratio * (at->slopes[cell] - at->f[cell] * all->rows[FDIV_P] / density) / density;
+        fdiv_link_terms(link, fdiv_cell_score(cell), terms);
+        for (size_t k = 0; !at->is_clipped[cell] && k < FDIV_LINK_TERMS; k++)
+            for (size_t l = 0; l < FDIV_LINK_TERMS; l++)
+                leverage[l] += pooled(all, cell) * rise * terms[k] * link->covariance[k][l];
+    }
+    for (size_t cell = 0; cell < CELLS; cell++) {
+        double density = pooled_density(all, at->ratios[cell]), pull = 0;
+        fdiv_link_terms(link, fdiv_cell_score(cell), terms);
+        for (size_t k = 0; k < FDIV_LINK_TERMS; k++)
+            pull += leverage[k] * terms[k];
+        for (int side = 0; side < FDIV_SIDES; side++) {
+            double surprise = all->rows[FDIV_Q] / density - (side == FDIV_Q);
+            at->influence.on[side][cell] = at->f[cell] / density + surprise * pull;
+            means[side] +=
+                all->counts.on[side][cell] * at->influence.on[side][cell] / all->rows[side];
+        }
+    }
+    for (int side = 0; side < FDIV_SIDES; side++)
+        for (size_t cell = 0; cell < CELLS; cell++)
+            at->influence.on[side][cell] -= means[side];
+}
+
+/* How far the interval reaches for sampling alone. Where no row strays, one might have. */
+static fdiv_status sampling_margin(fdiv_job *job, reckoning *at, double value, double confidence,
+                                   double *margin)
+{
+    const fdiv_scores *all = &at->joint->all;
+    size_t units = all->plan->units.count;
+    FDIV_TRY(fdiv_divergence_apply(job, at->divergence, at->ratios, CELLS, at->f, at->slopes));
+    set_influence(at);
+    fdiv_arena mark = job->arena;
+    double *sums = NULL, variance = 0;
+    FDIV_TRY(fdiv_scores_sum_units(job, all, &at->influence, &sums));
+    for (size_t u = 0; u < units; u++)
+        variance += sums[u] * sums[u];
+    fdiv_arena_rewind(&job->arena, mark);
+    for (int side = 0; side < FDIV_SIDES; side++)
+        variance += fdiv_square(value * all->plan->dependence / all->rows[side]);
+    *margin =
+        sqrt(variance) * fdiv_student_quantile((1 + confidence) / 2, fmax((double)units - 2, 1));
+    return FDIV_OK;
+}
+
+/* Every divergence is 0 if any is, so all take their cue from js, whose error is the best known. */
+static fdiv_status shows_difference(fdiv_job *job, reckoning *at, double confidence, double *js,
+                                    bool *shows)
+{
+    fdiv_divergence judge;
+    double margin = 0;
+    FDIV_TRY(fdiv_divergence_named(job, "js", &judge));
+    const fdiv_divergence *asked = at->divergence;
+    at->divergence = &judge;
+    set_ratios(at, 0);
+    FDIV_TRY(mean_of_f(job, at, 0, js));
+    FDIV_TRY(sampling_margin(job, at, *js, confidence, &margin));
+    at->divergence = asked;
+    *shows = *js > margin;
+    return FDIV_OK;
+}
+
+/* The most kl that the critic may have missed. Twice the rows would gain about as much again as the
+ * last doubling did; and a difference that is spread over k features shows, out of fold, only the
+ * share S / (S + k noise / 2) of its size S. */
+static double room_above(const fdiv_joint *joint, double js, double confidence)
+{
+    double z = fdiv_normal_quantile((1 + confidence) / 2);
+    double noise = joint->plan.dependence / (joint->link.information + 0.5);
+    double hidden = 0.6 * noise * (double)joint->ensemble.features.layout.radii.first;
+    double seen = 4 * js + 1 * z * z * noise;
+    double spread = (sqrt(seen * (seen + 4 * hidden)) - seen) / 2;
+    return fmin(
+        1 * z * z * noise + spread + 1.5 * fmax(joint->gain + 0.5 * z * joint->gain_error, 0), 20);
+}
+
+fdiv_status fdiv_joint_figures(fdiv_job *job, const fdiv_joint *joint,
+                               const fdiv_divergence *divergence, double confidence,
+                               fdiv_figures *figures)
+{
+    fdiv_arena mark = job->arena;
+    reckoning *at = FDIV_NEW(job, reckoning, 1);
+    if (!at)
+        return FDIV_NO_MEMORY;
+    at->joint = joint;
+    at->divergence = divergence;
+    bool differs = false;
+    double js = 0, low = 0, value = 0, high = 0, margin = 0, bound = 0;
+    FDIV_TRY(shows_difference(job, at, confidence, &js, &differs));
+    FDIV_TRY(
+        fdiv_bound_by_betting(job, &joint->tuning, &joint->sealed, divergence, confidence, &bound));
+    set_ratios(at, -1);
+    FDIV_TRY(mean_of_f(job, at, 0, &low));
+    set_ratios(at, 2);
+    FDIV_TRY(mean_of_f(job, at, 0.5 * fdiv_clamp(joint->gain, 0, js * 2), &value));
+    FDIV_TRY(mean_of_f(job, at, room_above(joint, js, confidence), &high));
+    FDIV_TRY(sampling_margin(job, at, low, confidence, &margin));
+    high = is_open(at, FDIV_P) || is_open(at, FDIV_Q) ? INFINITY : high + margin;
+    *figures = (fdiv_figures){fmax(value, bound), fmax(differs ? low - margin : 0, bound),
+                              fmax(high, bound), bound};
+    fdiv_arena_rewind(&job->arena, mark);
+    return FDIV_OK;
+}

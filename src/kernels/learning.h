@@ -1,0 +1,62 @@
+/* What the learners of a log density ratio do to whole columns. Every `count` is a multiple of
+ * FDIV_MAX_LANES. A row's `side` is 1 in P, -1 in Q, and 0 where it is to be left out. */
+#ifndef FDIV_KERNELS_LEARNING_H
+#define FDIV_KERNELS_LEARNING_H
+
+#include "kernels/dispatch.h"
+
+#include <stddef.h>
+
+/* Feature f of row i is at[f * pitch + i]. */
+typedef struct {
+    const float *at;
+    size_t pitch, width, count;
+} fdiv_tile;
+
+/* Where a logistic fit stands: each row's log odds of P, and minus the first and plus the second
+ * derivative of its loss. */
+typedef struct {
+    size_t count;
+    const float *side;
+    float *odds, *residual, *weight;
+} fdiv_logistic;
+
+/* For a term t = a b: the sums of residual t, weight t and weight t^2. */
+typedef struct {
+    float slope, first, second;
+} fdiv_term_sums;
+
+/* A Student density's logarithm, as constant - power ln(1 + distance / freedom). */
+typedef struct {
+    float constant, power, freedom;
+} fdiv_student;
+
+typedef struct {
+    /* Brings residuals and weights up to the odds, and gives the loss. */
+    double (*refresh)(const fdiv_logistic *fit);
+    fdiv_term_sums (*measure_term)(const fdiv_logistic *fit, const float *a, const float *b);
+    /* Adds step (a b - mean) to the odds, and its first-order effect to the residuals. */
+    void (*step_term)(const fdiv_logistic *fit, const float *a, const float *b, float mean,
+                      float step);
+
+    float (*dot)(const float *a, const float *b, size_t count);
+    /* out += factor a b */
+    void (*add_product)(float *out, float factor, const float *a, const float *b, size_t count);
+    /* out += factor a */
+    void (*add_multiple)(float *out, float factor, const float *a, size_t count);
+
+    /* With a feature of ones after the tile's, adds the weighted sum of x_i x_j to
+     * sums[i * (width + 1) + j], for j <= i. */
+    void (*add_moments)(fdiv_tile tile, const float *weight, double *sums);
+
+    /* The squared length of A (x - mean); `lower` holds A's lower triangle, row after row. */
+    void (*distances)(fdiv_tile tile, const float *mean, const float *lower, float *out);
+    void (*log_student)(fdiv_student law, const float *distances, size_t count, float *out);
+    /* Turns each row's `parts` logarithms, `count` apart, into shares, and gives the logarithm of
+     * their total. */
+    void (*share_out)(float *logs, size_t parts, size_t count, float *log_total);
+} fdiv_learning_kernels;
+
+FDIV_DECLARE_KERNELS(learning)
+
+#endif
