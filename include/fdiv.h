@@ -56,6 +56,34 @@ fdiv_status fdiv_sample_add_matrix(fdiv_sample *sample, fdiv_type type, const vo
                                    size_t columns, ptrdiff_t row_stride, ptrdiff_t column_stride,
                                    fdiv_error *error);
 
+/* Names the columns added so far. `names` is `size` bytes: one name after another, each ending in
+ * a NUL. */
+fdiv_status fdiv_sample_set_names(fdiv_sample *sample, const char *names, size_t size,
+                                  fdiv_error *error);
+
+typedef enum {
+    FDIV_INFERRED,   /* numbers, categories or dates: whichever the cells spell */
+    FDIV_CATEGORIES, /* even if they look like numbers */
+    FDIV_DATES       /* a number counts seconds since 1970 */
+} fdiv_meaning;
+
+/* Adds a column that may hold text. Each cell is a number, NaN, or fdiv_word(i) for the i-th of
+ * `words`, which are UTF-8, laid out as `names` above, may repeat, and are copied. */
+fdiv_status fdiv_sample_add_cells(fdiv_sample *sample, const char *name, fdiv_meaning meaning,
+                                  const double *cells, const char *words, size_t size,
+                                  fdiv_error *error);
+double fdiv_word(uint32_t index); /* a NaN with the index in its low bits */
+
+/* Lets the sample match one as wide even if they share no column's name. */
+void fdiv_sample_allow_renaming(fdiv_sample *sample);
+
+/* For the reader of a file: its decimal mark, '.' or ','; and, for messages, that `row` stands on
+ * `line` and the rows after it on the lines after that. Give the rows in rising order. */
+void fdiv_sample_set_decimal(fdiv_sample *sample, char mark);
+fdiv_status fdiv_sample_set_line(fdiv_sample *sample, size_t row, size_t line, fdiv_error *error);
+
+enum { FDIV_MOST_ROWS = 2000000000, FDIV_MOST_COLUMNS = 1000000, FDIV_MOST_CATEGORIES = 1000000 };
+
 /* ---- Options: set by name; NULL in place of options means the defaults ---------------------- */
 
 typedef struct fdiv_options fdiv_options;

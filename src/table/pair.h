@@ -14,6 +14,9 @@ typedef struct {
     const char *name;
     const char **labels; /* NULL for a column of numbers */
     size_t label_count;
+    size_t *counts[FDIV_SIDES]; /* how many rows have each label; the labels are sorted */
+    bool is_dates;              /* its numbers count seconds since 1970 */
+    size_t position;            /* among the columns that the first sample was given */
 } fdiv_column;
 
 typedef struct {
@@ -26,6 +29,7 @@ typedef struct {
 
 typedef struct {
     const char *name, *reason;
+    bool failed; /* it could not be read, and the reason is the error's message */
 } fdiv_ignored;
 
 typedef struct {
@@ -34,11 +38,22 @@ typedef struct {
     fdiv_table side[FDIV_SIDES];
     fdiv_ignored *ignored;
     size_t ignored_count;
+    size_t given_width; /* of the first sample */
+    bool has_names;     /* or else the columns are named for their positions */
 } fdiv_pair;
 
-/* The pair lives in the job's arena and borrows from the samples. */
+/* The pair lives in the job's arena and borrows from the samples. With the option `by`, `q` is
+ * NULL and the sides are two groups of the rows of `p`. */
 fdiv_status fdiv_pair_match(fdiv_job *job, const fdiv_sample *p, const fdiv_sample *q,
                             const fdiv_options *options, fdiv_pair *pair);
+
+/* Likewise, but a column that cannot be read is set aside as `failed`, while any other remains. */
+fdiv_status fdiv_pair_match_leniently(fdiv_job *job, const fdiv_sample *p, const fdiv_sample *q,
+                                      const fdiv_options *options, fdiv_pair *pair);
+
+/* One sample on its own, as both sides of a pair. `label` names it if it has no label. */
+fdiv_status fdiv_pair_of_one(fdiv_job *job, const fdiv_sample *sample, const char *label,
+                             const fdiv_options *options, fdiv_pair *pair);
 
 /* Puts what was compared: `samples`, `rows`, `columns`, `ignored`, `missing` and `block`. */
 void fdiv_put_pair(fdiv_result *record, const fdiv_pair *pair);

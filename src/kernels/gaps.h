@@ -1,0 +1,18 @@
+/* Looking for missing values at the speed of memory. */
+#ifndef FDIV_KERNELS_GAPS_H
+#define FDIV_KERNELS_GAPS_H
+
+#include "kernels/dispatch.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Each counts the NaNs among fewer than 2^31 adjacent numbers, which need not be aligned. */
+typedef struct {
+    size_t (*in_doubles)(const char *numbers, size_t count);
+    size_t (*in_floats)(const char *numbers, size_t count);
+} fdiv_gaps_kernels;
+
+FDIV_DECLARE_KERNELS(gaps)
+
+#endif

@@ -1,0 +1,138 @@
+#include "table/schema.h"
+
+#include "base/numeric.h"
+#include "base/text.h"
+#include "table/dictionary.h"
+#include "table/draft.h"
+#include "table/missing.h"
+
+/* Replaces each word, unless it is NULL, with a copy. */
+static bool copy_words(fdiv_arena *arena, const char **words, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (words[i] && !(words[i] = fdiv_arena_copy(arena, words[i])))
+            return false;
+    return true;
+}
+
+static bool copy_list(fdiv_arena *arena, const char ***words, size_t count)
+{
+    if (count == 0)
+        return true;
+    const char **copy = fdiv_arena_allocate(arena, count, sizeof *copy);
+    return copy && copy_words(arena, *words = memcpy(copy, *words, count * sizeof *copy), count);
+}
+
+fdiv_status fdiv_schema_copy(fdiv_job *job, const fdiv_pair *pair, const fdiv_options *options,
+                             fdiv_arena *arena, fdiv_schema *schema)
+{
+    *schema = (fdiv_schema){.width = pair->width,
+                            .given_width = pair->given_width,
+                            .columns = fdiv_arena_allocate(arena, pair->width, sizeof(fdiv_column)),
+                            .has_names = pair->has_names,
+                            .missing = options->missing,
+                            .decimal = options->decimal,
+                            .dates = options->dates};
+    bool copied = schema->columns && copy_words(arena, &schema->decimal, 1) &&
+                  copy_words(arena, &schema->dates, 1) &&
+                  copy_list(arena, &schema->missing.items, schema->missing.count);
+    for (size_t j = 0; copied && j < pair->width; j++) {
+        fdiv_column *column = &schema->columns[j];
+        *column = pair->columns[j];
+        column->counts[FDIV_P] = column->counts[FDIV_Q] = NULL;
+        copied = copy_words(arena, &column->name, 1) &&
+                 copy_list(arena, &column->labels, column->label_count);
+    }
+    return copied
+               ? FDIV_OK
+               : FDIV_FAIL(job->error, FDIV_NO_MEMORY, "out of memory while keeping the columns");
+}
+
+/* Where each of the schema's columns stands in the sample. */
+static fdiv_status find_columns(fdiv_job *job, const fdiv_schema *schema, const fdiv_draft *draft,
+                                size_t *positions)
+{
+    const fdiv_sample *sample = &draft->sample[FDIV_P];
+    bool by_name = schema->has_names && sample->columns->name &&
+                   !(sample->allows_renaming && sample->width == schema->width);
+    if (!by_name && sample->width != schema->given_width && sample->width != schema->width)
+        return FDIV_FAIL(job->error, FDIV_BAD_INPUT,
+                         "the widths differ: %s has %zu columns, but the samples had %zu",
+                         sample->label, sample->width, schema->given_width);
+    const char **names = NULL;
+    fdiv_dictionary index = {0};
+    FDIV_TRY(by_name ? fdiv_sample_names(job, sample, &names) : FDIV_OK);
+    for (size_t j = 0; by_name && j < sample->width; j++)
+        FDIV_TRY(fdiv_dictionary_add(job, &index, names[j], &(size_t){0}));
+    for (size_t j = 0; j < schema->width; j++) {
+        const fdiv_column *column = &schema->columns[j];
+        positions[j] = by_name ? fdiv_dictionary_find(&index, column->name)
+                       : sample->width == schema->given_width ? column->position
+                                                              : j;
+        if (positions[j] == sample->width)
+            return FDIV_FAIL(job->error, FDIV_BAD_INPUT, "%s lacks the column '%s'", sample->label,
+                             column->name);
+    }
+    return FDIV_OK;
+}
+
+/* The known label with the same spelling or else the same value; NaN if there is none. */
+static float find_label(const fdiv_dictionary *known, const char *label)
+{
+    size_t code = fdiv_dictionary_find(known, label);
+    double number = 0;
+    char spelt[32];
+    if (code == known->count && fdiv_parse_number(label, &number)) {
+        fdiv_format(spelt, sizeof spelt, "%.15g", number);
+        code = fdiv_dictionary_find(known, spelt);
+    }
+    return code < known->count ? (float)code : NAN;
+}
+
+static fdiv_status relabel(fdiv_job *job, const fdiv_column *known, fdiv_draft_column *read,
+                           size_t rows)
+{
+    fdiv_dictionary labels = {0};
+    float *codes = FDIV_NEW(job, float, read->column.label_count);
+    float *values = FDIV_NEW(job, float, rows);
+    if (!codes || !values)
+        return FDIV_NO_MEMORY;
+    for (size_t i = 0; i < known->label_count; i++)
+        FDIV_TRY(fdiv_dictionary_add(job, &labels, known->labels[i], &(size_t){0}));
+    for (size_t i = 0; i < read->column.label_count; i++)
+        codes[i] = find_label(&labels, read->column.labels[i]);
+    for (size_t row = 0; row < rows; row++) {
+        double code = fdiv_value(read->values[FDIV_P], row);
+        values[row] = isnan(code) ? NAN : codes[(size_t)code];
+    }
+    read->values[FDIV_P] = (fdiv_values){(char *)values, sizeof *values, FDIV_FLOAT32};
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_schema_apply(fdiv_job *job, const fdiv_schema *schema, const fdiv_sample *sample,
+                              const char *label, fdiv_table *table)
+{
+    fdiv_options options = {
+        .missing = schema->missing, .decimal = schema->decimal, .dates = schema->dates};
+    fdiv_draft draft = {.options = &options};
+    FDIV_TRY(fdiv_draft_add_side(job, &draft, sample, label));
+    *table = (fdiv_table){draft.sample[FDIV_P].label, sample->rows, 1,
+                          FDIV_NEW(job, fdiv_values, schema->width),
+                          FDIV_NEW(job, size_t, schema->width)};
+    size_t *positions = FDIV_NEW(job, size_t, schema->width);
+    if (!table->values || !table->missing || !positions)
+        return FDIV_NO_MEMORY;
+    FDIV_TRY(find_columns(job, schema, &draft, positions));
+    for (size_t j = 0; j < schema->width; j++) {
+        const fdiv_column *known = &schema->columns[j];
+        fdiv_draft_column column = {.column = {.name = known->name, .is_dates = known->is_dates},
+                                    .given = {&sample->columns[positions[j]]},
+                                    .is_chosen = true,
+                                    .is_categorical = known->labels,
+                                    .is_numeric = !known->labels};
+        FDIV_TRY(fdiv_draft_read(job, &draft, &column));
+        FDIV_TRY(known->labels ? relabel(job, known, &column, sample->rows) : FDIV_OK);
+        table->values[j] = column.values[FDIV_P];
+    }
+    return fdiv_count_missing(job, table, 1, schema->width);
+}
