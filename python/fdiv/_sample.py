@@ -1,30 +1,217 @@
-"""The caller's data as an fdiv_sample."""
+"""The caller's data as an fdiv_sample. What its cells mean is for the library to decide."""
 
-from ctypes import c_char_p, c_int, c_size_t, c_ssize_t, c_void_p
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from ctypes import c_char_p, c_double, c_int, c_size_t, c_ssize_t, c_uint32, c_void_p
+from datetime import timedelta
+from numbers import Real
+from typing import Any
 
 import numpy as np
 
-from ._library import Fallible, Handle, declare
+from ._library import Fallible, Handle, declare, encode
 
 _new = declare("sample_new", c_void_p, c_size_t, c_char_p)
 _free = declare("sample_free", None, c_void_p)
+_allow_renaming = declare("sample_allow_renaming", None, c_void_p)
+_add_numbers = Fallible("sample_add_numbers", c_void_p, c_char_p, c_int, c_void_p, c_ssize_t)
 _add_matrix = Fallible(
     "sample_add_matrix", c_void_p, c_int, c_void_p, c_size_t, c_ssize_t, c_ssize_t
 )
+_add_cells = Fallible("sample_add_cells", c_void_p, c_char_p, c_int, c_void_p, c_char_p, c_size_t)
+_set_names = Fallible("sample_set_names", c_void_p, c_char_p, c_size_t)
+
+_INFERRED, _CATEGORIES, _DATES = range(3)
+_FIRST_WORD = np.float64(declare("word", c_double, c_uint32)(0)).view(np.uint64)
+_FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
+_SECOND = np.timedelta64(1, "s")
 
 
-def as_sample(data: object, label: str) -> Handle:
-    """Borrows the data where it can. `label` names it in messages."""
-    array = np.asarray(data)
-    if array.dtype not in (np.float32, np.float64):
-        array = array.astype(np.float64)
-    if array.ndim == 1:
-        array = array[:, None]
-    if array.ndim != 2:
+class _Sample(Handle):
+    def __init__(self, rows: int, label: str) -> None:
+        super().__init__(_new(rows, label.encode()), _free)
+        self._rows, self._label = rows, label
+
+    def add_matrix(self, matrix: Any, names: Iterable[object] | None = None) -> None:
+        matrix = _floats(matrix)
+        self.borrowed.append(matrix)
+        narrow = matrix.itemsize == 4
+        _add_matrix(self, narrow, matrix.ctypes.data, matrix.shape[1], *matrix.strides)
+        if names is not None:
+            _set_names(self, *_joined(names))
+
+    def add_column(self, name: object, values: Any, meaning: int = _INFERRED) -> None:
+        if values.shape != (self._rows,):
+            raise ValueError(
+                f"{self._label}, column {name!r}: expected {self._rows} single values, "
+                f"not the shape {values.shape}"
+            )
+        kind = values.dtype.kind
+        if kind in "fiu" and meaning == _INFERRED:
+            numbers = _floats(values)
+            self.borrowed.append(numbers)
+            narrow = numbers.itemsize == 4
+            _add_numbers(self, _name(name), narrow, numbers.ctypes.data, *numbers.strides)
+        elif kind == "b":
+            self.add_cells(name, _filled(values, _words(values)), ["false", "true"], meaning)
+        elif kind in "mM":
+            seconds = (values - np.datetime64(0, "s") if kind == "M" else values) / _SECOND
+            self.add_cells(name, _filled(values, seconds), [], _DATES if kind == "M" else meaning)
+        else:
+            self.add_objects(name, values.tolist(), meaning)
+
+    def add_objects(self, name: object, values: Sequence[object], meaning: int) -> None:
+        try:
+            index: dict[object, int] = {}
+            codes = [index.setdefault(value, len(index)) for value in values]
+            cells, words = _distinct_cells(index)
+        except TypeError as error:
+            place = self._label if name is None else f"{self._label}, column {name!r}"
+            raise TypeError(f"{place}: a cell must be a number, text or a date ({error})") from None
+        self.add_cells(name, cells[codes], words, meaning)
+
+    def add_cells(self, name: object, cells: Any, words: Iterable[object], meaning: int) -> None:
+        cells = np.ascontiguousarray(cells, _FLOAT64)
+        self.borrowed.append(cells)
+        _add_cells(self, _name(name), meaning, cells.ctypes.data, *_joined(words))
+
+
+class _NoSample(Handle):
+    """NULL, as the second sample of a job that splits the first with `by`."""
+
+    def __init__(self) -> None:
+        self._as_parameter_ = c_void_p()
+        self._free = id
+
+
+def _name(name: object) -> bytes | None:
+    return None if name is None else encode(name)
+
+
+def _joined(words: Iterable[object]) -> tuple[bytes, int]:
+    text = "".join([str(word).replace("\0", "\ufffd") + "\0" for word in words])
+    data = text.encode(errors="replace")
+    return data, len(data)
+
+
+def _words(codes: Any) -> Any:
+    return (np.asarray(codes, np.uint64) | _FIRST_WORD).view(_FLOAT64)
+
+
+def _filled(source: Any, numbers: Any) -> Any:
+    """The numbers, with NaN wherever their source is masked."""
+    mask = getattr(source, "mask", None)
+    return numbers if mask is None else np.where(mask, np.nan, np.asarray(numbers))
+
+
+def _floats(array: Any) -> Any:
+    """The array itself, if the library can read it."""
+    narrow = array.dtype.kind == "f" and array.itemsize <= 4
+    return _filled(array, np.asarray(array, _FLOAT32 if narrow else _FLOAT64))
+
+
+def _distinct_cells(values: Iterable[object]) -> tuple[Any, list[object]]:
+    """A cell for each value, and the words that those stand for. Dates go as their text."""
+    words = list(values)
+    cells = _words(np.arange(len(words)))
+    for at, value in enumerate(words):
+        if isinstance(value, str | bool):
+            continue
+        if isinstance(value, bytes):
+            words[at] = value.decode(errors="backslashreplace")
+        elif isinstance(value, timedelta | np.timedelta64):
+            cells[at], words[at] = value / _SECOND, ""
+        elif value is None or isinstance(value, Real):
+            cells[at], words[at] = np.nan if value is None else float(value), ""
+        elif isinstance(value, complex):
+            raise TypeError("it is complex")
+    return cells, words
+
+
+def _as_array(data: Any, label: str) -> Any:
+    if isinstance(data, np.ndarray):
+        return np.asarray(data) if isinstance(data, np.matrix) else data
+    torch = sys.modules.get("torch")
+    if torch and isinstance(data, torch.Tensor):
+        if data.device.type != "cpu":
+            raise TypeError(f"{label} is on the device {data.device}: pass {label}.cpu()")
+        return (data.float() if data.dtype == torch.bfloat16 else data).numpy(force=True)
+    try:
+        array = np.asarray(data)
+    except ValueError:
+        raise ValueError(f"the rows of {label} differ in length") from None
+    if array.ndim == 0:
+        raise TypeError(f"{label} must be an array, a list or a table, not {type(data).__name__}")
+    # Beside text, NumPy would spell numbers out.
+    return np.array(data, object) if array.dtype.kind in "SU" else array
+
+
+def _from_array(array: Any, label: str) -> _Sample:
+    if array.dtype.names:
+        return _from_columns({name: array[name] for name in array.dtype.names}, label)
+    if array.ndim not in (1, 2):
         raise ValueError(f"{label} must have one or two dimensions, not {array.ndim}")
-    sample = Handle(_new(len(array), label.encode()), _free)
-    sample.borrowed.append(array)
-    _add_matrix(
-        sample, array.dtype == np.float32, array.ctypes.data, array.shape[1], *array.strides
-    )
+    sample = _Sample(len(array), label)
+    matrix = array[:, None] if array.ndim == 1 else array
+    if array.dtype.kind in "fiub":
+        sample.add_matrix(matrix)
+    else:
+        for column in matrix.T:
+            sample.add_column(None, column)
     return sample
+
+
+def _from_columns(columns: Mapping[Any, Any], label: str) -> _Sample:
+    arrays = {name: _as_array(column, f"{label}[{name!r}]") for name, column in columns.items()}
+    sample = _Sample(max(map(len, arrays.values()), default=0), label)
+    for name, array in arrays.items():
+        sample.add_column(name, array)
+    return sample
+
+
+def _add_series(sample: _Sample, name: object, series: Any) -> None:
+    import narwhals as nw
+
+    dtype = series.dtype
+    meaning = _CATEGORIES if dtype in (nw.Categorical, nw.Enum) else _INFERRED
+    if dtype.is_numeric() or dtype in (nw.Boolean, nw.Datetime, nw.Duration):
+        sample.add_column(name, series.to_numpy())
+    else:
+        sample.add_objects(name, series.to_list(), meaning)
+
+
+def _from_frame(data: Any, label: str) -> _Sample | None:
+    import narwhals as nw
+
+    if type(data).__module__.startswith("pyarrow") and hasattr(data, "__arrow_c_array__"):
+        arrow = sys.modules["pyarrow"]
+        data = arrow.table(data) if hasattr(data, "schema") else arrow.chunked_array([data])
+    frame = nw.from_native(data, allow_series=True, pass_through=True)
+    if isinstance(frame, nw.LazyFrame):
+        raise TypeError(f"{label} is a lazy frame: collect it first")
+    if not isinstance(frame, nw.DataFrame | nw.Series):
+        return None
+    sample = _Sample(len(frame), label)
+    if isinstance(frame, nw.Series):
+        _allow_renaming(sample)
+        _add_series(sample, frame.name or None, frame)
+    else:
+        for series in frame.iter_columns():
+            _add_series(sample, series.name, series)
+    return sample
+
+
+def as_sample(data: Any, label: str) -> Handle:
+    """Borrows the data where it can, and never changes it. `label` names it in messages."""
+    if isinstance(data, np.ndarray):
+        return _from_array(_as_array(data, label), label)
+    if data is None:
+        return _NoSample()
+    if isinstance(data, Mapping):
+        return _from_columns(data, label)
+    if isinstance(data, list) and data and all(isinstance(row, Mapping) for row in data):
+        names = {name: None for row in data for name in row}
+        return _from_columns({name: [row.get(name) for row in data] for name in names}, label)
+    is_plain = isinstance(data, Sequence) or type(data).__module__.startswith("torch")
+    sample = None if is_plain else _from_frame(data, label)
+    return sample or _from_array(_as_array(data, label), label)
