@@ -1,5 +1,30 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+include(CheckLanguage)
+check_language(CXX)
+find_package(LibArchive QUIET)
+find_package(Iconv QUIET)
+find_library(CSV_LIBRARY csv)
+find_path(CSV_INCLUDE csv.h)
+find_path(FAST_FLOAT_INCLUDE fast_float/fast_float.h)
+if(NOT (CMAKE_CXX_COMPILER AND LibArchive_FOUND AND Iconv_FOUND AND CSV_LIBRARY AND CSV_INCLUDE
+        AND FAST_FLOAT_INCLUDE))
+  unset(CMAKE_CXX_COMPILER CACHE)
+  message(FATAL_ERROR
+    " The command line needs libcsv, libarchive, iconv, fast_float and a C++ compiler.\n"
+    " Run `make setup`, or install them yourself; on Debian:\n"
+    "   apt install libcsv-dev libarchive-dev libfast-float-dev g++\n"
+    " The library alone needs none of them: -DFDIV_CLI=OFF.")
+endif()
+enable_language(CXX)
+
+# The readers stand apart, so that the fuzzer can link them.
+file(GLOB input_sources CONFIGURE_DEPENDS input/*.c input/*.cc)
+add_library(cli_input STATIC ${input_sources})
+target_include_directories(cli_input PUBLIC .)
+target_include_directories(cli_input SYSTEM PUBLIC ${CSV_INCLUDE} ${FAST_FLOAT_INCLUDE})
+target_link_libraries(cli_input PUBLIC fdiv_static LibArchive::LibArchive Iconv::Iconv ${CSV_LIBRARY})
+target_compile_options(cli_input PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -fno-exceptions>)
+
+file(GLOB sources CONFIGURE_DEPENDS *.c commands/*.c)
 add_executable(fdiv ${sources} ${objects})
 set_target_properties(fdiv PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_include_directories(fdiv PRIVATE . ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(fdiv PRIVATE m Threads::Threads)
+target_link_libraries(fdiv PRIVATE cli_input)

@@ -1,11 +1,20 @@
 #include "arguments.h"
 
+#include "input/record.h"
+
 #include <getopt.h>
 #include <string.h>
 
-enum { JSON, QUIET, HELP };
+enum { DELIMITER, HEADER, ENCODING, JSON, QUIET, HELP };
 
 static const cli_flag shared_flags[] = {
+    [DELIMITER] =
+        {"delimiter", 0, "C",
+         "what parts the fields: one character, tab or space (default: what the file shows)"},
+    [HEADER] = {"header", 0, "LINE",
+                "the line that names the columns, or 0 for none (default: what the file shows)"},
+    [ENCODING] = {"encoding", 0, "NAME",
+                  "of text without a byte-order mark, such as windows-1252 (default: UTF-8)"},
     [JSON] = {"json", 0, NULL, "print the result as one JSON object"},
     [QUIET] = {"quiet", 'q', NULL, "show neither progress nor notes"},
     [HELP] = {"help", 'h', NULL, "show this help"},
@@ -60,6 +69,20 @@ static bool lists(const char *list, const char *word, size_t length)
 
 /* ---- Parsing ------------------------------------------------------------------------------- */
 
+/* A list with quotes is a line of CSV, so that a name may hold a comma. */
+static fdiv_status take_quoted_list(cli_call *call, const char *name, const char *value)
+{
+    cli_record items;
+    cli_record_init(&items, ',');
+    cli_record_split(&items, (cli_line){value, strlen(value), 1});
+    fdiv_status status = items.is_spoilt ? CLI_NO_MEMORY(&call->error) : FDIV_OK;
+    const char *item = items.fields.data;
+    for (size_t i = 0; status == FDIV_OK && i < items.count; i++, item = cli_next_field(item))
+        status = fdiv_options_append(call->options, name, item, &call->error);
+    cli_record_free(&items);
+    return status;
+}
+
 static fdiv_status take_library_option(cli_call *call, cli_flag option, const char *value)
 {
     if (!value)
@@ -68,7 +91,39 @@ static fdiv_status take_library_option(cli_call *call, cli_flag option, const ch
         call->directions_file = value;
         return FDIV_OK;
     }
+    if (strcmp(option.name, "decimal") == 0)
+        call->format.decimal = strcmp(value, "comma") == 0 ? ',' : '.';
+    if (strcmp(option.name, "threads") == 0)
+        call->has_one_thread = strtod(value, NULL) == 1;
+    if (strcmp(option.name, "by") == 0)
+        return fdiv_options_append(call->options, option.name, value, &call->error);
+    if (option.values && strchr(value, '"'))
+        return take_quoted_list(call, option.name, value);
     return fdiv_options_set(call->options, option.name, value, &call->error);
+}
+
+static fdiv_status take_delimiter(cli_call *call, const char *value)
+{
+    const char *character = lists("tab|\\t", value, strlen(value)) ? "\t"
+                            : strcmp(value, "space") == 0          ? " "
+                                                                   : value;
+    if (strlen(character) != 1 || strchr("\"\r\n.+-0123456789eE", *character))
+        return CLI_FAIL(&call->error,
+                        "`delimiter` must be tab, space, or one character that is no part of a "
+                        "number, not '%s'",
+                        value);
+    call->format.delimiter = *character;
+    return FDIV_OK;
+}
+
+static fdiv_status take_header(cli_call *call, const char *value)
+{
+    if (!*value || value[strspn(value, "0123456789")])
+        return CLI_FAIL(&call->error, "`header` must be the number of a line, or 0, not '%s'",
+                        value);
+    call->format.header_line = strtoul(value, NULL, 10);
+    call->format.has_no_header = call->format.header_line == 0;
+    return FDIV_OK;
 }
 
 static fdiv_status take_option(cli_call *call, size_t number, const char *value)
@@ -77,6 +132,12 @@ static fdiv_status take_option(cli_call *call, size_t number, const char *value)
         return take_library_option(call, option_at(call->command, number), value);
     if (number < FIRST_SHARED)
         call->flags[number] = value ? value : "";
+    if (number == FIRST_SHARED + DELIMITER && value)
+        return take_delimiter(call, value);
+    if (number == FIRST_SHARED + HEADER && value)
+        return take_header(call, value);
+    if (number == FIRST_SHARED + ENCODING)
+        call->format.encoding = value;
     call->json |= number == FIRST_SHARED + JSON;
     call->quiet |= number == FIRST_SHARED + QUIET;
     call->help |= number == FIRST_SHARED + HELP;

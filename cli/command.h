@@ -2,6 +2,7 @@
 #ifndef CLI_COMMAND_H
 #define CLI_COMMAND_H
 
+#include "input/format.h"
 #include "input/table.h"
 
 enum { CLI_MOST_FLAGS = 8 };
@@ -33,7 +34,9 @@ struct cli_call {
     size_t file_count;
     const char *flags[CLI_MOST_FLAGS]; /* as in the command: NULL if not given, or else the value */
     fdiv_options *options;
-    bool json, quiet, help;
+    bool json, quiet, help, has_one_thread;
+    fdiv_progress *progress; /* NULL if none is shown */
+    cli_format format;
     const char *directions_file;
     double *directions;
     cli_table tables[2];

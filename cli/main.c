@@ -37,7 +37,8 @@ static fdiv_status run(cli_call *call, int argc, char **argv)
         cli_print_help(call->command);
         return FDIV_OK;
     }
-    fdiv_options_set_progress(call->options, call->quiet ? NULL : cli_progress_start(), NULL);
+    call->progress = call->quiet ? NULL : cli_progress_start();
+    fdiv_options_set_progress(call->options, call->progress, NULL);
     return call->command->run(call);
 }
 

@@ -74,13 +74,23 @@ fdiv_status fdiv_sample_add_cells(fdiv_sample *sample, const char *name, fdiv_me
                                   fdiv_error *error);
 double fdiv_word(uint32_t index); /* a NaN with the index in its low bits */
 
-/* Lets the sample match one as wide even if they share no column's name. */
+/* Lets the sample match one as wide by position, unless they share all their names. */
 void fdiv_sample_allow_renaming(fdiv_sample *sample);
 
 /* For the reader of a file: its decimal mark, '.' or ','; and, for messages, that `row` stands on
  * `line` and the rows after it on the lines after that. Give the rows in rising order. */
 void fdiv_sample_set_decimal(fdiv_sample *sample, char mark);
 fdiv_status fdiv_sample_set_line(fdiv_sample *sample, size_t row, size_t line, fdiv_error *error);
+
+typedef enum {
+    FDIV_SPELLS_MISSING,
+    FDIV_SPELLS_NUMBER,
+    FDIV_SPELLS_VALUE, /* a date or a truth value */
+    FDIV_SPELLS_TEXT
+} fdiv_spelling;
+
+/* What a word looks like on its own: how a reader tells a header from a row. */
+fdiv_spelling fdiv_spelling_of(const char *word);
 
 enum { FDIV_MOST_ROWS = 2000000000, FDIV_MOST_COLUMNS = 1000000, FDIV_MOST_CATEGORIES = 1000000 };
 

@@ -1,70 +1,87 @@
 #include "input/table.h"
 
-#include <errno.h>
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
-enum { MOST_COLUMNS = 4096 };
-
-static fdiv_status add_line(cli_table *table, char *line, fdiv_error *error)
-{
-    bool is_first = table->width == 0, is_header = false;
-    if (is_first)
-        table->delimiter = strchr(line, ';') ? ';' : strchr(line, '\t') ? '\t' : ',';
-    for (size_t j = 0; line && j < (is_first ? MOST_COLUMNS : table->width); j++) {
-        char *field = strsep(&line, (char[]){table->delimiter, '\0'}), *end = NULL;
-        cli_column *column = &table->columns[j];
-        double number = strtod(field, &end);
-        table->width += is_first;
-        is_header |= is_first && j == 0 && end == field;
-        if (is_header) {
-            field += *field == '"';
-            column->name = strndup(field, strcspn(field, "\"\r\n"));
-            continue;
-        }
-        double *cells = table->rows & (table->rows - 1)
-                            ? column->cells
-                            : realloc(column->cells, (2 * table->rows + 1) * sizeof *cells);
-        if (!cells)
-            return CLI_NO_MEMORY(error);
-        column->cells = cells;
-        cells[table->rows] = end == field ? NAN : number;
-    }
-    table->rows += !is_header;
-    return FDIV_OK;
-}
-
-fdiv_status cli_table_read(cli_table *table, const char *path, fdiv_error *error)
-{
-    table->label = path;
-    if (!(table->columns = calloc(MOST_COLUMNS, sizeof *table->columns)))
-        return CLI_NO_MEMORY(error);
-    FILE *file = fopen(path, "r");
-    if (!file)
-        return CLI_FAIL(error, "%s: %s", path, strerror(errno));
-    fdiv_status status = FDIV_OK;
-    char *line = NULL;
-    for (size_t size = 0; status == FDIV_OK && getline(&line, &size, file) > 0;)
-        status = add_line(table, line, error);
-    free(line);
-    (void)fclose(file);
-    CLI_TRY(status);
-    if (!(table->sample = fdiv_sample_new(table->rows, path)))
-        return CLI_NO_MEMORY(error);
-    for (const cli_column *c = table->columns; c < table->columns + table->width; c++)
-        CLI_TRY(fdiv_sample_add_numbers(table->sample, c->name, FDIV_FLOAT64, c->cells,
-                                        sizeof(double), error));
-    return FDIV_OK;
-}
+#include <stdarg.h>
+#include <unistd.h>
 
 void cli_table_free(cli_table *table)
 {
     fdiv_sample_free(table->sample);
     for (size_t j = 0; j < table->width; j++) {
         free(table->columns[j].name);
-        free(table->columns[j].cells);
+        free(table->columns[j].block);
+        free(table->columns[j].words.data);
     }
     free(table->columns);
+    free(table->marks.data);
+    free(table->notes.data);
     *table = (cli_table){0};
+}
+
+fdiv_status cli_table_widen(cli_table *table, size_t more, fdiv_error *error)
+{
+    CLI_TRY(cli_table_check_size(table, 0, (double)table->width + (double)more, 0, error));
+    cli_column *columns = realloc(table->columns, (table->width + more + 1) * sizeof *columns);
+    if (!columns)
+        return CLI_NO_MEMORY(error);
+    memset(columns + table->width, 0, more * sizeof *columns);
+    table->columns = columns;
+    table->width += more;
+    return FDIV_OK;
+}
+
+fdiv_status cli_table_check_size(const cli_table *table, double rows, double width, size_t size,
+                                 fdiv_error *error)
+{
+    double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    if (rows > FDIV_MOST_ROWS)
+        return CLI_FAIL(error, "%s has more rows than the limit of %d", table->label,
+                        FDIV_MOST_ROWS);
+    if (width > FDIV_MOST_COLUMNS)
+        return CLI_FAIL(error, "%s has more columns than the limit of %d", table->label,
+                        FDIV_MOST_COLUMNS);
+    if (memory > 0 && rows * width * (double)size > memory)
+        return CLI_FAIL(error, "%s needs more than the %.3g GB of memory that this machine has",
+                        table->label, memory / 1e9);
+    return FDIV_OK;
+}
+
+fdiv_status cli_table_note(cli_table *table, fdiv_error *error, const char *format, ...)
+{
+    char note[sizeof error->message];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(note, sizeof note, format, arguments);
+    va_end(arguments);
+    return cli_buffer_add(&table->notes, note, strlen(note) + 1) ? FDIV_OK : CLI_NO_MEMORY(error);
+}
+
+fdiv_status cli_table_finish(cli_table *table, fdiv_error *error)
+{
+    fdiv_sample *sample = table->sample = fdiv_sample_new(table->rows, table->label);
+    if (!sample)
+        return CLI_NO_MEMORY(error);
+    for (size_t j = 0; j < table->width; j++) {
+        cli_column *column = &table->columns[j];
+        CLI_TRY(column->word_count > 0
+                    ? fdiv_sample_add_cells(sample, column->name, FDIV_INFERRED, column->block,
+                                            column->words.data, column->words.size, error)
+                    : fdiv_sample_add_numbers(sample, column->name, column->type, column->cells,
+                                              column->stride, error));
+        free(column->words.data);
+        column->words = (cli_buffer){0};
+    }
+    const cli_line_mark *marks = (const void *)table->marks.data;
+    for (size_t i = 0; i < table->marks.size / sizeof *marks; i++)
+        CLI_TRY(fdiv_sample_set_line(sample, marks[i].row, marks[i].line, error));
+    fdiv_sample_set_decimal(sample, table->decimal);
+    if (table->has_doubtful_names)
+        fdiv_sample_allow_renaming(sample);
+    return FDIV_OK;
+}
+
+double cli_table_number(const cli_table *table, size_t row, size_t column)
+{
+    const cli_column *at = &table->columns[column];
+    const void *cell = at->cells + (ptrdiff_t)row * at->stride;
+    return at->type == FDIV_FLOAT32 ? *(const float *)cell : *(const double *)cell;
 }

@@ -1,24 +1,53 @@
-/* The columns of an input file. */
+/* The columns of an input file, or of one batch of its rows. */
 #ifndef CLI_INPUT_TABLE_H
 #define CLI_INPUT_TABLE_H
 
 #include "fail.h"
+#include "input/buffer.h"
 
 typedef struct {
     char *name; /* NULL if the file has no header */
-    double *cells;
+    const char *cells;
+    ptrdiff_t stride;
+    fdiv_type type;
+    void *block;      /* the memory that this column owns; an array's first column owns it all */
+    cli_buffer words; /* that its cells stand for, until the sample has them */
+    uint32_t word_count;
 } cli_column;
+
+typedef struct {
+    size_t row, line;
+} cli_line_mark;
 
 /* Empty when zeroed. */
 typedef struct {
     const char *label; /* the file's name in messages */
     char delimiter;    /* 0 for an array file */
+    char decimal;      /* 0 if nothing shows it */
+    bool has_doubtful_names;
     size_t rows, width;
     cli_column *columns;
+    cli_buffer marks;    /* a cli_line_mark wherever lines were skipped */
+    cli_buffer notes;    /* on how the file was read, each ending in a NUL */
     fdiv_sample *sample; /* borrows the columns */
 } cli_table;
 
-fdiv_status cli_table_read(cli_table *table, const char *path, fdiv_error *error);
 void cli_table_free(cli_table *table);
+
+/* Adds zeroed columns. */
+fdiv_status cli_table_widen(cli_table *table, size_t more, fdiv_error *error);
+
+/* Refuses a table of so many rows if it is past a limit, or cannot fit in memory. */
+fdiv_status cli_table_check_size(const cli_table *table, double rows, double width, size_t size,
+                                 fdiv_error *error);
+
+fdiv_status cli_table_note(cli_table *table, fdiv_error *error, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Makes `sample`. */
+fdiv_status cli_table_finish(cli_table *table, fdiv_error *error);
+
+/* NaN if the cell is missing or is a word. */
+double cli_table_number(const cli_table *table, size_t row, size_t column);
 
 #endif

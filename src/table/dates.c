@@ -88,6 +88,12 @@ static double read_date(const char *word, date_order order)
     return NAN;
 }
 
+bool fdiv_spells_date(const char *word)
+{
+    return strpbrk(word, "0123456789") &&
+           !(isnan(read_date(word, DAY_FIRST)) && isnan(read_date(word, MONTH_FIRST)));
+}
+
 /* The first cell of a stretch of rows that is not missing; NaN if all are. */
 static double first_present(const fdiv_given_column *given, size_t row, size_t end,
                             fdiv_list declared)

@@ -192,7 +192,7 @@ static fdiv_status join_sides(fdiv_job *job, matcher *match)
     memset(match->column_of_q, 0xff, q->width * sizeof *match->column_of_q);
     size_t shared = 0;
     FDIV_TRY(join_by_name(job, match, &shared));
-    if (shared == 0 && p->width == q->width && (p->allows_renaming || q->allows_renaming))
+    if (shared < p->width && p->width == q->width && (p->allows_renaming || q->allows_renaming))
         return join_by_position(job, match);
     if (shared == 0)
         return FDIV_FAIL(job->error, FDIV_BAD_INPUT, "no column is shared: %s has %s; %s has %s",

@@ -60,6 +60,8 @@ static inline fdiv_status fdiv_advance_at(fdiv_job *job, size_t turn)
 fdiv_status fdiv_read_categories(fdiv_survey *survey);
 fdiv_status fdiv_read_dates(fdiv_survey *survey);
 
+bool fdiv_spells_date(const char *word);
+
 /* dates.c: whether one side's column holds dates, from a few of its rows. */
 bool fdiv_probe_dates(const fdiv_draft *draft, const fdiv_draft_column *column, int side,
                       bool *in_order);

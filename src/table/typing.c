@@ -5,6 +5,20 @@
 #include "table/dictionary.h"
 #include "table/words.h"
 
+fdiv_spelling fdiv_spelling_of(const char *word)
+{
+    double value = 0;
+    if (fdiv_spells_missing(word, (fdiv_list){0}) || fdiv_is_placeholder(word))
+        return FDIV_SPELLS_MISSING;
+    for (const char *mark = ".,"; *mark; mark++) {
+        const char *unit = fdiv_read_number(word, *mark, &value);
+        if (unit && !*unit)
+            return FDIV_SPELLS_NUMBER;
+    }
+    return fdiv_read_truth(word, &value) || fdiv_spells_date(word) ? FDIV_SPELLS_VALUE
+                                                                   : FDIV_SPELLS_TEXT;
+}
+
 static size_t cells_of(const fdiv_survey *survey, fdiv_word_kind kind)
 {
     return survey->side[FDIV_P].cells[kind] + survey->side[FDIV_Q].cells[kind];

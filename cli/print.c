@@ -5,13 +5,6 @@
 #include <errno.h>
 #include <string.h>
 
-fdiv_status cli_load(cli_call *call)
-{
-    for (size_t i = 0; i < call->file_count && i < CLI_COUNT(call->tables); i++)
-        CLI_TRY(cli_table_read(&call->tables[i], call->files[i], &call->error));
-    return FDIV_OK;
-}
-
 /* With several divergences, every record repeats the notes. */
 static const fdiv_result *notes_of(const fdiv_result *result)
 {

@@ -1,0 +1,130 @@
+#include "input/dialect.h"
+
+#define DIGITS "0123456789"
+
+/* ---- The delimiter ------------------------------------------------------------------------- */
+
+static bool is_digits(const char *text)
+{
+    return *text && !text[strspn(text, DIGITS)];
+}
+
+/* "1,5" on every line is two columns of whole numbers, unless a line has just one field or a second
+ * field starts as no whole number does. */
+static bool is_one_column_with_commas(const cli_head *head, const cli_format *format)
+{
+    bool shown = format->decimal == ',';
+    for (size_t i = 0; i < head->count; i++) {
+        const char *whole = cli_head_field(head, i, 0), *fraction = cli_head_field(head, i, 1);
+        size_t count = head->records[i].count, digits = strspn(fraction, DIGITS);
+        bool is_number = is_digits(whole + (*whole == '-')) && digits > 0 &&
+                         (!fraction[digits] || strchr("eE", fraction[digits]));
+        if (count > 2 || (count == 2 && !is_number))
+            return false;
+        shown |= count == 1 || (fraction[0] == '0' && digits > 1) || strcmp(whole, "-0") == 0;
+    }
+    return shown;
+}
+
+/* Spaces also stand within text, so they delimit only where there are numbers between them. */
+static bool spaces_delimit(const cli_head *head)
+{
+    size_t with_one = 0, with_more = 0;
+    for (size_t i = 0; i < head->count; i++) {
+        with_one += head->records[i].spelt[FDIV_SPELLS_NUMBER] > 0;
+        with_more += head->records[i].spelt[FDIV_SPELLS_NUMBER] > 1;
+    }
+    const cli_head_record *top = head->records;
+    bool has_header = top->count == head->width && top->spelt[FDIV_SPELLS_TEXT] == top->count;
+    if (top->starts_quoted || 2 * with_more >= head->count)
+        return true;
+    return 2 * with_one >= head->count &&
+           (has_header || cli_head_spelling(head, head->count - 1, 0) != FDIV_SPELLS_VALUE ||
+            head->width > 2) &&
+           top->count > 1;
+}
+
+/* The right delimiter gives rows of one width, and sets numbers free. */
+static double fitness(const cli_head *head, const cli_format *format)
+{
+    if (head->width < 2 || 3 * head->regular < head->count ||
+        (head->delimiter == ' ' && !spaces_delimit(head)) ||
+        (head->delimiter == ',' && is_one_column_with_commas(head, format)))
+        return 0;
+    return (double)head->regular / (double)head->count + head->number_share;
+}
+
+fdiv_status cli_find_delimiter(cli_span span, const cli_format *format, cli_hash comments,
+                               cli_head *head, fdiv_error *error)
+{
+    size_t first_line = format->header_line;
+    double best = 0;
+    *head = (cli_head){0};
+    /* A tie goes to the character that is rarer within fields. */
+    for (const char *delimiter = "\t;|, "; *delimiter && !format->delimiter; delimiter++) {
+        if (!memchr(span.at, *delimiter, (size_t)(span.end - span.at)))
+            continue;
+        cli_head candidate;
+        fdiv_status status =
+            cli_head_read(&candidate, span, *delimiter, first_line, comments, error);
+        double fit = status == FDIV_OK ? fitness(&candidate, format) : 0;
+        cli_head_free(fit > best ? head : &candidate);
+        CLI_TRY(status);
+        if (fit > best) {
+            *head = candidate;
+            best = fit;
+        }
+    }
+    if (best > 0)
+        return FDIV_OK;
+    char delimiter = (char)(format->delimiter ? format->delimiter : '\t');
+    return cli_head_read(head, span, delimiter, first_line, comments, error);
+}
+
+/* ---- The decimal mark ---------------------------------------------------------------------- */
+
+/* The decimal mark that a number shows, '?' if its one mark may as well group thousands, or 0. */
+static char mark_shown(const char *number)
+{
+    const char *first = strpbrk(number, ".,"), *last = first;
+    for (const char *next = first; next; next = strpbrk(next + 1, ".,"))
+        last = next;
+    if (!first)
+        return 0;
+    if (first != last)
+        return (char)(*first != *last ? *last : *last == '.' ? ',' : '.');
+    const char *digits = strpbrk(number, DIGITS);
+    bool may_group = digits < first && first - digits <= 3 && *digits != '0' &&
+                     strspn(first + 1, DIGITS) == 3 && !strpbrk(first, "eE");
+    return (char)(may_group ? '?' : *first);
+}
+
+fdiv_status cli_find_decimal(const cli_head *head, size_t first, const char *label, char *mark,
+                             fdiv_error *error)
+{
+    size_t points = 0, commas = 0, doubtful_line = 0;
+    const char *doubtful = NULL;
+    for (size_t j = 0; j < head->width; j++) {
+        size_t whole = 0, unsure = head->count;
+        for (size_t i = first; i < head->count; i++) {
+            if (cli_head_spelling(head, i, j) != FDIV_SPELLS_NUMBER)
+                continue;
+            char shown = mark_shown(cli_head_field(head, i, j));
+            points += shown == '.';
+            commas += shown == ',';
+            whole += shown == 0;
+            unsure = shown == '?' && unsure == head->count ? i : unsure;
+        }
+        if (whole > 0 && unsure < head->count && !doubtful) {
+            doubtful = cli_head_field(head, unsure, j);
+            doubtful_line = head->records[unsure].line;
+        }
+    }
+    *mark = (char)(commas > points ? ',' : points > 0 || head->delimiter == ',' ? '.' : 0);
+    if (!*mark && doubtful && head->delimiter == ';')
+        return CLI_FAIL(error,
+                        "%s, line %zu: '%.20s' may have a decimal mark or a thousands separator; "
+                        "`decimal` says which",
+                        label, doubtful_line, doubtful);
+    return FDIV_OK;
+}

@@ -1,0 +1,22 @@
+/* Reading an input file of any kind. */
+#ifndef CLI_INPUT_FILE_H
+#define CLI_INPUT_FILE_H
+
+#include "input/format.h"
+#include "input/table.h"
+
+typedef struct {
+    const cli_format *format;
+    fdiv_progress *progress; /* may be NULL; cancels as it does in the library */
+    void *context;
+    fdiv_error *error;
+} cli_reading;
+
+/* `path` is a file, - for standard input, or ARCHIVE:MEMBER. Free the table even if this fails. */
+fdiv_status cli_read_file(cli_table *table, const char *path, cli_reading reading);
+
+/* The same for a file that is open, which it closes. `member` may be NULL. Set `label` first. */
+fdiv_status cli_read_descriptor(cli_table *table, int descriptor, const char *member,
+                                cli_reading reading);
+
+#endif

@@ -1,0 +1,150 @@
+#include "input/lines.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { CHUNK = 1 << 16, LONGEST_LINE = 64 << 20, HEAD_SIZE = 1 << 18, HEAD_LINES = 32 };
+
+static const char utf8[] = "UTF-8", utf8_mark[] = "\xef\xbb\xbf";
+
+cli_line cli_span_next(cli_span *span)
+{
+    if (span->at == span->end)
+        return (cli_line){.number = span->lines_before};
+    cli_line line = {span->at, strcspn(span->at, "\r\n"), ++span->lines_before};
+    span->at += line.length;
+    /* Python on Windows writes CR CR LF if the file was opened carelessly. */
+    size_t returns = span->at[0] != '\r' ? 0 : span->at[1] != '\r' ? 1 : 2;
+    span->at += span->at[returns] == '\n' ? returns + 1 : returns > 0;
+    return line;
+}
+
+static fdiv_status refuse_bytes(const cli_lines *lines)
+{
+    cli_span rest = {lines->text, lines->text + strlen(lines->text), lines->ready.lines_before};
+    bool at_line_start = rest.end == rest.at || strchr("\r\n", rest.end[-1]);
+    while (cli_span_next(&rest).text)
+        continue;
+    return CLI_FAIL(
+        lines->source->error,
+        "%s, line %zu: this is not %s text; if it is text, `encoding` names its encoding, such "
+        "as windows-1252 or UTF-16LE",
+        lines->source->label, rest.lines_before + at_line_start, lines->encoding);
+}
+
+static bool is_ascii(const char *bytes, size_t size)
+{
+    unsigned char all = 0;
+    for (size_t i = 0; i < size; i++)
+        all |= (unsigned char)bytes[i];
+    return all < 0x80;
+}
+
+/* Appends the next chunk to `text`. A character that the chunk cuts in two waits in `raw`. */
+static fdiv_status decode_chunk(cli_lines *lines)
+{
+    size_t got = 0, room = (size_t)4 * CHUNK;
+    if (lines->capacity <= lines->text_size + room) {
+        char *larger = realloc(lines->text, lines->capacity = 2 * (lines->text_size + room));
+        if (!larger)
+            return CLI_NO_MEMORY(lines->source->error);
+        lines->text = larger;
+    }
+    CLI_TRY(cli_source_read(lines->source, lines->raw + lines->raw_size, CHUNK - lines->raw_size,
+                            &got));
+    char *in = lines->raw, *start = lines->text + lines->text_size, *out = start;
+    size_t left = lines->raw_size + got;
+    bool is_last = left < CHUNK, is_faulty = false;
+    if (lines->encoding == utf8 && is_ascii(in, left)) {
+        out = mempcpy(out, in, left);
+        left = 0;
+    } else if (iconv(lines->decoder, &in, &left, &out, &room) == (size_t)-1) {
+        is_faulty = errno == EILSEQ || (errno == EINVAL && is_last);
+    }
+    memmove(lines->raw, in, lines->raw_size = left);
+    lines->text_size += (size_t)(out - start);
+    lines->is_drained = is_last && left == 0;
+    *out = '\0';
+    if (is_faulty || memchr(start, '\0', (size_t)(out - start)))
+        return refuse_bytes(lines);
+    return FDIV_OK;
+}
+
+/* Where the last whole line ends, if that is after `from`. Returns may yet be joined by an LF. */
+static size_t end_of_lines(const cli_lines *lines, size_t from, size_t otherwise)
+{
+    if (lines->is_drained)
+        return lines->text_size;
+    const char *text = lines->text;
+    for (size_t end = lines->text_size; end > from; end--)
+        if (text[end - 1] == '\n' ||
+            (text[end - 1] == '\r' && end + 1 < lines->text_size && text[end + 1] != '\n'))
+            return end;
+    return otherwise;
+}
+
+/* Reads on until at least `size` bytes of whole lines are ready, or the source is drained. */
+static fdiv_status fill(cli_lines *lines, size_t size)
+{
+    size_t taken = lines->text ? (size_t)(lines->ready.at - lines->text) : 0, whole = 0;
+    if (taken > 0)
+        memmove(lines->text, lines->ready.at, (lines->text_size -= taken) + 1);
+    do {
+        size_t from = lines->text_size > 2 ? lines->text_size - 2 : 0;
+        CLI_TRY(decode_chunk(lines));
+        whole = end_of_lines(lines, from, whole);
+        if (lines->text_size - whole > LONGEST_LINE)
+            return CLI_FAIL(lines->source->error, "%s has a line longer than the limit of %d MiB",
+                            lines->source->label, LONGEST_LINE >> 20);
+    } while (whole < size && !lines->is_drained);
+    lines->ready.at = lines->text;
+    lines->ready.end = lines->text + whole;
+    return FDIV_OK;
+}
+
+static const char *choose_encoding(const char *start, const char *asked)
+{
+    if (memcmp(start, "\xff\xfe", 2) == 0 || memcmp(start, "\xfe\xff", 2) == 0)
+        return "UTF-16";
+    return asked && memcmp(start, utf8_mark, 3) != 0 ? asked : utf8;
+}
+
+fdiv_status cli_lines_open(cli_lines *lines, cli_source *source, const char *encoding)
+{
+    *lines = (cli_lines){.source = source, .encoding = choose_encoding(source->start, encoding)};
+    iconv_t decoder = iconv_open(utf8, lines->encoding);
+    if ((intptr_t)decoder == -1)
+        return CLI_FAIL(source->error, "`encoding` names '%s', which 'iconv --list' lacks",
+                        lines->encoding);
+    lines->decoder = decoder;
+    if (!(lines->raw = malloc(CHUNK)))
+        return CLI_NO_MEMORY(source->error);
+    for (size_t size = HEAD_SIZE;; size *= 4) {
+        CLI_TRY(fill(lines, size));
+        cli_span head = lines->ready;
+        while (head.lines_before < HEAD_LINES && cli_span_next(&head).text)
+            continue;
+        if (head.lines_before == HEAD_LINES || lines->is_drained || size >= LONGEST_LINE / 4)
+            break;
+    }
+    if (strncmp(lines->text, utf8_mark, 3) == 0)
+        lines->ready.at += 3;
+    return FDIV_OK;
+}
+
+void cli_lines_close(cli_lines *lines)
+{
+    if (lines->decoder)
+        iconv_close(lines->decoder);
+    free(lines->raw);
+    free(lines->text);
+}
+
+fdiv_status cli_lines_next(cli_lines *lines, cli_line *line)
+{
+    if (lines->ready.at == lines->ready.end && !lines->is_drained)
+        CLI_TRY(fill(lines, 1));
+    *line = cli_span_next(&lines->ready);
+    return FDIV_OK;
+}

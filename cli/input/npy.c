@@ -1,0 +1,170 @@
+#include "input/npy.h"
+
+#include <math.h>
+
+static const char magic[] = "\x93NUMPY";
+
+bool cli_is_npy(const cli_source *source)
+{
+    return memcmp(source->start, magic, strlen(magic)) == 0;
+}
+
+static fdiv_status read_exactly(cli_source *source, void *buffer, size_t size)
+{
+    size_t got = 0;
+    CLI_TRY(cli_source_read(source, buffer, size, &got));
+    if (got < size)
+        return CLI_FAIL(source->error, "%s is cut off: it ends before its array does",
+                        source->label);
+    return FDIV_OK;
+}
+
+/* ---- The header: a Python dict, as text ---------------------------------------------------- */
+
+/* What follows a key and its colon; "" if the key is not there. */
+static const char *value_of(const char *header, const char *key)
+{
+    const char *at = strstr(header, key);
+    return at ? at + strlen(key) + strspn(at + strlen(key), "'\": ") : "";
+}
+
+static bool parse_type(const char *descr, cli_array *array)
+{
+    if (!*descr || !strchr("<>|=", descr[0]) || !descr[1] || !strchr("biuf", descr[1]))
+        return false;
+    size_t size = array->size = strtoul(descr + 2, NULL, 10);
+    array->kind = descr[1];
+    array->is_swapped = descr[0] == '>';
+    if (array->kind == 'f')
+        return size == 2 || size == 4 || size == 8 || size == sizeof(long double);
+    return size == 1 || size == 2 || size == 4 || size == 8;
+}
+
+/* How many dimensions "(3, 4)" has, or 0 if it is no shape. Fills in the first two. */
+static size_t parse_shape(const char *at, double extents[2])
+{
+    size_t count = 0;
+    if (*at++ != '(')
+        return 0;
+    for (char *end = NULL; *at >= '0' && *at <= '9'; at = end + strspn(end, "L, "), count++)
+        extents[count > 0] = (double)strtoull(at, &end, 10);
+    return *at == ')' ? count : 0;
+}
+
+static fdiv_status parse_header(const char *header, const cli_table *table, cli_array *array,
+                                fdiv_error *error)
+{
+    const char *descr = value_of(header, "descr"), *order = value_of(header, "fortran_order");
+    if (!*descr || (*order != 'T' && *order != 'F'))
+        return CLI_FAIL(error, "%s is damaged: its header is not that of an array", table->label);
+    if (!parse_type(descr, array))
+        return CLI_FAIL(error, "%s holds %s, not real numbers; save it as CSV instead",
+                        table->label,
+                        *descr == '[' ? "records" : "text, objects, dates or complex numbers");
+    double extents[2] = {0, 1};
+    size_t dimensions = parse_shape(value_of(header, "shape"), extents);
+    if (dimensions != 1 && dimensions != 2)
+        return CLI_FAIL(error, "%s must have one or two dimensions, not %zu", table->label,
+                        dimensions);
+    CLI_TRY(cli_table_check_size(table, extents[0], extents[1], array->size, error));
+    array->is_by_columns = *order == 'T';
+    array->is_vector = dimensions == 1;
+    array->rows = (size_t)extents[0];
+    array->width = (size_t)extents[1];
+    return FDIV_OK;
+}
+
+fdiv_status cli_npy_read_header(cli_source *source, const cli_table *table, cli_array *array)
+{
+    unsigned char start[12] = {0};
+    char header[1 << 16];
+    CLI_TRY(read_exactly(source, start, 10));
+    if (start[6] > 1) /* later versions give the length in four bytes */
+        CLI_TRY(read_exactly(source, start + 10, 2));
+    size_t length = start[8] | (size_t)start[9] << 8;
+    if (start[6] < 1 || start[6] > 3 || start[10] || start[11])
+        return CLI_FAIL(source->error, "%s is damaged, or of an unknown version", source->label);
+    CLI_TRY(read_exactly(source, header, length));
+    header[length] = '\0';
+    return parse_header(header, table, array, source->error);
+}
+
+/* ---- The numbers --------------------------------------------------------------------------- */
+
+static double from_half(uint64_t bits)
+{
+    int exponent = (int)(bits >> 10 & 31);
+    double fraction = (double)(bits & 1023);
+    double size = exponent == 0   ? ldexp(fraction, -24)
+                  : exponent < 31 ? ldexp(1024 + fraction, exponent - 25)
+                  : fraction == 0 ? INFINITY
+                                  : NAN;
+    return bits >> 15 ? -size : size;
+}
+
+static double convert(const unsigned char *stored, cli_array array)
+{
+    union {
+        unsigned char bytes[sizeof(long double)];
+        uint64_t bits; /* both processors that fdiv runs on are little-endian */
+        float narrow;
+        double wide;
+        long double widest;
+    } item = {{0}};
+    for (size_t i = 0; i < array.size; i++)
+        item.bytes[i] = stored[array.is_swapped ? array.size - 1 - i : i];
+    size_t unused = 64 - 8 * array.size;
+    if (array.kind == 'i')
+        return (double)((int64_t)(item.bits << unused) >> unused);
+    if (array.kind != 'f')
+        return (double)item.bits;
+    return array.size == 2   ? from_half(item.bits)
+           : array.size == 4 ? item.narrow
+           : array.size == 8 ? item.wide
+                             : (double)item.widest;
+}
+
+static fdiv_status read_converted(cli_source *source, cli_array array, fdiv_type type, void *out)
+{
+    unsigned char chunk[1 << 16];
+    size_t count = array.rows * array.width, at_once = sizeof chunk / array.size;
+    for (size_t first = 0; first < count; first += at_once) {
+        size_t items = count - first < at_once ? count - first : at_once;
+        CLI_TRY(read_exactly(source, chunk, items * array.size));
+        for (size_t i = 0; i < items; i++)
+            if (type == FDIV_FLOAT32)
+                ((float *)out)[first + i] = (float)convert(chunk + i * array.size, array);
+            else
+                ((double *)out)[first + i] = convert(chunk + i * array.size, array);
+    }
+    return FDIV_OK;
+}
+
+fdiv_status cli_npy_read_data(cli_source *source, cli_array array, cli_table *table)
+{
+    fdiv_type type = array.kind == 'f' && array.size <= 4 ? FDIV_FLOAT32 : FDIV_FLOAT64;
+    size_t size = type == FDIV_FLOAT32 ? sizeof(float) : sizeof(double);
+    size_t bytes = array.rows * array.width * size;
+    table->rows = array.rows;
+    CLI_TRY(cli_table_widen(table, array.width, source->error));
+    if (bytes == 0)
+        return FDIV_OK;
+    cli_column *columns = table->columns + table->width - array.width;
+    char *block = columns->block = malloc(bytes);
+    if (!block)
+        return CLI_FAIL(source->error, "out of memory: %s needs %.3g MB", source->label,
+                        (double)bytes / 1e6);
+    for (size_t j = 0; j < array.width; j++) {
+        columns[j].cells = block + j * size * (array.is_by_columns ? array.rows : 1);
+        columns[j].stride = (ptrdiff_t)(size * (array.is_by_columns ? 1 : array.width));
+        columns[j].type = type;
+    }
+    bool is_native = array.kind == 'f' && array.size == size && !array.is_swapped;
+    CLI_TRY(is_native ? read_exactly(source, block, bytes)
+                      : read_converted(source, array, type, block));
+    size_t more = 0; /* reading to the end is what checks an archive's checksum */
+    CLI_TRY(cli_source_read(source, &(char){0}, 1, &more));
+    if (more > 0)
+        return CLI_FAIL(source->error, "%s goes on after its array's end", source->label);
+    return FDIV_OK;
+}

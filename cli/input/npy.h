@@ -1,0 +1,22 @@
+/* NumPy's .npy format, versions 1 to 3, for arrays of one or two dimensions and any real type. */
+#ifndef CLI_INPUT_NPY_H
+#define CLI_INPUT_NPY_H
+
+#include "input/source.h"
+#include "input/table.h"
+
+bool cli_is_npy(const cli_source *source);
+
+typedef struct {
+    char kind; /* b, i, u or f */
+    size_t size;
+    bool is_swapped, is_by_columns, is_vector;
+    size_t rows, width;
+} cli_array;
+
+fdiv_status cli_npy_read_header(cli_source *source, const cli_table *table, cli_array *array);
+
+/* Adds the array's columns to the table, which must be empty or have as many rows. */
+fdiv_status cli_npy_read_data(cli_source *source, cli_array array, cli_table *table);
+
+#endif

@@ -1,0 +1,282 @@
+#include "input/text.h"
+
+#include "input/dialect.h"
+#include "input/header.h"
+#include "input/number.h"
+
+#include <math.h>
+
+enum { REMEMBERED = 1024 };
+
+/* Repeated words share an entry while they are remembered, which keeps categories small. */
+typedef struct {
+    size_t start;
+    uint32_t place; /* the word's number plus one; 0 if there is none */
+} recent_word;
+
+typedef struct cli_text_column {
+    bool is_text; /* so "007" stays as it is spelt */
+    recent_word *recent;
+} text_column;
+
+static fdiv_error *error_of(const cli_text *text)
+{
+    return text->lines.source->error;
+}
+
+/* ---- Opening ------------------------------------------------------------------------------- */
+
+/* Where most rows start with #, as colours and order numbers do, those are no comments. */
+static cli_hash find_comments(cli_span span)
+{
+    size_t counts[CLI_COMMENT + 1] = {0};
+    for (cli_line line; (line = cli_span_next(&span)).text && line.number <= CLI_HEAD_RECORDS * 5;)
+        counts[cli_hash_of(line)] += line.length > 0;
+    return counts[CLI_MAYBE_COMMENT] > counts[CLI_NOT_HASHED] ? CLI_COMMENT : CLI_MAYBE_COMMENT;
+}
+
+static fdiv_status prepare(cli_text *text, const cli_head *head, const cli_format *format)
+{
+    cli_table *table = text->table;
+    size_t first = 0, gaps = 0;
+    table->delimiter = head->delimiter;
+    table->decimal = format->decimal;
+    CLI_TRY(cli_find_header(head, text->lines.ready, format, table, &first, error_of(text)));
+    if (!table->decimal)
+        CLI_TRY(cli_find_decimal(head, first, table->label, &table->decimal, error_of(text)));
+    size_t top = first > 0 ? head->records[first - 1].last_line : head->records->line - 1;
+    while (text->lines.ready.lines_before < top)
+        cli_span_next(&text->lines.ready);
+    text->columns = calloc(table->width, sizeof *text->columns);
+    if (!text->columns || !(text->row = calloc(table->width, sizeof *text->row)))
+        return CLI_NO_MEMORY(error_of(text));
+    text->is_plain = table->decimal != table->delimiter;
+    for (size_t j = 0; j < table->width; j++) {
+        size_t i = first;
+        while (i < head->count && cli_head_spelling(head, i, j) != FDIV_SPELLS_TEXT)
+            i++;
+        text->columns[j].is_text = i < head->count && !cli_holds_values(head, first, j);
+        text->is_plain &= !text->columns[j].is_text;
+    }
+    for (size_t i = first + 1; i < head->count; i++)
+        gaps += head->records[i].line == head->records[i - 1].line + 2;
+    bool is_double_spaced = gaps > 2 && first + gaps + 1 == head->count;
+    text->gaps_are_missing = table->width == 1 && !is_double_spaced;
+    return FDIV_OK;
+}
+
+fdiv_status cli_text_open(cli_text *text, cli_source *source, const cli_format *format,
+                          cli_table *table)
+{
+    *text = (cli_text){.table = table};
+    CLI_TRY(cli_lines_open(&text->lines, source, format->encoding));
+    text->comments = find_comments(text->lines.ready);
+    cli_head head;
+    fdiv_status status =
+        cli_find_delimiter(text->lines.ready, format, text->comments, &head, source->error);
+    if (status == FDIV_OK && head.count == 0)
+        status = CLI_FAIL(source->error, "%s has no rows%s", table->label,
+                          memchr(text->lines.text, '"', text->lines.text_size)
+                              ? ", or a quote that is never closed"
+                              : "");
+    if (status == FDIV_OK)
+        status = prepare(text, &head, format);
+    cli_record_init(&text->record, head.delimiter);
+    cli_head_free(&head);
+    return status;
+}
+
+void cli_text_close(cli_text *text)
+{
+    for (size_t j = 0; text->columns && j < text->table->width; j++)
+        free(text->columns[j].recent);
+    free(text->columns);
+    free(text->row);
+    cli_record_free(&text->record);
+    cli_lines_close(&text->lines);
+}
+
+/* ---- Storing ------------------------------------------------------------------------------- */
+
+static fdiv_status grow(cli_text *text)
+{
+    cli_table *table = text->table;
+    CLI_TRY(cli_table_check_size(table, (double)table->rows + 1, (double)table->width,
+                                 sizeof(double), error_of(text)));
+    text->capacity += text->capacity / 2 + 4;
+    for (cli_column *column = table->columns; column < table->columns + table->width; column++) {
+        void *larger = realloc(column->block, text->capacity * sizeof(double));
+        if (!larger)
+            return CLI_FAIL(error_of(text), "out of memory after %zu rows of %s", table->rows,
+                            table->label);
+        column->cells = column->block = larger;
+        column->stride = sizeof(double);
+    }
+    return FDIV_OK;
+}
+
+/* Stores `row`; or, with NULL, a missing value. */
+static fdiv_status store(cli_text *text, const double *row, size_t line)
+{
+    cli_table *table = text->table;
+    if (table->rows == text->capacity)
+        CLI_TRY(grow(text));
+    if (line != text->expected_line &&
+        !cli_buffer_add(&table->marks, &(cli_line_mark){table->rows, line}, sizeof(cli_line_mark)))
+        return CLI_NO_MEMORY(error_of(text));
+    text->expected_line = line + 1;
+    for (size_t j = 0; j < table->width; j++)
+        ((double *)table->columns[j].block)[table->rows] = row ? row[j] : NAN;
+    table->rows++;
+    return FDIV_OK;
+}
+
+/* With one column, an empty line between rows is how a missing value is written. */
+static fdiv_status store_row(cli_text *text, size_t line)
+{
+    for (; text->gap > 0; text->gap--, text->empty_rows++)
+        CLI_TRY(store(text, NULL, line - text->gap));
+    return store(text, text->row, line);
+}
+
+static bool store_word(cli_column *column, text_column *state, const char *word, size_t length,
+                       double *cell)
+{
+    enum { FEW = 8 }; /* a wide table with a word here and there needs no memory for them */
+    recent_word unremembered = {0}, *recent = &unremembered;
+    if (column->word_count >= FEW) {
+        if (!state->recent && !(state->recent = calloc(REMEMBERED, sizeof *recent)))
+            return false;
+        uint32_t hash = 0;
+        for (size_t i = 0; i < length; i++)
+            hash = (hash ^ (unsigned char)word[i]) * 0x9e3779b1U;
+        recent = &state->recent[(uint64_t)hash * REMEMBERED >> 32];
+    }
+    if (!recent->place || strcmp(column->words.data + recent->start, word) != 0) {
+        *recent = (recent_word){column->words.size, ++column->word_count};
+        if (!cli_buffer_add(&column->words, word, length + 1))
+            return false;
+    }
+    *cell = fdiv_word(recent->place - 1);
+    return true;
+}
+
+static char mark_of(const cli_table *table)
+{
+    return table->decimal == ',' ? ',' : '.';
+}
+
+static fdiv_status store_record(cli_text *text)
+{
+    cli_table *table = text->table;
+    const char *field = text->record.fields.data;
+    for (size_t j = 0, length = 0; j < table->width; j++, field += length + 1) {
+        double *cell = &text->row[j];
+        if ((length = strlen(field)) == 0)
+            *cell = NAN;
+        else if ((text->columns[j].is_text ||
+                  !cli_parse_numbers(field, length, '\0', mark_of(table), cell, 1)) &&
+                 !store_word(&table->columns[j], &text->columns[j], field, length, cell))
+            return CLI_NO_MEMORY(error_of(text));
+    }
+    return store_row(text, text->record.line);
+}
+
+/* ---- Telling rows from other lines --------------------------------------------------------- */
+
+/* A row may start with # too: in a column of text, or as a spreadsheet's #N/A or #DIV/0!. */
+static bool is_comment(cli_text *text, cli_line line)
+{
+    if (cli_hash_of(line) < text->comments)
+        return false;
+    if (cli_hash_of(line) == CLI_COMMENT)
+        return true;
+    cli_record_split(&text->record, line);
+    const char *first = text->record.fields.data;
+    if (text->record.count != text->table->width)
+        return true;
+    bool is_error =
+        !first[strspn(first, "#ABCDEFGHIJKLMNOPQRSTUVWXYZ/0!?")] && strpbrk(first, "/!?") != NULL;
+    return !is_error && !text->columns->is_text;
+}
+
+/* As it does in files that were joined end to end. */
+static bool repeats_header(const cli_text *text)
+{
+    const cli_table *table = text->table;
+    const char *field = text->record.fields.data;
+    field += strncmp(field, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    for (size_t j = 0; j < table->width; j++, field = cli_next_field(field))
+        if (!table->columns[j].name || strcmp(field, table->columns[j].name) != 0)
+            return false;
+    return !table->has_doubtful_names && (table->width > 1 || !text->columns->is_text);
+}
+
+static fdiv_status take_record(cli_text *text)
+{
+    const cli_record *record = &text->record;
+    const cli_table *table = text->table;
+    if (record->filled == 0 && (table->width > 1 || record->count != 1)) {
+        text->gap += text->gaps_are_missing && table->rows > 0;
+        text->empty_rows += table->width > 1 && record->count > 1;
+        return FDIV_OK;
+    }
+    if (record->count < table->width || record->filled > table->width)
+        return CLI_FAIL(error_of(text), "%s, line %zu has %zu field%s, but the table has %zu%s",
+                        table->label, record->line, record->count, record->count == 1 ? "" : "s",
+                        table->width,
+                        text->lines.is_drained && text->lines.ready.at == text->lines.ready.end
+                            ? "; the file may be cut off, or end in a note"
+                            : "");
+    return repeats_header(text) ? FDIV_OK : store_record(text);
+}
+
+static fdiv_status take_line(cli_text *text, cli_line line)
+{
+    cli_record *record = &text->record;
+    const cli_table *table = text->table;
+    if (!record->is_open) {
+        if (text->is_plain && cli_parse_numbers(line.text, line.length, table->delimiter,
+                                                mark_of(table), text->row, table->width))
+            return store_row(text, line.number);
+        if (is_comment(text, line))
+            return FDIV_OK;
+    }
+    cli_record_feed(record, line);
+    if (record->is_spoilt)
+        return CLI_NO_MEMORY(error_of(text));
+    if (record->is_too_long)
+        return CLI_FAIL(error_of(text),
+                        "%s, line %zu: a field is longer than the limit of %d MiB%s", table->label,
+                        record->line, CLI_LONGEST_FIELD >> 20,
+                        record->is_open ? ", or its quote is never closed" : "");
+    return record->is_open ? FDIV_OK : take_record(text);
+}
+
+static fdiv_status finish(cli_text *text)
+{
+    cli_table *table = text->table;
+    size_t empty = text->empty_rows;
+    text->is_done = true;
+    if (text->record.is_open)
+        return CLI_FAIL(error_of(text), "%s, line %zu: a quote is never closed", table->label,
+                        text->record.line);
+    if (empty == 0)
+        return FDIV_OK;
+    return cli_table_note(table, error_of(text),
+                          table->width == 1 ? "%s has %zu empty line%s, taken as missing"
+                                            : "%s has %zu row%s with every field empty, skipped",
+                          table->label, empty, empty == 1 ? "" : "s");
+}
+
+fdiv_status cli_text_read(cli_text *text, size_t lines)
+{
+    for (size_t i = 0; i < lines; i++) {
+        cli_line line;
+        CLI_TRY(cli_lines_next(&text->lines, &line));
+        if (!line.text)
+            return finish(text);
+        CLI_TRY(take_line(text, line));
+    }
+    return FDIV_OK;
+}

@@ -1,0 +1,34 @@
+/* Reading a table of text, one batch of rows after another. */
+#ifndef CLI_INPUT_TEXT_H
+#define CLI_INPUT_TEXT_H
+
+#include "input/format.h"
+#include "input/head.h"
+#include "input/table.h"
+
+/* Closed when zeroed. */
+typedef struct {
+    cli_lines lines;
+    cli_record record;
+    cli_table *table;
+    struct cli_text_column *columns;
+    double *row;
+    size_t capacity;      /* in rows */
+    size_t expected_line; /* of the next row, if no line is skipped */
+    cli_hash comments;
+    bool is_plain; /* rows are likely to be numbers alone */
+    size_t gap;    /* empty lines since the last row */
+    bool gaps_are_missing;
+    size_t empty_rows; /* skipped, or taken as missing */
+    bool is_done;
+} cli_text;
+
+/* Finds the file's layout, and gives the table its columns. Close it even if this fails. */
+fdiv_status cli_text_open(cli_text *text, cli_source *source, const cli_format *format,
+                          cli_table *table);
+void cli_text_close(cli_text *text);
+
+/* Adds the rows of up to `lines` more lines to the table, and sets `is_done` at the end. */
+fdiv_status cli_text_read(cli_text *text, size_t lines);
+
+#endif
