@@ -26,6 +26,7 @@ static fdiv_encoding alone(const fdiv_features *features, size_t column, fdiv_co
     fit->first = 0;
     fdiv_encoding encoding = features->encoding;
     encoding.columns = 1;
+    encoding.features = fit->slots + fit->flags_missing;
     encoding.column = fit;
     return encoding;
 }
