@@ -5,19 +5,45 @@
 
 enum { STRETCH = 16 * FDIV_TILE_ROWS };
 
-/* In spreads from the median: values keep their distances up to the knee. */
-static const float knee = 2.5F, robust_radius = 5;
+/* The probe goes in `scratch`, and the knots in the job's arena. */
+static fdiv_status fit_taming(fdiv_job *job, fdiv_job *scratch, fdiv_shallow_rows *rows, size_t j)
+{
+    const size_t probed_rows = 2048;
+    const fdiv_column_encoding *fit = &rows->encoding.column[j];
+    fdiv_probe probe;
+    FDIV_TRY(fdiv_probe_column(scratch, rows->pair, j, probed_rows, &probe));
+    for (size_t i = 0; i < probe.count; i++) /* as the encoder will give them */
+        probe.sorted[i] = (float)fdiv_clamp((probe.sorted[i] - fit->centre) * fit->scale,
+                                            -rows->encoding.limit, rows->encoding.limit);
+    FDIV_TRY(fdiv_taming_fit(job, &job->arena, probe, false, &rows->tamings[j]));
+    return fdiv_advance(job, 0);
+}
+
+static fdiv_status fit_tamings(fdiv_job *job, fdiv_shallow_rows *rows)
+{
+    if (!(rows->tamings = FDIV_NEW(job, fdiv_taming, rows->pair->width)))
+        return FDIV_NO_MEMORY;
+    fdiv_job scratch = *job;
+    scratch.arena = (fdiv_arena){0};
+    for (size_t j = 0; j < rows->pair->width; j++) {
+        fdiv_status status =
+            rows->encoding.column[j].slot_of ? FDIV_OK : fit_taming(job, &scratch, rows, j);
+        fdiv_arena_free(&scratch.arena);
+        FDIV_TRY(status);
+    }
+    return FDIV_OK;
+}
 
 static void encode(const fdiv_shallow_rows *rows, int side, fdiv_rows which, float *out,
                    size_t pitch)
 {
     fdiv_encode(&rows->encoding, &rows->pair->side[side], which, out, pitch);
-    for (size_t j = 0; !rows->linear && j < rows->encoding.features; j++)
-        for (float *x = out + j * pitch; x < out + j * pitch + which.count; x++) {
-            float beyond = fabsf(*x) - knee, room = robust_radius - knee;
-            if (beyond > 0)
-                *x = copysignf(robust_radius - room * room / (room + beyond), *x);
-        }
+    for (size_t j = 0; !rows->linear && j < rows->encoding.columns; j++) {
+        const fdiv_column_encoding *fit = &rows->encoding.column[j];
+        float *x = out + fit->first * pitch;
+        for (size_t i = 0; !fit->slot_of && i < which.count; i++)
+            x[i] = fdiv_tame(&rows->tamings[j], x[i]);
+    }
 }
 
 static fdiv_status shuffle(fdiv_job *job, void *context, size_t side)
@@ -45,7 +71,8 @@ static fdiv_status shuffle(fdiv_job *job, void *context, size_t side)
     return FDIV_OK;
 }
 
-/* Sends for the rows all at once, since the encoder would wait for them a few at a time. */
+/* Sends for the rows all at once, since the encoder would wait for them a few at a time.
+ * Unless this is inlined, GCC drops the call as having no effect. */
 static inline __attribute__((always_inline)) void fetch(const fdiv_pair *pair, int side,
                                                         const uint32_t *picks, size_t count)
 {
@@ -106,7 +133,8 @@ fdiv_status fdiv_shallow_rows_prepare(fdiv_job *job, const fdiv_pair *pair, bool
     FDIV_TRY(split ? deal(job, rows) : FDIV_OK);
     FDIV_TRY(fdiv_encoding_fit(job, pair, rows->linear ? FDIV_SCALE_BOX : FDIV_SCALE_ROBUST,
                                &rows->encoding));
-    rows->radius = rows->linear ? 1 : robust_radius;
+    FDIV_TRY(rows->linear ? FDIV_OK : fit_tamings(job, rows));
+    rows->radius = rows->linear ? 1 : FDIV_TAMED_LIMIT;
     size_t features = rows->encoding.features;
     size_t total = pair->side[FDIV_P].rows + pair->side[FDIV_Q].rows;
     bool stored = (features - pair->width) * total <= spare_floats;

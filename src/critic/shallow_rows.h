@@ -4,6 +4,7 @@
 #define FDIV_CRITIC_SHALLOW_ROWS_H
 
 #include "base/random.h"
+#include "critic/taming.h"
 #include "kernels/shallow.h"
 #include "table/encoding.h"
 
@@ -23,7 +24,8 @@ typedef struct {
 typedef struct {
     const fdiv_pair *pair;
     fdiv_encoding encoding;
-    bool linear;   /* the box is [0, 1]; if not, it is centred and the tails are squashed into it */
+    bool linear; /* the box is [0, 1]; if not, each column of numbers is tamed into a centred one */
+    fdiv_taming *tamings;
     double radius; /* no feature is larger in size */
     size_t groups, folds;
     fdiv_shuffled side[FDIV_SIDES];

@@ -172,6 +172,9 @@ VECTOR_INLINE void backward_inner(const pass *p, const float *slopes, int units,
     const float *x = p->x + j * p->pitch;
     for (size_t n = 0; n < p->length; n += LANES) {
         FDIV_UNROLL
+        for (int f = 0; f < features; f++) /* the next tile, while the load ports are idle */
+            __builtin_prefetch(x + f * p->pitch + p->length + n);
+        FDIV_UNROLL
         for (int u = 0; u < units; u++) {
             FDIV_UNROLL
             for (int f = 0; f < features; f++)
