@@ -28,7 +28,8 @@ static bool take_task(fdiv_job *job, team *shared)
     size_t number = shared->taken;
     while (number < shared->released)
         if (atomic_compare_exchange_weak(&shared->taken, &number, number + 1)) {
-            shared->rounds->task(job, shared->rounds->context, number % shared->rounds->tasks);
+            const fdiv_rounds *rounds = shared->rounds;
+            rounds->task(job, rounds->context, 1 + number % (rounds->tasks - 1));
             shared->done++;
             return true;
         }
@@ -39,8 +40,10 @@ static fdiv_status lead(fdiv_job *job, team *shared)
 {
     const fdiv_rounds *rounds = shared->rounds;
     for (size_t round = 1; round <= rounds->rounds; round++) {
-        shared->released = round * rounds->tasks;
-        for (size_t tries = 0; shared->done < round * rounds->tasks;)
+        /* Task 0 is the leader's own, and is not counted. */
+        atomic_store_explicit(&shared->released, round * (rounds->tasks - 1), memory_order_release);
+        rounds->task(job, rounds->context, 0);
+        for (size_t tries = 0; shared->done < round * (rounds->tasks - 1);)
             if (!take_task(job, shared))
                 pause_after(tries++);
         FDIV_TRY(rounds->conclude(job, rounds->context));
@@ -66,19 +69,8 @@ static fdiv_status play_part(fdiv_job *job, void *context, size_t index)
     return FDIV_OK;
 }
 
-static fdiv_status work_alone(fdiv_job *job, void *context, size_t index)
-{
-    const fdiv_rounds *rounds = ((team *)context)->rounds;
-    for (size_t round = 0; round < rounds->rounds; round++) {
-        for (index = 0; index < rounds->tasks; index++)
-            rounds->task(job, rounds->context, index);
-        FDIV_TRY(rounds->conclude(job, rounds->context));
-    }
-    return FDIV_OK;
-}
-
 fdiv_status fdiv_run_rounds(fdiv_job *job, size_t workers, const fdiv_rounds *rounds)
 {
     team shared = {.rounds = rounds};
-    return fdiv_parallel(job, workers, workers, workers > 1 ? play_part : work_alone, &shared);
+    return fdiv_parallel(job, workers, workers, play_part, &shared);
 }

@@ -5,7 +5,7 @@
 #include "base/job.h"
 
 typedef struct {
-    size_t rounds, tasks; /* the tasks of one round run in any order, on any thread */
+    size_t rounds, tasks; /* the tasks of a round, one or more, run in any order, on any thread */
     void (*task)(fdiv_job *job, void *context, size_t index);
     fdiv_status (*conclude)(fdiv_job *job, void *context); /* after each round, on this thread */
     void *context;

@@ -16,11 +16,12 @@ typedef struct {
     fdiv_shallow_lesson lesson;
     const fdiv_shallow_kernels *kernels;
     fdiv_shallow_room *rooms; /* one for each worker */
-    size_t workers;
+    size_t workers, chunks;
     float *partial, *gradient;
-    size_t epoch_steps, most_steps;
+    size_t epoch_steps, most_steps, quiet_steps; /* the last, between reports of progress */
+    const float *weights;
     _Alignas(FDIV_ALIGNMENT) feed feeds[FDIV_SIDES];
-    fdiv_adam adam;
+    _Alignas(FDIV_ALIGNMENT) fdiv_adam adam; /* from here on, the leader's alone */
     float rate;
     fdiv_random random;
     size_t reported; /* of FDIV_LESSON_WORK */
@@ -28,24 +29,36 @@ typedef struct {
 
 /* ---- One step ------------------------------------------------------------------------------ */
 
-static void learn_chunk(fdiv_job *job, void *context, size_t index)
+static fdiv_status learn_chunk(fdiv_job *job, const trainer *t, size_t index)
 {
-    const trainer *t = context;
     const fdiv_shallow *shape = &t->lesson.class.shape;
     int side = index < t->feeds[FDIV_P].chunks ? FDIV_P : FDIV_Q;
     const feed *from = &t->feeds[side];
     fdiv_shallow_room room = t->rooms[job->worker];
+    float *gradient = memset(t->partial + index * shape->count, 0, shape->count * sizeof(float));
     size_t done = (side == FDIV_P ? index : index - t->feeds[FDIV_P].chunks) * from->chunk;
     size_t end = fdiv_min(done + from->chunk, from->batch);
     for (size_t tiles = 1; done < end; tiles++) {
         fdiv_tile tile =
             fdiv_shallow_tile(t->lesson.rows, side, from->arc, from->at + done, end - done, room);
-        t->kernels->learn(shape, t->adam.weights, tile, t->lesson.objective->loss, side == FDIV_Q,
-                          room.hidden, t->partial + index * shape->count);
+        t->kernels->learn(shape, t->weights, tile, t->lesson.objective->loss, side == FDIV_Q,
+                          room.hidden, gradient);
         done += tile.end - tile.first;
-        if (tiles % 8 == 0 && fdiv_advance(job, 0) != FDIV_OK)
-            return; /* the step's end finds that too */
+        FDIV_TRY(tiles % 8 ? FDIV_OK : fdiv_advance(job, 0));
     }
+    return FDIV_OK;
+}
+
+/* A thread takes neighbouring chunks, which keeps its rows streaming and its gradients its own. */
+static void learn_share(fdiv_job *job, void *context, size_t share)
+{
+    const trainer *t = context;
+    size_t line = FDIV_ALIGNMENT / sizeof(float);
+    for (size_t i = 0; job->worker > 0 && i < t->lesson.class.shape.count; i += line)
+        __builtin_prefetch(t->weights + i); /* from the leader's cache, all at once */
+    for (size_t i = share * t->chunks / t->workers; i < (share + 1) * t->chunks / t->workers; i++)
+        if (learn_chunk(job, t, i) != FDIV_OK)
+            return; /* it was cancelled, as the step's end will find */
 }
 
 static void sum_gradients(trainer *t)
@@ -92,8 +105,7 @@ static fdiv_status conclude_step(fdiv_job *job, void *context)
     sum_gradients(t);
     fdiv_adam_kernels_for(job->isa)->descend(&t->adam, t->gradient, t->rate);
     move_on(t);
-    bool is_quick = t->feeds[FDIV_P].chunks + t->feeds[FDIV_Q].chunks == FDIV_SIDES;
-    if (is_quick && t->adam.steps % 8 != 0)
+    if (t->adam.steps % t->quiet_steps != 0)
         return FDIV_OK;
     return report(job, t, (double)t->adam.steps / (double)t->most_steps);
 }
@@ -107,8 +119,7 @@ static double step_nanoseconds(const trainer *t)
 static fdiv_status take_steps(fdiv_job *job, trainer *t, size_t steps, double rate)
 {
     t->rate = (float)rate;
-    fdiv_rounds rounds = {steps, t->feeds[FDIV_P].chunks + t->feeds[FDIV_Q].chunks, learn_chunk,
-                          conclude_step, t};
+    fdiv_rounds rounds = {steps, t->workers, learn_share, conclude_step, t};
     return fdiv_run_rounds(job, fdiv_workers(job, t->workers, (double)steps * step_nanoseconds(t)),
                            &rounds);
 }
@@ -117,11 +128,12 @@ static fdiv_status take_steps(fdiv_job *job, trainer *t, size_t steps, double ra
 
 static feed new_feed(const fdiv_shallow_lesson *lesson, int side)
 {
-    const size_t most_chunks = 8, most_floats = 2 << 20;
+    const size_t most_chunks = 8, least_chunk = 400, most_floats = 1 << 20;
     fdiv_arc arc = fdiv_shallow_arc(lesson->rows, side, lesson->split.training);
-    size_t batch = fdiv_min(lesson->batch, arc.count);
-    size_t chunks = fdiv_min(fdiv_min(fdiv_pieces(batch, FDIV_TILE_ROWS), most_chunks),
-                             fdiv_pieces(most_floats, lesson->class.shape.count));
+    size_t batch = fdiv_min(lesson->batch, arc.count), chunks = most_chunks;
+    while (chunks > 1 &&
+           (chunks * least_chunk > batch || chunks * lesson->class.shape.count > most_floats))
+        chunks /= 2;
     size_t chunk = fdiv_round_up(fdiv_pieces(batch, chunks), FDIV_MAX_LANES);
     return (feed){arc, 0, batch, chunk, fdiv_pieces(batch, chunk)};
 }
@@ -165,16 +177,17 @@ static fdiv_status start(fdiv_job *job, trainer *t)
 {
     const double worth_sharing = 8000; /* nanoseconds of a step, for each thread */
     const fdiv_shallow_lesson *lesson = &t->lesson;
-    size_t count = lesson->class.shape.count, chunks = 0;
+    size_t count = lesson->class.shape.count;
     for (int side = 0; side < FDIV_SIDES; side++) {
         feed from = t->feeds[side] = new_feed(lesson, side);
         t->epoch_steps = fdiv_max(t->epoch_steps, fdiv_pieces(from.arc.count, from.batch));
-        chunks += from.chunks;
+        t->chunks += from.chunks;
     }
-    t->workers =
-        fdiv_min(fdiv_min(job->threads, chunks), 1 + (size_t)(step_nanoseconds(t) / worth_sharing));
+    t->workers = fdiv_min(fdiv_min(job->threads, t->chunks),
+                          1 + (size_t)(step_nanoseconds(t) / worth_sharing));
+    t->quiet_steps = 1 + (size_t)(1e6 / step_nanoseconds(t));
     t->rooms = FDIV_NEW(job, fdiv_shallow_room, t->workers);
-    float *arrays = FDIV_NEW(job, float, (6 + chunks) * count);
+    float *arrays = FDIV_NEW(job, float, (6 + t->chunks) * count);
     if (!t->rooms || !arrays)
         return FDIV_NO_MEMORY;
     for (size_t i = 0; i < t->workers; i++)
@@ -186,6 +199,7 @@ static fdiv_status start(fdiv_job *job, trainer *t)
                           .second = arrays + 2 * count,
                           .limits = arrays + 3 * count,
                           .average = lesson->split.checking.count ? arrays + 4 * count : NULL};
+    t->weights = arrays;
     t->gradient = arrays + 5 * count;
     t->partial = arrays + 6 * count;
     t->kernels = fdiv_shallow_kernels_for(job->isa);

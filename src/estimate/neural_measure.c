@@ -24,22 +24,30 @@ typedef struct {
     tally *tallies;
 } survey;
 
+static int count_beyond(const float *g, size_t count, float sign, double limit)
+{
+    int beyond = 0;
+    for (size_t n = 0; n < count; n++)
+        beyond += sign * g[n] > sign * (float)limit;
+    return beyond;
+}
+
 static void add_tile(const survey *s, int side, const uint32_t *picks, size_t count, const float *g,
                      tally *out)
 {
     const double sure_log_ratio = 4;
     const fdiv_objective *objective = &s->plan->objective;
-    double high = fmin(objective->high - 1, sure_log_ratio);
-    double low = fmax(objective->low + 1, -sure_log_ratio);
+    double high = fdiv_clamp(objective->high - 1, 1, sure_log_ratio);
+    double low = fdiv_clamp(objective->low + 1, -sure_log_ratio, -1);
     for (size_t n = 0; n < count; n++) {
         total *group = &out->groups[fdiv_shallow_group(s->plan->rows, side, picks[n])];
         group->rows++;
         group->sum += fdiv_objective_term(objective, side, g[n]);
-        out->sure[FDIV_P] += g[n] > fmax(high, 1);
-        out->sure[FDIV_Q] += g[n] < fmin(low, -1);
-        out->cut_off[FDIV_P] += g[n] > objective->high;
-        out->cut_off[FDIV_Q] += g[n] < objective->low;
     }
+    out->sure[FDIV_P] += count_beyond(g, count, 1, high);
+    out->sure[FDIV_Q] += count_beyond(g, count, -1, low);
+    out->cut_off[FDIV_P] += count_beyond(g, count, 1, objective->high);
+    out->cut_off[FDIV_Q] += count_beyond(g, count, -1, objective->low);
 }
 
 static fdiv_status survey_stretch(fdiv_job *job, void *context, size_t index)

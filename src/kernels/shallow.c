@@ -267,16 +267,14 @@ static void learn(const fdiv_shallow *shape, const float *weights, fdiv_tile til
     }
 }
 
-static void collect(const fdiv_shallow *shape, float *gradients, size_t count, float share,
+static void collect(const fdiv_shallow *shape, const float *gradients, size_t count, float share,
                     float *total)
 {
     size_t length = shape->count;
     for (size_t i = 0; i < length; i += LANES) {
         vfloat sum = {0};
-        for (float *at = gradients + i; at < gradients + count * length; at += length) {
-            sum += vload(at);
-            vstore(at, vsplat(0));
-        }
+        for (size_t k = 0; k < count; k++)
+            sum += vload(gradients + k * length + i);
         vstore(total + i, vload(total + i) + share * sum);
     }
 }

@@ -66,8 +66,8 @@ typedef struct {
     /* Adds the gradient of the sum of the rows' terms. Its sigmoid is good to 2e-4. */
     void (*learn)(const fdiv_shallow *shape, const float *weights, fdiv_tile tile,
                   fdiv_shallow_loss loss, bool on_q, float *scratch, float *gradient);
-    /* Adds `share` times the sum of `count` consecutive gradients to `total`, and zeroes them. */
-    void (*collect)(const fdiv_shallow *shape, float *gradients, size_t count, float share,
+    /* Adds `share` times the sum of `count` consecutive gradients to `total`. */
+    void (*collect)(const fdiv_shallow *shape, const float *gradients, size_t count, float share,
                     float *total);
 } fdiv_shallow_kernels;
 

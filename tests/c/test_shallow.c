@@ -141,7 +141,7 @@ TEST(gradients_match_finite_differences)
     assert_true(checked > 260);
 }
 
-TEST(collecting_sums_and_clears)
+TEST(collecting_sums_gradients)
 {
     fdiv_shallow shape = fdiv_shallow_shape(3, 5, false);
     FOR_EACH_ISA (isa) {
@@ -149,10 +149,8 @@ TEST(collecting_sums_and_clears)
         for (size_t i = 0; i < 3 * shape.count; i++)
             total[i / 3] = 1, parts[i] = (float)i;
         fdiv_shallow_kernels_for(isa)->collect(&shape, parts, 3, 0.5F, total);
-        for (size_t i = 0; i < shape.count; i++) {
+        for (size_t i = 0; i < shape.count; i++)
             assert_close(total[i], 1 + 1.5 * (double)(i + shape.count), 0);
-            assert_close(parts[i] + parts[i + shape.count] + parts[i + 2 * shape.count], 0, 0);
-        }
     }
 }
 
@@ -183,7 +181,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(scores_match_plain_doubles),
         cmocka_unit_test(gradients_match_finite_differences),
-        cmocka_unit_test(collecting_sums_and_clears),
+        cmocka_unit_test(collecting_sums_gradients),
         cmocka_unit_test(every_objective_peaks_at_its_divergence),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
