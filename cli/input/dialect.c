@@ -51,7 +51,8 @@ static double fitness(const cli_head *head, const cli_format *format)
         (head->delimiter == ' ' && !spaces_delimit(head)) ||
         (head->delimiter == ',' && is_one_column_with_commas(head, format)))
         return 0;
-    return (double)head->regular / (double)head->count + head->number_share;
+    double doubt = head->delimiter == ' ' ? 0.1 : 0;
+    return (double)head->regular / (double)head->count + head->number_share - doubt;
 }
 
 fdiv_status cli_find_delimiter(cli_span span, const cli_format *format, cli_hash comments,
@@ -105,23 +106,23 @@ fdiv_status cli_find_decimal(const cli_head *head, size_t first, const char *lab
     size_t points = 0, commas = 0, doubtful_line = 0;
     const char *doubtful = NULL;
     for (size_t j = 0; j < head->width; j++) {
-        size_t whole = 0, unsure = head->count;
+        size_t before = points + commas, unsure = head->count;
         for (size_t i = first; i < head->count; i++) {
             if (cli_head_spelling(head, i, j) != FDIV_SPELLS_NUMBER)
                 continue;
             char shown = mark_shown(cli_head_field(head, i, j));
             points += shown == '.';
             commas += shown == ',';
-            whole += shown == 0;
             unsure = shown == '?' && unsure == head->count ? i : unsure;
         }
-        if (whole > 0 && unsure < head->count && !doubtful) {
+        if (points + commas == before && unsure < head->count && !doubtful) {
             doubtful = cli_head_field(head, unsure, j);
             doubtful_line = head->records[unsure].line;
         }
     }
     *mark = (char)(commas > points ? ',' : points > 0 || head->delimiter == ',' ? '.' : 0);
-    if (!*mark && doubtful && head->delimiter == ';')
+    /* Semicolons come from places where a point groups thousands. */
+    if (doubtful && head->delimiter == ';' && (points > 0) == (commas > 0))
         return CLI_FAIL(error,
                         "%s, line %zu: '%.20s' may have a decimal mark or a thousands separator; "
                         "`decimal` says which",

@@ -66,6 +66,8 @@ static bool is_title(const layout *table, size_t record)
     const cli_head_record *at = &table->head->records[record];
     if (record + 1 == table->head->count || lacks_first_name(table, record))
         return false;
+    if (strncmp(cli_head_field(table->head, record, 0), "sep=", 4) == 0) /* a hint for Excel */
+        return true;
     bool is_ragged = at->count < table->width || at->filled > table->width;
     if (is_ragged && !is_wordy(table, record + 1) && at[1].count == table->width &&
         !at[1].follows_gap && at->count > 1 && table->value_columns > 0)
@@ -76,8 +78,14 @@ static bool is_title(const layout *table, size_t record)
     return is_lone && (table->width > 2 || table->value_columns == 0 || at[1].follows_gap);
 }
 
+static bool is_damaged_number(const cli_head *head, size_t above, size_t record)
+{
+    return strpbrk(cli_head_field(head, record, 0), "0123456789") &&
+           !strpbrk(cli_head_field(head, above, 0), " 0123456789");
+}
+
 /* Of several lines above the rows, the header is the fullest of the last paragraph. With only one
- * column, it is the last. */
+ * column it is the last, unless that is a damaged number. */
 static size_t skip_titles(const layout *table)
 {
     enum { MOST_TITLES = 20 };
@@ -89,7 +97,8 @@ static size_t skip_titles(const layout *table)
     for (size_t i = start + 1; i < start + MOST_TITLES && i < head->count; i++) {
         bool is_full = head->records[i].count >= table->width;
         if (is_wordy(table, i) && is_full &&
-            (head->records[i].follows_gap || table->width == 1 ||
+            (head->records[i].follows_gap ||
+             (table->width == 1 && !is_damaged_number(head, best, i)) ||
              count_named(table, i) > count_named(table, best)))
             best = i;
         else if (count_misfits(table, i) == 0 && !is_title(table, i) &&
@@ -176,10 +185,27 @@ static bool is_header(const layout *table, size_t record)
     const cli_head_record *at = &table->head->records[record];
     if (at->spelt[FDIV_SPELLS_TEXT] == 0)
         return false;
-    if (count_misfits(table, record) > 0 || lacks_first_name(table, record))
+    size_t misfits = count_misfits(table, record);
+    if (lacks_first_name(table, record))
         return true;
+    if (misfits > 0) { /* or else it is a row with a stray word, which must not pass unseen */
+        series numbers = series_of(table, record);
+        return misfits > numbers.count ||
+               (numbers.rises && (numbers.is_whole || numbers.count > 3));
+    }
     return at->spelt[FDIV_SPELLS_NUMBER] + at->spelt[FDIV_SPELLS_VALUE] == 0 &&
            table->value_columns == 0 && !comes_again(table, record);
+}
+
+/* Under the header, a line such as "kg,m/s,-". */
+static bool is_units(const layout *table, size_t record)
+{
+    const size_t *spelt = table->head->records[record].spelt;
+    size_t misfits = count_misfits(table, record), dashes = 0;
+    for (size_t j = 0; j < table->width; j++)
+        dashes += strcmp(cli_head_field(table->head, record, j), "-") == 0;
+    return spelt[FDIV_SPELLS_NUMBER] + spelt[FDIV_SPELLS_VALUE] == 0 && table->value_columns > 1 &&
+           (misfits > 1 || (misfits + dashes > 1 && misfits == spelt[FDIV_SPELLS_TEXT]));
 }
 
 /* ---- Naming -------------------------------------------------------------------------------- */
@@ -233,8 +259,7 @@ static fdiv_status take_header(const layout *found, size_t record, cli_table *ta
                         table->label, header->line, header->count, table->width);
     CLI_TRY(set_names(table, cli_head_field(head, record, 0), header->count, first, error));
     *first_row = record + 1;
-    if (*first_row == head->count || !is_wordy(found, *first_row) ||
-        count_misfits(found, *first_row) < 2)
+    if (*first_row + 1 >= head->count || !is_units(found, *first_row))
         return FDIV_OK;
     return cli_table_note(table, error, "%s, line %zu is skipped: it looks like units, not a row",
                           table->label, head->records[(*first_row)++].line);
@@ -263,7 +288,7 @@ static fdiv_status lay_out(const layout *found, cli_span span, const cli_format 
 static size_t width_in_use(const cli_head *head)
 {
     size_t width = 1;
-    if (head->count == CLI_HEAD_RECORDS && head->records->spelt[FDIV_SPELLS_TEXT] == 0)
+    if (head->records->spelt[FDIV_SPELLS_NUMBER] > 0 && head->records->count == head->width)
         return head->width;
     for (size_t i = 0; i < head->count; i++) {
         const cli_head_record *record = &head->records[i];

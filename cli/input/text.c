@@ -5,6 +5,7 @@
 #include "input/number.h"
 
 #include <math.h>
+#include <strings.h>
 
 enum { REMEMBERED = 1024 };
 
@@ -35,10 +36,24 @@ static cli_hash find_comments(cli_span span)
     return counts[CLI_MAYBE_COMMENT] > counts[CLI_NOT_HASHED] ? CLI_COMMENT : CLI_MAYBE_COMMENT;
 }
 
+/* In a single column, an empty line may be a missing value. A few are taken as layout, and so is
+ * one after every row. */
+static bool has_many_gaps(const cli_head *head, size_t first)
+{
+    size_t rows = head->count - first, gaps = 0, singles = 0;
+    for (size_t i = first + 1; i < head->count; i++) {
+        const cli_head_record *record = &head->records[i];
+        size_t lines = record->follows_gap ? record->line - record[-1].last_line - 1 : 0;
+        gaps += lines;
+        singles += lines == 1;
+    }
+    return gaps > 5 && 5 * gaps > rows && singles + 1 < rows;
+}
+
 static fdiv_status prepare(cli_text *text, const cli_head *head, const cli_format *format)
 {
     cli_table *table = text->table;
-    size_t first = 0, gaps = 0;
+    size_t first = 0;
     table->delimiter = head->delimiter;
     table->decimal = format->decimal;
     CLI_TRY(cli_find_header(head, text->lines.ready, format, table, &first, error_of(text)));
@@ -58,10 +73,7 @@ static fdiv_status prepare(cli_text *text, const cli_head *head, const cli_forma
         text->columns[j].is_text = i < head->count && !cli_holds_values(head, first, j);
         text->is_plain &= !text->columns[j].is_text;
     }
-    for (size_t i = first + 1; i < head->count; i++)
-        gaps += head->records[i].line == head->records[i - 1].line + 2;
-    bool is_double_spaced = gaps > 2 && first + gaps + 1 == head->count;
-    text->gaps_are_missing = table->width == 1 && !is_double_spaced;
+    text->gaps_are_missing = table->width == 1 && has_many_gaps(head, first);
     return FDIV_OK;
 }
 
@@ -131,11 +143,12 @@ static fdiv_status store(cli_text *text, const double *row, size_t line)
     return FDIV_OK;
 }
 
-/* With one column, an empty line between rows is how a missing value is written. */
 static fdiv_status store_row(cli_text *text, size_t line)
 {
-    for (; text->gap > 0; text->gap--, text->empty_rows++)
+    text->empty_rows += text->gap;
+    for (; text->gaps_are_missing && text->gap > 0; text->gap--)
         CLI_TRY(store(text, NULL, line - text->gap));
+    text->gap = 0;
     return store(text, text->row, line);
 }
 
@@ -212,12 +225,21 @@ static bool repeats_header(const cli_text *text)
     return !table->has_doubtful_names && (table->width > 1 || !text->columns->is_text);
 }
 
+static bool is_total(const char *field)
+{
+    static const char *const words[] = {"total", "totals", "total:", "grand total", "sum"};
+    for (size_t i = 0; i < CLI_COUNT(words); i++)
+        if ((*field | 0x20) == *words[i] && strcasecmp(field, words[i]) == 0)
+            return true;
+    return false;
+}
+
 static fdiv_status take_record(cli_text *text)
 {
     const cli_record *record = &text->record;
     const cli_table *table = text->table;
     if (record->filled == 0 && (table->width > 1 || record->count != 1)) {
-        text->gap += text->gaps_are_missing && table->rows > 0;
+        text->gap += table->width == 1 && table->rows > 0;
         text->empty_rows += table->width > 1 && record->count > 1;
         return FDIV_OK;
     }
@@ -228,6 +250,8 @@ static fdiv_status take_record(cli_text *text)
                         text->lines.is_drained && text->lines.ready.at == text->lines.ready.end
                             ? "; the file may be cut off, or end in a note"
                             : "");
+    if (!text->total_line && is_total(record->fields.data) && table->width > 1)
+        text->total_line = record->line;
     return repeats_header(text) ? FDIV_OK : store_record(text);
 }
 
@@ -253,6 +277,20 @@ static fdiv_status take_line(cli_text *text, cli_line line)
     return record->is_open ? FDIV_OK : take_record(text);
 }
 
+/* A delimiter at the end of every line makes a column with neither a name nor a value. */
+static void drop_trailing_column(cli_table *table)
+{
+    cli_column *last = &table->columns[table->width - 1];
+    if (table->width == 1 || (last->name && *last->name) || last->word_count > 0)
+        return;
+    for (size_t row = 0; row < table->rows; row++)
+        if (!isnan(cli_table_number(table, row, table->width - 1)))
+            return;
+    free(last->name);
+    free(last->block);
+    table->width--;
+}
+
 static fdiv_status finish(cli_text *text)
 {
     cli_table *table = text->table;
@@ -261,12 +299,18 @@ static fdiv_status finish(cli_text *text)
     if (text->record.is_open)
         return CLI_FAIL(error_of(text), "%s, line %zu: a quote is never closed", table->label,
                         text->record.line);
-    if (empty == 0)
-        return FDIV_OK;
-    return cli_table_note(table, error_of(text),
-                          table->width == 1 ? "%s has %zu empty line%s, taken as missing"
-                                            : "%s has %zu row%s with every field empty, skipped",
-                          table->label, empty, empty == 1 ? "" : "s");
+    if (table->rows > 2 && text->total_line + 1 == text->expected_line) {
+        table->rows--;
+        CLI_TRY(cli_table_note(table, error_of(text), "%s, line %zu is skipped: it holds totals",
+                               table->label, text->total_line));
+    }
+    if (empty > 0)
+        CLI_TRY(cli_table_note(table, error_of(text), "%s: %zu empty row%s %s", table->label, empty,
+                               empty == 1 ? " is" : "s are",
+                               text->gaps_are_missing ? "taken as missing values"
+                                                      : "skipped; write NA for a missing value"));
+    drop_trailing_column(table);
+    return FDIV_OK;
 }
 
 fdiv_status cli_text_read(cli_text *text, size_t lines)

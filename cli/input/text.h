@@ -20,6 +20,7 @@ typedef struct {
     size_t gap;    /* empty lines since the last row */
     bool gaps_are_missing;
     size_t empty_rows; /* skipped, or taken as missing */
+    size_t total_line; /* of the first row that starts with "Total" or the like */
     bool is_done;
 } cli_text;
 

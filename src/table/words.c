@@ -185,6 +185,8 @@ const char *fdiv_read_number(const char *word, char mark, double *number)
                (*at == ':' && !read_clock(&at, mark, number))) {
         return NULL;
     }
+    if (!negative && strcmp(at, "-") == 0) /* as some ledgers write it */
+        negative = SKIP_MINUS(&at);
     SKIP_SPACE(&at);
     if (SKIP(&at, "%"))
         *number /= 100;
