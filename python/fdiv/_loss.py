@@ -91,7 +91,7 @@ def loss(
     x, y = _numbers(x, "x"), _numbers(y, "y")
     is_float32 = x.dtype == y.dtype == np.float32
     dtype = np.float32 if is_float32 else np.float64
-    x, y = np.require(x, dtype, "CA"), np.require(y, dtype, "CA")
+    x, y = (np.require(side, dtype, ["C", "A"]) for side in (x, y))
     value, grad_x, grad_y = np.empty((), dtype), np.empty_like(x), np.empty_like(y)
     addresses = (array.ctypes.data for array in (x, y, value, grad_x, grad_y))
     settings.run(compute, Batches(is_float32, *sizes(x.shape, y.shape), *addresses), settings)

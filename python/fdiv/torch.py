@@ -6,37 +6,56 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from . import _cuda
 from ._loss import Batches, compute, sizes
 from ._options import Options
 
 __all__ = ["RankLoss"]
 
 
+def _compute_on_gpu(batches: Batches, options: Options, like: Tensor) -> None:
+    index, salt = like.get_device(), None
+    if torch.cuda.is_current_stream_capturing():  # each replay needs fresh directions too
+        salt = torch.randint(1 << 62, (), device=like.device)
+    workspace = like.new_empty(_cuda.workspace_bytes(batches, options) // like.itemsize)
+    # torch.cuda.current_stream builds an object, which takes as long as launching a kernel.
+    stream = torch._C._cuda_getCurrentRawStream(index)
+    _cuda.loss(index)(batches, options, stream, workspace.data_ptr(), _address(salt))
+
+
 def _address(tensor: Tensor | None) -> int | None:
     return None if tensor is None else tensor.data_ptr()
 
 
-def _refuse_second_derivative() -> None:
-    if torch.is_grad_enabled():
-        raise RuntimeError("RankLoss has no second derivative, so create_graph must be False")
+class _Function(torch.autograd.Function):
+    """The gradients come with the value, so the backward pass only scales them."""
 
-
-class _OnProcessor(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, x: Tensor, y: Tensor, call: tuple[Options, Batches]) -> Tensor:
-        options, batches = call
+    def forward(ctx: Any, x: Tensor, y: Tensor, options: Options, draw: int) -> Tensor:
+        needs = ctx.needs_input_grad
         value = x.new_empty(())
-        grad_x = torch.empty_like(x) if ctx.needs_input_grad[0] else None
-        grad_y = torch.empty_like(y) if ctx.needs_input_grad[1] else None
-        batches.value, batches.grad_x, batches.grad_y = map(_address, (value, grad_x, grad_y))
-        options.run(compute, batches, options)
+        grad_x = torch.empty_like(x) if needs[0] else None
+        grad_y = torch.empty_like(y) if needs[1] else None
+        addresses = map(_address, (x, y, value, grad_x, grad_y))
+        batches = Batches(x.dtype is torch.float32, *sizes(x.shape, y.shape), *addresses, draw)
+        if x.is_cuda:
+            _compute_on_gpu(batches, options, x)
+        else:
+            options.run(compute, batches, options)
         ctx.save_for_backward(grad_x, grad_y)
         return value
 
     @staticmethod
     def backward(ctx: Any, scale: Tensor) -> tuple[Tensor | None, ...]:
-        _refuse_second_derivative()
-        return *(None if grad is None else grad * scale for grad in ctx.saved_tensors), None
+        if torch.is_grad_enabled():
+            raise RuntimeError("RankLoss has no second derivative, so create_graph must be False")
+        grad_x, grad_y = ctx.saved_tensors
+        return (
+            None if grad_x is None else grad_x * scale,
+            None if grad_y is None else grad_y * scale,
+            None,
+            None,
+        )
 
 
 class RankLoss(torch.nn.Module):
@@ -44,6 +63,8 @@ class RankLoss(torch.nn.Module):
 
     Takes the arguments of `fdiv.loss`. Each call draws fresh directions, from torch's generator
     or, given a `seed`, from a sequence of its own. Rows may have any shape, such as an image's.
+    CUDA tensors stay on their GPU if fdiv was built with FDIV_CUDA; otherwise, and on any other
+    device, they are copied to the host and the gradient back.
 
     >>> x = torch.tensor([1.0, 2.0, 3.0], requires_grad=True)
     >>> RankLoss()(x, torch.tensor([0.0, 1.0, 2.0])).backward()
@@ -87,17 +108,17 @@ class RankLoss(torch.nn.Module):
             x, y = x.to(dtype), y.to(dtype)
         if not torch.is_grad_enabled():
             x, y = x.detach(), y.detach()
-        if x.is_cpu:
-            return self._apply_function(_OnProcessor, x, y)
-        return self._apply_function(_OnProcessor, x.cpu(), y.cpu()).to(x.device)
+        if x.is_cpu or (
+            x.is_cuda and _cuda.IS_BUILT and not callable(self._settings["divergence"])
+        ):
+            return self._where_they_are(x, y)
+        return self._where_they_are(x.cpu(), y.cpu()).to(x.device)
 
-    def _apply_function(self, function: Any, x: Tensor, y: Tensor) -> Tensor:
-        x, y = x.contiguous(), y.contiguous()
-        shape = sizes(x.shape, y.shape)
-        batches = Batches(x.dtype is torch.float32, *shape, x.data_ptr(), y.data_ptr())
-        batches.draw = self._next_draw()
+    def _where_they_are(self, x: Tensor, y: Tensor) -> Tensor:
         try:
-            value: Tensor = function.apply(x, y, (self._prepared(), batches))
+            value: Tensor = _Function.apply(  # type: ignore[no-untyped-call]
+                x.contiguous(), y.contiguous(), self._prepared(), self._next_draw()
+            )
         except BaseException:
             self._options.clear()  # interrupted options would cancel the next call too
             raise

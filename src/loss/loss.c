@@ -1,7 +1,7 @@
 /* The loss on a processor: project a band of slices, run each slice, and pull the band back. */
 #include "base/numeric.h"
 #include "base/parallel.h"
-#include "loss/team.h"
+#include "loss/slicer.h"
 
 enum {
     widest_band = 64, /* slices at a time, which bounds the memory */
@@ -22,7 +22,7 @@ typedef struct {
     size_t size, width; /* of a number in bytes, and of a row in numbers */
     sample sides[2];
     size_t workers;
-    fdiv_team *teams; /* for each worker, as are the tiles */
+    fdiv_slicer *slicers; /* for each worker, as are the tiles */
     char *tiles;
     size_t tile_bytes;
     fdiv_soft_directions band;
@@ -70,15 +70,15 @@ static fdiv_status pull_back(fdiv_job *job, void *context, size_t index)
 static fdiv_status run_slice(fdiv_job *job, void *context, size_t index)
 {
     loss *self = context;
-    fdiv_team team = self->teams[job->worker];
+    fdiv_slicer slicer = self->slicers[job->worker];
     for (int i = FDIV_X; i <= FDIV_Y; i++) {
         const sample *side = &self->sides[i];
         size_t at = index * side->pitch * self->size;
-        team.rows[i].values = side->values + at;
-        team.rows[i].pulls = side->pulls ? side->pulls + at : NULL;
-        team.rows[i].count = side->rows;
+        slicer.rows[i].values = side->values + at;
+        slicer.rows[i].pulls = side->pulls ? side->pulls + at : NULL;
+        slicer.rows[i].count = side->rows;
     }
-    FDIV_TRY(fdiv_team_run(job, &team, &self->shares[index]));
+    FDIV_TRY(fdiv_slicer_run(job, &slicer, &self->shares[index]));
     return fdiv_advance(job, 1);
 }
 
@@ -130,7 +130,7 @@ static fdiv_status equip(fdiv_job *job, const fdiv_batches *batches, loss *self)
     self->sides[FDIV_Y] = (sample){batches->y, batches->grad_y, .rows = batches->y_rows};
     FDIV_TRY(equip_side(job, self, batches->grad_x || batches->grad_y, &self->sides[FDIV_X]));
     FDIV_TRY(equip_side(job, self, batches->grad_y, &self->sides[FDIV_Y]));
-    FDIV_TRY(fdiv_team_tables(job, &self->plan));
+    FDIV_TRY(fdiv_slicer_tables(job, &self->plan));
 
     size_t padded = fdiv_round_up(self->width, FDIV_MAX_LANES);
     double work = (double)(batches->x_rows + batches->y_rows + 4096) * (double)self->plan.slices *
@@ -138,19 +138,19 @@ static fdiv_status equip(fdiv_job *job, const fdiv_batches *batches, loss *self)
     self->workers = fdiv_workers(job, SIZE_MAX, work);
     self->tile_bytes = FDIV_SOFT_TILE * fdiv_max(padded, widest_band) * self->size;
     self->tiles = fdiv_allocate(job, self->workers, self->tile_bytes);
-    self->teams = FDIV_NEW(job, fdiv_team, self->workers);
+    self->slicers = FDIV_NEW(job, fdiv_slicer, self->workers);
     self->across = fdiv_allocate(job, self->width * widest_band, self->size);
     self->band = (fdiv_soft_directions){fdiv_allocate(job, self->plan.slices * padded, self->size),
                                         self->plan.slices, self->width, padded, self->plan.set};
-    if (!self->tiles || !self->teams || !self->across || !self->band.values)
+    if (!self->tiles || !self->slicers || !self->across || !self->band.values)
         return FDIV_NO_MEMORY;
     for (size_t i = 0; i < self->workers; i++) {
-        self->teams[i] = (fdiv_team){.plan = &self->plan,
-                                     .divergence = &self->divergence,
-                                     .type = batches->type,
-                                     .over_rows = self->kernels,
-                                     .over_nodes = fdiv_soft_nodes_kernels_for(job->isa)};
-        FDIV_TRY(fdiv_team_equip(job, &self->teams[i]));
+        self->slicers[i] = (fdiv_slicer){.plan = &self->plan,
+                                         .divergence = &self->divergence,
+                                         .type = batches->type,
+                                         .over_rows = self->kernels,
+                                         .over_nodes = fdiv_soft_nodes_kernels_for(job->isa)};
+        FDIV_TRY(fdiv_slicer_equip(job, &self->slicers[i]));
     }
     return FDIV_OK;
 }
@@ -181,6 +181,7 @@ static fdiv_status compute(fdiv_job *job, const fdiv_options *options, void *con
     const fdiv_batches *batches = context;
     loss self = {.is_first_band = true};
     FDIV_TRY(fdiv_loss_plan_make(job, batches, options, &self.divergence, &self.plan));
+    FDIV_TRY(fdiv_batches_check_pointers(batches, job->error));
     FDIV_TRY(equip(job, batches, &self));
     fdiv_stage(job, "computing the loss", self.plan.slices);
     self.kernels->draw(&self.band, self.plan.key, self.plan.own_directions);

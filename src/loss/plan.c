@@ -2,7 +2,6 @@
 
 #include "base/numeric.h"
 #include "base/random.h"
-#include "rank/directions.h"
 
 enum { default_order = 64, highest_order = 1024, default_slices = 32 };
 
@@ -32,6 +31,11 @@ static fdiv_status check_batches(const fdiv_batches *batches, fdiv_error *error)
         return FDIV_FAIL(error, FDIV_BAD_INPUT, "x and y have no columns");
     if (fdiv_max(batches->width, fdiv_max(batches->x_rows, batches->y_rows)) > (size_t)1 << 30)
         return FDIV_FAIL(error, FDIV_BAD_INPUT, "the loss takes at most 2^30 rows and columns");
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_batches_check_pointers(const fdiv_batches *batches, fdiv_error *error)
+{
     if (!batches->x || !batches->y || !batches->value)
         return FDIV_FAIL(error, FDIV_BAD_INPUT, "x, y and a place for the value are all needed");
     return FDIV_OK;
@@ -82,8 +86,7 @@ static fdiv_status plan_directions(const fdiv_options *options, const fdiv_batch
     }
     plan->key = fdiv_random_stream(options->seed, "loss", batches->draw).state;
     plan->slices = width == 1 ? 1 : options->slices ? options->slices : default_slices;
-    /* Where a set cannot span the space, independent directions are nearly orthogonal as it is. */
-    if (options->directions[0] == 'o' && fdiv_directions_set_size(width) == width)
+    if (options->directions[0] == 'o' && width <= FDIV_WIDEST_SET)
         plan->set = width;
     return FDIV_OK;
 }

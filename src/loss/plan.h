@@ -11,6 +11,9 @@ extern "C" {
 
 enum { FDIV_X, FDIV_Y };
 
+/* In more dimensions than this, independent directions are nearly orthogonal as they are. */
+enum { FDIV_WIDEST_SET = 32 };
+
 typedef struct {
     fdiv_grid grid;  /* its tables are the back end's to fill */
     double softness; /* the step between nodes, in widths of the sigmoid */
@@ -23,6 +26,19 @@ typedef struct {
     uint64_t key;
     const double *own_directions;
 } fdiv_loss_plan;
+
+/* The memory that one slice works in, and that of the grid's tables. */
+#define SLICE_DOUBLES(grid) (6 * (size_t)(grid).nodes + 5 * ((size_t)(grid).order + 1))
+#define TABLE_DOUBLES(grid) (2 * (size_t)(grid).nodes + (size_t)(grid).order + 1)
+
+static inline void fdiv_grid_use_tables(fdiv_grid *grid, const double *tables)
+{
+    grid->sigmoids = tables;
+    grid->binomials = tables + 2 * (size_t)grid->nodes;
+}
+
+/* A plan needs only the batches' shapes. */
+fdiv_status fdiv_batches_check_pointers(const fdiv_batches *batches, fdiv_error *error);
 
 /* For a back end that cannot call the caller's own f. */
 fdiv_status fdiv_loss_plan_built_in(const fdiv_batches *batches, const fdiv_options *options,

@@ -44,8 +44,6 @@ typedef struct {
     double *histograms[2], *by_bin[2], *ratios;              /* a number for each bin */
 } slice;
 
-#define SLICE_DOUBLES(grid) (6 * (size_t)(grid).nodes + 5 * ((size_t)(grid).order + 1))
-
 FDIV_SHARED slice slice_in(double *memory, const fdiv_loss_plan *plan, size_t x_rows, size_t y_rows)
 {
     size_t nodes = (size_t)plan->grid.nodes, bins = (size_t)plan->grid.order + 1;
@@ -63,9 +61,6 @@ FDIV_SHARED slice slice_in(double *memory, const fdiv_loss_plan *plan, size_t x_
     return s;
 }
 
-#define TABLE_DOUBLES(grid) (2 * (size_t)(grid).nodes + (size_t)(grid).order + 1)
-
-/* The sigmoids, and after them the binomials. */
 FDIV_SHARED void fill_tables(const fdiv_loss_plan *plan, double *tables)
 {
     int nodes = plan->grid.nodes, order = plan->grid.order;

@@ -1,8 +1,8 @@
-#include "loss/team.h"
+#include "loss/slicer.h"
 
 #include "base/numeric.h"
 
-typedef fdiv_team team;
+typedef fdiv_slicer team;
 #define FOR_SHARE(i, count) for (int i = 0; (i) < (count); (i)++)
 
 #include "loss/slice.h"
@@ -71,18 +71,17 @@ static inline void apply_f(team *self, const double *ratios, double *f, double *
         self->status = fdiv_divergence_apply(self->job, self->divergence, ratios, bins, f, slopes);
 }
 
-fdiv_status fdiv_team_tables(fdiv_job *job, fdiv_loss_plan *plan)
+fdiv_status fdiv_slicer_tables(fdiv_job *job, fdiv_loss_plan *plan)
 {
     double *tables = FDIV_NEW(job, double, TABLE_DOUBLES(plan->grid));
     if (!tables)
         return FDIV_NO_MEMORY;
     fill_tables(plan, tables);
-    plan->grid.sigmoids = tables;
-    plan->grid.binomials = tables + 2 * (size_t)plan->grid.nodes;
+    fdiv_grid_use_tables(&plan->grid, tables);
     return FDIV_OK;
 }
 
-fdiv_status fdiv_team_equip(fdiv_job *job, fdiv_team *self)
+fdiv_status fdiv_slicer_equip(fdiv_job *job, fdiv_slicer *self)
 {
     fdiv_grid grid = self->plan->grid;
     self->memory = FDIV_NEW(job, double, SLICE_DOUBLES(grid));
@@ -92,7 +91,7 @@ fdiv_status fdiv_team_equip(fdiv_job *job, fdiv_team *self)
     return self->memory && self->scratch ? FDIV_OK : FDIV_NO_MEMORY;
 }
 
-fdiv_status fdiv_team_run(fdiv_job *job, fdiv_team *self, double *share)
+fdiv_status fdiv_slicer_run(fdiv_job *job, fdiv_slicer *self, double *share)
 {
     const fdiv_soft_rows *x = &self->rows[FDIV_X], *y = &self->rows[FDIV_Y];
     const slice s = slice_in(self->memory, self->plan, x->count, y->count);

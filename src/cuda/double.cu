@@ -1,0 +1,9 @@
+typedef double real;
+typedef unsigned long long tally;
+
+#include "cuda/kernels.cuh"
+
+fdiv_cuda_kernels fdiv_cuda_double_kernels()
+{
+    return {launch_prepare, launch_slices};
+}

@@ -1,0 +1,9 @@
+typedef float real;
+typedef unsigned tally;
+
+#include "cuda/kernels.cuh"
+
+fdiv_cuda_kernels fdiv_cuda_float_kernels()
+{
+    return {launch_prepare, launch_slices};
+}
