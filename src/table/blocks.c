@@ -5,6 +5,7 @@
 
 #include "base/numeric.h"
 #include "base/sort.h"
+#include "table/memory.h"
 
 #include <float.h>
 #include <stdlib.h>
@@ -14,7 +15,7 @@ enum {
     WINDOWS = 4,       /* a probe is this many runs of rows, spread over the table */
     CLOSE_LOOK = 8192, /* rows in the probe of a suspect column */
     MOST_MEASURED = 8, /* dependent columns whose memory is measured */
-    MEASURE_ROWS = 32768,
+    MOST_GROUPS = 64,
     FEWEST_BLOCKS = 8
 };
 
@@ -24,17 +25,18 @@ static const double suspicion = 2;           /* in standard deviations */
 typedef struct {
     const fdiv_table *table;
     bool in_time_order;
-    bool *is_key;      /* for each column, whether the rows are sorted by it; NULL until asked */
-    double *first_key; /* at the rows of the close look; NULL if the rows are not sorted */
-    double memory;     /* the longest integrated autocorrelation time found */
-    size_t column;     /* which had it */
+    bool *is_key;         /* for each column, whether the rows are sorted by it; NULL until asked */
+    double *first_key;    /* at the rows of the close look; NULL if the rows are not sorted */
+    bool keys_are_coarse; /* most rows tie with their neighbours on all keys */
+    double memory;        /* the longest integrated autocorrelation time found */
+    size_t column;        /* which had it */
 } side_state;
 
 typedef struct {
     const fdiv_pair *pair;
     side_state side[FDIV_SIDES];
     int sides;
-    double *probe; /* room for MEASURE_ROWS */
+    double *probe; /* room for three close looks, or to measure memory */
 } search;
 
 static size_t gather(const fdiv_table *table, size_t column, size_t most, double *probe)
@@ -73,64 +75,131 @@ typedef struct {
     double path;  /* how far a smooth curve would have to travel to explain it */
 } evidence;
 
-/* Rows known to be in time order are not sorted by anything else, so there any trend counts. With
- * a sort key, a row is held only against two that both share its key, or both do not. */
-static evidence weigh(const double *x, size_t count, bool is_category, bool in_time_order,
-                      const double *key)
+typedef struct {
+    const double *x;
+    size_t count;
+    bool is_category;
+    bool in_time_order; /* then the rows are sorted by nothing else, and any trend counts */
+    const double *key;  /* a row is held only against two that both share its key, or both do not */
+} series;
+
+typedef struct {
+    double sum, squares; /* of how much nearer each row is to the next, from -1 to 1 */
+    double excess;       /* the same in the column's units */
+} leaning;
+
+static leaning lean(series rows, size_t first, size_t end, size_t lag)
 {
-    size_t lag = in_time_order ? count / 3 : count < 2000 ? 5 : 11;
-    double sum = 0, squares = 0, excess = 0;
-    for (size_t i = 0; i + (in_time_order ? 1 : lag) < count; i++) {
-        size_t other = i + lag < count ? i + lag : i + lag - count;
-        if (key && differ(key[i], key[i + 1]) != differ(key[i], key[other]))
+    leaning total = {0};
+    for (size_t i = first; i < end; i++) {
+        size_t other = i + lag < rows.count ? i + lag : i + lag - rows.count;
+        if (rows.key &&
+            differ(rows.key[i], rows.key[i + 1]) != differ(rows.key[i], rows.key[other]))
             continue;
-        double near = distance(x[i], x[i + 1], is_category);
-        double far = distance(x[i], x[other], is_category);
-        double lean = (far - near) / (far + near + DBL_MIN);
-        sum += lean;
-        squares += lean * lean;
-        excess += is_category ? lean : far + near < far_apart ? far - near : 0;
+        double near = distance(rows.x[i], rows.x[i + 1], rows.is_category);
+        double far = distance(rows.x[i], rows.x[other], rows.is_category);
+        double share = (far - near) / (far + near + DBL_MIN);
+        total.sum += share;
+        total.squares += share * share;
+        total.excess += rows.is_category ? share : far + near < far_apart ? far - near : 0;
     }
-    return (evidence){squares > 0 ? sum / sqrt(squares) : 0, excess / (double)(lag - 1)};
+    return total;
+}
+
+/* A long series affords a longer lag, which sees through noise. Each stretch of it then has a
+ * limited say, so that a few steps cannot add up to proof. The lags are primes, against cycles. */
+static evidence weigh(series rows)
+{
+    enum { STRETCH = 16, LONG = 500 };
+    if (rows.count < FEWEST_ROWS)
+        return (evidence){0};
+    size_t lag = rows.in_time_order ? rows.count / 3 : rows.count < LONG ? 5 : 17;
+    size_t end = rows.count - (rows.in_time_order ? 1 : lag);
+    leaning total = rows.count < LONG ? lean(rows, 0, end, lag) : (leaning){0};
+    for (size_t first = 0; rows.count >= LONG && first < end; first += STRETCH) {
+        leaning part = lean(rows, first, fdiv_min(first + STRETCH, end), lag);
+        double most = 1.2 * sqrt(part.squares), say = fdiv_clamp(part.sum, -most, most);
+        total = (leaning){total.sum + say, total.squares + say * say, total.excess + part.excess};
+    }
+    return (evidence){total.squares > 0 ? total.sum / sqrt(total.squares) : 0,
+                      total.excess / (double)(lag - 1)};
 }
 
 /* ---- Sorted rows --------------------------------------------------------------------------- */
 
-/* Whether the values go one way wherever the earlier keys tie. Categories may come in any order. */
-static bool is_sorted_within(const double *x, size_t count, const bool *is_break, size_t labels)
+/* Whether the values go one way wherever the earlier keys tie. */
+static bool is_sorted_within(const double *x, size_t count, const bool *is_break)
 {
-    size_t rises = 0, falls = 0;
-    for (size_t i = 0; i + 1 < count && (!rises || !falls || rises + falls < labels); i++) {
-        rises += !is_break[i] && x[i + 1] > x[i];
-        falls += !is_break[i] && x[i + 1] < x[i];
+    bool rises = false, falls = false;
+    for (size_t i = 0; i + 1 < count && !(rises && falls); i++) {
+        rises |= !is_break[i] && x[i + 1] > x[i];
+        falls |= !is_break[i] && x[i + 1] < x[i];
     }
-    return rises + falls > 0 && (!rises || !falls || rises + falls < labels);
+    return rises != falls;
+}
+
+/* Whether each of a few values has one run, in whatever order. */
+static bool is_grouped(const double *x, size_t count)
+{
+    double seen[MOST_GROUPS];
+    size_t runs = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0 && !differ(x[i], x[i - 1]))
+            continue;
+        for (size_t k = 0; k < runs; k++)
+            if (!differ(seen[k], x[i]))
+                return false;
+        if (runs == MOST_GROUPS)
+            return false;
+        seen[runs++] = x[i];
+    }
+    return runs > 1 && 2 * runs < count;
 }
 
 static fdiv_status find_keys(fdiv_job *job, const search *all, side_state *side)
 {
     enum { MOST_KEYS = 8 };
-    const fdiv_pair *pair = all->pair;
+    size_t width = all->pair->width, keys = 0;
     bool *is_break = FDIV_NEW(job, bool, CLOSE_LOOK);
-    if (!is_break || !(side->is_key = FDIV_NEW(job, bool, pair->width)))
+    if (!is_break || !(side->is_key = FDIV_NEW(job, bool, width)))
         return FDIV_NO_MEMORY;
-    for (size_t keys = 0, j = 0; !side->in_time_order && keys < MOST_KEYS && j < pair->width; j++) {
-        size_t count = gather(side->table, j, CLOSE_LOOK, all->probe);
-        size_t labels = keys == 0 ? fdiv_min(pair->columns[j].label_count, count / 2) : 0;
+    for (size_t j = 0; !side->in_time_order && keys < MOST_KEYS && j < width;) {
+        size_t count = gather(side->table, j, CLOSE_LOOK, all->probe), breaks = 0;
         FDIV_TRY(fdiv_advance(job, 0));
-        if (!is_sorted_within(all->probe, count, is_break, labels))
+        if (!is_sorted_within(all->probe, count, is_break) &&
+            (keys > 0 || !is_grouped(all->probe, count))) {
+            j++;
             continue;
+        }
         if (keys++ == 0) {
             if (!(side->first_key = FDIV_NEW(job, double, count)))
                 return FDIV_NO_MEMORY;
             memcpy(side->first_key, all->probe, count * sizeof *all->probe);
         }
         for (size_t i = 0; i + 1 < count; i++)
-            is_break[i] |= differ(all->probe[i], all->probe[i + 1]);
+            breaks += is_break[i] |= differ(all->probe[i], all->probe[i + 1]);
+        side->keys_are_coarse = 20 * breaks < count;
         side->is_key[j] = true;
-        j = SIZE_MAX; /* from the start again, for the next key */
+        j = 0; /* the next key may be any column */
     }
     return FDIV_OK;
+}
+
+/* Rows saved cluster by cluster show a few leaps, far beyond the usual step. Numbers the stretches
+ * between those, unless there are none or too many. `stretches` has room for twice the rows. */
+static bool find_clusters(series rows, double *stretches)
+{
+    const double leap = 5; /* times the median step */
+    size_t steps = rows.count - 1;
+    for (size_t i = 0; i < steps; i++)
+        stretches[i] = distance(rows.x[i], rows.x[i + 1], rows.is_category);
+    fdiv_sort(stretches, steps, stretches + steps);
+    double least = leap * stretches[steps / 2];
+    stretches[0] = 0;
+    for (size_t i = 0; i < steps; i++)
+        stretches[i + 1] = stretches[i] + (distance(rows.x[i], rows.x[i + 1], false) > least);
+    return least > 0 && stretches[steps] > 0 && stretches[steps] < MOST_GROUPS &&
+           8 * stretches[steps] < (double)steps;
 }
 
 static double range_of(const double *x, size_t count)
@@ -144,109 +213,46 @@ static double range_of(const double *x, size_t count)
     return high - low;
 }
 
+static series series_of(const search *all, const side_state *side, size_t column, size_t most)
+{
+    return (series){all->probe, gather(side->table, column, most, all->probe),
+                    all->pair->columns[column].labels, side->in_time_order, NULL};
+}
+
 /* The score of a close look; 0 where sorting explains it. */
 static fdiv_status look_closely(fdiv_job *job, const search *all, side_state *side, size_t column,
                                 double *score)
 {
-    const double most_sweeps = 4; /* of its range, by a column that follows the key */
-    size_t labels = all->pair->columns[column].label_count;
-    size_t count = gather(side->table, column, CLOSE_LOOK, all->probe);
-    *score =
-        count < FEWEST_ROWS ? 0 : weigh(all->probe, count, labels, side->in_time_order, NULL).score;
-    if (*score < suspicion)
+    if ((*score = weigh(series_of(all, side, column, CLOSE_LOOK)).score) < suspicion)
         return FDIV_OK;
-    if (!side->is_key) {
-        FDIV_TRY(find_keys(job, all, side));
-        gather(side->table, column, CLOSE_LOOK, all->probe);
-    }
-    if (side->first_key) {
-        evidence found = weigh(all->probe, count, labels, false, side->first_key);
-        double range = labels ? (double)labels : range_of(all->probe, count);
-        *score = side->is_key[column] || found.path <= most_sweeps * range ? 0 : found.score;
-    }
+    FDIV_TRY(side->is_key ? FDIV_OK : find_keys(job, all, side));
+    series rows = series_of(all, side, column, CLOSE_LOOK);
+    double *stretches = all->probe + rows.count;
+    rows.key = side->first_key;
+    if (!rows.key && !rows.in_time_order && find_clusters(rows, stretches))
+        rows.key = stretches;
+    if (!rows.key)
+        return FDIV_OK;
+    evidence found = weigh(rows);
+    size_t labels = all->pair->columns[column].label_count;
+    double range = labels ? (double)labels : range_of(rows.x, rows.count);
+    /* A column that follows a key sweeps its range a few times, and a time series far oftener. */
+    bool follows_key = side->first_key && !side->keys_are_coarse &&
+                       found.path <= range * fmax(3, sqrt((double)rows.count) / 6);
+    *score = side->is_key[column] || follows_key ? 0 : found.score;
     return FDIV_OK;
 }
 
-/* ---- Memory -------------------------------------------------------------------------------- */
-
-/* Maps values into [-1, 1] around their median, so that no outlier rules the variance. */
-static void squash(double *x, size_t count)
-{
-    enum { PIVOTS = 64 };
-    double pivots[PIVOTS], scratch[PIVOTS];
-    size_t found = 0;
-    for (size_t i = 0; i < PIVOTS; i++)
-        found += isfinite(pivots[found] = x[i * count / PIVOTS]) != 0;
-    fdiv_sort(pivots, found, scratch);
-    double centre = found ? pivots[found / 2] : 0;
-    double spread = found ? pivots[found * 7 / 8] - pivots[found / 8] + DBL_MIN : 1;
-    for (size_t i = 0; i < count; i++) {
-        double offset = fdiv_clamp(x[i] - centre, -far_apart, far_apart);
-        x[i] = isnan(offset) ? -1 : offset / (fabs(offset) + spread);
-    }
-}
-
-/* How many rows are worth one independent row: by the variance of means over ever longer runs, up
- * to the first length after which those means are uncorrelated (Flyvbjerg and Petersen, 1989). */
-static double integrated_time(double *x, size_t count)
-{
-    double time = 1, first_variance = 0;
-    bool was_correlated = true;
-    for (size_t run = 1; count >= FEWEST_BLOCKS; run *= 2, count /= 2) {
-        double mean = 0, variance = 0, covariance = 0;
-        for (size_t i = 0; i < count; i++)
-            mean += x[i];
-        mean /= (double)count;
-        for (size_t i = 0; i < count; i++) {
-            variance += fdiv_square(x[i] - mean);
-            covariance += i > 0 ? (x[i] - mean) * (x[i - 1] - mean) : 0;
-        }
-        if (!(variance > 0))
-            break;
-        double correlation = covariance / variance;
-        bool is_correlated = correlation * sqrt((double)count) > 2.5;
-        variance /= (double)(count - 1);
-        first_variance = run == 1 ? variance : first_variance;
-        if (is_correlated || was_correlated)
-            time = fmax(time,
-                        (double)run * variance / first_variance * (1 + 2 * fmax(correlation, 0)));
-        was_correlated = is_correlated;
-        for (size_t i = 0; i < count / 2; i++)
-            x[i] = (x[2 * i] + x[2 * i + 1]) / 2;
-    }
-    return time;
-}
-
-/* Of every `step`-th row: the longer memory of the level and of the size, which may cluster alone.
- */
-static double measure_at(const fdiv_table *table, size_t column, size_t step, double *probe)
-{
-    size_t count = fdiv_min(table->rows / step, MEASURE_ROWS / 2);
-    size_t first = (table->rows - count * step) / 2;
-    double *sizes = probe + count;
-    for (size_t i = 0; i < count; i++)
-        probe[i] = fdiv_value(table->values[column], first + i * step);
-    squash(probe, count);
-    for (size_t i = 0; i < count; i++)
-        sizes[i] = fabs(probe[i]);
-    return fmax(integrated_time(probe, count), integrated_time(sizes, count));
-}
+/* ---- Searching ----------------------------------------------------------------------------- */
 
 static void measure(const search *all, side_state *side, size_t column)
 {
-    double memory = measure_at(side->table, column, 1, all->probe);
-    size_t step = side->table->rows / (MEASURE_ROWS / 2);
-    if (step > 1) { /* a longer memory shows only across the whole table */
-        double thinned = measure_at(side->table, column, step, all->probe);
-        memory = thinned > 1.5 ? fmax(memory, thinned * (double)step) : memory;
-    }
+    double memory = fdiv_measure_memory(side->table, column, all->probe);
     if (memory > side->memory) {
         side->memory = memory;
         side->column = column;
     }
 }
-
-/* ---- Searching ----------------------------------------------------------------------------- */
 
 typedef struct {
     double score;
@@ -266,13 +272,8 @@ static size_t find_suspects(const search *all, suspect *suspects)
     size_t most = fdiv_min(fdiv_max(16384 / pair->width, 128), 2048), found = 0;
     for (size_t j = 0; j < pair->width; j++) {
         double score = 0;
-        for (const side_state *side = all->side; side < all->side + all->sides; side++) {
-            size_t count = gather(side->table, j, most, all->probe);
-            if (count >= FEWEST_ROWS)
-                score = fmax(score, weigh(all->probe, count, pair->columns[j].labels,
-                                          side->in_time_order, NULL)
-                                        .score);
-        }
+        for (const side_state *side = all->side; side < all->side + all->sides; side++)
+            score = fmax(score, weigh(series_of(all, side, j, most)).score);
         if (score >= suspicion)
             suspects[found++] = (suspect){score, j};
     }
@@ -325,7 +326,7 @@ fdiv_status fdiv_find_blocks(fdiv_job *job, fdiv_pair *pair, int sides,
     size_t rows = fdiv_max(pair->side[FDIV_P].rows, pair->side[FDIV_Q].rows);
     search all = {.pair = pair,
                   .sides = sides,
-                  .probe = FDIV_NEW(job, double, fdiv_min(2 * rows, MEASURE_ROWS))};
+                  .probe = FDIV_NEW(job, double, fdiv_min(3 * rows, FDIV_MEMORY_ROOM))};
     if (!all.probe)
         return FDIV_NO_MEMORY;
     for (int s = 0; s < sides; s++)
