@@ -14,7 +14,7 @@ _estimate = Fallible("estimate", c_void_p, c_void_p, c_void_p, c_void_p)
 
 def estimate(
     p: object,
-    q: object,
+    q: object = None,
     divergence: str | Sequence[str] | Callable[..., Any] = "kl",
     method: str = "auto",
     **options: object,
@@ -23,6 +23,7 @@ def estimate(
 
     Args:
         p, q: Tables or arrays with one row for each observation. Q is the reference.
+            Give `p` alone, with `by`, to compare two groups of its rows.
         divergence: "kl", "reverse_kl", "jeffreys", "js", "hellinger2", "chi2", "tv", "alpha:A" or
             "renyi:A"; a list of them, or "all". For "rank" and "sliced" it may also be a convex
             function with f(1) = 0, which is called on whole arrays.

@@ -82,9 +82,11 @@ class Options(Handle):
             _set(self, name.encode(), encode(value))
         elif name == "directions":
             self._set_directions(value)
-        else:
-            for item in value:
+        elif items := list(value):
+            for item in items:
                 _append(self, name.encode(), encode(item))
+        elif name in ("divergence", "columns"):  # where nothing would mean everything
+            raise ValueError(f"`{name}` is empty")
 
     def _set_directions(self, value: object) -> None:
         directions = np.atleast_2d(np.ascontiguousarray(value, np.float64))

@@ -2,10 +2,7 @@
 
 #include "base/numeric.h"
 
-#include <pthread.h>
-#include <sched.h>
 #include <time.h>
-#include <unistd.h>
 
 typedef struct {
     fdiv_task *task;
@@ -105,7 +102,7 @@ fdiv_status fdiv_parallel(fdiv_job *job, size_t workers, size_t count, fdiv_task
     pthread_mutex_lock(&queue.lock);
     for (; hired < workers; hired++, queue.running++) {
         hire(&crew[hired], job, &queue, hired);
-        if (pthread_create(&crew[hired].thread, NULL, run_thread, &crew[hired]) != 0)
+        if (!fdiv_thread_start(&crew[hired].thread, run_thread, &crew[hired]))
             break;
     }
     pthread_mutex_unlock(&queue.lock);
@@ -126,15 +123,4 @@ fdiv_status fdiv_parallel(fdiv_job *job, size_t workers, size_t count, fdiv_task
     pthread_mutex_destroy(&queue.lock);
     fdiv_arena_rewind(&job->arena, mark);
     return status;
-}
-
-size_t fdiv_processors(void)
-{
-#ifdef __linux__
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-        return (size_t)CPU_COUNT(&allowed);
-#endif
-    long online = sysconf(_SC_NPROCESSORS_ONLN);
-    return online > 0 ? (size_t)online : 1;
 }

@@ -3,6 +3,7 @@
 #define FDIV_BASE_PARALLEL_H
 
 #include "base/job.h"
+#include "base/thread.h"
 
 /* `job` is the task's own: single-threaded, with an arena that is freed when the task returns. */
 typedef fdiv_status fdiv_task(fdiv_job *job, void *context, size_t index);
@@ -14,8 +15,5 @@ size_t fdiv_workers(const fdiv_job *job, size_t count, double nanoseconds);
  * must not change the result. Of several failures, that of the lowest index is reported. */
 fdiv_status fdiv_parallel(fdiv_job *job, size_t workers, size_t count, fdiv_task *task,
                           void *context);
-
-/* The processors that this process may use. */
-size_t fdiv_processors(void);
 
 #endif

@@ -34,11 +34,9 @@ static fdiv_status answer(fdiv_job *job, const fdiv_options *options, const requ
                           fdiv_result *result)
 {
     size_t method = 0;
-    while (options->method && strcmp(options->method, methods[method].name) != 0)
+    while (strcmp(options->method, methods[method].name) != 0)
         method++;
-    if (!methods[method].run)
-        return FDIV_FAIL(job->error, FDIV_BAD_OPTION, "this build has no `method` %s",
-                         methods[method].name);
+
     fdiv_pair pair;
     fdiv_question question = {.pair = &pair, .options = options};
     FDIV_TRY(fdiv_options_check(options, methods[method].name, job->error));

@@ -15,8 +15,8 @@ typedef struct {
 /* Starts each record with fdiv_put_estimate, then adds `estimand` and its own fields. */
 typedef fdiv_status fdiv_method(fdiv_job *job, const fdiv_question *question);
 
-__attribute__((weak)) fdiv_method fdiv_estimate_by_rank, fdiv_estimate_by_slices,
-    fdiv_estimate_by_network, fdiv_estimate_by_auto;
+fdiv_method fdiv_estimate_by_rank, fdiv_estimate_by_slices, fdiv_estimate_by_network,
+    fdiv_estimate_by_auto;
 
 void fdiv_put_estimate(fdiv_result *record, const fdiv_divergence *divergence,
                        fdiv_figures figures);

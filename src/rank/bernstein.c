@@ -4,18 +4,24 @@
 
 enum { row_multiple = FDIV_MAX_LANES / 2 };
 
+/* Divides the polynomial that has all the nodes as roots by each of them. Large coefficients cancel
+ * when these are used, so they are found with spare digits. */
 static void find_lagrange(const double nodes[FDIV_TERMS],
                           double lagrange[FDIV_TERMS][FDIV_MAX_LANES])
 {
+    long double all[FDIV_TERMS + 1] = {1}; /* the highest power first */
+    for (int j = 0; j < FDIV_TERMS; j++)
+        for (int k = j + 1; k > 0; k--)
+            all[k] -= nodes[j] * all[k - 1];
     for (int j = 0; j < FDIV_TERMS; j++) {
-        double polynomial[FDIV_TERMS + 1] = {0, 1}, at_node = 1; /* from index 1 */
-        for (int other = 0; other < FDIV_TERMS; other++) {
-            for (int k = FDIV_TERMS; other != j && k > 0; k--)
-                polynomial[k] = polynomial[k - 1] - nodes[other] * polynomial[k];
-            at_node *= other != j ? nodes[j] - nodes[other] : 1;
+        long double at_node = 1, coefficient = 0;
+        for (int other = 0; other < FDIV_TERMS; other++)
+            at_node *= other != j ? (long double)nodes[j] - nodes[other] : 1;
+        long double scale = 1 / at_node;
+        for (int k = 0; k < FDIV_TERMS; k++) {
+            coefficient = coefficient * nodes[j] + all[k];
+            lagrange[FDIV_TERMS - 1 - k][j] = (double)(coefficient * scale);
         }
-        for (int k = 0; k < FDIV_TERMS; k++)
-            lagrange[k][j] = polynomial[k + 1] / at_node;
     }
 }
 

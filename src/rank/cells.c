@@ -50,6 +50,8 @@ void fdiv_cells_merge(double *const sorted[FDIV_SIDES], const size_t counts[FDIV
             tops[c - 1] = least;
     }
     cells->count = (size_t)c;
+    for (int side = 0; side < FDIV_SIDES; side++) /* kernels read the slack, which the sort used */
+        memset(cells->before[side] + c + 1, 0, FDIV_MAX_LANES * sizeof(double));
 }
 
 size_t fdiv_count_below(const double *ascending, size_t count, double x)

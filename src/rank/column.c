@@ -14,7 +14,7 @@ typedef struct {
     fdiv_values values[FDIV_SIDES];
     size_t rows[FDIV_SIDES];
     const fdiv_grid *grid; /* NULL for categories */
-    size_t cells;
+    size_t order, cells;
     uint32_t *counts; /* [worker][side][cell] */
 } counting;
 
@@ -86,7 +86,7 @@ static fdiv_squash fit_squash(const double *sorted, size_t count, double toleran
 {
     const int32_t octaves = 24;
     fdiv_squash squash = {count && isfinite(sorted[0]) ? sorted[0] : 0, 1,
-                          2 * octaves << (int)ceil(log2(0.6 / tolerance)), octaves};
+                          2 * octaves << (int)ceil(log2(1 / tolerance)), octaves};
     double narrowest = INFINITY;
     for (size_t i = 0, run = count / 16 + 1; i + run < count; i++) {
         double width = sorted[i + run] - sorted[i];
@@ -99,9 +99,9 @@ static fdiv_squash fit_squash(const double *sorted, size_t count, double toleran
     return squash;
 }
 
-static fdiv_status fit_grid(fdiv_job *job, const counting *work, size_t order, fdiv_grid *grid)
+static fdiv_status fit_grid(fdiv_job *job, const counting *work, fdiv_grid *grid)
 {
-    double tolerance = fdiv_grid_tolerance(order, work->rows), *probes[FDIV_SIDES];
+    double tolerance = fdiv_grid_tolerance(work->order, work->rows), *probes[FDIV_SIDES];
     size_t counts[FDIV_SIDES];
     for (int side = 0; side < FDIV_SIDES; side++)
         FDIV_TRY(probe_side(job, work->values[side], work->rows[side], (size_t)(8 / tolerance),
@@ -134,7 +134,7 @@ static fdiv_status view_by_counting(fdiv_job *job, counting *work,
     FDIV_TRY(count_cells(job, work));
     uint32_t *counts[] = {work->counts, work->counts + work->cells};
     if (work->grid)
-        *crowding = fdiv_grid_collect(work->grid, counts, &view->cells);
+        *crowding = fdiv_grid_collect(work->grid, counts, work->order, &view->cells);
     for (size_t c = 0; !work->grid && c < work->cells; c++)
         fdiv_cells_append(&view->cells, counts[FDIV_P][c], counts[FDIV_Q][c]);
     uint32_t *numbers = work->counts;
@@ -156,6 +156,7 @@ fdiv_status fdiv_column_view(fdiv_job *job, const fdiv_pair *pair, size_t column
     counting work = {
         .values = {pair->side[FDIV_P].values[column], pair->side[FDIV_Q].values[column]},
         .rows = {pair->side[FDIV_P].rows, pair->side[FDIV_Q].rows},
+        .order = order,
         .cells = pair->columns[column].label_count + 1};
     size_t total = work.rows[FDIV_P] + work.rows[FDIV_Q];
     double crowding = 0;
@@ -163,7 +164,7 @@ fdiv_status fdiv_column_view(fdiv_job *job, const fdiv_pair *pair, size_t column
         return view_by_counting(job, &work, watched, view, &crowding);
     if (!exact && total > cheaper_to_sort) {
         fdiv_grid grid;
-        FDIV_TRY(fit_grid(job, &work, order, &grid));
+        FDIV_TRY(fit_grid(job, &work, &grid));
         work.grid = &grid;
         work.cells = fdiv_grid_cells(&grid);
         FDIV_TRY(view_by_counting(job, &work, watched, view, &crowding));

@@ -97,7 +97,7 @@ void fdiv_grid_locate(const fdiv_grid *grid, fdiv_isa isa, const double *x, size
         fdiv_grid_search(grid, x, count, cells);
 }
 
-double fdiv_grid_collect(const fdiv_grid *grid, uint32_t *const counts[FDIV_SIDES],
+double fdiv_grid_collect(const fdiv_grid *grid, uint32_t *const counts[FDIV_SIDES], size_t order,
                          fdiv_cells *cells)
 {
     int64_t p_rows = 0, q_rows = 0;
@@ -108,15 +108,19 @@ double fdiv_grid_collect(const fdiv_grid *grid, uint32_t *const counts[FDIV_SIDE
     }
     /* A bin with s splits has 2 s + 1 cells, of which every other one is a split value's own. */
     double crowding = 0, per_p = 1 / (double)p_rows, per_q = 1 / (double)q_rows, blur = 0;
+    double per_order = 1 / (double)order;
     for (size_t bin = 0, c = 0; bin < (size_t)grid->squash.bins; bin++, c--) {
         size_t last = grid->split_count ? bin + 2 * (size_t)grid->splits_before[bin + 1] : bin;
         for (; c <= last; c += 2) {
             double p = counts[FDIV_P][c] * per_p, q = counts[FDIV_Q][c] * per_q;
-            double smaller = p < q ? p : q;
-            crowding = p * q > crowding ? p * q : crowding;
+            double smaller = p < q ? p : q, u = cells->before[FDIV_Q][c] * per_q + q / 2;
+            double narrowing =
+                4 * (u * (1 - u) + per_order); /* b's variance, over that at u = 1/2 */
+            if (fdiv_square(p * q) > crowding * narrowing)
+                crowding = fdiv_square(p * q) / narrowing;
             blur = smaller > blur ? smaller : blur;
         }
     }
     cells->blur = blur;
-    return sqrt(crowding);
+    return sqrt(sqrt(crowding));
 }

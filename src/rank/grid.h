@@ -23,8 +23,9 @@ static inline size_t fdiv_grid_cells(const fdiv_grid *grid)
     return (size_t)grid->squash.bins + 2 * grid->split_count + 1;
 }
 
-/* A cell is crowded if it holds more than this share of each side, as a geometric mean: the order
- * that it hides could then move a divergence by about 5 % of its standard error. */
+/* A cell is crowded if it holds more than this share of each side, as a geometric mean, or less in
+ * Q's tails, where b is narrower. The order that it hides could then move a divergence by about 5 %
+ * of its standard error. */
 double fdiv_grid_tolerance(size_t order, const size_t rows[FDIV_SIDES]);
 
 /* Enough bins that a smooth distribution crowds none. */
@@ -44,7 +45,7 @@ void fdiv_grid_search(const fdiv_grid *grid, const double *x, size_t count, int3
 
 /* Fills `cells`, which has room for the grid's, from each side's counts. Returns how crowded the
  * worst cell is that may hold more than one value. */
-double fdiv_grid_collect(const fdiv_grid *grid, uint32_t *const counts[FDIV_SIDES],
+double fdiv_grid_collect(const fdiv_grid *grid, uint32_t *const counts[FDIV_SIDES], size_t order,
                          fdiv_cells *cells);
 
 #endif

@@ -65,7 +65,8 @@ fdiv_status fdiv_frame_chosen(fdiv_job *job, const fdiv_pair *pair, const fdiv_o
         return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
                          "%zu `slices` of %zu features are past the limit of %zu numbers", count,
                          features, most_numbers);
-    *set_size = own || features == 1 ? 0 : orthogonal ? fdiv_directions_set_size(features) : 1;
+    bool whole_bases = orthogonal && fdiv_directions_set_size(features) == features;
+    *set_size = own || features == 1 ? 0 : whole_bases ? features : 1;
     if (!own && features == 1) /* a line has two directions, and they give the same divergence */
         count = 1;
     double *directions = FDIV_NEW(job, double, count *features);

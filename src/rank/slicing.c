@@ -23,7 +23,7 @@ typedef struct {
     const fdiv_watched *watched;
     slice *slices;
     size_t count; /* the slices in hand, whose directions are consecutive in memory */
-    size_t tile, pitch;
+    size_t order, tile, pitch;
     size_t cells;     /* of all those slices */
     uint32_t *counts; /* [worker][side][cell] */
     float *features;  /* [worker][feature][pitch] */
@@ -80,10 +80,10 @@ static float typical_distance(const float *x, size_t count, float centre)
     return mean;
 }
 
-/* Centres on Q, where ranks change. */
-static fdiv_squash fit_squash(const float *projected, size_t count, int32_t bins)
+/* A side's centre, and the reciprocal of its squared spread. */
+static double fit_side(const float *projected, size_t count, double *precision)
 {
-    enum { most = 128 };
+    enum { most = 64 };
     float x[most], centre = 0;
     size_t step = fdiv_pieces(count, most), taken = 0;
     for (size_t i = 0; i < count; i += step)
@@ -92,7 +92,21 @@ static fdiv_squash fit_squash(const float *projected, size_t count, int32_t bins
     for (size_t i = 0; i < taken; i++)
         centre += x[i] < -limit ? -limit : x[i] > limit ? limit : x[i];
     centre /= (float)taken;
-    return (fdiv_squash){centre, 0.4 / typical_distance(x, taken, centre), bins, 0};
+    *precision = 1 / fdiv_square(typical_distance(x, taken, centre));
+    return centre;
+}
+
+/* Order matters where both sides have rows, so the bins follow the product of their densities. */
+static fdiv_squash fit_squash(const slicing *work, const slice *s, int32_t bins)
+{
+    double weighted = 0, total = 0;
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        double precision = 0,
+               centre = fit_side(s->watched[side], work->watched[side].count, &precision);
+        weighted += centre * precision;
+        total += precision;
+    }
+    return (fdiv_squash){weighted / total, 0.4 * sqrt(total / 2), bins, 0};
 }
 
 static void locate(fdiv_isa isa, const fdiv_grid *grid, const float *x, size_t count,
@@ -174,8 +188,8 @@ static fdiv_status fill_view(fdiv_job *job, const slicing *work, const slice *s,
 {
     FDIV_TRY(fdiv_view_new(job, fdiv_grid_cells(&s->grid), work->watched, s->view));
     uint32_t *counts = work->counts + s->counts_at;
-    *crowding =
-        fdiv_grid_collect(&s->grid, (uint32_t *[]){counts, counts + work->cells}, &s->view->cells);
+    *crowding = fdiv_grid_collect(&s->grid, (uint32_t *[]){counts, counts + work->cells},
+                                  work->order, &s->view->cells);
     for (int side = 0; side < FDIV_SIDES; side++)
         locate(job->isa, &s->grid, s->watched[side], work->watched[side].count,
                s->view->cell_of[side]);
@@ -236,6 +250,7 @@ fdiv_status fdiv_slice(fdiv_job *job, const fdiv_pair *pair, const fdiv_frame *f
                     .watched = watched,
                     .slices = FDIV_NEW(job, slice, frame->count),
                     .count = frame->count,
+                    .order = order,
                     .tile = tile,
                     .pitch = tile + FDIV_MAX_LANES};
     double cost = (double)((rows[FDIV_P] + rows[FDIV_Q]) * frame->count) * (1 + (double)depth / 32);
@@ -252,7 +267,7 @@ fdiv_status fdiv_slice(fdiv_job *job, const fdiv_pair *pair, const fdiv_frame *f
         FDIV_TRY(project_watched(job, &work, side));
     int32_t bins = fdiv_grid_bins(order, rows);
     for (slice *s = work.slices; s < work.slices + work.count; s++)
-        s->grid.squash = fit_squash(s->watched[FDIV_Q], watched[FDIV_Q].count, bins);
+        s->grid.squash = fit_squash(&work, s, bins);
     for (; work.count > 0; work.is_recount = true) {
         FDIV_TRY(count_rows(job, &work, workers));
         FDIV_TRY(keep_crowded(job, &work, fdiv_grid_tolerance(order, rows)));

@@ -127,25 +127,33 @@ fdiv_status fdiv_summary_begin(fdiv_job *job, const fdiv_rank_settings *settings
     return fdiv_tally_begin(job, tally, total);
 }
 
-/* The squared half-width that the choice of views adds. Sets are independent, but a few of them
- * say little; views within a set vary less than independent ones would, so then count those. */
+/* The squared half-width that the choice of views adds. Whole sets are independent and vary far
+ * less than their views; a last, partial set is a draw without replacement. With too few sets to
+ * judge by, views count as independent, which errs on the wide side. */
 static double views_margin(const double *values, size_t count, size_t set_size, double mean,
                            double quantile_at)
 {
-    const size_t enough_sets = 6;
+    const size_t enough_sets = 3;
     if (count < 2)
         return INFINITY;
     if (count < enough_sets * set_size)
         set_size = 1;
-    double sets = (double)fdiv_pieces(count, set_size), squares = 0;
-    for (size_t first = 0; first < count; first += set_size) {
+    size_t sets = count / set_size;
+    double rest = (double)(count % set_size), of_views = 0, of_sets = 0, total = 0;
+    for (size_t v = 0; v < count; v++)
+        of_views += fdiv_square(values[v] - mean) / (double)(count - 1);
+    for (size_t set = 0; set < sets; set++) {
         double residual = 0;
-        for (size_t v = first; v < fdiv_min(first + set_size, count); v++)
+        for (size_t v = set * set_size; v < (set + 1) * set_size; v++)
             residual += values[v] - mean;
-        squares += residual * residual;
+        total += residual;
+        of_sets += residual * residual;
     }
-    return fdiv_square(fdiv_student_quantile(quantile_at, sets - 1) / (double)count) * squares *
-           sets / (sets - 1);
+    of_sets = fmax(of_sets * (double)sets - total * total, 0) / (double)(sets - 1);
+    double of_rest = rest * (1 - (rest - 1) / (double)set_size) * of_views;
+    return (fdiv_square(fdiv_student_quantile(quantile_at, (double)sets - 1)) * of_sets +
+            fdiv_square(fdiv_normal_quantile(quantile_at)) * of_rest) /
+           fdiv_square((double)count);
 }
 
 /* The first-order variance of a smooth f grows in step with the divergence, so the interval holds
