@@ -1,0 +1,214 @@
+/* The kernels behind ranking and slicing, on every instruction set, against plain doubles. */
+#include "support.h"
+
+#include "kernels/moments.h"
+#include "kernels/product.h"
+#include "kernels/scaling.h"
+#include "kernels/squash.h"
+
+static const size_t lengths[] = {1, 3, 4, 7, 8, 9, 15, 16, 17, 63, 64, 65, 81, 200};
+enum { most = 200 + FDIV_MAX_LANES };
+
+#define FOR_EACH_LENGTH(length)                                                                    \
+    for (size_t at = 0, length; at < FDIV_COUNT(lengths) && ((length) = lengths[at]);              \
+         at++) /* NOLINT(bugprone-macro-parentheses) */
+
+TEST(product)
+{
+    enum { height = 7, depth = 5 };
+    fdiv_random random = fdiv_random_stream(1, "test", 0);
+    float left[depth][height], right[depth][most], out[height][most];
+    for (int k = 0; k < depth; k++)
+        for (int n = 0; n < most; n++)
+            left[k][n % height] = right[k][n] = (float)fdiv_random_normal(&random);
+    FOR_EACH_ISA (isa)
+        for (size_t length = FDIV_MAX_LANES; length < most; length += FDIV_MAX_LANES) {
+            fdiv_product_kernels_for(isa)->multiply(&(fdiv_product){
+                height, depth, length, left[0], 1, height, right[0], most, out[0], most});
+            for (int i = 0; i < height; i++)
+                for (size_t n = 0; n < length; n++) {
+                    double sum = 0;
+                    for (int k = 0; k < depth; k++)
+                        sum += (double)left[k][i] * right[k][n];
+                    assert_close(out[i][n], sum, 1e-5);
+                }
+        }
+}
+
+TEST(scaling)
+{
+    double wide[most];
+    float narrow[most][3], out[2][most];
+    uint32_t picks[most];
+    for (uint32_t i = 0; i < most; i++) {
+        wide[i] = i % 7 == 3 ? NAN : i % 11 == 5 ? -INFINITY : 1e9 + i;
+        narrow[i][1] = (float)i / 4;
+        picks[i] = i * 5 % most;
+    }
+    fdiv_scaled_column columns[] = {
+        {(char *)wide, sizeof *wide, false, 1e9, 0.5, out[0]},
+        {(char *)&narrow[most - 1][1], -(ptrdiff_t)sizeof *narrow, true, 3, 2, out[1]}};
+    FOR_EACH_ISA (isa)
+        FOR_EACH_LENGTH (length) {
+            const uint32_t *rows = length % 2 ? picks : NULL;
+            out[0][length] = 7;
+            fdiv_scaling_kernels_for(isa)->scale(columns, 2, rows, 2, length, 50);
+            for (size_t i = 0; i < length; i++) {
+                size_t row = rows ? rows[2 + i] : 2 + i;
+                assert_close(out[0][i],
+                             isnan(wide[row]) ? 0 : fdiv_clamp((wide[row] - 1e9) / 2, -50, 50), 0);
+                assert_close(out[1][i], fdiv_clamp((narrow[most - 1 - row][1] - 3) * 2, -50, 50),
+                             0);
+            }
+            assert_close(out[0][length], 7, 0);
+        }
+}
+
+static double plain_position(const fdiv_squash *squash, double x)
+{
+    double y = (x - squash->centre) * squash->scale, half = squash->bins / 2.0;
+    if (!squash->octaves)
+        return half * (1 + y / (1 + fabs(y)));
+    int exponent = 0;
+    double mantissa = frexp(1 + fabs(y), &exponent);
+    return half + copysign(fmin((exponent + 2 * mantissa - 2) / squash->octaves, 1) * half, y);
+}
+
+TEST(squashing)
+{
+    const fdiv_squash plain = {0.25, 2, 256, 0}, by_octaves = {0.25, 2, 256, 8};
+    fdiv_random random = fdiv_random_stream(2, "test", 0);
+    double x[most];
+    float floats[most];
+    for (int i = 0; i < most; i++)
+        x[i] = floats[i] = (float)sinh(3 * fdiv_random_normal(&random));
+    FOR_EACH_ISA (isa)
+        FOR_EACH_LENGTH (length) {
+            const fdiv_squash_kernels *kernels = fdiv_squash_kernels_for(isa);
+            int32_t bins[4][most];
+            uint32_t counts[256] = {0};
+            kernels->bin(&by_octaves, x, length, bins[0]);
+            kernels->bin(&plain, x, length, bins[1]);
+            kernels->bin_floats(&plain, floats, length, bins[2]);
+            kernels->count_floats(&plain, floats, length, bins[3], counts);
+            for (size_t i = 0; i < length; i++) {
+                for (int k = 0; k < 4; k++)
+                    assert_close(bins[k][i] + 0.5, plain_position(k ? &plain : &by_octaves, x[i]),
+                                 0.52);
+                counts[bins[2][i]]--;
+            }
+            assert_memory_equal(counts, (uint32_t[256]){0}, sizeof counts);
+        }
+}
+
+TEST(squashing_keeps_the_extremes_in_range)
+{
+    const double x[] = {-INFINITY, -1e308, 1e308, INFINITY, NAN};
+    FOR_EACH_ISA (isa)
+        for (int32_t octaves = 0; octaves <= 8; octaves += 8) {
+            int32_t bins[FDIV_MAX_LANES];
+            fdiv_squash_kernels_for(isa)->bin(&(fdiv_squash){0, 1, 64, octaves}, x, 5, bins);
+            assert_memory_equal(bins, ((int32_t[]){0, 0, 63, 63, 64}), 5 * sizeof *bins);
+        }
+}
+
+/* A cell's part of the mean of x^k times the ramp to the power `ramped`, by the midpoint rule. */
+static double plain_mean(const fdiv_stretch *stretch, size_t c, int k, int ramped)
+{
+    enum { steps = 400 };
+    double start = stretch->q[c], width = stretch->q[c + 1] - start, sum = 0;
+    double a = fmax(start, stretch->low), b = fmin(start + width, stretch->high);
+    for (int step = 0; step < steps; step++) {
+        double u = a + (b - a) * (step + 0.5) / steps;
+        double x = 2 * (u - stretch->low) / (stretch->high - stretch->low) - 1;
+        sum += pow(x, k) * (ramped ? width > 0 ? (u - start) / width : 0 : 1);
+    }
+    return sum / steps * (width > 0 ? (b - a) / width : 1);
+}
+
+TEST(moments_and_means)
+{
+    double p[most] = {0}, q[most] = {0};
+    for (int c = 1; c < most; c++) {
+        p[c] = p[c - 1] + c % 4;
+        q[c] = q[c - 1] + (c % 3 == 2 ? 0 : 1 + c % 5);
+    }
+    const double first[FDIV_TERMS] = {[11] = 1}, second[FDIV_TERMS] = {[10] = 1};
+    FOR_EACH_ISA (isa)
+        for (size_t count = 1; count < 20; count += 3) {
+            fdiv_stretch stretch = {p, q, count, 0.5, q[count] - 0.25};
+            double moments[FDIV_TERMS], means[3][most] = {0};
+            fdiv_moments_kernels_for(isa)->gather(&stretch, moments);
+            fdiv_moments_kernels_for(isa)->average(&stretch, first, second,
+                                                   (fdiv_cell_means){means[0], means[1], means[2]});
+            for (size_t c = 0; c < count; c++) {
+                for (int k = 0; k < FDIV_TERMS; k++)
+                    moments[k] -= (p[c + 1] - p[c]) * plain_mean(&stretch, c, k, 0);
+                assert_close(means[0][c], plain_mean(&stretch, c, 11, 0), 1e-4);
+                assert_close(means[1][c], plain_mean(&stretch, c, 10, 0), 1e-4);
+                assert_close(means[2][c], plain_mean(&stretch, c, 10, 1), 1e-4);
+            }
+            for (int k = 0; k < FDIV_TERMS; k++)
+                assert_close(moments[k], 0, 1e-4);
+            assert_close(means[0][count], 0, 0);
+        }
+}
+
+TEST(centring)
+{
+    FOR_EACH_ISA (isa)
+        FOR_EACH_LENGTH (length) {
+            double before[most + 1] = {0}, values[most], mean = 0, variance = 0;
+            for (size_t c = 0; c < most; c++) {
+                before[c + 1] = before[c] + (double)(1 + c % 3);
+                values[c] = sin((double)c);
+            }
+            for (size_t c = 0; c < length; c++)
+                mean += values[c] * (double)(1 + c % 3) / before[length];
+            for (size_t c = 0; c < length; c++)
+                variance += fdiv_square(values[c] - mean) * (double)(1 + c % 3) / before[length];
+            assert_close(fdiv_moments_kernels_for(isa)->centre(before, length, values), variance,
+                         1e-13);
+            assert_close(values[length - 1], sin((double)length - 1) - mean, 1e-13);
+        }
+}
+
+TEST(banded_products)
+{
+    enum { length = 24 };
+    double rows[FDIV_TERMS][length], weights[FDIV_TERMS], with[length];
+    for (int k = 0; k < FDIV_TERMS; k++)
+        for (int n = 0; n < length; n++) {
+            rows[k][n] = sin(k * length + n);
+            weights[k] = cos(k);
+            with[n] = cos(2 * n);
+        }
+    FOR_EACH_ISA (isa) {
+        double sum[length] = {5}, dots[FDIV_TERMS];
+        fdiv_moments_kernels_for(isa)->add_rows(rows[0], length, weights, sum);
+        fdiv_moments_kernels_for(isa)->dot_rows(rows[0], length, with, dots);
+        for (int k = 0; k < FDIV_TERMS; k++) {
+            for (int n = 0; n < length; n++) {
+                sum[n] -= weights[k] * rows[k][n];
+                dots[k] -= with[n] * rows[k][n];
+            }
+            assert_close(dots[k], 0, 1e-13);
+        }
+        for (int n = 0; n < length; n++)
+            assert_close(sum[n], n ? 0 : 5, 1e-13);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(product),
+        cmocka_unit_test(scaling),
+        cmocka_unit_test(squashing),
+        cmocka_unit_test(squashing_keeps_the_extremes_in_range),
+        cmocka_unit_test(moments_and_means),
+        cmocka_unit_test(centring),
+        cmocka_unit_test(banded_products),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

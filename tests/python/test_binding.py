@@ -1,0 +1,94 @@
+"""Options, results, errors and interruption, as Python sees them."""
+
+import multiprocessing
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import fdiv
+
+P, Q = np.random.default_rng(0).normal([[[0.5]], [[0]]], 1, (2, 400, 2))
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"order": 0}, ValueError, "`order` must be a whole number from 1 to 16384, not '0'"),
+        ({"order": 2.5}, ValueError, "`order` must be a whole number"),
+        ({"order": [1, 2]}, ValueError, "`order` takes one value"),
+        ({"confidence": np.nan}, ValueError, "`confidence` must be a number from 0.5"),
+        ({"seed": -1}, ValueError, "`seed` must be a whole number"),
+        ({"seed": 2**64}, ValueError, "`seed` must be a whole number"),
+        ({"exact": "maybe"}, ValueError, "`exact` must be one of"),
+        ({"method": "magic"}, ValueError, "`method` must be one of"),
+        ({"method": "rank"}, ValueError, "exactly one column, not 2"),
+        ({"method": "rank", "slices": 8}, ValueError, "`slices` does not apply to rank"),
+        ({"divergence": "wasserstein"}, ValueError, "'wasserstein' is unknown"),
+        ({"divergence": "renyi:-1"}, ValueError, "needs an order above 0"),
+        ({"divergence": "alpha"}, ValueError, "needs an order"),
+        ({"divergence": []}, ValueError, "`divergence` is empty"),
+        ({"divergence": lambda t: t}, ValueError, r"f\(1\) = 0"),
+        ({"divergence": lambda t: t * np.nan}, ValueError, "NaN at t = 1"),
+        ({"divergence": lambda t: 1 // 0}, ZeroDivisionError, "zero"),
+        ({"oder": 3}, TypeError, "no option named 'oder'"),
+    ],
+)
+def test_bad_options_are_named(options, error, message):
+    with pytest.raises(error, match=message):
+        fdiv.estimate(P, Q, **{"method": "sliced", **options})
+
+
+def test_several_divergences_are_each_as_alone():
+    results = fdiv.estimate(P, Q, "js, kl", "sliced")
+    assert list(results) == ["js", "kl"]
+    assert results["kl"].to_dict() == fdiv.estimate(P, Q, "kl", "sliced").to_dict()
+    assert list(fdiv.estimate(P, Q, ["tv"], "sliced")) == ["tv"]
+    assert len(fdiv.estimate(P, Q, ["kl", "all"], "sliced")) == 7
+    assert str(results["js"]).count("interval") == 1
+
+
+def test_a_result_reads_prints_and_pickles():
+    result = fdiv.estimate(P, Q, method="sliced", order=np.int64(8))
+    for copy in (result, pickle.loads(pickle.dumps(result))):
+        assert copy.to_dict()["interval"] == list(copy.interval)
+        assert copy.to_dict()["histogram"] == copy.histogram.tolist()
+        assert (copy.rows, copy.order, copy.notes) == ((400, 400), 8, [])
+        assert f"{copy.value:.4g}" in str(copy)
+        assert "plugin" in dir(copy)
+        assert not hasattr(copy, "pvalue")
+
+
+def value_on_threads(_):
+    return fdiv.estimate(np.tile(P, (30, 1)), np.tile(Q, (30, 1)), method="sliced", threads=2).value
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_many_threads_and_a_forked_child_agree():
+    expected = value_on_threads(0)
+    with ThreadPoolExecutor(8) as threads:
+        assert set(threads.map(value_on_threads, range(16))) == {expected}
+    with multiprocessing.get_context("fork").Pool(1) as child:
+        assert child.apply_async(value_on_threads, [0]).get(60) == expected
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_ctrl_c_stops_long_work(threads):
+    p, q = np.random.default_rng(1).normal(size=(2, 400_000, 4))
+    threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+    start = time.process_time()
+    with pytest.raises(KeyboardInterrupt):
+        fdiv.estimate(p, q, method="sliced", slices=65536, threads=threads)
+    assert time.process_time() - start < 5  # the whole job takes about a minute
+
+
+def test_importing_brings_in_no_frame_or_tensor_library():
+    code = "import sys, fdiv; sys.exit(bool({'torch', 'pandas', 'narwhals'} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
