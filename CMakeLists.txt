@@ -70,6 +70,8 @@ endif()
 
 if(FDIV_CLI)
   add_subdirectory(cli)
+  add_executable(demo examples/demo.c)
+  target_link_libraries(demo PRIVATE fdiv_shared)
 endif()
 if(FDIV_TESTS)
   enable_testing()

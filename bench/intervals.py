@@ -1,4 +1,4 @@
-"""How often the intervals of `rank` cover D^(K), how biased its value is, and what its bound holds."""
+"""For `rank`: how often the interval covers D^(K), and how often the lower bound is above it."""
 
 import sys
 from pathlib import Path
@@ -43,13 +43,8 @@ if __name__ == "__main__":
             cells = []
             for divergence in NAMES:
                 truth = reference.mean_of_f(divergence, shares) if name[:5] != "equal" else 0
-                value, low, high, bound = np.array(
-                    [
-                        (r[divergence].value, *r[divergence].interval, r[divergence].lower_bound)
-                        for r in runs
-                    ]
-                ).T
-                cells.append(
-                    f"{np.mean((low <= truth) & (truth <= high)):.1%}, {(value.mean() - truth) / value.std():+.2f}, {np.mean(bound > truth):.1%}"
-                )
+                low, high = np.array([run[divergence].interval for run in runs]).T
+                covered = np.mean((low <= truth) & (truth <= high))
+                above = np.mean([run[divergence].lower_bound > truth for run in runs])
+                cells.append(f"{covered:.1%} / {above:.1%}")
             row([name, f"{n}, {m}", str(order), *cells])
