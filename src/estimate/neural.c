@@ -18,18 +18,26 @@ static double noise_floor(const fdiv_neural_plan *plan, double parameters, doubl
     return e < 1 ? (fdiv_f(divergence, 1 + e) + fdiv_f(divergence, 1 - e)) / 2 : INFINITY;
 }
 
-/* The class's best value lies between a held-out value and a training value, so the interval
- * reaches up to the second; and never less far than a difference that the rows could hide. */
-static fdiv_status held_out_figures(fdiv_job *job, const fdiv_neural_plan *plan,
-                                    const fdiv_networks *trained, double z, fdiv_figures *figures)
+/* The class's best value lies between a held-out value and a training value, so the interval spans
+ * both; and it reaches above them by a difference that the rows could hide. */
+static fdiv_status widen(fdiv_job *job, const fdiv_neural_plan *plan, const fdiv_networks *trained,
+                         fdiv_measure measure, double confidence, fdiv_figures *figures)
 {
-    fdiv_networks first = {trained->class, {trained->networks[0]}, 1};
-    first.networks[0].scored = first.networks[0].split.training;
-    fdiv_measure training;
-    FDIV_TRY(fdiv_neural_measure(job, plan, &first, &training));
-    double margin = figures->high - figures->value;
-    figures->high = fmax(fmax(figures->value, training.value), 0) + margin +
-                    noise_floor(plan, (double)plan->rows->encoding.features, z);
+    double z = fdiv_normal_quantile((1 + confidence) / 2);
+    double margin = fdiv_student_quantile((1 + confidence) / 2, measure.freedom) * measure.error;
+    fdiv_measure training = measure;
+    double flattery = 0;
+    if (plan->holdout > 0) {
+        fdiv_networks first = {trained->class, {trained->networks[0]}, 1};
+        first.networks[0].scored = first.networks[0].split.training;
+        FDIV_TRY(fdiv_neural_measure(job, plan, &first, &training));
+    } else {
+        flattery = noise_floor(plan, (double)trained->class.shape.offset, z);
+    }
+    double hidden = noise_floor(plan, (double)plan->rows->encoding.features, z);
+    double high = fmax(fmax(measure.value, training.value), 0) + margin + hidden;
+    *figures = (fdiv_figures){measure.value, measure.value - margin - flattery,
+                              measure.at_least ? INFINITY : high, NAN};
     return FDIV_OK;
 }
 
@@ -94,20 +102,10 @@ static void put_guarantees(fdiv_result *record, const fdiv_options *options,
 static fdiv_status answer(fdiv_job *job, const fdiv_options *options, const fdiv_neural_plan *plan,
                           const fdiv_networks *trained, fdiv_result *record)
 {
-    double confidence = options->confidence;
     fdiv_measure measure;
+    fdiv_figures figures;
     FDIV_TRY(fdiv_neural_measure(job, plan, trained, &measure));
-    double z = fdiv_normal_quantile((1 + confidence) / 2);
-    double margin = fdiv_student_quantile((1 + confidence) / 2, measure.freedom) * measure.error;
-    fdiv_figures figures = {measure.value, measure.value - margin, measure.value + margin, NAN};
-    if (plan->holdout > 0) {
-        FDIV_TRY(held_out_figures(job, plan, trained, z, &figures));
-    } else { /* training flatters the value */
-        figures.low -= noise_floor(plan, (double)trained->class.shape.offset, z);
-        figures.high = fmax(measure.value, 0) + margin;
-    }
-    if (measure.at_least)
-        figures.high = INFINITY;
+    FDIV_TRY(widen(job, plan, trained, measure, options->confidence, &figures));
     fdiv_put_estimate(record, plan->objective.divergence, figures);
     fdiv_put_flag(record, "at_least", measure.at_least);
     fdiv_put_text(record, "estimand",

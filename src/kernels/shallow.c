@@ -5,9 +5,8 @@
 
 enum { GROUP = FDIV_UNIT_GROUP, PITCH = FDIV_TILE_PITCH, MOST_VECTORS = 3 };
 
-/* Training works with tanh(z / 2) = 2 sigmoid(z) - 1, which is odd and so cheaper, over a scale. */
+/* Training works with tanh(z / 2) = 2 sigmoid(z) - 1, which is odd and so cheaper. */
 typedef enum { SIGMOID, HALF_TANH, RELU } unit_kind;
-static const float tanh_scale = 12.7223455F;
 
 /* One tile's work, widened to whole vectors. */
 typedef struct {
@@ -25,13 +24,12 @@ VECTOR_INLINE pass begin(const fdiv_shallow *shape, const float *weights, fdiv_t
     return (pass){*shape, weights, tile.x + start, tile.pitch, length, scratch, scratch + PITCH};
 }
 
-/* The minimax ratio of degrees 5 and 4 that is 1 where it is cut off, in its cheapest form. */
+/* sinh over the root of 1 + sinh^2, with a minimax quintic for sinh: six instructions, and no
+ * clamp. It holds until the square overflows, at a z of 7000. */
 VECTOR_INLINE vfloat half_tanh(vfloat z)
 {
-    z = vclamp(z, -10.5F, 10.5F);
-    vfloat s = z * z;
-    return z * (0.00200055386F +
-                (s + 48.1673832F) * vrough_reciprocal(1291.67416F + s * (139.985617F + s)));
+    vfloat s = z * z + 32.2827043F, sinh = z * (s * s + 538.005839F);
+    return sinh * vrough_reciprocal_root(sinh * sinh + 9970066.79F);
 }
 
 VECTOR_INLINE vfloat activate(vfloat z, unit_kind kind)
@@ -85,7 +83,7 @@ VECTOR_INLINE void forward_group(const pass *p, unit_kind kind, size_t i, int un
 /* Turns the units' weighted sum into g. */
 VECTOR_INLINE void finish_output(const pass *p, unit_kind kind)
 {
-    float offset = p->weights[p->shape.offset], scale = kind == HALF_TANH ? tanh_scale / 2 : 1;
+    float offset = p->weights[p->shape.offset], scale = kind == HALF_TANH ? 0.5F : 1;
     vquad outer = {0};
     for (size_t i = 0; kind == HALF_TANH && i < p->shape.width; i += GROUP)
         outer += vload_quad(p->weights + p->shape.outer + i);
@@ -194,19 +192,19 @@ VECTOR_INLINE void backward_units(const pass *p, unit_kind kind, size_t i, int u
     float *hidden = p->hidden + i * PITCH;
     vfloat outer[GROUP] = {0}, bias[GROUP] = {0}, inner[GROUP] = {0};
     for (size_t n = 0; n < p->length; n += LANES) {
-        vfloat slope = vload(p->output + n), scaled = slope * (1 / (tanh_scale * tanh_scale));
+        vfloat slope = vload(p->output + n);
         FDIV_UNROLL
         for (int u = 0; u < units; u++) {
             vfloat value = vload(hidden + u * PITCH + n), product = slope * value;
             outer[u] += product;
-            value = kind == RELU ? vkeep(value > 0, slope) : scaled - product * value;
+            value = kind == RELU ? vkeep(value > 0, slope) : slope - product * value;
             vstore(hidden + u * PITCH + n, value);
             bias[u] += value;
             if (first)
                 inner[u] += value * vload(p->x + n);
         }
     }
-    add_quad(gradient + p->shape.outer, vsum_four(outer) * (kind == RELU ? 1 : tanh_scale / 2));
+    add_quad(gradient + p->shape.outer, vsum_four(outer) * (kind == RELU ? 1 : 0.5F));
     add_quad(gradient + p->shape.bias, scale * vsum_four(bias));
     if (first)
         add_quad(gradient, scale * vsum_four(inner));
@@ -219,7 +217,7 @@ VECTOR_INLINE void backward_group(const pass *p, unit_kind kind, size_t i, int u
     gradient += i;
     vquad scale = vload_quad(p->weights + p->shape.outer + i);
     if (kind == HALF_TANH) {
-        scale *= tanh_scale * tanh_scale / 4;
+        scale /= 4;
         add_quad(gradient + p->shape.outer,
                  total / 2 * (vquad){1, units > 1, units > 2, units > 3});
     }

@@ -63,7 +63,7 @@ typedef struct {
     /* Leaves g of each row at the returned place in `scratch`. */
     const float *(*score)(const fdiv_shallow *shape, const float *weights, fdiv_tile tile,
                           float *scratch);
-    /* Adds the gradient of the sum of the rows' terms. Its sigmoid is good to 2e-4. */
+    /* Adds the gradient of the sum of the rows' terms. Its sigmoid is good to 3e-4. */
     void (*learn)(const fdiv_shallow *shape, const float *weights, fdiv_tile tile,
                   fdiv_shallow_loss loss, bool on_q, float *scratch, float *gradient);
     /* Adds `share` times the sum of `count` consecutive gradients to `total`. */

@@ -18,6 +18,19 @@ VECTOR_INLINE void vstore_quad(float *to, vquad v)
     memcpy(to, &v, sizeof v);
 }
 
+/* 1 / sqrt(x) to 11 bits or more. */
+VECTOR_INLINE vfloat vrough_reciprocal_root(vfloat x)
+{
+#if VECTOR_BYTES == 64
+    return _mm512_rsqrt14_ps(x);
+#elif defined(X86)
+    return X86(rsqrt_ps)(x);
+#else
+    vfloat guess = vrsqrteq_f32(x);
+    return guess * vrsqrtsq_f32(x, guess * guess);
+#endif
+}
+
 /* The sums of four vectors, for little more than the price of one. */
 VECTOR_INLINE vquad vsum_four(const vfloat x[4])
 {

@@ -79,7 +79,7 @@ static double plain_loss(const example *e, fdiv_shallow_loss loss, bool on_q)
     return sum;
 }
 
-/* A row at a cut has no slope that a sigmoid good to 2e-4 could be held to. */
+/* A row at a cut has no slope that a sigmoid good to 3e-4 could be held to. */
 static bool touches_cut(const example *e, fdiv_shallow_loss loss)
 {
     for (size_t n = e->tile.first; loss.cut > 0 && n < e->tile.end; n++)
