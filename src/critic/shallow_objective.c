@@ -37,25 +37,28 @@ fdiv_objective fdiv_objective_in_training(const fdiv_objective *objective)
                                                       : *objective;
 }
 
-/* The g nearest to `far` that takes at most `most` from the side's sum. */
-static double tempered(const fdiv_objective *objective, int side, double far, double most)
+/* The furthest g, up to `far`, at which one of the side's rows takes little from the value. */
+static double tempered(const fdiv_objective *objective, int side, double far, double rows)
 {
-    double near = 0, sign = side == FDIV_Q ? 1 : -1;
-    far = fdiv_clamp(far, -most - widest_log_ratio, most + widest_log_ratio);
+    const double nats = 0.125;
+    double most = 2 + nats * rows, near = 0, sign = side == FDIV_Q ? 1 : -1;
+    /* No sample can vouch for a ratio far beyond its size. */
+    double reach = objective->loss.kind == FDIV_LOSS_LOGISTIC ? log(4 * rows) : most;
+    far = fdiv_clamp(far, -reach, reach);
     for (int step = 0; step < 64; step++) {
         double middle = (near + far) / 2;
-        *(sign * fdiv_objective_term(objective, side, middle) <= most ? &near : &far) = middle;
+        if (sign * fdiv_objective_term(objective, side, middle) <= most)
+            near = middle;
+        else
+            far = middle;
     }
     return near;
 }
 
 void fdiv_objective_temper(fdiv_objective *objective, const fdiv_pair *pair)
 {
-    const double nats = 0.125;
-    double most_on_p = 2 + nats * (double)pair->side[FDIV_P].rows;
-    double most_on_q = 2 + nats * (double)pair->side[FDIV_Q].rows;
-    objective->low = tempered(objective, FDIV_P, objective->low, most_on_p);
-    objective->high = tempered(objective, FDIV_Q, objective->high, most_on_q);
+    objective->low = tempered(objective, FDIV_P, objective->low, (double)pair->side[FDIV_P].rows);
+    objective->high = tempered(objective, FDIV_Q, objective->high, (double)pair->side[FDIV_Q].rows);
     if (objective->loss.kind == FDIV_LOSS_CHI2)
         objective->low = -2; /* a ratio of 0, below which the cost rises again */
 }
