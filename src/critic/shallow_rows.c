@@ -101,36 +101,66 @@ static fdiv_status store_stretch(fdiv_job *job, void *context, size_t index)
     return FDIV_OK;
 }
 
-/* No network here can learn a million rows by heart, so past that copies need not be looked for. */
-static fdiv_status deal(fdiv_job *job, fdiv_shallow_rows *rows)
+/* Keeps blocks whole. Hashing needs no memory, but shares out evenly only what is plentiful. */
+static fdiv_status deal_blocks(fdiv_job *job, fdiv_shallow_rows *rows, int side)
 {
-    const size_t most_rows = 1 << 20;
-    const fdiv_table *p = &rows->pair->side[FDIV_P], *q = &rows->pair->side[FDIV_Q];
-    size_t blocks = fdiv_min(fdiv_pieces(p->rows, p->block), fdiv_pieces(q->rows, q->block));
-    rows->folds = fdiv_min(blocks, FDIV_SHALLOW_FOLDS);
-    rows->groups = fdiv_min(blocks, FDIV_SHALLOW_GROUPS) / rows->folds * rows->folds;
-    if (p->rows + q->rows > most_rows && blocks > FDIV_SHALLOW_GROUPS * FDIV_SHALLOW_FOLDS)
+    enum { plenty = 4096 };
+    const fdiv_table *table = &rows->pair->side[side];
+    fdiv_shuffled *own = &rows->side[side];
+    fdiv_random random = fdiv_random_stream(job->seed, "shallow groups", (uint64_t)side);
+    size_t blocks = fdiv_pieces(table->rows, table->block);
+    own->run = (uint32_t)fdiv_min(table->block, table->rows);
+    own->key = random.state;
+    if (blocks >= plenty)
         return FDIV_OK;
-    uint8_t *kept = FDIV_NEW(job, uint8_t, p->rows + q->rows), *group = NULL;
+    uint8_t *group = FDIV_NEW(job, uint8_t, blocks);
+    if (!group)
+        return FDIV_NO_MEMORY;
+    for (size_t i = 0; i < blocks; i++) {
+        size_t place = fdiv_random_below(&random, i + 1);
+        group[i] = group[place];
+        group[place] = (uint8_t)(i % rows->groups);
+    }
+    own->group = group;
+    return FDIV_OK;
+}
+
+/* Keeps a row with its copies too, so that no network can score by memory. */
+static fdiv_status deal_units(fdiv_job *job, fdiv_shallow_rows *rows)
+{
+    size_t on_p = rows->pair->side[FDIV_P].rows, total = on_p + rows->pair->side[FDIV_Q].rows;
+    uint8_t *kept = FDIV_NEW(job, uint8_t, total), *group = NULL;
     if (!kept)
         return FDIV_NO_MEMORY;
     fdiv_arena mark = job->arena;
     fdiv_units units;
     FDIV_TRY(fdiv_units_find(job, rows->pair, &units));
     FDIV_TRY(fdiv_folds_deal(job, rows->pair, &units, rows->groups, &group));
-    rows->side[FDIV_P].group = memcpy(kept, group, p->rows + q->rows);
-    rows->side[FDIV_Q].group = kept + p->rows;
+    rows->side[FDIV_P] = (fdiv_shuffled){.run = 1, .group = memcpy(kept, group, total)};
+    rows->side[FDIV_Q] = (fdiv_shuffled){.run = 1, .group = kept + on_p};
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;
+}
+
+static fdiv_status deal(fdiv_job *job, fdiv_shallow_rows *rows, bool split)
+{
+    const size_t beyond_memory = 1 << 20; /* more rows than a network here can learn by heart */
+    const fdiv_table *p = &rows->pair->side[FDIV_P], *q = &rows->pair->side[FDIV_Q];
+    size_t blocks = fdiv_min(fdiv_pieces(p->rows, p->block), fdiv_pieces(q->rows, q->block));
+    rows->folds = split ? fdiv_min(blocks, FDIV_SHALLOW_FOLDS) : 1;
+    rows->groups = fdiv_min(blocks, FDIV_SHALLOW_GROUPS) / rows->folds * rows->folds;
+    if (split && p->rows + q->rows < beyond_memory)
+        return deal_units(job, rows);
+    FDIV_TRY(deal_blocks(job, rows, FDIV_P));
+    return deal_blocks(job, rows, FDIV_Q);
 }
 
 fdiv_status fdiv_shallow_rows_prepare(fdiv_job *job, const fdiv_pair *pair, bool split,
                                       fdiv_shallow_rows *rows)
 {
     const size_t spare_floats = 6 << 20;
-    *rows = (fdiv_shallow_rows){
-        .pair = pair, .linear = !split, .groups = FDIV_SHALLOW_GROUPS, .folds = 1};
-    FDIV_TRY(split ? deal(job, rows) : FDIV_OK);
+    *rows = (fdiv_shallow_rows){.pair = pair, .linear = !split};
+    FDIV_TRY(deal(job, rows, split));
     FDIV_TRY(fdiv_encoding_fit(job, pair, rows->linear ? FDIV_SCALE_BOX : FDIV_SCALE_ROBUST,
                                &rows->encoding));
     FDIV_TRY(rows->linear ? FDIV_OK : fit_tamings(job, rows));
@@ -140,7 +170,6 @@ fdiv_status fdiv_shallow_rows_prepare(fdiv_job *job, const fdiv_pair *pair, bool
     bool stored = (features - pair->width) * total <= spare_floats;
     for (int side = 0; side < FDIV_SIDES; side++) {
         fdiv_shuffled *own = &rows->side[side];
-        own->key = fdiv_random_stream(job->seed, "shallow groups", (uint64_t)side).state;
         own->pitch = (fdiv_pieces(pair->side[side].rows, FDIV_MAX_LANES) | 1) * FDIV_MAX_LANES;
         /* The order borrows the first feature's place until that is written. */
         void *memory = fdiv_allocate(job, stored ? features : 1, own->pitch * sizeof(float));

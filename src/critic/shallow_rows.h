@@ -13,7 +13,8 @@
 enum { FDIV_SHALLOW_GROUPS = 100, FDIV_SHALLOW_FOLDS = 20 };
 
 typedef struct {
-    const uint8_t *group; /* of each row of the table; if NULL, its block's hash under `key` */
+    uint32_t run;         /* so many neighbouring rows of the table share a group */
+    const uint8_t *group; /* of each run; if NULL, its hash under `key` */
     uint64_t key;
     size_t starts[FDIV_SHALLOW_FOLDS + 1]; /* of the folds, in the shuffled order */
     float *x;                              /* the features, or NULL if they would be too large */
@@ -48,9 +49,10 @@ fdiv_status fdiv_shallow_rows_prepare(fdiv_job *job, const fdiv_pair *pair, bool
 static inline uint32_t fdiv_shallow_group(const fdiv_shallow_rows *rows, int side, size_t row)
 {
     const fdiv_shuffled *own = &rows->side[side];
+    size_t run = own->run == 1 ? row : (uint32_t)row / own->run;
     if (own->group)
-        return own->group[row];
-    fdiv_random random = {own->key + (uint32_t)row / (uint32_t)rows->pair->side[side].block};
+        return own->group[run];
+    fdiv_random random = {own->key + run};
     return (uint32_t)fdiv_random_below(&random, rows->groups);
 }
 

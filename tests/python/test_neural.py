@@ -321,6 +321,9 @@ def test_a_million_rows_are_split_by_hashing():
     result = neural(*normals(600_000, 1, 1), width=8, weight_limit=20)
     assert result.value == pytest.approx(0.5, abs=0.015)
     assert result.networks == 2
+    p, q = normals(1_100_000, 1, 1)
+    result = neural(p[:60], q, "js", width=8, weight_limit=20, epochs=1)
+    assert 0 < result.value < result.interval[1] < 0.4
 
 
 # ---- The bounds ----
