@@ -1,11 +1,22 @@
-#include "command.h"
+#include "output.h"
+
+#include <string.h>
+
+enum { OUTPUT };
 
 static fdiv_status run(cli_call *call)
 {
+    const char *picture = call->flags[OUTPUT];
+    if (picture) {
+        CLI_TRY(cli_output_check(call, picture));
+        CLI_TRY(fdiv_options_set(call->options, "curve", "true", &call->error));
+    }
     CLI_TRY(cli_load(call));
     CLI_TRY(fdiv_estimate(call->tables[0].sample, call->tables[1].sample, call->options,
                           &call->result, &call->error));
-    return cli_print(call);
+    if (picture)
+        CLI_TRY(cli_output_render(call, picture, FDIV_AS_SVG));
+    return picture && strcmp(picture, "-") == 0 ? FDIV_OK : cli_print(call);
 }
 
 const cli_command cli_estimate_command = {
@@ -15,5 +26,6 @@ const cli_command cli_estimate_command = {
     .uses = "auto rank sliced neural",
     .least_files = 1,
     .most_files = 2,
+    .flags = {[OUTPUT] = {"output", 'o', "FILE", "draw the curve, as SVG"}},
     .run = run,
 };

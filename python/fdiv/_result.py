@@ -121,6 +121,18 @@ class Estimate(Result):
     plugin: float
     order: int
     histogram: "NDArray[np.float64]"
+    curve: dict[str, Any]
+
+    _forms = (*Result._forms, SVG)
+
+    def to_svg(self) -> str:
+        """The picture of the curve, for a result made with `curve=True`."""
+        if not (picture := self._render(SVG)):
+            raise ValueError("only a result made with `curve=True` has a picture")
+        return picture
+
+    def _repr_svg_(self) -> str | None:
+        return self._render(SVG) or None
 
 
 def estimates(tree: Handle) -> Estimate | dict[str, Estimate]:

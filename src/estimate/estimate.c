@@ -1,6 +1,7 @@
 #include "estimate/method.h"
 
 #include "base/numeric.h"
+#include "estimate/curve.h"
 
 static const struct {
     const char *name;
@@ -53,6 +54,8 @@ static fdiv_status answer(fdiv_job *job, const fdiv_options *options, const requ
         fdiv_put_text(question.records[i], "method", "%s", methods[method].name);
     }
     FDIV_TRY(methods[method].run(job, &question));
+    if (options->curve || options->given.half_width)
+        FDIV_TRY(fdiv_put_curve(job, &question, methods[method].run));
     for (size_t i = 0; i < divergences.count; i++) {
         fdiv_put_number(question.records[i], "confidence", options->confidence);
         fdiv_put_pair(question.records[i], &pair);

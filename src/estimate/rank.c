@@ -102,7 +102,14 @@ fdiv_status fdiv_estimate_by_slices(fdiv_job *job, const fdiv_question *question
                          question->options->own_directions.values
                              ? ", as a mean over the given directions"
                              : ", as a mean over all directions of the scaled columns"));
-    for (size_t i = 0; i < question->divergences.count; i++)
+    for (size_t i = 0; i < question->divergences.count; i++) {
+        const fdiv_divergence *divergence = &question->divergences.items[i];
+        double value = summary.estimates[i].figures.value, error = summary.estimates[i].views_error;
         fdiv_put_count(question->records[i], "slices", frame.count);
+        fdiv_put_number(question->records[i], "directions_error",
+                        isinf(value) ? 0
+                                     : fdiv_divergence_show(divergence, value + error) -
+                                           fdiv_divergence_show(divergence, value));
+    }
     return FDIV_OK;
 }

@@ -61,14 +61,15 @@ static void pull_taut(const double *floor, const double *ceiling, size_t count, 
         fix_edge(&string, FLOOR);
 }
 
-void fdiv_least_histogram(const fdiv_basis *basis, const fdiv_cells *cells, double risk,
-                          double *ratios, double *scratch)
+void fdiv_least_histogram(const fdiv_basis *basis, const fdiv_cells *cells,
+                          const double rows[FDIV_SIDES], double risk, double *ratios,
+                          double *scratch)
 {
     size_t bins = basis->order + 1;
     double slack[FDIV_SIDES], total = (double)bins, *floor = scratch,
                               *ceiling = scratch + basis->room;
     for (int side = 0; side < FDIV_SIDES; side++)
-        slack[side] = sqrt(log(4 / risk) / (2 * fdiv_cells_rows(cells, side))) + cells->blur;
+        slack[side] = sqrt(log(4 / risk) / (2 * rows[side])) + cells->blur;
     /* Ranks could be that much higher, and that share of P's rows could be at the very top. */
     fdiv_shifted_histogram(basis, cells, slack[FDIV_Q], floor);
     double sum = -slack[FDIV_P] * total;

@@ -8,9 +8,11 @@
 
 #include "rank/bernstein.h"
 
-/* The ratios of that least histogram. The band fails with probability at most `risk`. `scratch`
+/* The ratios of that least histogram, for sides worth so many independent `rows`.
+ * The band fails with probability at most `risk`. `scratch`
  * holds six times the basis's room. */
-void fdiv_least_histogram(const fdiv_basis *basis, const fdiv_cells *cells, double risk,
-                          double *ratios, double *scratch);
+void fdiv_least_histogram(const fdiv_basis *basis, const fdiv_cells *cells,
+                          const double rows[FDIV_SIDES], double risk, double *ratios,
+                          double *scratch);
 
 #endif

@@ -106,9 +106,10 @@ static fdiv_status read_noise(fdiv_job *job, const table_rules *rules, const fdi
 
 /* Merging categories can only lower a divergence: take those that P favours against the rest. Every
  * set's share is within `slack` of the truth at once, by the sets' Rademacher complexity. */
-static fdiv_status read_bound(fdiv_job *job, const table_rules *rules, const fdiv_cells *cells,
+static fdiv_status read_bound(fdiv_job *job, const table_rules *rules, const fdiv_desk *desk,
                               double risk, double *bound)
 {
+    const fdiv_cells *cells = desk->cells;
     double share[FDIV_SIDES] = {0};
     for (int side = 0; side < FDIV_SIDES; side++) {
         double slack = 3 * sqrt(log(4 / risk) * rules->rows[side] / 2), count = 0;
@@ -118,6 +119,7 @@ static fdiv_status read_bound(fdiv_job *job, const table_rules *rules, const fdi
                 1)
                 count += fdiv_cells_in(cells, side, c);
         }
+        slack *= sqrt(rules->rows[side] / desk->rows[side]);
         share[side] = (side == FDIV_P ? count - slack : count + slack) / rules->rows[side];
     }
     if (share[FDIV_P] <= share[FDIV_Q])
@@ -150,7 +152,7 @@ fdiv_status fdiv_read_frequencies(fdiv_job *job, const fdiv_divergence *divergen
         desk->influence[FDIV_Q][c] = q > 0 ? f[c] - t[c] * slopes[c] : 0;
     }
     FDIV_TRY(read_noise(job, &rules, desk, reading));
-    return read_bound(job, &rules, cells, risk, &reading->lower_bound);
+    return risk > 0 ? read_bound(job, &rules, desk, risk, &reading->lower_bound) : FDIV_OK;
 }
 
 bool fdiv_frequencies_diverge(const fdiv_divergence *divergence, const fdiv_cells *cells)

@@ -113,7 +113,7 @@ fdiv_status fdiv_summary_begin(fdiv_job *job, const fdiv_rank_settings *settings
                    .extrapolate = largest && settings->extrapolate,
                    .exact = settings->exact,
                    .precise = settings->exact || (total == 1 && views->cells.blur == 0),
-                   .risk = dependent ? 0 : settings->bound_risk / (double)total,
+                   .risk = settings->bound_risk / (double)total,
                    .rows = {(double)watched[FDIV_P].all_rows, (double)watched[FDIV_Q].all_rows}},
         .divergences = settings->divergences,
         .watched = watched};
@@ -198,7 +198,7 @@ fdiv_status fdiv_summary_end(fdiv_job *job, const fdiv_rank_settings *settings,
         figures.lower_bound = tally->recipe.risk > 0 ? account->sum.lower_bound / views : NAN;
         if (isinf(parts.plugin))
             figures.low = fmax(figures.lower_bound, 0);
-        summary->estimates[d] = (fdiv_rank_estimate){parts.plugin, false, figures};
+        summary->estimates[d] = (fdiv_rank_estimate){parts.plugin, false, figures, sqrt(margin)};
     }
     return FDIV_OK;
 }
@@ -206,10 +206,10 @@ fdiv_status fdiv_summary_end(fdiv_job *job, const fdiv_rank_settings *settings,
 fdiv_status fdiv_summarise_column(fdiv_job *job, const fdiv_rank_settings *settings,
                                   const fdiv_pair *pair, size_t column, fdiv_rank_summary *summary)
 {
-    const size_t order_cap = 1024, watched_rows = 16384;
+    const size_t watched_rows = 16384;
     bool is_category = pair->columns[column].labels;
     /* The cells are the same whether an order is chosen or given, and so is the result. */
-    size_t finest = fdiv_max(settings->order, fdiv_largest_order(pair, order_cap));
+    size_t finest = fdiv_max(settings->order, fdiv_largest_order(pair, FDIV_ORDER_CAP));
     size_t largest = is_category ? 0 : settings->order ? settings->order : finest;
     fdiv_watched watched[FDIV_SIDES];
     for (int side = 0; side < FDIV_SIDES; side++)

@@ -16,6 +16,7 @@ typedef struct {
     double plugin;
     bool diverges; /* a frequency table's plugin is infinite, and the figures count half rows */
     fdiv_figures figures;
+    double views_error; /* the half-width that the choice of views alone would give */
 } fdiv_rank_estimate;
 
 typedef struct {
@@ -23,6 +24,8 @@ typedef struct {
     double *histogram;             /* H(n), as a mean over the views */
     fdiv_rank_estimate *estimates; /* for each divergence */
 } fdiv_rank_summary;
+
+enum { FDIV_ORDER_CAP = 1024 }; /* of one column, unless an order is given */
 
 /* The largest order that may be chosen for such samples, up to `cap`. */
 size_t fdiv_largest_order(const fdiv_pair *pair, size_t cap);

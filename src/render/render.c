@@ -1,6 +1,7 @@
 #include "render/render.h"
 
 #include "base/numeric.h"
+#include "render/curve.h"
 
 #include <string.h>
 
@@ -10,6 +11,7 @@ static const struct {
     fdiv_renderer *write;
 } renderers[] = {
     {"estimate", FDIV_AS_TEXT, fdiv_write_estimate},
+    {"estimate", FDIV_AS_SVG, fdiv_write_curve_picture},
     {"test", FDIV_AS_TEXT, fdiv_write_test},
     {"report", FDIV_AS_TEXT, fdiv_write_report},
     {"report", FDIV_AS_HTML, fdiv_write_report_page},

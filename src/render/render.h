@@ -8,15 +8,11 @@
 #define FDIV_EACH(item, parent)                                                                    \
     for (const fdiv_result *item = fdiv_result_first(parent); item; item = fdiv_result_next(item))
 
-static inline double fdiv_get_number(const fdiv_result *record, const char *name)
-{
-    return fdiv_result_number(fdiv_result_get(record, name));
-}
-
-static inline const char *fdiv_get_text(const fdiv_result *record, const char *name)
-{
-    return fdiv_result_text(fdiv_result_get(record, name));
-}
+/* The result itself or, with several divergences, each one's record. */
+#define FDIV_EACH_ESTIMATE(record, result)                                                         \
+    for (const fdiv_result *record = fdiv_result_get(result, "value") ? (result)                   \
+                                                                      : fdiv_result_first(result); \
+         record; record = (record) == (result) ? NULL : fdiv_result_next(record))
 
 /* Item 0 or 1 of a list with one for each side, or for each end. */
 static inline const fdiv_result *fdiv_get_either(const fdiv_result *record, const char *name,

@@ -1,4 +1,4 @@
-#include "render/render.h"
+#include "render/curve.h"
 
 #include <math.h>
 
@@ -72,13 +72,26 @@ static void write_figures(fdiv_writer *out, const fdiv_result *record)
     fdiv_write(out, "\n");
 }
 
+static void write_rank_bounds(fdiv_writer *out, const fdiv_result *record)
+{
+    const fdiv_result *bounds = fdiv_result_get(record, "bounds");
+    if (fdiv_result_get(bounds, "lipschitz"))
+        fdiv_writef(out,
+                    "           plugin %.4g: mean error at most %.3g, deviation at most %.3g%s\n",
+                    fdiv_get_number(record, "plugin"), fdiv_get_number(bounds, "mean_error"),
+                    fdiv_get_number(bounds, "deviation"),
+                    fdiv_get_number(bounds, "vacuous") == 1 ? " (vacuous)" : "");
+}
+
 void fdiv_write_estimate(fdiv_writer *out, const fdiv_result *result)
 {
-    bool several = !fdiv_result_get(result, "value");
-    const fdiv_result *first = several ? fdiv_result_first(result) : result;
-    for (const fdiv_result *record = first; record;
-         record = several ? fdiv_result_next(record) : NULL)
-        write_figures(out, record);
-    fdiv_writef(out, "estimand   %s\n", fdiv_get_text(first, "estimand"));
-    fdiv_write_pair(out, first);
+    const fdiv_result *last = NULL;
+    FDIV_EACH_ESTIMATE (record, result) {
+        write_figures(out, last = record);
+        write_rank_bounds(out, record);
+    }
+    fdiv_writef(out, "estimand   %s\n", fdiv_get_text(last, "estimand"));
+    fdiv_write_pair(out, last);
+    FDIV_EACH_ESTIMATE (record, result)
+        fdiv_write_curve_table(out, record);
 }

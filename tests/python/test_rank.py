@@ -2,7 +2,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from scipy import special, stats
+from scipy import signal, special, stats
 
 import fdiv
 import reference
@@ -219,3 +219,54 @@ def test_missing_values_are_a_cell_of_their_own():
             rank(np.nan_to_num(p, nan=99), q, order=8).plugin, abs=1e-4
         )
         assert result.missing == {"0": [3000, 0]}
+
+
+def categories(rng, shares, n):
+    return rng.choice(np.array([f"kind {k}" for k in range(len(shares))]), n, p=shares)
+
+
+def test_categories_use_their_frequency_table():
+    p, q = list("a" * 6 + "b" * 3 + "c"), list("abc" * 5 + "d" * 5)
+    results = rank(p, q, "all")
+    for name in ("kl", "js", "hellinger2", "chi2", "tv"):
+        assert results[name].plugin == pytest.approx(
+            reference.mean_of_f(name, np.array([0.6, 0.3, 0.1, 0]))
+        )
+    assert results["reverse_kl"].plugin == results["reverse_kl"].interval[1] == np.inf
+    assert np.isfinite(results["reverse_kl"].value)
+    assert results["kl"].order is None
+
+
+@pytest.mark.parametrize(
+    ("kinds", "tilt", "rows"), [(2, 0, 200), (100, 0, 300), (5, 1, 1000), (100, 1, 5000)]
+)
+def test_intervals_of_categories_cover(kinds, tilt, rows):
+    rng = np.random.default_rng(kinds)
+    shares = special.softmax(np.linspace(0, tilt, kinds))
+    runs = [
+        rank(
+            categories(rng, shares, rows),
+            categories(rng, np.full(kinds, 1 / kinds), rows),
+            ["kl", "js", "tv"],
+        )
+        for _ in range(150)
+    ]
+    for name in runs[0]:
+        truth = round(reference.mean_of_f(name, shares), 9)
+        low, high = np.array([run[name].interval for run in runs]).T
+        assert np.mean((low <= truth) & (truth <= high)) > 0.9, name
+        assert max(run[name].lower_bound for run in runs) <= truth
+
+
+@pytest.mark.parametrize(("method", "width"), [("rank", 1), ("sliced", 3)])
+@pytest.mark.parametrize("shift", [0, 1])
+def test_intervals_allow_for_dependent_rows(method, width, shift):
+    rng = np.random.default_rng(10)
+    series = signal.lfilter([0.19**0.5], [1, -0.9], rng.normal(size=(100, 2, 1600, width)), axis=2)[
+        :, :, 100:
+    ]
+    options = {"order": 8} | ({"directions": np.eye(width)} if width > 1 else {})
+    runs = [fdiv.estimate(p + shift, q, method=method, **options) for p, q in series]
+    truth = shift * SHIFT[8][0]
+    assert np.mean([run.interval[0] <= truth <= run.interval[1] for run in runs]) > 0.88
+    assert np.mean([run.lower_bound > truth for run in runs]) <= 0.05
