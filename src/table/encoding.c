@@ -1,6 +1,7 @@
 #include "table/encoding.h"
 
 #include "base/numeric.h"
+#include "base/parallel.h"
 #include "kernels/scaling.h"
 #include "table/probe.h"
 
@@ -50,22 +51,56 @@ static fdiv_status fit_robust(fdiv_job *job, const fdiv_pair *pair, size_t colum
     return FDIV_OK;
 }
 
-static fdiv_status fit_box(fdiv_job *job, const fdiv_pair *pair, size_t column,
-                           fdiv_column_encoding *fit)
+typedef struct {
+    double low, high;
+} extent;
+
+typedef struct {
+    const fdiv_pair *pair;
+    extent *of[FDIV_SIDES];
+} extents;
+
+/* All columns share a band of rows, so that a matrix passes through the cache once. */
+static fdiv_status find_extents(fdiv_job *job, void *context, size_t side)
 {
-    double low = INFINITY, high = -INFINITY;
-    for (const fdiv_table *table = pair->side; table < pair->side + FDIV_SIDES; table++)
-        for (size_t i = 0; i < table->rows; i++) {
-            double x = fdiv_value(table->values[column], i);
-            if (isinf(x))
-                return FDIV_FAIL(job->error, FDIV_BAD_INPUT,
-                                 "%s, row %zu, column '%s': an infinite value fits in no box",
-                                 table->label, i + 1, pair->columns[column].name);
-            low = x < low ? x : low;
-            high = x > high ? x : high;
+    enum { band = 256 };
+    const extents *all = context;
+    const fdiv_table *table = &all->pair->side[side];
+    for (size_t first = 0; first < table->rows; first += band) {
+        size_t last = fdiv_min(first + band, table->rows) - 1;
+        for (size_t j = 0; j < all->pair->width; j++) {
+            extent found = first ? all->of[side][j] : (extent){INFINITY, -INFINITY};
+            for (size_t i = first; i <= last; i++) {
+                double x = fdiv_value(table->values[j], i);
+                found.low = x < found.low ? x : found.low;
+                found.high = x > found.high ? x : found.high;
+            }
+            for (size_t i = first; i <= last && (found.low < -DBL_MAX || found.high > DBL_MAX); i++)
+                if (isinf(fdiv_value(table->values[j], i)))
+                    return FDIV_FAIL(job->error, FDIV_BAD_INPUT,
+                                     "%s, row %zu, column '%s': an infinite value fits in no box",
+                                     table->label, i + 1, all->pair->columns[j].name);
+            all->of[side][j] = found;
         }
-    fit->centre = low <= high ? low : 0;
-    fit->scale = reciprocal(high / 2 - low / 2) / 2;
+        FDIV_TRY(fdiv_advance(job, 0));
+    }
+    return FDIV_OK;
+}
+
+static fdiv_status fit_box(fdiv_job *job, const fdiv_pair *pair, fdiv_encoding *encoding)
+{
+    extents all = {pair, {FDIV_NEW(job, extent, pair->width), FDIV_NEW(job, extent, pair->width)}};
+    if (!all.of[FDIV_P] || !all.of[FDIV_Q])
+        return FDIV_NO_MEMORY;
+    double nanoseconds = (double)(pair->side[FDIV_P].rows * pair->width);
+    FDIV_TRY(fdiv_parallel(job, fdiv_workers(job, FDIV_SIDES, nanoseconds), FDIV_SIDES,
+                           find_extents, &all));
+    for (size_t j = 0; j < pair->width; j++) {
+        double low = fmin(all.of[FDIV_P][j].low, all.of[FDIV_Q][j].low);
+        double high = fmax(all.of[FDIV_P][j].high, all.of[FDIV_Q][j].high);
+        encoding->column[j].centre = low <= high ? low : 0;
+        encoding->column[j].scale = reciprocal(high / 2 - low / 2) / 2;
+    }
     return FDIV_OK;
 }
 
@@ -115,9 +150,8 @@ static fdiv_status fit_column(fdiv_job *job, const fdiv_pair *pair, size_t colum
         !(fit->slot_of = FDIV_NEW(job, uint8_t, pair->columns[column].label_count)))
         return FDIV_NO_MEMORY;
     fdiv_arena mark = job->arena;
-    FDIV_TRY((fit->slot_of                ? fit_slots
-              : scaling == FDIV_SCALE_BOX ? fit_box
-                                          : fit_robust)(job, pair, column, fit));
+    if (fit->slot_of || scaling != FDIV_SCALE_BOX)
+        FDIV_TRY((fit->slot_of ? fit_slots : fit_robust)(job, pair, column, fit));
     fdiv_arena_rewind(&job->arena, mark);
     return fdiv_advance(job, 0);
 }
@@ -152,7 +186,7 @@ fdiv_status fdiv_encoding_fit(fdiv_job *job, const fdiv_pair *pair, fdiv_scaling
     }
     if (scaling == FDIV_SCALE_COMMON)
         share_scale(encoding);
-    return FDIV_OK;
+    return scaling == FDIV_SCALE_BOX ? fit_box(job, pair, encoding) : FDIV_OK;
 }
 
 static double value_in(fdiv_values values, fdiv_rows rows, size_t i)
