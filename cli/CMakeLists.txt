@@ -28,3 +28,8 @@ file(GLOB sources CONFIGURE_DEPENDS *.c commands/*.c)
 add_executable(fdiv ${sources} ${objects})
 set_target_properties(fdiv PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_libraries(fdiv PRIVATE cli_input)
+
+if(FDIV_TESTS)
+  enable_testing()
+  add_subdirectory(${PROJECT_SOURCE_DIR}/tests/fuzz ${PROJECT_BINARY_DIR}/tests/fuzz)
+endif()

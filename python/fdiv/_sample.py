@@ -1,9 +1,11 @@
 """The caller's data as an fdiv_sample. What its cells mean is for the library to decide."""
 
+import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from ctypes import c_char_p, c_double, c_int, c_size_t, c_ssize_t, c_uint32, c_void_p
 from datetime import timedelta
+from functools import lru_cache
 from numbers import Real
 from typing import Any
 
@@ -25,6 +27,7 @@ _INFERRED, _CATEGORIES, _DATES = range(3)
 _FIRST_WORD = np.float64(declare("word", c_double, c_uint32)(0)).view(np.uint64)
 _FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
 _SECOND = np.timedelta64(1, "s")
+_SHORT = 16384  # rows; for fewer, a frame library's overhead outweighs the work on the cells
 
 
 class _Sample(Handle):
@@ -89,8 +92,10 @@ def _name(name: object) -> bytes | None:
 
 
 def _joined(words: Iterable[object]) -> tuple[bytes, int]:
-    text = "".join([str(word).replace("\0", "\ufffd") + "\0" for word in words])
-    data = text.encode(errors="replace")
+    texts = [*map(str, words), ""]
+    data = "\0".join(texts).encode(errors="replace")
+    if data.count(0) >= len(texts):
+        data = b"\0".join(map(encode, texts))
     return data, len(data)
 
 
@@ -169,6 +174,26 @@ def _from_columns(columns: Mapping[Any, Any], label: str) -> _Sample:
     return sample
 
 
+def _is_varied(series: Any) -> bool:
+    """Whether text repeats too seldom to be worth coding."""
+    head = series[:1000].to_list()
+    return len(set(map(str, head))) > 0.9 * len(head)
+
+
+def _category_cells(series: Any) -> tuple[Any, list[object]]:
+    """Leaves the work on each row to the frame's own library."""
+    import narwhals as nw
+
+    present = series.drop_nulls()
+    distinct = present.unique().to_list()
+    known, words = _distinct_cells(distinct)
+    cells = np.full(len(series), np.nan)
+    if numbers := list(range(len(distinct))):
+        codes = present.replace_strict(distinct, numbers, return_dtype=nw.Int32)
+        cells[~series.is_null().to_numpy()] = known[codes.to_numpy()]
+    return cells, words
+
+
 def _add_series(sample: _Sample, name: object, series: Any) -> None:
     import narwhals as nw
 
@@ -176,8 +201,43 @@ def _add_series(sample: _Sample, name: object, series: Any) -> None:
     meaning = _CATEGORIES if dtype in (nw.Categorical, nw.Enum) else _INFERRED
     if dtype.is_numeric() or dtype in (nw.Boolean, nw.Datetime, nw.Duration):
         sample.add_column(name, series.to_numpy())
+    elif len(series) > _SHORT and dtype == nw.String and _is_varied(series):
+        words = series.fill_null("").to_list()
+        sample.add_cells(name, _words(np.arange(len(words))), words, meaning)
+    elif len(series) > _SHORT and dtype in (nw.String, nw.Categorical, nw.Enum):
+        coded = series.cast(nw.Categorical) if dtype == nw.String else series
+        sample.add_cells(name, *_category_cells(coded), meaning)
     else:
         sample.add_objects(name, series.to_list(), meaning)
+
+
+@lru_cache(maxsize=256)
+def _is_number_type(dtype: object) -> bool:
+    return re.fullmatch(r"(u?int|float)\d*|double", str(dtype), re.IGNORECASE) is not None
+
+
+def _from_short_numbers(data: Any, label: str) -> _Sample | None:
+    """A short frame or series of numbers in one step, which costs far less than narwhals does."""
+    kind = type(data)
+    if not hasattr(kind, "__arrow_c_stream__") or not hasattr(kind, "__array__"):
+        return None
+    if hasattr(kind, "name"):
+        dtypes, names = [data.dtype], None if data.name in (None, "") else [data.name]
+    elif hasattr(kind, "column_names"):
+        dtypes, names = data.schema.types, data.column_names
+    else:
+        dtypes, names = getattr(data, "dtypes", ()), getattr(data, "columns", None)
+    distinct = set(dtypes)
+    if not distinct or len(data) > _SHORT or not all(map(_is_number_type, distinct)):
+        return None
+    numbers = data.to_numpy() if hasattr(kind, "to_numpy") else np.asarray(data)
+    if numbers.dtype.kind == "O":
+        return None
+    sample = _Sample(len(numbers), label)
+    sample.add_matrix(numbers[:, None] if numbers.ndim == 1 else numbers, names)
+    if numbers.ndim == 1:
+        _allow_renaming(sample)
+    return sample
 
 
 def _from_frame(data: Any, label: str) -> _Sample | None:
@@ -213,5 +273,5 @@ def as_sample(data: Any, label: str) -> Handle:
         names = {name: None for row in data for name in row}
         return _from_columns({name: [row.get(name) for row in data] for name in names}, label)
     is_plain = isinstance(data, Sequence) or type(data).__module__.startswith("torch")
-    sample = None if is_plain else _from_frame(data, label)
+    sample = None if is_plain else _from_short_numbers(data, label) or _from_frame(data, label)
     return sample or _from_array(_as_array(data, label), label)

@@ -12,9 +12,10 @@
 
 enum {
     FEWEST_ROWS = 24,
-    WINDOWS = 4,       /* a probe is this many runs of rows, spread over the table */
-    CLOSE_LOOK = 8192, /* rows in the probe of a suspect column */
-    MOST_MEASURED = 8, /* dependent columns whose memory is measured */
+    WINDOWS = 4,        /* a probe is this many runs of rows, spread over the table */
+    FIRST_LOOK = 2048,  /* the most rows in the probe of every column */
+    CLOSE_LOOK = 8192,  /* rows in the probe of a suspect column */
+    MOST_MEASURED = 16, /* dependent columns of either side whose memory is measured */
     MOST_GROUPS = 64,
     FEWEST_BLOCKS = 8
 };
@@ -36,20 +37,35 @@ typedef struct {
     const fdiv_pair *pair;
     side_state side[FDIV_SIDES];
     int sides;
+    double proof;  /* the score that shows dependence */
     double *probe; /* room for three close looks, or to measure memory */
 } search;
 
-static size_t gather(const fdiv_table *table, size_t column, size_t most, double *probe)
+/* Up to so many rows of a column: all of them, or a few long runs. */
+typedef struct {
+    fdiv_values values;
+    size_t count, length, pitch;
+} excerpt;
+
+static excerpt excerpt_of(const fdiv_table *table, size_t column, size_t most)
 {
-    fdiv_values values = table->values[column];
     size_t windows = table->rows > most ? WINDOWS : 1;
     size_t length = fdiv_min(table->rows, most) / windows;
-    for (size_t w = 0; w < windows; w++) {
-        size_t first = (table->rows - length) / (WINDOWS - 1) * w;
-        for (size_t i = 0; i < length; i++)
-            probe[w * length + i] = fdiv_value(values, first + i);
-    }
-    return windows * length;
+    return (excerpt){table->values[column], windows * length, length,
+                     (table->rows - length) / (WINDOWS - 1)};
+}
+
+static double value_at(excerpt rows, size_t i)
+{
+    return fdiv_value(rows.values, i / rows.length * rows.pitch + i % rows.length);
+}
+
+static size_t gather(excerpt rows, double *probe)
+{
+    for (size_t done = 0, first = 0; done < rows.count; done += rows.length, first += rows.pitch)
+        for (size_t i = 0; i < rows.length; i++)
+            probe[done + i] = fdiv_value(rows.values, first + i);
+    return rows.count;
 }
 
 /* ---- Evidence ------------------------------------------------------------------------------ */
@@ -128,32 +144,34 @@ static evidence weigh(series rows)
 /* ---- Sorted rows --------------------------------------------------------------------------- */
 
 /* Whether the values go one way wherever the earlier keys tie. */
-static bool is_sorted_within(const double *x, size_t count, const bool *is_break)
+static bool is_sorted_within(excerpt rows, const bool *is_break)
 {
     bool rises = false, falls = false;
-    for (size_t i = 0; i + 1 < count && !(rises && falls); i++) {
-        rises |= !is_break[i] && x[i + 1] > x[i];
-        falls |= !is_break[i] && x[i + 1] < x[i];
+    for (size_t i = 0; i + 1 < rows.count && !(rises && falls); i++) {
+        double step = is_break[i] ? 0 : value_at(rows, i + 1) - value_at(rows, i);
+        rises |= step > 0;
+        falls |= step < 0;
     }
     return rises != falls;
 }
 
 /* Whether each of a few values has one run, in whatever order. */
-static bool is_grouped(const double *x, size_t count)
+static bool is_grouped(excerpt rows)
 {
     double seen[MOST_GROUPS];
     size_t runs = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (i > 0 && !differ(x[i], x[i - 1]))
+    for (size_t i = 0; i < rows.count; i++) {
+        double x = value_at(rows, i);
+        if (runs > 0 && !differ(x, seen[runs - 1]))
             continue;
         for (size_t k = 0; k < runs; k++)
-            if (!differ(seen[k], x[i]))
+            if (!differ(seen[k], x))
                 return false;
-        if (runs == MOST_GROUPS)
+        if (runs == MOST_GROUPS || 2 * runs > i + 8)
             return false;
-        seen[runs++] = x[i];
+        seen[runs++] = x;
     }
-    return runs > 1 && 2 * runs < count;
+    return runs > 1;
 }
 
 static fdiv_status find_keys(fdiv_job *job, const search *all, side_state *side)
@@ -164,21 +182,19 @@ static fdiv_status find_keys(fdiv_job *job, const search *all, side_state *side)
     if (!is_break || !(side->is_key = FDIV_NEW(job, bool, width)))
         return FDIV_NO_MEMORY;
     for (size_t j = 0; !side->in_time_order && keys < MOST_KEYS && j < width;) {
-        size_t count = gather(side->table, j, CLOSE_LOOK, all->probe), breaks = 0;
+        excerpt rows = excerpt_of(side->table, j, CLOSE_LOOK);
         FDIV_TRY(fdiv_advance(job, 0));
-        if (!is_sorted_within(all->probe, count, is_break) &&
-            (keys > 0 || !is_grouped(all->probe, count))) {
+        if (!is_sorted_within(rows, is_break) && (keys > 0 || !is_grouped(rows))) {
             j++;
             continue;
         }
-        if (keys++ == 0) {
-            if (!(side->first_key = FDIV_NEW(job, double, count)))
-                return FDIV_NO_MEMORY;
-            memcpy(side->first_key, all->probe, count * sizeof *all->probe);
-        }
-        for (size_t i = 0; i + 1 < count; i++)
-            breaks += is_break[i] |= differ(all->probe[i], all->probe[i + 1]);
-        side->keys_are_coarse = 20 * breaks < count;
+        if (keys == 0 && !(side->first_key = FDIV_NEW(job, double, rows.count)))
+            return FDIV_NO_MEMORY;
+        double *key = keys++ == 0 ? side->first_key : all->probe;
+        size_t breaks = 0;
+        for (size_t i = 0, count = gather(rows, key); i + 1 < count; i++)
+            breaks += is_break[i] |= differ(key[i], key[i + 1]);
+        side->keys_are_coarse = 20 * breaks < rows.count;
         side->is_key[j] = true;
         j = 0; /* the next key may be any column */
     }
@@ -215,16 +231,14 @@ static double range_of(const double *x, size_t count)
 
 static series series_of(const search *all, const side_state *side, size_t column, size_t most)
 {
-    return (series){all->probe, gather(side->table, column, most, all->probe),
+    return (series){all->probe, gather(excerpt_of(side->table, column, most), all->probe),
                     all->pair->columns[column].labels, side->in_time_order, NULL};
 }
 
-/* The score of a close look; 0 where sorting explains it. */
-static fdiv_status look_closely(fdiv_job *job, const search *all, side_state *side, size_t column,
-                                double *score)
+/* Scores a close look again, without what the order of saving explains. */
+static fdiv_status allow_for_order(fdiv_job *job, const search *all, side_state *side,
+                                   size_t column, double *score)
 {
-    if ((*score = weigh(series_of(all, side, column, CLOSE_LOOK)).score) < suspicion)
-        return FDIV_OK;
     FDIV_TRY(side->is_key ? FDIV_OK : find_keys(job, all, side));
     series rows = series_of(all, side, column, CLOSE_LOOK);
     double *stretches = all->probe + rows.count;
@@ -238,7 +252,7 @@ static fdiv_status look_closely(fdiv_job *job, const search *all, side_state *si
     double range = labels ? (double)labels : range_of(rows.x, rows.count);
     /* A column that follows a key sweeps its range a few times, and a time series far oftener. */
     bool follows_key = side->first_key && !side->keys_are_coarse &&
-                       found.path <= range * fmax(3, sqrt((double)rows.count) / 6);
+                       found.path <= range * fmax(4, sqrt((double)rows.count) / 6);
     *score = side->is_key[column] || follows_key ? 0 : found.score;
     return FDIV_OK;
 }
@@ -269,7 +283,7 @@ static int strongest_first(const void *left, const void *right)
 static size_t find_suspects(const search *all, suspect *suspects)
 {
     const fdiv_pair *pair = all->pair;
-    size_t most = fdiv_min(fdiv_max(16384 / pair->width, 128), 2048), found = 0;
+    size_t most = fdiv_min(fdiv_max(16384 / pair->width, 128), FIRST_LOOK), found = 0;
     for (size_t j = 0; j < pair->width; j++) {
         double score = 0;
         for (const side_state *side = all->side; side < all->side + all->sides; side++)
@@ -281,24 +295,45 @@ static size_t find_suspects(const search *all, suspect *suspects)
     return found;
 }
 
+/* One side's score may be proof, or else both together. */
+static bool is_proven(const search *all, const double scores[FDIV_SIDES], int side)
+{
+    bool together = (scores[FDIV_P] + scores[FDIV_Q]) / sqrt(2) > all->proof;
+    return scores[side] > (together ? suspicion : all->proof);
+}
+
+static fdiv_status look_closely(fdiv_job *job, search *all, size_t column, size_t *measured)
+{
+    double scores[FDIV_SIDES] = {0};
+    for (int s = 0; s < all->sides; s++)
+        scores[s] = weigh(series_of(all, &all->side[s], column, CLOSE_LOOK)).score;
+    if (!is_proven(all, scores, FDIV_P) && !is_proven(all, scores, FDIV_Q))
+        return FDIV_OK;
+    for (int s = 0; s < all->sides; s++)
+        FDIV_TRY(allow_for_order(job, all, &all->side[s], column, &scores[s]));
+    for (int s = 0; s < all->sides; s++)
+        if (is_proven(all, scores, s)) {
+            measure(all, &all->side[s], column);
+            ++*measured;
+        }
+    return FDIV_OK;
+}
+
 static fdiv_status find_memories(fdiv_job *job, search *all)
 {
-    size_t width = all->pair->width, measured[FDIV_SIDES] = {0};
+    size_t width = all->pair->width, measured = 0;
+    size_t rows = fdiv_max(all->pair->side[FDIV_P].rows, all->pair->side[FDIV_Q].rows);
     suspect *suspects = FDIV_NEW(job, suspect, width);
-    if (!suspects)
+    if (!suspects || !(all->probe = FDIV_NEW(job, double, fdiv_min(rows, FIRST_LOOK))))
         return FDIV_NO_MEMORY;
     size_t count = find_suspects(all, suspects);
-    double proof = count ? -fdiv_normal_quantile(false_alarm_rate / 3 / (double)width) : 0;
-    for (size_t i = 0; i < count && measured[FDIV_P] + measured[FDIV_Q] < 2 * MOST_MEASURED; i++) {
-        double scores[FDIV_SIDES] = {0};
-        for (int s = 0; s < all->sides; s++)
-            FDIV_TRY(look_closely(job, all, &all->side[s], suspects[i].column, &scores[s]));
-        bool together = (scores[FDIV_P] + scores[FDIV_Q]) / sqrt(2) > proof;
-        for (int s = 0; s < all->sides; s++)
-            if (scores[s] > (together ? suspicion : proof)) {
-                measure(all, &all->side[s], suspects[i].column);
-                measured[s]++;
-            }
+    if (count == 0)
+        return FDIV_OK;
+    if (!(all->probe = FDIV_NEW(job, double, fdiv_min(3 * rows, FDIV_MEMORY_ROOM))))
+        return FDIV_NO_MEMORY;
+    all->proof = -fdiv_normal_quantile(false_alarm_rate / 3 / (double)width);
+    for (size_t i = 0; i < count && measured < MOST_MEASURED; i++) {
+        FDIV_TRY(look_closely(job, all, suspects[i].column, &measured));
         FDIV_TRY(fdiv_advance(job, 0));
     }
     return FDIV_OK;
@@ -323,12 +358,7 @@ fdiv_status fdiv_find_blocks(fdiv_job *job, fdiv_pair *pair, int sides,
                              const bool in_time_order[FDIV_SIDES])
 {
     fdiv_arena mark = job->arena;
-    size_t rows = fdiv_max(pair->side[FDIV_P].rows, pair->side[FDIV_Q].rows);
-    search all = {.pair = pair,
-                  .sides = sides,
-                  .probe = FDIV_NEW(job, double, fdiv_min(3 * rows, FDIV_MEMORY_ROOM))};
-    if (!all.probe)
-        return FDIV_NO_MEMORY;
+    search all = {.pair = pair, .sides = sides};
     for (int s = 0; s < sides; s++)
         all.side[s] = (side_state){.table = &pair->side[s], .in_time_order = in_time_order[s]};
     FDIV_TRY(find_memories(job, &all));

@@ -142,9 +142,10 @@ fdiv_status fdiv_merge_near_values(fdiv_job *job, fdiv_pair *pair)
 {
     glance look;
     uint32_t *picks[FDIV_SIDES];
+    size_t most = fdiv_min(GLANCE, fdiv_max(GLANCE / 4, 64 * GLANCE / pair->width));
     for (int side = 0; side < FDIV_SIDES; side++)
         FDIV_TRY(
-            fdiv_probe_rows(job, pair->side[side].rows, GLANCE, &picks[side], &look.count[side]));
+            fdiv_probe_rows(job, pair->side[side].rows, most, &picks[side], &look.count[side]));
     for (size_t j = 0; j < pair->width; j++) {
         if (pair->columns[j].labels || pair->columns[j].is_dates)
             continue;

@@ -1,0 +1,75 @@
+/* Any bytes, read as a file and matched as a table, must give a sound pair or a message. */
+#include "input.h"
+
+#include "input/file.h"
+#include "table/pair.h"
+
+#include <math.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define REQUIRE(condition)                                                                         \
+    ((condition) ? (void)0 : ((void)fprintf(stderr, "not so: %s\n", #condition), abort()))
+
+static void check_table(const fdiv_pair *pair, const fdiv_table *table)
+{
+    REQUIRE(table->rows > 0 && table->block >= 1 && table->block <= table->rows);
+    for (size_t j = 0; j < pair->width; j++) {
+        size_t missing = 0;
+        for (size_t row = 0; row < table->rows; row++) {
+            double x = fdiv_value(table->values[j], row);
+            missing += isnan(x) != 0;
+            if (pair->columns[j].labels && !isnan(x))
+                REQUIRE(x >= 0 && x < (double)pair->columns[j].label_count && x == floor(x));
+        }
+        REQUIRE(missing == table->missing[j]);
+    }
+}
+
+static fdiv_status match(fdiv_job *job, const fdiv_options *options, void *sample)
+{
+    fdiv_pair pair;
+    bool is_split = options->by.count > 0;
+    FDIV_TRY(fdiv_pair_match_leniently(job, sample, is_split ? NULL : sample, options, &pair));
+    const fdiv_table *p = &pair.side[FDIV_P], *q = &pair.side[FDIV_Q];
+    REQUIRE(pair.width > 0);
+    check_table(&pair, p);
+    check_table(&pair, q);
+    for (size_t j = 0; !is_split && j < pair.width; j++)
+        for (size_t row = 0; row < p->rows; row++) {
+            double x = fdiv_value(p->values[j], row), y = fdiv_value(q->values[j], row);
+            REQUIRE(x == y || (isnan(x) && isnan(y)));
+        }
+    return FDIV_OK;
+}
+
+/* The first byte picks the options, and the rest is the file. */
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static const char *const settings[8][2] = {
+        {"threads", "1"},   {"columns", "a,b"},   {"by", "b"},    {"categorical", "a"},
+        {"missing", "0,x"}, {"decimal", "comma"}, {"block", "2"}, {"exact", "true"}};
+    static const cli_format formats[8] = {
+        [4] = {.delimiter = ' '},
+        {.header_line = 2},
+        {.has_no_header = true, .decimal = ','},
+        {.encoding = "windows-1252"},
+    };
+    if (size == 0)
+        return 0;
+    int descriptor = memfd_create("input", 0);
+    REQUIRE(pwrite(descriptor, data + 1, size - 1, 0) == (ssize_t)size - 1);
+    fdiv_error error = {{0}};
+    fdiv_options *options = fdiv_options_new();
+    REQUIRE(fdiv_options_set(options, settings[*data % 8][0], settings[*data % 8][1], NULL) ==
+            FDIV_OK);
+    cli_table table = {.label = "input"};
+    cli_reading reading = {.format = &formats[*data / 8 % 8], .error = &error};
+    fdiv_status status = cli_read_descriptor(&table, descriptor, NULL, reading);
+    if (status == FDIV_OK)
+        status = fdiv_run(options, &error, match, table.sample);
+    REQUIRE(status == FDIV_OK || error.message[0]);
+    cli_table_free(&table);
+    fdiv_options_free(options);
+    return 0;
+}
