@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHUNK = 1 << 16, LONGEST_LINE = 64 << 20, HEAD_SIZE = 1 << 18, HEAD_LINES = 32 };
+enum { CHUNK = 1 << 16, LONGEST_LINE = 64 << 20, HEAD_SIZE = 1 << 18, HEAD_ROWS = 32 };
 
 static const char utf8[] = "UTF-8", utf8_mark[] = "\xef\xbb\xbf";
 
@@ -110,6 +110,15 @@ static const char *choose_encoding(const char *start, const char *asked)
     return asked && memcmp(start, utf8_mark, 3) != 0 ? asked : utf8;
 }
 
+/* Comments do not count: a sampler may write megabytes of them above its first row. */
+static size_t count_rows(cli_span span)
+{
+    size_t rows = 0;
+    for (cli_line line; rows < HEAD_ROWS && (line = cli_span_next(&span)).text;)
+        rows += line.length > 0 && strncmp(line.text, "# ", 2) != 0;
+    return rows;
+}
+
 fdiv_status cli_lines_open(cli_lines *lines, cli_source *source, const char *encoding)
 {
     *lines = (cli_lines){.source = source, .encoding = choose_encoding(source->start, encoding)};
@@ -122,10 +131,7 @@ fdiv_status cli_lines_open(cli_lines *lines, cli_source *source, const char *enc
         return CLI_NO_MEMORY(source->error);
     for (size_t size = HEAD_SIZE;; size *= 4) {
         CLI_TRY(fill(lines, size));
-        cli_span head = lines->ready;
-        while (head.lines_before < HEAD_LINES && cli_span_next(&head).text)
-            continue;
-        if (head.lines_before == HEAD_LINES || lines->is_drained || size >= LONGEST_LINE / 4)
+        if (count_rows(lines->ready) == HEAD_ROWS || lines->is_drained || size >= LONGEST_LINE / 4)
             break;
     }
     if (strncmp(lines->text, utf8_mark, 3) == 0)
