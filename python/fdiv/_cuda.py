@@ -8,29 +8,27 @@ from functools import cache, partial
 from typing import Any
 
 from ._library import Fallible
-from ._loss import Batches
 from ._options import Options
 
 _PATH = os.path.join(os.path.dirname(__file__), "libfdiv_cuda.so")
 IS_BUILT = os.path.exists(_PATH)
 
 
-@cache
 class _Function(Fallible):
     def __init__(self, name: str, *takes: Any) -> None:
         self._function = ctypes.CDLL(_PATH)[f"fdiv_cuda_{name}"]
         self._function.argtypes = *takes, c_char_p
 
 
-def workspace_bytes(batches: Batches, options: Options) -> int:
+def workspace_bytes(batches: bytes, options: Options) -> int:
     size = c_size_t()
-    _Function("workspace", POINTER(Batches), c_void_p, POINTER(c_size_t))(batches, options, size)
+    _Function("workspace", c_char_p, c_void_p, POINTER(c_size_t))(batches, options, size)
     return size.value
 
 
 @cache
-def loss(device: int) -> Callable[[Batches, Options, int, int, int | None], None]:
+def loss(device: int) -> Callable[[bytes, Options, int, int, int | None], None]:
     """fdiv_cuda_loss on one GPU, whose resources last as long as the process."""
     cuda = c_void_p()
     _Function("new", c_int, POINTER(c_void_p))(device, cuda)
-    return partial(_Function("loss", c_void_p, POINTER(Batches), *4 * [c_void_p]), cuda)
+    return partial(_Function("loss", c_void_p, c_char_p, *4 * [c_void_p]), cuda)

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable, Sequence
-from ctypes import POINTER, Structure, c_int, c_size_t, c_uint64, c_void_p
+from ctypes import c_char_p, c_void_p
 from dataclasses import dataclass
+from struct import Struct
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,18 +16,9 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
 
 
-class Batches(Structure):
-    """fdiv_batches."""
-
-    _fields_ = (
-        ("is_float32", c_int),
-        *((name, c_size_t) for name in ("width", "x_rows", "y_rows")),
-        *((name, c_void_p) for name in ("x", "y", "value", "grad_x", "grad_y")),
-        ("draw", c_uint64),
-    )
-
-
-compute = Fallible("loss", POINTER(Batches), c_void_p)
+# An fdiv_batches from its fields; several times quicker than a ctypes structure.
+pack_batches = Struct("@i3N5PQ").pack
+compute = Fallible("loss", c_char_p, c_void_p)
 
 
 def sizes(x: Sequence[int], y: Sequence[int]) -> tuple[int, int, int]:
@@ -94,5 +86,6 @@ def loss(
     x, y = (np.require(side, dtype, ["C", "A"]) for side in (x, y))
     value, grad_x, grad_y = np.empty((), dtype), np.empty_like(x), np.empty_like(y)
     addresses = (array.ctypes.data for array in (x, y, value, grad_x, grad_y))
-    settings.run(compute, Batches(is_float32, *sizes(x.shape, y.shape), *addresses), settings)
+    batches = pack_batches(is_float32, *sizes(x.shape, y.shape), *addresses, 0)
+    settings.run(compute, batches, settings)
     return Loss(float(value), grad_x, grad_y)

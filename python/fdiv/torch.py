@@ -7,41 +7,63 @@ import torch
 from torch import Tensor
 
 from . import _cuda
-from ._loss import Batches, compute, sizes
+from ._loss import compute, pack_batches, sizes
 from ._options import Options
 
 __all__ = ["RankLoss"]
 
 
-def _compute_on_gpu(batches: Batches, options: Options, like: Tensor) -> None:
-    index, salt = like.get_device(), None
-    if torch.cuda.is_current_stream_capturing():  # each replay needs fresh directions too
-        salt = torch.randint(1 << 62, (), device=like.device)
-    workspace = like.new_empty(_cuda.workspace_bytes(batches, options) // like.itemsize)
-    # torch.cuda.current_stream builds an object, which takes as long as launching a kernel.
-    stream = torch._C._cuda_getCurrentRawStream(index)
-    _cuda.loss(index)(batches, options, stream, workspace.data_ptr(), _address(salt))
+# torch.cuda's own wrappers of these two take longer than launching a kernel does.
+_current_stream: Any = getattr(torch._C, "_cuda_getCurrentRawStream", None)
+_is_capturing: Any = getattr(torch._C, "_cuda_isCurrentStreamCapturing", None)
 
 
-def _address(tensor: Tensor | None) -> int | None:
-    return None if tensor is None else tensor.data_ptr()
+class _Call:
+    """What is the same at every step of a training loop, worked out once since a step is short."""
+
+    def __init__(self, options: Options, x: Tensor, y: Tensor) -> None:
+        self.options = options
+        self.head = x.dtype is torch.float32, *sizes(x.shape, y.shape)
+        self.gpu = x.get_device()
+        if x.is_cuda:
+            self.on_gpu = _cuda.loss(self.gpu)
+            shapes = pack_batches(*self.head, 0, 0, 0, 0, y.requires_grad, 0)
+            self.workspace = _cuda.workspace_bytes(shapes, options) // x.itemsize
+
+    def run(self, batches: bytes, like: Tensor) -> None:
+        if self.gpu < 0:
+            self.options.run(compute, batches, self.options)
+            return
+        # Each replay of a captured graph needs fresh directions too.
+        salt = torch.randint(1 << 62, (), device=like.device) if _is_capturing() else None
+        workspace = like.new_empty(self.workspace)
+        self.on_gpu(
+            batches,
+            self.options,
+            _current_stream(self.gpu),
+            workspace.data_ptr(),
+            None if salt is None else salt.data_ptr(),
+        )
 
 
 class _Function(torch.autograd.Function):
     """The gradients come with the value, so the backward pass only scales them."""
 
     @staticmethod
-    def forward(ctx: Any, x: Tensor, y: Tensor, options: Options, draw: int) -> Tensor:
-        needs = ctx.needs_input_grad
+    def forward(ctx: Any, x: Tensor, y: Tensor, call: _Call, draw: int) -> Tensor:
         value = x.new_empty(())
-        grad_x = torch.empty_like(x) if needs[0] else None
-        grad_y = torch.empty_like(y) if needs[1] else None
-        addresses = map(_address, (x, y, value, grad_x, grad_y))
-        batches = Batches(x.dtype is torch.float32, *sizes(x.shape, y.shape), *addresses, draw)
-        if x.is_cuda:
-            _compute_on_gpu(batches, options, x)
-        else:
-            options.run(compute, batches, options)
+        grad_x = torch.empty_like(x) if x.requires_grad else None
+        grad_y = torch.empty_like(y) if y.requires_grad else None
+        batches = pack_batches(
+            *call.head,
+            x.data_ptr(),
+            y.data_ptr(),
+            value.data_ptr(),
+            0 if grad_x is None else grad_x.data_ptr(),
+            0 if grad_y is None else grad_y.data_ptr(),
+            draw,
+        )
+        call.run(batches, x)
         ctx.save_for_backward(grad_x, grad_y)
         return value
 
@@ -84,13 +106,13 @@ class RankLoss(torch.nn.Module):
         if isinstance(directions := options.get("directions"), Tensor):
             options["directions"] = directions.detach().double().cpu().numpy()
         self._settings = {"divergence": divergence, "order": order, "slices": slices, **options}
-        self._draws = 0
-        # By torch's thread count. Options are made once, since a step is short.
-        self._options: dict[int, Options] = {}
-        self._prepared()
+        Options(self._settings)  # refuses a bad option now
+        self._stays_on_gpu = _cuda.IS_BUILT and not callable(divergence)
+        self._draws = None if options.get("seed") is None else 0
+        self._calls: dict[object, _Call] = {}
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_options": {}}
+        return {**self.__dict__, "_calls": {}}
 
     def extra_repr(self) -> str:
         return ", ".join(f"{k}={v!r}" for k, v in self._settings.items() if v is not None)
@@ -99,8 +121,10 @@ class RankLoss(torch.nn.Module):
         """A scalar on the batches' device: float64 if either is, and otherwise float32."""
         if not (isinstance(x, Tensor) and isinstance(y, Tensor)):
             raise TypeError("x and y must be tensors; fdiv.loss takes arrays")
-        if x.device != y.device:
-            raise ValueError(f"x is on {x.device}, but y is on {y.device}")
+        if (device := x.device) != y.device:
+            raise ValueError(f"x is on {device}, but y is on {y.device}")
+        if not (x.is_cpu or (x.is_cuda and self._stays_on_gpu)):
+            return self.forward(x.cpu(), y.cpu()).to(device)
         if x.dtype is not torch.float32 or y.dtype is not torch.float32:
             if x.is_complex() or y.is_complex():
                 raise TypeError("x and y must hold real numbers")
@@ -108,30 +132,21 @@ class RankLoss(torch.nn.Module):
             x, y = x.to(dtype), y.to(dtype)
         if not torch.is_grad_enabled():
             x, y = x.detach(), y.detach()
-        if x.is_cpu or (
-            x.is_cuda and _cuda.IS_BUILT and not callable(self._settings["divergence"])
-        ):
-            return self._where_they_are(x, y)
-        return self._where_they_are(x.cpu(), y.cpu()).to(x.device)
-
-    def _where_they_are(self, x: Tensor, y: Tensor) -> Tensor:
+        threads = torch.get_num_threads()
+        kind = x.shape, y.shape, x.dtype, device, y.requires_grad, threads
+        if (call := self._calls.get(kind)) is None:
+            if len(self._calls) >= 64:
+                self._calls.clear()
+            call = self._calls[kind] = _Call(Options({"threads": threads, **self._settings}), x, y)
         try:
-            value: Tensor = _Function.apply(  # type: ignore[no-untyped-call]
-                x.contiguous(), y.contiguous(), self._prepared(), self._next_draw()
-            )
+            value: Tensor = _Function.apply(x.contiguous(), y.contiguous(), call, self._next_draw())  # type: ignore[no-untyped-call]
         except BaseException:
-            self._options.clear()  # interrupted options would cancel the next call too
+            self._calls.clear()  # interrupted options would cancel the next call too
             raise
         return value
 
-    def _prepared(self) -> Options:
-        threads = torch.get_num_threads()
-        if threads not in self._options:
-            self._options[threads] = Options({"threads": threads, **self._settings})
-        return self._options[threads]
-
     def _next_draw(self) -> int:
-        if self._settings.get("seed") is None:
+        if self._draws is None:
             return int(torch.randint(1 << 62, (), device="cpu"))
         self._draws += 1
         return self._draws - 1
