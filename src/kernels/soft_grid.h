@@ -32,6 +32,21 @@ typedef struct {
  * where it is well above a half, every factor stays within a double up to K = 1024. */
 #define FDIV_LIFT 1.5
 
+FDIV_SHARED void fdiv_grid_fill_binomials(int order, double *binomials)
+{
+    double binomial = pow(FDIV_LIFT, -order);
+    for (int n = 0; 2 * n <= order; n++) {
+        binomials[n] = binomials[order - n] = binomial;
+        binomial *= (double)(order - n) / (n + 1);
+    }
+}
+
+/* Coefficient n, in the same basis, of the derivative of the polynomial with coefficients c. */
+FDIV_SHARED double fdiv_grid_derivative(int order, const double *c, int n)
+{
+    return (n > 0 ? n * (c[n] - c[n - 1]) : 0) + (n < order ? (order - n) * (c[n + 1] - c[n]) : 0);
+}
+
 /* Cell c lies between nodes c + FDIV_MARGIN and c + FDIV_MARGIN + 1. */
 FDIV_SHARED int fdiv_grid_cells(int nodes)
 {

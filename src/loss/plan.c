@@ -5,9 +5,13 @@
 
 enum { default_order = 64, highest_order = 1024, default_slices = 32 };
 
-fdiv_status fdiv_smooth_divergence(fdiv_job *job, const fdiv_options *options, const char *use,
-                                   fdiv_divergence *divergence)
+fdiv_status fdiv_check_descent(fdiv_job *job, const fdiv_options *options, const char *use,
+                               fdiv_divergence *divergence)
 {
+    FDIV_TRY(fdiv_options_check(options, use, job->error));
+    if (options->order > highest_order)
+        return FDIV_FAIL(job->error, FDIV_BAD_OPTION, "%s takes an `order` up to %d, not %zu", use,
+                         highest_order, options->order);
     fdiv_divergences chosen;
     FDIV_TRY(fdiv_divergences_chosen(job, options, &chosen));
     if (chosen.count > 1)
@@ -38,18 +42,6 @@ fdiv_status fdiv_batches_check_pointers(const fdiv_batches *batches, fdiv_error 
 {
     if (!batches->x || !batches->y || !batches->value)
         return FDIV_FAIL(error, FDIV_BAD_INPUT, "x, y and a place for the value are all needed");
-    return FDIV_OK;
-}
-
-static fdiv_status check_options(const fdiv_options *options, fdiv_error *error)
-{
-    FDIV_TRY(fdiv_options_check(options, "loss", error));
-    if (options->given.columns || options->given.ignore)
-        return FDIV_FAIL(error, FDIV_BAD_OPTION,
-                         "the loss takes whole matrices, with no `columns` or `ignore`");
-    if (options->order > highest_order)
-        return FDIV_FAIL(error, FDIV_BAD_OPTION, "the loss takes an `order` up to %d, not %zu",
-                         highest_order, options->order);
     return FDIV_OK;
 }
 
@@ -106,8 +98,10 @@ fdiv_status fdiv_loss_plan_make(fdiv_job *job, const fdiv_batches *batches,
                                 const fdiv_options *options, fdiv_divergence *divergence,
                                 fdiv_loss_plan *plan)
 {
-    FDIV_TRY(check_options(options, job->error));
-    FDIV_TRY(fdiv_smooth_divergence(job, options, "the loss", divergence));
+    FDIV_TRY(fdiv_check_descent(job, options, "loss", divergence));
+    if (options->given.columns || options->given.ignore)
+        return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
+                         "loss takes whole matrices, with no `columns` or `ignore`");
     FDIV_TRY(check_batches(batches, job->error));
     *plan = (fdiv_loss_plan){.reach = options->reach,
                              .family = (int)divergence->family,

@@ -53,8 +53,8 @@ fdiv_status fdiv_loss_plan_make(fdiv_job *job, const fdiv_batches *batches,
                                 const fdiv_options *options, fdiv_divergence *divergence,
                                 fdiv_loss_plan *plan);
 
-/* The one divergence that the options name, which must be smooth for `use` to descend on it. */
-fdiv_status fdiv_smooth_divergence(fdiv_job *job, const fdiv_options *options, const char *use,
-                                   fdiv_divergence *divergence);
+/* Checks the options of the loss or of transport, and gives their one smooth divergence. */
+fdiv_status fdiv_check_descent(fdiv_job *job, const fdiv_options *options, const char *use,
+                               fdiv_divergence *divergence);
 #endif
 #endif

@@ -66,13 +66,8 @@ FDIV_SHARED void fill_tables(const fdiv_loss_plan *plan, double *tables)
     int nodes = plan->grid.nodes, order = plan->grid.order;
     FOR_SHARE (i, 2 * nodes)
         tables[i] = 1 / (1 + exp((nodes - i) * plan->softness));
-    FOR_SHARE (alone, 1) {
-        double *binomials = tables + 2 * (size_t)nodes, binomial = pow(FDIV_LIFT, -order);
-        for (int n = 0; 2 * n <= order; n++) {
-            binomials[n] = binomials[order - n] = binomial;
-            binomial *= (double)(order - n) / (n + 1);
-        }
-    }
+    FOR_SHARE (alone, 1)
+        fdiv_grid_fill_binomials(order, tables + 2 * (size_t)nodes);
 }
 
 /* ---- Forward ------------------------------------------------------------------------------- */
@@ -177,10 +172,8 @@ FDIV_SHARED void pull_through_ranks(team *self, const slice *s)
 {
     const int nodes = s->plan->grid.nodes, order = s->plan->grid.order;
     for (int side = FDIV_X; side <= FDIV_Y; side++) {
-        const double *c = s->by_bin[side];
-        FOR_SHARE (n, order + 1) /* the polynomial's derivative, in the same basis */
-            s->ratios[n] = (n > 0 ? n * (c[n] - c[n - 1]) : 0) +
-                           (n < order ? (order - n) * (c[n + 1] - c[n]) : 0);
+        FOR_SHARE (n, order + 1)
+            s->ratios[n] = fdiv_grid_derivative(order, s->by_bin[side], n);
         wait_for_all(self);
         evaluate(self, s->ranks, s->ratios, s->spare);
         FOR_SHARE (g, nodes)

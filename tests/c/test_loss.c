@@ -20,13 +20,15 @@ static void squash(double values[2][most_rows], const size_t rows[2])
         double sums[3] = {0};
         for (size_t j = 0; j < rows[1]; j++)
             for (int k = 0; k < 3; k++)
-                sums[k] += pow(values[1][j], k) / (1 + pow((values[1][j] - centre) / spread / 3, 4));
+                sums[k] +=
+                    pow(values[1][j], k) / (1 + pow((values[1][j] - centre) / spread / 3, 4));
         centre = sums[1] / sums[0];
         spread = sqrt(sums[2] / sums[0] - centre * centre);
     }
     for (int side = 0; side < 2; side++)
         for (size_t i = 0; i < rows[side]; i++)
-            values[side][i] = (values[side][i] - centre) / (2 * spread + fabs(values[side][i] - centre));
+            values[side][i] =
+                (values[side][i] - centre) / (2 * spread + fabs(values[side][i] - centre));
 }
 
 static double dense_slice(double values[2][most_rows], const size_t rows[2])
