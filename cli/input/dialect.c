@@ -9,8 +9,8 @@ static bool is_digits(const char *text)
     return *text && !text[strspn(text, DIGITS)];
 }
 
-/* "1,5" on every line is two columns of whole numbers, unless a line has just one field or a second
- * field starts as no whole number does. */
+/* "1,5" on every line is two columns of whole numbers, unless a line before the last has just
+ * one field, or a second field starts as no whole number does. */
 static bool is_one_column_with_commas(const cli_head *head, const cli_format *format)
 {
     bool shown = format->decimal == ',';
@@ -21,7 +21,8 @@ static bool is_one_column_with_commas(const cli_head *head, const cli_format *fo
                          (!fraction[digits] || strchr("eE", fraction[digits]));
         if (count > 2 || (count == 2 && !is_number))
             return false;
-        shown |= count == 1 || (fraction[0] == '0' && digits > 1) || strcmp(whole, "-0") == 0;
+        shown |= (count == 1 && i + 1 < head->count) || (fraction[0] == '0' && digits > 1) ||
+                 strcmp(whole, "-0") == 0;
     }
     return shown;
 }

@@ -11,10 +11,12 @@ typedef struct {
 
 cli_hash cli_hash_of(cli_line line)
 {
-    if (line.text[0] != '#')
+    const char *at = line.text;
+    while (*at == ' ')
+        at++;
+    if (*at != '#')
         return CLI_NOT_HASHED;
-    return line.length == 1 || line.text[1] == ' ' || line.text[1] == '#' ? CLI_COMMENT
-                                                                          : CLI_MAYBE_COMMENT;
+    return strchr(" #\r\n", at[1]) ? CLI_COMMENT : CLI_MAYBE_COMMENT;
 }
 
 static fdiv_spelling spelling_of(const char *text)
@@ -73,7 +75,11 @@ fdiv_status cli_head_read(cli_head *head, cli_span span, char delimiter, size_t 
             break;
         if (!record.is_open && (line.number < first_line || cli_hash_of(line) >= comments))
             continue;
-        next->starts_quoted = record.is_open ? next->starts_quoted : line.text[0] == '"';
+        if (!record.is_open) {
+            const char *first = memchr(line.text, delimiter, line.length);
+            next->starts_quoted = line.text[0] == '"';
+            next->reads_as_prose = first && first[1] == ' ';
+        }
         next->last_line = line.number;
         cli_record_feed(&record, line);
         next->follows_gap |= !record.is_open && record.filled == 0;

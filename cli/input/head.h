@@ -11,6 +11,7 @@ typedef struct {
     size_t first, count, filled; /* its fields, and how many lead up to the last with text */
     size_t spelt[FDIV_SPELLS_TEXT + 1];
     bool starts_quoted, follows_gap;
+    bool reads_as_prose; /* a space follows its first delimiter */
 } cli_head_record;
 
 /* Empty rows and comments are left out. */

@@ -99,7 +99,8 @@ static size_t skip_titles(const layout *table)
         if (is_wordy(table, i) && is_full &&
             (head->records[i].follows_gap ||
              (table->width == 1 && !is_damaged_number(head, best, i)) ||
-             count_named(table, i) > count_named(table, best)))
+             count_named(table, i) > count_named(table, best) ||
+             (head->records[best].reads_as_prose && !head->records[i].reads_as_prose)))
             best = i;
         else if (count_misfits(table, i) == 0 && !is_title(table, i) &&
                  2 * count_named(table, i) > table->width)
@@ -231,7 +232,8 @@ static fdiv_status name_from_comment(const cli_head *head, size_t first_row, cli
         line = cli_span_next(&span);
     if (!line.text || cli_hash_of(line) == CLI_NOT_HASHED)
         return FDIV_OK;
-    size_t skipped = line.text[1] == head->delimiter && line.text[1] != ' ' ? 0 : 1;
+    size_t skipped = strcspn(line.text, "#");
+    skipped += line.text[skipped + 1] != head->delimiter || head->delimiter == ' ';
     cli_record record;
     cli_record_init(&record, head->delimiter);
     cli_record_split(&record, (cli_line){line.text + skipped, line.length - skipped, line.number});
@@ -306,7 +308,7 @@ fdiv_status cli_find_header(const cli_head *head, cli_span span, const cli_forma
     if (!(found.holds_values = calloc(found.width, sizeof(bool))))
         return CLI_NO_MEMORY(error);
     for (size_t j = 0; j < found.width; j++)
-        found.value_columns += found.holds_values[j] = cli_holds_values(head, head->count / 2, j);
+        found.value_columns += found.holds_values[j] = cli_holds_values(head, head->count > 1, j);
     fdiv_status status = lay_out(&found, span, format, table, first_row, error);
     free(found.holds_values);
     return status;

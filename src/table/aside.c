@@ -23,6 +23,7 @@ static bool is_letter(char c)
 typedef struct {
     char first[16], last[16];
     size_t count;
+    bool ends_upper;
 } name_words;
 
 static name_words words_of(const char *name)
@@ -39,23 +40,26 @@ static name_words words_of(const char *name)
         if (length + 1 < sizeof words.last)
             words.last[length++] = (char)(is_upper(*at) ? *at - 'A' + 'a' : *at);
         words.last[length] = '\0';
+        words.ends_upper = is_upper(*at);
         if (words.count == 1)
             memcpy(words.first, words.last, sizeof words.first);
     }
     return words;
 }
 
+/* "Invoice No" is a key, but "Hourly NO" is a gas. */
 static bool names_key(name_words name)
 {
-    return fdiv_is_among(name.last, "id uuid guid key pk rowid userid") ||
-           strcmp(name.first, "id") == 0 || (name.count > 1 && fdiv_is_among(name.last, "no nr"));
+    return fdiv_is_among(name.last, "id uuid guid key rowid userid") ||
+           strcmp(name.first, "id") == 0 ||
+           (name.count > 1 && !name.ends_upper && fdiv_is_among(name.last, "no nr"));
 }
 
 static bool names_row_label(const char *given, name_words name)
 {
     return (given && !*given) || strcmp(name.first, "unnamed") == 0 ||
-           fdiv_is_among(name.first, "row rownum rownames") ||
-           (name.count == 1 && fdiv_is_among(name.first, "index idx"));
+           (strcmp(name.first, "row") == 0 && fdiv_is_among(name.last, "number num index names")) ||
+           (name.count == 1 && fdiv_is_among(name.first, "index idx row rownum rownames"));
 }
 
 static bool names_counter(name_words name)

@@ -14,6 +14,7 @@ typedef struct {
     bool is_numeric;     /* likewise */
     const char *reason;  /* why it is set aside; NULL if it is compared */
     bool is_last_resort; /* set aside, but compared if nothing else can be */
+    bool can_be_chosen;  /* naming it in `columns` would bring it back */
     bool failed;
 } fdiv_draft_column;
 

@@ -36,16 +36,17 @@ static bool is_empty(const fdiv_draft *draft, const fdiv_draft_column *column)
 
 static fdiv_status read_column(fdiv_job *job, fdiv_draft *draft, fdiv_draft_column *column)
 {
+    column->can_be_chosen = !column->is_chosen;
     if (!column->is_chosen && draft->has_names &&
         (column->reason = fdiv_aside_by_name(column->column.name)))
         return FDIV_OK;
     FDIV_TRY(fdiv_draft_read(job, draft, column));
     if (column->reason || column->column.labels)
         return FDIV_OK;
-    if (is_empty(draft, column))
-        column->reason = draft->sides == FDIV_SIDES ? "empty on both sides" : "empty";
-    else if (!column->is_chosen)
-        FDIV_TRY(fdiv_aside_by_numbers(job, draft, column));
+    if (!is_empty(draft, column))
+        return column->is_chosen ? FDIV_OK : fdiv_aside_by_numbers(job, draft, column);
+    column->reason = draft->sides == FDIV_SIDES ? "empty on both sides" : "empty";
+    column->can_be_chosen = false;
     return FDIV_OK;
 }
 
@@ -96,7 +97,7 @@ static fdiv_status take_last_resort(fdiv_job *job, fdiv_draft *draft)
                      "no column is left to compare: '%s' is set aside (%s)%s%s",
                      fdiv_shorten(first->column.name, 60).text, first->reason,
                      draft->width > 1 ? ", and so are the others" : "",
-                     first->is_chosen ? "" : "; naming one in `columns` brings it back");
+                     first->can_be_chosen ? "; naming it in `columns` brings it back" : "");
 }
 
 static fdiv_status read_columns(fdiv_job *job, fdiv_draft *draft, bool is_lenient)

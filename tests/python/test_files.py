@@ -156,6 +156,25 @@ def test_one_column(read, top, mark):
     check(read(text.replace(".", mark), column[:50]), column, column[:50])
 
 
+@pytest.mark.parametrize(
+    ("text", "rows", "columns"),
+    [
+        ("x\na\nb\nc\n123\n", 4, ["x"]),
+        ("city\nNew York\nSan Jose\n", 2, ["city"]),
+        ("a\nb\na\n", 3, ["0"]),
+        ("1,2\n3,4\n", 2, ["0", "1"]),
+        ("Report, final\nx,y\n1,2\n  # a note\n3,4\n", 2, ["x", "y"]),
+        ("#chrom\tpos\nchr1\t5\nchr2\t7\n", 2, ["chrom", "pos"]),
+        ("#,name\n1,Ivy\n2,Oak\n", 2, ["#", "name"]),
+        ("a,a\n1,2\n", 1, ["a", "a (2)"]),
+    ],
+)
+def test_tiny_files(tmp_path, text, rows, columns):
+    (tmp_path / "t").write_text(text)
+    result = program.estimate(tmp_path / "t", tmp_path / "t", **OPTIONS)
+    assert (result["rows"][0], result["columns"]) == (rows, columns)
+
+
 def test_many_empty_lines_in_one_column_are_missing_values(read):
     text = "x\n1.5\n" + "\n\n2.5\n\n3.5\n" * 10
     assert read(text, NUMBERS[:, 0])["missing"] == {"x": [30, 0]}
@@ -197,6 +216,7 @@ FAULTS = {
     "p has no rows": "",
     "has no rows": HEADER,
     "line 82 has 2 fields, but the table has 3; the file may be cut off": CLEAN + "1.5,Kö",
+    "line 3 has 1 field": "1,2\n3,4\n5",
     "line 3 has 4 fields": HEADER + LINES[0] + "1,x,2,3\n" + "".join(LINES),
     "line 1: the header has 2 fields": "a,b\n" + "".join(LINES),
     "line 82: a quote is never closed": CLEAN + '1,"open,2\n3,x,4\n',

@@ -59,6 +59,8 @@ KEPT = {
     "revenue": lambda r: np.sort(r.integers(12 * 10**8, 2 * 10**9, ROWS)),
     "uv index": lambda r: r.choice(10**5, ROWS, replace=False),
     "lactic acid": lambda r: r.choice(10**5, ROWS, replace=False),
+    "row_count": lambda r: r.choice(10**5, ROWS, replace=False),
+    "hourly NO": lambda r: r.choice(10**5, ROWS, replace=False),
     "store_id": lambda r: r.integers(0, 12, ROWS),
     "weight": lambda r: [f"{x:.3f} kg" for x in r.random(ROWS)],
     "answer": lambda r: r.choice(["neither agree nor disagree", "I do not know"], ROWS),
