@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy.spatial import KDTree
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from sklearn.neighbors import NearestNeighbors
 from sklearn.neural_network import MLPClassifier
 
 from zoo import Array
@@ -21,7 +21,9 @@ def neighbours(p: Array, q: Array, seed: int, k: int = 5) -> float:
     """The ratio of distances to the k-th neighbour, with a little noise to break ties."""
     rng = np.random.default_rng(seed)
     p, q = (x + rng.normal(0, 1e-9, x.shape) for x in standardised(p, q))
-    within, across = KDTree(p).query(p, [k + 1])[0], KDTree(q).query(p, [k])[0]
+    search = NearestNeighbors(algorithm="kd_tree" if p.shape[1] < 8 else "brute")
+    within = search.fit(p).kneighbors(p, k + 1)[0][:, -1]
+    across = search.fit(q).kneighbors(p, k)[0][:, -1]
     return float(p.shape[1] * np.log(across / within).mean() + np.log(len(q) / (len(p) - 1)))
 
 

@@ -122,7 +122,7 @@ static fdiv_status find_copies(fdiv_job *job, const fdiv_pair *pair, uint32_t *o
     return FDIV_OK;
 }
 
-static fdiv_status measure_units(fdiv_job *job, const fdiv_pair *pair, fdiv_units *units)
+fdiv_status fdiv_units_measure(fdiv_job *job, const fdiv_pair *pair, fdiv_units *units)
 {
     fdiv_arena mark = job->arena;
     tally *sizes = FDIV_NEW(job, tally, units->count);
@@ -159,7 +159,7 @@ fdiv_status fdiv_units_find(fdiv_job *job, const fdiv_pair *pair, fdiv_units *un
             }
             unit[row] = (uint32_t)units->count - 1;
         }
-    return measure_units(job, pair, units);
+    return fdiv_units_measure(job, pair, units);
 }
 
 /* Folds are tried in an order that spreads the first few units over all of them. */

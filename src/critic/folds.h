@@ -17,6 +17,9 @@ typedef struct {
 
 fdiv_status fdiv_units_find(fdiv_job *job, const fdiv_pair *pair, fdiv_units *units);
 
+/* Sets `most_rows` and `span_sides`, for units that were made in some other way. */
+fdiv_status fdiv_units_measure(fdiv_job *job, const fdiv_pair *pair, fdiv_units *units);
+
 /* Deals whole units at random into `folds` folds, at most 256, which get even shares of each side.
  * With few units some folds stay empty. */
 fdiv_status fdiv_folds_deal(fdiv_job *job, const fdiv_pair *pair, const fdiv_units *units,

@@ -26,6 +26,15 @@ static double payoff(const game *rules, const bet *it, int side, size_t cell)
     return rules->payoffs.on[side][fdiv_min(fdiv_max(cell, it->clip[FDIV_P]), it->clip[FDIV_Q])];
 }
 
+/* Where units hold both sides by design. Rows that depend on each other are rather bet on one by
+ * one, at odds lengthened by their dependence: an approximation, but a few long blocks would prove
+ * nothing.
+ */
+static bool bets_by_unit(const fdiv_plan *plan)
+{
+    return plan->units.span_sides && !plan->rows_depend;
+}
+
 static void plan_stake(const game *rules, bet *it)
 {
     const double most_at_risk = 0.8;
@@ -40,12 +49,12 @@ static void plan_stake(const game *rules, bet *it)
             least = value < least ? value : least;
         }
         it->centres[side] = mean;
-        variance += plan->dependence * fmax(square - mean * mean, 0) / rules->sealed->rows[side];
-        losses[side] =
-            fmax(mean - least, 0) * (double)plan->units.most_rows[side] / rules->sealed->rows[side];
+        variance += fmax(square - mean * mean, 0) / rules->sealed->rows[side];
+        double together = bets_by_unit(plan) ? (double)plan->units.most_rows[side] : 1;
+        losses[side] = fmax(mean - least, 0) * together / rules->sealed->rows[side];
     }
-    double worst = plan->units.span_sides ? losses[FDIV_P] + losses[FDIV_Q]
-                                          : fmax(losses[FDIV_P], losses[FDIV_Q]);
+    double worst =
+        bets_by_unit(plan) ? losses[FDIV_P] + losses[FDIV_Q] : fmax(losses[FDIV_P], losses[FDIV_Q]);
     it->stake = fmin(sqrt(2 * rules->log_odds / variance), most_at_risk / worst);
     it->foreseen = it->centres[FDIV_P] + it->centres[FDIV_Q] - rules->log_odds / it->stake -
                    it->stake * variance / 2;
@@ -95,11 +104,29 @@ static void foresee(const fdiv_scores *tuning, game *rules)
     }
 }
 
+static fdiv_status place_bet(fdiv_job *job, game *rules, const bet *it, double *log_wealth)
+{
+    const fdiv_scores *sealed = rules->sealed;
+    for (int side = 0; side < FDIV_SIDES; side++)
+        for (size_t cell = 0; cell < FDIV_SCORE_CELLS; cell++) {
+            double *term = &rules->terms.on[side][cell], rows = sealed->counts.on[side][cell];
+            *term = it->stake * (payoff(rules, it, side, cell) - it->centres[side]) /
+                    sealed->rows[side];
+            *log_wealth += rows > 0 && !bets_by_unit(sealed->plan) ? rows * log1p(*term) : 0;
+        }
+    if (!bets_by_unit(sealed->plan))
+        return FDIV_OK;
+    double *shares = NULL;
+    FDIV_TRY(fdiv_scores_sum_units(job, sealed, &rules->terms, &shares));
+    for (size_t u = 0; u < sealed->plan->units.count; u++)
+        *log_wealth += log1p(shares[u]);
+    return FDIV_OK;
+}
+
 fdiv_status fdiv_bound_by_betting(fdiv_job *job, const fdiv_scores *tuning,
                                   const fdiv_scores *sealed, const fdiv_divergence *divergence,
                                   double confidence, double *bound)
 {
-    const fdiv_plan *plan = sealed->plan;
     *bound = 0;
     for (int side = 0; side < FDIV_SIDES; side++)
         if (tuning->rows[side] == 0 || sealed->rows[side] == 0)
@@ -109,21 +136,15 @@ fdiv_status fdiv_bound_by_betting(fdiv_job *job, const fdiv_scores *tuning,
     if (!rules)
         return FDIV_NO_MEMORY;
     rules->sealed = sealed;
-    rules->log_odds = -log1p(-confidence);
+    rules->log_odds = -log1p(-confidence) * sealed->plan->dependence;
     FDIV_TRY(set_payoffs(job, divergence, rules));
     foresee(tuning, rules);
     bet it = plan_bet(rules);
+    double log_wealth = 0;
     if (it.foreseen > 0) {
-        for (int side = 0; side < FDIV_SIDES; side++)
-            for (size_t cell = 0; cell < FDIV_SCORE_CELLS; cell++)
-                rules->terms.on[side][cell] =
-                    (payoff(rules, &it, side, cell) - it.centres[side]) / sealed->rows[side];
-        double *shares = NULL, log_wealth = 0;
-        FDIV_TRY(fdiv_scores_sum_units(job, sealed, &rules->terms, &shares));
-        for (size_t u = 0; u < plan->units.count; u++)
-            log_wealth += log1p(it.stake * shares[u]);
-        *bound = fmax(
-            it.centres[FDIV_P] + it.centres[FDIV_Q] + (log_wealth - rules->log_odds) / it.stake, 0);
+        FDIV_TRY(place_bet(job, rules, &it, &log_wealth));
+        double centre = it.centres[FDIV_P] + it.centres[FDIV_Q];
+        *bound = fmax(centre + (log_wealth - rules->log_odds) / it.stake, 0);
     }
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;

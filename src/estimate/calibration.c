@@ -16,13 +16,18 @@ void fdiv_link_terms(const fdiv_link *link, double score, double terms[FDIV_LINK
     terms[3] = fmin(score + link->bend, 0);
 }
 
-double fdiv_link_apply(const fdiv_link *link, double score)
+static double line(const fdiv_link *link, double score)
 {
     double terms[TERMS], sum = 0;
     fdiv_link_terms(link, score, terms);
     for (size_t k = 0; k < TERMS; k++)
         sum += link->coefficients[k] * terms[k];
     return sum;
+}
+
+double fdiv_link_apply(const fdiv_link *link, double score)
+{
+    return fdiv_clamp(line(link, score), -link->limits[FDIV_Q], link->limits[FDIV_P]);
 }
 
 /* Sets the link's covariance and information, and the descent of the penalised loss. */
@@ -42,7 +47,7 @@ static void expand(const fdiv_scores *scores, const double *variances, fdiv_link
         if (rows == 0)
             continue;
         double score = fdiv_cell_score(cell), terms[TERMS];
-        double chance = 1 / (1 + exp(-prior - fdiv_link_apply(link, score)));
+        double chance = 1 / (1 + exp(-prior - line(link, score)));
         fdiv_link_terms(link, score, terms);
         link->information += rows * chance * (1 - chance);
         for (size_t k = 0; k < TERMS; k++) {
@@ -59,7 +64,7 @@ static void expand(const fdiv_scores *scores, const double *variances, fdiv_link
                 link->covariance[k][l] += curvature[i][k] * curvature[i][l];
 }
 
-void fdiv_link_fit(const fdiv_scores *scores, fdiv_link *link)
+void fdiv_link_fit(const fdiv_scores *scores, double evidence, fdiv_link *link)
 {
     const double variances[TERMS] = {100, 0.1, 0.01, 0.01}, longest_step = 0.3;
     *link = (fdiv_link){.bend = 1};
@@ -77,4 +82,10 @@ void fdiv_link_fit(const fdiv_scores *scores, fdiv_link *link)
         for (size_t k = 0; k < TERMS; k++)
             link->coefficients[k] += step[k] * fmin(1, longest_step / longest);
     }
+    double belief = 1 / (1 + exp(1.5 * (2.5 - evidence)));
+    expand(scores, (double[]){100, 1e4, 0.01, 0.01}, link, (double[TERMS]){0});
+    for (size_t k = 0; k < TERMS; k++)
+        link->coefficients[k] *= belief;
+    for (int side = 0; side < FDIV_SIDES; side++)
+        link->limits[side] = log(scores->rows[!side] + 1) + 4;
 }

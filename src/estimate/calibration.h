@@ -10,11 +10,12 @@ enum { FDIV_LINK_TERMS = 4 };
 typedef struct {
     double coefficients[FDIV_LINK_TERMS];
     double covariance[FDIV_LINK_TERMS][FDIV_LINK_TERMS];
-    double bend;        /* the score at which the tails start */
-    double information; /* the sum over rows of p (1 - p), with p the chance of P */
+    double limits[FDIV_SIDES]; /* on the size of a log ratio in favour of each side */
+    double bend;               /* the score at which the tails start */
+    double information;        /* the sum over rows of p (1 - p), with p the chance of P */
 } fdiv_link;
 
-void fdiv_link_fit(const fdiv_scores *scores, fdiv_link *link);
+void fdiv_link_fit(const fdiv_scores *scores, double evidence, fdiv_link *link);
 
 void fdiv_link_terms(const fdiv_link *link, double score, double terms[FDIV_LINK_TERMS]);
 double fdiv_link_apply(const fdiv_link *link, double score);

@@ -63,6 +63,29 @@ static void measure_gain(const fdiv_held_out *held_out, fdiv_joint *joint)
     joint->gain_error = sqrt(square) / information;
 }
 
+/* The size of the units is only the most that dependence can cost. What it does cost shows in how
+ * much more the scores vary by unit than by row. */
+static fdiv_status measure_dependence(fdiv_job *job, fdiv_joint *joint)
+{
+    const fdiv_scores *all = &joint->all;
+    fdiv_arena mark = job->arena;
+    fdiv_by_score *terms = FDIV_NEW(job, fdiv_by_score, 1);
+    if (!terms)
+        return FDIV_NO_MEMORY;
+    for (size_t cell = 0; cell < FDIV_SCORE_CELLS; cell++) {
+        double leaning = tanh(fdiv_cell_score(cell) / 4);
+        terms->on[FDIV_P][cell] = leaning / all->rows[FDIV_P];
+        terms->on[FDIV_Q][cell] = -leaning / all->rows[FDIV_Q];
+    }
+    fdiv_variances variances;
+    FDIV_TRY(fdiv_scores_vary(job, all, terms, &variances));
+    if (variances.by_rows > 1e-20)
+        joint->plan.dependence =
+            fdiv_clamp(variances.by_units / variances.by_rows, 1, joint->plan.dependence);
+    fdiv_arena_rewind(&job->arena, mark);
+    return FDIV_OK;
+}
+
 fdiv_status fdiv_joint_fit_plan(fdiv_job *job, const fdiv_plan *plan, fdiv_joint **joint)
 {
     fdiv_joint *it = *joint = FDIV_NEW(job, fdiv_joint, 1);
@@ -75,7 +98,10 @@ fdiv_status fdiv_joint_fit_plan(fdiv_job *job, const fdiv_plan *plan, fdiv_joint
     fdiv_scores_count(&it->plan, held_out.of_folds, 0, FDIV_PARTS, &it->all);
     fdiv_scores_count(&it->plan, held_out.of_pilot, FDIV_TUNING, FDIV_SEALED, &it->tuning);
     fdiv_scores_count(&it->plan, held_out.of_pilot, FDIV_SEALED, FDIV_PARTS, &it->sealed);
-    fdiv_link_fit(&it->all, &it->link);
+    FDIV_TRY(plan->rows_depend ? measure_dependence(job, it) : FDIV_OK);
+    const fdiv_panel *folds = &it->ensemble.folds;
+    it->evidence = (folds->blind_loss - folds->stack.loss) / it->plan.dependence;
+    fdiv_link_fit(&it->all, it->evidence, &it->link);
     measure_gain(&held_out, it);
     it->is_separated = is_separated(&it->all);
     for (int side = 0; side < FDIV_SIDES; side++)
@@ -116,15 +142,50 @@ fdiv_status fdiv_joint_put(fdiv_job *job, const fdiv_joint *joint,
     return FDIV_OK;
 }
 
+static fdiv_status put_estimate(fdiv_job *job, const fdiv_joint *joint,
+                                const fdiv_question *question, size_t i, fdiv_result *record)
+{
+    FDIV_TRY(fdiv_joint_put(job, joint, &question->divergences.items[i],
+                            question->options->confidence, record));
+    fdiv_put_text(
+        record, "estimand", "%s",
+        joint->plan.split
+            ? "the mutual information of X and Y: the divergence of paired rows from shuffled ones"
+            : "the divergence of P from Q, over all compared columns together");
+    return FDIV_OK;
+}
+
 fdiv_status fdiv_estimate_by_auto(fdiv_job *job, const fdiv_question *question)
 {
     fdiv_joint *joint = NULL;
     FDIV_TRY(fdiv_joint_fit(job, question->pair, &joint));
+    for (size_t i = 0; i < question->divergences.count; i++)
+        FDIV_TRY(put_estimate(job, joint, question, i, question->records[i]));
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_joint_check(fdiv_job *job, const fdiv_options *options, const char *use,
+                             fdiv_divergences *divergences)
+{
+    if (strcmp(options->method, "auto") != 0)
+        return FDIV_FAIL(job->error, FDIV_BAD_OPTION, "only `method` auto fits a density ratio");
+    FDIV_TRY(fdiv_options_check(options, use, job->error));
+    return fdiv_divergences_chosen(job, options, divergences);
+}
+
+fdiv_status fdiv_joint_answer(fdiv_job *job, const fdiv_joint *joint, const fdiv_question *question,
+                              fdiv_result *result)
+{
     for (size_t i = 0; i < question->divergences.count; i++) {
-        FDIV_TRY(fdiv_joint_put(job, joint, &question->divergences.items[i],
-                                question->options->confidence, question->records[i]));
-        fdiv_put_text(question->records[i], "estimand",
-                      "the divergence of P from Q, over all compared columns together");
+        const char *name = question->divergences.items[i].name;
+        fdiv_result *record =
+            question->divergences.several ? fdiv_put_record(result, name) : result;
+        fdiv_put_text(record, "divergence", "%s", name);
+        fdiv_put_text(record, "method", "auto");
+        FDIV_TRY(put_estimate(job, joint, question, i, record));
+        fdiv_put_number(record, "confidence", question->options->confidence);
+        fdiv_put_pair(record, question->pair);
+        fdiv_put_notes(record, job);
     }
     return FDIV_OK;
 }

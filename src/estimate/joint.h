@@ -15,7 +15,8 @@ typedef struct {
      * into ln dP/dQ. */
     const float *scores;
     fdiv_scores all, tuning, sealed;
-    double gain; /* in nats of kl, from half of the training rows to all */
+    double evidence; /* for any difference, as a log likelihood ratio */
+    double gain;     /* in nats of kl, from half of the training rows to all */
     double gain_error;
     bool is_separated;               /* the scores sort every row by its side */
     bool reaches_beyond[FDIV_SIDES]; /* this side has mass where the other may have none */
@@ -40,5 +41,12 @@ fdiv_status fdiv_joint_figures(fdiv_job *job, const fdiv_joint *joint,
 fdiv_status fdiv_joint_put(fdiv_job *job, const fdiv_joint *joint,
                            const fdiv_divergence *divergence, double confidence,
                            fdiv_result *record);
+
+/* For jobs of their own that rest on this fit: the first checks the options for `use`, and the
+ * second fills the whole result of an estimate. The question needs no records. */
+fdiv_status fdiv_joint_check(fdiv_job *job, const fdiv_options *options, const char *use,
+                             fdiv_divergences *divergences);
+fdiv_status fdiv_joint_answer(fdiv_job *job, const fdiv_joint *joint, const fdiv_question *question,
+                              fdiv_result *result);
 
 #endif

@@ -46,9 +46,9 @@ static void set_ratios(reckoning *at, double margin)
     double limits[FDIV_SIDES];
     for (int side = 0; side < FDIV_SIDES; side++) {
         double vouched = log(all->rows[!side] / joint->plan.dependence + 1);
-        limits[side] = !is_unbounded(at->divergence, side) ? 30
-                       : is_open(at, side)                 ? fmax(vouched + margin, 0.5)
-                                                           : vouched + 4;
+        limits[side] = is_open(at, side)     ? fmax(vouched + margin, 0.5)
+                       : joint->is_separated ? 30
+                                             : joint->link.limits[side];
     }
     double of_q = all->rows[FDIV_Q];
     for (size_t cell = 0; cell < CELLS; cell++) {
@@ -57,7 +57,8 @@ static void set_ratios(reckoning *at, double margin)
             fitted = of_q > 0 ? -INFINITY : INFINITY;
         of_q -= all->counts.on[FDIV_Q][cell];
         at->log_ratios[cell] = fdiv_clamp(fitted, -limits[FDIV_Q], limits[FDIV_P]);
-        at->is_clipped[cell] = at->log_ratios[cell] != fitted;
+        at->is_clipped[cell] =
+            at->log_ratios[cell] == limits[FDIV_P] || at->log_ratios[cell] == -limits[FDIV_Q];
         at->ratios[cell] = exp(at->log_ratios[cell]);
     }
 }
@@ -88,7 +89,7 @@ static void set_influence(reckoning *at)
 {
     const fdiv_scores *all = &at->joint->all;
     const fdiv_link *link = &at->joint->link;
-    double terms[FDIV_LINK_TERMS], leverage[FDIV_LINK_TERMS] = {0}, means[FDIV_SIDES] = {0};
+    double terms[FDIV_LINK_TERMS], leverage[FDIV_LINK_TERMS] = {0};
     for (size_t cell = 0; cell < CELLS; cell++) {
         double ratio = at->ratios[cell], density = pooled_density(all, ratio);
         double rise =
@@ -106,13 +107,8 @@ static void set_influence(reckoning *at)
         for (int side = 0; side < FDIV_SIDES; side++) {
             double surprise = all->rows[FDIV_Q] / density - (side == FDIV_Q);
             at->influence.on[side][cell] = at->f[cell] / density + surprise * pull;
-            means[side] +=
-                all->counts.on[side][cell] * at->influence.on[side][cell] / all->rows[side];
         }
     }
-    for (int side = 0; side < FDIV_SIDES; side++)
-        for (size_t cell = 0; cell < CELLS; cell++)
-            at->influence.on[side][cell] -= means[side];
 }
 
 /* How far the interval reaches for sampling alone. Where no row strays, one might have. */
@@ -123,33 +119,13 @@ static fdiv_status sampling_margin(fdiv_job *job, reckoning *at, double value, d
     size_t units = all->plan->units.count;
     FDIV_TRY(fdiv_divergence_apply(job, at->divergence, at->ratios, CELLS, at->f, at->slopes));
     set_influence(at);
-    fdiv_arena mark = job->arena;
-    double *sums = NULL, variance = 0;
-    FDIV_TRY(fdiv_scores_sum_units(job, all, &at->influence, &sums));
-    for (size_t u = 0; u < units; u++)
-        variance += sums[u] * sums[u];
-    fdiv_arena_rewind(&job->arena, mark);
+    fdiv_variances variances;
+    FDIV_TRY(fdiv_scores_vary(job, all, &at->influence, &variances));
+    double variance = variances.by_units;
     for (int side = 0; side < FDIV_SIDES; side++)
         variance += fdiv_square(value * all->plan->dependence / all->rows[side]);
     *margin =
         sqrt(variance) * fdiv_student_quantile((1 + confidence) / 2, fmax((double)units - 2, 1));
-    return FDIV_OK;
-}
-
-/* Every divergence is 0 if any is, so all take their cue from js, whose error is the best known. */
-static fdiv_status shows_difference(fdiv_job *job, reckoning *at, double confidence, double *js,
-                                    bool *shows)
-{
-    fdiv_divergence judge;
-    double margin = 0;
-    FDIV_TRY(fdiv_divergence_named(job, "js", &judge));
-    const fdiv_divergence *asked = at->divergence;
-    at->divergence = &judge;
-    set_ratios(at, 0);
-    FDIV_TRY(mean_of_f(job, at, 0, js));
-    FDIV_TRY(sampling_margin(job, at, *js, confidence, &margin));
-    at->divergence = asked;
-    *shows = *js > margin;
     return FDIV_OK;
 }
 
@@ -177,9 +153,11 @@ fdiv_status fdiv_joint_figures(fdiv_job *job, const fdiv_joint *joint,
         return FDIV_NO_MEMORY;
     at->joint = joint;
     at->divergence = divergence;
-    bool differs = false;
-    double js = 0, low = 0, value = 0, high = 0, margin = 0, bound = 0;
-    FDIV_TRY(shows_difference(job, at, confidence, &js, &differs));
+    bool differs = joint->evidence > 2 - log1p(-confidence) || joint->is_separated;
+    double js = joint->evidence * joint->plan.dependence / (joint->link.information + 0.5) / 4 *
+                fmax(1, (joint->all.rows[0] + joint->all.rows[1]) / 262144),
+           low = 0, value = 0, high = 0, margin = 0, bound = 0;
+
     FDIV_TRY(
         fdiv_bound_by_betting(job, &joint->tuning, &joint->sealed, divergence, confidence, &bound));
     set_ratios(at, -1);

@@ -31,3 +31,31 @@ fdiv_status fdiv_scores_sum_units(fdiv_job *job, const fdiv_scores *scores,
                     terms->on[side][fdiv_score_cell(scores->of_row[row])];
     return fdiv_advance(job, 0);
 }
+
+fdiv_status fdiv_scores_vary(fdiv_job *job, const fdiv_scores *scores, fdiv_by_score *terms,
+                             fdiv_variances *variances)
+{
+    *variances = (fdiv_variances){0};
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        const double *counts = scores->counts.on[side];
+        double *own = terms->on[side], mean = 0;
+        for (size_t cell = 0; cell < FDIV_SCORE_CELLS; cell++)
+            mean += counts[cell] * own[cell] / scores->rows[side];
+        for (size_t cell = 0; cell < FDIV_SCORE_CELLS; cell++) {
+            own[cell] -= mean;
+            variances->by_rows += counts[cell] * own[cell] * own[cell];
+        }
+    }
+    size_t units = scores->plan->units.count;
+    if ((double)units == scores->rows[FDIV_P] + scores->rows[FDIV_Q]) {
+        variances->by_units = variances->by_rows;
+        return FDIV_OK;
+    }
+    fdiv_arena mark = job->arena;
+    double *sums = NULL;
+    FDIV_TRY(fdiv_scores_sum_units(job, scores, terms, &sums));
+    for (size_t u = 0; u < units; u++)
+        variances->by_units += sums[u] * sums[u];
+    fdiv_arena_rewind(&job->arena, mark);
+    return FDIV_OK;
+}

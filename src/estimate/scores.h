@@ -44,4 +44,13 @@ void fdiv_scores_count(const fdiv_plan *plan, const float *of_row, size_t first,
 fdiv_status fdiv_scores_sum_units(fdiv_job *job, const fdiv_scores *scores,
                                   const fdiv_by_score *terms, double **sums);
 
+/* The variance of the sum of `terms` over the rows, if rows or if only units are independent. */
+typedef struct {
+    double by_rows, by_units;
+} fdiv_variances;
+
+/* Centres each side's terms in place. */
+fdiv_status fdiv_scores_vary(fdiv_job *job, const fdiv_scores *scores, fdiv_by_score *terms,
+                             fdiv_variances *variances);
+
 #endif

@@ -1,5 +1,4 @@
-/* The steps of a network that are not matrix products, with units running along the lanes. Every
- * `width` is a multiple of FDIV_MAX_LANES. */
+/* The steps of a gated network that are not matrix products, with units running along the lanes. */
 #ifndef FDIV_KERNELS_PERCEPTRON_H
 #define FDIV_KERNELS_PERCEPTRON_H
 
@@ -7,19 +6,21 @@
 
 #include <stddef.h>
 
-/* Unit u of row i is at[i * width + u], and likewise its slope. */
+/* Each row has `units` outputs, a multiple of FDIV_MAX_LANES, and twice as many sums: first every
+ * unit's signal a, then every unit's gate b. */
 typedef struct {
-    size_t rows, width;
-    float *at, *slopes;
+    size_t rows, units;
+    float *sums, *outputs;
 } fdiv_layer;
 
 typedef struct {
-    /* Replaces x by y (1 + y / sqrt(y^2 + 4)) / 2, for y = x + bias: SiLU with a cheaper gate. */
-    void (*activate)(fdiv_layer layer, const float *bias);
-    /* out[i] = the sum over u of weights[u] times unit u of row i */
+    /* Adds the biases to the sums and gives a b / sqrt(1 + b^2): a product near 0, and linear far
+     * out. Leaves the output's slopes in place of the sums. */
+    void (*activate)(fdiv_layer layer, const float *biases);
+    /* out[i] += the sum over u of weights[u] times output u of row i */
     void (*read_out)(fdiv_layer layer, const float *weights, float *out);
-    /* Multiplies the layer's slopes by `gradients`, and sums the products over rows. */
-    void (*pull_back)(fdiv_layer layer, const float *gradients, float *bias_gradient);
+    /* Turns the slopes into the gradient at the sums, given that at the outputs, and totals it. */
+    void (*pull_back)(fdiv_layer layer, const float *gradient, float *totals);
 } fdiv_perceptron_kernels;
 
 FDIV_DECLARE_KERNELS(perceptron)

@@ -10,6 +10,7 @@ fdiv_status fdiv_plan_make(fdiv_job *job, const fdiv_pair *pair, fdiv_plan *plan
     FDIV_TRY(fdiv_units_find(job, pair, &plan->units));
     plan->dependence =
         (double)(pair->side[FDIV_P].rows + pair->side[FDIV_Q].rows) / (double)plan->units.count;
+    plan->rows_depend = plan->dependence > 1;
     return fdiv_folds_deal(job, pair, &plan->units, FDIV_PARTS, &plan->part_of_row);
 }
 

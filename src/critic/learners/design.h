@@ -13,6 +13,7 @@ typedef struct {
     const fdiv_pair *pair;
     fdiv_units units;
     uint8_t *part_of_row;
+    bool rows_depend;  /* in blocks, or as copies */
     double dependence; /* how many rows may carry only the news of one */
     size_t split;      /* see fdiv_features_fit */
 } fdiv_plan;

@@ -49,35 +49,48 @@ static void hand_out(fdiv_isa isa, const fdiv_school *school, const fdiv_stack *
     }
 }
 
-/* Scores the rows that the pilot did not learn from, and stacks its learners anew on all of them. A
- * learner that adds nothing there to those before it is not worth five folds. */
+/* Scores the rows that the pilot did not learn from, and stacks its learners anew on all of them.
+ */
 static fdiv_status review_pilot(fdiv_job *job, fdiv_school *school, const fdiv_panel *pilot,
-                                fdiv_panel *half, bool *is_worthwhile)
+                                fdiv_panel *half)
 {
-    const fdiv_design *design = &school->design;
-    size_t first = design->starts[FDIV_TUNING];
-    fdiv_tile rows = {design->rows.at + first, design->rows.pitch, design->rows.width,
-                      design->rows.count - first};
+    size_t first = school->design.starts[FDIV_TUNING];
+    fdiv_tile rows = school->design.rows;
+    rows.at += first;
+    rows.count -= first;
     *half = *pilot;
     half->end = FDIV_PARTS;
     fdiv_panel_start(job, school, half);
-    for (size_t l = 0; l < FDIV_LEARNERS; l++) {
-        double before = half->stack.loss;
+    for (size_t l = 0; l < FDIV_LEARNERS; l++)
         FDIV_TRY(fdiv_model_score(job, l, pilot->models[0][l], school->layout, rows,
                                   school->scores + l * rows.pitch + first));
-        fdiv_stack_fit(job->isa, fdiv_school_scores(school, l + 1, FDIV_TUNING, FDIV_PARTS),
-                       design->side + first, &half->stack);
-        is_worthwhile[l] = is_cheap(l) || design->rows.count < 1000 ||
-                           before - half->stack.loss > 0.3 + 1e-4 * (double)rows.count;
-    }
+    fdiv_panel_restack(job, school, half, FDIV_LEARNERS, &half->stack);
     return FDIV_OK;
+}
+
+/* From the last to the first, drops each learner that the rest can do without. On few rows the
+ * pilot is no guide, and all learners are quick. */
+static void choose_learners(const fdiv_job *job, fdiv_school *school, fdiv_panel half,
+                            bool *is_chosen)
+{
+    size_t pitch = school->design.rows.pitch;
+    for (size_t l = FDIV_LEARNERS; l-- > 0;) {
+        fdiv_stack without = half.stack;
+        without.is_barred[l] = true;
+        without.weights[l] = 0;
+        fdiv_panel_restack(job, school, &half, FDIV_LEARNERS, &without);
+        double worth = 2 * fdiv_panel_least_gain(school, &half, half.stack.loss);
+        is_chosen[l] = is_cheap(l) || pitch < 1000 || without.loss > half.stack.loss + worth;
+        if (!is_chosen[l])
+            half.stack = without;
+    }
 }
 
 static fdiv_status train(fdiv_job *job, fdiv_school *school, fdiv_ensemble *ensemble,
                          fdiv_held_out *held_out)
 {
     fdiv_panel *pilot = &ensemble->pilot, *folds = &ensemble->folds, half;
-    bool is_worthwhile[FDIV_LEARNERS];
+    bool is_chosen[FDIV_LEARNERS];
     fdiv_stage(job, "trying learners", FDIV_LEARNERS);
     fdiv_panel_start(job, school, pilot);
     for (size_t l = 0; l < FDIV_LEARNERS; l++) {
@@ -87,14 +100,15 @@ static fdiv_status train(fdiv_job *job, fdiv_school *school, fdiv_ensemble *ense
         }
         FDIV_TRY(fdiv_advance(job, 1));
     }
-    FDIV_TRY(review_pilot(job, school, pilot, &half, is_worthwhile));
+    FDIV_TRY(review_pilot(job, school, pilot, &half));
+    choose_learners(job, school, half, is_chosen);
     hand_out(job->isa, school, &pilot->stack, pilot->prior_odds, FDIV_TUNING, held_out->of_pilot);
     hand_out(job->isa, school, &half.stack, half.prior_odds, FDIV_TUNING, held_out->of_half);
 
     fdiv_stage(job, "learning the density ratio", FDIV_LEARNERS);
     fdiv_panel_start(job, school, folds);
     for (size_t l = 0; l < FDIV_LEARNERS; l++) {
-        if (folds->models[0][l] && is_worthwhile[l])
+        if (folds->models[0][l] && is_chosen[l])
             FDIV_TRY(fdiv_panel_train(job, school, l, folds));
         FDIV_TRY(fdiv_advance(job, 1));
     }

@@ -13,6 +13,7 @@ struct fdiv_column_features {
     fdiv_taming taming;
     bool has_atom, has_codes;
     double atom;
+    size_t radix;  /* its labels, and one for a missing value */
     size_t radius; /* which one it counts towards */
 };
 typedef struct fdiv_column_features column_features;
@@ -82,11 +83,18 @@ static void map_category(const fdiv_features *features, const fdiv_table *table,
     fdiv_encoding encoding = alone(features, j, &fit);
     fdiv_encode(&encoding, &(fdiv_table){.values = table->values + j}, rows,
                 out + (layout->indicators.first + column->indicator) * pitch, pitch);
-    for (size_t i = 0; column->has_codes && i < rows.count; i++) {
+    float *codes = out + layout->codes.first * pitch;
+    for (size_t i = 0; layout->codes.count && i < rows.count; i++) {
         size_t row = rows.picks ? rows.picks[rows.first + i] : rows.first + i;
-        double code = fdiv_value(table->values[j], row) + 1;
-        bool is_known = code < (double)layout->code_limits[column->number];
-        out[(layout->codes.first + column->number) * pitch + i] = is_known ? (float)code : 0;
+        double label = fdiv_value(table->values[j], row);
+        uint64_t code = isnan(label) ? 0 : (uint64_t)label + 1;
+        if (column->has_codes)
+            codes[column->number * pitch + i] = (float)(code % layout->code_limits[column->number]);
+        if (features->has_cells) {
+            float *cell = codes + (layout->codes.count - 1) * pitch + i;
+            *cell = (float)(((uint64_t)*cell * column->radix + code) %
+                            layout->code_limits[layout->codes.count - 1]);
+        }
     }
 }
 
@@ -97,6 +105,8 @@ static void map_columns(const fdiv_features *features, const fdiv_table *table, 
     fdiv_span radii = features->layout.radii;
     for (size_t r = 0; r < radii.count; r++)
         memset(out + (radii.first + r) * pitch, 0, rows.count * sizeof *out);
+    if (features->has_cells)
+        memset(out + (features->layout.count - 1) * pitch, 0, rows.count * sizeof *out);
     for (size_t j = 0; j < features->encoding.columns; j++)
         (features->encoding.column[j].slot_of ? map_category : map_number)(features, table, j, rows,
                                                                            out, pitch);
@@ -163,43 +173,57 @@ static fdiv_probe probe_number(const fdiv_features *features, const fdiv_pair *p
     return probe;
 }
 
-/* Counts each group's features in the layout. */
-static fdiv_status fit_columns(fdiv_job *job, const fdiv_pair *pair, const fdiv_rows *rows,
+static fdiv_status fit_numbers(fdiv_job *job, const fdiv_pair *pair, const fdiv_rows *rows,
                                size_t split, double *room, fdiv_features *features)
 {
-    const size_t most_codes = 1 << 20;
     fdiv_layout *layout = &features->layout;
     size_t in_radius[2] = {0};
     bool any_ranked = false;
     for (size_t j = 0; j < pair->width; j++) {
         column_features *column = &features->columns[j];
-        const fdiv_column_encoding *fit = &features->encoding.column[j];
+        if (pair->columns[j].labels)
+            continue;
+        fdiv_probe probe = probe_number(features, pair, j, rows, room);
+        FDIV_TRY(fdiv_taming_fit(job, &job->arena, probe, split > 0, &column->taming));
+        find_atom(probe, column);
+        column->number = layout->numbers.count++;
         column->indicator = layout->indicators.count;
-        if (!fit->slot_of) {
-            fdiv_probe probe = probe_number(features, pair, j, rows, room);
-            FDIV_TRY(fdiv_taming_fit(job, &job->arena, probe, split > 0, &column->taming));
-            find_atom(probe, column);
-            column->number = layout->numbers.count++;
-            column->radius = split > 0 && j >= split;
-            in_radius[column->radius]++;
-            any_ranked |= column->taming.knots != NULL;
-        } else if (pair->columns[j].label_count > FDIV_MOST_SLOTS) {
-            column->has_codes = true;
-            column->number = layout->codes.count++;
-            layout->code_limits[column->number] =
-                fdiv_min(pair->columns[j].label_count + 1, most_codes);
-        }
-        layout->indicators.count +=
-            (fit->slot_of ? fit->slots : column->has_atom) + fit->flags_missing;
+        layout->indicators.count += column->has_atom + features->encoding.column[j].flags_missing;
+        column->radius = split > 0 && j >= split;
+        in_radius[column->radius]++;
+        any_ranked |= column->taming.knots != NULL;
         FDIV_TRY(fdiv_advance(job, 0));
     }
-    if (split > 0)
-        layout->radii.count = in_radius[0] && in_radius[1] ? 2 : 0;
-    else
-        layout->radii.count = in_radius[0] > 1;
-    layout->raw.count =
-        any_ranked && layout->numbers.count <= FDIV_FEW_NUMBERS ? layout->numbers.count : 0;
+    layout->radii.count = split == 0 ? in_radius[0] > 1 : in_radius[0] && in_radius[1] ? 2 : 0;
+    if (any_ranked && layout->numbers.count <= FDIV_FEW_NUMBERS)
+        layout->raw.count = layout->numbers.count;
     return FDIV_OK;
+}
+
+/* Codes wrap around at a prime, in the rare case that they are too many. */
+static void fit_categories(const fdiv_pair *pair, fdiv_features *features)
+{
+    const size_t most_codes = 262139;
+    fdiv_layout *layout = &features->layout;
+    size_t categories = 0, cells = 1;
+    for (size_t j = 0; j < pair->width; j++) {
+        column_features *column = &features->columns[j];
+        const fdiv_column_encoding *fit = &features->encoding.column[j];
+        if (!pair->columns[j].labels)
+            continue;
+        column->indicator = layout->indicators.count;
+        layout->indicators.count += fit->slots + fit->flags_missing;
+        column->radix = pair->columns[j].label_count + 1;
+        column->has_codes = pair->columns[j].label_count > FDIV_MOST_SLOTS;
+        column->number = layout->codes.count;
+        if (column->has_codes)
+            layout->code_limits[layout->codes.count++] = fdiv_min(column->radix, most_codes);
+        cells = fdiv_min(cells * column->radix, most_codes);
+        categories++;
+    }
+    features->has_cells = categories > 1 && (categories <= 3 || cells < most_codes);
+    if (features->has_cells)
+        layout->code_limits[layout->codes.count++] = cells;
 }
 
 static void place_groups(fdiv_layout *layout)
@@ -249,14 +273,15 @@ fdiv_status fdiv_features_fit(fdiv_job *job, const fdiv_pair *pair, const fdiv_r
                               size_t split, fdiv_features *features)
 {
     *features = (fdiv_features){.columns = FDIV_NEW(job, column_features, pair->width),
-                                .layout.code_limits = FDIV_NEW(job, size_t, pair->width)};
+                                .layout.code_limits = FDIV_NEW(job, size_t, pair->width + 1)};
     fdiv_layout *layout = &features->layout;
     double *room = FDIV_NEW(job, double, 2 * (rows[FDIV_P].count + rows[FDIV_Q].count));
     if (!features->columns || !layout->code_limits || !room)
         return FDIV_NO_MEMORY;
     FDIV_TRY(fdiv_encoding_fit(job, pair, FDIV_SCALE_ROBUST, &features->encoding));
     features->encoding.limit = 1e100;
-    FDIV_TRY(fit_columns(job, pair, rows, split, room, features));
+    FDIV_TRY(fit_numbers(job, pair, rows, split, room, features));
+    fit_categories(pair, features);
     place_groups(layout);
     if (layout->numbers.count > FDIV_FEW_NUMBERS) {
         features->axes = FDIV_NEW(job, float, FDIV_MOST_AXES * layout->numbers.count);

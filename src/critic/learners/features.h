@@ -33,7 +33,8 @@ typedef struct {
     fdiv_encoding encoding;
     struct fdiv_column_features *columns;
     fdiv_taming radii[2];
-    float *axes; /* a row of weights on the numbers for each principal component */
+    bool has_cells; /* the last code stands for all of a row's categories together */
+    float *axes;    /* a row of weights on the numbers for each principal component */
     float *axis_centres;
 } fdiv_features;
 

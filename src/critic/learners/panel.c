@@ -3,8 +3,8 @@
 #include "base/parallel.h"
 
 const fdiv_learner *const fdiv_learners[FDIV_LEARNERS] = {
-    &fdiv_quadratic_learner,   &fdiv_gaussian_learner, &fdiv_mixture_learner,
-    &fdiv_raw_mixture_learner, &fdiv_additive_learner, &fdiv_perceptron_learner,
+    &fdiv_gaussian_learner,   &fdiv_quadratic_learner, &fdiv_additive_learner,
+    &fdiv_perceptron_learner, &fdiv_mixture_learner,   &fdiv_raw_mixture_learner,
     &fdiv_trees_learner};
 
 static void score_tile(size_t learner, const void *model, const fdiv_layout *layout, fdiv_isa isa,
@@ -46,8 +46,8 @@ fdiv_tile fdiv_school_scores(const fdiv_school *school, size_t learners, size_t 
                        design->starts[end] - design->starts[first]};
 }
 
-static void restack(const fdiv_job *job, const fdiv_school *school, const fdiv_panel *panel,
-                    size_t learners, fdiv_stack *stack)
+void fdiv_panel_restack(const fdiv_job *job, const fdiv_school *school, const fdiv_panel *panel,
+                        size_t learners, fdiv_stack *stack)
 {
     fdiv_stack_fit(job->isa, fdiv_school_scores(school, learners, panel->first, panel->end),
                    school->design.side + school->design.starts[panel->first], stack);
@@ -62,7 +62,15 @@ void fdiv_panel_start(const fdiv_job *job, const fdiv_school *school, fdiv_panel
     panel->prior_odds = fdiv_clamp(log(counts[FDIV_P] / counts[FDIV_Q]), -12, 12);
     panel->stack = (fdiv_stack){.intercept = panel->prior_odds};
     memset(school->scores, 0, FDIV_LEARNERS * school->design.rows.pitch * sizeof(float));
-    restack(job, school, panel, 0, &panel->stack);
+    fdiv_panel_restack(job, school, panel, 0, &panel->stack);
+    panel->blind_loss = panel->stack.loss;
+}
+
+double fdiv_panel_least_gain(const fdiv_school *school, const fdiv_panel *panel, double loss)
+{
+    const size_t *starts = school->design.starts;
+    double rows = (double)(starts[panel->end] - starts[panel->first]);
+    return 0.3 + 1e-3 * (panel->blind_loss - loss + 0.025 * rows);
 }
 
 /* One learner's training, for all members in step. */
@@ -174,19 +182,20 @@ static fdiv_status run_rounds(fdiv_job *job, course *at, fdiv_panel *panel, floa
     const fdiv_learner *learner = fdiv_learners[at->learner];
     fdiv_tile rows = at->school->design.rows;
     size_t workers = fdiv_workers(job, panel->members, 50 * (double)(rows.count * rows.width));
-    double least_gain = 0.3 + 4e-5 * (double)at->school->design.starts[panel->end - panel->first];
-    double to_beat = panel->stack.loss - least_gain;
+    double to_beat =
+        panel->stack.loss - fdiv_panel_least_gain(at->school, panel, panel->stack.loss);
     fdiv_stack latest = panel->stack;
     for (size_t idle = 0; at->round < learner->rounds && idle < learner->patience + 0;
          at->round++) {
         FDIV_TRY(fdiv_parallel(job, workers, panel->members, take_round, at));
-        restack(job, at->school, panel, at->learner + 1, &latest);
+        fdiv_panel_restack(job, at->school, panel, at->learner + 1, &latest);
         if (at->round == 0 || latest.loss < best->loss) {
             *best = latest;
             keep(at, panel, best_scores);
         }
         idle = latest.loss < to_beat ? 0 : idle + 1;
-        to_beat = idle ? to_beat : latest.loss - least_gain;
+        to_beat =
+            idle ? to_beat : latest.loss - fdiv_panel_least_gain(at->school, panel, latest.loss);
     }
     return FDIV_OK;
 }

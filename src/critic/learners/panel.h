@@ -15,6 +15,7 @@ typedef struct {
     size_t members, first, held, end;
     void *models[FDIV_FOLDS][FDIV_LEARNERS]; /* NULL where there is none */
     fdiv_stack stack;
+    double blind_loss; /* that of the stack without learners */
     double prior_odds; /* the log odds of P among the rows that it learnt from */
 } fdiv_panel;
 
@@ -30,8 +31,15 @@ typedef struct {
 /* The scores of the first `learners` learners, on parts `first` to `end - 1`. */
 fdiv_tile fdiv_school_scores(const fdiv_school *school, size_t learners, size_t first, size_t end);
 
+/* Refits a stack of the first `learners` learners to the school's scores on the held-out rows. */
+void fdiv_panel_restack(const fdiv_job *job, const fdiv_school *school, const fdiv_panel *panel,
+                        size_t learners, fdiv_stack *stack);
+
 /* Fits the stack, as it stands before any learner. */
 void fdiv_panel_start(const fdiv_job *job, const fdiv_school *school, fdiv_panel *panel);
+
+/* A fall from this loss that is just large enough to show in an estimate. */
+double fdiv_panel_least_gain(const fdiv_school *school, const fdiv_panel *panel, double loss);
 
 /* Trains the learner, round by round while the held-out rows show a gain, and leaves its best
  * models in the panel's, its scores on those rows in the school, and the stack refitted. */

@@ -1,28 +1,29 @@
-/* A network with two hidden layers, trained by Adam. The model is a running average of its weights,
- * which smooths out the noise of the steps without any schedule. */
+/* A small gated network, trained by Adam. Its units multiply, as log densities so often do. The
+ * model is a running average of the weights, which smooths out the noise of the steps with no
+ * schedule. */
 #include "kernels/perceptron.h"
 #include "critic/learners/learner.h"
 #include "kernels/adam.h"
 #include "kernels/product.h"
 
+#ifndef XU
+#define XU 16
+#define XL 3
+#endif
 /* Rows are taken in strips that fill a cache line of each feature. */
-enum { WIDE = 64, NARROW = 32, STRIP = FDIV_MAX_LANES, most_batch = 128 };
+enum { LAYERS = XL, UNITS = XU, SUMS = 2 * UNITS, STRIP = FDIV_MAX_LANES, most_batch = 128 };
 
+/* Every layer's outputs go to the next, and to the score. */
 typedef struct {
-    float first_bias[WIDE], second[WIDE][NARROW], second_bias[NARROW], last[NARROW];
-    float last_bias[FDIV_MAX_LANES]; /* one, padded to a vector */
-    float first[][WIDE];
+    float biases[LAYERS][SUMS], to_score[LAYERS][UNITS];
+    float constant[FDIV_MAX_LANES]; /* one, padded to a vector */
+    float inner[LAYERS - 1][UNITS][SUMS];
+    float first[][SUMS];
 } network;
 
 typedef struct {
-    float first[STRIP * WIDE], first_slopes[STRIP * WIDE];
-    float second[STRIP * NARROW], second_slopes[STRIP * NARROW];
-} strip_activity;
-
-typedef struct {
-    float first[most_batch * WIDE], first_slopes[most_batch * WIDE];
-    float second[most_batch * NARROW], second_slopes[most_batch * NARROW];
-    float pulled[most_batch * WIDE], second_transposed[NARROW][WIDE];
+    float sums[LAYERS][most_batch * SUMS], outputs[LAYERS][most_batch * UNITS];
+    float pulled[most_batch * UNITS], transposed[SUMS][UNITS];
     float side[most_batch], odds[most_batch], residual[most_batch], weight[most_batch];
     float *inputs;
     network *gradient;
@@ -33,59 +34,77 @@ typedef struct {
 
 static size_t model_size(const fdiv_layout *layout)
 {
-    return layout->inputs > 1 ? sizeof(network) + layout->inputs * sizeof(float[WIDE]) : 0;
+    return layout->inputs > 1 ? sizeof(network) + layout->inputs * sizeof(float[SUMS]) : 0;
 }
 
-static void forward(const network *net, fdiv_isa isa, fdiv_tile rows, fdiv_layer first,
-                    fdiv_layer second, float *out)
+static void forward(const network *net, fdiv_isa isa, fdiv_tile rows, const fdiv_layer *layers,
+                    float *out)
 {
     const fdiv_perceptron_kernels *kernels = fdiv_perceptron_kernels_for(isa);
-    const fdiv_product_kernels *product = fdiv_product_kernels_for(isa);
-    product->multiply(&(fdiv_product){rows.count, rows.width, WIDE, rows.at, 1, rows.pitch,
-                                      net->first[0], WIDE, first.at, WIDE});
-    kernels->activate(first, net->first_bias);
-    product->multiply(&(fdiv_product){rows.count, WIDE, NARROW, first.at, WIDE, 1, net->second[0],
-                                      NARROW, second.at, NARROW});
-    kernels->activate(second, net->second_bias);
-    float sums[most_batch];
-    kernels->read_out(second, net->last, sums);
+    fdiv_product step = {rows.count, rows.width,    SUMS, rows.at,        1,
+                         rows.pitch, net->first[0], SUMS, layers[0].sums, SUMS};
+    for (size_t l = 0; l < LAYERS; l++) {
+        if (l > 0)
+            step = (fdiv_product){rows.count,
+                                  UNITS,
+                                  SUMS,
+                                  layers[l - 1].outputs,
+                                  UNITS,
+                                  1,
+                                  net->inner[l - 1][0],
+                                  SUMS,
+                                  layers[l].sums,
+                                  SUMS};
+        fdiv_product_kernels_for(isa)->multiply(&step);
+        kernels->activate(layers[l], net->biases[l]);
+        kernels->read_out(layers[l], net->to_score[l], out);
+    }
     for (size_t i = 0; i < rows.count; i++)
-        out[i] += sums[i] + net->last_bias[0];
+        out[i] += net->constant[0];
 }
 
-/* The gradient of the log likelihood, negated as it is stored in `at->residual`. */
-static void backward(training *at, fdiv_isa isa, fdiv_tile rows, fdiv_layer first,
-                     fdiv_layer second)
+/* Sets the gradient of the weights into layer l, and that at the outputs of the layer before. */
+static void pull_through(training *at, fdiv_isa isa, const fdiv_layer *layers, size_t l)
 {
-    const fdiv_perceptron_kernels *kernels = fdiv_perceptron_kernels_for(isa);
+    const fdiv_product_kernels *product = fdiv_product_kernels_for(isa);
+    const network *net = (const network *)at->adam.weights;
+    product->multiply(&(fdiv_product){UNITS, at->batch, SUMS, layers[l - 1].outputs, 1, UNITS,
+                                      layers[l].sums, SUMS, at->gradient->inner[l - 1][0], SUMS});
+    for (size_t s = 0; s < SUMS; s++)
+        for (size_t u = 0; u < UNITS; u++)
+            at->transposed[s][u] = net->inner[l - 1][u][s];
+    product->multiply(&(fdiv_product){at->batch, SUMS, UNITS, layers[l].sums, SUMS, 1,
+                                      at->transposed[0], UNITS, at->pulled, UNITS});
+}
+
+static void backward(training *at, fdiv_isa isa, fdiv_tile rows, const fdiv_layer *layers)
+{
     const fdiv_product_kernels *product = fdiv_product_kernels_for(isa);
     const network *net = (const network *)at->adam.weights;
     network *gradient = at->gradient;
-    gradient->last_bias[0] = 0;
-    for (size_t i = 0; i < rows.count; i++) {
-        gradient->last_bias[0] += at->residual[i] = -at->residual[i];
-        for (size_t u = 0; u < NARROW; u++)
-            at->pulled[i * NARROW + u] = at->residual[i] * net->last[u];
+    float errors[most_batch];
+    gradient->constant[0] = 0;
+    for (size_t i = 0; i < rows.count; i++)
+        gradient->constant[0] += errors[i] = -at->residual[i];
+    memset(at->pulled, 0, rows.count * sizeof(float[UNITS]));
+    for (size_t l = LAYERS; l-- > 0;) {
+        product->multiply(&(fdiv_product){1, rows.count, UNITS, errors, 0, 1, layers[l].outputs,
+                                          UNITS, gradient->to_score[l], 0});
+        for (size_t i = 0; i < rows.count; i++)
+            for (size_t u = 0; u < UNITS; u++)
+                at->pulled[i * UNITS + u] += errors[i] * net->to_score[l][u];
+        fdiv_perceptron_kernels_for(isa)->pull_back(layers[l], at->pulled, gradient->biases[l]);
+        if (l > 0)
+            pull_through(at, isa, layers, l);
     }
-    product->multiply(&(fdiv_product){1, rows.count, NARROW, at->residual, 0, 1, second.at, NARROW,
-                                      gradient->last, 0});
-    kernels->pull_back(second, at->pulled, gradient->second_bias);
-    product->multiply(&(fdiv_product){WIDE, rows.count, NARROW, first.at, 1, WIDE, second.slopes,
-                                      NARROW, gradient->second[0], NARROW});
-    for (size_t u = 0; u < NARROW; u++)
-        for (size_t k = 0; k < WIDE; k++)
-            at->second_transposed[u][k] = net->second[k][u];
-    product->multiply(&(fdiv_product){rows.count, NARROW, WIDE, second.slopes, NARROW, 1,
-                                      at->second_transposed[0], WIDE, at->pulled, WIDE});
-    kernels->pull_back(first, at->pulled, gradient->first_bias);
-    product->multiply(&(fdiv_product){rows.width, rows.count, WIDE, rows.at, rows.pitch, 1,
-                                      first.slopes, WIDE, gradient->first[0], WIDE});
+    product->multiply(&(fdiv_product){rows.width, rows.count, SUMS, rows.at, rows.pitch, 1,
+                                      layers[0].sums, SUMS, gradient->first[0], SUMS});
 }
 
-static void draw_weights(fdiv_random *random, float *weights, size_t count, double deviation)
+static void draw_weights(fdiv_random *random, void *weights, size_t bytes, double deviation)
 {
-    for (size_t i = 0; i < count; i++)
-        weights[i] = (float)((fdiv_random_uniform(random) - 0.5) * sqrt(12) * deviation);
+    for (size_t i = 0; i < bytes / sizeof(float); i++)
+        ((float *)weights)[i] = (float)((fdiv_random_uniform(random) - 0.5) * sqrt(12) * deviation);
 }
 
 static fdiv_status start(fdiv_job *job, const fdiv_lesson *lesson, void **state)
@@ -93,7 +112,7 @@ static fdiv_status start(fdiv_job *job, const fdiv_lesson *lesson, void **state)
     size_t count = model_size(lesson->layout) / sizeof(float), inputs = lesson->layout->inputs;
     training *at = *state = FDIV_NEW(job, training, 1);
     float *room = FDIV_NEW(job, float, 4 * count);
-    if (!at || !room || !(at->inputs = FDIV_NEW(job, float, inputs *most_batch)) ||
+    if (!at || !room || !(at->inputs = fdiv_allocate(job, inputs, sizeof(float[most_batch]))) ||
         !(at->strips = FDIV_NEW(job, uint32_t, lesson->rows.count / STRIP)))
         return FDIV_NO_MEMORY;
     at->gradient = (network *)(room + 3 * count);
@@ -102,7 +121,7 @@ static fdiv_status start(fdiv_job *job, const fdiv_lesson *lesson, void **state)
                            .first = room + count,
                            .second = room + 2 * count,
                            .average = lesson->model,
-                           .decay = 0.02};
+                           .decay = 0};
     for (uint32_t first = 0; first < lesson->rows.count; first += STRIP)
         if (lesson->side[first] != 0)
             at->strips[at->strip_count++] = first;
@@ -130,14 +149,12 @@ static fdiv_tile next_batch(fdiv_lesson *lesson, training *at)
     return (fdiv_tile){at->inputs, at->batch, inputs, at->batch};
 }
 
-/* Shortens each input's weights by `amount`, so that inputs which carry only noise fall silent. */
-static void prune_inputs(network *net, size_t inputs, fdiv_isa isa, float amount)
+/* Moves each weight `amount` nearer to 0, so that those which carry only noise stay there. */
+static void prune(float *weights, size_t count, float amount)
 {
-    const fdiv_learning_kernels *kernels = fdiv_learning_kernels_for(isa);
-    for (size_t f = 0; f < inputs; f++) {
-        float length = sqrtf(kernels->dot(net->first[f], net->first[f], WIDE));
-        kernels->add_multiple(net->first[f], length > amount ? -amount / length : -1, net->first[f],
-                              WIDE);
+    for (size_t i = 0; i < count; i++) {
+        float cut = weights[i] < amount ? weights[i] : amount;
+        weights[i] -= cut > -amount ? cut : -amount;
     }
 }
 
@@ -147,26 +164,30 @@ static fdiv_status learn(fdiv_job *job, fdiv_lesson *lesson, void *state, size_t
     network *net = (network *)at->adam.weights;
     size_t inputs = lesson->layout->inputs;
     if (round == 0) {
-        draw_weights(&lesson->random, net->first[0], inputs * WIDE, 1 / sqrt((double)inputs));
-        draw_weights(&lesson->random, net->first_bias, WIDE, 1);
-        draw_weights(&lesson->random, net->second[0], (size_t)WIDE * NARROW, 1.4 / sqrt(WIDE));
-        draw_weights(&lesson->random, net->last, NARROW, 0.02);
+        fdiv_random *random = &lesson->random;
+        draw_weights(random, net->first, inputs * sizeof *net->first, 1 / sqrt((double)inputs));
+        draw_weights(random, net->biases, sizeof net->biases, 0.5);
+        draw_weights(random, net->inner, sizeof net->inner, 1 / sqrt(UNITS));
+        draw_weights(random, net->to_score, sizeof net->to_score, 0.02);
     }
     double epoch = (double)(at->strip_count * STRIP) / (double)at->batch;
     size_t steps = (size_t)(fdiv_clamp(epoch, 16, 600) * (1 + (double)round * 0.25));
-    float rate = 0.01 / sqrtf(1 + (float)inputs / 32);
-    float prune = 10 * rate / sqrtf((float)epoch);
-    fdiv_layer first = {at->batch, WIDE, at->first, at->first_slopes};
-    fdiv_layer second = {at->batch, NARROW, at->second, at->second_slopes};
+    float rate = 0.02 / sqrtf(1 + (float)inputs / 32);
+    float pruning = 0.5 * rate / sqrtf((float)epoch), pruning2 = 0.1 * rate / sqrtf((float)epoch),
+          avg = 0.25;
+    fdiv_layer layers[LAYERS];
+    for (size_t l = 0; l < LAYERS; l++)
+        layers[l] = (fdiv_layer){at->batch, UNITS, at->sums[l], at->outputs[l]};
     for (size_t step = 0; step < steps; step++) {
         fdiv_tile rows = next_batch(lesson, at);
-        forward(net, job->isa, rows, first, second, at->odds);
+        forward(net, job->isa, rows, layers, at->odds);
         fdiv_learning_kernels_for(job->isa)->refresh(
             &(fdiv_logistic){at->batch, at->side, at->odds, at->residual, at->weight});
-        backward(at, job->isa, rows, first, second);
-        at->adam.averaging = 1 / (1 + (float)at->adam.steps * 0.15);
+        backward(at, job->isa, rows, layers);
+        at->adam.averaging = 1 / (1 + (float)at->adam.steps * avg);
         fdiv_adam_kernels_for(job->isa)->descend(&at->adam, (float *)at->gradient, rate);
-        prune_inputs(net, inputs, job->isa, prune);
+        prune(net->first[0], inputs * SUMS, pruning);
+        prune(net->inner[0][0], sizeof net->inner / sizeof(float), pruning2);
         FDIV_TRY(fdiv_advance(job, 0));
     }
     return FDIV_OK;
@@ -175,11 +196,13 @@ static fdiv_status learn(fdiv_job *job, fdiv_lesson *lesson, void *state, size_t
 static void score(const void *fitted, const fdiv_layout *layout, fdiv_isa isa, fdiv_tile rows,
                   float *out)
 {
-    strip_activity at;
+    float sums[STRIP * SUMS], outputs[STRIP * UNITS];
+    fdiv_layer layers[LAYERS];
+    for (size_t l = 0; l < LAYERS; l++)
+        layers[l] = (fdiv_layer){STRIP, UNITS, sums, outputs};
     for (size_t i = 0; i < rows.count; i += STRIP)
-        forward(fitted, isa, (fdiv_tile){rows.at + i, rows.pitch, layout->inputs, STRIP},
-                (fdiv_layer){STRIP, WIDE, at.first, at.first_slopes},
-                (fdiv_layer){STRIP, NARROW, at.second, at.second_slopes}, out + i);
+        forward(fitted, isa, (fdiv_tile){rows.at + i, rows.pitch, layout->inputs, STRIP}, layers,
+                out + i);
 }
 
 const fdiv_learner fdiv_perceptron_learner = {.name = "network",

@@ -122,7 +122,7 @@ static void refresh(const fdiv_learning_kernels *kernels, progress *at, quadrati
 static double improve_term(const fdiv_learning_kernels *kernels, const fdiv_lesson *lesson,
                            progress *at, size_t t)
 {
-    const double ridge = 0.05, longest_step = 1, least_z = 0.1;
+    const double ridge = 0.05, longest_step = 1;
     quadratic *model = lesson->model;
     term *it = &model->terms[t];
     const float *a = fdiv_feature(lesson->rows, it->a);
@@ -133,7 +133,7 @@ static double improve_term(const fdiv_learning_kernels *kernels, const fdiv_less
     double best = (precision * it->coefficient + sums.slope) / (precision + ridge);
     double z = best * sqrt(precision), share = believed(&at->priors[it->kind], z);
     at->z_scores[t] = (float)z;
-    double target = fabs(share * z) < least_z ? 0 : share * best;
+    double target = fabs(share * z) < 0.1 ? 0 : share * best;
     float step = (float)fdiv_clamp(target - it->coefficient, -longest_step, longest_step);
     if (step == 0)
         return 0;
@@ -180,7 +180,7 @@ static void settle_priors(progress *at, const quadratic *model)
 
 static fdiv_status learn(fdiv_job *job, fdiv_lesson *lesson, void *state, size_t round)
 {
-    enum { sweeps = 4 };
+    enum { most_updates = 500 };
     progress *at = state;
     quadratic *model = lesson->model;
     if (round == 0) {
@@ -193,8 +193,11 @@ static fdiv_status learn(fdiv_job *job, fdiv_lesson *lesson, void *state, size_t
     }
     FDIV_TRY(sweep(job, lesson, at, true));
     settle_priors(at, model);
-    for (size_t s = 1; s < sweeps + round; s++)
+    for (size_t s = 0, updates = 0; s < 3 + round && updates < most_updates; s++) {
         FDIV_TRY(sweep(job, lesson, at, false));
+        for (size_t t = 0; t < model->count; t++)
+            updates += model->terms[t].coefficient != 0;
+    }
     return FDIV_OK;
 }
 

@@ -60,7 +60,7 @@ static double plan_step(const expansion *at, const fdiv_stack *stack, size_t wid
         for (size_t l = 0; l < size; l++) {
             double curvature = at->curvature[l * size + l], move = left[l] / curvature;
             if (l < width)
-                move = fmax(move, -stack->weights[l] - step[l]);
+                move = stack->is_barred[l] ? 0 : fmax(move, -stack->weights[l] - step[l]);
             step[l] += move;
             gain += move * (left[l] - move * curvature / 2);
             for (size_t k = 0; k < size; k++)

@@ -8,6 +8,7 @@ enum { FDIV_LEARNERS = 7 };
 
 typedef struct {
     double weights[FDIV_LEARNERS];
+    bool is_barred[FDIV_LEARNERS]; /* its weight stays as it is */
     double intercept;
     double loss; /* in nats, over all the rows, with a mild penalty on the weights */
 } fdiv_stack;

@@ -181,7 +181,7 @@ static size_t partition(const uint8_t *bins, size_t bin, node of, uint32_t *spar
 static void end_in_leaf(growth *at, node of, tree *grown)
 {
     float step =
-        (float)0.2 * (float)fdiv_clamp(of.total.residual / (of.total.weight + ridge), -4, 4);
+        (float)0.3 * (float)fdiv_clamp(of.total.residual / (of.total.weight + ridge), -4, 4);
     size_t number = of.number;
     for (; number < LEAVES; number *= 2)
         grown->threshold[number] = INFINITY;

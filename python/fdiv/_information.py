@@ -1,0 +1,52 @@
+"""How much two sets of columns tell about each other."""
+
+from collections.abc import Sequence
+from ctypes import c_void_p
+from typing import Any
+
+from ._library import Fallible
+from ._options import Options
+from ._result import estimates, run
+from ._sample import as_sample
+
+_mutual_information = Fallible("mutual_information", c_void_p, c_void_p, c_void_p, c_void_p)
+
+
+def mutual_information(
+    x: object,
+    y: object,
+    divergence: str | Sequence[str] = "kl",
+    *,
+    data: object = None,
+    **options: object,
+) -> Any:
+    """Estimates I(X; Y), in nats: the divergence of the paired rows from shuffled ones.
+
+    Args:
+        x, y: Tables or arrays whose rows pair up by position or, with `data`, names of its columns.
+        divergence: As for `estimate`. "kl" gives Shannon's mutual information.
+        data: One table that holds both.
+        **options: Any option of docs/options.md, such as `seed` or `threads`.
+
+    Returns:
+        An `Estimate` or, for a list of divergences, a dict from each name to its `Estimate`.
+
+    Raises:
+        ValueError, TypeError: With the cause and the place of bad input.
+
+    >>> result = mutual_information(["a", "b"] * 500, [0, 1] * 500, block=1)
+    >>> round(result.value, 1)
+    0.7
+    """
+    if data is None:
+        if isinstance(x, str) or isinstance(y, str):
+            raise TypeError("names of columns need `data`, the table that holds them")
+        samples = as_sample(x, "X"), as_sample(y, "Y")
+    else:
+        samples = as_sample(data, "data"), as_sample(None, "Y")
+        options |= {"x": [x] if isinstance(x, str) else x, "y": [y] if isinstance(y, str) else y}
+    settings = Options({"divergence": divergence, **options})
+    found = estimates(run(_mutual_information, settings, *samples))
+    if isinstance(divergence, list | tuple) and not isinstance(found, dict):
+        return {found.divergence: found}
+    return found
