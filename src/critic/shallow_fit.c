@@ -158,7 +158,10 @@ static void draw_weights(trainer *t)
 {
     const fdiv_shallow *shape = &t->lesson.class.shape;
     double middle = t->lesson.rows->linear ? 0.5 : 0, spread = t->lesson.rows->linear ? 0.3 : 1;
-    double size = shape->relu ? t->lesson.class.inner / 2 / t->lesson.rows->radius * spread : 1.5;
+    /* Among many features a random direction is noise, so there the units start almost straight. */
+    double size = 1.5 * fmin(sqrt(16 / (double)shape->features), 1);
+    if (shape->relu)
+        size = fmin(size, t->lesson.class.inner / 2 / t->lesson.rows->radius * spread);
     float *weights = t->adam.weights;
     for (size_t i = 0; i < shape->width; i++) {
         double bias = size * fdiv_random_normal(&t->random);
@@ -221,52 +224,90 @@ static fdiv_status run_all_epochs(fdiv_job *job, trainer *t, fdiv_shallow_fit *f
     return FDIV_OK;
 }
 
-/* The training objective of the averaged weights, on the checking rows. */
-static fdiv_status check(fdiv_job *job, const trainer *t, double *value)
+typedef struct {
+    float *g;
+    size_t count;
+} scores;
+
+/* Of the averaged weights, on a side's first checking rows. */
+static fdiv_status score_checking_rows(fdiv_job *job, const trainer *t, int side, scores out)
 {
-    const size_t most_rows = 1 << 15;
     const fdiv_shallow_lesson *lesson = &t->lesson;
-    fdiv_objective objective = fdiv_objective_in_training(lesson->objective);
-    double means[FDIV_SIDES] = {0};
-    for (int side = 0; side < FDIV_SIDES; side++) {
-        fdiv_arc arc = fdiv_shallow_arc(lesson->rows, side, lesson->split.checking);
-        size_t count = fdiv_min(arc.count, most_rows);
-        for (size_t done = 0; done < count;) {
-            fdiv_tile tile =
-                fdiv_shallow_tile(lesson->rows, side, arc, done, count - done, t->rooms[0]);
-            const float *g =
-                t->kernels->score(&lesson->class.shape, t->adam.average, tile, t->rooms[0].hidden);
-            for (size_t n = 0; n < tile.end - tile.first; n++, done++)
-                means[side] += fdiv_objective_term(&objective, side, g[n]) / (double)count;
-            FDIV_TRY(fdiv_advance(job, 0));
-        }
+    fdiv_arc arc = fdiv_shallow_arc(lesson->rows, side, lesson->split.checking);
+    for (size_t done = 0, count = 0; done < out.count; done += count) {
+        fdiv_tile tile =
+            fdiv_shallow_tile(lesson->rows, side, arc, done, out.count - done, t->rooms[0]);
+        const float *g =
+            t->kernels->score(&lesson->class.shape, t->adam.average, tile, t->rooms[0].hidden);
+        count = tile.end - tile.first;
+        memcpy(out.g + done, g, count * sizeof *g);
+        FDIV_TRY(fdiv_advance(job, 0));
     }
-    *value = fdiv_objective_value(&objective, means[FDIV_P], means[FDIV_Q]);
     return FDIV_OK;
 }
 
-/* Keeps the best averaged weights, which at first are those of the critic 0. The checks thin out as
- * training goes on, and each averages over about the steps since the last. */
+/* The training objective of the critic times `scale`. */
+static double appraise(const trainer *t, const scores on[FDIV_SIDES], float scale)
+{
+    fdiv_objective objective = fdiv_objective_in_training(t->lesson.objective);
+    double means[FDIV_SIDES] = {0};
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        for (size_t n = 0; n < on[side].count; n++)
+            means[side] += fdiv_objective_term(&objective, side, scale * on[side].g[n]);
+        means[side] /= (double)on[side].count;
+    }
+    return fdiv_objective_value(&objective, means[FDIV_P], means[FDIV_Q]);
+}
+
+/* Keeps the averaged weights if they are the best so far. A critic that has begun to learn its rows
+ * by heart is too sure of itself, so it is first shrunk for as long as that helps. */
+static fdiv_status check(fdiv_job *job, const trainer *t, const scores on[FDIV_SIDES],
+                         fdiv_shallow_fit *fit)
+{
+    const float shrinking = 0.8F, least_scale = 0.1F;
+    for (int side = 0; side < FDIV_SIDES; side++)
+        FDIV_TRY(score_checking_rows(job, t, side, on[side]));
+    float scale = 1;
+    double value = appraise(t, on, scale);
+    while (scale > least_scale) {
+        double shrunk = appraise(t, on, scale * shrinking);
+        if (!(shrunk > value))
+            break;
+        scale *= shrinking;
+        value = shrunk;
+    }
+    if (!(value > fit->checked))
+        return FDIV_OK;
+    for (size_t i = 0; i < t->adam.count; i++)
+        fit->weights[i] = t->adam.average[i] * (i < t->lesson.class.shape.outer ? 1 : scale);
+    fit->checked = value;
+    fit->epochs = (double)t->adam.steps / (double)t->epoch_steps;
+    return FDIV_OK;
+}
+
+/* The critic to beat is at first 0. The checks thin out as training goes on, and each averages over
+ * about the steps since the last. */
 static fdiv_status run_while_gaining(fdiv_job *job, trainer *t, fdiv_shallow_fit *fit)
 {
-    const size_t fewest_steps = 10, patience_steps = 300, longest = 20000;
+    const size_t fewest_steps = 10, patience_steps = 300, longest = 20000, most_checked = 1 << 15;
     const double real_gain = 0.002; /* as a share of the value */
     t->most_steps = t->lesson.epochs ? t->lesson.epochs * t->epoch_steps : longest;
     memcpy(t->adam.average, t->adam.weights, t->adam.count * sizeof(float));
+    scores on[FDIV_SIDES];
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        fdiv_arc arc = fdiv_shallow_arc(t->lesson.rows, side, t->lesson.split.checking);
+        on[side].count = fdiv_min(arc.count, most_checked);
+        if (!(on[side].g = FDIV_NEW(job, float, on[side].count)))
+            return FDIV_NO_MEMORY;
+    }
     double milestone = 0;
     for (size_t until = patience_steps; t->adam.steps < fdiv_min(until, t->most_steps);) {
         size_t steps = fdiv_min(fewest_steps + t->adam.steps / 6, t->most_steps - t->adam.steps);
         t->adam.averaging = 1 / (float)steps;
         FDIV_TRY(take_steps(job, t, steps, t->lesson.rate));
-        double value = 0;
-        FDIV_TRY(check(job, t, &value));
-        if (value > fit->checked) {
-            memcpy(fit->weights, t->adam.average, t->adam.count * sizeof(float));
-            fit->checked = value;
-            fit->epochs = (double)t->adam.steps / (double)t->epoch_steps;
-        }
-        if (value > milestone * (1 + real_gain)) {
-            milestone = value;
+        FDIV_TRY(check(job, t, on, fit));
+        if (fit->checked > milestone * (1 + real_gain)) {
+            milestone = fit->checked;
             until = patience_steps + t->adam.steps * 3 / 2;
         }
     }

@@ -192,6 +192,10 @@ def test_width_follows_the_data():
     assert result.networks == 5
 
 
+def test_a_shift_among_many_columns():
+    assert 0.1 < neural(*normals(2000, 300, 1), width=16, weight_limit=8).value < 0.5
+
+
 @pytest.mark.parametrize(("shift", "least"), [(0, 37), (1, 35)])
 def test_intervals_cover(shift, least):
     results = [neural(*normals(400, 2, shift, seed), seed=seed, width=8) for seed in range(40)]
