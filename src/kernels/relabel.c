@@ -1,0 +1,149 @@
+/* The counters are held sideways: plane i has bit i of every lane's count, and carry-save adders
+ * take in eight rows for about five operations each. */
+#include "kernels/relabel.h"
+
+#include "kernels/vector_widen.h"
+
+enum { PLANES = 8, BATCH = 8, MOST_ROWS = 248 }; /* whole batches whose count fits the planes */
+
+typedef struct {
+    const uint8_t *bits; /* unit 0's, for the lanes in hand */
+    const uint16_t *units, *partners;
+    size_t length;
+} stretch;
+
+VECTOR_INLINE vuint labels_of(const uint8_t *bits, size_t unit)
+{
+    vuint v;
+    memcpy(&v, bits + unit * FDIV_LABEL_BYTES, sizeof v);
+    return v;
+}
+
+/* Adds a and b to a plane, and returns the carry. */
+VECTOR_INLINE vuint add_two(vuint *plane, vuint a, vuint b)
+{
+    vuint odd = *plane ^ a, carry = (*plane & a) | (odd & b);
+    *plane = odd ^ b;
+    return carry;
+}
+
+VECTOR_INLINE void add_batch(vuint planes[PLANES], const stretch *rows, size_t first, size_t length,
+                             bool paired)
+{
+    vuint x[BATCH];
+    FDIV_UNROLL
+    for (size_t i = 0; i < BATCH; i++) {
+        x[i] = labels_of(rows->bits, i < length ? rows->units[first + i] : 0);
+        if (paired)
+            x[i] &= labels_of(rows->bits, i < length ? rows->partners[first + i] : 0);
+    }
+    vuint twos = add_two(planes, x[0], x[1]), more_twos = add_two(planes, x[2], x[3]);
+    vuint fours = add_two(planes + 1, twos, more_twos);
+    twos = add_two(planes, x[4], x[5]);
+    more_twos = add_two(planes, x[6], x[7]);
+    vuint carry = add_two(planes + 2, fours, add_two(planes + 1, twos, more_twos));
+    FDIV_UNROLL
+    for (int plane = 3; plane < PLANES; plane++) {
+        vuint next = planes[plane] & carry;
+        planes[plane] ^= carry;
+        carry = next;
+    }
+}
+
+/* Afterwards each byte of plane k is the count of the lane that was its bit k. */
+VECTOR_INLINE void transpose(vuint planes[PLANES])
+{
+    const uint32_t masks[] = {0x55555555, 0x33333333, 0x0f0f0f0f};
+    FDIV_UNROLL
+    for (int round = 0; round < 3; round++) {
+        int step = 1 << round;
+        FDIV_UNROLL
+        for (int i = 0; i < PLANES; i++)
+            if (!(i & step)) {
+                vuint swapped = ((planes[i] >> step) ^ planes[i + step]) & masks[round];
+                planes[i + step] ^= swapped;
+                planes[i] ^= swapped << step;
+            }
+    }
+}
+
+VECTOR_INLINE void count_lanes(const stretch *rows, bool paired, uint8_t *totals)
+{
+    vuint planes[PLANES] = {0};
+    size_t first = 0;
+    for (; first + BATCH <= rows->length; first += BATCH)
+        add_batch(planes, rows, first, BATCH, paired);
+    if (first < rows->length)
+        add_batch(planes, rows, first, rows->length - first, paired);
+    transpose(planes);
+    FDIV_UNROLL
+    for (size_t k = 0; k < PLANES; k++) {
+        vuint plane = planes[k];
+        memcpy(totals + k * FDIV_LABEL_BYTES, &plane, sizeof plane);
+    }
+}
+
+VECTOR_INLINE void count_run(const uint8_t *bits, fdiv_roll roll, bool paired, float expected,
+                             float *counts, float *rest)
+{
+    for (size_t first = 0; first == 0 || first < roll.length; first += MOST_ROWS) {
+        _Alignas(FDIV_LABEL_BYTES) uint8_t totals[FDIV_SPLIT_RUN];
+        bool is_last = roll.length - first <= MOST_ROWS;
+        for (size_t byte = 0; byte < FDIV_LABEL_BYTES; byte += VECTOR_BYTES) {
+            stretch rows = {bits + byte, roll.units + first, paired ? roll.partners + first : NULL,
+                            is_last ? roll.length - first : MOST_ROWS};
+            count_lanes(&rows, paired, totals + byte);
+        }
+        for (size_t lane = 0; lane < FDIV_SPLIT_RUN; lane += LANES) {
+            vfloat sum = vfrom_int(vload_bytes(totals + lane));
+            if (first > 0)
+                sum += vload(counts + lane);
+            if (is_last) {
+                sum -= expected;
+                vstore(rest + lane, vload(rest + lane) - sum);
+            }
+            vstore(counts + lane, sum);
+        }
+    }
+}
+
+static void count(const fdiv_labels *labels, const fdiv_roll *roll, float expected, float *counts,
+                  float *rest)
+{
+    for (size_t lane = 0; lane < labels->lanes; lane += FDIV_SPLIT_RUN) {
+        const uint8_t *bits = fdiv_label_byte(labels, lane, 0);
+        if (roll->partners)
+            count_run(bits, *roll, true, expected, counts + lane, rest + lane);
+        else
+            count_run(bits, *roll, false, expected, counts + lane, rest + lane);
+    }
+}
+
+/* Selection sampling, with a stream for each lane: a unit goes to P with a chance of the places
+ * that are left there over the units that are left. */
+static void deal(uint8_t *restrict bits, size_t units, size_t to_p, const uint64_t *seeds)
+{
+    enum { DIGITS = 19 }; /* of a random number, so that its product with `units` fits */
+    uint32_t states[FDIV_SPLIT_RUN], steps[FDIV_SPLIT_RUN], places[FDIV_SPLIT_RUN];
+    for (size_t lane = 0; lane < FDIV_SPLIT_RUN; lane++) {
+        states[lane] = (uint32_t)seeds[lane];
+        steps[lane] = (uint32_t)(seeds[lane] >> 32) | 1;
+        places[lane] = (uint32_t)to_p;
+    }
+    for (uint32_t left = (uint32_t)units; left > 0; left--, bits += FDIV_LABEL_BYTES) {
+        uint32_t line[FDIV_LABEL_BYTES] = {0};
+        for (size_t bit = 0, lane = 0; bit < 8; bit++)
+            for (size_t byte = 0; byte < FDIV_LABEL_BYTES; byte++, lane++) {
+                uint32_t x = states[lane] += steps[lane];
+                x = (x ^ (x >> 16)) * 0x85ebca6bU;
+                x = (x ^ (x >> 13)) * 0xc2b2ae35U;
+                uint32_t taken = ((x >> (32 - DIGITS)) * left) >> DIGITS < places[lane];
+                places[lane] -= taken;
+                line[byte] |= taken << bit;
+            }
+        for (size_t byte = 0; byte < FDIV_LABEL_BYTES; byte++)
+            bits[byte] = (uint8_t)line[byte];
+    }
+}
+
+const fdiv_relabel_kernels FDIV_KERNELS(relabel) = {count, deal};

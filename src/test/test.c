@@ -1,0 +1,77 @@
+#include "fdiv_test.h"
+
+#include "test/test.h"
+
+typedef struct {
+    const fdiv_sample *p, *q;
+    fdiv_result **result;
+} request;
+
+fdiv_status fdiv_put_splits(fdiv_job *job, fdiv_result *record, const fdiv_splits *splits,
+                            double level)
+{
+    fdiv_put_number(record, "level", level);
+    fdiv_put_count(record, "permutations", splits->count - 1);
+    fdiv_put_flag(record, "exhaustive", splits->is_exhaustive);
+    if (level * (double)splits->count >= 1)
+        return FDIV_OK;
+    return fdiv_note(job, "no p-value can be below 1/%zu, so none can reach the `level` %g: %s",
+                     splits->count, level,
+                     splits->is_exhaustive ? "there are too few rows, or blocks of rows"
+                                           : "raise `permutations`");
+}
+
+static fdiv_status check_options(fdiv_job *job, const fdiv_options *options, const char *method)
+{
+    FDIV_TRY(fdiv_options_check(options, "test", job->error));
+    bool is_joint = strcmp(method, "auto") == 0, is_sliced = strcmp(method, "sliced") == 0;
+    if (strcmp(method, "neural") == 0)
+        return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
+                         "a test's `method` is auto, rank or sliced, not neural");
+    if (is_joint && (options->given.order || options->given.divergence || options->function))
+        return FDIV_FAIL(
+            job->error, FDIV_BAD_OPTION,
+            "`%s` applies to the test of one divergence: set `method` to rank or sliced",
+            options->given.order ? "order" : "divergence");
+    if (!is_sliced &&
+        (options->given.slices || options->given.directions || options->own_directions.values))
+        return FDIV_FAIL(job->error, FDIV_BAD_OPTION, "`%s` needs the `method` sliced",
+                         options->given.slices ? "slices" : "directions");
+    return FDIV_OK;
+}
+
+static fdiv_status answer(fdiv_job *job, const fdiv_options *options, const request *asked,
+                          fdiv_result *result)
+{
+    const char *method = options->method ? options->method : "auto";
+    fdiv_pair pair;
+    fdiv_splits splits;
+    double pvalue = 1;
+    FDIV_TRY(check_options(job, options, method));
+    FDIV_TRY(fdiv_pair_match(job, asked->p, asked->q, options, &pair));
+    FDIV_TRY(fdiv_splits_draw(job, &pair, options, &splits));
+    fdiv_put_text(result, "method", "%s", method);
+    FDIV_TRY(strcmp(method, "auto") == 0
+                 ? fdiv_test_jointly(job, &pair, &splits, result, &pvalue)
+                 : fdiv_test_plainly(job, &pair, &splits, options, result, &pvalue));
+    fdiv_put_number(result, "pvalue", pvalue);
+    fdiv_put_flag(result, "different", pvalue <= options->level);
+    FDIV_TRY(fdiv_put_splits(job, result, &splits, options->level));
+    fdiv_put_pair(result, &pair);
+    fdiv_put_notes(result, job);
+    return FDIV_OK;
+}
+
+static fdiv_status test(fdiv_job *job, const fdiv_options *options, void *context)
+{
+    const request *asked = context;
+    fdiv_result *built = fdiv_result_new("test");
+    return fdiv_result_finish(job, answer(job, options, asked, built), built, asked->result);
+}
+
+fdiv_status fdiv_test(const fdiv_sample *p, const fdiv_sample *q, const fdiv_options *options,
+                      fdiv_result **result, fdiv_error *error)
+{
+    *result = NULL;
+    return fdiv_run(options, error, test, &(request){p, q, result});
+}

@@ -1,0 +1,350 @@
+#include "support.h"
+
+#include "fdiv_test.h"
+#include "kernels/evidence.h"
+#include "kernels/places.h"
+#include "rank/bernstein.h"
+#include "test/basis.h"
+
+#include <stdlib.h>
+
+enum { UNITS = 37, LANES = 2 * FDIV_SPLIT_RUN };
+
+static bool in_p(const fdiv_labels *labels, size_t split, size_t unit)
+{
+    return *fdiv_label_byte(labels, split, unit) & fdiv_label_bit(split);
+}
+
+static void check_counts(fdiv_isa isa, const fdiv_labels *labels, fdiv_roll roll)
+{
+    float counts[LANES], rest[LANES] = {0};
+    fdiv_relabel_kernels_for(isa)->count(labels, &roll, 2.5F, counts, rest);
+    for (size_t split = 0; split < LANES; split++) {
+        double expected = -2.5;
+        for (size_t i = 0; i < roll.length; i++)
+            expected += in_p(labels, split, roll.units[i]) &&
+                        (!roll.partners || in_p(labels, split, roll.partners[i]));
+        assert_close(counts[split], expected, 0);
+        assert_close(rest[split], -expected, 0);
+    }
+}
+
+TEST(counting_sideways_agrees_with_counting_bits)
+{
+    static uint8_t bits[UNITS * LANES / 8];
+    fdiv_labels labels = {bits, UNITS, LANES};
+    fdiv_random random = fdiv_random_stream(1, "test", 0);
+    uint16_t units[600], partners[600];
+    for (size_t split = 0; split < LANES; split++)
+        for (size_t unit = 1; unit < UNITS; unit++)
+            if (split == 7 || fdiv_random_below(&random, 2))
+                *fdiv_label_byte(&labels, split, unit) |= fdiv_label_bit(split);
+    for (size_t i = 0; i < FDIV_COUNT(units); i++) {
+        units[i] = (uint16_t)(1 + fdiv_random_below(&random, UNITS - 1));
+        partners[i] = (uint16_t)fdiv_random_below(&random, UNITS);
+    }
+    const size_t lengths[] = {0, 1, 7, 8, 9, 247, 248, 249, 600};
+    FOR_EACH_ISA (isa)
+        for (size_t k = 0; k < FDIV_COUNT(lengths); k++) {
+            check_counts(isa, &labels, (fdiv_roll){units, NULL, lengths[k]});
+            check_counts(isa, &labels, (fdiv_roll){units, partners, lengths[k]});
+        }
+}
+
+TEST(dealing_gives_every_split_the_same_chance)
+{
+    enum { FEW = 6, RUNS = 40, WAYS = 15 };
+    FOR_EACH_ISA (isa) {
+        fdiv_random random = fdiv_random_stream(2, "test", 0);
+        double seen[1 << FEW] = {0}, pearson = 0, expected = RUNS * FDIV_SPLIT_RUN / (double)WAYS;
+        for (int run = 0; run < RUNS; run++) {
+            uint8_t bits[FEW * FDIV_LABEL_BYTES];
+            uint64_t seeds[FDIV_SPLIT_RUN];
+            for (size_t i = 0; i < FDIV_SPLIT_RUN; i++)
+                seeds[i] = fdiv_random_bits(&random);
+            fdiv_relabel_kernels_for(isa)->deal(bits, FEW, 2, seeds);
+            for (size_t split = 0; split < FDIV_SPLIT_RUN; split++) {
+                unsigned set = 0;
+                for (size_t unit = 0; unit < FEW; unit++)
+                    set |= (unsigned)in_p(&(fdiv_labels){bits, FEW, FDIV_SPLIT_RUN}, split, unit)
+                           << unit;
+                assert_int_equal(__builtin_popcount(set), 2);
+                seen[set]++;
+            }
+        }
+        for (unsigned set = 0; set < 1 << FEW; set++)
+            pearson +=
+                __builtin_popcount(set) == 2 ? fdiv_square(seen[set] - expected) / expected : 0;
+        assert_true(pearson < 36); /* the 99.9 % point at 14 degrees of freedom */
+    }
+}
+
+static fdiv_splits draw(fdiv_job *job, size_t n, size_t m, size_t p_block, size_t q_block)
+{
+    fdiv_options options;
+    fdiv_options_init(&options);
+    fdiv_pair pair = {.side = {{.rows = n, .block = p_block}, {.rows = m, .block = q_block}}};
+    fdiv_splits splits;
+    assert_int_equal(fdiv_splits_draw(job, &pair, &options, &splits), FDIV_OK);
+    return splits;
+}
+
+TEST(few_splits_are_each_taken_once)
+{
+    fdiv_job job = TEST_JOB();
+    fdiv_splits splits = draw(&job, 7, 5, 1, 1);
+    bool seen[1 << 12] = {0};
+    assert_true(splits.is_exhaustive);
+    assert_int_equal(splits.count, 792);
+    for (size_t split = 0; split < splits.count; split++) {
+        unsigned set = 0;
+        for (size_t row = 0; row < 12; row++)
+            set |= (unsigned)in_p(&splits.labels, split, splits.unit_of[row]) << row;
+        assert_int_equal(__builtin_popcount(set), 7);
+        assert_false(seen[set]);
+        seen[set] = true;
+    }
+    fdiv_job_free(&job);
+}
+
+TEST(every_split_keeps_the_sizes_and_the_first_is_the_observed)
+{
+    const size_t shapes[][4] = {{3001, 1999, 1, 1},
+                                {20000, 3, 1, 1},
+                                {70, 9000, 1, 1},
+                                {1500, 777, 80, 1},
+                                {1000, 3000, 70, 12}};
+    for (size_t k = 0; k < FDIV_COUNT(shapes); k++) {
+        fdiv_job job = TEST_JOB();
+        fdiv_splits splits = draw(&job, shapes[k][0], shapes[k][1], shapes[k][2], shapes[k][3]);
+        for (size_t row = 0; row < splits.rows; row++)
+            assert_int_equal(in_p(&splits.labels, 0, splits.unit_of[row]),
+                             row < splits.side_rows[FDIV_P]);
+        for (size_t split = 0; split < splits.count; split += 111) {
+            size_t rows = 0;
+            for (size_t row = 0; row < splits.rows; row++)
+                rows += in_p(&splits.labels, split, splits.unit_of[row]);
+            assert_int_equal(rows, splits.side_rows[FDIV_P]);
+        }
+        fdiv_job_free(&job);
+    }
+}
+
+TEST(weighing_agrees_with_plain_doubles)
+{
+    enum { SPLITS = 101, PITCH = 112 };
+    float scores[2 * PITCH], scratch[PITCH], weights[] = {2, 0.5F};
+    fdiv_random random = fdiv_random_stream(3, "test", 0);
+    for (size_t i = 0; i < FDIV_COUNT(scores); i++)
+        scores[i] = (float)fdiv_random_normal(&random);
+    FOR_EACH_ISA (isa)
+        for (size_t count = 1; count <= 2; count++) {
+            const fdiv_evidence_kernels *kernels = fdiv_evidence_kernels_for(isa);
+            double any[PITCH] = {0}, all[PITCH] = {0}, roots[SPLITS], mean = 0, variance = 0;
+            for (size_t i = 0; i < SPLITS; i++) {
+                roots[i] = sqrt(2 * fdiv_square(scores[i]) +
+                                (count > 1 ? fdiv_square(scores[PITCH + i]) / 2 : 0));
+                mean += roots[i] / SPLITS;
+            }
+            for (size_t i = 0; i < SPLITS; i++)
+                variance += fdiv_square(roots[i] - mean) / SPLITS;
+            float first = kernels->weigh(&(fdiv_statistic){scores, weights, count, PITCH, 0},
+                                         SPLITS, scratch, any, all);
+            assert_close(first, (roots[0] - mean) / sqrt(variance), 1e-5);
+            kernels->score_any(any, 1, SPLITS, scratch);
+            for (size_t i = 0; i < SPLITS; i++) {
+                double score = (roots[i] - mean) / sqrt(variance);
+                assert_close(scratch[i], score, score > -1 ? 0.05 : 1);
+            }
+            kernels->score_all(all, SPLITS, scratch);
+            for (size_t i = 0; i < SPLITS; i++)
+                assert_close(scratch[i], (roots[i] - mean) / sqrt(variance), 0.1);
+        }
+}
+
+TEST(surprise_is_the_reciprocal_p_value_of_an_exponential_tail)
+{
+    enum { SPLITS = 1000, PITCH = 1008 };
+    FOR_EACH_ISA (isa) {
+        float scores[PITCH] = {0}, total[PITCH] = {0};
+        for (size_t i = 0; i < SPLITS; i++)
+            scores[i] = (float)sqrt(-3 * log(((double)i + 0.5) / SPLITS));
+        fdiv_evidence_kernels_for(isa)->add_surprise(scores, SPLITS, 2, total);
+        for (size_t i = 0; i < SPLITS; i++)
+            assert_close(total[i] * ((double)i + 0.5) / SPLITS, 2, 0.1);
+    }
+}
+
+TEST(rows_fall_in_the_right_bins)
+{
+    enum { COUNT = 48 };
+    float x[COUNT];
+    int8_t a[COUNT], b[COUNT];
+    uint8_t levels[COUNT];
+    uint16_t line[COUNT], ball[COUNT], product[COUNT], grid[COUNT];
+    for (int i = 0; i < COUNT; i++) {
+        x[i] = 1.37F * (float)i - 9;
+        a[i] = (int8_t)(4 * i - 100);
+        b[i] = (int8_t)(i % 2 ? 100 : -90);
+        levels[i] = (uint8_t)(i % 7);
+    }
+    FOR_EACH_ISA (isa) {
+        const fdiv_places_kernels *kernels = fdiv_places_kernels_for(isa);
+        kernels->measure(x, COUNT, (fdiv_ruler){2.003F, 11, false}, line);
+        kernels->measure(x, COUNT, (fdiv_ruler){2.003F, 190, true}, ball);
+        kernels->multiply(a, b, COUNT, product);
+        kernels->cross(levels, levels + 1, COUNT - 1, 7, grid);
+        for (int i = 0; i < COUNT - 1; i++) {
+            assert_int_equal(line[i], (int)fdiv_clamp(11 * (x[i] + 2.003), 0, 511));
+            assert_int_equal(ball[i], (int)fmin(190 * pow(fmax(x[i] + 2.003, 0), 0.25), 511));
+            assert_int_equal(product[i], (int)fdiv_clamp(a[i] * b[i] / 32.0 + 256, 0, 511));
+            assert_int_equal(grid[i], levels[i] * 7 + levels[i + 1]);
+        }
+    }
+}
+
+enum { POINTS = 53, WIDTH = 3, POINT_PITCH = 64 };
+
+static double squared_distance(const float *features, size_t a, size_t b)
+{
+    double sum = 0;
+    for (size_t f = 0; f < WIDTH; f++)
+        sum += fdiv_square(features[f * POINT_PITCH + a] - features[f * POINT_PITCH + b]);
+    return sum;
+}
+
+TEST(the_nearest_are_found_and_copies_are_not_among_them)
+{
+    float features[WIDTH * POINT_PITCH], nearest[FDIV_NEIGHBOURS * POINT_PITCH];
+    fdiv_random random = fdiv_random_stream(4, "test", 0);
+    for (size_t i = 0; i < FDIV_COUNT(features); i++)
+        features[i] = i % POINT_PITCH == 1 ? features[i - 1] : (float)fdiv_random_normal(&random);
+    FOR_EACH_ISA (isa) {
+        fdiv_places_kernels_for(isa)->find_nearest(
+            &(fdiv_cloud){features, WIDTH, POINTS, POINT_PITCH}, nearest);
+        for (size_t i = 0; i < POINTS; i++)
+            for (size_t k = 0; k < FDIV_NEIGHBOURS; k++) {
+                uint32_t bits = 0;
+                memcpy(&bits, &nearest[k * POINT_PITCH + i], sizeof bits);
+                double found = squared_distance(features, i, bits % FDIV_MOST_CANDIDATES);
+                size_t nearer = 0, as_near = 0;
+                for (size_t other = 0; other < POINTS; other++) {
+                    double distance = squared_distance(features, i, other);
+                    nearer += distance > 0 && distance < found * 0.999;
+                    as_near += distance > 0 && distance < found * 1.001;
+                }
+                assert_true(nearer <= k && k < as_near);
+            }
+    }
+}
+
+TEST(damped_scores_give_the_chi_squared_of_the_rank_histogram)
+{
+    enum { CELLS = 250, ORDER = 16 };
+    static double shares[CELLS], rows[ORDER * CELLS], in_cell[CELLS];
+    fdiv_job job = TEST_JOB();
+    fdiv_cells cells;
+    fdiv_basis basis;
+    assert_int_equal(fdiv_cells_new(&job, CELLS, &cells), FDIV_OK);
+    assert_int_equal(fdiv_basis_new(&job, ORDER, true, &basis), FDIV_OK);
+    for (size_t c = 0; c < CELLS; c++) {
+        shares[c] = 1.0 / CELLS;
+        in_cell[c] = 20 + (double)(c % 90 < 30 ? 9 : 0) + floor((double)c / 40);
+        fdiv_cells_append(&cells, in_cell[c], 1);
+    }
+    double *ratios = FDIV_NEW(&job, double, basis.room), direct = 0, damped = 0;
+    fdiv_histogram(&basis, &cells, ratios);
+    for (size_t n = 0; n <= ORDER; n++)
+        direct += fdiv_square(ratios[n] - 1) / (ORDER + 1);
+    float weights[ORDER];
+    fdiv_cell_damping(ORDER, ORDER, weights);
+    assert_int_equal(fdiv_cell_polynomials(shares, CELLS, ORDER, rows, CELLS), ORDER);
+    for (size_t degree = 0; degree < ORDER; degree++) {
+        double score = 0;
+        for (size_t c = 0; c < CELLS; c++)
+            score += rows[degree * CELLS + c] * in_cell[c] / fdiv_cells_rows(&cells, FDIV_P);
+        damped += weights[degree] * score * score;
+    }
+    assert_close(damped, direct, 1e-3 * direct);
+    fdiv_job_free(&job);
+}
+
+typedef fdiv_status two_sample_job(const fdiv_sample *p, const fdiv_sample *q,
+                                   const fdiv_options *options, fdiv_result **result,
+                                   fdiv_error *error);
+
+/* The job's JSON, on columns with ties, gaps and infinities, and with the second shifted in Q. */
+static char *run_on_rough_table(two_sample_job *job, size_t rows, size_t width, const char *method,
+                                const char *threads)
+{
+    double *data = calloc(2 * rows * width, sizeof *data);
+    fdiv_random random = fdiv_random_stream(5, "test", rows);
+    for (size_t i = 0; i < 2 * rows * width; i++) {
+        double x = fdiv_random_normal(&random) + (i % width == 1 && i >= rows * width);
+        const double kinds[] = {
+            x, x, rint(x), x > 1 ? NAN : x, x > 2 ? INFINITY : x < -2 ? -1e308 : x, 7};
+        data[i] = kinds[i % width % FDIV_COUNT(kinds)];
+    }
+    fdiv_sample *sides[2];
+    for (size_t s = 0; s < 2; s++) {
+        sides[s] = fdiv_sample_new(rows, NULL);
+        assert_int_equal(fdiv_sample_add_matrix(sides[s], FDIV_FLOAT64, data + s * rows * width,
+                                                width, (ptrdiff_t)(width * sizeof *data),
+                                                sizeof *data, NULL),
+                         FDIV_OK);
+    }
+    fdiv_options *options = fdiv_options_new();
+    assert_int_equal(fdiv_options_set(options, "threads", threads, NULL), FDIV_OK);
+    assert_int_equal(fdiv_options_set(options, "permutations", method ? "19" : "199", NULL),
+                     FDIV_OK);
+    assert_int_equal(method ? fdiv_options_set(options, "method", method, NULL) : FDIV_OK, FDIV_OK);
+    fdiv_result *result = NULL;
+    assert_int_equal(job(sides[0], sides[1], options, &result, NULL), FDIV_OK);
+    assert_true(rows < 100 || width < 2 || fdiv_get_number(result, "different") == 1);
+    fdiv_text_free(fdiv_render(result, FDIV_AS_TEXT));
+    fdiv_text_free(fdiv_render(result, FDIV_AS_HTML));
+    char *json = fdiv_render(result, FDIV_AS_JSON);
+    fdiv_result_free(result);
+    fdiv_options_free(options);
+    fdiv_sample_free(sides[0]);
+    fdiv_sample_free(sides[1]);
+    free(data);
+    return json;
+}
+
+TEST(threads_change_nothing_at_any_shape)
+{
+    static const struct {
+        two_sample_job *job;
+        size_t rows, width;
+        const char *method;
+    } runs[] = {{fdiv_test, 1, 2, NULL},     {fdiv_test, 3, 6, NULL},
+                {fdiv_test, 700, 6, NULL},   {fdiv_test, 20, 70, NULL},
+                {fdiv_test, 300, 1, "rank"}, {fdiv_test, 100, 3, "sliced"}};
+    for (size_t k = 0; k < FDIV_COUNT(runs); k++) {
+        char *one =
+            run_on_rough_table(runs[k].job, runs[k].rows, runs[k].width, runs[k].method, "1");
+        char *three =
+            run_on_rough_table(runs[k].job, runs[k].rows, runs[k].width, runs[k].method, "3");
+        assert_string_equal(one, three);
+        fdiv_text_free(one);
+        fdiv_text_free(three);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(counting_sideways_agrees_with_counting_bits),
+        cmocka_unit_test(dealing_gives_every_split_the_same_chance),
+        cmocka_unit_test(few_splits_are_each_taken_once),
+        cmocka_unit_test(every_split_keeps_the_sizes_and_the_first_is_the_observed),
+        cmocka_unit_test(weighing_agrees_with_plain_doubles),
+        cmocka_unit_test(surprise_is_the_reciprocal_p_value_of_an_exponential_tail),
+        cmocka_unit_test(rows_fall_in_the_right_bins),
+        cmocka_unit_test(the_nearest_are_found_and_copies_are_not_among_them),
+        cmocka_unit_test(damped_scores_give_the_chi_squared_of_the_rank_histogram),
+        cmocka_unit_test(threads_change_nothing_at_any_shape),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
