@@ -28,6 +28,11 @@ enum {
     FIRST_LONG_CODE = 256 /* for getopt_long, beyond every letter */
 };
 
+static cli_flag as_flag(const fdiv_option *option)
+{
+    return (cli_flag){option->name, 0, option->values, option->help};
+}
+
 /* Its name is NULL where the number is unused. */
 static cli_flag option_at(const cli_command *command, size_t number)
 {
@@ -36,7 +41,7 @@ static cli_flag option_at(const cli_command *command, size_t number)
     if (number < FIRST_OF_LIBRARY)
         return shared_flags[number - FIRST_SHARED];
     const fdiv_option *option = fdiv_option_at(number - FIRST_OF_LIBRARY);
-    return option ? (cli_flag){option->name, 0, option->values, option->help} : (cli_flag){0};
+    return option ? as_flag(option) : (cli_flag){0};
 }
 
 static char *with_hyphens(const char *name, char typed[CLI_LONGEST_NAME])
@@ -83,7 +88,7 @@ static fdiv_status take_quoted_list(cli_call *call, const char *name, const char
     return status;
 }
 
-static fdiv_status take_library_option(cli_call *call, cli_flag option, const char *value)
+static fdiv_status take_library_option(cli_call *call, fdiv_option option, const char *value)
 {
     if (!value)
         value = "true";
@@ -129,7 +134,7 @@ static fdiv_status take_header(cli_call *call, const char *value)
 static fdiv_status take_option(cli_call *call, size_t number, const char *value)
 {
     if (number >= FIRST_OF_LIBRARY)
-        return take_library_option(call, option_at(call->command, number), value);
+        return take_library_option(call, *fdiv_option_at(number - FIRST_OF_LIBRARY), value);
     if (number < FIRST_SHARED)
         call->flags[number] = value ? value : "";
     if (number == FIRST_SHARED + DELIMITER && value)
@@ -249,7 +254,7 @@ void cli_print_help(const cli_command *command)
     const fdiv_option *option = NULL;
     for (size_t i = 0; (option = fdiv_option_at(i)); i++)
         if (applies(option, command))
-            print_option(option_at(command, FIRST_OF_LIBRARY + i), option->fallback);
+            print_option(as_flag(option), option->fallback);
     for (size_t i = 0; i < CLI_COUNT(shared_flags); i++)
         print_option(shared_flags[i], NULL);
 }

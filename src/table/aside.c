@@ -179,8 +179,8 @@ static fdiv_status is_row_numbers(fdiv_job *job, const fdiv_draft *draft,
 /* As Unix time, in seconds or down to nanoseconds: between the years 2004 and 2039. */
 static bool is_unix_time(double low, double high)
 {
-    for (int digits = 0; digits <= 9 && low >= 1.1e9; digits += 3, low /= 1e3, high /= 1e3)
-        if (high <= 2.2e9)
+    for (int64_t unit = 1; unit <= 1000000000; unit *= 1000)
+        if (low >= 1.1e9 * (double)unit && high <= 2.2e9 * (double)unit)
             return true;
     return false;
 }

@@ -286,8 +286,8 @@ static size_t find_suspects(const search *all, suspect *suspects)
     size_t most = fdiv_min(fdiv_max(16384 / pair->width, 128), FIRST_LOOK), found = 0;
     for (size_t j = 0; j < pair->width; j++) {
         double score = 0;
-        for (const side_state *side = all->side; side < all->side + all->sides; side++)
-            score = fmax(score, weigh(series_of(all, side, j, most)).score);
+        for (int s = 0; s < all->sides; s++)
+            score = fmax(score, weigh(series_of(all, &all->side[s], j, most)).score);
         if (score >= suspicion)
             suspects[found++] = (suspect){score, j};
     }

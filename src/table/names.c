@@ -274,8 +274,8 @@ fdiv_status fdiv_draft_match(fdiv_job *job, fdiv_draft *draft)
 {
     const fdiv_sample *p = &draft->sample[FDIV_P], *q = &draft->sample[FDIV_Q];
     matcher match = {.draft = draft};
-    for (int side = 0; side < draft->sides; side++)
-        FDIV_TRY(fdiv_sample_names(job, &draft->sample[side], &match.names[side]));
+    FDIV_TRY(fdiv_sample_names(job, p, &match.names[FDIV_P]));
+    FDIV_TRY(fdiv_sample_names(job, q, &match.names[FDIV_Q])); /* which may have no columns */
     draft->has_names = has_names(p) || has_names(q);
     draft->width = p->width;
     draft->columns = FDIV_NEW(job, fdiv_draft_column, p->width + (has_names(q) ? q->width : 0));

@@ -96,8 +96,14 @@ def test_row_numbers_alone_are_compared():
 
 @pytest.mark.parametrize(
     "spell",
-    [str, "{:,.2f}".format, "${:.2f}".format, "{:.2f} kg".format, lambda x: Decimal(str(x))]
-    + [lambda x: f"{x:,.2f}".translate(str.maketrans(",.", ".,"))],
+    [
+        str,
+        "{:,.2f}".format,
+        "${:.2f}".format,
+        "{:.2f} kg".format,
+        lambda x: Decimal(str(x)),
+        lambda x: f"{x:,.2f}".translate(str.maketrans(",.", ".,")),
+    ],
 )
 def test_numbers_in_text(spell, random):
     p, q = (random.lognormal(7 + side / 2, size=ROWS).round(2).tolist() for side in (0, 1))
