@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 LAYERS = """
-    base kernels options result table divergence rank loss cuda critic
+    base kernels options result table divergence rank profile loss cuda critic
     estimate test report transport render
 """.split()
 

@@ -16,6 +16,8 @@ _HOMES = {
     "transport": "_transport",
     "Transport": "_transport",
     "test": "_test",
+    "profile": "_profile",
+    "Profile": "_profile",
     "report": "_report",
 }
 
@@ -23,8 +25,8 @@ _HOMES = {
 def __getattr__(name: str) -> object:
     from importlib import import_module
 
-    if name == "torch":
-        return import_module(".torch", __name__)
+    if name in ("torch", "dask"):
+        return import_module(f".{name}", __name__)
     if name not in _HOMES:
         raise AttributeError(name)
     return getattr(import_module("." + _HOMES[name], __name__), name)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 TEXT, JSON, JSON5, HTML, SVG = range(5)
 _ARRAY = 4
 
-_free = declare("result_free", None, c_void_p)
+free_result = declare("result_free", None, c_void_p)
 _get = declare("result_get", c_void_p, c_void_p, c_char_p)
 _first = declare("result_first", c_void_p, c_void_p)
 _next = declare("result_next", c_void_p, c_void_p)
@@ -23,18 +23,18 @@ _name = declare("result_name", c_char_p, c_void_p)
 _kind = declare("result_kind", c_int, c_void_p)
 _array = declare("result_array", POINTER(c_double), c_void_p, POINTER(c_size_t))
 _render = declare("render", c_void_p, c_void_p, c_int)
-_text_free = declare("text_free", None, c_void_p)
+free_text = declare("text_free", None, c_void_p)
 
 
 def run(job: Fallible, options: Options, *inputs: object) -> Handle:
     """The result of a C job that takes (inputs..., options, &result)."""
     result = c_void_p()
     options.run(job, *inputs, options, byref(result))
-    return Handle(result.value, _free)
+    return Handle(result.value, free_result)
 
 
 def render(field: Handle | int, form: int) -> str:
-    text = Handle(_render(field, form), _text_free)
+    text = Handle(_render(field, form), free_text)
     return string_at(text._as_parameter_).decode()
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from ._library import Fallible, Handle, declare, encode
 
 _new = declare("sample_new", c_void_p, c_size_t, c_char_p)
-_free = declare("sample_free", None, c_void_p)
+free_sample = declare("sample_free", None, c_void_p)
 _allow_renaming = declare("sample_allow_renaming", None, c_void_p)
 _add_numbers = Fallible("sample_add_numbers", c_void_p, c_char_p, c_int, c_void_p, c_ssize_t)
 _add_matrix = Fallible(
@@ -32,8 +32,8 @@ _SHORT = 16384  # rows; for fewer, a frame library's overhead outweighs the work
 
 class _Sample(Handle):
     def __init__(self, rows: int, label: str) -> None:
-        super().__init__(_new(rows, label.encode()), _free)
-        self._rows, self._label = rows, label
+        super().__init__(_new(rows, label.encode() or None), free_sample)
+        self._rows, self._label = rows, label or "the sample"
 
     def add_matrix(self, matrix: Any, names: Iterable[object] | None = None) -> None:
         matrix = _floats(matrix)
@@ -77,6 +77,12 @@ class _Sample(Handle):
         cells = np.ascontiguousarray(cells, _FLOAT64)
         self.borrowed.append(cells)
         _add_cells(self, _name(name), meaning, cells.ctypes.data, *_joined(words))
+
+
+class HeldSample:
+    """An object that stands for a sample which the library holds."""
+
+    _handle: Handle
 
 
 class _NoSample(Handle):
@@ -267,6 +273,10 @@ def as_sample(data: Any, label: str) -> Handle:
         return _from_array(_as_array(data, label), label)
     if data is None:
         return _NoSample()
+    if isinstance(data, Handle):
+        return data
+    if isinstance(data, HeldSample):
+        return data._handle
     if isinstance(data, Mapping):
         return _from_columns(data, label)
     if isinstance(data, list) and data and all(isinstance(row, Mapping) for row in data):

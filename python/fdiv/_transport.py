@@ -11,7 +11,7 @@ import numpy as np
 
 from ._library import Fallible, Handle
 from ._options import Options
-from ._result import JSON5, SVG, TEXT, Result, _first, _free, _next
+from ._result import JSON5, SVG, TEXT, Result, _first, _next, free_result
 from ._sample import as_sample
 
 if TYPE_CHECKING:
@@ -144,7 +144,7 @@ def transport(
         observer = _Observer(_Look(show.send), None, every)
     tree = c_void_p()
     settings.run(_transport, *samples, settings, observer, byref(tree))
-    result = Transport(Handle(tree.value, _free))
+    result = Transport(Handle(tree.value, free_result))
     result._is_vector = is_vector
     if animate is not None:
         _save(result.to_svg(), Path(animate).resolve())

@@ -35,6 +35,14 @@ typedef struct {
 
 void fdiv_job_free(fdiv_job *job);
 
+/* The same job with an empty arena, for memory with a lifetime of its own. */
+static inline fdiv_job fdiv_job_apart(const fdiv_job *job)
+{
+    fdiv_job apart = *job;
+    apart.arena = (fdiv_arena){0};
+    return apart;
+}
+
 /* Zeroed memory from the job's arena. On NULL the error is set: return FDIV_NO_MEMORY. */
 void *fdiv_allocate(fdiv_job *job, size_t count, size_t size);
 #define FDIV_NEW(job, type, count) ((type *)fdiv_allocate(job, count, sizeof(type)))

@@ -27,8 +27,7 @@ static void hire(worker *self, const fdiv_job *job, task_queue *queue, size_t nu
 {
     self->queue = queue;
     self->status = FDIV_OK;
-    self->job = *job;
-    self->job.arena = (fdiv_arena){0};
+    self->job = fdiv_job_apart(job);
     self->job.error = &self->error;
     self->job.threads = 1;
     self->job.worker = number;

@@ -10,6 +10,12 @@ fdiv_random fdiv_random_stream(uint64_t seed, const char *purpose, uint64_t inde
     return (fdiv_random){fdiv_mix(key + index)};
 }
 
+/* Stored profiles depend on it. */
+uint64_t fdiv_hash(const char *text)
+{
+    return fdiv_random_stream(0, text, 0).state;
+}
+
 double fdiv_random_normal(fdiv_random *random)
 {
     for (;;) { /* Marsaglia's polar method */

@@ -19,6 +19,8 @@ static inline uint64_t fdiv_mix(uint64_t x)
     return x ^ (x >> 31);
 }
 
+uint64_t fdiv_hash(const char *text);
+
 static inline uint64_t fdiv_random_bits(fdiv_random *random)
 {
     random->state += 0x9e3779b97f4a7c15U;

@@ -1,7 +1,9 @@
 #include "estimate/method.h"
 
 #include "base/numeric.h"
+#include "base/text.h"
 #include "estimate/curve.h"
+#include "profile/compare.h"
 
 static const struct {
     const char *name;
@@ -31,6 +33,32 @@ void fdiv_put_estimate(fdiv_result *record, const fdiv_divergence *divergence, f
                         fdiv_divergence_show(divergence, figures.lower_bound));
 }
 
+/* From profiles, the rank methods take the counts and the others the row sample. */
+static fdiv_status match(fdiv_job *job, const fdiv_options *options, const request *asked,
+                         fdiv_pair *pair)
+{
+    if (!fdiv_has_profile(asked->p, asked->q))
+        return fdiv_pair_match(job, asked->p, asked->q, options, pair);
+    FDIV_TRY(fdiv_profiles_match(job, asked->p, asked->q, options,
+                                 strcmp(options->method, "sliced") == 0, pair));
+    if (fdiv_is_among(options->method, "rank sliced"))
+        return FDIV_OK;
+    const fdiv_pair *rows = &pair->counted->rows;
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        const fdiv_table *all = &pair->side[side];
+        if (rows->side[side].rows == 0)
+            return FDIV_FAIL(job->error, FDIV_BAD_INPUT,
+                             "%s needs rows, and the profile %s has none: set `method` to sliced "
+                             "or rank, or make the profile with a row `sample`",
+                             options->method, all->label);
+        if (rows->side[side].rows < all->rows)
+            FDIV_TRY(fdiv_note(job, "%s is a profile of %zu rows, and only its row sample is used",
+                               all->label, all->rows));
+    }
+    *pair = *rows;
+    return FDIV_OK;
+}
+
 static fdiv_status answer(fdiv_job *job, const fdiv_options *options, const request *asked,
                           fdiv_result *result)
 {
@@ -42,7 +70,7 @@ static fdiv_status answer(fdiv_job *job, const fdiv_options *options, const requ
     fdiv_question question = {.pair = &pair, .options = options};
     FDIV_TRY(fdiv_options_check(options, methods[method].name, job->error));
     FDIV_TRY(fdiv_divergences_chosen(job, options, &question.divergences));
-    FDIV_TRY(fdiv_pair_match(job, asked->p, asked->q, options, &pair));
+    FDIV_TRY(match(job, options, asked, &pair));
 
     fdiv_divergences divergences = question.divergences;
     if (!(question.records = FDIV_NEW(job, fdiv_result *, divergences.count)))

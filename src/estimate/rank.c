@@ -88,16 +88,43 @@ fdiv_status fdiv_estimate_by_rank(fdiv_job *job, const fdiv_question *question)
     return put_summary(job, question, &summary, "");
 }
 
-fdiv_status fdiv_estimate_by_slices(fdiv_job *job, const fdiv_question *question)
+static fdiv_status slice_rows(fdiv_job *job, const fdiv_question *question,
+                              fdiv_rank_summary *summary, size_t *slices)
 {
     const fdiv_pair *pair = question->pair;
     fdiv_rank_settings settings = settings_of(question);
-    fdiv_rank_summary summary;
     fdiv_frame frame;
     size_t set_size = 0;
-    FDIV_TRY(fdiv_frame_chosen(job, pair, question->options, &frame, &set_size));
+    FDIV_TRY(
+        fdiv_frame_scaled(job, pair, question->options, FDIV_SCALE_REFERENCE, &frame, &set_size));
+    *slices = frame.count;
     fdiv_stage(job, "slicing", (pair->side[FDIV_P].rows + pair->side[FDIV_Q].rows) * frame.count);
-    FDIV_TRY(fdiv_summarise_slices(job, &settings, pair, &frame, set_size, &summary));
+    return fdiv_summarise_slices(job, &settings, pair, &frame, set_size, summary);
+}
+
+static fdiv_status slice_counts(fdiv_job *job, const fdiv_question *question,
+                                fdiv_rank_summary *summary, size_t *slices)
+{
+    const fdiv_counted *counted = question->pair->counted;
+    fdiv_rank_settings settings = settings_of(question);
+    if ((*slices = counted->slices) == 0)
+        return FDIV_FAIL(job->error, FDIV_BAD_INPUT,
+                         "sliced needs a profile that has directions, and all of its columns");
+    if (question->options->slices && question->options->slices != *slices && *slices > 1)
+        return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
+                         "the profile has %zu directions, which is not `slices`", *slices);
+    if (*slices > 1 && (!counted->watched[FDIV_P].count || !counted->watched[FDIV_Q].count))
+        FDIV_TRY(fdiv_note(job, "a profile without a row sample cannot show how directions vary "
+                                "together, so its part of the interval is wider than it need be"));
+    return fdiv_summarise_counted(job, &settings, question->pair, summary);
+}
+
+fdiv_status fdiv_estimate_by_slices(fdiv_job *job, const fdiv_question *question)
+{
+    fdiv_rank_summary summary;
+    size_t slices = 0;
+    FDIV_TRY(
+        (question->pair->counted ? slice_counts : slice_rows)(job, question, &summary, &slices));
     FDIV_TRY(put_summary(job, question, &summary,
                          question->options->own_directions.values
                              ? ", as a mean over the given directions"
@@ -105,7 +132,7 @@ fdiv_status fdiv_estimate_by_slices(fdiv_job *job, const fdiv_question *question
     for (size_t i = 0; i < question->divergences.count; i++) {
         const fdiv_divergence *divergence = &question->divergences.items[i];
         double value = summary.estimates[i].figures.value, error = summary.estimates[i].views_error;
-        fdiv_put_count(question->records[i], "slices", frame.count);
+        fdiv_put_count(question->records[i], "slices", slices);
         fdiv_put_number(question->records[i], "directions_error",
                         isinf(value) ? 0
                                      : fdiv_divergence_show(divergence, value + error) -

@@ -199,5 +199,7 @@ fdiv_status fdiv_options_check(const fdiv_options *options, const char *use, fdi
             !fdiv_is_among(use, row->about.uses))
             return FDIV_FAIL(error, FDIV_BAD_OPTION, "`%s` does not apply to %s, only to: %s",
                              row->about.name, use, row->about.uses);
+    if (options->given.slices && options->slices == 0 && strcmp(use, "profile") != 0)
+        return FDIV_FAIL(error, FDIV_BAD_OPTION, "`slices` must be at least 1 for %s", use);
     return FDIV_OK;
 }

@@ -21,6 +21,20 @@ bool fdiv_cells_agree(const fdiv_cells *cells)
     return true;
 }
 
+void fdiv_cells_drop_empty(fdiv_cells *cells, uint32_t *numbers)
+{
+    double *p = cells->before[FDIV_P], *q = cells->before[FDIV_Q];
+    uint32_t kept = 0;
+    for (size_t c = 0; c < cells->count; c++) {
+        bool has_rows = p[c + 1] + q[c + 1] > p[c] + q[c];
+        numbers[c] = kept;
+        p[kept + 1] = p[c + 1];
+        q[kept + 1] = q[c + 1];
+        kept += has_rows;
+    }
+    cells->count = kept;
+}
+
 /* Which side comes next is a coin toss, so no branch depends on it. */
 void fdiv_cells_merge(double *const sorted[FDIV_SIDES], const size_t counts[FDIV_SIDES], size_t run,
                       fdiv_cells *cells, double *tops)

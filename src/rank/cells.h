@@ -35,6 +35,9 @@ fdiv_status fdiv_cells_new(fdiv_job *job, size_t capacity, fdiv_cells *cells);
 /* Whether the two sides have the same share in every cell. */
 bool fdiv_cells_agree(const fdiv_cells *cells);
 
+/* `numbers` gets each cell's new number; an empty one gets that of the next. */
+void fdiv_cells_drop_empty(fdiv_cells *cells, uint32_t *numbers);
+
 /* The cells of sorted values, each array followed by a NaN. Up to `run` untied values of one side
  * in a row share a cell, which changes no histogram. `tops`, if not NULL, gets each cell's largest
  * value. */

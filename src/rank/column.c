@@ -6,8 +6,6 @@
 #include "rank/grid.h"
 #include "table/probe.h"
 
-#include <float.h>
-
 enum { rows_in_task = 32 * FDIV_GRID_RUN };
 
 typedef struct {
@@ -23,8 +21,8 @@ static void locate(const counting *work, fdiv_isa isa, const double *x, size_t c
 {
     if (work->grid)
         fdiv_grid_locate(work->grid, isa, x, count, cells);
-    for (size_t i = 0; !work->grid && i < count; i++)
-        cells[i] = isnan(x[i]) ? (int32_t)work->cells - 1 : (int32_t)x[i];
+    else
+        fdiv_locate_labels(x, count, work->cells - 1, cells);
 }
 
 static fdiv_status count_rows(fdiv_job *job, void *context, size_t task)
@@ -81,24 +79,6 @@ static fdiv_status probe_side(fdiv_job *job, fdiv_values values, size_t rows, si
     return FDIV_OK;
 }
 
-/* Centres on the narrowest run of Q's values that has any width, where ranks change fastest. */
-static fdiv_squash fit_squash(const double *sorted, size_t count, double tolerance)
-{
-    const int32_t octaves = 24;
-    fdiv_squash squash = {count && isfinite(sorted[0]) ? sorted[0] : 0, 1,
-                          2 * octaves << (int)ceil(log2(1 / tolerance)), octaves};
-    double narrowest = INFINITY;
-    for (size_t i = 0, run = count / 16 + 1; i + run < count; i++) {
-        double width = sorted[i + run] - sorted[i];
-        if (width > 0 && width < narrowest) {
-            narrowest = width;
-            squash.centre = sorted[i + run / 2];
-            squash.scale = fdiv_clamp(2 / width, DBL_MIN, DBL_MAX);
-        }
-    }
-    return squash;
-}
-
 static fdiv_status fit_grid(fdiv_job *job, const counting *work, fdiv_grid *grid)
 {
     double tolerance = fdiv_grid_tolerance(work->order, work->rows), *probes[FDIV_SIDES];
@@ -106,23 +86,8 @@ static fdiv_status fit_grid(fdiv_job *job, const counting *work, fdiv_grid *grid
     for (int side = 0; side < FDIV_SIDES; side++)
         FDIV_TRY(probe_side(job, work->values[side], work->rows[side], (size_t)(8 / tolerance),
                             &probes[side], &counts[side]));
-    *grid = (fdiv_grid){.squash = fit_squash(probes[FDIV_Q], counts[FDIV_Q], tolerance)};
+    *grid = (fdiv_grid){.squash = fdiv_fit_octaves(probes[FDIV_Q], counts[FDIV_Q], 1 / tolerance)};
     return fdiv_grid_split(job, grid, probes, counts, tolerance, 2 * tolerance);
-}
-
-/* Most of a grid's cells lie far out and stay empty. `numbers` gets each cell's new number. */
-static void drop_empty(fdiv_cells *cells, uint32_t *numbers)
-{
-    double *p = cells->before[FDIV_P], *q = cells->before[FDIV_Q];
-    uint32_t kept = 0;
-    for (size_t c = 0; c < cells->count; c++) {
-        bool has_rows = p[c + 1] + q[c + 1] > p[c] + q[c];
-        numbers[c] = kept;
-        p[kept + 1] = p[c + 1];
-        q[kept + 1] = q[c + 1];
-        kept += has_rows;
-    }
-    cells->count = kept;
 }
 
 /* Leaves `crowding` as fdiv_grid_collect gives it. */
@@ -138,7 +103,7 @@ static fdiv_status view_by_counting(fdiv_job *job, counting *work,
     for (size_t c = 0; !work->grid && c < work->cells; c++)
         fdiv_cells_append(&view->cells, counts[FDIV_P][c], counts[FDIV_Q][c]);
     uint32_t *numbers = work->counts;
-    drop_empty(&view->cells, numbers);
+    fdiv_cells_drop_empty(&view->cells, numbers);
     for (int side = 0; side < FDIV_SIDES; side++)
         for (size_t i = 0; i < watched[side].count; i++) {
             double x = fdiv_value(work->values[side], watched[side].rows[i]);
@@ -153,6 +118,10 @@ fdiv_status fdiv_column_view(fdiv_job *job, const fdiv_pair *pair, size_t column
                              bool exact, const fdiv_watched watched[FDIV_SIDES], fdiv_view *view)
 {
     const size_t cheaper_to_sort = 4096;
+    if (pair->counted) {
+        *view = (fdiv_view){.cells = pair->counted->columns[column].cells};
+        return FDIV_OK;
+    }
     counting work = {
         .values = {pair->side[FDIV_P].values[column], pair->side[FDIV_Q].values[column]},
         .rows = {pair->side[FDIV_P].rows, pair->side[FDIV_Q].rows},

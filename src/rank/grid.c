@@ -2,6 +2,8 @@
 
 #include "base/numeric.h"
 
+#include <float.h>
+
 double fdiv_grid_tolerance(size_t order, const size_t rows[FDIV_SIDES])
 {
     double noise = sqrt(1 / (double)rows[FDIV_P] + 1 / (double)rows[FDIV_Q]);
@@ -12,6 +14,29 @@ int32_t fdiv_grid_bins(size_t order, const size_t rows[FDIV_SIDES])
 {
     double wanted = fmax(32 * sqrt((double)order), 4.5 / fdiv_grid_tolerance(order, rows));
     return (int32_t)fdiv_round_up((size_t)fmax(wanted, 64), 16);
+}
+
+fdiv_squash fdiv_fit_octaves(const double *sorted, size_t count, double steps)
+{
+    const int32_t octaves = 24;
+    fdiv_squash squash = {count && isfinite(sorted[0]) ? sorted[0] : 0, 1,
+                          2 * octaves << (int)ceil(log2(steps)), octaves};
+    double narrowest = INFINITY;
+    for (size_t i = 0, run = count / 16 + 1; i + run < count; i++) {
+        double width = sorted[i + run] - sorted[i];
+        if (width > 0 && width < narrowest) {
+            narrowest = width;
+            squash.centre = sorted[i + run / 2];
+            squash.scale = fdiv_clamp(2 / width, DBL_MIN, DBL_MAX);
+        }
+    }
+    return squash;
+}
+
+void fdiv_locate_labels(const double *codes, size_t count, size_t labels, int32_t *cells)
+{
+    for (size_t i = 0; i < count; i++)
+        cells[i] = (int32_t)(isnan(codes[i]) ? (double)labels : codes[i]);
 }
 
 /* Walks the probes' distinct values through a crowded bin, and splits at each that would take the

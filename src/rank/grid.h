@@ -31,6 +31,13 @@ double fdiv_grid_tolerance(size_t order, const size_t rows[FDIV_SIDES]);
 /* Enough bins that a smooth distribution crowds none. */
 int32_t fdiv_grid_bins(size_t order, const size_t rows[FDIV_SIDES]);
 
+/* Octaves of at least `steps` bins each, around the narrowest run of sorted values that has any
+ * width: there ranks change fastest. */
+fdiv_squash fdiv_fit_octaves(const double *sorted, size_t count, double steps);
+
+/* A category column's cells: its codes, and then one for missing. */
+void fdiv_locate_labels(const double *codes, size_t count, size_t labels, int32_t *cells);
+
 /* Splits each bin that holds more than the share `crowded` of either side's probe, which is sorted
  * and ends with its only NaN, not counted. */
 fdiv_status fdiv_grid_split(fdiv_job *job, fdiv_grid *grid, double *const probes[FDIV_SIDES],

@@ -37,8 +37,8 @@ static fdiv_status copy_directions(fdiv_job *job, const fdiv_options *options, d
     return FDIV_OK;
 }
 
-fdiv_status fdiv_frame_chosen(fdiv_job *job, const fdiv_pair *pair, const fdiv_options *options,
-                              fdiv_frame *frame, size_t *set_size)
+fdiv_status fdiv_frame_scaled(fdiv_job *job, const fdiv_pair *pair, const fdiv_options *options,
+                              fdiv_scaling scaling, fdiv_frame *frame, size_t *set_size)
 {
     const size_t usual_slices = 128, most_numbers = (size_t)1 << 27;
     bool own = options->own_directions.values,
@@ -54,7 +54,7 @@ fdiv_status fdiv_frame_chosen(fdiv_job *job, const fdiv_pair *pair, const fdiv_o
     fdiv_encoding *encoding = FDIV_NEW(job, fdiv_encoding, 1);
     if (!encoding)
         return FDIV_NO_MEMORY;
-    FDIV_TRY(fdiv_encoding_fit(job, pair, own ? FDIV_SCALE_COMMON : FDIV_SCALE_ROBUST, encoding));
+    FDIV_TRY(fdiv_encoding_fit(job, pair, own ? FDIV_SCALE_COMMON : scaling, encoding));
     if (options->exact) { /* no rounding that the caller's own product would not have */
         encoding->limit = 1e290;
         for (size_t j = 0; own && j < pair->width; j++)
@@ -101,20 +101,32 @@ static fdiv_status view_batch(fdiv_job *job, const fdiv_rank_settings *settings,
                : fdiv_slice(job, pair, &batch, order << settings->extrapolate, watched, *views);
 }
 
+static size_t largest_order(const fdiv_rank_settings *settings, const fdiv_pair *pair)
+{
+    size_t fewest = fdiv_min(pair->side[FDIV_P].rows, pair->side[FDIV_Q].rows);
+    return settings->order ? settings->order : fdiv_largest_order(pair, fewest < 50000 ? 64 : 256);
+}
+
+fdiv_status fdiv_summarise_counted(fdiv_job *job, const fdiv_rank_settings *settings,
+                                   const fdiv_pair *pair, fdiv_rank_summary *summary)
+{
+    const fdiv_counted *counted = pair->counted;
+    fdiv_tally tally;
+    FDIV_TRY(fdiv_summary_begin(job, settings, largest_order(settings, pair), counted->watched,
+                                counted->directions, counted->slices, counted->slices, &tally));
+    FDIV_TRY(fdiv_tally_add(job, &tally, counted->directions, counted->slices));
+    return fdiv_summary_end(job, settings, &tally, counted->set_size, summary);
+}
+
 fdiv_status fdiv_summarise_slices(fdiv_job *job, const fdiv_rank_settings *settings,
                                   const fdiv_pair *pair, const fdiv_frame *frame, size_t set_size,
                                   fdiv_rank_summary *summary)
 {
-    size_t fewest = fdiv_min(pair->side[FDIV_P].rows, pair->side[FDIV_Q].rows);
-    size_t largest =
-        settings->order ? settings->order : fdiv_largest_order(pair, fewest < 50000 ? 64 : 256);
+    size_t largest = largest_order(settings, pair);
     fdiv_watched watched[FDIV_SIDES];
-    for (int side = 0; side < FDIV_SIDES; side++) {
-        const fdiv_table *table = &pair->side[side];
-        size_t wanted =
-            table->block > 1 ? 4096 : (size_t)fdiv_clamp((double)table->rows / 32, 512, 4096);
-        FDIV_TRY(fdiv_watch_rows(job, table, wanted, &watched[side]));
-    }
+    for (int side = 0; side < FDIV_SIDES; side++)
+        FDIV_TRY(fdiv_watch_rows(job, &pair->side[side], fdiv_rows_to_watch(&pair->side[side]),
+                                 &watched[side]));
     fdiv_tally tally = {0};
     for (size_t first = 0, most = batch_size(settings, pair); first < frame->count; first += most) {
         fdiv_frame batch = {frame->encoding, frame->directions + first * frame->encoding->features,

@@ -27,7 +27,8 @@ static error_parts parts_of(const fdiv_tally *tally, const fdiv_account *account
         parts.first_order += variance * spread.views;
         overlap += spread.views / tally->recipe.rows[side];
         weights += 1 / tally->recipe.rows[side];
-        size_t blocks = watched->count / watched->in_block;
+        size_t blocks = watched->in_block > 1 ? watched->count / watched->in_block
+                                              : watched->all_rows / watched->block;
         if (watched->block > 1)
             parts.freedom = fmin(parts.freedom, fmax((double)blocks - 1, 1));
     }
@@ -212,9 +213,12 @@ fdiv_status fdiv_summarise_column(fdiv_job *job, const fdiv_rank_settings *setti
     size_t finest = fdiv_max(settings->order, fdiv_largest_order(pair, FDIV_ORDER_CAP));
     size_t largest = is_category ? 0 : settings->order ? settings->order : finest;
     fdiv_watched watched[FDIV_SIDES];
-    for (int side = 0; side < FDIV_SIDES; side++)
-        FDIV_TRY(fdiv_watch_rows(job, &pair->side[side],
-                                 pair->side[side].block > 1 ? watched_rows : 0, &watched[side]));
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        const fdiv_table *table = &pair->side[side];
+        watched[side] = fdiv_unwatched(table);
+        if (table->block > 1 && table->values)
+            FDIV_TRY(fdiv_watch_rows(job, table, watched_rows, &watched[side]));
+    }
     fdiv_view view;
     fdiv_tally tally;
     FDIV_TRY(fdiv_column_view(job, pair, column, finest << settings->extrapolate, settings->exact,

@@ -146,10 +146,10 @@ fdiv_spread fdiv_tally_spread(const fdiv_tally *tally, const fdiv_account *accou
         of_blocks += sum * sum;
     }
     if (!(of_rows > 0))
-        return (fdiv_spread){1, 1};
+        return (fdiv_spread){1, watched->count ? 1 : (double)watched->block};
     fdiv_spread spread = {fmin(of_rows / (account->squares[side] * (double)tally->views), 1), 1};
     size_t blocks = watched->count / watched->in_block;
-    if (watched->block > 1 && blocks < 2) {
+    if (watched->block > 1 && (blocks < 2 || watched->in_block < 2)) {
         spread.rows = (double)watched->block;
     } else if (watched->block > 1) {
         /* The mean correlation of two rows of a block, from the pairs that were watched. */

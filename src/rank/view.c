@@ -7,6 +7,11 @@
 #include "kernels/dispatch.h"
 #include "table/probe.h"
 
+size_t fdiv_rows_to_watch(const fdiv_table *table)
+{
+    return table->block > 1 ? 4096 : (size_t)fdiv_clamp((double)table->rows / 32, 512, 4096);
+}
+
 fdiv_status fdiv_watch_rows(fdiv_job *job, const fdiv_table *table, size_t wanted,
                             fdiv_watched *watched)
 {

@@ -18,6 +18,34 @@ typedef struct {
     int32_t *cell_of[FDIV_SIDES]; /* for each watched row */
 } fdiv_view;
 
+typedef struct {
+    double low, high;
+} fdiv_cell_range;
+
+typedef struct {
+    fdiv_cells cells;
+    fdiv_cell_range *values; /* of each cell, NaN for missing; NULL for categories */
+} fdiv_counted_column;
+
+/* The views of a pair that comes from profiles, ready made. */
+typedef struct fdiv_counted {
+    fdiv_counted_column *columns;
+
+    fdiv_view *directions;
+    size_t slices, set_size; /* no slices if there are no directions to be had */
+    fdiv_watched watched[FDIV_SIDES];
+    fdiv_pair rows; /* a side's own rows or its row sample; it may have none */
+} fdiv_counted;
+
+/* With no row to show otherwise, each block counts as one row and all views as one view. */
+static inline fdiv_watched fdiv_unwatched(const fdiv_table *table)
+{
+    return (fdiv_watched){.in_block = 1, .block = table->block, .all_rows = table->rows};
+}
+
+/* How many are enough to follow through directions. */
+size_t fdiv_rows_to_watch(const fdiv_table *table);
+
 /* Up to `wanted` rows of the table. */
 fdiv_status fdiv_watch_rows(fdiv_job *job, const fdiv_table *table, size_t wanted,
                             fdiv_watched *watched);

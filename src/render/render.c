@@ -12,6 +12,7 @@ static const struct {
 } renderers[] = {
     {"estimate", FDIV_AS_TEXT, fdiv_write_estimate},
     {"estimate", FDIV_AS_SVG, fdiv_write_curve_picture},
+    {"profile", FDIV_AS_TEXT, fdiv_write_profile},
     {"test", FDIV_AS_TEXT, fdiv_write_test},
     {"report", FDIV_AS_TEXT, fdiv_write_report},
     {"report", FDIV_AS_HTML, fdiv_write_report_page},

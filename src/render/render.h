@@ -28,6 +28,8 @@ typedef void fdiv_renderer(fdiv_writer *out, const fdiv_result *result);
 __attribute__((weak)) fdiv_renderer fdiv_write_estimate, fdiv_write_test, fdiv_write_report,
     fdiv_write_report_page, fdiv_write_transport, fdiv_write_flow;
 
+fdiv_renderer fdiv_write_profile;
+
 /* Users' text for a terminal: control characters are spelt out. */
 void fdiv_write_plain(fdiv_writer *out, const char *text);
 

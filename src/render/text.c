@@ -29,6 +29,17 @@ static void write_columns(fdiv_writer *out, const fdiv_result *columns)
     fdiv_write(out, count ? "\n" : "");
 }
 
+static void write_ignored(fdiv_writer *out, const fdiv_result *record)
+{
+    FDIV_EACH (reason, fdiv_result_get(record, "ignored")) {
+        fdiv_write(out, "ignored    ");
+        fdiv_write_plain(out, fdiv_result_name(reason));
+        fdiv_write(out, ": ");
+        fdiv_write_plain(out, fdiv_result_text(reason));
+        fdiv_write(out, "\n");
+    }
+}
+
 void fdiv_write_pair(fdiv_writer *out, const fdiv_result *record)
 {
     for (int side = 0; side < 2 && fdiv_result_get(record, "samples"); side++) {
@@ -49,13 +60,20 @@ void fdiv_write_pair(fdiv_writer *out, const fdiv_result *record)
         fdiv_writef(out, ": %.0f in P, %.0f in Q\n", fdiv_result_number(in_p),
                     fdiv_result_number(fdiv_result_next(in_p)));
     }
-    FDIV_EACH (reason, fdiv_result_get(record, "ignored")) {
-        fdiv_write(out, "ignored    ");
-        fdiv_write_plain(out, fdiv_result_name(reason));
-        fdiv_write(out, ": ");
-        fdiv_write_plain(out, fdiv_result_text(reason));
-        fdiv_write(out, "\n");
-    }
+    write_ignored(out, record);
+}
+
+void fdiv_write_profile(fdiv_writer *out, const fdiv_result *result)
+{
+    fdiv_writef(
+        out, "profile    %.0f rows, counted on %.0f directions, with a sample of %.0f raw rows\n",
+        fdiv_get_number(result, "rows"), fdiv_get_number(result, "slices"),
+        fdiv_get_number(result, "sample"));
+    if (fdiv_get_number(result, "block") > 1)
+        fdiv_writef(out, "block      %.0f rows, since they depend on their neighbours\n",
+                    fdiv_get_number(result, "block"));
+    write_columns(out, fdiv_result_get(result, "columns"));
+    write_ignored(out, result);
 }
 
 static void write_figures(fdiv_writer *out, const fdiv_result *record)

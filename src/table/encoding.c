@@ -2,6 +2,7 @@
 
 #include "base/numeric.h"
 #include "base/parallel.h"
+#include "base/sort.h"
 #include "kernels/scaling.h"
 #include "table/probe.h"
 
@@ -28,27 +29,73 @@ static double spread_of_exceptions(const fdiv_pair *pair, size_t column, double 
     return count > 0 ? exp2(exponents / count) / 2 : 0;
 }
 
+/* The rows that robust scales are fitted on. */
+typedef struct {
+    fdiv_rows rows[FDIV_SIDES];
+    double *values;    /* room for one column of them */
+    uint32_t *to_sort; /* which of those give the quantiles */
+    size_t sort_count;
+} panel;
+
+static fdiv_status choose_panel(fdiv_job *job, const fdiv_pair *pair, fdiv_scaling scaling,
+                                panel *chosen)
+{
+    size_t few = pair->width > 64 ? 128 : 512;
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        fdiv_rows *rows = &chosen->rows[side];
+        *rows = (fdiv_rows){NULL, 0, pair->side[side].rows};
+        if (scaling == FDIV_SCALE_REFERENCE)
+            FDIV_TRY(fdiv_scouts_of(job, rows->count, pair->given_width, rows));
+        uint32_t *picks = NULL;
+        size_t count = 0;
+        FDIV_TRY(fdiv_probe_rows(job, rows->count,
+                                 scaling == FDIV_SCALE_REFERENCE && side == FDIV_Q ? 0 : few,
+                                 &picks, &count));
+        for (size_t i = 0; i < count; i++)
+            picks[i] = (uint32_t)fdiv_row_of(*rows, picks[i]);
+        *rows = count ? (fdiv_rows){picks, 0, count} : *rows;
+    }
+    size_t total = chosen->rows[FDIV_P].count + chosen->rows[FDIV_Q].count;
+    FDIV_TRY(fdiv_probe_rows(job, total,
+                             scaling == FDIV_SCALE_REFERENCE ? fdiv_max(few, 256) : total,
+                             &chosen->to_sort, &chosen->sort_count));
+    return (chosen->values = FDIV_NEW(job, double, total + 2 * chosen->sort_count))
+               ? FDIV_OK
+               : FDIV_NO_MEMORY;
+}
+
 /* The spread is a trimmed mean deviation: unlike the quartiles' range, ties do not make it 0. */
-static fdiv_status fit_robust(fdiv_job *job, const fdiv_pair *pair, size_t column,
-                              fdiv_column_encoding *fit)
+static void fit_robust(const fdiv_pair *pair, const panel *chosen, size_t column,
+                       fdiv_column_encoding *fit)
 {
     const double normal_deviation = 0.779; /* this spread for a standard normal */
-    fdiv_probe probe;
-    FDIV_TRY(fdiv_probe_column(job, pair, column, pair->width > 64 ? 128 : 512, &probe));
-    double spread = 0;
-    if (probe.count > 0) {
-        const double *sorted = probe.sorted;
-        size_t trim = fdiv_min(fdiv_pieces(probe.count, 40), (probe.count - 1) / 2);
-        fit->centre = sorted[probe.count / 2];
-        for (size_t i = 0; i < probe.count; i++) {
-            double x = fdiv_clamp(sorted[i], sorted[trim], sorted[probe.count - 1 - trim]);
-            spread += fabs(x / 2 - fit->centre / 2) / (double)probe.count * (2 / normal_deviation);
-        }
+    double *values = chosen->values, sum = 0;
+    size_t total = 0, count = 0, present = 0;
+    for (int side = 0; side < FDIV_SIDES; side++)
+        for (size_t i = 0; i < chosen->rows[side].count; i++)
+            values[total++] =
+                fdiv_value(pair->side[side].values[column], fdiv_row_of(chosen->rows[side], i));
+    double *sorted = values + total;
+    for (size_t i = 0; i < chosen->sort_count; i++)
+        count += isfinite(sorted[count] = values[chosen->to_sort[i]]) != 0;
+    if (count > 0) {
+        fdiv_sort(sorted, count, sorted + count);
+        size_t trim = fdiv_min(fdiv_pieces(count, 40), (count - 1) / 2);
+        double low = sorted[trim], high = sorted[count - 1 - trim],
+               centre = fit->centre = sorted[count / 2];
+        double weight =
+            1 / (double)total; /* each term is scaled first, so the sum cannot overflow */
+        for (size_t i = 0; i < total; i++)
+            if (!isnan(values[i])) {
+                double x = values[i] > low ? values[i] : low;
+                sum += fabs((x < high ? x : high) - centre) * weight;
+                present++;
+            }
     }
+    double spread = present ? sum * ((double)total / (double)present / normal_deviation) : 0;
     fit->scale = reciprocal(spread > 0 ? spread : spread_of_exceptions(pair, column, fit->centre));
     if (fit->scale == 0) /* constant, but an infinity must still stand out */
         fit->scale = DBL_MIN;
-    return FDIV_OK;
 }
 
 typedef struct {
@@ -131,7 +178,8 @@ static fdiv_status fit_slots(fdiv_job *job, const fdiv_pair *pair, size_t column
             if (!isnan(code))
                 counts[(size_t)code].count++;
         }
-    qsort(counts, labels, sizeof *counts, commonest_first);
+    if (labels > FDIV_MOST_SLOTS)
+        qsort(counts, labels, sizeof *counts, commonest_first);
     fit->slots = fdiv_min(labels, FDIV_MOST_SLOTS);
     for (size_t rank = 0; rank < labels; rank++)
         fit->slot_of[counts[rank].code] =
@@ -142,7 +190,7 @@ static fdiv_status fit_slots(fdiv_job *job, const fdiv_pair *pair, size_t column
 }
 
 static fdiv_status fit_column(fdiv_job *job, const fdiv_pair *pair, size_t column,
-                              fdiv_scaling scaling, fdiv_column_encoding *fit)
+                              const panel *chosen, fdiv_column_encoding *fit)
 {
     fit->slots = 1;
     fit->flags_missing = pair->side[FDIV_P].missing[column] + pair->side[FDIV_Q].missing[column];
@@ -150,8 +198,10 @@ static fdiv_status fit_column(fdiv_job *job, const fdiv_pair *pair, size_t colum
         !(fit->slot_of = FDIV_NEW(job, uint8_t, pair->columns[column].label_count)))
         return FDIV_NO_MEMORY;
     fdiv_arena mark = job->arena;
-    if (fit->slot_of || scaling != FDIV_SCALE_BOX)
-        FDIV_TRY((fit->slot_of ? fit_slots : fit_robust)(job, pair, column, fit));
+    if (fit->slot_of)
+        FDIV_TRY(fit_slots(job, pair, column, fit));
+    else if (chosen)
+        fit_robust(pair, chosen, column, fit);
     fdiv_arena_rewind(&job->arena, mark);
     return fdiv_advance(job, 0);
 }
@@ -173,14 +223,16 @@ fdiv_status fdiv_encoding_fit(fdiv_job *job, const fdiv_pair *pair, fdiv_scaling
 {
     *encoding = (fdiv_encoding){.columns = pair->width,
                                 .column = FDIV_NEW(job, fdiv_column_encoding, pair->width),
-                                .mark = scaling == FDIV_SCALE_ROBUST ? 2 : 1,
+                                .mark = scaling == FDIV_SCALE_BOX ? 1 : 2,
                                 .limit = 1e15,
                                 .isa = job->isa};
     if (!encoding->column)
         return FDIV_NO_MEMORY;
+    panel chosen;
+    FDIV_TRY(choose_panel(job, pair, scaling, &chosen));
     for (size_t j = 0; j < pair->width; j++) {
         fdiv_column_encoding *fit = &encoding->column[j];
-        FDIV_TRY(fit_column(job, pair, j, scaling, fit));
+        FDIV_TRY(fit_column(job, pair, j, scaling == FDIV_SCALE_BOX ? NULL : &chosen, fit));
         fit->first = encoding->features;
         encoding->features += fit->slots + fit->flags_missing;
     }
@@ -191,7 +243,7 @@ fdiv_status fdiv_encoding_fit(fdiv_job *job, const fdiv_pair *pair, fdiv_scaling
 
 static double value_in(fdiv_values values, fdiv_rows rows, size_t i)
 {
-    return fdiv_value(values, rows.picks ? rows.picks[rows.first + i] : rows.first + i);
+    return fdiv_value(values, fdiv_row_of(rows, i));
 }
 
 /* The slot or indicator that a value marks, counted from the column's first feature, or -1. */

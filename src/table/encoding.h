@@ -6,9 +6,10 @@
 #include "table/pair.h"
 
 typedef enum {
-    FDIV_SCALE_ROBUST, /* median 0 and spread 1, whatever a few outliers do */
-    FDIV_SCALE_COMMON, /* median 0 and one scale for all columns, which keeps their geometry */
-    FDIV_SCALE_BOX     /* linearly onto [0, 1] */
+    FDIV_SCALE_ROBUST,    /* median 0 and spread 1, whatever a few outliers do */
+    FDIV_SCALE_REFERENCE, /* likewise, but mostly by Q, and precisely: see fdiv_encoding_fit */
+    FDIV_SCALE_COMMON,    /* median 0 and one scale for all columns, which keeps their geometry */
+    FDIV_SCALE_BOX        /* linearly onto [0, 1] */
 } fdiv_scaling;
 
 /* Rarer categories than the commonest FDIV_OWN_SLOTS share the other slots. */
@@ -30,15 +31,10 @@ typedef struct {
     fdiv_isa isa;
 } fdiv_encoding;
 
-/* Fits on both sides pooled, so it knows nothing of which row is whose. */
+/* Fits on both sides pooled, so it knows nothing of which row is whose. FDIV_SCALE_REFERENCE alone
+ * takes all of Q's scouts and a few of P's, so a profile of Q gets nearly the same scales. */
 fdiv_status fdiv_encoding_fit(fdiv_job *job, const fdiv_pair *pair, fdiv_scaling scaling,
                               fdiv_encoding *encoding);
-
-/* Rows picks[first], picks[first + 1], ... or, without picks, first, first + 1, ... */
-typedef struct {
-    const uint32_t *picks;
-    size_t first, count;
-} fdiv_rows;
 
 /* Writes feature f of the i-th row to out[f * pitch + i]. */
 void fdiv_encode(const fdiv_encoding *encoding, const fdiv_table *table, fdiv_rows rows, float *out,

@@ -17,6 +17,9 @@ fdiv_status fdiv_draft_add_side(fdiv_job *job, fdiv_draft *draft, const fdiv_sam
     fdiv_sample *side = &draft->sample[draft->sides++];
     *side = *sample;
     side->label = sample->label ? sample->label : label;
+    if (sample->profile)
+        return FDIV_FAIL(job->error, FDIV_BAD_INPUT, "%s is a profile, and this needs rows",
+                         side->label);
     if (sample->rows == 0 || sample->width == 0)
         return FDIV_FAIL(job->error, FDIV_BAD_INPUT, "%s has no %s", side->label,
                          sample->rows ? "columns" : "rows");

@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     const char *label; /* for messages */
-    size_t rows;       /* at least 1, and below 2^31 */
+    size_t rows;       /* at least 1, and below 2^31 where there are `values` */
     size_t block;      /* runs of this many rows count as independent of each other; usually 1 */
     fdiv_values *values;
     size_t *missing; /* for each column, how many rows lack it */
@@ -38,8 +38,9 @@ typedef struct {
     fdiv_table side[FDIV_SIDES];
     fdiv_ignored *ignored;
     size_t ignored_count;
-    size_t given_width; /* of the first sample */
-    bool has_names;     /* or else the columns are named for their positions */
+    size_t given_width;                 /* of the first sample */
+    bool has_names;                     /* or else the columns are named for their positions */
+    const struct fdiv_counted *counted; /* if a side is a profile; then neither has `values` */
 } fdiv_pair;
 
 /* The pair lives in the job's arena and borrows from the samples. With the option `by`, `q` is

@@ -20,9 +20,16 @@ fdiv_sample *fdiv_sample_new(size_t rows, const char *label)
 
 void fdiv_sample_free(fdiv_sample *sample)
 {
+    if (sample && sample->profile)
+        sample->release(sample->profile);
     if (sample)
         fdiv_arena_free(&sample->arena);
     free(sample);
+}
+
+void fdiv_sample_set_head(fdiv_sample *scouts, const fdiv_sample *head)
+{
+    scouts->head = head;
 }
 
 static fdiv_status no_memory(fdiv_error *error)

@@ -3,6 +3,7 @@
 #define FDIV_TABLE_SAMPLE_H
 
 #include "base/arena.h"
+#include "fdiv_profile.h"
 #include "table/values.h"
 
 typedef struct {
@@ -25,7 +26,10 @@ struct fdiv_sample {
     char decimal; /* 0 if unknown */
     fdiv_line_mark *marks;
     size_t mark_count;
-    const uint32_t *source_rows; /* of a group: where its rows stand in the whole table */
+    const uint32_t *source_rows;  /* of a group: where its rows stand in the whole table */
+    const fdiv_sample *head;      /* of scouts: the first rows of their table */
+    struct fdiv_profile *profile; /* in place of rows and columns */
+    void (*release)(struct fdiv_profile *profile);
     fdiv_arena arena;
 };
 

@@ -48,13 +48,18 @@ fdiv_status fdiv_schema_copy(fdiv_job *job, const fdiv_pair *pair, const fdiv_op
                : FDIV_FAIL(job->error, FDIV_NO_MEMORY, "out of memory while keeping the columns");
 }
 
+bool fdiv_schema_goes_by_name(const fdiv_schema *schema, const fdiv_sample *sample)
+{
+    return schema->has_names && sample->columns->name &&
+           !(sample->allows_renaming && sample->width == schema->width);
+}
+
 /* Where each of the schema's columns stands in the sample. */
 static fdiv_status find_columns(fdiv_job *job, const fdiv_schema *schema, const fdiv_draft *draft,
                                 size_t *positions)
 {
     const fdiv_sample *sample = &draft->sample[FDIV_P];
-    bool by_name = schema->has_names && sample->columns->name &&
-                   !(sample->allows_renaming && sample->width == schema->width);
+    bool by_name = fdiv_schema_goes_by_name(schema, sample);
     if (!by_name && sample->width != schema->given_width && sample->width != schema->width)
         return FDIV_FAIL(job->error, FDIV_BAD_INPUT,
                          "the widths differ: %s has %zu columns, but the samples had %zu",
@@ -89,28 +94,29 @@ static float find_label(const fdiv_dictionary *known, const char *label)
     return code < known->count ? (float)code : NAN;
 }
 
+/* Leaves the column that was read with only its unseen labels. */
 static fdiv_status relabel(fdiv_job *job, const fdiv_column *known, fdiv_draft_column *read,
                            size_t rows)
 {
     fdiv_dictionary labels = {0};
     float *codes = FDIV_NEW(job, float, read->column.label_count);
-    float *values = FDIV_NEW(job, float, rows);
-    if (!codes || !values)
+    if (!codes)
         return FDIV_NO_MEMORY;
     for (size_t i = 0; i < known->label_count; i++)
         FDIV_TRY(fdiv_dictionary_add(job, &labels, known->labels[i], &(size_t){0}));
-    for (size_t i = 0; i < read->column.label_count; i++)
-        codes[i] = find_label(&labels, read->column.labels[i]);
-    for (size_t row = 0; row < rows; row++) {
-        double code = fdiv_value(read->values[FDIV_P], row);
-        values[row] = isnan(code) ? NAN : codes[(size_t)code];
-    }
-    read->values[FDIV_P] = (fdiv_values){(char *)values, sizeof *values, FDIV_FLOAT32};
-    return FDIV_OK;
+    fdiv_column *own = &read->column;
+    size_t unseen = 0;
+    for (size_t i = 0; i < own->label_count; i++)
+        if (isnan(codes[i] = find_label(&labels, own->labels[i]))) {
+            own->labels[unseen] = own->labels[i];
+            own->counts[FDIV_P][unseen++] = own->counts[FDIV_P][i];
+        }
+    own->label_count = unseen;
+    return fdiv_values_recode(job, codes, rows, &read->values[FDIV_P]);
 }
 
-fdiv_status fdiv_schema_apply(fdiv_job *job, const fdiv_schema *schema, const fdiv_sample *sample,
-                              const char *label, fdiv_table *table)
+fdiv_status fdiv_schema_read(fdiv_job *job, const fdiv_schema *schema, const fdiv_sample *sample,
+                             const char *label, fdiv_table *table, fdiv_column *unseen)
 {
     fdiv_options options = {
         .missing = schema->missing, .decimal = schema->decimal, .dates = schema->dates};
@@ -133,6 +139,8 @@ fdiv_status fdiv_schema_apply(fdiv_job *job, const fdiv_schema *schema, const fd
         FDIV_TRY(fdiv_draft_read(job, &draft, &column));
         FDIV_TRY(known->labels ? relabel(job, known, &column, sample->rows) : FDIV_OK);
         table->values[j] = column.values[FDIV_P];
+        if (unseen)
+            unseen[j] = column.column;
     }
     return fdiv_count_missing(job, table, 1, schema->width);
 }

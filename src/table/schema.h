@@ -18,8 +18,12 @@ fdiv_status fdiv_schema_copy(fdiv_job *job, const fdiv_pair *pair, const fdiv_op
 
 /* The sample's rows under the schema's columns and labels; an unseen category reads as missing.
  * Columns are found by name or, without names, by position: among as many columns as the first
- * sample had, or else as were compared. `label` names a sample that has no label. */
-fdiv_status fdiv_schema_apply(fdiv_job *job, const fdiv_schema *schema, const fdiv_sample *sample,
-                              const char *label, fdiv_table *table);
+ * sample had, or else as were compared. `label` names a sample that has no label.
+ * `unseen`, if not NULL, gets each column's unseen labels and their counts. */
+fdiv_status fdiv_schema_read(fdiv_job *job, const fdiv_schema *schema, const fdiv_sample *sample,
+                             const char *label, fdiv_table *table, fdiv_column *unseen);
+#define fdiv_schema_apply(...) fdiv_schema_read(__VA_ARGS__, NULL)
+
+bool fdiv_schema_goes_by_name(const fdiv_schema *schema, const fdiv_sample *sample);
 
 #endif

@@ -4,25 +4,26 @@
 #include "base/random.h"
 
 static fdiv_status pick_rows(fdiv_job *job, const fdiv_table *table, int side, size_t divisor,
-                             uint32_t **picks, size_t *count)
+                             fdiv_rows *rows)
 {
     size_t blocks = fdiv_pieces(table->rows, table->block), kept = fdiv_pieces(blocks, divisor);
     uint32_t *turn = FDIV_NEW(job, uint32_t, blocks);
-    if (!turn || !(*picks = FDIV_NEW(job, uint32_t, kept * table->block)))
+    uint32_t *picks = FDIV_NEW(job, uint32_t, kept * table->block);
+    if (!turn || !picks)
         return FDIV_NO_MEMORY;
     for (size_t b = 0; b < blocks; b++)
         turn[b] = (uint32_t)b;
     fdiv_random random = fdiv_random_stream(job->seed, "subset", (uint64_t)side);
     fdiv_random_shuffle(&random, turn, blocks);
-    *count = 0;
+    *rows = (fdiv_rows){picks, 0, 0};
     for (size_t row = 0; row < table->rows; row++)
         if (turn[row / table->block] < kept)
-            (*picks)[(*count)++] = (uint32_t)row;
+            picks[rows->count++] = (uint32_t)row;
     return FDIV_OK;
 }
 
-static fdiv_status copy_column(fdiv_job *job, fdiv_values from, const uint32_t *picks,
-                               fdiv_pair *subset, int side, size_t j)
+static fdiv_status copy_column(fdiv_job *job, fdiv_values from, fdiv_rows rows, fdiv_pair *subset,
+                               int side, size_t j)
 {
     fdiv_table *table = &subset->side[side];
     fdiv_column *column = &subset->columns[j];
@@ -33,8 +34,8 @@ static fdiv_status copy_column(fdiv_job *job, fdiv_values from, const uint32_t *
         return FDIV_NO_MEMORY;
     table->values[j] = (fdiv_values){data, (ptrdiff_t)size, from.type};
     for (size_t i = 0; i < table->rows; i++) {
-        memcpy(data + i * size, from.data + (ptrdiff_t)picks[i] * from.stride, size);
-        double x = fdiv_value(from, picks[i]);
+        memcpy(data + i * size, from.data + (ptrdiff_t)fdiv_row_of(rows, i) * from.stride, size);
+        double x = fdiv_value(from, fdiv_row_of(rows, i));
         if (isnan(x))
             table->missing[j]++;
         else if (column->labels)
@@ -43,8 +44,8 @@ static fdiv_status copy_column(fdiv_job *job, fdiv_values from, const uint32_t *
     return fdiv_advance(job, 0);
 }
 
-fdiv_status fdiv_pair_subset(fdiv_job *job, const fdiv_pair *pair, size_t divisor,
-                             fdiv_pair *subset)
+fdiv_status fdiv_pair_take(fdiv_job *job, const fdiv_pair *pair, const fdiv_rows rows[FDIV_SIDES],
+                           fdiv_pair *subset)
 {
     *subset = *pair;
     if (!(subset->columns = FDIV_NEW(job, fdiv_column, pair->width)))
@@ -52,14 +53,22 @@ fdiv_status fdiv_pair_subset(fdiv_job *job, const fdiv_pair *pair, size_t diviso
     memcpy(subset->columns, pair->columns, pair->width * sizeof *pair->columns);
     for (int side = 0; side < FDIV_SIDES; side++) {
         fdiv_table *table = &subset->side[side];
-        uint32_t *picks = NULL;
-        FDIV_TRY(pick_rows(job, &pair->side[side], side, divisor, &picks, &table->rows));
+        table->rows = rows[side].count;
         table->values = FDIV_NEW(job, fdiv_values, pair->width);
         table->missing = FDIV_NEW(job, size_t, pair->width);
         if (!table->values || !table->missing)
             return FDIV_NO_MEMORY;
         for (size_t j = 0; j < pair->width; j++)
-            FDIV_TRY(copy_column(job, pair->side[side].values[j], picks, subset, side, j));
+            FDIV_TRY(copy_column(job, pair->side[side].values[j], rows[side], subset, side, j));
     }
     return FDIV_OK;
+}
+
+fdiv_status fdiv_pair_subset(fdiv_job *job, const fdiv_pair *pair, size_t divisor,
+                             fdiv_pair *subset)
+{
+    fdiv_rows rows[FDIV_SIDES];
+    for (int side = 0; side < FDIV_SIDES; side++)
+        FDIV_TRY(pick_rows(job, &pair->side[side], side, divisor, &rows[side]));
+    return fdiv_pair_take(job, pair, rows, subset);
 }

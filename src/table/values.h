@@ -2,7 +2,7 @@
 #ifndef FDIV_TABLE_VALUES_H
 #define FDIV_TABLE_VALUES_H
 
-#include "fdiv.h"
+#include "base/job.h"
 
 #include <string.h>
 
@@ -24,6 +24,20 @@ static inline double fdiv_value(fdiv_values values, size_t row)
     memcpy(&wide, at, sizeof wide);
     return wide;
 }
+
+/* Rows picks[first], picks[first + 1], ... or, without picks, first, first + 1, ... */
+typedef struct {
+    const uint32_t *picks;
+    size_t first, count;
+} fdiv_rows;
+
+static inline size_t fdiv_row_of(fdiv_rows rows, size_t i)
+{
+    return rows.picks ? rows.picks[rows.first + i] : rows.first + i;
+}
+
+/* Replaces a category column with a copy in which each code c is codes[c]. */
+fdiv_status fdiv_values_recode(fdiv_job *job, const float *codes, size_t rows, fdiv_values *values);
 
 /* Rows first to first + count - 1 as doubles: in place if they are held so, or else in `buffer`. */
 const double *fdiv_values_read(fdiv_values values, size_t first, size_t count, double *buffer);

@@ -1,0 +1,160 @@
+"""Profiles: small summaries that stand in for a table."""
+
+import os
+from _thread import allocate_lock
+from ctypes import byref, c_char_p, c_size_t, c_uint64, c_void_p, string_at
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ._library import Fallible, Handle, declare, encode
+from ._options import Options
+from ._result import Result, free_result, free_text
+from ._sample import HeldSample, as_sample, free_sample
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+_start = Fallible("profile_start", c_void_p, c_void_p, c_void_p, c_void_p)
+_add = Fallible("profile_add", c_void_p, c_void_p, c_void_p, c_void_p)
+_describe = Fallible("profile_describe", c_void_p, c_void_p)
+_store = Fallible("profile_store", c_void_p, c_void_p, c_void_p)
+_load = Fallible("profile_load", c_char_p, c_size_t, c_char_p, c_void_p)
+_scout_rows = declare("scout_rows", c_size_t, c_uint64, c_size_t, c_void_p)
+_set_head = declare("sample_set_head", None, c_void_p, c_void_p)
+
+_MOST_SCOUTS = 32768
+
+
+def _made(job: Fallible, options: dict[str, object], *inputs: Handle) -> Handle:
+    settings, made = Options(options), c_void_p()
+    settings.run(job, *inputs, settings, byref(made))
+    return Handle(made.value, free_sample)
+
+
+def _loaded(data: bytes, label: bytes | None = None) -> Handle:
+    made = c_void_p()
+    _load(data, len(data), label, byref(made))
+    return Handle(made.value, free_sample)
+
+
+class Profile(HeldSample):
+    """Counts of a table's rows on a fixed frame. Make one with `profile` or `Profile.load`.
+
+    `rows`, `columns`, `ignored`, `missing`, `slices`, `sample` and `block` say what it holds.
+    """
+
+    def __init__(self, handle: Handle) -> None:
+        self._handle, self._lock = handle, allocate_lock()
+
+    def update(self, batch: object, **options: object) -> "Profile":
+        """Adds a batch of rows, and returns this profile. After an error it is unchanged."""
+        more = as_sample(batch, "")
+        with self._lock:
+            self._handle = _made(_add, options, self._handle, more)
+        return self
+
+    def merge(self, other: "Profile") -> "Profile":
+        """Adds a profile on the same frame, and returns this one. `a + b` changes neither."""
+        if not isinstance(other, Profile):
+            raise TypeError(
+                f"merge takes a Profile, not {type(other).__name__}: use update for rows"
+            )
+        return self.update(other)
+
+    def __add__(self, other: "Profile") -> "Profile":
+        return Profile(self._handle).merge(other)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Profile) and self.to_bytes() == other.to_bytes()
+
+    def to_bytes(self) -> bytes:
+        pointer, size = c_void_p(), c_size_t()
+        _store(self._handle, byref(pointer), byref(size))
+        stored = Handle(pointer.value, free_text)
+        return string_at(stored._as_parameter_, size.value)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Profile":
+        return cls(_loaded(bytes(data)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.from_bytes, (self.to_bytes(),)
+
+    def save(self, path: "str | os.PathLike[str]") -> None:
+        """Writes the file whole or not at all."""
+        target = os.path.realpath(path)
+        draft = os.path.join(os.path.dirname(target), f".{os.urandom(8).hex()}.fdiv")
+        mode = os.stat(target).st_mode & 0o777 if os.path.exists(target) else 0o666
+        try:
+            with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+                file.write(self.to_bytes())
+                file.flush()
+                os.fsync(file.fileno())
+            os.replace(draft, target)
+        finally:
+            if os.path.exists(draft):
+                os.remove(draft)
+
+    @classmethod
+    def load(cls, path: "str | os.PathLike[str]") -> "Profile":
+        with open(path, "rb") as file:
+            return cls(_loaded(file.read(), encode(os.fspath(path))))
+
+    def _description(self) -> Result:
+        result = c_void_p()
+        _describe(self._handle, byref(result))
+        return Result(Handle(result.value, free_result))
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self._description(), name)
+
+    def __repr__(self) -> str:
+        return repr(self._description())
+
+
+def profile(
+    data: object = None, like: object = None, beside: object = None, **options: object
+) -> Profile:
+    """Summarises a table in a fixed size, to stand in for it in `estimate`, `test` and `report`.
+
+    Args:
+        data: A table or array, or the path of a saved profile. With `like`, None gives a profile
+            of no rows, to `update`.
+        like: A profile, or the path of one, whose frame to reuse. Only profiles on one frame can be
+            merged or compared.
+        beside: Another table that a new frame should suit too. Its rows are not counted.
+        **options: `slices` (0 for the columns alone), `sample` (raw rows to keep; none by default),
+            `seed`, and those that say how to read a table.
+
+    >>> reference = profile([1.0, 2.5, 2.5, 7.0]).update([3.0, 4.5])
+    >>> reference.rows
+    6
+    """
+    data, like = (Profile.load(x) if isinstance(x, str | os.PathLike) else x for x in (data, like))
+    if like is None and isinstance(data, Profile):
+        like = data
+    elif like is not None and not isinstance(like, Profile):
+        raise TypeError(f"`like` must be a Profile, not {type(like).__name__}")
+    rows = as_sample(data, "")
+    empty = start(as_sample(like, "") if like else rows, as_sample(beside, "beside"), options)
+    return empty if data is None else empty.update(rows, **options)
+
+
+def start(reference: Handle, other: Handle, options: dict[str, object]) -> Profile:
+    return Profile(_made(_start, options, reference, other))
+
+
+def scout_rows(rows: int, width: int) -> "NDArray[np.int64]":
+    """The only rows of a table that its frame depends on, beside its first ones."""
+    picks = np.empty(_MOST_SCOUTS, np.int64)
+    return picks[: _scout_rows(rows, width, picks.ctypes.data)]
+
+
+def as_scouts(scouts: object, head: object, label: str) -> Handle:
+    sample, first = as_sample(scouts, label), as_sample(head, label)
+    sample.borrowed.append(first)
+    _set_head(sample, first)
+    return sample

@@ -1,0 +1,162 @@
+"""fdiv on Dask arrays and data frames: each partition is profiled, and the profiles are merged.
+
+The work runs on whichever Dask scheduler is active. A sample may also be a `Profile`, or a table in
+memory. See docs/scale.md.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import reduce
+from operator import add
+from typing import Any
+
+import dask
+import numpy as np
+
+import fdiv
+
+from ._profile import Profile, as_scouts, scout_rows, start
+from ._sample import as_sample
+
+__all__ = ["estimate", "profile", "report", "test"]
+
+_FAN_IN = 8
+_HEAD_CELLS = 2**20
+_SAMPLE_CELLS = 400_000
+_READING = ("missing", "decimal", "dates", "block")
+
+_task: Any = dask.delayed  # type: ignore[attr-defined]
+_compute: Any = dask.compute  # type: ignore[attr-defined]
+
+
+def _take(part: Any, rows: Any) -> Any:
+    return getattr(part, "iloc", part)[rows]
+
+
+def _concatenate(parts: Sequence[Any]) -> Any:
+    if isinstance(parts[0], np.ndarray):
+        return (np.ma.concatenate if np.ma.isMaskedArray(parts[0]) else np.concatenate)(parts)
+    import pandas as pd
+
+    return pd.concat(parts)
+
+
+class _Partitions:
+    """A Dask collection as consecutive runs of whole rows."""
+
+    def __init__(self, data: Any, label: str) -> None:
+        self.label, self.width = label, 1 if data.ndim == 1 else data.shape[1]
+        is_array = hasattr(data, "chunks")
+        parts = list(
+            np.ravel(
+                data.rechunk({1: -1}).to_delayed()
+                if is_array and data.ndim == 2
+                else data.to_delayed()
+            )
+        )
+        lengths = data.chunks[0] if is_array else [np.nan]
+        if np.isnan(lengths).any():
+            lengths = _compute(*map(_task(len), parts))
+        starts = np.cumsum([0, *lengths]).tolist()
+        self.runs = [
+            (part, first, end)
+            for part, first, end in zip(parts, starts, starts[1:], strict=False)
+            if end > first
+        ]
+        if not self.runs:
+            raise ValueError(f"{label} has no rows")
+
+    def rows(self, picks: Any) -> Any:
+        """A task that gathers these rows, given in rising order."""
+        pieces = []
+        for part, first, end in self.runs:
+            if len(own := picks[slice(*np.searchsorted(picks, [first, end]))]):
+                pieces.append(_task(_take)(part, own - first))
+        return _task(_concatenate)(pieces)
+
+    def head(self) -> Any:
+        return self.rows(np.arange(min(_HEAD_CELLS // self.width + 1, self.runs[-1][2])))
+
+    def scouts(self) -> Any:
+        return self.rows(scout_rows(self.runs[-1][2], self.width))
+
+    def counted(self, frame: Profile, head: Any, options: dict[str, object]) -> Any:
+        """A task that profiles every partition and merges them in a tree."""
+        reading = {name: options.get(name) for name in _READING}
+        reading["block"] = fdiv.profile(head, like=frame, **reading).block
+        shared = _task(frame, traverse=False)
+        tasks = [
+            _task(fdiv.profile)(part, shared, first_row=first, threads=1, **reading)
+            for part, first, _ in self.runs
+        ]
+        while len(tasks) > 1:
+            tasks = [
+                _task(reduce)(add, tasks[i : i + _FAN_IN]) for i in range(0, len(tasks), _FAN_IN)
+            ]
+        return tasks[0]
+
+
+def _profiles(
+    samples: dict[str, Any], like: Profile | None, options: dict[str, object]
+) -> list[Any]:
+    """The samples, the reference last, with each Dask collection replaced by its profile."""
+    lazy = {
+        label: _Partitions(data, label)
+        for label, data in samples.items()
+        if hasattr(data, "__dask_graph__")
+    }
+    if not lazy:
+        return list(samples.values())
+    stored = [data for data in (*samples.values(), like) if isinstance(data, Profile)]
+    heads, scouts = _compute(
+        {label: parts.head() for label, parts in lazy.items()},
+        {} if stored else {label: parts.scouts() for label, parts in lazy.items()},
+    )
+    if stored:
+        frame = fdiv.profile(like=stored[-1])
+    else:
+        reference, *other = (
+            as_scouts(scouts[label], heads[label], label)
+            if label in lazy
+            else as_sample(data, label)
+            for label, data in reversed(samples.items())
+        )
+        frame = start(reference, other[0] if other else as_sample(None, ""), options)
+    (counted,) = _compute(
+        {label: parts.counted(frame, heads[label], options) for label, parts in lazy.items()}
+    )
+    return list((samples | counted).values())
+
+
+def profile(data: Any, like: Profile | None = None, **options: object) -> Profile:
+    """As `fdiv.profile`, and with the same result as on the whole table in memory."""
+    (made,) = _profiles({"the sample": data}, like, options)
+    return made if made is not data else fdiv.profile(data, like, **options)
+
+
+def _compare(job: Callable[..., Any], p: Any, q: Any, options: dict[str, object]) -> Any:
+    """Nothing is stored, so the profiles keep a row sample for the parts that need rows."""
+    width = max(
+        getattr(data, "shape", (0, 1))[-1] if getattr(data, "ndim", 1) > 1 else 1 for data in (p, q)
+    )
+    rows = 0 if options.get("method") == "rank" else min(20_000, _SAMPLE_CELLS // width + 1)
+    return job(*_profiles({"P": p, "Q": q}, None, {"sample": rows, **options}), **options)
+
+
+def estimate(
+    p: Any, q: Any, divergence: Any = "kl", method: str = "sliced", **options: object
+) -> Any:
+    """As `fdiv.estimate`. "rank" and "sliced" use every row, and the others a row `sample`."""
+    return _compare(fdiv.estimate, p, q, {"divergence": divergence, "method": method, **options})
+
+
+def test(p: Any, q: Any, **options: object) -> Any:
+    """As `fdiv.test` on profiles."""
+    return _compare(fdiv.test, p, q, options)
+
+
+test.__test__ = False  # type: ignore[attr-defined]
+
+
+def report(p: Any, q: Any, **options: object) -> Any:
+    """As `fdiv.report` on profiles."""
+    return _compare(fdiv.report, p, q, options)

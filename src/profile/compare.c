@@ -1,0 +1,228 @@
+#include "profile/compare.h"
+
+#include "base/numeric.h"
+
+#include "profile/batch.h"
+#include "profile/views.h"
+#include "table/dictionary.h"
+#include "table/draft.h"
+#include "table/missing.h"
+
+bool fdiv_has_profile(const fdiv_sample *p, const fdiv_sample *q)
+{
+    return (p && p->profile) || (q && q->profile);
+}
+
+typedef struct {
+    const fdiv_sample *samples[FDIV_SIDES];
+    const fdiv_options *options;
+    const fdiv_profile_frame *frame;
+    size_t *lines; /* the frame's columns that are compared */
+    fdiv_pair *pair;
+} comparison;
+
+static void ignore(fdiv_pair *pair, const char *name, const char *reason)
+{
+    pair->ignored[pair->ignored_count++] = (fdiv_ignored){name, reason, false};
+}
+
+static fdiv_status index_of(fdiv_job *job, const char *const *words, size_t count,
+                            fdiv_dictionary *index)
+{
+    *index = (fdiv_dictionary){0};
+    for (size_t i = 0; i < count; i++)
+        FDIV_TRY(fdiv_dictionary_add(job, index, words[i], &(size_t){0}));
+    return FDIV_OK;
+}
+
+static bool has(const fdiv_dictionary *index, const char *word)
+{
+    return fdiv_dictionary_find(index, word) < index->count;
+}
+
+/* The names of the side that has rows, if columns are to be matched by them. */
+static fdiv_status names_of_rows(fdiv_job *job, const comparison *work, int *side,
+                                 fdiv_dictionary *names)
+{
+    *side = work->samples[FDIV_P]->profile ? FDIV_Q : FDIV_P;
+    const fdiv_sample *sample = work->samples[*side];
+    const char **list = NULL;
+    *names = (fdiv_dictionary){0};
+    if (sample->profile || !sample->width ||
+        !fdiv_schema_goes_by_name(&work->frame->schema, sample))
+        return FDIV_OK;
+    FDIV_TRY(fdiv_sample_names(job, sample, &list));
+    return index_of(job, list, sample->width, names);
+}
+
+static fdiv_status check_named(fdiv_job *job, const fdiv_dictionary *known, fdiv_list names,
+                               const char *option)
+{
+    for (size_t i = 0; i < names.count; i++)
+        if (!has(known, names.items[i]))
+            return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
+                             "`%s` names '%s', which is not a column of the profile", option,
+                             names.items[i]);
+    return FDIV_OK;
+}
+
+static fdiv_status choose_columns(fdiv_job *job, comparison *work)
+{
+    const fdiv_profile_frame *frame = work->frame;
+    const fdiv_options *options = work->options;
+    fdiv_dictionary known = {0}, wanted, unwanted, given;
+    int rows_side = 0;
+    FDIV_TRY(index_of(job, options->columns.items, options->columns.count, &wanted));
+    FDIV_TRY(index_of(job, options->ignore.items, options->ignore.count, &unwanted));
+    FDIV_TRY(names_of_rows(job, work, &rows_side, &given));
+    fdiv_pair *pair = work->pair;
+    *pair =
+        (fdiv_pair){.columns = FDIV_NEW(job, fdiv_column, frame->schema.width),
+                    .ignored = FDIV_NEW(job, fdiv_ignored,
+                                        frame->schema.width + frame->ignored_count + given.count),
+                    .given_width = frame->schema.given_width,
+                    .has_names = frame->schema.has_names};
+    if (!pair->columns || !pair->ignored ||
+        !(work->lines = FDIV_NEW(job, size_t, frame->schema.width)))
+        return FDIV_NO_MEMORY;
+    for (size_t j = 0; j < frame->schema.width; j++) {
+        const char *name = frame->schema.columns[j].name;
+        FDIV_TRY(fdiv_dictionary_add(job, &known, name, &(size_t){0}));
+        if (wanted.count && !has(&wanted, name))
+            continue;
+        if (has(&unwanted, name) || (given.count && !wanted.count && !has(&given, name))) {
+            ignore(pair, name,
+                   has(&unwanted, name)  ? "left out as asked"
+                   : rows_side == FDIV_P ? "only in Q"
+                                         : "only in P");
+            continue;
+        }
+        work->lines[pair->width] = j;
+        pair->columns[pair->width++] = frame->schema.columns[j];
+    }
+    FDIV_TRY(check_named(job, &known, options->columns, "columns"));
+    for (size_t i = 0; !wanted.count && i < frame->ignored_count; i++) {
+        FDIV_TRY(fdiv_dictionary_add(job, &known, frame->ignored[i].name, &(size_t){0}));
+        ignore(pair, frame->ignored[i].name, frame->ignored[i].reason);
+    }
+    for (size_t i = 0; !wanted.count && i < given.count; i++)
+        if (!has(&known, given.words[i]))
+            ignore(pair, given.words[i], rows_side == FDIV_P ? "only in P" : "only in Q");
+    return pair->width ? FDIV_OK
+                       : FDIV_FAIL(job->error, FDIV_BAD_INPUT,
+                                   "no column of the profile is shared, or left to compare");
+}
+
+/* The row sample, thinned until dependent rows are about one to a block. */
+static fdiv_status kept_rows_of(fdiv_job *job, const comparison *work, const fdiv_counts *counts,
+                                fdiv_table *table)
+{
+    size_t width = work->pair->width;
+    table->rows = fdiv_min(counts->kept_count, fdiv_pieces(counts->rows, table->block));
+    table->block = 1;
+    table->values = FDIV_NEW(job, fdiv_values, width);
+    table->missing = FDIV_NEW(job, size_t, width);
+    if (!table->values || !table->missing)
+        return FDIV_NO_MEMORY;
+    ptrdiff_t stride = (ptrdiff_t)(work->frame->schema.width * sizeof(double));
+    for (size_t j = 0; table->rows && j < width; j++)
+        table->values[j] = (fdiv_values){(const char *)(counts->kept->values + work->lines[j]),
+                                         stride, FDIV_FLOAT64};
+    return fdiv_count_missing(job, table, table->rows > 0, width);
+}
+
+/* Fills the pair's side, and `rows` with such rows as there are. */
+static fdiv_status take_side(fdiv_job *job, const comparison *work, int side, bool with_directions,
+                             fdiv_counts *counts, fdiv_table *rows)
+{
+    fdiv_sample sample = *work->samples[side];
+    fdiv_table *table = &work->pair->side[side];
+    sample.label = sample.label ? sample.label : side == FDIV_P ? "P" : "Q";
+    if (sample.profile) {
+        if (!fdiv_frames_agree(work->frame, sample.profile->frame))
+            return FDIV_FAIL(
+                job->error, FDIV_BAD_INPUT,
+                "profiles on different frames cannot be compared: make one `like` the other");
+        if ((*counts = sample.profile->counts).rows == 0)
+            return FDIV_FAIL(job->error, FDIV_BAD_INPUT, "%s has no rows", sample.label);
+        size_t block = work->options->block ? work->options->block : fdiv_max(counts->block, 1);
+        *rows = *table = (fdiv_table){
+            .label = sample.label, .rows = counts->rows, .block = fdiv_min(block, counts->rows)};
+        FDIV_TRY(kept_rows_of(job, work, counts, rows));
+        FDIV_TRY(table->block == 1
+                     ? FDIV_OK
+                     : fdiv_note(job,
+                                 "the rows behind %s depend on their neighbours, so each block of "
+                                 "%zu counts as one row; `block` overrides that",
+                                 sample.label, table->block));
+    } else {
+        fdiv_batch batch = {
+            .lines = work->lines, .width = work->pair->width, .with_directions = with_directions};
+        FDIV_TRY(fdiv_batch_read(job, work->frame, &sample, work->options, true, &batch));
+        FDIV_TRY(fdiv_batch_count(job, work->frame, &batch, counts));
+        *rows = *table = batch.table;
+    }
+    table->values = NULL;
+    if (!(table->missing = FDIV_NEW(job, size_t, work->pair->width)))
+        return FDIV_NO_MEMORY;
+    for (size_t j = 0; j < work->pair->width; j++)
+        table->missing[j] = counts->cells[work->frame->first_cell[work->lines[j] + 1] - 1];
+    return FDIV_OK;
+}
+
+static fdiv_status count_labels(fdiv_job *job, fdiv_pair *rows, size_t j)
+{
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        size_t *counts = rows->columns[j].counts[side] =
+            FDIV_NEW(job, size_t, rows->columns[j].label_count);
+        if (!counts)
+            return FDIV_NO_MEMORY;
+        for (size_t i = 0; i < rows->side[side].rows; i++) {
+            double code = fdiv_value(rows->side[side].values[j], i);
+            if (!isnan(code))
+                counts[(size_t)code]++;
+        }
+    }
+    return FDIV_OK;
+}
+
+static fdiv_status check_options(fdiv_job *job, const fdiv_options *options)
+{
+    const char *name = options->exact                                ? "exact"
+                       : options->curve || options->given.half_width ? "curve"
+                       : options->by.count                           ? "by"
+                       : options->own_directions.values              ? "directions"
+                                                                     : NULL;
+    return name ? FDIV_FAIL(job->error, FDIV_BAD_OPTION,
+                            "`%s` needs rows, and a profile has only counts", name)
+                : FDIV_OK;
+}
+
+fdiv_status fdiv_profiles_match(fdiv_job *job, const fdiv_sample *p, const fdiv_sample *q,
+                                const fdiv_options *options, bool wants_directions, fdiv_pair *pair)
+{
+    FDIV_TRY(check_options(job, options));
+    if (!p || !q)
+        return FDIV_FAIL(job->error, FDIV_BAD_INPUT,
+                         "a profile needs another sample to be compared with");
+    comparison work = {{p, q}, options, (q->profile ? q : p)->profile->frame, NULL, pair};
+    FDIV_TRY(choose_columns(job, &work));
+    bool with_directions =
+        wants_directions && work.frame->slices && pair->width == work.frame->schema.width;
+    fdiv_counted *counted = FDIV_NEW(job, fdiv_counted, 1);
+    if (!counted)
+        return FDIV_NO_MEMORY;
+    fdiv_pair *rows = &counted->rows;
+    *rows = *pair;
+    if (!(rows->columns = FDIV_NEW(job, fdiv_column, pair->width)))
+        return FDIV_NO_MEMORY;
+    memcpy(rows->columns, pair->columns, pair->width * sizeof *pair->columns);
+    fdiv_counts counts[FDIV_SIDES];
+    for (int side = 0; side < FDIV_SIDES; side++)
+        FDIV_TRY(take_side(job, &work, side, with_directions, &counts[side], &rows->side[side]));
+    for (size_t j = 0; j < pair->width; j++)
+        FDIV_TRY(rows->columns[j].labels ? count_labels(job, rows, j) : FDIV_OK);
+    pair->counted = counted;
+    FDIV_TRY(fdiv_view_columns(job, work.frame, counts, work.lines, pair, counted));
+    return with_directions ? fdiv_view_directions(job, work.frame, counts, pair, counted) : FDIV_OK;
+}

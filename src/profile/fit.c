@@ -1,0 +1,199 @@
+/* Making a frame from the scouts of one table or two. */
+#include "profile/frame.h"
+
+#include "base/numeric.h"
+#include "base/sort.h"
+#include "rank/sliced.h"
+#include "table/probe.h"
+#include "table/sample.h"
+#include "table/subset.h"
+
+static fdiv_status match(fdiv_job *job, const fdiv_sample *reference, const fdiv_sample *other,
+                         const fdiv_options *options, fdiv_pair *pair)
+{
+    if (other)
+        return fdiv_pair_match(job, other, reference, options, pair);
+    FDIV_TRY(fdiv_pair_of_one(job, reference, "the sample", options, pair));
+    pair->side[FDIV_P].rows = 0;
+    return FDIV_OK;
+}
+
+static void set_aside(fdiv_pair *pair, fdiv_ignored ignored)
+{
+    size_t j = 0;
+    while (j < pair->width && strcmp(pair->columns[j].name, ignored.name) != 0)
+        j++;
+    if (j == pair->width || pair->width == 1)
+        return;
+    pair->ignored[pair->ignored_count++] = ignored;
+    size_t later = --pair->width - j;
+    memmove(pair->columns + j, pair->columns + j + 1, later * sizeof *pair->columns);
+    for (fdiv_table *table = pair->side; table < pair->side + FDIV_SIDES; table++) {
+        if (table->rows == 0) /* it shares the other side's arrays */
+            continue;
+        memmove(table->values + j, table->values + j + 1, later * sizeof *table->values);
+        memmove(table->missing + j, table->missing + j + 1, later * sizeof *table->missing);
+    }
+}
+
+/* Row numbers show only in consecutive rows. Whatever else the heads lack, the scouts know better.
+ */
+static fdiv_status consult_heads(fdiv_job *job, const fdiv_sample *reference,
+                                 const fdiv_sample *other, const fdiv_options *options,
+                                 fdiv_pair *pair)
+{
+    fdiv_pair heads;
+    fdiv_status status = match(job, reference->head ? reference->head : reference,
+                               other && other->head ? other->head : other, options, &heads);
+    if (status != FDIV_OK)
+        return status == FDIV_BAD_INPUT ? FDIV_OK : status;
+    fdiv_ignored *ignored = FDIV_NEW(job, fdiv_ignored, pair->ignored_count + heads.ignored_count);
+    if (!ignored)
+        return FDIV_NO_MEMORY;
+    pair->ignored = memcpy(ignored, pair->ignored, pair->ignored_count * sizeof *ignored);
+    for (size_t i = 0; i < heads.ignored_count; i++)
+        if (strcmp(heads.ignored[i].reason, "row numbers") == 0)
+            set_aside(pair, heads.ignored[i]);
+    return FDIV_OK;
+}
+
+/* Keeps only the labels that the scouts have, and their rows' codes in step. */
+static fdiv_status trim_labels(fdiv_job *job, fdiv_pair *scouts, size_t j)
+{
+    fdiv_column *column = &scouts->columns[j];
+    const char **labels = FDIV_NEW(job, const char *, column->label_count);
+    float *codes = FDIV_NEW(job, float, column->label_count);
+    if (!labels || !codes)
+        return FDIV_NO_MEMORY;
+    size_t kept = 0;
+    for (size_t i = 0; i < column->label_count; i++) {
+        codes[i] = (float)kept;
+        if (column->counts[FDIV_P][i] + column->counts[FDIV_Q][i] > 0)
+            labels[kept++] = column->labels[i];
+    }
+    if (kept == 0)
+        return FDIV_OK;
+    column->labels = labels;
+    column->label_count = kept;
+    for (fdiv_table *table = scouts->side; table < scouts->side + FDIV_SIDES; table++)
+        FDIV_TRY(fdiv_values_recode(job, codes, table->rows, &table->values[j]));
+    return FDIV_OK;
+}
+
+static fdiv_status find_scouts(fdiv_job *job, const fdiv_sample *reference,
+                               const fdiv_sample *other, const fdiv_options *given,
+                               fdiv_pair *scouts)
+{
+    fdiv_options options = *given;
+    options.block = 1; /* each profile finds its own */
+    fdiv_pair pair;
+    FDIV_TRY(match(job, reference, other, &options, &pair));
+    if (reference->head || (other && other->head))
+        FDIV_TRY(consult_heads(job, reference, other, &options, &pair));
+    if (pair.width > FDIV_MOST_PROFILE_COLUMNS)
+        return FDIV_FAIL(job->error, FDIV_BAD_INPUT, "%zu columns are past a profile's limit of %d",
+                         pair.width, FDIV_MOST_PROFILE_COLUMNS);
+    fdiv_rows rows[FDIV_SIDES];
+    for (int side = 0; side < FDIV_SIDES; side++)
+        FDIV_TRY(fdiv_scouts_of(job, pair.side[side].rows, pair.given_width, &rows[side]));
+    FDIV_TRY(fdiv_pair_take(job, &pair, rows, scouts));
+    for (size_t j = 0; j < scouts->width; j++)
+        FDIV_TRY(scouts->columns[j].labels ? trim_labels(job, scouts, j) : FDIV_OK);
+    return FDIV_OK;
+}
+
+static fdiv_status fit_line(fdiv_job *job, double *values, size_t count, fdiv_edge_style style,
+                            fdiv_edges *edges)
+{
+    size_t finite = 0;
+    for (size_t i = 0; i < count; i++)
+        if (isfinite(values[i]))
+            values[finite++] = values[i];
+    fdiv_sort(values, finite, values + count);
+    FDIV_TRY(fdiv_edges_fit(job, values, finite, style, edges));
+    return fdiv_advance(job, 1);
+}
+
+static fdiv_status fit_columns(fdiv_job *job, const fdiv_pair *scouts, double *values,
+                               fdiv_profile_frame *frame)
+{
+    fdiv_edge_style style = scouts->width <= 128 ? (fdiv_edge_style){1024, 20, 32, false}
+                                                 : (fdiv_edge_style){256, 16, 8, false};
+    for (size_t j = 0; j < scouts->width; j++) {
+        size_t count = 0;
+        for (const fdiv_table *table = scouts->side; table < scouts->side + FDIV_SIDES; table++)
+            for (size_t i = 0; i < table->rows; i++)
+                values[count++] = fdiv_value(table->values[j], i);
+        FDIV_TRY(scouts->columns[j].labels ? FDIV_OK
+                                           : fit_line(job, values, count, style, &frame->edges[j]));
+    }
+    return FDIV_OK;
+}
+
+static fdiv_status fit_directions(fdiv_job *job, const fdiv_pair *scouts, double *values,
+                                  fdiv_profile_frame *frame)
+{
+    const fdiv_edge_style style = {384, 12, 12, true};
+    size_t depth = frame->encoding.features,
+           most = fdiv_max(fdiv_min(4096, ((size_t)1 << 21) / depth), 256);
+    size_t pitch = fdiv_round_up(2 * most, FDIV_MAX_LANES), count = 0;
+    float *features = FDIV_NEW(job, float, (depth + 1) * pitch);
+    if (!features)
+        return FDIV_NO_MEMORY;
+    for (const fdiv_table *table = scouts->side; table < scouts->side + FDIV_SIDES; table++) {
+        uint32_t *picks = NULL;
+        size_t picked = 0;
+        FDIV_TRY(fdiv_probe_rows(job, table->rows, most, &picks, &picked));
+        fdiv_encode(&frame->encoding, table, (fdiv_rows){picks, 0, picked}, features + count,
+                    pitch);
+        count += picked;
+    }
+    float *projected = features + depth * pitch;
+    for (size_t s = 0; s < frame->slices; s++) {
+        fdiv_frame_project(frame, job->isa, features, count, s, 1, projected, pitch);
+        for (size_t i = 0; i < count; i++)
+            values[i] = projected[i];
+        FDIV_TRY(fit_line(job, values, count, style, &frame->edges[scouts->width + s]));
+    }
+    return FDIV_OK;
+}
+
+static fdiv_status choose_directions(fdiv_job *job, const fdiv_pair *scouts,
+                                     const fdiv_options *options, fdiv_profile_frame *frame)
+{
+    if ((options->given.slices && options->slices == 0) || strcmp(options->method, "rank") == 0)
+        return FDIV_OK;
+    fdiv_frame chosen;
+    FDIV_TRY(
+        fdiv_frame_scaled(job, scouts, options, FDIV_SCALE_REFERENCE, &chosen, &frame->set_size));
+    if (chosen.count > FDIV_MOST_PROFILE_SLICES)
+        return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
+                         "%zu `slices` are past a profile's limit of %d", chosen.count,
+                         FDIV_MOST_PROFILE_SLICES);
+    frame->slices = chosen.count;
+    frame->encoding = *chosen.encoding;
+    if (!(frame->directions = FDIV_NEW(job, float, frame->slices * frame->encoding.features)))
+        return FDIV_NO_MEMORY;
+    for (size_t i = 0; i < frame->slices * frame->encoding.features; i++)
+        frame->directions[i] = (float)chosen.directions[i];
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_frame_fit(fdiv_job *job, const fdiv_sample *reference, const fdiv_sample *other,
+                           const fdiv_options *options, fdiv_profile_frame *frame)
+{
+    fdiv_pair scouts;
+    FDIV_TRY(find_scouts(job, reference, other, options, &scouts));
+    *frame = (fdiv_profile_frame){.ignored = scouts.ignored,
+                                  .ignored_count = scouts.ignored_count,
+                                  .kept_rows = options->sample};
+    FDIV_TRY(fdiv_schema_copy(job, &scouts, options, &job->arena, &frame->schema));
+    FDIV_TRY(choose_directions(job, &scouts, options, frame));
+    double *values =
+        FDIV_NEW(job, double, 2 * (scouts.side[FDIV_P].rows + scouts.side[FDIV_Q].rows));
+    if (!values || !(frame->edges = FDIV_NEW(job, fdiv_edges, fdiv_frame_lines(frame))))
+        return FDIV_NO_MEMORY;
+    fdiv_stage(job, "fitting the frame", fdiv_frame_lines(frame));
+    FDIV_TRY(fit_columns(job, &scouts, values, frame));
+    return frame->slices ? fit_directions(job, &scouts, values, frame) : FDIV_OK;
+}
