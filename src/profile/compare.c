@@ -223,6 +223,7 @@ fdiv_status fdiv_profiles_match(fdiv_job *job, const fdiv_sample *p, const fdiv_
     for (size_t j = 0; j < pair->width; j++)
         FDIV_TRY(rows->columns[j].labels ? count_labels(job, rows, j) : FDIV_OK);
     pair->counted = counted;
-    FDIV_TRY(fdiv_view_columns(job, work.frame, counts, work.lines, pair, counted));
-    return with_directions ? fdiv_view_directions(job, work.frame, counts, pair, counted) : FDIV_OK;
+    FDIV_TRY(fdiv_columns_from_counts(job, work.frame, counts, work.lines, pair, counted));
+    return with_directions ? fdiv_directions_from_counts(job, work.frame, counts, pair, counted)
+                           : FDIV_OK;
 }

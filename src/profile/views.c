@@ -106,9 +106,9 @@ static fdiv_status view_labels(fdiv_job *job, const fdiv_profile_frame *frame,
                      known->name, FDIV_MOST_EXTRAS);
 }
 
-fdiv_status fdiv_view_columns(fdiv_job *job, const fdiv_profile_frame *frame,
-                              const fdiv_counts counts[FDIV_SIDES], const size_t *lines,
-                              fdiv_pair *pair, fdiv_counted *counted)
+fdiv_status fdiv_columns_from_counts(fdiv_job *job, const fdiv_profile_frame *frame,
+                                     const fdiv_counts counts[FDIV_SIDES], const size_t *lines,
+                                     fdiv_pair *pair, fdiv_counted *counted)
 {
     if (!(counted->columns = FDIV_NEW(job, fdiv_counted_column, pair->width)))
         return FDIV_NO_MEMORY;
@@ -133,9 +133,9 @@ static void note_cells(void *context, size_t direction, size_t first, const int3
     memcpy(work->views[direction].cell_of[work->side] + first, cells, count * sizeof *cells);
 }
 
-fdiv_status fdiv_view_directions(fdiv_job *job, const fdiv_profile_frame *frame,
-                                 const fdiv_counts counts[FDIV_SIDES], const fdiv_pair *pair,
-                                 fdiv_counted *counted)
+fdiv_status fdiv_directions_from_counts(fdiv_job *job, const fdiv_profile_frame *frame,
+                                        const fdiv_counts counts[FDIV_SIDES], const fdiv_pair *pair,
+                                        fdiv_counted *counted)
 {
     const size_t enough_rows = 100;
     for (int side = 0; side < FDIV_SIDES; side++) {
