@@ -24,27 +24,28 @@ def sliced_wasserstein(x, y):
 
 
 def targets():
-    """For each: rows to train on, rows held out, and the generator's last layer."""
+    """For each: rows to train on, rows held out, the generator's last layer, and a blur.
+
+    Generated images fill a surface among the 64 pixels, and real ones a lattice, so any two such
+    samples are disjoint and score the most there is. Noise on both sides makes the score telling.
+    """
     moons = make_moons(20_000, noise=0.06, random_state=0)[0]
-    yield "moons", moons[:10_000], moons[10_000:], nn.Identity()
-    # Pixels are whole numbers. Spread over their steps, that alone no longer gives them away.
-    random = np.random.default_rng(0)
-    images = random.permutation(load_digits().data)
-    images = (images + random.uniform(size=images.shape)) / 17
-    yield "digits", images[:1200], images[1200:], nn.Sigmoid()
+    yield "moons", moons[:10_000], moons[10_000:], nn.Identity(), 0
+    images = np.random.default_rng(0).permutation(load_digits().data) / 16
+    yield "digits", images[:1200], images[1200:], nn.Sigmoid(), 0.1
 
 
 def train(loss, rows, last_layer, steps, seed):
     torch.manual_seed(seed)
     rows = torch.tensor(rows, dtype=torch.float32)
     generator = nn.Sequential(
-        *(nn.Linear(LATENT, 128), nn.SiLU(), nn.Linear(128, 128), nn.SiLU()),
-        *(nn.Linear(128, rows.shape[1]), last_layer),
+        *(nn.Linear(LATENT, 96), nn.ReLU(), nn.Linear(96, 96), nn.ReLU()),
+        *(nn.Linear(96, 96), nn.ReLU(), nn.Linear(96, rows.shape[1]), last_layer),
     )
     optimiser = torch.optim.Adam(generator.parameters())
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 1e-2, total_steps=steps)
     for _ in range(steps):
-        made, real = generator(torch.randn(BATCH, LATENT)), rows[torch.randperm(len(rows))[:BATCH]]
+        made, real = generator(torch.randn(BATCH, LATENT)), rows[torch.randint(len(rows), [BATCH])]
         optimiser.zero_grad()
         loss(made, real).backward()
         optimiser.step()
@@ -55,7 +56,7 @@ def train(loss, rows, last_layer, steps, seed):
 def draw(samples, path):
     import matplotlib.pyplot as plt
 
-    figure, grid = plt.subplots(2, 3, figsize=(9, 4.6), layout="constrained")
+    figure, grid = plt.subplots(2, 4, figsize=(11, 4.2), layout="constrained")
     for axes, ((target, maker), rows) in zip(grid.flat, samples.items(), strict=True):
         if target == "moons":
             axes.scatter(*rows.T, s=0.7, c="#1f5fbf", linewidths=0)
@@ -73,18 +74,23 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--picture", help="a file to draw the samples in; needs matplotlib")
     arguments = parser.parse_args()
-    losses = {"rank loss": RankLoss(slices=SLICES), "sliced Wasserstein": sliced_wasserstein}
+    losses = {
+        "rank loss": RankLoss(slices=SLICES),
+        "rank loss, order 256": RankLoss(slices=SLICES, order=256),
+        "sliced Wasserstein": sliced_wasserstein,
+    }
     samples = {}
-    for target, rows, held_out, last_layer in targets():
+    for target, rows, held_out, last_layer, blur in targets():
         samples[target, "held-out rows"] = held_out
         for name, loss in losses.items():
             start = time.process_time()
             sample = train(loss, rows, last_layer, arguments.steps, arguments.seed)
             seconds = time.process_time() - start
             made = samples[target, name] = sample(len(held_out))
-            score = fdiv.estimate(made, held_out, "js")
+            noise = np.random.default_rng(1).normal(0, blur, (2, *made.shape))
+            score = fdiv.estimate(made + noise[0], held_out + noise[1], "js")
             low, high = score.interval
-            print(f"{target:7}{name:19} js {score.value:.3f} ({low:.3f} to {high:.3f})", end="")
+            print(f"{target:7}{name:21} js {score.value:.3f} ({low:.3f} to {high:.3f})", end="")
             print(f"  {seconds:.0f} s of processor time", flush=True)
     if arguments.picture:
         draw(samples, arguments.picture)

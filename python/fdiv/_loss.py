@@ -80,6 +80,9 @@ def loss(
     True
     """
     settings = Options({"divergence": divergence, "order": order, "slices": slices, **options})
+    names = [list(getattr(side, "columns", ())) for side in (x, y)]
+    if all(names) and names[0] != names[1]:
+        raise ValueError("the loss matches columns by position, but x and y name them differently")
     x, y = _numbers(x, "x"), _numbers(y, "y")
     is_float32 = x.dtype == y.dtype == np.float32
     dtype = np.float32 if is_float32 else np.float64

@@ -80,6 +80,13 @@ class _Function(torch.autograd.Function):
         )
 
 
+# What Function.apply calls, after slow preparations for torch.func, which cannot see into C.
+_apply: Callable[..., Tensor] = super(torch.autograd.Function, _Function).apply  # type: ignore[misc]
+
+with torch.inference_mode(False):
+    _draw = torch.empty((), dtype=torch.int64, device="cpu")
+
+
 class RankLoss(torch.nn.Module):
     """The sliced soft-rank divergence of a batch x from a batch y, for autograd.
 
@@ -119,6 +126,12 @@ class RankLoss(torch.nn.Module):
 
     def forward(self, x: Tensor, y: Tensor) -> Tensor:
         """A scalar on the batches' device: float64 if either is, and otherwise float32."""
+        if torch.compiler.is_compiling():  # there is nothing to trace in a call of C
+            return torch.compiler.disable(self.forward)(x, y)
+        if torch._C._are_functorch_transforms_active():
+            raise RuntimeError(
+                "RankLoss works with backward and autograd.grad, not with torch.func"
+            )
         if not (isinstance(x, Tensor) and isinstance(y, Tensor)):
             raise TypeError("x and y must be tensors; fdiv.loss takes arrays")
         if (device := x.device) != y.device:
@@ -139,14 +152,13 @@ class RankLoss(torch.nn.Module):
                 self._calls.clear()
             call = self._calls[kind] = _Call(Options({"threads": threads, **self._settings}), x, y)
         try:
-            value: Tensor = _Function.apply(x.contiguous(), y.contiguous(), call, self._next_draw())  # type: ignore[no-untyped-call]
+            return _apply(x.contiguous(), y.contiguous(), call, self._next_draw())
         except BaseException:
             self._calls.clear()  # interrupted options would cancel the next call too
             raise
-        return value
 
     def _next_draw(self) -> int:
         if self._draws is None:
-            return int(torch.randint(1 << 62, (), device="cpu"))
+            return int(_draw.random_().item())
         self._draws += 1
         return self._draws - 1

@@ -63,7 +63,7 @@ static void write_dots(fdiv_writer *out, const scene *in, const fdiv_result *vie
 static void write_on_curve(fdiv_writer *out, const scene *in, size_t step)
 {
     double decades = fdiv_clamp(-log10(in->trace[step] / in->trace[0]), 0, 5);
-    double across = cbrt((double)step / (double)in->steps);
+    double across = sqrt((double)step / (double)in->steps);
     fdiv_writef(out, "%.1f %.1f", margin + across * (side - 2 * margin),
                 side + 50 + (isnan(decades) ? 0 : decades) / 5 * (strip - 60));
 }

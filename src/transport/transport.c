@@ -137,8 +137,9 @@ static fdiv_status start_animation(fdiv_job *job, transport *self, fdiv_result *
 /* Most of the motion comes early, so most of the frames do. */
 static void keep_frame(transport *self, size_t step, bool is_last)
 {
-    const size_t frames = 20;
-    double due = pow((double)self->frame_count / (double)frames, 3) * (double)self->options->steps;
+    const size_t frames = 28;
+    double due =
+        fdiv_square((double)self->frame_count / (double)frames) * (double)self->options->steps;
     if (!is_last && (self->frame_count + 1 >= frames || (double)step < due))
         return;
     fdiv_result *frame = fdiv_put_record(self->frames, NULL);

@@ -143,6 +143,13 @@ def test_bad_input(x, y, options, message):
         fdiv.loss(x, y, **options)
 
 
+def test_frames_must_agree_on_their_columns():
+    frame = pytest.importorskip("pandas").DataFrame(samples()[0], columns=list("abc"))
+    assert fdiv.loss(frame, frame).value == 0
+    with pytest.raises(ValueError, match="by position"):
+        fdiv.loss(frame, frame[list("bac")])
+
+
 def test_torch_is_not_imported():
     code = "import sys, fdiv; fdiv.loss([0], [1]); sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

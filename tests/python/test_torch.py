@@ -125,5 +125,7 @@ def test_bad_use(device):
         RankLoss()(x, y[:0])
     with pytest.raises(ValueError, match="y is on meta"):
         RankLoss()(x, y.to("meta"))
+    with pytest.raises(RuntimeError, match=r"not with torch\.func"):
+        torch.vmap(RankLoss())(x[None], y[None])
     with pytest.raises(RuntimeError, match="no second derivative"):
         torch.autograd.grad(RankLoss()(x, y), x, create_graph=True)
