@@ -2,8 +2,6 @@
 
 #include "input/number.h"
 
-#include <math.h>
-
 typedef struct {
     size_t start;
     fdiv_spelling spelling;
@@ -22,8 +20,8 @@ cli_hash cli_hash_of(cli_line line)
 static fdiv_spelling spelling_of(const char *text)
 {
     double number = 0;
-    bool is_plain = cli_parse_numbers(text, strlen(text), '\0', '.', &number, 1);
-    return is_plain && !isnan(number) ? FDIV_SPELLS_NUMBER : fdiv_spelling_of(text);
+    return cli_parse_number(text, strlen(text), '.', &number) ? FDIV_SPELLS_NUMBER
+                                                              : fdiv_spelling_of(text);
 }
 
 static bool keep(cli_head *head, const cli_record *record, size_t *number_bytes)

@@ -115,7 +115,7 @@ static double number_at(const cli_head *head, size_t record, size_t column)
 {
     const char *text = cli_head_field(head, record, column);
     double number = NAN;
-    return cli_parse_numbers(text, strlen(text), '\0', '.', &number, 1) ? number : NAN;
+    return cli_parse_number(text, strlen(text), '.', &number) ? number : NAN;
 }
 
 typedef struct {

@@ -9,10 +9,21 @@
 extern "C" {
 #endif
 
-/* True if the text is exactly `count` numbers or empty fields, which read as NaN, and not all are
- * empty. With a space as the delimiter, no field is empty. */
-bool cli_parse_numbers(const char *text, size_t length, char delimiter, char mark, double *numbers,
-                       size_t count);
+enum { CLI_SLACK = 8 };
+
+/* What is left of a line. At `end` stands the line's end or a NUL, and CLI_SLACK bytes may be read
+ * from there. After the last field, `at` is one past `end`. */
+typedef struct {
+    const char *at, *end;
+} cli_fields;
+
+/* Takes up to `most` fields, for as long as they are numbers or empty, which reads as NaN. With a
+ * space as the delimiter, no field is empty. Returns how many it took. */
+size_t cli_take_numbers(cli_fields *fields, char delimiter, char mark, double *numbers,
+                        size_t most);
+
+/* True if the whole text is a number other than NaN. */
+bool cli_parse_number(const char *text, size_t length, char mark, double *number);
 
 #ifdef __cplusplus
 }

@@ -41,12 +41,31 @@ static void parse(cli_record *record, const char *text, size_t length)
         csv_parse(&record->parser, text, length, take_field, take_end, record) != length;
 }
 
+static void empty(cli_record *record)
+{
+    record->fields.size = record->count = record->filled = 0;
+    record->is_too_long = false;
+}
+
+/* A delimiter may stand within quotes, so libcsv gets piece after piece until it has a field. */
+bool cli_record_take_field(cli_record *record, cli_fields *rest)
+{
+    empty(record);
+    while (record->count == 0 && rest->at <= rest->end) {
+        const char *next = memchr(rest->at, record->delimiter, (size_t)(rest->end - rest->at));
+        parse(record, rest->at, (size_t)((next ? next : rest->end) - rest->at));
+        parse(record, &record->delimiter, 1);
+        rest->at = (next ? next : rest->end) + 1;
+    }
+    csv_fini(&record->parser, NULL, NULL, NULL);
+    return record->count == 1 && !record->is_too_long && !record->is_spoilt;
+}
+
 void cli_record_feed(cli_record *record, cli_line line)
 {
     if (!record->is_open) {
-        record->fields.size = record->count = record->filled = 0;
+        empty(record);
         record->line = line.number;
-        record->is_too_long = false;
     }
     record->is_open = true;
     const char *at = line.text, *end = at + line.length, *tab = NULL;

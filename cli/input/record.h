@@ -4,6 +4,7 @@
 
 #include "input/buffer.h"
 #include "input/lines.h"
+#include "input/number.h"
 
 #include <csv.h>
 
@@ -29,6 +30,9 @@ void cli_record_feed(cli_record *record, cli_line line);
 
 /* Splits one line on its own, whatever quotes it leaves open. */
 void cli_record_split(cli_record *record, cli_line line);
+
+/* Takes one field off the line, as a record of its own. False if its quote is left open. */
+bool cli_record_take_field(cli_record *record, cli_fields *rest);
 
 static inline const char *cli_next_field(const char *field)
 {

@@ -6,8 +6,10 @@
 
 #include <math.h>
 #include <strings.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-enum { REMEMBERED = 1024 };
+enum { REMEMBERED = 1024, TILE_ROWS = 32 };
 
 /* Repeated words share an entry while they are remembered, which keeps categories small. */
 typedef struct {
@@ -16,7 +18,8 @@ typedef struct {
 } recent_word;
 
 typedef struct cli_text_column {
-    bool is_text; /* so "007" stays as it is spelt */
+    bool is_text;         /* so "007" stays as it is spelt */
+    size_t numbers_ahead; /* how many columns in a row, from this one on, are not text */
     recent_word *recent;
 } text_column;
 
@@ -50,6 +53,16 @@ static bool has_many_gaps(const cli_head *head, size_t first)
     return gaps > 5 && 5 * gaps > rows && singles + 1 < rows;
 }
 
+/* From the file's size and the length of its first lines, with a little to spare; 0 if unknown. */
+static size_t expect_rows(const cli_lines *lines)
+{
+    cli_span head = lines->ready;
+    while (cli_span_next(&head).text)
+        continue;
+    double length = (double)(head.end - lines->text) / (double)(head.lines_before + 1);
+    return (size_t)fmin(1.02 * lines->source->stored_size / (length + 1e-9), FDIV_MOST_ROWS);
+}
+
 static fdiv_status prepare(cli_text *text, const cli_head *head, const cli_format *format)
 {
     cli_table *table = text->table;
@@ -63,16 +76,18 @@ static fdiv_status prepare(cli_text *text, const cli_head *head, const cli_forma
     while (text->lines.ready.lines_before < top)
         cli_span_next(&text->lines.ready);
     text->columns = calloc(table->width, sizeof *text->columns);
-    if (!text->columns || !(text->row = calloc(table->width, sizeof *text->row)))
+    if (!text->columns ||
+        !(text->row = text->tile = calloc(TILE_ROWS * table->width, sizeof(double))))
         return CLI_NO_MEMORY(error_of(text));
-    text->is_plain = table->decimal != table->delimiter;
-    for (size_t j = 0; j < table->width; j++) {
+    for (size_t j = table->width, run = 0; j-- > 0;) {
         size_t i = first;
         while (i < head->count && cli_head_spelling(head, i, j) != FDIV_SPELLS_TEXT)
             i++;
         text->columns[j].is_text = i < head->count && !cli_holds_values(head, first, j);
-        text->is_plain &= !text->columns[j].is_text;
+        text->columns[j].numbers_ahead = run = text->columns[j].is_text ? 0 : run + 1;
+        text->has_ordinary_rows |= run > 0 && table->decimal != table->delimiter;
     }
+    text->expected_rows = expect_rows(&text->lines);
     text->gaps_are_missing = table->width == 1 && has_many_gaps(head, first);
     return FDIV_OK;
 }
@@ -103,32 +118,58 @@ void cli_text_close(cli_text *text)
     for (size_t j = 0; text->columns && j < text->table->width; j++)
         free(text->columns[j].recent);
     free(text->columns);
-    free(text->row);
+    free(text->tile);
     cli_record_free(&text->record);
     cli_lines_close(&text->lines);
 }
 
 /* ---- Storing ------------------------------------------------------------------------------- */
 
+/* Small pages would cost a fault for every 512 numbers, as much as half the parsing. */
+static void prefer_huge_pages(char *block, size_t size)
+{
+    const size_t huge = 2 << 20, page = (size_t)sysconf(_SC_PAGESIZE);
+    size_t offset = (uintptr_t)block % page;
+    if (size >= huge)
+        (void)madvise(block - offset, size + offset, MADV_HUGEPAGE);
+}
+
 static fdiv_status grow(cli_text *text)
 {
+    enum { PROOF = 64 }; /* rows that must come before room is made for all that are expected */
     cli_table *table = text->table;
     CLI_TRY(cli_table_check_size(table, (double)table->rows + 1, (double)table->width,
                                  sizeof(double), error_of(text)));
     text->capacity += text->capacity / 2 + 4;
+    if (table->rows >= PROOF && text->capacity < text->expected_rows)
+        text->capacity = text->expected_rows;
     for (cli_column *column = table->columns; column < table->columns + table->width; column++) {
         void *larger = realloc(column->block, text->capacity * sizeof(double));
         if (!larger)
             return CLI_FAIL(error_of(text), "out of memory after %zu rows of %s", table->rows,
                             table->label);
+        prefer_huge_pages(larger, text->capacity * sizeof(double));
         column->cells = column->block = larger;
         column->stride = sizeof(double);
     }
     return FDIV_OK;
 }
 
-/* Stores `row`; or, with NULL, a missing value. */
-static fdiv_status store(cli_text *text, const double *row, size_t line)
+/* Row by row, the columns would push each other out of the cache. */
+static void flush_tile(cli_text *text)
+{
+    const cli_table *table = text->table;
+    size_t rows = (size_t)(text->row - text->tile) / table->width;
+    for (size_t j = 0; rows > 0 && j < table->width; j++) {
+        double *cells = (double *)table->columns[j].block + table->rows - rows;
+        for (size_t i = 0; i < rows; i++)
+            cells[i] = text->tile[i * table->width + j];
+    }
+    text->row = text->tile;
+}
+
+/* Makes `row` the table's next. */
+static fdiv_status store(cli_text *text, size_t line)
 {
     cli_table *table = text->table;
     if (table->rows == text->capacity)
@@ -137,19 +178,23 @@ static fdiv_status store(cli_text *text, const double *row, size_t line)
         !cli_buffer_add(&table->marks, &(cli_line_mark){table->rows, line}, sizeof(cli_line_mark)))
         return CLI_NO_MEMORY(error_of(text));
     text->expected_line = line + 1;
-    for (size_t j = 0; j < table->width; j++)
-        ((double *)table->columns[j].block)[table->rows] = row ? row[j] : NAN;
     table->rows++;
+    if ((text->row += table->width) == text->tile + TILE_ROWS * table->width)
+        flush_tile(text);
     return FDIV_OK;
 }
 
 static fdiv_status store_row(cli_text *text, size_t line)
 {
     text->empty_rows += text->gap;
-    for (; text->gaps_are_missing && text->gap > 0; text->gap--)
-        CLI_TRY(store(text, NULL, line - text->gap));
+    for (; text->gaps_are_missing && text->gap > 0; text->gap--) {
+        double only_cell = *text->row;
+        *text->row = NAN;
+        CLI_TRY(store(text, line - text->gap));
+        *text->row = only_cell;
+    }
     text->gap = 0;
-    return store(text, text->row, line);
+    return store(text, line);
 }
 
 static bool store_word(cli_column *column, text_column *state, const char *word, size_t length,
@@ -179,19 +224,24 @@ static char mark_of(const cli_table *table)
     return table->decimal == ',' ? ',' : '.';
 }
 
+/* False if memory ran out. */
+static bool read_field(cli_text *text, size_t j, const char *field)
+{
+    size_t length = strlen(field);
+    double *cell = &text->row[j];
+    *cell = NAN;
+    return length == 0 ||
+           (!text->columns[j].is_text &&
+            cli_parse_number(field, length, mark_of(text->table), cell)) ||
+           store_word(&text->table->columns[j], &text->columns[j], field, length, cell);
+}
+
 static fdiv_status store_record(cli_text *text)
 {
-    cli_table *table = text->table;
     const char *field = text->record.fields.data;
-    for (size_t j = 0, length = 0; j < table->width; j++, field += length + 1) {
-        double *cell = &text->row[j];
-        if ((length = strlen(field)) == 0)
-            *cell = NAN;
-        else if ((text->columns[j].is_text ||
-                  !cli_parse_numbers(field, length, '\0', mark_of(table), cell, 1)) &&
-                 !store_word(&table->columns[j], &text->columns[j], field, length, cell))
+    for (size_t j = 0; j < text->table->width; j++, field = cli_next_field(field))
+        if (!read_field(text, j, field))
             return CLI_NO_MEMORY(error_of(text));
-    }
     return store_row(text, text->record.line);
 }
 
@@ -255,13 +305,41 @@ static fdiv_status take_record(cli_text *text)
     return repeats_header(text) ? FDIV_OK : store_record(text);
 }
 
+/* The short way through an ordinary row: numbers need no tokenising, so libcsv sees only the other
+ * fields. Any line that it is unsure of, or that has no number, is left to the long way. */
+static bool read_ordinary_row(cli_text *text, cli_line line)
+{
+    const cli_table *table = text->table;
+    cli_fields rest = {line.text, line.text + line.length};
+    size_t j = 0;
+    while (j < table->width && rest.at <= rest.end) {
+        size_t run = text->columns[j].numbers_ahead;
+        size_t taken =
+            cli_take_numbers(&rest, table->delimiter, mark_of(table), text->row + j, run);
+        j += taken;
+        if (run > 0 && taken == run)
+            continue;
+        if (table->delimiter == ' ' || rest.at > rest.end ||
+            !cli_record_take_field(&text->record, &rest))
+            return false;
+        const char *field = text->record.fields.data;
+        if (j == 0 && (*field == '#' || is_total(field)))
+            return false;
+        text->record.is_spoilt |= !read_field(text, j++, field);
+    }
+    if (j < table->width || rest.at <= rest.end || text->record.is_spoilt)
+        return false;
+    while (j > 0 && isnan(text->row[j - 1]))
+        j--;
+    return j > 0;
+}
+
 static fdiv_status take_line(cli_text *text, cli_line line)
 {
     cli_record *record = &text->record;
     const cli_table *table = text->table;
     if (!record->is_open) {
-        if (text->is_plain && cli_parse_numbers(line.text, line.length, table->delimiter,
-                                                mark_of(table), text->row, table->width))
+        if (text->has_ordinary_rows && read_ordinary_row(text, line))
             return store_row(text, line.number);
         if (is_comment(text, line))
             return FDIV_OK;
@@ -296,6 +374,7 @@ static fdiv_status finish(cli_text *text)
     cli_table *table = text->table;
     size_t empty = text->empty_rows;
     text->is_done = true;
+    flush_tile(text);
     if (text->record.is_open)
         return CLI_FAIL(error_of(text), "%s, line %zu: a quote is never closed", table->label,
                         text->record.line);
@@ -322,5 +401,6 @@ fdiv_status cli_text_read(cli_text *text, size_t lines)
             return finish(text);
         CLI_TRY(take_line(text, line));
     }
+    flush_tile(text);
     return FDIV_OK;
 }

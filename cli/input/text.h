@@ -12,12 +12,12 @@ typedef struct {
     cli_record record;
     cli_table *table;
     struct cli_text_column *columns;
-    double *row;
-    size_t capacity;      /* in rows */
+    double *tile, *row; /* the latest rows, and among them the one being read */
+    size_t capacity, expected_rows;
     size_t expected_line; /* of the next row, if no line is skipped */
     cli_hash comments;
-    bool is_plain; /* rows are likely to be numbers alone */
-    size_t gap;    /* empty lines since the last row */
+    bool has_ordinary_rows; /* with plain numbers in them */
+    size_t gap;             /* empty lines since the last row */
     bool gaps_are_missing;
     size_t empty_rows; /* skipped, or taken as missing */
     size_t total_line; /* of the first row that starts with "Total" or the like */

@@ -59,7 +59,9 @@ def read(tmp_path):
             if is_frame
             else saved_by(np.save, reference)
         )
-        return program.estimate(f"{p}{member}", q, **OPTIONS, **options)
+        return program.estimate(
+            f"{p}{member}", q, **(options if "method" in options else OPTIONS | options)
+        )
 
     return estimate
 
@@ -173,6 +175,18 @@ def test_tiny_files(tmp_path, text, rows, columns):
     (tmp_path / "t").write_text(text)
     result = program.estimate(tmp_path / "t", tmp_path / "t", **OPTIONS)
     assert (result["rows"][0], result["columns"]) == (rows, columns)
+
+
+def test_numbers_are_read_to_the_last_bit(read):
+    """Any number off by a bit would move in the exact ranks."""
+    random = np.random.default_rng(1)
+    sizes = random.normal(size=20_000) * 10.0 ** random.integers(-6, 21, 20_000)
+    texts = [f"{x:.{random.integers(0, 22)}{random.choice(list('fffeg'))}}" for x in sizes]
+    texts += ["9007199254740993", "0.", ".5", "-0.0", "1e-320", "0" * 30 + "1", "4" * 19, "9" * 20]
+    numbers = np.array([float(text) for text in texts])
+    for shift, is_equal in [(numbers, True), (np.nextafter(numbers, np.inf), False)]:
+        result = read("\n".join(texts), shift, method="rank", exact=True, order=512)
+        assert (result["plugin"] < 1e-14) == is_equal
 
 
 def test_many_empty_lines_in_one_column_are_missing_values(read):
