@@ -61,7 +61,7 @@ def files(folder: Path) -> None:
         paths = write_pair(folder, 10**6, digits, with_text)
         readers = (pd.read_csv, pyarrow.csv.read_csv)
         reads = (lambda read=read, paths=paths: [read(path) for path in paths] for read in readers)
-        ours, pandas, arrow = race(partial(run, paths), *reads, seconds=0, rounds=2)
+        ours, pandas, arrow = race(partial(run, paths), *reads, seconds=0)
         compare(f"two files of 1e6 x 10, {kind}", ours, "pandas.read_csv alone", pandas, 1)
         compare("the same", ours, "pyarrow.csv.read_csv alone", arrow)
     tenth, whole = race(partial(run, write_pair(folder, 10**5, 6)), partial(run, paths))

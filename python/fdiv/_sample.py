@@ -233,10 +233,13 @@ def _from_short_numbers(data: Any, label: str) -> _Sample | None:
         dtypes, names = data.schema.types, data.column_names
     else:
         dtypes, names = getattr(data, "dtypes", ()), getattr(data, "columns", None)
-    distinct = set(dtypes)
-    if not distinct or len(data) > _SHORT or not all(map(_is_number_type, distinct)):
+    distinct = set(getattr(dtypes, "values", dtypes))
+    if not distinct or data.shape[0] > _SHORT or not all(map(_is_number_type, distinct)):
         return None
-    numbers = data.to_numpy() if hasattr(kind, "to_numpy") else np.asarray(data)
+    if hasattr(kind, "to_numpy"):
+        numbers = data.to_numpy()
+    else:
+        numbers = np.array([column.to_numpy(zero_copy_only=False) for column in data.columns]).T
     if numbers.dtype.kind == "O":
         return None
     sample = _Sample(len(numbers), label)
