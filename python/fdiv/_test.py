@@ -33,7 +33,7 @@ class Test(Result):
     order: int | None
 
 
-def test(p: object, q: object = None, permutations: int = 999, **options: object) -> Test:  # noqa: PT028
+def test(p: object, q: object = None, permutations: int | None = None, **options: object) -> Test:  # noqa: PT028
     """Tests whether two samples come from one distribution, with no tuning.
 
     It looks at the rank histograms of columns, pairs of columns, directions and regions, each at
@@ -42,7 +42,7 @@ def test(p: object, q: object = None, permutations: int = 999, **options: object
 
     Args:
         p, q: Tables or arrays with one row for each observation. With `by`, only `p`.
-        permutations: How many random splits to compare with. If there are no more, all are taken.
+        permutations: How many random splits to compare with: 999, or all where few exist.
         **options: Any option of docs/options.md, such as `level`, `block` or `seed`. With
             method="rank" or "sliced", it tests that one `divergence` at the given `order`.
 

@@ -121,14 +121,14 @@ size_t fdiv_enter_ordered(fdiv_tray *tray, size_t cells, const fdiv_aspects *asp
     const float one = 1;
     if (cells < 2)
         return 0;
-    size_t moments = 0;
+    size_t moments = 0, units = tray->splits->labels.units; /* few units bear only low orders */
     while (moments < FDIV_MOMENTS && aspects->moments[moments])
         moments++;
     moments = fdiv_cell_moments(tray->shares, cells, moments, tray->basis, tray->cells);
     size_t degrees = fdiv_cell_polynomials(tray->shares, cells, aspects->most_degree,
                                            fdiv_tray_basis(tray, moments), tray->cells);
     size_t count = moments + degrees;
-    for (int upper = 0; aspects->tail && upper < 2; upper++)
+    for (int upper = 0; aspects->tail && units > FDIV_FEW_UNITS && upper < 2; upper++)
         count += add_tails(tray, cells, upper, count);
     fdiv_tray_score(tray, count);
 
@@ -138,7 +138,7 @@ size_t fdiv_enter_ordered(fdiv_tray *tray, size_t cells, const fdiv_aspects *asp
         float weights[FDIV_MOST_SCORES];
         size_t reach = (size_t)sqrt((double)orders[k]); /* of the degrees that keep much weight */
         size_t used = fdiv_min(degrees, 2 * reach);
-        if (!aspects->shapes[k] || degrees <= reach / 2)
+        if (!aspects->shapes[k] || degrees <= reach / 2 || (k > 0 && orders[k] > 3 * units))
             continue;
         fdiv_cell_damping(orders[k], used, weights);
         fdiv_tray_enter(tray, aspects->shapes[k], view, moments, used, weights);

@@ -28,7 +28,7 @@ size_t fdiv_cell_moments(const double *shares, size_t cells, size_t most, double
 void fdiv_cell_standardise(const double *shares, size_t cells, double *row, size_t pitch);
 
 /* The families that an ordered view's statistics go to; those left out are not wanted. */
-enum { FDIV_MOMENTS = 4, FDIV_ORDERS = 4 };
+enum { FDIV_MOMENTS = 4, FDIV_ORDERS = 4, FDIV_FEW_UNITS = 32 };
 typedef struct {
     fdiv_view_family moments[FDIV_MOMENTS], shapes[FDIV_ORDERS], tail;
     size_t most_degree;

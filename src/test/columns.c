@@ -34,7 +34,8 @@ static void enter_common_values(fdiv_tray *tray, size_t cells, const fdiv_rankin
                                 fdiv_view_name view)
 {
     const double fewest_rows = 6;
-    for (size_t c = 0; cells > 2 && c < cells; c++)
+    bool can_tell = cells > 2 && tray->splits->labels.units > FDIV_FEW_UNITS;
+    for (size_t c = 0; can_tell && c < cells; c++)
         if (!isnan(ranking->value[tray->tops[c]]) &&
             tray->shares[c] * (double)tray->splits->rows >= fewest_rows)
             fdiv_tray_enter_cells(tray, FDIV_FAMILY_common_value, view, c, 1, &one);

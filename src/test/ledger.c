@@ -78,14 +78,14 @@ void fdiv_ledger_clear(fdiv_ledger *ledger)
 
 typedef struct {
     fdiv_finding finding;
-    float surprise, score;
+    float surprise, weight, score;
 } candidate;
 
 /* Of findings that leave no doubt, the simplest is the best. */
 static bool explains_better(const candidate *a, const candidate *b, float beyond_doubt)
 {
     if (a->surprise < beyond_doubt || b->surprise < beyond_doubt)
-        return a->surprise > b->surprise;
+        return a->weight * a->surprise > b->weight * b->surprise;
     if (a->finding.is_spread_out != b->finding.is_spread_out)
         return b->finding.is_spread_out;
     if (a->finding.kind != b->finding.kind)
@@ -95,7 +95,6 @@ static bool explains_better(const candidate *a, const candidate *b, float beyond
 
 fdiv_finding fdiv_ledger_total(fdiv_ledger *ledger, float *total)
 {
-    const float beyond_doubt = 1e5F;
     const fdiv_evidence_kernels *kernels = ledger->kernels;
     size_t splits = ledger->splits->count;
     candidate best = {.finding = {.what = "location", .is_spread_out = true}};
@@ -112,10 +111,10 @@ fdiv_finding fdiv_ledger_total(fdiv_ledger *ledger, float *total)
             else
                 kernels->score_any(account->any, account->count, splits, ledger->scratch);
             candidate found = {{families[f].kind, families[f].what, all, account->best},
-                               weight *
-                                   kernels->add_surprise(ledger->scratch, splits, weight, total),
+                               kernels->add_surprise(ledger->scratch, splits, weight, total),
+                               weight,
                                account->best_score};
-            best = explains_better(&found, &best, beyond_doubt) ? found : best;
+            best = explains_better(&found, &best, 2 * (float)splits) ? found : best;
             weights += weight;
         }
     }

@@ -5,6 +5,7 @@
 
 enum { ALWAYS_Q, ALWAYS_P, FIRST_UNIT };
 enum { USUAL_UNITS = 1024, MOST_UNITS = 4096, FEWEST_GROUPS = 32, MOST_PROBED = 32768 };
+enum { FEW_SPLITS = 12870 }; /* those of eight units a side */
 
 /* A random choice of `wanted` of the numbers below `count`, in random order. */
 static fdiv_status draw_rows(fdiv_job *job, const char *purpose, size_t index, size_t count,
@@ -163,9 +164,10 @@ fdiv_status fdiv_splits_draw(fdiv_job *job, const fdiv_pair *pair, const fdiv_op
     FDIV_TRY(draw_rows(job, "probe", 0, splits->rows, splits->probe_count, &splits->probe));
 
     size_t total = units[FDIV_P] + units[FDIV_Q], wanted = options->permutations + 1;
-    size_t ways = count_choices(total, fdiv_min(units[FDIV_P], units[FDIV_Q]), wanted);
-    splits->is_exhaustive = ways <= wanted;
-    splits->count = fdiv_min(ways, wanted);
+    size_t few = options->given.permutations || splits->rows > MOST_PROBED ? wanted : FEW_SPLITS;
+    size_t ways = count_choices(total, fdiv_min(units[FDIV_P], units[FDIV_Q]), few);
+    splits->is_exhaustive = ways <= few && total <= fdiv_max(wanted, USUAL_UNITS / 8);
+    splits->count = splits->is_exhaustive ? ways : wanted;
     fdiv_labels *labels = &splits->labels;
     labels->units = FIRST_UNIT + total;
     labels->lanes = fdiv_round_up(splits->count, FDIV_SPLIT_RUN);

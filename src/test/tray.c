@@ -31,6 +31,7 @@ static fdiv_status new_tray(fdiv_job *job, const fdiv_splits *splits, size_t mos
 
 void fdiv_tray_sort(fdiv_tray *tray, const uint16_t *bin_of, size_t bins)
 {
+    enum { RUN = 256 };
     const uint16_t *unit_of = tray->splits->unit_of;
     uint16_t *units = tray->units;
     uint32_t *next = tray->starts + 1; /* each ends at the start of the bin after */
@@ -40,8 +41,15 @@ void fdiv_tray_sort(fdiv_tray *tray, const uint16_t *bin_of, size_t bins)
         next[bin_of[i] + 1]++;
     for (size_t bin = 1; bin < bins; bin++)
         next[bin] += next[bin - 1];
-    for (size_t i = 0; i < rows; i++)
-        units[next[bin_of[i]]++] = unit_of[i];
+    /* In two steps, so that no load waits to learn where an earlier row was stored. */
+    for (size_t first = 0; first < rows; first += RUN) {
+        uint32_t places[RUN];
+        size_t run = fdiv_min(rows - first, RUN);
+        for (size_t i = 0; i < run; i++)
+            places[i] = next[bin_of[first + i]]++;
+        for (size_t i = 0; i < run; i++)
+            units[places[i]] = unit_of[first + i];
+    }
     tray->bins = bins;
 }
 

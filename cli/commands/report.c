@@ -1,0 +1,49 @@
+#include "command.h"
+
+#include "fdiv_test.h"
+#include "output.h"
+
+#include <string.h>
+
+enum { OUTPUT, NO_JOINT };
+
+static bool ends_in(const char *path, const char *ending)
+{
+    size_t length = strlen(path);
+    return length >= strlen(ending) && strcmp(path + length - strlen(ending), ending) == 0;
+}
+
+static fdiv_status run(cli_call *call)
+{
+    const char *output = call->flags[OUTPUT];
+    bool takes_stdout = output && strcmp(output, "-") == 0;
+    if (takes_stdout && call->json)
+        return CLI_FAIL(&call->error, "`json` and the page cannot both go to standard output");
+    if (output)
+        CLI_TRY(cli_output_check(call, output));
+    if (call->flags[NO_JOINT])
+        CLI_TRY(fdiv_options_set(call->options, "joint", "false", &call->error));
+    CLI_TRY(cli_load(call));
+    CLI_TRY(fdiv_report(call->tables[0].sample, call->tables[1].sample, call->options,
+                        &call->result, &call->error));
+    call->gate_tripped =
+        fdiv_result_number(fdiv_result_get(fdiv_result_get(call->result, "gate"), "failed")) == 1;
+    if (output)
+        CLI_TRY(cli_output_render(call, output,
+                                  ends_in(output, ".json") ? FDIV_AS_JSON : FDIV_AS_HTML));
+    return takes_stdout ? FDIV_OK : cli_print(call);
+}
+
+const cli_command cli_report_command = {
+    .name = "report",
+    .usage = "P Q",
+    .summary = "whether the table P differs from the reference Q, by how much (js), and where",
+    .uses = "report",
+    .least_files = 1,
+    .most_files = 2,
+    .flags = {[OUTPUT] = {"output", 'o', "FILE",
+                          "also write the report as one HTML page, or as JSON to a .json file"},
+              [NO_JOINT] = {"no-joint", 0, NULL,
+                            "look at each column alone, which is much faster"}},
+    .run = run,
+};

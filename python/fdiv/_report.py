@@ -1,0 +1,122 @@
+"""Whether a table changed, by how much, and where."""
+
+from ctypes import c_void_p
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ._library import Fallible
+from ._options import Options
+from ._result import HTML, JSON5, TEXT, Result, children, run
+from ._sample import as_sample
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+_report = Fallible("report", c_void_p, c_void_p, c_void_p, c_void_p)
+
+
+class _Part(Result):
+    """A record within a report, which has no text of its own."""
+
+    _forms = (JSON5,)
+    _tuples = ("interval", "missing")
+    _shown: tuple[str, ...] = ()
+
+    value: float
+    interval: tuple[float, float]
+    lower_bound: float
+    pvalue: float
+
+    def __repr__(self) -> str:
+        shown = (f"{name}={getattr(self, name)!r}" for name in self._shown)
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+
+class Joint(_Part):
+    """The estimate and the test of all columns together."""
+
+    _shown = ("value", "interval", "lower_bound", "pvalue")
+
+    divergence: str
+    at_least: bool
+    different: bool
+    view: dict[str, Any]
+
+
+class Column(_Part):
+    """One column. Its `pvalue` and `lower_bound` are adjusted for the number of columns."""
+
+    _shown = ("value", "interval", "pvalue", "drifted", "changes")
+
+    kind: str
+    drifted: bool
+    changes: dict[str, str]
+    missing: tuple[int, int]
+    order: int | None
+    histogram: "NDArray[np.float64] | None"
+    chart: dict[str, Any]
+
+
+class Report(Result):
+    """A comparison of two tables: see docs/drift.md. A notebook shows it as a page."""
+
+    _forms = (TEXT, JSON5, HTML)
+
+    verdict: str
+    different: bool
+    joint: Joint | None
+    by_column: dict[str, Column]
+    drifted: list[str]
+    pairs: list[dict[str, Any]]
+    examples: list[dict[str, Any]]
+    gate: dict[str, Any] | None
+    divergence: str
+    rows: tuple[int, int]
+    columns: list[str]
+    ignored: dict[str, str]
+    notes: list[str]
+
+    def _read(self, name: str, field: int) -> Any:
+        if name == "by_column":
+            return {column: Column(self._tree, at) for column, at in children(field).items()}
+        if name == "joint" and children(field):
+            return Joint(self._tree, field)
+        return super()._read(name, field)
+
+    def to_html(self, path: "str | PathLike[str] | None" = None) -> str:
+        """The report as one page that needs no other file; with `path`, also written there."""
+        page = self._render(HTML)
+        if path is not None:
+            Path(path).write_text(page, encoding="utf-8")
+        return page
+
+    def _repr_html_(self) -> str:
+        page = self.to_html()
+        parts = (
+            page[page.index(f"<{tag}") : page.index(f"</{tag}>")] + f"</{tag}>"
+            for tag in ("style", "main")
+        )
+        return "".join(parts)
+
+
+def report(p: object, q: object = None, divergence: str = "js", **options: object) -> Report:
+    """Compares two tables as a whole, column by column and pair by pair.
+
+    Args:
+        p, q: Tables with one row for each observation. Q is the reference. With `by`, only `p`.
+        divergence: The one to measure in. "js", "hellinger2" and "tv" are bounded.
+        **options: Any option of docs/options.md, such as `level` or `fail_above`. joint=False
+            looks at each column alone, and examples=0 quotes no rows.
+
+    Raises:
+        ValueError, TypeError: With the cause and the place of bad input. A column that cannot be
+            read raises nothing: it is listed in `ignored`.
+
+    >>> found = report({"size": ["S", "M", "L"] * 40}, {"size": ["S", "M"] * 60}, block=1)
+    >>> found.by_column["size"].changes["new_categories"]
+    "new in P: 'L' (33 % of P)"
+    """
+    settings = Options({"divergence": divergence, **options})
+    return Report(run(_report, settings, as_sample(p, "P"), as_sample(q, "Q")))

@@ -1,0 +1,36 @@
+/* What the report's two forms share. */
+#ifndef FDIV_RENDER_REPORT_H
+#define FDIV_RENDER_REPORT_H
+
+#include "render/render.h"
+
+typedef struct {
+    char text[24];
+} fdiv_figure;
+
+/* A divergence to three decimals, or to one digit where it is smaller. */
+fdiv_figure fdiv_format_divergence(double value);
+
+size_t fdiv_count_items(const fdiv_result *list);
+
+/* Where the joint test found a difference, unless the columns that drifted say as much; or NULL. */
+const char *fdiv_view_beyond_columns(const fdiv_result *report);
+
+static inline bool fdiv_get_flag(const fdiv_result *record, const char *name)
+{
+    return fdiv_get_number(record, name) == 1;
+}
+
+static inline double fdiv_get_end(const fdiv_result *record, const char *name, int which)
+{
+    return fdiv_result_number(fdiv_get_either(record, name, which));
+}
+
+/* The page's pictures: of a column's two distributions and its rank histogram, and of a pair. */
+void fdiv_write_column_charts(fdiv_writer *out, const fdiv_result *column,
+                              const fdiv_result *report);
+void fdiv_write_pair_charts(fdiv_writer *out, const fdiv_result *pair);
+
+void fdiv_write_report_style(fdiv_writer *out);
+
+#endif

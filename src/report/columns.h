@@ -1,0 +1,31 @@
+/* The report's part on each column alone. */
+#ifndef FDIV_REPORT_COLUMNS_H
+#define FDIV_REPORT_COLUMNS_H
+
+#include "divergence/divergence.h"
+#include "report/portrait.h"
+#include "test/splits.h"
+
+typedef struct {
+    fdiv_figures figures; /* the lower bounds of all columns hold together */
+    size_t order;         /* 0 for a frequency table */
+    double *histogram;
+    double pvalue;
+    bool drifted;
+} fdiv_column_finding;
+
+typedef struct {
+    fdiv_portrait *portraits;
+    fdiv_column_finding *findings;
+    size_t *order; /* the columns that drifted, then the rest, each from the most changed */
+} fdiv_column_survey;
+
+fdiv_status fdiv_survey_columns(fdiv_job *job, const fdiv_pair *pair, const fdiv_splits *splits,
+                                const fdiv_options *options, fdiv_divergence *divergence,
+                                fdiv_column_survey *survey);
+
+/* Puts `drifted` and `by_column`. */
+void fdiv_put_columns(fdiv_result *record, const fdiv_pair *pair, const fdiv_divergence *divergence,
+                      const fdiv_column_survey *survey);
+
+#endif
