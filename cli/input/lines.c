@@ -14,7 +14,9 @@ cli_line cli_span_next(cli_span *span)
 {
     if (span->at == span->end)
         return (cli_line){.number = span->lines_before};
-    cli_line line = {span->at, strcspn(span->at, "\r\n"), ++span->lines_before};
+    size_t length = span->has_returns ? strcspn(span->at, "\r\n")
+                                      : (size_t)(strchrnul(span->at, '\n') - span->at);
+    cli_line line = {span->at, length, ++span->lines_before};
     span->at += line.length;
     /* Python on Windows writes CR CR LF if the file was opened carelessly. */
     size_t returns = span->at[0] != '\r' ? 0 : span->at[1] != '\r' ? 1 : 2;
@@ -24,7 +26,8 @@ cli_line cli_span_next(cli_span *span)
 
 static fdiv_status refuse_bytes(const cli_lines *lines)
 {
-    cli_span rest = {lines->text, lines->text + strlen(lines->text), lines->ready.lines_before};
+    cli_span rest = {lines->text, lines->text + strlen(lines->text), lines->ready.lines_before,
+                     true};
     bool at_line_start = rest.end == rest.at || strchr("\r\n", rest.end[-1]);
     while (cli_span_next(&rest).text)
         continue;
@@ -102,6 +105,7 @@ static fdiv_status fill(cli_lines *lines, size_t size)
     } while (whole < size && !lines->is_drained);
     lines->ready.at = lines->text;
     lines->ready.end = lines->text + whole;
+    lines->ready.has_returns = memchr(lines->text, '\r', whole);
     return FDIV_OK;
 }
 

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     const char *at, *end;
     size_t lines_before;
+    bool has_returns; /* without them, lines are found faster */
 } cli_span;
 
 cli_line cli_span_next(cli_span *span);

@@ -18,17 +18,38 @@ static inline bool is_digit(char c)
     return c >= '0' && c <= '9';
 }
 
-/* Appends up to eight digits to `value`, without a branch. Returns how many there were. */
-static inline size_t take_digits(const char *at, uint64_t *value)
+static const uint64_t ones = 0x0101010101010101;
+
+/* The top bit of each of eight characters that is no digit; exact up to the first of those. */
+static inline uint64_t find_others(uint64_t characters)
 {
-    const uint64_t ones = 0x0101010101010101;
-    uint64_t digits = fast_float::read_u64(at) ^ ones * '0';
-    uint64_t others = ((digits + ones * (0x80 - 10)) | digits) & ones * 0x80;
-    size_t count = ((size_t)__builtin_ctzll(others >> 7 | UINT64_C(1) << 63) + 1) / 8;
-    uint64_t aligned = digits << (32 - 4 * count) << (32 - 4 * count);
+    return ((characters + ones * (0x7f - '9')) | (characters - ones * '0')) & ones * 0x80;
+}
+
+/* Appends up to eight digits to `value`, without a branch. Returns how many there were. */
+static inline size_t take_digits(uint64_t characters, uint64_t *value)
+{
+    size_t count =
+        ((size_t)__builtin_ctzll(find_others(characters) >> 7 | UINT64_C(1) << 63) + 1) / 8;
+    uint64_t aligned = (characters - ones * '0') << (32 - 4 * count) << (32 - 4 * count);
     *value = *value * powers_of_ten[count] +
-             fast_float::parse_eight_digits_unrolled(aligned | ones * '0');
+             fast_float::parse_eight_digits_unrolled(aligned + ones * '0');
     return count;
+}
+
+static inline size_t take_fraction(const char *at, uint64_t *value)
+{
+    uint64_t first = fast_float::read_u64(at);
+    if (find_others(first) != 0)
+        return take_digits(first, value);
+    *value = *value * powers_of_ten[8] + fast_float::parse_eight_digits_unrolled(first);
+    size_t places = 8 + take_digits(fast_float::read_u64(at + 8), value);
+    /* Shortest spellings have a 17th place or not at random, so that one takes no branch. */
+    uint64_t digit = (unsigned char)(at[places] - '0'), is_more = digit < 10;
+    *value += (9 * *value + digit) & -is_more;
+    for (places += is_more; is_digit(at[places]); places++)
+        *value = 10 * *value + (uint64_t)(at[places] - '0');
+    return places;
 }
 
 /* As printf writes it: e, a sign and two digits. */
@@ -53,11 +74,7 @@ static inline const char *parse_decimal(const char *at, char mark, double *size)
         value = 10 * value + (uint64_t)(*at - '0');
     size_t whole = (size_t)(at - start), places = 0;
     if (*at == mark) {
-        places = take_digits(++at, &value);
-        if (places == 8) {
-            places += take_digits(at + 8, &value);
-            places += take_digits(at + places, &value);
-        }
+        places = take_fraction(++at, &value);
         at += places;
     }
     int64_t exponent = 0;
@@ -75,7 +92,9 @@ static inline const char *parse_decimal(const char *at, char mark, double *size)
     return rounded.power2 >= 0 ? at : nullptr;
 }
 
-static const char *parse_any(const char *at, const char *end, char mark, double *number)
+/* Returns the number's end, or `at` if there is none. */
+__attribute__((noinline)) static const char *parse_any(const char *at, const char *end, char mark,
+                                                       double *number)
 {
     const fast_float::parse_options options(fast_float::chars_format::general, mark);
     auto parsed = fast_float::from_chars_advanced(at, end, *number, options);
@@ -85,16 +104,16 @@ static const char *parse_any(const char *at, const char *end, char mark, double 
     return at;
 }
 
-/* Returns the number's end, or `at` if there is none. The sign takes no branch, because in data it
+/* The sign takes no branch, because in data it
  * is a coin toss that the processor would guess wrong half the time. */
-static inline const char *parse(const char *at, const char *end, char mark, double *number)
+static inline const char *parse_plain(const char *at, char mark, double *number)
 {
     static const double signs[] = {1, -1};
     size_t is_negative = *at == '-';
     double size = 0;
     const char *stop = parse_decimal(at + is_negative, mark, &size);
     *number = signs[is_negative] * size;
-    return stop ? stop : parse_any(at, end, mark, number);
+    return stop;
 }
 
 size_t cli_take_numbers(cli_fields *fields, char delimiter, char mark, double *numbers, size_t most)
@@ -102,7 +121,13 @@ size_t cli_take_numbers(cli_fields *fields, char delimiter, char mark, double *n
     const char *at = fields->at, *end = fields->end;
     size_t count = 0;
     for (; count < most && at <= end; count++) {
-        const char *start = skip_spaces(at, end), *stop = parse(start, end, mark, &numbers[count]);
+        const char *stop = parse_plain(at, mark, &numbers[count]);
+        if (stop && (*stop == delimiter || stop == end)) {
+            at = stop + 1;
+            continue;
+        }
+        const char *start = skip_spaces(at, end);
+        stop = parse_any(start, end, mark, &numbers[count]);
         if (stop == start && delimiter == ' ')
             break;
         if (stop != end && *stop != delimiter && (stop = skip_spaces(stop, end)) != end &&

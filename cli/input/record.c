@@ -24,6 +24,7 @@ static void take_field(void *text, size_t length, void *context)
         record->is_spoilt = true;
         return;
     }
+    record->fields.data[record->fields.size - 1] = '\0';
     record->count++;
     record->filled = length > 0 ? record->count : record->filled;
     record->is_too_long |= length > CLI_LONGEST_FIELD;
@@ -47,10 +48,25 @@ static void empty(cli_record *record)
     record->is_too_long = false;
 }
 
+/* A field with no quote before it and no space around it is just the text up to the delimiter. */
+static bool take_bare_field(cli_record *record, cli_fields *rest)
+{
+    const char *at = rest->at, *next = memchr(at, record->delimiter, (size_t)(rest->end - at));
+    size_t length = (size_t)((next ? next : rest->end) - at);
+    if (length == 0 || *at == '"' || (unsigned char)*at <= ' ' ||
+        (unsigned char)at[length - 1] <= ' ')
+        return false;
+    take_field((void *)at, length, record);
+    rest->at += length + 1;
+    return true;
+}
+
 /* A delimiter may stand within quotes, so libcsv gets piece after piece until it has a field. */
 bool cli_record_take_field(cli_record *record, cli_fields *rest)
 {
     empty(record);
+    if (take_bare_field(record, rest))
+        return !record->is_too_long && !record->is_spoilt;
     while (record->count == 0 && rest->at <= rest->end) {
         const char *next = memchr(rest->at, record->delimiter, (size_t)(rest->end - rest->at));
         parse(record, rest->at, (size_t)((next ? next : rest->end) - rest->at));
