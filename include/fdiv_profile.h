@@ -38,5 +38,8 @@ enum { FDIV_MOST_SCOUTS = 32768 };
 size_t fdiv_scout_rows(uint64_t rows, size_t width, uint64_t picks[FDIV_MOST_SCOUTS]);
 void fdiv_sample_set_head(fdiv_sample *scouts, const fdiv_sample *head);
 
+/* A row sample that keeps streaming in bounded memory, for rows of this width. */
+size_t fdiv_usual_sample(size_t width);
+
 #pragma GCC visibility pop
 #endif

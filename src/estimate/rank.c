@@ -107,9 +107,8 @@ static fdiv_status slice_counts(fdiv_job *job, const fdiv_question *question,
 {
     const fdiv_counted *counted = question->pair->counted;
     fdiv_rank_settings settings = settings_of(question);
-    if ((*slices = counted->slices) == 0)
-        return FDIV_FAIL(job->error, FDIV_BAD_INPUT,
-                         "sliced needs a profile that has directions, and all of its columns");
+    FDIV_TRY(fdiv_counted_need_directions(job, counted));
+    *slices = counted->slices;
     if (question->options->slices && question->options->slices != *slices && *slices > 1)
         return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
                          "the profile has %zu directions, which is not `slices`", *slices);

@@ -59,7 +59,8 @@ fdiv_status fdiv_visit_directions(fdiv_job *job, const fdiv_profile_frame *frame
                                    fdiv_min(band, frame->slices - s), projected, pitch);
             for (size_t i = 0; i < count; i++)
                 wide[i] = projected[s % band * pitch + i];
-            fdiv_edges_locate(&frame->edges[frame->schema.width + s], job->isa, wide, count, cells);
+            fdiv_ruler_locate(&frame->rulers[frame->schema.width + s], job->isa, wide, count,
+                              cells);
             visit(context, s, first, cells, count);
         }
         FDIV_TRY(fdiv_advance(job, 0));
@@ -103,7 +104,7 @@ static void count_column(const counting *work, fdiv_isa isa, size_t j, fdiv_rows
         if (column->labels)
             fdiv_locate_labels(x, count, column->label_count, cells);
         else
-            fdiv_edges_locate(&work->frame->edges[line], isa, x, count, cells);
+            fdiv_ruler_locate(&work->frame->rulers[line], isa, x, count, cells);
         count_cells(book, line, done, cells, count);
     }
 }

@@ -102,30 +102,31 @@ static fdiv_status find_scouts(fdiv_job *job, const fdiv_sample *reference,
     return FDIV_OK;
 }
 
-static fdiv_status fit_line(fdiv_job *job, double *values, size_t count, fdiv_edge_style style,
-                            fdiv_edges *edges)
+static fdiv_status fit_line(fdiv_job *job, double *values, size_t count, fdiv_ruler_style style,
+                            fdiv_ruler *ruler)
 {
     size_t finite = 0;
     for (size_t i = 0; i < count; i++)
         if (isfinite(values[i]))
             values[finite++] = values[i];
     fdiv_sort(values, finite, values + count);
-    FDIV_TRY(fdiv_edges_fit(job, values, finite, style, edges));
+    FDIV_TRY(fdiv_ruler_fit(job, values, finite, style, ruler));
     return fdiv_advance(job, 1);
 }
 
 static fdiv_status fit_columns(fdiv_job *job, const fdiv_pair *scouts, double *values,
                                fdiv_profile_frame *frame)
 {
-    fdiv_edge_style style = scouts->width <= 128 ? (fdiv_edge_style){1024, 20, 32, false}
-                                                 : (fdiv_edge_style){256, 16, 8, false};
+    fdiv_ruler_style style = scouts->width <= 128 ? (fdiv_ruler_style){1024, 20, 32, false}
+                                                  : (fdiv_ruler_style){256, 16, 8, false};
     for (size_t j = 0; j < scouts->width; j++) {
         size_t count = 0;
         for (const fdiv_table *table = scouts->side; table < scouts->side + FDIV_SIDES; table++)
             for (size_t i = 0; i < table->rows; i++)
                 values[count++] = fdiv_value(table->values[j], i);
-        FDIV_TRY(scouts->columns[j].labels ? FDIV_OK
-                                           : fit_line(job, values, count, style, &frame->edges[j]));
+        FDIV_TRY(scouts->columns[j].labels
+                     ? FDIV_OK
+                     : fit_line(job, values, count, style, &frame->rulers[j]));
     }
     return FDIV_OK;
 }
@@ -133,7 +134,7 @@ static fdiv_status fit_columns(fdiv_job *job, const fdiv_pair *scouts, double *v
 static fdiv_status fit_directions(fdiv_job *job, const fdiv_pair *scouts, double *values,
                                   fdiv_profile_frame *frame)
 {
-    const fdiv_edge_style style = {384, 12, 12, true};
+    const fdiv_ruler_style style = {384, 12, 12, true};
     size_t depth = frame->encoding.features,
            most = fdiv_max(fdiv_min(4096, ((size_t)1 << 21) / depth), 256);
     size_t pitch = fdiv_round_up(2 * most, FDIV_MAX_LANES), count = 0;
@@ -153,7 +154,7 @@ static fdiv_status fit_directions(fdiv_job *job, const fdiv_pair *scouts, double
         fdiv_frame_project(frame, job->isa, features, count, s, 1, projected, pitch);
         for (size_t i = 0; i < count; i++)
             values[i] = projected[i];
-        FDIV_TRY(fit_line(job, values, count, style, &frame->edges[scouts->width + s]));
+        FDIV_TRY(fit_line(job, values, count, style, &frame->rulers[scouts->width + s]));
     }
     return FDIV_OK;
 }
@@ -191,7 +192,7 @@ fdiv_status fdiv_frame_fit(fdiv_job *job, const fdiv_sample *reference, const fd
     FDIV_TRY(choose_directions(job, &scouts, options, frame));
     double *values =
         FDIV_NEW(job, double, 2 * (scouts.side[FDIV_P].rows + scouts.side[FDIV_Q].rows));
-    if (!values || !(frame->edges = FDIV_NEW(job, fdiv_edges, fdiv_frame_lines(frame))))
+    if (!values || !(frame->rulers = FDIV_NEW(job, fdiv_ruler, fdiv_frame_lines(frame))))
         return FDIV_NO_MEMORY;
     fdiv_stage(job, "fitting the frame", fdiv_frame_lines(frame));
     FDIV_TRY(fit_columns(job, &scouts, values, frame));

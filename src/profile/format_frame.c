@@ -96,20 +96,20 @@ static void code_directions(fdiv_codec *codec, fdiv_profile_frame *frame)
     }
 }
 
-static void code_edges(fdiv_codec *codec, fdiv_edges *edges)
+static void code_edges(fdiv_codec *codec, fdiv_ruler *ruler)
 {
-    fdiv_code_size(codec, &edges->octaves, 0, 32, "a line's octaves");
-    fdiv_code_size(codec, &edges->steps, 1, 64, "a line's steps");
-    fdiv_code_double(codec, &edges->first_width);
-    fdiv_codec_require(codec, edges->first_width > 0 && isfinite(edges->first_width),
+    fdiv_code_size(codec, &ruler->octaves, 0, 32, "a line's octaves");
+    fdiv_code_size(codec, &ruler->steps, 1, 64, "a line's steps");
+    fdiv_code_double(codec, &ruler->first_width);
+    fdiv_codec_require(codec, ruler->first_width > 0 && isfinite(ruler->first_width),
                        "a line's width");
-    fdiv_code_size(codec, &edges->inner, 1, FDIV_MOST_EDGES, "a line's edges");
-    edges->inner_edges = fdiv_code_room(codec, edges->inner_edges, edges->inner, sizeof(double), 9);
-    edges->is_point = fdiv_code_room(codec, edges->is_point, edges->inner, 1, 9);
-    for (size_t i = 0; edges->is_point && i < edges->inner; i++) {
-        double *edge = &edges->inner_edges[i];
+    fdiv_code_size(codec, &ruler->inner, 1, FDIV_MOST_INNER_EDGES, "a line's edges");
+    ruler->inner_edges = fdiv_code_room(codec, ruler->inner_edges, ruler->inner, sizeof(double), 9);
+    ruler->is_point = fdiv_code_room(codec, ruler->is_point, ruler->inner, 1, 9);
+    for (size_t i = 0; ruler->is_point && i < ruler->inner; i++) {
+        double *edge = &ruler->inner_edges[i];
         fdiv_code_double(codec, edge);
-        fdiv_code_byte(codec, &edges->is_point[i]);
+        fdiv_code_byte(codec, &ruler->is_point[i]);
         fdiv_codec_require(codec, isfinite(*edge) && (i == 0 || *edge > edge[-1]),
                            "edges are out of order");
     }
@@ -124,11 +124,11 @@ static fdiv_status code_frame(fdiv_codec *codec, fdiv_profile_frame *frame)
     FDIV_TRY(codec->status);
     if (frame->slices)
         code_directions(codec, frame);
-    if (codec->in && !(frame->edges = FDIV_NEW(codec->job, fdiv_edges, fdiv_frame_lines(frame))))
+    if (codec->in && !(frame->rulers = FDIV_NEW(codec->job, fdiv_ruler, fdiv_frame_lines(frame))))
         return FDIV_NO_MEMORY;
     for (size_t line = 0; line < fdiv_frame_lines(frame); line++)
         if (line >= frame->schema.width || !frame->schema.columns[line].labels)
-            code_edges(codec, &frame->edges[line]);
+            code_edges(codec, &frame->rulers[line]);
     fdiv_codec_require(codec, !codec->in || codec->at == codec->size,
                        "its frame has bytes to spare");
     return codec->status;

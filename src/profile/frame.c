@@ -13,10 +13,10 @@ static fdiv_status lay_out_cells(fdiv_job *job, fdiv_profile_frame *frame)
         const fdiv_column *column =
             line < frame->schema.width ? &frame->schema.columns[line] : NULL;
         bool has_labels = column && column->labels;
-        FDIV_TRY(has_labels ? FDIV_OK : fdiv_edges_prepare(job, &frame->edges[line]));
+        FDIV_TRY(has_labels ? FDIV_OK : fdiv_ruler_prepare(job, &frame->rulers[line]));
         frame->first_cell[line + 1] =
             frame->first_cell[line] +
-            (has_labels ? column->label_count + 1 : fdiv_edges_cells(&frame->edges[line]));
+            (has_labels ? column->label_count + 1 : fdiv_ruler_cells(&frame->rulers[line]));
     }
     return FDIV_OK;
 }

@@ -2,7 +2,7 @@
 #ifndef FDIV_PROFILE_FRAME_H
 #define FDIV_PROFILE_FRAME_H
 
-#include "profile/edges.h"
+#include "profile/ruler.h"
 #include "table/encoding.h"
 #include "table/schema.h"
 
@@ -16,7 +16,7 @@ typedef struct {
     size_t slices, set_size;
     fdiv_encoding encoding;
     float *directions;
-    fdiv_edges *edges; /* for each line */
+    fdiv_ruler *rulers; /* for each line */
 
     size_t *first_cell; /* of each line, and one past the last */
     char *stored;       /* the stored form of all the above, which tells frames apart */

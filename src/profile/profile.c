@@ -101,6 +101,11 @@ fdiv_status fdiv_profile_start(const fdiv_sample *reference, const fdiv_sample *
         &(request){.first = reference, .second = other, .made = profile, .fill = start});
 }
 
+size_t fdiv_usual_sample(size_t width)
+{
+    return fdiv_min(20000, 400000 / fdiv_max(width, 1) + 1);
+}
+
 /* ---- Adding -------------------------------------------------------------------------------- */
 
 static fdiv_status count_batch(fdiv_job *job, const fdiv_options *options,

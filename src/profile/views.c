@@ -7,17 +7,17 @@
 static void fill_cells(const fdiv_profile_frame *frame, const fdiv_counts counts[FDIV_SIDES],
                        size_t line, fdiv_cells *cells)
 {
-    const fdiv_edges *edges = &frame->edges[line];
+    const fdiv_ruler *ruler = &frame->rulers[line];
     const uint64_t *p = counts[FDIV_P].cells + frame->first_cell[line],
                    *q = counts[FDIV_Q].cells + frame->first_cell[line];
     double per_p = 1 / (double)counts[FDIV_P].rows, per_q = 1 / (double)counts[FDIV_Q].rows;
     int64_t p_rows = 0, q_rows = 0;
-    cells->count = fdiv_edges_cells(edges);
+    cells->count = fdiv_ruler_cells(ruler);
     for (size_t c = 0; c < cells->count; c++) {
         cells->before[FDIV_P][c + 1] = (double)(p_rows += (int64_t)p[c]);
         cells->before[FDIV_Q][c + 1] = (double)(q_rows += (int64_t)q[c]);
         double p_share = (double)(int64_t)p[c] * per_p, q_share = (double)(int64_t)q[c] * per_q;
-        if (p_share > cells->blur && q_share > cells->blur && !fdiv_edges_is_point(edges, c))
+        if (p_share > cells->blur && q_share > cells->blur && !fdiv_ruler_is_point(ruler, c))
             cells->blur = fmin(p_share, q_share);
     }
 }
@@ -33,8 +33,8 @@ static fdiv_status view_numbers(fdiv_job *job, const fdiv_profile_frame *frame,
                                 const fdiv_counts counts[FDIV_SIDES], size_t line,
                                 fdiv_counted_column *view)
 {
-    const fdiv_edges *edges = &frame->edges[line];
-    size_t cells = fdiv_edges_cells(edges);
+    const fdiv_ruler *ruler = &frame->rulers[line];
+    size_t cells = fdiv_ruler_cells(ruler);
     uint32_t *numbers = FDIV_NEW(job, uint32_t, cells);
     if (!numbers || !(view->values = FDIV_NEW(job, fdiv_cell_range, cells)))
         return FDIV_NO_MEMORY;
@@ -42,8 +42,8 @@ static fdiv_status view_numbers(fdiv_job *job, const fdiv_profile_frame *frame,
     fill_cells(frame, counts, line, &view->cells);
     fdiv_cells_drop_empty(&view->cells, numbers);
     for (size_t c = 0; c < cells; c++) { /* the last cell with a number is the one that has rows */
-        double low = edges->all[c ? c - 1 : 0], high = c == edges->count ? low : edges->all[c];
-        if (fdiv_edges_is_point(edges, c))
+        double low = ruler->all[c ? c - 1 : 0], high = c == ruler->count ? low : ruler->all[c];
+        if (fdiv_ruler_is_point(ruler, c))
             low = high = low / 2 + high / 2;
         view->values[numbers[c]] = (fdiv_cell_range){low, high};
     }
@@ -153,7 +153,7 @@ fdiv_status fdiv_directions_from_counts(fdiv_job *job, const fdiv_profile_frame 
         return FDIV_NO_MEMORY;
     size_t coarse = 0;
     for (size_t s = 0, line = frame->schema.width; s < frame->slices; s++, line++) {
-        FDIV_TRY(fdiv_view_new(job, fdiv_edges_cells(&frame->edges[line]), counted->watched,
+        FDIV_TRY(fdiv_view_new(job, fdiv_ruler_cells(&frame->rulers[line]), counted->watched,
                                &counted->directions[s]));
         fill_cells(frame, counts, line, &counted->directions[s].cells);
         coarse += is_coarse(&counted->directions[s].cells);

@@ -7,6 +7,14 @@
 #include "kernels/dispatch.h"
 #include "table/probe.h"
 
+fdiv_status fdiv_counted_need_directions(fdiv_job *job, const fdiv_counted *counted)
+{
+    if (counted->slices > 0)
+        return FDIV_OK;
+    return FDIV_FAIL(job->error, FDIV_BAD_INPUT,
+                     "sliced needs a profile that has directions, and all of its columns");
+}
+
 size_t fdiv_rows_to_watch(const fdiv_table *table)
 {
     return table->block > 1 ? 4096 : (size_t)fdiv_clamp((double)table->rows / 32, 512, 4096);

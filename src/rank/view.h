@@ -37,6 +37,13 @@ typedef struct fdiv_counted {
     fdiv_pair rows; /* a side's own rows or its row sample; it may have none */
 } fdiv_counted;
 
+static inline bool fdiv_counted_has_rows(const fdiv_counted *counted)
+{
+    return counted->rows.side[FDIV_P].rows > 0 && counted->rows.side[FDIV_Q].rows > 0;
+}
+
+fdiv_status fdiv_counted_need_directions(fdiv_job *job, const fdiv_counted *counted);
+
 /* With no row to show otherwise, each block counts as one row and all views as one view. */
 static inline fdiv_watched fdiv_unwatched(const fdiv_table *table)
 {

@@ -10,6 +10,8 @@ void fdiv_write_test(fdiv_writer *out, const fdiv_result *result)
     fdiv_writef(out, "p-value    %.4g, ", fdiv_get_number(result, "pvalue"));
     if (fdiv_get_number(result, "exhaustive") == 1)
         fdiv_writef(out, "from all %.0f splits\n", others + 1);
+    else if (others == 0)
+        fdiv_write(out, "from counts\n");
     else
         fdiv_writef(out, "from %.0f permutations\n", others);
     if (fdiv_result_get(result, "statistic")) {

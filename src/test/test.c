@@ -1,5 +1,7 @@
 #include "fdiv_test.h"
 
+#include "profile/compare.h"
+#include "test/counts.h"
 #include "test/test.h"
 
 typedef struct {
@@ -11,9 +13,9 @@ fdiv_status fdiv_put_splits(fdiv_job *job, fdiv_result *record, const fdiv_split
                             double level)
 {
     fdiv_put_number(record, "level", level);
-    fdiv_put_count(record, "permutations", splits->count - 1);
-    fdiv_put_flag(record, "exhaustive", splits->is_exhaustive);
-    if (level * (double)splits->count >= 1)
+    fdiv_put_count(record, "permutations", splits ? splits->count - 1 : 0);
+    fdiv_put_flag(record, "exhaustive", splits && splits->is_exhaustive);
+    if (!splits || level * (double)splits->count >= 1)
         return FDIV_OK;
     return fdiv_note(job, "no p-value can be below 1/%zu, so none can reach the `level` %g: %s",
                      splits->count, level,
@@ -40,23 +42,38 @@ static fdiv_status check_options(fdiv_job *job, const fdiv_options *options, con
     return FDIV_OK;
 }
 
+static fdiv_status test_rows(fdiv_job *job, const fdiv_options *options, const request *asked,
+                             fdiv_pair *pair, fdiv_result *result, double *pvalue)
+{
+    fdiv_splits splits;
+    FDIV_TRY(fdiv_pair_match(job, asked->p, asked->q, options, pair));
+    FDIV_TRY(fdiv_splits_draw(job, pair, options, &splits));
+    FDIV_TRY(strcmp(options->method, "auto") == 0
+                 ? fdiv_test_jointly(job, pair, &splits, result, pvalue)
+                 : fdiv_test_plainly(job, pair, &splits, options, result, pvalue));
+    return fdiv_put_splits(job, result, &splits, options->level);
+}
+
+static fdiv_status test_profiles(fdiv_job *job, const fdiv_options *options, const request *asked,
+                                 fdiv_pair *pair, fdiv_result *result, double *pvalue)
+{
+    FDIV_TRY(fdiv_profiles_match(job, asked->p, asked->q, options,
+                                 strcmp(options->method, "rank") != 0, pair));
+    FDIV_TRY(fdiv_test_counts(job, pair, options, result, pvalue));
+    return fdiv_put_splits(job, result, NULL, options->level);
+}
+
 static fdiv_status answer(fdiv_job *job, const fdiv_options *options, const request *asked,
                           fdiv_result *result)
 {
-    const char *method = options->method ? options->method : "auto";
     fdiv_pair pair;
-    fdiv_splits splits;
     double pvalue = 1;
-    FDIV_TRY(check_options(job, options, method));
-    FDIV_TRY(fdiv_pair_match(job, asked->p, asked->q, options, &pair));
-    FDIV_TRY(fdiv_splits_draw(job, &pair, options, &splits));
-    fdiv_put_text(result, "method", "%s", method);
-    FDIV_TRY(strcmp(method, "auto") == 0
-                 ? fdiv_test_jointly(job, &pair, &splits, result, &pvalue)
-                 : fdiv_test_plainly(job, &pair, &splits, options, result, &pvalue));
+    FDIV_TRY(check_options(job, options, options->method));
+    fdiv_put_text(result, "method", "%s", options->method);
+    FDIV_TRY((fdiv_has_profile(asked->p, asked->q) ? test_profiles : test_rows)(
+        job, options, asked, &pair, result, &pvalue));
     fdiv_put_number(result, "pvalue", pvalue);
     fdiv_put_flag(result, "different", pvalue <= options->level);
-    FDIV_TRY(fdiv_put_splits(job, result, &splits, options->level));
     fdiv_put_pair(result, &pair);
     fdiv_put_notes(result, job);
     return FDIV_OK;

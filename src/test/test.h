@@ -18,7 +18,8 @@ fdiv_status fdiv_test_plainly(fdiv_job *job, const fdiv_pair *pair, const fdiv_s
 fdiv_status fdiv_test_columns(fdiv_job *job, const fdiv_pair *pair, const fdiv_splits *splits,
                               double *pvalues);
 
-/* Puts `level`, `permutations` and `exhaustive`, and notes if no p-value could reach the level. */
+/* Puts `level`, `permutations` and `exhaustive`, and notes if no p-value could reach the level.
+ * Profiles have no splits: give NULL. */
 fdiv_status fdiv_put_splits(fdiv_job *job, fdiv_result *record, const fdiv_splits *splits,
                             double level);
 

@@ -249,3 +249,37 @@ def test_a_version_1_file_opens_whole():
         {"method": "sliced"},
     ):
         assert fdiv.estimate(rows, profile, block=1, **options).plugin == 0
+
+
+NULLS = {
+    "normal": lambda rng, n: rng.normal(size=(n, 3)),
+    "mostly zeros": lambda rng, n: np.maximum(rng.normal(-0.5, 1, (n, 2)), 0),
+    "categories": lambda rng, n: {
+        "kind": rng.choice([f"k{k}" for k in range(40)], n),
+        "x": rng.random(n),
+    },
+    "series": lambda rng, n: signal.lfilter([1], [1, -0.9], rng.normal(size=(2, n))).T,
+}
+
+
+@pytest.mark.parametrize("kind", NULLS)
+def test_the_test_keeps_its_level(kind):
+    rng, draw = np.random.default_rng(15), NULLS[kind]
+    rejections = 0
+    for _ in range(25):
+        stored = fdiv.profile(draw(rng, 1500), slices=16)
+        rejections += sum(fdiv.test(draw(rng, n), stored).different for n in (8, 100, 700, 1500))
+    assert rejections <= 8
+
+
+def test_the_test_finds_changes_and_says_what_it_leaves_out():
+    rng = np.random.default_rng(16)
+    p, q = (rng.multivariate_normal([0, 0], [[1, r], [r, 1]], 1000) for r in (0.9, -0.9))
+    flipped = fdiv.test(p, fdiv.profile(q))
+    assert (flipped.pvalue < 1e-9, flipped.view["kind"]) == (True, "direction")
+    assert "without a row `sample`" in flipped.notes[0]
+    assert not fdiv.test(p, fdiv.profile(q, slices=0)).different
+    assert fdiv.test(p, fdiv.profile(q, slices=0, sample=300)).view["kind"] != "column"
+    assert fdiv.test(q[:200] * [1, 1.5], fdiv.profile(q)).view["columns"] == ["1"]
+    assert fdiv.test([1.0] * 5, fdiv.profile([2.0] * 1000)).pvalue < 1e-9
+    assert fdiv.test([7.0] * 50, fdiv.profile([7.0] * 10)).pvalue == 1

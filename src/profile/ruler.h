@@ -1,6 +1,6 @@
 /* Cells on one line, between edges that are fixed before counting. */
-#ifndef FDIV_PROFILE_EDGES_H
-#define FDIV_PROFILE_EDGES_H
+#ifndef FDIV_PROFILE_RULER_H
+#define FDIV_PROFILE_RULER_H
 
 #include "base/job.h"
 #include "kernels/squash.h"
@@ -14,35 +14,35 @@ typedef struct {
     double first_width; /* of the nearest octave beyond the inner edges */
     size_t octaves, steps; /* on each side, and cells in each */
 
-    /* These follow from the above, by fdiv_edges_prepare. */
+    /* These follow from the above, by fdiv_ruler_prepare. */
     size_t count;
     double *all; /* ascending, and followed by enough NaN to end any search */
     fdiv_squash squash;
     uint16_t *guide; /* for each of its bins, the edges in earlier bins */
     unsigned search_width;
-} fdiv_edges;
+} fdiv_ruler;
 
-enum { FDIV_MOST_EDGES = 16384 };
+enum { FDIV_MOST_INNER_EDGES = 16384 };
 
 typedef struct {
     size_t quantiles, octaves, steps;
     bool is_projection; /* its values carry the rounding of a float32 product */
-} fdiv_edge_style;
+} fdiv_ruler_style;
 
 /* From finite, sorted values, of which there may be none. */
-fdiv_status fdiv_edges_fit(fdiv_job *job, const double *sorted, size_t count, fdiv_edge_style style,
-                           fdiv_edges *edges);
-fdiv_status fdiv_edges_prepare(fdiv_job *job, fdiv_edges *edges);
+fdiv_status fdiv_ruler_fit(fdiv_job *job, const double *sorted, size_t count,
+                           fdiv_ruler_style style, fdiv_ruler *ruler);
+fdiv_status fdiv_ruler_prepare(fdiv_job *job, fdiv_ruler *ruler);
 
-static inline size_t fdiv_edges_cells(const fdiv_edges *edges)
+static inline size_t fdiv_ruler_cells(const fdiv_ruler *ruler)
 {
-    return edges->count + 2;
+    return ruler->count + 2;
 }
 
-bool fdiv_edges_is_point(const fdiv_edges *edges, size_t cell);
+bool fdiv_ruler_is_point(const fdiv_ruler *ruler, size_t cell);
 
 /* `cells` has room for `count` rounded up to FDIV_MAX_LANES. */
-void fdiv_edges_locate(const fdiv_edges *edges, fdiv_isa isa, const double *x, size_t count,
+void fdiv_ruler_locate(const fdiv_ruler *ruler, fdiv_isa isa, const double *x, size_t count,
                        int32_t *cells);
 
 #endif
