@@ -23,6 +23,8 @@ typedef struct {
     const char *summary;
     const char *uses; /* help lists the library's options for these jobs and methods */
     size_t least_files, most_files;
+    size_t (*most_cells)(
+        const cli_call *call); /* of a file that is held, not streamed; 0 or NULL to hold any */
     cli_flag flags[CLI_MOST_FLAGS];
     fdiv_status (*run)(cli_call *call); /* on failure, it fills call->error */
 } cli_command;
@@ -35,6 +37,10 @@ struct cli_call {
     const char *flags[CLI_MOST_FLAGS]; /* as in the command: NULL if not given, or else the value */
     fdiv_options *options;
     bool json, quiet, help, has_one_thread;
+    bool has_sample, needs_rows; /* as the options say */
+    const char *method;          /* NULL if none is given */
+    int *
+        copies; /* for each file that is a pipe, the descriptor of its copy; 0 until there is one */
     fdiv_progress *progress; /* NULL if none is shown */
     cli_format format;
     const char *directions_file;
@@ -45,10 +51,19 @@ struct cli_call {
     bool gate_tripped; /* makes the exit status 1 */
 };
 
-extern const cli_command cli_estimate_command;
+extern const cli_command cli_estimate_command, cli_profile_command;
 extern const cli_command cli_test_command __attribute__((weak)),
     cli_report_command __attribute__((weak)), cli_mi_command __attribute__((weak)),
     cli_transport_command __attribute__((weak));
+
+/* As `most_cells`, for jobs that permute rows and need several times their size. */
+size_t cli_cells_to_test(const cli_call *call);
+
+/* What must come before any file is read. cli_load does it too. */
+fdiv_status cli_prepare_inputs(cli_call *call);
+
+/* Tells how a table was read, unless the call is quiet. */
+void cli_say_notes(const cli_call *call, const cli_table *table);
 
 /* Reads the one or two files into call->tables. Of one file, the second table's sample is NULL,
  * which the library's two-sample jobs take together with the option `by`. */

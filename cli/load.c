@@ -1,13 +1,13 @@
 #include "command.h"
 
-#include "input/file.h"
+#include "stream.h"
 #include "terminal.h"
 
 #include <math.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
-static void say_notes(const cli_call *call, const cli_table *table)
+void cli_say_notes(const cli_call *call, const cli_table *table)
 {
     for (size_t at = 0; !call->quiet && at < table->notes.size;
          at += strlen(table->notes.data + at) + 1)
@@ -36,9 +36,25 @@ static fdiv_status load_directions(cli_call *call)
     fdiv_status status = cli_read_file(&table, call->directions_file, reading);
     if (status == FDIV_OK)
         status = take_directions(call, &table);
-    say_notes(call, &table);
+    cli_say_notes(call, &table);
     cli_table_free(&table);
     return status;
+}
+
+size_t cli_cells_to_test(const cli_call *call)
+{
+    (void)call;
+    return 3000000;
+}
+
+/* A file that may have to be streamed must be readable again. */
+static fdiv_status read_file(cli_call *call, size_t file, cli_reading reading)
+{
+    bool may_stream = call->command->most_cells && !call->needs_rows && call->file_count == 2;
+    reading.format = &call->format;
+    reading.most_cells = may_stream ? call->command->most_cells(call) : 0;
+    return reading.most_cells ? cli_read_again(call, file, &call->tables[file], reading)
+                              : cli_read_file(&call->tables[file], call->files[file], reading);
 }
 
 /* The second file is read beside the first, and given up once that has failed. */
@@ -59,44 +75,52 @@ static int check_given_up(void *context, const char *stage, double done)
 static void *read_second(void *context)
 {
     second_file *second = context;
-    cli_call *call = second->call;
-    second->status =
-        cli_read_file(&call->tables[1], call->files[1],
-                      (cli_reading){&call->format, check_given_up, second, &second->error});
+    second->status = read_file(
+        second->call, 1,
+        (cli_reading){.progress = check_given_up, .context = second, .error = &second->error});
     return NULL;
 }
 
 static fdiv_status read_files(cli_call *call)
 {
-    cli_reading reading = {&call->format, call->progress, NULL, &call->error};
+    cli_reading reading = {.progress = call->progress, .error = &call->error};
     second_file second = {.call = call};
     pthread_t thread;
     /* Standard input may wait for ever, so it never holds up an error in the first file. */
     bool is_beside = call->file_count > 1 && !call->has_one_thread &&
                      strcmp(call->files[1], "-") != 0 &&
                      pthread_create(&thread, NULL, read_second, &second) == 0;
-    fdiv_status status = cli_read_file(&call->tables[0], call->files[0], reading);
+    fdiv_status status = read_file(call, 0, reading);
     second.is_given_up = status != FDIV_OK;
     if (is_beside)
         pthread_join(thread, NULL);
     if (status != FDIV_OK || call->file_count == 1)
         return status;
     if (!is_beside)
-        return cli_read_file(&call->tables[1], call->files[1], reading);
+        return read_file(call, 1, reading);
     call->error = second.error;
     return second.status;
 }
 
-fdiv_status cli_load(cli_call *call)
+fdiv_status cli_prepare_inputs(cli_call *call)
 {
     size_t from_stdin = call->directions_file && strcmp(call->directions_file, "-") == 0;
     for (size_t i = 0; i < call->file_count; i++)
         from_stdin += strcmp(call->files[i], "-") == 0;
     if (from_stdin > 1)
         return CLI_FAIL(&call->error, "only one file can be -, the standard input");
-    CLI_TRY(call->directions_file ? load_directions(call) : FDIV_OK);
+    if (!(call->copies = calloc(call->file_count, sizeof *call->copies)))
+        return CLI_NO_MEMORY(&call->error);
+    return call->directions_file ? load_directions(call) : FDIV_OK;
+}
+
+fdiv_status cli_load(cli_call *call)
+{
+    CLI_TRY(cli_prepare_inputs(call));
     CLI_TRY(read_files(call));
+    if (call->tables[0].is_unread || call->tables[1].is_unread)
+        return cli_stream_pair(call);
     for (size_t i = 0; i < CLI_COUNT(call->tables); i++)
-        say_notes(call, &call->tables[i]);
+        cli_say_notes(call, &call->tables[i]);
     return FDIV_OK;
 }

@@ -8,7 +8,7 @@ enum { EXIT_GATE_TRIPPED = 1, EXIT_BAD_INPUT = 2 };
 
 static const cli_command *const commands[] = {
     &cli_estimate_command, &cli_test_command,      &cli_report_command,
-    &cli_mi_command,       &cli_transport_command,
+    &cli_mi_command,       &cli_transport_command, &cli_profile_command,
 };
 
 static void print_overview(FILE *out)
@@ -17,9 +17,10 @@ static void print_overview(FILE *out)
     for (size_t i = 0; i < CLI_COUNT(commands); i++)
         if (commands[i])
             (void)fprintf(out, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
-    (void)fprintf(out, "\nA file is a table of text (CSV, TSV), .npy or .npz, and may be "
-                       "compressed; - is standard input.\n"
-                       "'fdiv COMMAND --help' lists a command's options.\n");
+    (void)fprintf(out,
+                  "\nA file is a table of text (CSV, TSV), .npy, .npz or a profile, and may be "
+                  "compressed; - is standard input.\n"
+                  "'fdiv COMMAND --help' lists a command's options.\n");
 }
 
 static fdiv_status run(cli_call *call, int argc, char **argv)
@@ -67,6 +68,7 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < CLI_COUNT(call.tables); i++)
         cli_table_free(&call.tables[i]);
     free(call.directions);
+    free(call.copies);
     fdiv_options_free(call.options);
     return status != FDIV_OK ? EXIT_BAD_INPUT : call.gate_tripped ? EXIT_GATE_TRIPPED : 0;
 }

@@ -4,6 +4,14 @@
 
 enum { OUTPUT };
 
+/* Two such tables of doubles, and the work on them, stay under 200 MB. */
+static size_t most_cells(const cli_call *call)
+{
+    bool by_ranks =
+        call->method && (strcmp(call->method, "rank") == 0 || strcmp(call->method, "sliced") == 0);
+    return by_ranks && !call->flags[OUTPUT] ? 10000000 : 0;
+}
+
 static fdiv_status run(cli_call *call)
 {
     const char *picture = call->flags[OUTPUT];
@@ -27,5 +35,6 @@ const cli_command cli_estimate_command = {
     .least_files = 1,
     .most_files = 2,
     .flags = {[OUTPUT] = {"output", 'o', "FILE", "draw the curve, as SVG"}},
+    .most_cells = most_cells,
     .run = run,
 };

@@ -17,5 +17,6 @@ const cli_command cli_test_command = {
     .uses = "test",
     .least_files = 1,
     .most_files = 2,
+    .most_cells = cli_cells_to_test,
     .run = run,
 };

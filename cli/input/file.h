@@ -5,12 +5,21 @@
 #include "input/format.h"
 #include "input/table.h"
 
+/* Gets each batch of rows, before cli_table_finish. */
+typedef fdiv_status cli_batch_taker(void *taker, cli_table *batch, fdiv_error *error);
+
 typedef struct {
     const cli_format *format;
     fdiv_progress *progress; /* may be NULL; cancels as it does in the library */
     void *context;
     fdiv_error *error;
+    size_t most_cells;     /* a table with more is left `is_unread`; 0 for no limit */
+    cli_batch_taker *take; /* NULL to keep all rows */
+    void *taker;
 } cli_reading;
+
+/* How messages name a path. */
+const char *cli_label_of(const char *path);
 
 /* `path` is a file, - for standard input, or ARCHIVE:MEMBER. Free the table even if this fails. */
 fdiv_status cli_read_file(cli_table *table, const char *path, cli_reading reading);

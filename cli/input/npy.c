@@ -66,7 +66,9 @@ static fdiv_status parse_header(const char *header, const cli_table *table, cli_
     if (dimensions != 1 && dimensions != 2)
         return CLI_FAIL(error, "%s must have one or two dimensions, not %zu", table->label,
                         dimensions);
-    CLI_TRY(cli_table_check_size(table, extents[0], extents[1], array->size, error));
+    CLI_TRY(cli_table_check_size(table, 0, extents[1], 0, error));
+    if (extents[0] > 1e12)
+        return CLI_FAIL(error, "%s has more rows than the limit of 1e12", table->label);
     array->is_by_columns = *order == 'T';
     array->is_vector = dimensions == 1;
     array->rows = (size_t)extents[0];
@@ -160,8 +162,12 @@ fdiv_status cli_npy_read_data(cli_source *source, cli_array array, cli_table *ta
         columns[j].type = type;
     }
     bool is_native = array.kind == 'f' && array.size == size && !array.is_swapped;
-    CLI_TRY(is_native ? read_exactly(source, block, bytes)
-                      : read_converted(source, array, type, block));
+    return is_native ? read_exactly(source, block, bytes)
+                     : read_converted(source, array, type, block);
+}
+
+fdiv_status cli_npy_read_end(cli_source *source)
+{
     size_t more = 0; /* reading to the end is what checks an archive's checksum */
     CLI_TRY(cli_source_read(source, &(char){0}, 1, &more));
     if (more > 0)

@@ -19,4 +19,6 @@ fdiv_status cli_npy_read_header(cli_source *source, const cli_table *table, cli_
 /* Adds the array's columns to the table, which must be empty or have as many rows. */
 fdiv_status cli_npy_read_data(cli_source *source, cli_array array, cli_table *table);
 
+fdiv_status cli_npy_read_end(cli_source *source);
+
 #endif

@@ -1,6 +1,8 @@
 #include "input/table.h"
 
+#include <math.h>
 #include <stdarg.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 void cli_table_free(cli_table *table)
@@ -15,6 +17,31 @@ void cli_table_free(cli_table *table)
     free(table->marks.data);
     free(table->notes.data);
     *table = (cli_table){0};
+}
+
+void cli_table_empty(cli_table *table)
+{
+    fdiv_sample_free(table->sample);
+    table->sample = NULL;
+    table->rows = table->marks.size = 0;
+    for (size_t j = 0; j < table->width; j++)
+        table->columns[j].words.size = table->columns[j].word_count = 0;
+}
+
+/* The least of the machine's memory and the limits on this process and its container. */
+static double memory_at_hand(void)
+{
+    double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) == 0)
+        memory = fmin(memory, (double)limit.rlim_cur);
+    char text[32];
+    FILE *container = fopen("/sys/fs/cgroup/memory.max", "re");
+    if (container && fgets(text, sizeof text, container) && strtod(text, NULL) > 0)
+        memory = fmin(memory, strtod(text, NULL));
+    if (container)
+        (void)fclose(container);
+    return memory;
 }
 
 fdiv_status cli_table_widen(cli_table *table, size_t more, fdiv_error *error)
@@ -32,16 +59,21 @@ fdiv_status cli_table_widen(cli_table *table, size_t more, fdiv_error *error)
 fdiv_status cli_table_check_size(const cli_table *table, double rows, double width, size_t size,
                                  fdiv_error *error)
 {
-    double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    if (rows > FDIV_MOST_ROWS)
-        return CLI_FAIL(error, "%s has more rows than the limit of %d", table->label,
-                        FDIV_MOST_ROWS);
+    const double small = 16e6;
+    double bytes = rows * width * (double)size, memory = bytes > small ? memory_at_hand() : small;
     if (width > FDIV_MOST_COLUMNS)
         return CLI_FAIL(error, "%s has more columns than the limit of %d", table->label,
                         FDIV_MOST_COLUMNS);
-    if (memory > 0 && rows * width * (double)size > memory)
-        return CLI_FAIL(error, "%s needs more than the %.3g GB of memory that this machine has",
-                        table->label, memory / 1e9);
+    const char *way_out = "estimate with `method` rank or sliced, test and report read files of "
+                          "any length in batches (without `by`, `exact`, `curve` or `hold`), "
+                          "and fdiv profile with a row `sample` serves the other methods";
+    if (rows > FDIV_MOST_ROWS)
+        return CLI_FAIL(error, "%s has more rows than the limit of %d; %s", table->label,
+                        FDIV_MOST_ROWS, way_out);
+    if (memory > 0 && bytes > memory)
+        return CLI_FAIL(error,
+                        "%s needs about %.3g GB, more than the %.3g GB of memory at hand; %s",
+                        table->label, bytes / 1e9, memory / 1e9, way_out);
     return FDIV_OK;
 }
 

@@ -3,6 +3,7 @@
 #define CLI_INPUT_TABLE_H
 
 #include "fail.h"
+#include "fdiv_profile.h"
 #include "input/buffer.h"
 
 typedef struct {
@@ -25,6 +26,9 @@ typedef struct {
     char delimiter;    /* 0 for an array file */
     char decimal;      /* 0 if nothing shows it */
     bool has_doubtful_names;
+    bool is_profile; /* then it has only `sample` */
+    bool is_batch;   /* it holds only some of the file's rows at a time */
+    bool is_unread;  /* it has more cells than the reading allowed */
     size_t rows, width;
     cli_column *columns;
     cli_buffer marks;    /* a cli_line_mark wherever lines were skipped */
@@ -33,6 +37,9 @@ typedef struct {
 } cli_table;
 
 void cli_table_free(cli_table *table);
+
+/* Forgets the rows, and keeps the columns and the notes. */
+void cli_table_empty(cli_table *table);
 
 /* Adds zeroed columns. */
 fdiv_status cli_table_widen(cli_table *table, size_t more, fdiv_error *error);

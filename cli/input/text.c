@@ -174,7 +174,7 @@ static fdiv_status store(cli_text *text, size_t line)
     cli_table *table = text->table;
     if (table->rows == text->capacity)
         CLI_TRY(grow(text));
-    if (line != text->expected_line &&
+    if ((line != text->expected_line || table->rows == 0) &&
         !cli_buffer_add(&table->marks, &(cli_line_mark){table->rows, line}, sizeof(cli_line_mark)))
         return CLI_NO_MEMORY(error_of(text));
     text->expected_line = line + 1;
@@ -378,7 +378,7 @@ static fdiv_status finish(cli_text *text)
     if (text->record.is_open)
         return CLI_FAIL(error_of(text), "%s, line %zu: a quote is never closed", table->label,
                         text->record.line);
-    if (table->rows > 2 && text->total_line + 1 == text->expected_line) {
+    if (text->rows_before + table->rows > 2 && text->total_line + 1 == text->expected_line) {
         table->rows--;
         CLI_TRY(cli_table_note(table, error_of(text), "%s, line %zu is skipped: it holds totals",
                                table->label, text->total_line));
@@ -388,7 +388,8 @@ static fdiv_status finish(cli_text *text)
                                empty == 1 ? " is" : "s are",
                                text->gaps_are_missing ? "taken as missing values"
                                                       : "skipped; write NA for a missing value"));
-    drop_trailing_column(table);
+    if (!table->is_batch)
+        drop_trailing_column(table);
     return FDIV_OK;
 }
 
@@ -403,4 +404,18 @@ fdiv_status cli_text_read(cli_text *text, size_t lines)
     }
     flush_tile(text);
     return FDIV_OK;
+}
+
+bool cli_text_has_batch(const cli_text *text)
+{
+    return text->table->rows > 0 && (text->is_done || text->total_line + 1 != text->expected_line);
+}
+
+void cli_text_next_batch(cli_text *text)
+{
+    text->rows_before += text->table->rows;
+    cli_table_empty(text->table);
+    for (text_column *column = text->columns; column < text->columns + text->table->width; column++)
+        if (column->recent)
+            memset(column->recent, 0, REMEMBERED * sizeof *column->recent);
 }

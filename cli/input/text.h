@@ -19,8 +19,9 @@ typedef struct {
     bool has_ordinary_rows; /* with plain numbers in them */
     size_t gap;             /* empty lines since the last row */
     bool gaps_are_missing;
-    size_t empty_rows; /* skipped, or taken as missing */
-    size_t total_line; /* of the first row that starts with "Total" or the like */
+    size_t empty_rows;  /* skipped, or taken as missing */
+    size_t total_line;  /* of the first row that starts with "Total" or the like */
+    size_t rows_before; /* in earlier batches */
     bool is_done;
 } cli_text;
 
@@ -31,5 +32,11 @@ void cli_text_close(cli_text *text);
 
 /* Adds the rows of up to `lines` more lines to the table, and sets `is_done` at the end. */
 fdiv_status cli_text_read(cli_text *text, size_t lines);
+
+/* Whether the table has rows, and none that may yet turn out to be the file's totals. */
+bool cli_text_has_batch(const cli_text *text);
+
+/* Empties the table for the next rows. */
+void cli_text_next_batch(cli_text *text);
 
 #endif

@@ -23,6 +23,8 @@ _load = Fallible("profile_load", c_char_p, c_size_t, c_char_p, c_void_p)
 _scout_rows = declare("scout_rows", c_size_t, c_uint64, c_size_t, c_void_p)
 _set_head = declare("sample_set_head", None, c_void_p, c_void_p)
 
+usual_sample = declare("usual_sample", c_size_t, c_size_t)
+
 _MOST_SCOUTS = 32768
 
 

@@ -14,14 +14,13 @@ import numpy as np
 
 import fdiv
 
-from ._profile import Profile, as_scouts, scout_rows, start
+from ._profile import Profile, as_scouts, scout_rows, start, usual_sample
 from ._sample import as_sample
 
 __all__ = ["estimate", "profile", "report", "test"]
 
 _FAN_IN = 8
 _HEAD_CELLS = 2**20
-_SAMPLE_CELLS = 400_000
 _READING = ("missing", "decimal", "dates", "block")
 
 _task: Any = dask.delayed  # type: ignore[attr-defined]
@@ -138,7 +137,7 @@ def _compare(job: Callable[..., Any], p: Any, q: Any, options: dict[str, object]
     width = max(
         getattr(data, "shape", (0, 1))[-1] if getattr(data, "ndim", 1) > 1 else 1 for data in (p, q)
     )
-    rows = 0 if options.get("method") == "rank" else min(20_000, _SAMPLE_CELLS // width + 1)
+    rows = 0 if options.get("method") == "rank" else usual_sample(width)
     return job(*_profiles({"P": p, "Q": q}, None, {"sample": rows, **options}), **options)
 
 

@@ -1,0 +1,21 @@
+/* The few rows that a profile's frame depends on, gathered as a table's batches go by. */
+#ifndef CLI_INPUT_SCOUTS_H
+#define CLI_INPUT_SCOUTS_H
+
+#include "input/table.h"
+
+/* Empty when zeroed. */
+typedef struct {
+    cli_table head, rows;
+    uint64_t *places; /* of `rows` in the whole table */
+    uint64_t seen;
+} cli_scouts;
+
+/* `scouts` is a cli_scouts, so that this can take the batches of a reading. */
+fdiv_status cli_scouts_take(void *scouts, cli_table *batch, fdiv_error *error);
+
+/* Makes `rows.sample`, for fdiv_profile_start. */
+fdiv_status cli_scouts_finish(cli_scouts *scouts, fdiv_error *error);
+void cli_scouts_free(cli_scouts *scouts);
+
+#endif

@@ -1,0 +1,54 @@
+/* Reads a profile whose checksum is made right, so that every change reaches the parser, and uses
+ * whatever opens. */
+#include "input.h"
+
+#include "fdiv_profile.h"
+#include "fdiv_test.h"
+#include "profile/codec.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void use(const fdiv_sample *profile, const char *bytes, size_t size)
+{
+    static const double cells[][2] = {{0.25, 1}, {-3, 2}, {1e300, 1}};
+    char *again = NULL;
+    size_t again_size = 0;
+    if (fdiv_profile_store(profile, &again, &again_size, NULL) != FDIV_OK || again_size != size ||
+        memcmp(again, bytes, size) != 0)
+        abort();
+    fdiv_text_free(again);
+
+    fdiv_sample *rows = fdiv_sample_new(3, NULL), *sum = NULL;
+    fdiv_options *options = fdiv_options_new();
+    fdiv_result *result = NULL;
+    (void)fdiv_sample_add_matrix(rows, FDIV_FLOAT64, cells, 2, sizeof *cells, sizeof **cells, NULL);
+    (void)fdiv_options_set(options, "method", "sliced", NULL);
+    (void)fdiv_profile_add(profile, size % 2 ? rows : profile, NULL, &sum, NULL);
+    (void)fdiv_estimate(rows, profile, options, &result, NULL);
+    fdiv_result_free(result);
+    (void)fdiv_test(sum ? sum : rows, profile, options, &result, NULL);
+    fdiv_result_free(result);
+    fdiv_options_free(options);
+    fdiv_sample_free(sum);
+    fdiv_sample_free(rows);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    char *bytes = size >= 4 ? malloc(size) : NULL;
+    if (!bytes)
+        return 0;
+    memcpy(bytes, data, size);
+    for (uint32_t i = 0, checksum = fdiv_crc32(data, size - 4); i < 4; i++)
+        bytes[size - 4 + i] = (char)(checksum >> 8 * i);
+    fdiv_sample *profile = NULL;
+    fdiv_error error = {""};
+    if (fdiv_profile_load(bytes, size, NULL, &profile, &error) == FDIV_OK)
+        use(profile, bytes, size);
+    else if (!*error.message)
+        abort();
+    fdiv_sample_free(profile);
+    free(bytes);
+    return 0;
+}

@@ -1,0 +1,126 @@
+"""The command line on profiles, and on files too large to hold."""
+
+import gzip
+import json
+import resource
+import subprocess
+
+import numpy as np
+import pytest
+
+import fdiv
+from program import PROGRAM, estimate, run, write_csv
+
+
+def table(seed, rows, shift=0.0):
+    rng = np.random.default_rng(seed)
+    return {
+        "row": np.arange(rows),
+        "x": np.sort(rng.normal(shift, 1, rows)).round(3),
+        "y": np.where(rng.random(rows) < 0.1, np.nan, rng.integers(50, size=rows)),
+        "kind": rng.choice([f"kind {k}" for k in range(12)], rows),
+    }
+
+
+def test_a_file_in_many_batches_gives_the_profile_of_the_table(tmp_path):
+    columns = table(1, 280_000)
+    text = write_csv(tmp_path / "q.csv", columns).read_bytes()
+    expected = fdiv.profile(columns, slices=4, sample=100)
+    for source, stdin in ((tmp_path / "q.csv", b""), ("-", gzip.compress(text, 1))):
+        done = run(
+            "profile",
+            source,
+            "-o",
+            tmp_path / "q.fdiv",
+            "--slices=4",
+            "--sample=100",
+            "--json",
+            stdin=stdin,
+        )
+        assert json.loads(done.stdout)["ignored"] == {"row": "row numbers"}, done.stderr
+        assert fdiv.Profile.load(tmp_path / "q.fdiv") == expected
+
+
+def test_profiles_merge_and_stand_in_for_files(tmp_path):
+    a, b, p = (
+        write_csv(tmp_path / f"{seed}.csv", table(seed, 900, seed == 3)) for seed in (1, 2, 3)
+    )
+    first, second, merged, both = (tmp_path / f"{name}.fdiv" for name in "1 2 merged both".split())
+    run("profile", a, "-o", first)
+    run("profile", b, "--like", first, "-o", second)
+    run("profile", second, first, "-o", merged)
+    run("profile", "-", a, "--like", first, "-o", both, stdin=b.read_bytes())
+    assert merged.read_bytes() == both.read_bytes()
+    assert "1800 rows" in run("profile", merged).stdout
+    result = estimate(p, merged, method="rank", columns="x")
+    assert result["rows"] == [900, 1800]
+    assert result["value"] == pytest.approx(0.46, abs=0.1)
+    assert json.loads(run("test", p, merged, "--json").stdout)["view"]["columns"] == ["x"]
+
+
+def test_mistakes_with_profiles_are_named(tmp_path):
+    rows, stored = write_csv(tmp_path / "q.csv", table(1, 50)), tmp_path / "q.fdiv"
+    run("profile", rows, "-o", stored)
+    whole = stored.read_bytes()
+    (tmp_path / "cut.fdiv").write_bytes(whole[:-9])
+    for arguments, message in [
+        (("profile", rows, "--like", rows), "--like takes a profile"),
+        (("profile", rows, "--like", stored, "-o", stored), "is an input"),
+        (("profile", stored, "-o", stored), "input"),
+        (("estimate", rows, stored), "row --sample"),
+        (("estimate", rows, stored, "--method=rank", "--exact"), "--exact needs rows"),
+        (("estimate", rows, tmp_path / "cut.fdiv"), "cut.fdiv: the profile is damaged"),
+        (("transport", stored, "-o", tmp_path / "out.csv"), "is a profile"),
+    ]:
+        done = run(*arguments)
+        assert (done.returncode, message in done.stderr) == (2, True), done.stderr
+    assert stored.read_bytes() == whole
+
+
+@pytest.fixture(scope="module")
+def large(tmp_path_factory):
+    """Bytes, which take eight times their size once they are read."""
+    folder, rng = tmp_path_factory.mktemp("large"), np.random.default_rng(2)
+    np.save(folder / "p.npy", rng.integers(5, 105, (14_000_000, 2), np.uint8))
+    np.save(folder / "q.npy", rng.integers(0, 110, (50_000, 2), np.uint8))
+    return folder / "p.npy", folder / "q.npy"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [["estimate", "--method=sliced", "--slices=6"], ["test", "--method=rank", "--columns=1"]],
+)
+def test_a_large_input_is_streamed_in_little_memory(large, command):
+    run("--version")
+    with large[0].open("rb") as piped:
+        process = subprocess.Popen(
+            [PROGRAM, *command, "-", large[1], "--json", "--threads=2"],
+            stdin=piped,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            preexec_fn=limit_memory,
+        )
+    with process:
+        result = json.loads(process.stdout.read())
+    assert result["rows"] == [14_000_000, 50_000]
+    if command[0] == "test":
+        assert result["pvalue"] < 1e-10
+    else:
+        held = json.loads(run(*command, *large, "--hold", "--json").stdout)
+        assert abs(result["value"] - held["value"]) < 0.1 * np.ptp(held["interval"]) / 3.92
+
+
+def limit_memory():
+    resource.setrlimit(resource.RLIMIT_AS, (200 << 20, 200 << 20))
+
+
+def test_a_method_that_needs_all_rows_names_the_way_out(large):
+    run("--version")
+    done = subprocess.run(
+        [PROGRAM, "estimate", *large], capture_output=True, text=True, preexec_fn=limit_memory
+    )
+    assert done.returncode == 2
+    assert (
+        "more than the 0.21 GB of memory at hand; estimate with --method rank or sliced"
+        in done.stderr
+    )
