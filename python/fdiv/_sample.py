@@ -232,7 +232,7 @@ def _from_short_numbers(data: Any, label: str) -> _Sample | None:
     elif hasattr(kind, "column_names"):
         dtypes, names = data.schema.types, data.column_names
     else:
-        dtypes, names = getattr(data, "dtypes", ()), getattr(data, "columns", None)
+        dtypes, names = getattr(data, "dtypes", []), getattr(data, "columns", None)
     distinct = set(getattr(dtypes, "values", dtypes))
     if not distinct or data.shape[0] > _SHORT or not all(map(_is_number_type, distinct)):
         return None
