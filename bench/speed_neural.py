@@ -18,15 +18,15 @@ import fdiv
 import timing
 
 LIMIT = 10.0
-# (d, k, n, epochs): the paper's settings, whose batches are n / 1000 rows from each sample.
-# The large cases run fewer than its 200 epochs, so fdiv's set-up weighs more than it would.
+EPOCHS = 200
+# (d, k, batch, n): the paper's widths and batches. Where it has millions of rows these have fewer,
+# though more than the caches hold.
 CASES = [
-    (2, 10, 100_000, 200),
-    (10, 10, 100_000, 200),
-    (10, 17, 1_600_000, 100),
-    (10, 115, 6_400_000, 15),
+    (2, 10, 100, 100_000),
+    (10, 10, 100, 100_000),
+    (10, 17, 1600, 448_000),
+    (10, 115, 6400, 448_000),
 ]
-PEER_ROWS = 400_000  # a peer's time for each row does not depend on the number of steps
 
 
 def sample(d: int, n: int) -> tuple[np.ndarray, np.ndarray]:
@@ -35,16 +35,14 @@ def sample(d: int, n: int) -> tuple[np.ndarray, np.ndarray]:
     return p * (1.2 - 0.2 * p), q
 
 
-def ours(p: np.ndarray, q: np.ndarray, k: int, epochs: int, threads: int) -> Callable[[], object]:
-    settings = {"width": k, "weight_limit": LIMIT, "epochs": epochs, "holdout": 0}
-    return partial(fdiv.estimate, p, q, method="neural", threads=threads, **settings)
+def ours(p: np.ndarray, q: np.ndarray, k: int, batch: int, **more: int) -> Callable[[], object]:
+    settings = {"width": k, "weight_limit": LIMIT, "batch": batch, "holdout": 0, **more}
+    return partial(fdiv.estimate, p, q, method="neural", **settings)
 
 
 def batches(p: np.ndarray, q: np.ndarray, batch: int) -> np.ndarray:
     """(steps, 2 * batch, d) in the unit box, with P's rows first."""
-    both = np.concatenate(
-        [x[: PEER_ROWS // batch * batch].reshape(-1, batch, x.shape[1]) for x in (p, q)], axis=1
-    )
+    both = np.concatenate([x.reshape(-1, batch, x.shape[1]) for x in (p, q)], axis=1)
     low, high = both.min((0, 1)), both.max((0, 1))
     return (both - low) / (high - low)
 
@@ -119,13 +117,16 @@ def against_peers() -> None:
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     timing.speed_table()
     ratios = []
-    for d, k, n, epochs in CASES:
+    for d, k, batch, n in CASES:
         p, q = sample(d, n)
-        data = batches(p, q, n // 1000)
+        data = batches(p, q, batch)
         peers = jax_epoch(data, k, False), jax_epoch(data, k, True), torch_epoch(data, k)
-        mine = timing.race(ours(p, q, k, epochs, 1), seconds=2, rounds=1)[0] / epochs
-        *on_jax, on_torch = (t * 1000 / len(data) for t in timing.race(*peers, rounds=2))
-        work = f"an epoch, d = {d}, k = {k}, n = {n:,}"
+        mine = (
+            timing.race(ours(p, q, k, batch, epochs=EPOCHS, threads=1), seconds=2, rounds=1)[0]
+            / EPOCHS
+        )
+        *on_jax, on_torch = timing.race(*peers, rounds=3)
+        work = f"an epoch, d = {d}, k = {k}, {n // batch} batches of {batch:,}"
         timing.compare(work, mine, "JAX scan", min(on_jax), 2.5)
         timing.compare(work, mine, "PyTorch", on_torch)
         ratios.append((mine, min(on_jax), on_torch))
@@ -136,10 +137,10 @@ def against_peers() -> None:
 
 def two_threads() -> None:
     timing.speed_table()
-    for d, k, n, epochs in [(10, 17, 1_600_000, 100), (10, 115, 3_200_000, 6)]:
-        p, q = sample(d, n)
-        two, one = timing.race(ours(p, q, k, epochs, 2), ours(p, q, k, epochs, 1), rounds=2)
-        work = f"{epochs} epochs on two threads, k = {k}, batches of {n // 1000:,}"
+    for (d, k, batch, n), epochs in zip(CASES[2:], (100, 20), strict=True):
+        call = partial(ours, *sample(d, n), k, batch, epochs=epochs)
+        two, one = timing.race(call(threads=2), call(threads=1), rounds=5)
+        work = f"{epochs} epochs on two threads, k = {k}, batches of {batch:,}"
         timing.compare(work, two, "one thread", one, 1.7)
 
 
@@ -164,7 +165,8 @@ def memory() -> None:
 PARTS = {part.__name__: part for part in (against_peers, two_threads, memory)}
 
 if __name__ == "__main__":
-    for name in sys.argv[1:]:
-        PARTS[name]()
-    for name in [] if sys.argv[1:] else PARTS:  # each in a process of its own
-        subprocess.run([sys.executable, __file__, name], check=True)
+    if sys.argv[1:]:
+        PARTS[sys.argv[1]]()
+    else:  # each in a process of its own, with its own processors and peak of memory
+        for name in PARTS:
+            subprocess.run([sys.executable, __file__, name], check=True)

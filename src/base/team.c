@@ -13,10 +13,10 @@ typedef struct {
     _Alignas(FDIV_ALIGNMENT) const fdiv_rounds *rounds;
 } team;
 
-/* Spins for a few microseconds, then offers the processor to others, and at last sleeps. */
+/* Spins for some tens of microseconds, then offers the processor to others, and at last sleeps. */
 static void pause_after(size_t tries)
 {
-    enum { spins = 10000, yields = 500, nap_nanoseconds = 50000 };
+    enum { spins = 50000, yields = 500, nap_nanoseconds = 50000 };
     if (tries > spins + yields)
         nanosleep(&(struct timespec){.tv_nsec = nap_nanoseconds}, NULL);
     else if (tries > spins)

@@ -18,12 +18,12 @@ fdiv_network_class fdiv_network_class_of(fdiv_shallow shape, double weight_limit
 
 /* On the largest gap, over the class, between the objective on the samples and its true value. */
 typedef struct {
-    double mean_error; /* bounds the gap's mean */
+    double mean_error; /* bounds the mean of the largest gap in either one direction */
     double deviation;  /* the gap is within their sum, with the given confidence */
     bool vacuous;      /* the objective's range alone says as much */
 } fdiv_class_bound;
 
-/* For `independent` rows, or blocks of rows, on each side. */
+/* For so many independent rows on each side. */
 fdiv_class_bound fdiv_network_class_bound(const fdiv_network_class *class,
                                           const fdiv_objective *objective,
                                           const double independent[FDIV_SIDES], double confidence);

@@ -12,16 +12,17 @@ typedef struct {
     size_t at, batch, chunk, chunks;
 } feed;
 
-typedef struct {
+/* What the leader writes at each step stands apart from what the helpers only read. */
+typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding)
     fdiv_shallow_lesson lesson;
     const fdiv_shallow_kernels *kernels;
     fdiv_shallow_room *rooms; /* one for each worker */
     size_t workers, chunks;
-    float *partial, *gradient;
-    size_t epoch_steps, most_steps, quiet_steps; /* the last, between reports of progress */
     const float *weights;
+    float *partial, *gradient;
+    size_t epoch_steps, most_steps, steps_between_reports;
     _Alignas(FDIV_ALIGNMENT) feed feeds[FDIV_SIDES];
-    _Alignas(FDIV_ALIGNMENT) fdiv_adam adam; /* from here on, the leader's alone */
+    _Alignas(FDIV_ALIGNMENT) fdiv_adam adam;
     float rate;
     fdiv_random random;
     size_t reported; /* of FDIV_LESSON_WORK */
@@ -105,7 +106,7 @@ static fdiv_status conclude_step(fdiv_job *job, void *context)
     sum_gradients(t);
     fdiv_adam_kernels_for(job->isa)->descend(&t->adam, t->gradient, t->rate);
     move_on(t);
-    if (t->adam.steps % t->quiet_steps != 0)
+    if (t->adam.steps % t->steps_between_reports != 0)
         return FDIV_OK;
     return report(job, t, (double)t->adam.steps / (double)t->most_steps);
 }
@@ -128,7 +129,7 @@ static fdiv_status take_steps(fdiv_job *job, trainer *t, size_t steps, double ra
 
 static feed new_feed(const fdiv_shallow_lesson *lesson, int side)
 {
-    const size_t most_chunks = 8, least_chunk = 400, most_floats = 1 << 20;
+    const size_t most_chunks = 8, least_chunk = 800, most_floats = 1 << 20;
     fdiv_arc arc = fdiv_shallow_arc(lesson->rows, side, lesson->split.training);
     size_t batch = fdiv_min(lesson->batch, arc.count), chunks = most_chunks;
     while (chunks > 1 &&
@@ -188,7 +189,7 @@ static fdiv_status start(fdiv_job *job, trainer *t)
     }
     t->workers = fdiv_min(fdiv_min(job->threads, t->chunks),
                           1 + (size_t)(step_nanoseconds(t) / worth_sharing));
-    t->quiet_steps = 1 + (size_t)(1e6 / step_nanoseconds(t));
+    t->steps_between_reports = 1 + (size_t)(1e6 / step_nanoseconds(t));
     t->rooms = FDIV_NEW(job, fdiv_shallow_room, t->workers);
     float *arrays = FDIV_NEW(job, float, (6 + t->chunks) * count);
     if (!t->rooms || !arrays)

@@ -58,7 +58,7 @@ static inline uint32_t fdiv_shallow_group(const fdiv_shallow_rows *rows, int sid
 
 static inline size_t fdiv_shallow_fold(const fdiv_shallow_rows *rows, int side, size_t row)
 {
-    return rows->folds == 1 ? 0 : fdiv_shallow_group(rows, side, row) % (uint32_t)rows->folds;
+    return rows->folds <= 1 ? 0 : fdiv_shallow_group(rows, side, row) % (uint32_t)rows->folds;
 }
 
 fdiv_arc fdiv_shallow_arc(const fdiv_shallow_rows *rows, int side, fdiv_fold_range range);

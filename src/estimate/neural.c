@@ -67,27 +67,8 @@ static void put_settings(fdiv_result *record, const fdiv_neural_plan *plan,
     fdiv_put_count(record, "batch", plan->batch);
 }
 
-/* Both are for the rows that one network is trained on. */
-static void put_guarantees(fdiv_result *record, const fdiv_options *options,
-                           const fdiv_neural_plan *plan, const fdiv_networks *trained)
+static void put_rate(fdiv_result *record, fdiv_neural_rate theorem)
 {
-    const fdiv_shallow_rows *rows = plan->rows;
-    double independent[FDIV_SIDES];
-    for (int side = 0; side < FDIV_SIDES; side++) {
-        fdiv_arc arc = fdiv_shallow_arc(rows, side, trained->networks[0].split.training);
-        independent[side] =
-            fmax(floor((double)arc.count / (double)rows->pair->side[side].block), 1);
-    }
-    double confidence = 1 - (1 - options->confidence) / (double)plan->class_count;
-    fdiv_class_bound bound =
-        fdiv_network_class_bound(&trained->class, &plan->objective, independent, confidence);
-    fdiv_result *bounds = fdiv_put_record(record, "bounds");
-    fdiv_put_number(bounds, "mean_error", bound.mean_error);
-    fdiv_put_number(bounds, "deviation", bound.deviation);
-    fdiv_put_flag(bounds, "vacuous", bound.vacuous);
-
-    fdiv_neural_rate theorem = fdiv_neural_rate_of(options, plan, &trained->class,
-                                                   fmin(independent[FDIV_P], independent[FDIV_Q]));
     if (!theorem.formula) {
         fdiv_put_nothing(record, "rate");
         return;
@@ -97,6 +78,31 @@ static void put_guarantees(fdiv_result *record, const fdiv_options *options,
     fdiv_put_number(rate, "value", theorem.value);
     fdiv_put_flag(rate, "up_to_constant", true);
     fdiv_put_text(rate, "assumes", "%s", theorem.assumption);
+}
+
+/* Both are for the rows that one network is trained on, which must be independent. */
+static void put_guarantees(fdiv_result *record, const fdiv_options *options,
+                           const fdiv_neural_plan *plan, const fdiv_networks *trained)
+{
+    double rows[FDIV_SIDES];
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        rows[side] =
+            (double)fdiv_shallow_arc(plan->rows, side, trained->networks[0].split.training).count;
+        if (rows[side] == 0 || plan->rows->pair->side[side].block > 1) {
+            fdiv_put_nothing(record, "bounds");
+            fdiv_put_nothing(record, "rate");
+            return;
+        }
+    }
+    double confidence = 1 - (1 - options->confidence) / (double)plan->class_count;
+    fdiv_class_bound bound =
+        fdiv_network_class_bound(&trained->class, &plan->objective, rows, confidence);
+    fdiv_result *bounds = fdiv_put_record(record, "bounds");
+    fdiv_put_number(bounds, "mean_error", bound.mean_error);
+    fdiv_put_number(bounds, "deviation", bound.deviation);
+    fdiv_put_flag(bounds, "vacuous", bound.vacuous);
+    put_rate(record,
+             fdiv_neural_rate_of(options, plan, &trained->class, fmin(rows[FDIV_P], rows[FDIV_Q])));
 }
 
 static fdiv_status answer(fdiv_job *job, const fdiv_options *options, const fdiv_neural_plan *plan,

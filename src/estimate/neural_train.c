@@ -15,7 +15,8 @@ static void split_rows(const fdiv_neural_plan *plan, fdiv_networks *trained)
     size_t folds = plan->rows->folds;
     if (plan->holdout == 0 || folds < 3) {
         fdiv_fold_range all = {0, folds}, training = {0, plan->holdout == 0};
-        trained->networks[trained->count++] = (fdiv_network){.split = {training}, .scored = all};
+        trained->networks[trained->count++] =
+            (fdiv_network){.split.training = training, .scored = all};
         return;
     }
     size_t scored = (size_t)fdiv_clamp(round(plan->holdout * (double)folds), 1, (double)folds - 2);
@@ -84,9 +85,9 @@ fdiv_status fdiv_neural_train(fdiv_job *job, const fdiv_neural_plan *plan, fdiv_
     split_rows(plan, trained);
     fdiv_stage(job, "training", (plan->class_count + trained->count - 1) * FDIV_LESSON_WORK);
     FDIV_TRY(choose_class(job, plan, trained));
-    assignment tasks[FDIV_SHALLOW_FOLDS];
+    assignment tasks[FDIV_SHALLOW_FOLDS] = {0};
     for (size_t i = 1; i < trained->count; i++)
         tasks[i - 1] =
             (assignment){lesson_for(plan, trained->class, trained, i), &trained->networks[i].fit};
-    return train_all(job, tasks, trained->count - 1);
+    return trained->count > 1 ? train_all(job, tasks, trained->count - 1) : FDIV_OK;
 }

@@ -311,7 +311,7 @@ def test_dependent_rows_are_taken_in_blocks():
     for t in range(1, 1500):
         noise[..., t] += 0.9 * noise[..., t - 1]
     results = [neural(p, q, width=8) for p, q in noise]
-    assert all(result.block[0] > 1 for result in results)
+    assert all(result.block[0] > 1 and result.bounds is None for result in results)
     assert sum(result.interval[0] == 0 for result in results) >= 11
 
 
