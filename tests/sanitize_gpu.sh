@@ -6,4 +6,4 @@ export PYTORCH_NO_CUDA_MEMORY_CACHING=1
 printf '%s\n' memcheck racecheck initcheck synccheck | xargs -P 4 -I TOOL \
     compute-sanitizer --tool TOOL --error-exitcode 1 --print-limit 5 --prefix '[TOOL]' \
     python3 -m pytest -q -p no:cacheprovider "$(dirname "$0")/python/test_cuda.py" \
-    -k 'not stream and not graph'
+    -k 'exact and not stream and not graph'

@@ -1,6 +1,7 @@
 """The rank loss for PyTorch. `import fdiv` alone does not import this, or torch."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import torch
@@ -17,6 +18,14 @@ __all__ = ["RankLoss"]
 _current_stream: Any = getattr(torch._C, "_cuda_getCurrentRawStream", None)
 _is_capturing: Any = getattr(torch._C, "_cuda_isCurrentStreamCapturing", None)
 
+_KEPT_BYTES = 16 << 20
+
+
+@lru_cache(8)
+def _kept_workspace(gpu: int, stream: int) -> Tensor:
+    """For short steps, which take turns on their stream."""
+    return torch.empty(_KEPT_BYTES, dtype=torch.uint8, device=torch.device("cuda", gpu))
+
 
 class _Call:
     """What is the same at every step of a training loop, worked out once since a step is short."""
@@ -28,22 +37,21 @@ class _Call:
         if x.is_cuda:
             self.on_gpu = _cuda.loss(self.gpu)
             shapes = pack_batches(*self.head, 0, 0, 0, 0, y.requires_grad, 0)
-            self.workspace = _cuda.workspace_bytes(shapes, options) // x.itemsize
+            self.workspace = _cuda.workspace_bytes(shapes, options)
 
     def run(self, batches: bytes, like: Tensor) -> None:
         if self.gpu < 0:
             self.options.run(compute, batches, self.options)
             return
-        # Each replay of a captured graph needs fresh directions too.
-        salt = torch.randint(1 << 62, (), device=like.device) if _is_capturing() else None
-        workspace = like.new_empty(self.workspace)
-        self.on_gpu(
-            batches,
-            self.options,
-            _current_stream(self.gpu),
-            workspace.data_ptr(),
-            None if salt is None else salt.data_ptr(),
-        )
+        stream, salt = _current_stream(self.gpu), None
+        if _is_capturing():  # each replay of the graph needs fresh directions too
+            salt = torch.randint(1 << 62, (), device=like.device)
+        if salt is not None or self.workspace > _KEPT_BYTES:
+            workspace = like.new_empty(self.workspace, dtype=torch.uint8)
+        else:
+            workspace = _kept_workspace(self.gpu, stream)
+        address = None if salt is None else salt.data_ptr()
+        self.on_gpu(batches, self.options, stream, workspace.data_ptr(), address)
 
 
 class _Function(torch.autograd.Function):
@@ -81,7 +89,7 @@ class _Function(torch.autograd.Function):
 
 
 # What Function.apply calls, after slow preparations for torch.func, which cannot see into C.
-_apply: Callable[..., Tensor] = super(torch.autograd.Function, _Function).apply  # type: ignore[misc]
+_apply: Callable[..., Tensor] = super(torch.autograd.Function, _Function).apply
 
 with torch.inference_mode(False):
     _draw = torch.empty((), dtype=torch.int64, device="cpu")
@@ -127,7 +135,8 @@ class RankLoss(torch.nn.Module):
     def forward(self, x: Tensor, y: Tensor) -> Tensor:
         """A scalar on the batches' device: float64 if either is, and otherwise float32."""
         if torch.compiler.is_compiling():  # there is nothing to trace in a call of C
-            return torch.compiler.disable(self.forward)(x, y)
+            eager: Callable[..., Tensor] = torch.compiler.disable(self.forward)  # type: ignore[no-untyped-call]
+            return eager(x, y)
         if torch._C._are_functorch_transforms_active():
             raise RuntimeError(
                 "RankLoss works with backward and autograd.grad, not with torch.func"

@@ -31,10 +31,11 @@ template <typename Work> fdiv_status on_device(int device, fdiv_error *error, Wo
 {
     int before = 0;
     FDIV_TRY(fdiv_cuda_check(cudaGetDevice(&before), error));
+    if (before == device)
+        return work();
     FDIV_TRY(fdiv_cuda_check(cudaSetDevice(device), error));
     fdiv_status status = work();
-    if (before != device)
-        cudaSetDevice(before);
+    cudaSetDevice(before);
     return status;
 }
 

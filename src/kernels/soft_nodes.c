@@ -5,7 +5,7 @@ enum { RUN_VECTORS = FDIV_NODE_RUN / DOUBLE_LANES };
 
 #define FOR_RUN(v)                                                                                 \
     FDIV_UNROLL                                                                                    \
-    for (int v = 0; (v) < RUN_VECTORS; (v)++)
+    for (int(v) = 0; (v) < RUN_VECTORS; (v)++)
 
 static void convolve(const fdiv_grid *grid, const double *masses, double *ranks)
 {

@@ -3,7 +3,7 @@
 #include "base/numeric.h"
 
 typedef fdiv_slicer team;
-#define FOR_SHARE(i, count) for (int i = 0; (i) < (count); (i)++)
+#define FOR_SHARE(i, count) for (int(i) = 0; (i) < (count); (i)++)
 
 #include "loss/slice.h"
 

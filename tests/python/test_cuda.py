@@ -14,6 +14,13 @@ pytestmark = [
 ]
 
 
+@pytest.fixture(autouse=True, params=["kept", "exact"])
+def workspace(request, monkeypatch):
+    """In a workspace of the exact size, a sanitizer sees what a kept one would hide."""
+    if request.param == "exact":
+        monkeypatch.setattr(fdiv.torch, "_KEPT_BYTES", 0)
+
+
 def batches(rows=(500, 700), width=5, shift=0.4, dtype=torch.float32):
     random = torch.Generator().manual_seed(0)
     x, y = (torch.randn(count, width, generator=random).to(dtype) for count in rows)
