@@ -7,12 +7,12 @@ import lzma
 import zipfile
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
 import pytest
 
 import fdiv
 import program
+
+pd, pa = map(pytest.importorskip, ["pandas", "pyarrow"])
 
 RANDOM = np.random.default_rng(0)
 NUMBERS = RANDOM.normal(0.5, size=(80, 3)).round(4)

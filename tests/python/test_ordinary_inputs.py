@@ -195,7 +195,11 @@ def test_last_bits(estimate, method, random):
 @ONE_COLUMN
 @pytest.mark.parametrize(
     "label",
-    [int, lambda i: str(np.datetime64("2024-01-01T00:00:00") + 61 * i), lambda i: f"u{i * 7919:x}"],
+    [
+        int,
+        lambda i: str(np.datetime64("2024-01-01T00:00:00") + np.timedelta64(61 * i, "s")),
+        lambda i: f"u{i * 7919:x}",
+    ],
     ids=["row numbers", "timestamps", "unique text"],
 )
 def test_what_only_tells_rows_apart(estimate, random, label):

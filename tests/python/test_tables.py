@@ -7,12 +7,11 @@ from datetime import date, timedelta
 from decimal import Decimal
 
 import numpy as np
-import pandas as pd
-import polars as pl
-import pyarrow as pa
 import pytest
 
 import fdiv
+
+pd, pl, pa = map(pytest.importorskip, ["pandas", "polars", "pyarrow"])
 
 ROWS = 200
 
@@ -44,7 +43,7 @@ SET_ASIDE = {
     "time": (lambda r, side: (COUNT + ROWS * side) / 10, "timestamps"),
     "created_at": (lambda r, side: 1.7e12 + r.integers(0, 10**9, ROWS), "timestamps"),
     "seen": (lambda r, side: 1.7e9 + 1e6 * side + r.integers(9, 99, ROWS).cumsum(), "timestamps"),
-    "day": (lambda r, side: np.datetime64("2024-01-01") + r.integers(0, 9, ROWS), "dates or times"),
+    "day": (lambda r, side: r.integers(19_000, 19_009, ROWS).astype("M8[D]"), "dates or times"),
     "lp__": (lambda r, side: r.normal(size=ROWS), "a sampler's diagnostic"),
     "why": (
         lambda r, side: [f"it broke on day {i}" for i in r.integers(0, 999, ROWS)],
