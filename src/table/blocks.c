@@ -253,7 +253,8 @@ static fdiv_status allow_for_order(fdiv_job *job, const search *all, side_state 
     /* A column that follows a key sweeps its range a few times, and a time series far oftener. */
     bool follows_key = side->first_key && !side->keys_are_coarse &&
                        found.path <= range * fmax(4, sqrt((double)rows.count) / 6);
-    *score = side->is_key[column] || follows_key ? 0 : found.score;
+    bool is_key = side->is_key && side->is_key[column];
+    *score = is_key || follows_key ? 0 : found.score;
     return FDIV_OK;
 }
 
@@ -359,7 +360,7 @@ fdiv_status fdiv_find_blocks(fdiv_job *job, fdiv_pair *pair, int sides,
 {
     fdiv_arena mark = job->arena;
     search all = {.pair = pair, .sides = sides};
-    for (int s = 0; s < sides; s++)
+    for (int s = 0; s < FDIV_SIDES; s++)
         all.side[s] = (side_state){.table = &pair->side[s], .in_time_order = in_time_order[s]};
     FDIV_TRY(find_memories(job, &all));
     fdiv_arena_rewind(&job->arena, mark);

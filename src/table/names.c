@@ -220,7 +220,8 @@ static fdiv_status find_column(fdiv_job *job, matcher *match, const char *option
         size_t position = 0;
         FDIV_TRY(find_in(job, match, side, name, &position));
         if (position < draft->sample[side].width) {
-            *column = &draft->columns[side == FDIV_P ? position : match->column_of_q[position]];
+            bool is_q = side == FDIV_Q && match->column_of_q;
+            *column = &draft->columns[is_q ? match->column_of_q[position] : position];
             return FDIV_OK;
         }
     }

@@ -244,9 +244,7 @@ FAULTS = {
     "one or two dimensions, not 3": saved_by(np.save, NUMBERS[None]),
     r"several tables \(p, q\)": saved_by(np.savez, p=NUMBERS, q=NUMBERS),
     "is a spreadsheet": zipped({"[Content_Types].xml": "<x/>"}),
-    "more rows than the limit": header_of_shape((10**10,)),
     "more columns than the limit": "1," * 1_000_001 + "1\n",
-    "of memory that this machine has": header_of_shape((10**9, 10**5)),
     "longer than the limit of 1 MiB": CLEAN + "1," + "x" * (2**20 + 1) + ",2\n",
     "line longer than the limit": gzip.compress(b"7" * 2**20) * 70,
     "decompresses to over": gzip.compress(CLEAN.encode())
@@ -258,6 +256,14 @@ FAULTS = {
 def test_faults(read, message):
     with pytest.raises(ValueError, match=message):
         read(FAULTS[message], FRAME)
+
+
+@pytest.mark.parametrize(
+    ("shape", "message"), [((10**10,), "more rows than the limit"), ((10**9, 10**5), "of memory")]
+)
+def test_arrays_too_large_to_hold(read, shape, message):
+    with pytest.raises(ValueError, match=message):
+        read(header_of_shape(shape), FRAME, method="neural")
 
 
 # ---- Public data
