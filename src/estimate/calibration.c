@@ -8,18 +8,18 @@ enum { TERMS = FDIV_LINK_TERMS };
 /* The line that leaves scores as they are. */
 static const double unchanged[TERMS] = {0, 1, 0, 0};
 
-void fdiv_link_terms(const fdiv_link *link, double score, double terms[FDIV_LINK_TERMS])
+void fdiv_link_terms(double score, double terms[FDIV_LINK_TERMS])
 {
     terms[0] = 1;
     terms[1] = score;
-    terms[2] = fmax(score - link->bend, 0);
-    terms[3] = fmin(score + link->bend, 0);
+    terms[2] = fmax(score - 1, 0);
+    terms[3] = fmin(score + 1, 0);
 }
 
 static double line(const fdiv_link *link, double score)
 {
     double terms[TERMS], sum = 0;
-    fdiv_link_terms(link, score, terms);
+    fdiv_link_terms(score, terms);
     for (size_t k = 0; k < TERMS; k++)
         sum += link->coefficients[k] * terms[k];
     return sum;
@@ -48,7 +48,7 @@ static void expand(const fdiv_scores *scores, const double *variances, fdiv_link
             continue;
         double score = fdiv_cell_score(cell), terms[TERMS];
         double chance = 1 / (1 + exp(-prior - line(link, score)));
-        fdiv_link_terms(link, score, terms);
+        fdiv_link_terms(score, terms);
         link->information += rows * chance * (1 - chance);
         for (size_t k = 0; k < TERMS; k++) {
             descent[k] += (in_p - rows * chance) * terms[k];
@@ -64,11 +64,9 @@ static void expand(const fdiv_scores *scores, const double *variances, fdiv_link
                 link->covariance[k][l] += curvature[i][k] * curvature[i][l];
 }
 
-void fdiv_link_fit(const fdiv_scores *scores, double evidence, fdiv_link *link)
+static void descend(const fdiv_scores *scores, const double *variances, fdiv_link *link)
 {
-    const double variances[TERMS] = {100, 0.1, 0.01, 0.01}, longest_step = 0.3;
-    *link = (fdiv_link){.bend = 1};
-    memcpy(link->coefficients, unchanged, sizeof unchanged);
+    const double longest_step = 0.3;
     for (int turn = 0; turn < 30; turn++) {
         double descent[TERMS], step[TERMS] = {0}, longest = 0;
         expand(scores, variances, link, descent);
@@ -82,10 +80,18 @@ void fdiv_link_fit(const fdiv_scores *scores, double evidence, fdiv_link *link)
         for (size_t k = 0; k < TERMS; k++)
             link->coefficients[k] += step[k] * fmin(1, longest_step / longest);
     }
-    double belief = 1 / (1 + exp(1.5 * (2.5 - evidence)));
+}
+
+void fdiv_link_fit(const fdiv_scores *scores, double evidence, bool is_flexible, fdiv_link *link)
+{
+    const double even_evidence = 2.5, past_the_rows = 4;
+    double bending = is_flexible ? 0.03 : 0.001;
+    memcpy(link->coefficients, unchanged, sizeof unchanged);
+    descend(scores, (double[]){100, 0.5, bending, bending}, link);
+    /* The stack fitted the slope on these same rows, so no prior may hide its variance. */
     expand(scores, (double[]){100, 1e4, 0.01, 0.01}, link, (double[TERMS]){0});
     for (size_t k = 0; k < TERMS; k++)
-        link->coefficients[k] *= belief;
+        link->coefficients[k] /= 1 + exp(1.5 * (even_evidence - evidence));
     for (int side = 0; side < FDIV_SIDES; side++)
-        link->limits[side] = log(scores->rows[!side] + 1) + 4;
+        link->limits[side] = log(scores->rows[!side] + 1) + past_the_rows;
 }

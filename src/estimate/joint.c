@@ -44,23 +44,28 @@ static double softplus(double x)
     return fmax(x, 0) + log1p(exp(-fabs(x)));
 }
 
-/* A log ratio that is off by e costs p (1 - p) e^2 / 2 of logistic loss, and e^2 / 2 of kl. */
+/* A log ratio that is off by e costs p (1 - p) e^2 / 2 of logistic loss, and e^2 / 2 of kl. Where
+ * the sides hardly overlap, that would spread a gain on a few rows over all of them; so the gain is
+ * also held to twice its share of all that was learnt. */
 static void measure_gain(const fdiv_held_out *held_out, fdiv_joint *joint)
 {
-    double prior = joint->ensemble.folds.prior_odds, gain = 0, square = 0, information = 1;
+    double prior = joint->ensemble.folds.prior_odds, gain = 0, square = 0, information = 1,
+           learnt = 0;
     size_t rows_of_p = joint->plan.pair->side[FDIV_P].rows;
     for (size_t row = 0; row < rows_of_p + joint->plan.pair->side[FDIV_Q].rows; row++) {
         if (isnan(held_out->of_half[row]))
             continue;
         double against = row < rows_of_p ? -1 : 1, odds = held_out->of_folds[row] + prior;
-        double saved =
-            softplus(against * (held_out->of_half[row] + prior)) - softplus(against * odds);
+        double loss = softplus(against * odds);
+        double saved = softplus(against * (held_out->of_half[row] + prior)) - loss;
         gain += saved;
         square += saved * saved;
+        learnt += softplus(against * prior) - loss;
         information += 1 / (2 + 2 * cosh(odds));
     }
-    joint->gain = gain / information;
-    joint->gain_error = sqrt(square) / information;
+    double per_nat = 1 / fmax(information, joint->size > 1 ? learnt / (2 * joint->size) : 0);
+    joint->gain = gain * per_nat;
+    joint->gain_error = sqrt(square) * per_nat;
 }
 
 /* The size of the units is only the most that dependence can cost. What it does cost shows in how
@@ -86,6 +91,21 @@ static fdiv_status measure_dependence(fdiv_job *job, fdiv_joint *joint)
     return FDIV_OK;
 }
 
+static void calibrate(fdiv_joint *joint)
+{
+    const fdiv_panel *folds = &joint->ensemble.folds;
+    const fdiv_scores *all = &joint->all;
+    for (size_t l = 0; l < FDIV_LEARNERS; l++)
+        joint->is_flexible |= fdiv_learners[l]->is_flexible && folds->stack.weights[l] > 0;
+    joint->evidence = (folds->blind_loss - folds->stack.loss) / joint->plan.dependence;
+    fdiv_link_fit(all, joint->evidence, joint->is_flexible, &joint->link);
+    for (size_t cell = 0; cell < FDIV_SCORE_CELLS; cell++)
+        joint->size += fdiv_link_apply(&joint->link, fdiv_cell_score(cell)) / 2 *
+                       (all->counts.on[FDIV_P][cell] / all->rows[FDIV_P] -
+                        all->counts.on[FDIV_Q][cell] / all->rows[FDIV_Q]);
+    joint->size = fmax(joint->size, 0);
+}
+
 fdiv_status fdiv_joint_fit_plan(fdiv_job *job, const fdiv_plan *plan, fdiv_joint **joint)
 {
     fdiv_joint *it = *joint = FDIV_NEW(job, fdiv_joint, 1);
@@ -99,9 +119,7 @@ fdiv_status fdiv_joint_fit_plan(fdiv_job *job, const fdiv_plan *plan, fdiv_joint
     fdiv_scores_count(&it->plan, held_out.of_pilot, FDIV_TUNING, FDIV_SEALED, &it->tuning);
     fdiv_scores_count(&it->plan, held_out.of_pilot, FDIV_SEALED, FDIV_PARTS, &it->sealed);
     FDIV_TRY(plan->rows_depend ? measure_dependence(job, it) : FDIV_OK);
-    const fdiv_panel *folds = &it->ensemble.folds;
-    it->evidence = (folds->blind_loss - folds->stack.loss) / it->plan.dependence;
-    fdiv_link_fit(&it->all, it->evidence, &it->link);
+    calibrate(it);
     measure_gain(&held_out, it);
     it->is_separated = is_separated(&it->all);
     for (int side = 0; side < FDIV_SIDES; side++)

@@ -15,10 +15,11 @@ typedef struct {
      * into ln dP/dQ. */
     const float *scores;
     fdiv_scores all, tuning, sealed;
-    double evidence; /* for any difference, as a log likelihood ratio */
-    double gain;     /* in nats of kl, from half of the training rows to all */
-    double gain_error;
-    bool is_separated;               /* the scores sort every row by its side */
+    double evidence;         /* for any difference, as a log likelihood ratio */
+    double size;             /* of the difference that the critic sees: the mean of kl both ways */
+    double gain, gain_error; /* in nats of kl, from half of the training rows to all */
+    bool is_flexible;        /* a flexible learner has weight */
+    bool is_separated;       /* the scores sort every row by its side */
     bool reaches_beyond[FDIV_SIDES]; /* this side has mass where the other may have none */
 } fdiv_joint;
 

@@ -10,7 +10,7 @@ enum { CELLS = FDIV_SCORE_CELLS };
 typedef struct {
     const fdiv_joint *joint;
     const fdiv_divergence *divergence;
-    double log_ratios[CELLS], ratios[CELLS];
+    double ratios[CELLS];
     bool is_clipped[CELLS];
     double f[CELLS], slopes[CELLS], moved[CELLS];
     fdiv_by_score influence;
@@ -56,10 +56,9 @@ static void set_ratios(reckoning *at, double margin)
         if (joint->is_separated)
             fitted = of_q > 0 ? -INFINITY : INFINITY;
         of_q -= all->counts.on[FDIV_Q][cell];
-        at->log_ratios[cell] = fdiv_clamp(fitted, -limits[FDIV_Q], limits[FDIV_P]);
-        at->is_clipped[cell] =
-            at->log_ratios[cell] == limits[FDIV_P] || at->log_ratios[cell] == -limits[FDIV_Q];
-        at->ratios[cell] = exp(at->log_ratios[cell]);
+        double kept = fdiv_clamp(fitted, -limits[FDIV_Q], limits[FDIV_P]);
+        at->is_clipped[cell] = kept == limits[FDIV_P] || kept == -limits[FDIV_Q];
+        at->ratios[cell] = exp(kept);
     }
 }
 
@@ -68,8 +67,8 @@ static void set_ratios(reckoning *at, double margin)
 static fdiv_status mean_of_f(fdiv_job *job, reckoning *at, double unseen, double *mean)
 {
     const fdiv_scores *all = &at->joint->all;
-    double step =
-        sqrt(unseen * (2 + unseen * (unseen + 2) / (unseen + 3))); /* step tanh(step / 2) */
+    /* The coin's kl is step tanh(step / 2), which this all but inverts. */
+    double step = sqrt(unseen * (2 + unseen * (unseen + 2) / (unseen + 3)));
     *mean = 0;
     for (int sign = -1; sign <= 1; sign += 2) {
         double factor = exp(sign * step);
@@ -94,14 +93,14 @@ static void set_influence(reckoning *at)
         double ratio = at->ratios[cell], density = pooled_density(all, ratio);
         double rise =
             ratio * (at->slopes[cell] - at->f[cell] * all->rows[FDIV_P] / density) / density;
-        fdiv_link_terms(link, fdiv_cell_score(cell), terms);
+        fdiv_link_terms(fdiv_cell_score(cell), terms);
         for (size_t k = 0; !at->is_clipped[cell] && k < FDIV_LINK_TERMS; k++)
             for (size_t l = 0; l < FDIV_LINK_TERMS; l++)
                 leverage[l] += pooled(all, cell) * rise * terms[k] * link->covariance[k][l];
     }
     for (size_t cell = 0; cell < CELLS; cell++) {
         double density = pooled_density(all, at->ratios[cell]), pull = 0;
-        fdiv_link_terms(link, fdiv_cell_score(cell), terms);
+        fdiv_link_terms(fdiv_cell_score(cell), terms);
         for (size_t k = 0; k < FDIV_LINK_TERMS; k++)
             pull += leverage[k] * terms[k];
         for (int side = 0; side < FDIV_SIDES; side++) {
@@ -116,6 +115,7 @@ static fdiv_status sampling_margin(fdiv_job *job, reckoning *at, double value, d
                                    double *margin)
 {
     const fdiv_scores *all = &at->joint->all;
+    const double for_fitting = 1.2; /* the critic varies with the rows too */
     size_t units = all->plan->units.count;
     FDIV_TRY(fdiv_divergence_apply(job, at->divergence, at->ratios, CELLS, at->f, at->slopes));
     set_influence(at);
@@ -124,23 +124,48 @@ static fdiv_status sampling_margin(fdiv_job *job, reckoning *at, double value, d
     double variance = variances.by_units;
     for (int side = 0; side < FDIV_SIDES; side++)
         variance += fdiv_square(value * all->plan->dependence / all->rows[side]);
-    *margin =
-        sqrt(variance) * fdiv_student_quantile((1 + confidence) / 2, fmax((double)units - 2, 1));
+    *margin = for_fitting * sqrt(variance) *
+              fdiv_student_quantile((1 + confidence) / 2, fmax((double)units - 2, 1));
     return FDIV_OK;
 }
 
-/* The most kl that the critic may have missed. Twice the rows would gain about as much again as the
- * last doubling did; and a difference that is spread over k features shows, out of fold, only the
- * share S / (S + k noise / 2) of its size S. */
-static double room_above(const fdiv_joint *joint, double js, double confidence)
+/* The most kl that the critic may have missed. A difference of size S that is spread over k
+ * features shows, out of fold, only the share S / (S + 5 k noise / 8) of it. Further doublings of
+ * the rows would together gain somewhat more than the last one did; and flexible learners, which
+ * near the truth slowly, fall short by a few per cent beyond that. */
+static double room_above(const fdiv_joint *joint, double confidence)
 {
+    const double further_doublings = 1.5, flexible_shortfall = 0.07, most = 20;
     double z = fdiv_normal_quantile((1 + confidence) / 2);
-    double noise = joint->plan.dependence / (joint->link.information + 0.5);
-    double hidden = 0.6 * noise * (double)joint->ensemble.features.layout.radii.first;
-    double seen = 4 * js + 1 * z * z * noise;
-    double spread = (sqrt(seen * (seen + 4 * hidden)) - seen) / 2;
-    return fmin(
-        1 * z * z * noise + spread + 1.5 * fmax(joint->gain + 0.5 * z * joint->gain_error, 0), 20);
+    double noise = joint->plan.dependence / (joint->link.information + 0.5), faint = z * z * noise;
+    double hidden = 0.625 * noise * (double)joint->ensemble.features.layout.radii.first;
+    double seen = joint->size + faint, spread = (sqrt(seen * (seen + 4 * hidden)) - seen) / 2;
+    double unlearnt = further_doublings * fmax(joint->gain + z * joint->gain_error / 2, 0);
+    return fmin(faint + spread + unlearnt + joint->is_flexible * flexible_shortfall * joint->size,
+                most);
+}
+
+/* Every divergence is 0 if any is, so all take their cue from one likelihood ratio. */
+static bool shows_difference(const fdiv_joint *joint, double confidence)
+{
+    const double for_choosing_learners = 2;
+    return joint->is_separated || joint->evidence > for_choosing_learners - log1p(-confidence);
+}
+
+/* A critic's shortfall about halves as its rows double, so it is taken to equal the last gain. */
+static fdiv_status reckon(fdiv_job *job, reckoning *at, double confidence, fdiv_figures *figures)
+{
+    const fdiv_joint *joint = at->joint;
+    double shortfall = fdiv_clamp(joint->gain, 0, joint->size / 2), margin = 0;
+    set_ratios(at, -1);
+    FDIV_TRY(mean_of_f(job, at, 0, &figures->low));
+    FDIV_TRY(sampling_margin(job, at, figures->low, confidence, &margin));
+    figures->low = shows_difference(joint, confidence) ? figures->low - margin : 0;
+    set_ratios(at, 2);
+    FDIV_TRY(mean_of_f(job, at, shortfall, &figures->value));
+    FDIV_TRY(mean_of_f(job, at, room_above(joint, confidence), &figures->high));
+    figures->high += is_open(at, FDIV_P) || is_open(at, FDIV_Q) ? INFINITY : margin;
+    return FDIV_OK;
 }
 
 fdiv_status fdiv_joint_figures(fdiv_job *job, const fdiv_joint *joint,
@@ -153,22 +178,12 @@ fdiv_status fdiv_joint_figures(fdiv_job *job, const fdiv_joint *joint,
         return FDIV_NO_MEMORY;
     at->joint = joint;
     at->divergence = divergence;
-    bool differs = joint->evidence > 2 - log1p(-confidence) || joint->is_separated;
-    double js = joint->evidence * joint->plan.dependence / (joint->link.information + 0.5) / 4 *
-                fmax(1, (joint->all.rows[0] + joint->all.rows[1]) / 262144),
-           low = 0, value = 0, high = 0, margin = 0, bound = 0;
-
+    double bound = 0;
+    FDIV_TRY(reckon(job, at, confidence, figures));
     FDIV_TRY(
         fdiv_bound_by_betting(job, &joint->tuning, &joint->sealed, divergence, confidence, &bound));
-    set_ratios(at, -1);
-    FDIV_TRY(mean_of_f(job, at, 0, &low));
-    set_ratios(at, 2);
-    FDIV_TRY(mean_of_f(job, at, 0.5 * fdiv_clamp(joint->gain, 0, js * 2), &value));
-    FDIV_TRY(mean_of_f(job, at, room_above(joint, js, confidence), &high));
-    FDIV_TRY(sampling_margin(job, at, low, confidence, &margin));
-    high = is_open(at, FDIV_P) || is_open(at, FDIV_Q) ? INFINITY : high + margin;
-    *figures = (fdiv_figures){fmax(value, bound), fmax(differs ? low - margin : 0, bound),
-                              fmax(high, bound), bound};
+    *figures = (fdiv_figures){fmax(figures->value, bound), fmax(figures->low, bound),
+                              fmax(figures->high, bound), bound};
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;
 }

@@ -97,23 +97,24 @@ static void maximise(const expectation *found, const fdiv_clusters *prior, doubl
 {
     const double least_variance = 3e-4;
     size_t width = clusters->width;
-    double share_pull = (prior ? pull / 4 : 1) * (double)clusters->count;
+    double share_pull = (prior ? pull / 8 : 1) * (double)clusters->count;
     for (size_t k = 0; k < clusters->count; k++) {
         fdiv_cluster *it = &clusters->items[k];
         const fdiv_cluster *towards = prior ? &prior->items[k] : it;
         double mean[FDIV_MOST_DIMENSIONS], scatter[FDIV_COUNT(it->scatter)];
         double weight = fdiv_mean_and_covariance(found->sums[k], width, mean, scatter);
-        double own = weight / (weight + pull);
+        double own_mean = weight / (weight + 0.4 * pull);
+        double own = weight / (weight + pull * (double)width); /* a scatter is the noisier */
         for (size_t i = 0; i < width; i++) {
             mean[i] -= towards->mean[i];
             scatter[i * width + i] += least_variance + (prior ? 0 : 0.1 / (weight + 1));
         }
         for (size_t i = 0; i < width * width; i++)
             it->scatter[i] =
-                own * scatter[i] +
-                (1 - own) * (towards->scatter[i] + own * mean[i / width] * mean[i % width]);
+                (1 - own) * towards->scatter[i] +
+                own * (scatter[i] + (1 - own_mean) * mean[i / width] * mean[i % width]);
         for (size_t i = 0; i < width; i++)
-            it->mean[i] = (float)(towards->mean[i] + own * mean[i]);
+            it->mean[i] = (float)(towards->mean[i] + own_mean * mean[i]);
         double expected = prior ? towards->share : 1 / (double)clusters->count;
         it->share = (found->members[k] + share_pull * expected) / (found->rows + share_pull);
     }

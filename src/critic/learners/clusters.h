@@ -25,7 +25,8 @@ typedef struct {
 fdiv_status fdiv_clusters_find(fdiv_job *job, fdiv_tile rows, const float *side,
                                fdiv_clusters *clusters);
 
-/* Refits to the rows of `side` 1 or -1, as if each cluster had also seen `pull` rows of `prior`. */
+/* Refits to the rows of `side` 1 or -1, as if each cluster had also seen some rows of `prior`: the
+ * more, the larger `pull`. */
 fdiv_status fdiv_clusters_adapt(fdiv_job *job, fdiv_tile rows, const float *side,
                                 const fdiv_clusters *prior, double pull, fdiv_clusters *clusters);
 

@@ -2,14 +2,6 @@
 
 #include "base/parallel.h"
 
-/* These always get five folds. */
-static bool is_cheap(size_t learner)
-{
-    const fdiv_learner *it = fdiv_learners[learner];
-    return it == &fdiv_quadratic_learner || it == &fdiv_gaussian_learner ||
-           it == &fdiv_additive_learner;
-}
-
 static fdiv_status make_models(fdiv_job *job, const fdiv_layout *layout, fdiv_panel *panel)
 {
     for (size_t l = 0; l < FDIV_LEARNERS; l++) {
@@ -21,16 +13,14 @@ static fdiv_status make_models(fdiv_job *job, const fdiv_layout *layout, fdiv_pa
     return FDIV_OK;
 }
 
-static fdiv_status prepare(fdiv_job *job, void *context, size_t learner)
+static fdiv_status prepare(fdiv_job *job, fdiv_school *school, size_t learner)
 {
-    fdiv_school *school = context;
     fdiv_lesson open = {
         .layout = school->layout, .rows = school->design.rows, .side = school->design.side};
     open.rows.count = school->design.starts[FDIV_SEALED];
     if (!fdiv_learners[learner]->prepare)
         return FDIV_OK;
-    fdiv_status s = fdiv_learners[learner]->prepare(job, &open, &school->prepared[learner]);
-    return s;
+    return fdiv_learners[learner]->prepare(job, &open, &school->prepared[learner]);
 }
 
 /* Writes the stack's log ratios, on the design's parts from `first` on, to the pair's rows. */
@@ -68,19 +58,22 @@ static fdiv_status review_pilot(fdiv_job *job, fdiv_school *school, const fdiv_p
     return FDIV_OK;
 }
 
-/* From the last to the first, drops each learner that the rest can do without. On few rows the
- * pilot is no guide, and all learners are quick. */
-static void choose_learners(const fdiv_job *job, fdiv_school *school, fdiv_panel half,
+/* From the last to the first, drops each flexible learner that the rest can do without. On few rows
+ * the pilot is no guide, and all learners are quick. */
+static void choose_learners(const fdiv_job *job, const fdiv_school *school, fdiv_panel half,
                             bool *is_chosen)
 {
-    size_t pitch = school->design.rows.pitch;
+    const size_t few_rows = 1000;
     for (size_t l = FDIV_LEARNERS; l-- > 0;) {
+        is_chosen[l] = !fdiv_learners[l]->is_flexible || school->design.rows.count < few_rows;
+        if (is_chosen[l])
+            continue;
         fdiv_stack without = half.stack;
         without.is_barred[l] = true;
         without.weights[l] = 0;
         fdiv_panel_restack(job, school, &half, FDIV_LEARNERS, &without);
-        double worth = 2 * fdiv_panel_least_gain(school, &half, half.stack.loss);
-        is_chosen[l] = is_cheap(l) || pitch < 1000 || without.loss > half.stack.loss + worth;
+        is_chosen[l] = without.loss - half.stack.loss >
+                       3 * fdiv_panel_least_gain(school, &half, half.stack.loss);
         if (!is_chosen[l])
             half.stack = without;
     }

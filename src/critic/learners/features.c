@@ -90,7 +90,7 @@ static void map_category(const fdiv_features *features, const fdiv_table *table,
         uint64_t code = isnan(label) ? 0 : (uint64_t)label + 1;
         if (column->has_codes)
             codes[column->number * pitch + i] = (float)(code % layout->code_limits[column->number]);
-        if (features->has_cells) {
+        if (features->layout.has_cells) {
             float *cell = codes + (layout->codes.count - 1) * pitch + i;
             *cell = (float)(((uint64_t)*cell * column->radix + code) %
                             layout->code_limits[layout->codes.count - 1]);
@@ -105,7 +105,7 @@ static void map_columns(const fdiv_features *features, const fdiv_table *table, 
     fdiv_span radii = features->layout.radii;
     for (size_t r = 0; r < radii.count; r++)
         memset(out + (radii.first + r) * pitch, 0, rows.count * sizeof *out);
-    if (features->has_cells)
+    if (features->layout.has_cells)
         memset(out + (features->layout.count - 1) * pitch, 0, rows.count * sizeof *out);
     for (size_t j = 0; j < features->encoding.columns; j++)
         (features->encoding.column[j].slot_of ? map_category : map_number)(features, table, j, rows,
@@ -221,8 +221,8 @@ static void fit_categories(const fdiv_pair *pair, fdiv_features *features)
         cells = fdiv_min(cells * column->radix, most_codes);
         categories++;
     }
-    features->has_cells = categories > 1 && (categories <= 3 || cells < most_codes);
-    if (features->has_cells)
+    features->layout.has_cells = categories > 1 && (categories <= 3 || cells < most_codes);
+    if (features->layout.has_cells)
         layout->code_limits[layout->codes.count++] = cells;
 }
 

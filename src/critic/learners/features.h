@@ -26,6 +26,7 @@ typedef struct {
     size_t inputs;        /* the first four groups, which are all of about unit size */
     size_t count;
     size_t *code_limits; /* for each of `codes` */
+    bool has_cells;      /* the last code stands for all of a row's categories together */
 } fdiv_layout;
 
 typedef struct {
@@ -33,8 +34,8 @@ typedef struct {
     fdiv_encoding encoding;
     struct fdiv_column_features *columns;
     fdiv_taming radii[2];
-    bool has_cells; /* the last code stands for all of a row's categories together */
-    float *axes;    /* a row of weights on the numbers for each principal component */
+
+    float *axes; /* a row of weights on the numbers for each principal component */
     float *axis_centres;
 } fdiv_features;
 

@@ -22,8 +22,9 @@ typedef struct {
 typedef struct {
     const char *name;
     size_t rounds;
-    size_t patience; /* how many rounds may pass without gain */
-    bool corrects;   /* it learns what the earlier learners have missed, and not the whole ratio */
+    size_t patience;  /* how many rounds may pass without gain */
+    bool is_flexible; /* slow to train, and slow to near the truth as rows are added */
+    bool corrects;    /* it learns what the earlier learners have missed, and not the whole ratio */
 
     /* A model is plain bytes, this many; 0 if the learner does not suit the features. */
     size_t (*model_size)(const fdiv_layout *layout);
@@ -39,7 +40,8 @@ typedef struct {
 } fdiv_learner;
 
 extern const fdiv_learner fdiv_gaussian_learner, fdiv_quadratic_learner, fdiv_mixture_learner,
-    fdiv_raw_mixture_learner, fdiv_additive_learner, fdiv_perceptron_learner, fdiv_trees_learner;
+    fdiv_raw_mixture_learner, fdiv_additive_learner, fdiv_correcting_network_learner,
+    fdiv_fresh_network_learner, fdiv_trees_learner;
 
 /* A fit on the lesson's rows, in the job's arena, with all odds 0. */
 fdiv_status fdiv_logistic_new(fdiv_job *job, const fdiv_lesson *lesson, fdiv_logistic *fit);

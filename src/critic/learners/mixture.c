@@ -3,7 +3,7 @@
 #include "critic/learners/clusters.h"
 #include "critic/learners/learner.h"
 
-static const double pulls[] = {1000, 250, 60, 20, 8, 4, 4, 4, 4, 4};
+static const double pulls[] = {400, 100, 30, 10, 4, 2, 2, 2, 2, 2};
 
 typedef struct {
     fdiv_span view;
@@ -109,8 +109,9 @@ static void score(const void *fitted, const fdiv_layout *layout, fdiv_isa isa, f
 
 #define MIXTURE_LEARNER(label, size, preparation)                                                  \
     {                                                                                              \
-        .name = (label), .rounds = FDIV_COUNT(pulls), .patience = 2, .model_size = (size),         \
-        .prepare = (preparation), .start = start, .learn = learn, .score = score                   \
+        .name = (label), .rounds = FDIV_COUNT(pulls), .patience = 2, .is_flexible = true,          \
+        .model_size = (size), .prepare = (preparation), .start = start, .learn = learn,            \
+        .score = score                                                                             \
     }
 
 const fdiv_learner fdiv_mixture_learner = MIXTURE_LEARNER("mixture", tamed_size, prepare_tamed);

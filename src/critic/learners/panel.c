@@ -3,9 +3,9 @@
 #include "base/parallel.h"
 
 const fdiv_learner *const fdiv_learners[FDIV_LEARNERS] = {
-    &fdiv_gaussian_learner,   &fdiv_quadratic_learner, &fdiv_additive_learner,
-    &fdiv_perceptron_learner, &fdiv_mixture_learner,   &fdiv_raw_mixture_learner,
-    &fdiv_trees_learner};
+    &fdiv_gaussian_learner,           &fdiv_quadratic_learner,     &fdiv_additive_learner,
+    &fdiv_correcting_network_learner, &fdiv_fresh_network_learner, &fdiv_mixture_learner,
+    &fdiv_raw_mixture_learner,        &fdiv_trees_learner};
 
 static void score_tile(size_t learner, const void *model, const fdiv_layout *layout, fdiv_isa isa,
                        fdiv_tile rows, float *out)
@@ -70,7 +70,8 @@ double fdiv_panel_least_gain(const fdiv_school *school, const fdiv_panel *panel,
 {
     const size_t *starts = school->design.starts;
     double rows = (double)(starts[panel->end] - starts[panel->first]);
-    return 0.3 + 1e-3 * (panel->blind_loss - loss + 0.025 * rows);
+    const double noise = 0.3, share = 1e-3, small_js = 0.025;
+    return noise + share * (panel->blind_loss - loss + small_js * rows);
 }
 
 /* One learner's training, for all members in step. */
@@ -185,8 +186,7 @@ static fdiv_status run_rounds(fdiv_job *job, course *at, fdiv_panel *panel, floa
     double to_beat =
         panel->stack.loss - fdiv_panel_least_gain(at->school, panel, panel->stack.loss);
     fdiv_stack latest = panel->stack;
-    for (size_t idle = 0; at->round < learner->rounds && idle < learner->patience + 0;
-         at->round++) {
+    for (size_t idle = 0; at->round < learner->rounds && idle < learner->patience; at->round++) {
         FDIV_TRY(fdiv_parallel(job, workers, panel->members, take_round, at));
         fdiv_panel_restack(job, at->school, panel, at->learner + 1, &latest);
         if (at->round == 0 || latest.loss < best->loss) {
@@ -212,7 +212,7 @@ fdiv_status fdiv_panel_train(fdiv_job *job, fdiv_school *school, size_t learner,
         FDIV_TRY(enrol(job, &at, member));
     fdiv_stack best = panel->stack;
     FDIV_TRY(run_rounds(job, &at, panel, best_scores, &best));
-    if (best.loss < panel->stack.loss - 0.5 * school->dependence) {
+    if (best.loss < panel->stack.loss - school->dependence / 2) {
         panel->stack = best;
         memcpy(school->scores + learner * pitch, best_scores, pitch * sizeof(float));
     } else {

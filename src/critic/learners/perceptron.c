@@ -6,12 +6,8 @@
 #include "kernels/adam.h"
 #include "kernels/product.h"
 
-#ifndef XU
-#define XU 16
-#define XL 3
-#endif
 /* Rows are taken in strips that fill a cache line of each feature. */
-enum { LAYERS = XL, UNITS = XU, SUMS = 2 * UNITS, STRIP = FDIV_MAX_LANES, most_batch = 128 };
+enum { LAYERS = 3, UNITS = 16, SUMS = 2 * UNITS, STRIP = FDIV_MAX_LANES, most_batch = 128 };
 
 /* Every layer's outputs go to the next, and to the score. */
 typedef struct {
@@ -120,14 +116,13 @@ static fdiv_status start(fdiv_job *job, const fdiv_lesson *lesson, void **state)
                            .weights = room,
                            .first = room + count,
                            .second = room + 2 * count,
-                           .average = lesson->model,
-                           .decay = 0};
+                           .average = lesson->model};
     for (uint32_t first = 0; first < lesson->rows.count; first += STRIP)
         if (lesson->side[first] != 0)
             at->strips[at->strip_count++] = first;
     at->next_strip = at->strip_count;
-    at->batch =
-        STRIP * (size_t)fdiv_clamp(sqrt((double)at->strip_count) / 4, 2, most_batch / STRIP);
+    at->batch = STRIP * (size_t)fdiv_clamp(sqrt((double)at->strip_count) / 4, 2,
+                                           (double)most_batch / STRIP);
     return FDIV_OK;
 }
 
@@ -158,23 +153,26 @@ static void prune(float *weights, size_t count, float amount)
     }
 }
 
+static void draw_network(fdiv_random *random, size_t inputs, network *net)
+{
+    draw_weights(random, net->first, inputs * sizeof *net->first, 1.4 / sqrt((double)inputs));
+    draw_weights(random, net->biases, sizeof net->biases, 0.5);
+    draw_weights(random, net->inner, sizeof net->inner, 1.7 / sqrt(UNITS));
+    draw_weights(random, net->to_score, sizeof net->to_score, 0.02);
+}
+
+/* Rounds grow longer and cooler: bold steps find the structure, and small ones sharpen it. */
 static fdiv_status learn(fdiv_job *job, fdiv_lesson *lesson, void *state, size_t round)
 {
     training *at = state;
     network *net = (network *)at->adam.weights;
     size_t inputs = lesson->layout->inputs;
-    if (round == 0) {
-        fdiv_random *random = &lesson->random;
-        draw_weights(random, net->first, inputs * sizeof *net->first, 1 / sqrt((double)inputs));
-        draw_weights(random, net->biases, sizeof net->biases, 0.5);
-        draw_weights(random, net->inner, sizeof net->inner, 1 / sqrt(UNITS));
-        draw_weights(random, net->to_score, sizeof net->to_score, 0.02);
-    }
-    double epoch = (double)(at->strip_count * STRIP) / (double)at->batch;
-    size_t steps = (size_t)(fdiv_clamp(epoch, 16, 600) * (1 + (double)round * 0.25));
-    float rate = 0.02 / sqrtf(1 + (float)inputs / 32);
-    float pruning = 0.5 * rate / sqrtf((float)epoch), pruning2 = 0.1 * rate / sqrtf((float)epoch),
-          avg = 0.25;
+    if (round == 0)
+        draw_network(&lesson->random, inputs, net);
+    double epoch = (double)(at->strip_count * STRIP) / (double)at->batch, age = (double)round;
+    size_t steps = (size_t)(fdiv_clamp(epoch, 16, 600) * (1 + 0.4 * age));
+    double rate = 0.025 / sqrt(1 + (double)inputs / 32) / (1 + 0.02 * age * age);
+    float pruning = (float)(0.5 * rate / sqrt(epoch));
     fdiv_layer layers[LAYERS];
     for (size_t l = 0; l < LAYERS; l++)
         layers[l] = (fdiv_layer){at->batch, UNITS, at->sums[l], at->outputs[l]};
@@ -184,10 +182,10 @@ static fdiv_status learn(fdiv_job *job, fdiv_lesson *lesson, void *state, size_t
         fdiv_learning_kernels_for(job->isa)->refresh(
             &(fdiv_logistic){at->batch, at->side, at->odds, at->residual, at->weight});
         backward(at, job->isa, rows, layers);
-        at->adam.averaging = 1 / (1 + (float)at->adam.steps * avg);
-        fdiv_adam_kernels_for(job->isa)->descend(&at->adam, (float *)at->gradient, rate);
+        at->adam.averaging = 4 / (4 + (float)at->adam.steps); /* mostly over the last quarter */
+        fdiv_adam_kernels_for(job->isa)->descend(&at->adam, (float *)at->gradient, (float)rate);
         prune(net->first[0], inputs * SUMS, pruning);
-        prune(net->inner[0][0], sizeof net->inner / sizeof(float), pruning2);
+        prune((float *)net->inner, sizeof net->inner / sizeof(float), pruning / 5);
         FDIV_TRY(fdiv_advance(job, 0));
     }
     return FDIV_OK;
@@ -205,11 +203,12 @@ static void score(const void *fitted, const fdiv_layout *layout, fdiv_isa isa, f
                 out + i);
 }
 
-const fdiv_learner fdiv_perceptron_learner = {.name = "network",
-                                              .rounds = 14,
-                                              .patience = 3,
-                                              .corrects = true,
-                                              .model_size = model_size,
-                                              .start = start,
-                                              .learn = learn,
-                                              .score = score};
+#define NETWORK_LEARNER(label, is_corrector)                                                       \
+    {                                                                                              \
+        .name = (label), .rounds = 13, .patience = 3, .is_flexible = true,                         \
+        .corrects = (is_corrector), .model_size = model_size, .start = start, .learn = learn,      \
+        .score = score                                                                             \
+    }
+
+const fdiv_learner fdiv_correcting_network_learner = NETWORK_LEARNER("network", true);
+const fdiv_learner fdiv_fresh_network_learner = NETWORK_LEARNER("fresh network", false);

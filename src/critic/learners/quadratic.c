@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { most_paired = 56 };
+enum { most_paired = 56, most_screened = 1024, most_found = 128 };
 enum { LINEAR, SQUARE, PRODUCT, KINDS };
 
 /* The prior's variances, in units of a coefficient's sampling variance. */
@@ -39,7 +39,7 @@ typedef struct {
 static size_t most_terms(const fdiv_layout *layout)
 {
     size_t paired = fdiv_min(layout->inputs, most_paired);
-    return 2 * layout->inputs + paired * (paired - 1) / 2;
+    return 2 * layout->inputs + paired * (paired - 1) / 2 + most_found;
 }
 
 static size_t model_size(const fdiv_layout *layout)
@@ -90,9 +90,40 @@ static void add_products(const fdiv_layout *layout, progress *at, quadratic *mod
         at->candidates[model->terms[t].a].strength += at->z_scores[t] * at->z_scores[t];
     qsort(at->candidates, layout->inputs, sizeof(candidate), strongest_first);
     for (size_t i = 1; i < fdiv_min(layout->inputs, most_paired); i++)
-        for (size_t j = 0; j < i; j++)
-            model->terms[model->count++] =
-                (term){at->candidates[i].feature, at->candidates[j].feature, 0, PRODUCT};
+        for (size_t j = 0; j < i; j++) {
+            uint32_t a = at->candidates[i].feature, b = at->candidates[j].feature;
+            if (!(layout->has_cells && is_indicator(layout, a) && is_indicator(layout, b)))
+                model->terms[model->count++] = (term){a, b, 0, PRODUCT};
+        }
+}
+
+/* Two numbers may matter only together. On some of the rows, one matrix of moments tries every
+ * pair, and those that stand above the largest that chance would give become terms. */
+static fdiv_status find_products(fdiv_job *job, const fdiv_lesson *lesson, const progress *at)
+{
+    const double enough_weight = 1500;
+    const fdiv_learning_kernels *kernels = fdiv_learning_kernels_for(job->isa);
+    fdiv_tile rows = fdiv_tile_span(lesson->rows, lesson->layout->numbers);
+    size_t width = rows.width = fdiv_min(rows.width, most_screened), found = 0;
+    double *sums = FDIV_NEW(job, double, (width + 1) * (width + 1)), weight = 0;
+    if (!sums)
+        return FDIV_NO_MEMORY;
+    for (size_t first = 0; first < rows.count && weight < enough_weight; first += FDIV_TILE) {
+        fdiv_tile tile = fdiv_tile_from(rows, first);
+        const float *residual = at->fit.residual + first;
+        double own = kernels->dot(residual, residual, tile.count);
+        if (own > 0)
+            kernels->add_moments(tile, residual, sums);
+        weight += own;
+        FDIV_TRY(fdiv_advance(job, 0));
+    }
+    quadratic *model = lesson->model;
+    double by_chance = sqrt(weight * 4 * log((double)width));
+    for (uint32_t a = 1; a < width; a++)
+        for (uint32_t b = 0; b < a; b++)
+            if (fabs(sums[a * (width + 1) + b]) > by_chance && found++ < most_found)
+                model->terms[model->count++] = (term){a, b, 0, PRODUCT};
+    return FDIV_OK;
 }
 
 /* The share of an effect with this z-score that the prior lets stand. */
@@ -100,7 +131,7 @@ static double believed(fdiv_scale_prior *prior, double z)
 {
     double chances[FDIV_SCALES], share = 0;
     for (size_t s = 0; s < FDIV_SCALES; s++)
-        chances[s] = (z * z * scales[s] / (1 + scales[s]) - log(1 + scales[s])) / 2;
+        chances[s] = z * z / 2 * (scales[s] / (1 + scales[s])) - log(1 + scales[s]) / 2;
     fdiv_scale_prior_weigh(prior, chances);
     for (size_t s = 0; s < FDIV_SCALES; s++)
         share += chances[s] * scales[s] / (1 + scales[s]);
@@ -122,7 +153,7 @@ static void refresh(const fdiv_learning_kernels *kernels, progress *at, quadrati
 static double improve_term(const fdiv_learning_kernels *kernels, const fdiv_lesson *lesson,
                            progress *at, size_t t)
 {
-    const double ridge = 0.05, longest_step = 1;
+    const double ridge = 0.05, longest_step = 1, least_z = 0.1;
     quadratic *model = lesson->model;
     term *it = &model->terms[t];
     const float *a = fdiv_feature(lesson->rows, it->a);
@@ -133,7 +164,7 @@ static double improve_term(const fdiv_learning_kernels *kernels, const fdiv_less
     double best = (precision * it->coefficient + sums.slope) / (precision + ridge);
     double z = best * sqrt(precision), share = believed(&at->priors[it->kind], z);
     at->z_scores[t] = (float)z;
-    double target = fabs(share * z) < 0.1 ? 0 : share * best;
+    double target = fabs(share * z) < least_z ? 0 : share * best;
     float step = (float)fdiv_clamp(target - it->coefficient, -longest_step, longest_step);
     if (step == 0)
         return 0;
@@ -189,6 +220,8 @@ static fdiv_status learn(fdiv_job *job, fdiv_lesson *lesson, void *state, size_t
         memcpy(at->fit.odds, lesson->odds, lesson->rows.count * sizeof(float));
         add_single_terms(lesson->layout, model);
     } else if (round == 1) {
+        if (lesson->layout->inputs > most_paired && lesson->layout->numbers.count > 1)
+            FDIV_TRY(find_products(job, lesson, at));
         add_products(lesson->layout, at, model);
     }
     FDIV_TRY(sweep(job, lesson, at, true));

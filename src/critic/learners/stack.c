@@ -5,7 +5,7 @@
 enum { most_size = FDIV_LEARNERS + 1 };
 
 /* Each learner aims at the log ratio itself, so weights far above 1 are likelier noise than not. */
-#define penalty 2
+static const double penalty = 2;
 
 /* The loss to second order; the last variable is the intercept. */
 typedef struct {

@@ -4,7 +4,7 @@
 
 #include "critic/learners/features.h"
 
-enum { FDIV_LEARNERS = 7 };
+enum { FDIV_LEARNERS = 8 };
 
 typedef struct {
     double weights[FDIV_LEARNERS];

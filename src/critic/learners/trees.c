@@ -129,8 +129,7 @@ static void count_bins(const binning *binned, growth *at, node of, histogram cou
     }
 }
 
-#define ridge 4
-#define least_gain 6
+static const float ridge = 4, rate = 0.3F, least_gain = 6;
 
 static float worth(sums of)
 {
@@ -180,8 +179,7 @@ static size_t partition(const uint8_t *bins, size_t bin, node of, uint32_t *spar
 
 static void end_in_leaf(growth *at, node of, tree *grown)
 {
-    float step =
-        (float)0.3 * (float)fdiv_clamp(of.total.residual / (of.total.weight + ridge), -4, 4);
+    float step = rate * (float)fdiv_clamp(of.total.residual / (of.total.weight + ridge), -4, 4);
     size_t number = of.number;
     for (; number < LEAVES; number *= 2)
         grown->threshold[number] = INFINITY;
@@ -202,7 +200,7 @@ static void grow(const binning *binned, growth *at, node of, histogram *counts, 
     }
     uint32_t feature = grown->feature[of.number] = at->features[best.tried];
     grown->threshold[of.number] = binned->edges[feature][best.bin];
-    at->gains[best.tried] += fmaxf(best.gain - 8, 0);
+    at->gains[best.tried] += fmaxf(best.gain - least_gain - 2, 0);
     size_t below = partition(binned->bins + feature * binned->rows, best.bin, of, at->spare);
     node children[] = {{2 * of.number, of.depth + 1, of.rows, below, best.below},
                        {2 * of.number + 1, of.depth + 1, of.rows + below, of.count - below,
@@ -284,6 +282,7 @@ static void score(const void *fitted, const fdiv_layout *layout, fdiv_isa isa, f
 const fdiv_learner fdiv_trees_learner = {.name = "trees",
                                          .rounds = 10,
                                          .patience = 2,
+                                         .is_flexible = true,
                                          .corrects = true,
                                          .model_size = model_size,
                                          .prepare = prepare,

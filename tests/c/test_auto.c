@@ -1,0 +1,231 @@
+#include "support.h"
+
+#include "estimate/bound.h"
+#include "estimate/joint.h"
+#include "fdiv_ratio.h"
+
+enum { MOST_ROWS = 1000, MOST_WIDTH = 20 };
+
+/* Two tables of normal numbers, the first column shifted in P. */
+typedef struct {
+    double numbers[FDIV_SIDES][MOST_ROWS][MOST_WIDTH];
+    fdiv_sample *sample[FDIV_SIDES];
+    fdiv_options options;
+    fdiv_pair pair;
+} tables;
+
+static tables *draw(fdiv_job *job, size_t rows, size_t width, double shift)
+{
+    tables *it = FDIV_NEW(job, tables, 1);
+    fdiv_random random = fdiv_random_stream(job->seed, "test", 0);
+    fdiv_options_init(&it->options);
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        for (size_t i = 0; i < rows; i++)
+            for (size_t j = 0; j < width; j++)
+                it->numbers[side][i][j] =
+                    fdiv_random_normal(&random) + (side == FDIV_P && j == 0 ? shift : 0);
+        it->sample[side] = fdiv_sample_new(rows, NULL);
+        assert_int_equal(fdiv_sample_add_matrix(it->sample[side], FDIV_FLOAT64, it->numbers[side],
+                                                width, sizeof(double[MOST_WIDTH]), sizeof(double),
+                                                NULL),
+                         FDIV_OK);
+    }
+    return it;
+}
+
+static void match(fdiv_job *job, tables *it)
+{
+    assert_int_equal(fdiv_pair_match(job, it->sample[0], it->sample[1], &it->options, &it->pair),
+                     FDIV_OK);
+}
+
+static void release(fdiv_job *job, tables *it)
+{
+    fdiv_sample_free(it->sample[FDIV_P]);
+    fdiv_sample_free(it->sample[FDIV_Q]);
+    fdiv_job_free(job);
+}
+
+TEST(folds_are_even_and_keep_blocks_whole)
+{
+    fdiv_job job = TEST_JOB();
+    tables *it = draw(&job, 200, 1, 0);
+    it->options.block = 10;
+    match(&job, it);
+    fdiv_plan plan;
+    assert_int_equal(fdiv_plan_make(&job, &it->pair, &plan), FDIV_OK);
+    assert_int_equal(plan.units.count, 40);
+    size_t counts[FDIV_SIDES][FDIV_PARTS] = {{0}};
+    for (size_t row = 0; row < 400; row++) {
+        assert_int_equal(plan.part_of_row[row], plan.part_of_row[row - row % 10]);
+        assert_true(++counts[row / 200][plan.part_of_row[row]] <= 20);
+    }
+    release(&job, it);
+}
+
+TEST(copies_share_a_unit_but_chance_repeats_do_not)
+{
+    enum { WITHIN, ACROSS, ROUNDED };
+    for (int kind = WITHIN; kind <= ROUNDED; kind++) {
+        fdiv_job job = TEST_JOB();
+        tables *it = draw(&job, 600, 1, 0);
+        for (int side = 0; side < FDIV_SIDES; side++)
+            for (size_t i = 0; i < 600; i++) {
+                double *x = it->numbers[side][i];
+                *x = kind == WITHIN   ? it->numbers[side][i % 200][0]
+                     : kind == ACROSS ? it->numbers[FDIV_P][i][0]
+                                      : round(20 * *x);
+            }
+        match(&job, it);
+        fdiv_units units;
+        assert_int_equal(fdiv_units_find(&job, &it->pair, &units), FDIV_OK);
+        assert_int_equal(units.count, kind == WITHIN ? 400 : kind == ACROSS ? 600 : 1200);
+        assert_true((units.of_row[5] == units.of_row[205]) == (kind == WITHIN));
+        assert_true((units.of_row[5] == units.of_row[605]) == (kind == ACROSS));
+        release(&job, it);
+    }
+}
+
+/* The guarantee rests on this. */
+TEST(the_pilot_does_not_depend_on_sealed_rows)
+{
+    const size_t rows = 300;
+    fdiv_job job = TEST_JOB();
+    tables *it = draw(&job, rows, 3, 1);
+    match(&job, it);
+    fdiv_plan plan;
+    fdiv_ensemble ensemble;
+    fdiv_held_out before, after;
+    assert_int_equal(fdiv_plan_make(&job, &it->pair, &plan), FDIV_OK);
+    assert_int_equal(fdiv_ensemble_fit(&job, &plan, &ensemble, &before), FDIV_OK);
+    for (size_t row = 0; row < 2 * rows; row++)
+        if (plan.part_of_row[row] >= FDIV_SEALED)
+            it->numbers[row / rows][row % rows][0] *= -3;
+    assert_int_equal(fdiv_ensemble_fit(&job, &plan, &ensemble, &after), FDIV_OK);
+    double size = 0;
+    for (size_t row = 0; row < 2 * rows; row++)
+        if (plan.part_of_row[row] == FDIV_TUNING) {
+            assert_close(after.of_pilot[row], before.of_pilot[row], 1e-4);
+            size += fabsf(before.of_pilot[row]);
+        }
+    assert_true(size > 10);
+    release(&job, it);
+}
+
+/* The critic is three times too sure of itself, or sees a difference where there is none. */
+TEST(the_bound_holds_however_poor_the_critic)
+{
+    enum { RUNS = 100, ROWS = 400 };
+    for (int shift = 0; shift <= 1; shift++) {
+        size_t above = 0;
+        double total = 0;
+        for (uint64_t run = 0; run < RUNS; run++) {
+            fdiv_job job = TEST_JOB();
+            job.seed = run;
+            tables *it = draw(&job, ROWS, 1, shift);
+            it->options.block = 1;
+            match(&job, it);
+            float scores[2 * ROWS];
+            for (size_t row = 0; row < FDIV_COUNT(scores); row++)
+                scores[row] =
+                    (float)(it->numbers[row / ROWS][row % ROWS][0] - 0.5) * (run % 2 ? 3 : 1);
+            fdiv_plan plan;
+            fdiv_scores *parts = FDIV_NEW(&job, fdiv_scores, 2);
+            fdiv_divergence kl;
+            double bound = 0;
+            assert_int_equal(fdiv_plan_make(&job, &it->pair, &plan), FDIV_OK);
+            assert_int_equal(fdiv_divergence_named(&job, "kl", &kl), FDIV_OK);
+            fdiv_scores_count(&plan, scores, 0, 2, &parts[0]);
+            fdiv_scores_count(&plan, scores, 2, FDIV_PARTS, &parts[1]);
+            assert_int_equal(fdiv_bound_by_betting(&job, parts, parts + 1, &kl, 0.95, &bound),
+                             FDIV_OK);
+            above += bound > shift / 2.;
+            total += run % 2 ? 0 : bound / (RUNS / 2.);
+            release(&job, it);
+        }
+        assert_true(above <= 5);
+        assert_true(total >= 0.22 * shift);
+    }
+}
+
+TEST(every_instruction_set_finds_a_shift_among_many_columns)
+{
+    FOR_EACH_ISA (isa) {
+        fdiv_job job = TEST_JOB();
+        job.isa = isa;
+        tables *it = draw(&job, MOST_ROWS, MOST_WIDTH, 1);
+        for (size_t i = 0; i < (size_t)FDIV_SIDES * MOST_ROWS; i++) /* a principal component */
+            for (size_t j = 1; j < MOST_WIDTH; j++)
+                it->numbers[i % 2][i / 2][j] += it->numbers[i % 2][i / 2][MOST_WIDTH - 1];
+        match(&job, it);
+        fdiv_joint *joint = NULL;
+        fdiv_divergence kl;
+        fdiv_figures figures;
+        assert_int_equal(fdiv_divergence_named(&job, "kl", &kl), FDIV_OK);
+        assert_int_equal(fdiv_joint_fit(&job, &it->pair, &joint), FDIV_OK);
+        assert_int_equal(fdiv_joint_figures(&job, joint, &kl, 0.95, &figures), FDIV_OK);
+        assert_in_range(joint->ensemble.features.layout.principal.count, 1, 2);
+        assert_close(figures.value, 0.5, 0.12);
+        release(&job, it);
+    }
+}
+
+TEST(a_ratio_outlives_its_samples)
+{
+    fdiv_job job = TEST_JOB();
+    tables *it = draw(&job, MOST_ROWS, 1, 1);
+    fdiv_ratio *ratio = NULL;
+    fdiv_result *result = NULL;
+    assert_int_equal(fdiv_density_ratio(it->sample[0], it->sample[1], &ratio, NULL, &result, NULL),
+                     FDIV_OK);
+    assert_close(fdiv_get_number(result, "value"), 0.5, 0.12);
+    fdiv_result_free(result);
+    release(&job, it);
+
+    double x[] = {-1, 0.5, 2}, log_ratios[FDIV_COUNT(x)];
+    fdiv_sample *rows = fdiv_sample_new(FDIV_COUNT(x), NULL);
+    assert_int_equal(fdiv_sample_add_numbers(rows, NULL, FDIV_FLOAT64, x, sizeof *x, NULL),
+                     FDIV_OK);
+    assert_int_equal(fdiv_ratio_log(ratio, rows, log_ratios, NULL, NULL), FDIV_OK);
+    for (size_t i = 0; i < FDIV_COUNT(x); i++)
+        assert_close(log_ratios[i], x[i] - 0.5, 0.3);
+    size_t count = 0;
+    assert_true(isfinite(fdiv_ratio_held_out(ratio, FDIV_Q, &count)[MOST_ROWS - 1]));
+    assert_int_equal(count, MOST_ROWS);
+    fdiv_sample_free(rows);
+    fdiv_ratio_free(ratio);
+}
+
+TEST(mutual_information_takes_any_number_of_rows)
+{
+    const size_t sizes[] = {4, 5, 7, 83, 401};
+    for (size_t s = 0; s < FDIV_COUNT(sizes); s++) {
+        fdiv_job job = TEST_JOB();
+        tables *it = draw(&job, sizes[s], 1, 0);
+        for (size_t i = 0; i < sizes[s]; i++)
+            it->numbers[1][i][0] += it->numbers[0][i][0];
+        fdiv_result *result = NULL;
+        assert_int_equal(fdiv_mutual_information(it->sample[0], it->sample[1], NULL, &result, NULL),
+                         FDIV_OK);
+        const fdiv_result *low = fdiv_result_first(fdiv_result_get(result, "interval"));
+        assert_true(fdiv_result_number(low) < M_LN2 / 2);
+        assert_true(fdiv_result_number(fdiv_result_next(low)) > M_LN2 / 2);
+        assert_true(sizes[s] < 400 || fdiv_result_number(low) > 0.1);
+        fdiv_result_free(result);
+        release(&job, it);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(folds_are_even_and_keep_blocks_whole),
+        cmocka_unit_test(copies_share_a_unit_but_chance_repeats_do_not),
+        cmocka_unit_test(the_pilot_does_not_depend_on_sealed_rows),
+        cmocka_unit_test(the_bound_holds_however_poor_the_critic),
+        cmocka_unit_test(every_instruction_set_finds_a_shift_among_many_columns),
+        cmocka_unit_test(a_ratio_outlives_its_samples),
+        cmocka_unit_test(mutual_information_takes_any_number_of_rows),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
