@@ -21,9 +21,10 @@ def mmd_test(p: np.ndarray, q: np.ndarray, permutations: int = 999) -> float:
     step = max(len(x) // 200, 1)
     kernel /= -np.median(kernel[::step, ::step])
     np.exp(kernel, out=kernel)
-    signs = np.r_[np.full(len(p), 1 / len(p)), np.full(len(q), -1 / len(q))].astype(np.float32)
-    weights = np.tile(signs, (permutations + 1, 1))
-    rng.permuted(weights[1:], axis=1, out=weights[1:])
+    keys = rng.random((permutations + 1, len(x)), np.float32)  # faster than shuffling
+    keys[0] = np.arange(len(x))
+    in_p = keys < np.partition(keys, len(p))[:, len(p), None]
+    weights = in_p.astype(np.float32) - np.float32(len(p) / len(x))
     statistics = np.einsum("ij,ij->i", weights @ kernel, weights)
     return float(np.mean(statistics >= statistics[0]))
 

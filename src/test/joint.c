@@ -5,18 +5,40 @@
 #include "kernels/places.h"
 #include "test/views.h"
 
-static fdiv_status view_everything(fdiv_job *job, const fdiv_crew *crew)
+/* Gathers the crew's evidence so far in its first ledger, and totals it. */
+static fdiv_finding sum_up(const fdiv_crew *crew, float *total)
+{
+    for (size_t worker = 1; worker < crew->count; worker++) {
+        fdiv_ledger_absorb(&crew->trays[0].ledger, &crew->trays[worker].ledger);
+        fdiv_ledger_clear(&crew->trays[worker].ledger);
+    }
+    return fdiv_ledger_total(&crew->trays[0].ledger, total);
+}
+
+/* Whether the observed split is so far ahead that no further view could change its rank. */
+static bool is_settled(const fdiv_crew *crew, float *total)
+{
+    const float unassailable = 1e12F;
+    sum_up(crew, total);
+    return total[0] > unassailable &&
+           fdiv_splits_pvalue(crew->splits, total, unassailable) * (double)crew->splits->count <
+               1.5;
+}
+
+static fdiv_status view_everything(fdiv_job *job, const fdiv_crew *crew, float *total)
 {
     fdiv_ranked *ranked = NULL;
     FDIV_TRY(fdiv_view_columns(job, crew, &ranked));
     size_t varying = 0;
     for (size_t j = 0; j < crew->pair->width; j++)
         varying += ranked[j].varies;
-    if (varying < 2)
+    if (varying < 2 || is_settled(crew, total))
         return FDIV_OK;
     fdiv_arena mark = job->arena;
     FDIV_TRY(fdiv_view_pairs(job, crew, ranked));
     fdiv_arena_rewind(&job->arena, mark);
+    if (is_settled(crew, total))
+        return FDIV_OK;
     fdiv_space space;
     FDIV_TRY(fdiv_space_build(job, crew, ranked, &space));
     FDIV_TRY(fdiv_view_lines(job, crew, &space));
@@ -84,10 +106,8 @@ fdiv_status fdiv_test_jointly(fdiv_job *job, const fdiv_pair *pair, const fdiv_s
     if (!total)
         return FDIV_NO_MEMORY;
     FDIV_TRY(fdiv_crew_new(job, pair, splits, FDIV_LINE_BINS, FDIV_MOST_CELLS, &crew));
-    FDIV_TRY(view_everything(job, &crew));
-    for (size_t worker = 1; worker < crew.count; worker++)
-        fdiv_ledger_absorb(&crew.trays[0].ledger, &crew.trays[worker].ledger);
-    put_finding(record, &crew, fdiv_ledger_total(&crew.trays[0].ledger, total));
+    FDIV_TRY(view_everything(job, &crew, total));
+    put_finding(record, &crew, sum_up(&crew, total));
     *pvalue = fdiv_splits_pvalue(splits, total, total[0]);
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;

@@ -66,8 +66,12 @@ static void add_ball(line_work *work, uint32_t centre)
 static fdiv_status choose_lines(fdiv_job *job, line_work *work)
 {
     const fdiv_splits *splits = work->crew->splits;
-    size_t width = work->space->width, slices = fdiv_min(8 * width, MOST_SLICES);
-    size_t balls = fdiv_min(splits->rows, splits->rows < 2048 ? MOST_BALLS / 2 : MOST_BALLS),
+    bool is_long = fdiv_splits_are_long(splits);
+    size_t width = work->space->width,
+           slices = fdiv_min(8 * width, is_long ? MOST_SLICES / 2 : MOST_SLICES);
+    size_t balls = fdiv_min(splits->rows, MOST_BALLS / (is_long               ? 3
+                                                        : splits->rows < 2048 ? 2
+                                                                              : 1)),
            count = width + slices + balls;
     double *directions = FDIV_NEW(job, double, (width + slices) * width);
     work->lines = FDIV_NEW(job, line, count);

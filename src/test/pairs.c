@@ -5,7 +5,7 @@
 #include "kernels/places.h"
 #include "test/basis.h"
 
-enum { MOST_PAIRS = 2048, MOST_GRIDS = 512, MOST_LEVELS = 16, MOST_DEGREE = 8, PRODUCT_CELLS = 10 };
+enum { MOST_GRIDS = 512, MOST_LEVELS = 16, MOST_DEGREE = 8, PRODUCT_CELLS = 10 };
 
 typedef struct {
     uint32_t column;
@@ -125,35 +125,42 @@ static fdiv_status view_pair(fdiv_job *job, void *context, size_t index)
     const axis *b = &work->axes[work->pairs[index].second];
     fdiv_view_name view = {a->column, b->column};
     size_t rows = tray->splits->rows;
-    if ((a->is_ordered || a->degrees == 1) && (b->is_ordered || b->degrees == 1)) {
-        kernels->multiply(a->scores, b->scores, rows, tray->bin_of);
-        fdiv_tray_sort(tray, tray->bin_of, FDIV_LINE_BINS);
-        enter_product(work, tray, view);
-    }
-    if (index < MOST_GRIDS || !a->is_ordered || !b->is_ordered) {
+    bool has_grid = index < MOST_GRIDS || !a->is_ordered || !b->is_ordered;
+    bool has_correlation = (a->is_ordered || a->degrees == 1) && (b->is_ordered || b->degrees == 1);
+    if (has_grid) {
         kernels->cross(a->levels, b->levels, rows, (uint16_t)work->levels, tray->bin_of);
         fdiv_tray_sort(tray, tray->bin_of, work->levels * work->levels);
         enter_grid(work, tray, a, b, view);
+    }
+    if (has_correlation && has_grid && fdiv_splits_are_long(tray->splits)) {
+        /* The grid's first score is nearly as good, and saves a pass over the rows. */
+        fdiv_tray_enter(tray, FDIV_FAMILY_correlation, view, 0, a->degrees && b->degrees,
+                        &(float){1});
+    } else if (has_correlation) {
+        kernels->multiply(a->scores, b->scores, rows, tray->bin_of);
+        fdiv_tray_sort(tray, tray->bin_of, FDIV_LINE_BINS);
+        enter_product(work, tray, view);
     }
     return fdiv_advance(job, 1);
 }
 
 /* Columns that stand near each other come first, as they are the likeliest to be related. */
-static void choose_pairs(pair_work *work)
+static void choose_pairs(pair_work *work, size_t most)
 {
     size_t count = work->axis_count;
     for (size_t gap = 1; gap < count; gap++)
-        for (size_t i = 0; i + gap < count && work->pair_count < MOST_PAIRS; i++)
+        for (size_t i = 0; i + gap < count && work->pair_count < most; i++)
             work->pairs[work->pair_count++] = (fdiv_view_name){(uint32_t)i, (uint32_t)(i + gap)};
 }
 
 fdiv_status fdiv_view_pairs(fdiv_job *job, const fdiv_crew *crew, const fdiv_ranked *ranked)
 {
-    size_t width = fdiv_min(crew->pair->width, MOST_PAIRS + 1), rows = crew->splits->rows;
+    size_t rows = crew->splits->rows, most = (size_t)fdiv_clamp(0x1p26 / (double)rows, 2048, 32768);
+    size_t width = fdiv_min(crew->pair->width, most + 1);
     pair_work work = {.crew = crew,
                       .ranked = ranked,
                       .axes = FDIV_NEW(job, axis, width),
-                      .pairs = FDIV_NEW(job, fdiv_view_name, MOST_PAIRS)};
+                      .pairs = FDIV_NEW(job, fdiv_view_name, fdiv_min(most, width * width))};
     int8_t *scores = FDIV_NEW(job, int8_t, width * rows);
     uint8_t *levels = FDIV_NEW(job, uint8_t, width * rows);
     if (!work.axes || !work.pairs || !scores || !levels)
@@ -162,8 +169,9 @@ fdiv_status fdiv_view_pairs(fdiv_job *job, const fdiv_crew *crew, const fdiv_ran
         if (ranked[j].varies)
             work.axes[work.axis_count++] =
                 (axis){.column = j, .scores = scores + j * rows, .levels = levels + j * rows};
-    choose_pairs(&work);
-    work.levels = work.pair_count <= 6 ? MOST_LEVELS : work.pair_count <= 36 ? 8 : 5;
+    choose_pairs(&work, most);
+    bool has_time = work.pair_count <= 36 || fdiv_splits_are_long(crew->splits);
+    work.levels = work.pair_count <= 6 ? MOST_LEVELS : has_time ? 8 : 5;
     for (size_t k = 0; k < PRODUCT_CELLS; k++)
         work.product_shares[k] = fdiv_arcsine_share(k + 1, PRODUCT_CELLS);
     fdiv_stage(job, "testing pairs of columns", work.pair_count);

@@ -193,7 +193,8 @@ fdiv_status fdiv_space_build(fdiv_job *job, const fdiv_crew *crew, const fdiv_ra
     size_t features = 0, tiles = fdiv_pieces(crew->splits->rows, FDIV_POOL_RUN);
     for (size_t j = 0; j < crew->pair->width; j++)
         features += code_length(&ranked[j]) + has_gaps(&ranked[j]);
-    size_t width = fdiv_min(features, FDIV_MOST_FEATURES);
+    size_t width =
+        fdiv_min(features, FDIV_MOST_FEATURES / (fdiv_splits_are_long(crew->splits) ? 2 : 1));
     *space = (fdiv_space){.width = width,
                           .tiles = FDIV_NEW(job, float, tiles *(width + 1) * FDIV_POOL_RUN),
                           .axes = FDIV_NEW(job, double, width *width),

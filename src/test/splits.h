@@ -28,6 +28,12 @@ typedef struct {
 fdiv_status fdiv_splits_draw(fdiv_job *job, const fdiv_pair *pair, const fdiv_options *options,
                              fdiv_splits *splits);
 
+/* Whether a view's time goes by its rows, and no longer by its cells. */
+static inline bool fdiv_splits_are_long(const fdiv_splits *splits)
+{
+    return splits->rows > 65536;
+}
+
 /* P's share of the pooled rows. */
 static inline double fdiv_splits_share(const fdiv_splits *splits)
 {

@@ -30,7 +30,7 @@ void fdiv_ranked_scores(const fdiv_ranked *ranked, double *scores);
 fdiv_status fdiv_view_pairs(fdiv_job *job, const fdiv_crew *crew, const fdiv_ranked *ranked);
 
 /* The pooled rows as points, about the origin. */
-enum { FDIV_MOST_FEATURES = 64 };
+enum { FDIV_MOST_FEATURES = 128 };
 typedef struct {
     size_t width;
     float *tiles; /* [tile][feature][FDIV_POOL_RUN], with the squared length as a last feature */

@@ -319,7 +319,7 @@ TEST(threads_change_nothing_at_any_shape)
         size_t rows, width;
         const char *method;
     } runs[] = {{fdiv_test, 1, 2, NULL},     {fdiv_test, 3, 6, NULL},
-                {fdiv_test, 700, 6, NULL},   {fdiv_test, 20, 70, NULL},
+                {fdiv_test, 700, 6, NULL},   {fdiv_test, 20, 140, NULL},
                 {fdiv_test, 300, 1, "rank"}, {fdiv_test, 100, 3, "sliced"},
                 {fdiv_report, 2, 6, NULL},   {fdiv_report, 1100, 6, NULL}};
     for (size_t k = 0; k < FDIV_COUNT(runs); k++) {

@@ -44,6 +44,12 @@ def test_the_p_values_of_all_splits_are_uniform_or_larger(random):
         assert level - 0.05 < np.mean(pvalues <= level) <= level + 0.02
 
 
+def test_more_splits_are_enumerated_unless_permutations_are_given():
+    p, q = [1] * 8, [2] * 8
+    assert test(p, q).pvalue == 2 / 12870
+    assert test(p, q, permutations=999).permutations == 999
+
+
 def test_a_copy_is_the_same_in_any_order(random):
     p = {name: random.normal(size=200) for name in "abc"}
     order = random.permutation(200)
@@ -129,6 +135,20 @@ def test_the_view_names_the_change(random, change, columns, what):
     assert result.view["columns"] == columns
     assert what in result.view["description"]
     assert result.view["description"] in str(result)
+
+
+def test_long_tables_show_a_faint_correlation(random):
+    p, q = random.normal(size=(2, 40_000, 3))
+    assert not test(p, q).different
+    p[:, 2] += 0.05 * p[:, 0]
+    result = test(p, q)
+    assert (result.pvalue, result.view["columns"]) == (0.001, ["0", "2"])
+
+
+def test_a_wide_table_shows_one_far_pair(random):
+    p, q = random.normal(size=(2, 200, 150))
+    p[:, 140] = 0.7 * (p[:, 140] + p[:, 3])
+    assert test(p, q, 199).view["columns"] == ["3", "140"]
 
 
 def test_a_change_that_no_pair_shows_is_found(random):
