@@ -73,10 +73,9 @@ static void write_joint_tiles(fdiv_writer *out, const fdiv_result *report, const
     fdiv_writef(out, "; lower bound %s</span></div>", figure_of(joint, "lower_bound").text);
     fdiv_writef(out, "<div class=\"box\"><span>Could it be chance?</span><b>p = %.3g</b><span>",
                 pvalue);
-    write_count(out, rint(pvalue * (others + 1)) - 1);
-    fdiv_write(out, " of ");
+    fdiv_write(out, "from ");
     write_count(out, others);
-    fdiv_write(out, " reshufflings differ as much</span></div>");
+    fdiv_write(out, " reshufflings of the rows between P and Q</span></div>");
 }
 
 static void write_tiles(fdiv_writer *out, const fdiv_result *report)

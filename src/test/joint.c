@@ -20,9 +20,8 @@ static bool is_settled(const fdiv_crew *crew, float *total)
 {
     const float unassailable = 1e12F;
     sum_up(crew, total);
-    return total[0] > unassailable &&
-           fdiv_splits_pvalue(crew->splits, total, unassailable) * (double)crew->splits->count <
-               1.5;
+    return total[0] > unassailable && fdiv_splits_pvalue(crew->splits, total, unassailable) <=
+                                          fdiv_splits_least_pvalue(crew->splits);
 }
 
 static fdiv_status view_everything(fdiv_job *job, const fdiv_crew *crew, float *total)
@@ -37,7 +36,7 @@ static fdiv_status view_everything(fdiv_job *job, const fdiv_crew *crew, float *
     fdiv_arena mark = job->arena;
     FDIV_TRY(fdiv_view_pairs(job, crew, ranked));
     fdiv_arena_rewind(&job->arena, mark);
-    if (is_settled(crew, total))
+    if (crew->splits->is_lopsided || is_settled(crew, total))
         return FDIV_OK;
     fdiv_space space;
     FDIV_TRY(fdiv_space_build(job, crew, ranked, &space));

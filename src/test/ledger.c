@@ -39,9 +39,21 @@ static void keep_best(fdiv_family_account *account, float score, fdiv_view_name 
     }
 }
 
+/* Whether a family's scores are broad enough to be near normal within a unit. Narrow ones are not:
+ * a slow series may never visit a region that independent rows fill evenly. */
+static bool is_broad(fdiv_view_family family)
+{
+    return family == FDIV_FAMILY_location || family == FDIV_FAMILY_spread ||
+           family == FDIV_FAMILY_shape || family == FDIV_FAMILY_missing ||
+           family == FDIV_FAMILY_categories || family == FDIV_FAMILY_alike_location ||
+           family == FDIV_FAMILY_correlation || family == FDIV_FAMILY_coarse_grid;
+}
+
 void fdiv_ledger_enter(fdiv_ledger *ledger, fdiv_view_family family, fdiv_view_name view,
                        const fdiv_statistic *statistic)
 {
+    if (ledger->splits->is_lopsided && !is_broad(family))
+        return;
     fdiv_family_account *account = &ledger->accounts[family];
     keep_best(account,
               ledger->kernels->weigh(statistic, ledger->splits->count, ledger->scratch,

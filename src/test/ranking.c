@@ -4,6 +4,8 @@
 #include "base/sort.h"
 #include "rank/cells.h"
 
+#include <float.h>
+
 fdiv_pool fdiv_pool_of_column(const fdiv_pair *pair, const fdiv_splits *splits, size_t column)
 {
     return (fdiv_pool){{pair->side[FDIV_P].values[column], pair->side[FDIV_Q].values[column]},
@@ -87,7 +89,7 @@ static size_t choose_tops(const double *sorted, size_t count, size_t steps, doub
             tops[found++] = nextafter(sorted[start], -INFINITY);
         if (is_common)
             value[found] = sorted[start];
-        if (is_common || (end >= target && end < count))
+        if (is_common || end >= target)
             tops[found++] = sorted[start];
     }
     return found;
@@ -109,7 +111,10 @@ fdiv_status fdiv_edges_choose(fdiv_job *job, const double *sorted, size_t count,
     if (!edges->tops)
         return FDIV_NO_MEMORY;
     FDIV_TRY(new_values(job, fdiv_most_bins(steps), &edges->value));
-    size_t found = count ? choose_tops(sorted, count, steps, edges->tops, edges->value) : 0;
+    size_t found = count > 0 && sorted[0] > -DBL_MAX; /* a bin for -inf, which probes may lack */
+    edges->tops[0] = -INFINITY;
+    if (count > 0)
+        found += choose_tops(sorted, count, steps, edges->tops + found, edges->value + found);
     edges->bins = found + 2;
     while (edges->width <= found)
         edges->width *= 2;

@@ -30,11 +30,11 @@ typedef struct {
  * histogram is. */
 double fdiv_arcsine_share(size_t k, size_t count);
 
-enum { FDIV_MOST_SPIKES = 15 };
+enum { FDIV_MOST_SPIKES = 14 };
 
 static inline size_t fdiv_most_bins(size_t steps)
 {
-    return 2 * (steps + FDIV_MOST_SPIKES + 1);
+    return 2 * (steps + FDIV_MOST_SPIKES + 2);
 }
 
 /* Bin b is for tops[b - 1] < x <= tops[b], and the last for NaN. */

@@ -40,7 +40,6 @@ static fdiv_status group_blocks(fdiv_job *job, const fdiv_pair *pair, fdiv_split
     size_t group = fdiv_min(fdiv_pieces(blocks[FDIV_P] + blocks[FDIV_Q], USUAL_UNITS),
                             fdiv_min(blocks[FDIV_P], blocks[FDIV_Q]) / FEWEST_GROUPS);
     group = fdiv_max(group, 1);
-    splits->unit_rows = group * block;
     splits->rows = side[FDIV_P].rows + side[FDIV_Q].rows;
     uint16_t *unit_of = splits->unit_of = FDIV_NEW(job, uint16_t, splits->rows);
     if (!unit_of)
@@ -78,7 +77,8 @@ static fdiv_status cut_series(fdiv_job *job, const fdiv_pair *pair, fdiv_splits 
     for (int s = 0; s < FDIV_SIDES; s++)
         count = fdiv_min(count, fdiv_max(side[s].rows / side[s].block, 1));
     size_t length = fdiv_min(usable_rows(side + FDIV_P, count), usable_rows(side + FDIV_Q, count));
-    splits->unit_rows = length;
+    splits->is_lopsided =
+        side[FDIV_P].block > 2 * side[FDIV_Q].block || side[FDIV_Q].block > 2 * side[FDIV_P].block;
     splits->rows = FDIV_SIDES * count * length;
     splits->unit_of = FDIV_NEW(job, uint16_t, splits->rows);
     if (!splits->unit_of || !(splits->picks = FDIV_NEW(job, uint32_t, splits->rows)))
@@ -182,5 +182,10 @@ double fdiv_splits_pvalue(const fdiv_splits *splits, const float *statistics, fl
     size_t hits = 0;
     for (size_t split = 0; split < splits->count; split++)
         hits += statistics[split] >= least;
-    return (double)hits / (double)splits->count;
+    return fmin((double)hits * (splits->is_lopsided ? 2 : 1) / (double)splits->count, 1);
+}
+
+double fdiv_splits_least_pvalue(const fdiv_splits *splits)
+{
+    return (splits->is_lopsided ? 2 : 1) / (double)splits->count;
 }

@@ -16,10 +16,10 @@ typedef struct {
     size_t side_rows[FDIV_SIDES];
     uint32_t *picks;   /* each pooled row's number in its table; NULL if all are taken, in order */
     uint16_t *unit_of; /* for each pooled row */
-    size_t unit_rows;
-    size_t count; /* of splits; the first is the observed one */
+    size_t count;      /* of splits; the first is the observed one */
     bool is_exhaustive;
-    bool is_series; /* the units are runs of a series, only roughly independent */
+    bool is_series;   /* the units are runs of a series, only roughly independent */
+    bool is_lopsided; /* one series has much the longer memory */
     fdiv_labels labels;
     uint32_t *probe; /* pooled rows in random order, blind to their sides */
     size_t probe_count;
@@ -40,7 +40,10 @@ static inline double fdiv_splits_share(const fdiv_splits *splits)
     return (double)splits->side_rows[FDIV_P] / (double)splits->rows;
 }
 
-/* The share of splits whose statistic reaches `observed`, rounding aside. */
+/* The share of splits whose statistic reaches `observed`, rounding aside. Lopsided series are
+ * not exchangeable, and doubling the share was measured to hold their level. */
 double fdiv_splits_pvalue(const fdiv_splits *splits, const float *statistics, float observed);
+
+double fdiv_splits_least_pvalue(const fdiv_splits *splits);
 
 #endif

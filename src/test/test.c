@@ -15,10 +15,13 @@ fdiv_status fdiv_put_splits(fdiv_job *job, fdiv_result *record, const fdiv_split
     fdiv_put_number(record, "level", level);
     fdiv_put_count(record, "permutations", splits ? splits->count - 1 : 0);
     fdiv_put_flag(record, "exhaustive", splits && splits->is_exhaustive);
-    if (!splits || level * (double)splits->count >= 1)
+    if (splits && splits->is_lopsided)
+        FDIV_TRY(fdiv_note(job, "one side's blocks are much the longer, so the test looks only for "
+                                "broad changes, and doubles its p-values"));
+    if (!splits || fdiv_splits_least_pvalue(splits) <= level)
         return FDIV_OK;
-    return fdiv_note(job, "no p-value can be below 1/%zu, so none can reach the `level` %g: %s",
-                     splits->count, level,
+    return fdiv_note(job, "no p-value can be below %.3g, so none can reach the `level` %g: %s",
+                     fdiv_splits_least_pvalue(splits), level,
                      splits->is_exhaustive ? "there are too few rows, or blocks of rows"
                                            : "raise `permutations`");
 }

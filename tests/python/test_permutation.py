@@ -95,6 +95,12 @@ def test_a_series_is_taken_in_blocks_with_a_note(random):
     assert "blocks" in result.notes[0]
 
 
+def test_a_series_against_independent_rows_holds_its_level(random):
+    pairs = [(series(random, 1000), random.normal(size=2000)) for _ in range(200)]
+    assert sum(test(*pair, 199).different for pair in pairs) <= 18
+    assert test(pairs[0][0] + 1.5, pairs[0][1]).different
+
+
 def test_given_blocks_move_whole(random):
     def clusters():
         return np.repeat(random.normal(size=12), 10) + random.normal(0, 0.1, 120)
