@@ -45,5 +45,6 @@ const cli_command cli_report_command = {
                           "also write the report as one HTML page, or as JSON to a .json file"},
               [NO_JOINT] = {"no-joint", 0, NULL,
                             "look at each column alone, which is much faster"}},
+    .most_cells = cli_cells_to_test,
     .run = run,
 };

@@ -51,13 +51,12 @@ static fdiv_status join(fdiv_job *job, const fdiv_pair halves[HALVES], fdiv_pair
         .columns = FDIV_NEW(job, fdiv_column, width),
         .ignored = FDIV_NEW(job, fdiv_ignored, halves[X].ignored_count + halves[Y].ignored_count)};
     for (int side = 0; side < FDIV_SIDES; side++) {
-        fdiv_table *table = &pair->side[side];
-        *table = (fdiv_table){side == FDIV_P ? "as paired" : "shuffled", halves[X].side->rows,
-                              fdiv_max(halves[X].side->block, halves[Y].side->block),
-                              FDIV_NEW(job, fdiv_values, width), FDIV_NEW(job, size_t, width)};
-        if (!pair->columns || !pair->ignored || !table->values || !table->missing)
-            return FDIV_NO_MEMORY;
+        FDIV_TRY(fdiv_table_new(job, side == FDIV_P ? "as paired" : "shuffled",
+                                halves[X].side->rows, width, &pair->side[side]));
+        pair->side[side].block = fdiv_max(halves[X].side->block, halves[Y].side->block);
     }
+    if (!pair->columns || !pair->ignored)
+        return FDIV_NO_MEMORY;
     for (int half = 0; half < HALVES; half++) {
         const fdiv_pair *from = &halves[half];
         for (size_t j = 0; j < from->width; j++, pair->width++) {

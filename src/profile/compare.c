@@ -118,12 +118,10 @@ static fdiv_status kept_rows_of(fdiv_job *job, const comparison *work, const fdi
                                 fdiv_table *table)
 {
     size_t width = work->pair->width;
-    table->rows = fdiv_min(counts->kept_count, fdiv_pieces(counts->rows, table->block));
-    table->block = 1;
-    table->values = FDIV_NEW(job, fdiv_values, width);
-    table->missing = FDIV_NEW(job, size_t, width);
-    if (!table->values || !table->missing)
-        return FDIV_NO_MEMORY;
+    FDIV_TRY(fdiv_table_new(job, table->label,
+                            fdiv_min(counts->kept_count, fdiv_pieces(counts->rows, table->block)),
+                            width, table));
+    table->is_drawn = true;
     ptrdiff_t stride = (ptrdiff_t)(work->frame->schema.width * sizeof(double));
     for (size_t j = 0; table->rows && j < width; j++)
         table->values[j] = (fdiv_values){(const char *)(counts->kept->values + work->lines[j]),

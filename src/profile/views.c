@@ -36,7 +36,7 @@ static fdiv_status view_numbers(fdiv_job *job, const fdiv_profile_frame *frame,
     const fdiv_ruler *ruler = &frame->rulers[line];
     size_t cells = fdiv_ruler_cells(ruler);
     uint32_t *numbers = FDIV_NEW(job, uint32_t, cells);
-    if (!numbers || !(view->values = FDIV_NEW(job, fdiv_cell_range, cells)))
+    if (!numbers || !(view->values = FDIV_NEW(job, fdiv_range, cells)))
         return FDIV_NO_MEMORY;
     FDIV_TRY(fdiv_cells_new(job, cells, &view->cells));
     fill_cells(frame, counts, line, &view->cells);
@@ -44,8 +44,8 @@ static fdiv_status view_numbers(fdiv_job *job, const fdiv_profile_frame *frame,
     for (size_t c = 0; c < cells; c++) { /* the last cell with a number is the one that has rows */
         double low = ruler->all[c ? c - 1 : 0], high = c == ruler->count ? low : ruler->all[c];
         if (fdiv_ruler_is_point(ruler, c))
-            low = high = low / 2 + high / 2;
-        view->values[numbers[c]] = (fdiv_cell_range){low, high};
+            low = high = ceil(low) < high && high - low < 1 ? ceil(low) : low / 2 + high / 2;
+        view->values[numbers[c]] = (fdiv_range){low, high};
     }
     if (!is_coarse(&view->cells))
         return FDIV_OK;

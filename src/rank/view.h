@@ -20,11 +20,11 @@ typedef struct {
 
 typedef struct {
     double low, high;
-} fdiv_cell_range;
+} fdiv_range;
 
 typedef struct {
     fdiv_cells cells;
-    fdiv_cell_range *values; /* of each cell, NaN for missing; NULL for categories */
+    fdiv_range *values; /* of each cell, NaN for missing; NULL for categories */
 } fdiv_counted_column;
 
 /* The views of a pair that comes from profiles, ready made. */

@@ -144,8 +144,11 @@ static void write_pairs(fdiv_writer *out, const fdiv_result *pairs)
 static void write_example(fdiv_writer *out, const fdiv_result *example)
 {
     size_t count = 0;
-    fdiv_writef(out, "typical    row %.0f of %s", fdiv_get_number(example, "index") + 1,
-                fdiv_get_text(example, "side"));
+    double index = fdiv_get_number(example, "index");
+    if (isnan(index))
+        fdiv_writef(out, "typical    a row of %s", fdiv_get_text(example, "side"));
+    else
+        fdiv_writef(out, "typical    row %.0f of %s", index + 1, fdiv_get_text(example, "side"));
     FDIV_EACH (value, fdiv_result_get(example, "values")) {
         if (count++ == MOST_VALUES)
             break;

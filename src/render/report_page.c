@@ -73,6 +73,10 @@ static void write_joint_tiles(fdiv_writer *out, const fdiv_result *report, const
     fdiv_writef(out, "; lower bound %s</span></div>", figure_of(joint, "lower_bound").text);
     fdiv_writef(out, "<div class=\"box\"><span>Could it be chance?</span><b>p = %.3g</b><span>",
                 pvalue);
+if (others == 0) {
+        fdiv_write(out, "from the counts of a profile</span></div>");
+        return;
+    }
     fdiv_write(out, "from ");
     write_count(out, others);
     fdiv_write(out, " reshufflings of the rows between P and Q</span></div>");
@@ -252,7 +256,8 @@ static void write_examples(fdiv_writer *out, const fdiv_result *examples)
         const char *side = fdiv_get_text(example, "side");
         fdiv_writef(out, "</tr>\n<tr><td><b class=\"key %c\">%s</b>", *side == 'P' ? 'p' : 'q',
                     side);
-        write_count(out, fdiv_get_number(example, "index") + 1);
+        if (!isnan(fdiv_get_number(example, "index")))
+            write_count(out, fdiv_get_number(example, "index") + 1);
         FDIV_EACH (value, fdiv_result_get(example, "values"))
             if (fdiv_result_kind(value) == FDIV_NUMBER)
                 fdiv_writef(out, "</td><td>%.7g", fdiv_result_number(value));

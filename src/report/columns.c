@@ -4,6 +4,7 @@
 #include "base/parallel.h"
 #include "estimate/method.h"
 #include "rank/summary.h"
+#include "test/counts.h"
 #include "test/test.h"
 
 #include <stdlib.h>
@@ -57,10 +58,10 @@ static fdiv_status put_in_order(fdiv_job *job, size_t width, const fdiv_column_s
 
 fdiv_status fdiv_survey_columns(fdiv_job *job, const fdiv_pair *pair, const fdiv_splits *splits,
                                 const fdiv_options *options, fdiv_divergence *divergence,
-                                fdiv_column_survey *survey)
+                                double risk, fdiv_column_survey *survey)
 {
     size_t width = pair->width, rows = pair->side[FDIV_P].rows + pair->side[FDIV_Q].rows;
-    size_t bars = fdiv_largest_order(pair, SIZE_MAX / 8) + 1;
+    size_t bars = fdiv_largest_order(pair, FDIV_ORDER_CAP) + 1;
     *survey = (fdiv_column_survey){FDIV_NEW(job, fdiv_portrait, width),
                                    FDIV_NEW(job, fdiv_column_finding, width),
                                    FDIV_NEW(job, size_t, width)};
@@ -68,7 +69,8 @@ fdiv_status fdiv_survey_columns(fdiv_job *job, const fdiv_pair *pair, const fdiv
            *histograms = FDIV_NEW(job, double, width *bars);
     if (!survey->portraits || !survey->findings || !survey->order || !pvalues || !histograms)
         return FDIV_NO_MEMORY;
-    FDIV_TRY(fdiv_test_columns(job, pair, splits, pvalues));
+    FDIV_TRY(pair->counted ? fdiv_test_counted_columns(job, pair, pvalues)
+                           : fdiv_test_columns(job, pair, splits, pvalues));
     for (size_t j = 0; j < width; j++) {
         survey->findings[j] = (fdiv_column_finding){.histogram = histograms + j * bars,
                                                     .pvalue = pvalues[j],
@@ -78,7 +80,7 @@ fdiv_status fdiv_survey_columns(fdiv_job *job, const fdiv_pair *pair, const fdiv
     column_work work = {pair,
                         {.divergences = {divergence, 1, false},
                          .confidence = options->confidence,
-                         .bound_risk = (1 - options->confidence) / (double)width},
+                         .bound_risk = risk / (double)width},
                         survey};
     fdiv_stage(job, "measuring columns", width * rows);
     size_t workers = fdiv_workers(job, width, (double)width * (1e5 + 8.0 * (double)rows));

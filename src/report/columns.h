@@ -20,9 +20,10 @@ typedef struct {
     size_t *order; /* the columns that drifted, then the rest, each from the most changed */
 } fdiv_column_survey;
 
+/* `risk` is the chance that any lower bound fails. A pair from profiles needs no splits. */
 fdiv_status fdiv_survey_columns(fdiv_job *job, const fdiv_pair *pair, const fdiv_splits *splits,
                                 const fdiv_options *options, fdiv_divergence *divergence,
-                                fdiv_column_survey *survey);
+                                double risk, fdiv_column_survey *survey);
 
 /* Puts `drifted` and `by_column`. */
 void fdiv_put_columns(fdiv_result *record, const fdiv_pair *pair, const fdiv_divergence *divergence,

@@ -86,7 +86,10 @@ fdiv_status fdiv_put_examples(fdiv_job *job, const fdiv_pair *pair, const fdiv_j
         for (size_t k = 0; k < count; k++) {
             fdiv_result *record = fdiv_put_record(examples, NULL);
             fdiv_put_text(record, "side", "%c", "PQ"[side]);
-            fdiv_put_count(record, "index", best[k].row);
+            if (table->is_drawn)
+                fdiv_put_nothing(record, "index");
+            else
+                fdiv_put_count(record, "index", best[k].row);
             fdiv_put_number(record, "log_ratio", fdiv_joint_log_ratio(joint, first + best[k].row));
             put_values(fdiv_put_record(record, "values"), pair, side, best[k].row, order);
         }

@@ -23,6 +23,7 @@ fdiv_status fdiv_portrait_new(fdiv_job *job, const fdiv_pair *pair, size_t colum
     const double memories_in_block = 4;
     size_t rows = pair->side[FDIV_P].rows + pair->side[FDIV_Q].rows;
     size_t cells = pair->columns[column].labels ? pair->columns[column].label_count
+                   : pair->counted              ? pair->counted->columns[column].cells.count
                                                 : fdiv_min(fdiv_most_bins(steps_for(pair)), rows);
     *portrait = (fdiv_portrait){.column = &pair->columns[column],
                                 .lows = FDIV_NEW(job, double, cells),
@@ -64,6 +65,14 @@ static fdiv_status draw_categories(fdiv_job *job, fdiv_portrait *portrait)
     return FDIV_OK;
 }
 
+static void draw_counted(const fdiv_counted_column *counted, fdiv_portrait *portrait)
+{
+    for (size_t c = 0; c < counted->cells.count && !isnan(counted->values[c].low); c++)
+        add_cell(portrait, &(bin){{counted->values[c], counted->values[c]},
+                                  {(size_t)fdiv_cells_in(&counted->cells, FDIV_P, c),
+                                   (size_t)fdiv_cells_in(&counted->cells, FDIV_Q, c)}});
+}
+
 static fdiv_status fill_bins(fdiv_job *job, const fdiv_pair *pair, size_t column, int side,
                              const fdiv_edges *edges, bin *bins)
 {
@@ -91,6 +100,10 @@ fdiv_status fdiv_portrait_draw(fdiv_job *job, const fdiv_pair *pair, size_t colu
 {
     if (portrait->column->labels)
         return draw_categories(job, portrait);
+    if (pair->counted) {
+        draw_counted(&pair->counted->columns[column], portrait);
+        return FDIV_OK;
+    }
     fdiv_probe probe;
     fdiv_edges edges;
     FDIV_TRY(fdiv_probe_column(job, pair, column, PROBED, &probe));

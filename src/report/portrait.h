@@ -3,11 +3,7 @@
 #ifndef FDIV_REPORT_PORTRAIT_H
 #define FDIV_REPORT_PORTRAIT_H
 
-#include "rank/cells.h"
-
-typedef struct {
-    double low, high;
-} fdiv_range;
+#include "rank/view.h"
 
 typedef struct {
     const fdiv_column *column;

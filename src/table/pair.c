@@ -115,6 +115,17 @@ static fdiv_status read_columns(fdiv_job *job, fdiv_draft *draft, bool is_lenien
 
 /* ---- Making the pair ----------------------------------------------------------------------- */
 
+fdiv_status fdiv_table_new(fdiv_job *job, const char *label, size_t rows, size_t width,
+                           fdiv_table *table)
+{
+    *table = (fdiv_table){.label = label,
+                          .rows = rows,
+                          .block = 1,
+                          .values = FDIV_NEW(job, fdiv_values, width),
+                          .missing = FDIV_NEW(job, size_t, width)};
+    return table->values && table->missing ? FDIV_OK : FDIV_NO_MEMORY;
+}
+
 static fdiv_status collect(fdiv_job *job, const fdiv_draft *draft, fdiv_pair *pair)
 {
     size_t width = count_compared(draft);
@@ -124,13 +135,9 @@ static fdiv_status collect(fdiv_job *job, const fdiv_draft *draft, fdiv_pair *pa
                         .has_names = draft->has_names};
     if (!pair->columns || !pair->ignored)
         return FDIV_NO_MEMORY;
-    for (int side = 0; side < draft->sides; side++) {
-        pair->side[side] =
-            (fdiv_table){draft->sample[side].label, draft->sample[side].rows, 1,
-                         FDIV_NEW(job, fdiv_values, width), FDIV_NEW(job, size_t, width)};
-        if (!pair->side[side].values || !pair->side[side].missing)
-            return FDIV_NO_MEMORY;
-    }
+    for (int side = 0; side < draft->sides; side++)
+        FDIV_TRY(fdiv_table_new(job, draft->sample[side].label, draft->sample[side].rows, width,
+                                &pair->side[side]));
     for (size_t j = 0; j < draft->width; j++) {
         const fdiv_draft_column *column = &draft->columns[j];
         if (column->reason) {

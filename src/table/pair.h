@@ -25,6 +25,7 @@ typedef struct {
     size_t block;      /* runs of this many rows count as independent of each other; usually 1 */
     fdiv_values *values;
     size_t *missing; /* for each column, how many rows lack it */
+    bool is_drawn;   /* a profile's row sample, so a row's number says nothing of its source */
 } fdiv_table;
 
 typedef struct {
@@ -55,6 +56,10 @@ fdiv_status fdiv_pair_match_leniently(fdiv_job *job, const fdiv_sample *p, const
 /* One sample on its own, as both sides of a pair. `label` names it if it has no label. */
 fdiv_status fdiv_pair_of_one(fdiv_job *job, const fdiv_sample *sample, const char *label,
                              const fdiv_options *options, fdiv_pair *pair);
+
+/* A table of independent rows, with room for its columns. */
+fdiv_status fdiv_table_new(fdiv_job *job, const char *label, size_t rows, size_t width,
+                           fdiv_table *table);
 
 /* Puts what was compared: `samples`, `rows`, `columns`, `ignored`, `missing` and `block`. */
 void fdiv_put_pair(fdiv_result *record, const fdiv_pair *pair);

@@ -122,11 +122,9 @@ fdiv_status fdiv_schema_read(fdiv_job *job, const fdiv_schema *schema, const fdi
         .missing = schema->missing, .decimal = schema->decimal, .dates = schema->dates};
     fdiv_draft draft = {.options = &options};
     FDIV_TRY(fdiv_draft_add_side(job, &draft, sample, label));
-    *table = (fdiv_table){draft.sample[FDIV_P].label, sample->rows, 1,
-                          FDIV_NEW(job, fdiv_values, schema->width),
-                          FDIV_NEW(job, size_t, schema->width)};
+    FDIV_TRY(fdiv_table_new(job, draft.sample[FDIV_P].label, sample->rows, schema->width, table));
     size_t *positions = FDIV_NEW(job, size_t, schema->width);
-    if (!table->values || !table->missing || !positions)
+    if (!positions)
         return FDIV_NO_MEMORY;
     FDIV_TRY(find_columns(job, schema, &draft, positions));
     for (size_t j = 0; j < schema->width; j++) {

@@ -53,11 +53,8 @@ fdiv_status fdiv_pair_take(fdiv_job *job, const fdiv_pair *pair, const fdiv_rows
     memcpy(subset->columns, pair->columns, pair->width * sizeof *pair->columns);
     for (int side = 0; side < FDIV_SIDES; side++) {
         fdiv_table *table = &subset->side[side];
-        table->rows = rows[side].count;
-        table->values = FDIV_NEW(job, fdiv_values, pair->width);
-        table->missing = FDIV_NEW(job, size_t, pair->width);
-        if (!table->values || !table->missing)
-            return FDIV_NO_MEMORY;
+        FDIV_TRY(fdiv_table_new(job, table->label, rows[side].count, pair->width, table));
+        table->block = pair->side[side].block;
         for (size_t j = 0; j < pair->width; j++)
             FDIV_TRY(copy_column(job, pair->side[side].values[j], rows[side], subset, side, j));
     }

@@ -52,8 +52,9 @@ static void put_region(fdiv_result *view, const fdiv_crew *crew, fdiv_view_name 
     size_t row =
         splits->picks ? splits->picks[ball.first] : ball.first - in_q * splits->side_rows[FDIV_P];
     fdiv_put_text(view, "description",
-                  "the share of each side in the %.2g %% of rows nearest to row %zu of %s",
+                  "the share of each side in the %.2g %% of rows nearest to row %zu of %s%s",
                   100.0 * ball.second / (double)splits->rows, row + 1,
+                  crew->pair->side[in_q].is_drawn ? "the row sample of " : "",
                   crew->pair->side[in_q].label);
 }
 

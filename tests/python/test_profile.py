@@ -283,3 +283,22 @@ def test_the_test_finds_changes_and_says_what_it_leaves_out():
     assert fdiv.test(q[:200] * [1, 1.5], fdiv.profile(q)).view["columns"] == ["1"]
     assert fdiv.test([1.0] * 5, fdiv.profile([2.0] * 1000)).pvalue < 1e-9
     assert fdiv.test([7.0] * 50, fdiv.profile([7.0] * 10)).pvalue == 1
+
+
+@pytest.mark.parametrize("sample", [0, 1500])
+def test_a_report_on_a_profile(sample):
+    p, q = table(17, 3000, 0.5, "abcd"), table(18, 20_000)
+    p["count"] += 1
+    stored = fdiv.profile(q, sample=sample)
+    result, expected = fdiv.report(p, stored, fail_above=0.02), fdiv.report(p, q)
+    assert set(result.drifted) == set(expected.drifted) == {"size", "count", "kind"}
+    for name, column in expected.by_column.items():
+        assert result.by_column[name].value == pytest.approx(column.value, abs=2e-4)
+        assert result.by_column[name].changes.keys() == column.changes.keys()
+    assert result.by_column["count"].changes == expected.by_column["count"].changes
+    assert result.gate["failed"]
+    assert result.joint.lower_bound < expected.joint.value
+    assert (result.joint.at_least, bool(result.examples)) == (not sample, bool(sample))
+    assert any(("rest on" if sample else "left out") in note for note in result.notes)
+    assert "nan" not in (str(result) + result.to_html()).split()
+    assert not fdiv.report(table(19, 3000), stored, fail_above=0).gate["failed"]
