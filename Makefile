@@ -3,11 +3,12 @@
 PACKAGES = build-essential cmake python3-venv libarchive-dev libcsv-dev libfast-float-dev \
            libcmocka-dev
 BUILD ?= build
+PREFIX ?= /usr/local
 CMAKE_FLAGS ?=
 PYTHON ?= .venv/bin/python
 RUN = PYTHONPATH=$(BUILD)/python $(PYTHON)
 
-.PHONY: all setup demo test lint sanitize bench reproduce clean
+.PHONY: all install setup demo test lint sanitize check-threads check-arm check-packages bench reproduce clean
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -16,6 +17,9 @@ build = cmake -S . -B $(1) $(CMAKE_FLAGS) $(2) && cmake --build $(1) --parallel 
 
 all:
 	+$(call build,$(BUILD))
+
+install: all
+	cmake --install $(BUILD) --prefix $(PREFIX)
 
 setup:
 	scripts/install-packages $(PACKAGES)
@@ -47,10 +51,26 @@ lint: setup
 	cmake -S . -B $(BUILD) $(CMAKE_FLAGS) -DFDIV_TESTS=ON
 	scripts/lint $(BUILD) $(PYTHON)
 
+# $(call check,NAME,CMAKE FLAGS): the C tests, built another way.
+check = $(call build,$(BUILD)/$(1),-DFDIV_TESTS=ON $(2)) && \
+        ctest --test-dir $(BUILD)/$(1) --parallel $$(nproc) --output-on-failure
+comma = ,
+
+# GCC's fake stack frames do not keep the alignment of 64-byte vectors.
+sanitize: export ASAN_OPTIONS = detect_stack_use_after_return=0
 sanitize: setup
-	+$(call build,$(BUILD)/sanitize,$(SANITIZE))
-	ctest --test-dir $(BUILD)/sanitize --parallel $$(nproc) --output-on-failure
-SANITIZE = -DFDIV_TESTS=ON -DFDIV_SANITIZE=address,undefined -DCMAKE_C_FLAGS_RELEASE=-O1
+	+$(call check,sanitize,-DFDIV_SANITIZE=address$(comma)undefined -DCMAKE_C_FLAGS_RELEASE=-O1)
+
+check-threads: setup
+	+$(call check,threads,-DFDIV_SANITIZE=thread -DFDIV_CLI=OFF -DCMAKE_C_FLAGS_RELEASE=-O1)
+
+check-arm: setup
+	scripts/install-packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user libcmocka-dev:arm64
+	+$(call check,arm,-DFDIV_CLI=OFF --toolchain cmake/aarch64.cmake)
+
+check-packages: setup
+	scripts/install-packages git pkg-config
+	scripts/check-packages
 
 # OpenBLAS runs at half speed with these set, which would flatter the ratios.
 bench: setup all .venv/bench.installed

@@ -8,6 +8,9 @@ find_path(FAST_FLOAT_INCLUDE fast_float/fast_float.h)
 if(NOT (CMAKE_CXX_COMPILER AND LibArchive_FOUND AND Iconv_FOUND AND CSV_LIBRARY AND CSV_INCLUDE
         AND FAST_FLOAT_INCLUDE))
   unset(CMAKE_CXX_COMPILER CACHE)
+  if(FDIV_CLI STREQUAL "AUTO")
+    return()
+  endif()
   message(FATAL_ERROR
     " The command line needs libcsv, libarchive, iconv, fast_float and a C++ compiler.\n"
     " Run `make setup`, or install them yourself; on Debian:\n"
@@ -25,11 +28,21 @@ target_link_libraries(cli_input PUBLIC fdiv_static LibArchive::LibArchive Iconv:
 target_compile_options(cli_input PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -fno-exceptions>)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c commands/*.c)
-add_executable(fdiv ${sources} ${objects})
+add_executable(fdiv ${sources})
 set_target_properties(fdiv PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_libraries(fdiv PRIVATE cli_input)
 
+if(SKBUILD)
+  install(TARGETS fdiv RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR})
+else()
+  install(TARGETS fdiv)
+endif()
+if(NOT SKBUILD AND NOT CMAKE_CROSSCOMPILING)
+  add_custom_command(TARGET fdiv POST_BUILD
+    COMMAND ${PROJECT_SOURCE_DIR}/scripts/write-man-page $<TARGET_FILE:fdiv> > ${PROJECT_BINARY_DIR}/fdiv.1)
+  install(FILES ${PROJECT_BINARY_DIR}/fdiv.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+endif()
+
 if(FDIV_TESTS)
-  enable_testing()
   add_subdirectory(${PROJECT_SOURCE_DIR}/tests/fuzz ${PROJECT_BINARY_DIR}/tests/fuzz)
 endif()

@@ -51,10 +51,8 @@ struct cli_call {
     bool gate_tripped; /* makes the exit status 1 */
 };
 
-extern const cli_command cli_estimate_command, cli_profile_command;
-extern const cli_command cli_test_command __attribute__((weak)),
-    cli_report_command __attribute__((weak)), cli_mi_command __attribute__((weak)),
-    cli_transport_command __attribute__((weak));
+extern const cli_command cli_estimate_command, cli_test_command, cli_report_command, cli_mi_command,
+    cli_transport_command, cli_profile_command;
 
 /* As `most_cells`, for jobs that permute rows and need several times their size. */
 size_t cli_cells_to_test(const cli_call *call);

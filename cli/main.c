@@ -15,8 +15,7 @@ static void print_overview(FILE *out)
 {
     (void)fprintf(out, "usage: fdiv COMMAND FILE... [options]\n\n");
     for (size_t i = 0; i < CLI_COUNT(commands); i++)
-        if (commands[i])
-            (void)fprintf(out, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
+        (void)fprintf(out, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
     (void)fprintf(out,
                   "\nA file is a table of text (CSV, TSV), .npy, .npz or a profile, and may be "
                   "compressed; - is standard input.\n"
@@ -26,7 +25,7 @@ static void print_overview(FILE *out)
 static fdiv_status run(cli_call *call, int argc, char **argv)
 {
     for (size_t i = 0; i < CLI_COUNT(commands); i++)
-        if (commands[i] && strcmp(argv[0], commands[i]->name) == 0)
+        if (strcmp(argv[0], commands[i]->name) == 0)
             call->command = commands[i];
     if (!call->command)
         return CLI_FAIL(&call->error, "there is no command '%s'; 'fdiv --help' lists them",

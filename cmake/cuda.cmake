@@ -23,6 +23,8 @@ target_link_options(fdiv_cuda PRIVATE LINKER:--exclude-libs,ALL)
 if(SKBUILD)
   install(TARGETS fdiv_cuda LIBRARY DESTINATION fdiv)
 else()
+  install(TARGETS fdiv_cuda)
+  install(FILES include/fdiv_cuda.h TYPE INCLUDE)
   file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/python/fdiv)
   file(CREATE_LINK ${CMAKE_BINARY_DIR}/libfdiv_cuda.so
        ${CMAKE_BINARY_DIR}/python/fdiv/libfdiv_cuda.so SYMBOLIC)

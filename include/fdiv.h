@@ -48,6 +48,7 @@ typedef enum { FDIV_FLOAT64, FDIV_FLOAT32 } fdiv_type;
 /* `label` names the sample in messages, as a file name does; it may be NULL. NULL: no memory. */
 fdiv_sample *fdiv_sample_new(size_t rows, const char *label);
 void fdiv_sample_free(fdiv_sample *sample);
+size_t fdiv_sample_rows(const fdiv_sample *sample);
 
 /* Strides are in bytes, and NaN is a missing value. Columns without names match by position. */
 fdiv_status fdiv_sample_add_numbers(fdiv_sample *sample, const char *name, fdiv_type type,
@@ -178,6 +179,114 @@ void fdiv_text_free(char *text);
 /* Estimates D_f(P || Q). With several divergences, the result has one record for each, by name. */
 fdiv_status fdiv_estimate(const fdiv_sample *p, const fdiv_sample *q, const fdiv_options *options,
                           fdiv_result **result, fdiv_error *error);
+
+/* A permutation test of P = Q: `pvalue`, and the `view` in which the samples differ most. */
+fdiv_status fdiv_test(const fdiv_sample *p, const fdiv_sample *q, const fdiv_options *options,
+                      fdiv_result **result, fdiv_error *error);
+
+/* Whether a table changed, by how much and where: `verdict`, `joint`, `by_column`, `pairs` and
+ * `examples`. Rendered FDIV_AS_HTML, it is one page that needs no other file. */
+fdiv_status fdiv_report(const fdiv_sample *p, const fdiv_sample *q, const fdiv_options *options,
+                        fdiv_result **result, fdiv_error *error);
+
+/* ---- The density ratio --------------------------------------------------------------------- */
+
+/* A fitted ln dP/dQ. It borrows nothing, and any number of threads may use it at once. */
+typedef struct fdiv_ratio fdiv_ratio;
+
+/* `result` gets what fdiv_estimate would give, from the same fit. */
+fdiv_status fdiv_density_ratio(const fdiv_sample *p, const fdiv_sample *q, fdiv_ratio **ratio,
+                               const fdiv_options *options, fdiv_result **result,
+                               fdiv_error *error);
+void fdiv_ratio_free(fdiv_ratio *ratio);
+
+/* Writes ln dP/dQ for each of the sample's rows. Of the options, threads and progress count. */
+fdiv_status fdiv_ratio_log(const fdiv_ratio *ratio, const fdiv_sample *rows, double *log_ratios,
+                           const fdiv_options *options, fdiv_error *error);
+
+/* ln dP/dQ for each row of P (side 0) or Q (side 1), from models that never saw that row. */
+const double *fdiv_ratio_held_out(const fdiv_ratio *ratio, int side, size_t *count);
+
+/* ---- Mutual information -------------------------------------------------------------------- */
+
+/* The divergence of paired rows from shuffled ones: with kl, the mutual information. The options
+ * `x` and `y` pick each sample's columns; with both of them, `y` may be NULL and stands for `x`. */
+fdiv_status fdiv_mutual_information(const fdiv_sample *x, const fdiv_sample *y,
+                                    const fdiv_options *options, fdiv_result **result,
+                                    fdiv_error *error);
+
+/* ---- The differentiable loss --------------------------------------------------------------- */
+
+/* Two matrices of one type, each row after row with no gaps, and where the answers go. */
+typedef struct {
+    fdiv_type type;
+    size_t width, x_rows, y_rows;
+    const void *x, *y;
+    void *value;           /* one number of the same type */
+    void *grad_x, *grad_y; /* shaped as x and y; NULL where not wanted */
+    uint64_t draw;         /* each draw has directions of its own: count the steps in it */
+} fdiv_batches;
+
+/* The sliced soft-rank divergence of x from y, and its gradient. */
+fdiv_status fdiv_loss(const fdiv_batches *batches, const fdiv_options *options, fdiv_error *error);
+
+/* ---- Transport ----------------------------------------------------------------------------- */
+
+/* The points after `step` steps, row after row, and their sliced divergence from the target. */
+typedef struct {
+    size_t step, rows, width;
+    const double *points;
+    double divergence;
+} fdiv_snapshot;
+
+/* Sees step 0, each multiple of `every`, and the last; it cancels the job by returning nonzero. */
+typedef struct {
+    int (*look)(const fdiv_snapshot *snapshot, void *context);
+    void *context;
+    size_t every;
+} fdiv_observer;
+
+/* Moves the rows of `source`, or Gaussian noise if it is NULL, onto the target's distribution. The
+ * result's `points` has an array for each column. `observer` may be NULL. */
+fdiv_status fdiv_transport(const fdiv_sample *source, const fdiv_sample *target,
+                           const fdiv_options *options, const fdiv_observer *observer,
+                           fdiv_result **result, fdiv_error *error);
+
+/* ---- Profiles: samples that hold counts in place of rows ------------------------------------ */
+
+/* A profile never changes, borrows nothing, and is freed with fdiv_sample_free. */
+
+/* A profile of no rows: on the frame of `reference` if that is a profile, or else on a new frame
+ * that suits the rows of `reference` and of `other`, which may be NULL. */
+fdiv_status fdiv_profile_start(const fdiv_sample *reference, const fdiv_sample *other,
+                               const fdiv_options *options, fdiv_sample **profile,
+                               fdiv_error *error);
+
+/* `profile` plus `more`: a batch of rows, or a profile on the same frame. */
+fdiv_status fdiv_profile_add(const fdiv_sample *profile, const fdiv_sample *more,
+                             const fdiv_options *options, fdiv_sample **sum, fdiv_error *error);
+
+fdiv_status fdiv_profile_describe(const fdiv_sample *profile, fdiv_result **result,
+                                  fdiv_error *error);
+
+/* The stored form, for the caller to free with fdiv_text_free. It starts with FDIV_PROFILE_MAGIC.
+ */
+fdiv_status fdiv_profile_store(const fdiv_sample *profile, char **bytes, size_t *size,
+                               fdiv_error *error);
+fdiv_status fdiv_profile_load(const char *bytes, size_t size, const char *label,
+                              fdiv_sample **profile, fdiv_error *error);
+#define FDIV_PROFILE_MAGIC "\211FDIV\r\n\032"
+
+/* A frame depends on few of a table's rows, so a table too large to hold gets the same one.
+ * fdiv_scout_rows lists those rows in rising order, and returns their count; as a table grows, it
+ * only drops earlier rows. Give fdiv_profile_start a sample of them, with the table's first rows,
+ * borrowed, as its head: only consecutive rows show row numbers and dependence. */
+enum { FDIV_MOST_SCOUTS = 32768 };
+size_t fdiv_scout_rows(uint64_t rows, size_t width, uint64_t picks[FDIV_MOST_SCOUTS]);
+void fdiv_sample_set_head(fdiv_sample *scouts, const fdiv_sample *head);
+
+/* A row sample that keeps streaming in bounded memory, for rows of this width. */
+size_t fdiv_usual_sample(size_t width);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

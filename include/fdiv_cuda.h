@@ -6,7 +6,7 @@
 #ifndef FDIV_CUDA_H
 #define FDIV_CUDA_H
 
-#include "fdiv_loss.h"
+#include "fdiv.h"
 
 #ifdef __cplusplus
 extern "C" {

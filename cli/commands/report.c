@@ -1,6 +1,5 @@
 #include "command.h"
 
-#include "fdiv_test.h"
 #include "output.h"
 
 #include <string.h>

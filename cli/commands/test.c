@@ -1,7 +1,5 @@
 #include "command.h"
 
-#include "fdiv_test.h"
-
 static fdiv_status run(cli_call *call)
 {
     CLI_TRY(cli_load(call));

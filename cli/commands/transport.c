@@ -1,5 +1,4 @@
 #include "command.h"
-#include "fdiv_loss.h"
 #include "output.h"
 
 #include <stdlib.h>

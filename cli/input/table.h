@@ -3,7 +3,6 @@
 #define CLI_INPUT_TABLE_H
 
 #include "fail.h"
-#include "fdiv_profile.h"
 #include "input/buffer.h"
 
 typedef struct {

@@ -1,32 +1,43 @@
 """How different two samples are, how sure that is, and where they differ."""
 
+from importlib import import_module as _import_module
+from types import ModuleType as _Module
+
 from ._estimate import estimate
+from ._information import mutual_information
 from ._library import version as _version
+from ._loss import Loss, loss
+from ._profile import Profile, profile
+from ._ratio import DensityRatio, density_ratio
+from ._report import Column, Joint, Report, report
 from ._result import Estimate
+from ._test import Test, test
+from ._transport import Transport, transport
 
 __version__: str = _version().decode()
-__all__ = ["Estimate", "estimate"]
+__all__ = [
+    "Column",
+    "DensityRatio",
+    "Estimate",
+    "Joint",
+    "Loss",
+    "Profile",
+    "Report",
+    "Test",
+    "Transport",
+    "density_ratio",
+    "estimate",
+    "loss",
+    "mutual_information",
+    "profile",
+    "report",
+    "test",
+    "transport",
+]
 
-_HOMES = {
-    "density_ratio": "_ratio",
-    "DensityRatio": "_ratio",
-    "mutual_information": "_information",
-    "loss": "_loss",
-    "Loss": "_loss",
-    "transport": "_transport",
-    "Transport": "_transport",
-    "test": "_test",
-    "profile": "_profile",
-    "Profile": "_profile",
-    "report": "_report",
-}
 
-
-def __getattr__(name: str) -> object:
-    from importlib import import_module
-
-    if name in ("torch", "dask"):
-        return import_module(f".{name}", __name__)
-    if name not in _HOMES:
-        raise AttributeError(name)
-    return getattr(import_module("." + _HOMES[name], __name__), name)
+def __getattr__(name: str) -> _Module:
+    """`fdiv.torch` and `fdiv.dask` load on first use, since their libraries are slow to import."""
+    if name not in ("torch", "dask"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return _import_module(f".{name}", __name__)

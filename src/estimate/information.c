@@ -1,7 +1,6 @@
 /* Mutual information is the divergence of the paired rows, P, from shuffled ones, Q. Halves are
  * swapped only within small teams of rows, and a team is one unit: so no row has a half on both
  * sides of a fold, and the units are independent, as the interval and the bound need. */
-#include "fdiv_ratio.h"
 
 #include "base/numeric.h"
 #include "estimate/joint.h"

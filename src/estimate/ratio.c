@@ -1,5 +1,3 @@
-#include "fdiv_ratio.h"
-
 #include "estimate/joint.h"
 #include "table/sample.h"
 #include "table/schema.h"
@@ -79,7 +77,7 @@ static fdiv_status score(fdiv_job *job, const fdiv_options *options, void *conte
     (void)options;
     const scoring *asked = context;
     fdiv_table table;
-    FDIV_TRY(fdiv_schema_apply(job, &asked->ratio->schema, asked->rows, "x", &table));
+    FDIV_TRY(fdiv_schema_read(job, &asked->ratio->schema, asked->rows, "x", &table, NULL));
     FDIV_TRY(fdiv_ensemble_score(job, asked->ratio->ensemble, &table, asked->out));
     for (size_t row = 0; row < table.rows; row++)
         asked->out[row] = fdiv_link_apply(&asked->ratio->link, asked->out[row]);

@@ -1,7 +1,7 @@
 #include "kernels/evidence.h"
 
 #include "kernels/functions.h"
-#include "kernels/vector_widen.h"
+#include "kernels/vector.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
  * take in eight rows for about five operations each. */
 #include "kernels/relabel.h"
 
-#include "kernels/vector_widen.h"
+#include "kernels/vector.h"
 
 enum { PLANES = 8, BATCH = 8, MOST_ROWS = 248 }; /* whole batches whose count fits the planes */
 

@@ -1,7 +1,7 @@
 #include "kernels/shallow.h"
 
 #include "kernels/functions.h"
-#include "kernels/vector_shallow.h"
+#include "kernels/vector.h"
 
 enum { GROUP = FDIV_UNIT_GROUP, PITCH = FDIV_TILE_PITCH, MOST_VECTORS = 3 };
 

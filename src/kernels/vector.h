@@ -42,6 +42,7 @@ typedef int32_t vint __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint32_t vuint __attribute__((vector_size(VECTOR_BYTES)));
 typedef double vdouble __attribute__((vector_size(VECTOR_BYTES)));
 typedef int64_t vlong __attribute__((vector_size(VECTOR_BYTES)));
+typedef float vquad __attribute__((vector_size(16)));
 /* What a vdouble narrows to. */
 typedef float vfloat_half __attribute__((vector_size(VECTOR_BYTES / 2)));
 typedef int32_t vint_half __attribute__((vector_size(VECTOR_BYTES / 2)));
@@ -103,6 +104,18 @@ VECTOR_INLINE void vstore_int(int32_t *to, vint v)
     memcpy(to, &v, sizeof v);
 }
 
+VECTOR_INLINE vquad vload_quad(const float *from)
+{
+    vquad v;
+    memcpy(&v, from, sizeof v);
+    return v;
+}
+
+VECTOR_INLINE void vstore_quad(float *to, vquad v)
+{
+    memcpy(to, &v, sizeof v);
+}
+
 /* 0, 1, 2, ... */
 VECTOR_INLINE vint vlane_numbers(void)
 {
@@ -151,6 +164,41 @@ VECTOR_INLINE vdouble vwiden(vfloat_half x)
     return X86(cvtps_pd)(x);
 #else
     return __builtin_convertvector(x, vdouble);
+#endif
+}
+
+/* One byte into each lane. */
+VECTOR_INLINE vint vload_bytes(const uint8_t *from)
+{
+#if VECTOR_BYTES == 64
+    return (vint)_mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)from));
+#elif VECTOR_BYTES == 32
+    return (vint)_mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)from));
+#else
+    return (vint){from[0], from[1], from[2], from[3]};
+#endif
+}
+
+/* The first half of the lanes, as doubles. */
+VECTOR_INLINE vdouble vwiden_low(vfloat x)
+{
+#if VECTOR_BYTES == 64
+    return _mm512_cvtps_pd(_mm512_castps512_ps256(x));
+#elif VECTOR_BYTES == 32
+    return _mm256_cvtps_pd(_mm256_castps256_ps128(x));
+#else
+    return (vdouble){x[0], x[1]};
+#endif
+}
+
+VECTOR_INLINE vdouble vwiden_high(vfloat x)
+{
+#if VECTOR_BYTES == 64
+    return _mm512_cvtps_pd(_mm512_extractf32x8_ps(x, 1));
+#elif VECTOR_BYTES == 32
+    return _mm256_cvtps_pd(_mm256_extractf128_ps(x, 1));
+#else
+    return (vdouble){x[2], x[3]};
 #endif
 }
 
@@ -267,15 +315,44 @@ VECTOR_INLINE vfloat vrough_reciprocal(vfloat x)
 #endif
 }
 
+/* 1 / sqrt(x) to 11 bits or more. */
+VECTOR_INLINE vfloat vrough_reciprocal_root(vfloat x)
+{
+#if VECTOR_BYTES == 64
+    return _mm512_rsqrt14_ps(x);
+#elif defined(X86)
+    return X86(rsqrt_ps)(x);
+#else
+    vfloat guess = vrsqrteq_f32(x);
+    return guess * vrsqrtsq_f32(x, guess * guess);
+#endif
+}
+
 VECTOR_INLINE float vsum(vfloat x)
 {
-    typedef float quad __attribute__((vector_size(16)));
-    quad parts[LANES / 4];
+    vquad parts[LANES / 4];
     memcpy(parts, &x, sizeof x);
     FDIV_UNROLL
     for (int i = 1; i < LANES / 4; i++)
         parts[0] += parts[i];
     return (parts[0][0] + parts[0][2]) + (parts[0][1] + parts[0][3]);
+}
+
+/* The sums of four vectors, for little more than the price of one. */
+VECTOR_INLINE vquad vsum_four(const vfloat x[4])
+{
+#ifdef X86
+    vfloat ab = X86(unpacklo_ps)(x[0], x[1]) + X86(unpackhi_ps)(x[0], x[1]);
+    vfloat cd = X86(unpacklo_ps)(x[2], x[3]) + X86(unpackhi_ps)(x[2], x[3]);
+    vfloat all = X86(shuffle_ps)(ab, cd, 0x44) + X86(shuffle_ps)(ab, cd, 0xee);
+    vquad sum = {all[0], all[1], all[2], all[3]};
+    FDIV_UNROLL
+    for (int i = 4; i < LANES; i += 4)
+        sum += (vquad){all[i], all[i + 1], all[i + 2], all[i + 3]};
+    return sum;
+#else
+    return vpaddq_f32(vpaddq_f32(x[0], x[1]), vpaddq_f32(x[2], x[3]));
+#endif
 }
 
 VECTOR_INLINE double vsum_double(vdouble x)

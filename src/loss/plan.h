@@ -2,7 +2,7 @@
 #ifndef FDIV_LOSS_PLAN_H
 #define FDIV_LOSS_PLAN_H
 
-#include "fdiv_loss.h"
+#include "fdiv.h"
 #include "kernels/soft_grid.h"
 
 #ifdef __cplusplus

@@ -17,7 +17,7 @@ typedef double fdiv_option_NUMBER;
 typedef const char *fdiv_option_CHOICE;
 typedef fdiv_list fdiv_option_LIST;
 
-struct fdiv_options {
+struct fdiv_options { /* NOLINT(clang-analyzer-optin.performance.Padding): in the table's order */
 #define OPTION(name, kind, ...) fdiv_option_##kind name;
 #include "options/options.def"
 #undef OPTION

@@ -166,7 +166,7 @@ static fdiv_status choose_directions(fdiv_job *job, const fdiv_pair *scouts,
         return FDIV_OK;
     fdiv_frame chosen;
     FDIV_TRY(
-        fdiv_frame_scaled(job, scouts, options, FDIV_SCALE_REFERENCE, &chosen, &frame->set_size));
+        fdiv_frame_chosen(job, scouts, options, FDIV_SCALE_REFERENCE, &chosen, &frame->set_size));
     if (chosen.count > FDIV_MOST_PROFILE_SLICES)
         return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
                          "%zu `slices` are past a profile's limit of %d", chosen.count,

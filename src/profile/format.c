@@ -1,6 +1,5 @@
 #include "profile/format.h"
 
-#include "fdiv_profile.h"
 #include "profile/codec.h"
 
 #include <math.h>

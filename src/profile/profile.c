@@ -1,5 +1,4 @@
 /* The public functions on profiles. */
-#include "fdiv_profile.h"
 
 #include "base/numeric.h"
 

@@ -37,7 +37,7 @@ static fdiv_status copy_directions(fdiv_job *job, const fdiv_options *options, d
     return FDIV_OK;
 }
 
-fdiv_status fdiv_frame_scaled(fdiv_job *job, const fdiv_pair *pair, const fdiv_options *options,
+fdiv_status fdiv_frame_chosen(fdiv_job *job, const fdiv_pair *pair, const fdiv_options *options,
                               fdiv_scaling scaling, fdiv_frame *frame, size_t *set_size)
 {
     const size_t usual_slices = 128, most_numbers = (size_t)1 << 27;

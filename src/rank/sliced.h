@@ -6,9 +6,8 @@
 #include "rank/summary.h"
 
 /* The frame that `directions` and `slices` ask for. `set_size` is as for fdiv_summary_end. */
-#define fdiv_frame_chosen(job, pair, options, ...)                                                 \
-    fdiv_frame_scaled(job, pair, options, FDIV_SCALE_ROBUST, __VA_ARGS__)
-fdiv_status fdiv_frame_scaled(fdiv_job *job, const fdiv_pair *pair, const fdiv_options *options,
+
+fdiv_status fdiv_frame_chosen(fdiv_job *job, const fdiv_pair *pair, const fdiv_options *options,
                               fdiv_scaling scaling, fdiv_frame *frame, size_t *set_size);
 
 fdiv_status fdiv_summarise_slices(fdiv_job *job, const fdiv_rank_settings *settings,

@@ -5,6 +5,7 @@
 #include "render/writer.h"
 #include "result/result.h"
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): these declare their first argument */
 #define FDIV_EACH(item, parent)                                                                    \
     for (const fdiv_result *item = fdiv_result_first(parent); item; item = fdiv_result_next(item))
 
@@ -13,6 +14,8 @@
     for (const fdiv_result *record = fdiv_result_get(result, "value") ? (result)                   \
                                                                       : fdiv_result_first(result); \
          record; record = (record) == (result) ? NULL : fdiv_result_next(record))
+
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Item 0 or 1 of a list with one for each side, or for each end. */
 static inline const fdiv_result *fdiv_get_either(const fdiv_result *record, const char *name,
@@ -25,10 +28,8 @@ static inline const fdiv_result *fdiv_get_either(const fdiv_result *record, cons
 void fdiv_write_json(fdiv_writer *out, const fdiv_result *field, bool json5);
 
 typedef void fdiv_renderer(fdiv_writer *out, const fdiv_result *result);
-__attribute__((weak)) fdiv_renderer fdiv_write_estimate, fdiv_write_test, fdiv_write_report,
+fdiv_renderer fdiv_write_profile, fdiv_write_estimate, fdiv_write_test, fdiv_write_report,
     fdiv_write_report_page, fdiv_write_transport, fdiv_write_flow;
-
-fdiv_renderer fdiv_write_profile;
 
 /* Users' text for a terminal: control characters are spelt out. */
 void fdiv_write_plain(fdiv_writer *out, const char *text);

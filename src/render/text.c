@@ -90,15 +90,15 @@ static void write_figures(fdiv_writer *out, const fdiv_result *record)
     fdiv_write(out, "\n");
 }
 
-static void write_rank_bounds(fdiv_writer *out, const fdiv_result *record)
+static void write_bounds(fdiv_writer *out, const fdiv_result *record)
 {
     const fdiv_result *bounds = fdiv_result_get(record, "bounds");
-    if (fdiv_result_get(bounds, "lipschitz"))
-        fdiv_writef(out,
-                    "           plugin %.4g: mean error at most %.3g, deviation at most %.3g%s\n",
-                    fdiv_get_number(record, "plugin"), fdiv_get_number(bounds, "mean_error"),
-                    fdiv_get_number(bounds, "deviation"),
-                    fdiv_get_number(bounds, "vacuous") == 1 ? " (vacuous)" : "");
+    if (!fdiv_result_first(bounds))
+        return;
+    fdiv_writef(out, "           %s: mean at most %.3g, deviation at most %.3g%s\n",
+                fdiv_result_get(record, "plugin") ? "the plugin's error" : "estimation error",
+                fdiv_get_number(bounds, "mean_error"), fdiv_get_number(bounds, "deviation"),
+                fdiv_get_number(bounds, "vacuous") == 1 ? " (vacuous)" : "");
 }
 
 void fdiv_write_estimate(fdiv_writer *out, const fdiv_result *result)
@@ -106,9 +106,11 @@ void fdiv_write_estimate(fdiv_writer *out, const fdiv_result *result)
     const fdiv_result *last = NULL;
     FDIV_EACH_ESTIMATE (record, result) {
         write_figures(out, last = record);
-        write_rank_bounds(out, record);
+        write_bounds(out, record);
     }
     fdiv_writef(out, "estimand   %s\n", fdiv_get_text(last, "estimand"));
+    if (fdiv_get_text(last, "rate"))
+        fdiv_writef(out, "rate       %s\n", fdiv_get_text(last, "rate"));
     fdiv_write_pair(out, last);
     FDIV_EACH_ESTIMATE (record, result)
         fdiv_write_curve_table(out, record);

@@ -1,5 +1,4 @@
 /* The report: a verdict for the table, then its columns, its pairs of columns and its rows. */
-#include "fdiv_test.h"
 
 #include "base/numeric.h"
 #include "profile/compare.h"

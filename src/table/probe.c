@@ -3,7 +3,6 @@
 #include "base/numeric.h"
 #include "base/random.h"
 #include "base/sort.h"
-#include "fdiv_profile.h"
 
 fdiv_status fdiv_probe_rows(fdiv_job *job, size_t rows, size_t most, uint32_t **picks,
                             size_t *count)

@@ -3,7 +3,6 @@
 #define FDIV_TABLE_SAMPLE_H
 
 #include "base/arena.h"
-#include "fdiv_profile.h"
 #include "table/values.h"
 
 typedef struct {

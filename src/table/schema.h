@@ -22,7 +22,6 @@ fdiv_status fdiv_schema_copy(fdiv_job *job, const fdiv_pair *pair, const fdiv_op
  * `unseen`, if not NULL, gets each column's unseen labels and their counts. */
 fdiv_status fdiv_schema_read(fdiv_job *job, const fdiv_schema *schema, const fdiv_sample *sample,
                              const char *label, fdiv_table *table, fdiv_column *unseen);
-#define fdiv_schema_apply(...) fdiv_schema_read(__VA_ARGS__, NULL)
 
 bool fdiv_schema_goes_by_name(const fdiv_schema *schema, const fdiv_sample *sample);
 

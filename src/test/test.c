@@ -1,8 +1,6 @@
-#include "fdiv_test.h"
-
+#include "test/test.h"
 #include "profile/compare.h"
 #include "test/counts.h"
-#include "test/test.h"
 
 typedef struct {
     const fdiv_sample *p, *q;

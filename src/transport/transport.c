@@ -1,5 +1,4 @@
 /* Rank-proximal transport as a job: the steps, what is seen of them, and the result. */
-#include "fdiv_loss.h"
 
 #include "base/numeric.h"
 #include "base/random.h"

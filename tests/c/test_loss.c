@@ -1,8 +1,6 @@
 /* The loss on every instruction set, against its N x M formula in plain doubles. */
 #include "support.h"
 
-#include "fdiv_loss.h"
-
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,6 +1,5 @@
 #include "support.h"
 
-#include "fdiv_test.h"
 #include "kernels/evidence.h"
 #include "kernels/places.h"
 #include "rank/bernstein.h"

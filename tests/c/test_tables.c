@@ -164,10 +164,10 @@ TEST(a_schema_outlives_its_pair_and_reads_new_rows)
 
     assert_false(fdiv_sample_add_cells(fresh, "colour", FDIV_INFERRED, colours,
                                        WORDS("green\0 red \0blue"), NULL));
-    assert_int_equal(fdiv_schema_apply(&job, &schema, fresh, "x", &table), FDIV_BAD_INPUT);
+    assert_int_equal(fdiv_schema_read(&job, &schema, fresh, "x", &table, NULL), FDIV_BAD_INPUT);
     assert_string_equal(job.error->message, "x lacks the column 'size'");
     assert_false(fdiv_sample_add_cells(fresh, "size", FDIV_INFERRED, sizes, NULL, 0, NULL));
-    assert_false(fdiv_schema_apply(&job, &schema, fresh, "x", &table));
+    assert_false(fdiv_schema_read(&job, &schema, fresh, "x", &table, NULL));
     assert_true(isnan(fdiv_value(table.values[0], 1)) && isnan(fdiv_value(table.values[1], 0)));
     assert_close(fdiv_value(table.values[0], 2), 3.5, 0);
     assert_string_equal(schema.columns[1].labels[(size_t)fdiv_value(table.values[1], 1)], "red");

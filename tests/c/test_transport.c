@@ -1,7 +1,6 @@
 /* Transport's kernels on every instruction set, and the job through the C interface. */
 #include "support.h"
 
-#include "fdiv_loss.h"
 #include "kernels/flow.h"
 
 enum { most_rows = 4096, cells = 64 };

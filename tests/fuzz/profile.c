@@ -2,8 +2,6 @@
  * whatever opens. */
 #include "input.h"
 
-#include "fdiv_profile.h"
-#include "fdiv_test.h"
 #include "profile/codec.h"
 
 #include <stdlib.h>

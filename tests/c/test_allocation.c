@@ -1,0 +1,204 @@
+/* Fails each allocation of each job in turn: every failure must be a clear error, and leak nothing.
+ * The linker sends the library's calls to the allocator here. */
+#include "support.h"
+
+#include <string.h>
+
+static atomic_long until_failure = -1, live;
+
+void *__real_calloc(size_t count, size_t size);
+void *__real_realloc(void *memory, size_t size);
+void __real_free(void *memory);
+void *__wrap_malloc(size_t size);
+void *__wrap_calloc(size_t count, size_t size);
+void *__wrap_realloc(void *memory, size_t size);
+void __wrap_free(void *memory);
+
+void *__wrap_realloc(void *memory, size_t size)
+{
+    if (until_failure-- == 0)
+        return NULL;
+    live += !memory;
+    return __real_realloc(memory, size);
+}
+
+void *__wrap_malloc(size_t size)
+{
+    return __wrap_realloc(NULL, size);
+}
+
+void *__wrap_calloc(size_t count, size_t size)
+{
+    if (until_failure-- == 0)
+        return NULL;
+    live++;
+    return __real_calloc(count, size);
+}
+
+void __wrap_free(void *memory)
+{
+    live -= memory != NULL;
+    __real_free(memory);
+}
+
+#ifdef __SANITIZE_ADDRESS__
+enum { stride = 11 }; /* the plain build tries every one, and counts leaks by itself */
+#else
+enum { stride = 1 };
+#endif
+
+enum { rows = 30, width = 2 };
+
+/* All that a job is given or makes, so that one place frees it. */
+typedef struct {
+    double numbers[2][rows][width], kinds[2][rows];
+    fdiv_sample *samples[2], *profiles[3];
+    fdiv_options *options;
+    fdiv_ratio *ratio;
+    fdiv_result *result;
+    char *text;
+    fdiv_error error;
+} scene;
+
+typedef struct {
+    fdiv_status (*run)(scene *it);
+    bool has_categories;
+    const char *options[8];
+} job_case;
+
+static fdiv_status estimate(scene *it)
+{
+    return fdiv_estimate(it->samples[0], it->samples[1], it->options, &it->result, &it->error);
+}
+
+static fdiv_status test(scene *it)
+{
+    return fdiv_test(it->samples[0], it->samples[1], it->options, &it->result, &it->error);
+}
+
+static fdiv_status report(scene *it)
+{
+    return fdiv_report(it->samples[0], it->samples[1], it->options, &it->result, &it->error);
+}
+
+static fdiv_status information(scene *it)
+{
+    return fdiv_mutual_information(it->samples[0], it->samples[1], it->options, &it->result,
+                                   &it->error);
+}
+
+static fdiv_status ratio(scene *it)
+{
+    FDIV_TRY(fdiv_density_ratio(it->samples[0], it->samples[1], &it->ratio, it->options,
+                                &it->result, &it->error));
+    return fdiv_ratio_log(it->ratio, it->samples[0], (double[rows]){0}, it->options, &it->error);
+}
+
+static fdiv_status loss(scene *it)
+{
+    double value = 0, gradient[rows][width];
+    return fdiv_loss(&(fdiv_batches){FDIV_FLOAT64, width, rows, rows, it->numbers[0],
+                                     it->numbers[1], &value, gradient, NULL, 0},
+                     it->options, &it->error);
+}
+
+static fdiv_status transport(scene *it)
+{
+    return fdiv_transport(it->samples[0], it->samples[1], it->options, NULL, &it->result,
+                          &it->error);
+}
+
+static fdiv_status profile(scene *it)
+{
+    fdiv_sample **made = it->profiles;
+    size_t size = 0;
+    FDIV_TRY(fdiv_profile_start(it->samples[1], NULL, it->options, &made[0], &it->error));
+    FDIV_TRY(fdiv_profile_add(made[0], it->samples[1], NULL, &made[1], &it->error));
+    FDIV_TRY(fdiv_profile_store(made[1], &it->text, &size, &it->error));
+    FDIV_TRY(fdiv_profile_load(it->text, size, "stored", &made[2], &it->error));
+    return fdiv_report(it->samples[0], made[2], NULL, &it->result, &it->error);
+}
+
+static fdiv_status play(const job_case *job, scene *it)
+{
+    it->options = fdiv_options_new();
+    for (int side = 0; side < 2; side++)
+        it->samples[side] = fdiv_sample_new(rows, "sample");
+    if (!it->options || !it->samples[0] || !it->samples[1])
+        return FDIV_FAIL(&it->error, FDIV_NO_MEMORY, "out of memory");
+    for (const char *const *option = job->options; *option; option += 2)
+        FDIV_TRY(fdiv_options_set(it->options, option[0], option[1], &it->error));
+    for (int side = 0; side < 2; side++) {
+        FDIV_TRY(fdiv_sample_add_matrix(it->samples[side], FDIV_FLOAT64, it->numbers[side], width,
+                                        sizeof it->numbers[side][0], sizeof(double), &it->error));
+        if (job->has_categories)
+            FDIV_TRY(fdiv_sample_add_cells(it->samples[side], NULL, FDIV_INFERRED, it->kinds[side],
+                                           "a\0b\0c", 6, &it->error));
+    }
+    FDIV_TRY(job->run(it));
+    for (fdiv_form form = FDIV_AS_TEXT; it->result && form <= FDIV_AS_SVG; form++) {
+        fdiv_text_free(it->text);
+        if (!(it->text = fdiv_render(it->result, form)))
+            return FDIV_FAIL(&it->error, FDIV_NO_MEMORY, "out of memory");
+    }
+    return FDIV_OK;
+}
+
+static void fail_each_allocation(void **state)
+{
+    scene start = {0};
+    fdiv_random random = fdiv_random_stream(1, "test", 0);
+    for (uint32_t side = 0; side < 2; side++)
+        for (uint32_t i = 0; i < rows; i++) {
+            start.kinds[side][i] =
+                i == 3 ? NAN : fdiv_word((uint32_t)fdiv_random_below(&random, 3 - side));
+            for (int j = 0; j < width; j++)
+                start.numbers[side][i][j] = fdiv_random_normal(&random) + 2 * side;
+        }
+    for (long turn = 0;; turn += stride) {
+        scene it = start;
+        until_failure = turn;
+        fdiv_status status = play(*state, &it);
+        bool has_failed = atomic_exchange(&until_failure, -1) < 0;
+        for (int i = 0; i < 5; i++)
+            fdiv_sample_free(i < 2 ? it.samples[i] : it.profiles[i - 2]);
+        fdiv_options_free(it.options);
+        fdiv_ratio_free(it.ratio);
+        fdiv_result_free(it.result);
+        fdiv_text_free(it.text);
+        if (live != 0 || status != (has_failed ? FDIV_NO_MEMORY : FDIV_OK) ||
+            (has_failed && !strstr(it.error.message, "memory")))
+            fail_msg("allocation %ld: status %d, '%s', %ld leaked", turn, status, it.error.message,
+                     (long)atomic_exchange(&live, 0));
+        if (!has_failed)
+            return;
+    }
+}
+
+#define CASE(name, ...)                                                                            \
+    {                                                                                              \
+        name, fail_each_allocation, NULL, NULL, &(job_case)                                        \
+        {                                                                                          \
+            __VA_ARGS__                                                                            \
+        }                                                                                          \
+    }
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        CASE("rank", estimate, false,
+             {"method", "rank", "columns", "0", "divergence", "js,jeffreys"}),
+        CASE("frequencies", estimate, true, {"method", "rank", "columns", "2"}),
+        CASE("sliced", estimate, true, {"method", "sliced", "slices", "4", "curve", "true"}),
+        CASE("exact", estimate, false, {"method", "sliced", "slices", "2", "exact", "true"}),
+        CASE("neural", estimate, true, {"method", "neural", "epochs", "2"}),
+        CASE("auto and its ratio", ratio, true, {NULL}),
+        CASE("information", information, false, {NULL}),
+        CASE("plain test", test, false, {"method", "sliced", "slices", "2", "permutations", "19"}),
+        CASE("report", report, true, {"permutations", "39"}),
+        CASE("loss", loss, false, {"slices", "2"}),
+        CASE("transport", transport, false, {"steps", "2"}),
+        CASE("profile", profile, true, {"slices", "2"}),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

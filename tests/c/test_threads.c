@@ -1,0 +1,106 @@
+/* Whole jobs on several threads, and several at once on the same samples. This is what gives
+ * ThreadSanitizer something to see. */
+#include "support.h"
+
+#include <pthread.h>
+#include <string.h>
+
+enum { rows = 4000, width = 4 };
+
+typedef fdiv_status two_sample_job(const fdiv_sample *, const fdiv_sample *, const fdiv_options *,
+                                   fdiv_result **, fdiv_error *);
+
+typedef struct {
+    two_sample_job *job;
+    const char *options[8];
+} job_case;
+
+typedef struct {
+    const job_case *asked;
+    fdiv_sample **samples;
+    const char *threads;
+    char *json;
+} caller;
+
+static fdiv_status on_a_profile(const fdiv_sample *p, const fdiv_sample *q,
+                                const fdiv_options *options, fdiv_result **result,
+                                fdiv_error *error)
+{
+    fdiv_sample *empty = NULL, *full = NULL;
+    fdiv_status status = fdiv_profile_start(q, NULL, options, &empty, error);
+    if (status == FDIV_OK &&
+        (status = fdiv_profile_add(empty, q, options, &full, error)) == FDIV_OK)
+        status = fdiv_estimate(p, full, options, result, error);
+    fdiv_sample_free(empty);
+    fdiv_sample_free(full);
+    return status;
+}
+
+static fdiv_status transport(const fdiv_sample *p, const fdiv_sample *q,
+                             const fdiv_options *options, fdiv_result **result, fdiv_error *error)
+{
+    return fdiv_transport(p, q, options, NULL, result, error);
+}
+
+static void *call(void *context)
+{
+    caller *self = context;
+    fdiv_options *options = fdiv_options_new();
+    fdiv_result *result = NULL;
+    fdiv_status status = fdiv_options_set(options, "threads", self->threads, NULL);
+    for (const char *const *option = self->asked->options; status == FDIV_OK && *option;
+         option += 2)
+        status = fdiv_options_set(options, option[0], option[1], NULL);
+    if (status == FDIV_OK &&
+        self->asked->job(self->samples[0], self->samples[1], options, &result, NULL) == FDIV_OK)
+        self->json = fdiv_render(result, FDIV_AS_JSON5);
+    fdiv_result_free(result);
+    fdiv_options_free(options);
+    return NULL;
+}
+
+static void threads_change_nothing(void **state)
+{
+    static float numbers[2][rows][width];
+    fdiv_sample *samples[2];
+    fdiv_random random = fdiv_random_stream(1, "test", 0);
+    for (int side = 0; side < 2; side++) {
+        for (int i = 0; i < rows * width; i++)
+            numbers[side][i / width][i % width] = (float)(fdiv_random_normal(&random) + 0.3 * side);
+        samples[side] = fdiv_sample_new(rows, NULL);
+        assert_int_equal(fdiv_sample_add_matrix(samples[side], FDIV_FLOAT32, numbers[side], width,
+                                                sizeof numbers[side][0], sizeof(float), NULL),
+                         FDIV_OK);
+    }
+    caller one = {*state, samples, "1", NULL}, three = {*state, samples, "3", NULL};
+    pthread_t other;
+    assert_int_equal(pthread_create(&other, NULL, call, &one), 0);
+    call(&three);
+    pthread_join(other, NULL);
+    assert_true(one.json && three.json && strcmp(one.json, three.json) == 0);
+    fdiv_text_free(one.json);
+    fdiv_text_free(three.json);
+    fdiv_sample_free(samples[0]);
+    fdiv_sample_free(samples[1]);
+}
+
+#define CASE(name, ...)                                                                            \
+    {                                                                                              \
+        name, threads_change_nothing, NULL, NULL, &(job_case)                                      \
+        {                                                                                          \
+            __VA_ARGS__                                                                            \
+        }                                                                                          \
+    }
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        CASE("sliced", fdiv_estimate, {"method", "sliced"}),
+        CASE("exact", fdiv_estimate, {"method", "sliced", "exact", "true", "slices", "8"}),
+        CASE("neural", fdiv_estimate, {"method", "neural", "epochs", "4", "batch", "4000"}),
+        CASE("report, with auto and the test", fdiv_report, {"permutations", "99"}),
+        CASE("profile", on_a_profile, {"method", "sliced", "slices", "32"}),
+        CASE("transport", transport, {"steps", "3", "slices", "40"}),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
