@@ -99,6 +99,9 @@ static void write_bounds(fdiv_writer *out, const fdiv_result *record)
                 fdiv_result_get(record, "plugin") ? "the plugin's error" : "estimation error",
                 fdiv_get_number(bounds, "mean_error"), fdiv_get_number(bounds, "deviation"),
                 fdiv_get_number(bounds, "vacuous") == 1 ? " (vacuous)" : "");
+    const char *rate = fdiv_get_text(fdiv_result_get(record, "rate"), "formula");
+    if (rate)
+        fdiv_writef(out, "           the theorem's rate, up to an unknown constant: %s\n", rate);
 }
 
 void fdiv_write_estimate(fdiv_writer *out, const fdiv_result *result)
@@ -109,8 +112,6 @@ void fdiv_write_estimate(fdiv_writer *out, const fdiv_result *result)
         write_bounds(out, record);
     }
     fdiv_writef(out, "estimand   %s\n", fdiv_get_text(last, "estimand"));
-    if (fdiv_get_text(last, "rate"))
-        fdiv_writef(out, "rate       %s\n", fdiv_get_text(last, "rate"));
     fdiv_write_pair(out, last);
     FDIV_EACH_ESTIMATE (record, result)
         fdiv_write_curve_table(out, record);
