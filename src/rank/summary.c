@@ -89,7 +89,8 @@ static fdiv_status choose_order(fdiv_job *job, fdiv_tally *tally, size_t largest
 {
     double to_match = -INFINITY;
     size_t *chosen = &tally->recipe.order;
-    *chosen = largest = largest_order(tally->recipe.rows, largest);
+    *chosen = largest =
+        fdiv_max(largest_order(tally->recipe.rows, largest), fdiv_min(largest, usual_order));
     for (size_t order = largest; largest > usual_order && order >= usual_order;
          order /= order_step) {
         fdiv_tally trial;

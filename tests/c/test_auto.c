@@ -2,7 +2,6 @@
 
 #include "estimate/bound.h"
 #include "estimate/joint.h"
-#include "fdiv_ratio.h"
 
 enum { MOST_ROWS = 1000, MOST_WIDTH = 20 };
 
