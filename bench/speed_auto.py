@@ -1,7 +1,7 @@
-"""The default estimate beside five-fold HistGradientBoostingClassifier, both on one thread.
+"""The default estimate beside five-fold HistGradientBoostingClassifier, on the same threads.
 
-`--large` adds a million rows of 20 columns and 20,000 rows of 768, which take the peer minutes.
-Times are of the processor, so other work on the machine hardly moves them.
+`--large` times a million rows of 20 columns and 20,000 rows of 768 instead; there the peer runs one
+of its five equal folds, and its time is multiplied by five. `--memory` measures fdiv's on those.
 """
 
 import resource
@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -16,32 +17,30 @@ import fdiv
 from timing import compare, row, speed_table, table
 
 LARGE = [(1_000_000, 20), (20_000, 768)]
-PEER = "boosted trees, five folds"
+PEER = "boosted trees"
+Pair = tuple[np.ndarray, np.ndarray]
 
 
-def boost(p: np.ndarray, q: np.ndarray) -> None:
+def boost(p: np.ndarray, q: np.ndarray, threads: int, folds: int = 5) -> None:
     from sklearn.ensemble import HistGradientBoostingClassifier
-    from sklearn.model_selection import cross_val_predict
     from threadpoolctl import threadpool_limits
 
-    in_p = np.arange(len(p) + len(q)) < len(p)
-    with threadpool_limits(1):
-        trees = HistGradientBoostingClassifier(random_state=0)
-        cross_val_predict(trees, np.concatenate([p, q]), in_p, cv=5, method="decision_function")
+    rows = np.concatenate([p, q])
+    in_p, fold_of_row = np.arange(len(rows)) < len(p), np.arange(len(rows)) % 5
+    with threadpool_limits(threads):
+        for held in (fold_of_row == fold for fold in range(folds)):
+            trees = HistGradientBoostingClassifier(random_state=0).fit(rows[~held], in_p[~held])
+            trees.decision_function(rows[held])
 
 
-def estimate(p: np.ndarray, q: np.ndarray) -> None:
-    fdiv.estimate(p, q, threads=1)
-
-
-def seconds(work: Callable[..., None], pairs: list[tuple[np.ndarray, np.ndarray]]) -> float:
-    start = time.process_time()
+def seconds(work: Callable[..., object], pairs: list[Pair], threads: int) -> float:
+    start = time.perf_counter()
     for p, q in pairs:
-        work(p, q)
-    return time.process_time() - start
+        work(p, q, threads=threads)
+    return time.perf_counter() - start
 
 
-def large_pair(rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
+def large_pair(rows: int, columns: int) -> Pair:
     """A shift, a change of spread and a curved dependence, so that every learner has work."""
     rng = np.random.default_rng(0)
     p, q = (rng.standard_normal((rows, columns), np.float32) for _ in range(2))
@@ -51,30 +50,28 @@ def large_pair(rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
     return p, q
 
 
-def peak_megabytes(rows: int, columns: int) -> float:
-    """Of a whole Python process, with the input, on all processors."""
-    command = [sys.executable, __file__, "--peak", str(rows), str(columns)]
-    return float(subprocess.run(command, check=True, capture_output=True).stdout)
-
-
-def main() -> None:
-    large = LARGE if "--large" in sys.argv else []
-    peaks = [peak_megabytes(*shape) for shape in large]  # first: a child inherits our own peak
+def time_zoo() -> None:
     from zoo import TASKS
 
-    boost(*large_pair(50, 8))
-    speed_table()
-    for rows in (200, 1000, 10_000):
+    for rows, threads in [(200, 1), (1000, 1), (10_000, 1), (10_000, 2)]:
         pairs = [task.sample(rows, 0) for task in TASKS.values()]
-        work = f"the zoo's {len(pairs)} pairs, {rows:,} rows a side"
-        compare(work, seconds(estimate, pairs), PEER, seconds(boost, pairs), 2)
-    for rows, columns in large:
+        ours, theirs = (seconds(work, pairs, threads) for work in (fdiv.estimate, boost))
+        compare(f"the zoo, {rows:,} rows a side, threads={threads}", ours, PEER, theirs, 2)
+
+
+def time_large() -> None:
+    for rows, columns in LARGE:
         pairs = [large_pair(rows, columns)]
-        work = f"{rows:,} rows a side, {columns} columns"
-        compare(work, seconds(estimate, pairs), PEER, seconds(boost, pairs), 2)
-    if large:
-        table("float32 rows a side", "columns", "input", "peak memory", "limit")
-    for (rows, columns), peak in zip(large, peaks, strict=True):
+        ours, fold = (seconds(work, pairs, 2) for work in (fdiv.estimate, partial(boost, folds=1)))
+        compare(f"{rows:,} rows a side, {columns} columns, threads=2", ours, PEER, 5 * fold, 2)
+
+
+def measure_memory() -> None:
+    """Of a whole Python process, input included."""
+    table("float32 rows a side", "columns", "input", "peak memory", "limit")
+    for rows, columns in LARGE:
+        command = [sys.executable, __file__, "--peak", str(rows), str(columns)]
+        peak = float(subprocess.run(command, check=True, capture_output=True).stdout)
         given = 2 * rows * columns * 4 / 1e6
         row([f"{rows:,}", str(columns), *(f"{x:.0f} MB" for x in (given, peak, 3 * given + 100))])
 
@@ -83,5 +80,9 @@ if __name__ == "__main__":
     if "--peak" in sys.argv:
         fdiv.estimate(*large_pair(*map(int, sys.argv[2:])))
         print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6)
+    elif "--memory" in sys.argv:
+        measure_memory()
     else:
-        main()
+        boost(*large_pair(50, 8), threads=1)  # the imports
+        speed_table()
+        time_large() if "--large" in sys.argv else time_zoo()

@@ -84,7 +84,7 @@ static void descend(const fdiv_scores *scores, const double *variances, fdiv_lin
 
 void fdiv_link_fit(const fdiv_scores *scores, double evidence, bool is_flexible, fdiv_link *link)
 {
-    const double even_evidence = 2.5, past_the_rows = 4;
+    const double even_evidence = 2.2, past_the_rows = 4;
     double bending = is_flexible ? 0.03 : 0.001;
     memcpy(link->coefficients, unchanged, sizeof unchanged);
     descend(scores, (double[]){100, 0.5, bending, bending}, link);

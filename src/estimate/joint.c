@@ -17,16 +17,16 @@ static double rows_beyond(const fdiv_scores *scores, int side, double others)
     return rows;
 }
 
-/* Either much of the side lies past the other's last rows, or the other ends at a cliff: in any
- * tail that thins out smoothly, few rows lie past the last ones, compared with those just before.
- */
+/* The sides barely overlap, or else the other ends at a cliff: in a tail that thins out smoothly,
+ * few rows lie past the other's last ones, compared with those just before. */
 static bool reaches_beyond(const fdiv_scores *scores, int side)
 {
-    double dependence = scores->plan->dependence, rows = scores->rows[side];
-    double by_chance = fmax(rows / scores->rows[!side], 1) * dependence;
+    double rows = scores->rows[side], others = scores->rows[!side];
+    double by_chance = fmax(rows / others, 1) * scores->plan->dependence;
     double past_all = rows_beyond(scores, side, 0), past_most = rows_beyond(scores, side, 2);
     double just_before = rows_beyond(scores, side, 14) - past_most;
     return (past_all > 0.25 * rows && past_all > 3 * by_chance) ||
+           (others >= 100 && rows_beyond(scores, side, others / 100) > 0.9 * rows) ||
            past_most > 3 * just_before + 15 * by_chance;
 }
 
@@ -93,12 +93,13 @@ static fdiv_status measure_dependence(fdiv_job *job, fdiv_joint *joint)
 
 static void calibrate(fdiv_joint *joint)
 {
-    const fdiv_panel *folds = &joint->ensemble.folds;
+    const double clear_share = 0.03, clear_gain = 3;
+    const double *gains = joint->ensemble.folds.gains;
     const fdiv_scores *all = &joint->all;
-    for (size_t l = 0; l < FDIV_LEARNERS; l++)
-        joint->is_flexible |= fdiv_learners[l]->is_flexible && folds->stack.weights[l] > 0;
-    joint->evidence = (folds->blind_loss - folds->stack.loss) / joint->plan.dependence;
-    fdiv_link_fit(all, joint->evidence, joint->is_flexible, &joint->link);
+    joint->evidence = (gains[0] + gains[1]) / joint->plan.dependence;
+    joint->flexibility =
+        fmin(gains[1] / joint->plan.dependence / (clear_share * joint->evidence + clear_gain), 1);
+    fdiv_link_fit(all, joint->evidence, gains[1] > 0, &joint->link);
     for (size_t cell = 0; cell < FDIV_SCORE_CELLS; cell++)
         joint->size += fdiv_link_apply(&joint->link, fdiv_cell_score(cell)) / 2 *
                        (all->counts.on[FDIV_P][cell] / all->rows[FDIV_P] -
@@ -122,8 +123,10 @@ fdiv_status fdiv_joint_fit_plan(fdiv_job *job, const fdiv_plan *plan, fdiv_joint
     calibrate(it);
     measure_gain(&held_out, it);
     it->is_separated = is_separated(&it->all);
-    for (int side = 0; side < FDIV_SIDES; side++)
+    for (int side = 0; side < FDIV_SIDES; side++) {
         it->reaches_beyond[side] = it->is_separated || reaches_beyond(&it->all, side);
+        it->share_beyond[side] = rows_beyond(&it->all, side, 0) / it->all.rows[side];
+    }
     return FDIV_OK;
 }
 

@@ -18,9 +18,10 @@ typedef struct {
     double evidence;         /* for any difference, as a log likelihood ratio */
     double size;             /* of the difference that the critic sees: the mean of kl both ways */
     double gain, gain_error; /* in nats of kl, from half of the training rows to all */
-    bool is_flexible;        /* a flexible learner has weight */
+    double flexibility;      /* from 0 to 1: how clearly the ratio needed flexible learners */
     bool is_separated;       /* the scores sort every row by its side */
     bool reaches_beyond[FDIV_SIDES]; /* this side has mass where the other may have none */
+    double share_beyond[FDIV_SIDES]; /* of its rows, past every row of the other side */
 } fdiv_joint;
 
 /* The fit lives in the job's arena, and borrows the pair. */

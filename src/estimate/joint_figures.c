@@ -37,15 +37,16 @@ static bool is_open(const reckoning *at, int side)
     return is_unbounded(at->divergence, side) && at->joint->reaches_beyond[side];
 }
 
-/* M rows of Q can vouch for no ratio much above M. `margin` says how far past that to go, in nats,
- * on a side that may be infinite. */
-static void set_ratios(reckoning *at, double margin)
+/* M rows of Q can vouch for no ratio much above M. On a side that may be infinite, the critic's
+ * word is taken a little past that while few rows rest on it, and never if `is_wary`. */
+static void set_ratios(reckoning *at, bool is_wary)
 {
     const fdiv_joint *joint = at->joint;
     const fdiv_scores *all = &joint->all;
     double limits[FDIV_SIDES];
     for (int side = 0; side < FDIV_SIDES; side++) {
         double vouched = log(all->rows[!side] / joint->plan.dependence + 1);
+        double margin = is_wary ? -1 : 2 - 2.5 * joint->share_beyond[side];
         limits[side] = is_open(at, side)     ? fmax(vouched + margin, 0.5)
                        : joint->is_separated ? 30
                                              : joint->link.limits[side];
@@ -129,40 +130,53 @@ static fdiv_status sampling_margin(fdiv_job *job, reckoning *at, double value, d
     return FDIV_OK;
 }
 
-/* The most kl that the critic may have missed. A difference of size S that is spread over k
- * features shows, out of fold, only the share S / (S + 5 k noise / 8) of it. Further doublings of
- * the rows would together gain somewhat more than the last one did; and flexible learners, which
- * near the truth slowly, fall short by a few per cent beyond that. */
+/* A ratio with no simple form is learnt at about the rate of the root of the rows, with a shortfall
+ * that one doubling hardly shows. Its multiples below are set from pairs with known divergences. */
+static double slow_shortfall(const fdiv_joint *joint)
+{
+    double rows = fmin(fmin(joint->all.rows[FDIV_P], joint->all.rows[FDIV_Q]), 1e5);
+    return joint->size * sqrt(joint->plan.dependence / rows);
+}
+
+/* The kl that the critic has likely missed: if that halves as the rows double, the last gain. */
+static double shortfall(const fdiv_joint *joint)
+{
+    return fmin(fmax(joint->gain, 0) + 2 * joint->flexibility * slow_shortfall(joint),
+                joint->size / 2);
+}
+
+/* The most that it may have missed. A difference of size S that is spread over k features shows,
+ * out of fold, only the share S / (S + 5 k noise / 8) of it. */
 static double room_above(const fdiv_joint *joint, double confidence)
 {
-    const double further_doublings = 1.5, flexible_shortfall = 0.07, most = 20;
-    double z = fdiv_normal_quantile((1 + confidence) / 2);
-    double noise = joint->plan.dependence / (joint->link.information + 0.5), faint = z * z * noise;
-    double hidden = 0.625 * noise * (double)joint->ensemble.features.layout.radii.first;
-    double seen = joint->size + faint, spread = (sqrt(seen * (seen + 4 * hidden)) - seen) / 2;
-    double unlearnt = further_doublings * fmax(joint->gain + z * joint->gain_error / 2, 0);
-    return fmin(faint + spread + unlearnt + joint->is_flexible * flexible_shortfall * joint->size,
-                most);
+    const double further_doublings = 1.5, most = 20;
+    double noise = joint->plan.dependence / (joint->link.information + 0.5); /* 1/N + 1/M near 0 */
+    double features = (double)joint->ensemble.features.layout.radii.first;
+    double z = fdiv_normal_quantile((1 + confidence) / 2), faint = z * z * noise;
+    double seen = joint->size + faint, hidden = 0.625 * noise * features;
+    double spread = (sqrt(seen * (seen + 4 * hidden)) - seen) / 2;
+    double unlearnt = further_doublings * fmax(joint->gain + z * joint->gain_error / 2, 0) +
+                      z * ((features > 1) + 4 * joint->flexibility) * slow_shortfall(joint);
+    return fmin(faint + spread + unlearnt, most);
 }
 
 /* Every divergence is 0 if any is, so all take their cue from one likelihood ratio. */
 static bool shows_difference(const fdiv_joint *joint, double confidence)
 {
-    const double for_choosing_learners = 2;
-    return joint->is_separated || joint->evidence > for_choosing_learners - log1p(-confidence);
+    const double for_fitting = 2;
+    return joint->is_separated || joint->evidence > for_fitting - log1p(-confidence);
 }
 
-/* A critic's shortfall about halves as its rows double, so it is taken to equal the last gain. */
 static fdiv_status reckon(fdiv_job *job, reckoning *at, double confidence, fdiv_figures *figures)
 {
     const fdiv_joint *joint = at->joint;
-    double shortfall = fdiv_clamp(joint->gain, 0, joint->size / 2), margin = 0;
-    set_ratios(at, -1);
+    double margin = 0;
+    set_ratios(at, true);
     FDIV_TRY(mean_of_f(job, at, 0, &figures->low));
     FDIV_TRY(sampling_margin(job, at, figures->low, confidence, &margin));
     figures->low = shows_difference(joint, confidence) ? figures->low - margin : 0;
-    set_ratios(at, 2);
-    FDIV_TRY(mean_of_f(job, at, shortfall, &figures->value));
+    set_ratios(at, false);
+    FDIV_TRY(mean_of_f(job, at, shortfall(joint), &figures->value));
     FDIV_TRY(mean_of_f(job, at, room_above(joint, confidence), &figures->high));
     figures->high += is_open(at, FDIV_P) || is_open(at, FDIV_Q) ? INFINITY : margin;
     return FDIV_OK;

@@ -276,6 +276,12 @@ def test_a_range_that_the_reference_never_reaches(rng):
     assert not results["reverse_kl"].at_least
 
 
+def test_a_column_that_the_others_fix_on_one_side(rng):
+    p, q = rng.normal(size=(2, 3000, 3))
+    p[:, 2] = (p[:, 0] + p[:, 1]) / np.sqrt(2)
+    assert fdiv.estimate(p, q).at_least
+
+
 def test_five_against_five():
     result = fdiv.estimate([1] * 5, [2] * 5, "tv")
     assert result.value == pytest.approx(1)

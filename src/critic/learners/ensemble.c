@@ -63,7 +63,7 @@ static fdiv_status review_pilot(fdiv_job *job, fdiv_school *school, const fdiv_p
 static void choose_learners(const fdiv_job *job, const fdiv_school *school, fdiv_panel half,
                             bool *is_chosen)
 {
-    const size_t few_rows = 1000;
+    const size_t few_rows = 2500;
     for (size_t l = FDIV_LEARNERS; l-- > 0;) {
         is_chosen[l] = !fdiv_learners[l]->is_flexible || school->design.rows.count < few_rows;
         if (is_chosen[l])
@@ -215,7 +215,7 @@ fdiv_status fdiv_ensemble_fit(fdiv_job *job, const fdiv_plan *plan, fdiv_ensembl
     *ensemble = (fdiv_ensemble){
         .pilot = {.members = 1, .first = FDIV_TUNING, .held = 1, .end = FDIV_SEALED},
         .folds = {.members = FDIV_FOLDS, .first = 0, .held = 2, .end = FDIV_PARTS}};
-    fdiv_school school = {.layout = &ensemble->features.layout, .dependence = plan->dependence};
+    fdiv_school school = {.layout = &ensemble->features.layout};
     float *scores = FDIV_NEW(job, float, 3 * rows);
     if (!scores)
         return FDIV_NO_MEMORY;

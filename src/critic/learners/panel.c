@@ -202,6 +202,7 @@ static fdiv_status run_rounds(fdiv_job *job, course *at, fdiv_panel *panel, floa
 
 fdiv_status fdiv_panel_train(fdiv_job *job, fdiv_school *school, size_t learner, fdiv_panel *panel)
 {
+
     size_t pitch = school->design.rows.pitch;
     fdiv_arena mark = job->arena;
     course at = {.school = school, .panel = panel, .learner = learner};
@@ -212,7 +213,11 @@ fdiv_status fdiv_panel_train(fdiv_job *job, fdiv_school *school, size_t learner,
         FDIV_TRY(enrol(job, &at, member));
     fdiv_stack best = panel->stack;
     FDIV_TRY(run_rounds(job, &at, panel, best_scores, &best));
-    if (best.loss < panel->stack.loss - school->dependence / 2) {
+    /* The best of many rounds gains a little by chance. */
+    bool is_flexible = fdiv_learners[learner]->is_flexible;
+    double gain = panel->stack.loss - best.loss - (is_flexible ? 3.5 : 0.7);
+    if (gain > 0) {
+        panel->gains[is_flexible] += gain;
         panel->stack = best;
         memcpy(school->scores + learner * pitch, best_scores, pitch * sizeof(float));
     } else {

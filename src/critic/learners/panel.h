@@ -16,6 +16,7 @@ typedef struct {
     void *models[FDIV_FOLDS][FDIV_LEARNERS]; /* NULL where there is none */
     fdiv_stack stack;
     double blind_loss; /* that of the stack without learners */
+    double gains[2];   /* the fall from there beyond chance, by simple and by flexible learners */
     double prior_odds; /* the log odds of P among the rows that it learnt from */
 } fdiv_panel;
 
@@ -23,7 +24,7 @@ typedef struct {
 typedef struct {
     const fdiv_layout *layout;
     fdiv_design design;
-    double dependence;
+
     const void *prepared[FDIV_LEARNERS];
     float *scores; /* for each learner, as many as the design has rows */
 } fdiv_school;
