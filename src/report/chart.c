@@ -121,12 +121,12 @@ static axis choose_axis(const fdiv_portrait *portrait)
         return (axis){0};
     axis it = {.width = round_up_nicely(width)};
     it.origin = floor(low / it.width) * it.width;
-    if (step > width / 8) {
+    if (step > width / 8 && step <= high - low && isfinite(low - on_lattice)) {
         it.width = step * ceil(width / step - 1e-6);
         it.origin = on_lattice + step * floor((low - on_lattice) / step + 0.01);
         it.lead = step / 2;
     }
-    it.bars = (size_t)fdiv_clamp(floor((high - it.origin + it.lead) / it.width) + 1, 1, MOST_BARS);
+    it.bars = (size_t)fmin(fmax(floor((high - it.origin + it.lead) / it.width) + 1, 1), MOST_BARS);
     return it;
 }
 
