@@ -174,12 +174,9 @@ static size_t emptiest(const tally *loads, size_t folds, int side)
     return best;
 }
 
-fdiv_status fdiv_folds_deal(fdiv_job *job, const fdiv_pair *pair, const fdiv_units *units,
-                            size_t folds, uint8_t **fold_of_row)
+static fdiv_status deal(fdiv_job *job, const fdiv_pair *pair, const fdiv_units *units, size_t folds,
+                        uint8_t *fold_of_row)
 {
-    if (!(*fold_of_row = FDIV_NEW(job, uint8_t, rows_of(pair))))
-        return FDIV_NO_MEMORY;
-    fdiv_arena mark = job->arena;
     tally *sizes = FDIV_NEW(job, tally, units->count), loads[most_folds] = {{{0}}};
     uint32_t *order = FDIV_NEW(job, uint32_t, units->count);
     uint8_t *fold_of_unit = FDIV_NEW(job, uint8_t, units->count);
@@ -200,7 +197,42 @@ fdiv_status fdiv_folds_deal(fdiv_job *job, const fdiv_pair *pair, const fdiv_uni
             FDIV_TRY(fdiv_advance(job, 0));
     }
     for (size_t i = 0; i < rows_of(pair); i++)
-        (*fold_of_row)[i] = fold_of_unit[units->of_row[i]];
+        fold_of_row[i] = fold_of_unit[units->of_row[i]];
+    return FDIV_OK;
+}
+
+/* Joins the blocks that stand at the same place in their series. If one year's summer were held out
+ * and the other's were not, a critic would learn that summer means the other year. */
+static fdiv_status align_blocks(fdiv_job *job, const fdiv_pair *pair, const fdiv_units *units,
+                                fdiv_units *places)
+{
+    const fdiv_table *p = &pair->side[FDIV_P], *q = &pair->side[FDIV_Q];
+    *places = (fdiv_units){.count = fdiv_max(fdiv_min(p->rows / p->block, q->rows / q->block), 1),
+                           .of_row = FDIV_NEW(job, uint32_t, rows_of(pair))};
+    uint32_t *place_of_unit = FDIV_NEW(job, uint32_t, units->count);
+    if (!places->of_row || !place_of_unit)
+        return FDIV_NO_MEMORY;
+    size_t row = 0, placed = 0; /* units are numbered in the order of their first rows */
+    for (const fdiv_table *table = p; table <= q; table++)
+        for (size_t i = 0; i < table->rows; i++, row++) {
+            size_t middle = fdiv_min(i + table->block / 2, table->rows - 1);
+            if (units->of_row[row] == placed)
+                place_of_unit[placed++] = (uint32_t)(middle * places->count / table->rows);
+            places->of_row[row] = place_of_unit[units->of_row[row]];
+        }
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_folds_deal(fdiv_job *job, const fdiv_pair *pair, const fdiv_units *units,
+                            size_t folds, uint8_t **fold_of_row)
+{
+    if (!(*fold_of_row = FDIV_NEW(job, uint8_t, rows_of(pair))))
+        return FDIV_NO_MEMORY;
+    fdiv_arena mark = job->arena;
+    fdiv_units dealt = *units;
+    if (pair->side[FDIV_P].block > 1 && pair->side[FDIV_Q].block > 1 && !units->span_sides)
+        FDIV_TRY(align_blocks(job, pair, units, &dealt));
+    FDIV_TRY(deal(job, pair, &dealt, folds, *fold_of_row));
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;
 }

@@ -45,7 +45,7 @@ static void release(fdiv_job *job, tables *it)
     fdiv_job_free(job);
 }
 
-TEST(folds_are_even_and_keep_blocks_whole)
+TEST(folds_are_even_and_keep_blocks_whole_and_aligned)
 {
     fdiv_job job = TEST_JOB();
     tables *it = draw(&job, 200, 1, 0);
@@ -57,6 +57,7 @@ TEST(folds_are_even_and_keep_blocks_whole)
     size_t counts[FDIV_SIDES][FDIV_PARTS] = {{0}};
     for (size_t row = 0; row < 400; row++) {
         assert_int_equal(plan.part_of_row[row], plan.part_of_row[row - row % 10]);
+        assert_int_equal(plan.part_of_row[row], plan.part_of_row[row % 200]);
         assert_true(++counts[row / 200][plan.part_of_row[row]] <= 20);
     }
     release(&job, it);
@@ -218,7 +219,7 @@ TEST(mutual_information_takes_any_number_of_rows)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(folds_are_even_and_keep_blocks_whole),
+        cmocka_unit_test(folds_are_even_and_keep_blocks_whole_and_aligned),
         cmocka_unit_test(copies_share_a_unit_but_chance_repeats_do_not),
         cmocka_unit_test(the_pilot_does_not_depend_on_sealed_rows),
         cmocka_unit_test(the_bound_holds_however_poor_the_critic),

@@ -8,11 +8,11 @@ import pandas as pd
 import pytest
 
 import fdiv
+from program import SHARED
 
-ROOT = Path(__file__).parents[2]
-sys.path.insert(0, str(ROOT / "bench"))
-import wilds  # noqa: E402
-import zoo  # noqa: E402
+sys.path.insert(0, str(Path(__file__).parents[2] / "bench"))
+import wilds
+import zoo
 
 TASKS = zoo.TASKS | wilds.TASKS
 
@@ -300,11 +300,18 @@ def test_too_few_rows_give_a_wide_interval(rng, rows, width):
     assert result.interval[1] > 1
 
 
+def read(name, **options):
+    if not (SHARED / name).exists():
+        pytest.skip(f"{name} is not in ../shared/data")
+    return pd.read_csv(SHARED / name, **options)
+
+
+def test_two_years_with_seasons():
+    assert fdiv.estimate(read("bike_hour.csv"), None, "js", by="yr").interval[0] > 0.05
+
+
 def test_wines():
-    paths = [ROOT.parent / f"shared/data/winequality-{kind}.csv" for kind in ("red", "white")]
-    if not all(path.exists() for path in paths):
-        pytest.skip("the wine files are not in ../shared/data")
-    red, white = (pd.read_csv(path, sep=";") for path in paths)
+    red, white = (read(f"winequality-{kind}.csv", sep=";") for kind in ("red", "white"))
     assert fdiv.estimate(red, white).lower_bound > 1
     mixed = red.sample(frac=1, random_state=0)
     assert_same(mixed[:800], mixed[800:])

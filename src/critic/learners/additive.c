@@ -1,5 +1,6 @@
 /* A correction for each column on its own: a smooth curve for a number, and an effect for each
- * label of a large category. The evidence in the rows decides how much each may bend, if at all. */
+ * label of a large category, or for each cell of several. The evidence in the rows decides how much
+ * each may bend, if at all. */
 #include "critic/learners/learner.h"
 
 enum { knots_per_unit = 8, knots = 2 * FDIV_TAMED_LIMIT * knots_per_unit + 2 };

@@ -109,10 +109,10 @@ static void maximise(const expectation *found, const fdiv_clusters *prior, doubl
             mean[i] -= towards->mean[i];
             scatter[i * width + i] += least_variance + (prior ? 0 : 0.1 / (weight + 1));
         }
-        for (size_t i = 0; i < width * width; i++)
-            it->scatter[i] =
-                (1 - own) * towards->scatter[i] +
-                own * (scatter[i] + (1 - own_mean) * mean[i / width] * mean[i % width]);
+        for (size_t i = 0, at = 0; i < width; i++)
+            for (size_t j = 0; j < width; j++, at++)
+                it->scatter[at] = (1 - own) * towards->scatter[at] +
+                                  own * (scatter[at] + (1 - own_mean) * mean[i] * mean[j]);
         for (size_t i = 0; i < width; i++)
             it->mean[i] = (float)(towards->mean[i] + own_mean * mean[i]);
         double expected = prior ? towards->share : 1 / (double)clusters->count;

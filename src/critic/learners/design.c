@@ -112,7 +112,7 @@ enum { rows_at_once = 64, rows_a_task = 16 * rows_at_once };
 static void map_side(const mapping *map, fdiv_isa isa, int side, size_t first, float *mapped)
 {
     const fdiv_design *design = map->design;
-    uint32_t picks[rows_at_once], places[rows_at_once];
+    uint32_t picks[rows_at_once], places[rows_at_once] = {0};
     size_t count = 0;
     for (size_t i = first; i < fdiv_min(first + rows_at_once, design->rows.count); i++) {
         places[count] = (uint32_t)i;
@@ -129,7 +129,7 @@ static void map_side(const mapping *map, fdiv_isa isa, int side, size_t first, f
 static fdiv_status map_rows(fdiv_job *job, void *context, size_t index)
 {
     const mapping *map = context;
-    float *mapped = FDIV_NEW(job, float, map->design->rows.width *rows_at_once);
+    float *mapped = fdiv_allocate(job, map->design->rows.width, rows_at_once * sizeof(float));
     if (!mapped)
         return FDIV_NO_MEMORY;
     size_t end = fdiv_min((index + 1) * rows_a_task, map->design->rows.count);
@@ -150,7 +150,7 @@ fdiv_status fdiv_design_build(fdiv_job *job, const fdiv_plan *plan, const fdiv_f
     size_t count = design->starts[FDIV_PARTS];
     size_t pitch =
         count | FDIV_MAX_LANES; /* an odd number of cache lines, so features do not clash */
-    mapping map = {plan->pair, features, design, FDIV_NEW(job, float, width *pitch)};
+    mapping map = {plan->pair, features, design, fdiv_allocate(job, width, pitch * sizeof(float))};
     if (!map.out)
         return FDIV_NO_MEMORY;
     design->rows = (fdiv_tile){map.out, pitch, width, count};

@@ -148,7 +148,8 @@ static void score_picks(const scoring *at, fdiv_isa isa, fdiv_rows rows, size_t 
 static fdiv_status score_unscored(fdiv_job *job, void *context, size_t index)
 {
     const scoring *at = context;
-    float *room = FDIV_NEW(job, float, at->ensemble->features.layout.count *FDIV_TILE);
+    float *room =
+        fdiv_allocate(job, at->ensemble->features.layout.count, FDIV_TILE * sizeof(float));
     if (!room)
         return FDIV_NO_MEMORY;
     uint32_t picks[FDIV_PARTS][FDIV_TILE];
@@ -174,7 +175,7 @@ static fdiv_status score_new(fdiv_job *job, void *context, size_t index)
     const scoring *at = context;
     const fdiv_panel *folds = &at->ensemble->folds;
     const fdiv_layout *layout = &at->ensemble->features.layout;
-    float *room = FDIV_NEW(job, float, layout->count *FDIV_TILE), odds[FDIV_TILE];
+    float *room = fdiv_allocate(job, layout->count, FDIV_TILE * sizeof(float)), odds[FDIV_TILE];
     if (!room)
         return FDIV_NO_MEMORY;
     size_t end = fdiv_min((index + 1) * rows_a_task, at->table->rows);
@@ -228,7 +229,8 @@ fdiv_status fdiv_ensemble_fit(fdiv_job *job, const fdiv_plan *plan, fdiv_ensembl
 
     fdiv_arena mark = job->arena;
     FDIV_TRY(fdiv_design_build(job, plan, &ensemble->features, &school.design));
-    if (!(school.scores = FDIV_NEW(job, float, FDIV_LEARNERS *school.design.rows.pitch)))
+    if (!(school.scores =
+              fdiv_allocate(job, FDIV_LEARNERS, school.design.rows.pitch * sizeof(float))))
         return FDIV_NO_MEMORY;
     FDIV_TRY(train(job, &school, ensemble, held_out));
     fdiv_arena_rewind(&job->arena, mark);

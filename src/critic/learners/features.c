@@ -245,7 +245,7 @@ static fdiv_status fit_summaries(fdiv_job *job, const fdiv_pair *pair, const fdi
     fdiv_layout *layout = &features->layout;
     size_t pitch = fdiv_round_up(rows[FDIV_P].count + rows[FDIV_Q].count, FDIV_MAX_LANES),
            count = 0;
-    float *sample = FDIV_NEW(job, float, layout->count *pitch);
+    float *sample = fdiv_allocate(job, layout->count, pitch * sizeof(float));
     if (!sample)
         return FDIV_NO_MEMORY;
     for (int side = 0; side < FDIV_SIDES; side++)

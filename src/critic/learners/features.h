@@ -22,7 +22,7 @@ typedef struct {
     fdiv_span radii;      /* how far the numbers are from their centre */
     fdiv_span principal;  /* components of the numbers that stand above noise, whitened */
     fdiv_span raw;        /* the numbers scaled linearly, if taming changed any */
-    fdiv_span codes;      /* of categories too many for indicators: from 1, and 0 if missing */
+    fdiv_span codes;      /* labels too many for indicators, as whole numbers; 0 if missing */
     size_t inputs;        /* the first four groups, which are all of about unit size */
     size_t count;
     size_t *code_limits; /* for each of `codes` */

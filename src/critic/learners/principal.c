@@ -68,7 +68,8 @@ fdiv_status fdiv_principal_axes(fdiv_job *job, float *sample, size_t pitch, size
     const fdiv_learning_kernels *kernels = fdiv_learning_kernels_for(job->isa);
     size_t count = fdiv_min(FDIV_MOST_AXES, fdiv_min(width / 2, rows / 8));
     fdiv_tile whole = {sample, pitch, width, pitch};
-    float *means = FDIV_NEW(job, float, width), *components = FDIV_NEW(job, float, count *pitch);
+    float *means = FDIV_NEW(job, float, width),
+          *components = fdiv_allocate(job, count, pitch * sizeof(float));
     if (!means || !components)
         return FDIV_NO_MEMORY;
     double left = centre(sample, pitch, width, rows, means), least = 1e-4 * left;
