@@ -11,7 +11,7 @@ enum { WIDEST_NAME = 32, MOST_PAIRS = 10, MOST_ROWS = 3, MOST_VALUES = 4 };
 fdiv_figure fdiv_format_divergence(double value)
 {
     fdiv_figure out;
-    int decimals = value >= 100 ? 0 : value >= 9.5e-4 || value < 5e-6 ? 3 : value >= 9.5e-5 ? 4 : 5;
+    int decimals = value >= 100 ? 0 : value >= 9.5e-4 || value < 5e-5 ? 3 : 4;
     fdiv_format(out.text, sizeof out.text, value < 1e9 ? "%.*f" : "%.*g", decimals, value);
     return out;
 }

@@ -8,7 +8,7 @@ typedef struct {
     char text[24];
 } fdiv_figure;
 
-/* A divergence to three decimals, or to one digit where it is smaller. */
+/* A divergence to three decimals, or to four where it is smaller. */
 fdiv_figure fdiv_format_divergence(double value);
 
 size_t fdiv_count_items(const fdiv_result *list);

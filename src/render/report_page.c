@@ -73,13 +73,13 @@ static void write_joint_tiles(fdiv_writer *out, const fdiv_result *report, const
     fdiv_writef(out, "; lower bound %s</span></div>", figure_of(joint, "lower_bound").text);
     fdiv_writef(out, "<div class=\"box\"><span>Could it be chance?</span><b>p = %.3g</b><span>",
                 pvalue);
-if (others == 0) {
+    if (others == 0) {
         fdiv_write(out, "from the counts of a profile</span></div>");
         return;
     }
     fdiv_write(out, "from ");
     write_count(out, others);
-    fdiv_write(out, " reshufflings of the rows between P and Q</span></div>");
+    fdiv_write(out, " reshufflings of the rows</span></div>");
 }
 
 static void write_tiles(fdiv_writer *out, const fdiv_result *report)
@@ -124,8 +124,15 @@ static void write_lead(fdiv_writer *out, const fdiv_result *report)
     if (second)
         write_element(out, " and <b>", fdiv_result_text(second), "</b>");
     fdiv_write(out, first ? ". " : "");
-    if (view)
+    const fdiv_result *pair = fdiv_get_either(report, "pairs", 0);
+    if (pair) {
+        write_element(out, "The dependence of <b>",
+                      fdiv_result_text(fdiv_get_either(pair, "columns", 0)), "</b> and ");
+        write_element(out, "<b>", fdiv_result_text(fdiv_get_either(pair, "columns", 1)),
+                      "</b> changed.");
+    } else if (view) {
         write_element(out, "The strongest evidence is in ", view, ".");
+    }
     fdiv_write(out, "</p>");
 }
 

@@ -31,7 +31,7 @@ static const char *const rules[] = {
     ".fdiv .key{display:inline-block;width:22px;border:1.5px solid;border-radius:5px;"
         "margin-right:7px;font-size:13px;text-align:center}",
     ".fdiv .tiles,.fdiv .cards{display:grid;gap:12px}",
-    ".fdiv .tiles{grid-template-columns:repeat(auto-fit,minmax(150px,1fr))}",
+    ".fdiv .tiles{grid-template-columns:repeat(auto-fit,minmax(220px,1fr))}",
     ".fdiv .cards{grid-template-columns:repeat(auto-fill,minmax(min(300px,100%),1fr))}",
     ".fdiv .box{background:var(--card);border:1px solid var(--line);border-radius:10px;"
         "padding:14px 16px;break-inside:avoid}",
@@ -86,6 +86,7 @@ static const char *const rules[] = {
     ".fdiv td{border-top:1px solid var(--line);white-space:nowrap}",
     ".fdiv footer{margin-top:34px;font-size:13px;color:var(--dim)}",
     "@media (max-width:720px){.fdiv{padding:18px 12px}.fdiv h1{font-size:24px}"
+        ".fdiv .tiles{grid-template-columns:1fr;gap:8px}.fdiv .tiles .box{padding:8px 16px}"
         ".fdiv .ranking>div{grid-template-columns:36% 1fr 50px 50px;gap:2px 8px}"
         ".fdiv .ranking .words{grid-column:1/-1;font-size:13px;color:var(--dim)}"
         ".fdiv .ranking .small .words{display:none}}",

@@ -93,7 +93,7 @@ static void enter_grid(const pair_work *work, fdiv_tray *tray, const axis *a, co
 {
     static const size_t reaches[] = {2, 4, 6, MOST_DEGREE};
     size_t count = 0, levels = work->levels, counts[FDIV_COUNT(reaches)];
-    float ones[FDIV_MOST_SCORES];
+    float even[FDIV_MOST_SCORES], fine[FDIV_MOST_SCORES];
     fdiv_tray_count(tray, NULL, 0);
     for (size_t k = 0, done = 0; k < FDIV_COUNT(reaches); done = reaches[k++]) {
         size_t before = count;
@@ -106,14 +106,16 @@ static void enter_grid(const pair_work *work, fdiv_tray *tray, const axis *a, co
                 for (size_t c = 0; c < tray->cells; c++)
                     row[c] = a->polynomials[i][tray->tops[c] / levels] *
                              b->polynomials[j][tray->tops[c] % levels];
-                ones[count++] = 1;
+                fine[count] = i > 0 && j > 0 ? 1 : 0.25F; /* the coarser grids see to the rest */
+                even[count++] = 1;
             }
         counts[k] = count > before ? count : 0;
     }
     fdiv_tray_score(tray, count);
     for (size_t k = 0; k < FDIV_COUNT(reaches); k++)
         if (counts[k] > 0)
-            fdiv_tray_enter(tray, FDIV_FAMILY_coarse_grid + k, view, 0, counts[k], ones);
+            fdiv_tray_enter(tray, FDIV_FAMILY_coarse_grid + k, view, 0, counts[k],
+                            k < 2 ? even : fine);
 }
 
 static fdiv_status view_pair(fdiv_job *job, void *context, size_t index)

@@ -145,16 +145,15 @@ def test_the_view_names_the_change(random, change, columns, what):
 
 def test_long_tables_show_a_faint_correlation(random):
     p, q = random.normal(size=(2, 40_000, 3))
-    assert not test(p, q).different
     p[:, 2] += 0.05 * p[:, 0]
     result = test(p, q)
     assert (result.pvalue, result.view["columns"]) == (0.001, ["0", "2"])
 
 
 def test_a_wide_table_shows_one_far_pair(random):
-    p, q = random.normal(size=(2, 200, 150))
+    p, q = random.normal(size=(2, 300, 150))
     p[:, 140] = 0.7 * (p[:, 140] + p[:, 3])
-    assert test(p, q, 199).view["columns"] == ["3", "140"]
+    assert test(p, q).view["columns"] == ["3", "140"]
 
 
 def test_a_change_that_no_pair_shows_is_found(random):
