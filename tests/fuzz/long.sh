@@ -1,12 +1,20 @@
 #!/bin/sh
-# tests/fuzz/long.sh [SECONDS]: libFuzzer on the readers and the table layer, after `make test`.
-# It keeps its corpus, and any input that fails, in build/fuzz.
+# tests/fuzz/long.sh [SECONDS]: libFuzzer on the file readers and the table layer, and then on the
+# profile reader, after `make test`. It needs clang, and keeps what it finds in build/fuzz.
 set -eu
 cd "$(dirname "$0")/../.."
-mkdir -p build/fuzz/corpus
-build/tests/fuzz/fuzz_input 500 build/fuzz/corpus
-clang -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -D_GNU_SOURCE \
-    -Iinclude -Isrc -Icli tests/fuzz/input.c cli/input/*.c cli/input/*.cc src/table/*.c \
-    build/libfdiv.a -larchive -lcsv -o build/fuzz/fuzzer
-cd build/fuzz
-./fuzzer -max_total_time="${1:-600}" -max_len=4096 -timeout=30 -malloc_limit_mb=1000000 corpus
+seconds=${1:-600}
+mkdir -p build/fuzz/input-corpus build/fuzz/profile-corpus
+build/tests/fuzz/fuzz_input 500 build/fuzz/input-corpus
+cp tests/data/*.fdiv build/fuzz/profile-corpus
+
+fuzz() { # NAME, the longest input, and the sources to instrument
+    name=$1 longest=$2
+    shift 2
+    clang -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -D_GNU_SOURCE \
+        -Iinclude -Isrc -Icli "tests/fuzz/$name.c" "$@" build/libfdiv.a -larchive -lcsv -o "build/fuzz/$name"
+    (cd build/fuzz && "./$name" -max_total_time="$seconds" -max_len="$longest" -timeout=30 \
+        -malloc_limit_mb=1000000 "$name-corpus")
+}
+fuzz input 4096 cli/input/*.c cli/input/*.cc src/table/*.c
+fuzz profile 20000 src/profile/*.c
