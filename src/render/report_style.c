@@ -36,13 +36,13 @@ static const char *const rules[] = {
     ".fdiv .box{background:var(--card);border:1px solid var(--line);border-radius:10px;"
         "padding:14px 16px;break-inside:avoid}",
     ".fdiv .tiles b{display:block;font-size:26px;line-height:1.3;color:var(--tone,inherit)}",
-    ".fdiv .tiles span{color:var(--dim);font-size:13px}",
+    ".fdiv .tiles span{color:var(--dim);font-size:12.5px}",
     ".fdiv article{display:flex;flex-direction:column}",
     ".fdiv article header{display:flex;justify-content:space-between;align-items:start;gap:8px}",
     ".fdiv .tag{flex:none;padding:0 8px;border:1px solid;border-radius:10px;font-size:12px;"
         "color:var(--tone)}",
     ".fdiv ul{padding:0 0 0 18px}.fdiv li::marker{color:var(--dim)}",
-    ".fdiv .changes{margin-top:10px;font-size:14px}",
+    ".fdiv .changes{margin-top:10px;font-size:14px;text-wrap:pretty}",
     ".fdiv .notes{font-size:14px}.fdiv .notes li+li{margin-top:4px}",
     ".fdiv .sentence::first-letter{text-transform:uppercase}",
     ".fdiv svg{display:block;width:100%;overflow:visible}",
