@@ -70,7 +70,8 @@ static void write_joint_tiles(fdiv_writer *out, const fdiv_result *report, const
         fdiv_writef(out, " <span>of %.3g at most</span>", most);
     fdiv_writef(out, "</b><span>%g %% interval ", 100 * fdiv_get_number(report, "confidence"));
     write_interval(out, joint);
-    fdiv_writef(out, "; lower&nbsp;bound&nbsp;%s</span></div>", figure_of(joint, "lower_bound").text);
+    fdiv_writef(out, "; lower&nbsp;bound&nbsp;%s</span></div>",
+                figure_of(joint, "lower_bound").text);
     fdiv_writef(out, "<div class=\"box\"><span>Could it be chance?</span><b>p = %.3g</b><span>",
                 pvalue);
     if (others == 0) {

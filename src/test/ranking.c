@@ -104,11 +104,40 @@ static fdiv_status new_values(fdiv_job *job, size_t bins, double **value)
     return FDIV_OK;
 }
 
+enum { SLOTS = 2048, AT_ONCE = 8 };
+
+/* It never falls as x grows; NaN has the first. */
+static inline size_t slot_of(const fdiv_edges *edges, double x)
+{
+    double place = (x - edges->origin) * edges->scale;
+    place = place > 0 ? place : 0;
+    return (size_t)(int)(place < SLOTS - 1 ? place : SLOTS - 1);
+}
+
+static void make_guide(fdiv_edges *edges, double low, double high)
+{
+    size_t tops = edges->bins - 2;
+    double scale = SLOTS / (high - low);
+    edges->origin = isnormal(scale) ? low : 0;
+    edges->scale = isnormal(scale) ? scale : 1;
+    for (size_t slot = 0, b = 0; slot < SLOTS; slot++) {
+        edges->starts[slot] = (uint16_t)b;
+        while (b < tops && slot_of(edges, edges->tops[b]) == slot)
+            b++;
+        while (edges->width <= b - edges->starts[slot])
+            edges->width *= 2;
+    }
+    for (size_t b = tops; b < tops + edges->width; b++)
+        edges->tops[b] = INFINITY;
+}
+
 fdiv_status fdiv_edges_choose(fdiv_job *job, const double *sorted, size_t count, size_t steps,
                               fdiv_edges *edges)
 {
-    *edges = (fdiv_edges){.tops = FDIV_NEW(job, double, 2 * fdiv_most_bins(steps)), .width = 1};
-    if (!edges->tops)
+    *edges = (fdiv_edges){.tops = FDIV_NEW(job, double, 3 * fdiv_most_bins(steps)),
+                          .starts = FDIV_NEW(job, uint16_t, SLOTS),
+                          .width = 1};
+    if (!edges->tops || !edges->starts)
         return FDIV_NO_MEMORY;
     FDIV_TRY(new_values(job, fdiv_most_bins(steps), &edges->value));
     size_t found = count > 0 && sorted[0] > -DBL_MAX; /* a bin for -inf, which probes may lack */
@@ -116,19 +145,16 @@ fdiv_status fdiv_edges_choose(fdiv_job *job, const double *sorted, size_t count,
     if (count > 0)
         found += choose_tops(sorted, count, steps, edges->tops + found, edges->value + found);
     edges->bins = found + 2;
-    while (edges->width <= found)
-        edges->width *= 2;
-    for (size_t b = found; b < edges->width; b++)
-        edges->tops[b] = INFINITY;
+    make_guide(edges, count ? sorted[0] : 0, count ? sorted[count - 1] : 0);
     return FDIV_OK;
 }
-
-enum { AT_ONCE = 8 };
 
 /* Several binary searches in step, with no branch to guess. */
 static inline void search(const fdiv_edges *edges, const double *x, uint16_t *bins)
 {
-    size_t found[AT_ONCE] = {0};
+    size_t found[AT_ONCE];
+    for (size_t i = 0; i < AT_ONCE; i++)
+        found[i] = edges->starts[slot_of(edges, x[i])];
     for (size_t step = edges->width / 2; step > 0; step /= 2) {
         const double *middles = edges->tops + step - 1;
         for (size_t i = 0; i < AT_ONCE; i++)

@@ -40,7 +40,11 @@ static inline size_t fdiv_most_bins(size_t steps)
 /* Bin b is for tops[b - 1] < x <= tops[b], and the last for NaN. */
 typedef struct {
     double *tops, *value; /* `value` is as in fdiv_ranking */
-    size_t bins, width;
+    size_t bins;
+    /* A guide: x's bin is among `width` from starts[slot], with even slots from `origin`. */
+    double origin, scale;
+    uint16_t *starts;
+    size_t width;
 } fdiv_edges;
 
 /* From a sorted probe. Each of its numbers has a bin if they are no more than the steps, and a
