@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ._files import write_whole
 from ._library import Fallible, Handle, declare, encode
 from ._options import Options
 from ._result import Result, free_result, free_text
@@ -85,18 +86,7 @@ class Profile(HeldSample):
 
     def save(self, path: "str | os.PathLike[str]") -> None:
         """Writes the file whole or not at all."""
-        target = os.path.realpath(path)
-        draft = os.path.join(os.path.dirname(target), f".{os.urandom(8).hex()}.fdiv")
-        mode = os.stat(target).st_mode & 0o777 if os.path.exists(target) else 0o666
-        try:
-            with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-                file.write(self.to_bytes())
-                file.flush()
-                os.fsync(file.fileno())
-            os.replace(draft, target)
-        finally:
-            if os.path.exists(draft):
-                os.remove(draft)
+        write_whole(path, self.to_bytes())
 
     @classmethod
     def load(cls, path: "str | os.PathLike[str]") -> "Profile":

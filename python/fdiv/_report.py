@@ -2,9 +2,9 @@
 
 from ctypes import c_void_p
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ._files import write_whole
 from ._library import Fallible
 from ._options import Options
 from ._result import HTML, JSON5, TEXT, Result, children, run
@@ -89,7 +89,7 @@ class Report(Result):
         """The report as one page that needs no other file; with `path`, also written there."""
         page = self._render(HTML)
         if path is not None:
-            Path(path).write_text(page, encoding="utf-8")
+            write_whole(path, page.encode())
         return page
 
     def _repr_html_(self) -> str:

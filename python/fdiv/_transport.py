@@ -3,12 +3,11 @@
 import os
 from collections.abc import Callable, Generator
 from ctypes import CFUNCTYPE, POINTER, Structure, byref, c_double, c_int, c_size_t, c_void_p
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ._files import write_whole
 from ._library import Fallible, Handle
 from ._options import Options
 from ._result import JSON5, SVG, TEXT, Result, _first, _next, free_result
@@ -87,14 +86,11 @@ def _show(
     yield 1
 
 
-def _save(svg: str, path: Path) -> None:
-    """Whole or not at all. An SVG is a page too, once it has a doctype."""
-    is_page = path.suffix.lower() in (".html", ".htm")
+def _save(svg: str, path: str | os.PathLike[str]) -> None:
+    """An SVG is a page too, once it has a doctype."""
+    is_page = os.fspath(path).lower().endswith((".html", ".htm"))
     head = '<!doctype html><meta charset="utf-8"><title>fdiv transport</title>\n' * is_page
-    with TemporaryDirectory(dir=path.parent) as folder:
-        draft = Path(folder, path.name)
-        draft.write_text(head + svg, encoding="utf-8")
-        draft.replace(path)
+    write_whole(path, (head + svg).encode())
 
 
 def transport(
@@ -147,5 +143,5 @@ def transport(
     result = Transport(Handle(tree.value, free_result))
     result._is_vector = is_vector
     if animate is not None:
-        _save(result.to_svg(), Path(animate).resolve())
+        _save(result.to_svg(), animate)
     return result
