@@ -26,8 +26,7 @@ VECTOR_INLINE vint bin_doubles(const fdiv_squash *squash, const double *x)
     vfloat y = vnarrow((vload_double(x) - squash->centre) * squash->scale,
                        (vload_double(x + DOUBLE_LANES) - squash->centre) * squash->scale);
     vint is_number = vis_number(y);
-    vint bins = squash->octaves ? octave_bin_of(y, squash->bins, squash->octaves)
-                                : bin_of(vkeep(is_number, y), squash->bins);
+    vint bins = octave_bin_of(y, squash->bins, squash->octaves);
     return (bins & is_number) | (squash->bins & ~is_number);
 }
 

@@ -19,6 +19,7 @@ typedef struct {
 
 /* `bins` has room for `count` rounded up to FDIV_MAX_LANES. */
 typedef struct {
+    /* With octaves. */
     void (*bin)(const fdiv_squash *squash, const double *x, size_t count, int32_t *bins);
     /* Without octaves, for x that is never NaN and is padded as `bins` is. */
     void (*bin_floats)(const fdiv_squash *squash, const float *x, size_t count, int32_t *bins);

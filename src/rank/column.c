@@ -86,8 +86,7 @@ static fdiv_status fit_grid(fdiv_job *job, const counting *work, fdiv_grid *grid
     for (int side = 0; side < FDIV_SIDES; side++)
         FDIV_TRY(probe_side(job, work->values[side], work->rows[side], (size_t)(8 / tolerance),
                             &probes[side], &counts[side]));
-    *grid = (fdiv_grid){.squash = fdiv_fit_octaves(probes[FDIV_Q], counts[FDIV_Q], 1 / tolerance)};
-    return fdiv_grid_split(job, grid, probes, counts, tolerance, 2 * tolerance);
+    return fdiv_grid_fit(job, probes, counts, tolerance, grid);
 }
 
 /* Leaves `crowding` as fdiv_grid_collect gives it. */

@@ -58,9 +58,12 @@ static void split_bin(fdiv_grid *grid, const fdiv_cells *probe, const double *va
         grid->search_width *= 2;
 }
 
-fdiv_status fdiv_grid_split(fdiv_job *job, fdiv_grid *grid, double *const probes[FDIV_SIDES],
-                            const size_t counts[FDIV_SIDES], double tolerance, double crowded)
+fdiv_status fdiv_grid_fit(fdiv_job *job, double *const probes[FDIV_SIDES],
+                          const size_t counts[FDIV_SIDES], double tolerance, fdiv_grid *grid)
 {
+    double crowded = 2 * tolerance; /* leaves room for the probe's noise */
+    *grid = (fdiv_grid){.squash = fdiv_fit_octaves(probes[FDIV_Q], counts[FDIV_Q], 1 / tolerance),
+                        .search_width = 1};
     size_t total = counts[FDIV_P] + counts[FDIV_Q], bins = (size_t)grid->squash.bins;
     size_t most = fdiv_min(total, (size_t)(4 / tolerance) + 1), room = 3 * most + 2;
     grid->splits = FDIV_NEW(job, double, room);
@@ -75,8 +78,6 @@ fdiv_status fdiv_grid_split(fdiv_job *job, fdiv_grid *grid, double *const probes
     fdiv_cells_merge(probes, counts, 1, &probe, values);
     fdiv_squash_kernels_for(job->isa)->bin(&grid->squash, values, probe.count, bin_of);
 
-    grid->split_count = 0;
-    grid->search_width = 1;
     for (size_t bin = 0, first = 0, end = 0; bin <= bins; bin++, first = end) {
         grid->splits_before[bin] = (uint16_t)grid->split_count;
         while (end < probe.count && bin_of[end] == (int32_t)bin)
@@ -101,7 +102,7 @@ static inline int32_t last_step(const double *splits, uint32_t below, double x)
 }
 
 /* Every value takes the same steps, with no branch, so the searches overlap. */
-void fdiv_grid_search(const fdiv_grid *grid, const double *x, size_t count, int32_t *bins)
+static void search(const fdiv_grid *grid, const double *x, size_t count, int32_t *bins)
 {
     const double *splits = grid->splits;
     const uint16_t *splits_before = grid->splits_before;
@@ -119,7 +120,7 @@ void fdiv_grid_locate(const fdiv_grid *grid, fdiv_isa isa, const double *x, size
 {
     fdiv_squash_kernels_for(isa)->bin(&grid->squash, x, count, cells);
     if (grid->split_count)
-        fdiv_grid_search(grid, x, count, cells);
+        search(grid, x, count, cells);
 }
 
 double fdiv_grid_collect(const fdiv_grid *grid, uint32_t *const counts[FDIV_SIDES], size_t order,

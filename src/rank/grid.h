@@ -38,17 +38,14 @@ fdiv_squash fdiv_fit_octaves(const double *sorted, size_t count, double steps);
 /* A category column's cells: its codes, and then one for missing. */
 void fdiv_locate_labels(const double *codes, size_t count, size_t labels, int32_t *cells);
 
-/* Splits each bin that holds more than the share `crowded` of either side's probe, which is sorted
- * and ends with its only NaN, not counted. */
-fdiv_status fdiv_grid_split(fdiv_job *job, fdiv_grid *grid, double *const probes[FDIV_SIDES],
-                            const size_t counts[FDIV_SIDES], double tolerance, double crowded);
+/* Octaves that suit a probe of each side, with its crowded bins split. A probe is sorted, and ends
+ * with its only NaN, which is not counted. */
+fdiv_status fdiv_grid_fit(fdiv_job *job, double *const probes[FDIV_SIDES],
+                          const size_t counts[FDIV_SIDES], double tolerance, fdiv_grid *grid);
 
 /* `cells` has room for `count` rounded up to FDIV_MAX_LANES. */
 void fdiv_grid_locate(const fdiv_grid *grid, fdiv_isa isa, const double *x, size_t count,
                       int32_t *cells);
-
-/* Turns bins into cells, for a grid with splits. */
-void fdiv_grid_search(const fdiv_grid *grid, const double *x, size_t count, int32_t *bins);
 
 /* Fills `cells`, which has room for the grid's, from each side's counts. Returns how crowded the
  * worst cell is that may hold more than one value. */

@@ -27,6 +27,7 @@ typedef struct {
     size_t cells;     /* of all those slices */
     uint32_t *counts; /* [worker][side][cell] */
     float *features;  /* [worker][feature][pitch] */
+    double *scratch;  /* for sorting one direction's watched rows */
     bool is_recount;
 } slicing;
 
@@ -112,13 +113,14 @@ static fdiv_squash fit_squash(const slicing *work, const slice *s, int32_t bins)
 static void locate(fdiv_isa isa, const fdiv_grid *grid, const float *x, size_t count,
                    int32_t *cells)
 {
-    fdiv_squash_kernels_for(isa)->bin_floats(&grid->squash, x, count, cells);
-    for (size_t first = 0; grid->split_count && first < count; first += FDIV_GRID_RUN) {
+    if (!grid->squash.octaves)
+        fdiv_squash_kernels_for(isa)->bin_floats(&grid->squash, x, count, cells);
+    for (size_t first = 0; grid->squash.octaves && first < count; first += FDIV_GRID_RUN) {
         double wide[FDIV_GRID_RUN];
         size_t run = fdiv_min(count - first, FDIV_GRID_RUN);
         for (size_t i = 0; i < run; i++)
             wide[i] = x[first + i];
-        fdiv_grid_search(grid, wide, run, cells + first);
+        fdiv_grid_locate(grid, isa, wide, run, cells + first);
     }
 }
 
@@ -126,7 +128,7 @@ static void count_run(fdiv_isa isa, const fdiv_grid *grid, const float *x, size_
                       uint32_t *counts)
 {
     _Alignas(FDIV_ALIGNMENT) int32_t cells[FDIV_GRID_RUN];
-    if (!grid->split_count) {
+    if (!grid->squash.octaves) {
         fdiv_squash_kernels_for(isa)->count_floats(&grid->squash, x, count, cells, counts);
         return;
     }
@@ -190,17 +192,21 @@ static fdiv_status fill_view(fdiv_job *job, const slicing *work, const slice *s,
     uint32_t *counts = work->counts + s->counts_at;
     *crowding = fdiv_grid_collect(&s->grid, (uint32_t *[]){counts, counts + work->cells},
                                   work->order, &s->view->cells);
-    for (int side = 0; side < FDIV_SIDES; side++)
-        locate(job->isa, &s->grid, s->watched[side], work->watched[side].count,
-               s->view->cell_of[side]);
+    if (s->grid.squash.octaves)
+        fdiv_cells_drop_empty(&s->view->cells, counts);
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        int32_t *cell_of = s->view->cell_of[side];
+        locate(job->isa, &s->grid, s->watched[side], work->watched[side].count, cell_of);
+        for (size_t i = 0; s->grid.squash.octaves && i < work->watched[side].count; i++)
+            cell_of[i] = (int32_t)counts[cell_of[i]];
+    }
     return FDIV_OK;
 }
 
-/* The watched rows serve as the probe. */
-static fdiv_status split_grid(fdiv_job *job, const slicing *work, slice *s, double tolerance,
-                              double *scratch)
+/* Gives a direction a column's kind of grid, with the watched rows as the probe. */
+static fdiv_status refine(fdiv_job *job, const slicing *work, slice *s, double tolerance)
 {
-    double *probes[FDIV_SIDES];
+    double *probes[FDIV_SIDES], *scratch = work->scratch;
     size_t counts[FDIV_SIDES] = {0};
     for (int side = 0; side < FDIV_SIDES; scratch += counts[side++] + 1) {
         size_t step = fdiv_max((size_t)((double)work->watched[side].count * tolerance / 8), 1);
@@ -209,27 +215,55 @@ static fdiv_status split_grid(fdiv_job *job, const slicing *work, slice *s, doub
         fdiv_sort(probes[side] = scratch, counts[side], scratch + counts[side]);
         scratch[counts[side]] = NAN;
     }
-    return fdiv_grid_split(job, &s->grid, probes, counts, tolerance, tolerance);
+    FDIV_TRY(fdiv_grid_fit(job, probes, counts, tolerance, &s->grid));
+    return fdiv_advance(job, 0);
 }
 
-/* Fills every view, and keeps in hand only the slices with a crowded cell, their grids split. */
+/* Whether the watched rows alone show a crowded bin, beyond their noise. */
+static bool looks_crowded(fdiv_isa isa, const slicing *work, const slice *s, double tolerance,
+                          uint32_t *counts)
+{
+    size_t bins = fdiv_grid_cells(&s->grid), rows[FDIV_SIDES];
+    memset(counts, 0, FDIV_SIDES * bins * sizeof *counts);
+    for (int side = 0; side < FDIV_SIDES; side++)
+        count_run(isa, &s->grid, s->watched[side],
+                  rows[side] = fdiv_min(work->watched[side].count, FDIV_GRID_RUN),
+                  counts + side * bins);
+    double most = fmax(fdiv_square(2 * tolerance) * (double)(rows[FDIV_P] * rows[FDIV_Q]), 100);
+    for (size_t bin = 0; bin < bins; bin++)
+        if ((double)counts[bin] * counts[bins + bin] > most)
+            return true;
+    return false;
+}
+
+/* Refines before the first count what would only be counted again. It gives up after a few
+ * directions that need none. */
+static fdiv_status refine_early(fdiv_job *job, const slicing *work, double tolerance)
+{
+    const size_t patience = 4;
+    uint32_t *counts = FDIV_NEW(job, uint32_t, FDIV_SIDES * fdiv_grid_cells(&work->slices->grid));
+    if (!counts)
+        return FDIV_NO_MEMORY;
+    for (size_t i = 0, crowded = 0; i < work->count && (crowded || i < patience); i++)
+        if (looks_crowded(job->isa, work, &work->slices[i], tolerance, counts)) {
+            crowded++;
+            FDIV_TRY(refine(job, work, &work->slices[i], tolerance));
+        }
+    return FDIV_OK;
+}
+
+/* Fills every view, and keeps in hand only the slices with a crowded cell, their grids refined. */
 static fdiv_status keep_crowded(fdiv_job *job, slicing *work, double tolerance)
 {
-    double *scratch =
-        FDIV_NEW(job, double, 2 * (work->watched[FDIV_P].count + work->watched[FDIV_Q].count + 1));
-    if (!scratch)
-        return FDIV_NO_MEMORY;
     size_t kept = 0;
     for (size_t i = 0; i < work->count; i++) {
         slice s = work->slices[i];
         double crowding = 0;
         FDIV_TRY(fill_view(job, work, &s, &crowding));
-        if (work->is_recount || crowding <= tolerance)
+        if (s.grid.squash.octaves || crowding <= tolerance)
             continue;
-        FDIV_TRY(split_grid(job, work, &s, tolerance, scratch));
-        FDIV_TRY(fdiv_advance(job, 0));
-        if (!s.grid.split_count)
-            continue;
+        FDIV_TRY(refine(job, work, &s, tolerance));
+
         s.direction = memmove(work->slices[kept].direction, s.direction,
                               work->encoding->features * sizeof(float));
         work->slices[kept++] = s;
@@ -257,7 +291,8 @@ fdiv_status fdiv_slice(fdiv_job *job, const fdiv_pair *pair, const fdiv_frame *f
     size_t workers = fdiv_workers(job, tiles_of(&work), cost);
     float *directions = FDIV_NEW(job, float, frame->count *depth);
     work.features = FDIV_NEW(job, float, workers *depth *work.pitch);
-    if (!work.slices || !directions || !work.features)
+    work.scratch = FDIV_NEW(job, double, 2 * (watched[FDIV_P].count + watched[FDIV_Q].count + 1));
+    if (!work.slices || !directions || !work.features || !work.scratch)
         return FDIV_NO_MEMORY;
     for (size_t i = 0; i < frame->count * depth; i++)
         directions[i] = (float)frame->directions[i];
@@ -268,9 +303,11 @@ fdiv_status fdiv_slice(fdiv_job *job, const fdiv_pair *pair, const fdiv_frame *f
     int32_t bins = fdiv_grid_bins(order, rows);
     for (slice *s = work.slices; s < work.slices + work.count; s++)
         s->grid.squash = fit_squash(&work, s, bins);
+    double tolerance = fdiv_grid_tolerance(order, rows);
+    FDIV_TRY(refine_early(job, &work, tolerance));
     for (; work.count > 0; work.is_recount = true) {
         FDIV_TRY(count_rows(job, &work, workers));
-        FDIV_TRY(keep_crowded(job, &work, fdiv_grid_tolerance(order, rows)));
+        FDIV_TRY(keep_crowded(job, &work, tolerance));
     }
     return FDIV_OK;
 }

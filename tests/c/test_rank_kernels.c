@@ -85,14 +85,14 @@ TEST(squashing)
     FOR_EACH_ISA (isa)
         FOR_EACH_LENGTH (length) {
             const fdiv_squash_kernels *kernels = fdiv_squash_kernels_for(isa);
-            int32_t bins[4][most];
+            int32_t bins[3][most];
             uint32_t counts[256] = {0};
             kernels->bin(&by_octaves, x, length, bins[0]);
-            kernels->bin(&plain, x, length, bins[1]);
-            kernels->bin_floats(&plain, floats, length, bins[2]);
-            kernels->count_floats(&plain, floats, length, bins[3], counts);
+
+            kernels->bin_floats(&plain, floats, length, bins[1]);
+            kernels->count_floats(&plain, floats, length, bins[2], counts);
             for (size_t i = 0; i < length; i++) {
-                for (int k = 0; k < 4; k++)
+                for (int k = 0; k < 3; k++)
                     assert_close(bins[k][i] + 0.5, plain_position(k ? &plain : &by_octaves, x[i]),
                                  0.52);
                 counts[bins[2][i]]--;
@@ -104,12 +104,15 @@ TEST(squashing)
 TEST(squashing_keeps_the_extremes_in_range)
 {
     const double x[] = {-INFINITY, -1e308, 1e308, INFINITY, NAN};
-    FOR_EACH_ISA (isa)
-        for (int32_t octaves = 0; octaves <= 8; octaves += 8) {
-            int32_t bins[FDIV_MAX_LANES];
-            fdiv_squash_kernels_for(isa)->bin(&(fdiv_squash){0, 1, 64, octaves}, x, 5, bins);
-            assert_memory_equal(bins, ((int32_t[]){0, 0, 63, 63, 64}), 5 * sizeof *bins);
-        }
+    const float floats[FDIV_MAX_LANES] = {-INFINITY, -3e38F, 3e38F, INFINITY};
+    const int32_t expected[] = {0, 0, 63, 63, 64};
+    FOR_EACH_ISA (isa) {
+        int32_t bins[FDIV_MAX_LANES];
+        fdiv_squash_kernels_for(isa)->bin(&(fdiv_squash){0, 1, 64, 8}, x, 5, bins);
+        assert_memory_equal(bins, expected, 5 * sizeof *bins);
+        fdiv_squash_kernels_for(isa)->bin_floats(&(fdiv_squash){0, 1, 64, 0}, floats, 4, bins);
+        assert_memory_equal(bins, expected, 4 * sizeof *bins);
+    }
 }
 
 /* A cell's part of the mean of x^k times the ramp to the power `ramped`, by the midpoint rule. */
