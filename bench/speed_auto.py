@@ -10,12 +10,15 @@ import sys
 import time
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 
 import numpy as np
 
 import fdiv
 from timing import compare, row, speed_table, table
 
+SUITES = [("zoo", 200, 1), ("zoo", 1000, 1), ("zoo", 10_000, 1), ("zoo", 10_000, 2)]
+SUITES += [("wilds", 10_000, 1)]
 LARGE = [(1_000_000, 20), (20_000, 768)]
 PEER = "boosted trees"
 Pair = tuple[np.ndarray, np.ndarray]
@@ -50,13 +53,10 @@ def large_pair(rows: int, columns: int) -> Pair:
     return p, q
 
 
-def time_zoo() -> None:
-    from zoo import TASKS
-
-    for rows, threads in [(200, 1), (1000, 1), (10_000, 1), (10_000, 2)]:
-        pairs = [task.sample(rows, 0) for task in TASKS.values()]
-        ours, theirs = (seconds(work, pairs, threads) for work in (fdiv.estimate, boost))
-        compare(f"the zoo, {rows:,} rows a side, threads={threads}", ours, PEER, theirs, 2)
+def time_tasks(suite: str, rows: int, threads: int) -> None:
+    pairs = [task.sample(rows, 0) for task in import_module(suite).TASKS.values()]
+    ours, theirs = (seconds(work, pairs, threads) for work in (fdiv.estimate, boost))
+    compare(f"all of {suite}.py, {rows:,} rows a side, threads={threads}", ours, PEER, theirs, 2)
 
 
 def time_large() -> None:
@@ -85,4 +85,8 @@ if __name__ == "__main__":
     else:
         boost(*large_pair(50, 8), threads=1)  # the imports
         speed_table()
-        time_large() if "--large" in sys.argv else time_zoo()
+        if "--large" in sys.argv:
+            time_large()
+        else:
+            for work in SUITES:
+                time_tasks(*work)

@@ -155,8 +155,9 @@ static double room_above(const fdiv_joint *joint, double confidence)
     double z = fdiv_normal_quantile((1 + confidence) / 2), faint = z * z * noise;
     double seen = joint->size + faint, hidden = 0.625 * noise * features;
     double spread = (sqrt(seen * (seen + 4 * hidden)) - seen) / 2;
+    double slow = slow_shortfall(joint), lasting = joint->size / 100; /* the learners are small */
     double unlearnt = further_doublings * fmax(joint->gain + z * joint->gain_error / 2, 0) +
-                      z * ((features > 1) + 4 * joint->flexibility) * slow_shortfall(joint);
+                      z * ((features > 1) * slow + 4 * joint->flexibility * fmax(slow, lasting));
     return fmin(faint + spread + unlearnt, most);
 }
 
@@ -177,7 +178,12 @@ static fdiv_status reckon(fdiv_job *job, reckoning *at, double confidence, fdiv_
     figures->low = shows_difference(joint, confidence) ? figures->low - margin : 0;
     set_ratios(at, false);
     FDIV_TRY(mean_of_f(job, at, shortfall(joint), &figures->value));
-    FDIV_TRY(mean_of_f(job, at, room_above(joint, confidence), &figures->high));
+    double room = room_above(joint, confidence);
+    FDIV_TRY(mean_of_f(job, at, room, &figures->high));
+    /* The coin cannot move an f with a kink, such as tv's, far from it; that grows as the root of
+     * kl. */
+    if (isnan(at->divergence->curvature) && joint->size > room)
+        figures->high = fmax(figures->high, figures->value * sqrt(1 + room / joint->size));
     figures->high += is_open(at, FDIV_P) || is_open(at, FDIV_Q) ? INFINITY : margin;
     return FDIV_OK;
 }
