@@ -117,7 +117,8 @@ static axis choose_axis(const fdiv_portrait *portrait)
     double low = INFINITY, high = -INFINITY, on_lattice = 0;
     double wanted = fdiv_clamp(4 * cbrt(find_range(portrait, &low, &high)), 10, MOST_BARS - 2);
     double width = high / wanted - low / wanted, step = lattice_step(portrait, &on_lattice);
-    if (!(width > 1e-15 * fmax(fabs(low), fabs(high)) && width > 1e-300 && fmax(-low, high) < 1e300))
+    if (!(width > 1e-15 * fmax(fabs(low), fabs(high)) && width > 1e-300 &&
+          fmax(-low, high) < 1e300))
         return (axis){0};
     axis it = {.width = round_up_nicely(width)};
     it.origin = floor(low / it.width) * it.width;
