@@ -74,6 +74,7 @@ check-packages: setup
 
 # OpenBLAS runs at half speed with these set, which would flatter the ratios.
 bench: setup all .venv/bench.installed
+	scripts/install-packages time
 	unset OPENBLAS_CORETYPE OPENBLAS_L2_SIZE; \
 	for script in bench/speed_*.py; do $(RUN) $$script || exit; done
 

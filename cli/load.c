@@ -109,7 +109,7 @@ fdiv_status cli_prepare_inputs(cli_call *call)
         from_stdin += strcmp(call->files[i], "-") == 0;
     if (from_stdin > 1)
         return CLI_FAIL(&call->error, "only one file can be -, the standard input");
-    if (!(call->copies = calloc(call->file_count, sizeof *call->copies)))
+    if (!(call->copies = calloc(call->file_count + 1, sizeof *call->copies)))
         return CLI_NO_MEMORY(&call->error);
     return call->directions_file ? load_directions(call) : FDIV_OK;
 }

@@ -11,8 +11,8 @@ typedef struct {
     uint64_t seen;
 } cli_scouts;
 
-/* `scouts` is a cli_scouts, so that this can take the batches of a reading. */
-fdiv_status cli_scouts_take(void *scouts, cli_table *batch, fdiv_error *error);
+/* `context` is a cli_scouts, so that this can take the batches of a reading. */
+fdiv_status cli_scouts_take(void *context, cli_table *batch, fdiv_error *error);
 
 /* Makes `rows.sample`, for fdiv_profile_start. */
 fdiv_status cli_scouts_finish(cli_scouts *scouts, fdiv_error *error);

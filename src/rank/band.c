@@ -78,8 +78,10 @@ void fdiv_least_histogram(const fdiv_basis *basis, const fdiv_cells *cells,
     /* And the same downward. */
     fdiv_shifted_histogram(basis, cells, -slack[FDIV_Q], ratios);
     sum = (1 + slack[FDIV_P]) * total;
-    for (size_t n = bins; n-- > 0; sum -= ratios[n])
+    for (size_t n = bins; n-- > 0;) {
         ceiling[n] = sum;
+        sum -= ratios[n];
+    }
     floor[bins - 1] = ceiling[bins - 1] = total;
     pull_taut(floor, ceiling, bins, (point *)(ceiling + basis->room), ratios);
 }

@@ -6,7 +6,7 @@ size_t fdiv_directions_set_size(size_t width)
 {
     const size_t largest =
         32; /* the cost grows with the set, and in many dimensions the gain fades */
-    return fdiv_min(width, largest);
+    return fdiv_max(fdiv_min(width, largest), 1);
 }
 
 static double dot(const double *a, const double *b, size_t width)

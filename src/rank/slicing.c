@@ -75,7 +75,7 @@ static float typical_distance(const float *x, size_t count, float centre)
         memcpy(&bits, &distance, sizeof bits);
         sum += bits;
     }
-    uint32_t bits = (uint32_t)(sum / count);
+    uint32_t bits = (uint32_t)(sum / fdiv_max(count, 1));
     float mean = 0;
     memcpy(&mean, &bits, sizeof mean);
     return mean;

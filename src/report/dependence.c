@@ -207,8 +207,9 @@ static double variance_of(const search *self, int side, const change *it, double
     const float *b = work->values + (size_t)(it->b - self->traits) * work->count;
     size_t block = self->pair->side[side].block;
     double r = it->correlation[side], squares = 0, blocks = 0;
-    for (size_t i = 0; i < work->count; blocks++) {
+    for (size_t i = 0; i < work->count;) {
         double sum = 0;
+        blocks++;
         for (size_t end = (work->rows[i] / block + 1) * block;
              i < work->count && work->rows[i] < end; i++)
             sum += a[i] * b[i] - r / 2 * (a[i] * a[i] + b[i] * b[i]);

@@ -7,8 +7,10 @@ static double place_cells(const double *shares, size_t cells, double *middles)
     double total = 0, before = 0;
     for (size_t c = 0; c < cells; c++)
         total += shares[c];
-    for (size_t c = 0; c < cells; before += shares[c++])
+    for (size_t c = 0; c < cells; c++) {
         middles[c] = (before + shares[c] / 2) / total;
+        before += shares[c];
+    }
     return total;
 }
 

@@ -61,7 +61,7 @@ static void cut(fdiv_tray *tray, const double *shares, size_t count)
     for (size_t bin = 0, done = 0, k = 0; done < tray->splits->rows; bin++) {
         double reach = ((double)starts[bin + 1] + starts[fdiv_min(bin + 2, tray->bins)]) / 2;
         bool is_due = !shares || starts[bin + 1] == tray->splits->rows;
-        for (; k < count && shares[k] * rows <= reach; k++)
+        for (; shares && k < count && shares[k] * rows <= reach; k++)
             is_due = true;
         if (is_due && starts[bin + 1] > done) {
             tray->tops[tray->cells] = (uint16_t)bin;
