@@ -214,6 +214,7 @@ static double variance_of(const search *self, int side, const change *it, double
              i < work->count && work->rows[i] < end; i++)
             sum += a[i] * b[i] - r / 2 * (a[i] * a[i] + b[i] * b[i]);
         squares += sum * sum;
+        blocks++;
     }
     *freedom = fmin(*freedom, fmax(blocks - 2, 1));
     return squares / fdiv_square((double)work->count) * blocks / fmax(blocks - 2, 1);
