@@ -73,10 +73,17 @@ check-packages: setup
 	scripts/check-packages
 
 # OpenBLAS runs at half speed with these set, which would flatter the ratios.
-bench: setup all .venv/bench.installed
+bench: setup all .venv/bench.installed .venv/evidently/installed
 	scripts/install-packages time
 	unset OPENBLAS_CORETYPE OPENBLAS_L2_SIZE; \
-	for script in bench/speed_*.py; do $(RUN) $$script || exit; done
+	for script in $(filter-out %_report.py,$(wildcard bench/speed_*.py)); do $(RUN) $$script || exit; done; \
+	PYTHONPATH=$(BUILD)/python .venv/evidently/bin/python bench/speed_report.py
+
+# Evidently needs an older, slower pandas than the other benchmarks should race.
+.venv/evidently/installed: requirements/evidently.txt | .venv/bin/python
+	.venv/bin/python -m venv $(@D)
+	$(@D)/bin/pip install --quiet --requirement $<
+	touch $@
 
 reproduce: setup all .venv/bench.installed
 	$(RUN) bench/reproduce $(if $(FULL),--full)
