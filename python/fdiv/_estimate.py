@@ -42,7 +42,4 @@ def estimate(
     0.064613
     """
     settings = Options({"divergence": divergence, "method": method, **options})
-    found = estimates(run(_estimate, settings, as_sample(p, "P"), as_sample(q, "Q")))
-    if isinstance(divergence, list | tuple) and not isinstance(found, dict):
-        return {found.divergence: found}
-    return found
+    return estimates(run(_estimate, settings, as_sample(p, "P"), as_sample(q, "Q")), divergence)

@@ -46,7 +46,4 @@ def mutual_information(
         samples = as_sample(data, "data"), as_sample(None, "Y")
         options |= {"x": [x] if isinstance(x, str) else x, "y": [y] if isinstance(y, str) else y}
     settings = Options({"divergence": divergence, **options})
-    found = estimates(run(_mutual_information, settings, *samples))
-    if isinstance(divergence, list | tuple) and not isinstance(found, dict):
-        return {found.divergence: found}
-    return found
+    return estimates(run(_mutual_information, settings, *samples), divergence)

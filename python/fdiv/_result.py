@@ -135,8 +135,9 @@ class Estimate(Result):
         return self._render(SVG) or None
 
 
-def estimates(tree: Handle) -> Estimate | dict[str, Estimate]:
-    """One estimate, or one for each of several divergences."""
-    if _get(tree, b"value"):
-        return Estimate(tree)
-    return {name: Estimate(tree, record) for name, record in children(tree).items()}
+def estimates(tree: Handle, divergence: object = None) -> Estimate | dict[str, Estimate]:
+    """One estimate, or one for each of several divergences. A list of one counts as several."""
+    if not _get(tree, b"value"):
+        return {name: Estimate(tree, record) for name, record in children(tree).items()}
+    only = Estimate(tree)
+    return {only.divergence: only} if isinstance(divergence, list | tuple) else only

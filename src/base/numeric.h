@@ -38,6 +38,17 @@ static inline double fdiv_square(double x)
     return x * x;
 }
 
+/* Two chains of additions, which do not wait for each other. */
+static inline double fdiv_dot(const double *a, const double *b, size_t count)
+{
+    double even = 0, odd = 0;
+    for (size_t i = 0; i + 1 < count; i += 2) {
+        even += a[i] * b[i];
+        odd += a[i + 1] * b[i + 1];
+    }
+    return even + odd + (count % 2 ? a[count - 1] * b[count - 1] : 0);
+}
+
 double fdiv_normal_cdf(double x);
 double fdiv_normal_quantile(double probability);
 

@@ -4,12 +4,12 @@
 
 #include "base/numeric.h"
 #include "estimate/joint.h"
+#include "result/answer.h"
 
 enum { X, Y, HALVES };
 
 typedef struct {
     const fdiv_sample *samples[HALVES];
-    fdiv_result **result;
 } request;
 
 static fdiv_status read_halves(fdiv_job *job, const fdiv_options *options, const request *asked,
@@ -186,9 +186,10 @@ static fdiv_status plan_teams(fdiv_job *job, fdiv_pair *pair, size_t split, fdiv
     return fdiv_folds_deal(job, pair, &plan->units, FDIV_PARTS, &plan->part_of_row);
 }
 
-static fdiv_status answer(fdiv_job *job, const fdiv_options *options, const request *asked,
+static fdiv_status answer(fdiv_job *job, const fdiv_options *options, void *context,
                           fdiv_result *result)
 {
+    const request *asked = context;
     fdiv_pair halves[HALVES], pair;
     fdiv_plan plan;
     fdiv_joint *joint = NULL;
@@ -201,17 +202,9 @@ static fdiv_status answer(fdiv_job *job, const fdiv_options *options, const requ
     return fdiv_joint_answer(job, joint, &question, result);
 }
 
-static fdiv_status inform(fdiv_job *job, const fdiv_options *options, void *context)
-{
-    const request *asked = context;
-    fdiv_result *built = fdiv_result_new("estimate");
-    return fdiv_result_finish(job, answer(job, options, asked, built), built, asked->result);
-}
-
 fdiv_status fdiv_mutual_information(const fdiv_sample *x, const fdiv_sample *y,
                                     const fdiv_options *options, fdiv_result **result,
                                     fdiv_error *error)
 {
-    *result = NULL;
-    return fdiv_run(options, error, inform, &(request){{x, y}, result});
+    return fdiv_run_answer(options, "estimate", answer, &(request){{x, y}}, result, error);
 }

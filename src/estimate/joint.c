@@ -163,16 +163,18 @@ fdiv_status fdiv_joint_put(fdiv_job *job, const fdiv_joint *joint,
     return FDIV_OK;
 }
 
-static fdiv_status put_estimate(fdiv_job *job, const fdiv_joint *joint,
-                                const fdiv_question *question, size_t i, fdiv_result *record)
+static fdiv_status put_estimates(fdiv_job *job, const fdiv_joint *joint,
+                                 const fdiv_question *question)
 {
-    FDIV_TRY(fdiv_joint_put(job, joint, &question->divergences.items[i],
-                            question->options->confidence, record));
-    fdiv_put_text(
-        record, "estimand", "%s",
+    const char *estimand =
         joint->plan.split
             ? "the mutual information of X and Y: the divergence of paired rows from shuffled ones"
-            : "the divergence of P from Q, over all compared columns together");
+            : "the divergence of P from Q, over all compared columns together";
+    for (size_t i = 0; i < question->divergences.count; i++) {
+        FDIV_TRY(fdiv_joint_put(job, joint, &question->divergences.items[i],
+                                question->options->confidence, question->records[i]));
+        fdiv_put_text(question->records[i], "estimand", "%s", estimand);
+    }
     return FDIV_OK;
 }
 
@@ -180,9 +182,7 @@ fdiv_status fdiv_estimate_by_auto(fdiv_job *job, const fdiv_question *question)
 {
     fdiv_joint *joint = NULL;
     FDIV_TRY(fdiv_joint_fit(job, question->pair, &joint));
-    for (size_t i = 0; i < question->divergences.count; i++)
-        FDIV_TRY(put_estimate(job, joint, question, i, question->records[i]));
-    return FDIV_OK;
+    return put_estimates(job, joint, question);
 }
 
 fdiv_status fdiv_joint_check(fdiv_job *job, const fdiv_options *options, const char *use,
@@ -194,19 +194,11 @@ fdiv_status fdiv_joint_check(fdiv_job *job, const fdiv_options *options, const c
     return fdiv_divergences_chosen(job, options, divergences);
 }
 
-fdiv_status fdiv_joint_answer(fdiv_job *job, const fdiv_joint *joint, const fdiv_question *question,
+fdiv_status fdiv_joint_answer(fdiv_job *job, const fdiv_joint *joint, fdiv_question *question,
                               fdiv_result *result)
 {
-    for (size_t i = 0; i < question->divergences.count; i++) {
-        const char *name = question->divergences.items[i].name;
-        fdiv_result *record =
-            question->divergences.several ? fdiv_put_record(result, name) : result;
-        fdiv_put_text(record, "divergence", "%s", name);
-        fdiv_put_text(record, "method", "auto");
-        FDIV_TRY(put_estimate(job, joint, question, i, record));
-        fdiv_put_number(record, "confidence", question->options->confidence);
-        fdiv_put_pair(record, question->pair);
-        fdiv_put_notes(record, job);
-    }
+    FDIV_TRY(fdiv_open_records(job, question, result));
+    FDIV_TRY(put_estimates(job, joint, question));
+    fdiv_close_records(job, question);
     return FDIV_OK;
 }

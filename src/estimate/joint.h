@@ -48,7 +48,7 @@ fdiv_status fdiv_joint_put(fdiv_job *job, const fdiv_joint *joint,
  * second fills the whole result of an estimate. The question needs no records. */
 fdiv_status fdiv_joint_check(fdiv_job *job, const fdiv_options *options, const char *use,
                              fdiv_divergences *divergences);
-fdiv_status fdiv_joint_answer(fdiv_job *job, const fdiv_joint *joint, const fdiv_question *question,
+fdiv_status fdiv_joint_answer(fdiv_job *job, const fdiv_joint *joint, fdiv_question *question,
                               fdiv_result *result);
 
 #endif

@@ -18,6 +18,10 @@ typedef fdiv_status fdiv_method(fdiv_job *job, const fdiv_question *question);
 fdiv_method fdiv_estimate_by_rank, fdiv_estimate_by_slices, fdiv_estimate_by_network,
     fdiv_estimate_by_auto;
 
+/* Before and after a method: these make `records`, and put the fields that every estimate has. */
+fdiv_status fdiv_open_records(fdiv_job *job, fdiv_question *question, fdiv_result *result);
+void fdiv_close_records(const fdiv_job *job, const fdiv_question *question);
+
 void fdiv_put_estimate(fdiv_result *record, const fdiv_divergence *divergence,
                        fdiv_figures figures);
 

@@ -9,14 +9,6 @@ size_t fdiv_directions_set_size(size_t width)
     return fdiv_max(fdiv_min(width, largest), 1);
 }
 
-static double dot(const double *a, const double *b, size_t width)
-{
-    double sum = 0;
-    for (size_t k = 0; k < width; k++)
-        sum += a[k] * b[k];
-    return sum;
-}
-
 void fdiv_directions_draw(fdiv_random *random, bool orthogonal, size_t count, size_t width,
                           double *directions)
 {
@@ -27,11 +19,11 @@ void fdiv_directions_draw(fdiv_random *random, bool orthogonal, size_t count, si
             direction[k] = fdiv_random_normal(random);
         for (size_t earlier = i - i % set_size; earlier < i; earlier++) {
             const double *other = directions + earlier * width;
-            double along = dot(direction, other, width);
+            double along = fdiv_dot(direction, other, width);
             for (size_t k = 0; k < width; k++)
                 direction[k] -= along * other[k];
         }
-        double length = sqrt(dot(direction, direction, width));
+        double length = sqrt(fdiv_dot(direction, direction, width));
         for (size_t k = 0; k < width; k++)
             direction[k] /= length;
     }

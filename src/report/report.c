@@ -6,13 +6,9 @@
 #include "report/columns.h"
 #include "report/dependence.h"
 #include "report/examples.h"
+#include "result/answer.h"
 #include "test/counts.h"
 #include "test/test.h"
-
-typedef struct {
-    const fdiv_sample *p, *q;
-    fdiv_result **result;
-} request;
 
 typedef struct {
     const fdiv_options *options;
@@ -157,7 +153,7 @@ static void sum_up_columns(report *self)
     self->different = self->drifted > 0;
 }
 
-static fdiv_status match(fdiv_job *job, const request *asked, report *self)
+static fdiv_status match(fdiv_job *job, const fdiv_samples *asked, report *self)
 {
     const fdiv_options *options = self->options;
     if (!fdiv_has_profile(asked->p, asked->q)) {
@@ -194,9 +190,10 @@ static fdiv_status put_rows(fdiv_job *job, const report *self, fdiv_result *resu
                              self->options->examples, examples);
 }
 
-static fdiv_status answer(fdiv_job *job, const fdiv_options *options, const request *asked,
+static fdiv_status answer(fdiv_job *job, const fdiv_options *options, void *context,
                           fdiv_result *result)
 {
+    const fdiv_samples *asked = context;
     report self = {.options = options};
     FDIV_TRY(fdiv_options_check(options, "report", job->error));
     FDIV_TRY(choose_divergence(job, options, &self.divergence));
@@ -223,16 +220,8 @@ static fdiv_status answer(fdiv_job *job, const fdiv_options *options, const requ
     return FDIV_OK;
 }
 
-static fdiv_status make_report(fdiv_job *job, const fdiv_options *options, void *context)
-{
-    const request *asked = context;
-    fdiv_result *built = fdiv_result_new("report");
-    return fdiv_result_finish(job, answer(job, options, asked, built), built, asked->result);
-}
-
 fdiv_status fdiv_report(const fdiv_sample *p, const fdiv_sample *q, const fdiv_options *options,
                         fdiv_result **result, fdiv_error *error)
 {
-    *result = NULL;
-    return fdiv_run(options, error, make_report, &(request){p, q, result});
+    return fdiv_run_answer(options, "report", answer, &(fdiv_samples){p, q}, result, error);
 }

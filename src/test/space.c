@@ -139,16 +139,6 @@ static fdiv_status find_covariance(fdiv_job *job, const fdiv_splits *splits, fdi
     return FDIV_OK;
 }
 
-static double dot(const double *a, const double *b, size_t width)
-{
-    double even = 0, odd = 0;
-    for (size_t i = 0; i + 1 < width; i += 2) {
-        even += a[i] * b[i];
-        odd += a[i + 1] * b[i + 1];
-    }
-    return even + odd + (width % 2 ? a[width - 1] * b[width - 1] : 0);
-}
-
 static void rotate(double *restrict a, double *restrict b, size_t width, double cosine, double sine)
 {
     for (size_t i = 0; i < width; i++) {
@@ -172,7 +162,7 @@ static void find_axes(fdiv_space *space, double *images)
     for (int sweep = 0; sweep < sweeps; sweep++)
         for (size_t i = 0; i < width; i++)
             for (size_t j = i + 1; j < width; j++) {
-                double shared = dot(axes + i * width, images + j * width, width);
+                double shared = fdiv_dot(axes + i * width, images + j * width, width);
                 if (shared * shared <= 1e-5 * fabs(variances[i] * variances[j]))
                     continue;
                 double lean = (variances[j] - variances[i]) / (2 * shared);

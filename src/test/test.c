@@ -1,11 +1,7 @@
 #include "test/test.h"
 #include "profile/compare.h"
+#include "result/answer.h"
 #include "test/counts.h"
-
-typedef struct {
-    const fdiv_sample *p, *q;
-    fdiv_result **result;
-} request;
 
 fdiv_status fdiv_put_splits(fdiv_job *job, fdiv_result *record, const fdiv_splits *splits,
                             double level)
@@ -43,7 +39,7 @@ static fdiv_status check_options(fdiv_job *job, const fdiv_options *options, con
     return FDIV_OK;
 }
 
-static fdiv_status test_rows(fdiv_job *job, const fdiv_options *options, const request *asked,
+static fdiv_status test_rows(fdiv_job *job, const fdiv_options *options, const fdiv_samples *asked,
                              fdiv_pair *pair, fdiv_result *result, double *pvalue)
 {
     fdiv_splits splits;
@@ -55,8 +51,9 @@ static fdiv_status test_rows(fdiv_job *job, const fdiv_options *options, const r
     return fdiv_put_splits(job, result, &splits, options->level);
 }
 
-static fdiv_status test_profiles(fdiv_job *job, const fdiv_options *options, const request *asked,
-                                 fdiv_pair *pair, fdiv_result *result, double *pvalue)
+static fdiv_status test_profiles(fdiv_job *job, const fdiv_options *options,
+                                 const fdiv_samples *asked, fdiv_pair *pair, fdiv_result *result,
+                                 double *pvalue)
 {
     FDIV_TRY(fdiv_profiles_match(job, asked->p, asked->q, options,
                                  strcmp(options->method, "rank") != 0, pair));
@@ -64,9 +61,10 @@ static fdiv_status test_profiles(fdiv_job *job, const fdiv_options *options, con
     return fdiv_put_splits(job, result, NULL, options->level);
 }
 
-static fdiv_status answer(fdiv_job *job, const fdiv_options *options, const request *asked,
+static fdiv_status answer(fdiv_job *job, const fdiv_options *options, void *context,
                           fdiv_result *result)
 {
+    const fdiv_samples *asked = context;
     fdiv_pair pair;
     double pvalue = 1;
     FDIV_TRY(check_options(job, options, options->method));
@@ -80,16 +78,8 @@ static fdiv_status answer(fdiv_job *job, const fdiv_options *options, const requ
     return FDIV_OK;
 }
 
-static fdiv_status test(fdiv_job *job, const fdiv_options *options, void *context)
-{
-    const request *asked = context;
-    fdiv_result *built = fdiv_result_new("test");
-    return fdiv_result_finish(job, answer(job, options, asked, built), built, asked->result);
-}
-
 fdiv_status fdiv_test(const fdiv_sample *p, const fdiv_sample *q, const fdiv_options *options,
                       fdiv_result **result, fdiv_error *error)
 {
-    *result = NULL;
-    return fdiv_run(options, error, test, &(request){p, q, result});
+    return fdiv_run_answer(options, "test", answer, &(fdiv_samples){p, q}, result, error);
 }

@@ -3,6 +3,7 @@
 #include "base/numeric.h"
 #include "base/random.h"
 #include "loss/plan.h"
+#include "result/answer.h"
 #include "transport/schedule.h"
 #include "transport/units.h"
 
@@ -11,7 +12,6 @@ enum { most_drawn = 1500 /* rows of each side in an animation */ };
 typedef struct {
     const fdiv_sample *source, *target;
     const fdiv_observer *observer;
-    fdiv_result **result;
 
     const fdiv_options *options;
     fdiv_divergence divergence;
@@ -210,8 +210,11 @@ static void put_outcome(fdiv_result *result, const transport *self, size_t steps
     }
 }
 
-static fdiv_status answer(fdiv_job *job, transport *self, fdiv_result *result)
+static fdiv_status answer(fdiv_job *job, const fdiv_options *options, void *context,
+                          fdiv_result *result)
 {
+    transport *self = context;
+    self->options = options;
     size_t steps = 0;
     FDIV_TRY(take_input(job, self));
     FDIV_TRY(plan(job, self));
@@ -224,18 +227,11 @@ static fdiv_status answer(fdiv_job *job, transport *self, fdiv_result *result)
     return FDIV_OK;
 }
 
-static fdiv_status run(fdiv_job *job, const fdiv_options *options, void *context)
-{
-    transport *self = context;
-    fdiv_result *built = fdiv_result_new("transport");
-    self->options = options;
-    return fdiv_result_finish(job, answer(job, self, built), built, self->result);
-}
-
 fdiv_status fdiv_transport(const fdiv_sample *source, const fdiv_sample *target,
                            const fdiv_options *options, const fdiv_observer *observer,
                            fdiv_result **result, fdiv_error *error)
 {
-    *result = NULL;
-    return fdiv_run(options, error, run, &(transport){source, target, observer, .result = result});
+    return fdiv_run_answer(options, "transport", answer,
+                           &(transport){.source = source, .target = target, .observer = observer},
+                           result, error);
 }

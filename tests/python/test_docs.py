@@ -119,6 +119,10 @@ def test_links(page):
         ]
 
 
+def test_the_package_has_the_librarys_version():
+    assert f'version = "{fdiv.__version__}"' in (ROOT / "pyproject.toml").read_text()
+
+
 def test_the_options_page_is_current(capsys):
     runpy.run_path(str(ROOT / "scripts" / "write_options_page.py"), run_name="__main__")
     assert capsys.readouterr().out == (ROOT / "docs" / "options.md").read_text()

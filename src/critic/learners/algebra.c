@@ -4,16 +4,6 @@
 
 #include <string.h>
 
-static double inner(const double *a, const double *b, size_t count)
-{
-    double even = 0, odd = 0;
-    for (size_t i = 0; i + 1 < count; i += 2) {
-        even += a[i] * b[i];
-        odd += a[i + 1] * b[i + 1];
-    }
-    return even + odd + (count % 2 ? a[count - 1] * b[count - 1] : 0);
-}
-
 static void add_multiple(double *out, double factor, const double *a, size_t count)
 {
     for (size_t i = 0; i < count; i++)
@@ -39,9 +29,9 @@ double fdiv_whiten(double *matrix, size_t size)
     for (size_t i = 0; i < size; i++) { /* Cholesky's factor */
         double *row = matrix + i * size;
         for (size_t j = 0; j < i; j++)
-            row[j] = (row[j] - inner(row, matrix + j * size, j)) / matrix[j * size + j];
+            row[j] = (row[j] - fdiv_dot(row, matrix + j * size, j)) / matrix[j * size + j];
         double least = 1e-7 * fabs(row[i]) + 1e-12; /* the sums were rounded as floats */
-        row[i] = sqrt(fmax(row[i] - inner(row, row, i), least));
+        row[i] = sqrt(fmax(row[i] - fdiv_dot(row, row, i), least));
         memset(row + i + 1, 0, (size - i - 1) * sizeof *row);
         log_determinant -= log(row[i]);
     }
@@ -62,7 +52,7 @@ static void reflect(double *matrix, size_t size, size_t k, double *vectors, doub
 {
     size_t from = k + 1, count = size - from;
     double *row = matrix + k * size + from, *normal = scratch, *image = scratch + size;
-    double length = copysign(sqrt(inner(row, row, count)), row[0]);
+    double length = copysign(sqrt(fdiv_dot(row, row, count)), row[0]);
     if (fabs(length) < 1e-100)
         return;
     memcpy(normal, row, count * sizeof *row);
@@ -70,8 +60,8 @@ static void reflect(double *matrix, size_t size, size_t k, double *vectors, doub
     row[0] = -length;
     double scale = 1 / (length * normal[0]), *corner = matrix + from * size + from;
     for (size_t i = 0; i < count; i++)
-        image[i] = scale * inner(corner + i * size, normal, count);
-    add_multiple(image, -scale / 2 * inner(image, normal, count), normal, count);
+        image[i] = scale * fdiv_dot(corner + i * size, normal, count);
+    add_multiple(image, -scale / 2 * fdiv_dot(image, normal, count), normal, count);
     for (size_t i = 0; i < count; i++) {
         add_multiple(corner + i * size, -normal[i], image, count);
         add_multiple(corner + i * size, -image[i], normal, count);
@@ -113,7 +103,7 @@ static void chase(double *diagonal, double *beside, size_t first, size_t last, d
 
 void fdiv_diagonalise(double *matrix, size_t size, double *vectors, double *scratch)
 {
-    double negligible = 1e-13 * sqrt(inner(matrix, matrix, size * size));
+    double negligible = 1e-13 * sqrt(fdiv_dot(matrix, matrix, size * size));
     for (size_t i = 0; i < size * size; i++)
         vectors[i] = i % (size + 1) == 0;
     for (size_t k = 0; k + 2 < size; k++)
@@ -140,5 +130,5 @@ void fdiv_times_transpose(const double *a, const double *b, size_t size, double 
 {
     for (size_t i = 0; i < size; i++)
         for (size_t j = 0; j < size; j++)
-            out[i * size + j] = inner(a + i * size, b + j * size, size);
+            out[i * size + j] = fdiv_dot(a + i * size, b + j * size, size);
 }
