@@ -51,9 +51,9 @@ lint: setup
 	cmake -S . -B $(BUILD) $(CMAKE_FLAGS) -DFDIV_TESTS=ON
 	scripts/lint $(BUILD) $(PYTHON)
 
-# $(call check,NAME,CMAKE FLAGS): the C tests, built another way.
+# $(call check,NAME,CMAKE FLAGS,CTEST FLAGS): the C tests, built another way.
 check = $(call build,$(BUILD)/$(1),-DFDIV_TESTS=ON $(2)) && \
-        ctest --test-dir $(BUILD)/$(1) --parallel $$(nproc) --output-on-failure
+        ctest --test-dir $(BUILD)/$(1) --parallel $$(nproc) --output-on-failure $(3)
 comma = ,
 
 # GCC's fake stack frames do not keep the alignment of 64-byte vectors.
@@ -61,12 +61,13 @@ sanitize: export ASAN_OPTIONS = detect_stack_use_after_return=0
 sanitize: setup
 	+$(call check,sanitize,-DFDIV_SANITIZE=address$(comma)undefined -DCMAKE_C_FLAGS_RELEASE=-O1)
 
+# Failing each allocation would take many minutes in these two, and show nothing new.
 check-threads: setup
-	+$(call check,threads,-DFDIV_SANITIZE=thread -DFDIV_CLI=OFF -DCMAKE_C_FLAGS_RELEASE=-O1)
+	+$(call check,threads,-DFDIV_SANITIZE=thread -DFDIV_CLI=OFF -DCMAKE_C_FLAGS_RELEASE=-O1,-E allocation)
 
 check-arm: setup
 	scripts/install-packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user libcmocka-dev:arm64
-	+$(call check,arm,-DFDIV_CLI=OFF --toolchain cmake/aarch64.cmake)
+	+$(call check,arm,-DFDIV_CLI=OFF --toolchain cmake/aarch64.cmake,-E allocation)
 
 check-packages: setup
 	scripts/install-packages git pkg-config

@@ -34,8 +34,9 @@ def test_python_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
     for block in blocks(page, "python"):
-        if "torch" in block and not importlib.util.find_spec("torch"):
-            pytest.skip("PyTorch is not installed")
+        for library in ("torch", "dask"):
+            if library in block and not importlib.util.find_spec(library):
+                pytest.skip(f"{library} is not installed")
         exec(block, names)
 
 
