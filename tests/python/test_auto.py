@@ -190,8 +190,16 @@ def test_unequal_sizes(rng):
 
 @pytest.mark.parametrize("width", [1, 5])
 def test_copied_rows_are_not_learnt_by_heart(rng, width):
-    p, q = (rng.permutation(np.repeat(x, 8, axis=0)) for x in rng.normal(size=(2, 300, width)))
-    assert "copies" in " ".join(assert_same(p, q, most=0.05).notes)
+    """As a mean of ten pairs, since one pair's value on 300 distinct rows turns on rounding."""
+    pairs = rng.normal(size=(10, 2, 300, width))
+    results = [
+        fdiv.estimate(*(rng.permutation(np.repeat(x, 8, axis=0)) for x in pair)) for pair in pairs
+    ]
+    assert np.mean([result.value for result in results]) <= 0.04
+    assert sum(result.interval[0] > 0 for result in results) <= 1
+    for result in results:
+        assert (result.lower_bound, result.at_least) == (0, False)
+        assert "copies" in " ".join(result.notes)
 
 
 def test_two_runs_of_one_time_series(rng):
