@@ -44,7 +44,7 @@ static fdiv_status load_directions(cli_call *call)
 size_t cli_cells_to_test(const cli_call *call)
 {
     (void)call;
-    return 3000000;
+    return 2000000;
 }
 
 /* A file that may have to be streamed must be readable again. */
