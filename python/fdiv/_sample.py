@@ -36,7 +36,8 @@ class _Sample(Handle):
         self._rows, self._label = rows, label or "the sample"
 
     def add_matrix(self, matrix: Any, names: Iterable[object] | None = None) -> None:
-        matrix = _floats(matrix)
+        if type(matrix) is not np.ndarray or matrix.dtype is not _FLOAT64:
+            matrix = _floats(matrix)
         self.borrowed.append(matrix)
         narrow = matrix.itemsize == 4
         _add_matrix(self, narrow, matrix.ctypes.data, matrix.shape[1], *matrix.strides)

@@ -3,7 +3,7 @@
 #include "kernels/vector.h"
 
 /* As many sums as the registers hold, beside a row of `right` and one factor. */
-enum { TILE_HEIGHT = 4, TILE_VECTORS = VECTOR_REGISTERS / 8 };
+enum { TILE_HEIGHT = 4, TILE_VECTORS = VECTOR_REGISTERS > 16 ? 4 : 3 };
 
 VECTOR_INLINE void multiply_tile(const fdiv_product *p, size_t i, size_t n, int height, int vectors)
 {
@@ -30,7 +30,9 @@ VECTOR_INLINE void multiply_band(const fdiv_product *p, size_t i, int height)
     size_t n = 0;
     for (; n + TILE_VECTORS * LANES <= p->length; n += TILE_VECTORS * LANES)
         multiply_tile(p, i, n, height, TILE_VECTORS);
-    for (; n < p->length; n += LANES)
+    for (; n + 2 * LANES <= p->length; n += 2 * LANES)
+        multiply_tile(p, i, n, height, 2);
+    if (n < p->length)
         multiply_tile(p, i, n, height, 1);
 }
 

@@ -61,7 +61,7 @@ static void pull_taut(const double *floor, const double *ceiling, size_t count, 
         fix_edge(&string, FLOOR);
 }
 
-void fdiv_least_histogram(const fdiv_basis *basis, const fdiv_cells *cells,
+void fdiv_least_histogram(const fdiv_basis *basis, const fdiv_cells *cells, const double *observed,
                           const double rows[FDIV_SIDES], double risk, double *ratios,
                           double *scratch)
 {
@@ -70,17 +70,24 @@ void fdiv_least_histogram(const fdiv_basis *basis, const fdiv_cells *cells,
                               *ceiling = scratch + basis->room;
     for (int side = 0; side < FDIV_SIDES; side++)
         slack[side] = sqrt(log(4 / risk) / (2 * rows[side])) + cells->blur;
-    /* Ranks could be that much higher, and that share of P's rows could be at the very top. */
-    fdiv_shifted_histogram(basis, cells, slack[FDIV_Q], floor);
-    double sum = -slack[FDIV_P] * total;
-    for (size_t n = 0; n < bins; n++)
-        floor[n] = sum += floor[n];
-    /* And the same downward. */
-    fdiv_shifted_histogram(basis, cells, -slack[FDIV_Q], ratios);
-    sum = (1 + slack[FDIV_P]) * total;
-    for (size_t n = bins; n-- > 0;) {
-        ceiling[n] = sum;
-        sum -= ratios[n];
+    /* A limit that cannot cross the straight line is left wide open, which is safe and free. */
+    double lead = 0, most = 0, least = 0;
+    for (size_t n = 0; n < bins; n++) {
+        lead += observed[n] - 1;
+        most = lead > most ? lead : most;
+        least = lead < least ? lead : least;
+    }
+    memset(scratch, 0, 2 * basis->room * sizeof *scratch);
+    if (most > slack[FDIV_P] * total) /* ranks could be higher, and a share of P at the very top */
+        fdiv_shifted_histogram(basis, cells, slack[FDIV_Q], floor);
+    if (-least > slack[FDIV_P] * total)
+        fdiv_shifted_histogram(basis, cells, -slack[FDIV_Q], ceiling);
+    double below = -slack[FDIV_P] * total, above = (1 + slack[FDIV_P]) * total;
+    for (size_t n = 0; n < bins; n++) {
+        double ratio = ceiling[bins - 1 - n];
+        floor[n] = below += floor[n];
+        ceiling[bins - 1 - n] = above;
+        above -= ratio;
     }
     floor[bins - 1] = ceiling[bins - 1] = total;
     pull_taut(floor, ceiling, bins, (point *)(ceiling + basis->room), ratios);

@@ -67,8 +67,8 @@ fdiv_status fdiv_reader_open(fdiv_job *job, fdiv_reader *reader, const fdiv_cell
         fdiv_histogram_noise(basis, cells, reader->noise[i], reader->scratch);
     }
     if (recipe->order && recipe->risk > 0)
-        fdiv_least_histogram(recipe->bases, cells, recipe->rows, recipe->risk, reader->least,
-                             reader->scratch);
+        fdiv_least_histogram(recipe->bases, cells, reader->ratios[0], recipe->rows, recipe->risk,
+                             reader->least, reader->scratch);
     return FDIV_OK;
 }
 

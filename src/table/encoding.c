@@ -71,10 +71,12 @@ static void fit_robust(const fdiv_pair *pair, const panel *chosen, size_t column
     const double normal_deviation = 0.779; /* this spread for a standard normal */
     double *values = chosen->values, sum = 0;
     size_t total = 0, count = 0, present = 0;
-    for (int side = 0; side < FDIV_SIDES; side++)
-        for (size_t i = 0; i < chosen->rows[side].count; i++)
-            values[total++] =
-                fdiv_value(pair->side[side].values[column], fdiv_row_of(chosen->rows[side], i));
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        fdiv_values from = pair->side[side].values[column];
+        fdiv_rows rows = chosen->rows[side];
+        for (size_t i = 0; i < rows.count; i++)
+            values[total++] = fdiv_value(from, fdiv_row_of(rows, i));
+    }
     double *sorted = values + total;
     for (size_t i = 0; i < chosen->sort_count; i++)
         count += isfinite(sorted[count] = values[chosen->to_sort[i]]) != 0;

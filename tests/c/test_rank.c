@@ -100,7 +100,9 @@ TEST(the_least_histogram_is_a_taut_string)
     assert_int_equal(fdiv_basis_new(&job, order, true, &basis), FDIV_OK);
     double least[room], scratch[6 * room], *floor = scratch, *ceiling = scratch + basis.room,
                                            height = 0;
-    fdiv_least_histogram(&basis, &cells, (double[]){6e4, 7e4}, 0.05, least, scratch);
+    double observed[room];
+    fdiv_histogram(&basis, &cells, observed);
+    fdiv_least_histogram(&basis, &cells, observed, (double[]){6e4, 7e4}, 0.05, least, scratch);
     int bends = 0;
     for (size_t n = 0; n < order; n++) {
         height += least[n];
