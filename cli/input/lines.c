@@ -1,7 +1,5 @@
 #include "input/lines.h"
 
-#include "input/number.h"
-
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,7 +48,7 @@ static bool is_ascii(const char *bytes, size_t size)
 static fdiv_status decode_chunk(cli_lines *lines)
 {
     size_t got = 0, room = (size_t)4 * CHUNK;
-    if (!lines->text || lines->capacity < lines->text_size + room + CLI_SLACK) {
+    if (!lines->text || lines->capacity < lines->text_size + room + 1) {
         char *larger = realloc(lines->text, lines->capacity = 2 * (lines->text_size + room));
         if (!larger)
             return CLI_NO_MEMORY(lines->source->error);

@@ -9,10 +9,8 @@
 extern "C" {
 #endif
 
-enum { CLI_SLACK = 8 };
-
-/* What is left of a line. At `end` stands the line's end or a NUL, and CLI_SLACK bytes may be read
- * from there. After the last field, `at` is one past `end`. */
+/* What is left of a line. At `end` stands the line's end or a NUL.
+ * After the last field, `at` is one past `end`. */
 typedef struct {
     const char *at, *end;
 } cli_fields;
