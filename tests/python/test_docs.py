@@ -45,6 +45,8 @@ def example_table(seed):
     return {
         "age": rng.normal(40 + seed / 10, 9, rows),
         "income": rng.lognormal(size=rows),
+        "year": rng.choice([2024, 2025], rows),
+        "spend": rng.exponential(size=rows),
         "region": rng.choice(["north", "south"], rows),
         "arm": rng.choice(["treated", "control"], rows),
         "Species": rng.choice(["Adelie", "Chinstrap", "Gentoo"], rows),
