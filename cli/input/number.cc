@@ -12,7 +12,8 @@ static const char *skip_spaces(const char *at, const char *end)
 
 /* Returns the number's end, or `at` if there is none. The sign takes no branch, because in data it
  * is a coin toss that the processor would guess wrong half the time. */
-__attribute__((flatten)) static inline const char *parse(const char *at, const char *end, char mark, double *number)
+__attribute__((flatten)) static inline const char *parse(const char *at, const char *end, char mark,
+                                                         double *number)
 {
     static const double signs[] = {1, -1};
     const fast_float::parse_options options(fast_float::chars_format::general, mark);
@@ -31,7 +32,7 @@ size_t cli_take_numbers(cli_fields *fields, char delimiter, char mark, double *n
     size_t count = 0;
     for (; count < most && at <= end; count++) {
         const char *start = skip_spaces(at, end), *stop = parse(start, end, mark, &numbers[count]);
-if (stop == start && delimiter == ' ')
+        if (stop == start && delimiter == ' ')
             break;
         if (stop != end && *stop != delimiter && (stop = skip_spaces(stop, end)) != end &&
             *stop != delimiter)
