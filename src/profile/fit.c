@@ -173,6 +173,10 @@ static fdiv_status choose_directions(fdiv_job *job, const fdiv_pair *scouts,
                          FDIV_MOST_PROFILE_SLICES);
     frame->slices = chosen.count;
     frame->encoding = *chosen.encoding;
+    /* A column that is constant so far has no spread, yet later rows that leave it must show. */
+    for (size_t j = 0; j < frame->encoding.columns; j++)
+        if (frame->encoding.column[j].scale == FDIV_SCALE_OF_CONSTANT)
+            frame->encoding.column[j].scale = frame->encoding.mark;
     if (!(frame->directions = FDIV_NEW(job, float, frame->slices * frame->encoding.features)))
         return FDIV_NO_MEMORY;
     for (size_t i = 0; i < frame->slices * frame->encoding.features; i++)

@@ -11,14 +11,22 @@ typedef struct {
     double plugin, value;
     double first_order, second_order; /* variances */
     double freedom;                   /* of the first */
+    double bias_left; /* room for the bias's next order, which averaging views does not shrink */
 } error_parts;
+
+static double pooled_rows(const double rows[FDIV_SIDES])
+{
+    return 1 / (1 / rows[FDIV_P] + 1 / rows[FDIV_Q]);
+}
 
 static error_parts parts_of(const fdiv_tally *tally, const fdiv_account *account)
 {
     double views = (double)tally->views, overlap = 0, weights = 0;
     error_parts parts = {.plugin = account->sum.plugin / views,
                          .value = (account->sum.plugin - account->sum.bias) / views,
-                         .freedom = INFINITY};
+                         .freedom = INFINITY,
+                         .bias_left =
+                             2 * fabs(account->sum.bias) / views / pooled_rows(tally->recipe.rows)};
     for (int side = 0; side < FDIV_SIDES; side++) {
         const fdiv_watched *watched = &tally->watched[side];
         fdiv_spread spread = fdiv_tally_spread(tally, account, side);
@@ -35,11 +43,6 @@ static error_parts parts_of(const fdiv_tally *tally, const fdiv_account *account
     /* When P = Q, averaging views shrinks both terms by the same factor. */
     parts.second_order = fdiv_square(account->sum.noise / views) * overlap / weights;
     return parts;
-}
-
-static double pooled_rows(const double rows[FDIV_SIDES])
-{
-    return 1 / (1 / rows[FDIV_P] + 1 / rows[FDIV_Q]);
 }
 
 /* Past a third of the rows, the bias is no longer of second order. */
@@ -171,7 +174,7 @@ static fdiv_figures interval_of(const error_parts *parts, bool is_smooth, double
     double fixed =
         margin + z * z * (skew * skew * parts->second_order + (is_smooth ? 0 : parts->first_order));
     double value = fmax(parts->value, 0), middle = value + growth / 2;
-    double half = sqrt(growth * (value + growth / 4) + fixed);
+    double half = sqrt(growth * (value + growth / 4) + fixed) + parts->bias_left;
     /* The bias that was removed may not have been there: at a kink, or if the samples barely meet.
      */
     return (fdiv_figures){value, middle - half,

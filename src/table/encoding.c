@@ -96,8 +96,8 @@ static void fit_robust(const fdiv_pair *pair, const panel *chosen, size_t column
     }
     double spread = present ? sum * ((double)total / (double)present / normal_deviation) : 0;
     fit->scale = reciprocal(spread > 0 ? spread : spread_of_exceptions(pair, column, fit->centre));
-    if (fit->scale == 0) /* constant, but an infinity must still stand out */
-        fit->scale = DBL_MIN;
+    if (fit->scale == 0)
+        fit->scale = FDIV_SCALE_OF_CONSTANT;
 }
 
 typedef struct {
@@ -213,7 +213,7 @@ static void share_scale(fdiv_encoding *encoding)
 {
     double least = INFINITY;
     for (size_t j = 0; j < encoding->columns; j++)
-        if (encoding->column[j].scale > DBL_MIN)
+        if (encoding->column[j].scale > FDIV_SCALE_OF_CONSTANT)
             least = fmin(least, encoding->column[j].scale);
     encoding->mark = isfinite(least) ? ldexp(1, ilogb(least)) : 1;
     for (size_t j = 0; j < encoding->columns; j++)

@@ -5,6 +5,8 @@
 
 #include "table/pair.h"
 
+#include <float.h>
+
 typedef enum {
     FDIV_SCALE_ROBUST,    /* median 0 and spread 1, whatever a few outliers do */
     FDIV_SCALE_REFERENCE, /* likewise, but mostly by Q, and precisely: see fdiv_encoding_fit */
@@ -22,6 +24,9 @@ typedef struct {
     double centre, scale; /* a number x becomes (x - centre) * scale, and a missing one 0 */
     uint8_t *slot_of;     /* for each category; NULL for numbers */
 } fdiv_column_encoding;
+
+/* Not 0, because an infinity must still stand out. */
+#define FDIV_SCALE_OF_CONSTANT DBL_MIN
 
 typedef struct {
     size_t columns, features;

@@ -302,3 +302,11 @@ def test_a_report_on_a_profile(sample):
     assert any(("rest on" if sample else "left out") in note for note in result.notes)
     assert "nan" not in (str(result) + result.to_html()).split()
     assert not fdiv.report(table(19, 3000), stored, fail_above=0).gate["failed"]
+
+
+def test_slices_see_rows_that_leave_a_constant_reference():
+    p, q = np.full((200, 2), 1.0), np.full((200, 2), 2.0)
+    on_rows = fdiv.estimate(p, q, "js", "sliced")
+    on_profile = fdiv.estimate(p, fdiv.profile(q), "js", "sliced")
+    assert on_rows.value > 0.3
+    assert on_profile.value == pytest.approx(on_rows.value, rel=0.05)

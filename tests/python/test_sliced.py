@@ -142,3 +142,9 @@ def test_more_columns_than_rows_is_no_evidence():
 def test_bad_directions(directions, message):
     with pytest.raises(ValueError, match=message):
         sliced(*shifted(10, 20), directions=directions)
+
+
+@pytest.mark.parametrize("rows", [4, 6, 10])
+def test_a_few_rows_in_many_columns_prove_nothing(rows):
+    pairs = np.random.default_rng(rows).normal(size=(60, 2, rows, 50))
+    assert sum(fdiv.estimate(p, q, "js", "sliced").interval[0] > 0 for p, q in pairs) <= 6
