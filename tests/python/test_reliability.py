@@ -117,3 +117,19 @@ def test_json_is_strict_whatever_the_numbers(files, tmp_path):
     ):
         done = run(*command, far, files[1], "--json")
         assert json.loads(done.stdout, parse_constant=pytest.fail)
+
+
+def test_ctrl_c_during_a_write_leaves_one_whole_file(files):
+    rows = np.random.default_rng(1).normal(size=(200_000, 2))
+    names = files[1].read_text().splitlines()[0].split(",")
+    write_csv(files[0], dict(zip(names, rows.T, strict=True)))
+    (folder := files[0].with_name("out")).mkdir()
+    (output := folder / "moved.csv").write_text("old")
+    with subprocess.Popen([PROGRAM, "transport", *files, "--steps=1", "-o", output]) as process:
+        while len(os.listdir(folder)) == 1:
+            if process.poll() is not None:
+                assert process.returncode == 0
+                pytest.skip("the write ended before it was seen")
+        process.send_signal(signal.SIGINT)
+    assert os.listdir(folder) == ["moved.csv"]
+    assert len(output.read_text().splitlines()) == 1 + len(rows)
