@@ -209,7 +209,6 @@ static double variance_of(const search *self, int side, const change *it, double
     double r = it->correlation[side], squares = 0, blocks = 0;
     for (size_t i = 0; i < work->count;) {
         double sum = 0;
-        blocks++;
         for (size_t end = (work->rows[i] / block + 1) * block;
              i < work->count && work->rows[i] < end; i++)
             sum += a[i] * b[i] - r / 2 * (a[i] * a[i] + b[i] * b[i]);

@@ -7,6 +7,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import fdiv
 import program
@@ -281,3 +282,13 @@ def test_bike_rentals_rose_and_the_hours_did_not():
 def test_two_chains_agree():
     found = report_on(*(program.public_file(f"stan_logistic_output_{i}.csv") for i in (1, 2)))
     assert (found["different"], found["columns"]) == (False, ["beta.1", "beta.2"])
+
+
+def test_a_pair_in_few_blocks_has_few_degrees_of_freedom():
+    blocks, block = 6, 200
+    a, b, c, d = np.random.default_rng(0).normal(size=(4, blocks * block))
+    (pair,) = fdiv.report({"x": a, "y": a + b}, {"x": c, "y": d - c}, block=block).pairs
+    # No variance is taken to be below that of independent normal rows.
+    weaker = np.abs(pair["correlation"]).min()
+    largest_t = np.ptp(pair["correlation"]) / (1 - weaker**2) * np.sqrt(blocks * block / 2)
+    assert pair["pvalue"] >= 2 * stats.t.sf(largest_t, blocks - 2)
