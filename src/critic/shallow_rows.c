@@ -23,8 +23,7 @@ static fdiv_status fit_tamings(fdiv_job *job, fdiv_shallow_rows *rows)
 {
     if (!(rows->tamings = FDIV_NEW(job, fdiv_taming, rows->pair->width)))
         return FDIV_NO_MEMORY;
-    fdiv_job scratch = *job;
-    scratch.arena = (fdiv_arena){0};
+    fdiv_job scratch = fdiv_job_apart(job);
     for (size_t j = 0; j < rows->pair->width; j++) {
         fdiv_status status =
             rows->encoding.column[j].slot_of ? FDIV_OK : fit_taming(job, &scratch, rows, j);
@@ -170,7 +169,7 @@ fdiv_status fdiv_shallow_rows_prepare(fdiv_job *job, const fdiv_pair *pair, bool
     bool stored = (features - pair->width) * total <= spare_floats;
     for (int side = 0; side < FDIV_SIDES; side++) {
         fdiv_shuffled *own = &rows->side[side];
-        own->pitch = (fdiv_pieces(pair->side[side].rows, FDIV_MAX_LANES) | 1) * FDIV_MAX_LANES;
+        own->pitch = fdiv_odd_pitch(pair->side[side].rows);
         /* The order borrows the first feature's place until that is written. */
         void *memory = fdiv_allocate(job, stored ? features : 1, own->pitch * sizeof(float));
         if (!memory)

@@ -82,7 +82,7 @@ static fdiv_status shuffle(fdiv_job *job, size_t split, const uint32_t *partners
     q->rows = turns * p->rows;
     for (size_t j = 0; j < pair->width; j++) {
         fdiv_values from = p->values[j];
-        size_t size = from.type == FDIV_FLOAT32 ? sizeof(float) : sizeof(double);
+        size_t size = fdiv_size_of(from.type);
         char *to = fdiv_allocate(job, q->rows, size);
         if (!to)
             return FDIV_NO_MEMORY;

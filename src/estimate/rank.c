@@ -1,6 +1,7 @@
 /* The methods `rank` and `sliced`. */
 #include "estimate/method.h"
 #include "rank/bounds.h"
+#include "rank/column.h"
 #include "rank/sliced.h"
 
 #include <math.h>
@@ -76,11 +77,7 @@ static fdiv_status put_summary(fdiv_job *job, const fdiv_question *question,
 fdiv_status fdiv_estimate_by_rank(fdiv_job *job, const fdiv_question *question)
 {
     const fdiv_pair *pair = question->pair;
-    if (pair->width != 1)
-        return FDIV_FAIL(job->error, FDIV_BAD_INPUT,
-                         "rank takes exactly one column, not %zu: pick one with `columns`, or set "
-                         "`method` to sliced",
-                         pair->width);
+    FDIV_TRY(fdiv_need_one_column(job, pair));
     fdiv_rank_settings settings = settings_of(question);
     fdiv_rank_summary summary;
     fdiv_stage(job, "ranking", pair->side[FDIV_P].rows + pair->side[FDIV_Q].rows);

@@ -8,9 +8,17 @@
 #define FDIV_KERNELS_DISPATCH_H
 
 #include "base/isa.h"
+#include <stddef.h>
 
 /* Floats in the widest vector. Arrays that kernels take whole vectors from are padded to it. */
 enum { FDIV_MAX_LANES = 16 };
+
+/* Room for `count` floats in an odd number of cache lines, so that rows do not share a cache set.
+ */
+static inline size_t fdiv_odd_pitch(size_t count)
+{
+    return ((count + FDIV_MAX_LANES - 1) / FDIV_MAX_LANES | 1) * FDIV_MAX_LANES;
+}
 
 #define FDIV_KERNELS_NAME(family, target) fdiv_##family##_kernels_##target
 #define FDIV_KERNELS_OF(family, target) FDIV_KERNELS_NAME(family, target)

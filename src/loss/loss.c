@@ -111,8 +111,7 @@ static fdiv_status run_band(fdiv_job *job, loss *self, double *value)
 static fdiv_status equip_side(fdiv_job *job, const loss *self, bool pulled, sample *side)
 {
     size_t band = fdiv_min(self->plan.slices, widest_band);
-    /* An odd number of cache lines, so that the slices of a row do not share a cache set. */
-    side->pitch = (fdiv_pieces(side->rows, FDIV_MAX_LANES) | 1) * FDIV_MAX_LANES;
+    side->pitch = fdiv_odd_pitch(side->rows);
     side->values = fdiv_allocate(job, (1 + pulled) * band * side->pitch, self->size);
     if (side->values && pulled)
         side->pulls = side->values + band * side->pitch * self->size;

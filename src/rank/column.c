@@ -143,3 +143,13 @@ fdiv_status fdiv_column_view(fdiv_job *job, const fdiv_pair *pair, size_t column
     FDIV_TRY(fdiv_view_new(job, total, watched, view));
     return fdiv_view_sort(job, work.values, work.rows, watched, view);
 }
+
+fdiv_status fdiv_need_one_column(fdiv_job *job, const fdiv_pair *pair)
+{
+    if (pair->width != 1)
+        return FDIV_FAIL(job->error, FDIV_BAD_INPUT,
+                         "rank takes exactly one column, not %zu: pick one with `columns`, or set "
+                         "`method` to sliced",
+                         pair->width);
+    return FDIV_OK;
+}

@@ -4,7 +4,7 @@
 #include "rank/column.h"
 #include "rank/frequencies.h"
 
-enum { least_order = 4, usual_order = 16, order_step = 4, most_orders = 8, pilot_views = 8 };
+enum { least_order = 4, usual_order = 16, order_step = 4, pilot_views = 8 };
 
 /* The parts of an estimate's error. */
 typedef struct {

@@ -4,17 +4,12 @@
 #include "base/numeric.h"
 #include "render/markup.h"
 
-static double either(const fdiv_result *point, const char *name, int which)
-{
-    return fdiv_result_number(fdiv_get_either(point, name, which));
-}
-
 static void write_verdict(fdiv_writer *out, const fdiv_result *curve)
 {
     const fdiv_result *first = fdiv_result_first(fdiv_result_get(curve, "by_rows"));
     double wanted = fdiv_get_number(curve, "wanted_half_width"),
            now = fdiv_get_number(curve, "half_width");
-    fdiv_write(out, fdiv_get_number(curve, "settled") == 1 ? "Settled."
+    fdiv_write(out, fdiv_get_flag(curve, "settled") ? "Settled."
                     : fdiv_result_next(fdiv_result_next(first))
                         ? "Not settled."
                         : "Too few rows to tell whether it has settled.");
@@ -22,12 +17,13 @@ static void write_verdict(fdiv_writer *out, const fdiv_result *curve)
         fdiv_write(out, " The interval is open above, so no number of rows can be projected.");
     else if (now <= wanted)
         fdiv_writef(out, " The half-width, %.2g, is within the %.2g wanted.", now, wanted);
-    else if (isnan(either(curve, "rows_needed", 0)))
+    else if (isnan(fdiv_get_end(curve, "rows_needed", 0)))
         fdiv_writef(out, " More rows alone will not bring the half-width from %.2g to %.2g.", now,
                     wanted);
     else
         fdiv_writef(out, " A half-width of %.2g, from %.2g now, takes about %.0f and %.0f rows.",
-                    wanted, now, either(curve, "rows_needed", 0), either(curve, "rows_needed", 1));
+                    wanted, now, fdiv_get_end(curve, "rows_needed", 0),
+                    fdiv_get_end(curve, "rows_needed", 1));
 }
 
 static void write_table(fdiv_writer *out, const char *divergence, const fdiv_result *points)
@@ -38,11 +34,12 @@ static void write_table(fdiv_writer *out, const char *divergence, const fdiv_res
     fdiv_writef(out, "\n%10s %10s%s %11s   interval\n", "rows of P", "rows of Q",
                 has_order ? "      K" : "", divergence);
     FDIV_EACH (point, points) {
-        fdiv_writef(out, "%10.0f %10.0f", either(point, "rows", 0), either(point, "rows", 1));
+        fdiv_writef(out, "%10.0f %10.0f", fdiv_get_end(point, "rows", 0),
+                    fdiv_get_end(point, "rows", 1));
         if (has_order)
             fdiv_writef(out, " %6.0f", fdiv_get_number(point, "order"));
         fdiv_writef(out, " %11.4g   %.4g to %.4g\n", fdiv_get_number(point, "value"),
-                    either(point, "interval", 0), either(point, "interval", 1));
+                    fdiv_get_end(point, "interval", 0), fdiv_get_end(point, "interval", 1));
     }
 }
 
@@ -82,7 +79,7 @@ static panel fit_panel(const fdiv_result *points, double left, double width)
     panel plot = {.points = points, .left = left, .width = width};
     double highest = 0, reach = 0;
     FDIV_EACH (point, points) {
-        double value = fdiv_get_number(point, "value"), high = either(point, "interval", 1);
+        double value = fdiv_get_number(point, "value"), high = fdiv_get_end(point, "interval", 1);
         double finite = isfinite(high) ? high : isfinite(value) ? 1.2 * value : 0;
         highest = fmax(highest, finite);
         reach = fmax(3 * finite, isfinite(value) ? 1.1 * value : 0);
@@ -106,7 +103,7 @@ static void write_axes(fdiv_writer *out, const panel *plot, bool by_order)
     }
     size_t index = 0;
     FDIV_EACH (point, plot->points) {
-        double x = by_order ? fdiv_get_number(point, "order") : either(point, "rows", 0);
+        double x = by_order ? fdiv_get_number(point, "order") : fdiv_get_end(point, "rows", 0);
         double unit = by_order || x < 1e4 ? 1 : x < 1e6 ? 1e3 : 1e6;
         if (plot->count <= 8 || (plot->count - index) % 2)
             fdiv_writef(out, "<text x=\"%.1f\" y=\"%d\" text-anchor=\"middle\">%.*g%s</text>\n",
@@ -133,7 +130,7 @@ static void write_panel(fdiv_writer *out, panel plot, bool by_order)
     index = 0;
     FDIV_EACH (point, plot.points) {
         double x = x_of(&plot, index++), value = fdiv_get_number(point, "value");
-        double low = either(point, "interval", 0), high = either(point, "interval", 1);
+        double low = fdiv_get_end(point, "interval", 0), high = fdiv_get_end(point, "interval", 1);
         fdiv_writef(
             out,
             "<g><title>%.4g (%.4g to %.4g)</title><path class=\"range\" d=\"M%.1f %.1fV%.1f\"/>"

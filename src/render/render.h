@@ -37,4 +37,14 @@ void fdiv_write_plain(fdiv_writer *out, const char *text);
 /* The lines that say what was compared, from the fields of fdiv_put_pair. */
 void fdiv_write_pair(fdiv_writer *out, const fdiv_result *record);
 
+static inline bool fdiv_get_flag(const fdiv_result *record, const char *name)
+{
+    return fdiv_get_number(record, name) == 1;
+}
+
+static inline double fdiv_get_end(const fdiv_result *record, const char *name, int which)
+{
+    return fdiv_result_number(fdiv_get_either(record, name, which));
+}
+
 #endif

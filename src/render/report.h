@@ -16,16 +16,6 @@ size_t fdiv_count_items(const fdiv_result *list);
 /* Where the joint test found a difference, unless the columns that drifted say as much; or NULL. */
 const char *fdiv_view_beyond_columns(const fdiv_result *report);
 
-static inline bool fdiv_get_flag(const fdiv_result *record, const char *name)
-{
-    return fdiv_get_number(record, name) == 1;
-}
-
-static inline double fdiv_get_end(const fdiv_result *record, const char *name, int which)
-{
-    return fdiv_result_number(fdiv_get_either(record, name, which));
-}
-
 /* The page's pictures: of a column's two distributions and its rank histogram, and of a pair. */
 void fdiv_write_column_charts(fdiv_writer *out, const fdiv_result *column,
                               const fdiv_result *report);

@@ -3,12 +3,12 @@
 
 void fdiv_write_test(fdiv_writer *out, const fdiv_result *result)
 {
-    bool different = fdiv_get_number(result, "different") == 1;
+    bool different = fdiv_get_flag(result, "different");
     double others = fdiv_get_number(result, "permutations");
     fdiv_writef(out, "verdict    %s at level %g\n", different ? "different" : "no difference found",
                 fdiv_get_number(result, "level"));
     fdiv_writef(out, "p-value    %.4g, ", fdiv_get_number(result, "pvalue"));
-    if (fdiv_get_number(result, "exhaustive") == 1)
+    if (fdiv_get_flag(result, "exhaustive"))
         fdiv_writef(out, "from all %.0f splits\n", others + 1);
     else if (others == 0)
         fdiv_write(out, "from counts\n");

@@ -49,7 +49,7 @@ void fdiv_write_pair(fdiv_writer *out, const fdiv_result *record)
             fdiv_write_plain(out, label);
             fdiv_write(out, ", ");
         }
-        double rows = fdiv_result_number(fdiv_get_either(record, "rows", side));
+        double rows = fdiv_get_end(record, "rows", side);
         fdiv_writef(out, "%.0f row%s\n", rows, rows == 1 ? "" : "s");
     }
     write_columns(out, fdiv_result_get(record, "columns"));
@@ -79,11 +79,11 @@ void fdiv_write_profile(fdiv_writer *out, const fdiv_result *result)
 static void write_figures(fdiv_writer *out, const fdiv_result *record)
 {
     double value = fdiv_get_number(record, "value"), bound = fdiv_get_number(record, "lower_bound");
-    double low = fdiv_result_number(fdiv_get_either(record, "interval", 0));
-    double high = fdiv_result_number(fdiv_get_either(record, "interval", 1));
+    double low = fdiv_get_end(record, "interval", 0);
+    double high = fdiv_get_end(record, "interval", 1);
     fdiv_writef(out, "%-10s %s%.4g   %g %% interval %.4g to %.4g",
                 fdiv_get_text(record, "divergence"),
-                fdiv_get_number(record, "at_least") == 1 ? "at least " : "", value,
+                fdiv_get_flag(record, "at_least") ? "at least " : "", value,
                 100 * fdiv_get_number(record, "confidence"), low, high);
     if (!isnan(bound))
         fdiv_writef(out, "   lower bound %.4g", bound);
@@ -98,7 +98,7 @@ static void write_bounds(fdiv_writer *out, const fdiv_result *record)
     fdiv_writef(out, "           %s: mean at most %.3g, deviation at most %.3g%s\n",
                 fdiv_result_get(record, "plugin") ? "the plugin's error" : "estimation error",
                 fdiv_get_number(bounds, "mean_error"), fdiv_get_number(bounds, "deviation"),
-                fdiv_get_number(bounds, "vacuous") == 1 ? " (vacuous)" : "");
+                fdiv_get_flag(bounds, "vacuous") ? " (vacuous)" : "");
     const char *rate = fdiv_get_text(fdiv_result_get(record, "rate"), "formula");
     if (rate)
         fdiv_writef(out, "           the theorem's rate, up to an unknown constant: %s\n", rate);

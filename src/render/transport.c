@@ -8,6 +8,6 @@ void fdiv_write_transport(fdiv_writer *out, const fdiv_result *result)
                 fdiv_get_text(result, "divergence"), trace[0], trace[count - 1],
                 fdiv_get_number(result, "order"));
     fdiv_writef(out, "steps      %zu, %s\n", count - 1,
-                fdiv_get_number(result, "converged") == 1 ? "converged" : "the most allowed");
+                fdiv_get_flag(result, "converged") ? "converged" : "the most allowed");
     fdiv_write_pair(out, result);
 }

@@ -59,7 +59,7 @@ static fdiv_status take_rows(fdiv_job *job, const uint32_t *rows, size_t count, 
         return FDIV_OK;
     }
     bool is_wide = values->type == FDIV_FLOAT64;
-    size_t size = is_wide ? sizeof(double) : sizeof(float);
+    size_t size = fdiv_size_of(values->type);
     void *copy = fdiv_allocate(job, count, size);
     if (!copy)
         return FDIV_NO_MEMORY;

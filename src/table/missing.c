@@ -6,7 +6,7 @@
 
 static ptrdiff_t size_of(fdiv_values values)
 {
-    return values.type == FDIV_FLOAT32 ? sizeof(float) : sizeof(double);
+    return (ptrdiff_t)fdiv_size_of(values.type);
 }
 
 /* How many columns, from the first on, lie side by side in the rows of a matrix. */

@@ -27,7 +27,7 @@ static fdiv_status copy_column(fdiv_job *job, fdiv_values from, fdiv_rows rows, 
 {
     fdiv_table *table = &subset->side[side];
     fdiv_column *column = &subset->columns[j];
-    size_t size = from.type == FDIV_FLOAT32 ? sizeof(float) : sizeof(double);
+    size_t size = fdiv_size_of(from.type);
     char *data = fdiv_allocate(job, table->rows, size);
     if (!data ||
         (column->labels && !(column->counts[side] = FDIV_NEW(job, size_t, column->label_count))))

@@ -218,8 +218,7 @@ fdiv_status fdiv_draft_read(fdiv_job *job, fdiv_draft *draft, fdiv_draft_column 
         column->is_last_resort = true;
         return FDIV_OK;
     }
-    fdiv_job scratch = *job;
-    scratch.arena = (fdiv_arena){0};
+    fdiv_job scratch = fdiv_job_apart(job);
     fdiv_status status = read_cells(
         &(fdiv_survey){.job = job, .scratch = &scratch, .draft = draft, .column = column});
     fdiv_arena_free(&scratch.arena);

@@ -12,6 +12,11 @@ typedef struct {
     fdiv_type type;
 } fdiv_values;
 
+static inline size_t fdiv_size_of(fdiv_type type)
+{
+    return type == FDIV_FLOAT32 ? sizeof(float) : sizeof(double);
+}
+
 static inline double fdiv_value(fdiv_values values, size_t row)
 {
     const char *at = values.data + (ptrdiff_t)row * values.stride;

@@ -3,6 +3,7 @@
 #include "test/test.h"
 
 #include "base/numeric.h"
+#include "rank/column.h"
 #include "rank/sliced.h"
 #include "test/ranking.h"
 #include "test/tray.h"
@@ -140,11 +141,7 @@ static fdiv_status prepare(fdiv_job *job, const fdiv_pair *pair, const fdiv_spli
     if (chosen.count != 1)
         return FDIV_FAIL(job->error, FDIV_BAD_OPTION, "a test takes one `divergence`, not %zu",
                          chosen.count);
-    if (!is_sliced && pair->width != 1)
-        return FDIV_FAIL(job->error, FDIV_BAD_INPUT,
-                         "rank takes exactly one column, not %zu: pick one with `columns`, or set "
-                         "`method` to sliced",
-                         pair->width);
+    FDIV_TRY(is_sliced ? FDIV_OK : fdiv_need_one_column(job, pair));
     work->divergence = chosen.items[0];
     size_t set_size = 0;
     if (is_sliced)

@@ -15,7 +15,7 @@ fdiv_pool fdiv_pool_of_column(const fdiv_pair *pair, const fdiv_splits *splits, 
 
 fdiv_pool fdiv_pool_of_array(const void *array, fdiv_type type)
 {
-    ptrdiff_t stride = type == FDIV_FLOAT32 ? sizeof(float) : sizeof(double);
+    ptrdiff_t stride = (ptrdiff_t)fdiv_size_of(type);
     return (fdiv_pool){.values[FDIV_Q] = {array, stride, type}};
 }
 

@@ -27,9 +27,7 @@ static size_t tile_count(const fdiv_flow *flow, int side)
 fdiv_status fdiv_flow_equip(fdiv_job *job, fdiv_flow *flow)
 {
     for (int side = 0; side < FDIV_SIDES; side++) {
-        /* An odd number of cache lines, so that the columns of a row do not share a cache set. */
-        size_t pitch =
-            (fdiv_pieces(flow->shifting.rows[side], FDIV_MAX_LANES) | 1) * FDIV_MAX_LANES;
+        size_t pitch = fdiv_odd_pitch(flow->shifting.rows[side]);
         flow->pitch[side] = pitch;
         flow->points[side] = FDIV_NEW(job, float, flow->width *pitch);
         flow->values[side] = FDIV_NEW(job, float, flow->slices *pitch);

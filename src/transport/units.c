@@ -97,5 +97,5 @@ void fdiv_units_leave(const fdiv_units_map *units, const fdiv_flow *flow, int si
     const float *standard = flow->points[side] + place * flow->pitch[side];
     const fdiv_column_encoding *fit = &units->of_target.column[place];
     for (size_t i = 0; i < rows.count; i++)
-        out[i * step] = fit->centre + standard[rows.picks ? rows.picks[i] : i] / fit->scale;
+        out[i * step] = fit->centre + standard[fdiv_row_of(rows, i)] / fit->scale;
 }

@@ -85,8 +85,7 @@ static void map_category(const fdiv_features *features, const fdiv_table *table,
                 out + (layout->indicators.first + column->indicator) * pitch, pitch);
     float *codes = out + layout->codes.first * pitch;
     for (size_t i = 0; layout->codes.count && i < rows.count; i++) {
-        size_t row = rows.picks ? rows.picks[rows.first + i] : rows.first + i;
-        double label = fdiv_value(table->values[j], row);
+        double label = fdiv_value(table->values[j], fdiv_row_of(rows, i));
         uint64_t code = isnan(label) ? 0 : (uint64_t)label + 1;
         if (column->has_codes)
             codes[column->number * pitch + i] = (float)(code % layout->code_limits[column->number]);
@@ -289,8 +288,7 @@ fdiv_status fdiv_features_fit(fdiv_job *job, const fdiv_pair *pair, const fdiv_r
         if (!features->axes || !features->axis_centres)
             return FDIV_NO_MEMORY;
     }
-    fdiv_job passing = *job;
-    passing.arena = (fdiv_arena){0};
+    fdiv_job passing = fdiv_job_apart(job);
     fdiv_status status = fit_summaries(&passing, pair, rows, room, &job->arena, features);
     fdiv_arena_free(&passing.arena);
     place_groups(layout);
