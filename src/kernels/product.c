@@ -5,9 +5,18 @@
 /* As many sums as the registers hold, beside a row of `right` and one factor. */
 enum { TILE_HEIGHT = 4, TILE_VECTORS = VECTOR_REGISTERS > 16 ? 4 : 3 };
 
-VECTOR_INLINE void multiply_tile(const fdiv_product *p, size_t i, size_t n, int height, int vectors)
+/* With `adds`, the product is added to what `out` holds. */
+VECTOR_INLINE void multiply_tile(const fdiv_product *p, bool adds, size_t i, size_t n, int height,
+                                 int vectors)
 {
     vfloat sums[TILE_HEIGHT][TILE_VECTORS] = {0};
+    FDIV_UNROLL
+    for (int row = 0; row < height; row++) {
+        FDIV_UNROLL
+        for (int v = 0; v < vectors; v++)
+            if (adds)
+                sums[row][v] = vload(p->out + (i + row) * p->out_pitch + n + v * LANES);
+    }
     const float *left = p->left + i * p->left_pitch, *right = p->right + n;
     for (size_t k = 0; k < p->depth; k++, left += p->left_step, right += p->right_pitch) {
         FDIV_UNROLL
@@ -25,25 +34,76 @@ VECTOR_INLINE void multiply_tile(const fdiv_product *p, size_t i, size_t n, int 
     }
 }
 
-VECTOR_INLINE void multiply_band(const fdiv_product *p, size_t i, int height)
+VECTOR_INLINE void multiply_band(const fdiv_product *p, bool adds, size_t i, int height)
 {
-    size_t n = 0;
-    for (; n + TILE_VECTORS * LANES <= p->length; n += TILE_VECTORS * LANES)
-        multiply_tile(p, i, n, height, TILE_VECTORS);
+    size_t n =
+        0; /* one vector alone has too few sums to hide their latency, so none is left over */
+    for (; n + TILE_VECTORS * LANES <= p->length && n + (TILE_VECTORS + 1) * LANES != p->length;
+         n += TILE_VECTORS * LANES)
+        multiply_tile(p, adds, i, n, height, TILE_VECTORS);
     for (; n + 2 * LANES <= p->length; n += 2 * LANES)
-        multiply_tile(p, i, n, height, 2);
+        multiply_tile(p, adds, i, n, height, 2);
     if (n < p->length)
-        multiply_tile(p, i, n, height, 1);
+        multiply_tile(p, adds, i, n, height, 1);
 }
 
+VECTOR_INLINE void multiply_layer(const fdiv_product *p, bool adds)
+{
+    size_t i = 0;
+    for (; i + TILE_HEIGHT <= p->height; i += TILE_HEIGHT)
+        multiply_band(p, adds, i, TILE_HEIGHT);
+    for (; i + 2 <= p->height; i += 2)
+        multiply_band(p, adds, i, 2);
+    if (i < p->height)
+        multiply_band(p, adds, i, 1);
+}
+
+/* Where `right` is too large for the cache, it is taken a few long rows at a time: those the
+ * processor can fetch ahead, and every band then finds them near. */
 static void multiply(const fdiv_product *product)
 {
-    const fdiv_product p = *product; /* a copy, which no store can alias */
-    size_t i = 0;
-    for (; i + TILE_HEIGHT <= p.height; i += TILE_HEIGHT)
-        multiply_band(&p, i, TILE_HEIGHT);
-    for (; i < p.height; i++)
-        multiply_band(&p, i, 1);
+    const size_t layer = 16, cached_floats = 1 << 15;
+    fdiv_product p = *product; /* a copy, which no store can alias */
+    size_t depth = p.depth;
+    p.depth = depth * p.length > cached_floats && depth > 2 * layer ? layer : depth;
+    multiply_layer(&p, false);
+    for (size_t done = p.depth; done < depth; done += p.depth) {
+        p.left += layer * p.left_step;
+        p.right += layer * p.right_pitch;
+        p.depth = depth - done < layer ? depth - done : layer;
+        multiply_layer(&p, true);
+    }
 }
 
-const fdiv_product_kernels FDIV_KERNELS(product) = {multiply};
+VECTOR_INLINE void butterflies(vfloat x[FDIV_HADAMARD_SIZE], int bit)
+{
+    FDIV_UNROLL
+    for (int i = 0; i < FDIV_HADAMARD_SIZE; i++)
+        if (!(i & bit)) {
+            vfloat difference = x[i] - x[i | bit];
+            x[i] += x[i | bit];
+            x[i | bit] = difference;
+        }
+}
+
+static void hadamard(float *rows, size_t pitch, size_t length, const float *factors, size_t step)
+{
+    vfloat own[FDIV_HADAMARD_SIZE];
+    for (size_t i = 0; i < FDIV_HADAMARD_SIZE; i++)
+        own[i] = vsplat(factors[i * step]);
+    for (size_t n = 0; n < length; n += LANES) {
+        vfloat x[FDIV_HADAMARD_SIZE];
+        FDIV_UNROLL
+        for (size_t i = 0; i < FDIV_HADAMARD_SIZE; i++)
+            x[i] = own[i] * vload(rows + i * pitch + n);
+        butterflies(x, 1);
+        butterflies(x, 2);
+        butterflies(x, 4);
+        butterflies(x, 8);
+        FDIV_UNROLL
+        for (size_t i = 0; i < FDIV_HADAMARD_SIZE; i++)
+            vstore(rows + i * pitch + n, x[i]);
+    }
+}
+
+const fdiv_product_kernels FDIV_KERNELS(product) = {multiply, hadamard};

@@ -1,4 +1,4 @@
-/* The matrix product, on features that run along rows. */
+/* Matrix products, on features that run along rows. */
 #ifndef FDIV_KERNELS_PRODUCT_H
 #define FDIV_KERNELS_PRODUCT_H
 
@@ -19,8 +19,14 @@ typedef struct {
     size_t out_pitch;
 } fdiv_product;
 
+enum { FDIV_HADAMARD_SIZE = 16 };
+
 typedef struct {
     void (*multiply)(const fdiv_product *product);
+    /* In place, over that many rows: row k becomes the sum over i of factors[i * step] times row i,
+     * negated where i and k share an odd number of bits. `length` is as above. */
+    void (*hadamard)(float *rows, size_t pitch, size_t length, const float *factors, size_t step);
+
 } fdiv_product_kernels;
 
 FDIV_DECLARE_KERNELS(product)

@@ -1,6 +1,29 @@
 #include "kernels/scaling.h"
 
+#include "base/arena.h"
 #include "kernels/vector.h"
+
+typedef struct {
+    const uint32_t *picks;
+    size_t first, count;
+    float limit;
+} request;
+
+VECTOR_INLINE size_t size_of(bool is_float)
+{
+    return is_float ? sizeof(float) : sizeof(double);
+}
+
+VECTOR_INLINE vdouble load(const char *data, bool is_float)
+{
+    vfloat_half narrow = {0};
+    vdouble wide = {0};
+    if (is_float)
+        memcpy(&narrow, data, sizeof narrow);
+    else
+        memcpy(&wide, data, sizeof wide);
+    return is_float ? vwiden(narrow) : wide;
+}
 
 VECTOR_INLINE vdouble gather(const char *data, const ptrdiff_t *offsets, bool is_float)
 {
@@ -20,35 +43,132 @@ VECTOR_INLINE vdouble gather(const char *data, const ptrdiff_t *offsets, bool is
     return is_float ? vwiden(narrow) : wide;
 }
 
-VECTOR_INLINE vfloat scaled(const fdiv_scaled_column *column, const ptrdiff_t *offsets,
-                            bool is_float, float limit)
+VECTOR_INLINE vfloat limited(vdouble low, vdouble high, float limit)
 {
-    vfloat x = vnarrow((gather(column->data, offsets, is_float) - column->centre) * column->scale,
-                       (gather(column->data, offsets + DOUBLE_LANES, is_float) - column->centre) *
-                           column->scale);
+    vfloat x = vnarrow(low, high);
     return vkeep(vis_number(x), vclamp(x, -limit, limit));
 }
 
-/* A few rows at a time across all the columns, which suits rows and columns in memory alike. */
-static void scale(const fdiv_scaled_column *columns, size_t width, const uint32_t *picks,
-                  size_t first, size_t count, float limit)
+VECTOR_INLINE vfloat scaled(const fdiv_scaled_column *column, vdouble low, vdouble high,
+                            float limit)
 {
-    for (size_t i = 0; i < count; i += LANES) {
-        size_t lanes = count - i < LANES ? count - i : LANES;
+    return limited((low - column->centre) * column->scale, (high - column->centre) * column->scale,
+                   limit);
+}
+
+VECTOR_INLINE ptrdiff_t row_at(request rows, size_t i)
+{
+    return (ptrdiff_t)(rows.picks ? rows.picks[rows.first + i] : rows.first + i);
+}
+
+/* Whole vectors of a column whose rows lie side by side. */
+VECTOR_INLINE void scale_down(fdiv_scaled_column column, request rows, bool is_float)
+{
+    size_t size = size_of(is_float);
+    const char *data = column.data + rows.first * size;
+    for (size_t i = 0; i < rows.count; i += LANES, data += LANES * size) {
+        __builtin_prefetch(data + rows.count * size, 0, 2); /* the rows that are asked for next */
+        vstore(column.out + i, scaled(&column, load(data, is_float),
+                                      load(data + DOUBLE_LANES * size, is_float), rows.limit));
+    }
+}
+
+/* Four rows at a time, of LANES columns that lie side by side. */
+VECTOR_INLINE void scale_block(const fdiv_scaled_column *columns, request rows, bool is_float)
+{
+    double centres[LANES], scales[LANES];
+    float *out[LANES];
+    for (int j = 0; j < LANES; j++) {
+        centres[j] = columns[j].centre;
+        scales[j] = columns[j].scale;
+        out[j] = columns[j].out;
+    }
+    const fdiv_scaled_column first = *columns;
+    for (size_t i = 0; i < rows.count; i += 4) {
+        vfloat x[4];
+        FDIV_UNROLL
+        for (size_t k = 0; k < 4; k++) {
+            const char *row = first.data + first.stride * row_at(rows, i + k);
+            __builtin_prefetch(row + 2 * FDIV_ALIGNMENT); /* for a later block */
+            vdouble halves[2];
+            FDIV_UNROLL
+            for (size_t j = 0; j < LANES; j += DOUBLE_LANES)
+                halves[j > 0] =
+                    (load(row + j * size_of(is_float), is_float) - vload_double(centres + j)) *
+                    vload_double(scales + j);
+            x[k] = limited(halves[0], halves[1], rows.limit);
+        }
+        vtranspose_quads(x);
+        FDIV_UNROLL
+        for (int j = 0; j < LANES; j++)
+            vstore_quad(out[j] + i, vquad_of(x[j % 4], j / 4));
+    }
+}
+
+VECTOR_INLINE vfloat gathered(const fdiv_scaled_column *column, const ptrdiff_t *offsets,
+                              bool is_float, float limit)
+{
+    return scaled(column, gather(column->data, offsets, is_float),
+                  gather(column->data, offsets + DOUBLE_LANES, is_float), limit);
+}
+
+/* For any layout: a few rows at a time across all the columns, from row `from` on. */
+static void scale_any(const fdiv_scaled_column *columns, size_t width, request rows, size_t from)
+{
+    for (size_t i = from; i < rows.count; i += LANES) {
+        size_t lanes = rows.count - i < LANES ? rows.count - i : LANES;
         ptrdiff_t offsets[LANES] = {0}, stride = 0;
         for (const fdiv_scaled_column *column = columns; column < columns + width; column++) {
             for (size_t lane = 0; column->stride != stride && lane < lanes; lane++)
-                offsets[lane] = column->stride *
-                                (ptrdiff_t)(picks ? picks[first + i + lane] : first + i + lane);
+                offsets[lane] = column->stride * row_at(rows, i + lane);
             stride = column->stride;
-            vfloat x = column->is_float ? scaled(column, offsets, true, limit)
-                                        : scaled(column, offsets, false, limit);
+            vfloat x = column->is_float ? gathered(column, offsets, true, rows.limit)
+                                        : gathered(column, offsets, false, rows.limit);
             if (lanes == LANES)
                 vstore(column->out + i, x);
             else
                 memcpy(column->out + i, &(vfloat[]){x}, lanes * sizeof(float));
         }
     }
+}
+
+static bool starts_block(const fdiv_scaled_column *columns, size_t width)
+{
+    bool adjacent = width >= LANES;
+    for (size_t j = 1; adjacent && j < LANES; j++)
+        adjacent =
+            columns[j].is_float == columns->is_float && columns[j].stride == columns->stride &&
+            (uintptr_t)columns[j].data - (uintptr_t)columns->data == j * size_of(columns->is_float);
+    return adjacent;
+}
+
+/* Takes whole vectors of the first columns, for as long as their layout has a quick way, and says
+ * how many columns that was. */
+static size_t scale_quickly(const fdiv_scaled_column *columns, size_t width, request rows)
+{
+    size_t j = 0;
+    for (; starts_block(columns + j, width - j); j += LANES)
+        if (columns[j].is_float)
+            scale_block(columns + j, rows, true);
+        else
+            scale_block(columns + j, rows, false);
+    for (; j < width && !rows.picks && (size_t)columns[j].stride == size_of(columns[j].is_float);
+         j++)
+        if (columns[j].is_float)
+            scale_down(columns[j], rows, true);
+        else
+            scale_down(columns[j], rows, false);
+    return j;
+}
+
+static void scale(const fdiv_scaled_column *columns, size_t width, const uint32_t *picks,
+                  size_t first, size_t count, float limit)
+{
+    request all = {picks, first, count, limit},
+            whole = {picks, first, count / LANES * LANES, limit};
+    size_t begun = scale_quickly(columns, width, whole);
+    scale_any(columns, begun, all, whole.count);
+    scale_any(columns + begun, width - begun, all, 0);
 }
 
 const fdiv_scaling_kernels FDIV_KERNELS(scaling) = {scale};

@@ -13,6 +13,7 @@ typedef struct {
     fdiv_shallow shape;
     const float *weights, *x;
     size_t pitch, length;
+    size_t ahead;  /* from a feature's row, what will be wanted next */
     float *output; /* g, and then the loss's slope in g */
     float *hidden; /* each unit's value, and then the slope in its input over its outer weight */
 } pass;
@@ -21,7 +22,10 @@ VECTOR_INLINE pass begin(const fdiv_shallow *shape, const float *weights, fdiv_t
                          float *scratch)
 {
     size_t start = tile.first / LANES * LANES, length = fdiv_round_up(tile.end - start, LANES);
-    return (pass){*shape, weights, tile.x + start, tile.pitch, length, scratch, scratch + PITCH};
+    /* A narrow tile stays in the cache, with room for the next. */
+    size_t ahead = shape->features <= 32 ? length : 3 * tile.pitch;
+    return (pass){*shape, weights, tile.x + start, tile.pitch,
+                  length, ahead,   scratch,        scratch + PITCH};
 }
 
 /* sinh over the root of 1 + sinh^2, with a minimax quintic for sinh: six instructions, and no
@@ -71,12 +75,15 @@ VECTOR_INLINE void forward_block(const pass *p, unit_kind kind, size_t i, int un
     }
 }
 
+/* One vector alone has too few sums to hide their latency, so none is left over. */
 VECTOR_INLINE void forward_group(const pass *p, unit_kind kind, size_t i, int units)
 {
     size_t n = 0;
-    for (; n + MOST_VECTORS * LANES <= p->length; n += MOST_VECTORS * LANES)
-        forward_block(p, kind, i, units, n, MOST_VECTORS);
-    for (; n < p->length; n += LANES)
+    for (; n + 3 * LANES <= p->length && n + 4 * LANES != p->length; n += 3 * LANES)
+        forward_block(p, kind, i, units, n, 3);
+    for (; n + 2 * LANES <= p->length; n += 2 * LANES)
+        forward_block(p, kind, i, units, n, 2);
+    if (n < p->length)
         forward_block(p, kind, i, units, n, 1);
 }
 
@@ -170,8 +177,8 @@ VECTOR_INLINE void backward_inner(const pass *p, const float *slopes, int units,
     const float *x = p->x + j * p->pitch;
     for (size_t n = 0; n < p->length; n += LANES) {
         FDIV_UNROLL
-        for (int f = 0; f < features; f++) /* the next tile, while the load ports are idle */
-            __builtin_prefetch(x + f * p->pitch + p->length + n);
+        for (int f = 0; f < features; f++) /* while the load ports are idle */
+            __builtin_prefetch(x + f * p->pitch + p->ahead + n);
         FDIV_UNROLL
         for (int u = 0; u < units; u++) {
             FDIV_UNROLL

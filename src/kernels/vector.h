@@ -31,8 +31,10 @@
 
 #ifdef X86
 #include <immintrin.h>
+#define NATIVE(x86, neon) X86(x86)
 #else
 #include <arm_neon.h>
+#define NATIVE(x86, neon) neon
 #endif
 
 enum { LANES = VECTOR_BYTES / 4, DOUBLE_LANES = VECTOR_BYTES / 8 };
@@ -114,6 +116,25 @@ VECTOR_INLINE vquad vload_quad(const float *from)
 VECTOR_INLINE void vstore_quad(float *to, vquad v)
 {
     memcpy(to, &v, sizeof v);
+}
+
+/* Lanes 4 index to 4 index + 3. */
+VECTOR_INLINE vquad vquad_of(vfloat x, int index)
+{
+    return (vquad){x[4 * index], x[4 * index + 1], x[4 * index + 2], x[4 * index + 3]};
+}
+
+/* Transposes the four-by-four matrix that the vectors hold in each run of four lanes. */
+VECTOR_INLINE void vtranspose_quads(vfloat x[4])
+{
+    FDIV_UNROLL
+    for (int round = 0; round < 2; round++) {
+        vfloat a = x[0], b = x[1], c = x[2], d = x[3];
+        x[0] = NATIVE(unpacklo_ps, vzip1q_f32)(a, c);
+        x[1] = NATIVE(unpackhi_ps, vzip2q_f32)(a, c);
+        x[2] = NATIVE(unpacklo_ps, vzip1q_f32)(b, d);
+        x[3] = NATIVE(unpackhi_ps, vzip2q_f32)(b, d);
+    }
 }
 
 /* 0, 1, 2, ... */
@@ -241,12 +262,6 @@ VECTOR_INLINE unsigned vmask_bits(vint mask)
     return (unsigned)vaddvq_s32(mask & (vint){1, 2, 4, 8});
 #endif
 }
-
-#ifdef X86
-#define NATIVE(x86, neon) X86(x86)
-#else
-#define NATIVE(x86, neon) neon
-#endif
 
 /* In these four, a NaN in x gives `limit`. */
 VECTOR_INLINE vfloat vmin(vfloat x, vfloat limit)

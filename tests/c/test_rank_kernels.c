@@ -35,6 +35,63 @@ TEST(product)
         }
 }
 
+TEST(a_product_too_large_for_the_cache)
+{
+    enum { height = 7, depth = 77, length = 512 };
+    static float left[height][depth], right[depth][length], out[height][length];
+    for (int k = 0; k < depth; k++)
+        for (int n = 0; n < length; n++)
+            left[n % height][k] = right[k][n] = (float)((k * 31 + n * 17) % 23 - 11);
+    FOR_EACH_ISA (isa) {
+        fdiv_product_kernels_for(isa)->multiply(&(fdiv_product){
+            height, depth, length, left[0], depth, 1, right[0], length, out[0], length});
+        for (int at = 0; at < height * length; at++) {
+            double sum = 0;
+            for (int k = 0; k < depth; k++)
+                sum += left[at / length][k] * right[k][at % length];
+            assert_close(out[at / length][at % length], sum, 0);
+        }
+    }
+}
+
+enum { matrix_rows = 43, matrix_width = 19 };
+
+static void check_matrix(fdiv_isa isa, bool is_float, bool by_rows, const uint32_t *picks)
+{
+    enum { cells = matrix_rows * matrix_width };
+    static double wide[cells];
+    static float narrow[cells], out[matrix_width][matrix_rows];
+    for (int i = 0; i < cells; i++)
+        wide[i] = narrow[i] = i % 29 == 3 ? NAN : (float)(i % 101);
+    size_t down = by_rows ? matrix_width : 1, across = by_rows ? 1 : matrix_rows;
+    fdiv_scaled_column columns[matrix_width];
+    for (size_t j = 0; j < matrix_width; j++)
+        columns[j] =
+            (fdiv_scaled_column){is_float ? (char *)&narrow[j * across] : (char *)&wide[j * across],
+                                 (ptrdiff_t)(down * (is_float ? sizeof *narrow : sizeof *wide)),
+                                 is_float,
+                                 (double)j,
+                                 1 + (double)j,
+                                 out[j]};
+    fdiv_scaling_kernels_for(isa)->scale(columns, matrix_width, picks, 1, matrix_rows - 1, 900);
+    for (size_t j = 0; j < matrix_width; j++)
+        for (size_t i = 1; i < matrix_rows; i++) {
+            double x = wide[(picks ? picks[i] : i) * down + j * across];
+            assert_close(out[j][i - 1], isnan(x) ? 0 : fmin((x - (double)j) * (1 + (double)j), 900),
+                         0);
+        }
+}
+
+TEST(scaling_a_matrix_in_any_layout)
+{
+    uint32_t picks[matrix_rows];
+    for (uint32_t i = 0; i < matrix_rows; i++)
+        picks[i] = i * 5 % matrix_rows;
+    FOR_EACH_ISA (isa)
+        for (int kind = 0; kind < 8; kind++)
+            check_matrix(isa, kind & 1, kind & 2, kind & 4 ? picks : NULL);
+}
+
 TEST(scaling)
 {
     double wide[most];
@@ -206,6 +263,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(product),
+        cmocka_unit_test(a_product_too_large_for_the_cache),
+        cmocka_unit_test(scaling_a_matrix_in_any_layout),
         cmocka_unit_test(scaling),
         cmocka_unit_test(squashing),
         cmocka_unit_test(squashing_keeps_the_extremes_in_range),
