@@ -37,12 +37,32 @@ static fdiv_status copy_directions(fdiv_job *job, const fdiv_options *options, d
     return FDIV_OK;
 }
 
+static fdiv_status draw_directions(fdiv_job *job, const fdiv_options *options, fdiv_frame *frame,
+                                   double *directions, size_t *set_size)
+{
+    const size_t most_unwoven = 64; /* past it, any directions are nearly orthogonal */
+    size_t features = frame->encoding->features;
+    bool orthogonal = strcmp(options->directions, "orthogonal") == 0;
+    fdiv_random random = fdiv_random_stream(job->seed, "directions", 0);
+    if (features == 1) {
+        directions[0] = 1;
+        return FDIV_OK;
+    }
+    if (orthogonal && features > most_unwoven) {
+        *set_size = FDIV_STRANDS;
+        return fdiv_weave_draw(job, &random, frame->count, features, &frame->weave, directions);
+    }
+    *set_size = orthogonal && fdiv_directions_set_size(features) == features ? features : 1;
+    fdiv_directions_draw(&random, orthogonal, frame->count, features, directions);
+    return FDIV_OK;
+}
+
 fdiv_status fdiv_frame_chosen(fdiv_job *job, const fdiv_pair *pair, const fdiv_options *options,
                               fdiv_scaling scaling, fdiv_frame *frame, size_t *set_size)
 {
     const size_t usual_slices = 128, most_numbers = (size_t)1 << 27;
-    bool own = options->own_directions.values,
-         orthogonal = strcmp(options->directions, "orthogonal") == 0;
+    bool own = options->own_directions.values;
+
     size_t count = own               ? options->own_directions.count
                    : options->slices ? options->slices
                                      : usual_slices;
@@ -65,21 +85,16 @@ fdiv_status fdiv_frame_chosen(fdiv_job *job, const fdiv_pair *pair, const fdiv_o
         return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
                          "%zu `slices` of %zu features are past the limit of %zu numbers", count,
                          features, most_numbers);
-    bool whole_bases = orthogonal && fdiv_directions_set_size(features) == features;
-    *set_size = own || features == 1 ? 0 : whole_bases ? features : 1;
+
     if (!own && features == 1) /* a line has two directions, and they give the same divergence */
         count = 1;
     double *directions = FDIV_NEW(job, double, count *features);
     if (!directions)
         return FDIV_NO_MEMORY;
-    *frame = (fdiv_frame){encoding, directions, count};
-    if (own)
-        return copy_directions(job, options, directions);
-    fdiv_random random = fdiv_random_stream(job->seed, "directions", 0);
-    fdiv_directions_draw(&random, orthogonal, count, features, directions);
-    if (features == 1)
-        directions[0] = 1;
-    return FDIV_OK;
+    *frame = (fdiv_frame){.encoding = encoding, .directions = directions, .count = count};
+    *set_size = 0;
+    return own ? copy_directions(job, options, directions)
+               : draw_directions(job, options, frame, directions, set_size);
 }
 
 /* The directions of one pass over the rows. It must not depend on the threads. */
@@ -130,7 +145,8 @@ fdiv_status fdiv_summarise_slices(fdiv_job *job, const fdiv_rank_settings *setti
     fdiv_tally tally = {0};
     for (size_t first = 0, most = batch_size(settings, pair); first < frame->count; first += most) {
         fdiv_frame batch = {frame->encoding, frame->directions + first * frame->encoding->features,
-                            fdiv_min(most, frame->count - first)};
+                            fdiv_min(most, frame->count - first),
+                            fdiv_weave_from(frame->weave, first)};
         fdiv_arena mark = job->arena;
         fdiv_view *views = NULL;
         FDIV_TRY(view_batch(job, settings, pair, batch, largest, watched, &views));

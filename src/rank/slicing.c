@@ -11,6 +11,7 @@ enum { band = 4 }; /* directions projected at once */
 /* One direction's work. */
 typedef struct {
     fdiv_view *view;
+    size_t index; /* in the frame */
     float *direction;
     float *watched[FDIV_SIDES]; /* the projections of those rows */
     fdiv_grid grid;
@@ -19,28 +20,36 @@ typedef struct {
 
 typedef struct {
     const fdiv_pair *pair;
-    const fdiv_encoding *encoding;
+    const fdiv_frame *frame;
     const fdiv_watched *watched;
     slice *slices;
     size_t count; /* the slices in hand, whose directions are consecutive in memory */
     size_t order, tile, pitch;
     size_t cells;     /* of all those slices */
     uint32_t *counts; /* [worker][side][cell] */
-    float *features;  /* [worker][feature][pitch] */
+    float *features;  /* [worker][feature, and then a weave's projections][pitch] */
     double *scratch;  /* for sorting one direction's watched rows */
     bool is_recount;
 } slicing;
 
-size_t fdiv_tile_rows(const fdiv_encoding *encoding)
+size_t fdiv_tile_rows(size_t features)
 {
     const size_t floats = 49152, multiple = 64;
-    return fdiv_min(fdiv_round_up(floats / encoding->features + 1, multiple), 4 * FDIV_GRID_RUN);
+    return fdiv_min(fdiv_round_up(floats / features + 1, multiple), 4 * FDIV_GRID_RUN);
+}
+
+/* The floats that each row of a tile needs. */
+static size_t tile_depth(const fdiv_frame *frame)
+{
+    return frame->weave.strand
+               ? fdiv_weave_width(&frame->weave) + fdiv_round_up(frame->count, FDIV_STRANDS)
+               : frame->encoding->features;
 }
 
 static void project(const fdiv_job *job, const slicing *work, size_t first_slice, size_t slices,
                     const float *features, size_t rows, float *out, size_t out_pitch)
 {
-    size_t depth = work->encoding->features;
+    size_t depth = work->frame->encoding->features;
     fdiv_product_kernels_for(job->isa)->multiply(&(fdiv_product){
         slices, depth, fdiv_round_up(rows, FDIV_MAX_LANES), work->slices[first_slice].direction,
         depth, 1, features, work->pitch, out, out_pitch});
@@ -48,15 +57,21 @@ static void project(const fdiv_job *job, const slicing *work, size_t first_slice
 
 static fdiv_status project_watched(fdiv_job *job, const slicing *work, int side)
 {
+    const fdiv_frame *frame = work->frame;
     const fdiv_watched *watched = &work->watched[side];
-    size_t pitch = fdiv_round_up(watched->count, FDIV_MAX_LANES);
-    float *projected = FDIV_NEW(job, float, work->count *pitch);
+    size_t pitch = fdiv_odd_pitch(watched->count);
+    float *projected = FDIV_NEW(job, float, fdiv_round_up(work->count, FDIV_STRANDS) * pitch);
     if (!projected)
         return FDIV_NO_MEMORY;
     for (size_t first = 0; first < watched->count; first += work->tile) {
         fdiv_rows rows = {watched->rows, first, fdiv_min(work->tile, watched->count - first)};
-        fdiv_encode(work->encoding, &work->pair->side[side], rows, work->features, work->pitch);
-        project(job, work, 0, work->count, work->features, rows.count, projected + first, pitch);
+        fdiv_encode(frame->encoding, &work->pair->side[side], rows, work->features, work->pitch);
+        if (frame->weave.strand)
+            fdiv_weave_project(&frame->weave, job->isa, frame->count, work->features, work->pitch,
+                               rows.count, projected + first, pitch);
+        else
+            project(job, work, 0, work->count, work->features, rows.count, projected + first,
+                    pitch);
         FDIV_TRY(fdiv_advance(job, 0));
     }
     for (size_t s = 0; s < work->count; s++)
@@ -137,6 +152,35 @@ static void count_run(fdiv_isa isa, const fdiv_grid *grid, const float *x, size_
         counts[cells[i]]++;
 }
 
+static void count_by_bands(const fdiv_job *job, const slicing *work, const float *features,
+                           size_t rows, uint32_t *counts)
+{
+    _Alignas(FDIV_ALIGNMENT) float projected[band][FDIV_GRID_RUN + FDIV_MAX_LANES];
+    for (size_t s = 0; s < work->count; s += band)
+        for (size_t first = 0; first < rows; first += FDIV_GRID_RUN) {
+            size_t run = fdiv_min(rows - first, FDIV_GRID_RUN),
+                   height = fdiv_min(work->count - s, band);
+            project(job, work, s, height, features + first, run, projected[0],
+                    FDIV_COUNT(projected[0]));
+            for (size_t k = 0; k < height; k++)
+                count_run(job->isa, &work->slices[s + k].grid, projected[k], run,
+                          counts + work->slices[s + k].counts_at);
+        }
+}
+
+/* So many features make a tile shorter than one run. */
+static void count_by_weave(const fdiv_job *job, const slicing *work, float *features, size_t rows,
+                           uint32_t *counts)
+{
+    const fdiv_weave *weave = &work->frame->weave;
+    float *projected = features + fdiv_weave_width(weave) * work->pitch;
+    fdiv_weave_project(weave, job->isa, work->frame->count, features, work->pitch, rows, projected,
+                       work->pitch);
+    for (const slice *s = work->slices; s < work->slices + work->count; s++)
+        count_run(job->isa, &s->grid, projected + s->index * work->pitch, rows,
+                  counts + s->counts_at);
+}
+
 static fdiv_status count_tile(fdiv_job *job, void *context, size_t index)
 {
     const slicing *work = context;
@@ -145,21 +189,13 @@ static fdiv_status count_tile(fdiv_job *job, void *context, size_t index)
     const fdiv_table *table = &work->pair->side[side];
     fdiv_rows rows = {NULL, (index - side * p_tiles) * work->tile, 0};
     rows.count = fdiv_min(work->tile, table->rows - rows.first);
-    float *features = work->features + job->worker * work->encoding->features * work->pitch;
+    float *features = work->features + job->worker * tile_depth(work->frame) * work->pitch;
     uint32_t *counts = work->counts + (job->worker * FDIV_SIDES + side) * work->cells;
-    fdiv_encode(work->encoding, table, rows, features, work->pitch);
-
-    _Alignas(FDIV_ALIGNMENT) float projected[band][FDIV_GRID_RUN + FDIV_MAX_LANES];
-    for (size_t s = 0; s < work->count; s += band)
-        for (size_t first = 0; first < rows.count; first += FDIV_GRID_RUN) {
-            size_t run = fdiv_min(rows.count - first, FDIV_GRID_RUN),
-                   height = fdiv_min(work->count - s, band);
-            project(job, work, s, height, features + first, run, projected[0],
-                    FDIV_COUNT(projected[0]));
-            for (size_t k = 0; k < height; k++)
-                count_run(job->isa, &work->slices[s + k].grid, projected[k], run,
-                          counts + work->slices[s + k].counts_at);
-        }
+    fdiv_encode(work->frame->encoding, table, rows, features, work->pitch);
+    if (work->frame->weave.strand)
+        count_by_weave(job, work, features, rows.count, counts);
+    else
+        count_by_bands(job, work, features, rows.count, counts);
     return fdiv_advance(job, work->is_recount ? 0 : rows.count * work->count);
 }
 
@@ -265,7 +301,7 @@ static fdiv_status keep_crowded(fdiv_job *job, slicing *work, double tolerance)
         FDIV_TRY(refine(job, work, &s, tolerance));
 
         s.direction = memmove(work->slices[kept].direction, s.direction,
-                              work->encoding->features * sizeof(float));
+                              work->frame->encoding->features * sizeof(float));
         work->slices[kept++] = s;
     }
     work->count = kept;
@@ -277,27 +313,28 @@ fdiv_status fdiv_slice(fdiv_job *job, const fdiv_pair *pair, const fdiv_frame *f
 {
     size_t rows[] = {pair->side[FDIV_P].rows, pair->side[FDIV_Q].rows},
            depth = frame->encoding->features;
-    size_t tile = fdiv_min(fdiv_tile_rows(frame->encoding),
+    size_t tile = fdiv_min(fdiv_tile_rows(tile_depth(frame)),
                            fdiv_round_up(fdiv_max(rows[FDIV_P], rows[FDIV_Q]), FDIV_MAX_LANES));
     slicing work = {.pair = pair,
-                    .encoding = frame->encoding,
+                    .frame = frame,
                     .watched = watched,
                     .slices = FDIV_NEW(job, slice, frame->count),
                     .count = frame->count,
                     .order = order,
                     .tile = tile,
-                    .pitch = tile + FDIV_MAX_LANES};
+                    .pitch = fdiv_odd_pitch(tile)};
     double cost = (double)((rows[FDIV_P] + rows[FDIV_Q]) * frame->count) * (1 + (double)depth / 32);
     size_t workers = fdiv_workers(job, tiles_of(&work), cost);
     float *directions = FDIV_NEW(job, float, frame->count *depth);
-    work.features = FDIV_NEW(job, float, workers *depth *work.pitch);
+    work.features = FDIV_NEW(job, float, workers *tile_depth(frame) * work.pitch);
     work.scratch = FDIV_NEW(job, double, 2 * (watched[FDIV_P].count + watched[FDIV_Q].count + 1));
     if (!work.slices || !directions || !work.features || !work.scratch)
         return FDIV_NO_MEMORY;
     for (size_t i = 0; i < frame->count * depth; i++)
         directions[i] = (float)frame->directions[i];
     for (size_t s = 0; s < frame->count; s++)
-        work.slices[s] = (slice){.view = views + s, .direction = directions + s * depth};
+        work.slices[s] =
+            (slice){.view = views + s, .index = s, .direction = directions + s * depth};
     for (int side = 0; side < FDIV_SIDES; side++)
         FDIV_TRY(project_watched(job, &work, side));
     int32_t bins = fdiv_grid_bins(order, rows);

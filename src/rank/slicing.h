@@ -4,6 +4,8 @@
 #define FDIV_RANK_SLICING_H
 
 #include "rank/view.h"
+#include "rank/weave.h"
+
 #include "table/encoding.h"
 
 /* What turns a row into a number on each of several lines. It is fixed before any counting. */
@@ -11,6 +13,7 @@ typedef struct {
     const fdiv_encoding *encoding;
     const double *directions; /* `count` rows, with a number for each feature */
     size_t count;
+    fdiv_weave weave; /* the same directions in their quick form, if they have one */
 } fdiv_frame;
 
 /* Both count each row as a unit of progress for each direction. */
@@ -25,6 +28,6 @@ fdiv_status fdiv_slice_exactly(fdiv_job *job, const fdiv_pair *pair, const fdiv_
                                const fdiv_watched watched[FDIV_SIDES], fdiv_view *views);
 
 /* The rows of a tile, so that its features stay in the second-level cache. */
-size_t fdiv_tile_rows(const fdiv_encoding *encoding);
+size_t fdiv_tile_rows(size_t features);
 
 #endif

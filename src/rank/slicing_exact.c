@@ -52,7 +52,7 @@ fdiv_status fdiv_slice_exactly(fdiv_job *job, const fdiv_pair *pair, const fdiv_
                     watched,
                     views,
                     {pair->side[FDIV_P].rows, pair->side[FDIV_Q].rows},
-                    fdiv_tile_rows(frame->encoding) / 2,
+                    fdiv_tile_rows(frame->encoding->features) / 2,
                     NULL};
     size_t total = work.rows[FDIV_P] + work.rows[FDIV_Q];
     size_t tiles =

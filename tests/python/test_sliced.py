@@ -82,6 +82,22 @@ def test_the_interval_counts_rows_and_directions(directions, shift, rows, slices
         assert np.mean(high - low) < 1.6 * 3.92 * np.std([run.value for run in runs])
 
 
+@pytest.mark.parametrize(("shape", "slices"), [("normal", 150), ("heavy tails", 20)])
+def test_wide_rows_project_as_in_the_exact_product(shape, slices):
+    p, q = map(SHAPES[shape], shifted(6, 1500, width=70))
+    quick, exact = (sliced(p, q, order=16, slices=slices, exact=exact) for exact in (False, True))
+    assert quick.value == pytest.approx(exact.value, rel=2e-3)
+
+
+@pytest.mark.parametrize("changed", [1, 3, 80])
+def test_wide_rows_get_uniform_directions_and_an_honest_error(changed):
+    p, q = shifted(7, 1000, 80, (np.arange(80) < changed) * 12 / changed**0.5)
+    truth = sliced(p, q, order=4, directions="random", slices=8192).value
+    runs = [sliced(p, q, order=4, seed=seed) for seed in range(100)]
+    assert np.mean([run.value for run in runs]) == pytest.approx(truth, rel=0.04)
+    assert np.mean([abs(run.value - truth) <= run.directions_error for run in runs]) >= 0.88
+
+
 @pytest.mark.parametrize("options", [{}, {"exact": True, "slices": 20}, {"slices": 300}])
 def test_only_the_seed_changes_a_result(options):
     p, q = (x.round(1) for x in shifted(4, 12_000))
