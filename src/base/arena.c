@@ -21,19 +21,23 @@ static void ask_for_huge_pages(char *memory, size_t bytes)
 #endif
 }
 
-/* One calloc for each request: sanitizers see every overrun, and untouched pages cost nothing. */
+/* One allocation for each request, so that sanitizers see every overrun. Under calloc untouched
+ * pages cost nothing, but only malloc has a quick path for small sizes. */
 void *fdiv_arena_allocate(fdiv_arena *arena, size_t count, size_t size)
 {
+    const size_t small = 960;
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX - FDIV_ALIGNMENT)
         return NULL;
-    struct fdiv_block *block = calloc(1, bytes + FDIV_ALIGNMENT);
+    struct fdiv_block *block =
+        bytes <= small ? malloc(bytes + FDIV_ALIGNMENT) : calloc(1, bytes + FDIV_ALIGNMENT);
     if (!block)
         return NULL;
     ask_for_huge_pages((char *)block, bytes);
     block->older = arena->newest;
     arena->newest = block;
-    return (char *)block + (FDIV_ALIGNMENT - (uintptr_t)block % FDIV_ALIGNMENT);
+    char *memory = (char *)block + (FDIV_ALIGNMENT - (uintptr_t)block % FDIV_ALIGNMENT);
+    return bytes <= small ? memset(memory, 0, bytes) : memory;
 }
 
 char *fdiv_arena_copy(fdiv_arena *arena, const char *text)
@@ -43,12 +47,19 @@ char *fdiv_arena_copy(fdiv_arena *arena, const char *text)
     return copy ? memcpy(copy, text, size) : NULL;
 }
 
+/* Formatting is much of a small job's time, so short text is formatted once, and plain text never.
+ */
 char *fdiv_arena_vformat(fdiv_arena *arena, const char *format, va_list arguments)
 {
+    if (strcmp(format, "%s") == 0)
+        return fdiv_arena_copy(arena, va_arg(arguments, const char *));
+    char start[256];
     va_list again;
     va_copy(again, arguments);
-    int length = fdiv_vformat(NULL, 0, format, again);
+    int length = fdiv_vformat(start, sizeof start, format, again);
     va_end(again);
+    if (length >= 0 && (size_t)length < sizeof start)
+        return fdiv_arena_copy(arena, start);
     char *text = length < 0 ? NULL : fdiv_arena_allocate(arena, (size_t)length + 1, 1);
     if (text)
         fdiv_vformat(text, (size_t)length + 1, format, arguments);

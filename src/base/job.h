@@ -28,7 +28,7 @@ typedef struct {
     fdiv_watch *watch;
     fdiv_isa isa;
     uint64_t seed;
-    size_t threads;
+    size_t threads; /* 0 for one to each processor */
     size_t worker;  /* within the innermost fdiv_parallel: which of its threads this is */
     bool is_caller; /* the thread that started the job, the only one that may call back */
 } fdiv_job;

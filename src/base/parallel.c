@@ -76,11 +76,16 @@ static void wait_for_threads(fdiv_job *job, task_queue *queue)
     pthread_mutex_unlock(&queue->lock);
 }
 
+size_t fdiv_threads(const fdiv_job *job)
+{
+    return job->threads ? job->threads : fdiv_processors();
+}
+
 size_t fdiv_workers(const fdiv_job *job, size_t count, double nanoseconds)
 {
     const double worth_a_thread = 2e5; /* starting one takes up to 150 microseconds */
-    size_t deserved = (size_t)fmin(nanoseconds / worth_a_thread, (double)job->threads);
-    return fdiv_max(1, fdiv_min(deserved, count));
+    size_t deserved = (size_t)fmin(nanoseconds / worth_a_thread, (double)count);
+    return deserved > 1 ? fdiv_min(deserved, fdiv_threads(job)) : 1;
 }
 
 fdiv_status fdiv_parallel(fdiv_job *job, size_t workers, size_t count, fdiv_task *task,

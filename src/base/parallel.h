@@ -8,6 +8,9 @@
 /* `job` is the task's own: single-threaded, with an arena that is freed when the task returns. */
 typedef fdiv_status fdiv_task(fdiv_job *job, void *context, size_t index);
 
+/* The most that the job may use. */
+size_t fdiv_threads(const fdiv_job *job);
+
 /* How many threads `count` tasks deserve, if together they take about `nanoseconds`. */
 size_t fdiv_workers(const fdiv_job *job, size_t count, double nanoseconds);
 

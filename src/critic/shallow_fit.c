@@ -187,7 +187,7 @@ static fdiv_status start(fdiv_job *job, trainer *t)
         t->epoch_steps = fdiv_max(t->epoch_steps, fdiv_pieces(from.arc.count, from.batch));
         t->chunks += from.chunks;
     }
-    t->workers = fdiv_min(fdiv_min(job->threads, t->chunks),
+    t->workers = fdiv_min(fdiv_min(fdiv_threads(job), t->chunks),
                           1 + (size_t)(step_nanoseconds(t) / worth_sharing));
     t->steps_between_reports = 1 + (size_t)(1e6 / step_nanoseconds(t));
     t->rooms = FDIV_NEW(job, fdiv_shallow_room, t->workers);

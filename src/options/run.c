@@ -1,4 +1,3 @@
-#include "base/parallel.h"
 #include "options/options.h"
 
 fdiv_status fdiv_run(const fdiv_options *options, fdiv_error *error, fdiv_work *work, void *context)
@@ -14,7 +13,7 @@ fdiv_status fdiv_run(const fdiv_options *options, fdiv_error *error, fdiv_work *
                     .watch = &watch,
                     .isa = fdiv_isa_best(),
                     .seed = options->seed,
-                    .threads = options->threads ? options->threads : fdiv_processors(),
+                    .threads = options->threads,
                     .is_caller = true};
     fdiv_status status = work(&job, options, context);
     fdiv_job_free(&job);

@@ -25,13 +25,16 @@ static void find_lagrange(const double nodes[FDIV_TERMS],
     }
 }
 
-/* Blocks are even in arcsin sqrt(u), where every b has the same width. */
+/* Blocks are even in arcsin sqrt(u), where every b has the same width. This places one that starts
+ * below the middle, and meets its mirror image exactly. */
 static void place_block(const fdiv_basis *basis, size_t index, fdiv_basis_block *block)
 {
-    double order = (double)basis->order, angle = M_PI / 2 / (double)basis->block_count;
+    size_t count = basis->block_count;
+    double order = (double)basis->order, angle = M_PI / 2 / (double)count;
     block->low = index ? block[-1].high : 0;
-    block->high =
-        index + 1 < basis->block_count ? fdiv_square(sin(angle * (double)(index + 1))) : 1;
+    block->high = 2 * index + 1 == count   ? 1 - block->low
+                  : 2 * index + 2 == count ? 0.5
+                                           : fdiv_square(sin(angle * (double)(index + 1)));
     double widest = fdiv_clamp(0.5, block->low, block->high);
     double reach = 8 * sqrt(order * widest * (1 - widest)) + 10;
     block->first = (size_t)fmax(order * block->low - reach, 0);
@@ -68,6 +71,19 @@ static void fill_block(size_t order, const double nodes[FDIV_TERMS], fdiv_basis_
     }
 }
 
+/* b(n, K, u) = b(K - n, K, 1 - u), and the nodes are symmetric too. */
+static void mirror_block(size_t order, const fdiv_basis_block *block, fdiv_basis_block *twin)
+{
+    size_t length = block->length, used = fdiv_min(length, order + 1 - block->first);
+    *twin = (fdiv_basis_block){1 - block->high, 1 - block->low, order + 1 - block->first - used,
+                               length, block->rows + FDIV_TERMS * length};
+    for (size_t j = 0; j < FDIV_TERMS; j++) {
+        const double *from = block->rows + (FDIV_TERMS - 1 - j) * length;
+        for (size_t n = 0; n < used; n++)
+            twin->rows[j * length + n] = from[used - 1 - n];
+    }
+}
+
 /* The integral of b^2 is C(K, n)^2 / ((2K + 1) C(2K, 2n)). */
 static void fill_variance(fdiv_basis *basis)
 {
@@ -81,7 +97,10 @@ static void fill_variance(fdiv_basis *basis)
 
 fdiv_status fdiv_basis_new(fdiv_job *job, size_t order, bool precise, fdiv_basis *basis)
 {
-    size_t count = (size_t)ceil((precise ? 3 : 1) * sqrt((double)order));
+    /* Where b has no more terms than a block's polynomials, one block is exact. */
+    size_t count = order < FDIV_TERMS
+                       ? 1
+                       : (size_t)ceil(precise ? 3 * sqrt((double)order - 6) : sqrt((double)order));
     *basis = (fdiv_basis){.order = order,
                           .room = order + 1 + row_multiple,
                           .block_count = count,
@@ -95,12 +114,14 @@ fdiv_status fdiv_basis_new(fdiv_job *job, size_t order, bool precise, fdiv_basis
         nodes[j] = cos(M_PI * (j + 0.5) / FDIV_TERMS);
     find_lagrange(nodes, basis->lagrange);
     fill_variance(basis);
-    for (size_t i = 0; i < count; i++) {
-        fdiv_basis_block *block = &basis->blocks[i];
+    for (size_t i = 0; 2 * i < count; i++) {
+        fdiv_basis_block *block = &basis->blocks[i], *twin = &basis->blocks[count - 1 - i];
         place_block(basis, i, block);
-        if (!(block->rows = FDIV_NEW(job, double, FDIV_TERMS * block->length)))
+        if (!(block->rows = FDIV_NEW(job, double, 2 * FDIV_TERMS * block->length)))
             return FDIV_NO_MEMORY;
         fill_block(order, nodes, block);
+        if (twin != block)
+            mirror_block(order, block, twin);
     }
     return FDIV_OK;
 }

@@ -11,7 +11,10 @@ fdiv_status fdiv_probe_rows(fdiv_job *job, size_t rows, size_t most, uint32_t **
     if (!(*picks = FDIV_NEW(job, uint32_t, *count)))
         return FDIV_NO_MEMORY;
     fdiv_random random = fdiv_random_stream(0, "probe", 0);
-    fdiv_random_spread(&random, rows, *picks, *count);
+    if (*count < rows)
+        fdiv_random_spread(&random, rows, *picks, *count);
+    for (size_t i = 0; *count == rows && i < rows; i++)
+        (*picks)[i] = (uint32_t)i;
     return FDIV_OK;
 }
 
