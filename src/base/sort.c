@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { short_run = 32, most_buckets = 2048, tries_by_value = 3 };
+enum { short_run = 16, window = 4, most_buckets = 2048, tries_by_value = 3 };
 
 static void insertion_sort(double *values, size_t count)
 {
@@ -15,6 +15,23 @@ static void insertion_sort(double *values, size_t count)
             values[at] = values[at - 1];
         values[at] = value;
     }
+}
+
+/* Puts in order whatever lies within `window` places of its own, with no branch to mispredict. */
+static void sift(double *values, size_t count)
+{
+    double held[window]; /* the largest so far, ascending */
+    for (int k = 0; k < window; k++)
+        held[k] = -INFINITY;
+    for (size_t i = 0; i < count; i++) {
+        double x = values[i], least = held[0] < x ? held[0] : x;
+        for (int k = 0; k < window; k++) {
+            double larger = held[k] > x ? held[k] : x;
+            held[k] = k + 1 < window && held[k + 1] < larger ? held[k + 1] : larger;
+        }
+        values[i < window ? 0 : i - window] = least;
+    }
+    memcpy(values + count - window, held, sizeof held);
 }
 
 /* An integer that orders as the number does. */
@@ -79,6 +96,8 @@ fdiv_status fdiv_sort_in_job(fdiv_job *job, double *values, size_t count, double
 {
     if (count > short_run)
         FDIV_TRY(spread(job, values, count, scratch, 0));
+    if (count > window)
+        sift(values, count);
     insertion_sort(values, count);
     return FDIV_OK;
 }

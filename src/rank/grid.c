@@ -54,7 +54,7 @@ static void split_bin(fdiv_grid *grid, const fdiv_cells *probe, const double *va
             grid->splits[grid->split_count++] = values[c];
             start = c + 1;
         }
-    while (grid->search_width <= grid->split_count - before)
+    while (grid->search_width < grid->split_count - before)
         grid->search_width *= 2;
 }
 
@@ -95,23 +95,18 @@ fdiv_status fdiv_grid_fit(fdiv_job *job, double *const probes[FDIV_SIDES],
     return FDIV_OK;
 }
 
-static inline int32_t last_step(const double *splits, uint32_t below, double x)
-{
-    below += x > splits[below];
-    return (int32_t)(2 * below + (x >= splits[below]));
-}
-
-/* Every value takes the same steps, with no branch, so the searches overlap. */
-static void search(const fdiv_grid *grid, const double *x, size_t count, int32_t *bins)
+/* Finds the last split of its bin that x has reached, or else the first. Every value takes the same
+ * steps, with no branch, so the searches overlap. */
+static inline void search(const fdiv_grid *grid, uint32_t first_step, const double *x, size_t count,
+                          int32_t *bins)
 {
     const double *splits = grid->splits;
     const uint16_t *splits_before = grid->splits_before;
-    uint32_t first_step = grid->search_width / 2;
     for (size_t i = 0; i < count; i++) {
-        uint32_t below = splits_before[bins[i]];
-        for (uint32_t step = first_step; step > 1; step /= 2)
-            below += step & -(uint32_t)(x[i] > splits[below + step - 1]);
-        bins[i] += last_step(splits, below, x[i]);
+        uint32_t at = splits_before[bins[i]];
+        for (uint32_t step = first_step; step > 0; step /= 2)
+            at += step & -(uint32_t)(x[i] >= splits[at + step]);
+        bins[i] += (int32_t)(2 * at + (x[i] >= splits[at]) + (x[i] > splits[at]));
     }
 }
 
@@ -119,8 +114,10 @@ void fdiv_grid_locate(const fdiv_grid *grid, fdiv_isa isa, const double *x, size
                       int32_t *cells)
 {
     fdiv_squash_kernels_for(isa)->bin(&grid->squash, x, count, cells);
-    if (grid->split_count)
-        search(grid, x, count, cells);
+    if (grid->search_width > 1)
+        search(grid, grid->search_width / 2, x, count, cells);
+    else if (grid->split_count) /* a loop of its own for the commonest case */
+        search(grid, 0, x, count, cells);
 }
 
 double fdiv_grid_collect(const fdiv_grid *grid, uint32_t *const counts[FDIV_SIDES], size_t order,

@@ -13,7 +13,7 @@ typedef struct {
     size_t split_count;
     double *splits;          /* ascending, and followed by enough NaN to end any search */
     uint16_t *splits_before; /* for each bin */
-    unsigned search_width;   /* a power of two above the splits of any one bin */
+    unsigned search_width;   /* a power of two, and no bin has more splits */
 } fdiv_grid;
 
 enum { FDIV_GRID_RUN = 1024 }; /* values to locate at once, for buffers that stay in cache */
