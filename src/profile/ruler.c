@@ -37,28 +37,28 @@ static void add_point(fdiv_ruler *ruler, const double *sorted, size_t count, siz
 /* Quantiles are even in arcsin sqrt(u), as the Bernstein polynomials' widths are. */
 static double quantile_place(size_t index, size_t quantiles, size_t count)
 {
-    return fdiv_square(sin(M_PI / 2 * ((double)index + 0.5) / (double)quantiles)) *
-           (double)(count - 1);
+    double angle = M_PI / 2 * ((double)index + 0.5) / (double)quantiles;
+    return index < quantiles ? fdiv_square(sin(angle)) * (double)(count - 1) : INFINITY;
 }
 
 static void add_inner_edges(fdiv_ruler *ruler, const double *sorted, size_t count,
                             fdiv_ruler_style style)
 {
     size_t next = 0;
+    double place = quantile_place(next, style.quantiles, count);
     for (size_t first = 0, end = 0; first < count; first = end) {
         for (end++; end < count && is_same(sorted[first], sorted[end], style);)
             end++;
         size_t before = next;
-        while (next < style.quantiles &&
-               quantile_place(next, style.quantiles, count) <= (double)(end - 1))
-            next++;
+        while (place <= (double)(end - 1))
+            place = quantile_place(++next, style.quantiles, count);
         if (end - first > 1 ? next > before : count == 1)
             add_point(ruler, sorted, count, first, end, style);
-        for (double share = 0;
-             next < style.quantiles && end < count &&
-             (share = quantile_place(next, style.quantiles, count) - (double)(end - 1)) < 1;
-             next++)
+        for (; end < count && place < (double)end;
+             place = quantile_place(++next, style.quantiles, count)) {
+            double share = place - (double)(end - 1);
             add_edge(ruler, sorted[end - 1] * (1 - share) + sorted[end] * share, false);
+        }
     }
 }
 

@@ -280,15 +280,25 @@ static int strongest_first(const void *left, const void *right)
     return a->score != b->score ? (a->score > b->score ? -1 : 1) : (a->column < b->column ? -1 : 1);
 }
 
-/* A first look at every column, the shorter the more there are. */
+/* The rows in a first look at every column: the fewer, the more columns there are. */
+static size_t glance_length(const fdiv_pair *pair)
+{
+    return fdiv_min(fdiv_max(16384 / pair->width, 128), FIRST_LOOK);
+}
+
+static double glance(const search *all, size_t column, size_t most)
+{
+    double score = 0;
+    for (int s = 0; s < all->sides; s++)
+        score = fmax(score, weigh(series_of(all, &all->side[s], column, most)).score);
+    return score;
+}
+
 static size_t find_suspects(const search *all, suspect *suspects)
 {
-    const fdiv_pair *pair = all->pair;
-    size_t most = fdiv_min(fdiv_max(16384 / pair->width, 128), FIRST_LOOK), found = 0;
-    for (size_t j = 0; j < pair->width; j++) {
-        double score = 0;
-        for (int s = 0; s < all->sides; s++)
-            score = fmax(score, weigh(series_of(all, &all->side[s], j, most)).score);
+    size_t found = 0;
+    for (size_t j = 0; j < all->pair->width; j++) {
+        double score = glance(all, j, glance_length(all->pair));
         if (score >= suspicion)
             suspects[found++] = (suspect){score, j};
     }
@@ -305,6 +315,8 @@ static bool is_proven(const search *all, const double scores[FDIV_SIDES], int si
 
 static fdiv_status look_closely(fdiv_job *job, search *all, size_t column, size_t *measured)
 {
+    if (glance_length(all->pair) < FIRST_LOOK && glance(all, column, FIRST_LOOK) < suspicion)
+        return FDIV_OK; /* a narrower table would have stopped here */
     double scores[FDIV_SIDES] = {0};
     for (int s = 0; s < all->sides; s++)
         scores[s] = weigh(series_of(all, &all->side[s], column, CLOSE_LOOK)).score;

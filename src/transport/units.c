@@ -10,17 +10,37 @@ static fdiv_status check_column(fdiv_job *job, const fdiv_pair *pair, size_t col
                          "column '%.200s' holds %s, and transport moves numbers only: "
                          "leave it out with `ignore`",
                          name, pair->columns[column].labels ? "categories" : "dates");
-    for (const fdiv_table *table = pair->side; table < pair->side + FDIV_SIDES; table++)
-        for (size_t row = 0; row < table->rows; row++) {
-            double value = fdiv_value(table->values[column], row);
+    return FDIV_OK;
+}
+
+/* All columns share a band of rows, so that a matrix passes through the cache once. */
+static fdiv_status check_band(fdiv_job *job, const fdiv_pair *pair, const fdiv_table *table,
+                              size_t first, size_t end)
+{
+    for (size_t j = 0; j < pair->width; j++)
+        for (size_t row = first; row < end; row++) {
+            double value = fdiv_value(table->values[j], row);
             if (!isfinite(value))
                 return FDIV_FAIL(
                     job->error, FDIV_BAD_INPUT,
                     "%.150s, row %zu, column '%.150s': transport cannot take %s value: "
                     "drop the row, or leave the column out with `ignore`",
-                    table->label, row + 1, name, isnan(value) ? "a missing" : "an infinite");
+                    table->label, row + 1, pair->columns[j].name,
+                    isnan(value) ? "a missing" : "an infinite");
         }
     return fdiv_advance(job, 0);
+}
+
+static fdiv_status check_pair(fdiv_job *job, const fdiv_pair *pair)
+{
+    const size_t band = 32;
+    for (size_t j = 0; j < pair->width; j++)
+        FDIV_TRY(check_column(job, pair, j));
+    for (const fdiv_table *table = pair->side; table < pair->side + FDIV_SIDES; table++)
+        for (size_t first = 0, rows = fdiv_max(band, 4096 / pair->width); first < table->rows;
+             first += rows)
+            FDIV_TRY(check_band(job, pair, table, first, fdiv_min(first + rows, table->rows)));
+    return FDIV_OK;
 }
 
 static bool varies(const fdiv_table *table, size_t column)
@@ -49,8 +69,9 @@ fdiv_status fdiv_units_map_fit(fdiv_job *job, const fdiv_pair *pair, fdiv_units_
             return FDIV_NO_MEMORY;
     if (!units->place || !moving->columns)
         return FDIV_NO_MEMORY;
+    FDIV_TRY(check_pair(job, pair));
     for (size_t j = 0; j < pair->width; j++) {
-        FDIV_TRY(check_column(job, pair, j));
+
         units->place[j] = varies(&pair->side[FDIV_Q], j) ? moving->width : SIZE_MAX;
         if (units->place[j] == SIZE_MAX)
             continue;
