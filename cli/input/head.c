@@ -33,7 +33,9 @@ static bool keep(cli_head *head, const cli_record *record, size_t *number_bytes)
     kept->filled = record->filled;
     const char *text = record->fields.data;
     for (size_t j = 0; j < record->count; j++, text = cli_next_field(text)) {
-        field found = {head->text.size + (size_t)(text - record->fields.data), spelling_of(text)};
+        /* A record that is past the limit will be refused, whatever it spells. */
+        field found = {head->text.size + (size_t)(text - record->fields.data),
+                       record->count > FDIV_MOST_COLUMNS ? FDIV_SPELLS_NUMBER : spelling_of(text)};
         kept->spelt[found.spelling]++;
         *number_bytes += found.spelling == FDIV_SPELLS_NUMBER ? strlen(text) + 1 : 0;
         if (!cli_buffer_add(&head->fields, &found, sizeof found))
