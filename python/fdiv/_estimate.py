@@ -5,7 +5,7 @@ from ctypes import c_void_p
 from typing import Any
 
 from ._library import Fallible
-from ._options import Options
+from ._options import options_for
 from ._result import estimates, run
 from ._sample import as_sample
 
@@ -41,5 +41,5 @@ def estimate(
     >>> round(result.plugin, 6)
     0.064613
     """
-    settings = Options({"divergence": divergence, "method": method, **options})
+    settings = options_for(divergence=divergence, method=method, **options)
     return estimates(run(_estimate, settings, as_sample(p, "P"), as_sample(q, "Q")), divergence)

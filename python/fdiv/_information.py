@@ -5,7 +5,7 @@ from ctypes import c_void_p
 from typing import Any
 
 from ._library import Fallible
-from ._options import Options
+from ._options import options_for
 from ._result import estimates, run
 from ._sample import as_sample
 
@@ -45,5 +45,5 @@ def mutual_information(
     else:
         samples = as_sample(data, "data"), as_sample(None, "Y")
         options |= {"x": [x] if isinstance(x, str) else x, "y": [y] if isinstance(y, str) else y}
-    settings = Options({"divergence": divergence, **options})
+    settings = options_for(divergence=divergence, **options)
     return estimates(run(_mutual_information, settings, *samples), divergence)

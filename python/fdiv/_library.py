@@ -4,7 +4,10 @@ import ctypes
 import os
 import sys
 from ctypes import CFUNCTYPE, POINTER, c_char_p, c_double, c_int, c_size_t, c_void_p
-from typing import Any
+from typing import TYPE_CHECKING, Any, ClassVar
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 _SUFFIX = "dylib" if sys.platform == "darwin" else "so"
 _library = ctypes.CDLL(os.path.join(os.path.dirname(__file__), f"libfdiv.{_SUFFIX}"))
@@ -24,11 +27,18 @@ def declare(name: str, returns: Any, *takes: Any) -> Any:
     return function
 
 
+def freeing(kind: str) -> Any:
+    """The C function fdiv_KIND_free. A handle needs no converting, so it goes without."""
+    function = _library[f"fdiv_{kind}_free"]
+    function.restype = None
+    return function
+
+
 class Fallible:
     """A C function that ends in an fdiv_error, and raises what it reports there."""
 
     def __init__(self, name: str, *takes: Any) -> None:
-        self._function = declare(name, c_int, *takes, c_char_p)
+        self._function = declare(name, c_int, *takes, c_void_p)
 
     def __call__(self, *arguments: Any) -> None:
         error = _Error()
@@ -36,18 +46,23 @@ class Fallible:
             raise _EXCEPTIONS[status](error.value.decode(errors="replace"))
 
 
-class Handle:
-    """Owns a C object, and keeps alive whatever that borrows."""
+class Handle(c_void_p):
+    """Owns a C object. A subclass names the function that frees it, and then serves as the type
+    that a C function returns or fills in. NULL is false."""
 
-    def __init__(self, pointer: int | None, free: Any) -> None:
-        self._as_parameter_ = c_void_p(pointer)
-        self._free = free
-        self.borrowed: list[object] = []
-        if not pointer:
-            raise MemoryError
+    free: ClassVar[Any]
 
     def __del__(self) -> None:
-        self._free(self)
+        self.free(self)
+
+    def checked(self) -> "Self":
+        if not self:
+            raise MemoryError
+        return self
+
+
+class Text(Handle):
+    free = freeing("text")
 
 
 def encode(text: object) -> bytes:

@@ -1,14 +1,15 @@
 """Keyword arguments as fdiv_options, and running a job under them."""
 
+from _thread import get_ident
 from collections.abc import Callable, Generator, Iterable, Mapping
 from ctypes import POINTER, Structure, c_char_p, c_size_t, c_void_p
-from functools import partial
+from functools import lru_cache, partial
 from itertools import count, takewhile
 from typing import Any
 
 import numpy as np
 
-from ._library import Fallible, Function, Handle, Progress, declare, encode
+from ._library import Fallible, Function, Handle, Progress, declare, encode, freeing
 
 
 class _Option(Structure):
@@ -16,7 +17,6 @@ class _Option(Structure):
 
 
 _new = declare("options_new", c_void_p)
-_free = declare("options_free", None, c_void_p)
 _set = Fallible("options_set", c_void_p, c_char_p, c_char_p)
 _append = Fallible("options_append", c_void_p, c_char_p, c_char_p)
 _set_directions = declare("options_set_directions", None, c_void_p, c_void_p, c_size_t, c_size_t)
@@ -24,6 +24,7 @@ _set_function = declare("options_set_function", None, c_void_p, Function, c_void
 _set_progress = declare("options_set_progress", None, c_void_p, Progress, c_void_p)
 _option_at = declare("option_at", POINTER(_Option), c_size_t)
 
+_PLAIN = {str, int, float, bool, type(None)}
 _NAMES = {option.contents.name.decode() for option in takewhile(bool, map(_option_at, count()))}
 
 
@@ -47,8 +48,12 @@ def _watch_signals(caught: list[BaseException]) -> Generator[int, None, None]:
 class Options(Handle):
     """A job's settings. None stands for an option's default."""
 
+    free = freeing("options")
+
     def __init__(self, settings: Mapping[str, object]) -> None:
-        super().__init__(_new(), _free)
+        super().__init__(_new())
+        self.checked()
+        self._borrowed: list[object] = []
         self._caught: list[BaseException] = []
         for name, value in settings.items():
             if name not in _NAMES:
@@ -64,11 +69,13 @@ class Options(Handle):
         """Calls a job, and raises whatever a callback raised meanwhile."""
         try:
             job(*arguments)
-        except InterruptedError:
-            raise self._caught.pop() from None
+        finally:
+            if self._caught:
+                _reused.cache_clear()  # these options would cancel their next job too
+                raise self._caught.pop() from None
 
     def _lend(self, setter: Any, callback: object) -> None:
-        self.borrowed.append(callback)
+        self._borrowed.append(callback)
         setter(self, callback, None)
 
     def _set(self, name: str, value: object) -> None:
@@ -92,8 +99,20 @@ class Options(Handle):
         directions = np.atleast_2d(np.ascontiguousarray(value, np.float64))
         if directions.ndim != 2:
             raise ValueError("`directions` must be a matrix with one direction in each row")
-        self.borrowed.append(directions)
+        self._borrowed.append(directions)
         _set_directions(self, directions.ctypes.data, *directions.shape)
+
+
+@lru_cache(64, typed=True)
+def _reused(_thread: int, /, **settings: object) -> Options:
+    return Options(settings)
+
+
+def options_for(**settings: object) -> Options:
+    """Setting options takes as long as a small job, so a thread keeps those that borrow nothing."""
+    if _PLAIN.issuperset(map(type, settings.values())):
+        return _reused(get_ident(), **settings)
+    return Options(settings)
 
 
 def _apply(

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._files import write_whole
-from ._library import Fallible, Handle, declare, encode
+from ._library import Fallible, Text, declare, encode
 from ._options import Options
-from ._result import Result, free_result, free_text
-from ._sample import HeldSample, as_sample, free_sample
+from ._result import Result, Tree
+from ._sample import HeldSample, Sample, as_sample
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -29,16 +29,16 @@ usual_sample = declare("usual_sample", c_size_t, c_size_t)
 _MOST_SCOUTS = 32768
 
 
-def _made(job: Fallible, options: dict[str, object], *inputs: Handle) -> Handle:
-    settings, made = Options(options), c_void_p()
+def _made(job: Fallible, options: dict[str, object], *inputs: Sample) -> Sample:
+    settings, made = Options(options), Sample()
     settings.run(job, *inputs, settings, byref(made))
-    return Handle(made.value, free_sample)
+    return made
 
 
-def _loaded(data: bytes, label: bytes | None = None) -> Handle:
-    made = c_void_p()
+def _loaded(data: bytes, label: bytes | None = None) -> Sample:
+    made = Sample()
     _load(data, len(data), label, byref(made))
-    return Handle(made.value, free_sample)
+    return made
 
 
 class Profile(HeldSample):
@@ -47,7 +47,7 @@ class Profile(HeldSample):
     `rows`, `columns`, `ignored`, `missing`, `slices`, `sample` and `block` say what it holds.
     """
 
-    def __init__(self, handle: Handle) -> None:
+    def __init__(self, handle: Sample) -> None:
         self._handle, self._lock = handle, allocate_lock()
 
     def update(self, batch: object, **options: object) -> "Profile":
@@ -72,10 +72,9 @@ class Profile(HeldSample):
         return isinstance(other, Profile) and self.to_bytes() == other.to_bytes()
 
     def to_bytes(self) -> bytes:
-        pointer, size = c_void_p(), c_size_t()
-        _store(self._handle, byref(pointer), byref(size))
-        stored = Handle(pointer.value, free_text)
-        return string_at(stored._as_parameter_, size.value)
+        stored, size = Text(), c_size_t()
+        _store(self._handle, byref(stored), byref(size))
+        return string_at(stored, size.value)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Profile":
@@ -94,9 +93,9 @@ class Profile(HeldSample):
             return cls(_loaded(file.read(), encode(os.fspath(path))))
 
     def _description(self) -> Result:
-        result = c_void_p()
+        result = Tree()
         _describe(self._handle, byref(result))
-        return Result(Handle(result.value, free_result))
+        return Result(result)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
@@ -135,7 +134,7 @@ def profile(
     return empty if data is None else empty.update(rows, **options)
 
 
-def start(reference: Handle, other: Handle, options: dict[str, object]) -> Profile:
+def start(reference: Sample, other: Sample, options: dict[str, object]) -> Profile:
     return Profile(_made(_start, options, reference, other))
 
 
@@ -145,8 +144,8 @@ def scout_rows(rows: int, width: int) -> "NDArray[np.int64]":
     return picks[: _scout_rows(rows, width, picks.ctypes.data)]
 
 
-def as_scouts(scouts: object, head: object, label: str) -> Handle:
-    sample, first = as_sample(scouts, label), as_sample(head, label)
-    sample.borrowed.append(first)
-    _set_head(sample, first)
+def as_scouts(scouts: object, head: object, label: str) -> Sample:
+    sample = as_sample(scouts, label)
+    sample.head = as_sample(head, label)
+    _set_head(sample, sample.head)
     return sample

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._library import Fallible, Handle, declare
+from ._library import Fallible, Handle, declare, freeing
 from ._options import Options
 from ._result import estimates, run
 from ._sample import as_sample
@@ -16,8 +16,11 @@ if TYPE_CHECKING:
 _fit = Fallible("density_ratio", c_void_p, c_void_p, c_void_p, c_void_p, c_void_p)
 _log = Fallible("ratio_log", c_void_p, c_void_p, c_void_p, c_void_p)
 _held_out = declare("ratio_held_out", POINTER(c_double), c_void_p, c_int, POINTER(c_size_t))
-_free = declare("ratio_free", None, c_void_p)
 _rows = declare("sample_rows", c_size_t, c_void_p)
+
+
+class _Ratio(Handle):
+    free = freeing("ratio")
 
 
 class DensityRatio:
@@ -29,7 +32,7 @@ class DensityRatio:
             Use these, and not `log_ratio`, to weigh the rows that the fit learnt from.
     """
 
-    def __init__(self, ratio: Handle, estimate: Any, threads: object) -> None:
+    def __init__(self, ratio: _Ratio, estimate: Any, threads: object) -> None:
         self._ratio, self._threads = ratio, threads
         self.estimate = estimate
         self.held_out = self._read_held_out(0), self._read_held_out(1)
@@ -76,6 +79,6 @@ def density_ratio(p: object, q: object = None, **options: object) -> DensityRati
     >>> ratio.weights(["a", "b"]).round(1)
     array([2. , 0.6])
     """
-    pointer = c_void_p()
-    result = run(_fit, Options(options), as_sample(p, "P"), as_sample(q, "Q"), byref(pointer))
-    return DensityRatio(Handle(pointer.value, _free), estimates(result), options.get("threads"))
+    ratio = _Ratio()
+    result = run(_fit, Options(options), as_sample(p, "P"), as_sample(q, "Q"), byref(ratio))
+    return DensityRatio(ratio, estimates(result), options.get("threads"))

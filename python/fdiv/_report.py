@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ._files import write_whole
 from ._library import Fallible
-from ._options import Options
+from ._options import options_for
 from ._result import HTML, JSON5, TEXT, Result, children, run
 from ._sample import as_sample
 
@@ -118,5 +118,5 @@ def report(p: object, q: object = None, divergence: str = "js", **options: objec
     >>> found.by_column["size"].changes["new_categories"]
     "new in P: 'L' (33 % of P)"
     """
-    settings = Options({"divergence": divergence, **options})
+    settings = options_for(divergence=divergence, **options)
     return Report(run(_report, settings, as_sample(p, "P"), as_sample(q, "Q")))

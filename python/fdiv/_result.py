@@ -6,39 +6,41 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._library import Fallible, Handle, declare, encode
+from ._library import Fallible, Handle, Text, declare, encode, freeing
 from ._options import Options
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 TEXT, JSON, JSON5, HTML, SVG = range(5)
-_ARRAY = 4
+_NUMBER, _ARRAY = 2, 4
 
-free_result = declare("result_free", None, c_void_p)
 _get = declare("result_get", c_void_p, c_void_p, c_char_p)
 _first = declare("result_first", c_void_p, c_void_p)
 _next = declare("result_next", c_void_p, c_void_p)
 _name = declare("result_name", c_char_p, c_void_p)
 _kind = declare("result_kind", c_int, c_void_p)
+_number = declare("result_number", c_double, c_void_p)
 _array = declare("result_array", POINTER(c_double), c_void_p, POINTER(c_size_t))
-_render = declare("render", c_void_p, c_void_p, c_int)
-free_text = declare("text_free", None, c_void_p)
+_render = declare("render", Text, c_void_p, c_int)
 
 
-def run(job: Fallible, options: Options, *inputs: object) -> Handle:
+class Tree(Handle):
+    free = freeing("result")
+
+
+def run(job: Fallible, options: Options, *inputs: object) -> Tree:
     """The result of a C job that takes (inputs..., options, &result)."""
-    result = c_void_p()
+    result = Tree()
     options.run(job, *inputs, options, byref(result))
-    return Handle(result.value, free_result)
+    return result
 
 
-def render(field: Handle | int, form: int) -> str:
-    text = Handle(_render(field, form), free_text)
-    return string_at(text._as_parameter_).decode()
+def render(field: Tree | int, form: int) -> str:
+    return string_at(_render(field, form).checked()).decode()
 
 
-def children(field: Handle | int) -> dict[str, int]:
+def children(field: Tree | int) -> dict[str, int]:
     """A record's fields by name."""
     found, child = {}, _first(field)
     while child:
@@ -56,7 +58,7 @@ class Result:
     _forms: tuple[int, ...] = (TEXT, JSON5)
     _tuples: tuple[str, ...] = ("interval", "rows", "samples", "block")
 
-    def __init__(self, tree: Handle, record: int | None = None) -> None:
+    def __init__(self, tree: Tree, record: int | None = None) -> None:
         self._tree, self._record = tree, record or tree
         self._rendered: dict[int, str] = {}
 
@@ -66,7 +68,10 @@ class Result:
 
     def _read(self, name: str, field: int) -> Any:
         """A field as a Python value. Subclasses wrap nested results here."""
-        if _kind(field) == _ARRAY:
+        kind = _kind(field)
+        if kind == _NUMBER and (number := _number(field)) % 1 > 0:  # so neither count nor NaN
+            return number
+        if kind == _ARRAY:
             count = c_size_t()
             values = _array(field, count)
             return np.frombuffer(string_at(values, 8 * count.value)).copy()
@@ -135,9 +140,9 @@ class Estimate(Result):
         return self._render(SVG) or None
 
 
-def estimates(tree: Handle, divergence: object = None) -> Estimate | dict[str, Estimate]:
+def estimates(tree: Tree, divergence: object = None) -> Estimate | dict[str, Estimate]:
     """One estimate, or one for each of several divergences. A list of one counts as several."""
     if not _get(tree, b"value"):
         return {name: Estimate(tree, record) for name, record in children(tree).items()}
     only = Estimate(tree)
-    return {only.divergence: only} if isinstance(divergence, list | tuple) else only
+    return {only.divergence: only} if isinstance(divergence, (list, tuple)) else only

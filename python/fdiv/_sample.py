@@ -2,19 +2,20 @@
 
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from ctypes import c_char_p, c_double, c_int, c_size_t, c_ssize_t, c_uint32, c_void_p
 from datetime import timedelta
 from functools import lru_cache
+from itertools import count
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from ._library import Fallible, Handle, declare, encode
+from ._library import Fallible, Handle, declare, encode, freeing
 
 _new = declare("sample_new", c_void_p, c_size_t, c_char_p)
-free_sample = declare("sample_free", None, c_void_p)
 _allow_renaming = declare("sample_allow_renaming", None, c_void_p)
 _add_numbers = Fallible("sample_add_numbers", c_void_p, c_char_p, c_int, c_void_p, c_ssize_t)
 _add_matrix = Fallible(
@@ -30,17 +31,27 @@ _SECOND = np.timedelta64(1, "s")
 _SHORT = 16384  # rows; for fewer, a frame library's overhead outweighs the work on the cells
 
 
-class _Sample(Handle):
+class Sample(Handle):
+    """Rows or a profile; or NULL, as the second sample of a job that splits the first with `by`."""
+
+    free = freeing("sample")
+    head: "Sample | None" = None  # kept alive, if the library was lent one
+
+
+class _Rows(Sample):
     def __init__(self, rows: int, label: str) -> None:
-        super().__init__(_new(rows, label.encode() or None), free_sample)
+        self.value = _new(rows, label.encode() or None)
+        self.checked()
+        self._borrowed: list[object] = []
         self._rows, self._label = rows, label or "the sample"
 
     def add_matrix(self, matrix: Any, names: Iterable[object] | None = None) -> None:
+        """A vector is a matrix of one column."""
         if type(matrix) is not np.ndarray or matrix.dtype is not _FLOAT64:
             matrix = _floats(matrix)
-        self.borrowed.append(matrix)
-        narrow = matrix.itemsize == 4
-        _add_matrix(self, narrow, matrix.ctypes.data, matrix.shape[1], *matrix.strides)
+        self._borrowed.append(matrix)
+        width, strides = matrix.shape[1] if matrix.ndim == 2 else 1, matrix.strides
+        _add_matrix(self, matrix.itemsize == 4, matrix.ctypes.data, width, strides[0], strides[-1])
         if names is not None:
             _set_names(self, *_joined(names))
 
@@ -53,7 +64,7 @@ class _Sample(Handle):
         kind = values.dtype.kind
         if kind in "fiu" and meaning == _INFERRED:
             numbers = _floats(values)
-            self.borrowed.append(numbers)
+            self._borrowed.append(numbers)
             narrow = numbers.itemsize == 4
             _add_numbers(self, _name(name), narrow, numbers.ctypes.data, *numbers.strides)
         elif kind == "b":
@@ -66,8 +77,8 @@ class _Sample(Handle):
 
     def add_objects(self, name: object, values: Sequence[object], meaning: int) -> None:
         try:
-            index: dict[object, int] = {}
-            codes = [index.setdefault(value, len(index)) for value in values]
+            index: dict[object, int] = defaultdict(count().__next__)
+            codes = np.fromiter(map(index.__getitem__, values), np.intp, len(values))
             cells, words = _distinct_cells(index)
         except TypeError as error:
             place = self._label if name is None else f"{self._label}, column {name!r}"
@@ -76,22 +87,14 @@ class _Sample(Handle):
 
     def add_cells(self, name: object, cells: Any, words: Iterable[object], meaning: int) -> None:
         cells = np.ascontiguousarray(cells, _FLOAT64)
-        self.borrowed.append(cells)
+        self._borrowed.append(cells)
         _add_cells(self, _name(name), meaning, cells.ctypes.data, *_joined(words))
 
 
 class HeldSample:
     """An object that stands for a sample which the library holds."""
 
-    _handle: Handle
-
-
-class _NoSample(Handle):
-    """NULL, as the second sample of a job that splits the first with `by`."""
-
-    def __init__(self) -> None:
-        self._as_parameter_ = c_void_p()
-        self._free = id
+    _handle: Sample
 
 
 def _name(name: object) -> bytes | None:
@@ -158,24 +161,23 @@ def _as_array(data: Any, label: str) -> Any:
     return np.array(data, object) if array.dtype.kind in "SU" else array
 
 
-def _from_array(array: Any, label: str) -> _Sample:
+def _from_array(array: Any, label: str) -> _Rows:
     if array.dtype.names:
         return _from_columns({name: array[name] for name in array.dtype.names}, label)
     if array.ndim not in (1, 2):
         raise ValueError(f"{label} must have one or two dimensions, not {array.ndim}")
-    sample = _Sample(len(array), label)
-    matrix = array[:, None] if array.ndim == 1 else array
+    sample = _Rows(len(array), label)
     if array.dtype.kind in "fiub":
-        sample.add_matrix(matrix)
+        sample.add_matrix(array)
     else:
-        for column in matrix.T:
+        for column in [array] if array.ndim == 1 else array.T:
             sample.add_column(None, column)
     return sample
 
 
-def _from_columns(columns: Mapping[Any, Any], label: str) -> _Sample:
+def _from_columns(columns: Mapping[Any, Any], label: str) -> _Rows:
     arrays = {name: _as_array(column, f"{label}[{name!r}]") for name, column in columns.items()}
-    sample = _Sample(max(map(len, arrays.values()), default=0), label)
+    sample = _Rows(max(map(len, arrays.values()), default=0), label)
     for name, array in arrays.items():
         sample.add_column(name, array)
     return sample
@@ -201,7 +203,7 @@ def _category_cells(series: Any) -> tuple[Any, list[object]]:
     return cells, words
 
 
-def _add_series(sample: _Sample, name: object, series: Any) -> None:
+def _add_series(sample: _Rows, name: object, series: Any) -> None:
     import narwhals as nw
 
     dtype = series.dtype
@@ -223,7 +225,7 @@ def _is_number_type(dtype: object) -> bool:
     return re.fullmatch(r"(u?int|float)\d*|double", str(dtype), re.IGNORECASE) is not None
 
 
-def _from_short_numbers(data: Any, label: str) -> _Sample | None:
+def _from_short_numbers(data: Any, label: str) -> _Rows | None:
     """A short frame or series of numbers in one step, which costs far less than narwhals does."""
     kind = type(data)
     if not hasattr(kind, "__arrow_c_stream__") or not hasattr(kind, "__array__"):
@@ -243,14 +245,14 @@ def _from_short_numbers(data: Any, label: str) -> _Sample | None:
         numbers = np.array([column.to_numpy(zero_copy_only=False) for column in data.columns]).T
     if numbers.dtype.kind == "O":
         return None
-    sample = _Sample(len(numbers), label)
-    sample.add_matrix(numbers[:, None] if numbers.ndim == 1 else numbers, names)
+    sample = _Rows(len(numbers), label)
+    sample.add_matrix(numbers, names)
     if numbers.ndim == 1:
         _allow_renaming(sample)
     return sample
 
 
-def _from_frame(data: Any, label: str) -> _Sample | None:
+def _from_frame(data: Any, label: str) -> _Rows | None:
     import narwhals as nw
 
     if type(data).__module__.startswith("pyarrow") and hasattr(data, "__arrow_c_array__"):
@@ -261,7 +263,7 @@ def _from_frame(data: Any, label: str) -> _Sample | None:
         raise TypeError(f"{label} is a lazy frame: collect it first")
     if not isinstance(frame, nw.DataFrame | nw.Series):
         return None
-    sample = _Sample(len(frame), label)
+    sample = _Rows(len(frame), label)
     if isinstance(frame, nw.Series):
         _allow_renaming(sample)
         _add_series(sample, frame.name or None, frame)
@@ -271,13 +273,13 @@ def _from_frame(data: Any, label: str) -> _Sample | None:
     return sample
 
 
-def as_sample(data: Any, label: str) -> Handle:
+def as_sample(data: Any, label: str) -> Sample:
     """Borrows the data where it can, and never changes it. `label` names it in messages."""
-    if isinstance(data, np.ndarray):
-        return _from_array(_as_array(data, label), label)
+    if type(data) is np.ndarray:
+        return _from_array(data, label)
     if data is None:
-        return _NoSample()
-    if isinstance(data, Handle):
+        return Sample()
+    if isinstance(data, Sample):
         return data
     if isinstance(data, HeldSample):
         return data._handle
@@ -286,6 +288,6 @@ def as_sample(data: Any, label: str) -> Handle:
     if isinstance(data, list) and data and all(isinstance(row, Mapping) for row in data):
         names = {name: None for row in data for name in row}
         return _from_columns({name: [row.get(name) for row in data] for name in names}, label)
-    is_plain = isinstance(data, Sequence) or type(data).__module__.startswith("torch")
+    is_plain = isinstance(data, Sequence | np.ndarray) or type(data).__module__.startswith("torch")
     sample = None if is_plain else _from_short_numbers(data, label) or _from_frame(data, label)
     return sample or _from_array(_as_array(data, label), label)

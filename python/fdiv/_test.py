@@ -4,7 +4,7 @@ from ctypes import c_void_p
 from typing import Any
 
 from ._library import Fallible
-from ._options import Options
+from ._options import options_for
 from ._result import Result, run
 from ._sample import as_sample
 
@@ -52,7 +52,7 @@ def test(p: object, q: object = None, permutations: int | None = None, **options
     >>> test([1, 1, 1, 1, 1], [2, 2, 2, 2, 2]).pvalue == 2 / 252
     True
     """
-    settings = Options({"permutations": permutations, **options})
+    settings = options_for(permutations=permutations, **options)
     return Test(run(_test, settings, as_sample(p, "P"), as_sample(q, "Q")))
 
 

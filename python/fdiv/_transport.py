@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._files import write_whole
-from ._library import Fallible, Handle
+from ._library import Fallible
 from ._options import Options
-from ._result import JSON5, SVG, TEXT, Result, _first, _next, free_result
+from ._result import JSON5, SVG, TEXT, Result, Tree, _first, _next
 from ._sample import as_sample
 
 if TYPE_CHECKING:
@@ -138,9 +138,9 @@ def transport(
         show = _show(callback, is_vector, settings._caught)
         next(show)
         observer = _Observer(_Look(show.send), None, every)
-    tree = c_void_p()
+    tree = Tree()
     settings.run(_transport, *samples, settings, observer, byref(tree))
-    result = Transport(Handle(tree.value, free_result))
+    result = Transport(tree)
     result._is_vector = is_vector
     if animate is not None:
         _save(result.to_svg(), animate)

@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -87,6 +88,22 @@ def test_ctrl_c_stops_long_work(threads):
     with pytest.raises(KeyboardInterrupt):
         fdiv.estimate(p, q, method="sliced", slices=65536, threads=threads)
     assert time.process_time() - start < 5  # the whole job takes about a minute
+
+
+def test_the_same_options_serve_again_after_ctrl_c():
+    long_work = partial(fdiv.estimate, method="sliced", slices=4096, threads=1)
+    expected = long_work(P[:20], Q[:20]).value
+    threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        long_work(np.tile(P, (5000, 1)), Q)
+    assert long_work(np.tile(P, (100, 1)), Q).value > 0
+    assert long_work(P[:20], Q[:20]).value == expected
+
+
+def test_equal_values_of_other_types_are_other_options():
+    assert fdiv.estimate(P, Q, method="sliced", order=1).order == 1
+    with pytest.raises(ValueError, match="`order` must be a whole number"):
+        fdiv.estimate(P, Q, method="sliced", order=True)
 
 
 def test_importing_brings_in_no_frame_or_tensor_library():
