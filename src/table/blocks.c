@@ -6,6 +6,7 @@
 #include "base/numeric.h"
 #include "base/sort.h"
 #include "table/memory.h"
+#include "table/stride.h"
 
 #include <float.h>
 #include <stdlib.h>
@@ -97,6 +98,7 @@ typedef struct {
     bool is_category;
     bool in_time_order; /* then the rows are sorted by nothing else, and any trend counts */
     const double *key;  /* a row is held only against two that both share its key, or both do not */
+    size_t stride;      /* the next row of the same series is so many further on */
 } series;
 
 typedef struct {
@@ -108,11 +110,11 @@ static leaning lean(series rows, size_t first, size_t end, size_t lag)
 {
     leaning total = {0};
     for (size_t i = first; i < end; i++) {
-        size_t other = i + lag < rows.count ? i + lag : i + lag - rows.count;
-        if (rows.key &&
-            differ(rows.key[i], rows.key[i + 1]) != differ(rows.key[i], rows.key[other]))
+        size_t next = i + rows.stride,
+               other = i + lag < rows.count ? i + lag : i + lag - rows.count;
+        if (rows.key && differ(rows.key[i], rows.key[next]) != differ(rows.key[i], rows.key[other]))
             continue;
-        double near = distance(rows.x[i], rows.x[i + 1], rows.is_category);
+        double near = distance(rows.x[i], rows.x[next], rows.is_category);
         double far = distance(rows.x[i], rows.x[other], rows.is_category);
         double share = (far - near) / (far + near + DBL_MIN);
         total.sum += share;
@@ -129,7 +131,8 @@ static evidence weigh(series rows)
     enum { STRETCH = 16, LONG = 500 };
     if (rows.count < FEWEST_ROWS)
         return (evidence){0};
-    size_t lag = rows.in_time_order ? rows.count / 3 : rows.count < LONG ? 5 : 17;
+    size_t lag = rows.in_time_order ? rows.count / 3
+                                    : rows.stride * (rows.count < LONG * rows.stride ? 5 : 17);
     size_t end = rows.count - (rows.in_time_order ? 1 : lag);
     leaning total = rows.count < LONG ? lean(rows, 0, end, lag) : (leaning){0};
     for (size_t first = 0; rows.count >= LONG && first < end; first += STRETCH) {
@@ -231,8 +234,12 @@ static double range_of(const double *x, size_t count)
 
 static series series_of(const search *all, const side_state *side, size_t column, size_t most)
 {
-    return (series){all->probe, gather(excerpt_of(side->table, column, most), all->probe),
-                    all->pair->columns[column].labels, side->in_time_order, NULL};
+    return (series){all->probe,
+                    gather(excerpt_of(side->table, column, most), all->probe),
+                    all->pair->columns[column].labels,
+                    side->in_time_order,
+                    NULL,
+                    1};
 }
 
 /* Scores a close look again, without what the order of saving explains. */
@@ -260,9 +267,9 @@ static fdiv_status allow_for_order(fdiv_job *job, const search *all, side_state 
 
 /* ---- Searching ----------------------------------------------------------------------------- */
 
-static void measure(const search *all, side_state *side, size_t column)
+static void measure(const search *all, side_state *side, size_t column, size_t stride)
 {
-    double memory = fdiv_measure_memory(side->table, column, all->probe);
+    double memory = fdiv_measure_memory(side->table, column, stride, all->probe);
     if (memory > side->memory) {
         side->memory = memory;
         side->column = column;
@@ -272,6 +279,7 @@ static void measure(const search *all, side_state *side, size_t column)
 typedef struct {
     double score;
     size_t column;
+    size_t stride; /* of the series that it may interleave; else 1 */
 } suspect;
 
 static int strongest_first(const void *left, const void *right)
@@ -286,24 +294,29 @@ static size_t glance_length(const fdiv_pair *pair)
     return fdiv_min(fdiv_max(16384 / pair->width, 128), FIRST_LOOK);
 }
 
-static double glance(const search *all, size_t column, size_t most)
+static suspect glance(const search *all, size_t column, size_t most)
 {
-    double score = 0;
-    for (int s = 0; s < all->sides; s++)
-        score = fmax(score, weigh(series_of(all, &all->side[s], column, most)).score);
-    return score;
+    suspect found = {0, column, 1};
+    for (int s = 0; s < all->sides; s++) {
+        series rows = series_of(all, &all->side[s], column, most);
+        found.score = fmax(found.score, weigh(rows).score);
+        found.stride = found.stride > 1 ? found.stride : fdiv_find_stride(rows.x, rows.count);
+    }
+    return found;
 }
 
 static size_t find_suspects(const search *all, suspect *suspects)
 {
-    size_t found = 0;
+    size_t count = 0;
     for (size_t j = 0; j < all->pair->width; j++) {
-        double score = glance(all, j, glance_length(all->pair));
-        if (score >= suspicion)
-            suspects[found++] = (suspect){score, j};
+        /* A few columns get the long look that many series in turn need. */
+        bool is_long = j % fdiv_pieces(all->pair->width, 4) == 0;
+        suspect found = glance(all, j, is_long ? FIRST_LOOK : glance_length(all->pair));
+        if (found.score >= suspicion || found.stride > 1)
+            suspects[count++] = found;
     }
-    qsort(suspects, found, sizeof *suspects, strongest_first);
-    return found;
+    qsort(suspects, count, sizeof *suspects, strongest_first);
+    return count;
 }
 
 /* One side's score may be proof, or else both together. */
@@ -315,7 +328,7 @@ static bool is_proven(const search *all, const double scores[FDIV_SIDES], int si
 
 static fdiv_status look_closely(fdiv_job *job, search *all, size_t column, size_t *measured)
 {
-    if (glance_length(all->pair) < FIRST_LOOK && glance(all, column, FIRST_LOOK) < suspicion)
+    if (glance_length(all->pair) < FIRST_LOOK && glance(all, column, FIRST_LOOK).score < suspicion)
         return FDIV_OK; /* a narrower table would have stopped here */
     double scores[FDIV_SIDES] = {0};
     for (int s = 0; s < all->sides; s++)
@@ -326,10 +339,32 @@ static fdiv_status look_closely(fdiv_job *job, search *all, size_t column, size_
         FDIV_TRY(allow_for_order(job, all, &all->side[s], column, &scores[s]));
     for (int s = 0; s < all->sides; s++)
         if (is_proven(all, scores, s)) {
-            measure(all, &all->side[s], column);
+            measure(all, &all->side[s], column, 1);
             ++*measured;
         }
     return FDIV_OK;
+}
+
+/* On one unbroken run of rows, so that every series keeps its turn. */
+static void look_at_stride(search *all, suspect at, size_t *measured)
+{
+    double scores[FDIV_SIDES] = {0};
+    for (int s = 0; s < all->sides; s++) {
+        const fdiv_table *table = all->side[s].table;
+        size_t count = fdiv_min(table->rows, CLOSE_LOOK);
+        gather((excerpt){table->values[at.column], count, count, 0}, all->probe);
+        if (count >= 16 * at.stride)
+            scores[s] = weigh((series){.x = all->probe,
+                                       .count = count,
+                                       .is_category = all->pair->columns[at.column].labels,
+                                       .stride = at.stride})
+                            .score;
+    }
+    for (int s = 0; s < all->sides; s++)
+        if (is_proven(all, scores, s)) {
+            measure(all, &all->side[s], at.column, at.stride);
+            ++*measured;
+        }
 }
 
 static fdiv_status find_memories(fdiv_job *job, search *all)
@@ -346,7 +381,10 @@ static fdiv_status find_memories(fdiv_job *job, search *all)
         return FDIV_NO_MEMORY;
     all->proof = -fdiv_normal_quantile(false_alarm_rate / 3 / (double)width);
     for (size_t i = 0; i < count && measured < MOST_MEASURED; i++) {
-        FDIV_TRY(look_closely(job, all, suspects[i].column, &measured));
+        if (suspects[i].stride > 1)
+            look_at_stride(all, suspects[i], &measured);
+        if (suspects[i].score >= suspicion)
+            FDIV_TRY(look_closely(job, all, suspects[i].column, &measured));
         FDIV_TRY(fdiv_advance(job, 0));
     }
     return FDIV_OK;

@@ -7,6 +7,8 @@
 
 enum { MOST_ROWS = FDIV_MEMORY_ROOM / 2, FEWEST_RUNS = 8 };
 
+static const double noticeable = 1.5; /* a memory beyond what noise gives */
+
 /* Maps values into [-1, 1] around their median, so that no outlier rules the variance. */
 static void squash(double *x, size_t count)
 {
@@ -57,10 +59,11 @@ static double integrated_time(double *x, size_t count)
 
 /* Of every `step`-th row: the longer memory of the level and of the size, which may cluster alone.
  */
-static double measure_at(const fdiv_table *table, size_t column, size_t step, double *probe)
+static double measure_at(const fdiv_table *table, size_t column, size_t step, size_t turn,
+                         double *probe)
 {
     size_t count = fdiv_min(table->rows / step, MOST_ROWS);
-    size_t first = (table->rows - count * step) / 2;
+    size_t first = (table->rows - count * step) / 2 + turn;
     double *sizes = probe + count;
     for (size_t i = 0; i < count; i++)
         probe[i] = fdiv_value(table->values[column], first + i * step);
@@ -70,11 +73,26 @@ static double measure_at(const fdiv_table *table, size_t column, size_t step, do
     return fmax(integrated_time(probe, count), integrated_time(sizes, count));
 }
 
-double fdiv_measure_memory(const fdiv_table *table, size_t column, double *scratch)
+/* The geometric mean over a few of the series, each of which may be short. */
+static double measure_interleaved(const fdiv_table *table, size_t column, size_t stride,
+                                  double *scratch)
 {
-    double memory = measure_at(table, column, 1, scratch);
+    size_t tried = fdiv_min(stride, 8);
+    double logs = 0;
+    for (size_t k = 0; k < tried; k++)
+        logs += log(measure_at(table, column, stride, k * stride / tried, scratch));
+    return exp(logs / (double)tried);
+}
+
+double fdiv_measure_memory(const fdiv_table *table, size_t column, size_t stride, double *scratch)
+{
+    if (stride > 1) {
+        double turns = measure_interleaved(table, column, stride, scratch);
+        return turns > noticeable ? turns * (double)stride : 1;
+    }
+    double memory = measure_at(table, column, 1, 0, scratch);
     size_t step = table->rows / MOST_ROWS;
     /* A longer memory shows only across the whole table. */
-    double thinned = step > 1 ? measure_at(table, column, step, scratch) : 0;
-    return thinned > 1.5 ? fmax(memory, thinned * (double)step) : memory;
+    double thinned = step > 1 ? measure_at(table, column, step, 0, scratch) : 0;
+    return thinned > noticeable ? fmax(memory, thinned * (double)step) : memory;
 }

@@ -6,8 +6,9 @@
 
 enum { FDIV_MEMORY_ROOM = 32768 };
 
-/* The integrated autocorrelation time: how many rows are worth one independent row. `scratch` holds
- * FDIV_MEMORY_ROOM numbers or twice the rows, whichever is less. */
-double fdiv_measure_memory(const fdiv_table *table, size_t column, double *scratch);
+/* The integrated autocorrelation time: how many rows are worth one independent row; where `stride`
+ * series take turns, how many rows hold one from each. `scratch` holds FDIV_MEMORY_ROOM numbers or
+ * twice the rows, whichever is less. */
+double fdiv_measure_memory(const fdiv_table *table, size_t column, size_t stride, double *scratch);
 
 #endif

@@ -8,6 +8,7 @@ from decimal import Decimal
 
 import numpy as np
 import pytest
+from scipy import signal
 
 import fdiv
 
@@ -347,3 +348,23 @@ def test_arrays_need_no_frame_library():
     code = "import fdiv, sys; fdiv.estimate([1], [2], method='rank'); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"narwhals", "pandas", "torch"} & set(modules)
+
+
+def in_turns(random, series, rows, coefficient):
+    noise = random.normal(size=(rows // series + 100, series))
+    return signal.lfilter([1], [1, -coefficient], noise, axis=0)[100:].ravel()
+
+
+@pytest.mark.parametrize(("series", "rows"), [(2, 600), (4, 1500), (30, 12_000)])
+def test_series_that_are_saved_in_turn_are_taken_in_blocks(random, series, rows):
+    runs = [
+        fdiv.test(*(in_turns(random, series, rows, 0.9) for _ in "pq"), permutations=99)
+        for _ in range(40)
+    ]
+    assert min(run.block[0] for run in runs) > 10 * series
+    assert sum(run.pvalue <= 0.05 for run in runs) <= 6  # as single rows, about 36
+
+
+def test_two_groups_that_take_turns_are_not_a_series(random):
+    p, q = (in_turns(random, 2, 3000, 0) + np.resize([0, 3], 3000) for _ in "pq")
+    assert fdiv.estimate(p, q, method="rank").block == (1, 1)
