@@ -90,7 +90,9 @@ static fdiv_status choose_columns(fdiv_job *job, comparison *work)
         FDIV_TRY(fdiv_dictionary_add(job, &known, name, &(size_t){0}));
         if (wanted.count && !has(&wanted, name))
             continue;
-        if (has(&unwanted, name) || (given.count && !wanted.count && !has(&given, name))) {
+        bool is_lacking = given.count && !wanted.count && !has(&given, name) &&
+                          !fdiv_is_kindless(&frame->schema.columns[j]);
+        if (has(&unwanted, name) || is_lacking) {
             ignore(pair, name,
                    has(&unwanted, name)  ? "left out as asked"
                    : rows_side == FDIV_P ? "only in Q"
@@ -184,6 +186,29 @@ static fdiv_status count_labels(fdiv_job *job, fdiv_pair *rows, size_t j)
     return FDIV_OK;
 }
 
+/* Of the columns that were empty when the frame was fitted, sets aside those that still are. */
+static fdiv_status review_kindless(fdiv_job *job, const comparison *work, fdiv_pair *rows)
+{
+    fdiv_pair *pair = work->pair;
+    const fdiv_table *p = &pair->side[FDIV_P], *q = &pair->side[FDIV_Q];
+    for (size_t j = pair->width;
+         j-- > 0 && fdiv_is_kindless(&work->frame->schema.columns[work->lines[j]]);) {
+        if (p->missing[j] < p->rows || q->missing[j] < q->rows || pair->width == 1) {
+            FDIV_TRY(fdiv_note(job,
+                               "column '%s' was empty when the profile's frame was fitted, so only "
+                               "how often it has a value is compared",
+                               pair->columns[j].name));
+            continue;
+        }
+
+        fdiv_pair_set_aside(rows, j, "empty on both sides");
+        fdiv_pair_set_aside(pair, j, "empty on both sides");
+        memmove(pair->counted->columns + j, pair->counted->columns + j + 1,
+                (pair->width - j) * sizeof *pair->counted->columns);
+    }
+    return FDIV_OK;
+}
+
 static fdiv_status check_options(fdiv_job *job, const fdiv_options *options)
 {
     const char *name = options->exact                                ? "exact"
@@ -222,6 +247,7 @@ fdiv_status fdiv_profiles_match(fdiv_job *job, const fdiv_sample *p, const fdiv_
         FDIV_TRY(rows->columns[j].labels ? count_labels(job, rows, j) : FDIV_OK);
     pair->counted = counted;
     FDIV_TRY(fdiv_columns_from_counts(job, work.frame, counts, work.lines, pair, counted));
-    return with_directions ? fdiv_directions_from_counts(job, work.frame, counts, pair, counted)
-                           : FDIV_OK;
+    if (with_directions)
+        FDIV_TRY(fdiv_directions_from_counts(job, work.frame, counts, pair, counted));
+    return review_kindless(job, &work, rows);
 }

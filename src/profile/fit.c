@@ -20,20 +20,9 @@ static fdiv_status match(fdiv_job *job, const fdiv_sample *reference, const fdiv
 
 static void set_aside(fdiv_pair *pair, fdiv_ignored ignored)
 {
-    size_t j = 0;
-    while (j < pair->width && strcmp(pair->columns[j].name, ignored.name) != 0)
-        j++;
-    if (j == pair->width || pair->width == 1)
-        return;
-    pair->ignored[pair->ignored_count++] = ignored;
-    size_t later = --pair->width - j;
-    memmove(pair->columns + j, pair->columns + j + 1, later * sizeof *pair->columns);
-    for (fdiv_table *table = pair->side; table < pair->side + FDIV_SIDES; table++) {
-        if (table->rows == 0) /* it shares the other side's arrays */
-            continue;
-        memmove(table->values + j, table->values + j + 1, later * sizeof *table->values);
-        memmove(table->missing + j, table->missing + j + 1, later * sizeof *table->missing);
-    }
+    for (size_t j = 0; j < pair->width && pair->width > 1; j++)
+        if (strcmp(pair->columns[j].name, ignored.name) == 0)
+            fdiv_pair_set_aside(pair, j, ignored.reason);
 }
 
 /* Row numbers show only in consecutive rows. Whatever else the heads lack, the scouts know better.
@@ -47,10 +36,6 @@ static fdiv_status consult_heads(fdiv_job *job, const fdiv_sample *reference,
                                other && other->head ? other->head : other, options, &heads);
     if (status != FDIV_OK)
         return status == FDIV_BAD_INPUT ? FDIV_OK : status;
-    fdiv_ignored *ignored = FDIV_NEW(job, fdiv_ignored, pair->ignored_count + heads.ignored_count);
-    if (!ignored)
-        return FDIV_NO_MEMORY;
-    pair->ignored = memcpy(ignored, pair->ignored, pair->ignored_count * sizeof *ignored);
     for (size_t i = 0; i < heads.ignored_count; i++)
         if (strcmp(heads.ignored[i].reason, "row numbers") == 0)
             set_aside(pair, heads.ignored[i]);
@@ -86,6 +71,7 @@ static fdiv_status find_scouts(fdiv_job *job, const fdiv_sample *reference,
 {
     fdiv_options options = *given;
     options.block = 1; /* each profile finds its own */
+    options.keeps_empty = true;
     fdiv_pair pair;
     FDIV_TRY(match(job, reference, other, &options, &pair));
     if (reference->head || (other && other->head))
@@ -159,28 +145,56 @@ static fdiv_status fit_directions(fdiv_job *job, const fdiv_pair *scouts, double
     return FDIV_OK;
 }
 
+/* Gives each column after the chosen ones a feature, and a random part in each direction. */
+static fdiv_status widen(fdiv_job *job, const fdiv_frame *chosen, size_t width,
+                         fdiv_profile_frame *frame)
+{
+    fdiv_encoding *encoding = &frame->encoding;
+    *encoding = *chosen->encoding;
+    size_t known = encoding->features;
+    if (!(encoding->column = FDIV_NEW(job, fdiv_column_encoding, width)))
+        return FDIV_NO_MEMORY;
+    memcpy(encoding->column, chosen->encoding->column,
+           encoding->columns * sizeof *encoding->column);
+    uint8_t *only_slot = FDIV_NEW(job, uint8_t, 1);
+    while (encoding->columns < width)
+        encoding->column[encoding->columns++] =
+            (fdiv_column_encoding){.first = encoding->features++, .slots = 1, .slot_of = only_slot};
+    frame->slices = chosen->count;
+    if (!only_slot ||
+        !(frame->directions = FDIV_NEW(job, float, frame->slices * encoding->features)))
+        return FDIV_NO_MEMORY;
+    fdiv_random random = fdiv_random_stream(job->seed, "kindless columns", 0);
+    for (size_t s = 0, at = 0; s < frame->slices; s++)
+        for (size_t k = 0; k < encoding->features; k++)
+            frame->directions[at++] =
+                (float)(k < known ? chosen->directions[s * known + k]
+                                  : fdiv_random_normal(&random) / sqrt((double)known));
+    return FDIV_OK;
+}
+
+/* Columns without a kind join afterwards, so the rest get the directions that their rows would. */
 static fdiv_status choose_directions(fdiv_job *job, const fdiv_pair *scouts,
                                      const fdiv_options *options, fdiv_profile_frame *frame)
 {
-    if ((options->given.slices && options->slices == 0) || strcmp(options->method, "rank") == 0)
+    fdiv_pair known = *scouts;
+    while (known.width > 0 && fdiv_is_kindless(&known.columns[known.width - 1]))
+        known.width--;
+    if ((options->given.slices && options->slices == 0) || strcmp(options->method, "rank") == 0 ||
+        known.width == 0)
         return FDIV_OK;
     fdiv_frame chosen;
     FDIV_TRY(
-        fdiv_frame_chosen(job, scouts, options, FDIV_SCALE_REFERENCE, &chosen, &frame->set_size));
+        fdiv_frame_chosen(job, &known, options, FDIV_SCALE_REFERENCE, &chosen, &frame->set_size));
     if (chosen.count > FDIV_MOST_PROFILE_SLICES)
         return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
                          "%zu `slices` are past a profile's limit of %d", chosen.count,
                          FDIV_MOST_PROFILE_SLICES);
-    frame->slices = chosen.count;
-    frame->encoding = *chosen.encoding;
+    FDIV_TRY(widen(job, &chosen, scouts->width, frame));
     /* A column that is constant so far has no spread, yet later rows that leave it must show. */
     for (size_t j = 0; j < frame->encoding.columns; j++)
         if (frame->encoding.column[j].scale == FDIV_SCALE_OF_CONSTANT)
             frame->encoding.column[j].scale = frame->encoding.mark;
-    if (!(frame->directions = FDIV_NEW(job, float, frame->slices * frame->encoding.features)))
-        return FDIV_NO_MEMORY;
-    for (size_t i = 0; i < frame->slices * frame->encoding.features; i++)
-        frame->directions[i] = (float)chosen.directions[i];
     return FDIV_OK;
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     bool is_chosen;      /* named in `columns` or `categorical`, so never set aside */
     bool is_categorical; /* whatever it holds */
     bool is_numeric;     /* likewise */
+    bool is_kindless;    /* likewise: only whether a cell has a value is read */
     const char *reason;  /* why it is set aside; NULL if it is compared */
     bool is_last_resort; /* set aside, but compared if nothing else can be */
     bool can_be_chosen;  /* naming it in `columns` would bring it back */

@@ -50,6 +50,7 @@ static fdiv_status read_column(fdiv_job *job, fdiv_draft *draft, fdiv_draft_colu
         return column->is_chosen ? FDIV_OK : fdiv_aside_by_numbers(job, draft, column);
     column->reason = draft->sides == FDIV_SIDES ? "empty on both sides" : "empty";
     column->can_be_chosen = false;
+    column->is_kindless = draft->options->keeps_empty;
     return FDIV_OK;
 }
 
@@ -126,11 +127,23 @@ fdiv_status fdiv_table_new(fdiv_job *job, const char *label, size_t rows, size_t
     return table->values && table->missing ? FDIV_OK : FDIV_NO_MEMORY;
 }
 
+static void append(const fdiv_draft *draft, const fdiv_draft_column *column, fdiv_pair *pair)
+{
+    static const char *const any_value[] = {FDIV_ANY_VALUE};
+    for (int side = 0; side < draft->sides; side++)
+        pair->side[side].values[pair->width] = column->values[side];
+    fdiv_column *added = &pair->columns[pair->width++];
+    *added = column->column;
+    if (column->is_kindless)
+        *added =
+            (fdiv_column){added->name, (const char **)any_value, 1, .position = added->position};
+}
+
 static fdiv_status collect(fdiv_job *job, const fdiv_draft *draft, fdiv_pair *pair)
 {
-    size_t width = count_compared(draft);
+    size_t width = draft->width;
     *pair = (fdiv_pair){.columns = FDIV_NEW(job, fdiv_column, width),
-                        .ignored = FDIV_NEW(job, fdiv_ignored, draft->width - width),
+                        .ignored = FDIV_NEW(job, fdiv_ignored, width),
                         .given_width = draft->sample[FDIV_P].width,
                         .has_names = draft->has_names};
     if (!pair->columns || !pair->ignored)
@@ -138,18 +151,33 @@ static fdiv_status collect(fdiv_job *job, const fdiv_draft *draft, fdiv_pair *pa
     for (int side = 0; side < draft->sides; side++)
         FDIV_TRY(fdiv_table_new(job, draft->sample[side].label, draft->sample[side].rows, width,
                                 &pair->side[side]));
-    for (size_t j = 0; j < draft->width; j++) {
-        const fdiv_draft_column *column = &draft->columns[j];
-        if (column->reason) {
+    const fdiv_draft_column *end = draft->columns + width;
+    for (const fdiv_draft_column *column = draft->columns; column < end; column++)
+        if (!column->reason)
+            append(draft, column, pair);
+        else if (!column->is_kindless)
             pair->ignored[pair->ignored_count++] =
                 (fdiv_ignored){column->column.name, column->reason, column->failed};
-            continue;
-        }
-        for (int side = 0; side < draft->sides; side++)
-            pair->side[side].values[pair->width] = column->values[side];
-        pair->columns[pair->width++] = column->column;
-    }
+    for (const fdiv_draft_column *column = draft->columns; column < end; column++)
+        if (column->is_kindless)
+            append(draft, column, pair);
     return FDIV_OK;
+}
+
+void fdiv_pair_set_aside(fdiv_pair *pair, size_t column, const char *reason)
+{
+    pair->ignored[pair->ignored_count++] =
+        (fdiv_ignored){pair->columns[column].name, reason, false};
+    size_t later = --pair->width - column;
+    memmove(pair->columns + column, pair->columns + column + 1, later * sizeof *pair->columns);
+    for (fdiv_table *table = pair->side; table < pair->side + FDIV_SIDES; table++) {
+        if (table->rows > 0 && table->values)
+            memmove(table->values + column, table->values + column + 1,
+                    later * sizeof *table->values);
+        if (table->rows > 0)
+            memmove(table->missing + column, table->missing + column + 1,
+                    later * sizeof *table->missing);
+    }
 }
 
 static fdiv_status set_blocks(fdiv_job *job, const fdiv_draft *draft, fdiv_pair *pair)

@@ -19,6 +19,15 @@ typedef struct {
     size_t position;            /* among the columns that the first sample was given */
 } fdiv_column;
 
+/* The only label of a column whose kind is unknown, as it was empty: any value counts as this. No
+ * real label starts with a space. Such columns come after all others. */
+#define FDIV_ANY_VALUE " (any value)"
+
+static inline bool fdiv_is_kindless(const fdiv_column *column)
+{
+    return column->labels && strcmp(column->labels[0], FDIV_ANY_VALUE) == 0;
+}
+
 typedef struct {
     const char *label; /* for messages */
     size_t rows;       /* at least 1, and below 2^31 where there are `values` */
@@ -56,6 +65,9 @@ fdiv_status fdiv_pair_match_leniently(fdiv_job *job, const fdiv_sample *p, const
 /* One sample on its own, as both sides of a pair. `label` names it if it has no label. */
 fdiv_status fdiv_pair_of_one(fdiv_job *job, const fdiv_sample *sample, const char *label,
                              const fdiv_options *options, fdiv_pair *pair);
+
+/* Moves a column to `ignored`, which has room. A side without rows is left alone. */
+void fdiv_pair_set_aside(fdiv_pair *pair, size_t column, const char *reason);
 
 /* A table of independent rows, with room for its columns. */
 fdiv_status fdiv_table_new(fdiv_job *job, const char *label, size_t rows, size_t width,

@@ -74,7 +74,7 @@ static fdiv_status find_columns(fdiv_job *job, const fdiv_schema *schema, const 
         positions[j] = by_name ? fdiv_dictionary_find(&index, column->name)
                        : sample->width == schema->given_width ? column->position
                                                               : j;
-        if (positions[j] == sample->width)
+        if (positions[j] == sample->width && !fdiv_is_kindless(column))
             return FDIV_FAIL(job->error, FDIV_BAD_INPUT, "%s lacks the column '%s'", sample->label,
                              column->name);
     }
@@ -115,6 +115,26 @@ static fdiv_status relabel(fdiv_job *job, const fdiv_column *known, fdiv_draft_c
     return fdiv_values_recode(job, codes, rows, &read->values[FDIV_P]);
 }
 
+/* Gives code 0 to any value. A sample may lack the column, which is as good as empty. */
+static fdiv_status read_kindless(fdiv_job *job, fdiv_draft *draft, const char *name,
+                                 size_t position, fdiv_values *values)
+{
+    const fdiv_sample *sample = &draft->sample[FDIV_P];
+    bool is_there = position < sample->width;
+    fdiv_draft_column column = {.column.name = name, .is_numeric = true, .is_kindless = true};
+    if (is_there) {
+        column.given[FDIV_P] = &sample->columns[position];
+        FDIV_TRY(fdiv_draft_read(job, draft, &column));
+    }
+    float *codes = FDIV_NEW(job, float, sample->rows);
+    if (!codes)
+        return FDIV_NO_MEMORY;
+    for (size_t row = 0; row < sample->rows; row++)
+        codes[row] = is_there && !isnan(fdiv_value(column.values[FDIV_P], row)) ? 0 : NAN;
+    *values = (fdiv_values){(char *)codes, sizeof *codes, FDIV_FLOAT32};
+    return FDIV_OK;
+}
+
 fdiv_status fdiv_schema_read(fdiv_job *job, const fdiv_schema *schema, const fdiv_sample *sample,
                              const char *label, fdiv_table *table, fdiv_column *unseen)
 {
@@ -129,6 +149,10 @@ fdiv_status fdiv_schema_read(fdiv_job *job, const fdiv_schema *schema, const fdi
     FDIV_TRY(find_columns(job, schema, &draft, positions));
     for (size_t j = 0; j < schema->width; j++) {
         const fdiv_column *known = &schema->columns[j];
+        if (fdiv_is_kindless(known)) {
+            FDIV_TRY(read_kindless(job, &draft, known->name, positions[j], &table->values[j]));
+            continue;
+        }
         fdiv_draft_column column = {.column = {.name = known->name, .is_dates = known->is_dates},
                                     .given = {&sample->columns[positions[j]]},
                                     .is_chosen = true,

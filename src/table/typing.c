@@ -169,10 +169,23 @@ static fdiv_status read_numbers(fdiv_survey *survey)
     return FDIV_OK;
 }
 
+/* Every word that is a value becomes 0. */
+static fdiv_status read_presence(fdiv_survey *survey)
+{
+    for (int s = 0; s < survey->draft->sides; s++) {
+        for (size_t w = 0; w < survey->side[s].given->word_count; w++)
+            survey->side[s].readings[w].value = 0;
+        FDIV_TRY(fdiv_survey_write(survey, s));
+    }
+    return FDIV_OK;
+}
+
 static fdiv_status read_cells(fdiv_survey *survey)
 {
     const fdiv_draft_column *column = survey->column;
     FDIV_TRY(fdiv_survey_take(survey));
+    if (column->is_kindless)
+        return read_presence(survey);
     if (column->column.is_dates)
         return fdiv_read_dates(survey);
     if (column->is_categorical)

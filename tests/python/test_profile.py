@@ -310,3 +310,28 @@ def test_slices_see_rows_that_leave_a_constant_reference():
     on_profile = fdiv.estimate(p, fdiv.profile(q), "js", "sliced")
     assert on_rows.value > 0.3
     assert on_profile.value == pytest.approx(on_rows.value, rel=0.05)
+
+
+@pytest.mark.parametrize("filling", [np.arange(800) / 7, ["a", "b"] * 400, ["2024-01-05"] * 800])
+def test_a_column_that_was_empty_shows_once_it_is_filled(filling):
+    before = {"late": np.full(2000, np.nan), **table(1, 2000)}
+    stored = fdiv.Profile.from_bytes(fdiv.profile(before).to_bytes())
+    batch = {"late": filling, **table(2, 800)}
+    for side in (batch, fdiv.profile(batch, like=stored)):
+        report = fdiv.report(side, stored)
+        assert [name for name, column in report.by_column.items() if column.drifted] == ["late"]
+        assert report.by_column["late"].value == pytest.approx(np.log(2), abs=0.02)
+        assert fdiv.test(side, stored).pvalue < 1e-6
+        assert fdiv.estimate(side, stored, method="sliced").interval[0] > 0.02
+
+
+def test_a_column_that_stays_empty_changes_nothing():
+    p, q = table(2, 800), table(1, 2000)
+    expected = fdiv.estimate(p, fdiv.profile(q), method="sliced").value
+    stored = fdiv.profile({"late": np.full(2000, -9.0), **q}, missing=[-9])
+    for batch in (p, {"late": ["NA", -9] * 400, **p}):
+        result = fdiv.estimate(batch, stored, method="sliced")
+        assert result.value == pytest.approx(expected, abs=1e-7)
+        assert (result.columns, result.ignored) == (list(p), {"late": "empty on both sides"})
+    one = fdiv.profile({"late": [None] * 2000, "size": q["size"]})
+    assert fdiv.estimate({"size": p["size"]}, one, method="rank").columns == ["size"]
