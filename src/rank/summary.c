@@ -181,6 +181,16 @@ static fdiv_figures interval_of(const error_parts *parts, bool is_smooth, double
                           fmax(middle + half, parts->plugin + (is_smooth ? 0 : half)), 0};
 }
 
+/* Whether chance would sort the rows by side too often for any order of them to be evidence. */
+static bool are_too_few(const double rows[FDIV_SIDES], double confidence)
+{
+    double fewer = fmin(rows[FDIV_P], rows[FDIV_Q]), more = fmax(rows[FDIV_P], rows[FDIV_Q]);
+    double chance = 2; /* over the number of orders */
+    for (size_t k = 1; (double)k <= fewer && chance > 1 - confidence; k++)
+        chance /= 1 + more / (double)k;
+    return chance > 1 - confidence;
+}
+
 fdiv_status fdiv_summary_end(fdiv_job *job, const fdiv_rank_settings *settings,
                              const fdiv_tally *tally, size_t set_size, fdiv_rank_summary *summary)
 {
@@ -203,6 +213,8 @@ fdiv_status fdiv_summary_end(fdiv_job *job, const fdiv_rank_settings *settings,
         figures.lower_bound = tally->recipe.risk > 0 ? account->sum.lower_bound / views : NAN;
         if (isinf(parts.plugin))
             figures.low = fmax(figures.lower_bound, 0);
+        if (are_too_few(tally->recipe.rows, settings->confidence))
+            figures.low = 0;
         summary->estimates[d] = (fdiv_rank_estimate){parts.plugin, false, figures, sqrt(margin)};
     }
     return FDIV_OK;

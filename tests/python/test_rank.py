@@ -270,3 +270,12 @@ def test_intervals_allow_for_dependent_rows(method, width, shift):
     truth = shift * SHIFT[8][0]
     assert np.mean([run.interval[0] <= truth <= run.interval[1] for run in runs]) > 0.88
     assert np.mean([run.lower_bound > truth for run in runs]) <= 0.05
+
+
+@pytest.mark.parametrize("divergence", ["kl", "js", "hellinger2", "tv"])
+def test_rows_that_chance_could_well_sort_are_no_evidence(divergence):
+    def low(rows):
+        p, q = np.arange(rows) + 0.5, np.arange(rows) + 50.5
+        return fdiv.estimate(p, q, divergence, "rank").interval[0]
+
+    assert low(2) == low(3) == 0 < low(12)
