@@ -4,6 +4,7 @@
  */
 #include "test/views.h"
 
+#include "base/algebra.h"
 #include "base/numeric.h"
 #include "base/random.h"
 
@@ -139,42 +140,13 @@ static fdiv_status find_covariance(fdiv_job *job, const fdiv_splits *splits, fdi
     return FDIV_OK;
 }
 
-static void rotate(double *restrict a, double *restrict b, size_t width, double cosine, double sine)
+static void find_axes(fdiv_space *space, double *covariance)
 {
-    for (size_t i = 0; i < width; i++) {
-        double old = a[i];
-        a[i] = cosine * old - sine * b[i];
-        b[i] = sine * old + cosine * b[i];
-    }
-}
-
-/* Jacobi's rotations, on the axes and on their images under the covariance, which start as its
- * rows. Rough axes serve as well as exact ones. */
-static void find_axes(fdiv_space *space, double *images)
-{
-    const int sweeps = 4;
     size_t width = space->width;
-    double *axes = space->axes, *variances = space->variances;
-    for (size_t i = 0; i < width; i++) {
-        axes[i * width + i] = 1;
-        variances[i] = images[i * width + i];
-    }
-    for (int sweep = 0; sweep < sweeps; sweep++)
-        for (size_t i = 0; i < width; i++)
-            for (size_t j = i + 1; j < width; j++) {
-                double shared = fdiv_dot(axes + i * width, images + j * width, width);
-                if (shared * shared <= 1e-5 * fabs(variances[i] * variances[j]))
-                    continue;
-                double lean = (variances[j] - variances[i]) / (2 * shared);
-                double tangent = copysign(1, lean) / (fabs(lean) + sqrt(1 + lean * lean));
-                double cosine = 1 / sqrt(1 + tangent * tangent);
-                rotate(axes + i * width, axes + j * width, width, cosine, tangent * cosine);
-                rotate(images + i * width, images + j * width, width, cosine, tangent * cosine);
-                variances[i] -= tangent * shared;
-                variances[j] += tangent * shared;
-            }
+    double scratch[2 * FDIV_MOST_FEATURES];
+    fdiv_diagonalise(covariance, width, space->axes, scratch);
     for (size_t i = 0; i < width; i++) /* an axis with no width of its own shows only rounding */
-        variances[i] = fmax(variances[i], 1e-5);
+        space->variances[i] = fmax(covariance[i * width + i], 1e-5);
 }
 
 fdiv_status fdiv_space_build(fdiv_job *job, const fdiv_crew *crew, const fdiv_ranked *ranked,

@@ -1,6 +1,6 @@
 #include "support.h"
 
-#include "critic/learners/algebra.h"
+#include "base/algebra.h"
 #include "kernels/learning.h"
 #include "kernels/perceptron.h"
 

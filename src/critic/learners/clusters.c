@@ -1,7 +1,7 @@
 #include "critic/learners/clusters.h"
 
+#include "base/algebra.h"
 #include "base/numeric.h"
-#include "critic/learners/algebra.h"
 
 static const double freedoms[] = {400, 24, 10, 5, 3, 1.8, 1};
 

@@ -1,7 +1,7 @@
 /* The log ratio of two fitted normal densities. On the axes that make both covariances diagonal it
  * is a sum of parabolas, and axes whose variances differ by no more than noise can be dropped: so
  * it finds a change of correlation in any direction, among a hundred columns. */
-#include "critic/learners/algebra.h"
+#include "base/algebra.h"
 #include "critic/learners/learner.h"
 #include "kernels/product.h"
 

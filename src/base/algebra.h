@@ -1,6 +1,6 @@
 /* Small dense matrices, row after row. */
-#ifndef FDIV_CRITIC_LEARNERS_ALGEBRA_H
-#define FDIV_CRITIC_LEARNERS_ALGEBRA_H
+#ifndef FDIV_BASE_ALGEBRA_H
+#define FDIV_BASE_ALGEBRA_H
 
 #include <stddef.h>
 

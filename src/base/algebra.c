@@ -1,4 +1,4 @@
-#include "critic/learners/algebra.h"
+#include "base/algebra.h"
 
 #include "base/numeric.h"
 
