@@ -6,12 +6,19 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 static bool is_dash(const char *path)
 {
     return strcmp(path, "-") == 0;
+}
+
+bool cli_has_ending(const char *path, const char *ending)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && strcasecmp(dot, ending) == 0;
 }
 
 static fdiv_status cannot_write(cli_call *call, const char *path, int cause)

@@ -10,6 +10,9 @@ fdiv_status cli_output_check(cli_call *call, const char *path);
 /* Whether two paths lead to one file, which need not exist yet. */
 bool cli_same_output(const char *path, const char *other);
 
+/* Whether the path ends in the likes of ".json", in any case. */
+bool cli_has_ending(const char *path, const char *ending);
+
 /* Need not check its writes: the stream remembers a failure. */
 typedef void cli_writer(FILE *out, const void *context);
 

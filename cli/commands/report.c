@@ -6,12 +6,6 @@
 
 enum { OUTPUT, NO_JOINT };
 
-static bool ends_in(const char *path, const char *ending)
-{
-    size_t length = strlen(path);
-    return length >= strlen(ending) && strcmp(path + length - strlen(ending), ending) == 0;
-}
-
 static fdiv_status run(cli_call *call)
 {
     const char *output = call->flags[OUTPUT];
@@ -29,7 +23,7 @@ static fdiv_status run(cli_call *call)
         fdiv_result_number(fdiv_result_get(fdiv_result_get(call->result, "gate"), "failed")) == 1;
     if (output)
         CLI_TRY(cli_output_render(call, output,
-                                  ends_in(output, ".json") ? FDIV_AS_JSON : FDIV_AS_HTML));
+                                  cli_has_ending(output, ".json") ? FDIV_AS_JSON : FDIV_AS_HTML));
     return takes_stdout ? FDIV_OK : cli_print(call);
 }
 

@@ -3,7 +3,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 enum { OUTPUT, ANIMATE };
 
@@ -14,12 +13,6 @@ typedef struct {
     char delimiter;
     bool has_names;
 } point_table;
-
-static bool ends_with(const char *path, const char *ending)
-{
-    const char *dot = strrchr(path, '.');
-    return dot && strcasecmp(dot, ending) == 0;
-}
 
 /* A spreadsheet would run a name such as =1+1, unless an apostrophe marks it as text. */
 static void write_name(FILE *out, const char *name)
@@ -63,7 +56,7 @@ static void write_npy(FILE *out, const void *context)
 static fdiv_status write_points(cli_call *call, const char *path)
 {
     point_table table = {.points = fdiv_result_get(call->result, "points"),
-                         .delimiter = ends_with(path, ".tsv") ? '\t' : ',',
+                         .delimiter = cli_has_ending(path, ".tsv") ? '\t' : ',',
                          .has_names = call->tables[0].columns[0].name ||
                                       call->tables[call->file_count - 1].columns[0].name};
     if (!(table.columns = calloc(call->tables[0].width, sizeof *table.columns)))
@@ -71,25 +64,8 @@ static fdiv_status write_points(cli_call *call, const char *path)
     for (const fdiv_result *at = fdiv_result_first(table.points); at; at = fdiv_result_next(at))
         table.columns[table.width++] = fdiv_result_array(at, &table.rows);
     fdiv_status status =
-        cli_output_write(call, path, ends_with(path, ".npy") ? write_npy : write_text, &table);
+        cli_output_write(call, path, cli_has_ending(path, ".npy") ? write_npy : write_text, &table);
     free(table.columns);
-    return status;
-}
-
-static void write_page(FILE *out, const void *svg)
-{
-    (void)fprintf(out, "<!doctype html><meta charset=\"utf-8\"><title>fdiv transport</title>\n%s",
-                  (const char *)svg);
-}
-
-static fdiv_status write_animation(cli_call *call, const char *path)
-{
-    if (!ends_with(path, ".html") && !ends_with(path, ".htm"))
-        return cli_output_render(call, path, FDIV_AS_SVG);
-    char *svg = fdiv_render(call->result, FDIV_AS_SVG);
-    fdiv_status status =
-        svg ? cli_output_write(call, path, write_page, svg) : CLI_NO_MEMORY(&call->error);
-    fdiv_text_free(svg);
     return status;
 }
 
@@ -100,7 +76,7 @@ static fdiv_status check_outputs(cli_call *call, const char *points, const char 
     if (!points)
         return CLI_FAIL(&call->error, "say where the points go, with -o FILE");
     for (size_t i = 0; i < CLI_COUNT(unwritten); i++)
-        if (ends_with(points, unwritten[i]))
+        if (cli_has_ending(points, unwritten[i]))
             return CLI_FAIL(&call->error, "the points are written as .csv, .tsv or .npy, not as %s",
                             unwritten[i]);
     if (animation && cli_same_output(points, animation))
@@ -121,7 +97,10 @@ static fdiv_status run(cli_call *call)
                            &call->result, &call->error));
     CLI_TRY(write_points(call, points));
     if (animation)
-        CLI_TRY(write_animation(call, animation));
+        CLI_TRY(cli_output_render(
+            call, animation,
+            cli_has_ending(animation, ".html") || cli_has_ending(animation, ".htm") ? FDIV_AS_HTML
+                                                                                    : FDIV_AS_SVG));
     bool took_stdout =
         cli_same_output(points, "-") || (animation && cli_same_output(animation, "-"));
     return took_stdout ? FDIV_OK : cli_print(call);

@@ -10,7 +10,7 @@ import numpy as np
 from ._files import write_whole
 from ._library import Fallible
 from ._options import Options
-from ._result import JSON5, SVG, TEXT, Result, Tree, _first, _next
+from ._result import HTML, JSON5, SVG, TEXT, Result, Tree, _first, _next
 from ._sample import as_sample
 
 if TYPE_CHECKING:
@@ -86,13 +86,6 @@ def _show(
     yield 1
 
 
-def _save(svg: str, path: str | os.PathLike[str]) -> None:
-    """An SVG is a page too, once it has a doctype."""
-    is_page = os.fspath(path).lower().endswith((".html", ".htm"))
-    head = '<!doctype html><meta charset="utf-8"><title>fdiv transport</title>\n' * is_page
-    write_whole(path, (head + svg).encode())
-
-
 def transport(
     source: object,
     target: object = None,
@@ -143,5 +136,6 @@ def transport(
     result = Transport(tree)
     result._is_vector = is_vector
     if animate is not None:
-        _save(result.to_svg(), animate)
+        is_page = os.fspath(animate).lower().endswith((".html", ".htm"))
+        write_whole(animate, result._render(HTML if is_page else SVG).encode())
     return result

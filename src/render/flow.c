@@ -153,3 +153,10 @@ void fdiv_write_flow(fdiv_writer *out, const fdiv_result *result)
     write_strip(out, &in, result);
     fdiv_write(out, "</svg>\n");
 }
+
+void fdiv_write_flow_page(fdiv_writer *out, const fdiv_result *result)
+{
+    if (fdiv_result_get(result, "animation"))
+        fdiv_write(out, "<!doctype html><meta charset=\"utf-8\"><title>fdiv transport</title>\n");
+    fdiv_write_flow(out, result);
+}

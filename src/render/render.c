@@ -18,6 +18,7 @@ static const struct {
     {"report", FDIV_AS_HTML, fdiv_write_report_page},
     {"transport", FDIV_AS_TEXT, fdiv_write_transport},
     {"transport", FDIV_AS_SVG, fdiv_write_flow},
+    {"transport", FDIV_AS_HTML, fdiv_write_flow_page},
 };
 
 char *fdiv_render(const fdiv_result *result, fdiv_form form)

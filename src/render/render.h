@@ -29,7 +29,7 @@ void fdiv_write_json(fdiv_writer *out, const fdiv_result *field, bool json5);
 
 typedef void fdiv_renderer(fdiv_writer *out, const fdiv_result *result);
 fdiv_renderer fdiv_write_profile, fdiv_write_estimate, fdiv_write_test, fdiv_write_report,
-    fdiv_write_report_page, fdiv_write_transport, fdiv_write_flow;
+    fdiv_write_report_page, fdiv_write_transport, fdiv_write_flow, fdiv_write_flow_page;
 
 /* Users' text for a terminal: control characters are spelt out. */
 void fdiv_write_plain(fdiv_writer *out, const char *text);
