@@ -1,6 +1,7 @@
 #include "arguments.h"
 
 #include "input/record.h"
+#include "input/unicode.h"
 
 #include <getopt.h>
 #include <string.h>
@@ -89,6 +90,15 @@ static fdiv_status take_quoted_list(cli_call *call, const char *name, const char
     return status;
 }
 
+static fdiv_status pass_on(cli_call *call, fdiv_option option, const char *value)
+{
+    if (strcmp(option.name, "by") == 0)
+        return fdiv_options_append(call->options, option.name, value, &call->error);
+    if (option.values && strchr(value, '"'))
+        return take_quoted_list(call, option.name, value);
+    return fdiv_options_set(call->options, option.name, value, &call->error);
+}
+
 static fdiv_status take_library_option(cli_call *call, fdiv_option option, const char *value)
 {
     if (!value)
@@ -106,11 +116,12 @@ static fdiv_status take_library_option(cli_call *call, fdiv_option option, const
         call->format.decimal = strcmp(value, "comma") == 0 ? ',' : '.';
     if (strcmp(option.name, "threads") == 0)
         call->has_one_thread = strtod(value, NULL) == 1;
-    if (strcmp(option.name, "by") == 0)
-        return fdiv_options_append(call->options, option.name, value, &call->error);
-    if (option.values && strchr(value, '"'))
-        return take_quoted_list(call, option.name, value);
-    return fdiv_options_set(call->options, option.name, value, &call->error);
+    char *composed = strdup(value);
+    fdiv_status status = composed && cli_compose(&composed, &(size_t){strlen(value) + 1})
+                             ? pass_on(call, option, composed)
+                             : CLI_NO_MEMORY(&call->error);
+    free(composed);
+    return status;
 }
 
 static fdiv_status take_delimiter(cli_call *call, const char *value)

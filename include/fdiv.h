@@ -69,7 +69,8 @@ typedef enum {
 } fdiv_meaning;
 
 /* Adds a column that may hold text. Each cell is a number, NaN, or fdiv_word(i) for the i-th of
- * `words`, which are UTF-8, laid out as `names` above, may repeat, and are copied. */
+ * `words`, which are UTF-8, laid out as `names` above, may repeat, and are copied. Words and names
+ * are compared by their bytes, so give them all in one normal form, such as NFC. */
 fdiv_status fdiv_sample_add_cells(fdiv_sample *sample, const char *name, fdiv_meaning meaning,
                                   const double *cells, const char *words, size_t size,
                                   fdiv_error *error);

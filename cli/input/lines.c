@@ -1,5 +1,7 @@
 #include "input/lines.h"
 
+#include "input/unicode.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,14 +38,6 @@ static fdiv_status refuse_bytes(const cli_lines *lines)
         lines->source->label, rest.lines_before + at_line_start, lines->encoding);
 }
 
-static bool is_ascii(const char *bytes, size_t size)
-{
-    unsigned char all = 0;
-    for (size_t i = 0; i < size; i++)
-        all |= (unsigned char)bytes[i];
-    return all < 0x80;
-}
-
 /* Appends the next chunk to `text`. A character that the chunk cuts in two waits in `raw`. */
 static fdiv_status decode_chunk(cli_lines *lines)
 {
@@ -59,7 +53,7 @@ static fdiv_status decode_chunk(cli_lines *lines)
     char *in = lines->raw, *start = lines->text + lines->text_size, *out = start;
     size_t left = lines->raw_size + got;
     bool is_last = left < CHUNK, is_faulty = false;
-    if (lines->encoding == utf8 && is_ascii(in, left)) {
+    if (lines->encoding == utf8 && cli_is_ascii(in, left)) {
         out = mempcpy(out, in, left);
         left = 0;
     } else if (iconv(lines->decoder, &in, &left, &out, &room) == (size_t)-1) {

@@ -1,5 +1,7 @@
 #include "input/table.h"
 
+#include "input/unicode.h"
+
 #include <math.h>
 #include <stdarg.h>
 #include <sys/resource.h>
@@ -94,6 +96,9 @@ fdiv_status cli_table_finish(cli_table *table, fdiv_error *error)
         return CLI_NO_MEMORY(error);
     for (size_t j = 0; j < table->width; j++) {
         cli_column *column = &table->columns[j];
+        if (!cli_compose(&column->words.data, &column->words.size) ||
+            (column->name && !cli_compose(&column->name, &(size_t){strlen(column->name) + 1})))
+            return CLI_NO_MEMORY(error);
         CLI_TRY(column->word_count > 0
                     ? fdiv_sample_add_cells(sample, column->name, FDIV_INFERRED, column->block,
                                             column->words.data, column->words.size, error)

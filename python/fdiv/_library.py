@@ -5,6 +5,7 @@ import os
 import sys
 from ctypes import CFUNCTYPE, POINTER, c_char_p, c_double, c_int, c_size_t, c_void_p
 from typing import TYPE_CHECKING, Any, ClassVar
+from unicodedata import normalize
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -66,8 +67,8 @@ class Text(Handle):
 
 
 def encode(text: object) -> bytes:
-    """Text for the library, where a NUL would end it early."""
-    return str(text).replace("\0", "\ufffd").encode(errors="replace")
+    """Text for the library, which compares bytes, and where a NUL would end it early."""
+    return normalize("NFC", str(text)).replace("\0", "\ufffd").encode(errors="replace")
 
 
 version = declare("version", c_char_p)

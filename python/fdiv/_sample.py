@@ -10,6 +10,7 @@ from functools import lru_cache
 from itertools import count
 from numbers import Real
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -103,7 +104,7 @@ def _name(name: object) -> bytes | None:
 
 def _joined(words: Iterable[object]) -> tuple[bytes, int]:
     texts = [*map(str, words), ""]
-    data = "\0".join(texts).encode(errors="replace")
+    data = normalize("NFC", "\0".join(texts)).encode(errors="replace")
     if data.count(0) >= len(texts):
         data = b"\0".join(map(encode, texts))
     return data, len(data)

@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from unicodedata import normalize
 
 import numpy as np
 import pytest
@@ -282,3 +283,10 @@ def test_names_stay_text(estimate, name):
     result = estimate({name: ["a", name + "!"] * 10}, {name: ["a"] * 20})
     assert result.columns == [name]
     assert noted(result, f"'{name}!' is new in P")
+
+
+def test_accents_match_however_they_are_stored(both_ways):
+    whole = {"année": ["café", "thé", "한글", "café"] * 30}
+    apart = {normalize("NFD", "année"): [normalize("NFD", word) for word in whole["année"]]}
+    result = both_ways("rank", apart, whole, columns=list(apart))
+    assert (result.value, result.columns, result.notes) == (0, ["année"], [])
