@@ -156,6 +156,7 @@ fdiv_status cli_npy_read_data(cli_source *source, cli_array array, cli_table *ta
     if (!block)
         return CLI_FAIL(source->error, "out of memory: %s needs %.3g MB", source->label,
                         (double)bytes / 1e6);
+    cli_prefer_huge_pages(block, bytes);
     for (size_t j = 0; j < array.width; j++) {
         columns[j].cells = block + j * size * (array.is_by_columns ? array.rows : 1);
         columns[j].stride = (ptrdiff_t)(size * (array.is_by_columns ? 1 : array.width));

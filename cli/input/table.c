@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdarg.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -28,6 +29,14 @@ void cli_table_empty(cli_table *table)
     table->rows = table->marks.size = 0;
     for (size_t j = 0; j < table->width; j++)
         table->columns[j].words.size = table->columns[j].word_count = 0;
+}
+
+void cli_prefer_huge_pages(char *block, size_t size)
+{
+    const size_t huge = 2 << 20, page = (size_t)sysconf(_SC_PAGESIZE);
+    size_t offset = (uintptr_t)block % page;
+    if (size >= huge)
+        (void)madvise(block - offset, size + offset, MADV_HUGEPAGE);
 }
 
 /* The least of the machine's memory and the limits on this process and its container. */

@@ -40,6 +40,10 @@ void cli_table_free(cli_table *table);
 /* Forgets the rows, and keeps the columns and the notes. */
 void cli_table_empty(cli_table *table);
 
+/* For a column's memory. Small pages would cost a fault for every 512 numbers, as much as half of
+ * parsing them. */
+void cli_prefer_huge_pages(char *block, size_t size);
+
 /* Adds zeroed columns. */
 fdiv_status cli_table_widen(cli_table *table, size_t more, fdiv_error *error);
 

@@ -6,8 +6,6 @@
 
 #include <math.h>
 #include <strings.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 enum { REMEMBERED = 1024, TILE_ROWS = 32 };
 
@@ -125,15 +123,6 @@ void cli_text_close(cli_text *text)
 
 /* ---- Storing ------------------------------------------------------------------------------- */
 
-/* Small pages would cost a fault for every 512 numbers, as much as half the parsing. */
-static void prefer_huge_pages(char *block, size_t size)
-{
-    const size_t huge = 2 << 20, page = (size_t)sysconf(_SC_PAGESIZE);
-    size_t offset = (uintptr_t)block % page;
-    if (size >= huge)
-        (void)madvise(block - offset, size + offset, MADV_HUGEPAGE);
-}
-
 static fdiv_status grow(cli_text *text)
 {
     enum { PROOF = 64 }; /* rows that must come before room is made for all that are expected */
@@ -148,7 +137,7 @@ static fdiv_status grow(cli_text *text)
         if (!larger)
             return CLI_FAIL(error_of(text), "out of memory after %zu rows of %s", table->rows,
                             table->label);
-        prefer_huge_pages(larger, text->capacity * sizeof(double));
+        cli_prefer_huge_pages(larger, text->capacity * sizeof(double));
         column->cells = column->block = larger;
         column->stride = sizeof(double);
     }
