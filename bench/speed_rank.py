@@ -47,7 +47,12 @@ def rank():
     ours, theirs = race(
         partial(fdiv.estimate, *small, method="rank"), partial(stats.ks_2samp, *small)
     )
-    compare("rank, 100 rows", ours, "scipy.stats.ks_2samp", theirs, 5)
+    compare("rank, 100 rows, in turns", ours, "scipy.stats.ks_2samp", theirs, 5)
+    (ours,), (theirs,) = (
+        race(partial(fdiv.estimate, *small, method="rank")),
+        race(partial(stats.ks_2samp, *small)),
+    )
+    compare("rank, 100 rows, each in a loop", ours, "scipy.stats.ks_2samp", theirs, 5)
 
     run = partial(
         fdiv.estimate, RNG.normal(0.5, 1, 10**7), RNG.normal(0, 1, 10**7), method="rank", order=64

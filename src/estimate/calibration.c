@@ -1,7 +1,7 @@
 #include "estimate/calibration.h"
 
+#include "base/algebra.h"
 #include "base/numeric.h"
-#include "critic/learners/algebra.h"
 
 enum { TERMS = FDIV_LINK_TERMS };
 
