@@ -4,7 +4,7 @@
 #include "base/parallel.h"
 #include "base/sort.h"
 #include "kernels/product.h"
-#include "rank/grid.h"
+#include "rank/projected.h"
 
 enum { band = 4 }; /* directions projected at once */
 
@@ -79,79 +79,6 @@ static fdiv_status project_watched(fdiv_job *job, const slicing *work, int side)
     return FDIV_OK;
 }
 
-/* The geometric mean of the distances from `centre`, by the mean of their bits. No outlier moves it
- * much, and features have a spread near 1, so the floor only keeps out zeros. */
-static float typical_distance(const float *x, size_t count, float centre)
-{
-    uint64_t sum = 0;
-    for (size_t i = 0; i < count; i++) {
-        float distance = fabsf(x[i] - centre) + 1e-3F;
-        uint32_t bits = 0;
-        memcpy(&bits, &distance, sizeof bits);
-        sum += bits;
-    }
-    uint32_t bits = (uint32_t)(sum / fdiv_max(count, 1));
-    float mean = 0;
-    memcpy(&mean, &bits, sizeof mean);
-    return mean;
-}
-
-/* A side's centre, and the reciprocal of its squared spread. */
-static double fit_side(const float *projected, size_t count, double *precision)
-{
-    enum { most = 64 };
-    float x[most], centre = 0;
-    size_t step = fdiv_pieces(count, most), taken = 0;
-    for (size_t i = 0; i < count; i += step)
-        x[taken++] = projected[i];
-    float limit = 4 * typical_distance(x, taken, 0);
-    for (size_t i = 0; i < taken; i++)
-        centre += x[i] < -limit ? -limit : x[i] > limit ? limit : x[i];
-    centre /= (float)taken;
-    *precision = 1 / fdiv_square(typical_distance(x, taken, centre));
-    return centre;
-}
-
-/* Order matters where both sides have rows, so the bins follow the product of their densities. */
-static fdiv_squash fit_squash(const slicing *work, const slice *s, int32_t bins)
-{
-    double weighted = 0, total = 0;
-    for (int side = 0; side < FDIV_SIDES; side++) {
-        double precision = 0,
-               centre = fit_side(s->watched[side], work->watched[side].count, &precision);
-        weighted += centre * precision;
-        total += precision;
-    }
-    return (fdiv_squash){weighted / total, 0.4 * sqrt(total / 2), bins, 0};
-}
-
-static void locate(fdiv_isa isa, const fdiv_grid *grid, const float *x, size_t count,
-                   int32_t *cells)
-{
-    if (!grid->squash.octaves)
-        fdiv_squash_kernels_for(isa)->bin_floats(&grid->squash, x, count, cells);
-    for (size_t first = 0; grid->squash.octaves && first < count; first += FDIV_GRID_RUN) {
-        double wide[FDIV_GRID_RUN];
-        size_t run = fdiv_min(count - first, FDIV_GRID_RUN);
-        for (size_t i = 0; i < run; i++)
-            wide[i] = x[first + i];
-        fdiv_grid_locate(grid, isa, wide, run, cells + first);
-    }
-}
-
-static void count_run(fdiv_isa isa, const fdiv_grid *grid, const float *x, size_t count,
-                      uint32_t *counts)
-{
-    _Alignas(FDIV_ALIGNMENT) int32_t cells[FDIV_GRID_RUN];
-    if (!grid->squash.octaves) {
-        fdiv_squash_kernels_for(isa)->count_floats(&grid->squash, x, count, cells, counts);
-        return;
-    }
-    locate(isa, grid, x, count, cells);
-    for (size_t i = 0; i < count; i++)
-        counts[cells[i]]++;
-}
-
 static void count_by_bands(const fdiv_job *job, const slicing *work, const float *features,
                            size_t rows, uint32_t *counts)
 {
@@ -163,8 +90,8 @@ static void count_by_bands(const fdiv_job *job, const slicing *work, const float
             project(job, work, s, height, features + first, run, projected[0],
                     FDIV_COUNT(projected[0]));
             for (size_t k = 0; k < height; k++)
-                count_run(job->isa, &work->slices[s + k].grid, projected[k], run,
-                          counts + work->slices[s + k].counts_at);
+                fdiv_projected_count(job->isa, &work->slices[s + k].grid, projected[k], run,
+                                     counts + work->slices[s + k].counts_at);
         }
 }
 
@@ -177,8 +104,8 @@ static void count_by_weave(const fdiv_job *job, const slicing *work, float *feat
     fdiv_weave_project(weave, job->isa, work->frame->count, features, work->pitch, rows, projected,
                        work->pitch);
     for (const slice *s = work->slices; s < work->slices + work->count; s++)
-        count_run(job->isa, &s->grid, projected + s->index * work->pitch, rows,
-                  counts + s->counts_at);
+        fdiv_projected_count(job->isa, &s->grid, projected + s->index * work->pitch, rows,
+                             counts + s->counts_at);
 }
 
 static fdiv_status count_tile(fdiv_job *job, void *context, size_t index)
@@ -232,7 +159,8 @@ static fdiv_status fill_view(fdiv_job *job, const slicing *work, const slice *s,
         fdiv_cells_drop_empty(&s->view->cells, counts);
     for (int side = 0; side < FDIV_SIDES; side++) {
         int32_t *cell_of = s->view->cell_of[side];
-        locate(job->isa, &s->grid, s->watched[side], work->watched[side].count, cell_of);
+        fdiv_projected_locate(job->isa, &s->grid, s->watched[side], work->watched[side].count,
+                              cell_of);
         for (size_t i = 0; s->grid.squash.octaves && i < work->watched[side].count; i++)
             cell_of[i] = (int32_t)counts[cell_of[i]];
     }
@@ -262,9 +190,9 @@ static bool looks_crowded(fdiv_isa isa, const slicing *work, const slice *s, dou
     size_t bins = fdiv_grid_cells(&s->grid), rows[FDIV_SIDES];
     memset(counts, 0, FDIV_SIDES * bins * sizeof *counts);
     for (int side = 0; side < FDIV_SIDES; side++)
-        count_run(isa, &s->grid, s->watched[side],
-                  rows[side] = fdiv_min(work->watched[side].count, FDIV_GRID_RUN),
-                  counts + side * bins);
+        fdiv_projected_count(isa, &s->grid, s->watched[side],
+                             rows[side] = fdiv_min(work->watched[side].count, FDIV_GRID_RUN),
+                             counts + side * bins);
     double most = fmax(fdiv_square(2 * tolerance) * (double)(rows[FDIV_P] * rows[FDIV_Q]), 100);
     for (size_t bin = 0; bin < bins; bin++)
         if ((double)counts[bin] * counts[bins + bin] > most)
@@ -339,7 +267,8 @@ fdiv_status fdiv_slice(fdiv_job *job, const fdiv_pair *pair, const fdiv_frame *f
         FDIV_TRY(project_watched(job, &work, side));
     int32_t bins = fdiv_grid_bins(order, rows);
     for (slice *s = work.slices; s < work.slices + work.count; s++)
-        s->grid.squash = fit_squash(&work, s, bins);
+        s->grid.squash = fdiv_fit_bell(
+            s->watched, (size_t[]){watched[FDIV_P].count, watched[FDIV_Q].count}, bins);
     double tolerance = fdiv_grid_tolerance(order, rows);
     FDIV_TRY(refine_early(job, &work, tolerance));
     for (; work.count > 0; work.is_recount = true) {

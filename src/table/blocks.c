@@ -1,23 +1,17 @@
-/* Plain autocorrelation cannot tell a time series from independent rows that were sorted, or saved
- * group by group. So the test asks whether a row is nearer to the next than to one a few further
- * on: a slow trend or a rare step leaves those alike, and dependence does not. */
+/* Looks briefly at every column for signs of dependence, and closely at the suspects. */
 #include "table/blocks.h"
 
 #include "base/numeric.h"
-#include "base/sort.h"
 #include "table/memory.h"
+#include "table/order.h"
 #include "table/stride.h"
 
-#include <float.h>
 #include <stdlib.h>
 
 enum {
-    FEWEST_ROWS = 24,
-    WINDOWS = 4,        /* a probe is this many runs of rows, spread over the table */
     FIRST_LOOK = 2048,  /* the most rows in the probe of every column */
     CLOSE_LOOK = 8192,  /* rows in the probe of a suspect column */
     MOST_MEASURED = 16, /* dependent columns of either side whose memory is measured */
-    MOST_GROUPS = 64,
     FEWEST_BLOCKS = 8
 };
 
@@ -27,11 +21,9 @@ static const double suspicion = 2;           /* in standard deviations */
 typedef struct {
     const fdiv_table *table;
     bool in_time_order;
-    bool *is_key;         /* for each column, whether the rows are sorted by it; NULL until asked */
-    double *first_key;    /* at the rows of the close look; NULL if the rows are not sorted */
-    bool keys_are_coarse; /* most rows tie with their neighbours on all keys */
-    double memory;        /* the longest integrated autocorrelation time found */
-    size_t column;        /* which had it */
+    fdiv_keys keys; /* zeroed until they are asked for */
+    double memory;  /* the longest integrated autocorrelation time found */
+    size_t column;  /* which had it */
 } side_state;
 
 typedef struct {
@@ -41,185 +33,6 @@ typedef struct {
     double proof;  /* the score that shows dependence */
     double *probe; /* room for three close looks, or to measure memory */
 } search;
-
-/* Up to so many rows of a column: all of them, or a few long runs. */
-typedef struct {
-    fdiv_values values;
-    size_t count, length, pitch;
-} excerpt;
-
-static excerpt excerpt_of(const fdiv_table *table, size_t column, size_t most)
-{
-    size_t windows = table->rows > most ? WINDOWS : 1;
-    size_t length = fdiv_min(table->rows, most) / windows;
-    return (excerpt){table->values[column], windows * length, length,
-                     (table->rows - length) / (WINDOWS - 1)};
-}
-
-static double value_at(excerpt rows, size_t i)
-{
-    return fdiv_value(rows.values, i / rows.length * rows.pitch + i % rows.length);
-}
-
-static size_t gather(excerpt rows, double *probe)
-{
-    for (size_t done = 0, first = 0; done < rows.count; done += rows.length, first += rows.pitch)
-        for (size_t i = 0; i < rows.length; i++)
-            probe[done + i] = fdiv_value(rows.values, first + i);
-    return rows.count;
-}
-
-/* ---- Evidence ------------------------------------------------------------------------------ */
-
-static const double far_apart = 1e300;
-
-/* A missing value is far from all others, as any two categories are. */
-static double distance(double a, double b, bool is_category)
-{
-    double gap = fabs(a - b);
-    if (gap < far_apart && !is_category)
-        return gap;
-    return a == b || (isnan(a) && isnan(b)) ? 0 : far_apart;
-}
-
-static bool differ(double a, double b)
-{
-    return distance(a, b, true) != 0;
-}
-
-typedef struct {
-    double score; /* for independent rows, normal with a spread a little below 1 */
-    double path;  /* how far a smooth curve would have to travel to explain it */
-} evidence;
-
-typedef struct {
-    const double *x;
-    size_t count;
-    bool is_category;
-    bool in_time_order; /* then the rows are sorted by nothing else, and any trend counts */
-    const double *key;  /* a row is held only against two that both share its key, or both do not */
-    size_t stride;      /* the next row of the same series is so many further on */
-} series;
-
-typedef struct {
-    double sum, squares; /* of how much nearer each row is to the next, from -1 to 1 */
-    double excess;       /* the same in the column's units */
-} leaning;
-
-static leaning lean(series rows, size_t first, size_t end, size_t lag)
-{
-    leaning total = {0};
-    for (size_t i = first; i < end; i++) {
-        size_t next = i + rows.stride,
-               other = i + lag < rows.count ? i + lag : i + lag - rows.count;
-        if (rows.key && differ(rows.key[i], rows.key[next]) != differ(rows.key[i], rows.key[other]))
-            continue;
-        double near = distance(rows.x[i], rows.x[next], rows.is_category);
-        double far = distance(rows.x[i], rows.x[other], rows.is_category);
-        double share = (far - near) / (far + near + DBL_MIN);
-        total.sum += share;
-        total.squares += share * share;
-        total.excess += rows.is_category ? share : far + near < far_apart ? far - near : 0;
-    }
-    return total;
-}
-
-/* A long series affords a longer lag, which sees through noise. Each stretch of it then has a
- * limited say, so that a few steps cannot add up to proof. The lags are primes, against cycles. */
-static evidence weigh(series rows)
-{
-    enum { STRETCH = 16, LONG = 500 };
-    if (rows.count < FEWEST_ROWS)
-        return (evidence){0};
-    size_t lag = rows.in_time_order ? rows.count / 3
-                                    : rows.stride * (rows.count < LONG * rows.stride ? 5 : 17);
-    size_t end = rows.count - (rows.in_time_order ? 1 : lag);
-    leaning total = rows.count < LONG ? lean(rows, 0, end, lag) : (leaning){0};
-    for (size_t first = 0; rows.count >= LONG && first < end; first += STRETCH) {
-        leaning part = lean(rows, first, fdiv_min(first + STRETCH, end), lag);
-        double most = 1.2 * sqrt(part.squares), say = fdiv_clamp(part.sum, -most, most);
-        total = (leaning){total.sum + say, total.squares + say * say, total.excess + part.excess};
-    }
-    return (evidence){total.squares > 0 ? total.sum / sqrt(total.squares) : 0,
-                      total.excess / (double)(lag - 1)};
-}
-
-/* ---- Sorted rows --------------------------------------------------------------------------- */
-
-/* Whether the values go one way wherever the earlier keys tie. */
-static bool is_sorted_within(excerpt rows, const bool *is_break)
-{
-    bool rises = false, falls = false;
-    for (size_t i = 0; i + 1 < rows.count && !(rises && falls); i++) {
-        double step = is_break[i] ? 0 : value_at(rows, i + 1) - value_at(rows, i);
-        rises |= step > 0;
-        falls |= step < 0;
-    }
-    return rises != falls;
-}
-
-/* Whether each of a few values has one run, in whatever order. */
-static bool is_grouped(excerpt rows)
-{
-    double seen[MOST_GROUPS];
-    size_t runs = 0;
-    for (size_t i = 0; i < rows.count; i++) {
-        double x = value_at(rows, i);
-        if (runs > 0 && !differ(x, seen[runs - 1]))
-            continue;
-        for (size_t k = 0; k < runs; k++)
-            if (!differ(seen[k], x))
-                return false;
-        if (runs == MOST_GROUPS || 2 * runs > i + 8)
-            return false;
-        seen[runs++] = x;
-    }
-    return runs > 1;
-}
-
-static fdiv_status find_keys(fdiv_job *job, const search *all, side_state *side)
-{
-    enum { MOST_KEYS = 8 };
-    size_t width = all->pair->width, keys = 0;
-    bool *is_break = FDIV_NEW(job, bool, CLOSE_LOOK);
-    if (!is_break || !(side->is_key = FDIV_NEW(job, bool, width)))
-        return FDIV_NO_MEMORY;
-    for (size_t j = 0; !side->in_time_order && keys < MOST_KEYS && j < width;) {
-        excerpt rows = excerpt_of(side->table, j, CLOSE_LOOK);
-        FDIV_TRY(fdiv_advance(job, 0));
-        if (!is_sorted_within(rows, is_break) && (keys > 0 || !is_grouped(rows))) {
-            j++;
-            continue;
-        }
-        if (keys == 0 && !(side->first_key = FDIV_NEW(job, double, rows.count)))
-            return FDIV_NO_MEMORY;
-        double *key = keys++ == 0 ? side->first_key : all->probe;
-        size_t breaks = 0;
-        for (size_t i = 0, count = gather(rows, key); i + 1 < count; i++)
-            breaks += is_break[i] |= differ(key[i], key[i + 1]);
-        side->keys_are_coarse = 20 * breaks < rows.count;
-        side->is_key[j] = true;
-        j = 0; /* the next key may be any column */
-    }
-    return FDIV_OK;
-}
-
-/* Rows saved cluster by cluster show a few leaps, far beyond the usual step. Numbers the stretches
- * between those, unless there are none or too many. `stretches` has room for twice the rows. */
-static bool find_clusters(series rows, double *stretches)
-{
-    const double leap = 5; /* times the median step */
-    size_t steps = rows.count - 1;
-    for (size_t i = 0; i < steps; i++)
-        stretches[i] = distance(rows.x[i], rows.x[i + 1], rows.is_category);
-    fdiv_sort(stretches, steps, stretches + steps);
-    double least = leap * stretches[steps / 2];
-    stretches[0] = 0;
-    for (size_t i = 0; i < steps; i++)
-        stretches[i + 1] = stretches[i] + (distance(rows.x[i], rows.x[i + 1], false) > least);
-    return least > 0 && stretches[steps] > 0 && stretches[steps] < MOST_GROUPS &&
-           8 * stretches[steps] < (double)steps;
-}
 
 static double range_of(const double *x, size_t count)
 {
@@ -232,40 +45,40 @@ static double range_of(const double *x, size_t count)
     return high - low;
 }
 
-static series series_of(const search *all, const side_state *side, size_t column, size_t most)
+static fdiv_series series_of(const search *all, const side_state *side, size_t column, size_t most)
 {
-    return (series){all->probe,
-                    gather(excerpt_of(side->table, column, most), all->probe),
-                    all->pair->columns[column].labels,
-                    side->in_time_order,
-                    NULL,
-                    1};
+    return (fdiv_series){all->probe,
+                         fdiv_runs_read(fdiv_runs_of(side->table, column, most), all->probe),
+                         all->pair->columns[column].labels,
+                         side->in_time_order,
+                         NULL,
+                         1};
 }
 
 /* Scores a close look again, without what the order of saving explains. */
 static fdiv_status allow_for_order(fdiv_job *job, const search *all, side_state *side,
                                    size_t column, double *score)
 {
-    FDIV_TRY(side->is_key ? FDIV_OK : find_keys(job, all, side));
-    series rows = series_of(all, side, column, CLOSE_LOOK);
+    if (!side->keys.is_key && !side->in_time_order)
+        FDIV_TRY(fdiv_find_keys(job, side->table, all->pair->width, CLOSE_LOOK, all->probe,
+                                &side->keys));
+    fdiv_series rows = series_of(all, side, column, CLOSE_LOOK);
     double *stretches = all->probe + rows.count;
-    rows.key = side->first_key;
-    if (!rows.key && !rows.in_time_order && find_clusters(rows, stretches))
+    rows.key = side->keys.first;
+    if (!rows.key && !rows.in_time_order && fdiv_find_clusters(rows, stretches))
         rows.key = stretches;
     if (!rows.key)
         return FDIV_OK;
-    evidence found = weigh(rows);
+    fdiv_nearness found = fdiv_series_weigh(rows);
     size_t labels = all->pair->columns[column].label_count;
     double range = labels ? (double)labels : range_of(rows.x, rows.count);
     /* A column that follows a key sweeps its range a few times, and a time series far oftener. */
-    bool follows_key = side->first_key && !side->keys_are_coarse &&
+    bool follows_key = side->keys.first && !side->keys.are_coarse &&
                        found.path <= range * fmax(4, sqrt((double)rows.count) / 6);
-    bool is_key = side->is_key && side->is_key[column];
+    bool is_key = side->keys.is_key && side->keys.is_key[column];
     *score = is_key || follows_key ? 0 : found.score;
     return FDIV_OK;
 }
-
-/* ---- Searching ----------------------------------------------------------------------------- */
 
 static void measure(const search *all, side_state *side, size_t column, size_t stride)
 {
@@ -298,8 +111,8 @@ static suspect glance(const search *all, size_t column, size_t most)
 {
     suspect found = {0, column, 1};
     for (int s = 0; s < all->sides; s++) {
-        series rows = series_of(all, &all->side[s], column, most);
-        found.score = fmax(found.score, weigh(rows).score);
+        fdiv_series rows = series_of(all, &all->side[s], column, most);
+        found.score = fmax(found.score, fdiv_series_weigh(rows).score);
         found.stride = found.stride > 1 ? found.stride : fdiv_find_stride(rows.x, rows.count);
     }
     return found;
@@ -332,7 +145,7 @@ static fdiv_status look_closely(fdiv_job *job, search *all, size_t column, size_
         return FDIV_OK; /* a narrower table would have stopped here */
     double scores[FDIV_SIDES] = {0};
     for (int s = 0; s < all->sides; s++)
-        scores[s] = weigh(series_of(all, &all->side[s], column, CLOSE_LOOK)).score;
+        scores[s] = fdiv_series_weigh(series_of(all, &all->side[s], column, CLOSE_LOOK)).score;
     if (!is_proven(all, scores, FDIV_P) && !is_proven(all, scores, FDIV_Q))
         return FDIV_OK;
     for (int s = 0; s < all->sides; s++)
@@ -352,13 +165,14 @@ static void look_at_stride(search *all, suspect at, size_t *measured)
     for (int s = 0; s < all->sides; s++) {
         const fdiv_table *table = all->side[s].table;
         size_t count = fdiv_min(table->rows, CLOSE_LOOK);
-        gather((excerpt){table->values[at.column], count, count, 0}, all->probe);
+        fdiv_runs_read((fdiv_runs){table->values[at.column], count, count, 0}, all->probe);
         if (count >= 16 * at.stride)
-            scores[s] = weigh((series){.x = all->probe,
-                                       .count = count,
-                                       .is_category = all->pair->columns[at.column].labels,
-                                       .stride = at.stride})
-                            .score;
+            scores[s] =
+                fdiv_series_weigh((fdiv_series){.x = all->probe,
+                                                .count = count,
+                                                .is_category = all->pair->columns[at.column].labels,
+                                                .stride = at.stride})
+                    .score;
     }
     for (int s = 0; s < all->sides; s++)
         if (is_proven(all, scores, s)) {
