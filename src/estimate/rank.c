@@ -92,8 +92,8 @@ static fdiv_status slice_rows(fdiv_job *job, const fdiv_question *question,
     fdiv_rank_settings settings = settings_of(question);
     fdiv_frame frame;
     size_t set_size = 0;
-    FDIV_TRY(
-        fdiv_frame_chosen(job, pair, question->options, FDIV_SCALE_REFERENCE, &frame, &set_size));
+    FDIV_TRY(fdiv_frame_chosen(job, pair, question->options, FDIV_SCALE_REFERENCE, settings.exact,
+                               &frame, &set_size));
     *slices = frame.count;
     fdiv_stage(job, "slicing", (pair->side[FDIV_P].rows + pair->side[FDIV_Q].rows) * frame.count);
     return fdiv_summarise_slices(job, &settings, pair, &frame, set_size, summary);

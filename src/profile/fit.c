@@ -184,8 +184,8 @@ static fdiv_status choose_directions(fdiv_job *job, const fdiv_pair *scouts,
         known.width == 0)
         return FDIV_OK;
     fdiv_frame chosen;
-    FDIV_TRY(
-        fdiv_frame_chosen(job, &known, options, FDIV_SCALE_REFERENCE, &chosen, &frame->set_size));
+    FDIV_TRY(fdiv_frame_chosen(job, &known, options, FDIV_SCALE_REFERENCE, true, &chosen,
+                               &frame->set_size));
     if (chosen.count > FDIV_MOST_PROFILE_SLICES)
         return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
                          "%zu `slices` are past a profile's limit of %d", chosen.count,

@@ -20,9 +20,12 @@ static fdiv_status check_raw_columns(fdiv_job *job, const fdiv_pair *pair, size_
 }
 
 /* Scales each by a power of two, which changes no rank, so that projections are near 1 in size. */
-static fdiv_status copy_directions(fdiv_job *job, const fdiv_options *options, double *directions)
+static fdiv_status copy_directions(fdiv_job *job, const fdiv_options *options, fdiv_frame *frame)
 {
     size_t width = options->own_directions.width;
+    double *directions = FDIV_NEW(job, double, frame->count *width);
+    if (!(frame->directions = directions))
+        return FDIV_NO_MEMORY;
     for (size_t s = 0; s < options->own_directions.count; s++) {
         const double *given = options->own_directions.values + s * width;
         double largest = 0;
@@ -37,20 +40,25 @@ static fdiv_status copy_directions(fdiv_job *job, const fdiv_options *options, d
     return FDIV_OK;
 }
 
-static fdiv_status draw_directions(fdiv_job *job, const fdiv_options *options, fdiv_frame *frame,
-                                   double *directions, size_t *set_size)
+static fdiv_status draw_directions(fdiv_job *job, const fdiv_options *options, bool spelt_out,
+                                   fdiv_frame *frame, size_t *set_size)
 {
     const size_t most_unwoven = 64; /* past it, any directions are nearly orthogonal */
     size_t features = frame->encoding->features;
     bool orthogonal = strcmp(options->directions, "orthogonal") == 0;
+    bool woven = orthogonal && features > most_unwoven;
+    double *directions = NULL;
+    if ((spelt_out || !woven) &&
+        !(frame->directions = directions = FDIV_NEW(job, double, frame->count *features)))
+        return FDIV_NO_MEMORY;
     fdiv_random random = fdiv_random_stream(job->seed, "directions", 0);
+    if (woven) {
+        *set_size = FDIV_STRANDS;
+        return fdiv_weave_draw(job, &random, frame->count, features, &frame->weave, directions);
+    }
     if (features == 1) {
         directions[0] = 1;
         return FDIV_OK;
-    }
-    if (orthogonal && features > most_unwoven) {
-        *set_size = FDIV_STRANDS;
-        return fdiv_weave_draw(job, &random, frame->count, features, &frame->weave, directions);
     }
     *set_size = orthogonal && fdiv_directions_set_size(features) == features ? features : 1;
     fdiv_directions_draw(&random, orthogonal, frame->count, features, directions);
@@ -58,7 +66,8 @@ static fdiv_status draw_directions(fdiv_job *job, const fdiv_options *options, f
 }
 
 fdiv_status fdiv_frame_chosen(fdiv_job *job, const fdiv_pair *pair, const fdiv_options *options,
-                              fdiv_scaling scaling, fdiv_frame *frame, size_t *set_size)
+                              fdiv_scaling scaling, bool spelt_out, fdiv_frame *frame,
+                              size_t *set_size)
 {
     const size_t usual_slices = 128, most_numbers = (size_t)1 << 27;
     bool own = options->own_directions.values;
@@ -88,13 +97,10 @@ fdiv_status fdiv_frame_chosen(fdiv_job *job, const fdiv_pair *pair, const fdiv_o
 
     if (!own && features == 1) /* a line has two directions, and they give the same divergence */
         count = 1;
-    double *directions = FDIV_NEW(job, double, count *features);
-    if (!directions)
-        return FDIV_NO_MEMORY;
-    *frame = (fdiv_frame){.encoding = encoding, .directions = directions, .count = count};
+    *frame = (fdiv_frame){.encoding = encoding, .count = count};
     *set_size = 0;
-    return own ? copy_directions(job, options, directions)
-               : draw_directions(job, options, frame, directions, set_size);
+    return own ? copy_directions(job, options, frame)
+               : draw_directions(job, options, spelt_out, frame, set_size);
 }
 
 /* The directions of one pass over the rows. It must not depend on the threads. */
@@ -144,9 +150,10 @@ fdiv_status fdiv_summarise_slices(fdiv_job *job, const fdiv_rank_settings *setti
                                  &watched[side]));
     fdiv_tally tally = {0};
     for (size_t first = 0, most = batch_size(settings, pair); first < frame->count; first += most) {
-        fdiv_frame batch = {frame->encoding, frame->directions + first * frame->encoding->features,
-                            fdiv_min(most, frame->count - first),
+        fdiv_frame batch = {frame->encoding, NULL, fdiv_min(most, frame->count - first),
                             fdiv_weave_from(frame->weave, first)};
+        if (frame->directions)
+            batch.directions = frame->directions + first * frame->encoding->features;
         fdiv_arena mark = job->arena;
         fdiv_view *views = NULL;
         FDIV_TRY(view_batch(job, settings, pair, batch, largest, watched, &views));

@@ -11,8 +11,9 @@ enum { band = 4 }; /* directions projected at once */
 /* One direction's work. */
 typedef struct {
     fdiv_view *view;
-    size_t index; /* in the frame */
-    float *direction;
+    size_t index;     /* in the frame */
+    float *direction; /* empty under a weave */
+
     float *watched[FDIV_SIDES]; /* the projections of those rows */
     fdiv_grid grid;
     size_t counts_at; /* within a worker's counts for one side */
@@ -25,6 +26,7 @@ typedef struct {
     slice *slices;
     size_t count; /* the slices in hand, whose directions are consecutive in memory */
     size_t order, tile, pitch;
+    size_t depth;     /* the numbers in a direction */
     size_t cells;     /* of all those slices */
     uint32_t *counts; /* [worker][side][cell] */
     float *features;  /* [worker][feature, and then a weave's projections][pitch] */
@@ -49,7 +51,7 @@ static size_t tile_depth(const fdiv_frame *frame)
 static void project(const fdiv_job *job, const slicing *work, size_t first_slice, size_t slices,
                     const float *features, size_t rows, float *out, size_t out_pitch)
 {
-    size_t depth = work->frame->encoding->features;
+    size_t depth = work->depth;
     fdiv_product_kernels_for(job->isa)->multiply(&(fdiv_product){
         slices, depth, fdiv_round_up(rows, FDIV_MAX_LANES), work->slices[first_slice].direction,
         depth, 1, features, work->pitch, out, out_pitch});
@@ -228,8 +230,8 @@ static fdiv_status keep_crowded(fdiv_job *job, slicing *work, double tolerance)
             continue;
         FDIV_TRY(refine(job, work, &s, tolerance));
 
-        s.direction = memmove(work->slices[kept].direction, s.direction,
-                              work->frame->encoding->features * sizeof(float));
+        s.direction =
+            memmove(work->slices[kept].direction, s.direction, work->depth * sizeof(float));
         work->slices[kept++] = s;
     }
     work->count = kept;
@@ -240,7 +242,7 @@ fdiv_status fdiv_slice(fdiv_job *job, const fdiv_pair *pair, const fdiv_frame *f
                        const fdiv_watched watched[FDIV_SIDES], fdiv_view *views)
 {
     size_t rows[] = {pair->side[FDIV_P].rows, pair->side[FDIV_Q].rows},
-           depth = frame->encoding->features;
+           depth = frame->weave.strand ? 0 : frame->encoding->features;
     size_t tile = fdiv_min(fdiv_tile_rows(tile_depth(frame)),
                            fdiv_round_up(fdiv_max(rows[FDIV_P], rows[FDIV_Q]), FDIV_MAX_LANES));
     slicing work = {.pair = pair,
@@ -250,8 +252,10 @@ fdiv_status fdiv_slice(fdiv_job *job, const fdiv_pair *pair, const fdiv_frame *f
                     .count = frame->count,
                     .order = order,
                     .tile = tile,
-                    .pitch = fdiv_odd_pitch(tile)};
-    double cost = (double)((rows[FDIV_P] + rows[FDIV_Q]) * frame->count) * (1 + (double)depth / 32);
+                    .pitch = fdiv_odd_pitch(tile),
+                    .depth = depth};
+    double cost = (double)((rows[FDIV_P] + rows[FDIV_Q]) * frame->count) *
+                  (1 + (double)(depth ? depth : tile_depth(frame) / 4) / 32);
     size_t workers = fdiv_workers(job, tiles_of(&work), cost);
     float *directions = FDIV_NEW(job, float, frame->count *depth);
     work.features = FDIV_NEW(job, float, workers *tile_depth(frame) * work.pitch);

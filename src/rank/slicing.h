@@ -11,9 +11,10 @@
 /* What turns a row into a number on each of several lines. It is fixed before any counting. */
 typedef struct {
     const fdiv_encoding *encoding;
-    const double *directions; /* `count` rows, with a number for each feature */
+    const double
+        *directions; /* `count` rows, with a number for each feature; a weave may stand in */
     size_t count;
-    fdiv_weave weave; /* the same directions in their quick form, if they have one */
+    fdiv_weave weave; /* the directions in their quick form, if they have one */
 } fdiv_frame;
 
 /* Both count each row as a unit of progress for each direction. */

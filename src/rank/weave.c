@@ -39,7 +39,8 @@ fdiv_status fdiv_weave_draw(fdiv_job *job, fdiv_random *random, size_t count, si
                 vector[j] = fdiv_random_normal(random) / sqrt((double)width);
             transform(weave, vector, fdiv_weave_from(*weave, s).spectra);
         }
-        spell_out(weave, vector, s % FDIV_STRANDS, width, directions + s * width);
+        if (directions)
+            spell_out(weave, vector, s % FDIV_STRANDS, width, directions + s * width);
     }
     return FDIV_OK;
 }

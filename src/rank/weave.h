@@ -24,7 +24,8 @@ static inline size_t fdiv_weave_width(const fdiv_weave *weave)
     return FDIV_STRANDS * weave->strand;
 }
 
-/* Also fills `directions` with the same `count` rows of `width` numbers, of about unit length. */
+/* `directions`, if not NULL, gets the same `count` rows of `width` numbers, of about unit length.
+ */
 fdiv_status fdiv_weave_draw(fdiv_job *job, fdiv_random *random, size_t count, size_t width,
                             fdiv_weave *weave, double *directions);
 

@@ -6,7 +6,7 @@
 
 typedef struct {
     bool *is_key;    /* for each column, whether the rows are sorted by it */
-    double *first;   /* the first key, at the rows of the runs; NULL if there is none */
+    double *first;   /* the first key, at the rows looked at; NULL if there is none */
     bool are_coarse; /* most rows tie with their neighbours on all keys */
 } fdiv_keys;
 

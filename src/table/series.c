@@ -4,14 +4,14 @@
 
 #include <float.h>
 
-enum { FEWEST_ROWS = 24, WINDOWS = 4 /* the runs that rows are taken in */ };
+enum { FEWEST_ROWS = 24, RUNS = 4 };
 
 fdiv_runs fdiv_runs_of(const fdiv_table *table, size_t column, size_t most)
 {
-    size_t windows = table->rows > most ? WINDOWS : 1;
-    size_t length = fdiv_min(table->rows, most) / windows;
-    return (fdiv_runs){table->values[column], windows * length, length,
-                       (table->rows - length) / (WINDOWS - 1)};
+    size_t runs = table->rows > most ? RUNS : 1;
+    size_t length = fdiv_min(table->rows, most) / runs;
+    return (fdiv_runs){table->values[column], runs * length, length,
+                       (table->rows - length) / (RUNS - 1)};
 }
 
 size_t fdiv_runs_read(fdiv_runs rows, double *probe)

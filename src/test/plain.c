@@ -145,7 +145,8 @@ static fdiv_status prepare(fdiv_job *job, const fdiv_pair *pair, const fdiv_spli
     work->divergence = chosen.items[0];
     size_t set_size = 0;
     if (is_sliced)
-        FDIV_TRY(fdiv_frame_chosen(job, pair, options, FDIV_SCALE_ROBUST, &work->frame, &set_size));
+        FDIV_TRY(fdiv_frame_chosen(job, pair, options, FDIV_SCALE_ROBUST, true, &work->frame,
+                                   &set_size));
     if (is_sliced || !pair->columns->labels)
         FDIV_TRY(fdiv_basis_new(job, options->order ? options->order : USUAL_ORDER, false,
                                 &work->basis));
