@@ -54,10 +54,10 @@ static void add_inner_edges(fdiv_ruler *ruler, const double *sorted, size_t coun
             place = quantile_place(++next, style.quantiles, count);
         if (end - first > 1 ? next > before : count == 1)
             add_point(ruler, sorted, count, first, end, style);
-        for (; end < count && place < (double)end;
-             place = quantile_place(++next, style.quantiles, count)) {
+        while (end < count && place < (double)end) {
             double share = place - (double)(end - 1);
             add_edge(ruler, sorted[end - 1] * (1 - share) + sorted[end] * share, false);
+            place = quantile_place(++next, style.quantiles, count);
         }
     }
 }

@@ -33,13 +33,12 @@ static fdiv_status check_band(fdiv_job *job, const fdiv_pair *pair, const fdiv_t
 
 static fdiv_status check_pair(fdiv_job *job, const fdiv_pair *pair)
 {
-    const size_t band = 32;
+    size_t band = 32 + 4096 / (pair->width + 1);
     for (size_t j = 0; j < pair->width; j++)
         FDIV_TRY(check_column(job, pair, j));
     for (const fdiv_table *table = pair->side; table < pair->side + FDIV_SIDES; table++)
-        for (size_t first = 0, rows = fdiv_max(band, 4096 / pair->width); first < table->rows;
-             first += rows)
-            FDIV_TRY(check_band(job, pair, table, first, fdiv_min(first + rows, table->rows)));
+        for (size_t first = 0; first < table->rows; first += band)
+            FDIV_TRY(check_band(job, pair, table, first, fdiv_min(first + band, table->rows)));
     return FDIV_OK;
 }
 
