@@ -4,7 +4,7 @@ import ctypes
 import os
 import sys
 from ctypes import CFUNCTYPE, POINTER, c_char_p, c_double, c_int, c_size_t, c_void_p
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 from unicodedata import normalize
 
 if TYPE_CHECKING:
@@ -55,6 +55,9 @@ class Handle(c_void_p):
 
     def __del__(self) -> None:
         self.free(self)
+
+    def __reduce__(self) -> NoReturn:  # ctypes would copy the address, to be freed twice
+        raise TypeError("this object lives in fdiv's C library, and cannot be pickled or copied")
 
     def checked(self) -> "Self":
         if not self:

@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
 from functools import partial
 
 import numpy as np
@@ -65,6 +66,12 @@ def test_a_result_reads_prints_and_pickles():
         assert f"{copy.value:.4g}" in str(copy)
         assert "plugin" in dir(copy)
         assert not hasattr(copy, "pvalue")
+
+
+@pytest.mark.parametrize("duplicate", [pickle.dumps, deepcopy])
+def test_a_pointer_is_never_copied(duplicate):
+    with pytest.raises(TypeError, match="cannot be pickled or copied"):
+        duplicate(fdiv.density_ratio(P, Q))
 
 
 def value_on_threads(_):
