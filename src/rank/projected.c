@@ -25,7 +25,7 @@ static float typical_distance(const float *x, size_t count, float centre)
 static double fit_side(const float *projected, size_t count, double *precision)
 {
     enum { most = 64 };
-    float x[most], centre = 0;
+    float x[most] = {0}, centre = 0;
     size_t step = fdiv_pieces(count, most), taken = 0;
     for (size_t i = 0; i < count; i += step)
         x[taken++] = projected[i];
