@@ -36,9 +36,9 @@ VECTOR_INLINE void multiply_tile(const fdiv_product *p, bool adds, size_t i, siz
 
 VECTOR_INLINE void multiply_band(const fdiv_product *p, bool adds, size_t i, int height)
 {
-    size_t n =
-        0; /* one vector alone has too few sums to hide their latency, so none is left over */
-    for (; n + TILE_VECTORS * LANES <= p->length && n + (TILE_VECTORS + 1) * LANES != p->length;
+    /* One vector alone has too few sums to hide their latency, so 3 + 1 is taken as 2 + 2. */
+    size_t n = 0, by_twos = TILE_VECTORS == 3 ? 4 * LANES : 0;
+    for (; n + TILE_VECTORS * LANES <= p->length && n + by_twos != p->length;
          n += TILE_VECTORS * LANES)
         multiply_tile(p, adds, i, n, height, TILE_VECTORS);
     for (; n + 2 * LANES <= p->length; n += 2 * LANES)
