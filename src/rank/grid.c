@@ -139,8 +139,8 @@ double fdiv_grid_collect(const fdiv_grid *grid, uint32_t *const counts[FDIV_SIDE
             double smaller = p < q ? p : q, u = cells->before[FDIV_Q][c] * per_q + q / 2;
             double narrowing =
                 4 * (u * (1 - u) + per_order); /* b's variance, over that at u = 1/2 */
-            if (fdiv_square(p * q) > crowding * narrowing)
-                crowding = fdiv_square(p * q) / narrowing;
+            double crowd = fdiv_square(p * q) / narrowing;
+            crowding = crowd > crowding ? crowd : crowding;
             blur = smaller > blur ? smaller : blur;
         }
     }

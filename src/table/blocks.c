@@ -30,6 +30,7 @@ typedef struct {
     const fdiv_pair *pair;
     side_state side[FDIV_SIDES];
     int sides;
+    fdiv_isa isa;
     double proof;  /* the score that shows dependence */
     double *probe; /* room for three close looks, or to measure memory */
 } search;
@@ -113,7 +114,8 @@ static suspect glance(const search *all, size_t column, size_t most)
     for (int s = 0; s < all->sides; s++) {
         fdiv_series rows = series_of(all, &all->side[s], column, most);
         found.score = fmax(found.score, fdiv_series_weigh(rows).score);
-        found.stride = found.stride > 1 ? found.stride : fdiv_find_stride(rows.x, rows.count);
+        found.stride =
+            found.stride > 1 ? found.stride : fdiv_find_stride(all->isa, rows.x, rows.count);
     }
     return found;
 }
@@ -223,7 +225,7 @@ fdiv_status fdiv_find_blocks(fdiv_job *job, fdiv_pair *pair, int sides,
                              const bool in_time_order[FDIV_SIDES])
 {
     fdiv_arena mark = job->arena;
-    search all = {.pair = pair, .sides = sides};
+    search all = {.pair = pair, .sides = sides, .isa = job->isa};
     for (int s = 0; s < FDIV_SIDES; s++)
         all.side[s] = (side_state){.table = &pair->side[s], .in_time_order = in_time_order[s]};
     FDIV_TRY(find_memories(job, &all));

@@ -64,6 +64,24 @@ static fdiv_status choose_panel(fdiv_job *job, const fdiv_pair *pair, fdiv_scali
                : FDIV_NO_MEMORY;
 }
 
+/* The sum of |x - centre| / count, with x kept from `low` to `high` and NaN left out. Each term is
+ * scaled first, so the sum cannot overflow. */
+static double clipped_deviation(const double *x, size_t count, double centre, double low,
+                                double high, size_t *present)
+{
+    double weight = 1 / (double)count, sum = 0, other = 0; /* two chains, taken in turn */
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!isnan(x[i])) {
+            double above = x[i] > low ? x[i] : low, waiting = sum;
+            sum = other + fabs((above < high ? above : high) - centre) * weight;
+            other = waiting;
+            found++;
+        }
+    *present = found;
+    return sum + other;
+}
+
 /* The spread is a trimmed mean deviation: unlike the quartiles' range, ties do not make it 0. */
 static void fit_robust(const fdiv_pair *pair, const panel *chosen, size_t column,
                        fdiv_column_encoding *fit)
@@ -85,14 +103,7 @@ static void fit_robust(const fdiv_pair *pair, const panel *chosen, size_t column
         size_t trim = fdiv_min(fdiv_pieces(count, 40), (count - 1) / 2);
         double low = sorted[trim], high = sorted[count - 1 - trim],
                centre = fit->centre = sorted[count / 2];
-        double weight =
-            1 / (double)total; /* each term is scaled first, so the sum cannot overflow */
-        for (size_t i = 0; i < total; i++)
-            if (!isnan(values[i])) {
-                double x = values[i] > low ? values[i] : low;
-                sum += fabs((x < high ? x : high) - centre) * weight;
-                present++;
-            }
+        sum = clipped_deviation(values, total, centre, low, high, &present);
     }
     double spread = present ? sum * ((double)total / (double)present / normal_deviation) : 0;
     fit->scale = reciprocal(spread > 0 ? spread : spread_of_exceptions(pair, column, fit->centre));

@@ -3,8 +3,9 @@
 #include "base/numeric.h"
 #include "base/random.h"
 #include "base/sort.h"
+#include "kernels/lags.h"
 
-enum { BITS = 64, WORDS = FDIV_STRIDE_ROWS / BITS };
+enum { BITS = FDIV_WORD_ROWS, WORDS = FDIV_STRIDE_ROWS / BITS };
 
 /* A value that parts the rows about in half, with some above it unless nearly all are equal. */
 static double find_divide(const double *x, size_t count)
@@ -21,18 +22,7 @@ static double find_divide(const double *x, size_t count)
     return found ? pivots[middle] : 0;
 }
 
-/* How many rows lie on another side of the divide than the row `lag` further on. */
-static double count_changes(const uint64_t *bits, size_t words, size_t lag)
-{
-    size_t changes = 0, shift = lag % BITS;
-    const uint64_t *later = bits + lag / BITS;
-    for (size_t w = 0; w < words; w++)
-        changes += (size_t)__builtin_popcountll(
-            bits[w] ^ (later[w] >> shift | later[w + 1] << 1 << (BITS - 1 - shift)));
-    return (double)changes;
-}
-
-size_t fdiv_find_stride(const double *x, size_t count)
+size_t fdiv_find_stride(fdiv_isa isa, const double *x, size_t count)
 {
     const double clear = 4.5; /* standard deviations */
     size_t words = fdiv_min(count / BITS, WORDS),
@@ -40,16 +30,17 @@ size_t fdiv_find_stride(const double *x, size_t count)
     if (words < 2)
         return 1;
     uint64_t bits[WORDS + 1] = {0};
-    double divide = find_divide(x, count), changes[FDIV_LONGEST_STRIDE + 1];
-    for (size_t w = 0; w < words; w++)
-        for (size_t i = 0; i < BITS; i++)
-            bits[w] |= (uint64_t)(x[w * BITS + i] > divide) << i;
+    double changes[FDIV_LONGEST_STRIDE + 1];
+    const fdiv_lags_kernels *kernels = fdiv_lags_kernels_for(isa);
+    kernels->mark(x, words, find_divide(x, count), bits);
     words -= fdiv_pieces(longest, BITS);
     double fewest = INFINITY, usual = 0;
     for (size_t lag = 1; lag <= longest; lag++) {
-        fewest = fmin(fewest, changes[lag] = count_changes(bits, words, lag));
-        usual += changes[lag] / (double)longest;
+        changes[lag] = (double)kernels->count_changes(bits, words, lag);
+        fewest = changes[lag] < fewest ? changes[lag] : fewest;
+        usual += changes[lag];
     }
+    usual /= (double)longest;
     double noise = sqrt(usual / 2);
     if (fewest >= fmin(usual, changes[1]) - clear * noise)
         return 1;
