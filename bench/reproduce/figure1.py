@@ -188,9 +188,12 @@ def run_counts(values: Values, points: Sequence[Point]) -> str:
 
 
 def side(values: Values, points: Sequence[Point]) -> str:
-    """Of the truth, that the mean estimates lie on."""
-    above = [errors(values, point).mean() > 0 for point in points]
-    return "above" if all(above) else "both sides" if any(above) else "below"
+    """Of the truth, that the mean estimates lie on, where a t-test can tell."""
+    runs = [errors(values, point) for point in points]
+    clear = {e.mean() > 0 for e in runs if len(e) > 1 and stats.ttest_1samp(e, 0).pvalue < 0.05}
+    if len(clear) == 1:
+        return "above" if clear.pop() else "below"
+    return "both sides" if clear else "within noise"
 
 
 def disagreements(protocol: Protocol, values: Values) -> str:
@@ -202,7 +205,7 @@ def disagreements(protocol: Protocol, values: Values) -> str:
     if not differing:
         return "Every kl series converges from the published side."
     return (
-        f"The side differs from the paper's for {' and for '.join(differing)}.\n"
+        f"The paper's side does not show for {' or for '.join(differing)}.\n"
         "Overfitting lifts the estimate and a tight class lowers it, so the side depends on the\n"
         "unstated weight limit; where both are below the sampling error, chance decides."
     )
@@ -268,6 +271,8 @@ here it is {limits}. It shows kl alone.
 
 The slope is that of the mean absolute error against n on logarithmic axes, with its standard error.
 A slope near -1 marks an error that is mostly overfitting, and one near 0 a class too narrow.
+The side of the truth is judged on the sizes whose mean error passes a t-test at 0.05.
+
 
 {table(headings, rows)}
 
