@@ -30,7 +30,7 @@ size_t fdiv_find_stride(fdiv_isa isa, const double *x, size_t count)
     if (words < 2)
         return 1;
     uint64_t bits[WORDS + 1] = {0};
-    double changes[FDIV_LONGEST_STRIDE + 1];
+    double changes[FDIV_LONGEST_STRIDE + 1] = {0};
     const fdiv_lags_kernels *kernels = fdiv_lags_kernels_for(isa);
     kernels->mark(x, words, find_divide(x, count), bits);
     words -= fdiv_pieces(longest, BITS);
