@@ -273,7 +273,6 @@ The slope is that of the mean absolute error against n on logarithmic axes, with
 A slope near -1 marks an error that is mostly overfitting, and one near 0 a class too narrow.
 The side of the truth is judged on the sizes whose mean error passes a t-test at 0.05.
 
-
 {table(headings, rows)}
 
 {disagreements(protocol, values)}
