@@ -98,24 +98,31 @@ fdiv_status cli_table_note(cli_table *table, fdiv_error *error, const char *form
     return cli_buffer_add(&table->notes, note, strlen(note) + 1) ? FDIV_OK : CLI_NO_MEMORY(error);
 }
 
+/* The column keeps its name as the file spells it, to know the header if that comes again. */
+static fdiv_status add_column(fdiv_sample *sample, cli_column *column, fdiv_error *error)
+{
+    char *name = column->name ? strdup(column->name) : NULL;
+    bool composed = cli_compose(&column->words.data, &column->words.size) &&
+                    (!column->name || (name && cli_compose(&name, &(size_t){strlen(name) + 1})));
+    fdiv_status status = !composed ? CLI_NO_MEMORY(error)
+                         : column->word_count > 0
+                             ? fdiv_sample_add_cells(sample, name, FDIV_INFERRED, column->block,
+                                                     column->words.data, column->words.size, error)
+                             : fdiv_sample_add_numbers(sample, name, column->type, column->cells,
+                                                       column->stride, error);
+    free(name);
+    free(column->words.data);
+    column->words = (cli_buffer){0};
+    return status;
+}
+
 fdiv_status cli_table_finish(cli_table *table, fdiv_error *error)
 {
     fdiv_sample *sample = table->sample = fdiv_sample_new(table->rows, table->label);
     if (!sample)
         return CLI_NO_MEMORY(error);
-    for (size_t j = 0; j < table->width; j++) {
-        cli_column *column = &table->columns[j];
-        if (!cli_compose(&column->words.data, &column->words.size) ||
-            (column->name && !cli_compose(&column->name, &(size_t){strlen(column->name) + 1})))
-            return CLI_NO_MEMORY(error);
-        CLI_TRY(column->word_count > 0
-                    ? fdiv_sample_add_cells(sample, column->name, FDIV_INFERRED, column->block,
-                                            column->words.data, column->words.size, error)
-                    : fdiv_sample_add_numbers(sample, column->name, column->type, column->cells,
-                                              column->stride, error));
-        free(column->words.data);
-        column->words = (cli_buffer){0};
-    }
+    for (size_t j = 0; j < table->width; j++)
+        CLI_TRY(add_column(sample, &table->columns[j], error));
     const cli_line_mark *marks = (const void *)table->marks.data;
     for (size_t i = 0; i < table->marks.size / sizeof *marks; i++)
         CLI_TRY(fdiv_sample_set_line(sample, marks[i].row, marks[i].line, error));

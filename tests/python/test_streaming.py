@@ -124,3 +124,12 @@ def test_a_method_that_needs_all_rows_names_the_way_out(large):
         "more than the 0.21 GB of memory at hand; estimate with --method rank or sliced"
         in done.stderr
     )
+
+
+def test_a_header_with_loose_accents_is_known_again_in_later_batches(tmp_path):
+    part = "dure\u0301e,b,c,d\n" + "1.5,2.5,3.5,4.5\n2.5,1.5,0.5,3.5\n" * 500
+    (tmp_path / "joined.csv").write_text(part * 600, encoding="utf-8")
+    done = run("profile", tmp_path / "joined.csv", "--slices=0", "-o", tmp_path / "out")
+    assert done.returncode == 0, done.stderr
+    stored = fdiv.Profile.load(tmp_path / "out")
+    assert (stored.rows, stored.columns[0]) == (600_000, "dur\u00e9e")
