@@ -29,7 +29,8 @@ setup:
 # the tests that need it are skipped, and only the benchmarks install it.
 .venv/bin/python:
 	if command -v micromamba >/dev/null; \
-	then micromamba create --yes --quiet --prefix ./.venv -c conda-forge python=3.11 pip pytorch-cpu; \
+	then micromamba create --yes --quiet --prefix ./.venv -c conda-forge \
+	     python=3.11 pip pytorch-cpu=2.13.0; \
 	else python3 -m venv .venv; fi
 
 .venv/%.installed: requirements/%.txt | .venv/bin/python
