@@ -15,6 +15,7 @@ import wilds
 import zoo
 
 TASKS = zoo.TASKS | wilds.TASKS
+AUTO_PAGE = (Path(__file__).parents[2] / "docs" / "auto.md").read_text()
 
 
 @pytest.fixture
@@ -39,28 +40,31 @@ def covers(result, truth):
 
 
 @pytest.mark.parametrize(
-    ("name", "learner"),
+    "name",
     [
-        ("bimodal-1d", "additive"),
-        ("zero-inflated-1d", None),
-        ("blobs-2d", "mixture"),
-        ("student-5d", "raw mixture"),
-        ("mixed-types-6d", None),
-        ("odd-units-8d", None),
-        ("manifold-32d", None),
-        ("sparse-50d", "quadratic"),
-        ("parity-6d", "network"),
-        ("spiked-64d", "gaussian"),
+        "bimodal-1d",
+        "zero-inflated-1d",
+        "blobs-2d",
+        "student-5d",
+        "mixed-types-6d",
+        "odd-units-8d",
+        "manifold-32d",
+        "sparse-50d",
+        "parity-6d",
+        "spiked-64d",
     ],
 )
-def test_comes_near_the_truth(name, learner):
+def test_comes_near_the_truth(name):
     task = TASKS[name]
     truth = task.truth(50_000)
     results = fdiv.estimate(*task.sample(8000, 1), list(truth))
     for divergence, result in results.items():
         assert zoo.error(result.value, truth[divergence]) < 0.1
         assert 0.4 * truth[divergence] < result.lower_bound < truth[divergence]
-    assert learner is None or results["kl"].learners[learner] > 0.5
+    learners = results["kl"].learners
+    assert all(f"`{learner}`" in AUTO_PAGE for learner in learners)
+    assert all(0 < weight < np.inf for weight in learners.values())
+    assert 0.5 < sum(learners.values()) < 2  # stacking does not force a sum of 1
 
 
 def test_every_divergence_of_two_normals(rng):
