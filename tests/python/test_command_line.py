@@ -129,7 +129,10 @@ def test_progress_on_a_terminal_and_ctrl_c(files):
             assert b" %  " in os.read(ours, 999)
         finally:
             process.send_signal(signal.SIGINT)
-        assert process.wait(60) == -signal.SIGINT
+        try:
+            assert process.wait(60) == -signal.SIGINT
+        finally:
+            process.kill()  # or a program that missed the signal would run for ever
     assert os.read(ours, 9999).endswith(b"\r\x1b[K")
     os.close(ours)
     os.close(theirs)
