@@ -6,8 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import signal
 
 import fdiv
+from level import assert_level, slow_rate
 from program import SHARED
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "bench"))
@@ -77,6 +79,7 @@ def test_every_divergence_of_two_normals(rng):
         assert result.lower_bound <= result.interval[0] < result.value < result.interval[1]
 
 
+@slow_rate
 def test_intervals_cover_and_bounds_hold(rng):
     results = [
         fdiv.estimate(rng.normal(0.5, 1, (400, 3)), rng.normal(0, 1, (700, 3)), seed=seed)
@@ -87,9 +90,12 @@ def test_intervals_cover_and_bounds_hold(rng):
     assert np.median([np.diff(result.interval) for result in results]) < 0.4
 
 
+@slow_rate
 def test_equal_distributions_seldom_look_different(rng):
-    results = [fdiv.estimate(*rng.normal(size=(2, 600, 4)), "tv") for _ in range(60)]
-    assert sum(result.interval[0] > 0 for result in results) <= 3
+    def differs(seed):
+        return fdiv.estimate(*rng.normal(size=(2, 600, 4)), "tv", seed=seed).interval[0] > 0
+
+    assert_level(differs)
 
 
 def test_a_higher_confidence_widens_the_interval_and_lowers_the_bound(rng):
@@ -200,20 +206,33 @@ def test_copied_rows_are_not_learnt_by_heart(rng, width):
         fdiv.estimate(*(rng.permutation(np.repeat(x, 8, axis=0)) for x in pair)) for pair in pairs
     ]
     assert np.mean([result.value for result in results]) <= 0.04
-    assert sum(result.interval[0] > 0 for result in results) <= 1
     for result in results:
         assert (result.lower_bound, result.at_least) == (0, False)
         assert "copies" in " ".join(result.notes)
 
 
+@slow_rate
+@pytest.mark.parametrize(("rows", "width"), [(300, 1), (100, 5)])
+def test_copied_rows_seldom_look_different(rng, rows, width):
+    def differs(seed):
+        p, q = (rng.permutation(x.repeat(8, axis=0)) for x in rng.normal(size=(2, rows, width)))
+        return fdiv.estimate(p, q, seed=seed).interval[0] > 0
+
+    assert_level(differs)
+
+
 def test_two_runs_of_one_time_series(rng):
-    noise = rng.normal(size=(20, 2, 1500))
-    for step in range(1, 1500):
-        noise[..., step] += 0.9 * noise[..., step - 1]
-    results = [fdiv.estimate(p, q) for p, q in noise]
-    assert all(min(result.block) > 1 for result in results)
-    assert sum(result.interval[0] > 0 for result in results) <= 1
-    assert np.mean([result.value for result in results]) < 0.02
+    values = []
+
+    def differs(seed):
+        p, q = signal.lfilter([1], [1, -0.9], rng.normal(size=(2, 1500)))
+        result = fdiv.estimate(p, q, seed=seed)
+        assert min(result.block) > 1
+        values.append(result.value)
+        return result.interval[0] > 0
+
+    assert_level(differs)
+    assert np.mean(values) < 0.02
 
 
 def test_values_that_differ_in_their_last_bits(rng):

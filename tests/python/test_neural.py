@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import special, stats
+from scipy.signal import lfilter
 
 import fdiv
+from level import assert_level, slow_rate
 
 neural = partial(fdiv.estimate, method="neural", threads=1)
 
@@ -196,6 +198,11 @@ def test_a_shift_among_many_columns():
     assert 0.1 < neural(*normals(2000, 300, 1), width=16, weight_limit=8).value < 0.5
 
 
+@slow_rate
+def test_equal_distributions_seldom_look_different():
+    assert_level(lambda seed: neural(*normals(400, 2, 0, seed), seed=seed, width=8).interval[0] > 0)
+
+
 @pytest.mark.parametrize(("shift", "least"), [(0, 37), (1, 35)])
 def test_intervals_cover(shift, least):
     results = [neural(*normals(400, 2, shift, seed), seed=seed, width=8) for seed in range(40)]
@@ -306,13 +313,17 @@ def test_missing_values():
     assert neural(p, q, "tv").value == pytest.approx(0.8, abs=0.05)
 
 
+@slow_rate
 def test_dependent_rows_are_taken_in_blocks():
-    noise = np.random.default_rng(0).normal(size=(12, 2, 1500))
-    for t in range(1, 1500):
-        noise[..., t] += 0.9 * noise[..., t - 1]
-    results = [neural(p, q, width=8) for p, q in noise]
-    assert all(result.block[0] > 1 and result.bounds is None for result in results)
-    assert sum(result.interval[0] == 0 for result in results) >= 11
+    rng = np.random.default_rng(0)
+
+    def differs(seed):
+        result = neural(*lfilter([1], [1, -0.9], rng.normal(size=(2, 1500))), width=8, seed=seed)
+        assert result.block[0] > 1
+        assert result.bounds is None
+        return result.interval[0] > 0
+
+    assert_level(differs)
 
 
 def test_sorted_rows():

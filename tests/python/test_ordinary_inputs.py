@@ -6,9 +6,11 @@ from unicodedata import normalize
 
 import numpy as np
 import pytest
+from scipy import signal
 
 import fdiv
 import program
+from level import assert_level, slow_rate
 
 ONE_COLUMN = pytest.mark.parametrize("method", ["rank", "sliced", "neural"])
 ANY_WIDTH = pytest.mark.parametrize("method", ["sliced", "neural"])
@@ -59,10 +61,7 @@ def noted(result, *words):
 
 
 def series(random, rows, coefficient=0.9):
-    values = random.normal(size=rows + 100)
-    for i in range(1, len(values)):
-        values[i] += coefficient * values[i - 1]
-    return values[100:]
+    return signal.lfilter([1], [1, -coefficient], random.normal(size=rows + 100))[100:]
 
 
 @ONE_COLUMN
@@ -227,10 +226,16 @@ def test_two_runs_of_one_series(estimate, method, random):
     result = estimate(series(random, 1500), series(random, 1500))
     assert is_same(result, 0.05)
     assert noted(result, "blocks of")
-    runs = 10 if method == "neural" else 60
-    pairs = ((series(random, 1500), series(random, 1500)) for _ in range(runs))
-    rejections = sum(is_different(fdiv.estimate(p, q, method=method, threads=1)) for p, q in pairs)
-    assert rejections <= 0.05 * runs + 2 * math.sqrt(0.05 * runs)
+
+
+@slow_rate
+@ONE_COLUMN
+def test_two_runs_of_one_series_seldom_look_different(method, random):
+    def differs(seed):
+        p, q = series(random, 1500), series(random, 1500)
+        return is_different(fdiv.estimate(p, q, method=method, threads=1, seed=seed))
+
+    assert_level(differs)
 
 
 @ONE_COLUMN

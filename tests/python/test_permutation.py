@@ -6,11 +6,12 @@ import pickle
 
 import numpy as np
 import pytest
-from scipy.stats import binom
+from scipy import signal
 
 import fdiv
 import program
 from fdiv import test  # pytest must not take it for a test
+from level import assert_level, slow_rate
 
 
 @pytest.fixture
@@ -20,9 +21,8 @@ def random():
 
 def series(random, rows, memory=0.9):
     x = random.normal(size=rows)
-    for t in range(1, rows):
-        x[t] = memory * x[t - 1] + np.sqrt(1 - memory**2) * x[t]
-    return x
+    x[1:] *= np.sqrt(1 - memory**2)
+    return signal.lfilter([1], [1, -memory], x)
 
 
 @pytest.mark.parametrize("value", [7, "a"])
@@ -82,9 +82,8 @@ SAME = {
 @pytest.mark.parametrize("name", SAME)
 def test_the_level_holds(random, name):
     draw, n, m = SAME[name]
-    runs = 200
-    alarms = sum(test(draw(random, n), draw(random, m), 99).different for _ in range(runs))
-    assert 0 < alarms <= binom.ppf(0.999, runs, 0.05)
+    assert_level(lambda seed: test(draw(random, n), draw(random, m), 99, seed=seed).different)
+    assert any(test(draw(random, n), draw(random, m), 99, seed=s).different for s in range(400))
 
 
 def test_a_series_is_taken_in_blocks_with_a_note(random):
@@ -96,18 +95,20 @@ def test_a_series_is_taken_in_blocks_with_a_note(random):
 
 
 def test_a_series_against_independent_rows_holds_its_level(random):
-    pairs = [(series(random, 1000), random.normal(size=2000)) for _ in range(200)]
-    assert sum(test(*pair, 199).different for pair in pairs) <= 18
-    assert test(pairs[0][0] + 1.5, pairs[0][1]).different
+    def differs(seed, shift=0):
+        p, q = series(random, 1000) + shift, random.normal(size=2000)
+        return test(p, q, 199, seed=seed).different
+
+    assert_level(differs)
+    assert differs(0, shift=1.5)
 
 
 def test_given_blocks_move_whole(random):
     def clusters():
         return np.repeat(random.normal(size=12), 10) + random.normal(0, 0.1, 120)
 
-    pairs = [(clusters(), clusters()) for _ in range(100)]
-    assert sum(test(*pair, block=10).different for pair in pairs) <= 12
-    assert sum(test(*pair, block=1).different for pair in pairs) > 80
+    assert_level(lambda seed: test(clusters(), clusters(), 99, block=10, seed=seed).different)
+    assert sum(test(clusters(), clusters(), block=1).different for _ in range(100)) > 80
 
 
 def test_a_lost_category_is_found():
@@ -141,6 +142,17 @@ def test_the_view_names_the_change(random, change, columns, what):
     assert result.view["columns"] == columns
     assert what in result.view["description"]
     assert result.view["description"] in str(result)
+
+
+@slow_rate
+def test_long_tables_hold_the_level(random):
+    def differs(seed, width=1):
+        return test(*random.normal(size=(2, 40_000, width)), 99, seed=seed).different
+
+    assert_level(differs)
+    # Three columns are too slow for that. Here a rate of 5 % fails once in 25,000 times, and one of
+    # 25 % passes once in 100.
+    assert sum(differs(seed, width=3) for seed in range(100)) <= 15
 
 
 def test_long_tables_show_a_faint_correlation(random):

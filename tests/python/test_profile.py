@@ -10,6 +10,7 @@ from scipy import signal, stats
 
 import fdiv
 import reference
+from level import assert_level
 
 VERSION_1 = Path(__file__).parents[1] / "data" / "version-1.fdiv"
 
@@ -263,13 +264,15 @@ NULLS = {
 
 
 @pytest.mark.parametrize("kind", NULLS)
-def test_the_test_keeps_its_level(kind):
+@pytest.mark.parametrize("rows", [8, 100, 700, 1500])
+def test_the_test_keeps_its_level(kind, rows):
     rng, draw = np.random.default_rng(15), NULLS[kind]
-    rejections = 0
-    for _ in range(25):
-        stored = fdiv.profile(draw(rng, 1500), slices=16)
-        rejections += sum(fdiv.test(draw(rng, n), stored).different for n in (8, 100, 700, 1500))
-    assert rejections <= 8
+
+    def differs(seed):
+        stored = fdiv.profile(draw(rng, 1500), slices=16, seed=seed)
+        return fdiv.test(draw(rng, rows), stored).different
+
+    assert_level(differs)
 
 
 def test_the_test_finds_changes_and_says_what_it_leaves_out():

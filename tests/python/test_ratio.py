@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import fdiv
+from level import assert_level, slow_rate
 from program import run
 
 
@@ -78,13 +79,14 @@ def test_information_of_categories_is_their_entropy(rng):
     assert fdiv.mutual_information(["a", "b"], "c", data=data).interval[0] == 0
 
 
+@slow_rate
 def test_intervals_of_information_cover(rng):
     def covers(correlation):
         x, y = rng.multivariate_normal([0, 0], [[1, correlation], [correlation, 1]], 300).T
         low, high = fdiv.mutual_information(x, y).interval
         return low <= -np.log1p(-(correlation**2)) / 2 <= high
 
-    assert sum(covers(0) for _ in range(40)) >= 37
+    assert_level(lambda _: not covers(0))
     assert sum(covers(0.6) for _ in range(40)) >= 35
 
 

@@ -11,6 +11,7 @@ from scipy import stats
 
 import fdiv
 import program
+from level import assert_level, slow_rate
 
 
 @pytest.fixture
@@ -50,15 +51,16 @@ def test_its_figures_are_those_of_the_estimate_and_the_test(random):
     assert list(found.by_column["c"].histogram) == list(alone.histogram)
 
 
+@slow_rate
 def test_false_alarms_are_held_over_all_columns_beside_a_real_change(random):
-    alarms = 0
-    for _ in range(100):
+    def another_column_drifts(seed):
         p, q = random.normal(size=(2, 60, 20))
         p[:, 0] += 2
-        drifted = fdiv.report(p, q, joint=False, permutations=199).drifted
+        drifted = fdiv.report(p, q, joint=False, permutations=199, seed=seed).drifted
         assert "0" in drifted
-        alarms += len(drifted) > 1
-    assert alarms <= 12
+        return len(drifted) > 1
+
+    assert_level(another_column_drifts)
 
 
 def test_one_column_among_hundreds_can_still_drift(random):

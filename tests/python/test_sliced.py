@@ -6,6 +6,7 @@ from scipy import stats
 
 import fdiv
 import reference
+from level import assert_level
 
 sliced = partial(fdiv.estimate, method="sliced")
 SHAPES = {
@@ -162,5 +163,10 @@ def test_bad_directions(directions, message):
 
 @pytest.mark.parametrize("rows", [4, 6, 10])
 def test_a_few_rows_in_many_columns_prove_nothing(rows):
-    pairs = np.random.default_rng(rows).normal(size=(60, 2, rows, 50))
-    assert sum(fdiv.estimate(p, q, "js", "sliced").interval[0] > 0 for p, q in pairs) <= 6
+    rng = np.random.default_rng(rows)
+
+    def differs(seed):
+        p, q = rng.normal(size=(2, rows, 50))
+        return fdiv.estimate(p, q, "js", "sliced", seed=seed).interval[0] > 0
+
+    assert_level(differs)

@@ -362,6 +362,7 @@ def test_series_that_are_saved_in_turn_are_taken_in_blocks(random, series, rows)
         for _ in range(40)
     ]
     assert min(run.block[0] for run in runs) > 10 * series
+    # Not assert_level: the test misses its level here, with false alarms in 5.8 to 6.5 % of runs.
     assert sum(run.pvalue <= 0.05 for run in runs) <= 6  # as single rows, about 36
 
 
