@@ -5,10 +5,12 @@ PACKAGES = build-essential cmake python3-venv libarchive-dev libcsv-dev libfast-
 BUILD ?= build
 PREFIX ?= /usr/local
 CMAKE_FLAGS ?=
+PYTEST_FLAGS ?=
 PYTHON ?= .venv/bin/python
 RUN = PYTHONPATH=$(BUILD)/python $(PYTHON)
 
-.PHONY: all install setup demo test lint sanitize check-threads check-arm check-packages bench reproduce clean
+.PHONY: all install setup demo test lint sanitize sanitize-python check-threads check-arm \
+        check-packages bench reproduce clean
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -45,7 +47,7 @@ demo:
 test: setup
 	+$(call build,$(BUILD),-DFDIV_TESTS=ON)
 	ctest --test-dir $(BUILD) --parallel $$(nproc) --output-on-failure
-	$(RUN) -m pytest -q
+	$(RUN) -m pytest -q $(PYTEST_FLAGS)
 
 lint: setup
 	scripts/install-packages clang-format clang-tidy
@@ -55,12 +57,24 @@ lint: setup
 # $(call check,NAME,CMAKE FLAGS,CTEST FLAGS): the C tests, built another way.
 check = $(call build,$(BUILD)/$(1),-DFDIV_TESTS=ON $(2)) && \
         ctest --test-dir $(BUILD)/$(1) --parallel $$(nproc) --output-on-failure $(3)
-comma = ,
 
-# GCC's fake stack frames do not keep the alignment of 64-byte vectors.
-sanitize: export ASAN_OPTIONS = detect_stack_use_after_return=0
-sanitize: setup
-	+$(call check,sanitize,-DFDIV_SANITIZE=address$(comma)undefined -DCMAKE_C_FLAGS_RELEASE=-O1)
+# Python is not built with ASan, so the runtime is preloaded, and libstdc++ with it for the modules
+# that throw exceptions. Python leaks by design, and its own allocator would hide overruns.
+SANITIZED_PYTHON = LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) libstdc++.so.6" \
+                   ASAN_OPTIONS=$$ASAN_OPTIONS:detect_leaks=0 PYTHONMALLOC=malloc \
+                   PYTHONPATH=$(BUILD)/sanitize/python $(PYTHON)
+
+# GCC's fake stack frames do not keep the alignment of 64-byte vectors. A finding aborts, since
+# status 1 is an answer of the command line's; --capture=sys lets the finding's text through.
+sanitize sanitize-python: export ASAN_OPTIONS = detect_stack_use_after_return=0:abort_on_error=1
+sanitize sanitize-python: export UBSAN_OPTIONS = print_stacktrace=1:abort_on_error=1
+SANITIZE = -DFDIV_SANITIZE=address,undefined -DCMAKE_C_FLAGS_RELEASE=-O1
+sanitize: sanitize-python
+	+$(call check,sanitize,$(SANITIZE))
+
+sanitize-python: setup
+	+$(call build,$(BUILD)/sanitize,-DFDIV_TESTS=ON $(SANITIZE))
+	$(SANITIZED_PYTHON) -m pytest -q --capture=sys -m "not no_sanitizer" $(PYTEST_FLAGS)
 
 # Failing each allocation would take many minutes in these two, and show nothing new.
 check-threads: setup

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import subprocess
 from pathlib import Path
 
@@ -17,8 +18,12 @@ SHARED = Path(__file__).resolve().parents[3] / "shared" / "data"
 def run(*arguments, stdin=b""):
     if not PROGRAM.is_file():
         pytest.skip("the command line is not built beside this package")
-    done = subprocess.run([PROGRAM, *map(str, arguments)], input=stdin, capture_output=True)
+    # `make sanitize` cannot look for leaks in Python, which has its own, but can in this program.
+    env = os.environ | {"LSAN_OPTIONS": "detect_leaks=1"}
+    command = [PROGRAM, *map(str, arguments)]
+    done = subprocess.run(command, input=stdin, capture_output=True, env=env)
     done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+    assert done.returncode >= 0, done.stderr  # a crash, or a sanitizer's finding
     return done
 
 

@@ -66,7 +66,7 @@ def test_command_line_examples(page, tmp_path):
                 np.save(tmp_path / name, np.transpose(list(table.values())))
             elif write_csv(tmp_path / name.removesuffix(".gz"), table).name != name:
                 subprocess.run(["gzip", "-f", tmp_path / name.removesuffix(".gz")], check=True)
-        path = {"PATH": f"{PROGRAM.parent}:{os.environ['PATH']}"}
+        path = os.environ | {"PATH": f"{PROGRAM.parent}:{os.environ['PATH']}"}
         done = subprocess.run(
             line, shell=True, cwd=tmp_path, env=path, capture_output=True, text=True
         )
@@ -74,6 +74,7 @@ def test_command_line_examples(page, tmp_path):
 
 
 @pages_with("^```c$")
+@pytest.mark.no_sanitizer(reason="links as a user would, without the sanitizers' runtime")
 def test_c_examples(page, tmp_path):
     run("--version")
     for block in blocks(page, "c"):

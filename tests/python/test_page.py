@@ -55,6 +55,7 @@ def luminance(colour):
 
 
 @pytest.mark.parametrize("dark", [False, True])
+@pytest.mark.no_sanitizer(reason="Chromium has its own allocator, so ASan cannot be preloaded")
 def test_it_reads_well_on_a_phone_and_text_stays_text(report, tmp_path, dark):
     if not (browser := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("Chromium is not installed")

@@ -77,6 +77,9 @@ def test_mistakes_with_profiles_are_named(tmp_path):
     assert stored.read_bytes() == whole
 
 
+caps_memory = pytest.mark.no_sanitizer(reason="ASan cannot start with its address space capped")
+
+
 @pytest.fixture(scope="module")
 def large(tmp_path_factory):
     """Bytes, which take eight times their size once they are read."""
@@ -90,6 +93,7 @@ def large(tmp_path_factory):
     "command",
     [["estimate", "--method=sliced", "--slices=6"], ["test", "--method=rank", "--columns=1"]],
 )
+@caps_memory
 def test_a_large_input_is_streamed_in_little_memory(large, command):
     run("--version")
     with large[0].open("rb") as piped:
@@ -114,6 +118,7 @@ def limit_memory():
     resource.setrlimit(resource.RLIMIT_AS, (200 << 20, 200 << 20))
 
 
+@caps_memory
 def test_a_method_that_needs_all_rows_names_the_way_out(large):
     run("--version")
     done = subprocess.run(
