@@ -1,23 +1,43 @@
-"""Fails if a folder of src/ includes a later one, or the command line any of them."""
+"""Checks who includes whom.
+
+A folder of src/ includes only earlier ones, and the command line none of them. Only jobs and
+renderers know results. No two files include each other, counting x.c and x.h as one.
+"""
 
 import re
 import sys
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 LAYERS = """
-    base kernels options result table divergence rank profile loss cuda critic
-    estimate test report transport render
+    base kernels options result divergence inference data ingest bins features
+    rank profile loss cuda neural ratio permutation transport jobs render
 """.split()
+KNOW_RESULTS = ["result", "jobs", "render"]
+
+
+def allowed_in(top: str, folder: str) -> set[str]:
+    earlier = set(LAYERS[: LAYERS.index(folder) + 1] if top == "src" else [])
+    return earlier if folder in KNOW_RESULTS else earlier - {"result"}
 
 
 def violations(root: Path) -> list[str]:
     found = []
+    includes: dict[str, set[str]] = {}
     for source in sorted([*root.glob("src/**/*.*"), *root.glob("cli/**/*.*")]):
-        top, folder, *_ = source.relative_to(root).parts
-        allowed = LAYERS[: LAYERS.index(folder) + 1] if top == "src" else []
-        for included in re.findall(r'#include "(\w+)/', source.read_text()):
-            if included in LAYERS and included not in allowed:
-                found.append(f"{source.relative_to(root)} must not include from src/{included}")
+        path = source.relative_to(root)
+        top, folder, *_ = path.parts
+        module = str(path.with_suffix(""))
+        for name in re.findall(r'#include "(.+)"', source.read_text()):
+            layer = Path(name).parts[0]
+            if layer in LAYERS and layer not in allowed_in(top, folder):
+                found.append(f"{path} must not include from src/{layer}")
+            if (included := str(Path(top, name).with_suffix(""))) != module:
+                includes.setdefault(module, set()).add(included)
+    try:
+        TopologicalSorter(includes).prepare()
+    except CycleError as cycle:
+        found.append("these include each other: " + ", ".join(cycle.args[1]))
     return found
 
 

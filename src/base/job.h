@@ -57,6 +57,12 @@ void fdiv_stage(fdiv_job *job, const char *name, size_t work);
  * loops must, at least ten times a second. */
 fdiv_status fdiv_advance(fdiv_job *job, size_t work);
 
+/* For a loop of short turns: checks for cancelling now and then. */
+static inline fdiv_status fdiv_advance_at(fdiv_job *job, size_t turn)
+{
+    return turn % 65536 == 65535 ? fdiv_advance(job, 0) : FDIV_OK;
+}
+
 double fdiv_now(void); /* in seconds */
 
 #endif

@@ -30,12 +30,6 @@ typedef struct {
     bool several; /* the result maps names to records */
 } fdiv_divergences;
 
-/* An estimate, all as means of f that are not yet within the range. */
-typedef struct {
-    double value, low, high;
-    double lower_bound; /* NaN if there is none */
-} fdiv_figures;
-
 #define FDIV_TINY_RATIO 1e-12
 
 /* Those that the options ask for. */

@@ -1,11 +1,11 @@
 #include "kernels/lags.h"
 
-static void mark(const double *x, size_t words, double divide, uint64_t *bits)
+static void mark(const double *x, size_t words, double threshold, uint64_t *bits)
 {
     for (size_t w = 0; w < words; w++) {
         uint64_t word = 0;
         for (uint64_t i = 0; i < FDIV_WORD_ROWS; i++)
-            word |= (uint64_t)(x[w * FDIV_WORD_ROWS + i] > divide) << i;
+            word |= (uint64_t)(x[w * FDIV_WORD_ROWS + i] > threshold) << i;
         bits[w] = word;
     }
 }

@@ -9,8 +9,8 @@
 enum { FDIV_WORD_ROWS = 64 };
 
 typedef struct {
-    /* Sets the bit of each row whose value is above the divide. */
-    void (*mark)(const double *x, size_t words, double divide, uint64_t *bits);
+    /* Sets the bit of each row whose value is above the threshold. */
+    void (*mark)(const double *x, size_t words, double threshold, uint64_t *bits);
     /* How many of the rows in `words` words differ from the row `lag` further on. It reads up to a
      * word beyond that row's. */
     size_t (*count_changes)(const uint64_t *bits, size_t words, size_t lag);

@@ -3,9 +3,9 @@
 #include "base/numeric.h"
 #include "base/parallel.h"
 #include "base/random.h"
+#include "data/find_units.h"
 #include "kernels/squash.h"
 #include "rank/grid.h"
-#include "table/blocks.h"
 
 #include <stdlib.h>
 
@@ -25,13 +25,12 @@ fdiv_status fdiv_batch_read(fdiv_job *job, const fdiv_profile_frame *frame,
     schema.decimal = options->decimal ? options->decimal : schema.decimal;
     schema.dates = options->dates ? options->dates : schema.dates;
     FDIV_TRY(fdiv_schema_read(job, &schema, sample, "the batch", &batch->table, batch->unseen));
-    batch->table.block = options->block;
+    batch->block = options->block;
     if (options->block || !find_block)
         return FDIV_OK;
     fdiv_pair pair = {.width = batch->width, .columns = schema.columns, .side = {batch->table}};
-    pair.side->block = 1;
-    FDIV_TRY(fdiv_find_blocks(job, &pair, 1, (bool[FDIV_SIDES]){false}));
-    batch->table.block = pair.side->block;
+    FDIV_TRY(fdiv_find_blocks(job, 0, 1, &pair));
+    batch->block = pair.units.side->block;
     return FDIV_OK;
 }
 
@@ -99,8 +98,8 @@ static void count_column(const counting *work, fdiv_isa isa, size_t j, fdiv_rows
         double buffer[FDIV_GRID_RUN];
         int32_t cells[FDIV_GRID_RUN];
         size_t count = fdiv_min(FDIV_GRID_RUN, rows.count - done);
-        const double *x =
-            fdiv_values_read(work->batch->table.values[j], rows.first + done, count, buffer);
+        const double *x = fdiv_values_read(work->batch->table.values[j],
+                                           (fdiv_rows){NULL, rows.first + done, count}, buffer);
         if (column->labels)
             fdiv_locate_labels(x, count, column->label_count, cells);
         else
@@ -144,7 +143,7 @@ fdiv_status fdiv_batch_count(fdiv_job *job, const fdiv_profile_frame *frame,
 {
     FDIV_TRY(fdiv_counts_new(job, frame, counts));
     counts->rows = batch->table.rows;
-    counts->block = batch->table.block;
+    counts->block = batch->block;
     size_t lines = batch->width + (batch->with_directions ? frame->slices : 0),
            cells = fdiv_frame_cells(frame);
     size_t tile = fdiv_max(fdiv_min(32768 / batch->width, 8192) / 256, 1) * 256,

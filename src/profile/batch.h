@@ -10,10 +10,11 @@ typedef struct {
     size_t width;
     bool with_directions; /* only if it has them all */
     fdiv_table table;
+    size_t block;
     fdiv_column *unseen; /* for each, the labels that the frame lacks */
 } fdiv_batch;
 
-/* With the first three fields set. Finds `table.block` if asked, or else leaves it 0. */
+/* With the first three fields set. Finds `block` if asked, or else leaves it 0. */
 fdiv_status fdiv_batch_read(fdiv_job *job, const fdiv_profile_frame *frame,
                             const fdiv_sample *sample, const fdiv_options *options, bool find_block,
                             fdiv_batch *batch);

@@ -2,11 +2,12 @@
 
 #include "base/numeric.h"
 
+#include "base/dictionary.h"
+#include "data/find_units.h"
+#include "data/missing.h"
+#include "ingest/draft.h"
 #include "profile/batch.h"
 #include "profile/views.h"
-#include "table/dictionary.h"
-#include "table/draft.h"
-#include "table/missing.h"
 
 bool fdiv_has_profile(const fdiv_sample *p, const fdiv_sample *q)
 {
@@ -121,7 +122,7 @@ static fdiv_status kept_rows_of(fdiv_job *job, const comparison *work, const fdi
 {
     size_t width = work->pair->width;
     FDIV_TRY(fdiv_table_new(job, table->label,
-                            fdiv_min(counts->kept_count, fdiv_pieces(counts->rows, table->block)),
+                            fdiv_min(counts->kept_count, fdiv_pieces(counts->rows, counts->block)),
                             width, table));
     table->is_drawn = true;
     ptrdiff_t stride = (ptrdiff_t)(work->frame->schema.width * sizeof(double));
@@ -146,15 +147,15 @@ static fdiv_status take_side(fdiv_job *job, const comparison *work, int side, bo
         if ((*counts = sample.profile->counts).rows == 0)
             return FDIV_FAIL(job->error, FDIV_BAD_INPUT, "%s has no rows", sample.label);
         size_t block = work->options->block ? work->options->block : fdiv_max(counts->block, 1);
-        *rows = *table = (fdiv_table){
-            .label = sample.label, .rows = counts->rows, .block = fdiv_min(block, counts->rows)};
+        counts->block = fdiv_min(block, counts->rows);
+        *rows = *table = (fdiv_table){.label = sample.label, .rows = counts->rows};
         FDIV_TRY(kept_rows_of(job, work, counts, rows));
-        FDIV_TRY(table->block == 1
+        FDIV_TRY(counts->block == 1
                      ? FDIV_OK
                      : fdiv_note(job,
                                  "the rows behind %s depend on their neighbours, so each block of "
                                  "%zu counts as one row; `block` overrides that",
-                                 sample.label, table->block));
+                                 sample.label, counts->block));
     } else {
         fdiv_batch batch = {
             .lines = work->lines, .width = work->pair->width, .with_directions = with_directions};
@@ -167,22 +168,6 @@ static fdiv_status take_side(fdiv_job *job, const comparison *work, int side, bo
         return FDIV_NO_MEMORY;
     for (size_t j = 0; j < work->pair->width; j++)
         table->missing[j] = counts->cells[work->frame->first_cell[work->lines[j] + 1] - 1];
-    return FDIV_OK;
-}
-
-static fdiv_status count_labels(fdiv_job *job, fdiv_pair *rows, size_t j)
-{
-    for (int side = 0; side < FDIV_SIDES; side++) {
-        size_t *counts = rows->columns[j].counts[side] =
-            FDIV_NEW(job, size_t, rows->columns[j].label_count);
-        if (!counts)
-            return FDIV_NO_MEMORY;
-        for (size_t i = 0; i < rows->side[side].rows; i++) {
-            double code = fdiv_value(rows->side[side].values[j], i);
-            if (!isnan(code))
-                counts[(size_t)code]++;
-        }
-    }
     return FDIV_OK;
 }
 
@@ -243,8 +228,13 @@ fdiv_status fdiv_profiles_match(fdiv_job *job, const fdiv_sample *p, const fdiv_
     fdiv_counts counts[FDIV_SIDES];
     for (int side = 0; side < FDIV_SIDES; side++)
         FDIV_TRY(take_side(job, &work, side, with_directions, &counts[side], &rows->side[side]));
-    for (size_t j = 0; j < pair->width; j++)
-        FDIV_TRY(rows->columns[j].labels ? count_labels(job, rows, j) : FDIV_OK);
+    FDIV_TRY(fdiv_pair_count_labels(job, rows));
+    fdiv_pair_set_blocks(pair, counts[FDIV_P].block, counts[FDIV_Q].block);
+    fdiv_pair_set_blocks(rows, p->profile ? 1 : counts[FDIV_P].block,
+                         q->profile ? 1 : counts[FDIV_Q].block);
+    rows->units.is_series = !options->block && !fdiv_rows_are_independent(&rows->units);
+    if (options->joint && strcmp(options->method, "rank") != 0 && fdiv_counted_has_rows(counted))
+        FDIV_TRY(fdiv_join_duplicates(job, options, FDIV_SEARCH_THOROUGHLY, rows));
     pair->counted = counted;
     FDIV_TRY(fdiv_columns_from_counts(job, work.frame, counts, work.lines, pair, counted));
     if (with_directions)

@@ -3,10 +3,9 @@
 
 #include "base/numeric.h"
 #include "base/sort.h"
+#include "data/subsample.h"
+#include "ingest/sample.h"
 #include "rank/sliced.h"
-#include "table/probe.h"
-#include "table/sample.h"
-#include "table/subset.h"
 
 static fdiv_status match(fdiv_job *job, const fdiv_sample *reference, const fdiv_sample *other,
                          const fdiv_options *options, fdiv_pair *pair)
@@ -15,6 +14,7 @@ static fdiv_status match(fdiv_job *job, const fdiv_sample *reference, const fdiv
         return fdiv_pair_match(job, other, reference, options, pair);
     FDIV_TRY(fdiv_pair_of_one(job, reference, "the sample", options, pair));
     pair->side[FDIV_P].rows = 0;
+    fdiv_pair_set_blocks(pair, 1, 1);
     return FDIV_OK;
 }
 
@@ -70,7 +70,6 @@ static fdiv_status find_scouts(fdiv_job *job, const fdiv_sample *reference,
                                fdiv_pair *scouts)
 {
     fdiv_options options = *given;
-    options.block = 1; /* each profile finds its own */
     options.keeps_empty = true;
     fdiv_pair pair;
     FDIV_TRY(match(job, reference, other, &options, &pair));
@@ -128,12 +127,10 @@ static fdiv_status fit_directions(fdiv_job *job, const fdiv_pair *scouts, double
     if (!features)
         return FDIV_NO_MEMORY;
     for (const fdiv_table *table = scouts->side; table < scouts->side + FDIV_SIDES; table++) {
-        uint32_t *picks = NULL;
-        size_t picked = 0;
-        FDIV_TRY(fdiv_probe_rows(job, table->rows, most, &picks, &picked));
-        fdiv_encode(&frame->encoding, table, (fdiv_rows){picks, 0, picked}, features + count,
-                    pitch);
-        count += picked;
+        fdiv_rows some;
+        FDIV_TRY(fdiv_stratified_rows(job, table->rows, most, &some));
+        fdiv_encode(&frame->encoding, table, some, features + count, pitch);
+        count += some.count;
     }
     float *projected = features + depth * pitch;
     for (size_t s = 0; s < frame->slices; s++) {

@@ -1,6 +1,6 @@
 #include "profile/format.h"
 
-#include "profile/codec.h"
+#include "base/codec.h"
 
 #include <math.h>
 #include <stdlib.h>

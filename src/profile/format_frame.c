@@ -1,5 +1,5 @@
+#include "base/codec.h"
 #include "base/text.h"
-#include "profile/codec.h"
 #include "profile/format.h"
 
 #include <math.h>

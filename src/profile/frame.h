@@ -2,9 +2,9 @@
 #ifndef FDIV_PROFILE_FRAME_H
 #define FDIV_PROFILE_FRAME_H
 
+#include "features/map.h"
+#include "ingest/schema.h"
 #include "profile/ruler.h"
-#include "table/encoding.h"
-#include "table/schema.h"
 
 /* A line is a column or a direction; columns come first. A category column has no edges, but a
  * cell for each of the schema's labels and one for missing. */

@@ -139,13 +139,13 @@ fdiv_status fdiv_directions_from_counts(fdiv_job *job, const fdiv_profile_frame 
 {
     const size_t enough_rows = 100;
     for (int side = 0; side < FDIV_SIDES; side++) {
-        const fdiv_table *rows = &counted->rows.side[side];
+        const fdiv_side_units *of_rows = &counted->rows.units.side[side];
         fdiv_watched *watched = &counted->watched[side];
-        *watched = fdiv_unwatched(&pair->side[side]);
-        if (rows->rows >= fdiv_min(enough_rows, watched->all_rows))
-            FDIV_TRY(fdiv_watch_rows(job, rows, fdiv_rows_to_watch(&pair->side[side]), watched));
-        watched->all_rows = pair->side[side].rows; /* a row sample stands for them all */
-        watched->block = pair->side[side].block;
+        *watched =
+            (fdiv_watched){.units = pair->units.side[side]}; /* a row sample stands for all */
+        if (of_rows->rows >= fdiv_min(enough_rows, watched->units.rows))
+            FDIV_TRY(fdiv_sample_units(job, of_rows, fdiv_rows_to_watch(&watched->units),
+                                       &watched->sample));
     }
     counted->slices = frame->slices;
     counted->set_size = frame->set_size;
@@ -159,10 +159,9 @@ fdiv_status fdiv_directions_from_counts(fdiv_job *job, const fdiv_profile_frame 
         coarse += is_coarse(&counted->directions[s].cells);
     }
     for (int side = 0; side < FDIV_SIDES; side++)
-        FDIV_TRY(fdiv_visit_directions(
-            job, frame, &counted->rows.side[side],
-            (fdiv_rows){counted->watched[side].rows, 0, counted->watched[side].count}, note_cells,
-            &(watching){counted->directions, side}));
+        FDIV_TRY(fdiv_visit_directions(job, frame, &counted->rows.side[side],
+                                       counted->watched[side].sample.rows, note_cells,
+                                       &(watching){counted->directions, side}));
     if (10 * coarse <= frame->slices)
         return FDIV_OK;
     return fdiv_note(job,

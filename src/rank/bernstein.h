@@ -9,8 +9,8 @@
 #ifndef FDIV_RANK_BERNSTEIN_H
 #define FDIV_RANK_BERNSTEIN_H
 
+#include "bins/histogram.h"
 #include "kernels/moments.h"
-#include "rank/cells.h"
 
 typedef struct {
     double low, high;

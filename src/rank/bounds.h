@@ -2,8 +2,8 @@
 #ifndef FDIV_RANK_BOUNDS_H
 #define FDIV_RANK_BOUNDS_H
 
+#include "data/pair.h"
 #include "divergence/divergence.h"
-#include "table/pair.h"
 
 typedef struct {
     double lipschitz;  /* f's constant on [0, K + 1]; infinite if it has none */

@@ -3,8 +3,8 @@
 #include "base/numeric.h"
 #include "base/parallel.h"
 #include "base/sort.h"
+#include "data/subsample.h"
 #include "rank/grid.h"
-#include "table/probe.h"
 
 enum { rows_in_task = 32 * FDIV_GRID_RUN };
 
@@ -36,7 +36,8 @@ static fdiv_status count_rows(fdiv_job *job, void *context, size_t task)
         double buffer[FDIV_GRID_RUN];
         int32_t cells[FDIV_GRID_RUN];
         size_t run = fdiv_min(end - first, FDIV_GRID_RUN);
-        locate(work, job->isa, fdiv_values_read(work->values[side], first, run, buffer), run,
+        locate(work, job->isa,
+               fdiv_values_read(work->values[side], (fdiv_rows){NULL, first, run}, buffer), run,
                cells);
         for (size_t i = 0; i < run; i++)
             counts[cells[i]]++;
@@ -62,14 +63,13 @@ static fdiv_status count_cells(fdiv_job *job, counting *work)
 static fdiv_status probe_side(fdiv_job *job, fdiv_values values, size_t rows, size_t most,
                               double **probe, size_t *present)
 {
-    uint32_t *picks = NULL;
-    size_t count = 0;
-    FDIV_TRY(fdiv_probe_rows(job, rows, most, &picks, &count));
+    fdiv_rows some;
+    FDIV_TRY(fdiv_stratified_rows(job, rows, most, &some));
+    size_t count = some.count;
     double *found = *probe = FDIV_NEW(job, double, 2 * count + 1);
     if (!found)
         return FDIV_NO_MEMORY;
-    for (size_t i = 0; i < count; i++)
-        found[i] = fdiv_value(values, picks[i]);
+    fdiv_values_copy(values, some, found);
     *present = 0;
     for (size_t i = 0; i < count; i++)
         if (!isnan(found[i]))
@@ -104,8 +104,8 @@ static fdiv_status view_by_counting(fdiv_job *job, counting *work,
     uint32_t *numbers = work->counts;
     fdiv_cells_drop_empty(&view->cells, numbers);
     for (int side = 0; side < FDIV_SIDES; side++)
-        for (size_t i = 0; i < watched[side].count; i++) {
-            double x = fdiv_value(work->values[side], watched[side].rows[i]);
+        for (size_t i = 0; i < watched[side].sample.rows.count; i++) {
+            double x = fdiv_value(work->values[side], fdiv_row_of(watched[side].sample.rows, i));
             int32_t cell[FDIV_MAX_LANES];
             locate(work, job->isa, &x, 1, cell);
             view->cell_of[side][i] = (int32_t)numbers[*cell];

@@ -3,8 +3,8 @@
 #ifndef FDIV_RANK_GRID_H
 #define FDIV_RANK_GRID_H
 
+#include "bins/histogram.h"
 #include "kernels/squash.h"
-#include "rank/cells.h"
 
 /* Each split value has a cell to itself, so common values are never merged with their neighbours.
  * The last cell is for NaN. */

@@ -1,7 +1,7 @@
 #include "rank/reader.h"
 
 #include "rank/band.h"
-#include "rank/faint.h"
+#include "rank/direct_sum.h"
 #include "rank/frequencies.h"
 
 #include <math.h>

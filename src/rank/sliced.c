@@ -1,7 +1,7 @@
 #include "rank/sliced.h"
 
 #include "base/numeric.h"
-#include "rank/directions.h"
+#include "features/directions.h"
 
 static fdiv_status check_raw_columns(fdiv_job *job, const fdiv_pair *pair, size_t width)
 {
@@ -145,9 +145,11 @@ fdiv_status fdiv_summarise_slices(fdiv_job *job, const fdiv_rank_settings *setti
 {
     size_t largest = largest_order(settings, pair);
     fdiv_watched watched[FDIV_SIDES];
-    for (int side = 0; side < FDIV_SIDES; side++)
-        FDIV_TRY(fdiv_watch_rows(job, &pair->side[side], fdiv_rows_to_watch(&pair->side[side]),
-                                 &watched[side]));
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        const fdiv_side_units *units = &pair->units.side[side];
+        watched[side].units = *units;
+        FDIV_TRY(fdiv_sample_units(job, units, fdiv_rows_to_watch(units), &watched[side].sample));
+    }
     fdiv_tally tally = {0};
     for (size_t first = 0, most = batch_size(settings, pair); first < frame->count; first += most) {
         fdiv_frame batch = {frame->encoding, NULL, fdiv_min(most, frame->count - first),

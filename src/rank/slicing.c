@@ -61,12 +61,12 @@ static fdiv_status project_watched(fdiv_job *job, const slicing *work, int side)
 {
     const fdiv_frame *frame = work->frame;
     const fdiv_watched *watched = &work->watched[side];
-    size_t pitch = fdiv_odd_pitch(watched->count);
+    size_t pitch = fdiv_odd_pitch(watched->sample.rows.count);
     float *projected = FDIV_NEW(job, float, fdiv_round_up(work->count, FDIV_STRANDS) * pitch);
     if (!projected)
         return FDIV_NO_MEMORY;
-    for (size_t first = 0; first < watched->count; first += work->tile) {
-        fdiv_rows rows = {watched->rows, first, fdiv_min(work->tile, watched->count - first)};
+    for (size_t first = 0; first < watched->sample.rows.count; first += work->tile) {
+        fdiv_rows rows = fdiv_rows_from(watched->sample.rows, first, work->tile);
         fdiv_encode(frame->encoding, &work->pair->side[side], rows, work->features, work->pitch);
         if (frame->weave.strand)
             fdiv_weave_project(&frame->weave, job->isa, frame->count, work->features, work->pitch,
@@ -161,9 +161,9 @@ static fdiv_status fill_view(fdiv_job *job, const slicing *work, const slice *s,
         fdiv_cells_drop_empty(&s->view->cells, counts);
     for (int side = 0; side < FDIV_SIDES; side++) {
         int32_t *cell_of = s->view->cell_of[side];
-        fdiv_projected_locate(job->isa, &s->grid, s->watched[side], work->watched[side].count,
-                              cell_of);
-        for (size_t i = 0; s->grid.squash.octaves && i < work->watched[side].count; i++)
+        fdiv_projected_locate(job->isa, &s->grid, s->watched[side],
+                              work->watched[side].sample.rows.count, cell_of);
+        for (size_t i = 0; s->grid.squash.octaves && i < work->watched[side].sample.rows.count; i++)
             cell_of[i] = (int32_t)counts[cell_of[i]];
     }
     return FDIV_OK;
@@ -175,8 +175,9 @@ static fdiv_status refine(fdiv_job *job, const slicing *work, slice *s, double t
     double *probes[FDIV_SIDES], *scratch = work->scratch;
     size_t counts[FDIV_SIDES] = {0};
     for (int side = 0; side < FDIV_SIDES; scratch += counts[side++] + 1) {
-        size_t step = fdiv_max((size_t)((double)work->watched[side].count * tolerance / 8), 1);
-        for (size_t i = 0; i < work->watched[side].count; i += step)
+        size_t step =
+            fdiv_max((size_t)((double)work->watched[side].sample.rows.count * tolerance / 8), 1);
+        for (size_t i = 0; i < work->watched[side].sample.rows.count; i += step)
             scratch[counts[side]++] = s->watched[side][i];
         fdiv_sort(probes[side] = scratch, counts[side], scratch + counts[side]);
         scratch[counts[side]] = NAN;
@@ -193,7 +194,8 @@ static bool looks_crowded(fdiv_isa isa, const slicing *work, const slice *s, dou
     memset(counts, 0, FDIV_SIDES * bins * sizeof *counts);
     for (int side = 0; side < FDIV_SIDES; side++)
         fdiv_projected_count(isa, &s->grid, s->watched[side],
-                             rows[side] = fdiv_min(work->watched[side].count, FDIV_GRID_RUN),
+                             rows[side] =
+                                 fdiv_min(work->watched[side].sample.rows.count, FDIV_GRID_RUN),
                              counts + side * bins);
     double most = fmax(fdiv_square(2 * tolerance) * (double)(rows[FDIV_P] * rows[FDIV_Q]), 100);
     for (size_t bin = 0; bin < bins; bin++)
@@ -259,7 +261,9 @@ fdiv_status fdiv_slice(fdiv_job *job, const fdiv_pair *pair, const fdiv_frame *f
     size_t workers = fdiv_workers(job, tiles_of(&work), cost);
     float *directions = FDIV_NEW(job, float, frame->count *depth);
     work.features = FDIV_NEW(job, float, workers *tile_depth(frame) * work.pitch);
-    work.scratch = FDIV_NEW(job, double, 2 * (watched[FDIV_P].count + watched[FDIV_Q].count + 1));
+    work.scratch =
+        FDIV_NEW(job, double,
+                 2 * (watched[FDIV_P].sample.rows.count + watched[FDIV_Q].sample.rows.count + 1));
     if (!work.slices || !directions || !work.features || !work.scratch)
         return FDIV_NO_MEMORY;
     for (size_t i = 0; i < frame->count * depth; i++)
@@ -272,7 +276,8 @@ fdiv_status fdiv_slice(fdiv_job *job, const fdiv_pair *pair, const fdiv_frame *f
     int32_t bins = fdiv_grid_bins(order, rows);
     for (slice *s = work.slices; s < work.slices + work.count; s++)
         s->grid.squash = fdiv_fit_bell(
-            s->watched, (size_t[]){watched[FDIV_P].count, watched[FDIV_Q].count}, bins);
+            s->watched,
+            (size_t[]){watched[FDIV_P].sample.rows.count, watched[FDIV_Q].sample.rows.count}, bins);
     double tolerance = fdiv_grid_tolerance(order, rows);
     FDIV_TRY(refine_early(job, &work, tolerance));
     for (; work.count > 0; work.is_recount = true) {

@@ -3,10 +3,10 @@
 #ifndef FDIV_RANK_SLICING_H
 #define FDIV_RANK_SLICING_H
 
+#include "features/hadamard.h"
 #include "rank/view.h"
-#include "rank/weave.h"
 
-#include "table/encoding.h"
+#include "features/map.h"
 
 /* What turns a row into a number on each of several lines. It is fixed before any counting. */
 typedef struct {

@@ -31,14 +31,13 @@ static error_parts parts_of(const fdiv_tally *tally, const fdiv_account *account
         const fdiv_watched *watched = &tally->watched[side];
         fdiv_spread spread = fdiv_tally_spread(tally, account, side);
         double variance =
-            account->sum.variance[side] / views * spread.rows / (double)watched->all_rows;
+            account->sum.variance[side] / views * spread.rows / (double)watched->units.rows;
         parts.first_order += variance * spread.views;
         overlap += spread.views / tally->recipe.rows[side];
         weights += 1 / tally->recipe.rows[side];
-        size_t blocks = watched->in_block > 1 ? watched->count / watched->in_block
-                                              : watched->all_rows / watched->block;
-        if (watched->block > 1)
-            parts.freedom = fmin(parts.freedom, fmax((double)blocks - 1, 1));
+        size_t units = watched->sample.starts ? watched->sample.units : watched->units.count;
+        if (watched->units.largest > 1)
+            parts.freedom = fmin(parts.freedom, fmax((double)units - 1, 1));
     }
     /* When P = Q, averaging views shrinks both terms by the same factor. */
     parts.second_order = fdiv_square(account->sum.noise / views) * overlap / weights;
@@ -112,14 +111,15 @@ fdiv_status fdiv_summary_begin(fdiv_job *job, const fdiv_rank_settings *settings
                                const fdiv_watched watched[FDIV_SIDES], const fdiv_view *views,
                                size_t count, size_t total, fdiv_tally *tally)
 {
-    bool dependent = watched[FDIV_P].block > 1 || watched[FDIV_Q].block > 1;
+    bool dependent = watched[FDIV_P].units.largest > 1 || watched[FDIV_Q].units.largest > 1;
     *tally = (fdiv_tally){
         .recipe = {.order = largest ? settings->order : 0,
                    .extrapolate = largest && settings->extrapolate,
                    .exact = settings->exact,
                    .precise = settings->exact || (total == 1 && views->cells.blur == 0),
                    .risk = settings->bound_risk / (double)total,
-                   .rows = {(double)watched[FDIV_P].all_rows, (double)watched[FDIV_Q].all_rows}},
+                   .rows = {(double)watched[FDIV_P].units.rows,
+                            (double)watched[FDIV_Q].units.rows}},
         .divergences = settings->divergences,
         .watched = watched};
     fdiv_arena mark = job->arena;
@@ -163,11 +163,12 @@ static double views_margin(const double *values, size_t count, size_t set_size, 
 
 /* The first-order variance of a smooth f grows in step with the divergence, so the interval holds
  * each D within z standard deviations, taken at D, of the value. That keeps it open near zero. */
-static fdiv_figures interval_of(const error_parts *parts, bool is_smooth, double quantile_at,
-                                double margin)
+static fdiv_interval_estimate interval_of(const error_parts *parts, bool is_smooth,
+                                          double quantile_at, double margin)
 {
     if (isinf(parts->plugin))
-        return (fdiv_figures){INFINITY, 0, INFINITY, 0};
+        return (fdiv_interval_estimate){
+            .value = INFINITY, .low = 0, .high = INFINITY, .lower_bound = 0};
     double z = fdiv_student_quantile(quantile_at, parts->freedom);
     double growth = is_smooth && parts->plugin > 0 ? z * z * parts->first_order / parts->plugin : 0;
     const double skew = 1.25; /* a chi-square's upper quantile, over a normal's */
@@ -177,8 +178,11 @@ static fdiv_figures interval_of(const error_parts *parts, bool is_smooth, double
     double half = sqrt(growth * (value + growth / 4) + fixed) + parts->bias_left;
     /* The bias that was removed may not have been there: at a kink, or if the samples barely meet.
      */
-    return (fdiv_figures){value, middle - half,
-                          fmax(middle + half, parts->plugin + (is_smooth ? 0 : half)), 0};
+    return (fdiv_interval_estimate){.value = value,
+                                    .low = middle - half,
+                                    .high =
+                                        fmax(middle + half, parts->plugin + (is_smooth ? 0 : half)),
+                                    .lower_bound = 0};
 }
 
 /* Whether chance would sort the rows by side too often for any order of them to be evidence. */
@@ -208,8 +212,8 @@ fdiv_status fdiv_summary_end(fdiv_job *job, const fdiv_rank_settings *settings,
         double margin = set_size ? views_margin(account->values, tally->views, set_size,
                                                 parts.value, quantile_at)
                                  : 0;
-        fdiv_figures figures = interval_of(&parts, !isnan(settings->divergences.items[d].curvature),
-                                           quantile_at, margin);
+        fdiv_interval_estimate figures = interval_of(
+            &parts, !isnan(settings->divergences.items[d].curvature), quantile_at, margin);
         figures.lower_bound = tally->recipe.risk > 0 ? account->sum.lower_bound / views : NAN;
         if (isinf(parts.plugin))
             figures.low = fmax(figures.lower_bound, 0);
@@ -230,10 +234,10 @@ fdiv_status fdiv_summarise_column(fdiv_job *job, const fdiv_rank_settings *setti
     size_t largest = is_category ? 0 : settings->order ? settings->order : finest;
     fdiv_watched watched[FDIV_SIDES];
     for (int side = 0; side < FDIV_SIDES; side++) {
-        const fdiv_table *table = &pair->side[side];
-        watched[side] = fdiv_unwatched(table);
-        if (table->block > 1 && table->values)
-            FDIV_TRY(fdiv_watch_rows(job, table, watched_rows, &watched[side]));
+        watched[side] = (fdiv_watched){.units = pair->units.side[side]};
+        if (watched[side].units.largest > 1 && !pair->counted)
+            FDIV_TRY(
+                fdiv_sample_units(job, &watched[side].units, watched_rows, &watched[side].sample));
     }
     fdiv_view view;
     fdiv_tally tally;

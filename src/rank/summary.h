@@ -2,6 +2,7 @@
 #ifndef FDIV_RANK_SUMMARY_H
 #define FDIV_RANK_SUMMARY_H
 
+#include "inference/estimate.h"
 #include "rank/tally.h"
 
 typedef struct {
@@ -15,7 +16,7 @@ typedef struct {
 typedef struct {
     double plugin;
     bool diverges; /* a frequency table's plugin is infinite, and the figures count half rows */
-    fdiv_figures figures;
+    fdiv_interval_estimate figures;
     double views_error; /* the half-width that the choice of views alone would give */
 } fdiv_rank_estimate;
 

@@ -2,13 +2,14 @@
 
 #include "base/numeric.h"
 #include "base/parallel.h"
+#include "inference/variance.h"
 
 /* Each group of views is summed by itself, then the groups in order, whatever the threads. */
 enum { group_size = 16 };
 
 static size_t watched_rows(const fdiv_tally *tally)
 {
-    return tally->watched[FDIV_P].count + tally->watched[FDIV_Q].count;
+    return tally->watched[FDIV_P].sample.rows.count + tally->watched[FDIV_Q].sample.rows.count;
 }
 
 static fdiv_status open_accounts(fdiv_job *job, fdiv_tally *tally, size_t views)
@@ -53,9 +54,9 @@ static void follow_rows(const fdiv_tally *tally, const fdiv_view *view, const fd
                         fdiv_account *account)
 {
     double *sums = account->influence;
-    for (int side = 0; side < FDIV_SIDES; sums += tally->watched[side++].count) {
+    for (int side = 0; side < FDIV_SIDES; sums += tally->watched[side++].sample.rows.count) {
         double squares[2] = {0};
-        for (size_t i = 0; i < tally->watched[side].count; i++) {
+        for (size_t i = 0; i < tally->watched[side].sample.rows.count; i++) {
             double influence = desk->influence[side][view->cell_of[side][i]], other = squares[0];
             sums[i] += influence;
             squares[0] = squares[1] + influence * influence; /* two chains, taken in turn */
@@ -135,27 +136,10 @@ fdiv_spread fdiv_tally_spread(const fdiv_tally *tally, const fdiv_account *accou
 {
     const fdiv_watched *watched = &tally->watched[side];
     const double *influence =
-        account->influence + (side == FDIV_Q ? tally->watched[FDIV_P].count : 0);
-    double of_rows = 0, of_blocks = 0;
-    for (size_t first = 0; first < watched->count; first += watched->in_block) {
-        double sum = 0;
-        for (size_t i = first; i < first + watched->in_block; i++) {
-            sum += influence[i];
-            of_rows += influence[i] * influence[i];
-        }
-        of_blocks += sum * sum;
-    }
-    if (!(of_rows > 0))
-        return (fdiv_spread){1, watched->count ? 1 : (double)watched->block};
-    fdiv_spread spread = {fmin(of_rows / (account->squares[side] * (double)tally->views), 1), 1};
-    size_t blocks = watched->count / watched->in_block;
-    if (watched->block > 1 && (blocks < 2 || watched->in_block < 2)) {
-        spread.rows = (double)watched->block;
-    } else if (watched->block > 1) {
-        /* The mean correlation of two rows of a block, from the pairs that were watched. */
-        double correlation = (of_blocks / of_rows * (double)blocks / (double)(blocks - 1) - 1) /
-                             (double)(watched->in_block - 1);
-        spread.rows = 1 + (double)(watched->block - 1) * fdiv_clamp(correlation, 0, 1);
-    }
-    return spread;
+        account->influence + (side == FDIV_Q ? tally->watched[FDIV_P].sample.rows.count : 0);
+    fdiv_variance sampled =
+        fdiv_cluster_variance(influence, watched->sample.starts, watched->sample.units);
+    double of_views = account->squares[side] * (double)tally->views;
+    return (fdiv_spread){sampled.of_rows > 0 ? fmin(sampled.of_rows / of_views, 1) : 1,
+                         fdiv_design_effect(sampled, watched->units.size)};
 }

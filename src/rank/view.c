@@ -2,10 +2,8 @@
 
 #include "base/numeric.h"
 #include "base/parallel.h"
-#include "base/random.h"
 #include "base/sort.h"
 #include "kernels/dispatch.h"
-#include "table/probe.h"
 
 fdiv_status fdiv_counted_need_directions(fdiv_job *job, const fdiv_counted *counted)
 {
@@ -15,38 +13,17 @@ fdiv_status fdiv_counted_need_directions(fdiv_job *job, const fdiv_counted *coun
                      "sliced needs a profile that has directions, and all of its columns");
 }
 
-size_t fdiv_rows_to_watch(const fdiv_table *table)
+size_t fdiv_rows_to_watch(const fdiv_side_units *units)
 {
-    return table->block > 1 ? 4096 : (size_t)fdiv_clamp((double)table->rows / 32, 512, 4096);
-}
-
-fdiv_status fdiv_watch_rows(fdiv_job *job, const fdiv_table *table, size_t wanted,
-                            fdiv_watched *watched)
-{
-    const size_t enough_blocks = 64;
-    size_t block = fdiv_min(table->block, table->rows), count = 0;
-    size_t in_block = fdiv_min(block, fdiv_max(wanted / enough_blocks, 2));
-    uint32_t *blocks = NULL;
-    FDIV_TRY(fdiv_probe_rows(job, table->rows / block, wanted / in_block, &blocks, &count));
-    *watched = (fdiv_watched){FDIV_NEW(job, uint32_t, count * in_block), count * in_block, in_block,
-                              block, table->rows};
-    if (!watched->rows)
-        return FDIV_NO_MEMORY;
-    fdiv_random random = fdiv_random_stream(0, "watch", 0);
-    for (size_t b = 0; b < count; b++) {
-        uint32_t *rows = watched->rows + b * in_block;
-        fdiv_random_spread(&random, block, rows, in_block);
-        for (size_t i = 0; i < in_block; i++)
-            rows[i] += (uint32_t)(blocks[b] * block);
-    }
-    return FDIV_OK;
+    return units->largest > 1 ? 4096 : (size_t)fdiv_clamp((double)units->rows / 32, 512, 4096);
 }
 
 fdiv_status fdiv_view_new(fdiv_job *job, size_t capacity, const fdiv_watched watched[FDIV_SIDES],
                           fdiv_view *view)
 {
     for (int side = 0; side < FDIV_SIDES; side++)
-        if (!(view->cell_of[side] = FDIV_NEW(job, int32_t, watched[side].count + FDIV_MAX_LANES)))
+        if (!(view->cell_of[side] =
+                  FDIV_NEW(job, int32_t, watched[side].sample.rows.count + FDIV_MAX_LANES)))
             return FDIV_NO_MEMORY;
     return fdiv_cells_new(job, capacity, &view->cells);
 }
@@ -79,7 +56,7 @@ fdiv_status fdiv_view_sort(fdiv_job *job, const fdiv_values values[FDIV_SIDES],
     fdiv_arena mark = job->arena;
     fdiv_cells *cells = &view->cells;
     size_t total = rows[FDIV_P] + rows[FDIV_Q];
-    bool watches = watched[FDIV_P].count + watched[FDIV_Q].count > 0;
+    bool watches = watched[FDIV_P].sample.rows.count + watched[FDIV_Q].sample.rows.count > 0;
     double *sorted = FDIV_NEW(job, double, total + FDIV_SIDES),
            *tops = FDIV_NEW(job, double, watches ? total : 0);
     if (!sorted || !tops)
@@ -95,9 +72,10 @@ fdiv_status fdiv_view_sort(fdiv_job *job, const fdiv_values values[FDIV_SIDES],
     fdiv_cells_merge(work.sorted, work.present, total / 65536 + 1, cells, watches ? tops : NULL);
 
     for (int side = 0; side < FDIV_SIDES; side++)
-        for (size_t i = 0; i < watched[side].count; i++)
+        for (size_t i = 0; i < watched[side].sample.rows.count; i++)
             view->cell_of[side][i] = (int32_t)fdiv_count_below(
-                tops, cells->count, fdiv_value(values[side], watched[side].rows[i]));
+                tops, cells->count,
+                fdiv_value(values[side], fdiv_row_of(watched[side].sample.rows, i)));
     if (work.present[FDIV_P] + work.present[FDIV_Q] < total)
         fdiv_cells_append(cells, (double)(rows[FDIV_P] - work.present[FDIV_P]),
                           (double)(rows[FDIV_Q] - work.present[FDIV_Q]));

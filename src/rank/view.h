@@ -2,15 +2,13 @@
 #ifndef FDIV_RANK_VIEW_H
 #define FDIV_RANK_VIEW_H
 
-#include "rank/cells.h"
+#include "bins/histogram.h"
 
 /* Counts alone cannot tell how views, or neighbouring rows, vary together. A few rows, grouped
  * by block, are followed through every view for that. */
 typedef struct {
-    uint32_t *rows;
-    size_t count;
-    size_t in_block;        /* how many consecutive ones stand for each block */
-    size_t block, all_rows; /* as in the table */
+    fdiv_unit_rows sample;
+    fdiv_side_units units; /* of all the rows */
 } fdiv_watched;
 
 typedef struct {
@@ -44,18 +42,8 @@ static inline bool fdiv_counted_has_rows(const fdiv_counted *counted)
 
 fdiv_status fdiv_counted_need_directions(fdiv_job *job, const fdiv_counted *counted);
 
-/* With no row to show otherwise, each block counts as one row and all views as one view. */
-static inline fdiv_watched fdiv_unwatched(const fdiv_table *table)
-{
-    return (fdiv_watched){.in_block = 1, .block = table->block, .all_rows = table->rows};
-}
-
-/* How many are enough to follow through directions. */
-size_t fdiv_rows_to_watch(const fdiv_table *table);
-
-/* Up to `wanted` rows of the table. */
-fdiv_status fdiv_watch_rows(fdiv_job *job, const fdiv_table *table, size_t wanted,
-                            fdiv_watched *watched);
+/* How many rows are enough to follow through directions. */
+size_t fdiv_rows_to_watch(const fdiv_side_units *units);
 
 fdiv_status fdiv_view_new(fdiv_job *job, size_t capacity, const fdiv_watched watched[FDIV_SIDES],
                           fdiv_view *view);

@@ -2,9 +2,9 @@
 
 #include "base/numeric.h"
 #include "base/parallel.h"
+#include "features/directions.h"
 #include "kernels/flow.h"
 #include "kernels/product.h"
-#include "rank/directions.h"
 
 enum { tile_rows = 512, band = 8 /* columns moved at a time */ };
 

@@ -5,7 +5,7 @@
 #ifndef FDIV_TRANSPORT_SHIFT_H
 #define FDIV_TRANSPORT_SHIFT_H
 
-#include "table/pair.h"
+#include "data/pair.h"
 #include "transport/proximal.h"
 
 typedef struct {

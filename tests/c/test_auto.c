@@ -1,7 +1,8 @@
 #include "support.h"
 
-#include "estimate/bound.h"
-#include "estimate/joint.h"
+#include "ingest/ingest.h"
+#include "ratio/bound.h"
+#include "ratio/ratio.h"
 
 enum { MOST_ROWS = 1000, MOST_WIDTH = 20 };
 
@@ -36,6 +37,7 @@ static void match(fdiv_job *job, tables *it)
 {
     assert_int_equal(fdiv_pair_match(job, it->sample[0], it->sample[1], &it->options, &it->pair),
                      FDIV_OK);
+    assert_false(fdiv_find_units(job, &it->options, FDIV_SEARCH_THOROUGHLY, &it->pair));
 }
 
 static void release(fdiv_job *job, tables *it)
@@ -43,47 +45,6 @@ static void release(fdiv_job *job, tables *it)
     fdiv_sample_free(it->sample[FDIV_P]);
     fdiv_sample_free(it->sample[FDIV_Q]);
     fdiv_job_free(job);
-}
-
-TEST(folds_are_even_and_keep_blocks_whole_and_aligned)
-{
-    fdiv_job job = TEST_JOB();
-    tables *it = draw(&job, 200, 1, 0);
-    it->options.block = 10;
-    match(&job, it);
-    fdiv_plan plan;
-    assert_int_equal(fdiv_plan_make(&job, &it->pair, &plan), FDIV_OK);
-    assert_int_equal(plan.units.count, 40);
-    size_t counts[FDIV_SIDES][FDIV_PARTS] = {{0}};
-    for (size_t row = 0; row < 400; row++) {
-        assert_int_equal(plan.part_of_row[row], plan.part_of_row[row - row % 10]);
-        assert_int_equal(plan.part_of_row[row], plan.part_of_row[row % 200]);
-        assert_true(++counts[row / 200][plan.part_of_row[row]] <= 20);
-    }
-    release(&job, it);
-}
-
-TEST(copies_share_a_unit_but_chance_repeats_do_not)
-{
-    enum { WITHIN, ACROSS, ROUNDED };
-    for (int kind = WITHIN; kind <= ROUNDED; kind++) {
-        fdiv_job job = TEST_JOB();
-        tables *it = draw(&job, 600, 1, 0);
-        for (int side = 0; side < FDIV_SIDES; side++)
-            for (size_t i = 0; i < 600; i++) {
-                double *x = it->numbers[side][i];
-                *x = kind == WITHIN   ? it->numbers[side][i % 200][0]
-                     : kind == ACROSS ? it->numbers[FDIV_P][i][0]
-                                      : round(20 * *x);
-            }
-        match(&job, it);
-        fdiv_units units;
-        assert_int_equal(fdiv_units_find(&job, &it->pair, &units), FDIV_OK);
-        assert_int_equal(units.count, kind == WITHIN ? 400 : kind == ACROSS ? 600 : 1200);
-        assert_true((units.of_row[5] == units.of_row[205]) == (kind == WITHIN));
-        assert_true((units.of_row[5] == units.of_row[605]) == (kind == ACROSS));
-        release(&job, it);
-    }
 }
 
 /* The guarantee rests on this. */
@@ -160,7 +121,7 @@ TEST(every_instruction_set_finds_a_shift_among_many_columns)
         match(&job, it);
         fdiv_joint *joint = NULL;
         fdiv_divergence kl;
-        fdiv_figures figures;
+        fdiv_interval_estimate figures;
         assert_int_equal(fdiv_divergence_named(&job, "kl", &kl), FDIV_OK);
         assert_int_equal(fdiv_joint_fit(&job, &it->pair, &joint), FDIV_OK);
         assert_int_equal(fdiv_joint_figures(&job, joint, &kl, 0.95, &figures), FDIV_OK);
@@ -219,8 +180,6 @@ TEST(mutual_information_takes_any_number_of_rows)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(folds_are_even_and_keep_blocks_whole_and_aligned),
-        cmocka_unit_test(copies_share_a_unit_but_chance_repeats_do_not),
         cmocka_unit_test(the_pilot_does_not_depend_on_sealed_rows),
         cmocka_unit_test(the_bound_holds_however_poor_the_critic),
         cmocka_unit_test(every_instruction_set_finds_a_shift_among_many_columns),

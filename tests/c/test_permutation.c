@@ -3,9 +3,10 @@
 #include "base/sort.h"
 #include "kernels/evidence.h"
 #include "kernels/places.h"
+#include "permutation/basis.h"
+#include "permutation/ranking.h"
 #include "rank/bernstein.h"
-#include "test/basis.h"
-#include "test/ranking.h"
+#include "result/result.h"
 
 #include <stdlib.h>
 
@@ -84,7 +85,9 @@ static fdiv_splits draw(fdiv_job *job, size_t n, size_t m, size_t p_block, size_
 {
     fdiv_options options;
     fdiv_options_init(&options);
-    fdiv_pair pair = {.side = {{.rows = n, .block = p_block}, {.rows = m, .block = q_block}}};
+    fdiv_pair pair = {.side = {{.rows = n}, {.rows = m}}};
+    fdiv_pair_set_blocks(&pair, p_block, q_block);
+    pair.units.is_series = p_block + q_block > 2;
     fdiv_splits splits;
     assert_int_equal(fdiv_splits_draw(job, &pair, &options, &splits), FDIV_OK);
     return splits;

@@ -1,10 +1,10 @@
 /* The histogram's derivative, noise and lower bound, against definitions. */
 #include "support.h"
 
+#include "features/directions.h"
+#include "features/hadamard.h"
 #include "rank/band.h"
-#include "rank/directions.h"
-#include "rank/faint.h"
-#include "rank/weave.h"
+#include "rank/direct_sum.h"
 
 enum { cell_count = 40, order = 20, room = order + 1 + FDIV_MAX_LANES };
 

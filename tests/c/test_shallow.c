@@ -1,6 +1,6 @@
 #include "support.h"
 
-#include "critic/shallow_class.h"
+#include "neural/class.h"
 
 enum { PITCH = 336, MOST_FEATURES = 11, MOST_WIDTH = 9, MOST_WEIGHTS = 192 };
 

@@ -1,9 +1,9 @@
 #include "support.h"
 
+#include "base/dictionary.h"
+#include "ingest/schema.h"
+#include "ingest/words.h"
 #include "kernels/gaps.h"
-#include "table/dictionary.h"
-#include "table/schema.h"
-#include "table/words.h"
 
 #include <stdio.h>
 

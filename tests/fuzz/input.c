@@ -1,8 +1,8 @@
 /* Any bytes, read as a file and matched as a table, must give a sound pair or a message. */
 #include "input.h"
 
+#include "ingest/ingest.h"
 #include "input/file.h"
-#include "table/pair.h"
 
 #include <math.h>
 #include <sys/mman.h>
@@ -13,7 +13,7 @@
 
 static void check_table(const fdiv_pair *pair, const fdiv_table *table)
 {
-    REQUIRE(table->rows > 0 && table->block >= 1 && table->block <= table->rows);
+    REQUIRE(table->rows > 0);
     for (size_t j = 0; j < pair->width; j++) {
         size_t missing = 0;
         for (size_t row = 0; row < table->rows; row++) {

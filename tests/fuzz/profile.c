@@ -2,7 +2,7 @@
  * whatever opens. */
 #include "input.h"
 
-#include "profile/codec.h"
+#include "base/codec.h"
 
 #include <stdlib.h>
 #include <string.h>

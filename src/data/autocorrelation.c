@@ -1,0 +1,91 @@
+#include "data/autocorrelation.h"
+
+#include "base/numeric.h"
+#include "data/sorted.h"
+#include "inference/tuning.h"
+
+#include <float.h>
+
+enum { MOST_ROWS = FDIV_AUTOCORRELATION_ROOM / 2, FEWEST_BATCHES = 8 };
+
+/* Maps values into [-1, 1] around their median, so that no outlier rules the variance. */
+static void bound_values(double *x, size_t count)
+{
+    enum { few = 64 };
+    fdiv_location_scale fit = fdiv_robust_scale(fdiv_sort_few(x, count, few, (double[2 * few]){0}));
+    double centre = fit.centre, spread = FDIV_TUNED(autocorrelation_range) * fit.scale + DBL_MIN;
+    for (size_t i = 0; i < count; i++) {
+        double offset = fdiv_clamp(x[i] - centre, -1e300, 1e300);
+        x[i] = isnan(offset) ? -1 : offset / (fabs(offset) + spread);
+    }
+}
+
+static double by_batch_means(double *x, size_t count)
+{
+    double time = 1, first_variance = 0;
+    bool was_correlated = true;
+    for (size_t batch = 1; count >= FEWEST_BATCHES; batch *= 2, count /= 2) {
+        double mean = 0, variance = 0, covariance = 0;
+        for (size_t i = 0; i < count; i++)
+            mean += x[i];
+        mean /= (double)count;
+        for (size_t i = 0; i < count; i++) {
+            variance += fdiv_square(x[i] - mean);
+            covariance += i > 0 ? (x[i] - mean) * (x[i - 1] - mean) : 0;
+        }
+        if (!(variance > 0))
+            break;
+        double correlation = covariance / variance;
+        bool is_correlated = correlation * sqrt((double)count) > FDIV_TUNED(autocorrelation_z);
+        variance /= (double)(count - 1);
+        first_variance = batch == 1 ? variance : first_variance;
+        if (is_correlated || was_correlated)
+            time = fmax(time,
+                        (double)batch * variance / first_variance * (1 + 2 * fmax(correlation, 0)));
+        was_correlated = is_correlated;
+        for (size_t i = 0; i < count / 2; i++)
+            x[i] = (x[2 * i] + x[2 * i + 1]) / 2;
+    }
+    return time;
+}
+
+/* Of every `step`-th row: the longer tau of the level and of the size, which may cluster alone.
+ */
+static double measure_at(const fdiv_table *table, size_t column, size_t step, size_t offset,
+                         double *x)
+{
+    size_t count = fdiv_min(table->rows / step, MOST_ROWS);
+    size_t first = (table->rows - count * step) / 2 + offset;
+    double *sizes = x + count;
+    for (size_t i = 0; i < count; i++)
+        x[i] = fdiv_value(table->values[column], first + i * step);
+    bound_values(x, count);
+    for (size_t i = 0; i < count; i++)
+        sizes[i] = fabs(x[i]);
+    return fmax(by_batch_means(x, count), by_batch_means(sizes, count));
+}
+
+/* The geometric mean over a few of the series, each of which may be short. */
+static double measure_interleaved(const fdiv_table *table, size_t column, size_t period,
+                                  double *scratch)
+{
+    size_t tried = fdiv_min(period, 8);
+    double logs = 0;
+    for (size_t k = 0; k < tried; k++)
+        logs += log(measure_at(table, column, period, k * period / tried, scratch));
+    return exp(logs / (double)tried);
+}
+
+double fdiv_autocorrelation_time(const fdiv_table *table, size_t column, size_t period,
+                                 double *scratch)
+{
+    if (period > 1) {
+        double time = measure_interleaved(table, column, period, scratch);
+        return time > FDIV_TUNED(autocorrelation_least) ? time * (double)period : 1;
+    }
+    double time = measure_at(table, column, 1, 0, scratch);
+    size_t step = table->rows / MOST_ROWS;
+    /* A longer tau shows only across the whole table. */
+    double thinned = step > 1 ? measure_at(table, column, step, 0, scratch) : 0;
+    return thinned > FDIV_TUNED(autocorrelation_least) ? fmax(time, thinned * (double)step) : time;
+}

@@ -1,0 +1,16 @@
+/* The integrated autocorrelation time, tau = 1 + 2 (rho_1 + rho_2 + ...): how many rows of a series
+ * are worth one independent row. It is estimated by batch means over ever longer batches, up to the
+ * first length at which those means are uncorrelated (Flyvbjerg and Petersen, 1989). */
+#ifndef FDIV_DATA_AUTOCORRELATION_H
+#define FDIV_DATA_AUTOCORRELATION_H
+
+#include "data/pair.h"
+
+enum { FDIV_AUTOCORRELATION_ROOM = 32768 };
+
+/* Where `period` series are interleaved, tau is that of one of them times `period`. `scratch` holds
+ * FDIV_AUTOCORRELATION_ROOM numbers or twice the rows, whichever is less. */
+double fdiv_autocorrelation_time(const fdiv_table *table, size_t column, size_t period,
+                                 double *scratch);
+
+#endif

@@ -1,0 +1,93 @@
+#include "data/pair.h"
+
+#include "base/numeric.h"
+#include "base/random.h"
+#include "data/missing.h"
+
+fdiv_status fdiv_table_new(fdiv_job *job, const char *label, size_t rows, size_t width,
+                           fdiv_table *table)
+{
+    *table = (fdiv_table){.label = label,
+                          .rows = rows,
+                          .values = FDIV_NEW(job, fdiv_values, width),
+                          .missing = FDIV_NEW(job, size_t, width)};
+    return table->values && table->missing ? FDIV_OK : FDIV_NO_MEMORY;
+}
+
+void fdiv_pair_set_aside(fdiv_pair *pair, size_t column, const char *reason)
+{
+    pair->ignored[pair->ignored_count++] =
+        (fdiv_ignored){pair->columns[column].name, reason, false};
+    size_t later = --pair->width - column;
+    memmove(pair->columns + column, pair->columns + column + 1, later * sizeof *pair->columns);
+    for (fdiv_table *table = pair->side; table < pair->side + FDIV_SIDES; table++) {
+        if (table->rows > 0 && table->values)
+            memmove(table->values + column, table->values + column + 1,
+                    later * sizeof *table->values);
+        if (table->rows > 0)
+            memmove(table->missing + column, table->missing + column + 1,
+                    later * sizeof *table->missing);
+    }
+}
+
+void fdiv_pair_set_blocks(fdiv_pair *pair, size_t of_p, size_t of_q)
+{
+    pair->units = fdiv_units_of_blocks((size_t[]){pair->side[FDIV_P].rows, pair->side[FDIV_Q].rows},
+                                       (size_t[]){of_p, of_q});
+}
+
+fdiv_status fdiv_pair_count_labels(fdiv_job *job, fdiv_pair *pair)
+{
+    for (size_t j = 0; j < pair->width; j++)
+        for (int side = 0; pair->columns[j].labels && side < FDIV_SIDES; side++) {
+            size_t *counts = FDIV_NEW(job, size_t, pair->columns[j].label_count);
+            if (!(pair->columns[j].counts[side] = counts))
+                return FDIV_NO_MEMORY;
+            for (size_t row = 0; row < pair->side[side].rows; row++) {
+                double code = fdiv_value(pair->side[side].values[j], row);
+                if (!isnan(code))
+                    counts[(size_t)code]++;
+            }
+        }
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_pair_take(fdiv_job *job, const fdiv_pair *pair, const fdiv_rows rows[FDIV_SIDES],
+                           fdiv_pair *subset)
+{
+    *subset = *pair;
+    if (!(subset->columns = FDIV_NEW(job, fdiv_column, pair->width)))
+        return FDIV_NO_MEMORY;
+    memcpy(subset->columns, pair->columns, pair->width * sizeof *pair->columns);
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        fdiv_table *table = &subset->side[side];
+        FDIV_TRY(fdiv_table_new(job, table->label, rows[side].count, pair->width, table));
+        for (size_t j = 0; j < pair->width; j++) {
+            table->values[j] = pair->side[side].values[j];
+            FDIV_TRY(fdiv_values_take(job, rows[side], &table->values[j]));
+        }
+    }
+    FDIV_TRY(fdiv_count_missing(job, subset->side, FDIV_SIDES, pair->width));
+    FDIV_TRY(fdiv_pair_count_labels(job, subset));
+    return fdiv_units_take(job, &pair->units, rows, &subset->units);
+}
+
+/* All columns share a tile of rows, so that a matrix passes through the cache once. */
+void fdiv_hash_rows(const fdiv_values *columns, size_t width, fdiv_rows rows, uint64_t *hashes)
+{
+    enum { tile = 256 };
+    for (size_t first = 0; first < rows.count; first += tile, hashes += tile) {
+        fdiv_rows some = fdiv_rows_from(rows, first, tile);
+        for (size_t j = 0; j < width; j++) {
+            double buffer[tile];
+            const double *x = fdiv_values_read(columns[j], some, buffer);
+            for (size_t i = 0; i < some.count; i++) {
+                uint64_t bits = 0;
+                memcpy(&bits, &(double){isnan(x[i]) ? NAN : x[i] + 0.0}, sizeof bits); /* one 0 */
+                hashes[i] = ((hashes[i] << 27 | hashes[i] >> 37) ^ bits) * 0x9e3779b97f4a7c15U;
+            }
+        }
+        for (size_t i = 0; i < some.count; i++)
+            hashes[i] = fdiv_mix(hashes[i]);
+    }
+}

@@ -1,0 +1,76 @@
+/* Two samples matched column by column: what every method starts from. */
+#ifndef FDIV_DATA_PAIR_H
+#define FDIV_DATA_PAIR_H
+
+#include "data/units.h"
+
+#include <string.h>
+
+/* Every column reads as numbers, with NaN for missing; they may be infinite. A category column's
+ * numbers index its labels, which the two sides share. */
+typedef struct {
+    const char *name;
+    const char **labels; /* NULL for a column of numbers */
+    size_t label_count;
+    size_t *counts[FDIV_SIDES]; /* how many rows have each label; the labels are sorted */
+    bool is_dates;              /* its numbers count seconds since 1970 */
+    size_t position;            /* among the columns that the first sample was given */
+} fdiv_column;
+
+/* The only label of a column whose kind is unknown, as it was empty: any value counts as this. No
+ * real label starts with a space. Such columns come after all others. */
+#define FDIV_ANY_VALUE " (any value)"
+
+static inline bool fdiv_is_kindless(const fdiv_column *column)
+{
+    return column->labels && strcmp(column->labels[0], FDIV_ANY_VALUE) == 0;
+}
+
+typedef struct {
+    const char *label; /* for messages */
+    size_t rows;       /* at least 1, and below 2^31 where there are `values` */
+
+    fdiv_values *values;
+    size_t *missing;    /* for each column, how many rows lack it */
+    bool in_time_order; /* as a timestamp shows */
+    bool is_drawn;      /* a profile's row sample, so a row's number says nothing of its source */
+} fdiv_table;
+
+typedef struct {
+    const char *name, *reason;
+    bool failed; /* it could not be read, and the reason is the error's message */
+} fdiv_ignored;
+
+typedef struct {
+    size_t width; /* at least 1 */
+    fdiv_column *columns;
+    fdiv_table side[FDIV_SIDES];
+    fdiv_units units;
+    fdiv_ignored *ignored;
+    size_t ignored_count;
+    size_t given_width;                 /* of the first sample */
+    bool has_names;                     /* or else the columns are named for their positions */
+    const struct fdiv_counted *counted; /* if a side is a profile; then neither has `values` */
+} fdiv_pair;
+
+/* Moves a column to `ignored`, which has room. A side without rows is left alone. */
+void fdiv_pair_set_aside(fdiv_pair *pair, size_t column, const char *reason);
+
+/* A table with room for its columns. */
+fdiv_status fdiv_table_new(fdiv_job *job, const char *label, size_t rows, size_t width,
+                           fdiv_table *table);
+
+/* Makes the units blocks of so many rows of each side; 1 for independent rows. */
+void fdiv_pair_set_blocks(fdiv_pair *pair, size_t of_p, size_t of_q);
+
+/* Gives each category column new `counts`, from its rows. */
+fdiv_status fdiv_pair_count_labels(fdiv_job *job, fdiv_pair *pair);
+
+/* A copy of the given rows of each side, which must be ascending. */
+fdiv_status fdiv_pair_take(fdiv_job *job, const fdiv_pair *pair, const fdiv_rows rows[FDIV_SIDES],
+                           fdiv_pair *subset);
+
+/* Mixes each row's values into its hash. Equal rows that start from equal hashes end with them. */
+void fdiv_hash_rows(const fdiv_values *columns, size_t width, fdiv_rows rows, uint64_t *hashes);
+
+#endif

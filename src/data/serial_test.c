@@ -1,0 +1,78 @@
+#include "data/serial_test.h"
+
+#include "base/numeric.h"
+#include "inference/tuning.h"
+
+#include <float.h>
+
+fdiv_runs fdiv_runs_of(const fdiv_table *table, size_t column, size_t most)
+{
+    const size_t few = 4;
+    size_t runs = table->rows > most ? few : 1, length = fdiv_min(table->rows, most) / runs;
+    return (fdiv_runs){table->values[column], runs * length, length,
+                       (table->rows - length) / (few - 1)};
+}
+
+size_t fdiv_runs_read(fdiv_runs rows, double *out)
+{
+    for (size_t done = 0, first = 0; done < rows.count; done += rows.length, first += rows.pitch)
+        fdiv_values_copy(rows.values, (fdiv_rows){NULL, first, rows.length}, out + done);
+    return rows.count;
+}
+
+static const double far_apart = 1e300;
+
+double fdiv_distance(double a, double b, bool is_category)
+{
+    double gap = fabs(a - b);
+    if (gap < far_apart && !is_category)
+        return gap;
+    return a == b || (isnan(a) && isnan(b)) ? 0 : far_apart;
+}
+
+typedef struct {
+    double sum, squares; /* of s_i */
+    double excess;       /* the sum of far - near */
+} sums;
+
+static sums sum_rows(fdiv_series series, size_t first, size_t end, size_t lag)
+{
+    const double *x = series.x, *key = series.key;
+    sums total = {0};
+    for (size_t i = first; i < end; i++) {
+        size_t next = i + series.period;
+        size_t other = i + lag < series.count ? i + lag : i + lag - series.count;
+        if (key && fdiv_differ(key[i], key[next]) != fdiv_differ(key[i], key[other]))
+            continue;
+        double near = fdiv_distance(x[i], x[next], series.is_category);
+        double far = fdiv_distance(x[i], x[other], series.is_category);
+        double s = (far - near) / (far + near + DBL_MIN);
+        total.sum += s;
+        total.squares += s * s;
+        total.excess += series.is_category ? s : far + near < far_apart ? far - near : 0;
+    }
+    return total;
+}
+
+/* A long series affords a longer lag, which sees through noise. The sum over each stretch of it is
+ * then winsorised, so that a few jumps cannot add up to a large z. */
+fdiv_serial_statistic fdiv_test_serially(fdiv_series series)
+{
+    const size_t stretch = 16, long_series = (size_t)FDIV_TUNED(serial_long_series);
+    const double limit = FDIV_TUNED(serial_winsorising);
+    size_t count = series.count;
+    if ((double)count < FDIV_TUNED(serial_fewest_rows))
+        return (fdiv_serial_statistic){0};
+    double steps = count < long_series * series.period ? FDIV_TUNED(serial_short_lag)
+                                                       : FDIV_TUNED(serial_long_lag);
+    size_t lag = series.in_time_order ? count / 3 : series.period * (size_t)steps;
+    size_t end = count - (series.in_time_order ? 1 : fdiv_min(lag, count));
+    sums total = count < long_series ? sum_rows(series, 0, end, lag) : (sums){0};
+    for (size_t first = 0; count >= long_series && first < end; first += stretch) {
+        sums part = sum_rows(series, first, fdiv_min(first + stretch, end), lag);
+        double most = limit * sqrt(part.squares), sum = fdiv_clamp(part.sum, -most, most);
+        total = (sums){total.sum + sum, total.squares + sum * sum, total.excess + part.excess};
+    }
+    return (fdiv_serial_statistic){total.squares > 0 ? total.sum / sqrt(total.squares) : 0,
+                                   total.excess / (double)(lag - 1)};
+}

@@ -1,0 +1,21 @@
+/* The order that independent rows were saved in: sorted, or group by group. */
+#ifndef FDIV_DATA_SORT_ORDER_H
+#define FDIV_DATA_SORT_ORDER_H
+
+#include "data/serial_test.h"
+
+typedef struct {
+    bool *is_key;    /* for each column, whether the rows are sorted by it */
+    double *first;   /* the first key, at the rows looked at; NULL if there is none */
+    bool are_coarse; /* most rows tie with their neighbours on all keys */
+} fdiv_sort_keys;
+
+/* From runs of up to `most` rows, for which `scratch` has room. */
+fdiv_status fdiv_find_sort_keys(fdiv_job *job, const fdiv_table *table, size_t width, size_t most,
+                                double *scratch, fdiv_sort_keys *keys);
+
+/* Rows saved group by group show a few jumps, far beyond the usual step. Numbers the segments
+ * between those, unless there are none or too many. `segments` has room for twice the rows. */
+bool fdiv_find_jumps(fdiv_series rows, double *segments);
+
+#endif

@@ -1,0 +1,81 @@
+#include "data/subsample.h"
+
+#include "base/random.h"
+
+fdiv_status fdiv_stratified_rows(fdiv_job *job, size_t rows, size_t most, fdiv_rows *sample)
+{
+    *sample = fdiv_all_rows(rows);
+    if (rows <= most)
+        return FDIV_OK;
+    uint32_t *picks = FDIV_NEW(job, uint32_t, most);
+    if (!picks)
+        return FDIV_NO_MEMORY;
+    fdiv_random random = fdiv_random_stream(0, "probe", 0);
+    fdiv_random_spread(&random, rows, picks, most);
+    *sample = (fdiv_rows){picks, 0, most};
+    return FDIV_OK;
+}
+
+/* One row of each stretch of 2^level. A stretch's row is that of one of its halves, by the toss of
+ * a coin, which is what lets a growing table thin its scouts out. */
+static unsigned scout_level(uint64_t rows, size_t width)
+{
+    size_t most = FDIV_MOST_SCOUTS;
+    while (most > 256 && most * width > 16 * FDIV_MOST_SCOUTS)
+        most /= 2;
+    unsigned level = 0;
+    while (rows > (uint64_t)most << level)
+        level++;
+    return level;
+}
+
+static uint64_t scout_of(uint64_t stretch, unsigned level)
+{
+    for (; level > 0; level--)
+        stretch = 2 * stretch + (fdiv_mix(stretch * 64 + level) & 1);
+    return stretch;
+}
+
+size_t fdiv_scout_rows(uint64_t rows, size_t width, uint64_t picks[FDIV_MOST_SCOUTS])
+{
+    size_t count = 0;
+    for (unsigned level = scout_level(rows, width);
+         count < FDIV_MOST_SCOUTS && scout_of(count, level) < rows; count++)
+        picks[count] = scout_of(count, level);
+    return count;
+}
+
+fdiv_status fdiv_scouts_of(fdiv_job *job, size_t rows, size_t width, fdiv_rows *scouts)
+{
+    unsigned level = scout_level(rows, width);
+    *scouts = (fdiv_rows){NULL, 0, rows};
+    if (level == 0)
+        return FDIV_OK;
+    uint32_t *picks = FDIV_NEW(job, uint32_t, (rows >> level) + 2);
+    if (!picks)
+        return FDIV_NO_MEMORY;
+    *scouts = (fdiv_rows){picks, 0, 0};
+    while ((picks[scouts->count] = (uint32_t)scout_of(scouts->count, level)) < rows)
+        scouts->count++;
+    return FDIV_OK;
+}
+
+/* Fisher and Yates's shuffle, stopped early. */
+fdiv_status fdiv_random_order(fdiv_job *job, const char *purpose, size_t index, size_t count,
+                              size_t wanted, uint32_t **order)
+{
+    fdiv_random random = fdiv_random_stream(job->seed, purpose, index);
+    uint32_t *items = *order = FDIV_NEW(job, uint32_t, count);
+    if (!items)
+        return FDIV_NO_MEMORY;
+    for (size_t i = 0; i < count; i++)
+        items[i] = (uint32_t)i;
+    for (size_t i = 0; i < wanted; i++) {
+        size_t other = i + fdiv_random_below(&random, count - i);
+        uint32_t chosen = items[other];
+        items[other] = items[i];
+        items[i] = chosen;
+        FDIV_TRY(fdiv_advance_at(job, i));
+    }
+    return FDIV_OK;
+}

@@ -1,0 +1,18 @@
+/* Choosing some of a table's rows by their positions, never by their values. */
+#ifndef FDIV_DATA_SUBSAMPLE_H
+#define FDIV_DATA_SUBSAMPLE_H
+
+#include "data/values.h"
+
+/* A stratified sample of up to `most` rows, one from each of as many equal stretches, ascending. It
+ * does not depend on the seed. */
+fdiv_status fdiv_stratified_rows(fdiv_job *job, size_t rows, size_t most, fdiv_rows *sample);
+
+/* The stratified sample that a profile's frame is fitted on: the rows of fdiv_scout_rows. */
+fdiv_status fdiv_scouts_of(fdiv_job *job, size_t rows, size_t width, fdiv_rows *scouts);
+
+/* The numbers below `count`, of which the first `wanted` are a random choice in random order. */
+fdiv_status fdiv_random_order(fdiv_job *job, const char *purpose, size_t index, size_t count,
+                              size_t wanted, uint32_t **order);
+
+#endif

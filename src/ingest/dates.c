@@ -1,0 +1,208 @@
+/* Recognising dates in text, and reading them as seconds since 1970. */
+#include "ingest/survey.h"
+
+#include "base/numeric.h"
+#include "ingest/words.h"
+
+#include <time.h>
+
+typedef enum { DAY_FIRST, MONTH_FIRST, ORDERS } date_order;
+
+static const struct {
+    const char *format[ORDERS]; /* the second is NULL where the order plays no part */
+    size_t shortest;            /* so that versions such as 1.2.10 are not dates */
+} layouts[] = {
+    {{"%Y-%m-%d"}, 8},
+    {{"%Y/%m/%d"}, 8},
+    {{"%Y.%m.%d"}, 8},
+    {{"%d.%m.%Y"}, 8},
+    {{"%d/%m/%Y", "%m/%d/%Y"}, 8},
+    {{"%d-%m-%Y", "%m-%d-%Y"}, 8},
+    {{"%d/%m/%y", "%m/%d/%y"}, 6},
+    {{"%d-%m-%y", "%m-%d-%y"}, 8},
+    {{"%d.%m.%y"}, 8},
+    {{"%d %b %Y"}, 8},
+    {{"%d-%b-%Y"}, 8},
+    {{"%d-%b-%y"}, 8},
+    {{"%b %d, %Y"}, 8},
+    {{"%b %d %Y"}, 8},
+    {{"%a, %d %b %Y"}, 8},
+    {{"%a, %b %d, %Y"}, 8},
+    {{"%Y%m%dT"}, 9},
+    {{"%Y-%m"}, 7},
+};
+
+/* Reads on only if the format fits. */
+static bool read_part(const char **at, const char *format, struct tm *parts)
+{
+    struct tm tried = *parts;
+    const char *end = strptime(*at, format, &tried);
+    if (end) {
+        *at = end;
+        *parts = tried;
+    }
+    return end;
+}
+
+/* What follows a date, as seconds after its midnight in UTC; NaN if it is no time of day. */
+static double read_time(const char *at)
+{
+    struct tm parts = {0};
+    double fraction = 0, unit = 1;
+    if (!*at)
+        return 0;
+    at += strspn(at, "T, ");
+    if (!read_part(&at, "%H:%M:%S", &parts) && !read_part(&at, "%H:%M", &parts) &&
+        !read_part(&at, "%H%M%S", &parts))
+        return NAN;
+    if (*at == '.' || *at == ',')
+        while (*++at >= '0' && *at <= '9')
+            fraction += (*at - '0') * (unit /= 10);
+    at += strspn(at, " ");
+    if (strchr("AaPp", *at) && *at && (at[1] == 'M' || at[1] == 'm')) {
+        parts.tm_hour = parts.tm_hour % 12 + (strchr("Pp", *at) ? 12 : 0);
+        at += 2;
+    }
+    if (!read_part(&at, " UTC", &parts))
+        read_part(&at, " GMT", &parts);
+    read_part(&at, " %z", &parts);
+    long seconds = (parts.tm_hour * 60L + parts.tm_min) * 60 + parts.tm_sec - parts.tm_gmtoff;
+    return *at ? NAN : (double)seconds + fraction;
+}
+
+/* NaN if the word is no date in that order. */
+static double read_date(const char *word, date_order order)
+{
+    for (size_t i = 0; i < FDIV_COUNT(layouts); i++) {
+        const char *at = word, *format = layouts[i].format[layouts[i].format[1] ? order : 0];
+        struct tm parts = {.tm_mday = 1};
+        if (!read_part(&at, format, &parts) || parts.tm_year < 1000 - 1900 ||
+            (size_t)(at - word) < layouts[i].shortest ||
+            (*at && !strchr("T, ", *at) && at[-1] != 'T'))
+            continue;
+        int day = parts.tm_mday;
+        double seconds = (double)timegm(&parts) + read_time(at);
+        if (parts.tm_mday == day && !isnan(seconds)) /* 30 February would have moved on */
+            return seconds;
+    }
+    return NAN;
+}
+
+bool fdiv_spells_date(const char *word)
+{
+    return strpbrk(word, "0123456789") &&
+           !(isnan(read_date(word, DAY_FIRST)) && isnan(read_date(word, MONTH_FIRST)));
+}
+
+/* The first cell of a stretch of rows that is not missing; NaN if all are. */
+static double first_present(const fdiv_given_column *given, size_t row, size_t end,
+                            fdiv_list declared)
+{
+    for (size_t skipped = SIZE_MAX; row < end; row++) {
+        double cell = fdiv_value(given->values, row);
+        size_t word = fdiv_word_of(cell);
+        if (!isnan(cell))
+            return cell;
+        if (word >= given->word_count || word == skipped)
+            continue;
+        if (!fdiv_spells_missing(given->words[word], declared) &&
+            !fdiv_is_placeholder(given->words[word]))
+            return cell;
+        skipped = word;
+    }
+    return NAN;
+}
+
+typedef struct {
+    size_t dates, rises, falls;
+    double last;
+} date_tally;
+
+static void tally_date(date_tally *tally, double seconds)
+{
+    if (isnan(seconds))
+        return;
+    tally->rises += tally->dates > 0 && seconds > tally->last;
+    tally->falls += tally->dates > 0 && seconds < tally->last;
+    tally->dates++;
+    tally->last = seconds;
+}
+
+bool fdiv_probe_dates(const fdiv_draft *draft, const fdiv_draft_column *column, int side,
+                      bool *in_order)
+{
+    enum { STRETCHES = 32, MOST_OTHERS = 4 };
+    const fdiv_given_column *given = column->given[side];
+    size_t rows = draft->sample[side].rows, present = 0;
+    date_tally tally[ORDERS] = {0}, *best = tally;
+    for (size_t i = 0; i < STRETCHES && present - best->dates <= MOST_OTHERS; i++) {
+        double cell = first_present(given, rows * i / STRETCHES, rows * (i + 1) / STRETCHES,
+                                    draft->options->missing);
+        bool is_word = fdiv_word_of(cell) < given->word_count;
+        present += is_word || !isnan(cell);
+        for (date_order order = DAY_FIRST; order < ORDERS; order++)
+            tally_date(&tally[order], is_word ? read_date(given->words[fdiv_word_of(cell)], order)
+                                      : given->meaning == FDIV_DATES ? cell
+                                                                     : NAN);
+        best = &tally[tally[MONTH_FIRST].dates > tally[DAY_FIRST].dates];
+    }
+    bool is_dates =
+        given->meaning == FDIV_DATES ||
+        (best->dates > 0 && present - best->dates <= present / (STRETCHES / MOST_OTHERS));
+    for (date_order order = DAY_FIRST; order < ORDERS; order++)
+        *in_order |= is_dates && tally[order].dates == best->dates &&
+                     (tally[order].rises == 0) != (tally[order].falls == 0);
+    return is_dates;
+}
+
+/* The order in which alone one of the side's dates can be read; ORDERS if there is none. */
+static date_order find_order(const fdiv_survey_side *side)
+{
+    for (size_t w = 0; w < side->given->word_count; w++) {
+        const char *word = side->given->words[w];
+        if (strspn(word, "0123456789") > 2) /* the year comes first */
+            continue;
+        bool fits_day_first = !isnan(read_date(word, DAY_FIRST));
+        if (fits_day_first == isnan(read_date(word, MONTH_FIRST)))
+            return fits_day_first ? DAY_FIRST : MONTH_FIRST;
+    }
+    return ORDERS;
+}
+
+static fdiv_status read_side(const fdiv_survey *survey, int s, date_order order)
+{
+    const fdiv_survey_side *side = &survey->side[s];
+    for (size_t w = 0; w < side->given->word_count; w++) {
+        if (side->readings[w].kind <= FDIV_WORD_PLACEHOLDER)
+            continue;
+        const char *word = side->given->words[w], *fault = NULL;
+        double seconds = side->readings[w].value = read_date(word, order % ORDERS);
+        if (isnan(seconds))
+            fault = "is not a date like the rest; name it in `missing` if it means a missing value";
+        else if (order == ORDERS && seconds != read_date(word, MONTH_FIRST))
+            fault = "may have its day or its month first; `dates` says which";
+        if (fault)
+            return FDIV_FAIL(survey->job->error, FDIV_BAD_INPUT, "%s: '%s' %s",
+                             fdiv_survey_place(survey, s, w).text, fdiv_shorten(word, 40).text,
+                             fault);
+        FDIV_TRY(fdiv_advance_at(survey->job, w));
+    }
+    if (side->plain > 0 && side->given->meaning != FDIV_DATES)
+        return FDIV_FAIL(survey->job->error, FDIV_BAD_INPUT,
+                         "%s, column '%s': plain numbers cannot be compared with dates",
+                         side->sample->label, fdiv_shorten(survey->column->column.name, 60).text);
+    return fdiv_survey_write(survey, s);
+}
+
+fdiv_status fdiv_read_dates(fdiv_survey *survey)
+{
+    const char *asked = survey->draft->options->dates;
+    date_order orders[FDIV_SIDES] = {ORDERS, ORDERS};
+    for (int s = 0; s < survey->draft->sides; s++)
+        orders[s] = !asked                            ? find_order(&survey->side[s])
+                    : strcmp(asked, "day_first") == 0 ? DAY_FIRST
+                                                      : MONTH_FIRST;
+    for (int s = 0; s < survey->draft->sides; s++)
+        FDIV_TRY(read_side(survey, s, orders[s] != ORDERS ? orders[s] : orders[!s]));
+    return FDIV_OK;
+}

@@ -1,0 +1,110 @@
+/* Two groups of one table's rows, as the two sides. */
+#include "ingest/draft.h"
+
+#include "base/numeric.h"
+#include "base/text.h"
+#include "ingest/words.h"
+
+#include <strings.h>
+
+static bool is_same_number(const char *a, const char *b)
+{
+    double x = 0, y = 0;
+    return fdiv_parse_number(a, &x) && fdiv_parse_number(b, &y) && x == y;
+}
+
+/* The label as it is spelt, or else the only one with that value or, in any case, that start. */
+static fdiv_status find_group(fdiv_job *job, const fdiv_column *by, const char *name, size_t *code)
+{
+    bool is_number = is_same_number(name, name);
+    size_t near = 0;
+    for (size_t i = 0; i < by->label_count; i++) {
+        bool is_exact = strcmp(by->labels[i], name) == 0;
+        if (is_exact || (is_number ? is_same_number(by->labels[i], name)
+                                   : strncasecmp(by->labels[i], name, strlen(name)) == 0)) {
+            *code = i;
+            near++;
+        }
+        if (is_exact)
+            return FDIV_OK;
+    }
+    if (near == 1)
+        return FDIV_OK;
+    return FDIV_FAIL(job->error, FDIV_BAD_OPTION, "`groups` names '%s', but column '%s' has %s",
+                     fdiv_shorten(name, 60).text, fdiv_shorten(by->name, 60).text,
+                     fdiv_list_words(by->labels, by->label_count).text);
+}
+
+static fdiv_status choose_groups(fdiv_job *job, const fdiv_column *by, fdiv_list names,
+                                 size_t codes[FDIV_SIDES])
+{
+    if (by->label_count < FDIV_SIDES || (names.count == 0 && by->label_count > FDIV_SIDES))
+        return FDIV_FAIL(job->error, FDIV_BAD_OPTION, "column '%s' has %zu group%s%s%s; %s",
+                         fdiv_shorten(by->name, 60).text, by->label_count,
+                         by->label_count == 1 ? "" : "s", by->label_count ? ": " : "",
+                         fdiv_list_words(by->labels, by->label_count).text,
+                         by->label_count < FDIV_SIDES ? "`by` needs two" : "name two in `groups`");
+    for (size_t side = 0; side < names.count && side < FDIV_SIDES; side++)
+        FDIV_TRY(find_group(job, by, names.items[side], &codes[side]));
+    if ((names.count != 0 && names.count != FDIV_SIDES) || codes[FDIV_P] == codes[FDIV_Q])
+        return FDIV_FAIL(job->error, FDIV_BAD_OPTION, "`groups` must name two different groups");
+    return FDIV_OK;
+}
+
+/* Borrows the rows if they stand together, and copies them otherwise. */
+static fdiv_status take_rows(fdiv_job *job, const uint32_t *rows, size_t count, fdiv_values *values)
+{
+    if (rows[count - 1] - rows[0] != count - 1)
+        return fdiv_values_take(job, (fdiv_rows){rows, 0, count}, values);
+    values->data += (ptrdiff_t)rows[0] * values->stride;
+    return FDIV_OK;
+}
+
+static fdiv_status take_group(fdiv_job *job, const fdiv_sample *whole, const fdiv_draft_column *by,
+                              size_t code, fdiv_sample *group)
+{
+    *group = *whole;
+    group->rows = by->column.counts[FDIV_P][code];
+    uint32_t *rows = FDIV_NEW(job, uint32_t, group->rows);
+    if (!rows || !(group->columns = FDIV_NEW(job, fdiv_given_column, whole->width)))
+        return FDIV_NO_MEMORY;
+    const char *file = strcmp(whole->label, "P") != 0 ? whole->label : NULL;
+    group->source_rows = rows;
+    group->label = fdiv_arena_format(&job->arena, "%s%s%s = %s", file ? file : "", file ? ", " : "",
+                                     by->column.name, by->column.labels[code]);
+    if (!group->label)
+        return FDIV_FAIL(job->error, FDIV_NO_MEMORY, "out of memory while naming groups");
+    for (size_t row = 0, count = 0; row < whole->rows; row++)
+        if (fdiv_value(by->values[FDIV_P], row) == (double)code)
+            rows[count++] = (uint32_t)row;
+    for (size_t j = 0; j < whole->width; j++) {
+        group->columns[j] = whole->columns[j];
+        FDIV_TRY(take_rows(job, rows, group->rows, &group->columns[j].values));
+    }
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_draft_split(fdiv_job *job, fdiv_draft *draft)
+{
+    const fdiv_options *options = draft->options;
+    const fdiv_sample whole = draft->sample[FDIV_P];
+    if (options->by.count != 1)
+        return FDIV_FAIL(job->error, FDIV_BAD_OPTION, "`by` must name one column");
+    size_t position = 0, codes[FDIV_SIDES] = {0, 1}, grouped = 0;
+    FDIV_TRY(fdiv_sample_find(job, &whole, "by", options->by.items[0], &position));
+    fdiv_draft_column by = {.column.name = options->by.items[0],
+                            .given = {&whole.columns[position]},
+                            .is_chosen = true,
+                            .is_categorical = true};
+    FDIV_TRY(fdiv_draft_read(job, draft, &by));
+    FDIV_TRY(choose_groups(job, &by.column, options->groups, codes));
+    draft->sides = FDIV_SIDES;
+    for (int side = 0; side < FDIV_SIDES; side++)
+        FDIV_TRY(take_group(job, &whole, &by, codes[side], &draft->sample[side]));
+    for (size_t i = 0; i < by.column.label_count; i++)
+        grouped += by.column.counts[FDIV_P][i];
+    if (grouped == whole.rows)
+        return FDIV_OK;
+    return fdiv_note(job, "column '%s' is missing in %zu of %zu rows, which are in neither group",
+                     by.column.name, whole.rows - grouped, whole.rows);
+}

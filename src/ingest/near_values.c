@@ -1,0 +1,159 @@
+#include "ingest/near_values.h"
+
+#include "base/numeric.h"
+#include "data/sorted.h"
+#include "data/subsample.h"
+
+#include <float.h>
+
+enum { GLANCE = 128, SLOT_BITS = 9, PROBE = 4096 };
+
+typedef struct {
+    double values[FDIV_SIDES][GLANCE];
+    size_t count[FDIV_SIDES];
+} glance;
+
+/* Whole numbers are counts or codes, and differ for a reason however large they are. */
+static bool are_near(double a, double b, double tolerance)
+{
+    return fabs(a - b) <= tolerance * fabs(a) && (a != floor(a) || b != floor(b) || a == b);
+}
+
+/* Whether doubles are float32 numbers in all but type. Those with few bits prove nothing. */
+static bool were_floats(const double *values, size_t count)
+{
+    bool any_long = false;
+    for (size_t i = 0; i < count; i++) {
+        if (isnan(values[i]))
+            continue;
+        if ((float)values[i] != values[i])
+            return false;
+        uint64_t bits = 0;
+        memcpy(&bits, &values[i], sizeof bits);
+        any_long |= (bits << 28) != 0 && values[i] != floor(values[i]);
+    }
+    return any_long;
+}
+
+typedef struct {
+    bool any_near, any_rounded;
+} findings;
+
+/* Values that round to much the same float share a slot, where each meets the first. Side `first`
+ * goes first, and holds floats if either does. */
+static findings compare_glance(const glance *look, int first, bool is_mixed, double tolerance)
+{
+    double slots[1 << SLOT_BITS] = {0};
+    findings found = {0};
+    for (int side = first, turn = 0; turn < FDIV_SIDES; side = !side, turn++)
+        for (size_t i = 0; i < look->count[side]; i++) {
+            double x = look->values[side][i];
+            float rounded = (float)x;
+            uint32_t bits = 0;
+            memcpy(&bits, &rounded, sizeof bits);
+            double *slot = &slots[((bits + 77) >> 8) * 0x9e3779b1U >> (32 - SLOT_BITS)];
+            double met = *slot;
+            *slot = met == 0 ? x : met;
+            if (fabs(met - x) <= FLT_EPSILON * 4 * fabs(x) && met != x) {
+                found.any_near |= are_near(met, x, tolerance);
+                found.any_rounded |= is_mixed && turn == 1 && met == rounded;
+            }
+        }
+    return found;
+}
+
+static fdiv_status round_to_floats(fdiv_job *job, fdiv_table *table, size_t column)
+{
+    float *rounded = FDIV_NEW(job, float, table->rows);
+    if (!rounded)
+        return FDIV_NO_MEMORY;
+    for (size_t row = 0; row < table->rows; row++) {
+        double x = fdiv_value(table->values[column], row);
+        rounded[row] = (float)x;
+        if (isinf(rounded[row]) && !isinf(x)) /* so this side was never a float's source */
+            return FDIV_OK;
+    }
+    table->values[column] = (fdiv_values){(char *)rounded, sizeof *rounded, FDIV_FLOAT32};
+    return FDIV_OK;
+}
+
+/* Keeps one value of each tight cluster that has several. A long chain of near values is no such
+ * thing but a column of fine resolution, and in a large probe a mere pair is chance. */
+static size_t find_atoms(fdiv_sorted probe, double tolerance)
+{
+    double *sorted = probe.values;
+    size_t atoms = 0, least = probe.count > 64 ? 3 : 2;
+    for (size_t start = 0, end = 1; start < probe.count; start = end++) {
+        while (end < probe.count && are_near(sorted[end - 1], sorted[end], tolerance))
+            end++;
+        if (end - start >= least && sorted[start] != sorted[end - 1] &&
+            are_near(sorted[start], sorted[end - 1], 2 * tolerance))
+            sorted[atoms++] = sorted[start + (end - start) / 2];
+    }
+    return atoms;
+}
+
+static double snap(double x, const double *atoms, size_t count, double tolerance)
+{
+    while (count > 1) {
+        size_t half = count / 2;
+        bool is_above = x > atoms[half - 1] / 2 + atoms[half] / 2;
+        atoms += is_above ? half : 0;
+        count = is_above ? count - half : half;
+    }
+    return are_near(*atoms, x, 2 * tolerance) ? *atoms : x;
+}
+
+static fdiv_status snap_to_atoms(fdiv_job *job, fdiv_pair *pair, size_t column, double tolerance)
+{
+    fdiv_arena mark = job->arena;
+    fdiv_sorted probe;
+    FDIV_TRY(fdiv_sort_subsample(job, pair, column, (size_t[]){PROBE, PROBE}, &probe));
+    size_t atoms = find_atoms(probe, tolerance);
+    if (atoms == 0)
+        fdiv_arena_rewind(&job->arena, mark);
+    for (fdiv_table *table = pair->side; atoms > 0 && table < pair->side + FDIV_SIDES; table++) {
+        double *snapped = FDIV_NEW(job, double, table->rows);
+        if (!snapped)
+            return FDIV_NO_MEMORY;
+        for (size_t row = 0; row < table->rows; row++)
+            snapped[row] =
+                snap(fdiv_value(table->values[column], row), probe.values, atoms, tolerance);
+        table->values[column] = (fdiv_values){(char *)snapped, sizeof *snapped, FDIV_FLOAT64};
+    }
+    return fdiv_advance(job, 0);
+}
+
+static fdiv_status merge_column(fdiv_job *job, fdiv_pair *pair, size_t column, const glance *look)
+{
+    bool is_narrow[FDIV_SIDES];
+    for (int side = 0; side < FDIV_SIDES; side++)
+        is_narrow[side] = pair->side[side].values[column].type == FDIV_FLOAT32 ||
+                          were_floats(look->values[side], look->count[side]);
+    bool is_mixed = is_narrow[FDIV_P] != is_narrow[FDIV_Q];
+    int first = is_narrow[FDIV_Q] && is_mixed ? FDIV_Q : FDIV_P;
+    double tolerance = 4 * (is_narrow[FDIV_P] && is_narrow[FDIV_Q] ? FLT_EPSILON : DBL_EPSILON);
+    findings found = compare_glance(look, first, is_mixed, tolerance);
+    if (found.any_rounded)
+        return round_to_floats(job, &pair->side[!first], column);
+    return found.any_near ? snap_to_atoms(job, pair, column, tolerance) : FDIV_OK;
+}
+
+fdiv_status fdiv_merge_near_values(fdiv_job *job, fdiv_pair *pair)
+{
+    glance look;
+    fdiv_rows rows[FDIV_SIDES];
+    size_t most = fdiv_min(GLANCE, fdiv_max(GLANCE / 4, 64 * GLANCE / pair->width));
+    for (int side = 0; side < FDIV_SIDES; side++)
+        FDIV_TRY(fdiv_stratified_rows(job, pair->side[side].rows, most, &rows[side]));
+    for (size_t j = 0; j < pair->width; j++) {
+        if (pair->columns[j].labels || pair->columns[j].is_dates)
+            continue;
+        for (int side = 0; side < FDIV_SIDES; side++) {
+            fdiv_values_copy(pair->side[side].values[j], rows[side], look.values[side]);
+            look.count[side] = rows[side].count;
+        }
+        FDIV_TRY(merge_column(job, pair, j, &look));
+    }
+    return FDIV_OK;
+}

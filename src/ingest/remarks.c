@@ -1,0 +1,67 @@
+#include "ingest/remarks.h"
+
+#include "base/numeric.h"
+#include "ingest/words.h"
+
+static const char *const letters[FDIV_SIDES] = {"P", "Q"};
+
+static fdiv_status remark_on_labels(fdiv_job *job, const fdiv_column *column, int side)
+{
+    enum { MOST_LISTED = 40 }; /* more than a list has room for */
+    const char *lacking[MOST_LISTED] = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < column->label_count; i++)
+        if (column->counts[!side][i] == 0 && count++ < MOST_LISTED)
+            lacking[count - 1] = column->labels[i];
+    if (count == 0)
+        return FDIV_OK;
+    return fdiv_note(job, "in column '%s', %s %s new in %s: %s has no such row", column->name,
+                     fdiv_list_words(lacking, count).text, count == 1 ? "is" : "are", letters[side],
+                     letters[!side]);
+}
+
+/* Whether two shares differ by more than four standard errors. */
+static bool differ_clearly(const double shares[FDIV_SIDES], const double rows[FDIV_SIDES])
+{
+    double pooled = (shares[0] * rows[0] + shares[1] * rows[1]) / (rows[0] + rows[1]);
+    return fdiv_square(shares[0] - shares[1]) >
+           16 * pooled * (1 - pooled) * (1 / rows[0] + 1 / rows[1]);
+}
+
+static fdiv_status remark_on_column(fdiv_job *job, const fdiv_pair *pair, size_t j)
+{
+    const fdiv_column *column = &pair->columns[j];
+    double shares[FDIV_SIDES], rows[FDIV_SIDES];
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        rows[side] = (double)pair->side[side].rows;
+        shares[side] = (double)pair->side[side].missing[j] / rows[side];
+    }
+    if (shares[FDIV_P] == 1 && shares[FDIV_Q] == 1)
+        return fdiv_note(job, "column '%s' is empty on both sides", column->name);
+    if (shares[FDIV_P] == 1 || shares[FDIV_Q] == 1)
+        return fdiv_note(job,
+                         "column '%s' is empty in %s, and missing values count as a difference; "
+                         "`ignore` leaves it out",
+                         column->name, letters[shares[FDIV_Q] == 1]);
+    if (differ_clearly(shares, rows))
+        FDIV_TRY(fdiv_note(job,
+                           "column '%s' is missing in %.3g %% of P but %.3g %% of Q, which counts "
+                           "as a difference",
+                           column->name, 100 * shares[FDIV_P], 100 * shares[FDIV_Q]));
+    for (int side = 0; side < FDIV_SIDES; side++)
+        FDIV_TRY(remark_on_labels(job, column, side));
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_remark_on_pair(fdiv_job *job, const fdiv_pair *pair)
+{
+    enum { MOST_REMARKS = 20 };
+    size_t before = job->watch->note_count;
+    for (size_t j = 0; j < pair->width; j++) {
+        if (job->watch->note_count - before >= MOST_REMARKS)
+            return fdiv_note(job, "there may be more such differences, from column '%s' on",
+                             pair->columns[j].name);
+        FDIV_TRY(remark_on_column(job, pair, j));
+    }
+    return FDIV_OK;
+}

@@ -1,0 +1,166 @@
+#include "ingest/sample.h"
+
+#include "base/text.h"
+#include "ingest/words.h"
+
+#include <stdlib.h>
+
+fdiv_sample *fdiv_sample_new(size_t rows, const char *label)
+{
+    fdiv_sample *sample = calloc(1, sizeof *sample);
+    if (!sample)
+        return NULL;
+    sample->rows = rows;
+    if (label && !(sample->label = fdiv_arena_copy(&sample->arena, label))) {
+        free(sample);
+        return NULL;
+    }
+    return sample;
+}
+
+void fdiv_sample_free(fdiv_sample *sample)
+{
+    if (sample && sample->profile)
+        sample->release(sample->profile);
+    if (sample)
+        fdiv_arena_free(&sample->arena);
+    free(sample);
+}
+
+void fdiv_sample_set_head(fdiv_sample *scouts, const fdiv_sample *head)
+{
+    scouts->head = head;
+}
+
+static fdiv_status no_memory(fdiv_error *error)
+{
+    return FDIV_FAIL(error, FDIV_NO_MEMORY, "out of memory while describing a sample");
+}
+
+static fdiv_status add(fdiv_sample *sample, fdiv_given_column column, fdiv_error *error)
+{
+    if (!sample || (!column.values.data && sample->rows > 0))
+        return FDIV_FAIL(error, FDIV_BAD_INPUT, "a column needs a sample and data, not NULL");
+    if (sample->rows > FDIV_MOST_ROWS || sample->width == FDIV_MOST_COLUMNS)
+        return FDIV_FAIL(error, FDIV_BAD_INPUT, "%s is past the limit of %d rows and %d columns",
+                         sample->label ? sample->label : "a sample", FDIV_MOST_ROWS,
+                         FDIV_MOST_COLUMNS);
+    if (column.name) {
+        char *name = fdiv_arena_copy(&sample->arena, column.name);
+        if (!name)
+            return no_memory(error);
+        column.name = fdiv_trim(name);
+    }
+    fdiv_given_column *columns =
+        fdiv_arena_grow(&sample->arena, sample->columns, sample->width, sizeof *columns);
+    if (!columns)
+        return no_memory(error);
+    sample->columns = columns;
+    columns[sample->width++] = column;
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_sample_add_numbers(fdiv_sample *sample, const char *name, fdiv_type type,
+                                    const void *data, ptrdiff_t stride, fdiv_error *error)
+{
+    return add(sample, (fdiv_given_column){.name = name, .values = {data, stride, type}}, error);
+}
+
+fdiv_status fdiv_sample_add_matrix(fdiv_sample *sample, fdiv_type type, const void *data,
+                                   size_t columns, ptrdiff_t row_stride, ptrdiff_t column_stride,
+                                   fdiv_error *error)
+{
+    for (size_t j = 0; j < columns; j++) {
+        const char *column = data ? (const char *)data + (ptrdiff_t)j * column_stride : NULL;
+        FDIV_TRY(fdiv_sample_add_numbers(sample, NULL, type, column, row_stride, error));
+    }
+    return FDIV_OK;
+}
+
+static fdiv_status copy_words(fdiv_sample *sample, const char *text, size_t size,
+                              const char ***words, size_t *count, fdiv_error *error)
+{
+    *count = 0;
+    if (!sample || (size > 0 && (!text || text[size - 1] != '\0')))
+        return FDIV_FAIL(error, FDIV_BAD_INPUT, "words need a sample, and must end in a NUL");
+    if (size == 0)
+        return FDIV_OK;
+    for (size_t i = 0; i < size; i++)
+        *count += text[i] == '\0';
+    char *copy = fdiv_arena_allocate(&sample->arena, size, 1);
+    if (!copy || !(*words = fdiv_arena_allocate(&sample->arena, *count, sizeof **words)))
+        return no_memory(error);
+    memcpy(copy, text, size);
+    for (size_t i = 0; i < *count; i++) {
+        char *word = copy;
+        copy += strlen(word) + 1;
+        (*words)[i] = fdiv_trim(word);
+    }
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_sample_set_names(fdiv_sample *sample, const char *names, size_t size,
+                                  fdiv_error *error)
+{
+    const char **words = NULL;
+    size_t count = 0;
+    FDIV_TRY(copy_words(sample, names, size, &words, &count, error));
+    if (count != sample->width)
+        return FDIV_FAIL(error, FDIV_BAD_INPUT, "%zu names for %zu columns", count, sample->width);
+    for (size_t j = 0; j < count; j++)
+        sample->columns[j].name = words[j];
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_sample_add_cells(fdiv_sample *sample, const char *name, fdiv_meaning meaning,
+                                  const double *cells, const char *words, size_t size,
+                                  fdiv_error *error)
+{
+    fdiv_given_column column = {.name = name,
+                                .values = {(const char *)cells, sizeof *cells, FDIV_FLOAT64},
+                                .meaning = meaning};
+    FDIV_TRY(copy_words(sample, words, size, &column.words, &column.word_count, error));
+    return add(sample, column, error);
+}
+
+double fdiv_word(uint32_t index)
+{
+    uint64_t bits = fdiv_word_of(0) | index;
+    double cell = 0;
+    memcpy(&cell, &bits, sizeof cell);
+    return cell;
+}
+
+void fdiv_sample_allow_renaming(fdiv_sample *sample)
+{
+    sample->allows_renaming = true;
+}
+
+void fdiv_sample_set_decimal(fdiv_sample *sample, char mark)
+{
+    sample->decimal = mark;
+}
+
+fdiv_status fdiv_sample_set_line(fdiv_sample *sample, size_t row, size_t line, fdiv_error *error)
+{
+    fdiv_line_mark *marks =
+        fdiv_arena_grow(&sample->arena, sample->marks, sample->mark_count, sizeof *marks);
+    if (!marks)
+        return no_memory(error);
+    sample->marks = marks;
+    marks[sample->mark_count++] = (fdiv_line_mark){row, line};
+    return FDIV_OK;
+}
+
+fdiv_place fdiv_sample_place(const fdiv_sample *sample, size_t row, const char *column)
+{
+    row = sample->source_rows ? sample->source_rows[row] : row;
+    fdiv_line_mark mark = {0, 1};
+    for (size_t i = 0; i < sample->mark_count && sample->marks[i].row <= row; i++)
+        mark = sample->marks[i];
+    fdiv_place place;
+    fdiv_format(place.text, sizeof place.text, "%s, %s %zu, column '%s'",
+                fdiv_shorten(sample->label, 200).text, sample->mark_count ? "line" : "row",
+                mark.line + (row - mark.row), fdiv_shorten(column, 60).text);
+    return place;
+}

@@ -1,0 +1,50 @@
+/* A table as the caller gave it. */
+#ifndef FDIV_INGEST_SAMPLE_H
+#define FDIV_INGEST_SAMPLE_H
+
+#include "base/arena.h"
+#include "data/values.h"
+
+typedef struct {
+    const char *name; /* NULL if it has none */
+    fdiv_values values;
+    fdiv_meaning meaning;
+    const char **words; /* without the spaces around them */
+    size_t word_count;
+} fdiv_given_column;
+
+typedef struct {
+    size_t row, line;
+} fdiv_line_mark;
+
+struct fdiv_sample {
+    const char *label; /* NULL if it has none */
+    size_t rows, width;
+    fdiv_given_column *columns;
+    bool allows_renaming;
+    char decimal; /* 0 if unknown */
+    fdiv_line_mark *marks;
+    size_t mark_count;
+    const uint32_t *source_rows;  /* of a group: where its rows stand in the whole table */
+    const fdiv_sample *head;      /* of scouts: the first rows of their table */
+    struct fdiv_profile *profile; /* in place of rows and columns */
+    void (*release)(struct fdiv_profile *profile);
+    fdiv_arena arena;
+};
+
+/* Which of the column's words a cell stands for: word_count or more if none. */
+static inline size_t fdiv_word_of(double cell)
+{
+    uint64_t bits = 0;
+    memcpy(&bits, &cell, sizeof bits);
+    return (size_t)(bits ^ UINT64_C(0x7ffd) << 48);
+}
+
+typedef struct {
+    char text[320];
+} fdiv_place;
+
+/* "data.csv, line 7, column 'x'", or "P, row 6, column 'x'". The sample must have a label. */
+fdiv_place fdiv_sample_place(const fdiv_sample *sample, size_t row, const char *column);
+
+#endif

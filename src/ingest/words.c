@@ -1,0 +1,198 @@
+#include "ingest/words.h"
+
+#include "base/numeric.h"
+#include "base/text.h"
+
+#include <string.h>
+#include <strings.h>
+
+#define DIGITS "0123456789"
+#define NO_BREAK_SPACE "\xc2\xa0"
+
+/* Steps over the first of `choices` that the text starts with. The list ends in NULL. */
+static bool skip(const char **at, const char *const *choices)
+{
+    for (; *choices; choices++)
+        if (**at == **choices && strncmp(*at, *choices, strlen(*choices)) == 0) {
+            *at += strlen(*choices);
+            return true;
+        }
+    return false;
+}
+
+#define SKIP(at, ...) skip(at, (const char *const[]){__VA_ARGS__, NULL})
+#define SKIP_SPACE(at) SKIP(at, " ", NO_BREAK_SPACE, "\u202f")
+#define SKIP_MINUS(at) SKIP(at, "-", "\u2212")
+#define SKIP_CURRENCY(at) SKIP(at, "$", "€", "£", "¥", "₹")
+
+char *fdiv_trim(char *word)
+{
+    const char *start = word;
+    while (SKIP(&start, " ", "\t", "\r", "\n", NO_BREAK_SPACE))
+        continue;
+    word += start - word;
+    for (char *end = word + strlen(word); end > word; *end = '\0') {
+        if (strchr(" \t\r\n", end[-1]))
+            end--;
+        else if (end - word >= 2 && memcmp(end - 2, NO_BREAK_SPACE, 2) == 0)
+            end -= 2;
+        else
+            break;
+    }
+    return word;
+}
+
+fdiv_excerpt fdiv_shorten(const char *word, size_t most)
+{
+    size_t length = strnlen(word, most);
+    while (length > 0 && (word[length] & 0xc0) == 0x80)
+        length--;
+    fdiv_excerpt excerpt;
+    fdiv_format(excerpt.text, sizeof excerpt.text, "%.*s%s", (int)length, word,
+                word[length] ? "..." : "");
+    return excerpt;
+}
+
+fdiv_excerpt fdiv_list_words(const char *const *words, size_t count)
+{
+    fdiv_excerpt list = {""};
+    size_t length = 0, i = 0;
+    for (; i < count && length < 120; i++)
+        length += (size_t)fdiv_format(list.text + length, sizeof list.text - length, "%s'%s'",
+                                      i ? ", " : "", fdiv_shorten(words[i], 45).text);
+    if (i < count)
+        fdiv_format(list.text + length, sizeof list.text - length, " and %zu more", count - i);
+    return list;
+}
+
+bool fdiv_spells_missing(const char *word, fdiv_list declared)
+{
+    for (size_t i = 0; i < declared.count; i++)
+        if (strcmp(word, declared.items[i]) == 0)
+            return true;
+    return !*word ||
+           (strchr("Nn#<\\-(", *word) &&
+            fdiv_is_among(word, "NA na N/A n/a NaN nan NAN -nan NULL null Null (null) NaT <NA> "
+                                "#N/A #NA \\N"));
+}
+
+bool fdiv_is_placeholder(const char *word)
+{
+    return strnlen(word, 5) < 5 &&
+           fdiv_is_among(word, "- -- --- – — ? . .. None none nil n.a. N.A.");
+}
+
+bool fdiv_read_truth(const char *word, double *truth)
+{
+    *truth = strcasecmp(word, "true") == 0;
+    return *truth != 0 || strcasecmp(word, "false") == 0;
+}
+
+/* A number's plain spelling, for strtod. */
+typedef struct {
+    char text[400];
+    size_t length;
+} spelling;
+
+static size_t take_digits(const char **at, spelling *plain)
+{
+    size_t count = strspn(*at, DIGITS);
+    memcpy(plain->text + plain->length, *at, count);
+    plain->length += count;
+    *at += count;
+    return count;
+}
+
+/* After the first digits: groups of three, though in India all but the last have two. */
+static void take_groups(const char **at, char mark, spelling *plain)
+{
+    spelling grouped = {.length = 0};
+    const char *next = *at;
+    size_t whole = 0;
+    while (SKIP(&next, mark == '.' ? "," : ".", "'", "’") || SKIP_SPACE(&next)) {
+        size_t count = take_digits(&next, &grouped);
+        if (count == 3) {
+            *at = next;
+            whole = grouped.length;
+        } else if (count != 2 || whole > 0 || mark != '.') {
+            break;
+        }
+    }
+    memcpy(plain->text + plain->length, grouped.text, whole);
+    plain->length += whole;
+}
+
+static void take_exponent(const char **at, spelling *plain)
+{
+    const char *next = *at;
+    if (!SKIP(&next, "e", "E"))
+        return;
+    bool negative = !SKIP(&next, "+") && SKIP_MINUS(&next);
+    if (strspn(next, DIGITS) == 0)
+        return;
+    plain->text[plain->length++] = 'e';
+    plain->text[plain->length++] = negative ? '-' : '+';
+    take_digits(&next, plain);
+    *at = next;
+}
+
+static bool read_magnitude(const char **at, char mark, double *number)
+{
+    spelling plain;
+    plain.length = 0;
+    bool may_group = **at != '0';
+    size_t digits = take_digits(at, &plain);
+    if (may_group && digits >= 1 && digits <= 3 && **at != mark)
+        take_groups(at, mark, &plain);
+    if (**at == mark) {
+        ++*at;
+        plain.text[plain.length++] = '.';
+        digits += take_digits(at, &plain);
+    }
+    take_exponent(at, &plain);
+    plain.text[plain.length] = '\0';
+    return digits > 0 && fdiv_parse_number(plain.text, number);
+}
+
+/* The rest of h:mm or h:mm:ss, after the hours. */
+static bool read_clock(const char **at, char mark, double *seconds)
+{
+    *seconds *= 3600;
+    for (int unit = 60; unit >= 1 && SKIP(at, ":"); unit /= 60) {
+        double part = 0;
+        if (strspn(*at, DIGITS) != 2 || !read_magnitude(at, mark, &part) || part >= 60)
+            return false;
+        *seconds += unit * part;
+    }
+    return **at == '\0';
+}
+
+const char *fdiv_read_number(const char *word, char mark, double *number)
+{
+    enum { LONGEST_UNIT = 8, LONGEST_WORD = sizeof((spelling *)0)->text - 4 };
+    const char *at = word;
+    bool bracketed = SKIP(&at, "(");
+    bool negative = !SKIP(&at, "+") && SKIP_MINUS(&at);
+    if (SKIP_CURRENCY(&at)) {
+        SKIP_SPACE(&at);
+        negative = negative || SKIP_MINUS(&at);
+    }
+    if (strcasecmp(at, "inf") == 0 || strcasecmp(at, "infinity") == 0) {
+        *number = INFINITY;
+        at += strlen(at);
+    } else if (!strchr(DIGITS ".,", *at) || strnlen(at, LONGEST_WORD) == LONGEST_WORD ||
+               !read_magnitude(&at, mark, number) ||
+               (*at == ':' && !read_clock(&at, mark, number))) {
+        return NULL;
+    }
+    if (!negative && strcmp(at, "-") == 0) /* as some ledgers write it */
+        negative = SKIP_MINUS(&at);
+    SKIP_SPACE(&at);
+    if (SKIP(&at, "%"))
+        *number /= 100;
+    SKIP_CURRENCY(&at);
+    if (bracketed && !SKIP(&at, ")"))
+        return NULL;
+    *number = negative || bracketed ? -*number : *number;
+    return strlen(at) <= LONGEST_UNIT && !strpbrk(at, DIGITS ",") ? at : NULL;
+}

@@ -1,0 +1,103 @@
+#include "ingest/sample.h"
+#include "ingest/schema.h"
+#include "ratio/ratio.h"
+
+struct fdiv_ratio {
+    fdiv_arena arena; /* holds the ratio too */
+    fdiv_schema schema;
+    const fdiv_ensemble *ensemble;
+    fdiv_link link;
+    double *held_out;
+    size_t rows[FDIV_SIDES];
+};
+
+typedef struct {
+    const fdiv_sample *p, *q;
+    fdiv_ratio **ratio;
+    fdiv_result **result;
+} fitting;
+
+static fdiv_status fit(fdiv_job *job, const fdiv_options *options, const fitting *asked,
+                       fdiv_ratio *ratio, fdiv_result *result)
+{
+    fdiv_pair pair;
+    fdiv_joint *joint = NULL;
+    fdiv_question question = {.pair = &pair, .options = options};
+    FDIV_TRY(fdiv_joint_check(job, options, "auto", &question.divergences));
+    FDIV_TRY(fdiv_read_pair(job, &(fdiv_samples){asked->p, asked->q}, options,
+                            FDIV_SEARCH_THOROUGHLY, &pair));
+    FDIV_TRY(fdiv_joint_fit(job, &pair, &joint));
+    FDIV_TRY(fdiv_joint_answer(job, joint, &question, result));
+    *ratio = (fdiv_ratio){.ensemble = &joint->ensemble,
+                          .link = joint->link,
+                          .rows = {pair.side[FDIV_P].rows, pair.side[FDIV_Q].rows}};
+    size_t rows = ratio->rows[FDIV_P] + ratio->rows[FDIV_Q];
+    if (!(ratio->held_out = FDIV_NEW(job, double, rows)))
+        return FDIV_NO_MEMORY;
+    for (size_t row = 0; row < rows; row++)
+        ratio->held_out[row] = fdiv_joint_log_ratio(joint, row);
+    return fdiv_schema_copy(job, &pair, options, &job->arena, &ratio->schema);
+}
+
+static fdiv_status fit_and_keep(fdiv_job *job, const fdiv_options *options, void *context)
+{
+    const fitting *asked = context;
+    fdiv_ratio *ratio = FDIV_NEW(job, fdiv_ratio, 1);
+    if (!ratio)
+        return FDIV_NO_MEMORY;
+    fdiv_result *built = fdiv_result_new("estimate");
+    FDIV_TRY(fdiv_result_finish(job, fit(job, options, asked, ratio, built), built, asked->result));
+    ratio->arena = job->arena;
+    job->arena = (fdiv_arena){0};
+    *asked->ratio = ratio;
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_density_ratio(const fdiv_sample *p, const fdiv_sample *q, fdiv_ratio **ratio,
+                               const fdiv_options *options, fdiv_result **result, fdiv_error *error)
+{
+    *ratio = NULL;
+    *result = NULL;
+    return fdiv_run(options, error, fit_and_keep, &(fitting){p, q, ratio, result});
+}
+
+void fdiv_ratio_free(fdiv_ratio *ratio)
+{
+    fdiv_arena arena = ratio ? ratio->arena : (fdiv_arena){0};
+    fdiv_arena_free(&arena);
+}
+
+typedef struct {
+    const fdiv_ratio *ratio;
+    const fdiv_sample *rows;
+    double *out;
+} scoring;
+
+static fdiv_status score(fdiv_job *job, const fdiv_options *options, void *context)
+{
+    (void)options;
+    const scoring *asked = context;
+    fdiv_table table;
+    FDIV_TRY(fdiv_schema_read(job, &asked->ratio->schema, asked->rows, "x", &table, NULL));
+    FDIV_TRY(fdiv_ensemble_score(job, asked->ratio->ensemble, &table, asked->out));
+    for (size_t row = 0; row < table.rows; row++)
+        asked->out[row] = fdiv_link_apply(&asked->ratio->link, asked->out[row]);
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_ratio_log(const fdiv_ratio *ratio, const fdiv_sample *rows, double *log_ratios,
+                           const fdiv_options *options, fdiv_error *error)
+{
+    return fdiv_run(options, error, score, &(scoring){ratio, rows, log_ratios});
+}
+
+size_t fdiv_sample_rows(const fdiv_sample *sample)
+{
+    return sample ? sample->rows : 0;
+}
+
+const double *fdiv_ratio_held_out(const fdiv_ratio *ratio, int side, size_t *count)
+{
+    *count = ratio->rows[side != FDIV_P];
+    return ratio->held_out + (side != FDIV_P ? ratio->rows[FDIV_P] : 0);
+}

@@ -1,0 +1,171 @@
+/* Both sides' shares of their rows in the same few bars. */
+#include "jobs/report/portrait.h"
+
+#include "base/numeric.h"
+#include "ingest/words.h"
+
+enum { MOST_BARS = 40, MOST_NAMED = 6, MOST_VALUES = 4, LONGEST_LABEL = 60 };
+
+static double all_rows(const fdiv_portrait *portrait, int side)
+{
+    return fdiv_cells_rows(&portrait->cells, side) + portrait->missing[side];
+}
+
+static double interest(const fdiv_portrait *portrait, size_t cell)
+{
+    double p = fdiv_cells_in(&portrait->cells, FDIV_P, cell) / all_rows(portrait, FDIV_P);
+    double q = fdiv_cells_in(&portrait->cells, FDIV_Q, cell) / all_rows(portrait, FDIV_Q);
+    return p + q + 4 * fabs(p - q);
+}
+
+/* The cells that are commonest or moved most, in their own order. */
+static size_t choose_cells(const fdiv_portrait *portrait, size_t chosen[MOST_NAMED])
+{
+    size_t count = 0;
+    for (size_t cell = 0; cell < portrait->cells.count; cell++) {
+        size_t dullest = 0;
+        for (size_t k = 1; k < count; k++)
+            dullest =
+                interest(portrait, chosen[k]) <= interest(portrait, chosen[dullest]) ? k : dullest;
+        if (count == MOST_NAMED && interest(portrait, cell) > interest(portrait, chosen[dullest]))
+            memmove(chosen + dullest, chosen + dullest + 1, (--count - dullest) * sizeof *chosen);
+        if (count < MOST_NAMED)
+            chosen[count++] = cell;
+    }
+    return count;
+}
+
+static void put_named_bars(fdiv_result *chart, const fdiv_portrait *portrait)
+{
+    const fdiv_column *column = portrait->column;
+    size_t chosen[MOST_NAMED], count = choose_cells(portrait, chosen);
+    fdiv_result *labels = fdiv_put_list(chart, "labels");
+    for (size_t k = 0; k < count; k++) {
+        double value = portrait->lows[chosen[k]];
+        fdiv_put_text(labels, NULL, "%s",
+                      column->labels
+                          ? fdiv_shorten(column->labels[(size_t)value], LONGEST_LABEL).text
+                          : fdiv_spell(column, value, column->is_dates ? 1 : value * 1e-8).text);
+    }
+    fdiv_put_count(chart, "others", portrait->cells.count - count);
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        double shares[MOST_NAMED];
+        for (size_t k = 0; k < count; k++)
+            shares[k] = fdiv_cells_in(&portrait->cells, side, chosen[k]) / all_rows(portrait, side);
+        fdiv_put_array(chart, side == FDIV_P ? "p" : "q", shares, count);
+    }
+}
+
+/* Bar k stands for origin + k width, and starts `lead` before that. */
+typedef struct {
+    double origin, width, lead;
+    size_t bars;
+} axis;
+
+/* The range that holds nearly all of each side; returns the smaller side's rows. */
+static double find_range(const fdiv_portrait *portrait, double *low, double *high)
+{
+    const double tail = 0.005;
+    double fewest = INFINITY;
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        double rows = fdiv_cells_rows(&portrait->cells, side);
+        if (rows == 0)
+            continue;
+        double share = rows < 20 ? 0 : fmax(tail, 1 / (rows - 1));
+        double from = fdiv_portrait_quantile(portrait, side, share),
+               to = fdiv_portrait_quantile(portrait, side, 1 - share);
+        *low = isfinite(from) ? fmin(*low, from) : *low;
+        *high = isfinite(to) ? fmax(*high, to) : *high;
+        fewest = fmin(fewest, rows);
+    }
+    return fewest;
+}
+
+/* The step between neighbouring values if nearly all rows lie so, as rounded ones do; or else 0. */
+static double lattice_step(const fdiv_portrait *portrait, double *on_it)
+{
+    const fdiv_cells *cells = &portrait->cells;
+    double most = 0, step = 0, fitting = 0;
+    for (size_t c = 1; c < cells->count; c++) {
+        double share = fmin(interest(portrait, c), interest(portrait, c - 1));
+        if (share > most) {
+            most = share;
+            *on_it = portrait->lows[c];
+            step = portrait->lows[c] - portrait->highs[c - 1];
+        }
+    }
+    for (size_t c = 0; c < cells->count; c++)
+        if (fabs(remainder((portrait->lows[c] - *on_it) / step, 1)) < 0.05)
+            fitting += fdiv_cells_in(cells, FDIV_P, c) + fdiv_cells_in(cells, FDIV_Q, c);
+    return fitting > 0.9 * (fdiv_cells_rows(cells, FDIV_P) + fdiv_cells_rows(cells, FDIV_Q)) ? step
+                                                                                             : 0;
+}
+
+static double round_up_nicely(double width)
+{
+    static const double nice[] = {1, 2, 2.5, 5, 10};
+    double power = pow(10, floor(log10(width)));
+    size_t k = 0;
+    while (k + 1 < FDIV_COUNT(nice) && nice[k] * power < width * (1 - 1e-9))
+        k++;
+    return nice[k] * power;
+}
+
+/* Edges at round numbers, or just before them where values lie on a lattice. */
+static axis choose_axis(const fdiv_portrait *portrait)
+{
+    double low = INFINITY, high = -INFINITY, on_lattice = 0;
+    double wanted = fdiv_clamp(4 * cbrt(find_range(portrait, &low, &high)), 10, MOST_BARS - 2);
+    double width = high / wanted - low / wanted, step = lattice_step(portrait, &on_lattice);
+    if (!(width > 1e-15 * fmax(fabs(low), fabs(high)) && width > 1e-300 &&
+          fmax(-low, high) < 1e300))
+        return (axis){0};
+    axis it = {.width = round_up_nicely(width)};
+    it.origin = floor(low / it.width) * it.width;
+    if (step > width / 8 && step <= high - low && isfinite(low - on_lattice)) {
+        it.width = step * ceil(width / step - 1e-6);
+        it.origin = on_lattice + step * floor((low - on_lattice) / step + 0.01);
+        it.lead = step / 2;
+    }
+    it.bars = (size_t)fmin(fmax(floor((high - it.origin + it.lead) / it.width) + 1, 1), MOST_BARS);
+    return it;
+}
+
+static void put_ticks(fdiv_result *chart, const fdiv_column *column, double low, double high)
+{
+    double rough = (high - low) / 5;
+    size_t longest = strlen(
+        fdiv_spell(column, round_up_nicely(rough) * ceil(low / round_up_nicely(rough) + 1), rough)
+            .text);
+    double step = round_up_nicely((high - low) / (longest > 10 ? 2 : longest > 5 ? 3.5 : 6));
+    fdiv_result *ticks = fdiv_put_record(chart, "ticks");
+    for (int k = 0; (ceil(low / step) + k) * step <= high && k < MOST_BARS; k++) {
+        double x = (ceil(low / step) + k) * step;
+        fdiv_put_number(ticks, fdiv_spell(column, x, step).text, x);
+    }
+}
+
+void fdiv_put_chart(fdiv_result *record, const fdiv_portrait *portrait)
+{
+    fdiv_result *chart = fdiv_put_record(record, "chart");
+    bool has_few_values = portrait->cells.count <= MOST_VALUES;
+    axis it = portrait->column->labels || has_few_values ? (axis){0} : choose_axis(portrait);
+    if (it.bars == 0) {
+        put_named_bars(chart, portrait);
+        return;
+    }
+    double edges[MOST_BARS + 1];
+    for (size_t k = 0; k <= it.bars; k++)
+        edges[k] = it.origin + (double)k * it.width - it.lead;
+    fdiv_put_array(chart, "edges", edges, it.bars + 1);
+    put_ticks(chart, portrait->column, edges[0], edges[it.bars]);
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        double shares[MOST_BARS] = {0},
+               present = fdiv_cells_rows(&portrait->cells, side) / all_rows(portrait, side);
+        double slack = 1e-9 * it.width; /* a value on an edge belongs above it, rounding aside */
+        for (size_t k = 0; present > 0 && k < it.bars; k++)
+            shares[k] = present * (fdiv_portrait_share_below(portrait, side, edges[k + 1] - slack) -
+                                   fdiv_portrait_share_below(portrait, side, edges[k] - slack));
+        fdiv_put_array(chart, side == FDIV_P ? "p" : "q", shares, it.bars);
+    }
+}

@@ -1,0 +1,366 @@
+/* Each column has a few traits: its normal score within its own side, the size of that score, its
+ * commonest categories, and being missing. A pair has changed if the correlation of two of its
+ * traits has. One product screens them all, and the rows' influences then judge those that pass. */
+#include "jobs/report/dependence.h"
+
+#include "base/numeric.h"
+#include "base/parallel.h"
+#include "base/text.h"
+#include "data/subsample.h"
+#include "inference/variance.h"
+#include "ingest/words.h"
+#include "kernels/product.h"
+
+#include <stdlib.h>
+
+enum { MOST_TRAITS = 1024, MOST_CATEGORIES = 6, MOST_JUDGED = 4096, MOST_LISTED = 20, GRID = 8 };
+
+static const double least_change = 0.1; /* in correlation */
+
+typedef enum { SCORE, CATEGORY, SIZE, MISSING } trait_kind;
+
+typedef struct {
+    size_t column, cell;
+    trait_kind kind;
+    bool is_usable[FDIV_SIDES];
+} trait;
+
+typedef struct {
+    size_t count;
+    fdiv_unit_rows sample;
+    double *influence;   /* room for that of each row */
+    float *values;       /* [trait][row], at mean 0 and variance 1 */
+    float *correlations; /* [trait][trait] */
+    uint8_t *levels;     /* [column][row]: GRID for missing */
+} side_work;
+
+typedef struct {
+    const trait *a, *b;
+    double correlation[FDIV_SIDES], pvalue;
+} change;
+
+typedef struct {
+    const fdiv_pair *pair;
+    const fdiv_portrait *portraits;
+    trait traits[MOST_TRAITS + MOST_CATEGORIES + 1];
+    size_t firsts[MOST_TRAITS + 1]; /* each column's first trait */
+    size_t columns, count, pitch;
+    side_work side[FDIV_SIDES];
+} search;
+
+static void choose_traits(search *self)
+{
+    size_t width = fdiv_min(self->pair->width, MOST_TRAITS);
+    for (; self->columns < width && self->count < MOST_TRAITS; self->columns++) {
+        const fdiv_portrait *portrait = &self->portraits[self->columns];
+        size_t cells = portrait->cells.count, j = self->columns;
+        self->firsts[j] = self->count;
+        size_t categories = !portrait->column->labels ? 0 : cells > 2 ? cells : cells / 2;
+        for (size_t c = 0; c < fdiv_min(categories, MOST_CATEGORIES); c++)
+            self->traits[self->count++] = (trait){j, c, CATEGORY, {0}};
+        if (!portrait->column->labels && cells > 1)
+            self->traits[self->count++] = (trait){j, 0, SCORE, {0}};
+        if (!portrait->column->labels && cells > 2)
+            self->traits[self->count++] = (trait){j, 0, SIZE, {0}};
+        if (portrait->missing[FDIV_P] > 0 && portrait->missing[FDIV_Q] > 0)
+            self->traits[self->count++] = (trait){j, 0, MISSING, {0}};
+    }
+    self->firsts[self->columns] = self->count;
+    self->pitch = fdiv_round_up(self->count, FDIV_MAX_LANES);
+}
+
+/* False if nearly all rows have one value, when a few rows would decide any correlation. */
+static bool standardise(float *x, size_t count)
+{
+    const double fewest_rows = 8;
+    double mean = 0, squares = 0, fourths = 0;
+    for (size_t i = 0; i < count; i++)
+        mean += x[i];
+    mean /= (double)count;
+    for (size_t i = 0; i < count; i++) {
+        squares += fdiv_square(x[i] - mean);
+        fourths += fdiv_square(fdiv_square(x[i] - mean));
+    }
+    bool is_usable = squares > 1e-6 && squares * squares > fewest_rows * fourths;
+    double scale = is_usable ? sqrt((double)count / squares) : 0;
+    for (size_t i = 0; i < count; i++)
+        x[i] = (float)((x[i] - mean) * scale);
+    return is_usable;
+}
+
+/* Each picked row's cell, with the count of cells for a missing value. */
+static fdiv_status locate_rows(fdiv_job *job, const search *self, int side, size_t column,
+                               uint32_t *cell_of)
+{
+    const fdiv_portrait *portrait = &self->portraits[column];
+    const side_work *work = &self->side[side];
+    size_t cells = portrait->cells.count;
+    uint32_t *cell_of_label = FDIV_NEW(job, uint32_t, portrait->column->label_count);
+    if (!cell_of_label)
+        return FDIV_NO_MEMORY;
+    for (size_t c = 0; portrait->column->labels && c < cells; c++)
+        cell_of_label[(size_t)portrait->lows[c]] = (uint32_t)c;
+    for (size_t i = 0; i < work->count; i++) {
+        double x =
+            fdiv_value(self->pair->side[side].values[column], fdiv_row_of(work->sample.rows, i));
+        cell_of[i] = portrait->column->labels && !isnan(x)
+                         ? cell_of_label[(size_t)x]
+                         : (uint32_t)fdiv_count_below(portrait->highs, cells, x);
+    }
+    return FDIV_OK;
+}
+
+/* A missing value, which is the last cell, has the usual score and size. */
+static float trait_of_cell(const trait *it, size_t cell, size_t cells, double rank)
+{
+    const float usual_size = 0.75F;
+    if (it->kind == CATEGORY || it->kind == MISSING)
+        return (float)(cell == (it->kind == MISSING ? cells : it->cell));
+    if (cell == cells)
+        return it->kind == SIZE ? usual_size : 0;
+    float score = (float)fdiv_normal_quantile(0.01 + 0.98 * rank);
+    return it->kind == SIZE ? fabsf(score) : score;
+}
+
+static double mid_rank(const fdiv_cells *cells, int side, size_t cell)
+{
+    double through = cells->before[side][fdiv_min(cell + 1, cells->count)];
+    return (cells->before[side][cell] + through + 1) / 2 / (fdiv_cells_rows(cells, side) + 1);
+}
+
+static fdiv_status measure_traits(fdiv_job *job, void *context, size_t task)
+{
+    search *self = context;
+    size_t column = task / FDIV_SIDES;
+    int side = (int)(task % FDIV_SIDES);
+    const side_work *work = &self->side[side];
+    const fdiv_cells *cells = &self->portraits[column].cells;
+    uint32_t *cell_of = FDIV_NEW(job, uint32_t, work->count);
+    float *by_cell = FDIV_NEW(job, float, cells->count + 1);
+    if (!cell_of || !by_cell)
+        return FDIV_NO_MEMORY;
+    FDIV_TRY(locate_rows(job, self, side, column, cell_of));
+    for (size_t i = 0; i < work->count; i++) {
+        size_t cell = cell_of[i];
+        size_t level = self->pair->columns[column].labels
+                           ? fdiv_min(cell, GRID - 1)
+                           : (size_t)(mid_rank(cells, side, cell) * GRID);
+        work->levels[column * work->count + i] = (uint8_t)(cell == cells->count ? GRID : level);
+    }
+    for (size_t t = self->firsts[column]; t < self->firsts[column + 1]; t++) {
+        float *x = work->values + t * work->count;
+        for (size_t c = 0; c <= cells->count; c++)
+            by_cell[c] = trait_of_cell(&self->traits[t], c, cells->count, mid_rank(cells, side, c));
+        for (size_t i = 0; i < work->count; i++)
+            x[i] = by_cell[cell_of[i]];
+        self->traits[t].is_usable[side] = standardise(x, work->count);
+    }
+    return FDIV_OK;
+}
+
+static fdiv_status correlate(fdiv_job *job, void *context, size_t side)
+{
+    enum { RUN = 256 };
+    const search *self = context;
+    const side_work *work = &self->side[side];
+    float *rows = FDIV_NEW(job, float, RUN * self->pitch);
+    float *sums = FDIV_NEW(job, float, self->count * self->pitch);
+    if (!rows || !sums)
+        return FDIV_NO_MEMORY;
+    for (size_t first = 0; first < work->count; first += RUN) {
+        size_t run = fdiv_min(work->count - first, RUN);
+        for (size_t t = 0; t < self->count; t++)
+            for (size_t i = 0; i < run; i++)
+                rows[i * self->pitch + t] = work->values[t * work->count + first + i];
+        fdiv_product_kernels_for(job->isa)->multiply(
+            &(fdiv_product){self->count, run, self->pitch, work->values + first, work->count, 1,
+                            rows, self->pitch, sums, self->pitch});
+        for (size_t k = 0; k < self->count * self->pitch; k++)
+            work->correlations[k] += sums[k] / (float)work->count;
+        FDIV_TRY(fdiv_advance(job, 0));
+    }
+    return FDIV_OK;
+}
+
+static fdiv_status measure(fdiv_job *job, search *self)
+{
+    size_t most = (size_t)fdiv_clamp(2e9 / fdiv_square((double)self->count), 2000, 12000);
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        side_work *work = &self->side[side];
+        fdiv_rows rows;
+        FDIV_TRY(fdiv_stratified_rows(job, self->pair->side[side].rows, most, &rows));
+        FDIV_TRY(fdiv_group_by_unit(job, &self->pair->units.side[side], rows, &work->sample));
+        work->count = rows.count;
+        work->influence = FDIV_NEW(job, double, rows.count);
+        work->values = FDIV_NEW(job, float, self->count * work->count);
+        work->correlations = FDIV_NEW(job, float, self->count * self->pitch);
+        work->levels = FDIV_NEW(job, uint8_t, self->columns * work->count);
+        if (!work->influence || !work->values || !work->correlations || !work->levels)
+            return FDIV_NO_MEMORY;
+    }
+    double values = (double)(self->count * (self->side[FDIV_P].count + self->side[FDIV_Q].count));
+    size_t tasks = FDIV_SIDES * self->columns;
+    FDIV_TRY(
+        fdiv_parallel(job, fdiv_workers(job, tasks, 20 * values), tasks, measure_traits, self));
+    return fdiv_parallel(job, fdiv_workers(job, FDIV_SIDES, values), FDIV_SIDES, correlate, self);
+}
+
+/* The variance of a side's correlation, from the sums of its rows' influences over blocks. */
+static double variance_of(const search *self, int side, const change *it, double *freedom)
+{
+    const side_work *work = &self->side[side];
+    const float *a = work->values + (size_t)(it->a - self->traits) * work->count;
+    const float *b = work->values + (size_t)(it->b - self->traits) * work->count;
+    double r = it->correlation[side], per_row = 1 / (double)work->count;
+    for (size_t i = 0; i < work->count; i++)
+        work->influence[i] = (a[i] * b[i] - r / 2 * (a[i] * a[i] + b[i] * b[i])) * per_row;
+    fdiv_variance found =
+        fdiv_cluster_variance(work->influence, work->sample.starts, work->sample.units);
+    double left = fmax(found.freedom - 1, 1); /* a correlation takes one more than a mean */
+    *freedom = fmin(*freedom, left);
+    return found.variance * found.freedom / left;
+}
+
+/* The variance that independent normal rows would give at the weaker of the two correlations. */
+static double least_variance(const search *self, int side, const change *it)
+{
+    double weaker = fmin(fabs(it->correlation[FDIV_P]), fabs(it->correlation[FDIV_Q]));
+    return fdiv_square(1 - weaker * weaker) / (double)self->side[side].count;
+}
+
+static double size_of(const change *it)
+{
+    return fabs(it->correlation[FDIV_P] - it->correlation[FDIV_Q]);
+}
+
+/* A two-sided p-value, through Wallace's normal deviate of Student's t. */
+static double judge(const search *self, const change *it)
+{
+    double freedom = INFINITY, variance = 0;
+    for (int side = 0; side < FDIV_SIDES; side++)
+        variance += fmax(variance_of(self, side, it, &freedom), least_variance(self, side, it));
+    double squared = fdiv_square(size_of(it)) / variance;
+    return 2 * fdiv_normal_cdf(-(8 * freedom + 1) / (8 * freedom + 3) *
+                               sqrt(freedom * log1p(squared / freedom)));
+}
+
+static int largest_first(const void *left, const void *right)
+{
+    const change *a = left, *b = right;
+    if (size_of(a) != size_of(b))
+        return size_of(a) > size_of(b) ? -1 : 1;
+    return a->a != b->a ? (a->a < b->a ? -1 : 1) : (a->b < b->b ? -1 : 1);
+}
+
+/* Lists the changes that are worth judging, and counts all that were looked at. */
+static size_t screen(const search *self, change *changes, double *tried)
+{
+    size_t found = 0;
+    for (size_t a = 0; a < self->count; a++)
+        for (size_t b = self->firsts[self->traits[a].column + 1]; b < self->count; b++) {
+            change it = {&self->traits[a], &self->traits[b], {0}, 1};
+            bool is_usable = true;
+            for (int side = 0; side < FDIV_SIDES; side++) {
+                it.correlation[side] =
+                    fdiv_clamp(self->side[side].correlations[a * self->pitch + b], -1, 1);
+                is_usable &= it.a->is_usable[side] && it.b->is_usable[side];
+            }
+            double noise =
+                sqrt(least_variance(self, FDIV_P, &it) + least_variance(self, FDIV_Q, &it));
+            *tried += is_usable;
+            if (is_usable && size_of(&it) >= fmax(least_change, 2 * noise))
+                changes[found++] = it;
+        }
+    qsort(changes, found, sizeof *changes, largest_first);
+    return fdiv_min(found, MOST_JUDGED);
+}
+
+static fdiv_excerpt name_of(const search *self, const trait *it)
+{
+    const size_t longest = 60;
+    const fdiv_portrait *portrait = &self->portraits[it->column];
+    fdiv_excerpt name = fdiv_shorten(portrait->column->name, longest), out;
+    if (it->kind == CATEGORY)
+        fdiv_format(
+            out.text, sizeof out.text, "'%s' being '%s'", name.text,
+            fdiv_shorten(portrait->column->labels[(size_t)portrait->lows[it->cell]], longest).text);
+    else
+        fdiv_format(out.text, sizeof out.text, "'%s'%s", name.text,
+                    it->kind == SIZE      ? " being extreme"
+                    : it->kind == MISSING ? " being missing"
+                                          : "");
+    return out;
+}
+
+static void put_change(const search *self, const change *it, fdiv_result *record)
+{
+    fdiv_result *columns = fdiv_put_list(record, "columns");
+    fdiv_put_text(columns, NULL, "%s", self->pair->columns[it->a->column].name);
+    fdiv_put_text(columns, NULL, "%s", self->pair->columns[it->b->column].name);
+    fdiv_result *correlation = fdiv_put_list(record, "correlation");
+    fdiv_put_number(record, "pvalue", it->pvalue);
+    double p = it->correlation[FDIV_P], q = it->correlation[FDIV_Q];
+    if (it->a->kind == SCORE && it->b->kind == SCORE)
+        fdiv_put_text(record, "description", "rank correlation %+.2f in P against %+.2f", p, q);
+    else
+        fdiv_put_text(record, "description", "correlation of %s with %s: %+.2f in P against %+.2f",
+                      name_of(self, it->a).text, name_of(self, it->b).text, p, q);
+    fdiv_result *grid = fdiv_put_record(record, "grid");
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        const side_work *work = &self->side[side];
+        const uint8_t *x = work->levels + it->a->column * work->count,
+                      *y = work->levels + it->b->column * work->count;
+        double shares[GRID * GRID] = {0};
+        for (size_t i = 0; i < work->count; i++)
+            if (x[i] < GRID && y[i] < GRID)
+                shares[y[i] * GRID + x[i]] += 1 / (double)work->count;
+        fdiv_put_number(correlation, NULL, it->correlation[side]);
+        fdiv_put_array(grid, side == FDIV_P ? "p" : "q", shares, FDIV_COUNT(shares));
+    }
+}
+
+/* A pair is listed once, by its simplest traits that changed by half as much as any. */
+static void keep_change(const change *it, change *listed, size_t *count)
+{
+    for (change *other = listed; other < listed + *count; other++)
+        if (other->a->column == it->a->column && other->b->column == it->b->column) {
+            if (it->a->kind + it->b->kind < other->a->kind + other->b->kind &&
+                2 * size_of(it) > size_of(other))
+                *other = *it;
+            return;
+        }
+    if (*count < MOST_LISTED)
+        listed[(*count)++] = *it;
+}
+
+fdiv_status fdiv_put_dependence(fdiv_job *job, const fdiv_pair *pair,
+                                const fdiv_portrait *portraits, double level, fdiv_result *pairs)
+{
+    search *self = FDIV_NEW(job, search, 1);
+    if (!self)
+        return FDIV_NO_MEMORY;
+    self->pair = pair;
+    self->portraits = portraits;
+    choose_traits(self);
+    if (self->columns < pair->width)
+        FDIV_TRY(fdiv_note(job, "changed pairs were sought among the first %zu columns only",
+                           self->columns));
+    if (pair->width < 2 || self->count < 2)
+        return FDIV_OK;
+    fdiv_stage(job, "comparing pairs of columns", 0);
+    FDIV_TRY(measure(job, self));
+    change listed[MOST_LISTED], *changes = FDIV_NEW(job, change, self->count * self->count / 2);
+    if (!changes)
+        return FDIV_NO_MEMORY;
+    double tried = 0;
+    size_t found = screen(self, changes, &tried), count = 0;
+    for (change *it = changes; it < changes + found; it++) {
+        it->pvalue = tried * judge(self, it);
+        if (it->pvalue <= level)
+            keep_change(it, listed, &count);
+    }
+    qsort(listed, count, sizeof *listed, largest_first);
+    for (size_t k = 0; k < count; k++)
+        put_change(self, &listed[k], fdiv_put_record(pairs, NULL));
+    return FDIV_OK;
+}

@@ -1,0 +1,237 @@
+/* The report: a verdict for the table, then its columns, its pairs of columns and its rows. */
+
+#include "base/numeric.h"
+#include "ingest/ingest.h"
+#include "jobs/input.h"
+#include "jobs/report/columns.h"
+#include "jobs/report/dependence.h"
+#include "jobs/report/examples.h"
+#include "permutation/counts.h"
+#include "permutation/test.h"
+#include "profile/compare.h"
+#include "rank/sliced.h"
+#include "result/answer.h"
+
+typedef struct {
+    const fdiv_options *options;
+    fdiv_pair pair;
+    const fdiv_pair
+        *rows; /* the pair itself or, from profiles, their row samples; NULL without any */
+    fdiv_splits splits;
+    fdiv_divergence divergence;
+    fdiv_column_survey survey;
+    size_t drifted;
+    fdiv_joint *joint; /* NULL without a joint estimate */
+    bool different;
+    double bound;              /* that `fail_above` is held against, as users see it */
+    fdiv_interval_estimate js; /* of the joint estimate */
+} report;
+
+static fdiv_status choose_divergence(fdiv_job *job, const fdiv_options *options,
+                                     fdiv_divergence *divergence)
+{
+    if (!options->given.divergence && !options->function)
+        return fdiv_divergence_named(job, "js", divergence);
+    fdiv_divergences chosen;
+    FDIV_TRY(fdiv_divergences_chosen(job, options, &chosen));
+    if (chosen.count != 1 || options->function)
+        return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
+                         "a report takes one named `divergence`, such as js, hellinger2 or tv");
+    *divergence = chosen.items[0];
+    return FDIV_OK;
+}
+
+static fdiv_status estimate_jointly(fdiv_job *job, report *self, fdiv_result *record)
+{
+    double confidence = self->options->confidence;
+    fdiv_divergence js;
+    FDIV_TRY(fdiv_joint_fit(job, self->rows, &self->joint));
+    FDIV_TRY(fdiv_joint_put(job, self->joint, &self->divergence, confidence, record));
+    FDIV_TRY(fdiv_divergence_named(job, "js", &js));
+    FDIV_TRY(fdiv_joint_figures(job, self->joint, &js, confidence, &self->js));
+    self->bound = fdiv_get_number(record, "lower_bound");
+    return FDIV_OK;
+}
+
+/* No column or direction differs more than the whole table does. The two share the bound's risk. */
+static fdiv_status bound_by_parts(fdiv_job *job, report *self, fdiv_result *record)
+{
+    fdiv_interval_estimate most = self->survey.findings[self->survey.order[0]].figures;
+    double bound = 0, confidence = self->options->confidence;
+    for (size_t j = 0; j < self->pair.width; j++)
+        bound = fmax(bound, self->survey.findings[j].figures.lower_bound);
+    if (self->pair.counted->slices > 1) {
+        fdiv_rank_settings settings = {.divergences = {&self->divergence, 1, false},
+                                       .confidence = confidence,
+                                       .bound_risk = (1 - confidence) / 2};
+        fdiv_rank_summary sliced;
+        FDIV_TRY(fdiv_summarise_counted(job, &settings, &self->pair, &sliced));
+        most = sliced.estimates->figures.value > most.value ? sliced.estimates->figures : most;
+        bound = fmax(bound, sliced.estimates->figures.lower_bound);
+    }
+    self->js =
+        (fdiv_interval_estimate){.value = self->divergence.family == FDIV_F_js ? most.value : 0,
+                                 .low = 0,
+                                 .high = INFINITY,
+                                 .lower_bound = 0};
+    fdiv_put_estimate(
+        record, &self->divergence,
+        (fdiv_interval_estimate){
+            .value = most.value, .low = bound, .high = INFINITY, .lower_bound = bound});
+    fdiv_put_flag(record, "at_least", true);
+    self->bound = fdiv_divergence_show(&self->divergence, bound);
+    return fdiv_note(job, "without a row `sample`, the joint figure is only that of the part which "
+                          "differs most, and pairs of columns and typical rows are left out");
+}
+
+static fdiv_status put_joint(fdiv_job *job, report *self, fdiv_result *record)
+{
+    double pvalue = 1;
+    fdiv_put_text(record, "divergence", "%s", self->divergence.name);
+    fdiv_put_number(record, "confidence", self->options->confidence);
+    FDIV_TRY((self->rows ? estimate_jointly : bound_by_parts)(job, self, record));
+    FDIV_TRY(self->pair.counted
+                 ? fdiv_test_counts(job, &self->pair, self->options, record, &pvalue)
+                 : fdiv_test_jointly(job, &self->pair, &self->splits, record, &pvalue));
+    self->different = pvalue <= self->options->level;
+    fdiv_put_number(record, "pvalue", pvalue);
+    fdiv_put_flag(record, "different", self->different);
+    return FDIV_OK;
+}
+
+static const char *size_in_words(const report *self)
+{
+    /* In js: about a normal column moved by 0.2, 0.5, 1.2 and 4 standard deviations. */
+    static const struct {
+        double below;
+        const char *words;
+    } sizes[] = {{0.005, "different, but only slightly"},
+                 {0.03, "different, by a small amount"},
+                 {0.15, "clearly different"},
+                 {0.63, "very different"},
+                 {INFINITY, "so different that they hardly overlap"}};
+    double js = self->js.value;
+    if (self->divergence.family == FDIV_F_js) /* no column differs more than all do together */
+        js = fmax(js, self->survey.findings[self->survey.order[0]].figures.low);
+    size_t size = 0;
+    while (js >= sizes[size].below)
+        size++;
+    return size < 2 && self->js.high > sizes[size + 1].below ? "different, by an uncertain amount"
+                                                             : sizes[size].words;
+}
+
+static void put_verdict(const report *self, fdiv_result *result)
+{
+    const char *verdict =
+        self->options->joint ? "no difference found" : "no difference found in any one column";
+    if (self->different)
+        verdict = self->options->joint ? size_in_words(self) : "different";
+    else if (self->drifted)
+        verdict = "no clear difference in the table as a whole";
+    fdiv_put_flag(result, "different", self->different);
+    fdiv_put_text(result, "verdict", "%s", verdict);
+}
+
+static fdiv_status put_gate(fdiv_job *job, const report *self, fdiv_result *result)
+{
+    if (!self->options->given.fail_above) {
+        fdiv_put_nothing(result, "gate");
+        return FDIV_OK;
+    }
+    fdiv_result *gate = fdiv_put_record(result, "gate");
+    fdiv_put_number(gate, "fail_above", self->options->fail_above);
+    fdiv_put_number(gate, "lower_bound", self->bound);
+    fdiv_put_flag(gate, "failed", self->bound > self->options->fail_above);
+    double most = fdiv_divergence_show(&self->divergence, INFINITY);
+    if (self->options->fail_above >= most)
+        return fdiv_note(job, "%s never exceeds %.3g, so this `fail_above` cannot trip",
+                         self->divergence.name, most);
+    return FDIV_OK;
+}
+
+static void sum_up_columns(report *self)
+{
+    for (size_t j = 0; j < self->pair.width; j++) {
+        const fdiv_column_finding *finding = &self->survey.findings[j];
+        self->drifted += finding->drifted;
+        self->bound = fmax(self->bound,
+                           fdiv_divergence_show(&self->divergence, finding->figures.lower_bound));
+    }
+    self->different = self->drifted > 0;
+}
+
+static fdiv_status match(fdiv_job *job, const fdiv_samples *asked, report *self)
+{
+    const fdiv_options *options = self->options;
+    if (!fdiv_has_profile(asked->p, asked->q)) {
+        self->rows = &self->pair;
+        FDIV_TRY(fdiv_pair_match_leniently(job, asked->p, asked->q, options, &self->pair));
+        FDIV_TRY(fdiv_find_units(job, options,
+                                 options->joint ? FDIV_SEARCH_THOROUGHLY : FDIV_SEARCH_QUICKLY,
+                                 &self->pair));
+        return fdiv_splits_draw(job, &self->pair, options, &self->splits);
+    }
+    FDIV_TRY(fdiv_profiles_match(job, asked->p, asked->q, options, options->joint, &self->pair));
+    if (!options->joint || !fdiv_counted_has_rows(self->pair.counted))
+        return FDIV_OK;
+    self->rows = &self->pair.counted->rows;
+    return fdiv_note(job,
+                     "the joint estimate, pairs of columns and typical rows rest on %zu rows of P "
+                     "and %zu of Q, since a profile keeps only a sample",
+                     self->rows->side[FDIV_P].rows, self->rows->side[FDIV_Q].rows);
+}
+
+/* Puts `pairs` and `examples`. */
+static fdiv_status put_rows(fdiv_job *job, const report *self, fdiv_result *result)
+{
+    fdiv_result *pairs = fdiv_put_list(result, "pairs"),
+                *examples = fdiv_put_list(result, "examples");
+    if (!self->joint || !self->different)
+        return FDIV_OK;
+    fdiv_portrait *portraits = self->survey.portraits;
+    if (self->pair.counted && !(portraits = FDIV_NEW(job, fdiv_portrait, self->rows->width)))
+        return FDIV_NO_MEMORY;
+    for (size_t j = 0; self->pair.counted && j < self->rows->width; j++) {
+        FDIV_TRY(fdiv_portrait_new(job, self->rows, j, &portraits[j]));
+        FDIV_TRY(fdiv_portrait_draw(job, self->rows, j, &portraits[j]));
+    }
+    FDIV_TRY(fdiv_put_dependence(job, self->rows, portraits, self->options->level, pairs));
+    return fdiv_put_examples(job, self->rows, self->joint, self->survey.order,
+                             self->options->examples, examples);
+}
+
+static fdiv_status answer(fdiv_job *job, const fdiv_options *options, void *context,
+                          fdiv_result *result)
+{
+    const fdiv_samples *asked = context;
+    report self = {.options = options};
+    FDIV_TRY(fdiv_options_check(options, "report", job->error));
+    FDIV_TRY(choose_divergence(job, options, &self.divergence));
+    FDIV_TRY(match(job, asked, &self));
+    double risk = (1 - options->confidence) / (options->joint && !self.rows ? 2 : 1);
+    FDIV_TRY(fdiv_survey_columns(job, &self.pair, &self.splits, options, &self.divergence, risk,
+                                 &self.survey));
+    sum_up_columns(&self);
+    if (options->joint)
+        FDIV_TRY(put_joint(job, &self, fdiv_put_record(result, "joint")));
+    else
+        fdiv_put_nothing(result, "joint");
+    put_verdict(&self, result);
+    FDIV_TRY(put_gate(job, &self, result));
+    fdiv_put_columns(result, &self.pair, &self.divergence, &self.survey);
+
+    FDIV_TRY(put_rows(job, &self, result));
+    fdiv_put_text(result, "divergence", "%s", self.divergence.name);
+    fdiv_put_number(result, "most", fdiv_divergence_show(&self.divergence, INFINITY));
+    fdiv_put_number(result, "confidence", options->confidence);
+    FDIV_TRY(fdiv_put_splits(job, result, self.pair.counted ? NULL : &self.splits, options->level));
+    fdiv_put_pair(result, &self.pair);
+    fdiv_put_notes(result, job);
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_report(const fdiv_sample *p, const fdiv_sample *q, const fdiv_options *options,
+                        fdiv_result **result, fdiv_error *error)
+{
+    return fdiv_run_answer(options, "report", answer, &(fdiv_samples){p, q}, result, error);
+}

@@ -1,0 +1,178 @@
+#include "neural/rows.h"
+
+#include "base/parallel.h"
+#include "data/folds.h"
+
+enum { STRETCH = 16 * FDIV_TILE_ROWS };
+
+/* The probe goes in `scratch`, and the knots in the job's arena. */
+static fdiv_status fit_taming(fdiv_job *job, fdiv_job *scratch, fdiv_shallow_rows *rows, size_t j)
+{
+    const size_t probed_rows = 2048;
+    const fdiv_column_encoding *fit = &rows->encoding.column[j];
+    fdiv_sorted probe;
+    FDIV_TRY(
+        fdiv_sort_subsample(scratch, rows->pair, j, (size_t[]){probed_rows, probed_rows}, &probe));
+    for (size_t i = 0; i < probe.count; i++) /* as the encoder will give them */
+        probe.values[i] = (float)fdiv_clamp((probe.values[i] - fit->centre) * fit->scale,
+                                            -rows->encoding.limit, rows->encoding.limit);
+    FDIV_TRY(fdiv_taming_fit(job, &job->arena, probe, false, &rows->tamings[j]));
+    return fdiv_advance(job, 0);
+}
+
+static fdiv_status fit_tamings(fdiv_job *job, fdiv_shallow_rows *rows)
+{
+    if (!(rows->tamings = FDIV_NEW(job, fdiv_taming, rows->pair->width)))
+        return FDIV_NO_MEMORY;
+    fdiv_job scratch = fdiv_job_apart(job);
+    for (size_t j = 0; j < rows->pair->width; j++) {
+        fdiv_status status =
+            rows->encoding.column[j].slot_of ? FDIV_OK : fit_taming(job, &scratch, rows, j);
+        fdiv_arena_free(&scratch.arena);
+        FDIV_TRY(status);
+    }
+    return FDIV_OK;
+}
+
+static void encode(const fdiv_shallow_rows *rows, int side, fdiv_rows which, float *out,
+                   size_t pitch)
+{
+    fdiv_encode(&rows->encoding, &rows->pair->side[side], which, out, pitch);
+    for (size_t j = 0; !rows->linear && j < rows->encoding.columns; j++) {
+        const fdiv_column_encoding *fit = &rows->encoding.column[j];
+        float *x = out + fit->first * pitch;
+        for (size_t i = 0; !fit->slot_of && i < which.count; i++)
+            x[i] = fdiv_tame(&rows->tamings[j], x[i]);
+    }
+}
+
+static fdiv_status shuffle(fdiv_job *job, void *context, size_t side)
+{
+    fdiv_shallow_rows *rows = context;
+    fdiv_shuffled *own = &rows->side[side];
+    size_t count = rows->pair->side[side].rows, filled[FDIV_SHALLOW_FOLDS] = {0};
+    for (size_t i = 0; rows->folds > 1 && i < count; i++)
+        own->starts[fdiv_shallow_fold(rows, (int)side, i) + 1]++;
+    for (size_t fold = 1; fold < rows->folds; fold++)
+        own->starts[fold] += own->starts[fold - 1];
+    own->starts[rows->folds] = count;
+
+    /* Fisher and Yates, inside out: each row takes a random place among those of its fold. */
+    fdiv_random random = fdiv_random_stream(job->seed, "shallow rows", side);
+    for (size_t i = 0; i < count; i++) {
+        size_t fold = fdiv_shallow_fold(rows, (int)side, i), last = filled[fold]++;
+        uint32_t *order = own->order + own->starts[fold];
+        size_t place = fdiv_random_below(&random, last + 1);
+        order[last] = order[place];
+        order[place] = (uint32_t)i;
+        if (i % (1 << 20) == 0)
+            FDIV_TRY(fdiv_advance(job, 0));
+    }
+    return FDIV_OK;
+}
+
+/* Sends for the rows all at once, since the encoder would wait for them a few at a time.
+ * Unless this is inlined, GCC drops the call as having no effect. */
+static inline __attribute__((always_inline)) void fetch(const fdiv_pair *pair, int side,
+                                                        const uint32_t *picks, size_t count)
+{
+    const fdiv_values *ends[] = {pair->side[side].values,
+                                 pair->side[side].values + pair->width - 1};
+    for (size_t i = 0; i < count; i++)
+        for (size_t end = 0; end < FDIV_COUNT(ends); end++)
+            __builtin_prefetch(ends[end]->data + (ptrdiff_t)picks[i] * ends[end]->stride, 0, 2);
+}
+
+static fdiv_status store_stretch(fdiv_job *job, void *context, size_t index)
+{
+    const fdiv_shallow_rows *rows = context;
+    int side = (int)(index % FDIV_SIDES);
+    const fdiv_shuffled *own = &rows->side[side];
+    size_t first = index / FDIV_SIDES * STRETCH;
+    size_t end = fdiv_min(first + STRETCH, rows->pair->side[side].rows);
+    for (; first < end; first += FDIV_TILE_ROWS) {
+        uint32_t picks[FDIV_TILE_ROWS];
+        size_t count = fdiv_min(end - first, FDIV_TILE_ROWS);
+        memcpy(picks, own->order + first, count * sizeof *picks);
+        fetch(rows->pair, side, picks, count);
+        encode(rows, side, (fdiv_rows){picks, 0, count}, own->x + first, own->pitch);
+        FDIV_TRY(fdiv_advance(job, count));
+    }
+    return FDIV_OK;
+}
+
+static fdiv_status deal(fdiv_job *job, fdiv_shallow_rows *rows, bool split)
+{
+    const fdiv_units *units = &rows->pair->units;
+    size_t fewer = fdiv_min(units->side[FDIV_P].count, units->side[FDIV_Q].count);
+    rows->folds = split ? fdiv_min(fewer, FDIV_SHALLOW_FOLDS) : 1;
+    size_t groups = fdiv_min(fewer, FDIV_SHALLOW_GROUPS) / rows->folds * rows->folds;
+    return fdiv_folds_deal(job, units, groups, &rows->groups);
+}
+
+fdiv_status fdiv_shallow_rows_prepare(fdiv_job *job, const fdiv_pair *pair, bool split,
+                                      fdiv_shallow_rows *rows)
+{
+    const size_t spare_floats = 6 << 20;
+    *rows = (fdiv_shallow_rows){.pair = pair, .linear = !split};
+    FDIV_TRY(deal(job, rows, split));
+    FDIV_TRY(fdiv_encoding_fit(job, pair, rows->linear ? FDIV_SCALE_BOX : FDIV_SCALE_ROBUST,
+                               &rows->encoding));
+    FDIV_TRY(rows->linear ? FDIV_OK : fit_tamings(job, rows));
+    rows->radius = rows->linear ? 1 : FDIV_TAMED_LIMIT;
+    size_t features = rows->encoding.features;
+    size_t total = pair->side[FDIV_P].rows + pair->side[FDIV_Q].rows;
+    bool stored = (features - pair->width) * total <= spare_floats;
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        fdiv_shuffled *own = &rows->side[side];
+        own->pitch = fdiv_odd_pitch(pair->side[side].rows);
+        /* The order borrows the first feature's place until that is written. */
+        void *memory = fdiv_allocate(job, stored ? features : 1, own->pitch * sizeof(float));
+        if (!memory)
+            return FDIV_NO_MEMORY;
+        own->order = memory;
+        own->x = stored ? memory : NULL;
+    }
+    fdiv_stage(job, "shuffling", total);
+    FDIV_TRY(fdiv_parallel(job, fdiv_workers(job, FDIV_SIDES, 3.0 * (double)total), FDIV_SIDES,
+                           shuffle, rows));
+    size_t longest = fdiv_max(pair->side[FDIV_P].rows, pair->side[FDIV_Q].rows);
+    size_t tasks = stored ? FDIV_SIDES * fdiv_pieces(longest, STRETCH) : 0;
+    return fdiv_parallel(job, fdiv_workers(job, tasks, 3.0 * (double)(total * features)), tasks,
+                         store_stretch, rows);
+}
+
+fdiv_arc fdiv_shallow_arc(const fdiv_shallow_rows *rows, int side, fdiv_fold_range range)
+{
+    const size_t *starts = rows->side[side].starts;
+    size_t first = range.first % rows->folds, end = first + range.count;
+    size_t stop =
+        end <= rows->folds ? starts[end] : starts[rows->folds] + starts[end - rows->folds];
+    return (fdiv_arc){starts[first], stop - starts[first]};
+}
+
+fdiv_status fdiv_shallow_room_new(fdiv_job *job, const fdiv_shallow *shape, fdiv_shallow_room *room)
+{
+    room->features = FDIV_NEW(job, float, shape->features *FDIV_TILE_PITCH);
+    room->hidden = FDIV_NEW(job, float, fdiv_shallow_scratch(shape));
+    return room->features && room->hidden ? FDIV_OK : FDIV_NO_MEMORY;
+}
+
+fdiv_tile fdiv_shallow_encode(const fdiv_shallow_rows *rows, int side, fdiv_rows which,
+                              fdiv_shallow_room room)
+{
+    encode(rows, side, which, room.features, FDIV_TILE_PITCH);
+    return (fdiv_tile){room.features, FDIV_TILE_PITCH, 0, which.count};
+}
+
+fdiv_tile fdiv_shallow_tile(const fdiv_shallow_rows *rows, int side, fdiv_arc arc, size_t at,
+                            size_t most, fdiv_shallow_room room)
+{
+    const fdiv_shuffled *own = &rows->side[side];
+    size_t all = own->starts[rows->folds];
+    at = at < arc.count ? at : at % arc.count;
+    size_t first = arc.first + at < all ? arc.first + at : arc.first + at - all;
+    size_t count = fdiv_min(fdiv_min(most, FDIV_TILE_ROWS), fdiv_min(arc.count - at, all - first));
+    return own->x ? (fdiv_tile){own->x, own->pitch, first, first + count}
+                  : fdiv_shallow_encode(rows, side, (fdiv_rows){own->order, first, count}, room);
+}

@@ -1,0 +1,177 @@
+/* The test of one view from its cells: the least of three kinds of p-value, by Bonferroni. */
+#include "base/numeric.h"
+#include "permutation/counts.h"
+
+typedef struct {
+    const fdiv_cells *cells;
+    double per_block[FDIV_SIDES];
+    double rows[FDIV_SIDES]; /* a block counts as one */
+    double all;              /* every row */
+} tested;
+
+static double pooled_before(const tested *view, size_t cell)
+{
+    return view->cells->before[FDIV_P][cell] + view->cells->before[FDIV_Q][cell];
+}
+
+/* The first cell with this share of the pooled rows before it. */
+static size_t cell_at(const tested *view, double share)
+{
+    size_t low = 0, high = view->cells->count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (pooled_before(view, middle) < share * view->all)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static double rows_in(const tested *view, int side, size_t first, size_t end)
+{
+    return (view->cells->before[side][end] - view->cells->before[side][first]) *
+           view->per_block[side];
+}
+
+/* ---- One run of cells against the rest: exact, so it serves however few rows there are ------- */
+
+typedef struct {
+    double in[FDIV_SIDES];
+    double evidence; /* half the G statistic */
+    size_t tried;
+} best_run;
+
+static double surprise(double seen, double expected)
+{
+    return seen > 0 ? seen * log(seen / expected) : 0;
+}
+
+static void try_run(const tested *view, size_t first, size_t end, best_run *best)
+{
+    if (first >= end)
+        return;
+    double in[] = {round(rows_in(view, FDIV_P, first, end)),
+                   round(rows_in(view, FDIV_Q, first, end))};
+    double share = (in[FDIV_P] + in[FDIV_Q]) / (view->rows[FDIV_P] + view->rows[FDIV_Q]),
+           evidence = 0;
+    for (int side = 0; side < FDIV_SIDES; side++)
+        evidence += surprise(in[side], share * view->rows[side]) +
+                    surprise(view->rows[side] - in[side], (1 - share) * view->rows[side]);
+    best->tried += share > 0 && share < 1;
+    if (evidence > best->evidence)
+        *best = (best_run){{in[FDIV_P], in[FDIV_Q]}, evidence, best->tried};
+}
+
+static double log_choose(double n, double k)
+{
+    int sign = 0;
+    return lgamma_r(n + 1, &sign) - lgamma_r(k + 1, &sign) - lgamma_r(n - k + 1, &sign);
+}
+
+/* Fisher's tail. Its terms fall ever faster, so a geometric series bounds it, closely if it is
+ * small. */
+static double tail_of(const tested *view, const double in[FDIV_SIDES])
+{
+    int more = in[FDIV_Q] * view->rows[FDIV_P] > in[FDIV_P] * view->rows[FDIV_Q];
+    double a = in[more], b = in[!more], n = view->rows[more], m = view->rows[!more];
+    double first = exp(log_choose(n, a) + log_choose(m, b) - log_choose(n + m, a + b));
+    double ratio = (n - a) * b / ((a + 1) * (m - b + 1));
+    return ratio < 1 ? first / (1 - ratio) : 1;
+}
+
+static double scan_pvalue(const tested *view, bool is_ordered)
+{
+    enum { finest = 32 };
+    size_t count = view->cells->count;
+    best_run best = {0};
+    for (size_t c = is_ordered ? count - 1 : 0; c < count;
+         c++) /* of numbers, missing is the last */
+        try_run(view, c, c + 1, &best);
+    if (is_ordered) {
+        size_t cuts[finest + 1];
+        for (size_t k = 0; k <= finest; k++)
+            cuts[k] = cell_at(view, (double)k / finest);
+        for (size_t width = finest / 2; width > 0; width /= 2)
+            for (size_t k = 0; k < finest; k += width)
+                try_run(view, cuts[k], cuts[k + width], &best);
+        for (int depth = 7; ldexp(view->all, -depth) >= 1; depth += 2) {
+            try_run(view, 0, cell_at(view, ldexp(1, -depth)), &best);
+            try_run(view, cell_at(view, 1 - ldexp(1, -depth)), count, &best);
+        }
+    }
+    return best.evidence > 0 ? 2 * (double)fdiv_max(best.tried, 1) * tail_of(view, best.in) : 1;
+}
+
+/* ---- Smooth changes: Legendre polynomials of the pooled rank, for location, spread and so on --
+ */
+
+static double smooth_pvalue(const tested *view)
+{
+    enum { degrees = 4 };
+    static const double weights[degrees] = {0.5, 0.3, 0.1, 0.1};
+    double gaps[degrees] = {0}, means[degrees] = {0}, squares[degrees] = {0}, least = 1;
+    double per_p = 1 / fdiv_cells_rows(view->cells, FDIV_P),
+           per_q = 1 / fdiv_cells_rows(view->cells, FDIV_Q);
+    for (size_t c = 0; c < view->cells->count; c++) {
+        double p = fdiv_cells_in(view->cells, FDIV_P, c), q = fdiv_cells_in(view->cells, FDIV_Q, c);
+        double share = (p + q) / view->all, x = 2 * pooled_before(view, c) / view->all + share - 1,
+               s = x * x;
+        double scores[degrees] = {x, 1.5 * s - 0.5, x * (2.5 * s - 1.5),
+                                  (4.375 * s - 3.75) * s + 0.375};
+        for (int k = 0; k < degrees; k++) {
+            gaps[k] += (p * per_p - q * per_q) * scores[k];
+            means[k] += share * scores[k];
+            squares[k] += share * scores[k] * scores[k];
+        }
+    }
+    double per_rows = 1 / view->rows[FDIV_P] + 1 / view->rows[FDIV_Q];
+    for (int k = 0; k < degrees; k++) {
+        /* Bernstein's term widens the normal tail by as much as skewed scores could. */
+        double variance = fmax(squares[k] - means[k] * means[k], 0) * per_rows;
+        double widened = variance + fabs(gaps[k]) * (1 + fabs(means[k])) * per_rows / 3;
+        if (fabs(gaps[k]) > 1e-12)
+            least = fmin(least, 2 * fdiv_normal_cdf(-fabs(gaps[k]) / sqrt(widened)) / weights[k]);
+    }
+    return least;
+}
+
+/* ---- Many small changes: Pearson's test, on groups of cells that are large enough for it ------
+ */
+
+static double spread_pvalue(const tested *view, bool is_ordered)
+{
+    double least =
+        fmax(20 / fmin(view->rows[FDIV_P], view->rows[FDIV_Q]), is_ordered ? 1 / 32.0 : 0) *
+        view->all;
+    double statistic = 0, freedom = -1;
+    for (size_t first = 0, end = 1; first < view->cells->count; end++) {
+        double pooled = pooled_before(view, end) - pooled_before(view, first);
+        if (end < view->cells->count &&
+            (pooled < least || view->all - pooled_before(view, end) < least))
+            continue;
+        double gap = rows_in(view, FDIV_P, first, end) / view->rows[FDIV_P] -
+                     rows_in(view, FDIV_Q, first, end) / view->rows[FDIV_Q];
+        statistic +=
+            gap * gap * view->all / pooled / (1 / view->rows[FDIV_P] + 1 / view->rows[FDIV_Q]);
+        freedom++;
+        first = end;
+    }
+    if (freedom < 2)
+        return 1;
+    double variance = 2 / (9 * freedom); /* of the cube root, which is nearly normal */
+    return fdiv_normal_cdf((1 - variance - cbrt(statistic / freedom)) / sqrt(variance));
+}
+
+double fdiv_cells_pvalue(const fdiv_cells *cells, bool is_ordered, const size_t blocks[FDIV_SIDES])
+{
+    tested view = {.cells = cells};
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        view.rows[side] = fmax(floor(fdiv_cells_rows(cells, side) / (double)blocks[side]), 1);
+        view.per_block[side] = view.rows[side] / fdiv_cells_rows(cells, side);
+        view.all += fdiv_cells_rows(cells, side);
+    }
+    double least = fmin(scan_pvalue(&view, is_ordered) / (is_ordered ? 0.3 : 0.5),
+                        spread_pvalue(&view, is_ordered) / (is_ordered ? 0.2 : 0.5));
+    return fmin(is_ordered ? fmin(least, smooth_pvalue(&view) / 0.5) : least, 1);
+}

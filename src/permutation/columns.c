@@ -1,0 +1,169 @@
+/* The views of single columns. */
+#include "permutation/views.h"
+
+#include "base/numeric.h"
+#include "permutation/basis.h"
+
+static const float one = 1;
+
+/* Counts a cell for each bin, and returns how many cells are not for missing values. */
+static size_t count_ranking(fdiv_tray *tray, const fdiv_ranking *ranking)
+{
+    fdiv_tray_sort(tray, ranking->bin_of, ranking->bins);
+    fdiv_tray_count(tray, NULL, 0);
+    return tray->cells - (tray->tops[tray->cells - 1] == ranking->bins - 1);
+}
+
+/* Pearson's statistic, and whether rare categories as a whole gained or lost. */
+static void enter_categories(fdiv_tray *tray, size_t cells, fdiv_view_name view)
+{
+    const size_t many = 16;
+    float weights[FDIV_MOST_CELLS];
+    for (size_t c = 0; c < cells; c++)
+        weights[c] = (float)(1 / (tray->shares[c] * (double)tray->splits->rows + 2));
+    if (cells > 1)
+        fdiv_tray_enter_cells(tray, FDIV_FAMILY_categories, view, 0, cells, weights);
+    if (cells < many)
+        return;
+    size_t degrees = fdiv_cell_polynomials(tray->shares, cells, 2, tray->basis, tray->cells);
+    fdiv_tray_score(tray, degrees);
+    fdiv_tray_enter(tray, FDIV_FAMILY_categories, view, 0, degrees, (const float[]){1, 1});
+}
+
+static void enter_common_values(fdiv_tray *tray, size_t cells, const fdiv_ranking *ranking,
+                                fdiv_view_name view)
+{
+    const double fewest_rows = 6;
+    bool can_tell = cells > 2 && tray->splits->labels.units > FDIV_FEW_UNITS;
+    for (size_t c = 0; can_tell && c < cells; c++)
+        if (!isnan(ranking->value[tray->tops[c]]) &&
+            tray->shares[c] * (double)tray->splits->rows >= fewest_rows)
+            fdiv_tray_enter_cells(tray, FDIV_FAMILY_common_value, view, c, 1, &one);
+}
+
+/* In whole numbers, so that the order of the columns does not matter. */
+static void add_alike(const fdiv_tray *tray, size_t count, double *alike)
+{
+    const float rounder = 0x1.8p23F;
+    size_t lanes = tray->splits->labels.lanes;
+    float scale = FDIV_GRAINS / sqrtf((float)tray->splits->rows);
+    for (size_t k = 0; k < count; k++)
+        for (size_t split = 0; split < tray->splits->count; split++)
+            alike[k * lanes + split] +=
+                (tray->scores[k * tray->pitch + split] * scale + rounder) - rounder;
+}
+
+fdiv_status fdiv_view_column(fdiv_job *job, const fdiv_pair *pair, size_t column, fdiv_tray *tray,
+                             fdiv_ranked *ranked, double *alike)
+{
+    const fdiv_splits *splits = tray->splits;
+    bool is_narrow = pair->width <= 4; /* so there is time for a closer look */
+    fdiv_view_name view = {(uint32_t)column, 0};
+    fdiv_pool pool = fdiv_pool_of_column(pair, splits, column);
+    fdiv_ranking ranking = {.bin_of = ranked->bin_of};
+    ranked->is_categories = pair->columns[column].labels;
+    FDIV_TRY(ranked->is_categories
+                 ? fdiv_rank_categories(job, splits, &pool, &pair->columns[column], FDIV_MOST_CELLS,
+                                        &ranking)
+                 : fdiv_rank_numbers(job, splits, &pool, is_narrow ? 112 : 64, &ranking));
+    size_t cells = count_ranking(tray, &ranking);
+    ranked->bins = ranking.bins;
+    ranked->centre = ranking.centre;
+    ranked->spread = ranking.spread;
+    ranked->varies = tray->cells > 1;
+    for (size_t c = 0; c < tray->cells; c++)
+        ranked->shares[tray->tops[c]] = tray->shares[c];
+
+    if (cells > 0 && cells < tray->cells)
+        fdiv_tray_enter_cells(tray, FDIV_FAMILY_missing, view, cells, 1, &one);
+    enter_common_values(tray, cells, &ranking, view);
+    if (ranked->is_categories) {
+        enter_categories(tray, cells, view);
+    } else {
+        const fdiv_aspects aspects = {
+            {FDIV_FAMILY_location, FDIV_FAMILY_spread, FDIV_FAMILY_moment, FDIV_FAMILY_moment},
+            {FDIV_FAMILY_shape, FDIV_FAMILY_detail, FDIV_FAMILY_fine_detail,
+             FDIV_FAMILY_finest_detail},
+            FDIV_FAMILY_tail,
+            is_narrow ? 48 : 24};
+        size_t moments = fdiv_enter_ordered(tray, cells, &aspects, view);
+        if (alike)
+            add_alike(tray, moments, alike);
+    }
+    return fdiv_advance(job, 1);
+}
+
+fdiv_status fdiv_view_remoteness(fdiv_job *job, fdiv_tray *tray, const float *values,
+                                 fdiv_remoteness which)
+{
+    static const fdiv_aspects aspects = {{FDIV_FAMILY_remoteness, FDIV_FAMILY_remote_spread},
+                                         {FDIV_FAMILY_remote_shape},
+                                         FDIV_FAMILY_remote_tail,
+                                         8};
+    fdiv_pool pool = fdiv_pool_of_array(values, FDIV_FLOAT32);
+    fdiv_ranking ranking = {.bin_of = tray->bin_of};
+    FDIV_TRY(fdiv_rank_numbers(job, tray->splits, &pool, 48, &ranking));
+    fdiv_enter_ordered(tray, count_ranking(tray, &ranking), &aspects, (fdiv_view_name){which, 0});
+    return FDIV_OK;
+}
+
+void fdiv_ranked_scores(const fdiv_ranked *ranked, double *scores)
+{
+    bool all_missing = ranked->shares[ranked->bins - 1] == 1;
+    memset(scores, 0, ranked->bins * sizeof *scores);
+    if (!all_missing &&
+        !fdiv_cell_moments(ranked->shares, ranked->bins - 1, 1, scores, ranked->bins))
+        memset(scores, 0, ranked->bins * sizeof *scores);
+}
+
+typedef struct {
+    const fdiv_crew *crew;
+    fdiv_ranked *ranked;
+    double *alike; /* for each worker */
+    size_t alike_size;
+} column_work;
+
+static fdiv_status view_one(fdiv_job *job, void *context, size_t column)
+{
+    const column_work *work = context;
+    return fdiv_view_column(job, work->crew->pair, column, &work->crew->trays[job->worker],
+                            &work->ranked[column], work->alike + job->worker * work->alike_size);
+}
+
+static void enter_alike(const column_work *work)
+{
+    fdiv_tray *tray = work->crew->trays;
+    size_t lanes = tray->splits->labels.lanes;
+    for (size_t i = 0; i < work->alike_size; i++) {
+        double sum = 0;
+        for (size_t worker = 0; worker < work->crew->count; worker++)
+            sum += work->alike[worker * work->alike_size + i];
+        tray->scores[i] = (float)sum;
+    }
+    const fdiv_view_family families[FDIV_MOMENTS] = {
+        FDIV_FAMILY_alike_location, FDIV_FAMILY_alike_spread, FDIV_FAMILY_alike_shape,
+        FDIV_FAMILY_alike_shape};
+    for (size_t k = 0; k < FDIV_MOMENTS; k++)
+        fdiv_ledger_enter(&tray->ledger, families[k], (fdiv_view_name){0, 0},
+                          &(fdiv_statistic){tray->scores + k * lanes, &one, 1, lanes, 1});
+}
+
+fdiv_status fdiv_view_columns(fdiv_job *job, const fdiv_crew *crew, fdiv_ranked **ranked)
+{
+    size_t width = crew->pair->width, rows = crew->splits->rows, numbers = 0;
+    size_t alike_size = FDIV_MOMENTS * crew->splits->labels.lanes;
+    column_work work = {crew, FDIV_NEW(job, fdiv_ranked, width),
+                        FDIV_NEW(job, double, crew->count *alike_size), alike_size};
+    uint16_t *bins = FDIV_NEW(job, uint16_t, width * rows);
+    if (!(*ranked = work.ranked) || !work.alike || !bins)
+        return FDIV_NO_MEMORY;
+    for (size_t j = 0; j < width; j++)
+        work.ranked[j].bin_of = bins + j * rows;
+    fdiv_stage(job, "testing columns", width);
+    FDIV_TRY(fdiv_crew_run(job, crew, width, 6, view_one, &work));
+    for (size_t j = 0; j < width; j++)
+        numbers += work.ranked[j].varies && !work.ranked[j].is_categories;
+    if (numbers > 1)
+        enter_alike(&work);
+    return FDIV_OK;
+}

@@ -1,0 +1,19 @@
+/* Tests for profiles, which have no rows to permute. Each view is tested on its own counts, and the
+ * views are combined by Holm's steps, which hold however they depend on each other. */
+#ifndef FDIV_PERMUTATION_COUNTS_H
+#define FDIV_PERMUTATION_COUNTS_H
+
+#include "rank/view.h"
+
+/* As fdiv_test_columns. */
+fdiv_status fdiv_test_counted_columns(fdiv_job *job, const fdiv_pair *pair, double *pvalues);
+
+/* As fdiv_test_jointly: over the columns, the directions if the pair has them, and, for the
+ * `method` auto, the row samples if both sides have one. */
+fdiv_status fdiv_test_counts(fdiv_job *job, const fdiv_pair *pair, const fdiv_options *options,
+                             fdiv_result *record, double *pvalue);
+
+/* The p-value of one view, on rows in blocks of the given sizes. */
+double fdiv_cells_pvalue(const fdiv_cells *cells, bool is_ordered, const size_t blocks[FDIV_SIDES]);
+
+#endif

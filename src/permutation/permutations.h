@@ -1,0 +1,52 @@
+/* The ways to split the pooled rows into P and Q that a test compares the observed one with.
+ *
+ * Rows are relabelled in units of equal size: single rows, random groups of one side's rows where
+ * there are many, or runs of dependent rows. Such units are exchangeable when P = Q, so the test is
+ * exact, and their labels stay in cache however long the tables are. Rows left over keep their
+ * side.
+ */
+#ifndef FDIV_PERMUTATION_PERMUTATIONS_H
+#define FDIV_PERMUTATION_PERMUTATIONS_H
+
+#include "data/pair.h"
+#include "kernels/relabel.h"
+#include "options/options.h"
+
+typedef struct {
+    size_t rows; /* pooled: those of P, then those of Q */
+    size_t side_rows[FDIV_SIDES];
+    const uint32_t
+        *picks;        /* each pooled row's number in its table; NULL if all are taken, in order */
+    uint16_t *unit_of; /* for each pooled row */
+    size_t count;      /* of splits; the first is the observed one */
+    bool is_exhaustive;
+    bool is_series;   /* the units are runs of a series, only roughly independent */
+    bool is_lopsided; /* one series has much the longer memory */
+    fdiv_labels labels;
+    float *excess;   /* how many more rows each split gives P; NULL where groups are of one size */
+    uint32_t *probe; /* pooled rows in random order, blind to their sides */
+    size_t probe_count;
+} fdiv_splits;
+
+fdiv_status fdiv_splits_draw(fdiv_job *job, const fdiv_pair *pair, const fdiv_options *options,
+                             fdiv_splits *splits);
+
+/* Whether a view's time goes by its rows, and no longer by its cells. */
+static inline bool fdiv_splits_are_long(const fdiv_splits *splits)
+{
+    return splits->rows > 65536;
+}
+
+/* P's share of the pooled rows. */
+static inline double fdiv_splits_share(const fdiv_splits *splits)
+{
+    return (double)splits->side_rows[FDIV_P] / (double)splits->rows;
+}
+
+/* The share of splits whose statistic reaches `observed`, rounding aside. Lopsided series are
+ * not exchangeable, and doubling the share was measured to hold their level. */
+double fdiv_splits_pvalue(const fdiv_splits *splits, const float *statistics, float observed);
+
+double fdiv_splits_least_pvalue(const fdiv_splits *splits);
+
+#endif

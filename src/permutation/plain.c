@@ -1,0 +1,191 @@
+/* The test of one divergence: the plug-in D^(K) of a column, or its mean over directions. It is not
+ * linear in the labels, so every split gets a rank histogram of its own. */
+#include "permutation/test.h"
+
+#include "base/numeric.h"
+#include "permutation/ranking.h"
+#include "permutation/workspace.h"
+#include "rank/column.h"
+#include "rank/sliced.h"
+
+enum { USUAL_ORDER = 16, SLICE_STEPS = 254, COLUMN_STEPS = 4096, MOST_COUNTS = 1 << 24 };
+
+typedef struct {
+    fdiv_crew crew;
+    fdiv_divergence divergence;
+    fdiv_basis basis;
+    fdiv_frame frame; /* without directions for `rank` */
+    size_t steps;
+    float *values; /* [view of a batch][split] */
+    size_t first_view;
+} plain_work;
+
+static fdiv_status project(fdiv_job *job, const plain_work *work, size_t slice, double **places)
+{
+    const fdiv_splits *splits = work->crew.splits;
+    size_t features = work->frame.encoding->features;
+    const double *direction = work->frame.directions + slice * features;
+    double *tile = FDIV_NEW(job, double, features *FDIV_POOL_RUN);
+    double *out = *places = FDIV_NEW(job, double, splits->rows);
+    if (!tile || !out)
+        return FDIV_NO_MEMORY;
+    for (size_t side = 0; side < FDIV_SIDES; side++) {
+        const uint32_t *picks = splits->picks ? splits->picks + (out - *places) : NULL;
+        for (size_t first = 0; first < splits->side_rows[side]; first += FDIV_POOL_RUN) {
+            fdiv_rows rows = {picks, first,
+                              fdiv_min(splits->side_rows[side] - first, FDIV_POOL_RUN)};
+            fdiv_encode_double(work->frame.encoding, &work->crew.pair->side[side], rows, tile,
+                               FDIV_POOL_RUN);
+            for (size_t f = 0; f < features; f++)
+                for (size_t i = 0; i < rows.count; i++)
+                    out[i] += direction[f] * tile[f * FDIV_POOL_RUN + i];
+            out += rows.count;
+            FDIV_TRY(fdiv_advance(job, 0));
+        }
+    }
+    return FDIV_OK;
+}
+
+static fdiv_status count_view(fdiv_job *job, const plain_work *work, size_t view, fdiv_tray *tray)
+{
+    const fdiv_column *column = work->crew.pair->columns;
+    fdiv_ranking ranking = {.bin_of = tray->bin_of};
+    fdiv_pool pool = fdiv_pool_of_column(work->crew.pair, tray->splits, 0);
+    if (work->frame.directions) {
+        double *places = NULL;
+        FDIV_TRY(project(job, work, view, &places));
+        pool = fdiv_pool_of_array(places, FDIV_FLOAT64);
+    }
+    FDIV_TRY(work->basis.order ? fdiv_rank_numbers(job, tray->splits, &pool, work->steps, &ranking)
+                               : fdiv_rank_categories(job, tray->splits, &pool, column,
+                                                      2 * work->steps, &ranking));
+    fdiv_tray_sort(tray, ranking.bin_of, ranking.bins);
+    fdiv_tray_count(tray, NULL, 0);
+    return FDIV_OK;
+}
+
+static void take_cells(const fdiv_tray *tray, size_t split, fdiv_cells *cells)
+{
+    const fdiv_splits *splits = tray->splits;
+    double share = fdiv_splits_share(splits) +
+                   (splits->excess ? splits->excess[split] / (double)splits->rows : 0);
+    cells->count = 0;
+    for (size_t c = 0, start = 0; c < tray->cells; start = tray->ends[c++]) {
+        double rows = (double)(tray->ends[c] - start);
+        double in_p =
+            fdiv_clamp(rint(tray->counts[c * tray->pitch + split] + share * rows), 0, rows);
+        fdiv_cells_append(cells, in_p, rows - in_p);
+    }
+}
+
+/* The ratios of a frequency table and their weights, with half a row where a side has none. */
+static void read_frequencies(const fdiv_cells *cells, double *ratios, double *weights)
+{
+    for (size_t c = 0; c < cells->count; c++) {
+        weights[c] = fmax(fdiv_cells_in(cells, FDIV_Q, c), 0.5) / fdiv_cells_rows(cells, FDIV_Q);
+        ratios[c] = fmax(fdiv_cells_in(cells, FDIV_P, c), 0.5) / fdiv_cells_rows(cells, FDIV_P) /
+                    weights[c];
+    }
+}
+
+static fdiv_status measure_view(fdiv_job *job, void *context, size_t index)
+{
+    const plain_work *work = context;
+    fdiv_tray *tray = &work->crew.trays[job->worker];
+    FDIV_TRY(count_view(job, work, work->first_view + index, tray));
+    size_t order = work->basis.order, terms = order ? order + 1 : tray->cells;
+    size_t room = order ? work->basis.room : terms;
+    double *ratios = FDIV_NEW(job, double, 3 * room), *f = ratios + room, *weights = f + room;
+    fdiv_cells cells;
+    if (!ratios)
+        return FDIV_NO_MEMORY;
+    FDIV_TRY(fdiv_cells_new(job, tray->cells, &cells));
+    for (size_t split = 0; split < tray->splits->count; split++) {
+        take_cells(tray, split, &cells);
+        if (order)
+            fdiv_histogram(&work->basis, &cells, ratios);
+        else
+            read_frequencies(&cells, ratios, weights);
+        FDIV_TRY(fdiv_divergence_apply(job, &work->divergence, ratios, terms, f, NULL));
+        double sum = 0;
+        for (size_t n = 0; n < terms; n++)
+            sum += f[n] * (order ? 1 / (double)terms : weights[n]);
+        work->values[index * tray->pitch + split] = fdiv_cells_agree(&cells) ? 0 : (float)sum;
+        FDIV_TRY(fdiv_advance(job, 1));
+    }
+    return FDIV_OK;
+}
+
+static fdiv_status measure_views(fdiv_job *job, plain_work *work, size_t views, float *means)
+{
+    const size_t batch = 64;
+    size_t pitch = work->crew.trays->pitch, splits = work->crew.splits->count;
+    if (!(work->values = FDIV_NEW(job, float, fdiv_min(views, batch) * pitch)))
+        return FDIV_NO_MEMORY;
+    fdiv_stage(job, "permuting", views * splits);
+    for (; work->first_view < views; work->first_view += batch) {
+        size_t count = fdiv_min(views - work->first_view, batch);
+        size_t workers = work->divergence.own ? 1 : fdiv_min(count, work->crew.count);
+        FDIV_TRY(fdiv_parallel(job, workers, count, measure_view, work));
+        for (size_t view = 0; view < count; view++)
+            for (size_t split = 0; split < splits; split++)
+                means[split] += work->values[view * pitch + split] / (float)views;
+    }
+    return FDIV_OK;
+}
+
+static fdiv_status prepare(fdiv_job *job, const fdiv_pair *pair, const fdiv_splits *splits,
+                           const fdiv_options *options, plain_work *work)
+{
+    bool is_sliced = strcmp(options->method, "sliced") == 0;
+    fdiv_divergences chosen;
+    FDIV_TRY(fdiv_divergences_chosen(job, options, &chosen));
+    if (chosen.count != 1)
+        return FDIV_FAIL(job->error, FDIV_BAD_OPTION, "a test takes one `divergence`, not %zu",
+                         chosen.count);
+    FDIV_TRY(is_sliced ? FDIV_OK : fdiv_need_one_column(job, pair));
+    work->divergence = chosen.items[0];
+    size_t set_size = 0;
+    if (is_sliced)
+        FDIV_TRY(fdiv_frame_chosen(job, pair, options, FDIV_SCALE_ROBUST, true, &work->frame,
+                                   &set_size));
+    if (is_sliced || !pair->columns->labels)
+        FDIV_TRY(fdiv_basis_new(job, options->order ? options->order : USUAL_ORDER, false,
+                                &work->basis));
+    work->steps = fdiv_min(is_sliced ? SLICE_STEPS : COLUMN_STEPS,
+                           fdiv_max(MOST_COUNTS / splits->labels.lanes, SLICE_STEPS));
+    work->steps = fdiv_min(work->steps, splits->rows);
+    return fdiv_crew_new(job, pair, splits, fdiv_most_bins(work->steps),
+                         fdiv_most_bins(work->steps), &work->crew);
+}
+
+fdiv_status fdiv_test_plainly(fdiv_job *job, const fdiv_pair *pair, const fdiv_splits *splits,
+                              const fdiv_options *options, fdiv_result *record, double *pvalue)
+{
+    plain_work work = {0};
+    float *means = FDIV_NEW(job, float, splits->count);
+    if (!means)
+        return FDIV_NO_MEMORY;
+    FDIV_TRY(prepare(job, pair, splits, options, &work));
+    size_t slices = work.frame.count;
+    FDIV_TRY(measure_views(job, &work, slices ? slices : 1, means));
+    *pvalue = fdiv_splits_pvalue(splits, means, means[0]);
+
+    fdiv_put_text(record, "divergence", "%s", work.divergence.name);
+    fdiv_put_number(record, "statistic", fdiv_divergence_show(&work.divergence, means[0]));
+    if (work.basis.order)
+        fdiv_put_count(record, "order", work.basis.order);
+    else
+        fdiv_put_nothing(record, "order");
+    fdiv_result *view = fdiv_put_record(record, "view");
+    fdiv_put_text(view, "kind", "%s", slices ? "direction" : "column");
+    fdiv_result *names = fdiv_put_list(view, "columns");
+    if (slices) {
+        fdiv_put_count(record, "slices", slices);
+        fdiv_put_text(view, "description", "the mean over %zu directions", slices);
+    } else {
+        fdiv_put_text(names, NULL, "%s", pair->columns->name);
+        fdiv_put_text(view, "description", "column '%s'", pair->columns->name);
+    }
+    return FDIV_OK;
+}

@@ -1,0 +1,65 @@
+/* The views of the pooled rows. Each function enters one kind in the crew's ledgers, and chooses
+ * its views without knowing any row's side. */
+#ifndef FDIV_PERMUTATION_VIEWS_H
+#define FDIV_PERMUTATION_VIEWS_H
+
+#include "permutation/ranking.h"
+#include "permutation/workspace.h"
+
+/* A column as the joint views see it. */
+typedef struct {
+    uint16_t *bin_of; /* for each pooled row */
+    size_t bins;      /* the last is for missing values */
+    double shares[FDIV_MOST_CELLS];
+    double centre, spread; /* as in fdiv_ranking */
+    bool is_categories, varies;
+} fdiv_ranked;
+
+/* Enters one column in a tray's ledger, and fills `ranked`, of which the caller gives `bin_of`.
+ * If `alike` is not NULL, adds to it the scores of the moments of a column of numbers. */
+fdiv_status fdiv_view_column(fdiv_job *job, const fdiv_pair *pair, size_t column, fdiv_tray *tray,
+                             fdiv_ranked *ranked, double *alike);
+
+/* Every column, and all of them moving alike. Makes `ranked`, with an item for each column. */
+fdiv_status fdiv_view_columns(fdiv_job *job, const fdiv_crew *crew, fdiv_ranked **ranked);
+
+/* The normal score of each bin of a column; 0 for the missing. */
+void fdiv_ranked_scores(const fdiv_ranked *ranked, double *scores);
+
+/* Products and grids of two columns. */
+fdiv_status fdiv_view_pairs(fdiv_job *job, const fdiv_crew *crew, const fdiv_ranked *ranked);
+
+/* The pooled rows as points, about the origin. */
+enum { FDIV_MOST_FEATURES = 128 };
+typedef struct {
+    size_t width;
+    float *tiles; /* [tile][feature][FDIV_POOL_RUN], with the squared length as a last feature */
+    double *axes; /* [width][width]: the principal axes, one to a row */
+    double *variances, mean[FDIV_MOST_FEATURES];
+} fdiv_space;
+
+fdiv_status fdiv_space_build(fdiv_job *job, const fdiv_crew *crew, const fdiv_ranked *ranked,
+                             fdiv_space *space);
+
+static inline float *fdiv_space_tile(const fdiv_space *space, size_t row)
+{
+    return space->tiles + row / FDIV_POOL_RUN * (space->width + 1) * FDIV_POOL_RUN;
+}
+
+static inline float fdiv_space_at(const fdiv_space *space, size_t row, size_t feature)
+{
+    return fdiv_space_tile(space, row)[feature * FDIV_POOL_RUN + row % FDIV_POOL_RUN];
+}
+
+/* Principal axes, random directions, and distances to random rows and to the centre. */
+fdiv_status fdiv_view_lines(fdiv_job *job, const fdiv_crew *crew, const fdiv_space *space);
+
+/* Whether near neighbours share a side, and how far away they are. */
+fdiv_status fdiv_view_neighbours(fdiv_job *job, const fdiv_crew *crew, const fdiv_space *space);
+
+/* Enters a measure of how remote each pooled row is; NaN where it is not known. */
+typedef enum { FDIV_RADIUS, FDIV_WHITENED_RADIUS, FDIV_ISOLATION } fdiv_remoteness;
+fdiv_status fdiv_view_remoteness(fdiv_job *job, fdiv_tray *tray, const float *values,
+                                 fdiv_remoteness which);
+
+#endif

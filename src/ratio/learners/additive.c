@@ -1,0 +1,264 @@
+/* A correction for each column on its own: a smooth curve for a number, and an effect for each
+ * label of a large category, or for each cell of several. The evidence in the rows decides how much
+ * each may bend, if at all. */
+#include "ratio/learners/learner.h"
+
+enum { knots_per_unit = 8, knots = 2 * FDIV_TAMED_LIMIT * knots_per_unit + 2 };
+
+/* The prior's variance for a curve's second differences, and for a label's effect. */
+static const double bends[FDIV_SCALES] = {0, 1e-5, 8e-5, 6e-4, 5e-3, 0.04, 0.3, 2.5};
+static const double spreads[FDIV_SCALES] = {0, 0.01, 0.03, 0.1, 0.3, 1, 3, 10};
+
+/* A model is a curve for each number and summary, then the effects of each column's labels. */
+typedef struct {
+    float heights[knots];
+    bool is_used;
+} curve;
+
+typedef struct {
+    fdiv_logistic fit;
+    fdiv_scale_prior curve_prior, label_prior;
+    double prior_log_determinant;
+} progress;
+
+/* A symmetric matrix with two bands on either side: band[b][k] is at row k and column k - b. */
+typedef struct {
+    double band[3][knots];
+} banded;
+
+static size_t curve_count(const fdiv_layout *layout)
+{
+    return layout->inputs - layout->indicators.count;
+}
+
+static size_t feature_of(const fdiv_layout *layout, size_t c)
+{
+    return c < layout->numbers.count ? c : c + layout->indicators.count;
+}
+
+static size_t model_size(const fdiv_layout *layout)
+{
+    size_t size = curve_count(layout) * sizeof(curve);
+    for (size_t c = 0; c < layout->codes.count; c++)
+        size += layout->code_limits[c] * sizeof(float);
+    return size;
+}
+
+/* The knot below x, and how far x is towards the next. */
+static inline int locate(float x, float *share)
+{
+    float place = (x + FDIV_TAMED_LIMIT) * knots_per_unit;
+    int knot = (int)place;
+    *share = place - (float)knot;
+    return knot;
+}
+
+static void add_curve(const float *heights, const float *x, size_t count, float *out)
+{
+    for (size_t i = 0; i < count; i++) {
+        float share = 0;
+        int k = locate(x[i], &share);
+        out[i] += heights[k] + share * (heights[k + 1] - heights[k]);
+    }
+}
+
+/* The prior is that of a stationary second-order autoregression along the knots. */
+static void add_prior(banded *matrix, double variance)
+{
+    const double memory = 0.94, filter[] = {1, -2 * memory, memory * memory};
+    const double stationary = pow(1 - memory * memory, 3) / (1 + memory * memory);
+    const double next = 2 * memory / (1 + memory * memory), fresh = stationary / (1 - next * next);
+    for (size_t k = 2; k < knots; k++)
+        for (size_t i = 0; i < 3; i++)
+            for (size_t j = i; j < 3; j++)
+                matrix->band[j - i][k - i] += filter[i] * filter[j] / variance;
+    matrix->band[0][0] += fresh / variance;
+    matrix->band[0][1] += fresh / variance;
+    matrix->band[1][1] -= next * fresh / variance;
+}
+
+/* Replaces x by the solution of A y = x, and gives x'y - ln det A. The matrix is spoilt. */
+static double solve(banded *matrix, double *x)
+{
+    double *pivot = matrix->band[0], *near = matrix->band[1], *far = matrix->band[2];
+    double fit = 0, product = 1;
+    for (size_t k = 0; k < knots; k++) {
+        if (k >= 2) {
+            near[k] -= far[k] * near[k - 1];
+            pivot[k] -= far[k] * far[k] / pivot[k - 2];
+            far[k] /= pivot[k - 2];
+            x[k] -= far[k] * x[k - 2];
+        }
+        if (k >= 1) {
+            pivot[k] -= near[k] * near[k] / pivot[k - 1];
+            near[k] /= pivot[k - 1];
+            x[k] -= near[k] * x[k - 1];
+        }
+        fit += x[k] * x[k] / pivot[k];
+        product *= pivot[k];
+        if (k % 16 == 0) {
+            fit -= log(product);
+            product = 1;
+        }
+    }
+    for (size_t k = knots; k-- > 0;)
+        x[k] = x[k] / pivot[k] - (k + 1 < knots ? near[k + 1] * x[k + 1] : 0) -
+               (k + 2 < knots ? far[k + 2] * x[k + 2] : 0);
+    return fit - log(product);
+}
+
+static fdiv_status start(fdiv_job *job, const fdiv_lesson *lesson, void **state)
+{
+    progress *at = *state = FDIV_NEW(job, progress, 1);
+    if (!at)
+        return FDIV_NO_MEMORY;
+    banded prior = {0};
+    add_prior(&prior, 1);
+    at->prior_log_determinant = -solve(&prior, (double[knots]){0});
+    return fdiv_logistic_new(job, lesson, &at->fit);
+}
+
+/* The Newton system for a curve's heights, as if the curve were not yet in the odds. */
+static void gather(const fdiv_logistic *fit, const float *x, const curve *old, banded *curvature,
+                   double *slopes)
+{
+    typedef float quad __attribute__((vector_size(16)));
+    quad weights[knots] = {0}, residuals[knots] = {0};
+    for (size_t i = 0; i < fit->count; i++) {
+        float share = 0;
+        int k = locate(x[i], &share);
+        quad powers = {1, share, share * share, 0};
+        weights[k] += fit->weight[i] * powers;
+        residuals[k] += fit->residual[i] * powers;
+    }
+    double *diagonal = curvature->band[0], *beside = curvature->band[1];
+    for (size_t k = 0; k + 1 < knots; k++) {
+        double upper = weights[k][2] + 1e-9, both = weights[k][1] - upper;
+        double lower = fmax(weights[k][0] - 2 * both - upper, both * both / upper); /* if rounded */
+        diagonal[k] += lower;
+        diagonal[k + 1] += upper;
+        beside[k + 1] = both;
+        slopes[k] += residuals[k][0] - residuals[k][1] + lower * old->heights[k] +
+                     both * old->heights[k + 1];
+        slopes[k + 1] += residuals[k][1] + both * old->heights[k] + upper * old->heights[k + 1];
+    }
+}
+
+static const double longest_step = 2, least_chance = 0.3;
+
+/* True if the odds changed. */
+static bool improve_curve(progress *at, const float *x, curve *it)
+{
+    banded curvature = {0};
+    double slopes[knots] = {0}, fits[FDIV_SCALES][knots], chances[FDIV_SCALES] = {0};
+    gather(&at->fit, x, it, &curvature, slopes);
+    for (size_t s = 1; s < FDIV_SCALES; s++) {
+        banded system = curvature;
+        add_prior(&system, bends[s]);
+        memcpy(fits[s], slopes, sizeof slopes);
+        chances[s] =
+            (solve(&system, fits[s]) + at->prior_log_determinant - knots * log(bends[s])) / 2;
+    }
+    fdiv_scale_prior_weigh(&at->curve_prior, chances);
+    if (!it->is_used && 1 - chances[0] < least_chance)
+        return false;
+    float steps[knots];
+    for (size_t k = 0; k < knots; k++) {
+        double height = 0;
+        for (size_t s = 1; s < FDIV_SCALES; s++)
+            height += chances[s] * fits[s][k];
+        steps[k] = (float)fdiv_clamp(height - it->heights[k], -longest_step, longest_step);
+        it->heights[k] += steps[k];
+    }
+    add_curve(steps, x, at->fit.count, at->fit.odds);
+    it->is_used = true;
+    return true;
+}
+
+static void add_labels(const float *effects, const float *codes, size_t count, float *out)
+{
+    for (size_t i = 0; i < count; i++)
+        out[i] += effects[(int)codes[i]];
+}
+
+static fdiv_status improve_labels(fdiv_job *job, progress *at, const float *codes, size_t labels,
+                                  float *effects)
+{
+    fdiv_arena mark = job->arena;
+    float *slopes = FDIV_NEW(job, float, 2 * labels);
+    if (!slopes)
+        return FDIV_NO_MEMORY;
+    float *weights = slopes + labels, *steps = slopes;
+    for (size_t i = 0; i < at->fit.count; i++) {
+        int code = (int)codes[i];
+        slopes[code] += at->fit.residual[i] + at->fit.weight[i] * effects[code];
+        weights[code] += at->fit.weight[i];
+    }
+    for (size_t code = 0; code < labels; code++) {
+        if (weights[code] == 0)
+            continue;
+        double chances[FDIV_SCALES], effect = 0, slope = slopes[code], weight = weights[code];
+        for (size_t s = 0; s < FDIV_SCALES; s++)
+            chances[s] = (slope * slope * spreads[s] / (1 + weight * spreads[s]) -
+                          log1p(weight * spreads[s])) /
+                         2;
+        fdiv_scale_prior_weigh(&at->label_prior, chances);
+        for (size_t s = 0; s < FDIV_SCALES; s++)
+            effect += chances[s] * slope * spreads[s] / (1 + weight * spreads[s]);
+        steps[code] = (float)fdiv_clamp(effect - effects[code], -longest_step, longest_step);
+        effects[code] += steps[code];
+    }
+    add_labels(steps, codes, at->fit.count, at->fit.odds);
+    fdiv_arena_rewind(&job->arena, mark);
+    return fdiv_advance(job, 0);
+}
+
+static fdiv_status learn(fdiv_job *job, fdiv_lesson *lesson, void *state, size_t round)
+{
+    const fdiv_learning_kernels *kernels = fdiv_learning_kernels_for(job->isa);
+    const fdiv_layout *layout = lesson->layout;
+    progress *at = state;
+    curve *curves = lesson->model;
+    if (round == 0) {
+        memcpy(at->fit.odds, lesson->odds, lesson->rows.count * sizeof(float));
+        at->curve_prior.votes[0] = (double)curve_count(layout) / 2;
+        kernels->refresh(&at->fit);
+    }
+    fdiv_scale_prior_update(&at->curve_prior);
+    fdiv_scale_prior_update(&at->label_prior);
+    for (size_t c = 0; c < curve_count(layout); c++) {
+        if (improve_curve(at, fdiv_feature(lesson->rows, feature_of(layout, c)), &curves[c]))
+            kernels->refresh(&at->fit);
+        FDIV_TRY(fdiv_advance(job, 0));
+    }
+    float *effects = (float *)(curves + curve_count(layout));
+    for (size_t c = 0; c < layout->codes.count; effects += layout->code_limits[c++]) {
+        const float *codes = fdiv_feature(lesson->rows, layout->codes.first + c);
+        FDIV_TRY(improve_labels(job, at, codes, layout->code_limits[c], effects));
+        kernels->refresh(&at->fit);
+    }
+    return FDIV_OK;
+}
+
+static void score(const void *fitted, const fdiv_layout *layout, fdiv_isa isa, fdiv_tile rows,
+                  float *out)
+{
+    (void)isa;
+    const curve *curves = fitted;
+    for (size_t c = 0; c < curve_count(layout); c++)
+        if (curves[c].is_used)
+            add_curve(curves[c].heights, fdiv_feature(rows, feature_of(layout, c)), rows.count,
+                      out);
+    const float *effects = (const float *)(curves + curve_count(layout));
+    for (size_t c = 0; c < layout->codes.count; effects += layout->code_limits[c++])
+        add_labels(effects, fdiv_feature(rows, layout->codes.first + c), rows.count, out);
+}
+
+const fdiv_learner fdiv_additive_learner = {.name = "additive",
+                                            .rounds = 12,
+                                            .patience = 1,
+                                            .corrects = true,
+                                            .model_size = model_size,
+                                            .start = start,
+                                            .learn = learn,
+                                            .score = score};

@@ -1,0 +1,152 @@
+/* The log ratio of two fitted normal densities. On the axes that make both covariances diagonal it
+ * is a sum of parabolas, and axes whose variances differ by no more than noise can be dropped: so
+ * it finds a change of correlation in any direction, among a hundred columns. */
+#include "base/algebra.h"
+#include "kernels/product.h"
+#include "ratio/learners/learner.h"
+
+enum { most_features = 128 };
+
+/* The share of each axis's difference in variance that a round believes. In the second round it is
+ * rather what stands above the spectrum of noise. */
+static const double beliefs[] = {0, NAN, 0.4, 0.7, 1};
+
+typedef struct {
+    float constant;
+    float linear[most_features], square[most_features];
+    float axes[]; /* a row of weights for each */
+} gaussian;
+
+typedef struct {
+    double means[FDIV_SIDES][most_features];
+    double differences[most_features]; /* of P's variance from Q's, where the pooled one is 1 */
+} on_axes;
+
+static fdiv_span view(const fdiv_layout *layout)
+{
+    if (layout->radii.first <= most_features)
+        return (fdiv_span){0, layout->radii.first};
+    return layout->numbers.count <= most_features ? layout->numbers : layout->principal;
+}
+
+static size_t model_size(const fdiv_layout *layout)
+{
+    size_t width = view(layout).count;
+    return width > 1 ? sizeof(gaussian) + width * width * sizeof(float) : 0;
+}
+
+static fdiv_status start(fdiv_job *job, const fdiv_lesson *lesson, void **state)
+{
+    (void)lesson;
+    return (*state = FDIV_NEW(job, on_axes, 1)) ? FDIV_OK : FDIV_NO_MEMORY;
+}
+
+/* `sums` has room for the moments of both sides. */
+static fdiv_status sum_moments(fdiv_job *job, const fdiv_lesson *lesson, double *sums[FDIV_SIDES])
+{
+    fdiv_tile rows = fdiv_tile_span(lesson->rows, view(lesson->layout));
+    for (size_t first = 0; first < rows.count; first += FDIV_TILE) {
+        fdiv_tile tile = fdiv_tile_from(rows, first);
+        for (int side = 0; side < FDIV_SIDES; side++) {
+            float weight[FDIV_TILE], sign = side == FDIV_P ? 1 : -1;
+            bool any = false;
+            for (size_t i = 0; i < tile.count; i++) {
+                weight[i] = lesson->side[first + i] == sign ? 1 : 0;
+                any |= lesson->side[first + i] == sign;
+            }
+            if (any)
+                fdiv_learning_kernels_for(job->isa)->add_moments(tile, weight, sums[side]);
+        }
+        FDIV_TRY(fdiv_advance(job, 0));
+    }
+    return FDIV_OK;
+}
+
+static fdiv_status find_axes(fdiv_job *job, const fdiv_lesson *lesson, on_axes *found)
+{
+    size_t width = view(lesson->layout).count, area = (width + 1) * (width + 1);
+    double *room = FDIV_NEW(job, double, 4 * area), means[FDIV_SIDES][most_features];
+    if (!room)
+        return FDIV_NO_MEMORY;
+    double *pooled = room, *difference = room + area, *sums[] = {room + 2 * area, room + 3 * area};
+    FDIV_TRY(sum_moments(job, lesson, sums));
+    double n = fdiv_mean_and_covariance(sums[FDIV_P], width, means[FDIV_P], pooled);
+    double m = fdiv_mean_and_covariance(sums[FDIV_Q], width, means[FDIV_Q], difference);
+    double ridge = 1e-4 + fdiv_square(2 * (double)width / (n + m));
+    for (size_t i = 0; i < width * width; i++) {
+        difference[i] = pooled[i] - difference[i];
+        pooled[i] += (i % (width + 1) ? 0 : ridge) - difference[i] * m / (n + m);
+    }
+    double *whitening = pooled, *vectors = sums[0], *scratch = sums[1];
+    fdiv_whiten(whitening, width);
+    fdiv_times_transpose(whitening, difference, width, scratch);
+    fdiv_times_transpose(scratch, whitening, width, difference);
+    fdiv_diagonalise(difference, width, vectors, scratch);
+
+    gaussian *model = lesson->model;
+    for (size_t k = 0; k < width; k++) {
+        found->differences[k] = difference[k * width + k];
+        for (size_t f = 0; f < width; f++) {
+            double weight = 0;
+            for (size_t i = f; i < width; i++)
+                weight += vectors[k * width + i] * whitening[i * width + f];
+            model->axes[k * width + f] = (float)weight;
+            found->means[FDIV_P][k] += weight * means[FDIV_P][f];
+            found->means[FDIV_Q][k] += weight * means[FDIV_Q][f];
+        }
+    }
+    return FDIV_OK;
+}
+
+static fdiv_status learn(fdiv_job *job, fdiv_lesson *lesson, void *state, size_t round)
+{
+    on_axes *axes = state;
+    if (round == 0)
+        FDIV_TRY(find_axes(job, lesson, axes));
+    gaussian *model = lesson->model;
+    size_t width = view(lesson->layout).count;
+    double n = lesson->counts[FDIV_P], m = lesson->counts[FDIV_Q], constant = 0;
+    double noise = 4 * (double)width * (1 / n + 1 / m); /* the square of its largest eigenvalue */
+    for (size_t k = 0; k < width; k++) {
+        double seen = axes->differences[k];
+        double believed = isnan(beliefs[round]) ? copysign(sqrt(fmax(seen * seen - noise, 0)), seen)
+                                                : beliefs[round] * seen;
+        double in_p = fmax(1 + believed * m / (n + m), 1e-4), p = axes->means[FDIV_P][k];
+        double in_q = fmax(1 - believed * n / (n + m), 1e-4), q = axes->means[FDIV_Q][k];
+        model->square[k] = (float)((1 / in_q - 1 / in_p) / 2);
+        model->linear[k] = (float)(p / in_p - q / in_q);
+        constant += (q * q / in_q - p * p / in_p + log(in_q / in_p)) / 2;
+    }
+    model->constant = (float)constant;
+    return FDIV_OK;
+}
+
+static void score(const void *fitted, const fdiv_layout *layout, fdiv_isa isa, fdiv_tile rows,
+                  float *out)
+{
+    enum { at_once = 8 };
+    const gaussian *model = fitted;
+    const fdiv_learning_kernels *kernels = fdiv_learning_kernels_for(isa);
+    rows = fdiv_tile_span(rows, view(layout));
+    for (size_t i = 0; i < rows.count; i++)
+        out[i] += model->constant;
+    for (size_t first = 0; first < rows.width; first += at_once) {
+        float along[at_once][FDIV_TILE];
+        size_t count = fdiv_min(at_once, rows.width - first);
+        fdiv_product_kernels_for(isa)->multiply(
+            &(fdiv_product){count, rows.width, rows.count, model->axes + first * rows.width,
+                            rows.width, 1, rows.at, rows.pitch, along[0], FDIV_TILE});
+        for (size_t k = 0; k < count; k++) {
+            kernels->add_multiple(out, model->linear[first + k], along[k], rows.count);
+            kernels->add_product(out, model->square[first + k], along[k], along[k], rows.count);
+        }
+    }
+}
+
+const fdiv_learner fdiv_gaussian_learner = {.name = "gaussian",
+                                            .rounds = FDIV_COUNT(beliefs),
+                                            .patience = FDIV_COUNT(beliefs),
+                                            .model_size = model_size,
+                                            .start = start,
+                                            .learn = learn,
+                                            .score = score};

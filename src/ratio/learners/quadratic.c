@@ -1,0 +1,260 @@
+/* Logistic regression on the features, their squares and their products, one term at a time. Each
+ * kind of term has a prior of its own, learnt as it goes, so no penalty needs choosing. */
+#include "ratio/learners/learner.h"
+
+#include <stdlib.h>
+
+enum { most_paired = 56, most_screened = 1024, most_found = 128 };
+enum { LINEAR, SQUARE, PRODUCT, KINDS };
+
+/* The prior's variances, in units of a coefficient's sampling variance. */
+static const double scales[FDIV_SCALES] = {0, 1, 3, 10, 40, 200, 2000, 5e4};
+
+typedef struct {
+    uint32_t a, b;
+    float coefficient;
+    uint32_t kind;
+} term;
+
+typedef struct {
+    size_t count;
+    float constant;
+    term terms[];
+} quadratic;
+
+typedef struct {
+    uint32_t feature;
+    float strength;
+} candidate;
+
+typedef struct {
+    fdiv_logistic fit;
+    fdiv_scale_prior priors[KINDS];
+    float *ones;
+    float *z_scores; /* of each term, when it was last measured */
+    candidate *candidates;
+    double total_weight;
+} progress;
+
+static size_t most_terms(const fdiv_layout *layout)
+{
+    size_t paired = fdiv_min(layout->inputs, most_paired);
+    return 2 * layout->inputs + paired * (paired - 1) / 2 + most_found;
+}
+
+static size_t model_size(const fdiv_layout *layout)
+{
+    return sizeof(quadratic) + most_terms(layout) * sizeof(term);
+}
+
+static fdiv_status start(fdiv_job *job, const fdiv_lesson *lesson, void **state)
+{
+    progress *at = *state = FDIV_NEW(job, progress, 1);
+    if (!at || !(at->ones = FDIV_NEW(job, float, lesson->rows.count)) ||
+        !(at->z_scores = FDIV_NEW(job, float, most_terms(lesson->layout))) ||
+        !(at->candidates = FDIV_NEW(job, candidate, lesson->layout->inputs)))
+        return FDIV_NO_MEMORY;
+    return fdiv_logistic_new(job, lesson, &at->fit);
+}
+
+static bool is_indicator(const fdiv_layout *layout, size_t feature)
+{
+    return feature >= layout->indicators.first && feature < layout->radii.first;
+}
+
+static void add_single_terms(const fdiv_layout *layout, quadratic *model)
+{
+    for (uint32_t f = 0; f < layout->inputs; f++)
+        model->terms[model->count++] = (term){f, f, 0, LINEAR};
+    for (uint32_t f = 0; f < layout->inputs; f++)
+        if (!is_indicator(layout, f))
+            model->terms[model->count++] = (term){f, f, 0, SQUARE};
+}
+
+static int strongest_first(const void *left, const void *right)
+{
+    const candidate *a = left, *b = right;
+    if (a->strength != b->strength)
+        return a->strength > b->strength ? -1 : 1;
+    return a->feature < b->feature ? -1 : 1;
+}
+
+/* Among too many features, those that matter alone are paired, and the summaries of the rest. */
+static void add_products(const fdiv_layout *layout, progress *at, quadratic *model)
+{
+    for (uint32_t f = 0; f < layout->inputs; f++) {
+        float head_start = f >= layout->radii.first ? 6 : is_indicator(layout, f) ? 0 : 3;
+        at->candidates[f] = (candidate){f, head_start};
+    }
+    for (size_t t = 0; t < model->count; t++)
+        at->candidates[model->terms[t].a].strength += at->z_scores[t] * at->z_scores[t];
+    qsort(at->candidates, layout->inputs, sizeof(candidate), strongest_first);
+    for (size_t i = 1; i < fdiv_min(layout->inputs, most_paired); i++)
+        for (size_t j = 0; j < i; j++) {
+            uint32_t a = at->candidates[i].feature, b = at->candidates[j].feature;
+            if (!(layout->has_cells && is_indicator(layout, a) && is_indicator(layout, b)))
+                model->terms[model->count++] = (term){a, b, 0, PRODUCT};
+        }
+}
+
+/* Two numbers may matter only together. On some of the rows, one matrix of moments tries every
+ * pair, and those that stand above the largest that chance would give become terms. */
+static fdiv_status find_products(fdiv_job *job, const fdiv_lesson *lesson, const progress *at)
+{
+    const double enough_weight = 1500;
+    const fdiv_learning_kernels *kernels = fdiv_learning_kernels_for(job->isa);
+    fdiv_tile rows = fdiv_tile_span(lesson->rows, lesson->layout->numbers);
+    size_t width = rows.width = fdiv_min(rows.width, most_screened), found = 0;
+    double *sums = FDIV_NEW(job, double, (width + 1) * (width + 1)), weight = 0;
+    if (!sums)
+        return FDIV_NO_MEMORY;
+    for (size_t first = 0; first < rows.count && weight < enough_weight; first += FDIV_TILE) {
+        fdiv_tile tile = fdiv_tile_from(rows, first);
+        const float *residual = at->fit.residual + first;
+        double own = kernels->dot(residual, residual, tile.count);
+        if (own > 0)
+            kernels->add_moments(tile, residual, sums);
+        weight += own;
+        FDIV_TRY(fdiv_advance(job, 0));
+    }
+    quadratic *model = lesson->model;
+    double by_chance = sqrt(weight * 4 * log((double)width));
+    for (uint32_t a = 1; a < width; a++)
+        for (uint32_t b = 0; b < a; b++)
+            if (fabs(sums[a * (width + 1) + b]) > by_chance && found++ < most_found)
+                model->terms[model->count++] = (term){a, b, 0, PRODUCT};
+    return FDIV_OK;
+}
+
+/* The share of an effect with this z-score that the prior lets stand. */
+static double believed(fdiv_scale_prior *prior, double z)
+{
+    double chances[FDIV_SCALES], share = 0;
+    for (size_t s = 0; s < FDIV_SCALES; s++)
+        chances[s] = z * z / 2 * (scales[s] / (1 + scales[s])) - log(1 + scales[s]) / 2;
+    fdiv_scale_prior_weigh(prior, chances);
+    for (size_t s = 0; s < FDIV_SCALES; s++)
+        share += chances[s] * scales[s] / (1 + scales[s]);
+    return share;
+}
+
+/* Also moves the constant to its best value. */
+static void refresh(const fdiv_learning_kernels *kernels, progress *at, quadratic *model)
+{
+    kernels->refresh(&at->fit);
+    fdiv_term_sums sums = kernels->measure_term(&at->fit, at->ones, at->ones);
+    float step = (float)fdiv_clamp(sums.slope / (sums.first + 0.1), -1, 1);
+    kernels->step_term(&at->fit, at->ones, at->ones, 0, step);
+    model->constant += step;
+    at->total_weight = sums.first + 1e-9;
+}
+
+/* Gives the mean square of the change in the odds. */
+static double improve_term(const fdiv_learning_kernels *kernels, const fdiv_lesson *lesson,
+                           progress *at, size_t t)
+{
+    const double ridge = 0.05, longest_step = 1, least_z = 0.1;
+    quadratic *model = lesson->model;
+    term *it = &model->terms[t];
+    const float *a = fdiv_feature(lesson->rows, it->a);
+    const float *b = it->kind == LINEAR ? at->ones : fdiv_feature(lesson->rows, it->b);
+    fdiv_term_sums sums = kernels->measure_term(&at->fit, a, b);
+    double mean = sums.first / at->total_weight;
+    double precision = fmax(sums.second - mean * sums.first, 1e-3 * sums.second);
+    double best = (precision * it->coefficient + sums.slope) / (precision + ridge);
+    double z = best * sqrt(precision), share = believed(&at->priors[it->kind], z);
+    at->z_scores[t] = (float)z;
+    double target = fabs(share * z) < least_z ? 0 : share * best;
+    float step = (float)fdiv_clamp(target - it->coefficient, -longest_step, longest_step);
+    if (step == 0)
+        return 0;
+    kernels->step_term(&at->fit, a, b, (float)mean, step);
+    it->coefficient += step;
+    model->constant -= step * (float)mean;
+    return step * step * precision / at->total_weight;
+}
+
+/* Terms at 0 are measured only in a full sweep, but always have their say on the prior. */
+static fdiv_status sweep(fdiv_job *job, const fdiv_lesson *lesson, progress *at, bool full)
+{
+    const double most_drift = 0.1;
+    const fdiv_learning_kernels *kernels = fdiv_learning_kernels_for(job->isa);
+    quadratic *model = lesson->model;
+    for (int kind = 0; kind < KINDS; kind++)
+        fdiv_scale_prior_update(&at->priors[kind]);
+    double drift = INFINITY;
+    for (size_t t = 0; t < model->count; t++) {
+        if (drift > most_drift) {
+            refresh(kernels, at, model);
+            drift = 0;
+        }
+        if (full || model->terms[t].coefficient != 0)
+            drift += improve_term(kernels, lesson, at, t);
+        else
+            (void)believed(&at->priors[model->terms[t].kind], at->z_scores[t]);
+        if (t % 64 == 0)
+            FDIV_TRY(fdiv_advance(job, 0));
+    }
+    return FDIV_OK;
+}
+
+/* Fits the priors to the z-scores as they stand, which costs no pass over the rows. */
+static void settle_priors(progress *at, const quadratic *model)
+{
+    for (int turn = 0; turn < 6; turn++) {
+        for (int kind = 0; kind < KINDS; kind++)
+            fdiv_scale_prior_update(&at->priors[kind]);
+        for (size_t t = 0; t < model->count; t++)
+            (void)believed(&at->priors[model->terms[t].kind], at->z_scores[t]);
+    }
+}
+
+static fdiv_status learn(fdiv_job *job, fdiv_lesson *lesson, void *state, size_t round)
+{
+    enum { most_updates = 500 };
+    progress *at = state;
+    quadratic *model = lesson->model;
+    if (round == 0) {
+        for (size_t i = 0; i < lesson->rows.count; i++)
+            at->ones[i] = 1;
+        memcpy(at->fit.odds, lesson->odds, lesson->rows.count * sizeof(float));
+        add_single_terms(lesson->layout, model);
+    } else if (round == 1) {
+        if (lesson->layout->inputs > most_paired && lesson->layout->numbers.count > 1)
+            FDIV_TRY(find_products(job, lesson, at));
+        add_products(lesson->layout, at, model);
+    }
+    FDIV_TRY(sweep(job, lesson, at, true));
+    settle_priors(at, model);
+    for (size_t s = 0, updates = 0; s < 3 + round && updates < most_updates; s++) {
+        FDIV_TRY(sweep(job, lesson, at, false));
+        for (size_t t = 0; t < model->count; t++)
+            updates += model->terms[t].coefficient != 0;
+    }
+    return FDIV_OK;
+}
+
+static void score(const void *fitted, const fdiv_layout *layout, fdiv_isa isa, fdiv_tile rows,
+                  float *out)
+{
+    (void)layout;
+    const quadratic *model = fitted;
+    const fdiv_learning_kernels *kernels = fdiv_learning_kernels_for(isa);
+    for (size_t i = 0; i < rows.count; i++)
+        out[i] += model->constant;
+    for (const term *it = model->terms; it < model->terms + model->count; it++) {
+        const float *a = fdiv_feature(rows, it->a), *b = fdiv_feature(rows, it->b);
+        if (it->coefficient != 0 && it->kind == LINEAR)
+            kernels->add_multiple(out, it->coefficient, a, rows.count);
+        else if (it->coefficient != 0)
+            kernels->add_product(out, it->coefficient, a, b, rows.count);
+    }
+}
+
+const fdiv_learner fdiv_quadratic_learner = {.name = "quadratic",
+                                             .rounds = 8,
+                                             .patience = 2,
+                                             .model_size = model_size,
+                                             .start = start,
+                                             .learn = learn,
+                                             .score = score};

@@ -1,0 +1,291 @@
+/* Boosted trees, for what smooth learners miss: steps, atoms, and interactions of categories. */
+#include "base/sort.h"
+#include "ratio/learners/learner.h"
+
+enum { DEPTH = 6, LEAVES = 1 << DEPTH, BINS = 64, most_trees = 192, most_tried = 32 };
+
+/* Node 1 is the root, and a row goes from node k to 2 k, or to 2 k + 1 if above the threshold. */
+typedef struct {
+    uint32_t feature[LEAVES];
+    float threshold[LEAVES];
+    float leaf[LEAVES];
+} tree;
+
+typedef struct {
+    size_t count;
+    tree trees[most_trees];
+} forest;
+
+/* A value's bin is the number of edges below it. */
+typedef struct {
+    float (*edges)[BINS];
+    uint8_t *bins; /* for each feature, `rows` of them */
+    size_t rows;
+} binning;
+
+typedef struct {
+    float residual, weight;
+} sums;
+
+typedef sums histogram[most_tried][BINS];
+
+typedef struct {
+    fdiv_logistic fit;
+    uint32_t *rows, *spare; /* those that it learns from, kept in order of their nodes */
+    sums *ordered;
+    uint32_t *features; /* the first `tried` are in use */
+    size_t tried;
+    float gains[most_tried];
+    histogram histograms[DEPTH + 1];
+} growth;
+
+static size_t model_size(const fdiv_layout *layout)
+{
+    (void)layout;
+    return sizeof(forest);
+}
+
+/* Edges lie midway between values, at even steps of rank. The last is infinite. */
+static void place_edges(const float *x, const float *side, size_t count, float *edges)
+{
+    enum { most_rows = 1024 };
+    double sorted[2 * most_rows];
+    size_t rows = 0, placed = 0;
+    for (size_t i = 0; i < count && rows < most_rows; i++)
+        if (side[i] != 0)
+            sorted[rows++] = x[i];
+    fdiv_sort(sorted, rows, sorted + rows);
+    for (size_t i = 1, last = 0; i < rows && placed + 1 < BINS; i++) {
+        size_t step = (rows - last) / (BINS - placed);
+        bool before_atom = sorted[i] == sorted[fdiv_min(i + step, rows - 1)];
+        if (sorted[i] > sorted[i - 1] && (i - last >= step || before_atom)) {
+            edges[placed++] = (float)((sorted[i] + sorted[i - 1]) / 2);
+            last = i;
+        }
+    }
+    if (placed == 0 && rows > 0) /* a rare indicator */
+        edges[placed++] = (float)sorted[0];
+    while (placed < BINS)
+        edges[placed++] = INFINITY;
+}
+
+/* The edges come from the lesson's rows, but every row of the design gets its bins. */
+static fdiv_status prepare(fdiv_job *job, const fdiv_lesson *lesson, const void **prepared)
+{
+    size_t inputs = lesson->layout->inputs, rows = lesson->rows.pitch;
+    binning *binned = FDIV_NEW(job, binning, 1);
+    if (!(*prepared = binned) ||
+        !(binned->edges = fdiv_allocate(job, inputs, sizeof(float[BINS]))) ||
+        !(binned->bins = FDIV_NEW(job, uint8_t, inputs * rows)))
+        return FDIV_NO_MEMORY;
+    binned->rows = rows;
+    for (size_t f = 0; f < inputs; f++) {
+        const float *x = fdiv_feature(lesson->rows, f), *edges = binned->edges[f];
+        uint8_t *bins = binned->bins + f * rows;
+        place_edges(x, lesson->side, lesson->rows.count, binned->edges[f]);
+        for (size_t i = 0; i < rows; i++) {
+            size_t bin = 0;
+            for (size_t step = BINS / 2; step > 0; step /= 2)
+                bin += step * (x[i] > edges[bin + step - 1]);
+            bins[i] = (uint8_t)bin;
+        }
+        FDIV_TRY(fdiv_advance(job, 0));
+    }
+    return FDIV_OK;
+}
+
+static fdiv_status start(fdiv_job *job, const fdiv_lesson *lesson, void **state)
+{
+    size_t count = lesson->rows.count, inputs = lesson->layout->inputs;
+    growth *at = *state = FDIV_NEW(job, growth, 1);
+    if (!at || !(at->rows = FDIV_NEW(job, uint32_t, count)) ||
+        !(at->features = FDIV_NEW(job, uint32_t, inputs)))
+        return FDIV_NO_MEMORY;
+    at->tried = fdiv_min(inputs, most_tried);
+    for (uint32_t f = 0; f < inputs; f++)
+        at->features[f] = f;
+    return fdiv_logistic_new(job, lesson, &at->fit);
+}
+
+/* A node's rows, and their sums. */
+typedef struct {
+    size_t number, depth;
+    uint32_t *rows;
+    size_t count;
+    sums total;
+} node;
+
+static void count_bins(const binning *binned, growth *at, node of, histogram counts)
+{
+    memset(counts, 0, at->tried * sizeof *counts);
+    for (size_t i = 0; i < of.count; i++)
+        at->ordered[i] = (sums){at->fit.residual[of.rows[i]], at->fit.weight[of.rows[i]]};
+    for (size_t t = 0; t < at->tried; t++) {
+        const uint8_t *bins = binned->bins + at->features[t] * binned->rows;
+        for (size_t i = 0; i < of.count; i++) {
+            sums *bin = &counts[t][bins[of.rows[i]]], row = at->ordered[i];
+            *bin = (sums){bin->residual + row.residual, bin->weight + row.weight};
+        }
+    }
+}
+
+static const float ridge = 4, rate = 0.3F, least_gain = 6;
+
+static float worth(sums of)
+{
+    return of.residual * of.residual / (of.weight + ridge);
+}
+
+static sums without(sums whole, sums part)
+{
+    return (sums){whole.residual - part.residual, whole.weight - part.weight};
+}
+
+typedef struct {
+    size_t tried, bin;
+    float gain;
+    sums below;
+} split;
+
+static split best_split(const growth *at, histogram counts, sums total)
+{
+    split best = {0};
+    for (size_t t = 0; t < at->tried; t++) {
+        sums below = {0};
+        for (size_t bin = 0; bin + 1 < BINS; bin++) {
+            below = (sums){below.residual + counts[t][bin].residual,
+                           below.weight + counts[t][bin].weight};
+            float gain = worth(below) + worth(without(total, below));
+            if (gain > best.gain)
+                best = (split){t, bin, gain, below};
+        }
+    }
+    best.gain -= worth(total);
+    return best;
+}
+
+/* Moves the rows at or below the bin to the front, in their order, and counts them. */
+static size_t partition(const uint8_t *bins, size_t bin, node of, uint32_t *spare)
+{
+    size_t below = 0, above = 0;
+    for (size_t i = 0; i < of.count; i++) {
+        uint32_t row = of.rows[below] = spare[above] = of.rows[i];
+        below += bins[row] <= bin;
+        above += bins[row] > bin;
+    }
+    memcpy(of.rows + below, spare, above * sizeof *spare);
+    return below;
+}
+
+static void end_in_leaf(growth *at, node of, tree *grown)
+{
+    float step = rate * (float)fdiv_clamp(of.total.residual / (of.total.weight + ridge), -4, 4);
+    size_t number = of.number;
+    for (; number < LEAVES; number *= 2)
+        grown->threshold[number] = INFINITY;
+    grown->leaf[number - LEAVES] = step;
+    for (size_t i = 0; i < of.count; i++)
+        at->fit.odds[of.rows[i]] += step;
+}
+
+/* `counts` is the node's histogram. It becomes that of the larger child, once the smaller one,
+ * which alone is counted, has been taken out. The first levels split even without gain, in the hope
+ * of an interaction below. */
+static void grow(const binning *binned, growth *at, node of, histogram *counts, tree *grown)
+{
+    split best = of.depth < DEPTH ? best_split(at, *counts, of.total) : (split){0};
+    if (best.gain <= (of.depth < 2 ? 0.01F : least_gain)) {
+        end_in_leaf(at, of, grown);
+        return;
+    }
+    uint32_t feature = grown->feature[of.number] = at->features[best.tried];
+    grown->threshold[of.number] = binned->edges[feature][best.bin];
+    at->gains[best.tried] += fmaxf(best.gain - least_gain - 2, 0);
+    size_t below = partition(binned->bins + feature * binned->rows, best.bin, of, at->spare);
+    node children[] = {{2 * of.number, of.depth + 1, of.rows, below, best.below},
+                       {2 * of.number + 1, of.depth + 1, of.rows + below, of.count - below,
+                        without(of.total, best.below)}};
+    size_t smaller = 2 * below > of.count;
+    if (of.depth + 1 < DEPTH) {
+        count_bins(binned, at, children[smaller], counts[1]);
+        for (size_t t = 0; t < at->tried; t++)
+            for (size_t bin = 0; bin < BINS; bin++)
+                counts[0][t][bin] = without(counts[0][t][bin], counts[1][t][bin]);
+    }
+    grow(binned, at, children[smaller], counts + 1, grown);
+    grow(binned, at, children[!smaller], counts, grown);
+}
+
+/* Among many features, those that have not helped of late make way for others. */
+static void rotate_features(growth *at, size_t inputs, fdiv_random *random)
+{
+    for (size_t t = 0; inputs > at->tried && t < at->tried; t++) {
+        at->gains[t] *= 0.8F;
+        if (at->gains[t] > 5)
+            continue;
+        size_t other = at->tried + fdiv_random_below(random, inputs - at->tried);
+        uint32_t leaving = at->features[t];
+        at->features[t] = at->features[other];
+        at->features[other] = leaving;
+        at->gains[t] = 0;
+    }
+}
+
+static fdiv_status learn(fdiv_job *job, fdiv_lesson *lesson, void *state, size_t round)
+{
+    growth *at = state;
+    forest *model = lesson->model;
+    if (round == 0)
+        memcpy(at->fit.odds, lesson->odds, lesson->rows.count * sizeof(float));
+    at->spare = FDIV_NEW(job, uint32_t, lesson->rows.count);
+    at->ordered = FDIV_NEW(job, sums, lesson->rows.count);
+    if (!at->spare || !at->ordered)
+        return FDIV_NO_MEMORY;
+    size_t end = fdiv_min(model->count + model->count / 3 + 4, most_trees);
+    for (; model->count < end; model->count++) {
+        fdiv_learning_kernels_for(job->isa)->refresh(&at->fit);
+        node root = {.number = 1, .rows = at->rows};
+        for (uint32_t i = 0; i < lesson->rows.count; i++) {
+            at->rows[root.count] = i;
+            root.count += lesson->side[i] != 0;
+        }
+        count_bins(lesson->prepared, at, root, at->histograms[0]);
+        for (const sums *bin = at->histograms[0][0]; bin < at->histograms[0][0] + BINS; bin++)
+            root.total =
+                (sums){root.total.residual + bin->residual, root.total.weight + bin->weight};
+        grow(lesson->prepared, at, root, at->histograms, &model->trees[model->count]);
+        rotate_features(at, lesson->layout->inputs, &lesson->random);
+        FDIV_TRY(fdiv_advance(job, 0));
+    }
+    return FDIV_OK;
+}
+
+static void score(const void *fitted, const fdiv_layout *layout, fdiv_isa isa, fdiv_tile rows,
+                  float *out)
+{
+    (void)layout;
+    (void)isa;
+    const forest *model = fitted;
+    for (const tree *it = model->trees; it < model->trees + model->count; it++) {
+        uint32_t at[FDIV_TILE];
+        for (size_t i = 0; i < rows.count; i++)
+            at[i] = 1;
+        for (int depth = 0; depth < DEPTH; depth++)
+            for (size_t i = 0; i < rows.count; i++)
+                at[i] =
+                    2 * at[i] + (fdiv_feature(rows, it->feature[at[i]])[i] > it->threshold[at[i]]);
+        for (size_t i = 0; i < rows.count; i++)
+            out[i] += it->leaf[at[i] - LEAVES];
+    }
+}
+
+const fdiv_learner fdiv_trees_learner = {.name = "trees",
+                                         .rounds = 10,
+                                         .patience = 2,
+                                         .is_flexible = true,
+                                         .corrects = true,
+                                         .model_size = model_size,
+                                         .prepare = prepare,
+                                         .start = start,
+                                         .learn = learn,
+                                         .score = score};

@@ -1,0 +1,121 @@
+#include "transport/scaling.h"
+
+#include "base/numeric.h"
+
+static fdiv_status check_column(fdiv_job *job, const fdiv_pair *pair, size_t column)
+{
+    const char *name = pair->columns[column].name;
+    if (pair->columns[column].labels || pair->columns[column].is_dates)
+        return FDIV_FAIL(job->error, FDIV_BAD_INPUT,
+                         "column '%.200s' holds %s, and transport moves numbers only: "
+                         "leave it out with `ignore`",
+                         name, pair->columns[column].labels ? "categories" : "dates");
+    return FDIV_OK;
+}
+
+/* All columns share a band of rows, so that a matrix passes through the cache once. */
+static fdiv_status check_band(fdiv_job *job, const fdiv_pair *pair, const fdiv_table *table,
+                              size_t first, size_t end)
+{
+    for (size_t j = 0; j < pair->width; j++)
+        for (size_t row = first; row < end; row++) {
+            double value = fdiv_value(table->values[j], row);
+            if (!isfinite(value))
+                return FDIV_FAIL(
+                    job->error, FDIV_BAD_INPUT,
+                    "%.150s, row %zu, column '%.150s': transport cannot take %s value: "
+                    "drop the row, or leave the column out with `ignore`",
+                    table->label, row + 1, pair->columns[j].name,
+                    isnan(value) ? "a missing" : "an infinite");
+        }
+    return fdiv_advance(job, 0);
+}
+
+static fdiv_status check_pair(fdiv_job *job, const fdiv_pair *pair)
+{
+    size_t band = 32 + 4096 / (pair->width + 1);
+    for (size_t j = 0; j < pair->width; j++)
+        FDIV_TRY(check_column(job, pair, j));
+    for (const fdiv_table *table = pair->side; table < pair->side + FDIV_SIDES; table++)
+        for (size_t first = 0; first < table->rows; first += band)
+            FDIV_TRY(check_band(job, pair, table, first, fdiv_min(first + band, table->rows)));
+    return FDIV_OK;
+}
+
+static bool varies(const fdiv_table *table, size_t column)
+{
+    for (size_t row = 1; row < table->rows; row++)
+        if (fdiv_value(table->values[column], row) != fdiv_value(table->values[column], 0))
+            return true;
+    return false;
+}
+
+static fdiv_status fit_side(fdiv_job *job, const fdiv_pair *pair, int side, fdiv_encoding *encoding)
+{
+    fdiv_pair alone = *pair;
+    alone.side[!side] = pair->side[side];
+    return fdiv_encoding_fit(job, &alone, FDIV_SCALE_ROBUST, encoding);
+}
+
+fdiv_status fdiv_units_map_fit(fdiv_job *job, const fdiv_pair *pair, fdiv_units_map *units)
+{
+    *units = (fdiv_units_map){pair, *pair, FDIV_NEW(job, size_t, pair->width), {0}};
+    fdiv_pair *moving = &units->moving;
+    moving->width = 0;
+    moving->columns = FDIV_NEW(job, fdiv_column, pair->width);
+    for (int side = 0; side < FDIV_SIDES; side++)
+        if (!(moving->side[side].values = FDIV_NEW(job, fdiv_values, pair->width)))
+            return FDIV_NO_MEMORY;
+    if (!units->place || !moving->columns)
+        return FDIV_NO_MEMORY;
+    FDIV_TRY(check_pair(job, pair));
+    for (size_t j = 0; j < pair->width; j++) {
+
+        units->place[j] = varies(&pair->side[FDIV_Q], j) ? moving->width : SIZE_MAX;
+        if (units->place[j] == SIZE_MAX)
+            continue;
+        for (int side = 0; side < FDIV_SIDES; side++)
+            moving->side[side].values[moving->width] = pair->side[side].values[j];
+        moving->columns[moving->width++] = pair->columns[j];
+    }
+    if (moving->width == 0)
+        return FDIV_FAIL(job->error, FDIV_BAD_INPUT,
+                         "%.300s is a single point, and transport needs rows that differ",
+                         pair->side[FDIV_Q].label);
+    return fit_side(job, moving, FDIV_Q, &units->of_target);
+}
+
+static void encode(const fdiv_encoding *encoding, const fdiv_table *table, int side,
+                   fdiv_flow *flow)
+{
+    fdiv_encode(encoding, table, (fdiv_rows){.count = table->rows}, flow->points[side],
+                flow->pitch[side]);
+}
+
+void fdiv_units_enter(const fdiv_units_map *units, int side, fdiv_flow *flow)
+{
+    encode(&units->of_target, &units->moving.side[side], side, flow);
+}
+
+fdiv_status fdiv_units_align(fdiv_job *job, const fdiv_units_map *units, fdiv_flow *flow)
+{
+    fdiv_encoding of_source;
+    FDIV_TRY(fit_side(job, &units->moving, FDIV_P, &of_source));
+    encode(&of_source, &units->moving.side[FDIV_P], FDIV_P, flow);
+    return FDIV_OK;
+}
+
+void fdiv_units_leave(const fdiv_units_map *units, const fdiv_flow *flow, int side, size_t column,
+                      fdiv_rows rows, double *out, size_t step)
+{
+    size_t place = units->place[column];
+    if (place == SIZE_MAX) {
+        for (size_t i = 0; i < rows.count; i++)
+            out[i * step] = fdiv_value(units->pair->side[FDIV_Q].values[column], 0);
+        return;
+    }
+    const float *standard = flow->points[side] + place * flow->pitch[side];
+    const fdiv_column_encoding *fit = &units->of_target.column[place];
+    for (size_t i = 0; i < rows.count; i++)
+        out[i * step] = fit->centre + standard[fdiv_row_of(rows, i)] / fit->scale;
+}
