@@ -61,6 +61,7 @@ def assert_same(result, most=0.02):
 
 @pytest.mark.parametrize("divergence", ["kl", "chi2", "hellinger2"])
 @pytest.mark.parametrize("d", TRUNCATED)
+@pytest.mark.no_sanitizer(reason="trains long for accuracy, on a code path that others cover")
 def test_truncated_gaussians_within_five_percent(d, divergence):
     width, limit = (32, 100) if (d, divergence) == (10, "chi2") else (10, 10)
     settings = {"width": width, "weight_limit": limit, "epochs": 30, "holdout": 0}
@@ -204,6 +205,7 @@ def test_equal_distributions_seldom_look_different():
 
 
 @pytest.mark.parametrize(("shift", "least"), [(0, 37), (1, 35)])
+@slow_rate
 def test_intervals_cover(shift, least):
     results = [neural(*normals(400, 2, shift, seed), seed=seed, width=8) for seed in range(40)]
     assert sum(r.interval[0] <= shift / 2 <= r.interval[1] for r in results) >= least
