@@ -6,8 +6,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
-struct fdiv_block {
-    struct fdiv_block *older;
+struct fdiv_allocation {
+    struct fdiv_allocation *older;
 };
 
 /* Where the system gives huge pages only on request, faults can cost more than the work itself. */
@@ -29,7 +29,7 @@ void *fdiv_arena_allocate(fdiv_arena *arena, size_t count, size_t size)
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX - FDIV_ALIGNMENT)
         return NULL;
-    struct fdiv_block *block =
+    struct fdiv_allocation *block =
         bytes <= small ? malloc(bytes + FDIV_ALIGNMENT) : calloc(1, bytes + FDIV_ALIGNMENT);
     if (!block)
         return NULL;
@@ -87,7 +87,7 @@ void *fdiv_arena_grow(fdiv_arena *arena, void *items, size_t count, size_t size)
 void fdiv_arena_rewind(fdiv_arena *arena, fdiv_arena mark)
 {
     while (arena->newest != mark.newest) {
-        struct fdiv_block *block = arena->newest;
+        struct fdiv_allocation *block = arena->newest;
         arena->newest = block->older;
         free(block);
     }

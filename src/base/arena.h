@@ -10,7 +10,7 @@ enum { FDIV_ALIGNMENT = 64 }; /* a cache line, and the widest vector */
 
 /* Empty when zeroed. A copy marks the present state, for fdiv_arena_rewind. */
 typedef struct {
-    struct fdiv_block *newest;
+    struct fdiv_allocation *newest;
 } fdiv_arena;
 
 /* Zeroed and aligned to FDIV_ALIGNMENT. NULL: no memory. */

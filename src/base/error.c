@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-void fdiv_explain(fdiv_error *error, const char *format, ...)
+void fdiv_set_error(fdiv_error *error, const char *format, ...)
 {
     if (!error)
         return;

@@ -6,10 +6,10 @@
 
 #define FDIV_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
 
-void fdiv_explain(fdiv_error *error, const char *format, ...) FDIV_PRINTF(2);
+void fdiv_set_error(fdiv_error *error, const char *format, ...) FDIV_PRINTF(2);
 
 /* A macro, so that compilers and analysers see which status comes back. */
-#define FDIV_FAIL(error, status, ...) (fdiv_explain(error, __VA_ARGS__), status)
+#define FDIV_FAIL(error, status, ...) (fdiv_set_error(error, __VA_ARGS__), status)
 
 #define FDIV_TRY(call)                                                                             \
     do {                                                                                           \

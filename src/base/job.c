@@ -7,61 +7,61 @@ static const double report_period = 0.05;
 void fdiv_job_free(fdiv_job *job)
 {
     fdiv_arena_free(&job->arena);
-    fdiv_arena_free(&job->watch->notes_arena);
+    fdiv_arena_free(&job->shared->notes_arena);
 }
 
 void *fdiv_allocate(fdiv_job *job, size_t count, size_t size)
 {
     void *memory = fdiv_arena_allocate(&job->arena, count, size);
     if (!memory)
-        fdiv_explain(job->error, "out of memory: could not get %.3g MB while %s",
-                     (double)count * (double)size / 1e6, job->watch->stage);
+        fdiv_set_error(job->error, "out of memory: could not get %.3g MB while %s",
+                       (double)count * (double)size / 1e6, job->shared->stage);
     return memory;
 }
 
 fdiv_status fdiv_note(fdiv_job *job, const char *format, ...)
 {
-    fdiv_watch *watch = job->watch;
+    fdiv_shared_state *shared = job->shared;
     va_list arguments;
     va_start(arguments, format);
-    const char *note = fdiv_arena_vformat(&watch->notes_arena, format, arguments);
+    const char *note = fdiv_arena_vformat(&shared->notes_arena, format, arguments);
     va_end(arguments);
     const char **notes =
-        fdiv_arena_grow(&watch->notes_arena, watch->notes, watch->note_count, sizeof *notes);
+        fdiv_arena_grow(&shared->notes_arena, shared->notes, shared->note_count, sizeof *notes);
     if (!note || !notes)
-        return FDIV_FAIL(job->error, FDIV_NO_MEMORY, "out of memory while %s", watch->stage);
-    watch->notes = notes;
-    notes[watch->note_count++] = note;
+        return FDIV_FAIL(job->error, FDIV_NO_MEMORY, "out of memory while %s", shared->stage);
+    shared->notes = notes;
+    notes[shared->note_count++] = note;
     return FDIV_OK;
 }
 
 void fdiv_stage(fdiv_job *job, const char *name, size_t work)
 {
-    job->watch->stage = name;
-    job->watch->work = work;
-    job->watch->work_done = 0;
+    job->shared->stage = name;
+    job->shared->work = work;
+    job->shared->work_done = 0;
 }
 
-static void report(fdiv_watch *watch)
+static void report(fdiv_shared_state *shared)
 {
     double now = fdiv_now();
-    if (now < watch->next_report)
+    if (now < shared->next_report)
         return;
-    bool first = watch->next_report == 0; /* quick jobs never call back */
-    watch->next_report = now + report_period;
-    double done = watch->work ? (double)watch->work_done / (double)watch->work : 0;
-    if (!first && watch->progress(watch->context, watch->stage, done < 1 ? done : 1))
-        watch->cancelled = true;
+    bool first = shared->next_report == 0; /* quick jobs never call back */
+    shared->next_report = now + report_period;
+    double done = shared->work ? (double)shared->work_done / (double)shared->work : 0;
+    if (!first && shared->progress(shared->context, shared->stage, done < 1 ? done : 1))
+        shared->cancelled = true;
 }
 
 fdiv_status fdiv_advance(fdiv_job *job, size_t work)
 {
-    fdiv_watch *watch = job->watch;
-    atomic_fetch_add_explicit(&watch->work_done, work, memory_order_relaxed);
-    if (job->is_caller && watch->progress && !watch->cancelled)
-        report(watch);
-    if (watch->cancelled)
-        return FDIV_FAIL(job->error, FDIV_CANCELLED, "cancelled while %s", watch->stage);
+    fdiv_shared_state *shared = job->shared;
+    atomic_fetch_add_explicit(&shared->work_done, work, memory_order_relaxed);
+    if (job->is_caller && shared->progress && !shared->cancelled)
+        report(shared);
+    if (shared->cancelled)
+        return FDIV_FAIL(job->error, FDIV_CANCELLED, "cancelled while %s", shared->stage);
     return FDIV_OK;
 }
 

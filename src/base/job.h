@@ -19,13 +19,13 @@ typedef struct {
     fdiv_arena notes_arena;
     const char **notes;
     size_t note_count;
-} fdiv_watch;
+} fdiv_shared_state;
 
-/* One thread's view of a job. */
+/* A job as one of its threads holds it. */
 typedef struct {
     fdiv_arena arena; /* freed when the job, or the parallel task, ends */
     fdiv_error *error;
-    fdiv_watch *watch;
+    fdiv_shared_state *shared;
     fdiv_isa isa;
     uint64_t seed;
     size_t threads; /* 0 for one to each processor */
@@ -35,7 +35,7 @@ typedef struct {
 
 void fdiv_job_free(fdiv_job *job);
 
-/* The same job with an empty arena, for memory with a lifetime of its own. */
+/* The same job with an empty arena, for allocations with a lifetime of their own. */
 static inline fdiv_job fdiv_job_apart(const fdiv_job *job)
 {
     fdiv_job apart = *job;
@@ -50,17 +50,18 @@ void *fdiv_allocate(fdiv_job *job, size_t count, size_t size);
 /* Adds a sentence to the result's `notes`. Not for parallel tasks. */
 fdiv_status fdiv_note(fdiv_job *job, const char *format, ...) FDIV_PRINTF(2);
 
-/* Starts a stage of `work` units, under a name that outlives the job. Not for parallel tasks. */
+/* Starts a stage that is complete once fdiv_advance has counted `work`. The name must outlive the
+ * job. Not for parallel tasks. */
 void fdiv_stage(fdiv_job *job, const char *name, size_t work);
 
 /* Counts work as done, and fails once the caller has cancelled. Any thread may call it, and long
  * loops must, at least ten times a second. */
 fdiv_status fdiv_advance(fdiv_job *job, size_t work);
 
-/* For a loop of short turns: checks for cancelling now and then. */
-static inline fdiv_status fdiv_advance_at(fdiv_job *job, size_t turn)
+/* For a loop of short iterations: checks for cancelling now and then. */
+static inline fdiv_status fdiv_advance_at(fdiv_job *job, size_t iteration)
 {
-    return turn % 65536 == 65535 ? fdiv_advance(job, 0) : FDIV_OK;
+    return iteration % 65536 == 65535 ? fdiv_advance(job, 0) : FDIV_OK;
 }
 
 double fdiv_now(void); /* in seconds */

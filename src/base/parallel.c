@@ -23,7 +23,7 @@ typedef struct {
     pthread_t thread;
 } worker;
 
-static void hire(worker *self, const fdiv_job *job, task_queue *queue, size_t number)
+static void init_worker(worker *self, const fdiv_job *job, task_queue *queue, size_t number)
 {
     self->queue = queue;
     self->status = FDIV_OK;
@@ -34,7 +34,7 @@ static void hire(worker *self, const fdiv_job *job, task_queue *queue, size_t nu
     self->job.is_caller = job->is_caller && number == 0;
 }
 
-static void drain(worker *self)
+static void run_tasks(worker *self)
 {
     task_queue *queue = self->queue;
     while ((self->index = queue->next++) < queue->count) {
@@ -52,7 +52,7 @@ static void drain(worker *self)
 static void *run_thread(void *argument)
 {
     worker *self = argument;
-    drain(self);
+    run_tasks(self);
     pthread_mutex_lock(&self->queue->lock);
     self->queue->running--;
     pthread_cond_signal(&self->queue->finished);
@@ -63,13 +63,13 @@ static void *run_thread(void *argument)
 /* Keeps reporting progress while it waits, so that a long last task can still be cancelled. */
 static void wait_for_threads(fdiv_job *job, task_queue *queue)
 {
-    enum { patience = 50000000, second = 1000000000 };
+    enum { timeout = 50000000, second = 1000000000 };
     pthread_mutex_lock(&queue->lock);
     while (queue->running > 0) {
         struct timespec until;
         clock_gettime(CLOCK_REALTIME, &until);
-        until.tv_sec += (until.tv_nsec + patience) / second;
-        until.tv_nsec = (until.tv_nsec + patience) % second;
+        until.tv_sec += (until.tv_nsec + timeout) / second;
+        until.tv_nsec = (until.tv_nsec + timeout) % second;
         pthread_cond_timedwait(&queue->finished, &queue->lock, &until);
         (void)fdiv_advance(job, 0);
     }
@@ -83,17 +83,17 @@ size_t fdiv_threads(const fdiv_job *job)
 
 size_t fdiv_workers(const fdiv_job *job, size_t count, double nanoseconds)
 {
-    const double worth_a_thread = 2e5; /* starting one takes up to 150 microseconds */
-    size_t deserved = (size_t)fmin(nanoseconds / worth_a_thread, (double)count);
-    return deserved > 1 ? fdiv_min(deserved, fdiv_threads(job)) : 1;
+    const double least_per_thread = 2e5; /* starting one takes up to 150 microseconds */
+    size_t useful = (size_t)fmin(nanoseconds / least_per_thread, (double)count);
+    return useful > 1 ? fdiv_min(useful, fdiv_threads(job)) : 1;
 }
 
 fdiv_status fdiv_parallel(fdiv_job *job, size_t workers, size_t count, fdiv_task *task,
                           void *context)
 {
     fdiv_arena mark = job->arena;
-    worker *crew = FDIV_NEW(job, worker, workers);
-    if (!crew)
+    worker *all = FDIV_NEW(job, worker, workers);
+    if (!all)
         return FDIV_NO_MEMORY;
     task_queue queue = {.task = task,
                         .context = context,
@@ -102,24 +102,24 @@ fdiv_status fdiv_parallel(fdiv_job *job, size_t workers, size_t count, fdiv_task
                         .finished = PTHREAD_COND_INITIALIZER};
 
     /* A thread that cannot start only leaves more tasks to the others. */
-    size_t hired = 1;
+    size_t started = 1;
     pthread_mutex_lock(&queue.lock);
-    for (; hired < workers; hired++, queue.running++) {
-        hire(&crew[hired], job, &queue, hired);
-        if (!fdiv_thread_start(&crew[hired].thread, run_thread, &crew[hired]))
+    for (; started < workers; started++, queue.running++) {
+        init_worker(&all[started], job, &queue, started);
+        if (!fdiv_thread_start(&all[started].thread, run_thread, &all[started]))
             break;
     }
     pthread_mutex_unlock(&queue.lock);
-    hire(crew, job, &queue, 0);
-    drain(crew);
+    init_worker(all, job, &queue, 0);
+    run_tasks(all);
     wait_for_threads(job, &queue);
 
     const worker *failed = NULL;
-    for (size_t i = 0; i < hired; i++) {
+    for (size_t i = 0; i < started; i++) {
         if (i > 0)
-            pthread_join(crew[i].thread, NULL);
-        if (crew[i].status != FDIV_OK && (!failed || crew[i].index < failed->index))
-            failed = &crew[i];
+            pthread_join(all[i].thread, NULL);
+        if (all[i].status != FDIV_OK && (!failed || all[i].index < failed->index))
+            failed = &all[i];
     }
     fdiv_status status = failed ? FDIV_FAIL(job->error, failed->status, "%s", failed->error.message)
                                 : fdiv_advance(job, 0);

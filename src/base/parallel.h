@@ -11,7 +11,7 @@ typedef fdiv_status fdiv_task(fdiv_job *job, void *context, size_t index);
 /* The most that the job may use. */
 size_t fdiv_threads(const fdiv_job *job);
 
-/* How many threads `count` tasks deserve, if together they take about `nanoseconds`. */
+/* How many threads to use for `count` tasks, if together they take about `nanoseconds`. */
 size_t fdiv_workers(const fdiv_job *job, size_t count, double nanoseconds);
 
 /* Runs tasks 0 to count - 1, in any order, on at most `workers` threads. Which thread runs a task

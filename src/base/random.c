@@ -37,7 +37,7 @@ void fdiv_random_shuffle(fdiv_random *random, uint32_t *items, size_t count)
     }
 }
 
-void fdiv_random_spread(fdiv_random *random, size_t limit, uint32_t *picks, size_t count)
+void fdiv_random_stratified(fdiv_random *random, size_t limit, uint32_t *picks, size_t count)
 {
     for (size_t i = 0, start = 0; i < count; i++) {
         size_t end = (i + 1) * limit / count;

@@ -43,8 +43,8 @@ double fdiv_random_normal(fdiv_random *random);
 
 void fdiv_random_shuffle(fdiv_random *random, uint32_t *items, size_t count);
 
-/* `count` of the numbers below `limit`, ascending: one from each of as many equal stretches, so
- * that neither sorted nor periodic rows can mislead it. */
-void fdiv_random_spread(fdiv_random *random, size_t limit, uint32_t *picks, size_t count);
+/* A stratified sample of `count` of the numbers below `limit`, ascending: one from each of as many
+ * equal intervals, so that neither sorted nor periodic rows can bias the sample. */
+void fdiv_random_stratified(fdiv_random *random, size_t limit, uint32_t *picks, size_t count);
 
 #endif

@@ -11,7 +11,7 @@ fdiv_status fdiv_stratified_rows(fdiv_job *job, size_t rows, size_t most, fdiv_r
     if (!picks)
         return FDIV_NO_MEMORY;
     fdiv_random random = fdiv_random_stream(0, "probe", 0);
-    fdiv_random_spread(&random, rows, picks, most);
+    fdiv_random_stratified(&random, rows, picks, most);
     *sample = (fdiv_rows){picks, 0, most};
     return FDIV_OK;
 }

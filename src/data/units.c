@@ -152,7 +152,7 @@ fdiv_status fdiv_sample_units(fdiv_job *job, const fdiv_side_units *units, size_
     for (size_t k = 0; k < chosen.count; k++) {
         size_t unit = fdiv_row_of(chosen, k), first = start_of(units, &all, unit);
         size_t size = start_of(units, &all, unit + 1) - first, taken = fdiv_min(size, most);
-        fdiv_random_spread(&random, size, rows + starts[k], taken);
+        fdiv_random_stratified(&random, size, rows + starts[k], taken);
         starts[k + 1] = starts[k] + (uint32_t)taken;
         for (uint32_t *row = rows + starts[k]; row < rows + starts[k + 1]; row++)
             *row = (uint32_t)fdiv_row_of((fdiv_rows){all.rows.picks, first, size}, *row);

@@ -56,9 +56,9 @@ static fdiv_status remark_on_column(fdiv_job *job, const fdiv_pair *pair, size_t
 fdiv_status fdiv_remark_on_pair(fdiv_job *job, const fdiv_pair *pair)
 {
     enum { MOST_REMARKS = 20 };
-    size_t before = job->watch->note_count;
+    size_t before = job->shared->note_count;
     for (size_t j = 0; j < pair->width; j++) {
-        if (job->watch->note_count - before >= MOST_REMARKS)
+        if (job->shared->note_count - before >= MOST_REMARKS)
             return fdiv_note(job, "there may be more such differences, from column '%s' on",
                              pair->columns[j].name);
         FDIV_TRY(remark_on_column(job, pair, j));

@@ -29,7 +29,7 @@ static point point_of(const fdiv_result *record, const fdiv_pair *pair)
 static fdiv_status add_points(fdiv_job *job, fdiv_question question, fdiv_method *method,
                               series *each)
 {
-    size_t count = question.divergences.count, notes = job->watch->note_count;
+    size_t count = question.divergences.count, notes = job->shared->note_count;
     if (!(question.records = FDIV_NEW(job, fdiv_result *, count)))
         return FDIV_NO_MEMORY;
     fdiv_result *answers = fdiv_result_new("estimate");
@@ -39,7 +39,7 @@ static fdiv_status add_points(fdiv_job *job, fdiv_question question, fdiv_method
     for (size_t d = 0; d < count; d++)
         each[d].points[each[d].count++] = point_of(question.records[d], question.pair);
     fdiv_result_free(answers);
-    job->watch->note_count = notes; /* they were about other rows */
+    job->shared->note_count = notes; /* they were about other rows */
     return FDIV_OK;
 }
 

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "jobs/curve.h"
 #include "profile/compare.h"
-#include "result/answer.h"
+#include "result/run.h"
 
 static const struct {
     const char *name;
@@ -69,5 +69,5 @@ static fdiv_status answer(fdiv_job *job, const fdiv_options *options, void *cont
 fdiv_status fdiv_estimate(const fdiv_sample *p, const fdiv_sample *q, const fdiv_options *options,
                           fdiv_result **result, fdiv_error *error)
 {
-    return fdiv_run_answer(options, "estimate", answer, &(fdiv_samples){p, q}, result, error);
+    return fdiv_run_for_result(options, "estimate", answer, &(fdiv_samples){p, q}, result, error);
 }

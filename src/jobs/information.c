@@ -5,7 +5,7 @@
 #include "base/numeric.h"
 #include "ingest/ingest.h"
 #include "ratio/ratio.h"
-#include "result/answer.h"
+#include "result/run.h"
 
 enum { X, Y, HALVES };
 
@@ -210,5 +210,5 @@ fdiv_status fdiv_mutual_information(const fdiv_sample *x, const fdiv_sample *y,
                                     const fdiv_options *options, fdiv_result **result,
                                     fdiv_error *error)
 {
-    return fdiv_run_answer(options, "estimate", answer, &(request){{x, y}}, result, error);
+    return fdiv_run_for_result(options, "estimate", answer, &(request){{x, y}}, result, error);
 }

@@ -3,7 +3,7 @@
 #define FDIV_JOBS_INPUT_H
 
 #include "data/find_units.h"
-#include "result/answer.h"
+#include "result/run.h"
 
 /* Two samples of rows as a pair, with its units. */
 fdiv_status fdiv_read_pair(fdiv_job *job, const fdiv_samples *samples, const fdiv_options *options,

@@ -2,7 +2,7 @@
 #include "jobs/input.h"
 #include "permutation/counts.h"
 #include "profile/compare.h"
-#include "result/answer.h"
+#include "result/run.h"
 
 fdiv_status fdiv_put_splits(fdiv_job *job, fdiv_result *record, const fdiv_splits *splits,
                             double level)
@@ -83,5 +83,5 @@ static fdiv_status answer(fdiv_job *job, const fdiv_options *options, void *cont
 fdiv_status fdiv_test(const fdiv_sample *p, const fdiv_sample *q, const fdiv_options *options,
                       fdiv_result **result, fdiv_error *error)
 {
-    return fdiv_run_answer(options, "test", answer, &(fdiv_samples){p, q}, result, error);
+    return fdiv_run_for_result(options, "test", answer, &(fdiv_samples){p, q}, result, error);
 }

@@ -5,7 +5,7 @@
 #include "ingest/ingest.h"
 #include "jobs/input.h"
 #include "loss/plan.h"
-#include "result/answer.h"
+#include "result/run.h"
 #include "transport/scaling.h"
 #include "transport/schedule.h"
 
@@ -125,7 +125,7 @@ static fdiv_status start_animation(fdiv_job *job, transport *self, fdiv_result *
         uint32_t *picks = FDIV_NEW(job, uint32_t, count);
         if (!picks)
             return FDIV_NO_MEMORY;
-        fdiv_random_spread(&random, rows, picks, count);
+        fdiv_random_stratified(&random, rows, picks, count);
         self->drawn[side] = (fdiv_rows){picks, 0, count};
     }
     fdiv_result *animation = fdiv_put_record(result, "animation");
@@ -232,7 +232,7 @@ fdiv_status fdiv_transport(const fdiv_sample *source, const fdiv_sample *target,
                            const fdiv_options *options, const fdiv_observer *observer,
                            fdiv_result **result, fdiv_error *error)
 {
-    return fdiv_run_answer(options, "transport", answer,
-                           &(transport){.source = source, .target = target, .observer = observer},
-                           result, error);
+    return fdiv_run_for_result(
+        options, "transport", answer,
+        &(transport){.source = source, .target = target, .observer = observer}, result, error);
 }

@@ -2,7 +2,7 @@
 
 #include "base/parallel.h"
 #include "base/random.h"
-#include "base/team.h"
+#include "base/rounds.h"
 #include "kernels/adam.h"
 
 /* One side's share of every step. Its batch is cut into chunks whatever the number of threads, and

@@ -7,10 +7,10 @@ fdiv_status fdiv_run(const fdiv_options *options, fdiv_error *error, fdiv_work *
         fdiv_options_init(&defaults);
         options = &defaults;
     }
-    fdiv_watch watch = {
+    fdiv_shared_state shared = {
         .progress = options->progress, .context = options->progress_context, .stage = "preparing"};
     fdiv_job job = {.error = error,
-                    .watch = &watch,
+                    .shared = &shared,
                     .isa = fdiv_isa_best(),
                     .seed = options->seed,
                     .threads = options->threads,

@@ -40,7 +40,7 @@ static fdiv_status pick_open_rows(fdiv_job *job, const fdiv_plan *plan, int side
     if (!picks)
         return FDIV_NO_MEMORY;
     fdiv_random random = fdiv_random_stream(job->seed, "features", (uint64_t)side);
-    fdiv_random_spread(&random, open, picks, most);
+    fdiv_random_stratified(&random, open, picks, most);
     for (uint32_t i = 0, rank = 0; count < most; i++)
         if (parts[i] < FDIV_SEALED && rank++ == picks[count])
             picks[count++] = i;
@@ -86,8 +86,8 @@ static fdiv_status choose_rows(fdiv_job *job, const fdiv_plan *plan, size_t feat
     if (!chosen || !design->source || !design->side)
         return FDIV_NO_MEMORY;
     fdiv_random random = fdiv_random_stream(job->seed, "design", 0);
-    fdiv_random_spread(&random, pair->side[FDIV_P].rows, chosen, sizes[FDIV_P]);
-    fdiv_random_spread(&random, pair->side[FDIV_Q].rows, chosen + sizes[FDIV_P], sizes[FDIV_Q]);
+    fdiv_random_stratified(&random, pair->side[FDIV_P].rows, chosen, sizes[FDIV_P]);
+    fdiv_random_stratified(&random, pair->side[FDIV_Q].rows, chosen + sizes[FDIV_P], sizes[FDIV_Q]);
     for (size_t i = 0; i < count; i++) {
         int side = i >= sizes[FDIV_P];
         chosen[i] += (uint32_t)first_row(pair, side);

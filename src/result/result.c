@@ -138,8 +138,8 @@ void fdiv_put_copy(fdiv_result *parent, const fdiv_result *field)
 void fdiv_put_notes(fdiv_result *parent, const fdiv_job *job)
 {
     fdiv_result *notes = fdiv_put_list(parent, "notes");
-    for (size_t i = 0; i < job->watch->note_count; i++)
-        fdiv_put_text(notes, NULL, "%s", job->watch->notes[i]);
+    for (size_t i = 0; i < job->shared->note_count; i++)
+        fdiv_put_text(notes, NULL, "%s", job->shared->notes[i]);
 }
 
 const fdiv_result *fdiv_result_get(const fdiv_result *record, const char *name)

@@ -32,7 +32,7 @@ static inline void check_close(double actual, double expected, double tolerance,
 /* A job for calling the library's inner functions; free it with fdiv_job_free. */
 #define TEST_JOB()                                                                                 \
     ((fdiv_job){.error = &(fdiv_error){{0}},                                                       \
-                .watch = &(fdiv_watch){.stage = "testing"},                                        \
+                .shared = &(fdiv_shared_state){.stage = "testing"},                                \
                 .isa = fdiv_isa_best(),                                                            \
                 .threads = 1,                                                                      \
                 .is_caller = true})

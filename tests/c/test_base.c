@@ -117,7 +117,7 @@ static fdiv_status run_forever(fdiv_job *job, void *context, size_t index)
 TEST(cancelling_reaches_every_thread)
 {
     fdiv_job job = TEST_JOB();
-    job.watch->progress = cancel;
+    job.shared->progress = cancel;
     assert_int_equal(fdiv_parallel(&job, 3, 3, run_forever, NULL), FDIV_CANCELLED);
     fdiv_job_free(&job);
 }

@@ -10,7 +10,7 @@
 #include "permutation/test.h"
 #include "profile/compare.h"
 #include "rank/sliced.h"
-#include "result/answer.h"
+#include "result/run.h"
 
 typedef struct {
     const fdiv_options *options;
@@ -233,5 +233,5 @@ static fdiv_status answer(fdiv_job *job, const fdiv_options *options, void *cont
 fdiv_status fdiv_report(const fdiv_sample *p, const fdiv_sample *q, const fdiv_options *options,
                         fdiv_result **result, fdiv_error *error)
 {
-    return fdiv_run_answer(options, "report", answer, &(fdiv_samples){p, q}, result, error);
+    return fdiv_run_for_result(options, "report", answer, &(fdiv_samples){p, q}, result, error);
 }

@@ -1,6 +1,6 @@
 #include "support.h"
 
-#include "base/team.h"
+#include "base/rounds.h"
 
 enum { TASKS = 7, ROUNDS = 3000 };
 
@@ -18,7 +18,7 @@ static void note(fdiv_job *job, void *context, size_t index)
     r->runs[index]++;
 }
 
-static fdiv_status conclude(fdiv_job *job, void *context)
+static fdiv_status end_round(fdiv_job *job, void *context)
 {
     record *r = context;
     r->round++;
@@ -32,7 +32,7 @@ TEST(each_task_runs_once_in_each_round)
     fdiv_job job = TEST_JOB();
     for (size_t workers = 1; workers <= 16; workers *= 2) {
         record r = {0};
-        fdiv_rounds rounds = {ROUNDS, TASKS, note, conclude, &r};
+        fdiv_rounds rounds = {ROUNDS, TASKS, note, end_round, &r};
         assert_int_equal(fdiv_run_rounds(&job, workers, &rounds), FDIV_OK);
         assert_int_equal(r.round, ROUNDS);
         assert_int_equal(r.strays, 0);
@@ -45,10 +45,10 @@ TEST(a_failure_or_a_cancelled_job_ends_the_rounds)
     for (size_t workers = 1; workers <= 4; workers *= 2) {
         fdiv_job job = TEST_JOB();
         record r = {.failing_round = 5};
-        fdiv_rounds rounds = {ROUNDS, TASKS, note, conclude, &r};
+        fdiv_rounds rounds = {ROUNDS, TASKS, note, end_round, &r};
         assert_int_equal(fdiv_run_rounds(&job, workers, &rounds), FDIV_BAD_INPUT);
         assert_string_equal(job.error->message, "enough");
-        job.watch->cancelled = true;
+        job.shared->cancelled = true;
         assert_int_equal(fdiv_run_rounds(&job, workers, &rounds), FDIV_CANCELLED);
         assert_int_equal(r.round, 5);
         fdiv_job_free(&job);
