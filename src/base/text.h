@@ -1,4 +1,4 @@
-/* Numbers to and from text, with a decimal point whatever the program's locale. */
+/* Numbers to and from text, with a decimal point whatever the locale, and excerpts for messages. */
 #ifndef FDIV_BASE_TEXT_H
 #define FDIV_BASE_TEXT_H
 
@@ -15,5 +15,15 @@ bool fdiv_parse_number(const char *text, double *number);
 
 /* True if `word` is one of `words`, which spaces or bars separate. */
 bool fdiv_is_among(const char *word, const char *words);
+
+typedef struct {
+    char text[208];
+} fdiv_excerpt;
+
+/* For messages: at most `most` bytes of whole characters, up to 200, and "..." if there is more. */
+fdiv_excerpt fdiv_shorten(const char *word, size_t most);
+
+/* For messages: "'a', 'b' and 7 more". */
+fdiv_excerpt fdiv_list_words(const char *const *words, size_t count);
 
 #endif

@@ -2,6 +2,7 @@
 #include "ingest/survey.h"
 
 #include "base/numeric.h"
+#include "base/text.h"
 #include "ingest/words.h"
 
 #include <time.h>
@@ -137,7 +138,7 @@ bool fdiv_probe_dates(const fdiv_draft *draft, const fdiv_draft_column *column, 
     date_tally tally[ORDERS] = {0}, *best = tally;
     for (size_t i = 0; i < STRETCHES && present - best->dates <= MOST_OTHERS; i++) {
         double cell = first_present(given, rows * i / STRETCHES, rows * (i + 1) / STRETCHES,
-                                    draft->options->missing);
+                                    draft->settings->missing);
         bool is_word = fdiv_word_of(cell) < given->word_count;
         present += is_word || !isnan(cell);
         for (date_order order = DAY_FIRST; order < ORDERS; order++)
@@ -196,7 +197,7 @@ static fdiv_status read_side(const fdiv_survey *survey, int s, date_order order)
 
 fdiv_status fdiv_read_dates(fdiv_survey *survey)
 {
-    const char *asked = survey->draft->options->dates;
+    const char *asked = survey->draft->settings->dates;
     date_order orders[FDIV_SIDES] = {ORDERS, ORDERS};
     for (int s = 0; s < survey->draft->sides; s++)
         orders[s] = !asked                            ? find_order(&survey->side[s])

@@ -20,7 +20,7 @@ typedef struct {
 } fdiv_draft_column;
 
 typedef struct {
-    const fdiv_options *options;
+    const fdiv_ingest_settings *settings;
     int sides;                      /* 1 or 2 */
     fdiv_sample sample[FDIV_SIDES]; /* shallow copies, which all have a label */
     fdiv_draft_column *columns;

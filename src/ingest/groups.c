@@ -3,7 +3,6 @@
 
 #include "base/numeric.h"
 #include "base/text.h"
-#include "ingest/words.h"
 
 #include <strings.h>
 
@@ -86,18 +85,18 @@ static fdiv_status take_group(fdiv_job *job, const fdiv_sample *whole, const fdi
 
 fdiv_status fdiv_draft_split(fdiv_job *job, fdiv_draft *draft)
 {
-    const fdiv_options *options = draft->options;
+    const fdiv_ingest_settings *settings = draft->settings;
     const fdiv_sample whole = draft->sample[FDIV_P];
-    if (options->by.count != 1)
+    if (settings->by.count != 1)
         return FDIV_FAIL(job->error, FDIV_BAD_OPTION, "`by` must name one column");
     size_t position = 0, codes[FDIV_SIDES] = {0, 1}, grouped = 0;
-    FDIV_TRY(fdiv_sample_find(job, &whole, "by", options->by.items[0], &position));
-    fdiv_draft_column by = {.column.name = options->by.items[0],
+    FDIV_TRY(fdiv_sample_find(job, &whole, "by", settings->by.items[0], &position));
+    fdiv_draft_column by = {.column.name = settings->by.items[0],
                             .given = {&whole.columns[position]},
                             .is_chosen = true,
                             .is_categorical = true};
     FDIV_TRY(fdiv_draft_read(job, draft, &by));
-    FDIV_TRY(choose_groups(job, &by.column, options->groups, codes));
+    FDIV_TRY(choose_groups(job, &by.column, settings->groups, codes));
     draft->sides = FDIV_SIDES;
     for (int side = 0; side < FDIV_SIDES; side++)
         FDIV_TRY(take_group(job, &whole, &by, codes[side], &draft->sample[side]));

@@ -1,12 +1,25 @@
 #include "ingest/ingest.h"
 
+#include "base/text.h"
 #include "data/missing.h"
 #include "ingest/draft.h"
 #include "ingest/near_values.h"
 #include "ingest/remarks.h"
-#include "ingest/words.h"
 
 #include <math.h>
+
+fdiv_ingest_settings fdiv_ingest_settings_of(const fdiv_options *options)
+{
+    return (fdiv_ingest_settings){.missing = options->missing,
+                                  .decimal = options->decimal,
+                                  .dates = options->dates,
+                                  .columns = options->columns,
+                                  .ignore = options->ignore,
+                                  .categorical = options->categorical,
+                                  .by = options->by,
+                                  .groups = options->groups,
+                                  .exact = options->exact};
+}
 
 fdiv_status fdiv_draft_add_side(fdiv_job *job, fdiv_draft *draft, const fdiv_sample *sample,
                                 const char *label)
@@ -49,7 +62,7 @@ static fdiv_status read_column(fdiv_job *job, fdiv_draft *draft, fdiv_draft_colu
         return column->is_chosen ? FDIV_OK : fdiv_aside_by_numbers(job, draft, column);
     column->reason = draft->sides == FDIV_SIDES ? "empty on both sides" : "empty";
     column->can_be_chosen = false;
-    column->is_kindless = draft->options->keeps_empty;
+    column->is_kindless = draft->settings->keeps_empty;
     return FDIV_OK;
 }
 
@@ -103,11 +116,12 @@ static fdiv_status take_last_resort(fdiv_job *job, fdiv_draft *draft)
                      first->can_be_chosen ? "; naming it in `columns` brings it back" : "");
 }
 
-static fdiv_status read_columns(fdiv_job *job, fdiv_draft *draft, bool is_lenient)
+static fdiv_status read_columns(fdiv_job *job, fdiv_draft *draft)
 {
     for (size_t j = 0; j < draft->width; j++) {
         if (!draft->columns[j].reason)
-            FDIV_TRY((is_lenient ? read_leniently : read_column)(job, draft, &draft->columns[j]));
+            FDIV_TRY((draft->settings->is_lenient ? read_leniently
+                                                  : read_column)(job, draft, &draft->columns[j]));
         FDIV_TRY(j % 16 == 15 ? fdiv_advance(job, 0) : FDIV_OK);
     }
     return count_compared(draft) > 0 ? FDIV_OK : take_last_resort(job, draft);
@@ -152,14 +166,14 @@ static fdiv_status collect(fdiv_job *job, const fdiv_draft *draft, fdiv_pair *pa
     return FDIV_OK;
 }
 
-static fdiv_status finish(fdiv_job *job, fdiv_draft *draft, bool is_lenient, fdiv_pair *pair)
+static fdiv_status finish(fdiv_job *job, fdiv_draft *draft, fdiv_pair *pair)
 {
     FDIV_TRY(fdiv_draft_match(job, draft));
-    FDIV_TRY(read_columns(job, draft, is_lenient));
+    FDIV_TRY(read_columns(job, draft));
     FDIV_TRY(collect(job, draft, pair));
     FDIV_TRY(fdiv_count_missing(job, pair->side, (size_t)draft->sides, pair->width));
     if (draft->sides == FDIV_SIDES) {
-        FDIV_TRY(draft->options->exact ? FDIV_OK : fdiv_merge_near_values(job, pair));
+        FDIV_TRY(draft->settings->exact ? FDIV_OK : fdiv_merge_near_values(job, pair));
         FDIV_TRY(fdiv_remark_on_pair(job, pair));
     }
     for (int side = 0; side < FDIV_SIDES; side++)
@@ -168,40 +182,28 @@ static fdiv_status finish(fdiv_job *job, fdiv_draft *draft, bool is_lenient, fdi
     return FDIV_OK;
 }
 
-static fdiv_status match(fdiv_job *job, const fdiv_sample *p, const fdiv_sample *q,
-                         const fdiv_options *options, bool is_lenient, fdiv_pair *pair)
+fdiv_status fdiv_pair_match(fdiv_job *job, const fdiv_sample *p, const fdiv_sample *q,
+                            fdiv_ingest_settings settings, fdiv_pair *pair)
 {
-    bool is_split = options->by.count > 0;
-    if (!is_split && options->groups.count > 0)
+    bool is_split = settings.by.count > 0;
+    if (!is_split && settings.groups.count > 0)
         return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
                          "`groups` needs `by`, the column they are in");
     if (is_split == (q != NULL))
         return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
                          "give either two samples, or one and `by` to split it into groups");
-    fdiv_draft draft = {.options = options};
+    fdiv_draft draft = {.settings = &settings};
     FDIV_TRY(fdiv_draft_add_side(job, &draft, p, "P"));
     FDIV_TRY(is_split ? fdiv_draft_split(job, &draft) : fdiv_draft_add_side(job, &draft, q, "Q"));
-    return finish(job, &draft, is_lenient, pair);
-}
-
-fdiv_status fdiv_pair_match(fdiv_job *job, const fdiv_sample *p, const fdiv_sample *q,
-                            const fdiv_options *options, fdiv_pair *pair)
-{
-    return match(job, p, q, options, false, pair);
-}
-
-fdiv_status fdiv_pair_match_leniently(fdiv_job *job, const fdiv_sample *p, const fdiv_sample *q,
-                                      const fdiv_options *options, fdiv_pair *pair)
-{
-    return match(job, p, q, options, true, pair);
+    return finish(job, &draft, pair);
 }
 
 fdiv_status fdiv_pair_of_one(fdiv_job *job, const fdiv_sample *sample, const char *label,
-                             const fdiv_options *options, fdiv_pair *pair)
+                             fdiv_ingest_settings settings, fdiv_pair *pair)
 {
-    fdiv_draft draft = {.options = options};
+    fdiv_draft draft = {.settings = &settings};
     FDIV_TRY(fdiv_draft_add_side(job, &draft, sample, label));
-    FDIV_TRY(finish(job, &draft, false, pair));
+    FDIV_TRY(finish(job, &draft, pair));
     pair->side[FDIV_Q] = pair->side[FDIV_P];
     fdiv_pair_set_blocks(pair, 1, 1);
     return FDIV_OK;

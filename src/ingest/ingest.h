@@ -5,17 +5,26 @@
 #include "data/pair.h"
 #include "options/options.h"
 
-/* The pair lives in the job's arena and borrows from the samples. With the option `by`, `q` is
- * NULL and the sides are two groups of the rows of `p`. */
-fdiv_status fdiv_pair_match(fdiv_job *job, const fdiv_sample *p, const fdiv_sample *q,
-                            const fdiv_options *options, fdiv_pair *pair);
+/* How to read the samples, and which of their columns. All but the flags at the end are the options
+ * of the same names. */
+typedef struct {
+    fdiv_list missing;
+    const char *decimal, *dates;
+    fdiv_list columns, ignore, categorical, by, groups;
+    bool exact;
+    bool is_lenient;  /* a column that cannot be read is ignored, while any other remains */
+    bool keeps_empty; /* a column with no value stays, untyped, for later rows to fill */
+} fdiv_ingest_settings;
 
-/* Likewise, but a column that cannot be read is set aside as `failed`, while any other remains. */
-fdiv_status fdiv_pair_match_leniently(fdiv_job *job, const fdiv_sample *p, const fdiv_sample *q,
-                                      const fdiv_options *options, fdiv_pair *pair);
+fdiv_ingest_settings fdiv_ingest_settings_of(const fdiv_options *options);
+
+/* The pair lives in the job's arena and borrows from the samples. With `by`, `q` is NULL and the
+ * sides are two groups of the rows of `p`. */
+fdiv_status fdiv_pair_match(fdiv_job *job, const fdiv_sample *p, const fdiv_sample *q,
+                            fdiv_ingest_settings settings, fdiv_pair *pair);
 
 /* One sample on its own, as both sides of a pair. `label` names it if it has no label. */
 fdiv_status fdiv_pair_of_one(fdiv_job *job, const fdiv_sample *sample, const char *label,
-                             const fdiv_options *options, fdiv_pair *pair);
+                             fdiv_ingest_settings settings, fdiv_pair *pair);
 
 #endif

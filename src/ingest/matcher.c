@@ -3,6 +3,7 @@
 
 #include "base/dictionary.h"
 #include "base/numeric.h"
+#include "base/text.h"
 #include "ingest/words.h"
 
 enum { NUMERAL_SIZE = 8 };
@@ -254,21 +255,21 @@ static fdiv_status keep_only(fdiv_job *job, matcher *match, fdiv_list names)
 
 static fdiv_status choose(fdiv_job *job, matcher *match)
 {
-    const fdiv_options *options = match->draft->options;
+    const fdiv_ingest_settings *settings = match->draft->settings;
     fdiv_draft_column *column = NULL;
-    for (size_t i = 0; i < options->categorical.count; i++) {
-        FDIV_TRY(find_column(job, match, "categorical", options->categorical.items[i], &column));
+    for (size_t i = 0; i < settings->categorical.count; i++) {
+        FDIV_TRY(find_column(job, match, "categorical", settings->categorical.items[i], &column));
         column->is_categorical = column->is_chosen = true;
     }
-    for (size_t i = 0; i < options->ignore.count; i++) {
-        FDIV_TRY(find_column(job, match, "ignore", options->ignore.items[i], &column));
+    for (size_t i = 0; i < settings->ignore.count; i++) {
+        FDIV_TRY(find_column(job, match, "ignore", settings->ignore.items[i], &column));
         column->reason = "left out as asked";
     }
-    if (options->by.count > 0 && match->draft->sides == FDIV_SIDES) {
-        FDIV_TRY(find_column(job, match, "by", options->by.items[0], &column));
+    if (settings->by.count > 0 && match->draft->sides == FDIV_SIDES) {
+        FDIV_TRY(find_column(job, match, "by", settings->by.items[0], &column));
         column->reason = "it defines the groups";
     }
-    return options->columns.count > 0 ? keep_only(job, match, options->columns) : FDIV_OK;
+    return settings->columns.count > 0 ? keep_only(job, match, settings->columns) : FDIV_OK;
 }
 
 fdiv_status fdiv_draft_match(fdiv_job *job, fdiv_draft *draft)

@@ -1,7 +1,7 @@
 #include "ingest/remarks.h"
 
 #include "base/numeric.h"
-#include "ingest/words.h"
+#include "base/text.h"
 
 static const char *const letters[FDIV_SIDES] = {"P", "Q"};
 

@@ -138,9 +138,9 @@ static fdiv_status read_kindless(fdiv_job *job, fdiv_draft *draft, const char *n
 fdiv_status fdiv_schema_read(fdiv_job *job, const fdiv_schema *schema, const fdiv_sample *sample,
                              const char *label, fdiv_table *table, fdiv_column *unseen)
 {
-    fdiv_options options = {
+    fdiv_ingest_settings settings = {
         .missing = schema->missing, .decimal = schema->decimal, .dates = schema->dates};
-    fdiv_draft draft = {.options = &options};
+    fdiv_draft draft = {.settings = &settings};
     FDIV_TRY(fdiv_draft_add_side(job, &draft, sample, label));
     FDIV_TRY(fdiv_table_new(job, draft.sample[FDIV_P].label, sample->rows, schema->width, table));
     size_t *positions = FDIV_NEW(job, size_t, schema->width);

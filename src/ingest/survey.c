@@ -15,7 +15,7 @@ bool fdiv_is_sentinel(const fdiv_survey *survey, double number, fdiv_type type)
 /* A number's value is that with a decimal point, if it can be read so. */
 static void read_word(const fdiv_survey *survey, const char *word, fdiv_reading *reading)
 {
-    if (fdiv_spells_missing(word, survey->draft->options->missing)) {
+    if (fdiv_spells_missing(word, survey->draft->settings->missing)) {
         reading->kind = FDIV_WORD_MISSING;
     } else if (fdiv_is_placeholder(word)) {
         reading->kind = FDIV_WORD_PLACEHOLDER;
@@ -55,7 +55,7 @@ static fdiv_status count_cells(const fdiv_survey *survey, fdiv_survey_side *side
 
 fdiv_status fdiv_survey_take(fdiv_survey *survey)
 {
-    fdiv_list declared = survey->draft->options->missing;
+    fdiv_list declared = survey->draft->settings->missing;
     if (!(survey->sentinels = FDIV_NEW(survey->scratch, double, declared.count)))
         return FDIV_NO_MEMORY;
     for (size_t i = 0; i < declared.count; i++)

@@ -3,6 +3,7 @@
 
 #include "base/dictionary.h"
 #include "base/numeric.h"
+#include "base/text.h"
 #include "ingest/words.h"
 
 fdiv_spelling fdiv_spelling_of(const char *word)
@@ -119,7 +120,7 @@ static fdiv_status is_meant_as_numbers(const fdiv_survey *survey, bool *is_numbe
 /* The decimal mark that one side's words are to be read with; 0 if nothing tells. */
 static char find_mark(const fdiv_survey *survey, const fdiv_survey_side *side)
 {
-    const char *asked = survey->draft->options->decimal;
+    const char *asked = survey->draft->settings->decimal;
     if (asked)
         return strcmp(asked, "comma") == 0 ? ',' : '.';
     if (side->has_fractions)
@@ -215,7 +216,7 @@ static bool holds_dates(fdiv_draft *draft, const fdiv_draft_column *column)
 
 fdiv_status fdiv_draft_read(fdiv_job *job, fdiv_draft *draft, fdiv_draft_column *column)
 {
-    bool is_plain = draft->options->missing.count == 0;
+    bool is_plain = draft->settings->missing.count == 0;
     for (int side = 0; side < draft->sides; side++) {
         const fdiv_given_column *given = column->given[side];
         column->values[side] = given->values;

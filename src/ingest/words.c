@@ -42,29 +42,6 @@ char *fdiv_trim(char *word)
     return word;
 }
 
-fdiv_excerpt fdiv_shorten(const char *word, size_t most)
-{
-    size_t length = strnlen(word, most);
-    while (length > 0 && (word[length] & 0xc0) == 0x80)
-        length--;
-    fdiv_excerpt excerpt;
-    fdiv_format(excerpt.text, sizeof excerpt.text, "%.*s%s", (int)length, word,
-                word[length] ? "..." : "");
-    return excerpt;
-}
-
-fdiv_excerpt fdiv_list_words(const char *const *words, size_t count)
-{
-    fdiv_excerpt list = {""};
-    size_t length = 0, i = 0;
-    for (; i < count && length < 120; i++)
-        length += (size_t)fdiv_format(list.text + length, sizeof list.text - length, "%s'%s'",
-                                      i ? ", " : "", fdiv_shorten(words[i], 45).text);
-    if (i < count)
-        fdiv_format(list.text + length, sizeof list.text - length, " and %zu more", count - i);
-    return list;
-}
-
 bool fdiv_spells_missing(const char *word, fdiv_list declared)
 {
     for (size_t i = 0; i < declared.count; i++)

@@ -7,16 +7,6 @@
 /* Cuts off the spaces at both ends, in place. */
 char *fdiv_trim(char *word);
 
-typedef struct {
-    char text[208];
-} fdiv_excerpt;
-
-/* For messages: at most `most` bytes of whole characters, up to 200, and "..." if there is more. */
-fdiv_excerpt fdiv_shorten(const char *word, size_t most);
-
-/* For messages: "'a', 'b' and 7 more". */
-fdiv_excerpt fdiv_list_words(const char *const *words, size_t count);
-
 /* A usual spelling of missing, or one of `declared`. */
 bool fdiv_spells_missing(const char *word, fdiv_list declared);
 

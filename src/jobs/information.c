@@ -21,10 +21,10 @@ static fdiv_status read_halves(fdiv_job *job, const fdiv_options *options, const
         return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
                          "give either two samples, or one with `x` and `y` to name its columns");
     for (int half = 0; half < HALVES; half++) {
-        fdiv_options own = *options;
+        fdiv_ingest_settings own = fdiv_ingest_settings_of(options);
         own.columns = chosen[half].count ? chosen[half] : options->columns;
         FDIV_TRY(fdiv_pair_of_one(job, asked->samples[asked->samples[Y] ? half : X],
-                                  half == X ? "X" : "Y", &own, &halves[half]));
+                                  half == X ? "X" : "Y", own, &halves[half]));
         FDIV_TRY(fdiv_find_blocks(job, options->block, 1, &halves[half]));
     }
     const fdiv_table *x = halves[X].side, *y = halves[Y].side;

@@ -5,7 +5,7 @@
 fdiv_status fdiv_read_pair(fdiv_job *job, const fdiv_samples *samples, const fdiv_options *options,
                            fdiv_search_effort effort, fdiv_pair *pair)
 {
-    FDIV_TRY(fdiv_pair_match(job, samples->p, samples->q, options, pair));
+    FDIV_TRY(fdiv_pair_match(job, samples->p, samples->q, fdiv_ingest_settings_of(options), pair));
     return fdiv_find_units(job, options, effort, pair);
 }
 

@@ -39,8 +39,10 @@ static fdiv_status take_input(fdiv_job *job, transport *self)
         return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
                          "`particles` is for transport without a source, whose rows they would be");
 
-    FDIV_TRY(self->source ? fdiv_pair_match(job, self->source, self->target, options, &self->pair)
-                          : fdiv_pair_of_one(job, self->target, "target", options, &self->pair));
+    FDIV_TRY(self->source ? fdiv_pair_match(job, self->source, self->target,
+                                            fdiv_ingest_settings_of(options), &self->pair)
+                          : fdiv_pair_of_one(job, self->target, "target",
+                                             fdiv_ingest_settings_of(options), &self->pair));
     return fdiv_units_map_fit(job, &self->pair, &self->units);
 }
 

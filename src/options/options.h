@@ -30,7 +30,6 @@ struct fdiv_options { /* NOLINT(clang-analyzer-optin.performance.Padding): in th
         const double *values;
         size_t count, width;
     } own_directions;
-    bool keeps_empty; /* columns with no value, for a frame that later rows may fill */
     fdiv_function *function;
     void *function_context;
     fdiv_progress *progress;

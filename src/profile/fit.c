@@ -8,11 +8,11 @@
 #include "rank/sliced.h"
 
 static fdiv_status match(fdiv_job *job, const fdiv_sample *reference, const fdiv_sample *other,
-                         const fdiv_options *options, fdiv_pair *pair)
+                         fdiv_ingest_settings settings, fdiv_pair *pair)
 {
     if (other)
-        return fdiv_pair_match(job, other, reference, options, pair);
-    FDIV_TRY(fdiv_pair_of_one(job, reference, "the sample", options, pair));
+        return fdiv_pair_match(job, other, reference, settings, pair);
+    FDIV_TRY(fdiv_pair_of_one(job, reference, "the sample", settings, pair));
     pair->side[FDIV_P].rows = 0;
     fdiv_pair_set_blocks(pair, 1, 1);
     return FDIV_OK;
@@ -28,12 +28,12 @@ static void set_aside(fdiv_pair *pair, fdiv_ignored ignored)
 /* Row numbers show only in consecutive rows. Whatever else the heads lack, the scouts know better.
  */
 static fdiv_status consult_heads(fdiv_job *job, const fdiv_sample *reference,
-                                 const fdiv_sample *other, const fdiv_options *options,
+                                 const fdiv_sample *other, fdiv_ingest_settings settings,
                                  fdiv_pair *pair)
 {
     fdiv_pair heads;
     fdiv_status status = match(job, reference->head ? reference->head : reference,
-                               other && other->head ? other->head : other, options, &heads);
+                               other && other->head ? other->head : other, settings, &heads);
     if (status != FDIV_OK)
         return status == FDIV_BAD_INPUT ? FDIV_OK : status;
     for (size_t i = 0; i < heads.ignored_count; i++)
@@ -66,15 +66,15 @@ static fdiv_status trim_labels(fdiv_job *job, fdiv_pair *scouts, size_t j)
 }
 
 static fdiv_status find_scouts(fdiv_job *job, const fdiv_sample *reference,
-                               const fdiv_sample *other, const fdiv_options *given,
+                               const fdiv_sample *other, const fdiv_options *options,
                                fdiv_pair *scouts)
 {
-    fdiv_options options = *given;
-    options.keeps_empty = true;
+    fdiv_ingest_settings settings = fdiv_ingest_settings_of(options);
+    settings.keeps_empty = true;
     fdiv_pair pair;
-    FDIV_TRY(match(job, reference, other, &options, &pair));
+    FDIV_TRY(match(job, reference, other, settings, &pair));
     if (reference->head || (other && other->head))
-        FDIV_TRY(consult_heads(job, reference, other, &options, &pair));
+        FDIV_TRY(consult_heads(job, reference, other, settings, &pair));
     if (pair.width > FDIV_MOST_PROFILE_COLUMNS)
         return FDIV_FAIL(job->error, FDIV_BAD_INPUT, "%zu columns are past a profile's limit of %d",
                          pair.width, FDIV_MOST_PROFILE_COLUMNS);

@@ -35,7 +35,8 @@ static tables *draw(fdiv_job *job, size_t rows, size_t width, double shift)
 
 static void match(fdiv_job *job, tables *it)
 {
-    assert_int_equal(fdiv_pair_match(job, it->sample[0], it->sample[1], &it->options, &it->pair),
+    assert_int_equal(fdiv_pair_match(job, it->sample[0], it->sample[1],
+                                     fdiv_ingest_settings_of(&it->options), &it->pair),
                      FDIV_OK);
     assert_false(fdiv_find_units(job, &it->options, FDIV_SEARCH_THOROUGHLY, &it->pair));
 }

@@ -51,7 +51,8 @@ TEST(missing_values_are_counted_in_any_layout)
         assert_false(fdiv_sample_add_matrix(sample, FDIV_FLOAT64, matrix + layouts[k].start,
                                             layouts[k].width, layouts[k].row_stride * size,
                                             layouts[k].column_stride * size, NULL));
-        assert_false(fdiv_pair_match(&job, sample, sample, &options, &pair));
+        assert_false(
+            fdiv_pair_match(&job, sample, sample, fdiv_ingest_settings_of(&options), &pair));
         assert_ptr_equal(pair.side[FDIV_P].values->data, matrix + layouts[k].start);
         for (size_t j = 0; j < layouts[k].width; j++) {
             size_t expected = 0;
@@ -116,7 +117,7 @@ TEST(dates_are_read_as_seconds)
         double cell = fdiv_word(0);
         assert_false(fdiv_sample_add_cells(sample, "when", FDIV_INFERRED, &cell, dates[i].word,
                                            strlen(dates[i].word) + 1, NULL));
-        assert_false(fdiv_pair_of_one(&job, sample, "X", &options, &pair));
+        assert_false(fdiv_pair_of_one(&job, sample, "X", fdiv_ingest_settings_of(&options), &pair));
         assert_true(pair.columns->is_dates);
         assert_close(fdiv_value(*pair.side[FDIV_Q].values, 0), midnight + dates[i].seconds, 0);
         fdiv_sample_free(sample);
@@ -156,7 +157,7 @@ TEST(a_schema_outlives_its_pair_and_reads_new_rows)
     assert_false(fdiv_sample_add_cells(old, "size", FDIV_INFERRED, sizes, NULL, 0, NULL));
     assert_false(fdiv_sample_add_cells(old, "colour", FDIV_INFERRED, colours,
                                        WORDS("red\0blue\0red"), NULL));
-    assert_false(fdiv_pair_match(&job, old, old, options, &pair));
+    assert_false(fdiv_pair_match(&job, old, old, fdiv_ingest_settings_of(options), &pair));
     assert_false(fdiv_schema_copy(&job, &pair, options, &arena, &schema));
     fdiv_arena_free(&job.arena);
     fdiv_options_free(options);
@@ -187,11 +188,13 @@ TEST(leniently_one_bad_column_does_not_stop_the_rest)
     fdiv_pair pair;
     assert_false(fdiv_sample_add_cells(sample, "bad", FDIV_INFERRED, bad, WORDS("oops"), NULL));
     assert_false(fdiv_sample_set_line(sample, 1, 10, NULL));
-    assert_int_equal(fdiv_pair_match_leniently(&job, sample, sample, &options, &pair),
-                     FDIV_BAD_INPUT);
+    fdiv_ingest_settings lenient = {.is_lenient = true};
+    assert_int_equal(fdiv_pair_match(&job, sample, sample, lenient, &pair), FDIV_BAD_INPUT);
     assert_false(fdiv_sample_add_cells(sample, "good", FDIV_INFERRED, good, NULL, 0, NULL));
-    assert_int_equal(fdiv_pair_match(&job, sample, sample, &options, &pair), FDIV_BAD_INPUT);
-    assert_false(fdiv_pair_match_leniently(&job, sample, sample, &options, &pair));
+    assert_int_equal(
+        fdiv_pair_match(&job, sample, sample, fdiv_ingest_settings_of(&options), &pair),
+        FDIV_BAD_INPUT);
+    assert_false(fdiv_pair_match(&job, sample, sample, lenient, &pair));
     assert_string_equal(pair.columns->name, "good");
     assert_true(pair.ignored->failed);
     assert_non_null(strstr(pair.ignored->reason, "f.csv, line 11, column 'bad': 'oops'"));
@@ -213,7 +216,7 @@ TEST(a_faulty_description_is_refused)
     assert_true(fdiv_sample_add_cells(sample, "x", FDIV_INFERRED, NULL, NULL, 0, NULL));
     assert_true(fdiv_sample_set_names(sample, WORDS("too many"), NULL));
     assert_false(fdiv_sample_add_cells(sample, "x", FDIV_INFERRED, &cell, WORDS("only"), NULL));
-    assert_true(fdiv_pair_of_one(&job, sample, "X", &options, &pair));
+    assert_true(fdiv_pair_of_one(&job, sample, "X", fdiv_ingest_settings_of(&options), &pair));
     assert_non_null(strstr(job.error->message, "stands for word 1, but there are only 1"));
     fdiv_sample_free(sample);
     fdiv_sample_free(huge);

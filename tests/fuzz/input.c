@@ -30,7 +30,9 @@ static fdiv_status match(fdiv_job *job, const fdiv_options *options, void *sampl
 {
     fdiv_pair pair;
     bool is_split = options->by.count > 0;
-    FDIV_TRY(fdiv_pair_match_leniently(job, sample, is_split ? NULL : sample, options, &pair));
+    fdiv_ingest_settings settings = fdiv_ingest_settings_of(options);
+    settings.is_lenient = true;
+    FDIV_TRY(fdiv_pair_match(job, sample, is_split ? NULL : sample, settings, &pair));
     const fdiv_table *p = &pair.side[FDIV_P], *q = &pair.side[FDIV_Q];
     REQUIRE(pair.width > 0);
     check_table(&pair, p);

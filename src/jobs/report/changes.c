@@ -4,7 +4,6 @@
 
 #include "base/numeric.h"
 #include "base/text.h"
-#include "ingest/words.h"
 
 enum { LONGEST_LABEL = 40, MOST_NAMED = 3 };
 

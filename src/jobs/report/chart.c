@@ -2,7 +2,7 @@
 #include "jobs/report/portrait.h"
 
 #include "base/numeric.h"
-#include "ingest/words.h"
+#include "base/text.h"
 
 enum { MOST_BARS = 40, MOST_NAMED = 6, MOST_VALUES = 4, LONGEST_LABEL = 60 };
 

@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "data/subsample.h"
 #include "inference/variance.h"
-#include "ingest/words.h"
 #include "kernels/product.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "jobs/report/examples.h"
 
 #include "base/numeric.h"
-#include "ingest/words.h"
+#include "base/text.h"
 #include "jobs/report/portrait.h"
 
 enum { MOST_COLUMNS = 12, LONGEST_LABEL = 80 };

@@ -165,7 +165,9 @@ static fdiv_status match(fdiv_job *job, const fdiv_samples *asked, report *self)
     const fdiv_options *options = self->options;
     if (!fdiv_has_profile(asked->p, asked->q)) {
         self->rows = &self->pair;
-        FDIV_TRY(fdiv_pair_match_leniently(job, asked->p, asked->q, options, &self->pair));
+        fdiv_ingest_settings settings = fdiv_ingest_settings_of(options);
+        settings.is_lenient = true;
+        FDIV_TRY(fdiv_pair_match(job, asked->p, asked->q, settings, &self->pair));
         FDIV_TRY(fdiv_find_units(job, options,
                                  options->joint ? FDIV_SEARCH_THOROUGHLY : FDIV_SEARCH_QUICKLY,
                                  &self->pair));
