@@ -18,8 +18,11 @@ typedef struct {
 } ties;
 
 /* Gaps of random length, so that a row's neighbour is as likely to be taken as any other row. */
-static fdiv_status choose_rows(fdiv_job *job, size_t rows, size_t mean_gap, fdiv_rows *chosen)
+static fdiv_status choose_rows(fdiv_job *job, size_t rows, size_t least, fdiv_rows *chosen)
 {
+    /* Among m of n rows there are m^2 / 2n times as many pairs of duplicates as each row has. */
+    size_t wanted = fdiv_max((size_t)(FDIV_TUNED(duplicates_screen) * sqrt((double)rows)), least);
+    size_t mean_gap = rows / wanted;
     *chosen = fdiv_all_rows(rows);
     if (mean_gap <= 1)
         return FDIV_OK;
@@ -72,12 +75,12 @@ static fdiv_status match_hashes(fdiv_job *job, const uint64_t *hashes, size_t co
     return FDIV_OK;
 }
 
-/* Of about one row in `mean_gap`. The first columns alone usually tell all rows apart. */
-static fdiv_status find_ties(fdiv_job *job, const fdiv_pair *pair, size_t mean_gap, ties *found)
+/* Of `least` rows of each side, or more. The first columns alone usually tell all rows apart. */
+static fdiv_status find_ties(fdiv_job *job, const fdiv_pair *pair, size_t least, ties *found)
 {
     *found = (ties){.pair = pair};
     for (int side = 0; side < FDIV_SIDES; side++) {
-        FDIV_TRY(choose_rows(job, pair->side[side].rows, mean_gap, &found->rows[side]));
+        FDIV_TRY(choose_rows(job, pair->side[side].rows, least, &found->rows[side]));
         found->count += found->rows[side].count;
     }
     found->most_ties = fmin(FDIV_TUNED(duplicates_most_ties),
@@ -197,12 +200,12 @@ static bool is_frequency_table(const fdiv_pair *pair)
     return categories == pair->width;
 }
 
-static fdiv_status screen(fdiv_job *job, const fdiv_pair *pair, size_t mean_gap, bool *has_any)
+static fdiv_status screen(fdiv_job *job, const fdiv_pair *pair, size_t least, bool *has_any)
 {
     ties found;
     size_t finest = 0;
     bool is_rounded = false;
-    FDIV_TRY(find_ties(job, pair, mean_gap, &found));
+    FDIV_TRY(find_ties(job, pair, least, &found));
     if (!sides_show_duplicates(&found))
         return FDIV_OK;
     FDIV_TRY(find_finest(job, pair, &finest));
@@ -211,17 +214,17 @@ static fdiv_status screen(fdiv_job *job, const fdiv_pair *pair, size_t mean_gap,
     return FDIV_OK;
 }
 
-fdiv_status fdiv_find_duplicates(fdiv_job *job, const fdiv_pair *pair, size_t screened,
+fdiv_status fdiv_find_duplicates(fdiv_job *job, const fdiv_pair *pair, size_t least,
                                  uint32_t **original)
 {
     size_t rows = pair->side[FDIV_P].rows + pair->side[FDIV_Q].rows;
     fdiv_arena mark = job->arena;
     bool has_any = false;
     if (!is_frequency_table(pair))
-        FDIV_TRY(screen(job, pair, fdiv_pieces(rows, screened), &has_any));
+        FDIV_TRY(screen(job, pair, least, &has_any));
     fdiv_arena_rewind(&job->arena, mark);
     ties all = {0};
-    FDIV_TRY(has_any ? find_ties(job, pair, 1, &all) : FDIV_OK);
+    FDIV_TRY(has_any ? find_ties(job, pair, rows, &all) : FDIV_OK);
     if (!has_any || !sides_show_duplicates(&all)) {
         fdiv_arena_rewind(&job->arena, mark);
         return FDIV_OK;

@@ -9,9 +9,10 @@
 
 #include "data/pair.h"
 
-/* Judges by about `screened` rows. `original` is left NULL if there are no duplicates, and else
- * gets the first row that each one repeats, or itself. Rows are numbered through P and then Q. */
-fdiv_status fdiv_find_duplicates(fdiv_job *job, const fdiv_pair *pair, size_t screened,
+/* Judges by a subsample, of `least` rows of each side or more. `original` is left NULL if there are
+ * no duplicates, and else gets the first row that each one repeats, or itself. Rows are numbered
+ * through P and then Q. */
+fdiv_status fdiv_find_duplicates(fdiv_job *job, const fdiv_pair *pair, size_t least,
                                  uint32_t **original);
 
 #endif

@@ -45,11 +45,9 @@ fdiv_status fdiv_join_duplicates(fdiv_job *job, const fdiv_options *options,
 {
     if (strcmp(options->duplicates, "data") == 0)
         return FDIV_OK;
-    double rows = (double)(pair->side[FDIV_P].rows + pair->side[FDIV_Q].rows);
-    size_t quick = (size_t)fmax(FDIV_TUNED(duplicates_screen) * sqrt(rows), 256);
+
     uint32_t *of_row = NULL, count = 0; /* at first, the row that each repeats */
-    FDIV_TRY(fdiv_find_duplicates(
-        job, pair, effort == FDIV_SEARCH_QUICKLY ? quick : fdiv_max(quick, 1 << 17), &of_row));
+    FDIV_TRY(fdiv_find_duplicates(job, pair, effort == FDIV_SEARCH_QUICKLY ? 128 : 32768, &of_row));
     if (!of_row)
         return FDIV_OK;
     size_t row = 0;

@@ -1,0 +1,57 @@
+"""Every job takes the same rows as one observation."""
+
+import numpy as np
+import pytest
+
+import fdiv
+from level import assert_level, slow_rate
+
+
+def resampled(rng, rows, mean=0.0):
+    return rng.normal(mean, 1, (rows, 2))[rng.integers(rows, size=rows)]
+
+
+JOBS = {
+    "auto": fdiv.estimate,
+    "neural": lambda p, q, **more: fdiv.estimate(p, q, method="neural", epochs=2, **more),
+    "rank": lambda p, q, **more: fdiv.estimate(p[:, 0], q[:, 0], method="rank", **more),
+    "sliced": lambda p, q, **more: fdiv.estimate(p, q, method="sliced", **more),
+    "test": fdiv.test,
+    "report": fdiv.report,
+    "columns": lambda p, q, **more: fdiv.report(p, q, joint=False, **more),
+}
+
+
+@pytest.mark.parametrize("job", JOBS.values(), ids=JOBS)
+@pytest.mark.parametrize("rows", [(300, 3000), (3000, 300)])
+def test_every_job_counts_the_same_duplicates(job, rows):
+    rng = np.random.default_rng(0)
+    p, q = resampled(rng, rows[0]), rng.normal(size=(rows[1], 2))
+    count = len(p) - len(np.unique(p, axis=0))
+    assert f"{count} rows are exact copies" in " ".join(job(p, q).notes)
+    assert not job(p, q, duplicates="data").notes
+
+
+@pytest.mark.parametrize("job", JOBS.values(), ids=JOBS)
+def test_rounded_rows_that_lie_apart_are_no_duplicates(job):
+    rng = np.random.default_rng(0)
+    p, q = rng.normal(3, 1, (2000, 1)).round(2), rng.normal(size=(2000, 1)).round(2)
+    assert not job(p, q).notes
+
+
+@slow_rate
+@pytest.mark.parametrize("rows", [(300, 300), (200, 1500), (1500, 200)])
+def test_resampled_rows_raise_no_false_alarm(rows):
+    def is_alarm(seed):
+        rng = np.random.default_rng(seed)
+        p, q = resampled(rng, rows[0]), rng.normal(size=(rows[1], 2))
+        return fdiv.test(p, q, seed=seed).different
+
+    assert_level(is_alarm)
+
+
+def test_a_shift_shows_through_duplicates_and_duplicates_show_as_data():
+    rng = np.random.default_rng(0)
+    q = rng.normal(size=(1000, 2))
+    assert fdiv.test(resampled(rng, 1000, 0.4), q).pvalue < 0.01
+    assert fdiv.test(resampled(rng, 1000), q, duplicates="data").pvalue < 0.01
