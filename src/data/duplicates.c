@@ -129,6 +129,22 @@ static bool sides_show_duplicates(const ties *found)
             across > FDIV_TUNED(duplicates_across) * by_chance);
 }
 
+/* Whether both sides have few values, as two price lists do, where neither need have the other's. A
+ * Metropolis chain has few too, but never returns to a value that it has left. */
+static bool both_are_discrete(const ties *found)
+{
+    double ties_of_row[FDIV_SIDES] = {0};
+    size_t in_runs = 0;
+    for (size_t i = 0; i < found->count; i++) {
+        int side = i >= found->rows[FDIV_P].count;
+        ties_of_row[side] +=
+            (found->sizes[found->first[i]][side] - 1.0) / (double)found->rows[side].count;
+        in_runs += i > 0 && found->first[i] == found->first[i - 1];
+    }
+    return fmin(ties_of_row[FDIV_P], ties_of_row[FDIV_Q]) > FDIV_TUNED(discrete_ties) &&
+           2 * in_runs < found->repeats;
+}
+
 /* The column of numbers with the most distinct values, or the width if there is none. */
 static fdiv_status find_finest(fdiv_job *job, const fdiv_pair *pair, size_t *finest)
 {
@@ -206,7 +222,7 @@ static fdiv_status screen(fdiv_job *job, const fdiv_pair *pair, size_t least, bo
     size_t finest = 0;
     bool is_rounded = false;
     FDIV_TRY(find_ties(job, pair, least, &found));
-    if (!sides_show_duplicates(&found))
+    if (!sides_show_duplicates(&found) || both_are_discrete(&found))
         return FDIV_OK;
     FDIV_TRY(find_finest(job, pair, &finest));
     FDIV_TRY(finest < pair->width ? rounding_explains(job, &found, finest, &is_rounded) : FDIV_OK);
@@ -225,7 +241,7 @@ fdiv_status fdiv_find_duplicates(fdiv_job *job, const fdiv_pair *pair, size_t le
     fdiv_arena_rewind(&job->arena, mark);
     ties all = {0};
     FDIV_TRY(has_any ? find_ties(job, pair, rows, &all) : FDIV_OK);
-    if (!has_any || !sides_show_duplicates(&all)) {
+    if (!has_any || !sides_show_duplicates(&all) || both_are_discrete(&all)) {
         fdiv_arena_rewind(&job->arena, mark);
         return FDIV_OK;
     }

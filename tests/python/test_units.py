@@ -39,6 +39,14 @@ def test_rounded_rows_that_lie_apart_are_no_duplicates(job):
     assert not job(p, q).notes
 
 
+def test_a_changed_price_list_is_no_resampling():
+    rng = np.random.default_rng(0)
+    prices = rng.lognormal(3, 1, 40)
+    result = fdiv.test(1.02 * rng.choice(prices, 1000), rng.choice(prices, 1000))
+    assert result.different
+    assert not result.notes
+
+
 @slow_rate
 @pytest.mark.parametrize("rows", [(300, 300), (200, 1500), (1500, 200)])
 def test_resampled_rows_raise_no_false_alarm(rows):
