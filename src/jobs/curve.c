@@ -3,43 +3,38 @@
 #include "base/numeric.h"
 #include "rank/summary.h"
 
-enum { most_halvings = 6, most_points = 16 };
+enum { MOST_HALVINGS = 6 };
+_Static_assert(MOST_HALVINGS + 1 <= FDIV_MOST_POINTS, "a point for each size");
 
-typedef struct {
-    size_t rows[FDIV_SIDES];
-    double order, value, low, high;
-} point;
+typedef fdiv_curve_point point;
+typedef fdiv_curve_series series;
 
-typedef struct {
-    point points[most_points];
-    size_t count;
-} series;
-
-static point point_of(const fdiv_result *record, const fdiv_pair *pair)
+static void add_points(const fdiv_method_input *input, const fdiv_method_estimate *estimates,
+                       bool by_order, fdiv_curve *curves)
 {
-    const fdiv_result *low = fdiv_result_first(fdiv_result_get(record, "interval"));
-    return (point){{pair->side[FDIV_P].rows, pair->side[FDIV_Q].rows},
-                   fdiv_get_number(record, "order"),
-                   fdiv_get_number(record, "value"),
-                   fdiv_result_number(low),
-                   fdiv_result_number(fdiv_result_next(low))};
+    const fdiv_table *side = input->pair->side;
+    for (size_t d = 0; d < input->divergences.count; d++) {
+        const fdiv_divergence *divergence = &input->divergences.items[d];
+        fdiv_interval_estimate interval = estimates[d].interval;
+        series *to = by_order ? &curves[d].by_order : &curves[d].by_rows;
+        to->points[to->count++] = (point){{side[FDIV_P].rows, side[FDIV_Q].rows},
+                                          estimates[d].order,
+                                          fdiv_divergence_show(divergence, interval.value),
+                                          fdiv_divergence_show(divergence, interval.low),
+                                          fdiv_divergence_show(divergence, interval.high)};
+    }
 }
 
-/* Asks the question of other rows or options, and adds a point to each divergence's series. */
-static fdiv_status add_points(fdiv_job *job, fdiv_question question, fdiv_method *method,
-                              series *each)
+static fdiv_status estimate_again(fdiv_job *job, const fdiv_method *method,
+                                  const fdiv_method_input *input, bool by_order, fdiv_curve *curves)
 {
-    size_t count = question.divergences.count, notes = job->shared->note_count;
-    if (!(question.records = FDIV_NEW(job, fdiv_result *, count)))
+    size_t notes = job->shared->note_count;
+    fdiv_method_estimate *estimates = FDIV_NEW(job, fdiv_method_estimate, input->divergences.count);
+    if (!estimates)
         return FDIV_NO_MEMORY;
-    fdiv_result *answers = fdiv_result_new("estimate");
-    for (size_t d = 0; d < count; d++)
-        question.records[d] = fdiv_put_record(answers, NULL);
-    FDIV_TRY(fdiv_result_finish(job, method(job, &question), answers, &answers));
-    for (size_t d = 0; d < count; d++)
-        each[d].points[each[d].count++] = point_of(question.records[d], question.pair);
-    fdiv_result_free(answers);
-    job->shared->note_count = notes; /* they were about other rows */
+    FDIV_TRY(method->estimate(job, input, estimates));
+    add_points(input, estimates, by_order, curves);
+    job->shared->note_count = notes; /* the new notes are about other rows or orders */
     return FDIV_OK;
 }
 
@@ -47,7 +42,7 @@ static fdiv_status add_points(fdiv_job *job, fdiv_question question, fdiv_method
 static size_t halvings_of(const fdiv_pair *pair)
 {
     const size_t least_rows = 20, least_units = 8;
-    size_t halvings = most_halvings;
+    size_t halvings = MOST_HALVINGS;
     for (const fdiv_side_units *side = pair->units.side; side < pair->units.side + FDIV_SIDES;
          side++)
         while (halvings &&
@@ -56,36 +51,54 @@ static size_t halvings_of(const fdiv_pair *pair)
     return halvings;
 }
 
-static fdiv_status trace_rows(fdiv_job *job, const fdiv_question *question, fdiv_method *method,
-                              series *each)
+static fdiv_status trace_rows(fdiv_job *job, const fdiv_method *method, fdiv_method_input input,
+                              fdiv_curve *curves)
 {
-    for (size_t halvings = halvings_of(question->pair); halvings > 0; halvings--) {
+    const fdiv_pair *whole = input.pair;
+    for (size_t halvings = halvings_of(whole); halvings > 0; halvings--) {
         fdiv_arena mark = job->arena;
         fdiv_pair subset;
-        fdiv_question fewer = *question;
-        fewer.pair = &subset;
         fdiv_rows rows[FDIV_SIDES];
-        FDIV_TRY(fdiv_thin_units(job, &question->pair->units, (size_t)1 << halvings, rows));
-        FDIV_TRY(fdiv_pair_take(job, question->pair, rows, &subset));
-        FDIV_TRY(add_points(job, fewer, method, each));
+        FDIV_TRY(fdiv_thin_units(job, &whole->units, (size_t)1 << halvings, rows));
+        FDIV_TRY(fdiv_pair_take(job, whole, rows, &subset));
+        input.pair = &subset;
+        FDIV_TRY(estimate_again(job, method, &input, false, curves));
         fdiv_arena_rewind(&job->arena, mark);
     }
-    for (size_t d = 0; d < question->divergences.count; d++)
-        each[d].points[each[d].count++] = point_of(question->records[d], question->pair);
     return FDIV_OK;
 }
 
-static fdiv_status trace_orders(fdiv_job *job, const fdiv_question *question, fdiv_method *method,
-                                series *each)
+static fdiv_status trace_orders(fdiv_job *job, const fdiv_method *method, fdiv_method_input input,
+                                fdiv_curve *curves)
 {
-    fdiv_options options = *question->options;
-    fdiv_question other = *question;
-    other.options = &options;
-    size_t last = fdiv_max(options.order, fdiv_largest_order(question->pair, FDIV_ORDER_CAP));
-    for (options.order = 1; options.order <= last; options.order *= 2) {
+    size_t last = fdiv_max(input.order, fdiv_largest_order(input.pair, FDIV_ORDER_CAP));
+    last = fdiv_min(last, (size_t)1 << (FDIV_MOST_POINTS - 1));
+    for (input.order = 1; input.order <= last; input.order *= 2) {
         fdiv_arena mark = job->arena;
-        FDIV_TRY(add_points(job, other, method, each));
+        FDIV_TRY(estimate_again(job, method, &input, true, curves));
         fdiv_arena_rewind(&job->arena, mark);
+    }
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_trace_curves(fdiv_job *job, const fdiv_method *method,
+                              const fdiv_method_input *input, const fdiv_method_estimate *estimates,
+                              fdiv_curve **curves)
+{
+    const fdiv_options *options = input->options;
+    if (!(*curves = FDIV_NEW(job, fdiv_curve, input->divergences.count)))
+        return FDIV_NO_MEMORY;
+    FDIV_TRY(trace_rows(job, method, *input, *curves));
+    add_points(input, estimates, false, *curves);
+    if (method == &fdiv_method_rank && !input->pair->columns->labels)
+        FDIV_TRY(trace_orders(job, method, *input, *curves));
+    for (size_t d = 0; d < input->divergences.count; d++) {
+        fdiv_curve *curve = *curves + d;
+        double value = curve->by_rows.points[curve->by_rows.count - 1].value;
+        curve->wanted_half_width = options->given.half_width ? options->half_width
+                                   : isinf(value)            ? 0
+                                                             : fmax(value / 20, 0.001);
+        curve->directions_error = fmax(estimates[d].directions_error, 0);
     }
     return FDIV_OK;
 }
@@ -99,25 +112,25 @@ static double half_width(const point *at)
  * the rows differs from the whole's by sqrt(1/s - 1) of the whole's error. */
 static bool has_settled(const series *rows)
 {
-    const double two_looks =
-        1.15; /* keeps the two comparisons together near the interval's level */
+    /* Keeps the two comparisons together near the interval's level. */
+    const double multiplicity = 1.15;
     if (rows->count < 3)
         return false;
     const point *last = &rows->points[rows->count - 1];
-    double allowed = two_looks * half_width(last);
+    double allowed = multiplicity * half_width(last);
     return isfinite(allowed) && fabs(last[-1].value - last->value) <= allowed &&
            fabs(last[-2].value - last->value) <= sqrt(3) * allowed;
 }
 
 /* The rows' part of the half-width falls as one over their square root. The part from the choice
  * of directions, `fixed`, does not. */
-static void put_projection(fdiv_result *curve, const point *last, double wanted, double fixed)
+static void put_rows_needed(fdiv_result *curve, const point *last, double wanted, double fixed)
 {
     double of_rows = fdiv_square(half_width(last)) - fixed * fixed,
-           room = wanted * wanted - fixed * fixed;
+           allowed = wanted * wanted - fixed * fixed;
     fdiv_put_number(curve, "half_width", half_width(last));
     fdiv_put_number(curve, "wanted_half_width", wanted);
-    double factor = room > 0 ? fmax(of_rows, 0) / room : INFINITY;
+    double factor = allowed > 0 ? fmax(of_rows, 0) / allowed : INFINITY;
     if (!(factor * (double)fdiv_max(last->rows[FDIV_P], last->rows[FDIV_Q]) < 1e15)) {
         fdiv_put_nothing(curve, "rows_needed");
         return;
@@ -134,8 +147,8 @@ static void put_series(fdiv_result *curve, const char *name, const series *point
         fdiv_result *record = fdiv_put_record(list, NULL), *rows = fdiv_put_list(record, "rows");
         for (int side = 0; side < FDIV_SIDES; side++)
             fdiv_put_count(rows, NULL, at->rows[side]);
-        if (!isnan(at->order))
-            fdiv_put_count(record, "order", (size_t)at->order);
+        if (at->order)
+            fdiv_put_count(record, "order", at->order);
         fdiv_put_number(record, "value", at->value);
         fdiv_result *interval = fdiv_put_list(record, "interval");
         fdiv_put_number(interval, NULL, at->low);
@@ -143,28 +156,12 @@ static void put_series(fdiv_result *curve, const char *name, const series *point
     }
 }
 
-fdiv_status fdiv_put_curve(fdiv_job *job, const fdiv_question *question, fdiv_method *method)
+void fdiv_put_curve(fdiv_result *record, const fdiv_curve *curve)
 {
-    const fdiv_options *options = question->options;
-    size_t count = question->divergences.count;
-    series *by_rows = FDIV_NEW(job, series, 2 * count);
-    if (!by_rows)
-        return FDIV_NO_MEMORY;
-    series *by_order = by_rows + count;
-    FDIV_TRY(trace_rows(job, question, method, by_rows));
-    if (method == fdiv_estimate_by_rank && !question->pair->columns->labels)
-        FDIV_TRY(trace_orders(job, question, method, by_order));
-    for (size_t d = 0; d < count; d++) {
-        const point *last = &by_rows[d].points[by_rows[d].count - 1];
-        double wanted = options->given.half_width ? options->half_width
-                        : isinf(last->value)      ? 0
-                                                  : fmax(last->value / 20, 0.001);
-        double fixed = fmax(fdiv_get_number(question->records[d], "directions_error"), 0);
-        fdiv_result *curve = fdiv_put_record(question->records[d], "curve");
-        fdiv_put_flag(curve, "settled", has_settled(&by_rows[d]));
-        put_projection(curve, last, wanted, fixed);
-        put_series(curve, "by_rows", &by_rows[d]);
-        put_series(curve, "by_order", &by_order[d]);
-    }
-    return FDIV_OK;
+    fdiv_result *fields = fdiv_put_record(record, "curve");
+    fdiv_put_flag(fields, "settled", has_settled(&curve->by_rows));
+    put_rows_needed(fields, &curve->by_rows.points[curve->by_rows.count - 1],
+                    curve->wanted_half_width, curve->directions_error);
+    put_series(fields, "by_rows", &curve->by_rows);
+    put_series(fields, "by_order", &curve->by_order);
 }

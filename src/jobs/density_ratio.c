@@ -1,6 +1,7 @@
 #include "ingest/sample.h"
 #include "ingest/schema.h"
-#include "ratio/ratio.h"
+#include "jobs/estimate_ratio.h"
+#include "jobs/input.h"
 
 struct fdiv_ratio {
     fdiv_arena arena; /* holds the ratio too */
@@ -22,12 +23,12 @@ static fdiv_status fit(fdiv_job *job, const fdiv_options *options, const fitting
 {
     fdiv_pair pair;
     fdiv_joint *joint = NULL;
-    fdiv_question question = {.pair = &pair, .options = options};
-    FDIV_TRY(fdiv_joint_check(job, options, "auto", &question.divergences));
+    fdiv_method_input input = {.pair = &pair, .options = options};
+    FDIV_TRY(fdiv_check_ratio_options(job, options, "auto", &input.divergences));
     FDIV_TRY(fdiv_read_pair(job, &(fdiv_samples){asked->p, asked->q}, options,
                             FDIV_SEARCH_THOROUGHLY, &pair));
     FDIV_TRY(fdiv_joint_fit(job, &pair, &joint));
-    FDIV_TRY(fdiv_joint_answer(job, joint, &question, result));
+    FDIV_TRY(fdiv_put_ratio_estimates(job, &input, joint, result));
     *ratio = (fdiv_ratio){.ensemble = &joint->ensemble,
                           .link = joint->link,
                           .rows = {pair.side[FDIV_P].rows, pair.side[FDIV_Q].rows}};

@@ -1,31 +1,67 @@
-#include "jobs/method.h"
+#include "jobs/estimate.h"
 
 #include "base/numeric.h"
-#include "base/text.h"
-#include "jobs/curve.h"
+#include "jobs/input.h"
 #include "profile/compare.h"
-#include "result/run.h"
 
-static const struct {
-    const char *name;
-    fdiv_method *run;
-} methods[] = {
-    {"auto", fdiv_estimate_by_auto},
-    {"rank", fdiv_estimate_by_rank},
-    {"sliced", fdiv_estimate_by_slices},
-    {"neural", fdiv_estimate_by_network},
-};
+void fdiv_put_estimate(fdiv_result *record, const fdiv_divergence *divergence,
+                       fdiv_interval_estimate estimate)
+{
+    fdiv_put_number(record, "value", fdiv_divergence_show(divergence, estimate.value));
+    fdiv_result *interval = fdiv_put_list(record, "interval");
+    fdiv_put_number(interval, NULL, fdiv_divergence_show(divergence, estimate.low));
+    fdiv_put_number(interval, NULL, fdiv_divergence_show(divergence, estimate.high));
+    if (isnan(estimate.lower_bound))
+        fdiv_put_nothing(record, "lower_bound");
+    else
+        fdiv_put_number(record, "lower_bound",
+                        fdiv_divergence_show(divergence, estimate.lower_bound));
+}
+
+fdiv_status fdiv_put_estimates(fdiv_job *job, const fdiv_method *method,
+                               const fdiv_method_input *input,
+                               const fdiv_method_estimate *estimates, const fdiv_curve *curves,
+                               fdiv_result *result)
+{
+    for (size_t i = 0; i < input->divergences.count; i++) {
+        const fdiv_divergence *divergence = &input->divergences.items[i];
+        fdiv_result *record =
+            input->divergences.several ? fdiv_put_record(result, divergence->name) : result;
+        fdiv_put_text(record, "divergence", "%s", divergence->name);
+        fdiv_put_text(record, "method", "%s", method->name);
+        fdiv_put_estimate(record, divergence, estimates[i].interval);
+        fdiv_put_flag(record, "at_least", estimates[i].interval.at_least);
+        FDIV_TRY(method->put_details(job, input, i, &estimates[i], record));
+        if (curves)
+            fdiv_put_curve(record, &curves[i]);
+        fdiv_put_number(record, "confidence", input->options->confidence);
+        fdiv_put_pair(record, input->pair);
+        fdiv_put_notes(record, job);
+    }
+    return FDIV_OK;
+}
+
+/* The option table has checked the name. */
+static const fdiv_method *method_named(const char *name)
+{
+    static const fdiv_method *const methods[] = {&fdiv_method_auto, &fdiv_method_rank,
+                                                 &fdiv_method_sliced, &fdiv_method_neural};
+    size_t i = 0;
+    while (strcmp(name, methods[i]->name) != 0)
+        i++;
+    return methods[i];
+}
 
 /* From profiles, the rank methods take the counts and the others the row sample. */
-static fdiv_status match(fdiv_job *job, const fdiv_options *options, const fdiv_samples *asked,
-                         fdiv_pair *pair)
+static fdiv_status read_input(fdiv_job *job, const fdiv_options *options, const fdiv_method *method,
+                              const fdiv_samples *samples, fdiv_pair *pair)
 {
-    bool is_rank = fdiv_is_among(options->method, "rank sliced");
-    if (!fdiv_has_profile(asked->p, asked->q))
-        return fdiv_read_pair(job, asked, options,
+    bool is_rank = method == &fdiv_method_rank || method == &fdiv_method_sliced;
+    if (!fdiv_has_profile(samples->p, samples->q))
+        return fdiv_read_pair(job, samples, options,
                               is_rank ? FDIV_SEARCH_QUICKLY : FDIV_SEARCH_THOROUGHLY, pair);
-    FDIV_TRY(fdiv_profiles_match(job, asked->p, asked->q, options,
-                                 strcmp(options->method, "sliced") == 0, pair));
+    FDIV_TRY(fdiv_profiles_match(job, samples->p, samples->q, options,
+                                 method == &fdiv_method_sliced, pair));
     if (is_rank)
         return FDIV_OK;
     const fdiv_pair *rows = &pair->counted->rows;
@@ -44,30 +80,29 @@ static fdiv_status match(fdiv_job *job, const fdiv_options *options, const fdiv_
     return FDIV_OK;
 }
 
-static fdiv_status answer(fdiv_job *job, const fdiv_options *options, void *context,
-                          fdiv_result *result)
+static fdiv_status run_estimate(fdiv_job *job, const fdiv_options *options, void *samples,
+                                fdiv_result *result)
 {
-    const fdiv_samples *asked = context;
-    size_t method = 0;
-    while (strcmp(options->method, methods[method].name) != 0)
-        method++;
-
+    const fdiv_method *method = method_named(options->method);
     fdiv_pair pair;
-    fdiv_question question = {.pair = &pair, .options = options};
-    FDIV_TRY(fdiv_options_check(options, methods[method].name, job->error));
-    FDIV_TRY(fdiv_divergences_chosen(job, options, &question.divergences));
-    FDIV_TRY(match(job, options, asked, &pair));
+    fdiv_method_input input = {.pair = &pair, .options = options, .order = options->order};
+    FDIV_TRY(fdiv_options_check(options, method->name, job->error));
+    FDIV_TRY(fdiv_divergences_chosen(job, options, &input.divergences));
+    FDIV_TRY(read_input(job, options, method, samples, &pair));
 
-    FDIV_TRY(fdiv_open_records(job, &question, result));
-    FDIV_TRY(methods[method].run(job, &question));
+    fdiv_method_estimate *estimates = FDIV_NEW(job, fdiv_method_estimate, input.divergences.count);
+    if (!estimates)
+        return FDIV_NO_MEMORY;
+    FDIV_TRY(method->estimate(job, &input, estimates));
+    fdiv_curve *curves = NULL;
     if (options->curve || options->given.half_width)
-        FDIV_TRY(fdiv_put_curve(job, &question, methods[method].run));
-    fdiv_close_records(job, &question);
-    return FDIV_OK;
+        FDIV_TRY(fdiv_trace_curves(job, method, &input, estimates, &curves));
+    return fdiv_put_estimates(job, method, &input, estimates, curves, result);
 }
 
 fdiv_status fdiv_estimate(const fdiv_sample *p, const fdiv_sample *q, const fdiv_options *options,
                           fdiv_result **result, fdiv_error *error)
 {
-    return fdiv_run_for_result(options, "estimate", answer, &(fdiv_samples){p, q}, result, error);
+    return fdiv_run_for_result(options, "estimate", run_estimate, &(fdiv_samples){p, q}, result,
+                               error);
 }

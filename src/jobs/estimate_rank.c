@@ -6,66 +6,36 @@
 
 #include <math.h>
 
-static fdiv_rank_settings settings_of(const fdiv_question *question)
+typedef struct {
+    fdiv_rank_summary summary;
+    size_t slices; /* 0 for `rank` */
+} rank_details;
+
+static fdiv_rank_settings settings_of(const fdiv_method_input *input)
 {
-    const fdiv_options *options = question->options;
-    return (fdiv_rank_settings){question->divergences, options->order,
-                                options->exact,        options->extrapolate,
-                                options->confidence,   1 - options->confidence};
+    const fdiv_options *options = input->options;
+    return (fdiv_rank_settings){input->divergences,   input->order,        options->exact,
+                                options->extrapolate, options->confidence, 1 - options->confidence};
 }
 
-static fdiv_status put_bounds(fdiv_job *job, const fdiv_question *question, size_t index,
-                              size_t order)
+static fdiv_status set_estimates(fdiv_job *job, const fdiv_method_input *input, rank_details found,
+                                 fdiv_method_estimate *estimates)
 {
-    const fdiv_table *side = question->pair->side;
-    const fdiv_divergence *divergence = &question->divergences.items[index];
-    fdiv_rank_bounds bounds = {.lipschitz = INFINITY};
-    if (order && !question->options->extrapolate && !divergence->is_renyi &&
-        fdiv_rows_are_independent(&question->pair->units))
-        FDIV_TRY(fdiv_bound_rank_error(job, divergence, order,
-                                       (size_t[]){side[FDIV_P].rows, side[FDIV_Q].rows},
-                                       1 - question->options->confidence, &bounds));
-    if (isinf(bounds.lipschitz)) {
-        fdiv_put_nothing(question->records[index], "bounds");
-        return FDIV_OK;
-    }
-    fdiv_result *record = fdiv_put_record(question->records[index], "bounds");
-    fdiv_put_number(record, "lipschitz", bounds.lipschitz);
-    fdiv_put_number(record, "mean_error", bounds.mean_error);
-    fdiv_put_number(record, "deviation", bounds.deviation);
-    fdiv_put_flag(record, "vacuous", bounds.vacuous);
-    return FDIV_OK;
-}
-
-/* `over` ends the estimand: what D^(K) is averaged over, if anything. */
-static fdiv_status put_summary(fdiv_job *job, const fdiv_question *question,
-                               const fdiv_rank_summary *summary, const char *over)
-{
-    for (size_t i = 0; i < question->divergences.count; i++) {
-        const fdiv_divergence *divergence = &question->divergences.items[i];
-        const fdiv_rank_estimate *estimate = &summary->estimates[i];
-        fdiv_result *record = question->records[i];
-        fdiv_put_estimate(record, divergence, estimate->figures);
-        fdiv_put_flag(record, "at_least", estimate->diverges && estimate->figures.low > 0);
-        fdiv_put_number(record, "plugin", fdiv_divergence_show(divergence, estimate->plugin));
-        if (!summary->order) {
-            fdiv_put_text(record, "estimand",
-                          "the divergence between the shares of the categories");
-            fdiv_put_nothing(record, "order");
-            fdiv_put_nothing(record, "histogram");
-        } else {
-            fdiv_put_text(record, "estimand",
-                          question->options->extrapolate
-                              ? "2 D^(2K) - D^(K) at K = %zu%s, which is close to the divergence "
-                                "where the density ratio is smooth"
-                              : "the rank divergence D^(K) at K = %zu%s, which never exceeds the "
-                                "divergence itself",
-                          summary->order, over);
-            fdiv_put_count(record, "order", summary->order);
-            fdiv_put_array(record, "histogram", summary->histogram, summary->order + 1);
-        }
-        FDIV_TRY(put_bounds(job, question, i, summary->order));
-        if (estimate->diverges)
+    rank_details *details = FDIV_NEW(job, rank_details, 1);
+    if (!details)
+        return FDIV_NO_MEMORY;
+    *details = found;
+    for (size_t i = 0; i < input->divergences.count; i++) {
+        const fdiv_divergence *divergence = &input->divergences.items[i];
+        const fdiv_rank_estimate *own = &found.summary.estimates[i];
+        fdiv_interval_estimate interval = own->figures;
+        interval.at_least = own->diverges && interval.low > 0;
+        estimates[i] = (fdiv_method_estimate){interval, found.summary.order, 0, details};
+        if (found.slices && !isinf(interval.value))
+            estimates[i].directions_error =
+                fdiv_divergence_show(divergence, interval.value + own->views_error) -
+                fdiv_divergence_show(divergence, interval.value);
+        if (own->diverges)
             FDIV_TRY(fdiv_note(job,
                                "one side lacks a category, so %s may be infinite: the value counts "
                                "half a row there",
@@ -74,66 +44,120 @@ static fdiv_status put_summary(fdiv_job *job, const fdiv_question *question,
     return FDIV_OK;
 }
 
-fdiv_status fdiv_estimate_by_rank(fdiv_job *job, const fdiv_question *question)
+static fdiv_status estimate_by_rank(fdiv_job *job, const fdiv_method_input *input,
+                                    fdiv_method_estimate *estimates)
 {
-    const fdiv_pair *pair = question->pair;
+    const fdiv_pair *pair = input->pair;
     FDIV_TRY(fdiv_need_one_column(job, pair));
-    fdiv_rank_settings settings = settings_of(question);
-    fdiv_rank_summary summary;
+    fdiv_rank_settings settings = settings_of(input);
+    rank_details found = {0};
     fdiv_stage(job, "ranking", pair->side[FDIV_P].rows + pair->side[FDIV_Q].rows);
-    FDIV_TRY(fdiv_summarise_column(job, &settings, pair, 0, &summary));
-    return put_summary(job, question, &summary, "");
+    FDIV_TRY(fdiv_summarise_column(job, &settings, pair, 0, &found.summary));
+    return set_estimates(job, input, found, estimates);
 }
 
-static fdiv_status slice_rows(fdiv_job *job, const fdiv_question *question,
-                              fdiv_rank_summary *summary, size_t *slices)
+static fdiv_status slice_rows(fdiv_job *job, const fdiv_method_input *input, rank_details *found)
 {
-    const fdiv_pair *pair = question->pair;
-    fdiv_rank_settings settings = settings_of(question);
+    const fdiv_pair *pair = input->pair;
+    fdiv_rank_settings settings = settings_of(input);
     fdiv_frame frame;
     size_t set_size = 0;
-    FDIV_TRY(fdiv_frame_chosen(job, pair, question->options, FDIV_SCALE_REFERENCE, settings.exact,
+    FDIV_TRY(fdiv_frame_chosen(job, pair, input->options, FDIV_SCALE_REFERENCE, settings.exact,
                                &frame, &set_size));
-    *slices = frame.count;
+    found->slices = frame.count;
     fdiv_stage(job, "slicing", (pair->side[FDIV_P].rows + pair->side[FDIV_Q].rows) * frame.count);
-    return fdiv_summarise_slices(job, &settings, pair, &frame, set_size, summary);
+    return fdiv_summarise_slices(job, &settings, pair, &frame, set_size, &found->summary);
 }
 
-static fdiv_status slice_counts(fdiv_job *job, const fdiv_question *question,
-                                fdiv_rank_summary *summary, size_t *slices)
+static fdiv_status slice_counts(fdiv_job *job, const fdiv_method_input *input, rank_details *found)
 {
-    const fdiv_counted *counted = question->pair->counted;
-    fdiv_rank_settings settings = settings_of(question);
+    const fdiv_counted *counted = input->pair->counted;
+    fdiv_rank_settings settings = settings_of(input);
     FDIV_TRY(fdiv_counted_need_directions(job, counted));
-    *slices = counted->slices;
-    if (question->options->slices && question->options->slices != *slices && *slices > 1)
+    size_t slices = found->slices = counted->slices;
+    if (input->options->slices && input->options->slices != slices && slices > 1)
         return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
-                         "the profile has %zu directions, which is not `slices`", *slices);
-    if (*slices > 1 && (!counted->watched[FDIV_P].sample.rows.count ||
-                        !counted->watched[FDIV_Q].sample.rows.count))
+                         "the profile has %zu directions, which is not `slices`", slices);
+    if (slices > 1 && (!counted->watched[FDIV_P].sample.rows.count ||
+                       !counted->watched[FDIV_Q].sample.rows.count))
         FDIV_TRY(fdiv_note(job, "a profile without a row sample cannot show how directions vary "
                                 "together, so its part of the interval is wider than it need be"));
-    return fdiv_summarise_counted(job, &settings, question->pair, summary);
+    return fdiv_summarise_counted(job, &settings, input->pair, &found->summary);
 }
 
-fdiv_status fdiv_estimate_by_slices(fdiv_job *job, const fdiv_question *question)
+static fdiv_status estimate_by_slices(fdiv_job *job, const fdiv_method_input *input,
+                                      fdiv_method_estimate *estimates)
 {
-    fdiv_rank_summary summary;
-    size_t slices = 0;
-    FDIV_TRY(
-        (question->pair->counted ? slice_counts : slice_rows)(job, question, &summary, &slices));
-    FDIV_TRY(put_summary(job, question, &summary,
-                         question->options->own_directions.values
-                             ? ", as a mean over the given directions"
-                             : ", as a mean over all directions of the scaled columns"));
-    for (size_t i = 0; i < question->divergences.count; i++) {
-        const fdiv_divergence *divergence = &question->divergences.items[i];
-        double value = summary.estimates[i].figures.value, error = summary.estimates[i].views_error;
-        fdiv_put_count(question->records[i], "slices", slices);
-        fdiv_put_number(question->records[i], "directions_error",
-                        isinf(value) ? 0
-                                     : fdiv_divergence_show(divergence, value + error) -
-                                           fdiv_divergence_show(divergence, value));
+    rank_details found = {0};
+    FDIV_TRY((input->pair->counted ? slice_counts : slice_rows)(job, input, &found));
+    return set_estimates(job, input, found, estimates);
+}
+
+static fdiv_status put_bounds(fdiv_job *job, const fdiv_method_input *input,
+                              const fdiv_divergence *divergence, size_t order, fdiv_result *record)
+{
+    const fdiv_table *side = input->pair->side;
+    fdiv_rank_bounds bounds = {.lipschitz = INFINITY};
+    if (order && !input->options->extrapolate && !divergence->is_renyi &&
+        fdiv_rows_are_independent(&input->pair->units))
+        FDIV_TRY(fdiv_bound_rank_error(job, divergence, order,
+                                       (size_t[]){side[FDIV_P].rows, side[FDIV_Q].rows},
+                                       1 - input->options->confidence, &bounds));
+    if (isinf(bounds.lipschitz)) {
+        fdiv_put_nothing(record, "bounds");
+        return FDIV_OK;
+    }
+    fdiv_result *fields = fdiv_put_record(record, "bounds");
+    fdiv_put_number(fields, "lipschitz", bounds.lipschitz);
+    fdiv_put_number(fields, "mean_error", bounds.mean_error);
+    fdiv_put_number(fields, "deviation", bounds.deviation);
+    fdiv_put_flag(fields, "vacuous", bounds.vacuous);
+    return FDIV_OK;
+}
+
+static void put_estimand(fdiv_result *record, const fdiv_options *options,
+                         const rank_details *details)
+{
+    if (!details->summary.order) {
+        fdiv_put_text(record, "estimand", "the divergence between the shares of the categories");
+        return;
+    }
+    fdiv_put_text(record, "estimand",
+                  options->extrapolate
+                      ? "2 D^(2K) - D^(K) at K = %zu%s, which is close to the divergence where the "
+                        "density ratio is smooth"
+                      : "the rank divergence D^(K) at K = %zu%s, which never exceeds the "
+                        "divergence itself",
+                  details->summary.order,
+                  !details->slices ? ""
+                  : options->own_directions.values
+                      ? ", as a mean over the given directions"
+                      : ", as a mean over all directions of the scaled columns");
+}
+
+static fdiv_status put_details(fdiv_job *job, const fdiv_method_input *input, size_t index,
+                               const fdiv_method_estimate *estimate, fdiv_result *record)
+{
+    const fdiv_divergence *divergence = &input->divergences.items[index];
+    const rank_details *details = estimate->details;
+    const fdiv_rank_summary *summary = &details->summary;
+    fdiv_put_number(record, "plugin",
+                    fdiv_divergence_show(divergence, summary->estimates[index].plugin));
+    put_estimand(record, input->options, details);
+    if (summary->order) {
+        fdiv_put_count(record, "order", summary->order);
+        fdiv_put_array(record, "histogram", summary->histogram, summary->order + 1);
+    } else {
+        fdiv_put_nothing(record, "order");
+        fdiv_put_nothing(record, "histogram");
+    }
+    FDIV_TRY(put_bounds(job, input, divergence, summary->order, record));
+    if (details->slices) {
+        fdiv_put_count(record, "slices", details->slices);
+        fdiv_put_number(record, "directions_error", estimate->directions_error);
     }
     return FDIV_OK;
 }
+
+const fdiv_method fdiv_method_rank = {"rank", estimate_by_rank, put_details};
+const fdiv_method fdiv_method_sliced = {"sliced", estimate_by_slices, put_details};

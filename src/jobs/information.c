@@ -4,7 +4,8 @@
 
 #include "base/numeric.h"
 #include "ingest/ingest.h"
-#include "ratio/ratio.h"
+#include "jobs/estimate_ratio.h"
+#include "jobs/input.h"
 #include "result/run.h"
 
 enum { X, Y, HALVES };
@@ -197,13 +198,13 @@ static fdiv_status answer(fdiv_job *job, const fdiv_options *options, void *cont
     fdiv_pair halves[HALVES], pair;
     fdiv_plan plan;
     fdiv_joint *joint = NULL;
-    fdiv_question question = {.pair = &pair, .options = options};
-    FDIV_TRY(fdiv_joint_check(job, options, "mi", &question.divergences));
+    fdiv_method_input input = {.pair = &pair, .options = options};
+    FDIV_TRY(fdiv_check_ratio_options(job, options, "mi", &input.divergences));
     FDIV_TRY(read_halves(job, options, asked, halves));
     FDIV_TRY(join(job, halves, &pair));
     FDIV_TRY(plan_teams(job, options, &pair, halves[X].width, &plan));
     FDIV_TRY(fdiv_joint_fit_plan(job, &plan, &joint));
-    return fdiv_joint_answer(job, joint, &question, result);
+    return fdiv_put_ratio_estimates(job, &input, joint, result);
 }
 
 fdiv_status fdiv_mutual_information(const fdiv_sample *x, const fdiv_sample *y,

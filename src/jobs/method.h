@@ -1,30 +1,37 @@
-/* What the estimators have in common. */
+/* How the estimate job calls a method. Each is adapted to this in a file estimate_NAME.c. */
 #ifndef FDIV_JOBS_METHOD_H
 #define FDIV_JOBS_METHOD_H
 
 #include "data/pair.h"
 #include "divergence/divergence.h"
 #include "inference/estimate.h"
-#include "jobs/input.h"
+#include "result/result.h"
 
 typedef struct {
     const fdiv_pair *pair;
     const fdiv_options *options;
     fdiv_divergences divergences;
-    fdiv_result **records; /* one for each divergence, for the method to fill */
-} fdiv_question;
+    size_t order; /* K for the rank methods, which the curve varies; 0 to choose it from the data */
+} fdiv_method_input;
 
-/* Starts each record with fdiv_put_estimate, then adds `estimand` and its own fields. */
-typedef fdiv_status fdiv_method(fdiv_job *job, const fdiv_question *question);
+/* A method's estimate of one divergence. */
+typedef struct {
+    fdiv_interval_estimate interval;
+    size_t order;            /* the K that was used; 0 if none was */
+    double directions_error; /* the half-width due to the choice of directions, as users see it */
+    const void *details;     /* the method's own struct, in the job's arena */
+} fdiv_method_estimate;
 
-fdiv_method fdiv_estimate_by_rank, fdiv_estimate_by_slices, fdiv_estimate_by_network,
-    fdiv_estimate_by_auto;
+typedef struct {
+    const char *name;
+    /* Fills `estimates`, one for each divergence, which start zeroed. */
+    fdiv_status (*estimate)(fdiv_job *job, const fdiv_method_input *input,
+                            fdiv_method_estimate *estimates);
+    /* Puts `estimand` and the method's own fields, for the divergence with that index. */
+    fdiv_status (*put_details)(fdiv_job *job, const fdiv_method_input *input, size_t index,
+                               const fdiv_method_estimate *estimate, fdiv_result *record);
+} fdiv_method;
 
-/* Before and after a method: these make `records`, and put the fields that every estimate has. */
-fdiv_status fdiv_open_records(fdiv_job *job, fdiv_question *question, fdiv_result *result);
-void fdiv_close_records(const fdiv_job *job, const fdiv_question *question);
-
-void fdiv_put_estimate(fdiv_result *record, const fdiv_divergence *divergence,
-                       fdiv_interval_estimate figures);
+extern const fdiv_method fdiv_method_auto, fdiv_method_rank, fdiv_method_sliced, fdiv_method_neural;
 
 #endif

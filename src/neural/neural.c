@@ -33,113 +33,68 @@ static fdiv_status widen(fdiv_job *job, const fdiv_neural_plan *plan, const fdiv
     *figures = (fdiv_interval_estimate){.value = measure.value,
                                         .low = measure.value - margin - flattery,
                                         .high = measure.at_least ? INFINITY : high,
-                                        .lower_bound = NAN};
+                                        .lower_bound = NAN,
+                                        .at_least = measure.at_least};
     return FDIV_OK;
-}
-
-static const char *objective_name(const fdiv_objective *objective)
-{
-    return objective->donsker_varadhan                  ? "donsker_varadhan"
-           : objective->loss.kind == FDIV_LOSS_LOGISTIC ? "logistic"
-                                                        : "dual";
-}
-
-static void put_settings(fdiv_result *record, const fdiv_neural_plan *plan,
-                         const fdiv_networks *trained)
-{
-    const fdiv_network_class *class = &trained->class;
-    double epochs = 0;
-    for (size_t i = 0; i < trained->count; i++)
-        epochs += trained->networks[i].fit.epochs;
-    fdiv_put_count(record, "width", class->shape.width);
-    fdiv_put_number(record, "weight_limit", class->offset);
-    fdiv_put_text(record, "activation", "%s", class->shape.relu ? "relu" : "sigmoid");
-    fdiv_put_text(record, "objective", "%s", objective_name(&plan->objective));
-    if (plan->objective.loss.kind == FDIV_LOSS_HELLINGER)
-        fdiv_put_number(record, "truncation", 1 - plan->objective.high);
-    fdiv_put_number(record, "holdout", plan->holdout);
-    fdiv_put_count(record, "networks", trained->count);
-    fdiv_put_count(record, "epochs", (size_t)ceil(epochs / (double)trained->count));
-    fdiv_put_count(record, "batch", plan->batch);
-}
-
-static void put_rate(fdiv_result *record, fdiv_neural_rate theorem)
-{
-    if (!theorem.formula) {
-        fdiv_put_nothing(record, "rate");
-        return;
-    }
-    fdiv_result *rate = fdiv_put_record(record, "rate");
-    fdiv_put_text(rate, "formula", "%s", theorem.formula);
-    fdiv_put_number(rate, "value", theorem.value);
-    fdiv_put_flag(rate, "up_to_constant", true);
-    fdiv_put_text(rate, "assumes", "%s", theorem.assumption);
 }
 
 /* Both are for the rows that one network is trained on, which must be independent. */
-static void put_guarantees(fdiv_result *record, const fdiv_options *options,
-                           const fdiv_neural_plan *plan, const fdiv_networks *trained)
+static void set_guarantees(const fdiv_options *options, const fdiv_neural_plan *plan,
+                           const fdiv_networks *trained, fdiv_neural_estimate *estimate)
 {
     double rows[FDIV_SIDES];
-    for (int side = 0; side < FDIV_SIDES; side++) {
+    for (int side = 0; side < FDIV_SIDES; side++)
         rows[side] =
             (double)fdiv_shallow_arc(plan->rows, side, trained->networks[0].split.training).count;
-        if (rows[side] == 0 || !fdiv_rows_are_independent(&plan->rows->pair->units)) {
-            fdiv_put_nothing(record, "bounds");
-            fdiv_put_nothing(record, "rate");
-            return;
-        }
-    }
+    double fewer = fmin(rows[FDIV_P], rows[FDIV_Q]);
+    estimate->has_bound = fewer > 0 && fdiv_rows_are_independent(&plan->rows->pair->units);
+    if (!estimate->has_bound)
+        return;
     double confidence = 1 - (1 - options->confidence) / (double)plan->class_count;
-    fdiv_class_bound bound =
-        fdiv_network_class_bound(&trained->class, &plan->objective, rows, confidence);
-    fdiv_result *bounds = fdiv_put_record(record, "bounds");
-    fdiv_put_number(bounds, "mean_error", bound.mean_error);
-    fdiv_put_number(bounds, "deviation", bound.deviation);
-    fdiv_put_flag(bounds, "vacuous", bound.vacuous);
-    put_rate(record,
-             fdiv_neural_rate_of(options, plan, &trained->class, fmin(rows[FDIV_P], rows[FDIV_Q])));
+    estimate->bound = fdiv_network_class_bound(&trained->class, &plan->objective, rows, confidence);
+    estimate->rate = fdiv_neural_rate_of(options, plan, &trained->class, fewer);
 }
 
-static fdiv_status answer(fdiv_job *job, const fdiv_options *options, const fdiv_neural_plan *plan,
-                          const fdiv_networks *trained, fdiv_result *record)
+static fdiv_status summarise(fdiv_job *job, const fdiv_options *options,
+                             const fdiv_neural_plan *plan, const fdiv_networks *trained,
+                             fdiv_neural_estimate *estimate)
 {
+    double epochs = 0;
+    for (size_t i = 0; i < trained->count; i++)
+        epochs += trained->networks[i].fit.epochs;
+    *estimate = (fdiv_neural_estimate){.class = trained->class,
+                                       .objective = plan->objective,
+                                       .holdout = plan->holdout,
+                                       .networks = trained->count,
+                                       .epochs = (size_t)ceil(epochs / (double)trained->count),
+                                       .batch = plan->batch};
+    set_guarantees(options, plan, trained, estimate);
     fdiv_measure measure;
-    fdiv_interval_estimate figures;
     FDIV_TRY(fdiv_neural_measure(job, plan, trained, &measure));
-    FDIV_TRY(widen(job, plan, trained, measure, options->confidence, &figures));
-    fdiv_put_estimate(record, plan->objective.divergence, figures);
-    fdiv_put_flag(record, "at_least", measure.at_least);
-    fdiv_put_text(record, "estimand",
-                  "as much of the divergence as a network of %zu units can show, measured on %s",
-                  trained->class.shape.width,
-                  plan->holdout > 0 ? "held-out rows" : "the rows that it was trained on");
-    put_settings(record, plan, trained);
-    put_guarantees(record, options, plan, trained);
-    return FDIV_OK;
+    return widen(job, plan, trained, measure, options->confidence, &estimate->interval);
 }
 
-fdiv_status fdiv_estimate_by_network(fdiv_job *job, const fdiv_question *question)
+fdiv_status fdiv_estimate_by_network(fdiv_job *job, const fdiv_options *options,
+                                     const fdiv_pair *pair, fdiv_divergences divergences,
+                                     fdiv_neural_estimate *estimates)
 {
-    const fdiv_options *options = question->options;
-    const fdiv_divergences *divergences = &question->divergences;
-    for (size_t i = 0; i < divergences->count; i++)
-        FDIV_TRY(fdiv_neural_check(job, options, &divergences->items[i]));
+    for (size_t i = 0; i < divergences.count; i++)
+        FDIV_TRY(fdiv_neural_check(job, options, &divergences.items[i]));
     fdiv_shallow_rows rows;
     bool split = fdiv_neural_holdout(options) > 0;
-    FDIV_TRY(fdiv_shallow_rows_prepare(job, question->pair, split, &rows));
+    FDIV_TRY(fdiv_shallow_rows_prepare(job, pair, split, &rows));
     if (split && rows.folds < 3)
         FDIV_TRY(fdiv_note(job, "too few independent rows to train a network and test it: "
                                 "each sample needs three or more"));
 
     fdiv_networks own, of_ratio = {0}; /* networks of the log ratio serve every divergence */
-    for (size_t i = 0; i < divergences->count; i++) {
-        fdiv_neural_plan plan = fdiv_neural_plan_for(options, &rows, &divergences->items[i]);
+    for (size_t i = 0; i < divergences.count; i++) {
+        fdiv_neural_plan plan = fdiv_neural_plan_for(options, &rows, &divergences.items[i]);
         bool shared = plan.objective.loss.kind == FDIV_LOSS_LOGISTIC && !options->preset;
         fdiv_networks *trained = shared ? &of_ratio : &own;
         if (!shared || of_ratio.count == 0)
             FDIV_TRY(fdiv_neural_train(job, &plan, trained));
-        FDIV_TRY(answer(job, options, &plan, trained, question->records[i]));
+        FDIV_TRY(summarise(job, options, &plan, trained, &estimates[i]));
     }
     return FDIV_OK;
 }

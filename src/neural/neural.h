@@ -2,7 +2,7 @@
 #ifndef FDIV_NEURAL_NEURAL_H
 #define FDIV_NEURAL_NEURAL_H
 
-#include "jobs/method.h"
+#include "inference/estimate.h"
 #include "neural/fit.h"
 
 enum { FDIV_MOST_CLASSES = 4 };
@@ -55,5 +55,21 @@ typedef struct {
 /* The objective over the folds that the networks score. */
 fdiv_status fdiv_neural_measure(fdiv_job *job, const fdiv_neural_plan *plan,
                                 const fdiv_networks *trained, fdiv_measure *measure);
+
+typedef struct {
+    fdiv_interval_estimate interval;
+    fdiv_network_class class;
+    fdiv_objective objective;
+    double holdout;
+    size_t networks, epochs, batch;
+    bool has_bound; /* the rows that a network trains on are independent, as both of these need */
+    fdiv_class_bound bound;
+    fdiv_neural_rate rate;
+} fdiv_neural_estimate;
+
+/* Fills one estimate for each divergence. */
+fdiv_status fdiv_estimate_by_network(fdiv_job *job, const fdiv_options *options,
+                                     const fdiv_pair *pair, fdiv_divergences divergences,
+                                     fdiv_neural_estimate *estimates);
 
 #endif

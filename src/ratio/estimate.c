@@ -206,7 +206,8 @@ fdiv_status fdiv_joint_figures(fdiv_job *job, const fdiv_joint *joint,
     *figures = (fdiv_interval_estimate){.value = fmax(figures->value, bound),
                                         .low = fmax(figures->low, bound),
                                         .high = fmax(figures->high, bound),
-                                        .lower_bound = bound};
+                                        .lower_bound = bound,
+                                        .at_least = isinf(figures->high)};
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;
 }

@@ -3,7 +3,8 @@
 #ifndef FDIV_RATIO_RATIO_H
 #define FDIV_RATIO_RATIO_H
 
-#include "jobs/method.h"
+#include "divergence/divergence.h"
+#include "inference/estimate.h"
 #include "ratio/calibration.h"
 #include "ratio/ensemble.h"
 
@@ -38,17 +39,5 @@ static inline double fdiv_joint_log_ratio(const fdiv_joint *joint, size_t row)
 fdiv_status fdiv_joint_figures(fdiv_job *job, const fdiv_joint *joint,
                                const fdiv_divergence *divergence, double confidence,
                                fdiv_interval_estimate *figures);
-
-/* Puts `value`, `interval`, `lower_bound`, `at_least` and `learners`. */
-fdiv_status fdiv_joint_put(fdiv_job *job, const fdiv_joint *joint,
-                           const fdiv_divergence *divergence, double confidence,
-                           fdiv_result *record);
-
-/* For jobs of their own that rest on this fit: the first checks the options for `use`, and the
- * second fills the whole result of an estimate. The question needs no records. */
-fdiv_status fdiv_joint_check(fdiv_job *job, const fdiv_options *options, const char *use,
-                             fdiv_divergences *divergences);
-fdiv_status fdiv_joint_answer(fdiv_job *job, const fdiv_joint *joint, fdiv_question *question,
-                              fdiv_result *result);
 
 #endif

@@ -17,6 +17,16 @@
 
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+static inline double fdiv_get_number(const fdiv_result *record, const char *name)
+{
+    return fdiv_result_number(fdiv_result_get(record, name));
+}
+
+static inline const char *fdiv_get_text(const fdiv_result *record, const char *name)
+{
+    return fdiv_result_text(fdiv_result_get(record, name));
+}
+
 /* Item 0 or 1 of a list with one for each side, or for each end. */
 static inline const fdiv_result *fdiv_get_either(const fdiv_result *record, const char *name,
                                                  int which)

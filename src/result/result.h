@@ -25,16 +25,6 @@ void fdiv_put_notes(fdiv_result *parent, const fdiv_job *job);
 fdiv_status fdiv_result_finish(fdiv_job *job, fdiv_status status, fdiv_result *built,
                                fdiv_result **result);
 
-static inline double fdiv_get_number(const fdiv_result *record, const char *name)
-{
-    return fdiv_result_number(fdiv_result_get(record, name));
-}
-
-static inline const char *fdiv_get_text(const fdiv_result *record, const char *name)
-{
-    return fdiv_result_text(fdiv_result_get(record, name));
-}
-
 /* Whether a number was put as a count. */
 bool fdiv_result_is_count(const fdiv_result *field);
 

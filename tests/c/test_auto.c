@@ -140,7 +140,7 @@ TEST(a_ratio_outlives_its_samples)
     fdiv_result *result = NULL;
     assert_int_equal(fdiv_density_ratio(it->sample[0], it->sample[1], &ratio, NULL, &result, NULL),
                      FDIV_OK);
-    assert_close(fdiv_get_number(result, "value"), 0.5, 0.12);
+    assert_close(fdiv_result_number(fdiv_result_get(result, "value")), 0.5, 0.12);
     fdiv_result_free(result);
     release(&job, it);
 

@@ -329,7 +329,8 @@ static char *run_on_rough_table(two_sample_job *job, size_t rows, size_t width, 
     assert_int_equal(method ? fdiv_options_set(options, "method", method, NULL) : FDIV_OK, FDIV_OK);
     fdiv_result *result = NULL;
     assert_int_equal(job(sides[0], sides[1], options, &result, NULL), FDIV_OK);
-    assert_true(rows < 100 || width < 2 || fdiv_get_number(result, "different") == 1);
+    assert_true(rows < 100 || width < 2 ||
+                fdiv_result_number(fdiv_result_get(result, "different")) == 1);
     fdiv_text_free(fdiv_render(result, FDIV_AS_TEXT));
     fdiv_text_free(fdiv_render(result, FDIV_AS_HTML));
     char *json = fdiv_render(result, FDIV_AS_JSON);

@@ -2,7 +2,7 @@
 
 #include "base/numeric.h"
 #include "base/parallel.h"
-#include "jobs/method.h"
+#include "jobs/estimate.h"
 #include "permutation/counts.h"
 #include "permutation/test.h"
 #include "rank/summary.h"

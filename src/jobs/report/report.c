@@ -2,6 +2,8 @@
 
 #include "base/numeric.h"
 #include "ingest/ingest.h"
+#include "jobs/estimate.h"
+#include "jobs/estimate_ratio.h"
 #include "jobs/input.h"
 #include "jobs/report/columns.h"
 #include "jobs/report/dependence.h"
@@ -46,10 +48,14 @@ static fdiv_status estimate_jointly(fdiv_job *job, report *self, fdiv_result *re
     double confidence = self->options->confidence;
     fdiv_divergence js;
     FDIV_TRY(fdiv_joint_fit(job, self->rows, &self->joint));
-    FDIV_TRY(fdiv_joint_put(job, self->joint, &self->divergence, confidence, record));
+    fdiv_interval_estimate estimate;
+    FDIV_TRY(fdiv_joint_figures(job, self->joint, &self->divergence, confidence, &estimate));
+    fdiv_put_estimate(record, &self->divergence, estimate);
+    fdiv_put_flag(record, "at_least", estimate.at_least);
+    fdiv_put_learners(record, self->joint);
     FDIV_TRY(fdiv_divergence_named(job, "js", &js));
     FDIV_TRY(fdiv_joint_figures(job, self->joint, &js, confidence, &self->js));
-    self->bound = fdiv_get_number(record, "lower_bound");
+    self->bound = fdiv_divergence_show(&self->divergence, estimate.lower_bound);
     return FDIV_OK;
 }
 
