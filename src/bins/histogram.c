@@ -2,46 +2,47 @@
 
 #include "kernels/dispatch.h"
 
-fdiv_status fdiv_cells_new(fdiv_job *job, size_t capacity, fdiv_cells *cells)
+fdiv_status fdiv_histogram_new(fdiv_job *job, size_t capacity, fdiv_histogram *histogram)
 {
     size_t room = capacity + 1 + FDIV_MAX_LANES;
     double *both = FDIV_NEW(job, double, FDIV_SIDES *room);
     if (!both)
         return FDIV_NO_MEMORY;
-    *cells = (fdiv_cells){.before = {both, both + room}};
+    *histogram = (fdiv_histogram){.before = {both, both + room}};
     return FDIV_OK;
 }
 
-bool fdiv_cells_agree(const fdiv_cells *cells)
+bool fdiv_histogram_agree(const fdiv_histogram *histogram)
 {
-    double p_rows = fdiv_cells_rows(cells, FDIV_P), q_rows = fdiv_cells_rows(cells, FDIV_Q);
-    for (size_t c = 1; c < cells->count; c++)
-        if (cells->before[FDIV_P][c] * q_rows != cells->before[FDIV_Q][c] * p_rows)
+    double p_rows = fdiv_histogram_rows(histogram, FDIV_P),
+           q_rows = fdiv_histogram_rows(histogram, FDIV_Q);
+    for (size_t b = 1; b < histogram->count; b++)
+        if (histogram->before[FDIV_P][b] * q_rows != histogram->before[FDIV_Q][b] * p_rows)
             return false;
     return true;
 }
 
-void fdiv_cells_drop_empty(fdiv_cells *cells, uint32_t *numbers)
+void fdiv_histogram_drop_empty(fdiv_histogram *histogram, uint32_t *numbers)
 {
-    double *p = cells->before[FDIV_P], *q = cells->before[FDIV_Q];
+    double *p = histogram->before[FDIV_P], *q = histogram->before[FDIV_Q];
     uint32_t kept = 0;
-    for (size_t c = 0; c < cells->count; c++) {
-        bool has_rows = p[c + 1] + q[c + 1] > p[c] + q[c];
-        numbers[c] = kept;
-        p[kept + 1] = p[c + 1];
-        q[kept + 1] = q[c + 1];
+    for (size_t b = 0; b < histogram->count; b++) {
+        bool has_rows = p[b + 1] + q[b + 1] > p[b] + q[b];
+        numbers[b] = kept;
+        p[kept + 1] = p[b + 1];
+        q[kept + 1] = q[b + 1];
         kept += has_rows;
     }
-    cells->count = kept;
+    histogram->count = kept;
 }
 
 /* Which side comes next is a coin toss, so no branch depends on it. */
-void fdiv_cells_merge(double *const sorted[FDIV_SIDES], const size_t counts[FDIV_SIDES], size_t run,
-                      fdiv_cells *cells, double *tops)
+void fdiv_histogram_merge(double *const sorted[FDIV_SIDES], const size_t counts[FDIV_SIDES],
+                          size_t run, fdiv_histogram *histogram, double *tops)
 {
     const double *p = sorted[FDIV_P], *q = sorted[FDIV_Q];
-    double *before_p = cells->before[FDIV_P], *before_q = cells->before[FDIV_Q];
-    ptrdiff_t i = 0, j = 0, c = 0, p_count = (ptrdiff_t)counts[FDIV_P],
+    double *before_p = histogram->before[FDIV_P], *before_q = histogram->before[FDIV_Q];
+    ptrdiff_t i = 0, j = 0, b = 0, p_count = (ptrdiff_t)counts[FDIV_P],
               q_count = (ptrdiff_t)counts[FDIV_Q];
     size_t length = 0;
     for (int last = -1; i < p_count || j < q_count;) {
@@ -57,13 +58,13 @@ void fdiv_cells_merge(double *const sorted[FDIV_SIDES], const size_t counts[FDIV
         bool starts = (kind != last) | (kind == 2) | (length == run);
         length = (length & ((size_t)starts - 1)) + 1;
         last = kind;
-        c += starts;
-        before_p[c] = (double)i;
-        before_q[c] = (double)j;
+        b += starts;
+        before_p[b] = (double)i;
+        before_q[b] = (double)j;
         if (tops)
-            tops[c - 1] = least;
+            tops[b - 1] = least;
     }
-    cells->count = (size_t)c;
+    histogram->count = (size_t)b;
     for (int side = 0; side < FDIV_SIDES; side++) /* kernels read the slack, which the sort used */
-        memset(cells->before[side] + c + 1, 0, FDIV_MAX_LANES * sizeof(double));
+        memset(histogram->before[side] + b + 1, 0, FDIV_MAX_LANES * sizeof(double));
 }

@@ -1,5 +1,5 @@
-/* A one-dimensional view of two samples, reduced to ordered cells with a count from each.
- * Histograms are computed from cells alone, wherever those came from. */
+/* A one-dimensional view of two samples, reduced to ordered bins with a count from each. What works
+ * on counts reads only this, whether the counts came from rows or from a profile. */
 #ifndef FDIV_BINS_HISTOGRAM_H
 #define FDIV_BINS_HISTOGRAM_H
 
@@ -7,41 +7,41 @@
 
 typedef struct {
     size_t count;
-    double *before[FDIV_SIDES]; /* count + 1 numbers each: the rows in earlier cells */
-    double
-        blur; /* over cells that may hide an order, the largest of the smaller of the two shares */
-} fdiv_cells;
+    double *before[FDIV_SIDES]; /* count + 1 numbers each: the rows in earlier bins */
+    /* Over the bins that may hide an order, the largest of the smaller of the two shares. */
+    double quantisation_error;
+} fdiv_histogram;
 
-static inline double fdiv_cells_rows(const fdiv_cells *cells, int side)
+static inline double fdiv_histogram_rows(const fdiv_histogram *histogram, int side)
 {
-    return cells->before[side][cells->count];
+    return histogram->before[side][histogram->count];
 }
 
-static inline double fdiv_cells_in(const fdiv_cells *cells, int side, size_t cell)
+static inline double fdiv_histogram_in(const fdiv_histogram *histogram, int side, size_t bin)
 {
-    return cells->before[side][cell + 1] - cells->before[side][cell];
+    return histogram->before[side][bin + 1] - histogram->before[side][bin];
 }
 
-static inline void fdiv_cells_append(fdiv_cells *cells, double p, double q)
+static inline void fdiv_histogram_append(fdiv_histogram *histogram, double p, double q)
 {
-    size_t at = cells->count++;
-    cells->before[FDIV_P][at + 1] = cells->before[FDIV_P][at] + p;
-    cells->before[FDIV_Q][at + 1] = cells->before[FDIV_Q][at] + q;
+    size_t at = histogram->count++;
+    histogram->before[FDIV_P][at + 1] = histogram->before[FDIV_P][at] + p;
+    histogram->before[FDIV_Q][at + 1] = histogram->before[FDIV_Q][at] + q;
 }
 
-/* No cells yet, and room for `capacity`. */
-fdiv_status fdiv_cells_new(fdiv_job *job, size_t capacity, fdiv_cells *cells);
+/* No bins yet, and room for `capacity`. */
+fdiv_status fdiv_histogram_new(fdiv_job *job, size_t capacity, fdiv_histogram *histogram);
 
-/* Whether the two sides have the same share in every cell. */
-bool fdiv_cells_agree(const fdiv_cells *cells);
+/* Whether the two sides have the same share in every bin. */
+bool fdiv_histogram_agree(const fdiv_histogram *histogram);
 
-/* `numbers` gets each cell's new number; an empty one gets that of the next. */
-void fdiv_cells_drop_empty(fdiv_cells *cells, uint32_t *numbers);
+/* `numbers` gets each bin's new number; an empty one gets that of the next. */
+void fdiv_histogram_drop_empty(fdiv_histogram *histogram, uint32_t *numbers);
 
-/* The cells of sorted values, each array followed by a NaN. Up to `run` untied values of one side
- * in a row share a cell, which changes no histogram. `tops`, if not NULL, gets each cell's largest
- * value. */
-void fdiv_cells_merge(double *const sorted[FDIV_SIDES], const size_t counts[FDIV_SIDES], size_t run,
-                      fdiv_cells *cells, double *tops);
+/* The bins of sorted values, each array followed by a NaN. Up to `run` untied values of one side
+ * in a row share a bin, which changes no rank histogram. `tops`, if not NULL, gets each bin's
+ * largest value. */
+void fdiv_histogram_merge(double *const sorted[FDIV_SIDES], const size_t counts[FDIV_SIDES],
+                          size_t run, fdiv_histogram *histogram, double *tops);
 
 #endif

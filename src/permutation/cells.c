@@ -3,7 +3,7 @@
 #include "permutation/counts.h"
 
 typedef struct {
-    const fdiv_cells *cells;
+    const fdiv_histogram *cells;
     double per_block[FDIV_SIDES];
     double rows[FDIV_SIDES]; /* a block counts as one */
     double all;              /* every row */
@@ -111,10 +111,11 @@ static double smooth_pvalue(const tested *view)
     enum { degrees = 4 };
     static const double weights[degrees] = {0.5, 0.3, 0.1, 0.1};
     double gaps[degrees] = {0}, means[degrees] = {0}, squares[degrees] = {0}, least = 1;
-    double per_p = 1 / fdiv_cells_rows(view->cells, FDIV_P),
-           per_q = 1 / fdiv_cells_rows(view->cells, FDIV_Q);
+    double per_p = 1 / fdiv_histogram_rows(view->cells, FDIV_P),
+           per_q = 1 / fdiv_histogram_rows(view->cells, FDIV_Q);
     for (size_t c = 0; c < view->cells->count; c++) {
-        double p = fdiv_cells_in(view->cells, FDIV_P, c), q = fdiv_cells_in(view->cells, FDIV_Q, c);
+        double p = fdiv_histogram_in(view->cells, FDIV_P, c),
+               q = fdiv_histogram_in(view->cells, FDIV_Q, c);
         double share = (p + q) / view->all, x = 2 * pooled_before(view, c) / view->all + share - 1,
                s = x * x;
         double scores[degrees] = {x, 1.5 * s - 0.5, x * (2.5 * s - 1.5),
@@ -163,13 +164,14 @@ static double spread_pvalue(const tested *view, bool is_ordered)
     return fdiv_normal_cdf((1 - variance - cbrt(statistic / freedom)) / sqrt(variance));
 }
 
-double fdiv_cells_pvalue(const fdiv_cells *cells, bool is_ordered, const size_t blocks[FDIV_SIDES])
+double fdiv_histogram_pvalue(const fdiv_histogram *cells, bool is_ordered,
+                             const size_t blocks[FDIV_SIDES])
 {
     tested view = {.cells = cells};
     for (int side = 0; side < FDIV_SIDES; side++) {
-        view.rows[side] = fmax(floor(fdiv_cells_rows(cells, side) / (double)blocks[side]), 1);
-        view.per_block[side] = view.rows[side] / fdiv_cells_rows(cells, side);
-        view.all += fdiv_cells_rows(cells, side);
+        view.rows[side] = fmax(floor(fdiv_histogram_rows(cells, side) / (double)blocks[side]), 1);
+        view.per_block[side] = view.rows[side] / fdiv_histogram_rows(cells, side);
+        view.all += fdiv_histogram_rows(cells, side);
     }
     double least = fmin(scan_pvalue(&view, is_ordered) / (is_ordered ? 0.3 : 0.5),
                         spread_pvalue(&view, is_ordered) / (is_ordered ? 0.2 : 0.5));

@@ -17,9 +17,9 @@ static int least_first(const void *left, const void *right)
                                   : (a->index > b->index) - (a->index < b->index);
 }
 
-static double pvalue_of(const fdiv_pair *pair, const fdiv_cells *cells, bool is_ordered)
+static double pvalue_of(const fdiv_pair *pair, const fdiv_histogram *cells, bool is_ordered)
 {
-    return fdiv_cells_pvalue(
+    return fdiv_histogram_pvalue(
         cells, is_ordered,
         (size_t[]){pair->units.side[FDIV_P].largest, pair->units.side[FDIV_Q].largest});
 }

@@ -14,6 +14,7 @@ fdiv_status fdiv_test_counts(fdiv_job *job, const fdiv_pair *pair, const fdiv_op
                              fdiv_result *record, double *pvalue);
 
 /* The p-value of one view, on rows in blocks of the given sizes. */
-double fdiv_cells_pvalue(const fdiv_cells *cells, bool is_ordered, const size_t blocks[FDIV_SIDES]);
+double fdiv_histogram_pvalue(const fdiv_histogram *cells, bool is_ordered,
+                             const size_t blocks[FDIV_SIDES]);
 
 #endif

@@ -64,7 +64,7 @@ static fdiv_status count_view(fdiv_job *job, const plain_work *work, size_t view
     return FDIV_OK;
 }
 
-static void take_cells(const fdiv_tray *tray, size_t split, fdiv_cells *cells)
+static void take_cells(const fdiv_tray *tray, size_t split, fdiv_histogram *cells)
 {
     const fdiv_splits *splits = tray->splits;
     double share = fdiv_splits_share(splits) +
@@ -74,17 +74,18 @@ static void take_cells(const fdiv_tray *tray, size_t split, fdiv_cells *cells)
         double rows = (double)(tray->ends[c] - start);
         double in_p =
             fdiv_clamp(rint(tray->counts[c * tray->pitch + split] + share * rows), 0, rows);
-        fdiv_cells_append(cells, in_p, rows - in_p);
+        fdiv_histogram_append(cells, in_p, rows - in_p);
     }
 }
 
 /* The ratios of a frequency table and their weights, with half a row where a side has none. */
-static void read_frequencies(const fdiv_cells *cells, double *ratios, double *weights)
+static void read_frequencies(const fdiv_histogram *cells, double *ratios, double *weights)
 {
     for (size_t c = 0; c < cells->count; c++) {
-        weights[c] = fmax(fdiv_cells_in(cells, FDIV_Q, c), 0.5) / fdiv_cells_rows(cells, FDIV_Q);
-        ratios[c] = fmax(fdiv_cells_in(cells, FDIV_P, c), 0.5) / fdiv_cells_rows(cells, FDIV_P) /
-                    weights[c];
+        weights[c] =
+            fmax(fdiv_histogram_in(cells, FDIV_Q, c), 0.5) / fdiv_histogram_rows(cells, FDIV_Q);
+        ratios[c] = fmax(fdiv_histogram_in(cells, FDIV_P, c), 0.5) /
+                    fdiv_histogram_rows(cells, FDIV_P) / weights[c];
     }
 }
 
@@ -96,21 +97,21 @@ static fdiv_status measure_view(fdiv_job *job, void *context, size_t index)
     size_t order = work->basis.order, terms = order ? order + 1 : tray->cells;
     size_t room = order ? work->basis.room : terms;
     double *ratios = FDIV_NEW(job, double, 3 * room), *f = ratios + room, *weights = f + room;
-    fdiv_cells cells;
+    fdiv_histogram cells;
     if (!ratios)
         return FDIV_NO_MEMORY;
-    FDIV_TRY(fdiv_cells_new(job, tray->cells, &cells));
+    FDIV_TRY(fdiv_histogram_new(job, tray->cells, &cells));
     for (size_t split = 0; split < tray->splits->count; split++) {
         take_cells(tray, split, &cells);
         if (order)
-            fdiv_histogram(&work->basis, &cells, ratios);
+            fdiv_rank_histogram(&work->basis, &cells, ratios);
         else
             read_frequencies(&cells, ratios, weights);
         FDIV_TRY(fdiv_divergence_apply(job, &work->divergence, ratios, terms, f, NULL));
         double sum = 0;
         for (size_t n = 0; n < terms; n++)
             sum += f[n] * (order ? 1 / (double)terms : weights[n]);
-        work->values[index * tray->pitch + split] = fdiv_cells_agree(&cells) ? 0 : (float)sum;
+        work->values[index * tray->pitch + split] = fdiv_histogram_agree(&cells) ? 0 : (float)sum;
         FDIV_TRY(fdiv_advance(job, 1));
     }
     return FDIV_OK;

@@ -37,11 +37,6 @@ const double *fdiv_pool_read(const fdiv_pool *pool, size_t first, size_t count, 
     return buffer;
 }
 
-double fdiv_arcsine_share(size_t k, size_t count)
-{
-    return k < count ? fdiv_square(sin(M_PI_2 * (double)k / (double)count)) : 1;
-}
-
 /* ---- Numbers ------------------------------------------------------------------------------- */
 
 static void measure_spread(const double *sorted, size_t count, fdiv_ranking *ranking)
@@ -205,23 +200,6 @@ fdiv_status fdiv_rank_numbers(fdiv_job *job, const fdiv_splits *splits, const fd
 }
 
 /* ---- Categories ---------------------------------------------------------------------------- */
-
-fdiv_status fdiv_commonest_first(fdiv_job *job, const fdiv_column *column, uint32_t **order)
-{
-    size_t labels = column->label_count;
-    size_t most_rows = ((size_t)1 << 53) / (labels + 1) - 1; /* a key must be exact */
-    double *keys = FDIV_NEW(job, double, 2 * labels);
-    if (!keys || !(*order = FDIV_NEW(job, uint32_t, labels)))
-        return FDIV_NO_MEMORY;
-    for (size_t label = 0; label < labels; label++) {
-        size_t rows = column->counts[FDIV_P][label] + column->counts[FDIV_Q][label];
-        keys[label] = (double)((most_rows - fdiv_min(rows, most_rows)) * labels + label);
-    }
-    FDIV_TRY(fdiv_sort_in_job(job, keys, labels, keys + labels));
-    for (size_t rank = 0; rank < labels; rank++)
-        (*order)[rank] = (uint32_t)((size_t)keys[rank] % labels);
-    return FDIV_OK;
-}
 
 fdiv_status fdiv_rank_categories(fdiv_job *job, const fdiv_splits *splits, const fdiv_pool *pool,
                                  const fdiv_column *column, size_t most_bins, fdiv_ranking *ranking)

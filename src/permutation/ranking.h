@@ -2,6 +2,8 @@
 #ifndef FDIV_PERMUTATION_RANKING_H
 #define FDIV_PERMUTATION_RANKING_H
 
+#include "bins/categories.h"
+#include "bins/quantiles.h"
 #include "permutation/permutations.h"
 
 enum { FDIV_POOL_RUN = 256 }; /* rows to read at once */
@@ -26,10 +28,6 @@ typedef struct {
     double centre, spread; /* of numbers without a long tail; `spread` is 0 for all else */
 } fdiv_ranking;
 
-/* Share k of `count` in steps that are even in arcsin sqrt(u): finest in the tails, as a Bernstein
- * histogram is. */
-double fdiv_arcsine_share(size_t k, size_t count);
-
 enum { FDIV_MOST_SPIKES = 14 };
 
 static inline size_t fdiv_most_bins(size_t steps)
@@ -52,9 +50,6 @@ typedef struct {
 fdiv_status fdiv_edges_choose(fdiv_job *job, const double *sorted, size_t count, size_t steps,
                               fdiv_edges *edges);
 void fdiv_edges_search(const fdiv_edges *edges, const double *x, size_t count, uint16_t *bins);
-
-/* The codes of a column's categories, by their pooled counts. */
-fdiv_status fdiv_commonest_first(fdiv_job *job, const fdiv_column *column, uint32_t **order);
 
 /* These two fill `bin_of`, which the caller gives. */
 fdiv_status fdiv_rank_numbers(fdiv_job *job, const fdiv_splits *splits, const fdiv_pool *pool,

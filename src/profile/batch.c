@@ -4,7 +4,7 @@
 #include "base/parallel.h"
 #include "base/random.h"
 #include "data/find_units.h"
-#include "kernels/squash.h"
+#include "kernels/compander.h"
 #include "rank/grid.h"
 
 #include <stdlib.h>

@@ -102,9 +102,10 @@ static void list_edges(fdiv_ruler *ruler)
 fdiv_status fdiv_ruler_prepare(fdiv_job *job, fdiv_ruler *ruler)
 {
     ruler->count = ruler->inner + 2 * ruler->octaves * ruler->steps;
-    ruler->squash = fdiv_fit_octaves(ruler->inner_edges, ruler->inner,
-                                     (double)fdiv_max(ruler->inner / 2, ruler->steps));
-    size_t room = 3 * ruler->count + FDIV_MAX_LANES, bins = (size_t)ruler->squash.bins;
+    ruler->compander =
+        fdiv_fit_octaves((fdiv_sorted){ruler->inner_edges, ruler->inner}, ruler->inner / 16 + 1,
+                         (double)fdiv_max(ruler->inner / 2, ruler->steps));
+    size_t room = 3 * ruler->count + FDIV_MAX_LANES, bins = (size_t)ruler->compander.steps;
     ruler->all = FDIV_NEW(job, double, room);
     ruler->guide = FDIV_NEW(job, uint16_t, bins + 1);
     fdiv_arena mark = job->arena;
@@ -112,7 +113,8 @@ fdiv_status fdiv_ruler_prepare(fdiv_job *job, fdiv_ruler *ruler)
     if (!ruler->all || !ruler->guide || !bin_of)
         return FDIV_NO_MEMORY;
     list_edges(ruler);
-    fdiv_squash_kernels_for(job->isa)->bin(&ruler->squash, ruler->all, ruler->count, bin_of);
+    fdiv_compander_kernels_for(job->isa)->quantise(&ruler->compander, ruler->all, ruler->count,
+                                                   bin_of);
     ruler->search_width = 2;
     for (size_t bin = 0, first = 0, end = 0; bin < bins; bin++, first = end) {
         ruler->guide[bin] = (uint16_t)first;
@@ -140,7 +142,7 @@ void fdiv_ruler_locate(const fdiv_ruler *ruler, fdiv_isa isa, const double *x, s
 {
     const double *all = ruler->all;
     const uint16_t *guide = ruler->guide;
-    fdiv_squash_kernels_for(isa)->bin(&ruler->squash, x, count, cells);
+    fdiv_compander_kernels_for(isa)->quantise(&ruler->compander, x, count, cells);
     for (size_t i = 0; i < count; i++) {
         uint32_t cell = guide[cells[i]];
         if (__builtin_expect(x[i] >= all[cell + 1], 0))

@@ -3,7 +3,7 @@
 #define FDIV_PROFILE_RULER_H
 
 #include "base/job.h"
-#include "kernels/squash.h"
+#include "kernels/compander.h"
 
 /* A value's cell is the number of edges at or below it, and one more cell is for NaN. The inner
  * edges follow the data. Beyond them cells widen geometrically, for data that drifts away. */
@@ -17,7 +17,7 @@ typedef struct {
     /* These follow from the above, by fdiv_ruler_prepare. */
     size_t count;
     double *all; /* ascending, and followed by enough NaN to end any search */
-    fdiv_squash squash;
+    fdiv_compander compander;
     uint16_t *guide; /* for each of its bins, the edges in earlier bins */
     unsigned search_width;
 } fdiv_ruler;

@@ -5,7 +5,7 @@
 
 /* Fills the cells of a line with edges, and their blur. */
 static void fill_cells(const fdiv_profile_frame *frame, const fdiv_counts counts[FDIV_SIDES],
-                       size_t line, fdiv_cells *cells)
+                       size_t line, fdiv_histogram *cells)
 {
     const fdiv_ruler *ruler = &frame->rulers[line];
     const uint64_t *p = counts[FDIV_P].cells + frame->first_cell[line],
@@ -17,16 +17,17 @@ static void fill_cells(const fdiv_profile_frame *frame, const fdiv_counts counts
         cells->before[FDIV_P][c + 1] = (double)(p_rows += (int64_t)p[c]);
         cells->before[FDIV_Q][c + 1] = (double)(q_rows += (int64_t)q[c]);
         double p_share = (double)(int64_t)p[c] * per_p, q_share = (double)(int64_t)q[c] * per_q;
-        if (p_share > cells->blur && q_share > cells->blur && !fdiv_ruler_is_point(ruler, c))
-            cells->blur = fmin(p_share, q_share);
+        if (p_share > cells->quantisation_error && q_share > cells->quantisation_error &&
+            !fdiv_ruler_is_point(ruler, c))
+            cells->quantisation_error = fmin(p_share, q_share);
     }
 }
 
 /* Whether one cell holds so much of both sides that a difference could hide in it. */
-static bool is_coarse(const fdiv_cells *cells)
+static bool is_coarse(const fdiv_histogram *cells)
 {
-    double fewest = fmin(fdiv_cells_rows(cells, FDIV_P), fdiv_cells_rows(cells, FDIV_Q));
-    return cells->blur > 0.02 && cells->blur * fewest > 10;
+    double fewest = fmin(fdiv_histogram_rows(cells, FDIV_P), fdiv_histogram_rows(cells, FDIV_Q));
+    return cells->quantisation_error > 0.02 && cells->quantisation_error * fewest > 10;
 }
 
 static fdiv_status view_numbers(fdiv_job *job, const fdiv_profile_frame *frame,
@@ -38,9 +39,9 @@ static fdiv_status view_numbers(fdiv_job *job, const fdiv_profile_frame *frame,
     uint32_t *numbers = FDIV_NEW(job, uint32_t, cells);
     if (!numbers || !(view->values = FDIV_NEW(job, fdiv_range, cells)))
         return FDIV_NO_MEMORY;
-    FDIV_TRY(fdiv_cells_new(job, cells, &view->cells));
+    FDIV_TRY(fdiv_histogram_new(job, cells, &view->cells));
     fill_cells(frame, counts, line, &view->cells);
-    fdiv_cells_drop_empty(&view->cells, numbers);
+    fdiv_histogram_drop_empty(&view->cells, numbers);
     for (size_t c = 0; c < cells; c++) { /* the last cell with a number is the one that has rows */
         double low = ruler->all[c ? c - 1 : 0], high = c == ruler->count ? low : ruler->all[c];
         if (fdiv_ruler_is_point(ruler, c))
@@ -54,10 +55,10 @@ static fdiv_status view_numbers(fdiv_job *job, const fdiv_profile_frame *frame,
         "resolution was lost in column '%s': %.0f %% or more of each side lies in one cell of the "
         "frame, "
         "so its divergence may read too low; fit the frame on rows from the whole range",
-        frame->schema.columns[line].name, 100 * view->cells.blur);
+        frame->schema.columns[line].name, 100 * view->cells.quantisation_error);
 }
 
-static void add_label(fdiv_column *column, fdiv_cells *cells, const char *label,
+static void add_label(fdiv_column *column, fdiv_histogram *cells, const char *label,
                       const uint64_t rows[FDIV_SIDES])
 {
     if (rows[FDIV_P] + rows[FDIV_Q] == 0)
@@ -65,13 +66,13 @@ static void add_label(fdiv_column *column, fdiv_cells *cells, const char *label,
     for (int side = 0; side < FDIV_SIDES; side++)
         column->counts[side][column->label_count] = rows[side];
     column->labels[column->label_count++] = label;
-    fdiv_cells_append(cells, (double)rows[FDIV_P], (double)rows[FDIV_Q]);
+    fdiv_histogram_append(cells, (double)rows[FDIV_P], (double)rows[FDIV_Q]);
 }
 
 /* An extra counts by its name only if neither side can have folded it into its unnamed rows. */
 static fdiv_status view_labels(fdiv_job *job, const fdiv_profile_frame *frame,
                                const fdiv_counts counts[FDIV_SIDES], size_t line,
-                               fdiv_column *column, fdiv_cells *cells)
+                               fdiv_column *column, fdiv_histogram *cells)
 {
     const fdiv_column *known = &frame->schema.columns[line];
     const fdiv_extras *extras[] = {&counts[FDIV_P].extras[line], &counts[FDIV_Q].extras[line]};
@@ -82,7 +83,7 @@ static fdiv_status view_labels(fdiv_job *job, const fdiv_profile_frame *frame,
         !(column->counts[FDIV_P] = FDIV_NEW(job, size_t, 2 * room)))
         return FDIV_NO_MEMORY;
     column->counts[FDIV_Q] = column->counts[FDIV_P] + room;
-    FDIV_TRY(fdiv_cells_new(job, room + 1, cells));
+    FDIV_TRY(fdiv_histogram_new(job, room + 1, cells));
     const uint64_t *p = counts[FDIV_P].cells + frame->first_cell[line],
                    *q = counts[FDIV_Q].cells + frame->first_cell[line];
     for (size_t i = 0; i < known->label_count; i++)
@@ -97,7 +98,7 @@ static fdiv_status view_labels(fdiv_job *job, const fdiv_profile_frame *frame,
             unnamed[side] += rows[side];
     }
     add_label(column, cells, "(other categories)", unnamed);
-    fdiv_cells_append(cells, (double)p[known->label_count], (double)q[known->label_count]);
+    fdiv_histogram_append(cells, (double)p[known->label_count], (double)q[known->label_count]);
     if (unnamed[FDIV_P] + unnamed[FDIV_Q] == 0)
         return FDIV_OK;
     return fdiv_note(job,

@@ -61,15 +61,15 @@ static void pull_taut(const double *floor, const double *ceiling, size_t count, 
         fix_edge(&string, FLOOR);
 }
 
-void fdiv_least_histogram(const fdiv_basis *basis, const fdiv_cells *cells, const double *observed,
-                          const double rows[FDIV_SIDES], double risk, double *ratios,
-                          double *scratch)
+void fdiv_least_histogram(const fdiv_basis *basis, const fdiv_histogram *cells,
+                          const double *observed, const double rows[FDIV_SIDES], double risk,
+                          double *ratios, double *scratch)
 {
     size_t bins = basis->order + 1;
     double slack[FDIV_SIDES], total = (double)bins, *floor = scratch,
                               *ceiling = scratch + basis->room;
     for (int side = 0; side < FDIV_SIDES; side++)
-        slack[side] = sqrt(log(4 / risk) / (2 * rows[side])) + cells->blur;
+        slack[side] = sqrt(log(4 / risk) / (2 * rows[side])) + cells->quantisation_error;
     /* A limit that cannot cross the straight line is left wide open, which is safe and free. */
     double lead = 0, most = 0, least = 0;
     for (size_t n = 0; n < bins; n++) {

@@ -11,8 +11,8 @@
 /* The ratios of that least histogram near the `observed` one, for sides worth so many independent
  * `rows`. The band fails with probability at most `risk`. `scratch` holds six times the basis's
  * room. */
-void fdiv_least_histogram(const fdiv_basis *basis, const fdiv_cells *cells, const double *observed,
-                          const double rows[FDIV_SIDES], double risk, double *ratios,
-                          double *scratch);
+void fdiv_least_histogram(const fdiv_basis *basis, const fdiv_histogram *cells,
+                          const double *observed, const double rows[FDIV_SIDES], double risk,
+                          double *ratios, double *scratch);
 
 #endif

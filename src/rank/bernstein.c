@@ -129,7 +129,7 @@ fdiv_status fdiv_basis_new(fdiv_job *job, size_t order, bool precise, fdiv_basis
 /* Walks the blocks in order, each with the cells that meet it. A cell without width belongs to the
  * block that starts at or below it. */
 typedef struct {
-    const fdiv_cells *cells;
+    const fdiv_histogram *cells;
     double shift;
     size_t first, end;
 } walk;
@@ -169,7 +169,7 @@ static void weigh_nodes(const fdiv_basis *basis, const fdiv_stretch *stretch,
     basis->kernels->add_rows(basis->lagrange[0], FDIV_MAX_LANES, moments, weights);
 }
 
-void fdiv_shifted_histogram(const fdiv_basis *basis, const fdiv_cells *cells, double shift,
+void fdiv_shifted_histogram(const fdiv_basis *basis, const fdiv_histogram *cells, double shift,
                             double *ratios)
 {
     memset(ratios, 0, basis->room * sizeof *ratios);
@@ -181,14 +181,14 @@ void fdiv_shifted_histogram(const fdiv_basis *basis, const fdiv_cells *cells, do
         weigh_nodes(basis, &stretch, weights);
         basis->kernels->add_rows(block->rows, block->length, weights, ratios + block->first);
     }
-    double scale = (double)(basis->order + 1) / fdiv_cells_rows(cells, FDIV_P);
+    double scale = (double)(basis->order + 1) / fdiv_histogram_rows(cells, FDIV_P);
     for (size_t n = 0; n <= basis->order; n++)
         ratios[n] = ratios[n] > 0 ? ratios[n] * scale : 0;
 }
 
-void fdiv_histogram(const fdiv_basis *basis, const fdiv_cells *cells, double *ratios)
+void fdiv_rank_histogram(const fdiv_basis *basis, const fdiv_histogram *cells, double *ratios)
 {
-    if (!fdiv_cells_agree(cells))
+    if (!fdiv_histogram_agree(cells))
         fdiv_shifted_histogram(basis, cells, 0, ratios);
     else
         for (size_t n = 0; n < basis->room; n++) /* exactly, not to within rounding */
@@ -197,8 +197,9 @@ void fdiv_histogram(const fdiv_basis *basis, const fdiv_cells *cells, double *ra
 
 /* With phi(u) the sum of slopes[n] b(n, K, u), a row of P counts through phi at its own rank, and a
  * row of Q through phi' at the rank of every row of P that it pushes up. */
-void fdiv_histogram_influence(const fdiv_basis *basis, const fdiv_cells *cells,
-                              const double *slopes, double *influence[FDIV_SIDES], double *scratch)
+void fdiv_rank_histogram_influence(const fdiv_basis *basis, const fdiv_histogram *cells,
+                                   const double *slopes, double *influence[FDIV_SIDES],
+                                   double *scratch)
 {
     double *phi = influence[FDIV_P], *psi = influence[FDIV_Q], *rise = scratch;
     size_t bytes = (cells->count + FDIV_MAX_LANES) * sizeof(double);
@@ -217,9 +218,9 @@ void fdiv_histogram_influence(const fdiv_basis *basis, const fdiv_cells *cells,
         basis->kernels->average(&stretch, value, slope,
                                 (fdiv_cell_means){phi + at.first, rise + at.first, psi + at.first});
     }
-    double above = 0, per_row = 1 / fdiv_cells_rows(cells, FDIV_P);
+    double above = 0, per_row = 1 / fdiv_histogram_rows(cells, FDIV_P);
     for (size_t c = cells->count; c-- > 0;) {
-        double share = fdiv_cells_in(cells, FDIV_P, c) * per_row;
+        double share = fdiv_histogram_in(cells, FDIV_P, c) * per_row;
         psi[c] = above + share * psi[c];
         above += share * rise[c];
     }
@@ -253,8 +254,8 @@ static void remove_tie(const fdiv_basis *basis, double low, double high, double 
     }
 }
 
-void fdiv_histogram_noise(const fdiv_basis *basis, const fdiv_cells *cells, double *variance,
-                          double *scratch)
+void fdiv_rank_histogram_noise(const fdiv_basis *basis, const fdiv_histogram *cells,
+                               double *variance, double *scratch)
 {
     memcpy(variance, basis->variance, (basis->order + 1) * sizeof *variance);
     memset(scratch, 0, 2 * basis->room * sizeof *scratch);

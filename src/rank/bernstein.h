@@ -32,20 +32,21 @@ typedef struct {
 /* A precise basis is good to about 1e-12, and the other, at a third of the cost, to 1e-5. */
 fdiv_status fdiv_basis_new(fdiv_job *job, size_t order, bool precise, fdiv_basis *basis);
 
-void fdiv_histogram(const fdiv_basis *basis, const fdiv_cells *cells, double *ratios);
+void fdiv_rank_histogram(const fdiv_basis *basis, const fdiv_histogram *cells, double *ratios);
 
 /* The same with `shift` added to every rank, and without the rows that then leave [0, 1]. */
-void fdiv_shifted_histogram(const fdiv_basis *basis, const fdiv_cells *cells, double shift,
+void fdiv_shifted_histogram(const fdiv_basis *basis, const fdiv_histogram *cells, double shift,
                             double *ratios);
 
 /* The derivative of the sum of slopes[n] H(n) with respect to each cell's share of P and of Q.
  * `influence` and `scratch` each have a number for each cell and FDIV_MAX_LANES more. */
-void fdiv_histogram_influence(const fdiv_basis *basis, const fdiv_cells *cells,
-                              const double *slopes, double *influence[FDIV_SIDES], double *scratch);
+void fdiv_rank_histogram_influence(const fdiv_basis *basis, const fdiv_histogram *cells,
+                                   const double *slopes, double *influence[FDIV_SIDES],
+                                   double *scratch);
 
 /* When P = Q, ratio n has the variance variance[n] (1/N + 1/M). Ties lower it. `scratch` holds
  * twice the basis's room. */
-void fdiv_histogram_noise(const fdiv_basis *basis, const fdiv_cells *cells, double *variance,
-                          double *scratch);
+void fdiv_rank_histogram_noise(const fdiv_basis *basis, const fdiv_histogram *cells,
+                               double *variance, double *scratch);
 
 #endif

@@ -100,9 +100,9 @@ static fdiv_status view_by_counting(fdiv_job *job, counting *work,
     if (work->grid)
         *crowding = fdiv_grid_collect(work->grid, counts, work->order, &view->cells);
     for (size_t c = 0; !work->grid && c < work->cells; c++)
-        fdiv_cells_append(&view->cells, counts[FDIV_P][c], counts[FDIV_Q][c]);
+        fdiv_histogram_append(&view->cells, counts[FDIV_P][c], counts[FDIV_Q][c]);
     uint32_t *numbers = work->counts;
-    fdiv_cells_drop_empty(&view->cells, numbers);
+    fdiv_histogram_drop_empty(&view->cells, numbers);
     for (int side = 0; side < FDIV_SIDES; side++)
         for (size_t i = 0; i < watched[side].sample.rows.count; i++) {
             double x = fdiv_value(work->values[side], fdiv_row_of(watched[side].sample.rows, i));

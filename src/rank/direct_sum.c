@@ -34,7 +34,7 @@ static void add_range(size_t order, double low, double high, double density, dou
         ratios[n - 1] += density * (tail += at_high[n] - at_low[n]);
 }
 
-fdiv_status fdiv_faint_histogram(fdiv_job *job, size_t order, const fdiv_cells *cells,
+fdiv_status fdiv_faint_histogram(fdiv_job *job, size_t order, const fdiv_histogram *cells,
                                  double *ratios)
 {
     fdiv_arena mark = job->arena;
@@ -43,9 +43,9 @@ fdiv_status fdiv_faint_histogram(fdiv_job *job, size_t order, const fdiv_cells *
         return FDIV_NO_MEMORY;
     memset(ratios, 0, (order + 1) * sizeof *ratios);
     const double *q = cells->before[FDIV_Q];
-    double p_rows = fdiv_cells_rows(cells, FDIV_P), q_rows = q[cells->count];
+    double p_rows = fdiv_histogram_rows(cells, FDIV_P), q_rows = q[cells->count];
     for (size_t c = 0; c < cells->count; c++) {
-        double share = fdiv_cells_in(cells, FDIV_P, c) / p_rows;
+        double share = fdiv_histogram_in(cells, FDIV_P, c) / p_rows;
         if (share > 0 && q[c + 1] > q[c]) {
             add_range(order, q[c] / q_rows, q[c + 1] / q_rows, share * q_rows / (q[c + 1] - q[c]),
                       scratch, ratios);

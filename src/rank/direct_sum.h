@@ -5,7 +5,7 @@
 
 #include "bins/histogram.h"
 
-fdiv_status fdiv_faint_histogram(fdiv_job *job, size_t order, const fdiv_cells *cells,
+fdiv_status fdiv_faint_histogram(fdiv_job *job, size_t order, const fdiv_histogram *cells,
                                  double *ratios);
 
 #endif

@@ -87,7 +87,8 @@ static fdiv_status read_noise(fdiv_job *job, const table_rules *rules, const fdi
 {
     double all = rules->rows[FDIV_P] + rules->rows[FDIV_Q], freedom = -1, apart = 0;
     for (size_t c = 0; c < desk->cells->count; c++) {
-        double p = fdiv_cells_in(desk->cells, FDIV_P, c), q = fdiv_cells_in(desk->cells, FDIV_Q, c);
+        double p = fdiv_histogram_in(desk->cells, FDIV_P, c),
+               q = fdiv_histogram_in(desk->cells, FDIV_Q, c);
         if (p + q == 0)
             continue;
         FDIV_TRY(add_null_moments(job, rules, p, q, reading));
@@ -109,15 +110,15 @@ static fdiv_status read_noise(fdiv_job *job, const table_rules *rules, const fdi
 static fdiv_status read_bound(fdiv_job *job, const table_rules *rules, const fdiv_desk *desk,
                               double risk, double *bound)
 {
-    const fdiv_cells *cells = desk->cells;
+    const fdiv_histogram *cells = desk->cells;
     double share[FDIV_SIDES] = {0};
     for (int side = 0; side < FDIV_SIDES; side++) {
         double slack = 3 * sqrt(log(4 / risk) * rules->rows[side] / 2), count = 0;
         for (size_t c = 0; c < cells->count; c++) {
-            slack += sqrt(fdiv_cells_in(cells, side, c));
-            if (ratio_of(rules, fdiv_cells_in(cells, FDIV_P, c), fdiv_cells_in(cells, FDIV_Q, c)) >
-                1)
-                count += fdiv_cells_in(cells, side, c);
+            slack += sqrt(fdiv_histogram_in(cells, side, c));
+            if (ratio_of(rules, fdiv_histogram_in(cells, FDIV_P, c),
+                         fdiv_histogram_in(cells, FDIV_Q, c)) > 1)
+                count += fdiv_histogram_in(cells, side, c);
         }
         slack *= sqrt(rules->rows[side] / desk->rows[side]);
         share[side] = (side == FDIV_P ? count - slack : count + slack) / rules->rows[side];
@@ -133,21 +134,21 @@ static fdiv_status read_bound(fdiv_job *job, const table_rules *rules, const fdi
 fdiv_status fdiv_read_frequencies(fdiv_job *job, const fdiv_divergence *divergence, double risk,
                                   fdiv_desk *desk, fdiv_reading *reading)
 {
-    const fdiv_cells *cells = desk->cells;
+    const fdiv_histogram *cells = desk->cells;
     const double vanishing = 1e-40;
     table_rules rules = {divergence,
-                         {fdiv_cells_rows(cells, FDIV_P), fdiv_cells_rows(cells, FDIV_Q)},
+                         {fdiv_histogram_rows(cells, FDIV_P), fdiv_histogram_rows(cells, FDIV_Q)},
                          {isinf(divergence->at_zero) ? 0.5 : vanishing,
                           isinf(divergence->at_infinity) ? 0.5 : vanishing}};
     double *t = desk->scratch, *slopes = desk->influence[FDIV_P], *f = desk->influence[FDIV_Q];
     for (size_t c = 0; c < cells->count; c++) {
-        double p = fdiv_cells_in(cells, FDIV_P, c), q = fdiv_cells_in(cells, FDIV_Q, c);
+        double p = fdiv_histogram_in(cells, FDIV_P, c), q = fdiv_histogram_in(cells, FDIV_Q, c);
         t[c] = p + q > 0 ? ratio_of(&rules, p, q) : 1;
     }
     FDIV_TRY(fdiv_divergence_apply(job, divergence, t, cells->count, f, slopes));
     *reading = (fdiv_reading){0};
     for (size_t c = 0; c < cells->count; c++) {
-        double q = fdiv_cells_in(cells, FDIV_Q, c);
+        double q = fdiv_histogram_in(cells, FDIV_Q, c);
         reading->plugin += share_of(&rules, FDIV_Q, q) * f[c];
         desk->influence[FDIV_Q][c] = q > 0 ? f[c] - t[c] * slopes[c] : 0;
     }
@@ -155,10 +156,11 @@ fdiv_status fdiv_read_frequencies(fdiv_job *job, const fdiv_divergence *divergen
     return risk > 0 ? read_bound(job, &rules, desk, risk, &reading->lower_bound) : FDIV_OK;
 }
 
-bool fdiv_frequencies_diverge(const fdiv_divergence *divergence, const fdiv_cells *cells)
+bool fdiv_frequencies_diverge(const fdiv_divergence *divergence, const fdiv_histogram *cells)
 {
     for (size_t c = 0; !divergence->own && c < cells->count; c++) {
-        bool in_p = fdiv_cells_in(cells, FDIV_P, c) > 0, in_q = fdiv_cells_in(cells, FDIV_Q, c) > 0;
+        bool in_p = fdiv_histogram_in(cells, FDIV_P, c) > 0,
+             in_q = fdiv_histogram_in(cells, FDIV_Q, c) > 0;
         if (in_p != in_q && isinf(in_p ? divergence->at_infinity : divergence->at_zero))
             return true;
     }

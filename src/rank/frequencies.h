@@ -11,6 +11,6 @@ fdiv_status fdiv_read_frequencies(fdiv_job *job, const fdiv_divergence *divergen
                                   fdiv_desk *desk, fdiv_reading *reading);
 
 /* Whether that is so. */
-bool fdiv_frequencies_diverge(const fdiv_divergence *divergence, const fdiv_cells *cells);
+bool fdiv_frequencies_diverge(const fdiv_divergence *divergence, const fdiv_histogram *cells);
 
 #endif

@@ -16,23 +16,6 @@ int32_t fdiv_grid_bins(size_t order, const size_t rows[FDIV_SIDES])
     return (int32_t)fdiv_round_up((size_t)fmax(wanted, 64), 16);
 }
 
-fdiv_squash fdiv_fit_octaves(const double *sorted, size_t count, double steps)
-{
-    const int32_t octaves = 24;
-    fdiv_squash squash = {count && isfinite(sorted[0]) ? sorted[0] : 0, 1,
-                          2 * octaves << (int)ceil(log2(steps)), octaves};
-    double narrowest = INFINITY;
-    for (size_t i = 0, run = count / 16 + 1; i + run < count; i++) {
-        double width = sorted[i + run] - sorted[i];
-        if (width > 0 && width < narrowest) {
-            narrowest = width;
-            squash.centre = sorted[i + run / 2];
-            squash.scale = fdiv_clamp(2 / width, DBL_MIN, DBL_MAX);
-        }
-    }
-    return squash;
-}
-
 void fdiv_locate_labels(const double *codes, size_t count, size_t labels, int32_t *cells)
 {
     for (size_t i = 0; i < count; i++)
@@ -41,11 +24,11 @@ void fdiv_locate_labels(const double *codes, size_t count, size_t labels, int32_
 
 /* Walks the probes' distinct values through a crowded bin, and splits at each that would take the
  * cell in hand past the tolerance. */
-static void split_bin(fdiv_grid *grid, const fdiv_cells *probe, const double *values, size_t first,
-                      size_t end, double tolerance)
+static void split_bin(fdiv_grid *grid, const fdiv_histogram *probe, const double *values,
+                      size_t first, size_t end, double tolerance)
 {
-    double most_p = tolerance * fdiv_cells_rows(probe, FDIV_P),
-           most_q = tolerance * fdiv_cells_rows(probe, FDIV_Q);
+    double most_p = tolerance * fdiv_histogram_rows(probe, FDIV_P),
+           most_q = tolerance * fdiv_histogram_rows(probe, FDIV_Q);
     const double *p = probe->before[FDIV_P], *q = probe->before[FDIV_Q];
 
     size_t before = grid->split_count;
@@ -62,9 +45,10 @@ fdiv_status fdiv_grid_fit(fdiv_job *job, double *const probes[FDIV_SIDES],
                           const size_t counts[FDIV_SIDES], double tolerance, fdiv_grid *grid)
 {
     double crowded = 2 * tolerance; /* leaves room for the probe's noise */
-    *grid = (fdiv_grid){.squash = fdiv_fit_octaves(probes[FDIV_Q], counts[FDIV_Q], 1 / tolerance),
+    *grid = (fdiv_grid){.compander = fdiv_fit_octaves((fdiv_sorted){probes[FDIV_Q], counts[FDIV_Q]},
+                                                      counts[FDIV_Q] / 16 + 1, 1 / tolerance),
                         .search_width = 1};
-    size_t total = counts[FDIV_P] + counts[FDIV_Q], bins = (size_t)grid->squash.bins;
+    size_t total = counts[FDIV_P] + counts[FDIV_Q], bins = (size_t)grid->compander.steps;
     size_t most = fdiv_min(total, (size_t)(4 / tolerance) + 1), room = 3 * most + 2;
     grid->splits = FDIV_NEW(job, double, room);
     grid->splits_before = FDIV_NEW(job, uint16_t, bins + 1);
@@ -73,10 +57,10 @@ fdiv_status fdiv_grid_fit(fdiv_job *job, double *const probes[FDIV_SIDES],
     int32_t *bin_of = FDIV_NEW(job, int32_t, total + FDIV_MAX_LANES);
     if (!grid->splits || !grid->splits_before || !values || !bin_of)
         return FDIV_NO_MEMORY;
-    fdiv_cells probe;
-    FDIV_TRY(fdiv_cells_new(job, total, &probe));
-    fdiv_cells_merge(probes, counts, 1, &probe, values);
-    fdiv_squash_kernels_for(job->isa)->bin(&grid->squash, values, probe.count, bin_of);
+    fdiv_histogram probe;
+    FDIV_TRY(fdiv_histogram_new(job, total, &probe));
+    fdiv_histogram_merge(probes, counts, 1, &probe, values);
+    fdiv_compander_kernels_for(job->isa)->quantise(&grid->compander, values, probe.count, bin_of);
 
     for (size_t bin = 0, first = 0, end = 0; bin <= bins; bin++, first = end) {
         grid->splits_before[bin] = (uint16_t)grid->split_count;
@@ -113,7 +97,7 @@ static inline void search(const fdiv_grid *grid, uint32_t first_step, const doub
 void fdiv_grid_locate(const fdiv_grid *grid, fdiv_isa isa, const double *x, size_t count,
                       int32_t *cells)
 {
-    fdiv_squash_kernels_for(isa)->bin(&grid->squash, x, count, cells);
+    fdiv_compander_kernels_for(isa)->quantise(&grid->compander, x, count, cells);
     if (grid->search_width > 1)
         search(grid, grid->search_width / 2, x, count, cells);
     else if (grid->split_count) /* a loop of its own for the commonest case */
@@ -121,7 +105,7 @@ void fdiv_grid_locate(const fdiv_grid *grid, fdiv_isa isa, const double *x, size
 }
 
 double fdiv_grid_collect(const fdiv_grid *grid, uint32_t *const counts[FDIV_SIDES], size_t order,
-                         fdiv_cells *cells)
+                         fdiv_histogram *cells)
 {
     int64_t p_rows = 0, q_rows = 0;
     cells->count = fdiv_grid_cells(grid);
@@ -132,7 +116,7 @@ double fdiv_grid_collect(const fdiv_grid *grid, uint32_t *const counts[FDIV_SIDE
     /* A bin with s splits has 2 s + 1 cells, of which every other one is a split value's own. */
     double crowding = 0, per_p = 1 / (double)p_rows, per_q = 1 / (double)q_rows, blur = 0;
     double per_order = 1 / (double)order;
-    for (size_t bin = 0, c = 0; bin < (size_t)grid->squash.bins; bin++, c--) {
+    for (size_t bin = 0, c = 0; bin < (size_t)grid->compander.steps; bin++, c--) {
         size_t last = grid->split_count ? bin + 2 * (size_t)grid->splits_before[bin + 1] : bin;
         for (; c <= last; c += 2) {
             double p = counts[FDIV_P][c] * per_p, q = counts[FDIV_Q][c] * per_q;
@@ -144,6 +128,6 @@ double fdiv_grid_collect(const fdiv_grid *grid, uint32_t *const counts[FDIV_SIDE
             blur = smaller > blur ? smaller : blur;
         }
     }
-    cells->blur = blur;
+    cells->quantisation_error = blur;
     return sqrt(sqrt(crowding));
 }

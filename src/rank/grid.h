@@ -3,13 +3,13 @@
 #ifndef FDIV_RANK_GRID_H
 #define FDIV_RANK_GRID_H
 
+#include "bins/bins.h"
 #include "bins/histogram.h"
-#include "kernels/squash.h"
 
 /* Each split value has a cell to itself, so common values are never merged with their neighbours.
  * The last cell is for NaN. */
 typedef struct {
-    fdiv_squash squash;
+    fdiv_compander compander;
     size_t split_count;
     double *splits;          /* ascending, and followed by enough NaN to end any search */
     uint16_t *splits_before; /* for each bin */
@@ -20,7 +20,7 @@ enum { FDIV_GRID_RUN = 1024 }; /* values to locate at once, for buffers that sta
 
 static inline size_t fdiv_grid_cells(const fdiv_grid *grid)
 {
-    return (size_t)grid->squash.bins + 2 * grid->split_count + 1;
+    return (size_t)grid->compander.steps + 2 * grid->split_count + 1;
 }
 
 /* A cell is crowded if it holds more than this share of each side, as a geometric mean, or less in
@@ -30,10 +30,6 @@ double fdiv_grid_tolerance(size_t order, const size_t rows[FDIV_SIDES]);
 
 /* Enough bins that a smooth distribution crowds none. */
 int32_t fdiv_grid_bins(size_t order, const size_t rows[FDIV_SIDES]);
-
-/* Octaves of at least `steps` bins each, around the narrowest run of sorted values that has any
- * width: there ranks change fastest. */
-fdiv_squash fdiv_fit_octaves(const double *sorted, size_t count, double steps);
 
 /* A category column's cells: its codes, and then one for missing. */
 void fdiv_locate_labels(const double *codes, size_t count, size_t labels, int32_t *cells);
@@ -50,6 +46,6 @@ void fdiv_grid_locate(const fdiv_grid *grid, fdiv_isa isa, const double *x, size
 /* Fills `cells`, which has room for the grid's, from each side's counts. Returns how crowded the
  * worst cell is that may hold more than one value. */
 double fdiv_grid_collect(const fdiv_grid *grid, uint32_t *const counts[FDIV_SIDES], size_t order,
-                         fdiv_cells *cells);
+                         fdiv_histogram *cells);
 
 #endif

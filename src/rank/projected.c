@@ -37,8 +37,8 @@ static double fit_side(const float *projected, size_t count, double *precision)
     return centre;
 }
 
-fdiv_squash fdiv_fit_bell(float *const projected[FDIV_SIDES], const size_t counts[FDIV_SIDES],
-                          int32_t bins)
+fdiv_compander fdiv_fit_bell(float *const projected[FDIV_SIDES], const size_t counts[FDIV_SIDES],
+                             int32_t bins)
 {
     double weighted = 0, total = 0;
     for (int side = 0; side < FDIV_SIDES; side++) {
@@ -46,15 +46,15 @@ fdiv_squash fdiv_fit_bell(float *const projected[FDIV_SIDES], const size_t count
         weighted += centre * precision;
         total += precision;
     }
-    return (fdiv_squash){weighted / total, 0.4 * sqrt(total / 2), bins, 0};
+    return (fdiv_compander){weighted / total, 0.4 * sqrt(total / 2), bins, 0};
 }
 
 void fdiv_projected_locate(fdiv_isa isa, const fdiv_grid *grid, const float *x, size_t count,
                            int32_t *cells)
 {
-    if (!grid->squash.octaves)
-        fdiv_squash_kernels_for(isa)->bin_floats(&grid->squash, x, count, cells);
-    for (size_t first = 0; grid->squash.octaves && first < count; first += FDIV_GRID_RUN) {
+    if (!grid->compander.octaves)
+        fdiv_compander_kernels_for(isa)->quantise_floats(&grid->compander, x, count, cells);
+    for (size_t first = 0; grid->compander.octaves && first < count; first += FDIV_GRID_RUN) {
         double wide[FDIV_GRID_RUN];
         size_t run = fdiv_min(count - first, FDIV_GRID_RUN);
         for (size_t i = 0; i < run; i++)
@@ -67,8 +67,8 @@ void fdiv_projected_count(fdiv_isa isa, const fdiv_grid *grid, const float *x, s
                           uint32_t *counts)
 {
     _Alignas(FDIV_ALIGNMENT) int32_t cells[FDIV_GRID_RUN];
-    if (!grid->squash.octaves) {
-        fdiv_squash_kernels_for(isa)->count_floats(&grid->squash, x, count, cells, counts);
+    if (!grid->compander.octaves) {
+        fdiv_compander_kernels_for(isa)->count_floats(&grid->compander, x, count, cells, counts);
         return;
     }
     fdiv_projected_locate(isa, grid, x, count, cells);

@@ -5,8 +5,8 @@
 #include "rank/grid.h"
 
 /* Order matters where both sides have rows, so the bins follow the product of their densities. */
-fdiv_squash fdiv_fit_bell(float *const projected[FDIV_SIDES], const size_t counts[FDIV_SIDES],
-                          int32_t bins);
+fdiv_compander fdiv_fit_bell(float *const projected[FDIV_SIDES], const size_t counts[FDIV_SIDES],
+                             int32_t bins);
 
 /* In these two, `x` and `cells` are padded to FDIV_MAX_LANES. */
 void fdiv_projected_locate(fdiv_isa isa, const fdiv_grid *grid, const float *x, size_t count,

@@ -53,18 +53,18 @@ static bool needs_faint_digits(const fdiv_recipe *recipe, const fdiv_divergences
     return false;
 }
 
-fdiv_status fdiv_reader_open(fdiv_job *job, fdiv_reader *reader, const fdiv_cells *cells,
+fdiv_status fdiv_reader_open(fdiv_job *job, fdiv_reader *reader, const fdiv_histogram *cells,
                              const fdiv_divergences *divergences)
 {
     const fdiv_recipe *recipe = reader->recipe;
     reader->desks[0].cells = reader->desks[1].cells = cells;
     for (size_t i = 0; i < bases_of(recipe); i++) {
         const fdiv_basis *basis = &recipe->bases[i];
-        fdiv_histogram(basis, cells, reader->ratios[i]);
+        fdiv_rank_histogram(basis, cells, reader->ratios[i]);
         FDIV_TRY(fdiv_advance(job, 0));
         if (needs_faint_digits(recipe, divergences, reader->ratios[i], basis->order))
             FDIV_TRY(fdiv_faint_histogram(job, basis->order, cells, reader->ratios[i]));
-        fdiv_histogram_noise(basis, cells, reader->noise[i], reader->scratch);
+        fdiv_rank_histogram_noise(basis, cells, reader->noise[i], reader->scratch);
     }
     if (recipe->order && recipe->risk > 0)
         fdiv_least_histogram(recipe->bases, cells, reader->ratios[0], recipe->rows, recipe->risk,

@@ -29,7 +29,7 @@ fdiv_status fdiv_reader_new(fdiv_job *job, const fdiv_recipe *recipe, size_t mos
                             fdiv_reader *reader);
 
 /* Takes a view in hand; its histogram is then ratios[0]. */
-fdiv_status fdiv_reader_open(fdiv_job *job, fdiv_reader *reader, const fdiv_cells *cells,
+fdiv_status fdiv_reader_open(fdiv_job *job, fdiv_reader *reader, const fdiv_histogram *cells,
                              const fdiv_divergences *divergences);
 
 /* Leaves each cell's centred influence on desks[0]. */

@@ -108,7 +108,7 @@ fdiv_status fdiv_read_histogram(fdiv_job *job, const fdiv_divergence *divergence
         reading->noise =
             fmax(reading->noise, divergence->curvature * per_rows * weights / sqrt(2 * freedom));
     }
-    fdiv_histogram_influence(basis, desk->cells, slopes, desk->influence, desk->scratch);
+    fdiv_rank_histogram_influence(basis, desk->cells, slopes, desk->influence, desk->scratch);
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;
 }

@@ -15,14 +15,14 @@ typedef struct {
 } fdiv_reading;
 
 typedef struct {
-    const fdiv_cells *cells;
+    const fdiv_histogram *cells;
     double rows[FDIV_SIDES];                 /* how many independent rows each side is worth */
-    double *influence[FDIV_SIDES], *scratch; /* as for fdiv_histogram_influence */
+    double *influence[FDIV_SIDES], *scratch; /* as for fdiv_rank_histogram_influence */
 } fdiv_desk;
 
 fdiv_status fdiv_desk_new(fdiv_job *job, size_t most_cells, fdiv_desk *desk);
 
-/* Reads D^(K), the mean of f over a histogram's ratios, whose noise is as fdiv_histogram_noise
+/* Reads D^(K), the mean of f over a histogram's ratios, whose noise is as fdiv_rank_histogram_noise
  * gives it. Leaves each cell's influence on the desk; `variance` and `lower_bound` are not set. */
 fdiv_status fdiv_read_histogram(fdiv_job *job, const fdiv_divergence *divergence,
                                 const fdiv_basis *basis, const double *ratios, const double *noise,

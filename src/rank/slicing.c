@@ -157,13 +157,14 @@ static fdiv_status fill_view(fdiv_job *job, const slicing *work, const slice *s,
     uint32_t *counts = work->counts + s->counts_at;
     *crowding = fdiv_grid_collect(&s->grid, (uint32_t *[]){counts, counts + work->cells},
                                   work->order, &s->view->cells);
-    if (s->grid.squash.octaves)
-        fdiv_cells_drop_empty(&s->view->cells, counts);
+    if (s->grid.compander.octaves)
+        fdiv_histogram_drop_empty(&s->view->cells, counts);
     for (int side = 0; side < FDIV_SIDES; side++) {
         int32_t *cell_of = s->view->cell_of[side];
         fdiv_projected_locate(job->isa, &s->grid, s->watched[side],
                               work->watched[side].sample.rows.count, cell_of);
-        for (size_t i = 0; s->grid.squash.octaves && i < work->watched[side].sample.rows.count; i++)
+        for (size_t i = 0; s->grid.compander.octaves && i < work->watched[side].sample.rows.count;
+             i++)
             cell_of[i] = (int32_t)counts[cell_of[i]];
     }
     return FDIV_OK;
@@ -228,7 +229,7 @@ static fdiv_status keep_crowded(fdiv_job *job, slicing *work, double tolerance)
         slice s = work->slices[i];
         double crowding = 0;
         FDIV_TRY(fill_view(job, work, &s, &crowding));
-        if (s.grid.squash.octaves || crowding <= tolerance)
+        if (s.grid.compander.octaves || crowding <= tolerance)
             continue;
         FDIV_TRY(refine(job, work, &s, tolerance));
 
@@ -275,7 +276,7 @@ fdiv_status fdiv_slice(fdiv_job *job, const fdiv_pair *pair, const fdiv_frame *f
         FDIV_TRY(project_watched(job, &work, side));
     int32_t bins = fdiv_grid_bins(order, rows);
     for (slice *s = work.slices; s < work.slices + work.count; s++)
-        s->grid.squash = fdiv_fit_bell(
+        s->grid.compander = fdiv_fit_bell(
             s->watched,
             (size_t[]){watched[FDIV_P].sample.rows.count, watched[FDIV_Q].sample.rows.count}, bins);
     double tolerance = fdiv_grid_tolerance(order, rows);

@@ -112,16 +112,17 @@ fdiv_status fdiv_summary_begin(fdiv_job *job, const fdiv_rank_settings *settings
                                size_t count, size_t total, fdiv_tally *tally)
 {
     bool dependent = watched[FDIV_P].units.largest > 1 || watched[FDIV_Q].units.largest > 1;
-    *tally = (fdiv_tally){
-        .recipe = {.order = largest ? settings->order : 0,
-                   .extrapolate = largest && settings->extrapolate,
-                   .exact = settings->exact,
-                   .precise = settings->exact || (total == 1 && views->cells.blur == 0),
-                   .risk = settings->bound_risk / (double)total,
-                   .rows = {(double)watched[FDIV_P].units.rows,
-                            (double)watched[FDIV_Q].units.rows}},
-        .divergences = settings->divergences,
-        .watched = watched};
+    *tally =
+        (fdiv_tally){.recipe = {.order = largest ? settings->order : 0,
+                                .extrapolate = largest && settings->extrapolate,
+                                .exact = settings->exact,
+                                .precise = settings->exact ||
+                                           (total == 1 && views->cells.quantisation_error == 0),
+                                .risk = settings->bound_risk / (double)total,
+                                .rows = {(double)watched[FDIV_P].units.rows,
+                                         (double)watched[FDIV_Q].units.rows}},
+                     .divergences = settings->divergences,
+                     .watched = watched};
     fdiv_arena mark = job->arena;
     count = fdiv_min(count, pilot_views);
     if (dependent)

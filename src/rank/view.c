@@ -25,7 +25,7 @@ fdiv_status fdiv_view_new(fdiv_job *job, size_t capacity, const fdiv_watched wat
         if (!(view->cell_of[side] =
                   FDIV_NEW(job, int32_t, watched[side].sample.rows.count + FDIV_MAX_LANES)))
             return FDIV_NO_MEMORY;
-    return fdiv_cells_new(job, capacity, &view->cells);
+    return fdiv_histogram_new(job, capacity, &view->cells);
 }
 
 typedef struct {
@@ -54,7 +54,7 @@ fdiv_status fdiv_view_sort(fdiv_job *job, const fdiv_values values[FDIV_SIDES],
                            fdiv_view *view)
 {
     fdiv_arena mark = job->arena;
-    fdiv_cells *cells = &view->cells;
+    fdiv_histogram *cells = &view->cells;
     size_t total = rows[FDIV_P] + rows[FDIV_Q];
     bool watches = watched[FDIV_P].sample.rows.count + watched[FDIV_Q].sample.rows.count > 0;
     double *sorted = FDIV_NEW(job, double, total + FDIV_SIDES),
@@ -69,7 +69,8 @@ fdiv_status fdiv_view_sort(fdiv_job *job, const fdiv_values values[FDIV_SIDES],
     FDIV_TRY(fdiv_parallel(job, fdiv_workers(job, FDIV_SIDES, 20.0 * (double)total), FDIV_SIDES,
                            sort_side, &work));
     /* Runs stay far too short to pass for ties. */
-    fdiv_cells_merge(work.sorted, work.present, total / 65536 + 1, cells, watches ? tops : NULL);
+    fdiv_histogram_merge(work.sorted, work.present, total / 65536 + 1, cells,
+                         watches ? tops : NULL);
 
     for (int side = 0; side < FDIV_SIDES; side++)
         for (size_t i = 0; i < watched[side].sample.rows.count; i++)
@@ -77,8 +78,8 @@ fdiv_status fdiv_view_sort(fdiv_job *job, const fdiv_values values[FDIV_SIDES],
                 tops, cells->count,
                 fdiv_value(values[side], fdiv_row_of(watched[side].sample.rows, i)));
     if (work.present[FDIV_P] + work.present[FDIV_Q] < total)
-        fdiv_cells_append(cells, (double)(rows[FDIV_P] - work.present[FDIV_P]),
-                          (double)(rows[FDIV_Q] - work.present[FDIV_Q]));
+        fdiv_histogram_append(cells, (double)(rows[FDIV_P] - work.present[FDIV_P]),
+                              (double)(rows[FDIV_Q] - work.present[FDIV_Q]));
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;
 }

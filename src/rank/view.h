@@ -12,7 +12,7 @@ typedef struct {
 } fdiv_watched;
 
 typedef struct {
-    fdiv_cells cells;
+    fdiv_histogram cells;
     int32_t *cell_of[FDIV_SIDES]; /* for each watched row */
 } fdiv_view;
 
@@ -21,7 +21,7 @@ typedef struct {
 } fdiv_range;
 
 typedef struct {
-    fdiv_cells cells;
+    fdiv_histogram cells;
     fdiv_range *values; /* of each cell, NaN for missing; NULL for categories */
 } fdiv_counted_column;
 

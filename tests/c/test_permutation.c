@@ -272,17 +272,17 @@ TEST(damped_scores_give_the_chi_squared_of_the_rank_histogram)
     enum { CELLS = 250, ORDER = 16 };
     static double shares[CELLS], rows[ORDER * CELLS], in_cell[CELLS];
     fdiv_job job = TEST_JOB();
-    fdiv_cells cells;
+    fdiv_histogram cells;
     fdiv_basis basis;
-    assert_int_equal(fdiv_cells_new(&job, CELLS, &cells), FDIV_OK);
+    assert_int_equal(fdiv_histogram_new(&job, CELLS, &cells), FDIV_OK);
     assert_int_equal(fdiv_basis_new(&job, ORDER, true, &basis), FDIV_OK);
     for (size_t c = 0; c < CELLS; c++) {
         shares[c] = 1.0 / CELLS;
         in_cell[c] = 20 + (double)(c % 90 < 30 ? 9 : 0) + floor((double)c / 40);
-        fdiv_cells_append(&cells, in_cell[c], 1);
+        fdiv_histogram_append(&cells, in_cell[c], 1);
     }
     double *ratios = FDIV_NEW(&job, double, basis.room), direct = 0, damped = 0;
-    fdiv_histogram(&basis, &cells, ratios);
+    fdiv_rank_histogram(&basis, &cells, ratios);
     for (size_t n = 0; n <= ORDER; n++)
         direct += fdiv_square(ratios[n] - 1) / (ORDER + 1);
     float weights[ORDER];
@@ -291,7 +291,7 @@ TEST(damped_scores_give_the_chi_squared_of_the_rank_histogram)
     for (size_t degree = 0; degree < ORDER; degree++) {
         double score = 0;
         for (size_t c = 0; c < CELLS; c++)
-            score += rows[degree * CELLS + c] * in_cell[c] / fdiv_cells_rows(&cells, FDIV_P);
+            score += rows[degree * CELLS + c] * in_cell[c] / fdiv_histogram_rows(&cells, FDIV_P);
         damped += weights[degree] * score * score;
     }
     assert_close(damped, direct, 1e-3 * direct);

@@ -9,22 +9,22 @@
 enum { cell_count = 40, order = 20, room = order + 1 + FDIV_MAX_LANES };
 
 /* Ties of every width, and cells that one side lacks. `extra` is added to one side of one cell. */
-static fdiv_cells some_cells(fdiv_job *job, int side, size_t cell, double extra)
+static fdiv_histogram some_cells(fdiv_job *job, int side, size_t cell, double extra)
 {
-    fdiv_cells cells;
-    assert_int_equal(fdiv_cells_new(job, cell_count, &cells), FDIV_OK);
+    fdiv_histogram cells;
+    assert_int_equal(fdiv_histogram_new(job, cell_count, &cells), FDIV_OK);
     for (size_t c = 0; c < cell_count; c++) {
         double counts[] = {c % 5 ? (double)c : 0, c == 17 ? 300 : (double)(c % 4 * 7)};
         counts[side] += c == cell ? extra : 0;
-        fdiv_cells_append(&cells, 100 * counts[FDIV_P], 100 * counts[FDIV_Q]);
+        fdiv_histogram_append(&cells, 100 * counts[FDIV_P], 100 * counts[FDIV_Q]);
     }
     return cells;
 }
 
-static double weighted_sum(const fdiv_basis *basis, fdiv_cells cells, const double *slopes)
+static double weighted_sum(const fdiv_basis *basis, fdiv_histogram cells, const double *slopes)
 {
     double ratios[room], sum = 0;
-    fdiv_histogram(basis, &cells, ratios);
+    fdiv_rank_histogram(basis, &cells, ratios);
     for (size_t n = 0; n <= order; n++)
         sum += slopes[n] * ratios[n] / (order + 1);
     return sum;
@@ -36,12 +36,12 @@ TEST(moments_give_the_histogram_of_the_direct_sum)
         for (int precise = 0; precise < 2; precise++) {
             fdiv_job job = TEST_JOB();
             job.isa = isa;
-            fdiv_cells cells = some_cells(&job, 0, 0, 0);
+            fdiv_histogram cells = some_cells(&job, 0, 0, 0);
             fdiv_basis basis;
             double fast[room], direct[room];
             assert_int_equal(fdiv_basis_new(&job, order, precise, &basis), FDIV_OK);
             assert_int_equal(fdiv_faint_histogram(&job, order, &cells, direct), FDIV_OK);
-            fdiv_histogram(&basis, &cells, fast);
+            fdiv_rank_histogram(&basis, &cells, fast);
             for (size_t n = 0; n <= order; n++)
                 assert_close(fast[n], direct[n], precise ? 1e-12 : 1e-5);
             fdiv_job_free(&job);
@@ -58,16 +58,16 @@ TEST(influence_matches_finite_differences)
            *influence[] = {space[0], space[1]};
     for (size_t n = 0; n <= order; n++)
         slopes[n] = sin((double)n / 2);
-    fdiv_cells cells = some_cells(&job, 0, 0, 0);
-    fdiv_histogram_influence(&basis, &cells, slopes, influence, space[2]);
+    fdiv_histogram cells = some_cells(&job, 0, 0, 0);
+    fdiv_rank_histogram_influence(&basis, &cells, slopes, influence, space[2]);
     for (int side = 0; side < FDIV_SIDES; side++) {
         basis.kernels->centre(cells.before[side], cell_count, influence[side]);
         for (size_t c = 0; c < cell_count; c++) {
             double rise = weighted_sum(&basis, some_cells(&job, side, c, step), slopes) -
                           weighted_sum(&basis, some_cells(&job, side, c, -step), slopes);
-            if (fdiv_cells_in(&cells, side, c) > 0)
+            if (fdiv_histogram_in(&cells, side, c) > 0)
                 assert_close(influence[side][c],
-                             rise / (200 * step) * fdiv_cells_rows(&cells, side), 1e-5);
+                             rise / (200 * step) * fdiv_histogram_rows(&cells, side), 1e-5);
         }
     }
     fdiv_job_free(&job);
@@ -79,13 +79,13 @@ TEST(ties_lower_the_noise)
     for (int values = 1; values <= 2; values++) {
         fdiv_job job = TEST_JOB();
         fdiv_basis basis;
-        fdiv_cells cells;
+        fdiv_histogram cells;
         double noise[room], scratch[2 * room];
         assert_int_equal(fdiv_basis_new(&job, 1, true, &basis), FDIV_OK);
-        assert_int_equal(fdiv_cells_new(&job, 2, &cells), FDIV_OK);
+        assert_int_equal(fdiv_histogram_new(&job, 2, &cells), FDIV_OK);
         for (int c = 0; c < values; c++)
-            fdiv_cells_append(&cells, 1e9, 1e9);
-        fdiv_histogram_noise(&basis, &cells, noise, scratch);
+            fdiv_histogram_append(&cells, 1e9, 1e9);
+        fdiv_rank_histogram_noise(&basis, &cells, noise, scratch);
         assert_close(basis.variance[0], 1.0 / 3, 1e-15);
         assert_close(noise[0], values == 1 ? 0 : 0.25, 1e-8);
         fdiv_job_free(&job);
@@ -96,13 +96,13 @@ TEST(ties_lower_the_noise)
 TEST(the_least_histogram_is_a_taut_string)
 {
     fdiv_job job = TEST_JOB();
-    fdiv_cells cells = some_cells(&job, 0, 0, 0);
+    fdiv_histogram cells = some_cells(&job, 0, 0, 0);
     fdiv_basis basis;
     assert_int_equal(fdiv_basis_new(&job, order, true, &basis), FDIV_OK);
     double least[room], scratch[6 * room], *floor = scratch, *ceiling = scratch + basis.room,
                                            height = 0;
     double observed[room];
-    fdiv_histogram(&basis, &cells, observed);
+    fdiv_rank_histogram(&basis, &cells, observed);
     fdiv_least_histogram(&basis, &cells, observed, (double[]){6e4, 7e4}, 0.05, least, scratch);
     int bends = 0;
     for (size_t n = 0; n < order; n++) {

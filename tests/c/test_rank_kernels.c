@@ -1,10 +1,10 @@
 /* The kernels behind ranking and slicing, on every instruction set, against plain doubles. */
 #include "support.h"
 
+#include "kernels/compander.h"
 #include "kernels/moments.h"
 #include "kernels/product.h"
 #include "kernels/scaling.h"
-#include "kernels/squash.h"
 
 static const size_t lengths[] = {1, 3, 4, 7, 8, 9, 15, 16, 17, 63, 64, 65, 81, 200};
 enum { most = 200 + FDIV_MAX_LANES };
@@ -121,19 +121,19 @@ TEST(scaling)
         }
 }
 
-static double plain_position(const fdiv_squash *squash, double x)
+static double plain_position(const fdiv_compander *compander, double x)
 {
-    double y = (x - squash->centre) * squash->scale, half = squash->bins / 2.0;
-    if (!squash->octaves)
+    double y = (x - compander->centre) * compander->scale, half = compander->steps / 2.0;
+    if (!compander->octaves)
         return half * (1 + y / (1 + fabs(y)));
     int exponent = 0;
     double mantissa = frexp(1 + fabs(y), &exponent);
-    return half + copysign(fmin((exponent + 2 * mantissa - 2) / squash->octaves, 1) * half, y);
+    return half + copysign(fmin((exponent + 2 * mantissa - 2) / compander->octaves, 1) * half, y);
 }
 
-TEST(squashing)
+TEST(companding)
 {
-    const fdiv_squash plain = {0.25, 2, 256, 0}, by_octaves = {0.25, 2, 256, 8};
+    const fdiv_compander plain = {0.25, 2, 256, 0}, by_octaves = {0.25, 2, 256, 8};
     fdiv_random random = fdiv_random_stream(2, "test", 0);
     double x[most];
     float floats[most];
@@ -141,12 +141,12 @@ TEST(squashing)
         x[i] = floats[i] = (float)sinh(3 * fdiv_random_normal(&random));
     FOR_EACH_ISA (isa)
         FOR_EACH_LENGTH (length) {
-            const fdiv_squash_kernels *kernels = fdiv_squash_kernels_for(isa);
+            const fdiv_compander_kernels *kernels = fdiv_compander_kernels_for(isa);
             int32_t bins[3][most];
             uint32_t counts[256] = {0};
-            kernels->bin(&by_octaves, x, length, bins[0]);
+            kernels->quantise(&by_octaves, x, length, bins[0]);
 
-            kernels->bin_floats(&plain, floats, length, bins[1]);
+            kernels->quantise_floats(&plain, floats, length, bins[1]);
             kernels->count_floats(&plain, floats, length, bins[2], counts);
             for (size_t i = 0; i < length; i++) {
                 for (int k = 0; k < 3; k++)
@@ -158,16 +158,17 @@ TEST(squashing)
         }
 }
 
-TEST(squashing_keeps_the_extremes_in_range)
+TEST(companding_keeps_the_extremes_in_range)
 {
     const double x[] = {-INFINITY, -1e308, 1e308, INFINITY, NAN};
     const float floats[FDIV_MAX_LANES] = {-INFINITY, -3e38F, 3e38F, INFINITY};
     const int32_t expected[] = {0, 0, 63, 63, 64};
     FOR_EACH_ISA (isa) {
         int32_t bins[FDIV_MAX_LANES];
-        fdiv_squash_kernels_for(isa)->bin(&(fdiv_squash){0, 1, 64, 8}, x, 5, bins);
+        fdiv_compander_kernels_for(isa)->quantise(&(fdiv_compander){0, 1, 64, 8}, x, 5, bins);
         assert_memory_equal(bins, expected, 5 * sizeof *bins);
-        fdiv_squash_kernels_for(isa)->bin_floats(&(fdiv_squash){0, 1, 64, 0}, floats, 4, bins);
+        fdiv_compander_kernels_for(isa)->quantise_floats(&(fdiv_compander){0, 1, 64, 0}, floats, 4,
+                                                         bins);
         assert_memory_equal(bins, expected, 4 * sizeof *bins);
     }
 }
@@ -266,8 +267,8 @@ int main(void)
         cmocka_unit_test(a_product_too_large_for_the_cache),
         cmocka_unit_test(scaling_a_matrix_in_any_layout),
         cmocka_unit_test(scaling),
-        cmocka_unit_test(squashing),
-        cmocka_unit_test(squashing_keeps_the_extremes_in_range),
+        cmocka_unit_test(companding),
+        cmocka_unit_test(companding_keeps_the_extremes_in_range),
         cmocka_unit_test(moments_and_means),
         cmocka_unit_test(centring),
         cmocka_unit_test(banded_products),

@@ -48,7 +48,7 @@ static double gap_in_shares(double p, double q, double noise)
 
 static bool has_values(const fdiv_portrait *portrait, int side)
 {
-    return fdiv_cells_rows(&portrait->cells, side) > 0;
+    return fdiv_histogram_rows(&portrait->cells, side) > 0;
 }
 
 static double in_p(const fdiv_portrait *portrait, size_t cell)
@@ -66,7 +66,7 @@ static void describe_missing(inquiry *self, bool drifted)
     const fdiv_portrait *portrait = self->portrait;
     double rows[FDIV_SIDES], shares[FDIV_SIDES];
     for (int side = 0; side < FDIV_SIDES; side++) {
-        rows[side] = portrait->missing[side] + fdiv_cells_rows(&portrait->cells, side);
+        rows[side] = portrait->missing[side] + fdiv_histogram_rows(&portrait->cells, side);
         shares[side] = portrait->missing[side] / rows[side];
     }
     double gap = gap_in_shares(shares[FDIV_P], shares[FDIV_Q], noise_of(portrait, rows));
@@ -120,7 +120,7 @@ static void describe_lone_categories(inquiry *self, int side)
     size_t count = 0, length = 0;
     double share = 0;
     for (size_t c = 0; c < portrait->cells.count; c++) {
-        if (fdiv_cells_in(&portrait->cells, !side, c) > 0)
+        if (fdiv_histogram_in(&portrait->cells, !side, c) > 0)
             continue;
         share += fdiv_portrait_share(portrait, side, c);
         const char *label = portrait->column->labels[(size_t)portrait->lows[c]];
@@ -173,11 +173,11 @@ static void quantiles(const fdiv_portrait *portrait, double share, double values
  */
 static double lead_of_p(const fdiv_portrait *portrait)
 {
-    const fdiv_cells *cells = &portrait->cells;
+    const fdiv_histogram *cells = &portrait->cells;
     double lead = 0, ties = 0;
     for (size_t c = 0; c < cells->count; c++) {
         double p = in_p(portrait, c), q = in_q(portrait, c);
-        lead += p * (cells->before[FDIV_Q][c] / fdiv_cells_rows(cells, FDIV_Q) + q / 2 - 0.5);
+        lead += p * (cells->before[FDIV_Q][c] / fdiv_histogram_rows(cells, FDIV_Q) + q / 2 - 0.5);
         ties += pow((p + q) / 2, 3);
     }
     return ties < 1 ? lead / sqrt((1 - ties) / 12) : 0;
@@ -280,13 +280,13 @@ static void describe_tail(inquiry *self, bool upper, double least_gap, double le
 }
 
 /* The run of cells in which the sides' shares differ most, and by how much. */
-static double widest_gap(const fdiv_cells *cells, size_t ends[2])
+static double widest_gap(const fdiv_histogram *cells, size_t ends[2])
 {
     double gaps[2] = {0};
     size_t at[2] = {0};
     for (size_t c = 1; c < cells->count; c++) {
-        double gap = cells->before[FDIV_P][c] / fdiv_cells_rows(cells, FDIV_P) -
-                     cells->before[FDIV_Q][c] / fdiv_cells_rows(cells, FDIV_Q);
+        double gap = cells->before[FDIV_P][c] / fdiv_histogram_rows(cells, FDIV_P) -
+                     cells->before[FDIV_Q][c] / fdiv_histogram_rows(cells, FDIV_Q);
         if (fabs(gap) > gaps[gap > 0]) {
             gaps[gap > 0] = fabs(gap);
             at[gap > 0] = c;
@@ -304,7 +304,7 @@ static void describe_shape(inquiry *self, const size_t ends[2])
     for (int side = 0; side < FDIV_SIDES; side++)
         shares[side] =
             (portrait->cells.before[side][ends[1]] - portrait->cells.before[side][ends[0]]) /
-            fdiv_cells_rows(&portrait->cells, side);
+            fdiv_histogram_rows(&portrait->cells, side);
     if (low == high && !fdiv_result_get(self->changes, "value"))
         put_value(self, "value", ends[0]);
     else if (low < high)
@@ -382,8 +382,8 @@ void fdiv_put_changes(fdiv_result *record, const fdiv_portrait *portrait, bool d
     describe_missing(&self, drifted);
     if (!has_values(portrait, FDIV_P) || !has_values(portrait, FDIV_Q))
         return;
-    self.noise = noise_of(portrait, (double[]){fdiv_cells_rows(&portrait->cells, FDIV_P),
-                                               fdiv_cells_rows(&portrait->cells, FDIV_Q)});
+    self.noise = noise_of(portrait, (double[]){fdiv_histogram_rows(&portrait->cells, FDIV_P),
+                                               fdiv_histogram_rows(&portrait->cells, FDIV_Q)});
     if (portrait->column->labels)
         describe_categories(&self, drifted);
     else if (drifted)

@@ -8,13 +8,13 @@ enum { MOST_BARS = 40, MOST_NAMED = 6, MOST_VALUES = 4, LONGEST_LABEL = 60 };
 
 static double all_rows(const fdiv_portrait *portrait, int side)
 {
-    return fdiv_cells_rows(&portrait->cells, side) + portrait->missing[side];
+    return fdiv_histogram_rows(&portrait->cells, side) + portrait->missing[side];
 }
 
 static double interest(const fdiv_portrait *portrait, size_t cell)
 {
-    double p = fdiv_cells_in(&portrait->cells, FDIV_P, cell) / all_rows(portrait, FDIV_P);
-    double q = fdiv_cells_in(&portrait->cells, FDIV_Q, cell) / all_rows(portrait, FDIV_Q);
+    double p = fdiv_histogram_in(&portrait->cells, FDIV_P, cell) / all_rows(portrait, FDIV_P);
+    double q = fdiv_histogram_in(&portrait->cells, FDIV_Q, cell) / all_rows(portrait, FDIV_Q);
     return p + q + 4 * fabs(p - q);
 }
 
@@ -51,7 +51,8 @@ static void put_named_bars(fdiv_result *chart, const fdiv_portrait *portrait)
     for (int side = 0; side < FDIV_SIDES; side++) {
         double shares[MOST_NAMED];
         for (size_t k = 0; k < count; k++)
-            shares[k] = fdiv_cells_in(&portrait->cells, side, chosen[k]) / all_rows(portrait, side);
+            shares[k] =
+                fdiv_histogram_in(&portrait->cells, side, chosen[k]) / all_rows(portrait, side);
         fdiv_put_array(chart, side == FDIV_P ? "p" : "q", shares, count);
     }
 }
@@ -68,7 +69,7 @@ static double find_range(const fdiv_portrait *portrait, double *low, double *hig
     const double tail = 0.005;
     double fewest = INFINITY;
     for (int side = 0; side < FDIV_SIDES; side++) {
-        double rows = fdiv_cells_rows(&portrait->cells, side);
+        double rows = fdiv_histogram_rows(&portrait->cells, side);
         if (rows == 0)
             continue;
         double share = rows < 20 ? 0 : fmax(tail, 1 / (rows - 1));
@@ -84,7 +85,7 @@ static double find_range(const fdiv_portrait *portrait, double *low, double *hig
 /* The step between neighbouring values if nearly all rows lie so, as rounded ones do; or else 0. */
 static double lattice_step(const fdiv_portrait *portrait, double *on_it)
 {
-    const fdiv_cells *cells = &portrait->cells;
+    const fdiv_histogram *cells = &portrait->cells;
     double most = 0, step = 0, fitting = 0;
     for (size_t c = 1; c < cells->count; c++) {
         double share = fmin(interest(portrait, c), interest(portrait, c - 1));
@@ -96,9 +97,10 @@ static double lattice_step(const fdiv_portrait *portrait, double *on_it)
     }
     for (size_t c = 0; c < cells->count; c++)
         if (fabs(remainder((portrait->lows[c] - *on_it) / step, 1)) < 0.05)
-            fitting += fdiv_cells_in(cells, FDIV_P, c) + fdiv_cells_in(cells, FDIV_Q, c);
-    return fitting > 0.9 * (fdiv_cells_rows(cells, FDIV_P) + fdiv_cells_rows(cells, FDIV_Q)) ? step
-                                                                                             : 0;
+            fitting += fdiv_histogram_in(cells, FDIV_P, c) + fdiv_histogram_in(cells, FDIV_Q, c);
+    return fitting > 0.9 * (fdiv_histogram_rows(cells, FDIV_P) + fdiv_histogram_rows(cells, FDIV_Q))
+               ? step
+               : 0;
 }
 
 static double round_up_nicely(double width)
@@ -161,7 +163,7 @@ void fdiv_put_chart(fdiv_result *record, const fdiv_portrait *portrait)
     put_ticks(chart, portrait->column, edges[0], edges[it.bars]);
     for (int side = 0; side < FDIV_SIDES; side++) {
         double shares[MOST_BARS] = {0},
-               present = fdiv_cells_rows(&portrait->cells, side) / all_rows(portrait, side);
+               present = fdiv_histogram_rows(&portrait->cells, side) / all_rows(portrait, side);
         double slack = 1e-9 * it.width; /* a value on an edge belongs above it, rounding aside */
         for (size_t k = 0; present > 0 && k < it.bars; k++)
             shares[k] = present * (fdiv_portrait_share_below(portrait, side, edges[k + 1] - slack) -

@@ -121,10 +121,10 @@ static float trait_of_cell(const trait *it, size_t cell, size_t cells, double ra
     return it->kind == SIZE ? fabsf(score) : score;
 }
 
-static double mid_rank(const fdiv_cells *cells, int side, size_t cell)
+static double mid_rank(const fdiv_histogram *cells, int side, size_t cell)
 {
     double through = cells->before[side][fdiv_min(cell + 1, cells->count)];
-    return (cells->before[side][cell] + through + 1) / 2 / (fdiv_cells_rows(cells, side) + 1);
+    return (cells->before[side][cell] + through + 1) / 2 / (fdiv_histogram_rows(cells, side) + 1);
 }
 
 static fdiv_status measure_traits(fdiv_job *job, void *context, size_t task)
@@ -133,7 +133,7 @@ static fdiv_status measure_traits(fdiv_job *job, void *context, size_t task)
     size_t column = task / FDIV_SIDES;
     int side = (int)(task % FDIV_SIDES);
     const side_work *work = &self->side[side];
-    const fdiv_cells *cells = &self->portraits[column].cells;
+    const fdiv_histogram *cells = &self->portraits[column].cells;
     uint32_t *cell_of = FDIV_NEW(job, uint32_t, work->count);
     float *by_cell = FDIV_NEW(job, float, cells->count + 1);
     if (!cell_of || !by_cell)

@@ -34,7 +34,7 @@ fdiv_status fdiv_portrait_new(fdiv_job *job, const fdiv_pair *pair, size_t colum
         portrait->dependence[side] = fdiv_likely_design_effect(&pair->units.side[side]);
     }
     return portrait->lows && portrait->highs && portrait->ranges
-               ? fdiv_cells_new(job, cells, &portrait->cells)
+               ? fdiv_histogram_new(job, cells, &portrait->cells)
                : FDIV_NO_MEMORY;
 }
 
@@ -51,7 +51,7 @@ static void add_cell(fdiv_portrait *portrait, const bin *it)
     memcpy(portrait->ranges[cell], it->ranges, sizeof it->ranges);
     portrait->lows[cell] = fmin(it->ranges[FDIV_P].low, it->ranges[FDIV_Q].low);
     portrait->highs[cell] = fmax(it->ranges[FDIV_P].high, it->ranges[FDIV_Q].high);
-    fdiv_cells_append(&portrait->cells, (double)it->rows[FDIV_P], (double)it->rows[FDIV_Q]);
+    fdiv_histogram_append(&portrait->cells, (double)it->rows[FDIV_P], (double)it->rows[FDIV_Q]);
 }
 
 static fdiv_status draw_categories(fdiv_job *job, fdiv_portrait *portrait)
@@ -69,8 +69,8 @@ static void draw_counted(const fdiv_counted_column *counted, fdiv_portrait *port
 {
     for (size_t c = 0; c < counted->cells.count && !isnan(counted->values[c].low); c++)
         add_cell(portrait, &(bin){{counted->values[c], counted->values[c]},
-                                  {(size_t)fdiv_cells_in(&counted->cells, FDIV_P, c),
-                                   (size_t)fdiv_cells_in(&counted->cells, FDIV_Q, c)}});
+                                  {(size_t)fdiv_histogram_in(&counted->cells, FDIV_P, c),
+                                   (size_t)fdiv_histogram_in(&counted->cells, FDIV_Q, c)}});
 }
 
 static fdiv_status fill_bins(fdiv_job *job, const fdiv_pair *pair, size_t column, int side,
@@ -131,33 +131,33 @@ static double between(double low, double high, double share)
 /* The value with `rank` rows before it. */
 static double value_at(const fdiv_portrait *portrait, int side, double rank)
 {
-    const fdiv_cells *cells = &portrait->cells;
+    const fdiv_histogram *cells = &portrait->cells;
     size_t cell = fdiv_count_below(cells->before[side] + 1, cells->count - 1, rank + 0.5);
     double low = portrait->ranges[cell][side].low, high = portrait->ranges[cell][side].high;
-    double x =
-        between(low, high,
-                (rank - cells->before[side][cell]) / fmax(fdiv_cells_in(cells, side, cell) - 1, 1));
+    double x = between(low, high,
+                       (rank - cells->before[side][cell]) /
+                           fmax(fdiv_histogram_in(cells, side, cell) - 1, 1));
     return low == rint(low) && high == rint(high) ? rint(x) : x; /* counts stay whole */
 }
 
 double fdiv_portrait_quantile(const fdiv_portrait *portrait, int side, double share)
 {
-    double rank = share * (fdiv_cells_rows(&portrait->cells, side) - 1);
+    double rank = share * (fdiv_histogram_rows(&portrait->cells, side) - 1);
     return between(value_at(portrait, side, floor(rank)), value_at(portrait, side, ceil(rank)),
                    rank - floor(rank));
 }
 
 double fdiv_portrait_share_below(const fdiv_portrait *portrait, int side, double x)
 {
-    const fdiv_cells *cells = &portrait->cells;
+    const fdiv_histogram *cells = &portrait->cells;
     size_t cell = fdiv_count_below(portrait->highs, cells->count, x);
     double rows = cells->before[side][cell];
     if (cell < cells->count && x > portrait->ranges[cell][side].low) {
         fdiv_range range = portrait->ranges[cell][side];
-        rows += fdiv_cells_in(cells, side, cell) *
+        rows += fdiv_histogram_in(cells, side, cell) *
                 fmin((x / 2 - range.low / 2) / (range.high / 2 - range.low / 2), 1);
     }
-    return rows / fdiv_cells_rows(cells, side);
+    return rows / fdiv_histogram_rows(cells, side);
 }
 
 fdiv_numeral fdiv_spell(const fdiv_column *column, double x, double step)

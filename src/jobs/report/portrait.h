@@ -8,7 +8,7 @@
 
 typedef struct {
     const fdiv_column *column;
-    fdiv_cells cells;                 /* of the values that are there; none is empty */
+    fdiv_histogram cells;             /* of the values that are there; none is empty */
     double *lows, *highs;             /* of each cell; a category's are its code */
     fdiv_range (*ranges)[FDIV_SIDES]; /* of each side's values in each cell, where it has any */
     double missing[FDIV_SIDES];
@@ -28,7 +28,8 @@ double fdiv_portrait_share_below(const fdiv_portrait *portrait, int side, double
 
 static inline double fdiv_portrait_share(const fdiv_portrait *portrait, int side, size_t cell)
 {
-    return fdiv_cells_in(&portrait->cells, side, cell) / fdiv_cells_rows(&portrait->cells, side);
+    return fdiv_histogram_in(&portrait->cells, side, cell) /
+           fdiv_histogram_rows(&portrait->cells, side);
 }
 
 typedef struct {

@@ -1,0 +1,144 @@
+#include "bins/quantiles.h"
+
+#include "base/numeric.h"
+
+#include <float.h>
+
+double fdiv_arcsine_share(size_t k, size_t count)
+{
+    return k < count ? fdiv_square(sin(M_PI_2 * (double)k / (double)count)) : 1;
+}
+
+typedef struct {
+    fdiv_sorted sorted;
+    fdiv_quantile_settings settings;
+    fdiv_bins *bins;
+    size_t most_edges;
+    size_t passed;         /* quantiles */
+    size_t target, stride; /* the values below the next quantile, and those since the last */
+} fitting;
+
+static void add_edge(const fitting *fit, double edge, bool starts_atom)
+{
+    fdiv_bins *bins = fit->bins;
+    if (!isfinite(edge) || bins->edge_count == fit->most_edges)
+        return;
+    if (!bins->edge_count || edge > bins->edges[bins->edge_count - 1])
+        bins->edges[bins->edge_count++] = edge;
+    bins->is_atom[bins->edge_count] = starts_atom;
+}
+
+/* An edge this `share` of the way from the value before `end` to the next. */
+static void add_edge_in_gap(const fitting *fit, size_t end, double share, bool starts_atom)
+{
+    if (end == 0 || end == fit->sorted.count)
+        return;
+    double low = fit->sorted.values[end - 1], high = fit->sorted.values[end];
+    double edge = low * (1 - share) + high * share;
+    add_edge(fit, edge > low && edge < high ? edge : high, starts_atom);
+}
+
+/* The end of the run of values that are the one at `first`, up to rounding. */
+static size_t end_of_value(const fitting *fit, size_t first)
+{
+    const double *x = fit->sorted.values;
+    fdiv_rounding rounding = fit->settings.rounding;
+    double tolerance = rounding == FDIV_ROUNDED_IN_SUMS    ? 1e-6 * (1 + fabs(x[first]))
+                       : rounding == FDIV_ROUNDED_TO_FLOAT ? 8 * DBL_EPSILON * fabs(x[first])
+                                                           : 0;
+    size_t end = first + 1;
+    while (end < fit->sorted.count && x[end] - x[first] <= tolerance)
+        end++;
+    return end;
+}
+
+static void add_atom(const fitting *fit, size_t first, size_t end)
+{
+    if (fit->settings.is_even) {
+        add_edge_in_gap(fit, first, 0.5, true);
+        add_edge_in_gap(fit, end, 0.5, false);
+        return;
+    }
+    const double *x = fit->sorted.values;
+    fdiv_rounding rounding = fit->settings.rounding;
+    double radius = rounding == FDIV_ROUNDED_IN_SUMS    ? 1e-5 * (1 + fabs(x[first]))
+                    : rounding == FDIV_ROUNDED_TO_FLOAT ? FLT_EPSILON * fabs(x[first])
+                                                        : 0;
+    if (x[first] == floor(x[first]))
+        radius = fmin(radius, 0.25);
+    double below = first ? fmin(radius, x[first] / 4 - x[first - 1] / 4) : radius;
+    double above = end < fit->sorted.count ? fmin(radius, x[end] / 4 - x[end - 1] / 4) : radius;
+    add_edge(fit, x[first] - below, true);
+    add_edge(fit, nextafter(x[end - 1] + above, INFINITY), false);
+}
+
+/* Moves the target past the first `done` values, and returns how many quantiles that passed. */
+static size_t pass_quantiles(fitting *fit, size_t done)
+{
+    size_t count = fit->sorted.count, quantiles = fit->settings.quantiles, before = fit->passed;
+    bool parts_all = count <= quantiles && !fit->settings.interpolates;
+    while (fit->target <= done && fit->target < count) {
+        size_t last = fit->settings.is_even ? done : fit->target;
+        size_t bins_left = fit->most_edges + 1 - fit->bins->edge_count;
+        fit->passed++;
+        fit->target = parts_all ? fit->passed
+                      : fit->settings.is_even
+                          ? done + fdiv_max((count - done) / bins_left, 1)
+                          : (size_t)(fdiv_arcsine_share(fit->passed, quantiles) * (double)count);
+        fit->stride = fit->target - last;
+    }
+    return fit->passed - before;
+}
+
+static void add_edges(fitting *fit)
+{
+    fdiv_sorted sorted = fit->sorted;
+    /* A value with this share stands out, however far apart the quantiles around it are. */
+    double small_atom = fmax(6 / (double)fdiv_max(fdiv_count_distinct(sorted), 1), 1 / 512.0);
+    size_t small_atoms_left = fit->settings.is_even ? 0 : FDIV_MOST_SMALL_ATOMS;
+    pass_quantiles(fit, 0);
+    for (size_t first = 0, end = 0; first < sorted.count; first = end) {
+        end = end_of_value(fit, first);
+        size_t ties = end - first;
+        bool is_atom =
+            sorted.count == 1 ||
+            (ties > 1 &&
+             fdiv_is_atom(sorted, ties, ((double)fit->stride - 0.5) / (double)sorted.count));
+        if (!is_atom && small_atoms_left && fdiv_is_atom(sorted, ties, small_atom)) {
+            is_atom = true;
+            small_atoms_left--;
+        }
+        if (is_atom)
+            add_atom(fit, first, end);
+        if (end < fit->target)
+            continue;
+        if (!fit->settings.interpolates) {
+            if (!is_atom)
+                add_edge_in_gap(fit, end, 0.5, false);
+            pass_quantiles(fit, end);
+            continue;
+        }
+        size_t in_ties = pass_quantiles(fit, end - 1), in_gap = pass_quantiles(fit, end);
+        in_gap += in_ties && !in_gap && !is_atom;
+        for (size_t k = 0; k < in_gap; k++)
+            add_edge_in_gap(fit, end, ((double)k + 0.5) / (double)in_gap, false);
+    }
+}
+
+fdiv_status fdiv_bins_at_quantiles(fdiv_job *job, fdiv_sorted sorted,
+                                   fdiv_quantile_settings settings, fdiv_bins *bins)
+{
+    size_t most = FDIV_MOST_QUANTILE_BINS(settings.quantiles) - 2,
+           apart = settings.parts_infinities;
+    FDIV_TRY(fdiv_bins_new(job, most, bins));
+    fitting fit = {sorted, settings, bins,
+                   .most_edges = settings.is_even ? settings.quantiles - 1 + apart : most - apart};
+    if (apart)
+        bins->edges[bins->edge_count++] = -DBL_MAX;
+    add_edges(&fit);
+    if (apart) {
+        bins->edges[bins->edge_count++] = INFINITY;
+        bins->is_atom[0] = bins->is_atom[bins->edge_count] = true;
+    }
+    return fdiv_bins_index(job, bins);
+}

@@ -1,0 +1,79 @@
+#include "kernels/compander.h"
+
+#include "kernels/vector.h"
+
+/* Counts from the nearer end, by operations that each keep the order whatever their rounding. */
+VECTOR_INLINE vint step_of(vfloat y, int32_t steps)
+{
+    float half = 0.5F * (float)steps - 0x1p-6F;
+    vint from_end = vtruncate(half / (1 + vabs(y)));
+    vint is_upper = y > 0;
+    return (from_end ^ is_upper) + (is_upper & steps);
+}
+
+/* A float's bits are a piecewise linear logarithm. */
+VECTOR_INLINE vint octave_step_of(vfloat y, int32_t steps, int32_t octaves)
+{
+    const int32_t one = 127 << 23;
+    vfloat largest = (vfloat)((vint){0} + (one + (octaves << 23) - 1));
+    vint from_centre =
+        ((vint)vmin(1 + vabs(y), largest) - one) >>
+        (23 - __builtin_ctz((unsigned)steps) + __builtin_ctz(2U * (unsigned)octaves));
+    return steps / 2 + (from_centre ^ (y < 0));
+}
+
+VECTOR_INLINE vint quantise_doubles(const fdiv_compander *compander, const double *x)
+{
+    vfloat y = vnarrow((vload_double(x) - compander->centre) * compander->scale,
+                       (vload_double(x + DOUBLE_LANES) - compander->centre) * compander->scale);
+    vint is_number = vis_number(y);
+    vint steps = octave_step_of(y, compander->steps, compander->octaves);
+    return (steps & is_number) | (compander->steps & ~is_number);
+}
+
+static void quantise(const fdiv_compander *compander, const double *x, size_t count, int32_t *steps)
+{
+    const fdiv_compander own = *compander;
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+        vstore_int(steps + i, quantise_doubles(&own, x + i));
+    if (i < count) {
+        double rest[LANES] = {0};
+        memcpy(rest, x + i, (count - i) * sizeof *x);
+        vstore_int(steps + i, quantise_doubles(&own, rest));
+    }
+}
+
+VECTOR_INLINE vint quantise_vector(const fdiv_compander *compander, const float *x)
+{
+    return step_of((vload(x) - (float)compander->centre) * (float)compander->scale,
+                   compander->steps);
+}
+
+static void quantise_floats(const fdiv_compander *compander, const float *x, size_t count,
+                            int32_t *steps)
+{
+    const fdiv_compander own = *compander;
+    for (size_t i = 0; i < count; i += LANES)
+        vstore_int(steps + i, quantise_vector(&own, x + i));
+}
+
+/* Counting waits on memory and quantising on arithmetic, so each step does some of both. */
+static void count_floats(const fdiv_compander *compander, const float *x, size_t count,
+                         int32_t *steps, uint32_t *counts)
+{
+    const fdiv_compander own = *compander;
+    const size_t lead = 64;
+    quantise_floats(compander, x, count < lead ? count : lead, steps);
+    size_t i = 0;
+    for (; i + lead < count; i += LANES) {
+        vstore_int(steps + i + lead, quantise_vector(&own, x + i + lead));
+        FDIV_UNROLL
+        for (int lane = 0; lane < LANES; lane++)
+            counts[steps[i + lane]]++;
+    }
+    for (; i < count; i++)
+        counts[steps[i]]++;
+}
+
+const fdiv_compander_kernels FDIV_KERNELS(compander) = {quantise, quantise_floats, count_floats};
