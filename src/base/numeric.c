@@ -1,5 +1,15 @@
 #include "base/numeric.h"
 
+double fdiv_log_gamma(double x)
+{
+    return lgamma_r(x, &(int){0}); /* lgamma writes the sign to a global */
+}
+
+double fdiv_log_choose(double n, double k)
+{
+    return fdiv_log_gamma(n + 1) - fdiv_log_gamma(k + 1) - fdiv_log_gamma(n - k + 1);
+}
+
 double fdiv_normal_cdf(double x)
 {
     return 0.5 * erfc(-x * M_SQRT1_2);

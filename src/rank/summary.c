@@ -189,11 +189,8 @@ static fdiv_interval_estimate interval_of(const error_parts *parts, bool is_smoo
 /* Whether chance would sort the rows by side too often for any order of them to be evidence. */
 static bool are_too_few(const double rows[FDIV_SIDES], double confidence)
 {
-    double fewer = fmin(rows[FDIV_P], rows[FDIV_Q]), more = fmax(rows[FDIV_P], rows[FDIV_Q]);
-    double chance = 2; /* over the number of orders */
-    for (size_t k = 1; (double)k <= fewer && chance > 1 - confidence; k++)
-        chance /= 1 + more / (double)k;
-    return chance > 1 - confidence;
+    double log_orders = fdiv_log_choose(rows[FDIV_P] + rows[FDIV_Q], rows[FDIV_P]);
+    return log_orders + 1e-9 < log(2 / (1 - confidence));
 }
 
 fdiv_status fdiv_summary_end(fdiv_job *job, const fdiv_rank_settings *settings,

@@ -15,13 +15,7 @@ typedef struct {
     float distances[FDIV_MOST_CLUSTERS * FDIV_TILE], shares[FDIV_MOST_CLUSTERS * FDIV_TILE];
 } expectation;
 
-/* ln Gamma, by Stirling's series: the C library's lgamma writes to a global. */
-static double log_gamma(double x)
-{
-    double y = x + 4;
-    return (y - 0.5) * log(y) - y + log(2 * M_PI) / 2 + (1 - 1 / (30 * y * y)) / (12 * y) -
-           log(x * (x + 1) * (x + 2) * (x + 3));
-}
+
 
 /* Derives what the kernels need from each cluster's share and scatter. */
 static void settle(fdiv_clusters *clusters)
@@ -29,7 +23,7 @@ static void settle(fdiv_clusters *clusters)
     size_t width = clusters->width;
     double freedom = freedoms[clusters->tails], power = (freedom + (double)width) / 2;
     double constant =
-        log_gamma(power) - log_gamma(freedom / 2) - (double)width / 2 * log(freedom * M_PI);
+        fdiv_log_gamma(power) - fdiv_log_gamma(freedom / 2) - (double)width / 2 * log(freedom * M_PI);
     for (fdiv_cluster *it = clusters->items; it < clusters->items + clusters->count; it++) {
         double whitening[FDIV_COUNT(it->scatter)];
         memcpy(whitening, it->scatter, width * width * sizeof *whitening);
