@@ -62,6 +62,27 @@ fdiv_location_scale fdiv_robust_scale(fdiv_sorted sorted)
                                      normal_range};
 }
 
+fdiv_location_scale fdiv_winsorised_scale(fdiv_sorted sorted, const double *values, size_t count)
+{
+    const double normal_deviation = 0.779;
+    if (sorted.count == 0)
+        return (fdiv_location_scale){0, 0};
+    size_t trim = fdiv_min(fdiv_pieces(sorted.count, 40), (sorted.count - 1) / 2), present = 0;
+    double low = sorted.values[trim], high = sorted.values[sorted.count - 1 - trim];
+    double centre = fdiv_quantile(sorted, 0.5);
+    double weight = 1 / (double)count; /* applied to each term, so that the sum cannot overflow */
+    double sum = 0, other = 0;         /* two chains of additions, taken in turn */
+    for (size_t i = 0; i < count; i++)
+        if (!isnan(values[i])) {
+            double above = values[i] > low ? values[i] : low, waiting = sum;
+            sum = other + fabs((above < high ? above : high) - centre) * weight;
+            other = waiting;
+            present++;
+        }
+    return (fdiv_location_scale){centre, (sum + other) *
+                                             ((double)count / (double)present / normal_deviation)};
+}
+
 size_t fdiv_count_below(const double *ascending, size_t count, double x)
 {
     if (count == 0)

@@ -52,9 +52,12 @@ typedef struct {
     double centre, scale;
 } fdiv_location_scale;
 
-/* The median, and the interdecile range over that of a standard normal. The scale is 0 where most
- * values tie. */
+/* Two robust scales, each 1 for a standard normal and centred on the median. The interdecile range
+ * ignores a tenth of each tail, and is 0 where most values tie. The mean deviation, winsorised at
+ * 2.5 % of each tail, survives ties and is the more precise, but heavy tails widen it. Its limits
+ * come from `sorted`, and its mean from `count` values, of which some may be NaN. */
 fdiv_location_scale fdiv_robust_scale(fdiv_sorted sorted);
+fdiv_location_scale fdiv_winsorised_scale(fdiv_sorted sorted, const double *values, size_t count);
 
 /* How many of `count` ascending numbers are below x; all of them, for NaN. */
 size_t fdiv_count_below(const double *ascending, size_t count, double x);

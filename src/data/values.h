@@ -53,6 +53,12 @@ static inline size_t fdiv_row_of(fdiv_rows rows, size_t i)
     return rows.picks ? rows.picks[rows.first + i] : rows.first + i;
 }
 
+/* The value in the i-th of the rows. */
+static inline double fdiv_value_at(fdiv_values values, fdiv_rows rows, size_t i)
+{
+    return fdiv_value(values, fdiv_row_of(rows, i));
+}
+
 /* Replaces a category column with a copy in which each code c is codes[c]. */
 fdiv_status fdiv_values_recode(fdiv_job *job, const float *codes, size_t rows, fdiv_values *values);
 

@@ -2,11 +2,10 @@
 
 #include "base/numeric.h"
 #include "base/parallel.h"
-#include "base/sort.h"
 #include "data/subsample.h"
+#include "inference/tuning.h"
 #include "kernels/scaling.h"
 
-#include <float.h>
 #include <stdlib.h>
 
 static double reciprocal(double spread)
@@ -29,23 +28,25 @@ static double spread_of_exceptions(const fdiv_pair *pair, size_t column, double 
     return count > 0 ? exp2(exponents / count) / 2 : 0;
 }
 
-/* The rows that robust scales are fitted on. */
+/* The rows that the columns of numbers are fitted on. */
 typedef struct {
     fdiv_rows rows[FDIV_SIDES];
-    double *values;    /* room for one column of them */
-    fdiv_rows to_sort; /* which of those give the quantiles */
-} panel;
+    size_t count;
+    fdiv_rows to_sort; /* which of those rows, pooled, give the quantiles */
+    double *values;    /* room for one column, and for sorting */
+} subsample;
 
-static fdiv_status choose_panel(fdiv_job *job, const fdiv_pair *pair, fdiv_scaling scaling,
-                                panel *chosen)
+static fdiv_status choose_rows(fdiv_job *job, const fdiv_pair *pair, fdiv_map_settings settings,
+                               subsample *chosen)
 {
-    size_t few = pair->width > 64 ? 128 : 512;
+    bool by_reference = settings.scaling == FDIV_SCALE_REFERENCE;
+    size_t few = settings.scaling >= FDIV_SCALE_NEAR_NORMAL ? 2048 : pair->width > 64 ? 128 : 512;
     for (int side = 0; side < FDIV_SIDES; side++) {
         fdiv_rows *rows = &chosen->rows[side];
-        *rows = (fdiv_rows){NULL, 0, pair->side[side].rows};
-        if (scaling == FDIV_SCALE_REFERENCE)
+        *rows = settings.rows ? settings.rows[side] : fdiv_all_rows(pair->side[side].rows);
+        if (by_reference)
             FDIV_TRY(fdiv_scouts_of(job, rows->count, pair->given_width, rows));
-        if (rows->count > few && !(scaling == FDIV_SCALE_REFERENCE && side == FDIV_Q)) {
+        if (rows->count > few && !settings.rows && !(by_reference && side == FDIV_Q)) {
             fdiv_rows some;
             FDIV_TRY(fdiv_stratified_rows(job, rows->count, few, &some));
             for (size_t i = 0; i < few; i++)
@@ -53,60 +54,65 @@ static fdiv_status choose_panel(fdiv_job *job, const fdiv_pair *pair, fdiv_scali
             *rows = some;
         }
     }
-    size_t total = chosen->rows[FDIV_P].count + chosen->rows[FDIV_Q].count;
-    FDIV_TRY(fdiv_stratified_rows(job, total,
-                                  scaling == FDIV_SCALE_REFERENCE ? fdiv_max(few, 256) : total,
+    size_t count = chosen->count = chosen->rows[FDIV_P].count + chosen->rows[FDIV_Q].count;
+    FDIV_TRY(fdiv_stratified_rows(job, count, by_reference ? fdiv_max(few, 256) : count,
                                   &chosen->to_sort));
-    return (chosen->values = FDIV_NEW(job, double, total + 2 * chosen->to_sort.count))
-               ? FDIV_OK
-               : FDIV_NO_MEMORY;
+    chosen->values = FDIV_NEW(job, double, count + 2 * chosen->to_sort.count);
+    return chosen->values ? FDIV_OK : FDIV_NO_MEMORY;
 }
 
-/* The sum of |x - centre| / count, with x kept from `low` to `high` and NaN left out. Each term is
- * scaled first, so the sum cannot overflow. */
-static double clipped_deviation(const double *x, size_t count, double centre, double low,
-                                double high, size_t *present)
+static fdiv_sorted read_and_sort(const fdiv_pair *pair, size_t column, const subsample *chosen)
 {
-    double weight = 1 / (double)count, sum = 0, other = 0; /* two chains, taken in turn */
-    size_t found = 0;
-    for (size_t i = 0; i < count; i++)
-        if (!isnan(x[i])) {
-            double above = x[i] > low ? x[i] : low, waiting = sum;
-            sum = other + fabs((above < high ? above : high) - centre) * weight;
-            other = waiting;
-            found++;
-        }
-    *present = found;
-    return sum + other;
-}
-
-/* The spread is a trimmed mean deviation: unlike the quartiles' range, ties do not make it 0. */
-static void fit_robust(const fdiv_pair *pair, const panel *chosen, size_t column,
-                       fdiv_column_encoding *fit)
-{
-    const double normal_deviation = 0.779; /* this spread for a standard normal */
-    double *values = chosen->values, sum = 0;
-    size_t total = 0, count = 0, present = 0;
-    for (int side = 0; side < FDIV_SIDES; side++) {
-        fdiv_values from = pair->side[side].values[column];
-        fdiv_rows rows = chosen->rows[side];
-        for (size_t i = 0; i < rows.count; i++)
-            values[total++] = fdiv_value(from, fdiv_row_of(rows, i));
-    }
-    double *sorted = values + total;
+    double *end = chosen->values;
+    for (int side = 0; side < FDIV_SIDES; side++)
+        end = fdiv_values_copy(pair->side[side].values[column], chosen->rows[side], end);
     for (size_t i = 0; i < chosen->to_sort.count; i++)
-        count += isfinite(sorted[count] = values[fdiv_row_of(chosen->to_sort, i)]) != 0;
-    if (count > 0) {
-        fdiv_sort(sorted, count, sorted + count);
-        size_t trim = fdiv_min(fdiv_pieces(count, 40), (count - 1) / 2);
-        double low = sorted[trim], high = sorted[count - 1 - trim],
-               centre = fit->centre = sorted[count / 2];
-        sum = clipped_deviation(values, total, centre, low, high, &present);
-    }
-    double spread = present ? sum * ((double)total / (double)present / normal_deviation) : 0;
-    fit->scale = reciprocal(spread > 0 ? spread : spread_of_exceptions(pair, column, fit->centre));
+        end[i] = chosen->values[fdiv_row_of(chosen->to_sort, i)];
+    return fdiv_sort_finite(end, chosen->to_sort.count);
+}
+
+static void fit_robust(const fdiv_pair *pair, size_t column, const subsample *chosen,
+                       fdiv_column_map *fit)
+{
+    fdiv_location_scale found =
+        fdiv_winsorised_scale(read_and_sort(pair, column, chosen), chosen->values, chosen->count);
+    fit->centre = found.centre;
+    fit->scale =
+        reciprocal(found.scale > 0 ? found.scale : spread_of_exceptions(pair, column, fit->centre));
     if (fit->scale == 0)
         fit->scale = FDIV_SCALE_OF_CONSTANT;
+}
+
+static void find_atom(fdiv_sorted sample, fdiv_column_map *fit)
+{
+    size_t most = 0, second = 0, distinct = 0;
+    for (size_t first = 0, end = 0; first < sample.count; first = end, distinct++) {
+        end = fdiv_end_of_ties(sample, first);
+        second = fdiv_max(second, fdiv_min(most, end - first));
+        if (end - first > most) {
+            most = end - first;
+            fit->atom = sample.values[first];
+        }
+    }
+    fit->has_atom = distinct > 4 && (double)most > FDIV_TUNED(atom_dominance) * (double)second &&
+                    fdiv_is_atom(sample, most, FDIV_TUNED(atom_share));
+}
+
+static fdiv_status fit_normal(fdiv_job *job, fdiv_sorted sample, fdiv_scaling scaling,
+                              fdiv_column_map *fit)
+{
+    fdiv_location_scale found = fdiv_robust_scale(sample);
+    fit->centre = found.centre;
+    fit->scale = found.scale >= DBL_MIN ? 1 / found.scale : 0;
+    fit->is_skewed = fdiv_is_skewed(sample);
+    find_atom(sample, fit);
+    if (scaling == FDIV_SCALE_NEAR_NORMAL && fit->scale > 0 && !fit->is_skewed &&
+        !fdiv_has_heavy_tails(sample))
+        return FDIV_OK;
+    if (!(fit->scores = FDIV_NEW(job, fdiv_normal_scores, 1)))
+        return FDIV_NO_MEMORY;
+    fdiv_normal_scores_fit(sample, fit->scores);
+    return FDIV_OK;
 }
 
 typedef struct {
@@ -145,7 +151,7 @@ static fdiv_status find_extents(fdiv_job *job, void *context, size_t side)
     return FDIV_OK;
 }
 
-static fdiv_status fit_box(fdiv_job *job, const fdiv_pair *pair, fdiv_encoding *encoding)
+static fdiv_status fit_box(fdiv_job *job, const fdiv_pair *pair, fdiv_feature_map *map)
 {
     extents all = {pair, {FDIV_NEW(job, extent, pair->width), FDIV_NEW(job, extent, pair->width)}};
     if (!all.of[FDIV_P] || !all.of[FDIV_Q])
@@ -156,8 +162,8 @@ static fdiv_status fit_box(fdiv_job *job, const fdiv_pair *pair, fdiv_encoding *
     for (size_t j = 0; j < pair->width; j++) {
         double low = fmin(all.of[FDIV_P][j].low, all.of[FDIV_Q][j].low);
         double high = fmax(all.of[FDIV_P][j].high, all.of[FDIV_Q][j].high);
-        encoding->column[j].centre = low <= high ? low : 0;
-        encoding->column[j].scale = reciprocal(high / 2 - low / 2) / 2;
+        map->column[j].centre = low <= high ? low : 0;
+        map->column[j].scale = reciprocal(high / 2 - low / 2) / 2;
     }
     return FDIV_OK;
 }
@@ -174,145 +180,150 @@ static int commonest_first(const void *left, const void *right)
     return a->code < b->code ? -1 : 1;
 }
 
-static fdiv_status fit_slots(fdiv_job *job, const fdiv_pair *pair, size_t column,
-                             fdiv_column_encoding *fit)
+static fdiv_status fit_one_hot(fdiv_job *job, const fdiv_column *column, fdiv_column_map *fit)
 {
-    size_t labels = pair->columns[column].label_count;
+    const size_t labels = column->label_count, shared = FDIV_MOST_ONE_HOT - FDIV_OWN_ONE_HOT;
+    fit->width = fdiv_min(labels, FDIV_MOST_ONE_HOT);
+    fit->one_hot = FDIV_NEW(job, uint8_t, labels);
+    fdiv_arena mark = job->arena;
     category_count *counts = FDIV_NEW(job, category_count, labels);
-    if (!counts)
+    if (!fit->one_hot || !counts)
         return FDIV_NO_MEMORY;
-    for (size_t code = 0; code < labels; code++)
+    for (size_t code = 0; code < labels; code++) {
         counts[code].code = code;
-    for (const fdiv_table *table = pair->side; table < pair->side + FDIV_SIDES; table++)
-        for (size_t i = 0; i < table->rows; i++) {
-            double code = fdiv_value(table->values[column], i);
-            if (!isnan(code))
-                counts[(size_t)code].count++;
-        }
-    if (labels > FDIV_MOST_SLOTS)
-        qsort(counts, labels, sizeof *counts, commonest_first);
-    fit->slots = fdiv_min(labels, FDIV_MOST_SLOTS);
+        if (labels > FDIV_MOST_ONE_HOT)
+            counts[code].count = column->counts[FDIV_P][code] + column->counts[FDIV_Q][code];
+    }
+    qsort(counts, labels, sizeof *counts, commonest_first);
     for (size_t rank = 0; rank < labels; rank++)
-        fit->slot_of[counts[rank].code] =
-            (uint8_t)(rank < FDIV_OWN_SLOTS
-                          ? rank
-                          : FDIV_OWN_SLOTS + rank % (FDIV_MOST_SLOTS - FDIV_OWN_SLOTS));
+        fit->one_hot[counts[rank].code] =
+            (uint8_t)(rank < FDIV_OWN_ONE_HOT ? rank : FDIV_OWN_ONE_HOT + rank % shared);
+    fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;
 }
 
-static fdiv_status fit_column(fdiv_job *job, const fdiv_pair *pair, size_t column,
-                              const panel *chosen, fdiv_column_encoding *fit)
-{
-    fit->slots = 1;
-    fit->flags_missing = pair->side[FDIV_P].missing[column] + pair->side[FDIV_Q].missing[column];
-    if (pair->columns[column].labels &&
-        !(fit->slot_of = FDIV_NEW(job, uint8_t, pair->columns[column].label_count)))
-        return FDIV_NO_MEMORY;
-    fdiv_arena mark = job->arena;
-    if (fit->slot_of)
-        FDIV_TRY(fit_slots(job, pair, column, fit));
-    else if (chosen)
-        fit_robust(pair, chosen, column, fit);
-    fdiv_arena_rewind(&job->arena, mark);
-    return fdiv_advance(job, 0);
-}
-
-/* A power of two, so that sums which tie in the caller's units still tie. */
-static void share_scale(fdiv_encoding *encoding)
+/* A power of two, so that sums which tie on the caller's scale still tie. */
+static void share_scale(fdiv_feature_map *map)
 {
     double least = INFINITY;
-    for (size_t j = 0; j < encoding->columns; j++)
-        if (encoding->column[j].scale > FDIV_SCALE_OF_CONSTANT)
-            least = fmin(least, encoding->column[j].scale);
-    encoding->mark = isfinite(least) ? ldexp(1, ilogb(least)) : 1;
-    for (size_t j = 0; j < encoding->columns; j++)
-        encoding->column[j].scale = encoding->mark;
+    for (size_t j = 0; j < map->columns; j++)
+        if (map->column[j].scale > FDIV_SCALE_OF_CONSTANT)
+            least = fmin(least, map->column[j].scale);
+    map->indicator = isfinite(least) ? ldexp(1, ilogb(least)) : 1;
+    for (size_t j = 0; j < map->columns; j++)
+        map->column[j].scale = map->indicator;
 }
 
-fdiv_status fdiv_encoding_fit(fdiv_job *job, const fdiv_pair *pair, fdiv_scaling scaling,
-                              fdiv_encoding *encoding)
+void fdiv_feature_map_arrange(fdiv_feature_map *map, bool numbers_first)
 {
-    *encoding = (fdiv_encoding){.columns = pair->width,
-                                .column = FDIV_NEW(job, fdiv_column_encoding, pair->width),
-                                .mark = scaling == FDIV_SCALE_BOX ? 1 : 2,
-                                .limit = 1e15,
-                                .isa = job->isa};
-    if (!encoding->column)
-        return FDIV_NO_MEMORY;
-    panel chosen;
-    FDIV_TRY(choose_panel(job, pair, scaling, &chosen));
-    for (size_t j = 0; j < pair->width; j++) {
-        fdiv_column_encoding *fit = &encoding->column[j];
-        FDIV_TRY(fit_column(job, pair, j, scaling == FDIV_SCALE_BOX ? NULL : &chosen, fit));
-        fit->first = encoding->features;
-        encoding->features += fit->slots + fit->flags_missing;
+    fdiv_column_map *end = map->column + map->columns;
+    map->features = 0;
+    for (fdiv_column_map *fit = map->column; numbers_first && fit < end; fit++)
+        if (!fit->one_hot)
+            fit->first = map->features++;
+    for (fdiv_column_map *fit = map->column; fit < end; fit++) {
+        if (fit->one_hot || !numbers_first) {
+            fit->first = map->features;
+            map->features += fit->width;
+        }
+        fit->flag = map->features;
+        map->features += fit->flags_missing;
     }
-    if (scaling == FDIV_SCALE_COMMON)
-        share_scale(encoding);
-    return scaling == FDIV_SCALE_BOX ? fit_box(job, pair, encoding) : FDIV_OK;
 }
 
-static double value_in(fdiv_values values, fdiv_rows rows, size_t i)
+fdiv_status fdiv_feature_map_fit(fdiv_job *job, const fdiv_pair *pair, fdiv_map_settings settings,
+                                 fdiv_feature_map *map)
 {
-    return fdiv_value(values, fdiv_row_of(rows, i));
+    fdiv_scaling scaling = settings.scaling;
+    *map = (fdiv_feature_map){.columns = pair->width,
+                              .column = FDIV_NEW(job, fdiv_column_map, pair->width),
+                              .indicator = scaling == FDIV_SCALE_BOX ? 1 : 2,
+                              .limit = scaling >= FDIV_SCALE_NEAR_NORMAL ? FDIV_SCORE_LIMIT : 1e15,
+                              .isa = job->isa};
+    if (!map->column)
+        return FDIV_NO_MEMORY;
+    subsample chosen;
+    FDIV_TRY(choose_rows(job, pair, settings, &chosen));
+    for (size_t j = 0; j < pair->width; j++) {
+        fdiv_column_map *fit = &map->column[j];
+        fit->width = 1;
+        fit->flags_missing = pair->side[FDIV_P].missing[j] + pair->side[FDIV_Q].missing[j];
+        if (pair->columns[j].labels)
+            FDIV_TRY(fit_one_hot(job, &pair->columns[j], fit));
+        else if (scaling >= FDIV_SCALE_NEAR_NORMAL)
+            FDIV_TRY(fit_normal(job, read_and_sort(pair, j, &chosen), scaling, fit));
+        else if (scaling != FDIV_SCALE_BOX)
+            fit_robust(pair, j, &chosen, fit);
+        FDIV_TRY(fdiv_advance(job, 0));
+    }
+    fdiv_feature_map_arrange(map, settings.numbers_first);
+    if (scaling == FDIV_SCALE_COMMON)
+        share_scale(map);
+    return scaling == FDIV_SCALE_BOX ? fit_box(job, pair, map) : FDIV_OK;
 }
 
-/* The slot or indicator that a value marks, counted from the column's first feature, or -1. */
-static ptrdiff_t marked_by(const fdiv_column_encoding *fit, double x)
+/* The one-hot feature or flag that a value sets, or -1. */
+static ptrdiff_t indicator_of(const fdiv_column_map *fit, double x)
 {
     if (isnan(x))
-        return fit->flags_missing ? (ptrdiff_t)fit->slots : -1;
-    return fit->slot_of ? fit->slot_of[(size_t)x] : -1;
+        return fit->flags_missing ? (ptrdiff_t)fit->flag : -1;
+    return fit->one_hot ? (ptrdiff_t)(fit->first + fit->one_hot[(size_t)x]) : -1;
 }
 
-static void encode_marks(const fdiv_column_encoding *fit, fdiv_values values, fdiv_rows rows,
-                         float mark, float *out, size_t pitch)
+static void set_indicators(const fdiv_column_map *fit, fdiv_values values, fdiv_rows rows,
+                           float indicator, float *out, size_t pitch)
 {
-    for (size_t f = !fit->slot_of; f < fit->slots + fit->flags_missing; f++)
-        memset(out + f * pitch, 0, rows.count * sizeof *out);
+    for (size_t f = 0; fit->one_hot && f < fit->width; f++)
+        memset(out + (fit->first + f) * pitch, 0, rows.count * sizeof *out);
+    if (fit->flags_missing)
+        memset(out + fit->flag * pitch, 0, rows.count * sizeof *out);
     for (size_t i = 0; i < rows.count; i++) {
-        ptrdiff_t marked = marked_by(fit, value_in(values, rows, i));
-        if (marked >= 0)
-            out[(size_t)marked * pitch + i] = mark;
+        ptrdiff_t feature = indicator_of(fit, fdiv_value_at(values, rows, i));
+        if (feature >= 0)
+            out[(size_t)feature * pitch + i] = indicator;
     }
 }
 
-void fdiv_encode(const fdiv_encoding *encoding, const fdiv_table *table, fdiv_rows rows, float *out,
-                 size_t pitch)
+void fdiv_map_rows(const fdiv_feature_map *map, const fdiv_table *table, fdiv_rows rows, float *out,
+                   size_t pitch)
 {
-    fdiv_scaled_column numbers[256];
-    for (size_t j = 0, count = 0; j < encoding->columns; j++) {
-        const fdiv_column_encoding *fit = &encoding->column[j];
+    fdiv_scaled_column linear[256];
+    for (size_t j = 0, count = 0; j < map->columns; j++) {
+        const fdiv_column_map *fit = &map->column[j];
         fdiv_values values = table->values[j];
         float *own = out + fit->first * pitch;
-        if (fit->slot_of || fit->flags_missing)
-            encode_marks(fit, values, rows, (float)encoding->mark, own, pitch);
-        if (!fit->slot_of)
-            numbers[count++] =
+        if (fit->one_hot || fit->flags_missing)
+            set_indicators(fit, values, rows, (float)map->indicator, out, pitch);
+        for (size_t i = 0; fit->scores && i < rows.count; i++) {
+            double x = fdiv_value_at(values, rows, i);
+            own[i] = fdiv_normal_score(fit->scores, isnan(x) ? fit->centre : x);
+        }
+        if (!fit->one_hot && !fit->scores)
+            linear[count++] =
                 (fdiv_scaled_column){values.data, values.stride, values.type == FDIV_FLOAT32,
                                      fit->centre, fit->scale,    own};
-        if (count == FDIV_COUNT(numbers) || j + 1 == encoding->columns) {
-            fdiv_scaling_kernels_for(encoding->isa)
-                ->scale(numbers, count, rows.picks, rows.first, rows.count, (float)encoding->limit);
+        if (count == FDIV_COUNT(linear) || j + 1 == map->columns) {
+            fdiv_scaling_kernels_for(map->isa)->scale(linear, count, rows.picks, rows.first,
+                                                      rows.count, (float)map->limit);
             count = 0;
         }
     }
 }
 
-void fdiv_encode_double(const fdiv_encoding *encoding, const fdiv_table *table, fdiv_rows rows,
-                        double *out, size_t pitch)
+void fdiv_map_rows_double(const fdiv_feature_map *map, const fdiv_table *table, fdiv_rows rows,
+                          double *out, size_t pitch)
 {
-    memset(out, 0, encoding->features * pitch * sizeof *out);
-    for (size_t j = 0; j < encoding->columns; j++) {
-        const fdiv_column_encoding *fit = &encoding->column[j];
+    memset(out, 0, map->features * pitch * sizeof *out);
+    for (size_t j = 0; j < map->columns; j++) {
+        const fdiv_column_map *fit = &map->column[j];
         for (size_t i = 0; i < rows.count; i++) {
-            double x = value_in(table->values[j], rows, i);
-            ptrdiff_t marked = marked_by(fit, x);
-            if (marked >= 0)
-                out[(fit->first + (size_t)marked) * pitch + i] = encoding->mark;
+            double x = fdiv_value_at(table->values[j], rows, i);
+            ptrdiff_t feature = indicator_of(fit, x);
+            if (feature >= 0)
+                out[(size_t)feature * pitch + i] = map->indicator;
             else if (!isnan(x))
                 out[fit->first * pitch + i] =
-                    fdiv_clamp((x - fit->centre) * fit->scale, -encoding->limit, encoding->limit);
+                    fdiv_clamp((x - fit->centre) * fit->scale, -map->limit, map->limit);
         }
     }
 }

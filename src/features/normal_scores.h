@@ -1,28 +1,32 @@
-/* An increasing map that makes a column of numbers easy to learn from: linear where the column is
- * well behaved, and its normal scores where it is skewed or heavy-tailed. */
+/* Normal scores (van der Waerden, 1952): x becomes Phi^-1(F(x)), where F is the mid-rank of x in a
+ * sample. The scores are exact at a few knots and linear between them, so the map is smooth and
+ * increasing, and applies to new values. */
 #ifndef FDIV_FEATURES_NORMAL_SCORES_H
 #define FDIV_FEATURES_NORMAL_SCORES_H
 
 #include "data/sorted.h"
 
-enum { FDIV_TAMED_LIMIT = 5 }; /* no tamed value is larger in size */
+/* Knots lie at every third of a standard deviation, out to FDIV_KNOT_STEPS thirds, and on either
+ * side of an atom. */
+enum { FDIV_KNOT_STEPS = 11, FDIV_MOST_KNOTS = 3 * (2 * FDIV_KNOT_STEPS + 1) };
+enum { FDIV_SCORE_LIMIT = 5 }; /* no score is larger in size */
 
 typedef struct {
     double value, score;
 } fdiv_knot;
 
 typedef struct {
-    double centre, scale; /* the linear map; `scale` is 0 where nearly all values tie */
-    fdiv_knot *knots;     /* NULL where the linear map will do */
-    size_t knot_count;
-    bool is_skewed;
-} fdiv_taming;
+    size_t count;
+    fdiv_knot knots[FDIV_MOST_KNOTS];
+} fdiv_normal_scores;
 
-/* With `always_rank`, even a well-behaved column gets normal scores. Knots come from `arena`. */
-fdiv_status fdiv_taming_fit(fdiv_job *job, fdiv_arena *arena, fdiv_sorted probe, bool always_rank,
-                            fdiv_taming *taming);
+void fdiv_normal_scores_fit(fdiv_sorted sample, fdiv_normal_scores *scores);
 
 /* For any x but NaN. */
-float fdiv_tame(const fdiv_taming *taming, double x);
+float fdiv_normal_score(const fdiv_normal_scores *scores, double x);
+
+/* Departures from a normal shape that normal scores remove, judged by quantiles. */
+bool fdiv_is_skewed(fdiv_sorted sample);
+bool fdiv_has_heavy_tails(fdiv_sorted sample);
 
 #endif

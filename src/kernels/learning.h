@@ -13,6 +13,31 @@ typedef struct {
     size_t pitch, width, count;
 } fdiv_tile;
 
+enum { FDIV_TILE = 256 }; /* the most rows that are mapped or scored in one call */
+
+typedef struct {
+    size_t first, count;
+} fdiv_span;
+
+static inline const float *fdiv_feature(fdiv_tile tile, size_t feature)
+{
+    return tile.at + feature * tile.pitch;
+}
+
+/* Some of the features. */
+static inline fdiv_tile fdiv_tile_span(fdiv_tile tile, fdiv_span span)
+{
+    return (fdiv_tile){fdiv_feature(tile, span.first), tile.pitch, span.count, tile.count};
+}
+
+/* Up to FDIV_TILE rows from `first`. */
+static inline fdiv_tile fdiv_tile_from(fdiv_tile tile, size_t first)
+{
+    size_t left = tile.count - first;
+    return (fdiv_tile){tile.at + first, tile.pitch, tile.width,
+                       left < FDIV_TILE ? left : FDIV_TILE};
+}
+
 /* Where a logistic fit stands: each row's log odds of P, and minus the first and plus the second
  * derivative of its loss. */
 typedef struct {

@@ -5,47 +5,6 @@
 
 enum { STRETCH = 16 * FDIV_TILE_ROWS };
 
-/* The probe goes in `scratch`, and the knots in the job's arena. */
-static fdiv_status fit_taming(fdiv_job *job, fdiv_job *scratch, fdiv_shallow_rows *rows, size_t j)
-{
-    const size_t probed_rows = 2048;
-    const fdiv_column_encoding *fit = &rows->encoding.column[j];
-    fdiv_sorted probe;
-    FDIV_TRY(
-        fdiv_sort_subsample(scratch, rows->pair, j, (size_t[]){probed_rows, probed_rows}, &probe));
-    for (size_t i = 0; i < probe.count; i++) /* as the encoder will give them */
-        probe.values[i] = (float)fdiv_clamp((probe.values[i] - fit->centre) * fit->scale,
-                                            -rows->encoding.limit, rows->encoding.limit);
-    FDIV_TRY(fdiv_taming_fit(job, &job->arena, probe, false, &rows->tamings[j]));
-    return fdiv_advance(job, 0);
-}
-
-static fdiv_status fit_tamings(fdiv_job *job, fdiv_shallow_rows *rows)
-{
-    if (!(rows->tamings = FDIV_NEW(job, fdiv_taming, rows->pair->width)))
-        return FDIV_NO_MEMORY;
-    fdiv_job scratch = fdiv_job_apart(job);
-    for (size_t j = 0; j < rows->pair->width; j++) {
-        fdiv_status status =
-            rows->encoding.column[j].slot_of ? FDIV_OK : fit_taming(job, &scratch, rows, j);
-        fdiv_arena_free(&scratch.arena);
-        FDIV_TRY(status);
-    }
-    return FDIV_OK;
-}
-
-static void encode(const fdiv_shallow_rows *rows, int side, fdiv_rows which, float *out,
-                   size_t pitch)
-{
-    fdiv_encode(&rows->encoding, &rows->pair->side[side], which, out, pitch);
-    for (size_t j = 0; !rows->linear && j < rows->encoding.columns; j++) {
-        const fdiv_column_encoding *fit = &rows->encoding.column[j];
-        float *x = out + fit->first * pitch;
-        for (size_t i = 0; !fit->slot_of && i < which.count; i++)
-            x[i] = fdiv_tame(&rows->tamings[j], x[i]);
-    }
-}
-
 static fdiv_status shuffle(fdiv_job *job, void *context, size_t side)
 {
     fdiv_shallow_rows *rows = context;
@@ -95,7 +54,8 @@ static fdiv_status store_stretch(fdiv_job *job, void *context, size_t index)
         size_t count = fdiv_min(end - first, FDIV_TILE_ROWS);
         memcpy(picks, own->order + first, count * sizeof *picks);
         fetch(rows->pair, side, picks, count);
-        encode(rows, side, (fdiv_rows){picks, 0, count}, own->x + first, own->pitch);
+        fdiv_map_rows(&rows->encoding, &rows->pair->side[side], (fdiv_rows){picks, 0, count},
+                      own->x + first, own->pitch);
         FDIV_TRY(fdiv_advance(job, count));
     }
     return FDIV_OK;
@@ -116,10 +76,11 @@ fdiv_status fdiv_shallow_rows_prepare(fdiv_job *job, const fdiv_pair *pair, bool
     const size_t spare_floats = 6 << 20;
     *rows = (fdiv_shallow_rows){.pair = pair, .linear = !split};
     FDIV_TRY(deal(job, rows, split));
-    FDIV_TRY(fdiv_encoding_fit(job, pair, rows->linear ? FDIV_SCALE_BOX : FDIV_SCALE_ROBUST,
-                               &rows->encoding));
-    FDIV_TRY(rows->linear ? FDIV_OK : fit_tamings(job, rows));
-    rows->radius = rows->linear ? 1 : FDIV_TAMED_LIMIT;
+    FDIV_TRY(fdiv_feature_map_fit(
+        job, pair,
+        (fdiv_map_settings){.scaling = rows->linear ? FDIV_SCALE_BOX : FDIV_SCALE_NEAR_NORMAL},
+        &rows->encoding));
+    rows->radius = rows->linear ? 1 : FDIV_SCORE_LIMIT;
     size_t features = rows->encoding.features;
     size_t total = pair->side[FDIV_P].rows + pair->side[FDIV_Q].rows;
     bool stored = (features - pair->width) * total <= spare_floats;
@@ -161,7 +122,7 @@ fdiv_status fdiv_shallow_room_new(fdiv_job *job, const fdiv_shallow *shape, fdiv
 fdiv_tile fdiv_shallow_encode(const fdiv_shallow_rows *rows, int side, fdiv_rows which,
                               fdiv_shallow_room room)
 {
-    encode(rows, side, which, room.features, FDIV_TILE_PITCH);
+    fdiv_map_rows(&rows->encoding, &rows->pair->side[side], which, room.features, FDIV_TILE_PITCH);
     return (fdiv_tile){room.features, FDIV_TILE_PITCH, 0, which.count};
 }
 

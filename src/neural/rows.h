@@ -6,7 +6,6 @@
 #include "base/random.h"
 #include "data/folds.h"
 #include "features/map.h"
-#include "features/normal_scores.h"
 #include "kernels/shallow.h"
 
 /* Rows are dealt into groups that are independent of each other, which gives a value its variance.
@@ -23,9 +22,8 @@ typedef struct {
 
 typedef struct {
     const fdiv_pair *pair;
-    fdiv_encoding encoding;
+    fdiv_feature_map encoding;
     bool linear; /* the box is [0, 1]; if not, each column of numbers is tamed into a centred one */
-    fdiv_taming *tamings;
     double radius; /* no feature is larger in size */
     fdiv_folds groups;
     size_t folds;

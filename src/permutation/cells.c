@@ -63,15 +63,14 @@ static void try_run(const tested *view, size_t first, size_t end, best_run *best
         *best = (best_run){{in[FDIV_P], in[FDIV_Q]}, evidence, best->tried};
 }
 
-
-
 /* Fisher's tail. Its terms fall ever faster, so a geometric series bounds it, closely if it is
  * small. */
 static double tail_of(const tested *view, const double in[FDIV_SIDES])
 {
     int more = in[FDIV_Q] * view->rows[FDIV_P] > in[FDIV_P] * view->rows[FDIV_Q];
     double a = in[more], b = in[!more], n = view->rows[more], m = view->rows[!more];
-    double first = exp(fdiv_log_choose(n, a) + fdiv_log_choose(m, b) - fdiv_log_choose(n + m, a + b));
+    double first =
+        exp(fdiv_log_choose(n, a) + fdiv_log_choose(m, b) - fdiv_log_choose(n + m, a + b));
     double ratio = (n - a) * b / ((a + 1) * (m - b + 1));
     return ratio < 1 ? first / (1 - ratio) : 1;
 }

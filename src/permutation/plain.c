@@ -34,8 +34,8 @@ static fdiv_status project(fdiv_job *job, const plain_work *work, size_t slice, 
         for (size_t first = 0; first < splits->side_rows[side]; first += FDIV_POOL_RUN) {
             fdiv_rows rows = {picks, first,
                               fdiv_min(splits->side_rows[side] - first, FDIV_POOL_RUN)};
-            fdiv_encode_double(work->frame.encoding, &work->crew.pair->side[side], rows, tile,
-                               FDIV_POOL_RUN);
+            fdiv_map_rows_double(work->frame.encoding, &work->crew.pair->side[side], rows, tile,
+                                 FDIV_POOL_RUN);
             for (size_t f = 0; f < features; f++)
                 for (size_t i = 0; i < rows.count; i++)
                     out[i] += direction[f] * tile[f * FDIV_POOL_RUN + i];

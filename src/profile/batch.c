@@ -48,8 +48,8 @@ fdiv_status fdiv_visit_directions(fdiv_job *job, const fdiv_profile_frame *frame
     float *projected = features + depth * pitch;
     for (size_t first = 0; first < rows.count; first += tile) {
         size_t count = fdiv_min(tile, rows.count - first);
-        fdiv_encode(&frame->encoding, table, (fdiv_rows){rows.picks, rows.first + first, count},
-                    features, pitch);
+        fdiv_map_rows(&frame->encoding, table, (fdiv_rows){rows.picks, rows.first + first, count},
+                      features, pitch);
         for (size_t s = 0; s < frame->slices; s++) {
             double wide[FDIV_GRID_RUN];
             int32_t cells[FDIV_GRID_RUN];

@@ -129,7 +129,7 @@ static fdiv_status fit_directions(fdiv_job *job, const fdiv_pair *scouts, double
     for (const fdiv_table *table = scouts->side; table < scouts->side + FDIV_SIDES; table++) {
         fdiv_rows some;
         FDIV_TRY(fdiv_stratified_rows(job, table->rows, most, &some));
-        fdiv_encode(&frame->encoding, table, some, features + count, pitch);
+        fdiv_map_rows(&frame->encoding, table, some, features + count, pitch);
         count += some.count;
     }
     float *projected = features + depth * pitch;
@@ -146,17 +146,17 @@ static fdiv_status fit_directions(fdiv_job *job, const fdiv_pair *scouts, double
 static fdiv_status widen(fdiv_job *job, const fdiv_frame *chosen, size_t width,
                          fdiv_profile_frame *frame)
 {
-    fdiv_encoding *encoding = &frame->encoding;
+    fdiv_feature_map *encoding = &frame->encoding;
     *encoding = *chosen->encoding;
     size_t known = encoding->features;
-    if (!(encoding->column = FDIV_NEW(job, fdiv_column_encoding, width)))
+    if (!(encoding->column = FDIV_NEW(job, fdiv_column_map, width)))
         return FDIV_NO_MEMORY;
     memcpy(encoding->column, chosen->encoding->column,
            encoding->columns * sizeof *encoding->column);
     uint8_t *only_slot = FDIV_NEW(job, uint8_t, 1);
     while (encoding->columns < width)
         encoding->column[encoding->columns++] =
-            (fdiv_column_encoding){.first = encoding->features++, .slots = 1, .slot_of = only_slot};
+            (fdiv_column_map){.first = encoding->features++, .width = 1, .one_hot = only_slot};
     frame->slices = chosen->count;
     if (!only_slot ||
         !(frame->directions = FDIV_NEW(job, float, frame->slices * encoding->features)))
@@ -191,7 +191,7 @@ static fdiv_status choose_directions(fdiv_job *job, const fdiv_pair *scouts,
     /* A column that is constant so far has no spread, yet later rows that leave it must show. */
     for (size_t j = 0; j < frame->encoding.columns; j++)
         if (frame->encoding.column[j].scale == FDIV_SCALE_OF_CONSTANT)
-            frame->encoding.column[j].scale = frame->encoding.mark;
+            frame->encoding.column[j].scale = frame->encoding.indicator;
     return FDIV_OK;
 }
 

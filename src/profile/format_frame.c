@@ -53,41 +53,40 @@ static void code_ignored(fdiv_codec *codec, fdiv_profile_frame *frame)
     }
 }
 
-static void code_column_encoding(fdiv_codec *codec, const fdiv_column *column,
-                                 fdiv_column_encoding *fit)
+static void code_column_encoding(fdiv_codec *codec, const fdiv_column *column, fdiv_column_map *fit)
 {
     fdiv_code_flag(codec, &fit->flags_missing);
-    fdiv_code_size(codec, &fit->slots, 1, column->labels ? FDIV_MOST_SLOTS : 1,
+    fdiv_code_size(codec, &fit->width, 1, column->labels ? FDIV_MOST_ONE_HOT : 1,
                    "a column's features");
     fdiv_code_double(codec, &fit->centre);
     fdiv_code_double(codec, &fit->scale);
     fdiv_codec_require(codec, isfinite(fit->centre) && isfinite(fit->scale), "a column's scale");
     if (column->labels)
-        fit->slot_of = fdiv_code_room(codec, fit->slot_of, column->label_count, 1, 1);
-    for (size_t i = 0; fit->slot_of && i < column->label_count; i++) {
-        fdiv_code_byte(codec, &fit->slot_of[i]);
-        fdiv_codec_require(codec, fit->slot_of[i] < fit->slots, "a category's feature");
+        fit->one_hot = fdiv_code_room(codec, fit->one_hot, column->label_count, 1, 1);
+    for (size_t i = 0; fit->one_hot && i < column->label_count; i++) {
+        fdiv_code_byte(codec, &fit->one_hot[i]);
+        fdiv_codec_require(codec, fit->one_hot[i] < fit->width, "a category's feature");
     }
 }
 
 static void code_directions(fdiv_codec *codec, fdiv_profile_frame *frame)
 {
-    fdiv_encoding *encoding = &frame->encoding;
+    fdiv_feature_map *encoding = &frame->encoding;
     fdiv_code_size(codec, &frame->set_size, 0, FDIV_MOST_PROFILE_SLICES, "the sets of directions");
-    fdiv_code_double(codec, &encoding->mark);
+    fdiv_code_double(codec, &encoding->indicator);
     fdiv_code_double(codec, &encoding->limit);
-    fdiv_codec_require(codec,
-                       isfinite(encoding->mark) && encoding->limit > 0 && encoding->limit < 1e30,
-                       "the scaling");
+    fdiv_codec_require(
+        codec, isfinite(encoding->indicator) && encoding->limit > 0 && encoding->limit < 1e30,
+        "the scaling");
     encoding->columns = frame->schema.width;
     encoding->features = 0;
     encoding->column =
         fdiv_code_room(codec, encoding->column, encoding->columns, sizeof *encoding->column, 21);
     for (size_t j = 0; encoding->column && j < encoding->columns; j++) {
         code_column_encoding(codec, &frame->schema.columns[j], &encoding->column[j]);
-        encoding->column[j].first = encoding->features;
-        encoding->features += encoding->column[j].slots + encoding->column[j].flags_missing;
     }
+    if (encoding->column)
+        fdiv_feature_map_arrange(encoding, false);
     size_t numbers = frame->slices * encoding->features;
     frame->directions = fdiv_code_room(codec, frame->directions, numbers, sizeof(float), 4);
     for (size_t i = 0; frame->directions && i < numbers; i++) {

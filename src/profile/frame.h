@@ -14,7 +14,7 @@ typedef struct {
     size_t ignored_count;
     size_t kept_rows; /* the size of the row sample */
     size_t slices, set_size;
-    fdiv_encoding encoding;
+    fdiv_feature_map encoding;
     float *directions;
     fdiv_ruler *rulers; /* for each line */
 

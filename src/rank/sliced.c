@@ -80,10 +80,11 @@ fdiv_status fdiv_frame_chosen(fdiv_job *job, const fdiv_pair *pair, const fdiv_o
                          count ? ", which is not `slices`" : "");
     if (own)
         FDIV_TRY(check_raw_columns(job, pair, options->own_directions.width));
-    fdiv_encoding *encoding = FDIV_NEW(job, fdiv_encoding, 1);
+    fdiv_feature_map *encoding = FDIV_NEW(job, fdiv_feature_map, 1);
     if (!encoding)
         return FDIV_NO_MEMORY;
-    FDIV_TRY(fdiv_encoding_fit(job, pair, own ? FDIV_SCALE_COMMON : scaling, encoding));
+    FDIV_TRY(fdiv_feature_map_fit(
+        job, pair, (fdiv_map_settings){.scaling = own ? FDIV_SCALE_COMMON : scaling}, encoding));
     if (options->exact) { /* no rounding that the caller's own product would not have */
         encoding->limit = 1e290;
         for (size_t j = 0; own && j < pair->width; j++)

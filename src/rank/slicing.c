@@ -67,7 +67,7 @@ static fdiv_status project_watched(fdiv_job *job, const slicing *work, int side)
         return FDIV_NO_MEMORY;
     for (size_t first = 0; first < watched->sample.rows.count; first += work->tile) {
         fdiv_rows rows = fdiv_rows_from(watched->sample.rows, first, work->tile);
-        fdiv_encode(frame->encoding, &work->pair->side[side], rows, work->features, work->pitch);
+        fdiv_map_rows(frame->encoding, &work->pair->side[side], rows, work->features, work->pitch);
         if (frame->weave.strand)
             fdiv_weave_project(&frame->weave, job->isa, frame->count, work->features, work->pitch,
                                rows.count, projected + first, pitch);
@@ -120,7 +120,7 @@ static fdiv_status count_tile(fdiv_job *job, void *context, size_t index)
     rows.count = fdiv_min(work->tile, table->rows - rows.first);
     float *features = work->features + job->worker * tile_depth(work->frame) * work->pitch;
     uint32_t *counts = work->counts + (job->worker * FDIV_SIDES + side) * work->cells;
-    fdiv_encode(work->frame->encoding, table, rows, features, work->pitch);
+    fdiv_map_rows(work->frame->encoding, table, rows, features, work->pitch);
     if (work->frame->weave.strand)
         count_by_weave(job, work, features, rows.count, counts);
     else

@@ -10,7 +10,7 @@
 
 /* What turns a row into a number on each of several lines. It is fixed before any counting. */
 typedef struct {
-    const fdiv_encoding *encoding;
+    const fdiv_feature_map *encoding;
     const double
         *directions; /* `count` rows, with a number for each feature; a weave may stand in */
     size_t count;

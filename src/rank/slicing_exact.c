@@ -21,7 +21,8 @@ static fdiv_status project_tile(fdiv_job *job, void *context, size_t index)
     double *features = FDIV_NEW(job, double, depth *rows.count);
     if (!features)
         return FDIV_NO_MEMORY;
-    fdiv_encode_double(work->frame->encoding, &work->pair->side[side], rows, features, rows.count);
+    fdiv_map_rows_double(work->frame->encoding, &work->pair->side[side], rows, features,
+                         rows.count);
     for (size_t s = 0; s < work->frame->count; s++) {
         double *out = work->projected + s * total + side * work->rows[FDIV_P] + rows.first;
         for (size_t k = 0; k < depth; k++) {

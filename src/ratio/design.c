@@ -117,7 +117,7 @@ typedef struct {
 enum { rows_at_once = 64, rows_a_task = 16 * rows_at_once };
 
 /* Maps one side's rows among a few of the design's, and moves them to their places. */
-static void map_side(const mapping *map, fdiv_isa isa, int side, size_t first, float *mapped)
+static void map_side(const mapping *map, int side, size_t first, float *mapped)
 {
     const fdiv_design *design = map->design;
     uint32_t picks[rows_at_once], places[rows_at_once] = {0};
@@ -127,8 +127,8 @@ static void map_side(const mapping *map, fdiv_isa isa, int side, size_t first, f
         picks[count] = design->source[i] - (uint32_t)first_row(map->pair, side);
         count += design->side[i] == (side == FDIV_P ? 1 : -1);
     }
-    fdiv_features_map(map->features, isa, &map->pair->side[side], (fdiv_rows){picks, 0, count},
-                      mapped, rows_at_once);
+    fdiv_features_compute(map->features, &map->pair->side[side], (fdiv_rows){picks, 0, count},
+                          mapped, rows_at_once);
     for (size_t f = 0; f < design->rows.width; f++)
         for (size_t i = 0; i < count; i++)
             map->out[f * design->rows.pitch + places[i]] = mapped[f * rows_at_once + i];
@@ -142,8 +142,8 @@ static fdiv_status map_rows(fdiv_job *job, void *context, size_t index)
         return FDIV_NO_MEMORY;
     size_t end = fdiv_min((index + 1) * rows_a_task, map->design->rows.count);
     for (size_t first = index * rows_a_task; first < end; first += rows_at_once) {
-        map_side(map, job->isa, FDIV_P, first, mapped);
-        map_side(map, job->isa, FDIV_Q, first, mapped);
+        map_side(map, FDIV_P, first, mapped);
+        map_side(map, FDIV_Q, first, mapped);
         FDIV_TRY(fdiv_advance(job, 0));
     }
     return FDIV_OK;

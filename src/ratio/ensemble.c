@@ -121,10 +121,10 @@ typedef struct {
     double *out;
 } scoring;
 
-static fdiv_tile map_tile(const scoring *at, fdiv_isa isa, fdiv_rows rows, float *room)
+static fdiv_tile map_tile(const scoring *at, fdiv_rows rows, float *room)
 {
     const fdiv_features *features = &at->ensemble->features;
-    fdiv_features_map(features, isa, at->table, rows, room, FDIV_TILE);
+    fdiv_features_compute(features, at->table, rows, room, FDIV_TILE);
     return (fdiv_tile){room, FDIV_TILE, features->layout.count,
                        fdiv_round_up(rows.count, FDIV_MAX_LANES)};
 }
@@ -133,7 +133,7 @@ static fdiv_tile map_tile(const scoring *at, fdiv_isa isa, fdiv_rows rows, float
 static void score_picks(const scoring *at, fdiv_isa isa, fdiv_rows rows, size_t part, float *room)
 {
     const fdiv_ensemble *ensemble = at->ensemble;
-    fdiv_tile tile = map_tile(at, isa, rows, room);
+    fdiv_tile tile = map_tile(at, rows, room);
     float odds[FDIV_TILE];
     fdiv_panel_odds(&ensemble->folds, part / 2, &ensemble->features.layout, isa, tile, odds);
     for (size_t i = 0; i < rows.count; i++)
@@ -181,7 +181,7 @@ static fdiv_status score_new(fdiv_job *job, void *context, size_t index)
     size_t end = fdiv_min((index + 1) * rows_a_task, at->table->rows);
     for (size_t first = index * rows_a_task; first < end; first += FDIV_TILE) {
         fdiv_rows rows = {NULL, first, fdiv_min(end - first, FDIV_TILE)};
-        fdiv_tile tile = map_tile(at, job->isa, rows, room);
+        fdiv_tile tile = map_tile(at, rows, room);
         memset(at->out + first, 0, rows.count * sizeof *at->out);
         for (size_t member = 0; member < folds->members; member++) {
             fdiv_panel_odds(folds, member, layout, job->isa, tile, odds);

@@ -151,7 +151,7 @@ static double room_above(const fdiv_joint *joint, double confidence)
 {
     const double further_doublings = 1.5, most = 20;
     double noise = joint->plan.dependence / (joint->link.information + 0.5); /* 1/N + 1/M near 0 */
-    double features = (double)joint->ensemble.features.layout.radii.first;
+    double features = (double)joint->ensemble.features.layout.norms.first;
     double z = fdiv_normal_quantile((1 + confidence) / 2), faint = z * z * noise;
     double seen = joint->size + faint, hidden = 0.625 * noise * features;
     double spread = (sqrt(seen * (seen + 4 * hidden)) - seen) / 2;

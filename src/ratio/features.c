@@ -1,233 +1,151 @@
 #include "ratio/features.h"
 
 #include "base/numeric.h"
-#include "base/sort.h"
 #include "features/pca.h"
 #include "kernels/product.h"
 
-static const double raw_limit = 1e4;
-
-struct fdiv_column_features {
-    size_t number;    /* its place among the numbers, or among the codes */
-    size_t indicator; /* the place of its first indicator */
-    fdiv_taming taming;
-    bool has_atom, has_codes;
-    double atom;
-    size_t radix;  /* its labels, and one for a missing value */
-    size_t radius; /* which one it counts towards */
-};
-typedef struct fdiv_column_features column_features;
-
-/* ---- Mapping ------------------------------------------------------------------------------- */
-
-/* An encoding of one column, to go with a table of one column. */
-static fdiv_encoding alone(const fdiv_features *features, size_t column, fdiv_column_encoding *fit)
+/* Which squared norm a column counts towards. */
+static size_t norm_of(const fdiv_features *features, size_t column)
 {
-    *fit = features->encoding.column[column];
-    fit->first = 0;
-    fdiv_encoding encoding = features->encoding;
-    encoding.columns = 1;
-    encoding.features = fit->slots + fit->flags_missing;
-    encoding.column = fit;
-    return encoding;
+    return features->x_width > 0 && column >= features->x_width;
 }
 
-/* Robustly scaled values, then an indicator of the missing ones if the column has any. */
-static void read_numbers(const fdiv_features *features, const fdiv_table *table, size_t column,
-                         fdiv_rows rows, double values[2 * FDIV_TILE])
+/* Heavy tails stay in the squared norm, since a row that is far out in many columns at once shows
+ * there. Skew does not. */
+static void derive_from_number(const fdiv_features *features, const fdiv_table *table, size_t j,
+                               fdiv_rows rows, float *out, size_t pitch)
 {
-    fdiv_column_encoding fit;
-    fdiv_encoding encoding = alone(features, column, &fit);
-    fdiv_encode_double(&encoding, &(fdiv_table){.values = table->values + column}, rows, values,
-                       FDIV_TILE);
-}
-
-static double raw(const fdiv_taming *taming, double x)
-{
-    return taming->scale > 0
-               ? fdiv_clamp((x - taming->centre) * taming->scale, -raw_limit, raw_limit)
-               : fdiv_tame(taming, x);
-}
-
-static void map_number(const fdiv_features *features, const fdiv_table *table, size_t j,
-                       fdiv_rows rows, float *out, size_t pitch)
-{
+    const double raw_limit = 1e4;
     const fdiv_layout *layout = &features->layout;
-    const column_features *column = &features->columns[j];
-    const fdiv_taming *taming = &column->taming;
-    double x[2 * FDIV_TILE];
-    read_numbers(features, table, j, rows, x);
-    float *tamed = out + column->number * pitch;
-    for (size_t i = 0; i < rows.count; i++)
-        tamed[i] = fdiv_tame(taming, x[i]);
-    float *indicator = out + (layout->indicators.first + column->indicator) * pitch;
-    for (size_t i = 0; column->has_atom && i < rows.count; i++)
-        indicator[i] = x[i] == column->atom ? (float)features->encoding.mark : 0;
-    indicator += column->has_atom * pitch;
-    for (size_t i = 0; features->encoding.column[j].flags_missing && i < rows.count; i++)
-        indicator[i] = (float)x[FDIV_TILE + i];
-    for (size_t i = 0; layout->raw.count && i < rows.count; i++)
-        out[(layout->raw.first + column->number) * pitch + i] = (float)raw(taming, x[i]);
-    float *radius = out + (layout->radii.first + column->radius) * pitch;
-    bool as_tamed = taming->is_skewed || !taming->knots;
-    for (size_t i = 0; layout->radii.count && i < rows.count; i++)
-        radius[i] += as_tamed ? tamed[i] * tamed[i] : (float)fdiv_square(raw(taming, x[i]));
-}
-
-static void map_category(const fdiv_features *features, const fdiv_table *table, size_t j,
-                         fdiv_rows rows, float *out, size_t pitch)
-{
-    const fdiv_layout *layout = &features->layout;
-    const column_features *column = &features->columns[j];
-    fdiv_column_encoding fit;
-    fdiv_encoding encoding = alone(features, j, &fit);
-    fdiv_encode(&encoding, &(fdiv_table){.values = table->values + j}, rows,
-                out + (layout->indicators.first + column->indicator) * pitch, pitch);
-    float *codes = out + layout->codes.first * pitch;
-    for (size_t i = 0; layout->codes.count && i < rows.count; i++) {
-        double label = fdiv_value(table->values[j], fdiv_row_of(rows, i));
-        uint64_t code = isnan(label) ? 0 : (uint64_t)label + 1;
-        if (column->has_codes)
-            codes[column->number * pitch + i] = (float)(code % layout->code_limits[column->number]);
-        if (features->layout.has_cells) {
-            float *cell = codes + (layout->codes.count - 1) * pitch + i;
-            *cell = (float)(((uint64_t)*cell * column->radix + code) %
-                            layout->code_limits[layout->codes.count - 1]);
+    const fdiv_column_map *column = &features->map.column[j];
+    const float *mapped = out + column->first * pitch, *raw = mapped;
+    bool is_heavy = column->scores && !column->is_skewed;
+    float linear[FDIV_TILE];
+    if (column->scale > 0 && (layout->raw.count || (is_heavy && layout->norms.count))) {
+        for (size_t i = 0; i < rows.count; i++) {
+            double z = (fdiv_value_at(table->values[j], rows, i) - column->centre) * column->scale;
+            linear[i] = isnan(z) ? 0 : (float)fdiv_clamp(z, -raw_limit, raw_limit);
         }
+        raw = linear;
+    }
+    if (layout->raw.count)
+        memcpy(out + (layout->raw.first + column->first) * pitch, raw, rows.count * sizeof *raw);
+    const float *x = is_heavy ? raw : mapped;
+    size_t norm = (layout->norms.first + norm_of(features, j)) * pitch;
+    for (size_t i = 0; layout->norms.count && i < rows.count; i++)
+        out[norm + i] += x[i] * x[i];
+}
+
+/* Appends a column's label to codes, as one more digit. */
+static void add_to_codes(fdiv_values labels, size_t label_count, fdiv_rows rows, size_t limit,
+                         float *codes)
+{
+    for (size_t i = 0; i < rows.count; i++) {
+        double label = fdiv_value_at(labels, rows, i);
+        uint64_t digit = isnan(label) ? 0 : (uint64_t)label + 1;
+        codes[i] = (float)(((uint64_t)codes[i] * (label_count + 1) + digit) % limit);
     }
 }
 
-/* All but the principal components, and with the radii still as sums of squares. */
-static void map_columns(const fdiv_features *features, const fdiv_table *table, fdiv_rows rows,
-                        float *out, size_t pitch)
+static void clear(float *out, size_t pitch, fdiv_span features, size_t rows)
 {
-    fdiv_span radii = features->layout.radii;
-    for (size_t r = 0; r < radii.count; r++)
-        memset(out + (radii.first + r) * pitch, 0, rows.count * sizeof *out);
-    if (features->layout.has_cells)
-        memset(out + (features->layout.count - 1) * pitch, 0, rows.count * sizeof *out);
-    for (size_t j = 0; j < features->encoding.columns; j++)
-        (features->encoding.column[j].slot_of ? map_category : map_number)(features, table, j, rows,
-                                                                           out, pitch);
+    for (size_t f = features.first; f < features.first + features.count; f++)
+        memset(out + f * pitch, 0, rows * sizeof *out);
 }
 
-void fdiv_features_map(const fdiv_features *features, fdiv_isa isa, const fdiv_table *table,
-                       fdiv_rows rows, float *out, size_t pitch)
+/* All but the principal components, and with the norms still as sums of squares. */
+static void compute_from_columns(const fdiv_features *features, const fdiv_table *table,
+                                 fdiv_rows rows, float *out, size_t pitch)
 {
     const fdiv_layout *layout = &features->layout;
-    map_columns(features, table, rows, out, pitch);
-    for (size_t r = 0; r < layout->radii.count; r++) {
-        float *radius = out + (layout->radii.first + r) * pitch;
+    const fdiv_feature_map *map = &features->map;
+    fdiv_map_rows(map, table, rows, out, pitch);
+    clear(out, pitch, layout->norms, rows.count);
+    clear(out, pitch, layout->codes, rows.count);
+    for (size_t j = 0, atom = map->features, code = 0; j < map->columns; j++) {
+        const fdiv_column_map *column = &map->column[j];
+        fdiv_values values = table->values[j];
+        size_t labels = features->label_counts[j];
+        if (!column->one_hot)
+            derive_from_number(features, table, j, rows, out, pitch);
+        for (size_t i = 0; column->has_atom && i < rows.count; i++)
+            out[atom * pitch + i] =
+                fdiv_value_at(values, rows, i) == column->atom ? (float)map->indicator : 0;
+        atom += column->has_atom;
+        if (labels > FDIV_MOST_ONE_HOT) {
+            add_to_codes(values, labels, rows, layout->code_limits[code],
+                         out + (layout->codes.first + code) * pitch);
+            code++;
+        }
+        if (column->one_hot && layout->has_crossed_code)
+            add_to_codes(values, labels, rows, layout->code_limits[layout->codes.count - 1],
+                         out + (layout->count - 1) * pitch);
+    }
+}
+
+void fdiv_features_compute(const fdiv_features *features, const fdiv_table *table, fdiv_rows rows,
+                           float *out, size_t pitch)
+{
+    const fdiv_layout *layout = &features->layout;
+    compute_from_columns(features, table, rows, out, pitch);
+    for (size_t n = 0; n < layout->norms.count; n++) {
+        float *norm = out + (layout->norms.first + n) * pitch;
         for (size_t i = 0; i < rows.count; i++)
-            radius[i] = fdiv_tame(&features->radii[r], radius[i]);
+            norm[i] = fdiv_normal_score(&features->norms[n], norm[i]);
     }
     float *components = out + layout->principal.first * pitch;
-    fdiv_product_kernels_for(isa)->multiply(&(fdiv_product){
-        layout->principal.count, layout->numbers.count, fdiv_round_up(rows.count, FDIV_MAX_LANES),
-        features->axes, layout->numbers.count, 1, out, pitch, components, pitch});
+    fdiv_product_kernels_for(features->map.isa)
+        ->multiply(&(fdiv_product){layout->principal.count, layout->numbers.count,
+                                   fdiv_round_up(rows.count, FDIV_MAX_LANES), features->axes,
+                                   layout->numbers.count, 1, out, pitch, components, pitch});
     for (size_t k = 0; k < layout->principal.count; k++, components += pitch)
         for (size_t i = 0; i < rows.count; i++)
             components[i] = (float)fdiv_clamp(components[i] - features->axis_centres[k],
-                                              -FDIV_TAMED_LIMIT, FDIV_TAMED_LIMIT);
+                                              -FDIV_SCORE_LIMIT, FDIV_SCORE_LIMIT);
 }
 
 /* ---- Fitting ------------------------------------------------------------------------------- */
 
-static fdiv_rows some_of(fdiv_rows rows, size_t first)
-{
-    return (fdiv_rows){rows.picks, rows.first + first, fdiv_min(rows.count - first, FDIV_TILE)};
-}
-
-/* A value far commoner than any other, such as the zero of an amount, is a case of its own. */
-static void find_atom(fdiv_sorted probe, column_features *column)
-{
-    size_t longest = 0, second = 0, distinct = 0;
-    for (size_t first = 0, end = 0; first < probe.count; first = end, distinct++) {
-        while (end < probe.count && probe.values[end] == probe.values[first])
-            end++;
-        second = fdiv_max(second, fdiv_min(longest, end - first));
-        if (end - first > longest) {
-            longest = end - first;
-            column->atom = probe.values[first];
-        }
-    }
-    column->has_atom = distinct > 4 && longest > 4 * second && longest * 40 > probe.count;
-}
-
-/* `room` holds twice as many numbers as there are rows. */
-static fdiv_sorted probe_number(const fdiv_features *features, const fdiv_pair *pair, size_t j,
-                                const fdiv_rows *rows, double *room)
-{
-    fdiv_sorted probe = {room, 0};
-    for (int side = 0; side < FDIV_SIDES; side++)
-        for (size_t first = 0; first < rows[side].count; first += FDIV_TILE) {
-            double x[2 * FDIV_TILE] = {0};
-            fdiv_rows some = some_of(rows[side], first);
-            read_numbers(features, &pair->side[side], j, some, x);
-            for (size_t i = 0; i < some.count; i++)
-                if (x[FDIV_TILE + i] == 0)
-                    room[probe.count++] = x[i];
-        }
-    fdiv_sort(room, probe.count, room + probe.count);
-    return probe;
-}
-
-static fdiv_status fit_numbers(fdiv_job *job, const fdiv_pair *pair, const fdiv_rows *rows,
-                               size_t split, double *room, fdiv_features *features)
+static void count_from_numbers(fdiv_features *features)
 {
     fdiv_layout *layout = &features->layout;
-    size_t in_radius[2] = {0};
-    bool any_ranked = false;
-    for (size_t j = 0; j < pair->width; j++) {
-        column_features *column = &features->columns[j];
-        if (pair->columns[j].labels)
-            continue;
-        fdiv_sorted probe = probe_number(features, pair, j, rows, room);
-        FDIV_TRY(fdiv_taming_fit(job, &job->arena, probe, split > 0, &column->taming));
-        find_atom(probe, column);
-        column->number = layout->numbers.count++;
-        column->indicator = layout->indicators.count;
-        layout->indicators.count += column->has_atom + features->encoding.column[j].flags_missing;
-        column->radius = split > 0 && j >= split;
-        in_radius[column->radius]++;
-        any_ranked |= column->taming.knots != NULL;
-        FDIV_TRY(fdiv_advance(job, 0));
+    size_t in_norm[2] = {0}, atoms = 0;
+    bool any_scores = false;
+    for (size_t j = 0; j < features->map.columns; j++) {
+        const fdiv_column_map *column = &features->map.column[j];
+        in_norm[norm_of(features, j)] += !column->one_hot;
+        atoms += column->has_atom;
+        any_scores |= column->scores != NULL;
     }
-    layout->radii.count = split == 0 ? in_radius[0] > 1 : in_radius[0] && in_radius[1] ? 2 : 0;
-    if (any_ranked && layout->numbers.count <= FDIV_FEW_NUMBERS)
-        layout->raw.count = layout->numbers.count;
-    return FDIV_OK;
+    size_t numbers = layout->numbers.count = in_norm[0] + in_norm[1];
+    layout->indicators.count = features->map.features - numbers + atoms;
+    layout->norms.count = features->x_width == 0 ? numbers > 1 : in_norm[0] && in_norm[1] ? 2 : 0;
+    layout->raw.count = any_scores && numbers <= FDIV_FEW_NUMBERS ? numbers : 0;
 }
 
 /* Codes wrap around at a prime, in the rare case that they are too many. */
-static void fit_categories(const fdiv_pair *pair, fdiv_features *features)
+static void count_codes(const fdiv_pair *pair, fdiv_features *features)
 {
     const size_t most_codes = 262139;
     fdiv_layout *layout = &features->layout;
-    size_t categories = 0, cells = 1;
+    size_t crossed = 0, combinations = 1;
     for (size_t j = 0; j < pair->width; j++) {
-        column_features *column = &features->columns[j];
-        const fdiv_column_encoding *fit = &features->encoding.column[j];
         if (!pair->columns[j].labels)
             continue;
-        column->indicator = layout->indicators.count;
-        layout->indicators.count += fit->slots + fit->flags_missing;
-        column->radix = pair->columns[j].label_count + 1;
-        column->has_codes = pair->columns[j].label_count > FDIV_MOST_SLOTS;
-        column->number = layout->codes.count;
-        if (column->has_codes)
-            layout->code_limits[layout->codes.count++] = fdiv_min(column->radix, most_codes);
-        cells = fdiv_min(cells * column->radix, most_codes);
-        categories++;
+        size_t labels = features->label_counts[j] = pair->columns[j].label_count;
+        if (labels > FDIV_MOST_ONE_HOT)
+            layout->code_limits[layout->codes.count++] = fdiv_min(labels + 1, most_codes);
+        combinations = fdiv_min(combinations * (labels + 1), most_codes);
+        crossed++;
     }
-    features->layout.has_cells = categories > 1 && (categories <= 3 || cells < most_codes);
-    if (features->layout.has_cells)
-        layout->code_limits[layout->codes.count++] = cells;
+    layout->has_crossed_code = crossed > 1 && (crossed <= 3 || combinations < most_codes);
+    if (layout->has_crossed_code)
+        layout->code_limits[layout->codes.count++] = combinations;
 }
 
 static void place_groups(fdiv_layout *layout)
 {
-    fdiv_span *groups[] = {&layout->numbers,   &layout->indicators, &layout->radii,
+    fdiv_span *groups[] = {&layout->numbers,   &layout->indicators, &layout->norms,
                            &layout->principal, &layout->raw,        &layout->codes};
     layout->count = 0;
     for (size_t g = 0; g < FDIV_COUNT(groups); g++) {
@@ -237,60 +155,70 @@ static void place_groups(fdiv_layout *layout)
     layout->inputs = layout->raw.first;
 }
 
-/* Maps the rows for a look at their radii and principal components. */
+enum { most_components = 48 };
+
+/* Fits what needs a sample of the features: the norms' scores and the principal components. */
 static fdiv_status fit_summaries(fdiv_job *job, const fdiv_pair *pair, const fdiv_rows *rows,
-                                 double *room, fdiv_arena *kept, fdiv_features *features)
+                                 fdiv_features *features)
 {
     fdiv_layout *layout = &features->layout;
-    size_t pitch = fdiv_round_up(rows[FDIV_P].count + rows[FDIV_Q].count, FDIV_MAX_LANES),
-           count = 0;
-    float *sample = fdiv_allocate(job, layout->count, pitch * sizeof(float));
-    if (!sample)
+    size_t count = rows[FDIV_P].count + rows[FDIV_Q].count, width = layout->numbers.count;
+    size_t pitch = fdiv_round_up(count, FDIV_MAX_LANES);
+    float *sample = fdiv_allocate(job, layout->count, pitch * sizeof(float)), *next = sample;
+    double *norms = FDIV_NEW(job, double, 2 * count);
+    if (!sample || !norms)
         return FDIV_NO_MEMORY;
     for (int side = 0; side < FDIV_SIDES; side++)
         for (size_t first = 0; first < rows[side].count; first += FDIV_TILE) {
-            fdiv_rows some = some_of(rows[side], first);
-            map_columns(features, &pair->side[side], some, sample + count, pitch);
-            count += some.count;
+            fdiv_rows some = fdiv_rows_from(rows[side], first, FDIV_TILE);
+            compute_from_columns(features, &pair->side[side], some, next, pitch);
+            next += some.count;
             FDIV_TRY(fdiv_advance(job, 0));
         }
-    for (size_t r = 0; r < layout->radii.count; r++) {
+    for (size_t n = 0; n < layout->norms.count; n++) {
         for (size_t i = 0; i < count; i++)
-            room[i] = sample[(layout->radii.first + r) * pitch + i];
-        fdiv_sort(room, count, room + count);
-        FDIV_TRY(fdiv_taming_fit(job, kept, (fdiv_sorted){room, count}, true, &features->radii[r]));
+            norms[i] = sample[(layout->norms.first + n) * pitch + i];
+        fdiv_normal_scores_fit(fdiv_sort_finite(norms, count), &features->norms[n]);
     }
     if (!features->axes)
         return FDIV_OK;
-    fdiv_axes axes = {features->axes, features->axis_centres, 0};
-    FDIV_TRY(fdiv_principal_axes(job, sample, pitch, layout->numbers.count, count, &axes));
-    layout->principal.count = axes.count;
+    fdiv_pca pca;
+    FDIV_TRY(fdiv_pca_leading(job, (fdiv_pca_sample){sample, pitch, width, count}, most_components,
+                              &pca));
+    for (size_t k = 0; k < pca.count; k++) {
+        const double *axis = pca.axes + k * width, deviation = sqrt(pca.variances[k]);
+        for (size_t f = 0; f < width; f++)
+            features->axes[k * width + f] = (float)(axis[f] / deviation);
+        features->axis_centres[k] = (float)(fdiv_dot(axis, pca.mean, width) / deviation);
+    }
+    layout->principal.count = pca.count;
+    place_groups(layout);
     return FDIV_OK;
 }
 
 fdiv_status fdiv_features_fit(fdiv_job *job, const fdiv_pair *pair, const fdiv_rows *rows,
-                              size_t split, fdiv_features *features)
+                              size_t x_width, fdiv_features *features)
 {
-    *features = (fdiv_features){.columns = FDIV_NEW(job, column_features, pair->width),
+    *features = (fdiv_features){.x_width = x_width,
+                                .label_counts = FDIV_NEW(job, size_t, pair->width),
                                 .layout.code_limits = FDIV_NEW(job, size_t, pair->width + 1)};
     fdiv_layout *layout = &features->layout;
-    double *room = FDIV_NEW(job, double, 2 * (rows[FDIV_P].count + rows[FDIV_Q].count));
-    if (!features->columns || !layout->code_limits || !room)
+    if (!features->label_counts || !layout->code_limits)
         return FDIV_NO_MEMORY;
-    FDIV_TRY(fdiv_encoding_fit(job, pair, FDIV_SCALE_ROBUST, &features->encoding));
-    features->encoding.limit = 1e100;
-    FDIV_TRY(fit_numbers(job, pair, rows, split, room, features));
-    fit_categories(pair, features);
+    /* Paired and shuffled rows have the same margins, so no shape of a column need be kept. */
+    fdiv_scaling scaling = x_width ? FDIV_SCALE_NORMAL_SCORES : FDIV_SCALE_NEAR_NORMAL;
+    FDIV_TRY(fdiv_feature_map_fit(
+        job, pair, (fdiv_map_settings){scaling, rows, .numbers_first = true}, &features->map));
+    count_from_numbers(features);
+    count_codes(pair, features);
     place_groups(layout);
-    if (layout->numbers.count > FDIV_FEW_NUMBERS) {
-        features->axes = FDIV_NEW(job, float, FDIV_MOST_AXES * layout->numbers.count);
-        features->axis_centres = FDIV_NEW(job, float, FDIV_MOST_AXES);
-        if (!features->axes || !features->axis_centres)
-            return FDIV_NO_MEMORY;
-    }
-    fdiv_job passing = fdiv_job_apart(job);
-    fdiv_status status = fit_summaries(&passing, pair, rows, room, &job->arena, features);
-    fdiv_arena_free(&passing.arena);
-    place_groups(layout);
-    return status;
+    if (layout->numbers.count > FDIV_FEW_NUMBERS &&
+        (!(features->axes =
+               fdiv_allocate(job, layout->numbers.count, sizeof(float[most_components]))) ||
+         !(features->axis_centres = FDIV_NEW(job, float, most_components))))
+        return FDIV_NO_MEMORY;
+    fdiv_arena mark = job->arena;
+    FDIV_TRY(fit_summaries(job, pair, rows, features));
+    fdiv_arena_rewind(&job->arena, mark);
+    return FDIV_OK;
 }

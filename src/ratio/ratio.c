@@ -33,7 +33,8 @@ static bool reaches_beyond(const fdiv_scores *scores, int side)
 /* True if the scores sort the rows by side, where chance would hardly do so. */
 static bool is_separated(const fdiv_scores *scores)
 {
-    double n = scores->rows[FDIV_P], m = scores->rows[FDIV_Q], log_orders = fdiv_log_choose(n + m, n);
+    double n = scores->rows[FDIV_P], m = scores->rows[FDIV_Q],
+           log_orders = fdiv_log_choose(n + m, n);
     return rows_beyond(scores, FDIV_P, 0) == n && log_orders > log(200) * scores->plan->dependence;
 }
 

@@ -50,11 +50,13 @@ static bool varies(const fdiv_table *table, size_t column)
     return false;
 }
 
-static fdiv_status fit_side(fdiv_job *job, const fdiv_pair *pair, int side, fdiv_encoding *encoding)
+static fdiv_status fit_side(fdiv_job *job, const fdiv_pair *pair, int side,
+                            fdiv_feature_map *encoding)
 {
     fdiv_pair alone = *pair;
     alone.side[!side] = pair->side[side];
-    return fdiv_encoding_fit(job, &alone, FDIV_SCALE_ROBUST, encoding);
+    return fdiv_feature_map_fit(job, &alone, (fdiv_map_settings){.scaling = FDIV_SCALE_ROBUST},
+                                encoding);
 }
 
 fdiv_status fdiv_units_map_fit(fdiv_job *job, const fdiv_pair *pair, fdiv_units_map *units)
@@ -85,11 +87,11 @@ fdiv_status fdiv_units_map_fit(fdiv_job *job, const fdiv_pair *pair, fdiv_units_
     return fit_side(job, moving, FDIV_Q, &units->of_target);
 }
 
-static void encode(const fdiv_encoding *encoding, const fdiv_table *table, int side,
+static void encode(const fdiv_feature_map *encoding, const fdiv_table *table, int side,
                    fdiv_flow *flow)
 {
-    fdiv_encode(encoding, table, (fdiv_rows){.count = table->rows}, flow->points[side],
-                flow->pitch[side]);
+    fdiv_map_rows(encoding, table, (fdiv_rows){.count = table->rows}, flow->points[side],
+                  flow->pitch[side]);
 }
 
 void fdiv_units_enter(const fdiv_units_map *units, int side, fdiv_flow *flow)
@@ -99,7 +101,7 @@ void fdiv_units_enter(const fdiv_units_map *units, int side, fdiv_flow *flow)
 
 fdiv_status fdiv_units_align(fdiv_job *job, const fdiv_units_map *units, fdiv_flow *flow)
 {
-    fdiv_encoding of_source;
+    fdiv_feature_map of_source;
     FDIV_TRY(fit_side(job, &units->moving, FDIV_P, &of_source));
     encode(&of_source, &units->moving.side[FDIV_P], FDIV_P, flow);
     return FDIV_OK;
@@ -115,7 +117,7 @@ void fdiv_units_leave(const fdiv_units_map *units, const fdiv_flow *flow, int si
         return;
     }
     const float *standard = flow->points[side] + place * flow->pitch[side];
-    const fdiv_column_encoding *fit = &units->of_target.column[place];
+    const fdiv_column_map *fit = &units->of_target.column[place];
     for (size_t i = 0; i < rows.count; i++)
         out[i * step] = fit->centre + standard[fdiv_row_of(rows, i)] / fit->scale;
 }

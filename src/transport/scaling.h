@@ -10,7 +10,7 @@ typedef struct {
     const fdiv_pair *pair;
     fdiv_pair moving; /* the columns that vary in the target */
     size_t *place;    /* of each column among those, or SIZE_MAX */
-    fdiv_encoding of_target;
+    fdiv_feature_map of_target;
 } fdiv_units_map;
 
 /* Refuses whatever is not a finite number. */

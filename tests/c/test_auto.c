@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include "data/find_units.h"
 #include "ingest/ingest.h"
 #include "ratio/bound.h"
 #include "ratio/ratio.h"

@@ -3,7 +3,7 @@
  * each may bend, if at all. */
 #include "ratio/learners/learner.h"
 
-enum { knots_per_unit = 8, knots = 2 * FDIV_TAMED_LIMIT * knots_per_unit + 2 };
+enum { knots_per_unit = 8, knots = 2 * FDIV_SCORE_LIMIT * knots_per_unit + 2 };
 
 /* The prior's variance for a curve's second differences, and for a label's effect. */
 static const double bends[FDIV_SCALES] = {0, 1e-5, 8e-5, 6e-4, 5e-3, 0.04, 0.3, 2.5};
@@ -47,7 +47,7 @@ static size_t model_size(const fdiv_layout *layout)
 /* The knot below x, and how far x is towards the next. */
 static inline int locate(float x, float *share)
 {
-    float place = (x + FDIV_TAMED_LIMIT) * knots_per_unit;
+    float place = (x + FDIV_SCORE_LIMIT) * knots_per_unit;
     int knot = (int)place;
     *share = place - (float)knot;
     return knot;

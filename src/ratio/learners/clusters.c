@@ -15,15 +15,13 @@ typedef struct {
     float distances[FDIV_MOST_CLUSTERS * FDIV_TILE], shares[FDIV_MOST_CLUSTERS * FDIV_TILE];
 } expectation;
 
-
-
 /* Derives what the kernels need from each cluster's share and scatter. */
 static void settle(fdiv_clusters *clusters)
 {
     size_t width = clusters->width;
     double freedom = freedoms[clusters->tails], power = (freedom + (double)width) / 2;
-    double constant =
-        fdiv_log_gamma(power) - fdiv_log_gamma(freedom / 2) - (double)width / 2 * log(freedom * M_PI);
+    double constant = fdiv_log_gamma(power) - fdiv_log_gamma(freedom / 2) -
+                      (double)width / 2 * log(freedom * M_PI);
     for (fdiv_cluster *it = clusters->items; it < clusters->items + clusters->count; it++) {
         double whitening[FDIV_COUNT(it->scatter)];
         memcpy(whitening, it->scatter, width * width * sizeof *whitening);

@@ -24,8 +24,8 @@ typedef struct {
 
 static fdiv_span view(const fdiv_layout *layout)
 {
-    if (layout->radii.first <= most_features)
-        return (fdiv_span){0, layout->radii.first};
+    if (layout->norms.first <= most_features)
+        return (fdiv_span){0, layout->norms.first};
     return layout->numbers.count <= most_features ? layout->numbers : layout->principal;
 }
 

@@ -59,7 +59,7 @@ static fdiv_status start(fdiv_job *job, const fdiv_lesson *lesson, void **state)
 
 static bool is_indicator(const fdiv_layout *layout, size_t feature)
 {
-    return feature >= layout->indicators.first && feature < layout->radii.first;
+    return feature >= layout->indicators.first && feature < layout->norms.first;
 }
 
 static void add_single_terms(const fdiv_layout *layout, quadratic *model)
@@ -83,7 +83,7 @@ static int strongest_first(const void *left, const void *right)
 static void add_products(const fdiv_layout *layout, progress *at, quadratic *model)
 {
     for (uint32_t f = 0; f < layout->inputs; f++) {
-        float head_start = f >= layout->radii.first ? 6 : is_indicator(layout, f) ? 0 : 3;
+        float head_start = f >= layout->norms.first ? 6 : is_indicator(layout, f) ? 0 : 3;
         at->candidates[f] = (candidate){f, head_start};
     }
     for (size_t t = 0; t < model->count; t++)
@@ -92,7 +92,7 @@ static void add_products(const fdiv_layout *layout, progress *at, quadratic *mod
     for (size_t i = 1; i < fdiv_min(layout->inputs, most_paired); i++)
         for (size_t j = 0; j < i; j++) {
             uint32_t a = at->candidates[i].feature, b = at->candidates[j].feature;
-            if (!(layout->has_cells && is_indicator(layout, a) && is_indicator(layout, b)))
+            if (!(layout->has_crossed_code && is_indicator(layout, a) && is_indicator(layout, b)))
                 model->terms[model->count++] = (term){a, b, 0, PRODUCT};
         }
 }
