@@ -64,3 +64,12 @@ fdiv_status fdiv_dictionary_add(fdiv_job *job, fdiv_dictionary *dictionary, cons
     *number = at->place - 1;
     return FDIV_OK;
 }
+
+fdiv_status fdiv_dictionary_of(fdiv_job *job, const char *const *words, size_t count,
+                               fdiv_dictionary *dictionary)
+{
+    *dictionary = (fdiv_dictionary){0};
+    for (size_t i = 0; i < count; i++)
+        FDIV_TRY(fdiv_dictionary_add(job, dictionary, words[i], &(size_t){0}));
+    return FDIV_OK;
+}

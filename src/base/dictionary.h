@@ -19,4 +19,8 @@ size_t fdiv_dictionary_find(const fdiv_dictionary *dictionary, const char *word)
 fdiv_status fdiv_dictionary_add(fdiv_job *job, fdiv_dictionary *dictionary, const char *word,
                                 size_t *number);
 
+/* A new dictionary, in which distinct words are numbered by their positions. */
+fdiv_status fdiv_dictionary_of(fdiv_job *job, const char *const *words, size_t count,
+                               fdiv_dictionary *dictionary);
+
 #endif

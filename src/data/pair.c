@@ -16,8 +16,7 @@ fdiv_status fdiv_table_new(fdiv_job *job, const char *label, size_t rows, size_t
 
 void fdiv_pair_set_aside(fdiv_pair *pair, size_t column, const char *reason)
 {
-    pair->ignored[pair->ignored_count++] =
-        (fdiv_ignored){pair->columns[column].name, reason, false};
+    pair->ignored[pair->ignored_count++] = (fdiv_ignored){pair->columns[column].name, reason};
     size_t later = --pair->width - column;
     memmove(pair->columns + column, pair->columns + column + 1, later * sizeof *pair->columns);
     for (fdiv_table *table = pair->side; table < pair->side + FDIV_SIDES; table++) {

@@ -2,6 +2,8 @@
 #ifndef FDIV_DATA_PAIR_H
 #define FDIV_DATA_PAIR_H
 
+#include "data/ignored.h"
+#include "data/table.h"
 #include "data/units.h"
 
 #include <string.h>
@@ -14,7 +16,8 @@ typedef struct {
     size_t label_count;
     size_t *counts[FDIV_SIDES]; /* how many rows have each label; the labels are sorted */
     bool is_dates;              /* its numbers count seconds since 1970 */
-    size_t position;            /* among the columns that the first sample was given */
+    bool is_untyped; /* it was empty, so any value counts as its one label; these come last */
+    size_t position; /* among the columns that the first sample was given */
 } fdiv_column;
 
 /* The only label of a column whose kind is unknown, as it was empty: any value counts as this. No
@@ -25,21 +28,6 @@ static inline bool fdiv_is_kindless(const fdiv_column *column)
 {
     return column->labels && strcmp(column->labels[0], FDIV_ANY_VALUE) == 0;
 }
-
-typedef struct {
-    const char *label; /* for messages */
-    size_t rows;       /* at least 1, and below 2^31 where there are `values` */
-
-    fdiv_values *values;
-    size_t *missing;    /* for each column, how many rows lack it */
-    bool in_time_order; /* as a timestamp shows */
-    bool is_drawn;      /* a profile's row sample, so a row's number says nothing of its source */
-} fdiv_table;
-
-typedef struct {
-    const char *name, *reason;
-    bool failed; /* it could not be read, and the reason is the error's message */
-} fdiv_ignored;
 
 typedef struct {
     size_t width; /* at least 1 */

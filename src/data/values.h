@@ -4,6 +4,7 @@
 
 #include "base/job.h"
 
+#include <math.h>
 #include <string.h>
 
 typedef struct {
@@ -28,6 +29,13 @@ static inline double fdiv_value(fdiv_values values, size_t row)
     double wide = 0;
     memcpy(&wide, at, sizeof wide);
     return wide;
+}
+
+/* A column of any length with no value. */
+static inline fdiv_values fdiv_all_missing(void)
+{
+    static const float missing = NAN;
+    return (fdiv_values){(const char *)&missing, 0, FDIV_FLOAT32};
 }
 
 /* Rows picks[first], picks[first + 1], ... or, without picks, first, first + 1, ... */

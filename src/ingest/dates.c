@@ -1,5 +1,4 @@
-/* Recognising dates in text, and reading them as seconds since 1970. */
-#include "ingest/survey.h"
+#include "ingest/dates.h"
 
 #include "base/numeric.h"
 #include "base/text.h"
@@ -49,7 +48,7 @@ static bool read_part(const char **at, const char *format, struct tm *parts)
 static double read_time(const char *at)
 {
     struct tm parts = {0};
-    double fraction = 0, unit = 1;
+    double fraction = 0, scale = 1;
     if (!*at)
         return 0;
     at += strspn(at, "T, ");
@@ -58,7 +57,7 @@ static double read_time(const char *at)
         return NAN;
     if (*at == '.' || *at == ',')
         while (*++at >= '0' && *at <= '9')
-            fraction += (*at - '0') * (unit /= 10);
+            fraction += (*at - '0') * (scale /= 10);
     at += strspn(at, " ");
     if (strchr("AaPp", *at) && *at && (at[1] == 'M' || at[1] == 'm')) {
         parts.tm_hour = parts.tm_hour % 12 + (strchr("Pp", *at) ? 12 : 0);
@@ -95,7 +94,7 @@ bool fdiv_spells_date(const char *word)
            !(isnan(read_date(word, DAY_FIRST)) && isnan(read_date(word, MONTH_FIRST)));
 }
 
-/* The first cell of a stretch of rows that is not missing; NaN if all are. */
+/* The first cell of a range of rows that is not missing; NaN if all are. */
 static double first_present(const fdiv_given_column *given, size_t row, size_t end,
                             fdiv_list declared)
 {
@@ -117,47 +116,52 @@ static double first_present(const fdiv_given_column *given, size_t row, size_t e
 typedef struct {
     size_t dates, rises, falls;
     double last;
-} date_tally;
+} date_counts;
 
-static void tally_date(date_tally *tally, double seconds)
+static void count_date(date_counts *counts, double seconds)
 {
     if (isnan(seconds))
         return;
-    tally->rises += tally->dates > 0 && seconds > tally->last;
-    tally->falls += tally->dates > 0 && seconds < tally->last;
-    tally->dates++;
-    tally->last = seconds;
+    counts->rises += counts->dates > 0 && seconds > counts->last;
+    counts->falls += counts->dates > 0 && seconds < counts->last;
+    counts->dates++;
+    counts->last = seconds;
 }
 
-bool fdiv_probe_dates(const fdiv_draft *draft, const fdiv_draft_column *column, int side,
-                      bool *in_order)
+static bool holds_dates(fdiv_reader_side *side, fdiv_list declared)
 {
-    enum { STRETCHES = 32, MOST_OTHERS = 4 };
-    const fdiv_given_column *given = column->given[side];
-    size_t rows = draft->sample[side].rows, present = 0;
-    date_tally tally[ORDERS] = {0}, *best = tally;
-    for (size_t i = 0; i < STRETCHES && present - best->dates <= MOST_OTHERS; i++) {
-        double cell = first_present(given, rows * i / STRETCHES, rows * (i + 1) / STRETCHES,
-                                    draft->settings->missing);
+    enum { STRATA = 32, MOST_OTHERS = 4 };
+    const fdiv_given_column *given = side->given;
+    size_t rows = side->sample->rows, present = 0;
+    date_counts counts[ORDERS] = {0}, *best = counts;
+    for (size_t i = 0; i < STRATA && present - best->dates <= MOST_OTHERS; i++) {
+        double cell = first_present(given, rows * i / STRATA, rows * (i + 1) / STRATA, declared);
         bool is_word = fdiv_word_of(cell) < given->word_count;
         present += is_word || !isnan(cell);
         for (date_order order = DAY_FIRST; order < ORDERS; order++)
-            tally_date(&tally[order], is_word ? read_date(given->words[fdiv_word_of(cell)], order)
-                                      : given->meaning == FDIV_DATES ? cell
-                                                                     : NAN);
-        best = &tally[tally[MONTH_FIRST].dates > tally[DAY_FIRST].dates];
+            count_date(&counts[order], is_word ? read_date(given->words[fdiv_word_of(cell)], order)
+                                       : given->meaning == FDIV_DATES ? cell
+                                                                      : NAN);
+        best = &counts[counts[MONTH_FIRST].dates > counts[DAY_FIRST].dates];
     }
-    bool is_dates =
-        given->meaning == FDIV_DATES ||
-        (best->dates > 0 && present - best->dates <= present / (STRETCHES / MOST_OTHERS));
+    bool is_dates = given->meaning == FDIV_DATES ||
+                    (best->dates > 0 && present - best->dates <= present / (STRATA / MOST_OTHERS));
     for (date_order order = DAY_FIRST; order < ORDERS; order++)
-        *in_order |= is_dates && tally[order].dates == best->dates &&
-                     (tally[order].rises == 0) != (tally[order].falls == 0);
+        side->in_time_order |= is_dates && counts[order].dates == best->dates &&
+                               (counts[order].rises == 0) != (counts[order].falls == 0);
     return is_dates;
 }
 
+bool fdiv_detect_dates(fdiv_column_reader *reader)
+{
+    bool any = false;
+    for (int s = 0; s < reader->sides; s++)
+        any |= holds_dates(&reader->side[s], reader->settings->missing);
+    return any;
+}
+
 /* The order in which alone one of the side's dates can be read; ORDERS if there is none. */
-static date_order find_order(const fdiv_survey_side *side)
+static date_order find_order(const fdiv_reader_side *side)
 {
     for (size_t w = 0; w < side->given->word_count; w++) {
         const char *word = side->given->words[w];
@@ -170,40 +174,37 @@ static date_order find_order(const fdiv_survey_side *side)
     return ORDERS;
 }
 
-static fdiv_status read_side(const fdiv_survey *survey, int s, date_order order)
+static fdiv_status read_side(const fdiv_column_reader *reader, fdiv_reader_side *side,
+                             date_order order)
 {
-    const fdiv_survey_side *side = &survey->side[s];
     for (size_t w = 0; w < side->given->word_count; w++) {
-        if (side->readings[w].kind <= FDIV_WORD_PLACEHOLDER)
+        if (side->parsed[w].kind <= FDIV_WORD_PLACEHOLDER)
             continue;
         const char *word = side->given->words[w], *fault = NULL;
-        double seconds = side->readings[w].value = read_date(word, order % ORDERS);
+        double seconds = side->parsed[w].value = read_date(word, order % ORDERS);
         if (isnan(seconds))
             fault = "is not a date like the rest; name it in `missing` if it means a missing value";
         else if (order == ORDERS && seconds != read_date(word, MONTH_FIRST))
             fault = "may have its day or its month first; `dates` says which";
-        if (fault)
-            return FDIV_FAIL(survey->job->error, FDIV_BAD_INPUT, "%s: '%s' %s",
-                             fdiv_survey_place(survey, s, w).text, fdiv_shorten(word, 40).text,
-                             fault);
-        FDIV_TRY(fdiv_advance_at(survey->job, w));
+        FDIV_TRY(fault ? fdiv_refuse_word(reader, side, w, fault)
+                       : fdiv_advance_at(reader->job, w));
     }
     if (side->plain > 0 && side->given->meaning != FDIV_DATES)
-        return FDIV_FAIL(survey->job->error, FDIV_BAD_INPUT,
+        return FDIV_FAIL(reader->job->error, FDIV_BAD_INPUT,
                          "%s, column '%s': plain numbers cannot be compared with dates",
-                         side->sample->label, fdiv_shorten(survey->column->column.name, 60).text);
-    return fdiv_survey_write(survey, s);
+                         side->sample->label, fdiv_shorten(reader->column.name, 60).text);
+    return fdiv_write_values(reader, side);
 }
 
-fdiv_status fdiv_read_dates(fdiv_survey *survey)
+fdiv_status fdiv_read_dates(fdiv_column_reader *reader)
 {
-    const char *asked = survey->draft->settings->dates;
+    const char *asked = reader->settings->dates;
     date_order orders[FDIV_SIDES] = {ORDERS, ORDERS};
-    for (int s = 0; s < survey->draft->sides; s++)
-        orders[s] = !asked                            ? find_order(&survey->side[s])
+    for (int s = 0; s < reader->sides; s++)
+        orders[s] = !asked                            ? find_order(&reader->side[s])
                     : strcmp(asked, "day_first") == 0 ? DAY_FIRST
                                                       : MONTH_FIRST;
-    for (int s = 0; s < survey->draft->sides; s++)
-        FDIV_TRY(read_side(survey, s, orders[s] != ORDERS ? orders[s] : orders[!s]));
+    for (int s = 0; s < reader->sides; s++)
+        FDIV_TRY(read_side(reader, &reader->side[s], orders[s] != ORDERS ? orders[s] : orders[!s]));
     return FDIV_OK;
 }

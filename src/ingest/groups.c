@@ -1,8 +1,9 @@
-/* Two groups of one table's rows, as the two sides. */
-#include "ingest/draft.h"
+#include "ingest/groups.h"
 
 #include "base/numeric.h"
 #include "base/text.h"
+#include "ingest/matcher.h"
+#include "ingest/type_inference.h"
 
 #include <strings.h>
 
@@ -59,7 +60,7 @@ static fdiv_status take_rows(fdiv_job *job, const uint32_t *rows, size_t count, 
     return FDIV_OK;
 }
 
-static fdiv_status take_group(fdiv_job *job, const fdiv_sample *whole, const fdiv_draft_column *by,
+static fdiv_status take_group(fdiv_job *job, const fdiv_sample *whole, const fdiv_column_reader *by,
                               size_t code, fdiv_sample *group)
 {
     *group = *whole;
@@ -69,12 +70,13 @@ static fdiv_status take_group(fdiv_job *job, const fdiv_sample *whole, const fdi
         return FDIV_NO_MEMORY;
     const char *file = strcmp(whole->label, "P") != 0 ? whole->label : NULL;
     group->source_rows = rows;
+    group->head = NULL;
     group->label = fdiv_arena_format(&job->arena, "%s%s%s = %s", file ? file : "", file ? ", " : "",
                                      by->column.name, by->column.labels[code]);
     if (!group->label)
         return FDIV_FAIL(job->error, FDIV_NO_MEMORY, "out of memory while naming groups");
     for (size_t row = 0, count = 0; row < whole->rows; row++)
-        if (fdiv_value(by->values[FDIV_P], row) == (double)code)
+        if (fdiv_value(by->side->values, row) == (double)code)
             rows[count++] = (uint32_t)row;
     for (size_t j = 0; j < whole->width; j++) {
         group->columns[j] = whole->columns[j];
@@ -83,23 +85,32 @@ static fdiv_status take_group(fdiv_job *job, const fdiv_sample *whole, const fdi
     return FDIV_OK;
 }
 
-fdiv_status fdiv_draft_split(fdiv_job *job, fdiv_draft *draft)
+fdiv_status fdiv_take_groups(fdiv_job *job, const fdiv_ingest_settings *settings,
+                             fdiv_sample samples[FDIV_SIDES])
 {
-    const fdiv_ingest_settings *settings = draft->settings;
-    const fdiv_sample whole = draft->sample[FDIV_P];
+    const fdiv_sample whole = samples[FDIV_P];
     if (settings->by.count != 1)
         return FDIV_FAIL(job->error, FDIV_BAD_OPTION, "`by` must name one column");
-    size_t position = 0, codes[FDIV_SIDES] = {0, 1}, grouped = 0;
-    FDIV_TRY(fdiv_sample_find(job, &whole, "by", settings->by.items[0], &position));
-    fdiv_draft_column by = {.column.name = settings->by.items[0],
-                            .given = {&whole.columns[position]},
-                            .is_chosen = true,
-                            .is_categorical = true};
-    FDIV_TRY(fdiv_draft_read(job, draft, &by));
+    size_t codes[FDIV_SIDES] = {0, 1}, grouped = 0;
+    fdiv_names names;
+    fdiv_matches matches;
+    FDIV_TRY(fdiv_names_of(job, &whole, &names));
+    FDIV_TRY(
+        fdiv_match_columns(job, &names, 1, &(fdiv_ingest_settings){.by = settings->by}, &matches));
+    while (matches.items->cause != FDIV_IGNORED_GROUPING)
+        matches.items++;
+    fdiv_column_reader by = {
+        .job = job,
+        .settings = settings,
+        .type = FDIV_READ_CATEGORIES,
+        .is_chosen = true,
+        .sides = 1,
+        .side = {{.sample = &whole, .given = &whole.columns[matches.items->position[0]]}},
+        .column.name = settings->by.items[0]};
+    FDIV_TRY(fdiv_read_column(&by));
     FDIV_TRY(choose_groups(job, &by.column, settings->groups, codes));
-    draft->sides = FDIV_SIDES;
     for (int side = 0; side < FDIV_SIDES; side++)
-        FDIV_TRY(take_group(job, &whole, &by, codes[side], &draft->sample[side]));
+        FDIV_TRY(take_group(job, &whole, &by, codes[side], &samples[side]));
     for (size_t i = 0; i < by.column.label_count; i++)
         grouped += by.column.counts[FDIV_P][i];
     if (grouped == whole.rows)

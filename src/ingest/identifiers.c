@@ -1,11 +1,8 @@
-/* Columns that tell rows apart rather than describe them. Leaving out a real measurement is the
- * worse mistake, so distinct or sorted values are never enough: it takes an unbroken count, or a
- * telling name as well. */
-#include "ingest/draft.h"
+#include "ingest/identifiers.h"
 
 #include "base/numeric.h"
-#include "base/sort.h"
 #include "base/text.h"
+#include "data/sorted.h"
 
 /* ---- Names --------------------------------------------------------------------------------- */
 
@@ -74,49 +71,48 @@ static bool names_time(name_words name)
            (name.count > 1 && strcmp(name.last, "at") == 0);
 }
 
-const char *fdiv_aside_by_name(const char *name)
+fdiv_ignore_cause fdiv_identifier_by_name(const char *name)
 {
     size_t length = strlen(name);
     if (strncmp(name, "__index_level_", strlen("__index_level_")) == 0)
-        return "a data frame's index";
-    return length > 2 && strcmp(name + length - 2, "__") == 0 ? "a sampler's diagnostic" : NULL;
+        return FDIV_IGNORED_FRAME_INDEX;
+    return length > 2 && strcmp(name + length - 2, "__") == 0 ? FDIV_IGNORED_DIAGNOSTIC
+                                                              : FDIV_COMPARED;
 }
 
 /* ---- Numbers ------------------------------------------------------------------------------- */
 
-enum { GLANCE = 512 };
+enum { SAMPLED_ROWS = 512 };
 
-/* Of rows spread evenly over one side, the missing ones apart. */
+/* Of one side's finite values in a systematic sample: only evenly spaced rows show even steps. */
 typedef struct {
     size_t count, distinct;
     double low, high;
     bool is_whole, is_sorted, is_even;
-} glance;
+} summary;
 
-static glance glance_at(fdiv_values values, size_t rows)
+static summary summarise(const fdiv_reader_side *side)
 {
-    double seen[GLANCE], scratch[GLANCE];
-    glance look = {.is_whole = true, .is_even = true};
-    size_t rises = 0, falls = 0;
-    for (size_t row = 0; row < rows; row += fdiv_pieces(rows, GLANCE)) {
-        double x = seen[look.count] = fdiv_value(values, row);
-        if (isnan(x))
+    double seen[2 * SAMPLED_ROWS];
+    summary found = {.is_whole = true, .is_even = true};
+    size_t rows = side->sample->rows, rises = 0, falls = 0;
+    for (size_t row = 0; row < rows; row += fdiv_pieces(rows, SAMPLED_ROWS)) {
+        double x = seen[found.count] = fdiv_value(side->values, row);
+        if (!isfinite(x))
             continue;
-        look.is_whole &= x == floor(x);
-        if (look.count++ == 0)
+        found.is_whole &= x == floor(x);
+        if (found.count++ == 0)
             continue;
-        double step = x - seen[look.count - 2], first_step = seen[1] - seen[0];
+        double step = x - seen[found.count - 2], first_step = seen[1] - seen[0];
         rises += step > 0;
         falls += step < 0;
-        look.is_even &= fabs(step - first_step) < 0.01 * fabs(first_step);
+        found.is_even &= fabs(step - first_step) < 0.01 * fabs(first_step);
     }
-    look.is_sorted = (rises == 0) != (falls == 0);
-    fdiv_sort(seen, look.count, scratch);
-    for (size_t i = 0; i < look.count; i++)
-        look.distinct += i == 0 || seen[i] != seen[i - 1];
-    look.low = look.count ? seen[0] : NAN;
-    look.high = look.count ? seen[look.count - 1] : NAN;
-    return look;
+    found.is_sorted = (rises == 0) != (falls == 0);
+    found.distinct = fdiv_count_distinct(fdiv_sort_finite(seen, found.count));
+    found.low = found.count ? seen[0] : NAN;
+    found.high = found.count ? seen[found.count - 1] : NAN;
+    return found;
 }
 
 static bool counts_by_one(fdiv_values values, size_t rows)
@@ -159,83 +155,71 @@ static fdiv_status fills_range(fdiv_job *job, fdiv_values values, size_t rows, b
     return FDIV_OK;
 }
 
-static size_t most_rows(const fdiv_draft *draft)
+static fdiv_status detect_row_numbers(fdiv_column_reader *reader)
 {
-    return fdiv_max(draft->sample[FDIV_P].rows, draft->sample[FDIV_Q].rows);
-}
-
-static fdiv_status is_row_numbers(fdiv_job *job, const fdiv_draft *draft,
-                                  const fdiv_draft_column *column, bool *found)
-{
-    bool counts = most_rows(draft) >= 10, fills = most_rows(draft) >= 30;
-    for (int side = 0; side < draft->sides; side++)
-        counts = counts && counts_by_one(column->values[side], draft->sample[side].rows);
-    for (int side = 0; side < draft->sides && fills && !counts; side++)
-        FDIV_TRY(fills_range(job, column->values[side], draft->sample[side].rows, &fills));
-    *found = counts || fills;
+    const fdiv_reader_side *first = reader->side, *last = first + reader->sides - 1;
+    size_t rows = fdiv_max(first->sample->rows, last->sample->rows);
+    bool counts = rows >= 10, fills = rows >= 30;
+    for (const fdiv_reader_side *side = first; side <= last; side++)
+        counts = counts && counts_by_one(side->values, side->sample->rows);
+    for (const fdiv_reader_side *side = first; side <= last && fills && !counts; side++)
+        FDIV_TRY(fills_range(reader->job, side->values, side->sample->rows, &fills));
+    reader->cause = counts || fills ? FDIV_IGNORED_ROW_NUMBERS : FDIV_COMPARED;
     return FDIV_OK;
 }
 
 /* As Unix time, in seconds or down to nanoseconds: between the years 2004 and 2039. */
 static bool is_unix_time(double low, double high)
 {
-    for (int64_t unit = 1; unit <= 1000000000; unit *= 1000)
-        if (low >= 1.1e9 * (double)unit && high <= 2.2e9 * (double)unit)
+    for (int64_t ticks = 1; ticks <= 1000000000; ticks *= 1000)
+        if (low >= 1.1e9 * (double)ticks && high <= 2.2e9 * (double)ticks)
             return true;
     return false;
 }
 
-static bool is_compact_date(glance look)
+static bool is_compact_date(summary side)
 {
-    return look.is_whole && look.low >= 19000101 && look.high <= 21001231 &&
-           fmod(look.low, 10000) <= 1231 && fmod(look.high, 10000) <= 1231;
+    return side.is_whole && side.low >= 19000101 && side.high <= 21001231 &&
+           fmod(side.low, 10000) <= 1231 && fmod(side.high, 10000) <= 1231;
 }
 
-static const char *judge_glances(const fdiv_draft_column *column, name_words name, glance p,
-                                 glance q)
+static fdiv_ignore_cause identifier_by_summaries(const char *given, name_words name, summary p,
+                                                 summary q)
 {
     bool whole = p.is_whole && q.is_whole, sorted = p.is_sorted && q.is_sorted;
     bool apart = p.high <= q.low || q.high <= p.low;
     bool unix_time = is_unix_time(p.low, p.high) && is_unix_time(q.low, q.high);
     size_t distinct = p.distinct + q.distinct, count = p.count + q.count;
     if (count < 6)
-        return NULL;
-    if (whole && distinct == count && names_row_label(column->given[0]->name, name))
-        return "row numbers";
-    if (whole && names_key(name) && (4 * distinct >= 3 * count || distinct > GLANCE / 2))
-        return "a key";
+        return FDIV_COMPARED;
+    if (whole && distinct == count && names_row_label(given, name))
+        return FDIV_IGNORED_ROW_NUMBERS;
+    if (whole && names_key(name) && (4 * distinct >= 3 * count || distinct > SAMPLED_ROWS / 2))
+        return FDIV_IGNORED_NUMERIC_KEY;
     if (p.is_even && q.is_even && names_counter(name))
-        return "a counter";
+        return FDIV_IGNORED_COUNTER;
     if (unix_time && sorted && apart && count >= 20)
-        return "timestamps";
+        return FDIV_IGNORED_TIMESTAMPS;
     if (names_time(name) && (unix_time || (is_compact_date(p) && is_compact_date(q)) ||
                              (p.is_even && q.is_even) || (sorted && apart && count >= 20)))
-        return "timestamps";
-    return NULL;
+        return FDIV_IGNORED_TIMESTAMPS;
+    return FDIV_COMPARED;
 }
 
-fdiv_status fdiv_aside_by_numbers(fdiv_job *job, fdiv_draft *draft, fdiv_draft_column *column)
+fdiv_status fdiv_identifier_by_numbers(fdiv_column_reader *reader, bool has_names)
 {
-    const char *given = column->given[0]->name;
-    name_words name = words_of(column->column.name);
-    int last = draft->sides - 1;
-    double first = fdiv_value(column->values[0], 0);
-    if (is_unix_time(first, first) ||
-        (draft->has_names && (names_key(name) || names_row_label(given, name) || names_time(name) ||
-                              names_counter(name)))) {
-        glance looks[FDIV_SIDES] = {glance_at(column->values[0], draft->sample[0].rows),
-                                    glance_at(column->values[last], draft->sample[last].rows)};
-        column->reason = judge_glances(column, name, looks[FDIV_P], looks[FDIV_Q]);
-        bool is_time = column->reason && strcmp(column->reason, "timestamps") == 0;
-        for (int side = 0; side < draft->sides; side++)
-            draft->in_time_order[side] |= is_time && looks[side].is_sorted;
+    fdiv_reader_side *first = reader->side, *last = first + reader->sides - 1;
+    const char *given = first->given->name;
+    name_words name = words_of(reader->column.name);
+    double x = fdiv_value(first->values, 0);
+    if (is_unix_time(x, x) || (has_names && (names_key(name) || names_row_label(given, name) ||
+                                             names_time(name) || names_counter(name)))) {
+        summary p = summarise(first), q = summarise(last);
+        reader->cause = identifier_by_summaries(given, name, p, q);
+        first->in_time_order |= reader->cause == FDIV_IGNORED_TIMESTAMPS && p.is_sorted;
+        last->in_time_order |= reader->cause == FDIV_IGNORED_TIMESTAMPS && q.is_sorted;
     }
-    bool numbers_rows = false;
-    if (!column->reason)
-        FDIV_TRY(is_row_numbers(job, draft, column, &numbers_rows));
-    column->reason = numbers_rows ? "row numbers" : column->reason;
-    column->is_last_resort = column->reason;
-    return FDIV_OK;
+    return reader->cause ? FDIV_OK : detect_row_numbers(reader);
 }
 
 /* ---- Text ---------------------------------------------------------------------------------- */
@@ -248,9 +232,9 @@ static bool is_sentence(const char *label)
     return spaces == 3;
 }
 
-const char *fdiv_aside_by_labels(const fdiv_draft *draft, const fdiv_column *column)
+fdiv_ignore_cause fdiv_identifier_by_labels(const fdiv_column *column, int sides)
 {
-    const size_t *in_p = column->counts[FDIV_P], *in_q = column->counts[draft->sides - 1];
+    const size_t *in_p = column->counts[FDIV_P], *in_q = column->counts[sides - 1];
     size_t rows[FDIV_SIDES] = {0}, labels[FDIV_SIDES] = {0};
     size_t count = column->label_count, shared = 0, rare = 0, sentences = 0;
     for (size_t i = 0; i < count; i++) {
@@ -270,13 +254,13 @@ const char *fdiv_aside_by_labels(const fdiv_draft *draft, const fdiv_column *col
     bool is_prose = 2 * sentences > count;
     if (is_prose && rare > 0 &&
         fdiv_is_among(name.last, "comment comments note notes remark remarks description text"))
-        return "free text";
+        return FDIV_IGNORED_FREE_TEXT;
     if (is_prose && rare >= 5 && 2 * rare >= count)
-        return "free text";
+        return FDIV_IGNORED_FREE_TEXT;
     if (names_key(name) && ((variety >= 0.75 && count >= 4) || count > 256))
-        return "a key";
+        return FDIV_IGNORED_TEXT_KEY;
     bool is_disjoint = 20 * shared < fdiv_min(labels[FDIV_P], labels[FDIV_Q]);
     if ((variety >= 0.9 && count >= 10) || (variety >= 0.2 && count >= 50 && is_disjoint))
-        return is_prose ? "free text" : "text that seldom repeats, as a key does";
-    return NULL;
+        return is_prose ? FDIV_IGNORED_FREE_TEXT : FDIV_IGNORED_RARE_TEXT;
+    return FDIV_COMPARED;
 }

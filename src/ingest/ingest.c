@@ -2,182 +2,195 @@
 
 #include "base/text.h"
 #include "data/missing.h"
-#include "ingest/draft.h"
+#include "ingest/groups.h"
+#include "ingest/identifiers.h"
+#include "ingest/matcher.h"
 #include "ingest/near_values.h"
-#include "ingest/remarks.h"
+#include "ingest/notes.h"
+#include "ingest/type_inference.h"
 
 #include <math.h>
 
-fdiv_ingest_settings fdiv_ingest_settings_of(const fdiv_options *options)
+typedef struct {
+    const fdiv_ingest_settings *settings;
+    int sides;                      /* 1 or 2 */
+    fdiv_sample sample[FDIV_SIDES]; /* shallow copies, which all have a label */
+    fdiv_sample head[FDIV_SIDES];   /* likewise; the sample itself where it has no head */
+    bool has_heads;
+    fdiv_matches matches;
+    fdiv_pair *pair;
+} builder;
+
+/* ---- One column ---------------------------------------------------------------------------- */
+
+static fdiv_column_reader reader_of(fdiv_job *job, const builder *self, const fdiv_match *match,
+                                    const fdiv_sample *samples)
 {
-    return (fdiv_ingest_settings){.missing = options->missing,
-                                  .decimal = options->decimal,
-                                  .dates = options->dates,
-                                  .columns = options->columns,
-                                  .ignore = options->ignore,
-                                  .categorical = options->categorical,
-                                  .by = options->by,
-                                  .groups = options->groups,
-                                  .exact = options->exact};
+    fdiv_column_reader reader = {
+        .job = job,
+        .settings = self->settings,
+        .type = match->is_categorical ? FDIV_READ_CATEGORIES : FDIV_READ_INFERRED,
+        .is_chosen = match->is_chosen,
+        .sides = self->sides,
+        .column = {.name = match->name, .position = match->position[FDIV_P]}};
+    for (int side = 0; side < self->sides; side++) {
+        reader.side[side].sample = &samples[side];
+        reader.side[side].given = &samples[side].columns[match->position[side]];
+    }
+    return reader;
 }
 
-fdiv_status fdiv_draft_add_side(fdiv_job *job, fdiv_draft *draft, const fdiv_sample *sample,
-                                const char *label)
+static bool is_empty(const fdiv_column_reader *reader)
 {
-    if (!sample)
-        return FDIV_FAIL(job->error, FDIV_BAD_INPUT, "there is no sample %s", label);
-    fdiv_sample *side = &draft->sample[draft->sides++];
-    *side = *sample;
-    side->label = sample->label ? sample->label : label;
-    if (sample->profile)
-        return FDIV_FAIL(job->error, FDIV_BAD_INPUT, "%s is a profile, and this needs rows",
-                         side->label);
-    if (sample->rows == 0 || sample->width == 0)
-        return FDIV_FAIL(job->error, FDIV_BAD_INPUT, "%s has no %s", side->label,
-                         sample->rows ? "columns" : "rows");
-    return FDIV_OK;
-}
-
-/* ---- Reading the columns ------------------------------------------------------------------- */
-
-static bool is_empty(const fdiv_draft *draft, const fdiv_draft_column *column)
-{
-    for (int side = 0; side < draft->sides; side++)
-        for (size_t row = 0; row < draft->sample[side].rows; row++)
-            if (!isnan(fdiv_value(column->values[side], row)))
+    for (const fdiv_reader_side *side = reader->side; side < reader->side + reader->sides; side++)
+        for (size_t row = 0; row < side->sample->rows; row++)
+            if (!isnan(fdiv_value(side->values, row)))
                 return false;
     return true;
 }
 
-static fdiv_status read_column(fdiv_job *job, fdiv_draft *draft, fdiv_draft_column *column)
+/* Reads the column, unless it finds a cause to ignore the column. */
+static fdiv_status read_or_ignore(fdiv_column_reader *reader, bool has_names)
 {
-    column->can_be_chosen = !column->is_chosen;
-    if (!column->is_chosen && draft->has_names &&
-        (column->reason = fdiv_aside_by_name(column->column.name)))
+    if (!reader->is_chosen && has_names &&
+        (reader->cause = fdiv_identifier_by_name(reader->column.name)))
         return FDIV_OK;
-    FDIV_TRY(fdiv_draft_read(job, draft, column));
-    if (column->reason || column->column.labels)
+    FDIV_TRY(fdiv_read_column(reader));
+    if (reader->cause || reader->column.labels)
         return FDIV_OK;
-    if (!is_empty(draft, column))
-        return column->is_chosen ? FDIV_OK : fdiv_aside_by_numbers(job, draft, column);
-    column->reason = draft->sides == FDIV_SIDES ? "empty on both sides" : "empty";
-    column->can_be_chosen = false;
-    column->is_kindless = draft->settings->keeps_empty;
+    if (!is_empty(reader))
+        return reader->is_chosen ? FDIV_OK : fdiv_identifier_by_numbers(reader, has_names);
+    reader->cause = reader->sides == FDIV_SIDES ? FDIV_IGNORED_EMPTY_ON_BOTH : FDIV_IGNORED_EMPTY;
     return FDIV_OK;
 }
 
-static fdiv_status read_leniently(fdiv_job *job, fdiv_draft *draft, fdiv_draft_column *column)
+/* Appends the column to the pair, or gives the match its cause. */
+static fdiv_status take_column(fdiv_job *job, const builder *self, fdiv_match *match)
+{
+    fdiv_pair *pair = self->pair;
+    fdiv_column_reader reader = reader_of(job, self, match, self->sample);
+    FDIV_TRY(read_or_ignore(&reader, pair->has_names));
+    if (self->has_heads && !reader.cause && !reader.is_chosen && !reader.column.labels) {
+        /* Row numbers show only in consecutive rows. For all else the subsample knows better. */
+        fdiv_column_reader head = reader_of(job, self, match, self->head);
+        fdiv_status status = read_or_ignore(&head, pair->has_names);
+        FDIV_TRY(status == FDIV_BAD_INPUT ? FDIV_OK : status);
+        reader.cause = head.cause == FDIV_IGNORED_ROW_NUMBERS ? head.cause : FDIV_COMPARED;
+    }
+    for (int side = 0; side < self->sides; side++) {
+        pair->side[side].in_time_order |= reader.side[side].in_time_order && !reader.is_chosen;
+        pair->side[side].values[pair->width] = reader.side[side].values;
+    }
+    if ((match->cause = reader.cause) == FDIV_COMPARED)
+        pair->columns[pair->width++] = reader.column;
+    return FDIV_OK;
+}
+
+static fdiv_status take_leniently(fdiv_job *job, const builder *self, fdiv_match *match)
 {
     fdiv_error error = {{0}}, *callers = job->error;
     job->error = &error;
-    fdiv_status status = read_column(job, draft, column);
+    fdiv_status status = take_column(job, self, match);
     job->error = callers;
     if (status != FDIV_BAD_INPUT)
         return status == FDIV_OK ? FDIV_OK : FDIV_FAIL(callers, status, "%s", error.message);
-    column->failed = true;
-    if (!(column->reason = fdiv_arena_copy(&job->arena, error.message)))
+    match->cause = FDIV_IGNORED_UNREADABLE;
+    if (!(match->fault = fdiv_arena_copy(&job->arena, error.message)))
         return FDIV_FAIL(callers, FDIV_NO_MEMORY, "out of memory while reading columns");
     return FDIV_OK;
 }
 
-static size_t count_compared(const fdiv_draft *draft)
-{
-    size_t count = 0;
-    for (size_t j = 0; j < draft->width; j++)
-        count += !draft->columns[j].reason;
-    return count;
-}
+/* ---- All columns --------------------------------------------------------------------------- */
 
-/* Whoever compares nothing but row numbers or dates means to. */
-static fdiv_status take_last_resort(fdiv_job *job, fdiv_draft *draft)
+/* Where nothing else is left: whoever compares only row numbers or dates means to. */
+static fdiv_status take_numeric_identifiers(fdiv_job *job, const builder *self)
 {
-    const fdiv_draft_column *first = draft->columns, *end = first + draft->width;
-    for (const fdiv_draft_column *column = first; column < end; column++)
-        if (column->failed)
-            return FDIV_FAIL(job->error, FDIV_BAD_INPUT, "%s", column->reason);
-    for (fdiv_draft_column *column = draft->columns; column < end; column++) {
-        if (!column->is_last_resort)
+    fdiv_match *first = self->matches.items, *end = first + self->matches.count;
+    for (const fdiv_match *match = first; match < end; match++)
+        if (match->cause == FDIV_IGNORED_UNREADABLE)
+            return FDIV_FAIL(job->error, FDIV_BAD_INPUT, "%s", match->fault);
+    for (fdiv_match *match = first; match < end; match++) {
+        if (match->cause < FDIV_IGNORED_NUMERIC_KEY)
             continue;
-        if (draft->width > 1)
+        if (self->matches.count > 1)
             FDIV_TRY(fdiv_note(job,
                                "column '%s' looks like %s, but there is nothing else to compare",
-                               column->column.name, column->reason));
-        column->is_chosen = true;
-        column->reason = NULL;
-        FDIV_TRY(read_column(job, draft, column));
+                               match->name, fdiv_reason_for(match->cause)));
+        match->is_chosen = true;
+        FDIV_TRY(take_column(job, self, match));
     }
-    draft->in_time_order[FDIV_P] = draft->in_time_order[FDIV_Q] = false;
-    if (count_compared(draft) > 0)
+    self->pair->side[FDIV_P].in_time_order = self->pair->side[FDIV_Q].in_time_order = false;
+    if (self->pair->width > 0)
         return FDIV_OK;
-    return FDIV_FAIL(job->error, FDIV_BAD_INPUT,
-                     "no column is left to compare: '%s' is set aside (%s)%s%s",
-                     fdiv_shorten(first->column.name, 60).text, first->reason,
-                     draft->width > 1 ? ", and so are the others" : "",
-                     first->can_be_chosen ? "; naming it in `columns` brings it back" : "");
+    return FDIV_FAIL(
+        job->error, FDIV_BAD_INPUT, "no column is left to compare: '%s' is set aside (%s)%s%s",
+        fdiv_shorten(first->name, 60).text, fdiv_reason_for(first->cause),
+        self->matches.count > 1 ? ", and so are the others" : "",
+        first->cause >= FDIV_IGNORED_FRAME_INDEX ? "; naming it in `columns` brings it back" : "");
 }
 
-static fdiv_status read_columns(fdiv_job *job, fdiv_draft *draft)
+static fdiv_status take_columns(fdiv_job *job, const builder *self)
 {
-    for (size_t j = 0; j < draft->width; j++) {
-        if (!draft->columns[j].reason)
-            FDIV_TRY((draft->settings->is_lenient ? read_leniently
-                                                  : read_column)(job, draft, &draft->columns[j]));
+    for (size_t j = 0; j < self->matches.count; j++) {
+        fdiv_match *match = &self->matches.items[j];
+        if (self->sides == FDIV_SIDES)
+            match->cause = fdiv_cause_of(match, FDIV_P);
+        if (!match->cause)
+            FDIV_TRY((self->settings->is_lenient ? take_leniently : take_column)(job, self, match));
         FDIV_TRY(j % 16 == 15 ? fdiv_advance(job, 0) : FDIV_OK);
     }
-    return count_compared(draft) > 0 ? FDIV_OK : take_last_resort(job, draft);
+    return self->pair->width > 0 ? FDIV_OK : take_numeric_identifiers(job, self);
 }
 
-/* ---- Making the pair ----------------------------------------------------------------------- */
-
-static void append(const fdiv_draft *draft, const fdiv_draft_column *column, fdiv_pair *pair)
+/* Lists the other columns as ignored, but for the empty ones that stay, untyped. */
+static void take_the_rest(const builder *self)
 {
     static const char *const any_value[] = {FDIV_ANY_VALUE};
-    for (int side = 0; side < draft->sides; side++)
-        pair->side[side].values[pair->width] = column->values[side];
-    fdiv_column *added = &pair->columns[pair->width++];
-    *added = column->column;
-    if (column->is_kindless)
-        *added =
-            (fdiv_column){added->name, (const char **)any_value, 1, .position = added->position};
+    fdiv_pair *pair = self->pair;
+    for (size_t j = 0; j < self->matches.count; j++) {
+        const fdiv_match *match = &self->matches.items[j];
+        if (self->settings->keeps_empty &&
+            (match->cause == FDIV_IGNORED_EMPTY || match->cause == FDIV_IGNORED_EMPTY_ON_BOTH)) {
+            for (int side = 0; side < self->sides; side++)
+                pair->side[side].values[pair->width] = fdiv_all_missing();
+            pair->columns[pair->width++] =
+                (fdiv_column){match->name, (const char **)any_value, 1,
+                              .position = match->position[FDIV_P], .is_untyped = true};
+        } else if (match->cause) {
+            pair->ignored[pair->ignored_count++] = (fdiv_ignored){
+                match->name, match->fault ? match->fault : fdiv_reason_for(match->cause)};
+        }
+    }
 }
 
-static fdiv_status collect(fdiv_job *job, const fdiv_draft *draft, fdiv_pair *pair)
+static fdiv_status build(fdiv_job *job, builder *self, fdiv_pair *pair)
 {
-    size_t width = draft->width;
-    *pair = (fdiv_pair){.columns = FDIV_NEW(job, fdiv_column, width),
-                        .ignored = FDIV_NEW(job, fdiv_ignored, width),
-                        .given_width = draft->sample[FDIV_P].width,
-                        .has_names = draft->has_names};
+    fdiv_names names[FDIV_SIDES] = {0};
+    for (int side = 0; side < self->sides; side++) {
+        const fdiv_sample *sample = &self->sample[side];
+        bool has_head =
+            sample->head && sample->head->rows > 0 && sample->head->width == sample->width;
+        self->has_heads |= has_head;
+        FDIV_TRY(fdiv_sample_check(has_head ? sample->head : sample, sample->label,
+                                   &self->head[side], job->error));
+        FDIV_TRY(fdiv_names_of(job, sample, &names[side]));
+    }
+    FDIV_TRY(fdiv_match_columns(job, names, self->sides, self->settings, &self->matches));
+    size_t most = self->matches.count;
+    self->pair = pair;
+    *pair = (fdiv_pair){.columns = FDIV_NEW(job, fdiv_column, most),
+                        .ignored = FDIV_NEW(job, fdiv_ignored, most),
+                        .given_width = self->sample[FDIV_P].width,
+                        .has_names = names[FDIV_P].has_names || names[FDIV_Q].has_names};
     if (!pair->columns || !pair->ignored)
         return FDIV_NO_MEMORY;
-    for (int side = 0; side < draft->sides; side++)
-        FDIV_TRY(fdiv_table_new(job, draft->sample[side].label, draft->sample[side].rows, width,
+    for (int side = 0; side < self->sides; side++)
+        FDIV_TRY(fdiv_table_new(job, self->sample[side].label, self->sample[side].rows, most,
                                 &pair->side[side]));
-    const fdiv_draft_column *end = draft->columns + width;
-    for (const fdiv_draft_column *column = draft->columns; column < end; column++)
-        if (!column->reason)
-            append(draft, column, pair);
-        else if (!column->is_kindless)
-            pair->ignored[pair->ignored_count++] =
-                (fdiv_ignored){column->column.name, column->reason, column->failed};
-    for (const fdiv_draft_column *column = draft->columns; column < end; column++)
-        if (column->is_kindless)
-            append(draft, column, pair);
-    return FDIV_OK;
-}
-
-static fdiv_status finish(fdiv_job *job, fdiv_draft *draft, fdiv_pair *pair)
-{
-    FDIV_TRY(fdiv_draft_match(job, draft));
-    FDIV_TRY(read_columns(job, draft));
-    FDIV_TRY(collect(job, draft, pair));
-    FDIV_TRY(fdiv_count_missing(job, pair->side, (size_t)draft->sides, pair->width));
-    if (draft->sides == FDIV_SIDES) {
-        FDIV_TRY(draft->settings->exact ? FDIV_OK : fdiv_merge_near_values(job, pair));
-        FDIV_TRY(fdiv_remark_on_pair(job, pair));
-    }
-    for (int side = 0; side < FDIV_SIDES; side++)
-        pair->side[side].in_time_order = draft->in_time_order[side];
+    FDIV_TRY(take_columns(job, self));
+    take_the_rest(self);
+    FDIV_TRY(fdiv_count_missing(job, pair->side, (size_t)self->sides, pair->width));
+    pair->side[FDIV_Q] = pair->side[self->sides - 1];
     fdiv_pair_set_blocks(pair, 1, 1);
     return FDIV_OK;
 }
@@ -185,26 +198,27 @@ static fdiv_status finish(fdiv_job *job, fdiv_draft *draft, fdiv_pair *pair)
 fdiv_status fdiv_pair_match(fdiv_job *job, const fdiv_sample *p, const fdiv_sample *q,
                             fdiv_ingest_settings settings, fdiv_pair *pair)
 {
-    bool is_split = settings.by.count > 0;
-    if (!is_split && settings.groups.count > 0)
+    bool has_groups = settings.by.count > 0;
+    if (!has_groups && settings.groups.count > 0)
         return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
                          "`groups` needs `by`, the column they are in");
-    if (is_split == (q != NULL))
+    if (has_groups == (q != NULL))
         return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
                          "give either two samples, or one and `by` to split it into groups");
-    fdiv_draft draft = {.settings = &settings};
-    FDIV_TRY(fdiv_draft_add_side(job, &draft, p, "P"));
-    FDIV_TRY(is_split ? fdiv_draft_split(job, &draft) : fdiv_draft_add_side(job, &draft, q, "Q"));
-    return finish(job, &draft, pair);
+    builder self = {.settings = &settings, .sides = FDIV_SIDES};
+    FDIV_TRY(fdiv_sample_check(p, "P", &self.sample[FDIV_P], job->error));
+    FDIV_TRY(has_groups ? fdiv_take_groups(job, &settings, self.sample)
+                        : fdiv_sample_check(q, "Q", &self.sample[FDIV_Q], job->error));
+    FDIV_TRY(build(job, &self, pair));
+    FDIV_TRY(settings.exact ? FDIV_OK : fdiv_merge_near_values(job, pair));
+    return fdiv_note_differences(job, pair);
 }
 
 fdiv_status fdiv_pair_of_one(fdiv_job *job, const fdiv_sample *sample, const char *label,
                              fdiv_ingest_settings settings, fdiv_pair *pair)
 {
-    fdiv_draft draft = {.settings = &settings};
-    FDIV_TRY(fdiv_draft_add_side(job, &draft, sample, label));
-    FDIV_TRY(finish(job, &draft, pair));
-    pair->side[FDIV_Q] = pair->side[FDIV_P];
-    fdiv_pair_set_blocks(pair, 1, 1);
-    return FDIV_OK;
+    settings.by.count = 0;
+    builder self = {.settings = &settings, .sides = 1};
+    FDIV_TRY(fdiv_sample_check(sample, label, &self.sample[FDIV_P], job->error));
+    return build(job, &self, pair);
 }

@@ -3,20 +3,7 @@
 #define FDIV_INGEST_INGEST_H
 
 #include "data/pair.h"
-#include "options/options.h"
-
-/* How to read the samples, and which of their columns. All but the flags at the end are the options
- * of the same names. */
-typedef struct {
-    fdiv_list missing;
-    const char *decimal, *dates;
-    fdiv_list columns, ignore, categorical, by, groups;
-    bool exact;
-    bool is_lenient;  /* a column that cannot be read is ignored, while any other remains */
-    bool keeps_empty; /* a column with no value stays, untyped, for later rows to fill */
-} fdiv_ingest_settings;
-
-fdiv_ingest_settings fdiv_ingest_settings_of(const fdiv_options *options);
+#include "ingest/settings.h"
 
 /* The pair lives in the job's arena and borrows from the samples. With `by`, `q` is NULL and the
  * sides are two groups of the rows of `p`. */

@@ -1,20 +1,11 @@
-/* Which columns are compared, and with which. */
-#include "ingest/draft.h"
+#include "ingest/matcher.h"
 
 #include "base/dictionary.h"
-#include "base/numeric.h"
 #include "base/text.h"
 #include "ingest/words.h"
 
 enum { NUMERAL_SIZE = 8 };
-
-static bool has_names(const fdiv_sample *sample)
-{
-    for (size_t j = 0; j < sample->width; j++)
-        if (sample->columns[j].name)
-            return true;
-    return false;
-}
+_Static_assert(FDIV_MOST_COLUMNS < 10000000, "a position and its NUL fit in NUMERAL_SIZE");
 
 /* Writes backwards from `end`. For a wide matrix, printf would cost more than all the rest. */
 static const char *numeral(size_t number, char *end)
@@ -46,248 +37,230 @@ static fdiv_status tell_apart(fdiv_job *job, const char **names, size_t width)
     return FDIV_OK;
 }
 
-fdiv_status fdiv_sample_names(fdiv_job *job, const fdiv_sample *sample, const char ***names)
+fdiv_status fdiv_names_of(fdiv_job *job, const fdiv_sample *sample, fdiv_names *names)
 {
-    char *numerals = FDIV_NEW(job, char, sample->width *NUMERAL_SIZE);
-    if (!numerals || !(*names = FDIV_NEW(job, const char *, sample->width)))
-        return FDIV_NO_MEMORY;
-    for (size_t j = 0; j < sample->width; j++) {
-        const char *name = sample->columns[j].name;
-        (*names)[j] = name && *name ? name : numeral(j, numerals + (j + 1) * NUMERAL_SIZE - 1);
-    }
-    return has_names(sample) ? tell_apart(job, *names, sample->width) : FDIV_OK;
-}
-
-static fdiv_status no_such_column(fdiv_job *job, const fdiv_sample *sample, const char **names,
-                                  const char *option, const char *name)
-{
-    return FDIV_FAIL(job->error, FDIV_BAD_OPTION, "`%s` names '%s', but the columns of %s are %s",
-                     option, fdiv_shorten(name, 60).text, sample->label,
-                     fdiv_list_words(names, sample->width).text);
-}
-
-/* Finds names as they are spelt or else, where that is unambiguous, in any case. */
-typedef struct {
-    fdiv_dictionary exact, folded;
-    size_t *positions; /* of each folded name; the width if several have it */
-} name_index;
-
-static fdiv_status fold(fdiv_job *job, const char *name, char **folded)
-{
-    if (!(*folded = FDIV_NEW(job, char, strlen(name) + 1)))
-        return FDIV_NO_MEMORY;
-    for (size_t i = 0; name[i]; i++)
-        (*folded)[i] = (char)(name[i] >= 'A' && name[i] <= 'Z' ? name[i] - 'A' + 'a' : name[i]);
-    return FDIV_OK;
-}
-
-static fdiv_status index_folded(fdiv_job *job, const char **names, size_t width, name_index *index)
-{
-    if (!(index->positions = FDIV_NEW(job, size_t, width)))
+    size_t width = sample->width;
+    char *numerals = fdiv_allocate(job, width, NUMERAL_SIZE);
+    *names = (fdiv_names){sample->label, FDIV_NEW(job, const char *, width), width,
+                          .allows_renaming = sample->allows_renaming};
+    if (!numerals || !names->names)
         return FDIV_NO_MEMORY;
     for (size_t j = 0; j < width; j++) {
-        char *folded = NULL;
-        size_t before = index->folded.count, number = 0;
-        FDIV_TRY(fold(job, names[j], &folded));
-        FDIV_TRY(fdiv_dictionary_add(job, &index->folded, folded, &number));
-        index->positions[number] = number == before ? j : width;
+        const char *name = sample->columns[j].name;
+        names->has_names |= name != NULL;
+        names->names[j] = name && *name ? name : numeral(j, numerals + (j + 1) * NUMERAL_SIZE - 1);
+    }
+    return names->has_names ? tell_apart(job, names->names, width) : FDIV_OK;
+}
+
+/* ---- Finding a name ------------------------------------------------------------------------ */
+
+/* A list of names with an index, which is built when it is first needed. */
+typedef struct {
+    fdiv_names list;
+    fdiv_dictionary exact, lower;
+    size_t *positions; /* of each name in `lower`; FDIV_ABSENT if several have it */
+} name_index;
+
+static char *lower_case(fdiv_job *job, const char *name)
+{
+    char *lower = FDIV_NEW(job, char, strlen(name) + 1);
+    for (size_t i = 0; lower && name[i]; i++)
+        lower[i] = (char)(name[i] >= 'A' && name[i] <= 'Z' ? name[i] - 'A' + 'a' : name[i]);
+    return lower;
+}
+
+static fdiv_status index_lower_case(fdiv_job *job, name_index *index)
+{
+    if (!(index->positions = FDIV_NEW(job, size_t, index->list.count)))
+        return FDIV_NO_MEMORY;
+    for (size_t j = 0; j < index->list.count; j++) {
+        const char *lower = lower_case(job, index->list.names[j]);
+        size_t before = index->lower.count, number = 0;
+        FDIV_TRY(lower ? fdiv_dictionary_add(job, &index->lower, lower, &number) : FDIV_NO_MEMORY);
+        index->positions[number] = number == before ? j : FDIV_ABSENT;
     }
     return FDIV_OK;
 }
 
-/* Gives `width` if there is no such name. The index starts zeroed, and is filled as needed. */
-static fdiv_status look_up(fdiv_job *job, const char **names, size_t width, name_index *index,
-                           const char *name, size_t *position)
+/* Finds a name as it is spelt or else, where that is unambiguous, in any case. */
+static fdiv_status find_name(fdiv_job *job, name_index *index, const char *name, size_t *position)
 {
-    while (index->exact.count < width)
-        FDIV_TRY(fdiv_dictionary_add(job, &index->exact, names[index->exact.count], position));
-    if ((*position = fdiv_dictionary_find(&index->exact, name)) < width)
+    if (index->exact.count == 0)
+        FDIV_TRY(fdiv_dictionary_of(job, index->list.names, index->list.count, &index->exact));
+    if ((*position = fdiv_dictionary_find(&index->exact, name)) < index->exact.count)
         return FDIV_OK;
-    char *folded = NULL;
-    if (!index->positions)
-        FDIV_TRY(index_folded(job, names, width, index));
-    FDIV_TRY(fold(job, name, &folded));
-    size_t number = fdiv_dictionary_find(&index->folded, fdiv_trim(folded));
-    *position = number < index->folded.count ? index->positions[number] : width;
+    FDIV_TRY(index->positions ? FDIV_OK : index_lower_case(job, index));
+    char *lower = lower_case(job, name);
+    if (!lower)
+        return FDIV_NO_MEMORY;
+    size_t number = fdiv_dictionary_find(&index->lower, fdiv_trim(lower));
+    *position = number < index->lower.count ? index->positions[number] : FDIV_ABSENT;
     return FDIV_OK;
 }
 
-fdiv_status fdiv_sample_find(fdiv_job *job, const fdiv_sample *sample, const char *option,
-                             const char *name, size_t *position)
-{
-    const char **names = NULL;
-    FDIV_TRY(fdiv_sample_names(job, sample, &names));
-    FDIV_TRY(look_up(job, names, sample->width, &(name_index){0}, name, position));
-    return *position < sample->width ? FDIV_OK : no_such_column(job, sample, names, option, name);
-}
-
-/* ---- Lining up ----------------------------------------------------------------------------- */
+/* ---- Joining the sides --------------------------------------------------------------------- */
 
 typedef struct {
-    fdiv_draft *draft;
-    const char **names[FDIV_SIDES];
-    name_index index[FDIV_SIDES];
-    size_t *column_of_q; /* for each of Q's columns, its place in the draft; P's keep theirs */
+    int sides;
+    name_index side[FDIV_SIDES];
+    fdiv_matches all; /* the first list's columns keep their positions here */
+    size_t *match_of; /* each column of the second list */
 } matcher;
 
-static fdiv_status find_in(fdiv_job *job, matcher *match, int side, const char *name,
-                           size_t *position)
+static void join(matcher *self, size_t match, size_t position)
 {
-    return look_up(job, match->names[side], match->draft->sample[side].width, &match->index[side],
-                   name, position);
+    self->all.items[match].position[1] = position;
+    self->match_of[position] = match;
 }
 
-static void join(matcher *match, size_t column, size_t position)
+/* A schema takes as many columns as its first sample had, or else as many as it kept. */
+static fdiv_status join_by_position(fdiv_job *job, matcher *self, size_t width)
 {
-    match->draft->columns[column].given[FDIV_Q] = &match->draft->sample[FDIV_Q].columns[position];
-    match->column_of_q[position] = column;
-}
-
-static fdiv_status join_by_position(fdiv_job *job, matcher *match)
-{
-    const fdiv_sample *p = &match->draft->sample[FDIV_P], *q = &match->draft->sample[FDIV_Q];
-    if (p->width != q->width)
+    fdiv_names *first = &self->side[0].list, *second = &self->side[1].list;
+    const fdiv_schema *schema = first->schema;
+    size_t given = schema ? schema->given_width : width;
+    if (second->count != given && second->count != width)
         return FDIV_FAIL(job->error, FDIV_BAD_INPUT,
                          "the widths differ: %s has %zu column%s and %s has %zu, and without names "
                          "they match by position",
-                         p->label, p->width, p->width == 1 ? "" : "s", q->label, q->width);
-    if (!has_names(p))
-        match->names[FDIV_P] = match->names[FDIV_Q];
-    for (size_t j = 0; j < p->width; j++) {
-        join(match, j, j);
-        match->draft->columns[j].column.name = match->names[FDIV_P][j];
+                         first->label, given, given == 1 ? "" : "s", second->label, second->count);
+    if (!first->has_names && !schema)
+        first->names = second->names;
+    for (size_t j = 0; j < width; j++) {
+        join(self, j, schema && second->count == given ? schema->columns[j].position : j);
+        self->all.items[j].name = first->names[j];
     }
     return FDIV_OK;
 }
 
 /* The same spelling comes first, so that "A" never takes the partner of "a". */
-static fdiv_status join_by_name(fdiv_job *job, matcher *match, size_t *shared)
+static fdiv_status join_by_name(fdiv_job *job, matcher *self)
 {
-    fdiv_draft *draft = match->draft;
-    size_t width = draft->sample[FDIV_Q].width;
+    const fdiv_names *second = &self->side[1].list;
     for (int pass = 0; pass < 2; pass++)
-        for (size_t j = 0; j < draft->width; j++) {
-            const char *name = match->names[FDIV_P][j];
+        for (size_t j = 0; j < self->all.count; j++) {
+            const char *name = self->all.items[j].name;
             size_t position = j;
-            if (draft->columns[j].given[FDIV_Q])
+            if (self->all.items[j].position[1] != FDIV_ABSENT)
                 continue;
-            if (j >= width || strcmp(name, match->names[FDIV_Q][j]) != 0)
-                FDIV_TRY(find_in(job, match, FDIV_Q, name, &position));
-            if (position == width || match->column_of_q[position] != SIZE_MAX ||
-                (pass == 0 && strcmp(name, match->names[FDIV_Q][position]) != 0))
-                continue;
-            join(match, j, position);
-            ++*shared;
+            if (j >= second->count || strcmp(name, second->names[j]) != 0)
+                FDIV_TRY(find_name(job, &self->side[1], name, &position));
+            if (position != FDIV_ABSENT && self->match_of[position] == FDIV_ABSENT &&
+                (pass == 1 || strcmp(name, second->names[position]) == 0))
+                join(self, j, position);
         }
     return FDIV_OK;
 }
 
-static fdiv_status join_sides(fdiv_job *job, matcher *match)
+static fdiv_status join_sides(fdiv_job *job, matcher *self)
 {
-    fdiv_draft *draft = match->draft;
-    const fdiv_sample *p = &draft->sample[FDIV_P], *q = &draft->sample[FDIV_Q];
-    if (!(match->column_of_q = FDIV_NEW(job, size_t, q->width)))
+    const fdiv_names *first = &self->side[0].list, *second = &self->side[1].list;
+    size_t width = first->schema ? first->schema->width : first->count, shared = 0;
+    if (!(self->match_of = FDIV_NEW(job, size_t, second->count)))
         return FDIV_NO_MEMORY;
-    if (!has_names(p) || !has_names(q))
-        return join_by_position(job, match);
-    memset(match->column_of_q, 0xff, q->width * sizeof *match->column_of_q);
-    size_t shared = 0;
-    FDIV_TRY(join_by_name(job, match, &shared));
-    if (shared < p->width && p->width == q->width && (p->allows_renaming || q->allows_renaming))
-        return join_by_position(job, match);
-    if (shared == 0)
+    memset(self->match_of, 0xff, second->count * sizeof *self->match_of);
+    if (!first->has_names || !second->has_names)
+        return join_by_position(job, self, width);
+    FDIV_TRY(join_by_name(job, self));
+    for (size_t j = 0; j < width; j++)
+        shared += self->all.items[j].position[1] != FDIV_ABSENT;
+    if (shared < width && width == second->count &&
+        (first->allows_renaming || second->allows_renaming))
+        return join_by_position(job, self, width);
+    if (shared == 0 && !first->schema)
         return FDIV_FAIL(job->error, FDIV_BAD_INPUT, "no column is shared: %s has %s; %s has %s",
-                         p->label, fdiv_list_words(match->names[FDIV_P], p->width).text, q->label,
-                         fdiv_list_words(match->names[FDIV_Q], q->width).text);
-    for (size_t j = 0; j < p->width; j++)
-        if (!draft->columns[j].given[FDIV_Q])
-            draft->columns[j].reason = "only in P";
-    for (size_t j = 0; j < q->width; j++)
-        if (match->column_of_q[j] == SIZE_MAX) {
-            draft->columns[draft->width] =
-                (fdiv_draft_column){.column.name = match->names[FDIV_Q][j], .reason = "only in Q"};
-            join(match, draft->width++, j);
+                         first->label, fdiv_list_words(first->names, first->count).text,
+                         second->label, fdiv_list_words(second->names, second->count).text);
+    for (size_t j = 0; j < second->count; j++)
+        if (self->match_of[j] == FDIV_ABSENT) {
+            self->all.items[self->all.count] =
+                (fdiv_match){second->names[j], .position = {FDIV_ABSENT}};
+            join(self, self->all.count++, j);
         }
     return FDIV_OK;
 }
 
 /* ---- Choosing ------------------------------------------------------------------------------ */
 
-static fdiv_status find_column(fdiv_job *job, matcher *match, const char *option, const char *name,
-                               fdiv_draft_column **column)
+static fdiv_status no_such_column(fdiv_job *job, const fdiv_names *list, const char *option,
+                                  const char *name)
 {
-    fdiv_draft *draft = match->draft;
-    for (int side = 0; side < draft->sides; side++) {
-        size_t position = 0;
-        FDIV_TRY(find_in(job, match, side, name, &position));
-        if (position < draft->sample[side].width) {
-            bool is_q = side == FDIV_Q && match->column_of_q;
-            *column = &draft->columns[is_q ? match->column_of_q[position] : position];
-            return FDIV_OK;
-        }
-    }
-    return no_such_column(job, &draft->sample[FDIV_P], match->names[FDIV_P], option, name);
+    size_t count = list->schema ? list->schema->width : list->count;
+    return FDIV_FAIL(job->error, FDIV_BAD_OPTION, "`%s` names '%s', but the columns of %s are %s",
+                     option, fdiv_shorten(name, 60).text, list->label,
+                     fdiv_list_words(list->names, count).text);
 }
 
-static fdiv_status keep_only(fdiv_job *job, matcher *match, fdiv_list names)
+/* Gives NULL if no side has the name. */
+static fdiv_status find_match(fdiv_job *job, matcher *self, const char *name, fdiv_match **match)
 {
-    fdiv_draft *draft = match->draft;
-    fdiv_draft_column *kept = FDIV_NEW(job, fdiv_draft_column, names.count), *column = NULL;
-    bool *is_kept = FDIV_NEW(job, bool, draft->width);
-    size_t count = 0;
-    if (!kept || !is_kept)
-        return FDIV_NO_MEMORY;
-    for (size_t i = 0; i < names.count; i++) {
-        FDIV_TRY(find_column(job, match, "columns", names.items[i], &column));
-        for (int side = 0; side < draft->sides; side++)
-            if (!column->given[side])
-                return no_such_column(job, &draft->sample[side], match->names[side], "columns",
-                                      names.items[i]);
-        column->is_chosen = true;
-        if (!is_kept[column - draft->columns])
-            kept[count++] = *column;
-        is_kept[column - draft->columns] = true;
+    size_t found = FDIV_ABSENT;
+    for (int side = 0; side < self->sides && found == FDIV_ABSENT; side++) {
+        FDIV_TRY(find_name(job, &self->side[side], name, &found));
+        found = side == 1 && found != FDIV_ABSENT ? self->match_of[found] : found;
     }
-    draft->columns = kept;
-    draft->width = count;
+    *match = found == FDIV_ABSENT ? NULL : &self->all.items[found];
     return FDIV_OK;
 }
 
-static fdiv_status choose(fdiv_job *job, matcher *match)
+/* Gives the named columns a cause or, with FDIV_COMPARED, makes them categorical. A schema may have
+ * been made without a column, so there an unknown name is no mistake. */
+static fdiv_status mark(fdiv_job *job, matcher *self, const char *option, fdiv_list names,
+                        fdiv_ignore_cause cause)
 {
-    const fdiv_ingest_settings *settings = match->draft->settings;
-    fdiv_draft_column *column = NULL;
-    for (size_t i = 0; i < settings->categorical.count; i++) {
-        FDIV_TRY(find_column(job, match, "categorical", settings->categorical.items[i], &column));
-        column->is_categorical = column->is_chosen = true;
+    for (size_t i = 0; i < names.count; i++) {
+        fdiv_match *match = NULL;
+        FDIV_TRY(find_match(job, self, names.items[i], &match));
+        if (match && cause)
+            match->cause = cause;
+        else if (match)
+            match->is_categorical = match->is_chosen = true;
+        else if (!self->side[0].list.schema)
+            return no_such_column(job, &self->side[0].list, option, names.items[i]);
     }
-    for (size_t i = 0; i < settings->ignore.count; i++) {
-        FDIV_TRY(find_column(job, match, "ignore", settings->ignore.items[i], &column));
-        column->reason = "left out as asked";
-    }
-    if (settings->by.count > 0 && match->draft->sides == FDIV_SIDES) {
-        FDIV_TRY(find_column(job, match, "by", settings->by.items[0], &column));
-        column->reason = "it defines the groups";
-    }
-    return settings->columns.count > 0 ? keep_only(job, match, settings->columns) : FDIV_OK;
+    return FDIV_OK;
 }
 
-fdiv_status fdiv_draft_match(fdiv_job *job, fdiv_draft *draft)
+/* Whether a schema's column may be absent from the rows is for the schema's reader to say. */
+static fdiv_status keep_only(fdiv_job *job, matcher *self, fdiv_list names, fdiv_matches *kept)
 {
-    const fdiv_sample *p = &draft->sample[FDIV_P], *q = &draft->sample[FDIV_Q];
-    matcher match = {.draft = draft};
-    FDIV_TRY(fdiv_sample_names(job, p, &match.names[FDIV_P]));
-    FDIV_TRY(fdiv_sample_names(job, q, &match.names[FDIV_Q])); /* which may have no columns */
-    draft->has_names = has_names(p) || has_names(q);
-    draft->width = p->width;
-    draft->columns = FDIV_NEW(job, fdiv_draft_column, p->width + (has_names(q) ? q->width : 0));
-    if (!draft->columns)
+    const fdiv_schema *schema = self->side[0].list.schema;
+    bool *is_kept = FDIV_NEW(job, bool, self->all.count);
+    *kept = (fdiv_matches){FDIV_NEW(job, fdiv_match, names.count), 0};
+    if (!kept->items || !is_kept)
         return FDIV_NO_MEMORY;
-    for (size_t j = 0; j < p->width; j++) {
-        draft->columns[j].column = (fdiv_column){.name = match.names[FDIV_P][j], .position = j};
-        draft->columns[j].given[FDIV_P] = &p->columns[j];
+    for (size_t i = 0; i < names.count; i++) {
+        fdiv_match *match = NULL;
+        FDIV_TRY(find_match(job, self, names.items[i], &match));
+        if (!match || match->position[0] >= (schema ? schema->width : FDIV_ABSENT))
+            return no_such_column(job, &self->side[0].list, "columns", names.items[i]);
+        if (self->sides == FDIV_SIDES && !schema && match->position[1] == FDIV_ABSENT)
+            return no_such_column(job, &self->side[1].list, "columns", names.items[i]);
+        match->is_chosen = true;
+        if (!is_kept[match->position[0]])
+            kept->items[kept->count++] = *match;
+        is_kept[match->position[0]] = true;
     }
-    if (draft->sides == FDIV_SIDES)
-        FDIV_TRY(join_sides(job, &match));
-    return choose(job, &match);
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_match_columns(fdiv_job *job, const fdiv_names *lists, int sides,
+                               const fdiv_ingest_settings *settings, fdiv_matches *matches)
+{
+    const fdiv_names *last = &lists[sides - 1];
+    size_t most = lists->count + (last->has_names ? last->count : 0);
+    matcher self = {sides,
+                    {{.list = *lists}, {.list = *last}},
+                    .all = {FDIV_NEW(job, fdiv_match, most), lists->count}};
+    if (!self.all.items)
+        return FDIV_NO_MEMORY;
+    for (size_t j = 0; j < lists->count; j++)
+        self.all.items[j] = (fdiv_match){lists->names[j], .position = {j, FDIV_ABSENT}};
+    FDIV_TRY(sides == FDIV_SIDES ? join_sides(job, &self) : FDIV_OK);
+    FDIV_TRY(mark(job, &self, "categorical", settings->categorical, FDIV_COMPARED));
+    FDIV_TRY(mark(job, &self, "ignore", settings->ignore, FDIV_IGNORED_AS_ASKED));
+    FDIV_TRY(mark(job, &self, "by", settings->by, FDIV_IGNORED_GROUPING));
+    *matches = self.all;
+    return settings->columns.count ? keep_only(job, &self, settings->columns, matches) : FDIV_OK;
 }

@@ -6,12 +6,13 @@
 
 #include <float.h>
 
-enum { GLANCE = 128, SLOT_BITS = 9, PROBE = 4096 };
+/* A small subsample screens every column, and a larger one finds the atoms where that is needed. */
+enum { SCREENED_ROWS = 128, SORTED_ROWS = 4096, SLOT_BITS = 9 };
 
 typedef struct {
-    double values[FDIV_SIDES][GLANCE];
+    double values[FDIV_SIDES][SCREENED_ROWS];
     size_t count[FDIV_SIDES];
-} glance;
+} subsample;
 
 /* Whole numbers are counts or codes, and differ for a reason however large they are. */
 static bool are_near(double a, double b, double tolerance)
@@ -41,13 +42,13 @@ typedef struct {
 
 /* Values that round to much the same float share a slot, where each meets the first. Side `first`
  * goes first, and holds floats if either does. */
-static findings compare_glance(const glance *look, int first, bool is_mixed, double tolerance)
+static findings screen(const subsample *few, int first, bool is_mixed, double tolerance)
 {
     double slots[1 << SLOT_BITS] = {0};
     findings found = {0};
-    for (int side = first, turn = 0; turn < FDIV_SIDES; side = !side, turn++)
-        for (size_t i = 0; i < look->count[side]; i++) {
-            double x = look->values[side][i];
+    for (int side = first, pass = 0; pass < FDIV_SIDES; side = !side, pass++)
+        for (size_t i = 0; i < few->count[side]; i++) {
+            double x = few->values[side][i];
             float rounded = (float)x;
             uint32_t bits = 0;
             memcpy(&bits, &rounded, sizeof bits);
@@ -56,7 +57,7 @@ static findings compare_glance(const glance *look, int first, bool is_mixed, dou
             *slot = met == 0 ? x : met;
             if (fabs(met - x) <= FLT_EPSILON * 4 * fabs(x) && met != x) {
                 found.any_near |= are_near(met, x, tolerance);
-                found.any_rounded |= is_mixed && turn == 1 && met == rounded;
+                found.any_rounded |= is_mixed && pass == 1 && met == rounded;
             }
         }
     return found;
@@ -77,18 +78,19 @@ static fdiv_status round_to_floats(fdiv_job *job, fdiv_table *table, size_t colu
     return FDIV_OK;
 }
 
-/* Keeps one value of each tight cluster that has several. A long chain of near values is no such
- * thing but a column of fine resolution, and in a large probe a mere pair is chance. */
-static size_t find_atoms(fdiv_sorted probe, double tolerance)
+/* Keeps one value of each tight group that has several. A long chain of near values is no such
+ * thing but a column of fine resolution, and in a large subsample a mere pair is chance. */
+static size_t find_atoms(fdiv_sorted sorted, double tolerance)
 {
-    double *sorted = probe.values;
-    size_t atoms = 0, least = probe.count > 64 ? 3 : 2;
-    for (size_t start = 0, end = 1; start < probe.count; start = end++) {
-        while (end < probe.count && are_near(sorted[end - 1], sorted[end], tolerance))
+    double *x = sorted.values;
+    double share = fmin(2.0 / 64, 2.5 / (double)sorted.count); /* 2 values, or 3 of over 64 */
+    size_t atoms = 0;
+    for (size_t start = 0, end = 1; start < sorted.count; start = end++) {
+        while (end < sorted.count && are_near(x[end - 1], x[end], tolerance))
             end++;
-        if (end - start >= least && sorted[start] != sorted[end - 1] &&
-            are_near(sorted[start], sorted[end - 1], 2 * tolerance))
-            sorted[atoms++] = sorted[start + (end - start) / 2];
+        if (fdiv_is_atom(sorted, end - start, share) && x[start] != x[end - 1] &&
+            are_near(x[start], x[end - 1], 2 * tolerance))
+            x[atoms++] = x[start + (end - start) / 2];
     }
     return atoms;
 }
@@ -107,9 +109,9 @@ static double snap(double x, const double *atoms, size_t count, double tolerance
 static fdiv_status snap_to_atoms(fdiv_job *job, fdiv_pair *pair, size_t column, double tolerance)
 {
     fdiv_arena mark = job->arena;
-    fdiv_sorted probe;
-    FDIV_TRY(fdiv_sort_subsample(job, pair, column, (size_t[]){PROBE, PROBE}, &probe));
-    size_t atoms = find_atoms(probe, tolerance);
+    fdiv_sorted sorted;
+    FDIV_TRY(fdiv_sort_subsample(job, pair, column, (size_t[]){SORTED_ROWS, SORTED_ROWS}, &sorted));
+    size_t atoms = find_atoms(sorted, tolerance);
     if (atoms == 0)
         fdiv_arena_rewind(&job->arena, mark);
     for (fdiv_table *table = pair->side; atoms > 0 && table < pair->side + FDIV_SIDES; table++) {
@@ -118,22 +120,22 @@ static fdiv_status snap_to_atoms(fdiv_job *job, fdiv_pair *pair, size_t column, 
             return FDIV_NO_MEMORY;
         for (size_t row = 0; row < table->rows; row++)
             snapped[row] =
-                snap(fdiv_value(table->values[column], row), probe.values, atoms, tolerance);
+                snap(fdiv_value(table->values[column], row), sorted.values, atoms, tolerance);
         table->values[column] = (fdiv_values){(char *)snapped, sizeof *snapped, FDIV_FLOAT64};
     }
     return fdiv_advance(job, 0);
 }
 
-static fdiv_status merge_column(fdiv_job *job, fdiv_pair *pair, size_t column, const glance *look)
+static fdiv_status merge_column(fdiv_job *job, fdiv_pair *pair, size_t column, const subsample *few)
 {
     bool is_narrow[FDIV_SIDES];
     for (int side = 0; side < FDIV_SIDES; side++)
         is_narrow[side] = pair->side[side].values[column].type == FDIV_FLOAT32 ||
-                          were_floats(look->values[side], look->count[side]);
+                          were_floats(few->values[side], few->count[side]);
     bool is_mixed = is_narrow[FDIV_P] != is_narrow[FDIV_Q];
     int first = is_narrow[FDIV_Q] && is_mixed ? FDIV_Q : FDIV_P;
     double tolerance = 4 * (is_narrow[FDIV_P] && is_narrow[FDIV_Q] ? FLT_EPSILON : DBL_EPSILON);
-    findings found = compare_glance(look, first, is_mixed, tolerance);
+    findings found = screen(few, first, is_mixed, tolerance);
     if (found.any_rounded)
         return round_to_floats(job, &pair->side[!first], column);
     return found.any_near ? snap_to_atoms(job, pair, column, tolerance) : FDIV_OK;
@@ -141,19 +143,20 @@ static fdiv_status merge_column(fdiv_job *job, fdiv_pair *pair, size_t column, c
 
 fdiv_status fdiv_merge_near_values(fdiv_job *job, fdiv_pair *pair)
 {
-    glance look;
+    subsample few;
     fdiv_rows rows[FDIV_SIDES];
-    size_t most = fdiv_min(GLANCE, fdiv_max(GLANCE / 4, 64 * GLANCE / pair->width));
+    size_t most =
+        fdiv_min(SCREENED_ROWS, fdiv_max(SCREENED_ROWS / 4, 64 * SCREENED_ROWS / pair->width));
     for (int side = 0; side < FDIV_SIDES; side++)
         FDIV_TRY(fdiv_stratified_rows(job, pair->side[side].rows, most, &rows[side]));
     for (size_t j = 0; j < pair->width; j++) {
         if (pair->columns[j].labels || pair->columns[j].is_dates)
             continue;
         for (int side = 0; side < FDIV_SIDES; side++) {
-            fdiv_values_copy(pair->side[side].values[j], rows[side], look.values[side]);
-            look.count[side] = rows[side].count;
+            fdiv_values_copy(pair->side[side].values[j], rows[side], few.values[side]);
+            few.count[side] = rows[side].count;
         }
-        FDIV_TRY(merge_column(job, pair, j, &look));
+        FDIV_TRY(merge_column(job, pair, j, &few));
     }
     return FDIV_OK;
 }

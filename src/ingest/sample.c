@@ -143,24 +143,39 @@ void fdiv_sample_set_decimal(fdiv_sample *sample, char mark)
 
 fdiv_status fdiv_sample_set_line(fdiv_sample *sample, size_t row, size_t line, fdiv_error *error)
 {
-    fdiv_line_mark *marks =
-        fdiv_arena_grow(&sample->arena, sample->marks, sample->mark_count, sizeof *marks);
-    if (!marks)
+    fdiv_line_start *line_starts = fdiv_arena_grow(&sample->arena, sample->line_starts,
+                                                   sample->line_start_count, sizeof *line_starts);
+    if (!line_starts)
         return no_memory(error);
-    sample->marks = marks;
-    marks[sample->mark_count++] = (fdiv_line_mark){row, line};
+    sample->line_starts = line_starts;
+    line_starts[sample->line_start_count++] = (fdiv_line_start){row, line};
     return FDIV_OK;
 }
 
-fdiv_place fdiv_sample_place(const fdiv_sample *sample, size_t row, const char *column)
+fdiv_cell_location fdiv_locate_cell(const fdiv_sample *sample, size_t row, const char *column)
 {
     row = sample->source_rows ? sample->source_rows[row] : row;
-    fdiv_line_mark mark = {0, 1};
-    for (size_t i = 0; i < sample->mark_count && sample->marks[i].row <= row; i++)
-        mark = sample->marks[i];
-    fdiv_place place;
-    fdiv_format(place.text, sizeof place.text, "%s, %s %zu, column '%s'",
-                fdiv_shorten(sample->label, 200).text, sample->mark_count ? "line" : "row",
-                mark.line + (row - mark.row), fdiv_shorten(column, 60).text);
-    return place;
+    fdiv_line_start start = {0, 1};
+    for (size_t i = 0; i < sample->line_start_count && sample->line_starts[i].row <= row; i++)
+        start = sample->line_starts[i];
+    fdiv_cell_location location;
+    fdiv_format(location.text, sizeof location.text, "%s, %s %zu, column '%s'",
+                fdiv_shorten(sample->label, 200).text, sample->line_start_count ? "line" : "row",
+                start.line + (row - start.row), fdiv_shorten(column, 60).text);
+    return location;
+}
+
+fdiv_status fdiv_sample_check(const fdiv_sample *sample, const char *label, fdiv_sample *labelled,
+                              fdiv_error *error)
+{
+    if (!sample)
+        return FDIV_FAIL(error, FDIV_BAD_INPUT, "there is no sample %s", label);
+    *labelled = *sample;
+    labelled->label = label = sample->label ? sample->label : label;
+    if (sample->profile)
+        return FDIV_FAIL(error, FDIV_BAD_INPUT, "%s is a profile, and this needs rows", label);
+    if (sample->rows == 0 || sample->width == 0)
+        return FDIV_FAIL(error, FDIV_BAD_INPUT, "%s has no %s", label,
+                         sample->rows ? "columns" : "rows");
+    return FDIV_OK;
 }

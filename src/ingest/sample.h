@@ -13,9 +13,10 @@ typedef struct {
     size_t word_count;
 } fdiv_given_column;
 
+/* A row that does not stand on the line after the row before. */
 typedef struct {
     size_t row, line;
-} fdiv_line_mark;
+} fdiv_line_start;
 
 struct fdiv_sample {
     const char *label; /* NULL if it has none */
@@ -23,10 +24,10 @@ struct fdiv_sample {
     fdiv_given_column *columns;
     bool allows_renaming;
     char decimal; /* 0 if unknown */
-    fdiv_line_mark *marks;
-    size_t mark_count;
+    fdiv_line_start *line_starts;
+    size_t line_start_count;
     const uint32_t *source_rows;  /* of a group: where its rows stand in the whole table */
-    const fdiv_sample *head;      /* of scouts: the first rows of their table */
+    const fdiv_sample *head;      /* of a subsample: the first rows of its table */
     struct fdiv_profile *profile; /* in place of rows and columns */
     void (*release)(struct fdiv_profile *profile);
     fdiv_arena arena;
@@ -42,9 +43,13 @@ static inline size_t fdiv_word_of(double cell)
 
 typedef struct {
     char text[320];
-} fdiv_place;
+} fdiv_cell_location;
 
 /* "data.csv, line 7, column 'x'", or "P, row 6, column 'x'". The sample must have a label. */
-fdiv_place fdiv_sample_place(const fdiv_sample *sample, size_t row, const char *column);
+fdiv_cell_location fdiv_locate_cell(const fdiv_sample *sample, size_t row, const char *column);
+
+/* A shallow copy that has a label, its own or else `label`. Fails unless the sample has cells. */
+fdiv_status fdiv_sample_check(const fdiv_sample *sample, const char *label, fdiv_sample *labelled,
+                              fdiv_error *error);
 
 #endif

@@ -135,18 +135,18 @@ static bool read_magnitude(const char **at, char mark, double *number)
 static bool read_clock(const char **at, char mark, double *seconds)
 {
     *seconds *= 3600;
-    for (int unit = 60; unit >= 1 && SKIP(at, ":"); unit /= 60) {
+    for (int scale = 60; scale >= 1 && SKIP(at, ":"); scale /= 60) {
         double part = 0;
         if (strspn(*at, DIGITS) != 2 || !read_magnitude(at, mark, &part) || part >= 60)
             return false;
-        *seconds += unit * part;
+        *seconds += scale * part;
     }
     return **at == '\0';
 }
 
 const char *fdiv_read_number(const char *word, char mark, double *number)
 {
-    enum { LONGEST_UNIT = 8, LONGEST_WORD = sizeof((spelling *)0)->text - 4 };
+    enum { LONGEST_SUFFIX = 8, LONGEST_WORD = sizeof((spelling *)0)->text - 4 };
     const char *at = word;
     bool bracketed = SKIP(&at, "(");
     bool negative = !SKIP(&at, "+") && SKIP_MINUS(&at);
@@ -171,5 +171,5 @@ const char *fdiv_read_number(const char *word, char mark, double *number)
     if (bracketed && !SKIP(&at, ")"))
         return NULL;
     *number = negative || bracketed ? -*number : *number;
-    return strlen(at) <= LONGEST_UNIT && !strpbrk(at, DIGITS ",") ? at : NULL;
+    return strlen(at) <= LONGEST_SUFFIX && !strpbrk(at, DIGITS ",") ? at : NULL;
 }

@@ -16,7 +16,8 @@ bool fdiv_is_placeholder(const char *word);
 bool fdiv_read_truth(const char *word, double *truth);
 
 /* Reads a number as people write it, with `mark` as its decimal mark: "-1,234.5", "(7)", "$3",
- * "12 %", "1:30:00" (in seconds). Returns its unit, such as "kg" or "", or NULL if it is none. */
+ * "12 %", "1:30:00" (in seconds). Returns its suffix, such as "kg" or "", or NULL if the word is no
+ * number. */
 const char *fdiv_read_number(const char *word, char mark, double *number);
 
 #endif

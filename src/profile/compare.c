@@ -5,7 +5,7 @@
 #include "base/dictionary.h"
 #include "data/find_units.h"
 #include "data/missing.h"
-#include "ingest/draft.h"
+#include "ingest/matcher.h"
 #include "profile/batch.h"
 #include "profile/views.h"
 
@@ -24,7 +24,7 @@ typedef struct {
 
 static void ignore(fdiv_pair *pair, const char *name, const char *reason)
 {
-    pair->ignored[pair->ignored_count++] = (fdiv_ignored){name, reason, false};
+    pair->ignored[pair->ignored_count++] = (fdiv_ignored){name, reason};
 }
 
 static fdiv_status index_of(fdiv_job *job, const char *const *words, size_t count,
@@ -47,13 +47,13 @@ static fdiv_status names_of_rows(fdiv_job *job, const comparison *work, int *sid
 {
     *side = work->samples[FDIV_P]->profile ? FDIV_Q : FDIV_P;
     const fdiv_sample *sample = work->samples[*side];
-    const char **list = NULL;
+    fdiv_names list;
     *names = (fdiv_dictionary){0};
     if (sample->profile || !sample->width ||
         !fdiv_schema_goes_by_name(&work->frame->schema, sample))
         return FDIV_OK;
-    FDIV_TRY(fdiv_sample_names(job, sample, &list));
-    return index_of(job, list, sample->width, names);
+    FDIV_TRY(fdiv_names_of(job, sample, &list));
+    return index_of(job, list.names, sample->width, names);
 }
 
 static fdiv_status check_named(fdiv_job *job, const fdiv_dictionary *known, fdiv_list names,

@@ -39,6 +39,8 @@ static void code_schema(fdiv_codec *codec, fdiv_schema *schema)
         fdiv_code_size(codec, &column->position, 0, schema->given_width - 1, "a column's position");
         fdiv_code_flag(codec, &column->is_dates);
         code_words(codec, &column->labels, &column->label_count, FDIV_MOST_CATEGORIES);
+        column->is_untyped =
+            column->labels && *column->labels && strcmp(*column->labels, FDIV_ANY_VALUE) == 0;
     }
 }
 

@@ -196,7 +196,7 @@ TEST(leniently_one_bad_column_does_not_stop_the_rest)
         FDIV_BAD_INPUT);
     assert_false(fdiv_pair_match(&job, sample, sample, lenient, &pair));
     assert_string_equal(pair.columns->name, "good");
-    assert_true(pair.ignored->failed);
+    assert_string_equal(pair.ignored->name, "bad");
     assert_non_null(strstr(pair.ignored->reason, "f.csv, line 11, column 'bad': 'oops'"));
     fdiv_sample_free(sample);
     fdiv_job_free(&job);

@@ -1,11 +1,11 @@
-#include "ingest/remarks.h"
+#include "ingest/notes.h"
 
 #include "base/numeric.h"
 #include "base/text.h"
 
 static const char *const letters[FDIV_SIDES] = {"P", "Q"};
 
-static fdiv_status remark_on_labels(fdiv_job *job, const fdiv_column *column, int side)
+static fdiv_status note_new_labels(fdiv_job *job, const fdiv_column *column, int side)
 {
     enum { MOST_LISTED = 40 }; /* more than a list has room for */
     const char *lacking[MOST_LISTED] = {0};
@@ -28,7 +28,7 @@ static bool differ_clearly(const double shares[FDIV_SIDES], const double rows[FD
            16 * pooled * (1 - pooled) * (1 / rows[0] + 1 / rows[1]);
 }
 
-static fdiv_status remark_on_column(fdiv_job *job, const fdiv_pair *pair, size_t j)
+static fdiv_status note_column(fdiv_job *job, const fdiv_pair *pair, size_t j)
 {
     const fdiv_column *column = &pair->columns[j];
     double shares[FDIV_SIDES], rows[FDIV_SIDES];
@@ -49,19 +49,19 @@ static fdiv_status remark_on_column(fdiv_job *job, const fdiv_pair *pair, size_t
                            "as a difference",
                            column->name, 100 * shares[FDIV_P], 100 * shares[FDIV_Q]));
     for (int side = 0; side < FDIV_SIDES; side++)
-        FDIV_TRY(remark_on_labels(job, column, side));
+        FDIV_TRY(note_new_labels(job, column, side));
     return FDIV_OK;
 }
 
-fdiv_status fdiv_remark_on_pair(fdiv_job *job, const fdiv_pair *pair)
+fdiv_status fdiv_note_differences(fdiv_job *job, const fdiv_pair *pair)
 {
-    enum { MOST_REMARKS = 20 };
+    enum { MOST_NOTES = 20 };
     size_t before = job->shared->note_count;
     for (size_t j = 0; j < pair->width; j++) {
-        if (job->shared->note_count - before >= MOST_REMARKS)
+        if (job->shared->note_count - before >= MOST_NOTES)
             return fdiv_note(job, "there may be more such differences, from column '%s' on",
                              pair->columns[j].name);
-        FDIV_TRY(remark_on_column(job, pair, j));
+        FDIV_TRY(note_column(job, pair, j));
     }
     return FDIV_OK;
 }

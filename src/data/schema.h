@@ -1,0 +1,22 @@
+/* A pair's columns, kept after the pair is gone, to read new rows just as its own were read. */
+#ifndef FDIV_DATA_SCHEMA_H
+#define FDIV_DATA_SCHEMA_H
+
+#include "data/pair.h"
+#include "options/options.h"
+
+typedef struct {
+    size_t width, given_width;
+    fdiv_column *columns; /* without their counts */
+    fdiv_ignored *ignored;
+    size_t ignored_count;
+    bool has_names;
+    fdiv_list missing;
+    const char *decimal, *dates;
+} fdiv_schema;
+
+/* The schema lives in `arena`, and borrows nothing. */
+fdiv_status fdiv_schema_copy(fdiv_job *job, const fdiv_pair *pair, const fdiv_options *options,
+                             fdiv_arena *arena, fdiv_schema *schema);
+
+#endif

@@ -1,0 +1,52 @@
+/* Which columns are compared, and with which. The one set of rules for two samples, and for a
+ * sample against a stored schema. */
+#ifndef FDIV_INGEST_MATCHER_H
+#define FDIV_INGEST_MATCHER_H
+
+#include "data/schema.h"
+#include "ingest/sample.h"
+#include "ingest/settings.h"
+
+/* A table's columns, each with a distinct name. */
+typedef struct {
+    const char *label; /* for messages */
+    const char **names;
+    size_t count;
+    bool has_names; /* or else the names are the positions */
+    bool allows_renaming;
+    const fdiv_schema *schema; /* if the names are a schema's, followed by those that it ignores */
+} fdiv_names;
+
+fdiv_status fdiv_names_of(fdiv_job *job, const fdiv_sample *sample, fdiv_names *names);
+
+#define FDIV_ABSENT SIZE_MAX
+
+typedef struct {
+    const char *name;
+    size_t position[FDIV_SIDES]; /* in each list of names, or FDIV_ABSENT */
+    fdiv_ignore_cause cause;
+    const char *fault; /* why it cannot be read, once that is known */
+    bool is_chosen;    /* named in `columns` or `categorical` */
+    bool is_categorical;
+} fdiv_match;
+
+/* The match's cause, or else that one of two lists lacks it. The first list is side `first`. */
+static inline fdiv_ignore_cause fdiv_cause_of(const fdiv_match *match, int first)
+{
+    if (match->cause || (match->position[0] != FDIV_ABSENT && match->position[1] != FDIV_ABSENT))
+        return match->cause;
+    return match->position[first] == FDIV_ABSENT ? FDIV_IGNORED_ONLY_IN_Q : FDIV_IGNORED_ONLY_IN_P;
+}
+
+typedef struct {
+    fdiv_match *items;
+    size_t count;
+} fdiv_matches;
+
+/* Joins one or two lists of names, of which only the first may be a schema's, and applies
+ * `categorical`, `ignore`, `by` and `columns`. The matches are those of `columns` or else the first
+ * list's columns, followed by those that only the second has. */
+fdiv_status fdiv_match_columns(fdiv_job *job, const fdiv_names *lists, int sides,
+                               const fdiv_ingest_settings *settings, fdiv_matches *matches);
+
+#endif

@@ -1,0 +1,70 @@
+/* One column while it is read: what its cells hold on each side, and what they become. */
+#ifndef FDIV_INGEST_READER_H
+#define FDIV_INGEST_READER_H
+
+#include "data/pair.h"
+#include "ingest/sample.h"
+#include "ingest/settings.h"
+
+typedef enum {
+    FDIV_WORD_MISSING,
+    FDIV_WORD_PLACEHOLDER,
+    FDIV_WORD_TRUTH,
+    FDIV_WORD_NUMBER,
+    FDIV_WORD_QUANTITY, /* a number with a suffix, such as "kg" */
+    FDIV_WORD_TEXT,
+    FDIV_WORD_KINDS
+} fdiv_word_kind;
+
+typedef struct {
+    uint32_t uses;
+    uint8_t kind;
+    char mark;    /* the decimal mark that it needs to be a number; 0 if either will do */
+    double value; /* what its cells become */
+} fdiv_parsed_word;
+
+typedef struct {
+    const fdiv_sample *sample; /* which has a label */
+    const fdiv_given_column *given;
+    fdiv_parsed_word *parsed;      /* each of the given words */
+    size_t cells[FDIV_WORD_KINDS]; /* how many rows hold a word of each kind */
+    size_t plain;                  /* how many hold a number, not a word */
+    bool has_fractions;            /* among those */
+    fdiv_values values;
+    bool in_time_order; /* if the column is a timestamp */
+} fdiv_reader_side;
+
+typedef enum {
+    FDIV_READ_INFERRED,
+    FDIV_READ_NUMBERS,
+    FDIV_READ_CATEGORIES,
+    FDIV_READ_DATES,
+    FDIV_READ_UNTYPED /* every value becomes 0 */
+} fdiv_read_as;
+
+typedef struct {
+    fdiv_job *job, *scratch; /* the second's arena lasts only while this column is read */
+    const fdiv_ingest_settings *settings;
+    fdiv_read_as type;
+    bool is_chosen; /* so never ignored as an identifier */
+    int sides;
+    fdiv_reader_side side[FDIV_SIDES];
+    double *sentinels; /* the numbers that `missing` lists */
+    size_t sentinel_count;
+    fdiv_column column;
+    fdiv_ignore_cause cause; /* unless it is FDIV_COMPARED, the sides may have no `values` */
+} fdiv_column_reader;
+
+/* Counts each word's uses and finds its kind. */
+fdiv_status fdiv_parse_words(fdiv_column_reader *reader);
+
+bool fdiv_is_sentinel(const fdiv_column_reader *reader, double number, fdiv_type type);
+
+/* Fails with the first cell that holds the word, and what is wrong with the word. */
+fdiv_status fdiv_refuse_word(const fdiv_column_reader *reader, const fdiv_reader_side *side,
+                             size_t word, const char *fault);
+
+/* Fills the side's `values` from its plain numbers and its words' values. */
+fdiv_status fdiv_write_values(const fdiv_column_reader *reader, fdiv_reader_side *side);
+
+#endif
