@@ -45,5 +45,5 @@ def slice_loss(
         histogram(torch.sigmoid(side[:, None] / tau - y / tau).mean(1), order) for side in (x, y)
     )
     gap = 2 * x.mean().abs() / (1 - x.mean().abs())
-    tether = curvature / 4 * ((1 + (gap - reach).relu() ** 2).sqrt() - 1)
-    return (of_y * f(of_x / of_y)).sum() + tether
+    gap_penalty = curvature / 4 * ((1 + (gap - reach).relu() ** 2).sqrt() - 1)
+    return (of_y * f(of_x / of_y)).sum() + gap_penalty

@@ -29,14 +29,14 @@ void *fdiv_arena_allocate(fdiv_arena *arena, size_t count, size_t size)
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX - FDIV_ALIGNMENT)
         return NULL;
-    struct fdiv_allocation *block =
+    struct fdiv_allocation *allocation =
         bytes <= small ? malloc(bytes + FDIV_ALIGNMENT) : calloc(1, bytes + FDIV_ALIGNMENT);
-    if (!block)
+    if (!allocation)
         return NULL;
-    ask_for_huge_pages((char *)block, bytes);
-    block->older = arena->newest;
-    arena->newest = block;
-    char *memory = (char *)block + (FDIV_ALIGNMENT - (uintptr_t)block % FDIV_ALIGNMENT);
+    ask_for_huge_pages((char *)allocation, bytes);
+    allocation->older = arena->newest;
+    arena->newest = allocation;
+    char *memory = (char *)allocation + (FDIV_ALIGNMENT - (uintptr_t)allocation % FDIV_ALIGNMENT);
     return bytes <= small ? memset(memory, 0, bytes) : memory;
 }
 
@@ -47,8 +47,7 @@ char *fdiv_arena_copy(fdiv_arena *arena, const char *text)
     return copy ? memcpy(copy, text, size) : NULL;
 }
 
-/* Formatting is much of a small job's time, so short text is formatted once, and plain text never.
- */
+/* Formatting is much of a small job's time: short text is formatted once, and plain text never. */
 char *fdiv_arena_vformat(fdiv_arena *arena, const char *format, va_list arguments)
 {
     if (strcmp(format, "%s") == 0)
@@ -87,9 +86,9 @@ void *fdiv_arena_grow(fdiv_arena *arena, void *items, size_t count, size_t size)
 void fdiv_arena_rewind(fdiv_arena *arena, fdiv_arena mark)
 {
     while (arena->newest != mark.newest) {
-        struct fdiv_allocation *block = arena->newest;
-        arena->newest = block->older;
-        free(block);
+        struct fdiv_allocation *allocation = arena->newest;
+        arena->newest = allocation->older;
+        free(allocation);
     }
 }
 

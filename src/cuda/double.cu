@@ -1,5 +1,5 @@
 typedef double real;
-typedef unsigned long long tally;
+typedef unsigned long long fixed_point;
 
 #include "cuda/kernels.cuh"
 

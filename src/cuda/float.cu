@@ -1,5 +1,5 @@
 typedef float real;
-typedef unsigned tally;
+typedef unsigned fixed_point;
 
 #include "cuda/kernels.cuh"
 

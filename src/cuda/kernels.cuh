@@ -1,21 +1,21 @@
 /* The body of float.cu and double.cu: the two kernels that stand around cuBLAS's products. */
-#include "cuda/team.cuh"
+#include "cuda/thread_block.cuh"
 
-FDIV_SHARED void copy_launch(const fdiv_cuda_launch *from, fdiv_cuda_launch *to)
+FDIV_INLINE void copy_launch(const fdiv_cuda_launch *from, fdiv_cuda_launch *to)
 {
-    FOR_SHARE (i, (int)sizeof *from)
+    PARALLEL_FOR (i, (int)sizeof *from)
         ((char *)to)[i] = ((const char *)from)[i];
     __syncthreads();
 }
 
-/* Each block but the last draws one orthogonal set of directions. The last fills the tables. */
+/* Each thread block but the last draws one set of directions. The last fills the tables. */
 static __global__ void prepare(const __grid_constant__ fdiv_cuda_launch launch)
 {
     const fdiv_loss_plan &plan = launch.plan;
     if (blockIdx.x == gridDim.x - 1) {
         fill_tables(&plan, launch.tables);
         copy_launch(&launch, launch.copy);
-        FOR_SHARE (alone, 1)
+        PARALLEL_FOR (alone, 1)
             *launch.finished = 0;
         return;
     }
@@ -23,32 +23,32 @@ static __global__ void prepare(const __grid_constant__ fdiv_cuda_launch launch)
     const int count = (int)min(plan.set, plan.slices - first), pairs = (int)(width + 1) / 2;
     real *out = (real *)launch.directions + first * width;
     if (plan.own_directions) {
-        FOR_SHARE (k, (int)width)
+        PARALLEL_FOR (k, (int)width)
             out[k] = (real)plan.own_directions[first * width + k];
         return;
     }
     __shared__ real square[FDIV_WIDEST_SET * FDIV_WIDEST_SET];
     real *set = count > 1 ? square : out;
     const uint64_t key = launch.salt ? fdiv_mix(plan.key + *launch.salt) : plan.key;
-    FOR_SHARE (i, count * pairs)
+    PARALLEL_FOR (i, count * pairs)
         draw_pair(key, first + i / pairs, i % pairs, width, set + i / pairs * width);
     if (count == 1)
         return;
     for (int earlier = 0; earlier < count; earlier++) {
         __syncthreads();
-        FOR_SHARE (s, count)
+        PARALLEL_FOR (s, count)
             if (s > earlier)
                 make_orthogonal(set + s * width, set + earlier * width, width);
     }
-    FOR_SHARE (i, count * (int)width)
+    PARALLEL_FOR (i, count * (int)width)
         out[i] = set[i];
 }
 
-/* The last block to finish adds up the shares, always in the same order. */
-FDIV_SHARED void hand_in(team *self, const fdiv_cuda_launch &launch, double share)
+/* The last thread block to finish adds up the shares, always in the same order. */
+FDIV_INLINE void sum_shares(thread_group *self, const fdiv_cuda_launch &launch, double share)
 {
     bool is_last = false;
-    FOR_SHARE (alone, 1) {
+    PARALLEL_FOR (alone, 1) {
         launch.shares[blockIdx.x] = share;
         __threadfence();
         is_last = atomicAdd(launch.finished, 1) == gridDim.x - 1;
@@ -57,10 +57,10 @@ FDIV_SHARED void hand_in(team *self, const fdiv_cuda_launch &launch, double shar
     if (!__syncthreads_or(is_last))
         return;
     fdiv_sums own = {};
-    FOR_SHARE (s, (int)gridDim.x)
+    PARALLEL_FOR (s, (int)gridDim.x)
         own.sum[0] += __ldcg(launch.shares + s);
-    const double value = add_up(self, own).sum[0];
-    FOR_SHARE (alone, 1)
+    const double value = group_sum(self, own).sum[0];
+    PARALLEL_FOR (alone, 1)
         *(real *)launch.value = (real)value;
 }
 
@@ -68,19 +68,19 @@ static __global__ void __launch_bounds__(MOST_THREADS) run_slices(const fdiv_cud
 {
     __shared__ fdiv_cuda_launch launch;
     copy_launch(copy, &launch);
-    __shared__ double near_memory[fdiv_cuda_slice_doubles];
+    __shared__ double shared_workspace[fdiv_cuda_slice_doubles];
     __shared__ pack scratch[SCRATCH_BYTES / sizeof(pack)];
-    team self = {&launch.plan, {}, scratch};
+    thread_group self = {&launch.plan, {}, scratch};
     for (int i = FDIV_X; i <= FDIV_Y; i++) {
         const fdiv_cuda_side &side = launch.sides[i];
         const size_t at = blockIdx.x * side.pitch;
-        self.rows[i] = {(const real *)side.values + at, (real *)side.pulls + at, (int)side.rows};
+        self.rows[i] = {(const real *)side.values + at, (real *)side.adjoints + at, (int)side.rows};
     }
-    double *memory = launch.slice_memory
-                         ? launch.slice_memory + blockIdx.x * SLICE_DOUBLES(launch.plan.grid)
-                         : near_memory;
-    const slice s = slice_in(memory, &launch.plan, launch.sides[0].rows, launch.sides[1].rows);
-    hand_in(&self, launch, slice_loss(&self, &s, launch.sides_pulled));
+    double *workspace = launch.slice_workspace
+                            ? launch.slice_workspace + blockIdx.x * SLICE_DOUBLES(launch.plan.grid)
+                            : shared_workspace;
+    const slice s = slice_in(workspace, &launch.plan, launch.sides[0].rows, launch.sides[1].rows);
+    sum_shares(&self, launch, slice_loss(&self, &s, launch.adjoint_sides));
 }
 
 static void launch_prepare(const fdiv_cuda_launch &launch, cudaStream_t stream)

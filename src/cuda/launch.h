@@ -10,7 +10,7 @@
 constexpr size_t fdiv_cuda_padding = 32;
 
 struct fdiv_cuda_side {
-    void *values, *pulls; /* for each slice, `pitch` apart; x's pulls replace its values */
+    void *values, *adjoints; /* for each slice, `pitch` apart; x's adjoints replace its values */
     size_t rows, pitch;
 };
 
@@ -18,18 +18,18 @@ struct fdiv_cuda_side {
 struct fdiv_cuda_launch {
     fdiv_loss_plan plan;
     size_t width;
-    int sides_pulled;
+    int adjoint_sides;
     fdiv_cuda_side sides[2];
     void *directions;
     double *tables, *shares;
-    double *slice_memory; /* NULL where shared memory is enough */
+    double *slice_workspace; /* NULL where shared memory is enough */
     unsigned *finished;
     fdiv_cuda_launch *copy; /* from which the slices read all this, so that a replay can differ */
     void *value;
     const uint64_t *salt;
 };
 
-/* Doubles of shared memory that a block has for its slice. */
+/* Doubles of shared memory that a thread block has for its slice. */
 constexpr size_t fdiv_cuda_slice_doubles = 2048;
 
 struct fdiv_cuda_kernels {

@@ -46,7 +46,7 @@ constexpr size_t blas_bytes = 4 << 20; /* what cuBLAS asks for, on most cards */
 struct layout {
     fdiv_cuda_launch launch;
     size_t size; /* of a number */
-    void *blas_memory;
+    void *blas_workspace;
     const double *host_directions;
     uintptr_t end;
 
@@ -58,14 +58,14 @@ struct layout {
     }
 };
 
-void lay_out_side(layout *out, int which, size_t rows, bool has_own_pulls)
+void lay_out_side(layout *out, int which, size_t rows, bool has_own_adjoints)
 {
     fdiv_cuda_side &side = out->launch.sides[which];
     side.rows = rows;
     side.pitch = (rows + fdiv_cuda_padding - 1) / fdiv_cuda_padding * fdiv_cuda_padding;
     size_t bytes = out->launch.plan.slices * side.pitch * out->size;
     side.values = out->take(bytes);
-    side.pulls = has_own_pulls ? out->take(bytes) : side.values;
+    side.adjoints = has_own_adjoints ? out->take(bytes) : side.values;
 }
 
 /* What a replay holds comes first, at places that depend on the shapes alone. */
@@ -79,10 +79,10 @@ fdiv_status lay_out(const fdiv_batches *batches, const fdiv_options *options, vo
     out->size = batches->type == FDIV_FLOAT32 ? sizeof(float) : sizeof(double);
     out->end = (uintptr_t)workspace;
     launch.width = batches->width;
-    launch.sides_pulled = batches->grad_y ? 2 : batches->grad_x != nullptr;
+    launch.adjoint_sides = batches->grad_y ? 2 : batches->grad_x != nullptr;
     launch.value = batches->value;
 
-    out->blas_memory = out->take(blas_bytes);
+    out->blas_workspace = out->take(blas_bytes);
     launch.copy = out->take<fdiv_cuda_launch>(sizeof launch);
     launch.directions = out->take(plan.slices * launch.width * out->size);
     lay_out_side(out, FDIV_X, batches->x_rows, false);
@@ -93,7 +93,7 @@ fdiv_status lay_out(const fdiv_batches *batches, const fdiv_options *options, vo
     launch.tables = out->take<double>(TABLE_DOUBLES(plan.grid) * sizeof(double));
     fdiv_grid_use_tables(&plan.grid, launch.tables);
     if (SLICE_DOUBLES(plan.grid) > fdiv_cuda_slice_doubles)
-        launch.slice_memory =
+        launch.slice_workspace =
             out->take<double>(plan.slices * SLICE_DOUBLES(plan.grid) * sizeof(double));
     if ((out->host_directions = plan.own_directions))
         plan.own_directions = out->take<double>(plan.slices * launch.width * sizeof(double));
@@ -143,7 +143,7 @@ fdiv_status pull_back(cublasHandle_t blas, const layout &at, int which, void *gr
     if (!gradient)
         return FDIV_OK;
     return multiply(blas, at, {launch.directions, launch.width, CUBLAS_OP_N},
-                    {side.pulls, side.pitch, CUBLAS_OP_T}, {gradient, launch.width, CUBLAS_OP_N},
+                    {side.adjoints, side.pitch, CUBLAS_OP_T}, {gradient, launch.width, CUBLAS_OP_N},
                     launch.width, side.rows, launch.plan.slices, error);
 }
 
@@ -170,7 +170,7 @@ fdiv_status queue_rest(cublasHandle_t blas, const layout &at, const fdiv_batches
                        cudaStream_t stream, fdiv_error *error)
 {
     FDIV_TRY(check(cublasSetStream(blas, stream), error));
-    FDIV_TRY(check(cublasSetWorkspace(blas, at.blas_memory, blas_bytes), error));
+    FDIV_TRY(check(cublasSetWorkspace(blas, at.blas_workspace, blas_bytes), error));
     FDIV_TRY(project(blas, at, FDIV_X, batches->x, error));
     FDIV_TRY(project(blas, at, FDIV_Y, batches->y, error));
     kernels_for(at).run_slices(at.launch, stream);

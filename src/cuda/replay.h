@@ -1,5 +1,5 @@
 /* A short step takes longer to launch than to run. But a training loop repeats the same launches on
- * the same few addresses, so the third time round they are recorded, and then replayed as one. */
+ * the same few addresses, so the third time they are captured as a CUDA graph and replayed. */
 #ifndef FDIV_CUDA_REPLAY_H
 #define FDIV_CUDA_REPLAY_H
 
@@ -27,9 +27,9 @@ class fdiv_replays
     ~fdiv_replays()
     {
         for (entry &each : entries)
-            each.forget();
-        if (studio)
-            cudaStreamDestroy(studio);
+            each.clear();
+        if (capture_stream)
+            cudaStreamDestroy(capture_stream);
     }
 
     /* Queues on `stream` what launch(stream) would. */
@@ -54,7 +54,7 @@ class fdiv_replays
         uint64_t uses, last_use;
         cudaGraphExec_t replay;
 
-        void forget()
+        void clear()
         {
             if (replay)
                 cudaGraphExecDestroy(replay); /* launches in flight still finish */
@@ -70,7 +70,7 @@ class fdiv_replays
             if (each.of == of || (place->of != of && each.last_use < place->last_use))
                 place = &each;
         if (place->of != of)
-            place->forget();
+            place->clear();
         place->of = of;
         place->last_use = ++clock;
         return *place;
@@ -78,14 +78,14 @@ class fdiv_replays
 
     template <typename Launch> fdiv_status record(entry *into, fdiv_error *error, Launch launch)
     {
-        if (!studio)
-            FDIV_TRY(
-                fdiv_cuda_check(cudaStreamCreateWithFlags(&studio, cudaStreamNonBlocking), error));
-        FDIV_TRY(
-            fdiv_cuda_check(cudaStreamBeginCapture(studio, cudaStreamCaptureModeRelaxed), error));
-        fdiv_status launched = launch(studio);
+        if (!capture_stream)
+            FDIV_TRY(fdiv_cuda_check(
+                cudaStreamCreateWithFlags(&capture_stream, cudaStreamNonBlocking), error));
+        FDIV_TRY(fdiv_cuda_check(
+            cudaStreamBeginCapture(capture_stream, cudaStreamCaptureModeRelaxed), error));
+        fdiv_status launched = launch(capture_stream);
         cudaGraph_t graph = nullptr;
-        cudaError_t status = cudaStreamEndCapture(studio, &graph);
+        cudaError_t status = cudaStreamEndCapture(capture_stream, &graph);
         if (launched == FDIV_OK && status == cudaSuccess)
             status = cudaGraphInstantiateWithFlags(&into->replay, graph, 0);
         if (graph)
@@ -96,7 +96,7 @@ class fdiv_replays
 
     std::array<entry, 16> entries = {};
     uint64_t clock = 0;
-    cudaStream_t studio = nullptr; /* the caller's stream may be one that cannot record */
+    cudaStream_t capture_stream = nullptr; /* the caller's stream may be one that cannot record */
 };
 
 #endif

@@ -7,7 +7,7 @@
 static const float first_share = 0.1F, second_share = 0.001F, epsilon = 1e-8F;
 
 /* The share of a moment that `steps` steps from zero have filled. */
-static float filled(float share, size_t steps)
+static float bias_correction(float share, size_t steps)
 {
     float exponent = (float)steps * log1pf(-share);
     return exponent < -17 ? 1 : -expm1f(exponent);
@@ -15,13 +15,13 @@ static float filled(float share, size_t steps)
 
 static void descend(fdiv_adam *adam, const float *gradient, float rate)
 {
-    const float trace = 1e-16F; /* keeps the moments of an idle weight from going subnormal */
+    const float tiny = 1e-16F; /* keeps the moments of an idle weight from going subnormal */
     adam->steps++;
     const fdiv_adam a = *adam; /* a copy, which no store can alias */
-    float root = sqrtf(filled(second_share, a.steps));
-    float step = rate * root / filled(first_share, a.steps), kept = 1 - rate * a.decay;
+    float root = sqrtf(bias_correction(second_share, a.steps));
+    float step = rate * root / bias_correction(first_share, a.steps), kept = 1 - rate * a.decay;
     for (size_t i = 0; i < a.count; i += LANES) {
-        vfloat slope = vclamp(vload(gradient + i), -1e15F, 1e15F) + trace;
+        vfloat slope = vclamp(vload(gradient + i), -1e15F, 1e15F) + tiny;
         vfloat first = vload(a.first + i), second = vload(a.second + i);
         first += first_share * (slope - first);
         second += second_share * (slope * slope - second);

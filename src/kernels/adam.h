@@ -1,4 +1,5 @@
-/* One step of Adam (Kingma and Ba, 2015), with clipping and a running average of the weights. */
+/* One step of Adam (Kingma and Ba, 2015), with clipping and Polyak averaging of the weights:
+ * weight -= rate m / (sqrt(v) + epsilon), with m and v the bias-corrected moments. */
 #ifndef FDIV_KERNELS_ADAM_H
 #define FDIV_KERNELS_ADAM_H
 

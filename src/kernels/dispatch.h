@@ -13,8 +13,7 @@
 /* Floats in the widest vector. Arrays that kernels take whole vectors from are padded to it. */
 enum { FDIV_MAX_LANES = 16 };
 
-/* Room for `count` floats in an odd number of cache lines, so that rows do not share a cache set.
- */
+/* Pads `count` floats to an odd number of cache lines, so that rows do not share a cache set. */
 static inline size_t fdiv_odd_pitch(size_t count)
 {
     return ((count + FDIV_MAX_LANES - 1) / FDIV_MAX_LANES | 1) * FDIV_MAX_LANES;

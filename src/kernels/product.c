@@ -36,10 +36,8 @@ VECTOR_INLINE void multiply_tile(const fdiv_product *p, bool adds, size_t i, siz
 
 VECTOR_INLINE void multiply_band(const fdiv_product *p, bool adds, size_t i, int height)
 {
-    /* One vector alone has too few sums to hide their latency, so 3 + 1 is taken as 2 + 2. */
-    size_t n = 0, by_twos = TILE_VECTORS == 3 ? 4 * LANES : 0;
-    for (; n + TILE_VECTORS * LANES <= p->length && n + by_twos != p->length;
-         n += TILE_VECTORS * LANES)
+    size_t n = 0;
+    for (; takes_full_tile(p->length - n, TILE_VECTORS); n += TILE_VECTORS * LANES)
         multiply_tile(p, adds, i, n, height, TILE_VECTORS);
     for (; n + 2 * LANES <= p->length; n += 2 * LANES)
         multiply_tile(p, adds, i, n, height, 2);

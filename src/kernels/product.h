@@ -26,7 +26,6 @@ typedef struct {
     /* In place, over that many rows: row k becomes the sum over i of factors[i * step] times row i,
      * negated where i and k share an odd number of bits. `length` is as above. */
     void (*hadamard)(float *rows, size_t pitch, size_t length, const float *factors, size_t step);
-
 } fdiv_product_kernels;
 
 FDIV_DECLARE_KERNELS(product)

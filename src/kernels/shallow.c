@@ -3,10 +3,10 @@
 #include "kernels/functions.h"
 #include "kernels/vector.h"
 
-enum { GROUP = FDIV_UNIT_GROUP, PITCH = FDIV_TILE_PITCH, MOST_VECTORS = 3 };
+enum { GROUP = FDIV_NEURON_GROUP, PITCH = FDIV_TILE_PITCH, MOST_VECTORS = 3 };
 
 /* Training works with tanh(z / 2) = 2 sigmoid(z) - 1, which is odd and so cheaper. */
-typedef enum { SIGMOID, HALF_TANH, RELU } unit_kind;
+typedef enum { SIGMOID, HALF_TANH, RELU } activation;
 
 /* One tile's work, widened to whole vectors. */
 typedef struct {
@@ -15,14 +15,14 @@ typedef struct {
     size_t pitch, length;
     size_t ahead;  /* from a feature's row, what will be wanted next */
     float *output; /* g, and then the loss's slope in g */
-    float *hidden; /* each unit's value, and then the slope in its input over its outer weight */
+    float *hidden; /* each neuron's value, and then the slope in its input over its outer weight */
 } pass;
 
-VECTOR_INLINE pass begin(const fdiv_shallow *shape, const float *weights, fdiv_tile tile,
+VECTOR_INLINE pass begin(const fdiv_shallow *shape, const float *weights, fdiv_shallow_tile tile,
                          float *scratch)
 {
     size_t start = tile.first / LANES * LANES, length = fdiv_round_up(tile.end - start, LANES);
-    /* A narrow tile stays in the cache, with room for the next. */
+    /* A narrow tile stays in the cache beside the next. */
     size_t ahead = shape->features <= 32 ? length : 3 * tile.pitch;
     return (pass){*shape, weights, tile.x + start, tile.pitch,
                   length, ahead,   scratch,        scratch + PITCH};
@@ -36,19 +36,19 @@ VECTOR_INLINE vfloat half_tanh(vfloat z)
     return sinh * vrough_reciprocal_root(sinh * sinh + 9970066.79F);
 }
 
-VECTOR_INLINE vfloat activate(vfloat z, unit_kind kind)
+VECTOR_INLINE vfloat activate(vfloat z, activation kind)
 {
     return kind == SIGMOID ? vsigmoid(z) : kind == RELU ? vmax(z, vsplat(0)) : half_tanh(z);
 }
 
 /* ---- Forward ------------------------------------------------------------------------------- */
 
-VECTOR_INLINE void forward_block(const pass *p, unit_kind kind, size_t i, int units, size_t n,
-                                 int vectors)
+VECTOR_INLINE void forward_tile(const pass *p, activation kind, size_t i, int neurons, size_t n,
+                                int vectors)
 {
     vfloat z[GROUP][MOST_VECTORS];
     FDIV_UNROLL
-    for (int u = 0; u < units; u++) {
+    for (int u = 0; u < neurons; u++) {
         FDIV_UNROLL
         for (int v = 0; v < vectors; v++)
             z[u][v] = vsplat(p->weights[p->shape.bias + i + u]);
@@ -56,7 +56,7 @@ VECTOR_INLINE void forward_block(const pass *p, unit_kind kind, size_t i, int un
     const float *inner = p->weights + i, *x = p->x + n;
     for (size_t j = 0; j < p->shape.features; j++, inner += p->shape.pitch, x += p->pitch) {
         FDIV_UNROLL
-        for (int u = 0; u < units; u++) {
+        for (int u = 0; u < neurons; u++) {
             FDIV_UNROLL
             for (int v = 0; v < vectors; v++)
                 z[u][v] += inner[u] * vload(x + v * LANES);
@@ -66,7 +66,7 @@ VECTOR_INLINE void forward_block(const pass *p, unit_kind kind, size_t i, int un
     for (int v = 0; v < vectors; v++) {
         vfloat sum = vload(p->output + n + v * LANES);
         FDIV_UNROLL
-        for (int u = 0; u < units; u++) {
+        for (int u = 0; u < neurons; u++) {
             vfloat value = activate(z[u][v], kind);
             vstore(p->hidden + (i + u) * PITCH + n + v * LANES, value);
             sum += p->weights[p->shape.outer + i + u] * value;
@@ -75,20 +75,19 @@ VECTOR_INLINE void forward_block(const pass *p, unit_kind kind, size_t i, int un
     }
 }
 
-/* One vector alone has too few sums to hide their latency, so none is left over. */
-VECTOR_INLINE void forward_group(const pass *p, unit_kind kind, size_t i, int units)
+VECTOR_INLINE void forward_group(const pass *p, activation kind, size_t i, int neurons)
 {
     size_t n = 0;
-    for (; n + 3 * LANES <= p->length && n + 4 * LANES != p->length; n += 3 * LANES)
-        forward_block(p, kind, i, units, n, 3);
+    for (; takes_full_tile(p->length - n, MOST_VECTORS); n += MOST_VECTORS * LANES)
+        forward_tile(p, kind, i, neurons, n, MOST_VECTORS);
     for (; n + 2 * LANES <= p->length; n += 2 * LANES)
-        forward_block(p, kind, i, units, n, 2);
+        forward_tile(p, kind, i, neurons, n, 2);
     if (n < p->length)
-        forward_block(p, kind, i, units, n, 1);
+        forward_tile(p, kind, i, neurons, n, 1);
 }
 
-/* Turns the units' weighted sum into g. */
-VECTOR_INLINE void finish_output(const pass *p, unit_kind kind)
+/* Turns the neurons' weighted sum into g. */
+VECTOR_INLINE void finish_output(const pass *p, activation kind)
 {
     float offset = p->weights[p->shape.offset], scale = kind == HALF_TANH ? 0.5F : 1;
     vquad outer = {0};
@@ -103,7 +102,7 @@ VECTOR_INLINE void finish_output(const pass *p, unit_kind kind)
     }
 }
 
-VECTOR_INLINE void forward(const pass *p, unit_kind kind)
+VECTOR_INLINE void forward(const pass *p, activation kind)
 {
     memset(p->output, 0, p->length * sizeof(float));
     size_t i = 0;
@@ -116,7 +115,7 @@ VECTOR_INLINE void forward(const pass *p, unit_kind kind)
     finish_output(p, kind);
 }
 
-static const float *score(const fdiv_shallow *shape, const float *weights, fdiv_tile tile,
+static const float *score(const fdiv_shallow *shape, const float *weights, fdiv_shallow_tile tile,
                           float *scratch)
 {
     const pass p = begin(shape, weights, tile, scratch);
@@ -131,7 +130,7 @@ static const float *score(const fdiv_shallow *shape, const float *weights, fdiv_
 
 VECTOR_INLINE vfloat loss_slope(vfloat g, fdiv_shallow_loss loss, bool on_q)
 {
-    const float largest = 60; /* leaves room for sums of e^g */
+    const float largest = 60; /* keeps sums of e^g finite */
     vfloat sign = vsplat(on_q ? 1 : -1);
     switch (loss.kind) {
     case FDIV_LOSS_KL:
@@ -148,7 +147,8 @@ VECTOR_INLINE vfloat loss_slope(vfloat g, fdiv_shallow_loss loss, bool on_q)
 }
 
 /* Gives the rows outside the tile a slope of 0, and returns the sum of the slopes. */
-VECTOR_INLINE float take_slopes(const pass *p, fdiv_tile tile, fdiv_shallow_loss loss, bool on_q)
+VECTOR_INLINE float take_slopes(const pass *p, fdiv_shallow_tile tile, fdiv_shallow_loss loss,
+                                bool on_q)
 {
     vuint row = (vuint)vlane_numbers() - (uint32_t)(tile.first % LANES);
     vfloat sum = {0};
@@ -169,8 +169,8 @@ VECTOR_INLINE void add_quad(float *to, vquad addend)
 }
 
 /* Adds to the inner weights of `features` features from j on. In these functions `gradient` is
- * advanced to the group's first unit. */
-VECTOR_INLINE void backward_inner(const pass *p, const float *slopes, int units, size_t j,
+ * advanced to the group's first neuron. */
+VECTOR_INLINE void backward_inner(const pass *p, const float *slopes, int neurons, size_t j,
                                   int features, vquad scale, float *gradient)
 {
     vfloat sums[3][GROUP] = {0};
@@ -180,7 +180,7 @@ VECTOR_INLINE void backward_inner(const pass *p, const float *slopes, int units,
         for (int f = 0; f < features; f++) /* while the load ports are idle */
             __builtin_prefetch(x + f * p->pitch + p->ahead + n);
         FDIV_UNROLL
-        for (int u = 0; u < units; u++) {
+        for (int u = 0; u < neurons; u++) {
             FDIV_UNROLL
             for (int f = 0; f < features; f++)
                 sums[f][u] += vload(slopes + u * PITCH + n) * vload(x + f * p->pitch + n);
@@ -191,17 +191,17 @@ VECTOR_INLINE void backward_inner(const pass *p, const float *slopes, int units,
         add_quad(gradient + (j + f) * p->shape.pitch, scale * vsum_four(sums[f]));
 }
 
-/* Turns the units' values into slopes, and adds to the outer weights, the biases and, if `first`
+/* Turns the neurons' values into slopes, and adds to the outer weights, the biases and, if `first`
  * is set, the inner weights of the first feature. */
-VECTOR_INLINE void backward_units(const pass *p, unit_kind kind, size_t i, int units, bool first,
-                                  vquad scale, float *gradient)
+VECTOR_INLINE void backward_neurons(const pass *p, activation kind, size_t i, int neurons,
+                                    bool first, vquad scale, float *gradient)
 {
     float *hidden = p->hidden + i * PITCH;
     vfloat outer[GROUP] = {0}, bias[GROUP] = {0}, inner[GROUP] = {0};
     for (size_t n = 0; n < p->length; n += LANES) {
         vfloat slope = vload(p->output + n);
         FDIV_UNROLL
-        for (int u = 0; u < units; u++) {
+        for (int u = 0; u < neurons; u++) {
             vfloat value = vload(hidden + u * PITCH + n), product = slope * value;
             outer[u] += product;
             value = kind == RELU ? vkeep(value > 0, slope) : slope - product * value;
@@ -218,28 +218,28 @@ VECTOR_INLINE void backward_units(const pass *p, unit_kind kind, size_t i, int u
 }
 
 /* Takes the features by threes and twos: one alone has too few sums to hide their latency. */
-VECTOR_INLINE void backward_group(const pass *p, unit_kind kind, size_t i, int units, float total,
-                                  float *gradient)
+VECTOR_INLINE void backward_group(const pass *p, activation kind, size_t i, int neurons,
+                                  float total, float *gradient)
 {
     gradient += i;
     vquad scale = vload_quad(p->weights + p->shape.outer + i);
     if (kind == HALF_TANH) {
         scale /= 4;
         add_quad(gradient + p->shape.outer,
-                 total / 2 * (vquad){1, units > 1, units > 2, units > 3});
+                 total / 2 * (vquad){1, neurons > 1, neurons > 2, neurons > 3});
     }
     size_t features = p->shape.features, j = features % 3 == 1;
     if (j == 1)
-        backward_units(p, kind, i, units, true, scale, gradient);
+        backward_neurons(p, kind, i, neurons, true, scale, gradient);
     else
-        backward_units(p, kind, i, units, false, scale, gradient);
+        backward_neurons(p, kind, i, neurons, false, scale, gradient);
     for (; j + 3 <= features; j += 3)
-        backward_inner(p, p->hidden + i * PITCH, units, j, 3, scale, gradient);
+        backward_inner(p, p->hidden + i * PITCH, neurons, j, 3, scale, gradient);
     if (j < features)
-        backward_inner(p, p->hidden + i * PITCH, units, j, 2, scale, gradient);
+        backward_inner(p, p->hidden + i * PITCH, neurons, j, 2, scale, gradient);
 }
 
-VECTOR_INLINE void backward(const pass *p, unit_kind kind, float total, float *gradient)
+VECTOR_INLINE void backward(const pass *p, activation kind, float total, float *gradient)
 {
     size_t i = 0, width = p->shape.width;
     for (; i + GROUP <= width; i += GROUP)
@@ -259,7 +259,7 @@ VECTOR_INLINE void backward(const pass *p, unit_kind kind, float total, float *g
     gradient[p->shape.offset] += total;
 }
 
-static void learn(const fdiv_shallow *shape, const float *weights, fdiv_tile tile,
+static void learn(const fdiv_shallow *shape, const float *weights, fdiv_shallow_tile tile,
                   fdiv_shallow_loss loss, bool on_q, float *scratch, float *gradient)
 {
     const pass p = begin(shape, weights, tile, scratch);
@@ -272,8 +272,8 @@ static void learn(const fdiv_shallow *shape, const float *weights, fdiv_tile til
     }
 }
 
-static void collect(const fdiv_shallow *shape, const float *gradients, size_t count, float share,
-                    float *total)
+static void add_gradients(const fdiv_shallow *shape, const float *gradients, size_t count,
+                          float share, float *total)
 {
     size_t length = shape->count;
     for (size_t i = 0; i < length; i += LANES) {
@@ -284,4 +284,4 @@ static void collect(const fdiv_shallow *shape, const float *gradients, size_t co
     }
 }
 
-const fdiv_shallow_kernels FDIV_KERNELS(shallow) = {score, learn, collect};
+const fdiv_shallow_kernels FDIV_KERNELS(shallow) = {score, learn, add_gradients};

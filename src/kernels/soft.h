@@ -16,10 +16,10 @@ typedef struct {
 } fdiv_soft_directions;
 
 /* Up to FDIV_SOFT_TILE rows of `points`, and their values on each direction, `pitch` apart. Both
- * pitches are multiples of FDIV_MAX_LANES, and so is the padding of `across`. */
+ * pitches are multiples of FDIV_MAX_LANES, and so is the padding of `transposed`. */
 typedef struct {
     fdiv_soft_directions directions;
-    const void *across; /* the directions, transposed */
+    const void *transposed; /* the directions, transposed */
     size_t rows, pitch;
     void *scratch; /* a tile of padded points, or of padded values, whichever is larger */
 } fdiv_soft_tile;
@@ -27,7 +27,7 @@ typedef struct {
 /* One sample's values on one direction. */
 typedef struct {
     const void *values;
-    void *pulls; /* the derivative of the loss by each value; NULL if it is not wanted */
+    void *adjoints; /* the derivative of the loss by each value; NULL if it is not wanted */
     size_t count;
     void *scratch; /* four doubles for each node */
 } fdiv_soft_rows;
@@ -35,14 +35,14 @@ typedef struct {
 typedef struct {
     /* Copies `given` if it is not NULL. */
     void (*draw)(const fdiv_soft_directions *out, uint64_t key, const double *given);
-    void (*transpose)(const fdiv_soft_directions *directions, void *across);
+    void (*transpose)(const fdiv_soft_directions *directions, void *transposed);
     void (*project)(const fdiv_soft_tile *tile, const void *points, void *values);
-    void (*pull_back)(const fdiv_soft_tile *tile, const void *pulls, bool add, void *gradient);
+    void (*pull_back)(const fdiv_soft_tile *tile, const void *adjoints, bool add, void *gradient);
 
-    fdiv_sums (*weigh)(const fdiv_soft_rows *rows, fdiv_window window);
-    void (*bin)(const fdiv_soft_rows *rows, fdiv_window window, int nodes, double *counts);
-    fdiv_sums (*pull)(const fdiv_soft_rows *rows, fdiv_window window, int nodes,
-                      const double *potential);
+    fdiv_sums (*weigh)(const fdiv_soft_rows *rows, fdiv_centre_scale standard);
+    void (*bin)(const fdiv_soft_rows *rows, fdiv_centre_scale standard, int nodes, double *counts);
+    fdiv_sums (*set_adjoints)(const fdiv_soft_rows *rows, fdiv_centre_scale standard, int nodes,
+                              const double *potential);
     fdiv_sums (*refit)(const fdiv_soft_rows *rows, const fdiv_refit *refit);
 } fdiv_soft_float_kernels;
 

@@ -26,8 +26,8 @@ static void convolve(const fdiv_grid *grid, const double *masses, double *ranks)
     }
 }
 
-/* The factors of the basis at a run of nodes: see FDIV_LIFT. Ranks differ little within a run, so
- * it is mirrored as a whole. The i-th power of the odds belongs to bin first + i * step. */
+/* The factors of the basis at a run of nodes: see FDIV_BASIS_FACTOR. Ranks differ little within a
+ * run, so it is mirrored as a whole. The i-th power of the odds belongs to bin first + i * step. */
 typedef struct {
     vdouble start[RUN_VECTORS], odds[RUN_VECTORS];
     int first, step;
@@ -43,7 +43,7 @@ VECTOR_INLINE factors factorise(const double *ranks, int order)
         vdouble rank = vload_double(ranks + v * DOUBLE_LANES), far = mirrored ? rank : 1 - rank;
         run.odds[v] = (1 - far) / far;
         run.start[v] = vsplat_double(1);
-        vdouble base = FDIV_LIFT * far;
+        vdouble base = FDIV_BASIS_FACTOR * far;
         for (int rest = order; rest > 0; rest /= 2, base *= base)
             if (rest % 2)
                 run.start[v] *= base;

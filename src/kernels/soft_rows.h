@@ -25,34 +25,34 @@ static void draw(const fdiv_soft_directions *out, uint64_t key, const double *gi
     }
 }
 
-static void turn(const real *from, size_t from_pitch, size_t height, size_t length, real *to,
-                 size_t to_pitch)
+static void transpose_matrix(const real *from, size_t from_pitch, size_t height, size_t length,
+                             real *to, size_t to_pitch)
 {
     for (size_t k = 0; k < length; k++)
         for (size_t i = 0; i < height; i++)
             to[k * to_pitch + i] = from[i * from_pitch + k];
 }
 
-static void transpose(const fdiv_soft_directions *directions, void *across)
+static void transpose(const fdiv_soft_directions *directions, void *transposed)
 {
-    turn(directions->values, directions->pitch, directions->count, directions->width, across,
-         fdiv_round_up(directions->count, FDIV_MAX_LANES));
+    transpose_matrix(directions->values, directions->pitch, directions->count, directions->width,
+                     transposed, fdiv_round_up(directions->count, FDIV_MAX_LANES));
 }
 
 static void project(const fdiv_soft_tile *tile, const void *points, void *values)
 {
     size_t width = tile->directions.width, count = tile->directions.count;
     size_t padded = fdiv_round_up(count, FDIV_MAX_LANES);
-    multiply(&(product){tile->rows, width, padded, points, width, 1, tile->across, padded,
+    multiply(&(product){tile->rows, width, padded, points, width, 1, tile->transposed, padded,
                         tile->scratch, padded});
-    turn(tile->scratch, padded, tile->rows, count, values, tile->pitch);
+    transpose_matrix(tile->scratch, padded, tile->rows, count, values, tile->pitch);
 }
 
-static void pull_back(const fdiv_soft_tile *tile, const void *pulls, bool add, void *gradient)
+static void pull_back(const fdiv_soft_tile *tile, const void *adjoints, bool add, void *gradient)
 {
     size_t width = tile->directions.width, padded = tile->directions.pitch;
     bool in_place = !add && width == padded;
-    multiply(&(product){tile->rows, tile->directions.count, padded, pulls, 1, tile->pitch,
+    multiply(&(product){tile->rows, tile->directions.count, padded, adjoints, 1, tile->pitch,
                         tile->directions.values, padded, in_place ? gradient : tile->scratch,
                         padded});
     for (size_t i = 0; !in_place && i < tile->rows; i++) {
@@ -84,7 +84,7 @@ static double total(const real *terms, size_t count)
     return sum;
 }
 
-static fdiv_sums weigh(const fdiv_soft_rows *rows, fdiv_window window)
+static fdiv_sums weigh(const fdiv_soft_rows *rows, fdiv_centre_scale standard)
 {
     fdiv_sums sums = {0};
     for (size_t first = 0; first < rows->count; first += BLOCK) {
@@ -92,7 +92,7 @@ static fdiv_sums weigh(const fdiv_soft_rows *rows, fdiv_window window)
         size_t count = fdiv_min(BLOCK, rows->count - first);
         real moments[3][BLOCK];
         for (size_t i = 0; i < count; i++) {
-            triple terms = moment_terms(values[i], (real)window.centre, (real)window.unit);
+            triple terms = moment_terms(values[i], (real)standard.centre, (real)standard.scale);
             moments[0][i] = terms.first;
             moments[1][i] = terms.second;
             moments[2][i] = terms.third;
@@ -104,67 +104,67 @@ static fdiv_sums weigh(const fdiv_soft_rows *rows, fdiv_window window)
 }
 
 typedef struct {
-    int cell[BLOCK];
+    int span[BLOCK];
     real within[BLOCK], z[BLOCK], rate[BLOCK];
 } places;
 
-VECTOR_INLINE void locate(const real *values, size_t count, fdiv_window window, int cells,
+VECTOR_INLINE void locate(const real *values, size_t count, fdiv_centre_scale standard, int spans,
                           places *out)
 {
     for (size_t i = 0; i < count; i++) {
-        place at = place_of(values[i], (real)window.centre, (real)window.unit, cells);
-        out->cell[i] = at.cell;
+        place at = place_of(values[i], (real)standard.centre, (real)standard.scale, spans);
+        out->span[i] = at.span;
         out->within[i] = at.within;
         out->z[i] = at.z;
         out->rate[i] = at.rate;
     }
 }
 
-/* Each cell keeps its four shares to itself, so that a row costs one vector addition. */
-static void bin(const fdiv_soft_rows *rows, fdiv_window window, int nodes, double *counts)
+/* Each span keeps its four shares to itself, so that a row costs one vector addition. */
+static void bin(const fdiv_soft_rows *rows, fdiv_centre_scale standard, int nodes, double *counts)
 {
     typedef real quad __attribute__((vector_size(4 * sizeof(real))));
-    const int cells = fdiv_grid_cells(nodes);
+    const int spans = fdiv_grid_spans(nodes);
     const quad spline[4] = SPLINE_COEFFICIENTS;
     quad *shares = rows->scratch;
     memset(counts, 0, (size_t)nodes * sizeof *counts);
     for (size_t first = 0; first < rows->count;) {
-        memset(shares, 0, (size_t)cells * sizeof *shares);
+        memset(shares, 0, (size_t)spans * sizeof *shares);
         for (size_t end = fdiv_min(first + LONGEST_SUM, rows->count); first < end; first += BLOCK) {
             size_t count = fdiv_min(BLOCK, end - first);
             places at;
-            locate((const real *)rows->values + first, count, window, cells, &at);
+            locate((const real *)rows->values + first, count, standard, spans, &at);
             for (size_t i = 0; i < count; i++) {
                 real t = at.within[i];
-                shares[at.cell[i]] += spline[0] + t * (spline[1] + t * (spline[2] + t * spline[3]));
+                shares[at.span[i]] += spline[0] + t * (spline[1] + t * (spline[2] + t * spline[3]));
             }
         }
         for (int k = 0; k < 4; k++)
-            for (int cell = 0; cell < cells; cell++)
-                counts[cell + FDIV_MARGIN - 1 + k] += shares[cell][k];
+            for (int span = 0; span < spans; span++)
+                counts[span + FDIV_MARGIN - 1 + k] += shares[span][k];
     }
 }
 
-static fdiv_sums pull(const fdiv_soft_rows *rows, fdiv_window window, int nodes,
-                      const double *potential)
+static fdiv_sums set_adjoints(const fdiv_soft_rows *rows, fdiv_centre_scale standard, int nodes,
+                              const double *potential)
 {
-    const int cells = fdiv_grid_cells(nodes);
+    const int spans = fdiv_grid_spans(nodes);
     triple *slopes = rows->scratch;
-    for (int cell = 0; cell < cells; cell++)
-        slopes[cell] = spline_slope(potential + cell + FDIV_MARGIN - 1);
+    for (int span = 0; span < spans; span++)
+        slopes[span] = spline_slope(potential + span + FDIV_MARGIN - 1);
     fdiv_sums sums = {0};
     for (size_t first = 0; first < rows->count; first += BLOCK) {
         size_t count = fdiv_min(BLOCK, rows->count - first);
-        real *pulls = (real *)rows->pulls + first;
+        real *adjoints = (real *)rows->adjoints + first;
         places at;
-        locate((const real *)rows->values + first, count, window, cells, &at);
+        locate((const real *)rows->values + first, count, standard, spans, &at);
         for (size_t i = 0; i < count; i++)
-            at.within[i] = slope_at(slopes[at.cell[i]], at.within[i]);
+            at.within[i] = slope_at(slopes[at.span[i]], at.within[i]);
         for (size_t i = 0; i < count; i++) {
-            pulls[i] = at.within[i] * at.rate[i];
-            at.z[i] *= pulls[i];
+            adjoints[i] = at.within[i] * at.rate[i];
+            at.z[i] *= adjoints[i];
         }
-        sums.sum[0] += total(pulls, count);
+        sums.sum[0] += total(adjoints, count);
         sums.sum[1] += total(at.z, count);
     }
     return sums;
@@ -177,10 +177,10 @@ static fdiv_sums refit(const fdiv_soft_rows *rows, const fdiv_refit *given)
     for (size_t first = 0; first < rows->count; first += BLOCK) {
         const real *values = (const real *)rows->values + first;
         size_t count = fdiv_min(BLOCK, rows->count - first);
-        real *pulls = (real *)rows->pulls + first, by_weight[2][BLOCK];
+        real *adjoints = (real *)rows->adjoints + first, by_weight[2][BLOCK];
         for (size_t i = 0; i < count; i++) {
             triple terms = refit_terms(values[i], &fit);
-            pulls[i] += terms.first;
+            adjoints[i] += terms.first;
             by_weight[0][i] = terms.second;
             by_weight[1][i] = terms.third;
         }
@@ -190,4 +190,4 @@ static fdiv_sums refit(const fdiv_soft_rows *rows, const fdiv_refit *given)
     return sums;
 }
 
-#define SOFT_ROW_KERNELS draw, transpose, project, pull_back, weigh, bin, pull, refit
+#define SOFT_ROW_KERNELS draw, transpose, project, pull_back, weigh, bin, set_adjoints, refit

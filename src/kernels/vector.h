@@ -51,12 +51,19 @@ typedef int32_t vint_half __attribute__((vector_size(VECTOR_BYTES / 2)));
 
 #define VECTOR_INLINE static inline __attribute__((always_inline))
 
-/* Before a loop of a few constant turns, so that its arrays stay in registers. */
+/* Before a loop of a few constant iterations, so that its arrays stay in registers. */
 #ifdef __clang__
 #define FDIV_UNROLL _Pragma("clang loop unroll(full)")
 #else
 #define FDIV_UNROLL _Pragma("GCC unroll 64")
 #endif
+
+/* Whether a loop with `left` floats to go should next take `most` vectors, and not two or one. One
+ * vector alone has too few sums to hide their latency, so 3 + 1 is taken as 2 + 2. */
+VECTOR_INLINE bool takes_full_tile(size_t left, size_t most)
+{
+    return left >= most * LANES && !(most == 3 && left == 4 * LANES);
+}
 
 /* ---- Moving -------------------------------------------------------------------------------- */
 

@@ -83,15 +83,15 @@ static fdiv_status plan_directions(const fdiv_options *options, const fdiv_batch
     return FDIV_OK;
 }
 
-/* A basis polynomial of the soft rank is at least 2 tau / sqrt(K) wide, which two cells resolve. */
+/* A basis polynomial of the soft rank is at least 2 tau / sqrt(K) wide, which two spans resolve. */
 static void plan_grid(const fdiv_options *options, fdiv_loss_plan *plan)
 {
     int order = options->order ? (int)options->order : default_order;
     double tau = options->temperature / FDIV_KNEE;
-    double cells = 1.9 * fmax(sqrt(order), 6) / fmin(tau, 0.2);
-    int nodes = (int)fdiv_round_up((size_t)cells + 2 * FDIV_MARGIN + 1, FDIV_NODE_RUN);
+    double spans = 1.9 * fmax(sqrt(order), 6) / fmin(tau, 0.2);
+    int nodes = (int)fdiv_round_up((size_t)spans + 2 * FDIV_MARGIN + 1, FDIV_NODE_RUN);
     plan->grid = (fdiv_grid){.order = order, .nodes = nodes};
-    plan->softness = 2 / (fdiv_grid_cells(nodes) * tau);
+    plan->softness = 2 / (fdiv_grid_spans(nodes) * tau);
 }
 
 fdiv_status fdiv_loss_plan_make(fdiv_job *job, const fdiv_batches *batches,
@@ -119,11 +119,11 @@ typedef struct {
 
 static fdiv_status plan_built_in(fdiv_job *job, const fdiv_options *options, void *context)
 {
-    const request *asked = context;
+    const request *call = context;
     if (options->function)
         return FDIV_FAIL(job->error, FDIV_BAD_OPTION, "a GPU cannot call the caller's own f");
     fdiv_divergence divergence;
-    return fdiv_loss_plan_make(job, asked->batches, options, &divergence, asked->plan);
+    return fdiv_loss_plan_make(job, call->batches, options, &divergence, call->plan);
 }
 
 fdiv_status fdiv_loss_plan_built_in(const fdiv_batches *batches, const fdiv_options *options,

@@ -27,7 +27,7 @@ typedef struct {
     const double *own_directions;
 } fdiv_loss_plan;
 
-/* The memory that one slice works in, and that of the grid's tables. */
+/* The sizes of one slice's workspace, and of the grid's tables. */
 #define SLICE_DOUBLES(grid) (6 * (size_t)(grid).nodes + 5 * ((size_t)(grid).order + 1))
 #define TABLE_DOUBLES(grid) (2 * (size_t)(grid).nodes + (size_t)(grid).order + 1)
 

@@ -1,72 +1,77 @@
 /* The soft-rank loss on one slice, and its gradient: written once, for processors and GPUs.
  *
- * With w(t) a value squashed by y's window, the soft rank is F(t) = mean_j sigmoid((w(t) - w(y_j))
- * / tau). Each sample has the histogram H(n) = mean b_{n,K}(F), and the loss is the sum over n of
- * H_y f(H_x / H_y). On the grid of kernels/soft_grid.h, each mean is a sum over nodes.
+ * With w(t) = z / (2 + |z|) the softsign of a value standardised by y, the soft rank is
  *
- * A team does the work: one thread of a processor, or one block of a GPU. Every member runs all
- * of this code, and FOR_SHARE shares out a loop. The includer defines `team`, FOR_SHARE, and the
- * functions that are declared below; when one of those returns, the whole team can read what it
- * wrote. */
+ *     F(t) = mean_j sigmoid((w(t) - w(y_j)) / tau).
+ *
+ * Each sample has the Bernstein histogram H(n) = mean b_{n,K}(F), and the loss is the sum over n of
+ * H_y f(H_x / H_y). On the grid of kernels/soft_grid.h, each mean is a sum over nodes. The gradient
+ * is by reverse-mode differentiation: a value's adjoint is the derivative of the loss by the value.
+ *
+ * A thread group does the work: one thread of a processor, or one thread block of a GPU. Every
+ * thread runs all of this code, and PARALLEL_FOR shares out a loop. The includer defines
+ * `thread_group`, PARALLEL_FOR, and the functions that are declared below; when one of those
+ * returns, the whole group can read what it wrote. */
 #ifndef FDIV_LOSS_SLICE_H
 #define FDIV_LOSS_SLICE_H
 
 #include "loss/plan.h"
 
-FDIV_SHARED void wait_for_all(team *self);
-FDIV_SHARED fdiv_sums add_up(team *self, fdiv_sums own);
+FDIV_INLINE void barrier(thread_group *self);
+FDIV_INLINE fdiv_sums group_sum(thread_group *self, fdiv_sums own);
 
 /* Over rows, by the formulas of kernels/soft_formulas.h. */
-FDIV_SHARED double first_of_y(team *self);
-FDIV_SHARED fdiv_sums weigh_y(team *self, fdiv_window window);
-FDIV_SHARED void bin_rows(team *self, int side, fdiv_window window, double *counts);
-/* Sets each row's pull to the potential's slope; gives the sums of the pulls, and of them times z.
- */
-FDIV_SHARED fdiv_sums pull_rows(team *self, int side, fdiv_window window, const double *potential);
-/* Adds to y's pulls what comes through a window; gives the same sums for the earlier window. */
-FDIV_SHARED fdiv_sums refit_y(team *self, const fdiv_refit *refit);
+FDIV_INLINE double first_of_y(thread_group *self);
+FDIV_INLINE fdiv_sums weigh_y(thread_group *self, fdiv_centre_scale standard);
+FDIV_INLINE void bin_rows(thread_group *self, int side, fdiv_centre_scale standard, double *counts);
+/* Sets each row's adjoint to the potential's slope; gives the sums of adjoint and of adjoint z. */
+FDIV_INLINE fdiv_sums set_adjoints(thread_group *self, int side, fdiv_centre_scale standard,
+                                   const double *potential);
+/* Adds to y's adjoints what comes through one fit; gives the same sums for the fit before it. */
+FDIV_INLINE fdiv_sums refit_y(thread_group *self, const fdiv_refit *refit);
 
 /* Over nodes and bins. */
-FDIV_SHARED void convolve(team *self, const double *masses, double *ranks);
-FDIV_SHARED void fill_histograms(team *self, const double *ranks, double *const masses[2],
+FDIV_INLINE void convolve(thread_group *self, const double *masses, double *ranks);
+FDIV_INLINE void fill_histograms(thread_group *self, const double *ranks, double *const masses[2],
                                  double *const histograms[2]);
 /* values[g] = sum over n of coefficients[n] b_{n,K}(ranks[g]) */
-FDIV_SHARED void evaluate(team *self, const double *ranks, const double *coefficients,
+FDIV_INLINE void evaluate(thread_group *self, const double *ranks, const double *coefficients,
                           double *values);
-FDIV_SHARED void apply_f(team *self, const double *ratios, double *f, double *slopes);
+FDIV_INLINE void apply_f(thread_group *self, const double *ratios, double *f, double *slopes);
 
-/* ---- Memory -------------------------------------------------------------------------------- */
+/* ---- Workspace ----------------------------------------------------------------------------- */
 
 typedef struct {
     const fdiv_loss_plan *plan;
     size_t rows[2];
-    double *masses[2], *ranks, *potential, *by_rank, *spare; /* a number for each node */
-    double *histograms[2], *by_bin[2], *ratios;              /* a number for each bin */
+    double *masses[2], *ranks, *potential, *by_rank, *scratch; /* a number for each node */
+    double *histograms[2], *by_bin[2], *ratios;                /* a number for each bin */
 } slice;
 
-FDIV_SHARED slice slice_in(double *memory, const fdiv_loss_plan *plan, size_t x_rows, size_t y_rows)
+FDIV_INLINE slice slice_in(double *workspace, const fdiv_loss_plan *plan, size_t x_rows,
+                           size_t y_rows)
 {
     size_t nodes = (size_t)plan->grid.nodes, bins = (size_t)plan->grid.order + 1;
-    double *rest = memory + 6 * nodes;
+    double *rest = workspace + 6 * nodes;
     slice s = {plan,
                {x_rows, y_rows},
-               {memory, memory + nodes},
-               memory + 2 * nodes,
-               memory + 3 * nodes,
-               memory + 4 * nodes,
-               memory + 5 * nodes,
+               {workspace, workspace + nodes},
+               workspace + 2 * nodes,
+               workspace + 3 * nodes,
+               workspace + 4 * nodes,
+               workspace + 5 * nodes,
                {rest, rest + bins},
                {rest + 2 * bins, rest + 3 * bins},
                rest + 4 * bins};
     return s;
 }
 
-FDIV_SHARED void fill_tables(const fdiv_loss_plan *plan, double *tables)
+FDIV_INLINE void fill_tables(const fdiv_loss_plan *plan, double *tables)
 {
     int nodes = plan->grid.nodes, order = plan->grid.order;
-    FOR_SHARE (i, 2 * nodes)
+    PARALLEL_FOR (i, 2 * nodes)
         tables[i] = 1 / (1 + exp((nodes - i) * plan->softness));
-    FOR_SHARE (alone, 1)
+    PARALLEL_FOR (alone, 1)
         fdiv_grid_fill_binomials(order, tables + 2 * (size_t)nodes);
 }
 
@@ -74,62 +79,63 @@ FDIV_SHARED void fill_tables(const fdiv_loss_plan *plan, double *tables)
 
 enum { FITS = 3 };
 
-/* y's mean and deviation, refitted twice with outliers weighed down. Unlike a median's, the
- * gradient is smooth and spread over all rows. windows[0] weighs all alike. */
+/* An M-estimate of y's centre and scale, by iteratively reweighted moments. Unlike a median's, the
+ * gradient is smooth and spread over all rows. iterates[0] weighs all rows alike. */
 typedef struct {
-    fdiv_window windows[FITS + 1];
+    fdiv_centre_scale iterates[FITS + 1];
     double weights[FITS];
     bool spreads[FITS]; /* false where y is constant */
-} frame;
+} robust_fit;
 
-FDIV_SHARED frame fit_frame(team *self)
+FDIV_INLINE robust_fit fit_centre_scale(thread_group *self)
 {
-    frame fit;
-    fit.windows[0].centre = first_of_y(self);
-    fit.windows[0].unit = 0;
+    robust_fit fit;
+    fit.iterates[0].centre = first_of_y(self);
+    fit.iterates[0].scale = 0;
     for (int k = 0; k < FITS; k++) {
-        fdiv_sums moments = weigh_y(self, fit.windows[k]);
+        fdiv_sums moments = weigh_y(self, fit.iterates[k]);
         double weight = moments.sum[0], shift = moments.sum[1] / weight;
         double variance = moments.sum[2] / weight - shift * shift;
         fit.weights[k] = weight;
         fit.spreads[k] = !(variance <= 0);
-        fit.windows[k + 1].centre = fit.windows[k].centre + shift;
-        fit.windows[k + 1].unit = fit.spreads[k] ? sqrt(variance) / variance : 1; /* inf: NaN */
+        fit.iterates[k + 1].centre = fit.iterates[k].centre + shift;
+        fit.iterates[k + 1].scale = fit.spreads[k] ? sqrt(variance) / variance : 1; /* inf: NaN */
     }
     return fit;
 }
 
-/* Undoes the spline's blur, to fourth order. It is its own transpose. */
-FDIV_SHARED void sharpen(team *self, int nodes, const double *blurred, double scale, double *sharp)
+/* Undoes the spline's smoothing, to fourth order. The filter is its own transpose. */
+FDIV_INLINE void deconvolve(thread_group *self, int nodes, const double *smoothed, double scale,
+                            double *sharp)
 {
     scale /= 36;
-    FOR_SHARE (g, nodes) {
-        double near = (g > 0 ? blurred[g - 1] : 0) + (g + 1 < nodes ? blurred[g + 1] : 0);
-        double far = (g > 1 ? blurred[g - 2] : 0) + (g + 2 < nodes ? blurred[g + 2] : 0);
-        sharp[g] = scale * (54 * blurred[g] - 10 * near + far);
+    PARALLEL_FOR (g, nodes) {
+        double near = (g > 0 ? smoothed[g - 1] : 0) + (g + 1 < nodes ? smoothed[g + 1] : 0);
+        double far = (g > 1 ? smoothed[g - 2] : 0) + (g + 2 < nodes ? smoothed[g + 2] : 0);
+        sharp[g] = scale * (54 * smoothed[g] - 10 * near + far);
     }
-    wait_for_all(self);
+    barrier(self);
 }
 
 /* Gives the divergence between the histograms, and leaves its derivatives in by_bin. A floor under
  * every bin keeps any f finite where the samples do not overlap. */
-FDIV_SHARED double compare(team *self, const slice *s, double *gain)
+FDIV_INLINE double compare(thread_group *self, const slice *s, double *gain)
 {
     const int bins = s->plan->grid.order + 1;
     const double least = 1e-4 / bins, a = s->plan->parameter;
     double *of_x = s->histograms[FDIV_X], *of_y = s->histograms[FDIV_Y];
     double *f = s->by_bin[FDIV_Y], *slopes = s->by_bin[FDIV_X];
-    FOR_SHARE (n, bins)
+    PARALLEL_FOR (n, bins)
         s->ratios[n] =
             ((of_x[n] < 0 ? 0 : of_x[n]) + least) / ((of_y[n] < 0 ? 0 : of_y[n]) + least);
     apply_f(self, s->ratios, f, slopes);
     fdiv_sums own = {{0}};
-    FOR_SHARE (n, bins) {
+    PARALLEL_FOR (n, bins) {
         own.sum[0] += ((of_y[n] < 0 ? 0 : of_y[n]) + least) * f[n];
         f[n] = of_y[n] < 0 ? 0 : f[n] - s->ratios[n] * slopes[n];
         slopes[n] = of_x[n] < 0 ? 0 : slopes[n];
     }
-    double mean = add_up(self, own).sum[0];
+    double mean = group_sum(self, own).sum[0];
     mean = mean < 0 ? 0 : mean; /* by rounding alone */
     if (!s->plan->is_renyi)
         return mean;
@@ -138,92 +144,95 @@ FDIV_SHARED double compare(team *self, const slice *s, double *gain)
     return log(affinity) / (a - 1);
 }
 
-FDIV_SHARED double node_position(int nodes, int g)
+FDIV_INLINE double node_position(int nodes, int g)
 {
-    return (g - FDIV_MARGIN) * (2.0 / fdiv_grid_cells(nodes)) - 1;
+    return (g - FDIV_MARGIN) * (2.0 / fdiv_grid_spans(nodes)) - 1;
 }
 
-/* Ranks cannot tell far from farther. So once x's centre is beyond `reach`, the loss also grows
- * with the gap. Gives that term, and its derivative by x's mean position. */
-FDIV_SHARED double tether(team *self, const slice *s, double *slope)
+/* Ranks saturate where the samples do not overlap. So once x's centre is e beyond `reach`, the loss
+ * gains f''(1) (sqrt(1 + e^2) - 1) / 4. Gives that term, and its derivative by x's mean position.
+ */
+FDIV_INLINE double gap_penalty(thread_group *self, const slice *s, double *slope)
 {
     const int nodes = s->plan->grid.nodes;
     fdiv_sums own = {{0}};
-    FOR_SHARE (g, nodes) {
+    PARALLEL_FOR (g, nodes) {
         own.sum[0] += s->masses[FDIV_X][g];
         own.sum[1] += s->masses[FDIV_X][g] * node_position(nodes, g);
     }
-    fdiv_sums all = add_up(self, own);
-    double mean = all.sum[1] / all.sum[0], room = 1 - fabs(mean);
-    room = room < 1e-6 ? 1e-6 : room; /* as close to the end as a float can tell */
-    double excess = FDIV_KNEE * (1 - room) / room - s->plan->reach;
+    fdiv_sums all = group_sum(self, own);
+    double mean = all.sum[1] / all.sum[0], to_end = 1 - fabs(mean);
+    to_end = to_end < 1e-6 ? 1e-6 : to_end; /* as close to the end as a float can tell */
+    double excess = FDIV_KNEE * (1 - to_end) / to_end - s->plan->reach;
     if (excess <= 0)
         return 0;
     double strength = s->plan->curvature / 4, length = sqrt(1 + excess * excess);
-    *slope = copysign(strength * excess / length * FDIV_KNEE / (room * room), mean);
+    *slope = copysign(strength * excess / length * FDIV_KNEE / (to_end * to_end), mean);
     return strength * (length - 1);
 }
 
 /* ---- Backward ------------------------------------------------------------------------------ */
 
-/* Leaves in `potential` the derivative of the divergence by each of y's masses, through the ranks.
- */
-FDIV_SHARED void pull_through_ranks(team *self, const slice *s)
+/* Leaves in `potential` the divergence's derivative by each of y's masses, through the ranks. */
+FDIV_INLINE void backpropagate_ranks(thread_group *self, const slice *s)
 {
     const int nodes = s->plan->grid.nodes, order = s->plan->grid.order;
     for (int side = FDIV_X; side <= FDIV_Y; side++) {
-        FOR_SHARE (n, order + 1)
+        PARALLEL_FOR (n, order + 1)
             s->ratios[n] = fdiv_grid_derivative(order, s->by_bin[side], n);
-        wait_for_all(self);
-        evaluate(self, s->ranks, s->ratios, s->spare);
-        FOR_SHARE (g, nodes)
-            s->by_rank[g] = (side ? s->by_rank[g] : 0) - s->masses[side][g] * s->spare[g];
+        barrier(self);
+        evaluate(self, s->ranks, s->ratios, s->scratch);
+        PARALLEL_FOR (g, nodes)
+            s->by_rank[g] = (side ? s->by_rank[g] : 0) - s->masses[side][g] * s->scratch[g];
     }
-    wait_for_all(self);
+    barrier(self);
     convolve(self, s->by_rank, s->potential); /* sigmoid(-t) = 1 - sigmoid(t), and 1 has no slope */
 }
 
-FDIV_SHARED void pull_through_frame(team *self, const frame *fit, fdiv_sums pulled)
+FDIV_INLINE void backpropagate_fit(thread_group *self, const robust_fit *fit,
+                                   fdiv_sums adjoint_sums)
 {
     for (int k = FITS - 1; k >= 0; k--) {
-        fdiv_refit refit = {fit->windows[k], fit->windows[k + 1], -pulled.sum[0] / fit->weights[k],
-                            fit->spreads[k] ? -pulled.sum[1] / fit->weights[k] : 0};
-        pulled = refit_y(self, &refit);
+        fdiv_refit refit = {fit->iterates[k], fit->iterates[k + 1],
+                            -adjoint_sums.sum[0] / fit->weights[k],
+                            fit->spreads[k] ? -adjoint_sums.sum[1] / fit->weights[k] : 0};
+        adjoint_sums = refit_y(self, &refit);
     }
 }
 
-/* Gives the slice's share of the loss, and sets the pulls: none, x's, or x's and y's. */
-FDIV_SHARED double slice_loss(team *self, const slice *s, int sides_pulled)
+/* Gives the slice's share of the loss, and sets the adjoints: none, x's, or x's and y's. */
+FDIV_INLINE double slice_loss(thread_group *self, const slice *s, int adjoint_sides)
 {
     const int nodes = s->plan->grid.nodes;
     const double share = 1 / (double)s->plan->slices;
-    const frame fit = fit_frame(self);
-    const fdiv_window window = fit.windows[FITS];
+    const robust_fit fit = fit_centre_scale(self);
+    const fdiv_centre_scale standard = fit.iterates[FITS];
     for (int side = FDIV_X; side <= FDIV_Y; side++) {
-        bin_rows(self, side, window, s->spare);
-        sharpen(self, nodes, s->spare, 1 / (double)s->rows[side], s->masses[side]);
+        bin_rows(self, side, standard, s->scratch);
+        deconvolve(self, nodes, s->scratch, 1 / (double)s->rows[side], s->masses[side]);
     }
     convolve(self, s->masses[FDIV_Y], s->ranks);
     fill_histograms(self, s->ranks, s->masses, s->histograms);
-    double gain = 1, tension = 0, loss = compare(self, s, &gain);
-    loss += tether(self, s, &tension);
+    double gain = 1, penalty_slope = 0, loss = compare(self, s, &gain);
+    loss += gap_penalty(self, s, &penalty_slope);
 
-    fdiv_sums pulled = {{0}};
-    for (int side = FDIV_X; side < sides_pulled; side++) {
+    fdiv_sums adjoint_sums = {{0}};
+    for (int side = FDIV_X; side < adjoint_sides; side++) {
         if (side == FDIV_Y)
-            pull_through_ranks(self, s);
-        evaluate(self, s->ranks, s->by_bin[side], s->spare);
-        FOR_SHARE (g, nodes)
-            s->spare[g] = side == FDIV_Y ? gain * (s->spare[g] + s->potential[g])
-                                         : gain * s->spare[g] + tension * node_position(nodes, g);
-        wait_for_all(self);
-        sharpen(self, nodes, s->spare, share / (double)s->rows[side], s->potential);
-        fdiv_sums sums = pull_rows(self, side, window, s->potential);
-        pulled.sum[0] += sums.sum[0];
-        pulled.sum[1] += sums.sum[1];
+            backpropagate_ranks(self, s);
+        evaluate(self, s->ranks, s->by_bin[side], s->scratch);
+        PARALLEL_FOR (g, nodes)
+            s->scratch[g] = side == FDIV_Y
+                                ? gain * (s->scratch[g] + s->potential[g])
+                                : gain * s->scratch[g] + penalty_slope * node_position(nodes, g);
+        barrier(self);
+        deconvolve(self, nodes, s->scratch, share / (double)s->rows[side], s->potential);
+        fdiv_sums sums = set_adjoints(self, side, standard, s->potential);
+        adjoint_sums.sum[0] += sums.sum[0];
+        adjoint_sums.sum[1] += sums.sum[1];
     }
-    if (sides_pulled > FDIV_Y)
-        pull_through_frame(self, &fit, pulled);
+    if (adjoint_sides > FDIV_Y)
+        backpropagate_fit(self, &fit, adjoint_sums);
     return share * loss;
 }
 

@@ -40,8 +40,8 @@ static fdiv_status learn_chunk(fdiv_job *job, const trainer *t, size_t index)
     size_t done = (side == FDIV_P ? index : index - t->feeds[FDIV_P].chunks) * from->chunk;
     size_t end = fdiv_min(done + from->chunk, from->batch);
     for (size_t tiles = 1; done < end; tiles++) {
-        fdiv_tile tile =
-            fdiv_shallow_tile(t->lesson.rows, side, from->arc, from->at + done, end - done, room);
+        fdiv_shallow_tile tile = fdiv_neural_next_tile(t->lesson.rows, side, from->arc,
+                                                       from->at + done, end - done, room);
         t->kernels->learn(shape, t->weights, tile, t->lesson.objective->loss, side == FDIV_Q,
                           room.hidden, gradient);
         done += tile.end - tile.first;
@@ -74,8 +74,8 @@ static void sum_gradients(trainer *t)
             mean += on_q[i * shape->count + shape->offset] / (float)q->batch;
     }
     memset(t->gradient, 0, shape->count * sizeof(float));
-    t->kernels->collect(shape, t->partial, p->chunks, 1 / (float)p->batch, t->gradient);
-    t->kernels->collect(shape, on_q, q->chunks, 1 / (mean * (float)q->batch), t->gradient);
+    t->kernels->add_gradients(shape, t->partial, p->chunks, 1 / (float)p->batch, t->gradient);
+    t->kernels->add_gradients(shape, on_q, q->chunks, 1 / (mean * (float)q->batch), t->gradient);
     /* That objective ignores the offset, which is left to keep the mean of e^g near 1. */
     if (t->lesson.objective->donsker_varadhan)
         t->gradient[shape->offset] = logf(mean);
@@ -236,8 +236,8 @@ static fdiv_status score_checking_rows(fdiv_job *job, const trainer *t, int side
     const fdiv_shallow_lesson *lesson = &t->lesson;
     fdiv_arc arc = fdiv_shallow_arc(lesson->rows, side, lesson->split.checking);
     for (size_t done = 0, count = 0; done < out.count; done += count) {
-        fdiv_tile tile =
-            fdiv_shallow_tile(lesson->rows, side, arc, done, out.count - done, t->rooms[0]);
+        fdiv_shallow_tile tile =
+            fdiv_neural_next_tile(lesson->rows, side, arc, done, out.count - done, t->rooms[0]);
         const float *g =
             t->kernels->score(&lesson->class.shape, t->adam.average, tile, t->rooms[0].hidden);
         count = tile.end - tile.first;

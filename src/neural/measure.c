@@ -72,7 +72,8 @@ static fdiv_status survey_stretch(fdiv_job *job, void *context, size_t index)
                 picks[count] = (uint32_t)row;
                 count += scored[fdiv_shallow_fold(rows, side, row)];
             }
-            fdiv_tile tile = fdiv_shallow_encode(rows, side, (fdiv_rows){picks, 0, count}, room);
+            fdiv_shallow_tile tile =
+                fdiv_shallow_encode(rows, side, (fdiv_rows){picks, 0, count}, room);
             const float *g = fdiv_shallow_kernels_for(job->isa)->score(shape, network->fit.weights,
                                                                        tile, room.hidden);
             add_tile(s, side, picks, count, g, &s->tallies[index]);

@@ -119,21 +119,21 @@ fdiv_status fdiv_shallow_room_new(fdiv_job *job, const fdiv_shallow *shape, fdiv
     return room->features && room->hidden ? FDIV_OK : FDIV_NO_MEMORY;
 }
 
-fdiv_tile fdiv_shallow_encode(const fdiv_shallow_rows *rows, int side, fdiv_rows which,
-                              fdiv_shallow_room room)
+fdiv_shallow_tile fdiv_shallow_encode(const fdiv_shallow_rows *rows, int side, fdiv_rows which,
+                                      fdiv_shallow_room room)
 {
     fdiv_map_rows(&rows->encoding, &rows->pair->side[side], which, room.features, FDIV_TILE_PITCH);
-    return (fdiv_tile){room.features, FDIV_TILE_PITCH, 0, which.count};
+    return (fdiv_shallow_tile){room.features, FDIV_TILE_PITCH, 0, which.count};
 }
 
-fdiv_tile fdiv_shallow_tile(const fdiv_shallow_rows *rows, int side, fdiv_arc arc, size_t at,
-                            size_t most, fdiv_shallow_room room)
+fdiv_shallow_tile fdiv_neural_next_tile(const fdiv_shallow_rows *rows, int side, fdiv_arc arc,
+                                        size_t at, size_t most, fdiv_shallow_room room)
 {
     const fdiv_shuffled *own = &rows->side[side];
     size_t all = own->starts[rows->folds];
     at = at < arc.count ? at : at % arc.count;
     size_t first = arc.first + at < all ? arc.first + at : arc.first + at - all;
     size_t count = fdiv_min(fdiv_min(most, FDIV_TILE_ROWS), fdiv_min(arc.count - at, all - first));
-    return own->x ? (fdiv_tile){own->x, own->pitch, first, first + count}
+    return own->x ? (fdiv_shallow_tile){own->x, own->pitch, first, first + count}
                   : fdiv_shallow_encode(rows, side, (fdiv_rows){own->order, first, count}, room);
 }

@@ -65,11 +65,11 @@ fdiv_status fdiv_shallow_room_new(fdiv_job *job, const fdiv_shallow *shape,
                                   fdiv_shallow_room *room);
 
 /* A tile of up to FDIV_TILE_ROWS of the table's own rows. */
-fdiv_tile fdiv_shallow_encode(const fdiv_shallow_rows *rows, int side, fdiv_rows which,
-                              fdiv_shallow_room room);
+fdiv_shallow_tile fdiv_shallow_encode(const fdiv_shallow_rows *rows, int side, fdiv_rows which,
+                                      fdiv_shallow_room room);
 
 /* A tile of up to `most` shuffled rows, from the arc's row `at` on, going round. */
-fdiv_tile fdiv_shallow_tile(const fdiv_shallow_rows *rows, int side, fdiv_arc arc, size_t at,
-                            size_t most, fdiv_shallow_room room);
+fdiv_shallow_tile fdiv_neural_next_tile(const fdiv_shallow_rows *rows, int side, fdiv_arc arc,
+                                        size_t at, size_t most, fdiv_shallow_room room);
 
 #endif

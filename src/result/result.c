@@ -19,7 +19,7 @@ struct tree {
     fdiv_result root;
     fdiv_arena arena;
     const char *layout;
-    bool spoilt;
+    bool failed;
 };
 
 fdiv_result *fdiv_result_new(const char *layout)
@@ -43,7 +43,7 @@ void fdiv_result_free(fdiv_result *result)
 fdiv_status fdiv_result_finish(fdiv_job *job, fdiv_status status, fdiv_result *built,
                                fdiv_result **result)
 {
-    if (status == FDIV_OK && (!built || built->tree->spoilt))
+    if (status == FDIV_OK && (!built || built->tree->failed))
         status = FDIV_FAIL(job->error, FDIV_NO_MEMORY, "out of memory while storing the result");
     if (status == FDIV_OK)
         *result = built;
@@ -61,7 +61,7 @@ static fdiv_result *put(fdiv_result *parent, const char *name, fdiv_result value
     fdiv_result *field =
         fdiv_arena_allocate(&parent->tree->arena, sizeof *field + bytes + name_bytes, 1);
     if (!field) {
-        parent->tree->spoilt = true;
+        parent->tree->failed = true;
         return NULL;
     }
     *field = value;
@@ -115,7 +115,7 @@ void fdiv_put_text(fdiv_result *parent, const char *name, const char *format, ..
     va_start(arguments, format);
     field->data = fdiv_arena_vformat(&field->tree->arena, format, arguments);
     va_end(arguments);
-    field->tree->spoilt |= !field->data;
+    field->tree->failed |= !field->data;
 }
 
 void fdiv_put_array(fdiv_result *parent, const char *name, const double *values, size_t count)

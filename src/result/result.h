@@ -1,4 +1,4 @@
-/* Building a result. A failed allocation spoils the whole tree and is reported once, by
+/* Building a result. A failed allocation voids the whole tree and is reported once, by
  * fdiv_result_finish, so no call here needs a check: each accepts the NULL of a failed one. */
 #ifndef FDIV_RESULT_RESULT_H
 #define FDIV_RESULT_RESULT_H

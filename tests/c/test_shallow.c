@@ -12,7 +12,7 @@ static const fdiv_shallow_loss losses[] = {{FDIV_LOSS_KL, 0},
 
 typedef struct {
     fdiv_shallow shape;
-    fdiv_tile tile;
+    fdiv_shallow_tile tile;
     float x[MOST_FEATURES * PITCH], weights[MOST_WEIGHTS];
     double plain[MOST_WEIGHTS];
     float scratch[(MOST_WIDTH + 1) * FDIV_TILE_PITCH];
@@ -29,10 +29,11 @@ static void draw(example *e, fdiv_random *random, size_t round)
     e->shape =
         fdiv_shallow_shape(1 + round % MOST_FEATURES, 1 + round % MOST_WIDTH, round % 4 == 3);
     size_t first = fdiv_random_below(random, 40);
-    e->tile = (fdiv_tile){e->x, PITCH, first, first + lengths[round / 3 % FDIV_COUNT(lengths)]};
+    e->tile =
+        (fdiv_shallow_tile){e->x, PITCH, first, first + lengths[round / 3 % FDIV_COUNT(lengths)]};
     for (size_t i = 0; i < FDIV_COUNT(e->x); i++)
         e->x[i] = (float)fdiv_random_normal(random);
-    double steepness = round % 4 == 1 ? 5 : 0.5; /* some units saturate */
+    double steepness = round % 4 == 1 ? 5 : 0.5; /* some neurons saturate */
     for (size_t i = 0; i < e->shape.count; i++) {
         double size = is_padding(&e->shape, i) ? 0 : i < e->shape.outer ? steepness : 0.25;
         e->plain[i] = e->weights[i] = (float)(size * fdiv_random_normal(random));
@@ -148,7 +149,7 @@ TEST(collecting_sums_gradients)
         float parts[3 * MOST_WEIGHTS], total[MOST_WEIGHTS];
         for (size_t i = 0; i < 3 * shape.count; i++)
             total[i / 3] = 1, parts[i] = (float)i;
-        fdiv_shallow_kernels_for(isa)->collect(&shape, parts, 3, 0.5F, total);
+        fdiv_shallow_kernels_for(isa)->add_gradients(&shape, parts, 3, 0.5F, total);
         for (size_t i = 0; i < shape.count; i++)
             assert_close(total[i], 1 + 1.5 * (double)(i + shape.count), 0);
     }

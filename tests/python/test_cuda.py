@@ -71,7 +71,7 @@ def test_divergences(divergence, shift):
     assert_matches(*batches(shift=shift, dtype=torch.float64), divergence=divergence, slices=4)
 
 
-def test_every_row_in_one_cell():
+def test_every_row_in_one_knot_span():
     assert_matches(torch.full((300_000, 1), 1.5).double(), torch.ones(300_000, 1).double())
 
 

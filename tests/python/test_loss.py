@@ -20,7 +20,7 @@ def samples(rows=(200, 300), width=3, shift=0.5):
 @pytest.mark.parametrize("divergence", SMOOTH)
 def test_gradients_match_finite_differences(divergence, shift):
     x, y = samples(shift=shift)
-    y[0] = 40  # so that the weights of the window matter
+    y[0] = 40  # so that the weights of the robust fit matter
     result, step = fdiv.loss(x, y, divergence), 1e-6
     random = np.random.default_rng(1)
     for dx, dy in (random.normal(size=x.shape), 0), (0, random.normal(size=y.shape)):
@@ -58,7 +58,7 @@ def test_no_gap_is_a_trap(divergence, scale):
     assert min(pulls) > 0, gaps[np.less_equal(pulls, 0)]
 
 
-def test_reach_switches_the_tether_off():
+def test_reach_switches_the_gap_penalty_off():
     x, y = samples(shift=100)
     assert fdiv.loss(x, y, "js", reach=1e9).value <= np.log(2) * 1.001 < fdiv.loss(x, y, "js").value
 

@@ -1,9 +1,8 @@
-/* One block as the team of loss/slice.h. The includer defines `real`, and `tally`, an unsigned
- * integer of the same size. */
+/* One thread block as the thread group of loss/slice.h. The includer defines `real`, and
+ * `fixed_point`, an unsigned integer of the same size. */
 #include "cuda/launch.h"
 
-/* The generator's inline functions are plain integer arithmetic, and serve the device as they are.
- */
+/* The generator's inline functions are plain integer arithmetic, which the device can run. */
 #define inline __device__ inline
 #include "base/random.h"
 #undef inline
@@ -17,31 +16,31 @@ namespace cg = cooperative_groups;
 
 enum { WARP = 32, MOST_THREADS = 1024, SCRATCH_BYTES = 30 * 1024 };
 
-struct team {
+struct thread_group {
     const fdiv_loss_plan *plan;
     struct {
         const real *values;
-        real *pulls;
+        real *adjoints;
         int count;
     } rows[2];
     void *scratch; /* in shared memory */
 };
 
-#define FOR_SHARE(i, count) for (int i = threadIdx.x; (i) < (count); (i) += blockDim.x)
+#define PARALLEL_FOR(i, count) for (int i = threadIdx.x; (i) < (count); (i) += blockDim.x)
 
 #include "loss/slice.h"
 
-FDIV_SHARED void wait_for_all(team *)
+FDIV_INLINE void barrier(thread_group *)
 {
     __syncthreads();
 }
 
-FDIV_SHARED double warp_sum(double own)
+FDIV_INLINE double warp_sum(double own)
 {
     return cg::reduce(cg::tiled_partition<WARP>(cg::this_thread_block()), own, cg::plus<double>());
 }
 
-FDIV_SHARED fdiv_sums add_up(team *, fdiv_sums own)
+FDIV_INLINE fdiv_sums group_sum(thread_group *, fdiv_sums own)
 {
     __shared__ fdiv_sums of_warp[WARP], all;
     const unsigned lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
@@ -67,18 +66,18 @@ struct alignas(16) pack {
     real at[PACK];
 };
 
-enum pulling { LEAVE_PULLS, SET_PULLS, ADD_TO_PULLS };
+enum adjoint_mode { LEAVE_ADJOINTS, SET_ADJOINTS, ADD_TO_ADJOINTS };
 
-/* Calls visit(value, pull) for rows `first` to `end`, and sums the triples that it gives. */
-template <pulling mode, typename Visit>
-FDIV_SHARED fdiv_sums visit_rows(team *self, int side, int first, int end, Visit visit)
+/* Calls visit(value, adjoint) for rows `first` to `end`, and sums the triples that it gives. */
+template <adjoint_mode mode, typename Visit>
+FDIV_INLINE fdiv_sums visit_rows(thread_group *self, int side, int first, int end, Visit visit)
 {
     const pack *values = (const pack *)self->rows[side].values;
-    pack *pulls = (pack *)self->rows[side].pulls;
+    pack *adjoints = (pack *)self->rows[side].adjoints;
     const int step = blockDim.x, whole = end / PACK;
     triple sums = {};
-    auto take = [&](real value, real &pull) {
-        triple terms = visit(value, pull);
+    auto take = [&](real value, real &adjoint) {
+        triple terms = visit(value, adjoint);
         sums = {sums.first + terms.first, sums.second + terms.second, sums.third + terms.third};
     };
     for (int i = first / PACK + threadIdx.x; i < whole; i += IN_FLIGHT * step) {
@@ -87,8 +86,8 @@ FDIV_SHARED fdiv_sums visit_rows(team *self, int side, int first, int end, Visit
         for (int k = 0; k < IN_FLIGHT; k++)
             if (i + k * step < whole) {
                 in[k] = values[i + k * step];
-                if (mode == ADD_TO_PULLS)
-                    out[k] = pulls[i + k * step];
+                if (mode == ADD_TO_ADJOINTS)
+                    out[k] = adjoints[i + k * step];
             }
 #pragma unroll
         for (int k = 0; k < IN_FLIGHT; k++)
@@ -96,108 +95,112 @@ FDIV_SHARED fdiv_sums visit_rows(team *self, int side, int first, int end, Visit
 #pragma unroll
                 for (int j = 0; j < PACK; j++)
                     take(in[k].at[j], out[k].at[j]);
-                if (mode != LEAVE_PULLS)
-                    pulls[i + k * step] = out[k];
+                if (mode != LEAVE_ADJOINTS)
+                    adjoints[i + k * step] = out[k];
             }
     }
     if (int i = whole * PACK + threadIdx.x; i < end) {
         real unused = 0;
-        take(self->rows[side].values[i], mode == LEAVE_PULLS ? unused : self->rows[side].pulls[i]);
+        take(self->rows[side].values[i],
+             mode == LEAVE_ADJOINTS ? unused : self->rows[side].adjoints[i]);
     }
     return {{sums.first, sums.second, sums.third}};
 }
 
-FDIV_SHARED double first_of_y(team *self)
+FDIV_INLINE double first_of_y(thread_group *self)
 {
     return self->rows[FDIV_Y].values[0];
 }
 
-FDIV_SHARED fdiv_sums weigh_y(team *self, fdiv_window window)
+FDIV_INLINE fdiv_sums weigh_y(thread_group *self, fdiv_centre_scale standard)
 {
-    const real centre = (real)window.centre, unit = (real)window.unit;
-    auto weigh = [=](real value, real &) { return moment_terms(value, centre, unit); };
-    return add_up(self, visit_rows<LEAVE_PULLS>(self, FDIV_Y, 0, self->rows[FDIV_Y].count, weigh));
+    const real centre = (real)standard.centre, scale = (real)standard.scale;
+    auto weigh = [=](real value, real &) { return moment_terms(value, centre, scale); };
+    return group_sum(self,
+                     visit_rows<LEAVE_ADJOINTS>(self, FDIV_Y, 0, self->rows[FDIV_Y].count, weigh));
 }
 
 /* Shares are counted in fixed point, so the order of the atomic additions cannot change a result.
- * Each lane of a warp has its own copy of the tallies, in its own bank, where there is room. */
-FDIV_SHARED void bin_rows(team *self, int side, fdiv_window window, double *counts)
+ * Each lane of a warp has its own copy of the totals, in its own bank, where they fit. */
+FDIV_INLINE void bin_rows(thread_group *self, int side, fdiv_centre_scale standard, double *counts)
 {
     constexpr int headroom = 12;
-    constexpr real one = (real)((tally)1 << (8 * sizeof(tally) - headroom));
-    const int nodes = self->plan->grid.nodes, cells = fdiv_grid_cells(nodes);
-    const int copies = min(WARP, 1 << (31 - __clz(SCRATCH_BYTES / sizeof(tally) / nodes)));
-    const real centre = (real)window.centre, unit = (real)window.unit;
-    tally *tallies = (tally *)self->scratch;
-    tally *own = tallies + (FDIV_MARGIN - 1) * copies + (threadIdx.x & (copies - 1));
+    constexpr real one = (real)((fixed_point)1 << (8 * sizeof(fixed_point) - headroom));
+    const int nodes = self->plan->grid.nodes, spans = fdiv_grid_spans(nodes);
+    const int copies = min(WARP, 1 << (31 - __clz(SCRATCH_BYTES / sizeof(fixed_point) / nodes)));
+    const real centre = (real)standard.centre, scale = (real)standard.scale;
+    fixed_point *totals = (fixed_point *)self->scratch;
+    fixed_point *own = totals + (FDIV_MARGIN - 1) * copies + (threadIdx.x & (copies - 1));
     auto bin = [=](real value, real &) {
         constexpr real spline[4][4] = SPLINE_COEFFICIENTS;
-        place at = place_of(value, centre, unit, cells);
+        place at = place_of(value, centre, scale, spans);
         real t = at.within;
 #pragma unroll
         for (int k = 0; k < 4; k++) {
             real share =
                 (one * spline[0][k] + (real)0.5) +
                 t * (one * spline[1][k] + t * (one * spline[2][k] + t * (one * spline[3][k])));
-            atomicAdd(own + (at.cell + k) * copies, (tally)share);
+            atomicAdd(own + (at.span + k) * copies, (fixed_point)share);
         }
         return triple{t};
     };
-    bool is_spoilt = false; /* an integer cannot carry a NaN */
+    bool has_nan = false; /* an integer cannot carry a NaN */
     for (int first = 0, count = self->rows[side].count; first < count;
          first += copies << headroom) {
-        FOR_SHARE (i, nodes * copies)
-            tallies[i] = 0;
+        PARALLEL_FOR (i, nodes * copies)
+            totals[i] = 0;
         __syncthreads();
         int end = min(first + (copies << headroom), count);
-        is_spoilt |=
-            __syncthreads_or(isnan(visit_rows<LEAVE_PULLS>(self, side, first, end, bin).sum[0]));
-        FOR_SHARE (g, nodes) {
+        has_nan |=
+            __syncthreads_or(isnan(visit_rows<LEAVE_ADJOINTS>(self, side, first, end, bin).sum[0]));
+        PARALLEL_FOR (g, nodes) {
             double sum = 0;
             for (int copy = 0; copy < copies; copy++)
-                sum += (double)tallies[g * copies + ((g + copy) & (copies - 1))];
-            counts[g] = is_spoilt ? NAN : (first ? counts[g] : 0) + sum * (1 / (double)one);
+                sum += (double)totals[g * copies + ((g + copy) & (copies - 1))];
+            counts[g] = has_nan ? NAN : (first ? counts[g] : 0) + sum * (1 / (double)one);
         }
         __syncthreads();
     }
 }
 
-FDIV_SHARED fdiv_sums pull_rows(team *self, int side, fdiv_window window, const double *potential)
+FDIV_INLINE fdiv_sums set_adjoints(thread_group *self, int side, fdiv_centre_scale standard,
+                                   const double *potential)
 {
-    const int cells = fdiv_grid_cells(self->plan->grid.nodes);
-    const real centre = (real)window.centre, unit = (real)window.unit;
+    const int spans = fdiv_grid_spans(self->plan->grid.nodes);
+    const real centre = (real)standard.centre, scale = (real)standard.scale;
     triple *slopes = (triple *)self->scratch;
-    FOR_SHARE (cell, cells)
-        slopes[cell] = spline_slope(potential + cell + FDIV_MARGIN - 1);
+    PARALLEL_FOR (span, spans)
+        slopes[span] = spline_slope(potential + span + FDIV_MARGIN - 1);
     __syncthreads();
-    auto set = [=](real value, real &pull) {
-        place at = place_of(value, centre, unit, cells);
-        pull = slope_at(slopes[at.cell], at.within) * at.rate;
-        return triple{pull, pull * at.z};
+    auto set = [=](real value, real &adjoint) {
+        place at = place_of(value, centre, scale, spans);
+        adjoint = slope_at(slopes[at.span], at.within) * at.rate;
+        return triple{adjoint, adjoint * at.z};
     };
-    return add_up(self, visit_rows<SET_PULLS>(self, side, 0, self->rows[side].count, set));
+    return group_sum(self, visit_rows<SET_ADJOINTS>(self, side, 0, self->rows[side].count, set));
 }
 
-FDIV_SHARED fdiv_sums refit_y(team *self, const fdiv_refit *refit)
+FDIV_INLINE fdiv_sums refit_y(thread_group *self, const fdiv_refit *refit)
 {
-    auto add = [=](real value, real &pull) {
+    auto add = [=](real value, real &adjoint) {
         triple terms = refit_terms(value, refit);
-        pull += terms.first;
+        adjoint += terms.first;
         return triple{terms.second, terms.third};
     };
-    return add_up(self, visit_rows<ADD_TO_PULLS>(self, FDIV_Y, 0, self->rows[FDIV_Y].count, add));
+    return group_sum(self,
+                     visit_rows<ADD_TO_ADJOINTS>(self, FDIV_Y, 0, self->rows[FDIV_Y].count, add));
 }
 
 /* ---- Over nodes and bins ------------------------------------------------------------------- */
 
-FDIV_SHARED void convolve(team *self, const double *masses, double *ranks)
+FDIV_INLINE void convolve(thread_group *self, const double *masses, double *ranks)
 {
     const fdiv_grid &grid = self->plan->grid;
     double *sigmoids = (double *)self->scratch;
-    FOR_SHARE (i, 2 * grid.nodes)
+    PARALLEL_FOR (i, 2 * grid.nodes)
         sigmoids[i] = grid.sigmoids[i];
     __syncthreads();
-    FOR_SHARE (g, grid.nodes) {
+    PARALLEL_FOR (g, grid.nodes) {
         double sums[4] = {};
         for (int h = 0; h < grid.nodes; h += 4)
 #pragma unroll
@@ -208,7 +211,7 @@ FDIV_SHARED void convolve(team *self, const double *masses, double *ranks)
     __syncthreads();
 }
 
-FDIV_SHARED double power(double base, int exponent)
+FDIV_INLINE double power(double base, int exponent)
 {
     double product = 1;
     for (; exponent > 0; exponent >>= 1, base *= base)
@@ -216,29 +219,29 @@ FDIV_SHARED double power(double base, int exponent)
     return product;
 }
 
-/* The factors of the basis at a node: see FDIV_LIFT. */
+/* The factors of the basis at a node: see FDIV_BASIS_FACTOR. */
 struct factors {
     double start, odds;
 };
 
-FDIV_SHARED factors factorise(double rank, int order)
+FDIV_INLINE factors factorise(double rank, int order)
 {
     double far = rank > 0.5 ? rank : 1 - rank;
-    return {power(FDIV_LIFT * far, order), (1 - far) / far};
+    return {power(FDIV_BASIS_FACTOR * far, order), (1 - far) / far};
 }
 
 /* A few lanes share each bin, and each takes some of the nodes. */
-FDIV_SHARED void fill_histograms(team *self, const double *ranks, double *const masses[2],
+FDIV_INLINE void fill_histograms(thread_group *self, const double *ranks, double *const masses[2],
                                  double *const histograms[2])
 {
     constexpr int lanes = 4;
     const fdiv_grid &grid = self->plan->grid;
     const auto tile = cg::tiled_partition<lanes>(cg::this_thread_block());
     factors *basis = (factors *)self->scratch;
-    FOR_SHARE (g, grid.nodes)
+    PARALLEL_FOR (g, grid.nodes)
         basis[g] = factorise(ranks[g], grid.order);
     __syncthreads();
-    FOR_SHARE (i, (grid.order + 1) * lanes) {
+    PARALLEL_FOR (i, (grid.order + 1) * lanes) {
         const int n = i / lanes;
         double sums[2] = {};
         for (int g = i % lanes; g < grid.nodes; g += lanes) {
@@ -256,15 +259,15 @@ FDIV_SHARED void fill_histograms(team *self, const double *ranks, double *const 
     __syncthreads();
 }
 
-FDIV_SHARED void evaluate(team *self, const double *ranks, const double *coefficients,
+FDIV_INLINE void evaluate(thread_group *self, const double *ranks, const double *coefficients,
                           double *values)
 {
     const fdiv_grid &grid = self->plan->grid;
     double *terms = (double *)self->scratch;
-    FOR_SHARE (n, grid.order + 1)
+    PARALLEL_FOR (n, grid.order + 1)
         terms[n] = grid.binomials[n] * coefficients[n];
     __syncthreads();
-    FOR_SHARE (g, grid.nodes) {
+    PARALLEL_FOR (g, grid.nodes) {
         const factors basis = factorise(ranks[g], grid.order);
         const bool mirrored = ranks[g] > 0.5;
         double sum = 0;
@@ -282,10 +285,10 @@ enum {
 #undef DIVERGENCE
 };
 
-FDIV_SHARED void apply_f(team *self, const double *ratios, double *f, double *slopes)
+FDIV_INLINE void apply_f(thread_group *self, const double *ratios, double *f, double *slopes)
 {
     const double a = self->plan->parameter;
-    FOR_SHARE (n, self->plan->grid.order + 1) {
+    PARALLEL_FOR (n, self->plan->grid.order + 1) {
         const double t = ratios[n];
         switch (self->plan->family) {
 #define DIVERGENCE(name, f_of_t, slope_of_t, ...)                                                  \
