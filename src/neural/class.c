@@ -8,7 +8,7 @@ fdiv_network_class fdiv_network_class_of(fdiv_shallow shape, double weight_limit
 }
 
 /* The largest size of g. */
-static double reach(const fdiv_network_class *class)
+static double largest_output(const fdiv_network_class *class)
 {
     double inputs = (double)class->shape.features + 1;
     double outer = (double)class->shape.width * class->outer;
@@ -17,7 +17,7 @@ static double reach(const fdiv_network_class *class)
 }
 
 /* The class's Rademacher complexity on n rows is at most this over the root of n. */
-static double complexity(const fdiv_network_class *class)
+static double rademacher_complexity(const fdiv_network_class *class)
 {
     double inputs = (double)class->shape.features + 1;
     double outer = (double)class->shape.width * class->outer;
@@ -31,16 +31,16 @@ typedef struct {
 
 /* Of one side's term, for g from `low` to `high`. The extremes of every built-in term's slope are
  * at the ends, which the grid includes. */
-static term_range survey(const fdiv_objective *objective, int side, double low, double high)
+static term_range range_of_term(const fdiv_objective *objective, int side, double low, double high)
 {
     enum { steps = 128 };
-    const double nudge = 1e-7;
+    const double step = 1e-7;
     term_range range = {INFINITY, -INFINITY, 0};
     for (int i = 0; i <= steps; i++) {
         double g = low + (high - low) * i / steps, term = fdiv_objective_term(objective, side, g);
-        double beside = fdiv_objective_term(objective, side, i == 0 ? g + nudge : g - nudge);
+        double beside = fdiv_objective_term(objective, side, i == 0 ? g + step : g - step);
         range = (term_range){fmin(range.least, term), fmax(range.most, term),
-                             fmax(range.steepest, fabs(term - beside) / nudge)};
+                             fmax(range.steepest, fabs(term - beside) / step)};
     }
     if (objective->loss.kind == FDIV_LOSS_LOGISTIC && isnan(objective->divergence->curvature))
         range.steepest = INFINITY; /* f' jumps */
@@ -53,14 +53,15 @@ fdiv_class_bound fdiv_network_class_bound(const fdiv_network_class *class,
                                           const fdiv_objective *objective,
                                           const double independent[FDIV_SIDES], double confidence)
 {
-    double low = fmax(objective->low, -reach(class)), high = fmin(objective->high, reach(class));
+    double low = fmax(objective->low, -largest_output(class)),
+           high = fmin(objective->high, largest_output(class));
     term_range terms[FDIV_SIDES];
     double mean = 0, squares = 0;
     for (int side = 0; side < FDIV_SIDES; side++) {
-        term_range term = terms[side] = survey(objective, side, low, high);
+        term_range term = terms[side] = range_of_term(objective, side, low, high);
         /* The logarithm of a mean of e^g is steepest where all g are lowest. */
         double outer = objective->donsker_varadhan && side == FDIV_Q ? exp(-low) : 1;
-        mean += 2 * outer * term.steepest * complexity(class) / sqrt(independent[side]);
+        mean += 2 * outer * term.steepest * rademacher_complexity(class) / sqrt(independent[side]);
         squares += fdiv_square(outer * (term.most - term.least)) / independent[side];
     }
     double deviation = sqrt(squares * log(2 / (1 - confidence)) / 2);

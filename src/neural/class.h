@@ -1,5 +1,9 @@
 /* The bounded classes of shallow networks (Sreekumar, Zhang and Goldfeld, 2021; Sreekumar and
- * Goldfeld, 2022), and how far an objective on a sample can stray from its mean over one. */
+ * Goldfeld, 2022), and a uniform bound on an objective's estimation error over such a class. With
+ * C / sqrt(n) the class's Rademacher complexity, and L and R the Lipschitz constant and the range
+ * of each side's term, with probability 1 - delta the error is at most
+ *
+ *     2 C (L_P / sqrt(N) + L_Q / sqrt(M)) + sqrt(ln(2 / delta) (R_P^2 / N + R_Q^2 / M) / 2). */
 #ifndef FDIV_NEURAL_CLASS_H
 #define FDIV_NEURAL_CLASS_H
 

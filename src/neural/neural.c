@@ -1,8 +1,10 @@
-/* The neural estimator: the best value of a variational objective over a class of networks. */
 #include "neural/neural.h"
 
-/* The divergence that sampling noise alone feigns, at the normal quantile z, to a critic with so
- * many parameters: that of a ratio which is 1 + e on half of Q and 1 - e on the rest. */
+#include "neural/network.h"
+
+/* What sampling noise alone adds to the training value of a critic with k parameters, at the normal
+ * quantile z: (f(1 + e) + f(1 - e)) / 2, where e^2 = (k + z sqrt(2 k) + z^2) (1/N + 1/M) comes from
+ * the chi-square distribution on k degrees of freedom, and N and M count units. */
 static double noise_floor(const fdiv_neural_plan *plan, double parameters, double z)
 {
     const fdiv_side_units *side = plan->rows->pair->units.side;
@@ -13,88 +15,85 @@ static double noise_floor(const fdiv_neural_plan *plan, double parameters, doubl
 }
 
 /* The class's best value lies between a held-out value and a training value, so the interval spans
- * both; and it reaches above them by a difference that the rows could hide. */
-static fdiv_status widen(fdiv_job *job, const fdiv_neural_plan *plan, const fdiv_networks *trained,
-                         fdiv_measure measure, double confidence, fdiv_interval_estimate *figures)
+ * both. Its upper end also allows for a difference too small for the rows to show. */
+static fdiv_status set_interval(fdiv_job *job, const fdiv_neural_settings *settings,
+                                const fdiv_neural_plan *plan, const fdiv_networks *networks,
+                                fdiv_interval_estimate *interval)
 {
-    double z = fdiv_normal_quantile((1 + confidence) / 2);
-    double margin = fdiv_student_quantile((1 + confidence) / 2, measure.freedom) * measure.error;
-    fdiv_measure training = measure;
-    double flattery = 0;
-    if (plan->holdout > 0) {
-        fdiv_networks first = {trained->class, {trained->networks[0]}, 1};
-        first.networks[0].scored = first.networks[0].split.training;
-        FDIV_TRY(fdiv_neural_measure(job, plan, &first, &training));
-    } else {
-        flattery = noise_floor(plan, (double)trained->class.shape.offset, z);
-    }
-    double hidden = noise_floor(plan, (double)plan->rows->encoding.features, z);
-    double high = fmax(fmax(measure.value, training.value), 0) + margin + hidden;
-    *figures = (fdiv_interval_estimate){.value = measure.value,
-                                        .low = measure.value - margin - flattery,
-                                        .high = measure.at_least ? INFINITY : high,
-                                        .lower_bound = NAN,
-                                        .at_least = measure.at_least};
+    double *influence = NULL;
+    if (settings->wants_influence &&
+        !(influence = FDIV_NEW(job, double, plan->rows->pair->units.count)))
+        return FDIV_NO_MEMORY;
+    fdiv_objective_estimate found;
+    FDIV_TRY(
+        fdiv_networks_evaluate(job, plan, networks->items, networks->count, influence, &found));
+    double level = (1 + settings->confidence) / 2, z = fdiv_normal_quantile(level);
+    double margin =
+        fdiv_student_quantile(level, found.variance.freedom) * sqrt(found.variance.variance);
+    fdiv_objective_estimate training = found;
+    fdiv_network first = networks->items[0];
+    first.holdout = first.train;
+    if (plan->holdout > 0)
+        FDIV_TRY(fdiv_networks_evaluate(job, plan, &first, 1, NULL, &training));
+    double optimism =
+        plan->holdout > 0 ? 0 : noise_floor(plan, (double)first.class.shape.offset, z);
+    double undetectable = noise_floor(plan, (double)plan->rows->map.features, z);
+    double high = fmax(fmax(found.value, training.value), 0) + margin + undetectable;
+    *interval = (fdiv_interval_estimate){.value = found.value,
+                                         .low = found.value - margin - optimism,
+                                         .high = found.at_least ? INFINITY : high,
+                                         .lower_bound = NAN,
+                                         .at_least = found.at_least,
+                                         .influence = influence};
     return FDIV_OK;
 }
 
-/* Both are for the rows that one network is trained on, which must be independent. */
-static void set_guarantees(const fdiv_options *options, const fdiv_neural_plan *plan,
-                           const fdiv_networks *trained, fdiv_neural_estimate *estimate)
+/* The bound and the rate are for the rows that one network is trained on. */
+static fdiv_neural_estimate describe(const fdiv_neural_settings *settings,
+                                     const fdiv_neural_plan *plan, const fdiv_networks *networks)
 {
-    double rows[FDIV_SIDES];
+    double epochs = 0, rows[FDIV_SIDES];
+    for (size_t i = 0; i < networks->count; i++)
+        epochs += networks->items[i].epochs;
     for (int side = 0; side < FDIV_SIDES; side++)
-        rows[side] =
-            (double)fdiv_shallow_arc(plan->rows, side, trained->networks[0].split.training).count;
+        rows[side] = (double)fdiv_neural_rows_in(plan->rows, side, networks->items->train).count;
     double fewer = fmin(rows[FDIV_P], rows[FDIV_Q]);
-    estimate->has_bound = fewer > 0 && fdiv_rows_are_independent(&plan->rows->pair->units);
-    if (!estimate->has_bound)
-        return;
-    double confidence = 1 - (1 - options->confidence) / (double)plan->class_count;
-    estimate->bound = fdiv_network_class_bound(&trained->class, &plan->objective, rows, confidence);
-    estimate->rate = fdiv_neural_rate_of(options, plan, &trained->class, fewer);
+    fdiv_neural_estimate estimate = {
+        .class = networks->items->class,
+        .objective = plan->objective,
+        .holdout = plan->holdout,
+        .networks = networks->count,
+        .epochs = (size_t)ceil(epochs / (double)networks->count),
+        .batch = plan->batch,
+        .has_bound = fewer > 0 && fdiv_rows_are_independent(&plan->rows->pair->units)};
+    if (!estimate.has_bound)
+        return estimate;
+    double bonferroni = 1 - (1 - settings->confidence) / (double)plan->class_count;
+    estimate.bound = fdiv_network_class_bound(&estimate.class, &plan->objective, rows, bonferroni);
+    estimate.rate = fdiv_neural_rate_of(settings, plan->objective.divergence->family,
+                                        &estimate.class.shape, fewer);
+    return estimate;
 }
 
-static fdiv_status summarise(fdiv_job *job, const fdiv_options *options,
-                             const fdiv_neural_plan *plan, const fdiv_networks *trained,
-                             fdiv_neural_estimate *estimate)
-{
-    double epochs = 0;
-    for (size_t i = 0; i < trained->count; i++)
-        epochs += trained->networks[i].fit.epochs;
-    *estimate = (fdiv_neural_estimate){.class = trained->class,
-                                       .objective = plan->objective,
-                                       .holdout = plan->holdout,
-                                       .networks = trained->count,
-                                       .epochs = (size_t)ceil(epochs / (double)trained->count),
-                                       .batch = plan->batch};
-    set_guarantees(options, plan, trained, estimate);
-    fdiv_measure measure;
-    FDIV_TRY(fdiv_neural_measure(job, plan, trained, &measure));
-    return widen(job, plan, trained, measure, options->confidence, &estimate->interval);
-}
-
-fdiv_status fdiv_estimate_by_network(fdiv_job *job, const fdiv_options *options,
+fdiv_status fdiv_estimate_by_network(fdiv_job *job, const fdiv_neural_settings *settings,
                                      const fdiv_pair *pair, fdiv_divergences divergences,
                                      fdiv_neural_estimate *estimates)
 {
-    for (size_t i = 0; i < divergences.count; i++)
-        FDIV_TRY(fdiv_neural_check(job, options, &divergences.items[i]));
-    fdiv_shallow_rows rows;
-    bool split = fdiv_neural_holdout(options) > 0;
-    FDIV_TRY(fdiv_shallow_rows_prepare(job, pair, split, &rows));
-    if (split && rows.folds < 3)
+    fdiv_neural_rows rows;
+    FDIV_TRY(fdiv_neural_rows_prepare(job, pair, settings->holdout > 0, &rows));
+    if (settings->holdout > 0 && rows.folds < 3)
         FDIV_TRY(fdiv_note(job, "too few independent rows to train a network and test it: "
                                 "each sample needs three or more"));
 
     fdiv_networks own, of_ratio = {0}; /* networks of the log ratio serve every divergence */
     for (size_t i = 0; i < divergences.count; i++) {
-        fdiv_neural_plan plan = fdiv_neural_plan_for(options, &rows, &divergences.items[i]);
-        bool shared = plan.objective.loss.kind == FDIV_LOSS_LOGISTIC && !options->preset;
-        fdiv_networks *trained = shared ? &of_ratio : &own;
+        fdiv_neural_plan plan = fdiv_neural_plan_for(settings, &rows, &divergences.items[i]);
+        bool shared = plan.objective.loss.kind == FDIV_LOSS_LOGISTIC && !settings->preset;
+        fdiv_networks *networks = shared ? &of_ratio : &own;
         if (!shared || of_ratio.count == 0)
-            FDIV_TRY(fdiv_neural_train(job, &plan, trained));
-        FDIV_TRY(summarise(job, options, &plan, trained, &estimates[i]));
+            FDIV_TRY(fdiv_networks_cross_fit(job, &plan, networks));
+        estimates[i] = describe(settings, &plan, networks);
+        FDIV_TRY(set_interval(job, settings, &plan, networks, &estimates[i].interval));
     }
     return FDIV_OK;
 }

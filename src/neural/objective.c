@@ -38,13 +38,13 @@ fdiv_objective fdiv_objective_in_training(const fdiv_objective *objective)
 }
 
 /* The furthest g, up to `far`, at which one of the side's rows takes little from the value. */
-static double tempered(const fdiv_objective *objective, int side, double far, double rows)
+static double clipping_point(const fdiv_objective *objective, int side, double far, double rows)
 {
     const double nats = 0.125;
     double most = 2 + nats * rows, near = 0, sign = side == FDIV_Q ? 1 : -1;
-    /* No sample can vouch for a ratio far beyond its size. */
-    double reach = objective->loss.kind == FDIV_LOSS_LOGISTIC ? log(4 * rows) : most;
-    far = fdiv_clamp(far, -reach, reach);
+    /* No sample is evidence of a ratio far beyond its size. */
+    double largest = objective->loss.kind == FDIV_LOSS_LOGISTIC ? log(4 * rows) : most;
+    far = fdiv_clamp(far, -largest, largest);
     for (int step = 0; step < 64; step++) {
         double middle = (near + far) / 2;
         if (sign * fdiv_objective_term(objective, side, middle) <= most)
@@ -55,10 +55,12 @@ static double tempered(const fdiv_objective *objective, int side, double far, do
     return near;
 }
 
-void fdiv_objective_temper(fdiv_objective *objective, const fdiv_pair *pair)
+void fdiv_objective_clip(fdiv_objective *objective, const fdiv_pair *pair)
 {
-    objective->low = tempered(objective, FDIV_P, objective->low, (double)pair->side[FDIV_P].rows);
-    objective->high = tempered(objective, FDIV_Q, objective->high, (double)pair->side[FDIV_Q].rows);
+    objective->low =
+        clipping_point(objective, FDIV_P, objective->low, (double)pair->side[FDIV_P].rows);
+    objective->high =
+        clipping_point(objective, FDIV_Q, objective->high, (double)pair->side[FDIV_Q].rows);
     if (objective->loss.kind == FDIV_LOSS_CHI2)
         objective->low = -2; /* a ratio of 0, below which the cost rises again */
 }

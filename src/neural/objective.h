@@ -1,5 +1,10 @@
-/* The variational objectives: each is mean_P gain(g) - mean_Q cost(g), which no critic g can push
- * past the divergence, and which the best one takes to it. */
+/* The variational lower bounds on an f-divergence (Nguyen, Wainwright and Jordan, 2010). With f*
+ * the convex conjugate of f, for every critic g,
+ *
+ *     D_f(P || Q) >= E_P g - E_Q f*(g),
+ *
+ * with equality at g = f'(dP/dQ). Each objective here has the form mean_P gain(g) - mean_Q cost(g),
+ * but for Donsker and Varadhan's for kl: E_P g - ln E_Q e^g. */
 #ifndef FDIV_NEURAL_OBJECTIVE_H
 #define FDIV_NEURAL_OBJECTIVE_H
 
@@ -23,8 +28,8 @@ fdiv_objective fdiv_objective_for(const fdiv_divergence *divergence, bool dual, 
 /* The loss that training lowers, turned into an objective. */
 fdiv_objective fdiv_objective_in_training(const fdiv_objective *objective);
 
-/* Narrows g's range until no one row can take more than a small part of a nat from the value. */
-void fdiv_objective_temper(fdiv_objective *objective, const fdiv_pair *pair);
+/* Clips g's range until no one row can take more than a small part of a nat from the value. */
+void fdiv_objective_clip(fdiv_objective *objective, const fdiv_pair *pair);
 
 /* The gain for FDIV_P, and the cost for FDIV_Q. */
 double fdiv_objective_term(const fdiv_objective *objective, int side, double g);

@@ -1,17 +1,17 @@
 #include "neural/rows.h"
 
 #include "base/parallel.h"
-#include "data/folds.h"
 
-enum { STRETCH = 16 * FDIV_TILE_ROWS };
+enum { TASK_ROWS = 16 * FDIV_TILE_ROWS };
+_Static_assert((int)FDIV_NEURAL_GROUPS <= (int)FDIV_MOST_FOLDS, "groups are dealt as folds");
 
 static fdiv_status shuffle(fdiv_job *job, void *context, size_t side)
 {
-    fdiv_shallow_rows *rows = context;
-    fdiv_shuffled *own = &rows->side[side];
-    size_t count = rows->pair->side[side].rows, filled[FDIV_SHALLOW_FOLDS] = {0};
+    fdiv_neural_rows *rows = context;
+    fdiv_shuffled_rows *own = &rows->side[side];
+    size_t count = rows->pair->side[side].rows, filled[FDIV_NEURAL_FOLDS] = {0};
     for (size_t i = 0; rows->folds > 1 && i < count; i++)
-        own->starts[fdiv_shallow_fold(rows, (int)side, i) + 1]++;
+        own->starts[fdiv_neural_fold(rows, (int)side, i) + 1]++;
     for (size_t fold = 1; fold < rows->folds; fold++)
         own->starts[fold] += own->starts[fold - 1];
     own->starts[rows->folds] = count;
@@ -19,7 +19,7 @@ static fdiv_status shuffle(fdiv_job *job, void *context, size_t side)
     /* Fisher and Yates, inside out: each row takes a random place among those of its fold. */
     fdiv_random random = fdiv_random_stream(job->seed, "shallow rows", side);
     for (size_t i = 0; i < count; i++) {
-        size_t fold = fdiv_shallow_fold(rows, (int)side, i), last = filled[fold]++;
+        size_t fold = fdiv_neural_fold(rows, (int)side, i), last = filled[fold]++;
         uint32_t *order = own->order + own->starts[fold];
         size_t place = fdiv_random_below(&random, last + 1);
         order[last] = order[place];
@@ -30,10 +30,10 @@ static fdiv_status shuffle(fdiv_job *job, void *context, size_t side)
     return FDIV_OK;
 }
 
-/* Sends for the rows all at once, since the encoder would wait for them a few at a time.
+/* Requests the rows all at once, since the feature map would wait for them a few at a time.
  * Unless this is inlined, GCC drops the call as having no effect. */
-static inline __attribute__((always_inline)) void fetch(const fdiv_pair *pair, int side,
-                                                        const uint32_t *picks, size_t count)
+static inline __attribute__((always_inline)) void prefetch_rows(const fdiv_pair *pair, int side,
+                                                                const uint32_t *picks, size_t count)
 {
     const fdiv_values *ends[] = {pair->side[side].values,
                                  pair->side[side].values + pair->width - 1};
@@ -42,98 +42,102 @@ static inline __attribute__((always_inline)) void fetch(const fdiv_pair *pair, i
             __builtin_prefetch(ends[end]->data + (ptrdiff_t)picks[i] * ends[end]->stride, 0, 2);
 }
 
-static fdiv_status store_stretch(fdiv_job *job, void *context, size_t index)
+static fdiv_status store_features(fdiv_job *job, void *context, size_t index)
 {
-    const fdiv_shallow_rows *rows = context;
+    const fdiv_neural_rows *rows = context;
     int side = (int)(index % FDIV_SIDES);
-    const fdiv_shuffled *own = &rows->side[side];
-    size_t first = index / FDIV_SIDES * STRETCH;
-    size_t end = fdiv_min(first + STRETCH, rows->pair->side[side].rows);
+    const fdiv_shuffled_rows *own = &rows->side[side];
+    size_t first = index / FDIV_SIDES * TASK_ROWS;
+    size_t end = fdiv_min(first + TASK_ROWS, rows->pair->side[side].rows);
     for (; first < end; first += FDIV_TILE_ROWS) {
         uint32_t picks[FDIV_TILE_ROWS];
         size_t count = fdiv_min(end - first, FDIV_TILE_ROWS);
         memcpy(picks, own->order + first, count * sizeof *picks);
-        fetch(rows->pair, side, picks, count);
-        fdiv_map_rows(&rows->encoding, &rows->pair->side[side], (fdiv_rows){picks, 0, count},
+        prefetch_rows(rows->pair, side, picks, count);
+        fdiv_map_rows(&rows->map, &rows->pair->side[side], (fdiv_rows){picks, 0, count},
                       own->x + first, own->pitch);
         FDIV_TRY(fdiv_advance(job, count));
     }
     return FDIV_OK;
 }
 
-static fdiv_status deal(fdiv_job *job, fdiv_shallow_rows *rows, bool split)
+static fdiv_status deal_groups(fdiv_job *job, fdiv_neural_rows *rows, bool has_holdout)
 {
     const fdiv_units *units = &rows->pair->units;
     size_t fewer = fdiv_min(units->side[FDIV_P].count, units->side[FDIV_Q].count);
-    rows->folds = split ? fdiv_min(fewer, FDIV_SHALLOW_FOLDS) : 1;
-    size_t groups = fdiv_min(fewer, FDIV_SHALLOW_GROUPS) / rows->folds * rows->folds;
+    rows->folds = has_holdout ? fdiv_min(fewer, FDIV_NEURAL_FOLDS) : 1;
+    size_t groups = fdiv_min(fewer, FDIV_NEURAL_GROUPS) / rows->folds * rows->folds;
     return fdiv_folds_deal(job, units, groups, &rows->groups);
 }
 
-fdiv_status fdiv_shallow_rows_prepare(fdiv_job *job, const fdiv_pair *pair, bool split,
-                                      fdiv_shallow_rows *rows)
+fdiv_status fdiv_neural_rows_prepare(fdiv_job *job, const fdiv_pair *pair, bool has_holdout,
+                                     fdiv_neural_rows *rows)
 {
     const size_t spare_floats = 6 << 20;
-    *rows = (fdiv_shallow_rows){.pair = pair, .linear = !split};
-    FDIV_TRY(deal(job, rows, split));
-    FDIV_TRY(fdiv_feature_map_fit(
-        job, pair,
-        (fdiv_map_settings){.scaling = rows->linear ? FDIV_SCALE_BOX : FDIV_SCALE_NEAR_NORMAL},
-        &rows->encoding));
+    *rows = (fdiv_neural_rows){.pair = pair, .linear = !has_holdout};
+    FDIV_TRY(deal_groups(job, rows, has_holdout));
+    fdiv_map_settings settings = {.scaling =
+                                      rows->linear ? FDIV_SCALE_BOX : FDIV_SCALE_NEAR_NORMAL};
+    FDIV_TRY(fdiv_feature_map_fit(job, pair, settings, &rows->map));
     rows->radius = rows->linear ? 1 : FDIV_SCORE_LIMIT;
-    size_t features = rows->encoding.features;
+    size_t features = rows->map.features;
     size_t total = pair->side[FDIV_P].rows + pair->side[FDIV_Q].rows;
     bool stored = (features - pair->width) * total <= spare_floats;
     for (int side = 0; side < FDIV_SIDES; side++) {
-        fdiv_shuffled *own = &rows->side[side];
+        fdiv_shuffled_rows *own = &rows->side[side];
         own->pitch = fdiv_odd_pitch(pair->side[side].rows);
         /* The order borrows the first feature's place until that is written. */
-        void *memory = fdiv_allocate(job, stored ? features : 1, own->pitch * sizeof(float));
-        if (!memory)
+        void *storage = fdiv_allocate(job, stored ? features : 1, own->pitch * sizeof(float));
+        if (!storage)
             return FDIV_NO_MEMORY;
-        own->order = memory;
-        own->x = stored ? memory : NULL;
+        own->order = storage;
+        own->x = stored ? storage : NULL;
     }
     fdiv_stage(job, "shuffling", total);
     FDIV_TRY(fdiv_parallel(job, fdiv_workers(job, FDIV_SIDES, 3.0 * (double)total), FDIV_SIDES,
                            shuffle, rows));
     size_t longest = fdiv_max(pair->side[FDIV_P].rows, pair->side[FDIV_Q].rows);
-    size_t tasks = stored ? FDIV_SIDES * fdiv_pieces(longest, STRETCH) : 0;
+    size_t tasks = stored ? FDIV_SIDES * fdiv_pieces(longest, TASK_ROWS) : 0;
     return fdiv_parallel(job, fdiv_workers(job, tasks, 3.0 * (double)(total * features)), tasks,
-                         store_stretch, rows);
+                         store_features, rows);
 }
 
-fdiv_arc fdiv_shallow_arc(const fdiv_shallow_rows *rows, int side, fdiv_fold_range range)
+fdiv_cyclic_range fdiv_neural_rows_in(const fdiv_neural_rows *rows, int side,
+                                      fdiv_cyclic_range folds)
 {
     const size_t *starts = rows->side[side].starts;
-    size_t first = range.first % rows->folds, end = first + range.count;
+    size_t first = folds.first % rows->folds, end = first + folds.count;
     size_t stop =
         end <= rows->folds ? starts[end] : starts[rows->folds] + starts[end - rows->folds];
-    return (fdiv_arc){starts[first], stop - starts[first]};
+    return (fdiv_cyclic_range){starts[first], stop - starts[first]};
 }
 
-fdiv_status fdiv_shallow_room_new(fdiv_job *job, const fdiv_shallow *shape, fdiv_shallow_room *room)
+fdiv_status fdiv_neural_workspace_new(fdiv_job *job, const fdiv_shallow *shape,
+                                      fdiv_neural_workspace *workspace)
 {
-    room->features = FDIV_NEW(job, float, shape->features *FDIV_TILE_PITCH);
-    room->hidden = FDIV_NEW(job, float, fdiv_shallow_scratch(shape));
-    return room->features && room->hidden ? FDIV_OK : FDIV_NO_MEMORY;
+    workspace->features = FDIV_NEW(job, float, shape->features *FDIV_TILE_PITCH);
+    workspace->hidden = FDIV_NEW(job, float, fdiv_shallow_scratch(shape));
+    return workspace->features && workspace->hidden ? FDIV_OK : FDIV_NO_MEMORY;
 }
 
-fdiv_shallow_tile fdiv_shallow_encode(const fdiv_shallow_rows *rows, int side, fdiv_rows which,
-                                      fdiv_shallow_room room)
+fdiv_shallow_tile fdiv_neural_map_tile(const fdiv_neural_rows *rows, int side, fdiv_rows which,
+                                       fdiv_neural_workspace workspace)
 {
-    fdiv_map_rows(&rows->encoding, &rows->pair->side[side], which, room.features, FDIV_TILE_PITCH);
-    return (fdiv_shallow_tile){room.features, FDIV_TILE_PITCH, 0, which.count};
+    fdiv_map_rows(&rows->map, &rows->pair->side[side], which, workspace.features, FDIV_TILE_PITCH);
+    return (fdiv_shallow_tile){workspace.features, FDIV_TILE_PITCH, 0, which.count};
 }
 
-fdiv_shallow_tile fdiv_neural_next_tile(const fdiv_shallow_rows *rows, int side, fdiv_arc arc,
-                                        size_t at, size_t most, fdiv_shallow_room room)
+fdiv_shallow_tile fdiv_neural_next_tile(const fdiv_neural_rows *rows, int side,
+                                        fdiv_cyclic_range range, size_t at, size_t most,
+                                        fdiv_neural_workspace workspace)
 {
-    const fdiv_shuffled *own = &rows->side[side];
+    const fdiv_shuffled_rows *own = &rows->side[side];
     size_t all = own->starts[rows->folds];
-    at = at < arc.count ? at : at % arc.count;
-    size_t first = arc.first + at < all ? arc.first + at : arc.first + at - all;
-    size_t count = fdiv_min(fdiv_min(most, FDIV_TILE_ROWS), fdiv_min(arc.count - at, all - first));
-    return own->x ? (fdiv_shallow_tile){own->x, own->pitch, first, first + count}
-                  : fdiv_shallow_encode(rows, side, (fdiv_rows){own->order, first, count}, room);
+    at = at < range.count ? at : at % range.count;
+    size_t first = range.first + at < all ? range.first + at : range.first + at - all;
+    size_t count =
+        fdiv_min(fdiv_min(most, FDIV_TILE_ROWS), fdiv_min(range.count - at, all - first));
+    return own->x
+               ? (fdiv_shallow_tile){own->x, own->pitch, first, first + count}
+               : fdiv_neural_map_tile(rows, side, (fdiv_rows){own->order, first, count}, workspace);
 }

@@ -1,6 +1,7 @@
 #include "support.h"
 
-#include "neural/class.h"
+#include "neural/network.h"
+#include "neural/neural.h"
 
 enum { PITCH = 336, MOST_FEATURES = 11, MOST_WIDTH = 9, MOST_WEIGHTS = 192 };
 
@@ -142,7 +143,7 @@ TEST(gradients_match_finite_differences)
     assert_true(checked > 260);
 }
 
-TEST(collecting_sums_gradients)
+TEST(gradients_are_added_up)
 {
     fdiv_shallow shape = fdiv_shallow_shape(3, 5, false);
     FOR_EACH_ISA (isa) {
@@ -177,13 +178,100 @@ TEST(every_objective_peaks_at_its_divergence)
     fdiv_job_free(&job);
 }
 
+enum { P_ROWS = 301, Q_ROWS = 200 };
+
+/* One column, in units of 3 rows of P or 2 of Q. */
+static fdiv_pair shifted_pair(fdiv_job *job)
+{
+    static double x[FDIV_SIDES][P_ROWS];
+    static fdiv_column column = {.name = "x"};
+    fdiv_pair pair = {.width = 1, .columns = &column};
+    fdiv_random random = fdiv_random_stream(1, "influence", 0);
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        size_t rows = side == FDIV_P ? P_ROWS : Q_ROWS;
+        for (size_t row = 0; row < rows; row++)
+            x[side][row] = fdiv_random_normal(&random) + (side == FDIV_P);
+        assert_int_equal(fdiv_table_new(job, "sample", rows, 1, &pair.side[side]), FDIV_OK);
+        pair.side[side].values[0] = (fdiv_values){(char *)x[side], sizeof(double), FDIV_FLOAT64};
+    }
+    fdiv_pair_set_blocks(&pair, 3, 2);
+    return pair;
+}
+
+/* The objective, row by row, with the weight of one unit's rows changed. */
+static double reweighted_value(fdiv_job *job, const fdiv_neural_plan *plan,
+                               const fdiv_networks *networks, size_t unit, double weight)
+{
+    const fdiv_shallow *shape = &networks->items->class.shape;
+    fdiv_neural_workspace workspace;
+    assert_int_equal(fdiv_neural_workspace_new(job, shape, &workspace), FDIV_OK);
+    double sums[FDIV_SIDES] = {0}, weights[FDIV_SIDES] = {0};
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        const fdiv_side_units *units = &plan->rows->pair->units.side[side];
+        for (size_t row = 0; row < units->rows; row++) {
+            const fdiv_network *network = networks->items;
+            while (fdiv_neural_fold(plan->rows, side, row) >=
+                   network->holdout.first + network->holdout.count)
+                network++;
+            fdiv_shallow_tile tile =
+                fdiv_neural_map_tile(plan->rows, side, (fdiv_rows){NULL, row, 1}, workspace);
+            const float *g = fdiv_shallow_kernels_for(job->isa)->score(shape, network->weights,
+                                                                       tile, workspace.hidden);
+            double own = fdiv_unit_of(units, row) == unit ? weight : 1;
+            sums[side] += own * fdiv_objective_term(&plan->objective, side, *g);
+            weights[side] += own;
+        }
+    }
+    return fdiv_objective_value(&plan->objective, sums[FDIV_P] / weights[FDIV_P],
+                                sums[FDIV_Q] / weights[FDIV_Q]);
+}
+
+static void check_influence(fdiv_neural_settings settings)
+{
+    const double step = 1e-3;
+    fdiv_job job = TEST_JOB();
+    fdiv_pair pair = shifted_pair(&job);
+    fdiv_divergence kl;
+    assert_int_equal(fdiv_divergence_named(&job, "kl", &kl), FDIV_OK);
+    fdiv_neural_estimate estimate;
+    assert_int_equal(fdiv_estimate_by_network(&job, &settings, &pair,
+                                              (fdiv_divergences){&kl, 1, false}, &estimate),
+                     FDIV_OK);
+    assert_true(estimate.interval.value > 0.1);
+
+    fdiv_neural_rows rows; /* the same seed trains the same networks again */
+    fdiv_networks networks;
+    assert_int_equal(fdiv_neural_rows_prepare(&job, &pair, settings.holdout > 0, &rows), FDIV_OK);
+    fdiv_neural_plan plan = fdiv_neural_plan_for(&settings, &rows, &kl);
+    assert_int_equal(fdiv_networks_cross_fit(&job, &plan, &networks), FDIV_OK);
+    assert_close(estimate.interval.value, reweighted_value(&job, &plan, &networks, 0, 1), 1e-6);
+    for (size_t unit = 0; unit < pair.units.count; unit++) {
+        double rise = reweighted_value(&job, &plan, &networks, unit, 1 + step) -
+                      reweighted_value(&job, &plan, &networks, unit, 1 - step);
+        assert_close(estimate.interval.influence[unit], rise / (2 * step), 1e-7);
+    }
+    fdiv_job_free(&job);
+}
+
+TEST(influence_is_the_derivative_by_a_units_weight)
+{
+    fdiv_neural_settings settings = {
+        .width = 4, .epochs = 40, .truncation = 0.1, .confidence = 0.95, .wants_influence = true};
+    settings.holdout = 0.2;
+    check_influence(settings);
+    settings.holdout = 0;
+    settings.dual = settings.donsker_varadhan = true;
+    check_influence(settings);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(scores_match_plain_doubles),
         cmocka_unit_test(gradients_match_finite_differences),
-        cmocka_unit_test(collecting_sums_gradients),
+        cmocka_unit_test(gradients_are_added_up),
         cmocka_unit_test(every_objective_peaks_at_its_divergence),
+        cmocka_unit_test(influence_is_the_derivative_by_a_units_weight),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
