@@ -1,8 +1,7 @@
 /* An estimate's curve, as a table and as a picture. */
-#include "render/curve.h"
+#include "render/renderers.h"
 
 #include "base/numeric.h"
-#include "render/markup.h"
 
 static void write_verdict(fdiv_writer *out, const fdiv_result *curve)
 {
@@ -54,29 +53,29 @@ void fdiv_write_curve_table(fdiv_writer *out, const fdiv_result *record)
     write_table(out, fdiv_get_text(record, "divergence"), fdiv_result_get(curve, "by_order"));
 }
 
-enum { picture_width = 720, panel_height = 290, margin = 58, plot_top = 52, plot_height = 190 };
+enum { picture_width = 720, row_height = 290, margin = 58, plot_top = 52, plot_height = 190 };
 
 /* Points are a doubling apart, so they stand evenly. The vertical axis starts at 0. */
 typedef struct {
     const fdiv_result *points;
     size_t count;
     double left, width, top_value, tick;
-} panel;
+} plot_area;
 
-static double x_of(const panel *plot, size_t index)
+static double x_of(const plot_area *plot, size_t index)
 {
     return plot->left + plot->width * ((double)index + 0.5) / (double)plot->count;
 }
 
-static double y_of(const panel *plot, double value)
+static double y_of(const plot_area *plot, double value)
 {
     return plot_top + plot_height * (1 - fmin(value / plot->top_value, 1));
 }
 
 /* One wide interval on a few rows must not flatten the rest. */
-static panel fit_panel(const fdiv_result *points, double left, double width)
+static plot_area fit_plot(const fdiv_result *points, double left, double width)
 {
-    panel plot = {.points = points, .left = left, .width = width};
+    plot_area plot = {.points = points, .left = left, .width = width};
     double highest = 0, reach = 0;
     FDIV_EACH (point, points) {
         double value = fdiv_get_number(point, "value"), high = fdiv_get_end(point, "interval", 1);
@@ -92,7 +91,7 @@ static panel fit_panel(const fdiv_result *points, double left, double width)
     return plot;
 }
 
-static void write_axes(fdiv_writer *out, const panel *plot, bool by_order)
+static void write_axes(fdiv_writer *out, const plot_area *plot, bool by_order)
 {
     for (int i = 0; i * plot->tick < plot->top_value + plot->tick / 2; i++) {
         double y = y_of(plot, i * plot->tick);
@@ -104,13 +103,14 @@ static void write_axes(fdiv_writer *out, const panel *plot, bool by_order)
     size_t index = 0;
     FDIV_EACH (point, plot->points) {
         double x = by_order ? fdiv_get_number(point, "order") : fdiv_get_end(point, "rows", 0);
-        double unit = by_order || x < 1e4 ? 1 : x < 1e6 ? 1e3 : 1e6;
+        double scale = by_order || x < 1e4 ? 1 : x < 1e6 ? 1e3 : 1e6;
         if (plot->count <= 8 || (plot->count - index) % 2)
             fdiv_writef(out, "<text x=\"%.1f\" y=\"%d\" text-anchor=\"middle\">%.*g%s</text>\n",
-                        x_of(plot, index), plot_top + plot_height + 16, unit > 1 ? 3 : 6, x / unit,
-                        unit == 1     ? ""
-                        : unit == 1e3 ? "k"
-                                      : "M");
+                        x_of(plot, index), plot_top + plot_height + 16, scale > 1 ? 3 : 6,
+                        x / scale,
+                        scale == 1     ? ""
+                        : scale == 1e3 ? "k"
+                                       : "M");
         index++;
     }
     fdiv_writef(out, "<text x=\"%.1f\" y=\"%d\" text-anchor=\"middle\">%s</text>\n",
@@ -118,7 +118,7 @@ static void write_axes(fdiv_writer *out, const panel *plot, bool by_order)
                 by_order ? "order K" : "rows of P");
 }
 
-static void write_panel(fdiv_writer *out, panel plot, bool by_order)
+static void write_plot(fdiv_writer *out, plot_area plot, bool by_order)
 {
     write_axes(out, &plot, by_order);
     size_t index = 0;
@@ -143,18 +143,18 @@ static void write_row(fdiv_writer *out, const fdiv_result *record, int top)
 {
     const fdiv_result *curve = fdiv_result_get(record, "curve"),
                       *by_order = fdiv_result_get(curve, "by_order");
-    int panels = fdiv_result_first(by_order) ? 2 : 1;
-    double width = (picture_width - 14.0) / panels - margin;
+    int plots = fdiv_result_first(by_order) ? 2 : 1;
+    double width = (picture_width - 14.0) / plots - margin;
     fdiv_writef(out, "<g transform=\"translate(0 %d)\">\n<text class=\"title\" x=\"14\" y=\"20\">",
                 top);
-    fdiv_write_markup(out, fdiv_get_text(record, "divergence"));
+    fdiv_write_markup(out, "", fdiv_get_text(record, "divergence"), "");
     fdiv_writef(out, " by %s, with its %g %% interval</text>\n<text x=\"14\" y=\"38\">",
                 fdiv_get_text(record, "method"), 100 * fdiv_get_number(record, "confidence"));
     write_verdict(out, curve);
     fdiv_write(out, "</text>\n");
-    write_panel(out, fit_panel(fdiv_result_get(curve, "by_rows"), margin, width), false);
-    if (panels == 2)
-        write_panel(out, fit_panel(by_order, 2 * margin + width, width), true);
+    write_plot(out, fit_plot(fdiv_result_get(curve, "by_rows"), margin, width), false);
+    if (plots == 2)
+        write_plot(out, fit_plot(by_order, 2 * margin + width, width), true);
     fdiv_write(out, "</g>\n");
 }
 
@@ -162,7 +162,7 @@ void fdiv_write_curve_picture(fdiv_writer *out, const fdiv_result *result)
 {
     int height = 0, top = 0;
     FDIV_EACH_ESTIMATE (record, result)
-        height += fdiv_result_get(record, "curve") ? panel_height : 0;
+        height += fdiv_result_get(record, "curve") ? row_height : 0;
     if (height == 0)
         return;
     fdiv_writef(out,
@@ -178,7 +178,7 @@ void fdiv_write_curve_picture(fdiv_writer *out, const fdiv_result *result)
                 picture_width, picture_width, height);
     FDIV_EACH_ESTIMATE (record, result) {
         write_row(out, record, top);
-        top += panel_height;
+        top += row_height;
     }
     fdiv_write(out, "</svg>\n");
 }

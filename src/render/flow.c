@@ -1,77 +1,70 @@
 /* Transport as an SVG that animates itself, with no script. All the particles are one path of dots,
- * which the viewer interpolates between frames. Without animation it shows the last frame. */
+ * which the viewer interpolates between snapshots. Without animation it shows the last snapshot. */
 #include "base/numeric.h"
-#include "base/sort.h"
-#include "render/markup.h"
-#include "render/render.h"
+#include "data/sorted.h"
+#include "render/renderers.h"
 
 #include <stdlib.h>
 
-enum { side = 960, strip = 150, margin = 24, seconds = 8 };
+enum { square = 960, strip = 150, margin = 24, seconds = 8 };
 
-static const double moving_share = 0.8; /* of the time; the last frame stays for the rest */
+static const double moving_share = 0.8; /* of the time; the last snapshot stays for the rest */
 
 typedef struct {
     double centre, half;
 } axis;
 
 typedef struct {
-    const fdiv_result *frames;
-    size_t frame_count;
+    const fdiv_result *snapshots;
+    size_t snapshot_count;
     axis axes[2];
     const double *trace;
     size_t steps;
 } scene;
 
-static const double *coordinates(const fdiv_result *view, int which, size_t *count)
-{
-    return fdiv_result_array(fdiv_result_get(view, which ? "y" : "x"), count);
-}
-
-/* All of a view but its outliers. False: no memory. */
-static bool find_range(const fdiv_result *view, int which, double range[2])
+/* One coordinate of all the points but the outliers. False: no memory. */
+static bool find_range(const fdiv_result *points, int which, double range[2])
 {
     size_t count = 0;
-    const double *values = coordinates(view, which, &count);
+    const double *values = fdiv_get_array(points, which ? "y" : "x", &count);
     if (!values)
         return true;
-    double *sorted = calloc(2 * count, sizeof *sorted);
-    if (!sorted)
+    double *copy = calloc(2 * count, sizeof *copy);
+    if (!copy)
         return false;
-    for (size_t i = 0; i < count; i++)
-        sorted[i] = values[i];
-    fdiv_sort(sorted, count, sorted + count);
-    range[0] = sorted[count / 200];
-    range[1] = sorted[count - 1 - count / 200];
-    free(sorted);
+    fdiv_sorted sorted = fdiv_sort_finite(memcpy(copy, values, count * sizeof *copy), count);
+    range[0] = fdiv_quantile(sorted, 0.005);
+    range[1] = fdiv_quantile(sorted, 0.995);
+    free(copy);
     return true;
 }
 
-static void write_dots(fdiv_writer *out, const scene *in, const fdiv_result *view)
+static void write_dots(fdiv_writer *out, const scene *in, const fdiv_result *points)
 {
     size_t count = 0, unused = 0;
-    const double *along[] = {coordinates(view, 0, &count), coordinates(view, 1, &unused)};
+    const double *along[] = {fdiv_get_array(points, "x", &count),
+                             fdiv_get_array(points, "y", &unused)};
     for (size_t i = 0; i < count; i++) {
         double at[2] = {0, fmod((double)i * 0.618034, 1) - 0.5}; /* one column: a band */
         for (int k = 0; k < 2 && along[k]; k++)
             at[k] = fdiv_clamp((along[k][i] - in->axes[k].centre) / in->axes[k].half, -9, 9);
-        fdiv_writef(out, "M%.0f %.0fh0", (1 + at[0]) * side / 2, (1 - at[1]) * side / 2);
+        fdiv_writef(out, "M%.0f %.0fh0", (1 + at[0]) * square / 2, (1 - at[1]) * square / 2);
     }
 }
 
-/* The early steps get most of the width, as they get most of the frames. */
+/* The early steps get most of the width, as they get most of the snapshots. */
 static void write_on_curve(fdiv_writer *out, const scene *in, size_t step)
 {
     double decades = fdiv_clamp(-log10(in->trace[step] / in->trace[0]), 0, 5);
     double across = sqrt((double)step / (double)in->steps);
-    fdiv_writef(out, "%.1f %.1f", margin + across * (side - 2 * margin),
-                side + 50 + (isnan(decades) ? 0 : decades) / 5 * (strip - 60));
+    fdiv_writef(out, "%.1f %.1f", margin + across * (square - 2 * margin),
+                square + 50 + (isnan(decades) ? 0 : decades) / 5 * (strip - 60));
 }
 
-static void write_marker(fdiv_writer *out, const scene *in, const fdiv_result *frame)
+static void write_marker(fdiv_writer *out, const scene *in, const fdiv_result *snapshot)
 {
     fdiv_write(out, "M");
-    write_on_curve(out, in, (size_t)fdiv_get_number(frame, "step"));
+    write_on_curve(out, in, (size_t)fdiv_get_number(snapshot, "step"));
     fdiv_write(out, "h0");
 }
 
@@ -79,19 +72,19 @@ static void write_moving_path(fdiv_writer *out, const scene *in, const char *sty
                               void (*write)(fdiv_writer *, const scene *, const fdiv_result *))
 {
     const fdiv_result *last = NULL;
-    FDIV_EACH (frame, in->frames)
-        last = frame;
+    FDIV_EACH (snapshot, in->snapshots)
+        last = snapshot;
     fdiv_writef(out, "<path %s d=\"", style);
     write(out, in, last);
     fdiv_writef(
         out, "\">\n<animate attributeName=\"d\" dur=\"%ds\" repeatCount=\"indefinite\" keyTimes=\"",
         seconds);
-    for (size_t i = 0; i < in->frame_count; i++)
+    for (size_t i = 0; i < in->snapshot_count; i++)
         fdiv_writef(out, "%.4f;",
-                    moving_share * (double)i / (double)fdiv_max(in->frame_count - 1, 1));
+                    moving_share * (double)i / (double)fdiv_max(in->snapshot_count - 1, 1));
     fdiv_write(out, "1\" values=\"");
-    FDIV_EACH (frame, in->frames) {
-        write(out, in, frame);
+    FDIV_EACH (snapshot, in->snapshots) {
+        write(out, in, snapshot);
         fdiv_write(out, ";\n");
     }
     write(out, in, last);
@@ -100,17 +93,16 @@ static void write_moving_path(fdiv_writer *out, const scene *in, const char *sty
 
 static void write_strip(fdiv_writer *out, const scene *in, const fdiv_result *result)
 {
-    fdiv_writef(out, "<rect y=\"%d\" width=\"%d\" height=\"%d\" fill=\"#f4f5f7\"/>\n", side, side,
-                strip);
-    fdiv_writef(out, "<text x=\"%d\" y=\"%d\">", margin, side + 32);
+    fdiv_writef(out, "<rect y=\"%d\" width=\"%d\" height=\"%d\" fill=\"#f4f5f7\"/>\n", square,
+                square, strip);
+    fdiv_writef(out, "<text x=\"%d\" y=\"%d\">", margin, square + 32);
     const fdiv_result *name = fdiv_result_first(fdiv_result_get(result, "columns"));
     for (int k = 0; k < 2 && name; k++, name = fdiv_result_next(name)) {
-        fdiv_write(out, k ? ", up: " : "across: ");
-        fdiv_write_markup(out, fdiv_result_text(name));
+        fdiv_write_markup(out, k ? ", up: " : "across: ", fdiv_result_text(name), "");
     }
-    fdiv_writef(out, "</text>\n<text x=\"%d\" y=\"%d\" text-anchor=\"end\">sliced ", side - margin,
-                side + 32);
-    fdiv_write_markup(out, fdiv_get_text(result, "divergence"));
+    fdiv_writef(out, "</text>\n<text x=\"%d\" y=\"%d\" text-anchor=\"end\">sliced ",
+                square - margin, square + 32);
+    fdiv_write_markup(out, "", fdiv_get_text(result, "divergence"), "");
     fdiv_writef(out, " %.2g to %.2g in %zu steps</text>\n", in->trace[0], in->trace[in->steps],
                 in->steps);
     fdiv_write(out, "<path fill=\"none\" stroke=\"#8792a2\" stroke-width=\"2\" d=\"");
@@ -128,14 +120,13 @@ void fdiv_write_flow(fdiv_writer *out, const fdiv_result *result)
     const fdiv_result *target = fdiv_result_get(animation, "target");
     if (!animation)
         return;
-    scene in = {.frames = fdiv_result_get(animation, "frames")};
-    in.trace = fdiv_result_array(fdiv_result_get(result, "trace"), &in.steps);
+    scene in = {.snapshots = fdiv_result_get(animation, "frames")};
+    in.trace = fdiv_get_array(result, "trace", &in.steps);
     in.steps--;
-    FDIV_EACH (frame, in.frames)
-        in.frame_count++;
+    in.snapshot_count = fdiv_count_items(animation, "frames");
     for (int k = 0; k < 2; k++) {
         double range[2] = {0};
-        out->spoilt |= !find_range(target, k, range);
+        out->failed |= !find_range(target, k, range);
         double half = 1.25 * (range[1] / 2 - range[0] / 2);
         in.axes[k] = (axis){range[0] / 2 + range[1] / 2, half > 0 ? half : 1};
     }
@@ -146,7 +137,7 @@ void fdiv_write_flow(fdiv_writer *out, const fdiv_result *result)
         "<title>Particles (blue) moving onto the target (orange)</title>\n"
         "<rect width=\"%d\" height=\"%d\" fill=\"#fff\"/>\n"
         "<path stroke=\"#fbd9b0\" stroke-width=\"12\" d=\"",
-        side, side + strip, side / 2, side, side);
+        square, square + strip, square / 2, square, square);
     write_dots(out, &in, target);
     fdiv_write(out, "\"/>\n");
     write_moving_path(out, &in, "stroke=\"#1f5fbf\" stroke-width=\"5\"", write_dots);

@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "render/render.h"
+#include "render/renderers.h"
 
 #include <math.h>
 #include <string.h>

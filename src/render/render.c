@@ -1,7 +1,6 @@
-#include "render/render.h"
+#include "render/renderers.h"
 
 #include "base/numeric.h"
-#include "render/curve.h"
 
 #include <string.h>
 

@@ -16,14 +16,6 @@ fdiv_figure fdiv_format_divergence(double value)
     return out;
 }
 
-size_t fdiv_count_items(const fdiv_result *list)
-{
-    size_t count = 0;
-    FDIV_EACH (item, list)
-        count++;
-    return count;
-}
-
 const char *fdiv_view_beyond_columns(const fdiv_result *report)
 {
     const fdiv_result *joint = fdiv_result_get(report, "joint"),
@@ -34,32 +26,32 @@ const char *fdiv_view_beyond_columns(const fdiv_result *report)
     return fdiv_get_text(view, "description");
 }
 
-/* The cells that UTF-8 text takes: two for East Asian letters and emoji, none for accents. */
-static size_t cells_of(const char *text, size_t length)
+/* The width of UTF-8 text on a terminal: two for East Asian letters and emoji, none for accents. */
+static size_t width_of(const char *text, size_t length)
 {
-    size_t cells = 0;
+    size_t width = 0;
     for (const unsigned char *at = (const unsigned char *)text; length > 0; at++, length--) {
         bool is_wide = (*at >= 0xe3 && *at <= 0xed) || *at == 0xf0;
         bool is_accent = *at == 0xcc;
-        cells += (*at & 0xc0) == 0x80 || is_accent ? 0 : 1 + is_wide;
+        width += (*at & 0xc0) == 0x80 || is_accent ? 0 : 1 + is_wide;
     }
-    return cells;
+    return width;
 }
 
-/* Writes users' text, and returns its cells. */
+/* Writes users' text, and returns its width. */
 static size_t write_measured(fdiv_writer *out, const char *text)
 {
     size_t start = out->length;
-    fdiv_write_plain(out, text);
-    return out->length > start ? cells_of(out->text + start, out->length - start) : 0;
+    fdiv_write_plain(out, "", text, "");
+    return out->length > start ? width_of(out->text + start, out->length - start) : 0;
 }
 
 static size_t widest_name(fdiv_writer *out, const fdiv_result *columns)
 {
     size_t widest = sizeof "column" - 1, start = out->length;
     FDIV_EACH (column, columns) {
-        size_t cells = write_measured(out, fdiv_result_name(column));
-        widest = fdiv_max(widest, fdiv_min(cells, WIDEST_NAME));
+        size_t width = write_measured(out, fdiv_result_name(column));
+        widest = fdiv_max(widest, fdiv_min(width, WIDEST_NAME));
         out->length = start;
     }
     return widest;
@@ -67,7 +59,6 @@ static size_t widest_name(fdiv_writer *out, const fdiv_result *columns)
 
 static void write_column(fdiv_writer *out, const fdiv_result *column, int width)
 {
-
     fdiv_write(out, fdiv_get_flag(column, "drifted") ? "* " : "  ");
     int room = width - (int)write_measured(out, fdiv_result_name(column));
     if (room < 0) /* a long name has a line of its own */
@@ -80,8 +71,7 @@ static void write_column(fdiv_writer *out, const fdiv_result *column, int width)
                 fdiv_get_number(column, "pvalue"));
     int indent = (int)(out->length - start) + 2 + (room < 0 ? 0 : width - room);
     FDIV_EACH (change, fdiv_result_get(column, "changes")) {
-        fdiv_write(out, "  ");
-        fdiv_write_plain(out, fdiv_result_text(change));
+        fdiv_write_plain(out, "  ", fdiv_result_text(change), "");
         if (fdiv_result_next(change))
             fdiv_writef(out, "\n%*s", indent, "");
     }
@@ -117,8 +107,7 @@ static void write_joint(fdiv_writer *out, const fdiv_result *joint, const char *
                 fdiv_format_divergence(fdiv_get_number(joint, "lower_bound")).text);
     fdiv_writef(out, "p-value    %.3g", fdiv_get_number(joint, "pvalue"));
     if (view) {
-        fdiv_write(out, ", found in ");
-        fdiv_write_plain(out, view);
+        fdiv_write_plain(out, ", found in ", view, "");
     }
     fdiv_write(out, "\n");
 }
@@ -131,11 +120,10 @@ static void write_pairs(fdiv_writer *out, const fdiv_result *pairs)
             continue;
         fdiv_write(out, "pair       ");
         for (int which = 0; which < 2; which++) {
-            fdiv_write_plain(out, fdiv_result_text(fdiv_get_either(pair, "columns", which)));
-            fdiv_write(out, which ? ": " : " and ");
+            fdiv_write_plain(out, "", fdiv_result_text(fdiv_get_either(pair, "columns", which)),
+                             which ? ": " : " and ");
         }
-        fdiv_write_plain(out, fdiv_get_text(pair, "description"));
-        fdiv_write(out, "\n");
+        fdiv_write_plain(out, "", fdiv_get_text(pair, "description"), "\n");
     }
     if (count > MOST_PAIRS)
         fdiv_writef(out, "           and %zu more\n", count - MOST_PAIRS);
@@ -152,13 +140,12 @@ static void write_example(fdiv_writer *out, const fdiv_result *example)
     FDIV_EACH (value, fdiv_result_get(example, "values")) {
         if (count++ == MOST_VALUES)
             break;
-        fdiv_write(out, count == 1 ? ": " : ", ");
-        fdiv_write_plain(out, fdiv_result_name(value));
-        fdiv_write(out, " = ");
+        fdiv_write_plain(out, count == 1 ? ": " : ", ", fdiv_result_name(value), " = ");
         if (fdiv_result_kind(value) == FDIV_NUMBER)
             fdiv_writef(out, "%.7g", fdiv_result_number(value));
         else
-            fdiv_write_plain(out, fdiv_result_text(value) ? fdiv_result_text(value) : "(missing)");
+            fdiv_write_plain(out, "",
+                             fdiv_result_text(value) ? fdiv_result_text(value) : "(missing)", "");
     }
     fdiv_write(out, "\n");
 }
@@ -168,9 +155,8 @@ void fdiv_write_report(fdiv_writer *out, const fdiv_result *result)
     const fdiv_result *joint = fdiv_result_get(result, "joint"),
                       *gate = fdiv_result_get(result, "gate");
     fdiv_writef(out, "verdict    %s; %zu of %zu columns drifted\n",
-                fdiv_get_text(result, "verdict"),
-                fdiv_count_items(fdiv_result_get(result, "drifted")),
-                fdiv_count_items(fdiv_result_get(result, "columns")));
+                fdiv_get_text(result, "verdict"), fdiv_count_items(result, "drifted"),
+                fdiv_count_items(result, "columns"));
     if (fdiv_result_first(joint))
         write_joint(out, joint, fdiv_view_beyond_columns(result));
     if (fdiv_result_first(gate))

@@ -2,7 +2,7 @@
 #ifndef FDIV_RENDER_REPORT_H
 #define FDIV_RENDER_REPORT_H
 
-#include "render/render.h"
+#include "render/renderers.h"
 
 typedef struct {
     char text[24];
@@ -10,8 +10,6 @@ typedef struct {
 
 /* A divergence to three decimals, or to four where it is smaller. */
 fdiv_figure fdiv_format_divergence(double value);
-
-size_t fdiv_count_items(const fdiv_result *list);
 
 /* Where the joint test found a difference, unless the columns that drifted say as much; or NULL. */
 const char *fdiv_view_beyond_columns(const fdiv_result *report);

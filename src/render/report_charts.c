@@ -3,15 +3,8 @@
 #include "render/report.h"
 
 #include "base/numeric.h"
-#include "render/markup.h"
 
 enum { WIDTH = 400, HEIGHT = 100, MOST_RANK_BARS = 33, GRID = 8 };
-
-static const double *get_array(const fdiv_result *record, const char *name, size_t *count)
-{
-    *count = 0;
-    return fdiv_result_array(fdiv_result_get(record, name), count);
-}
 
 static double largest(const double *values, size_t count, double least)
 {
@@ -58,8 +51,8 @@ static void write_ranks(fdiv_writer *out, const double *ratios, const double *wi
 static void write_overlay(fdiv_writer *out, const fdiv_result *chart)
 {
     size_t bars = 0, count = 0;
-    const double *edges = get_array(chart, "edges", &count);
-    const double *p = get_array(chart, "p", &bars), *q = get_array(chart, "q", &bars);
+    const double *edges = fdiv_get_array(chart, "edges", &count);
+    const double *p = fdiv_get_array(chart, "p", &bars), *q = fdiv_get_array(chart, "q", &bars);
     double top = largest(p, bars, largest(q, bars, 1e-300));
     open_plot(out, "plot", "The distributions of P and Q, overlaid");
     write_steps(out, "q", q, NULL, bars, top);
@@ -72,8 +65,7 @@ static void write_overlay(fdiv_writer *out, const fdiv_result *chart)
                     : at > 95 ? " class=\"last\""
                               : "",
                     at);
-        fdiv_write_markup(out, fdiv_result_name(tick));
-        fdiv_write(out, "</span>");
+        fdiv_write_markup(out, "", fdiv_result_name(tick), "</span>");
     }
     fdiv_write(out, "</div>");
 }
@@ -109,7 +101,7 @@ static void write_named_bars(fdiv_writer *out, const fdiv_result *chart, const d
                              bar_chart *bars)
 {
     size_t count = 0;
-    const double *p = get_array(chart, "p", &count), *q = get_array(chart, "q", &count);
+    const double *p = fdiv_get_array(chart, "p", &count), *q = fdiv_get_array(chart, "q", &count);
     double others = fdiv_get_number(chart, "others"), rest[] = {1 - missing[0], 1 - missing[1]};
     for (size_t i = 0; i < count; i++) {
         rest[0] = fmax(rest[0] - p[i], 0);
@@ -118,8 +110,7 @@ static void write_named_bars(fdiv_writer *out, const fdiv_result *chart, const d
     bars->top = largest(p, count, largest(q, count, largest(rest, 2, largest(missing, 2, 0))));
     fdiv_write(out, "<div class=\"bars\">");
     FDIV_EACH (label, fdiv_result_get(chart, "labels")) {
-        fdiv_write(out, "<span class=\"label\">");
-        fdiv_write_markup(out, fdiv_result_text(label));
+        fdiv_write_markup(out, "<span class=\"label\">", fdiv_result_text(label), "");
         write_bar_pair(out, bars, p[bars->count], q[bars->count]);
     }
     if (others > 0) {
@@ -159,7 +150,7 @@ void fdiv_write_column_charts(fdiv_writer *out, const fdiv_result *column,
     else
         write_named_bars(out, chart, missing, &bars);
     size_t count = 0;
-    const double *histogram = get_array(column, "histogram", &count);
+    const double *histogram = fdiv_get_array(column, "histogram", &count);
     if (count > 0)
         write_histogram(out, histogram, count);
     else
@@ -177,7 +168,7 @@ void fdiv_write_pair_charts(fdiv_writer *out, const fdiv_result *pair)
 {
     const fdiv_result *grid = fdiv_result_get(pair, "grid");
     size_t count = 0;
-    const double *shares[] = {get_array(grid, "p", &count), get_array(grid, "q", &count)};
+    const double *shares[] = {fdiv_get_array(grid, "p", &count), fdiv_get_array(grid, "q", &count)};
     double top = largest(shares[0], count, largest(shares[1], count, 1e-300));
     fdiv_write(out, "<div class=\"grids\">");
     for (int side = 0; side < 2; side++) {

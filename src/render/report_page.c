@@ -2,28 +2,19 @@
 #include "render/report.h"
 
 #include "base/numeric.h"
-#include "render/markup.h"
 
 #include <ctype.h>
 #include <string.h>
 
 enum { MOST_RANKED = 12, MOST_PAIRS = 6 };
 
-static void write_element(fdiv_writer *out, const char *opening, const char *text,
-                          const char *closing)
-{
-    fdiv_write(out, opening);
-    fdiv_write_markup(out, text);
-    fdiv_write(out, closing);
-}
-
 static void write_count(fdiv_writer *out, double count)
 {
-    double unit = 1;
-    while (unit * 1000 <= count)
-        unit *= 1000;
-    fdiv_writef(out, "%.0f", floor(count / unit));
-    for (size_t group = (size_t)unit / 1000; group > 0; group /= 1000)
+    double power = 1;
+    while (power * 1000 <= count)
+        power *= 1000;
+    fdiv_writef(out, "%.0f", floor(count / power));
+    for (size_t group = (size_t)power / 1000; group > 0; group /= 1000)
         fdiv_writef(out, ",%03zu", (size_t)count / group % 1000);
 }
 
@@ -49,7 +40,7 @@ static void write_sides(fdiv_writer *out, const fdiv_result *report)
         double rows = fdiv_get_end(report, "rows", side);
         fdiv_writef(out, "<p><b class=\"key %c\">%c</b>", "pq"[side], "PQ"[side]);
         if (label[0] != "PQ"[side] || label[1])
-            write_element(out, "", label, " ");
+            fdiv_write_markup(out, "", label, " ");
         fdiv_write(out, "<span class=\"dim\">");
         write_count(out, rows);
         fdiv_writef(out, " row%s%s</span></p>", rows == 1 ? "" : "s",
@@ -62,8 +53,8 @@ static void write_joint_tiles(fdiv_writer *out, const fdiv_result *report, const
 {
     double most = fdiv_get_number(report, "most"), others = fdiv_get_number(report, "permutations");
     double pvalue = fdiv_get_number(joint, "pvalue");
-    write_element(out, "<div class=\"box\"><span>Size of the difference (",
-                  fdiv_get_text(report, "divergence"), ")</span>");
+    fdiv_write_markup(out, "<div class=\"box\"><span>Size of the difference (",
+                      fdiv_get_text(report, "divergence"), ")</span>");
     fdiv_writef(out, "<b>%s%s", fdiv_get_flag(joint, "at_least") ? "&ge; " : "",
                 figure_of(joint, "value").text);
     if (isfinite(most))
@@ -87,18 +78,17 @@ static void write_tiles(fdiv_writer *out, const fdiv_result *report)
 {
     const fdiv_result *joint = fdiv_result_get(report, "joint"),
                       *gate = fdiv_result_get(report, "gate");
-    size_t aside = fdiv_count_items(fdiv_result_get(report, "ignored"));
+    size_t ignored = fdiv_count_items(report, "ignored");
     fdiv_write(out, "<div class=\"tiles\">");
     if (fdiv_result_first(joint))
         write_joint_tiles(out, report, joint);
     fdiv_writef(out,
                 "<div class=\"box\"><span>Columns that drifted</span><b>%zu of %zu</b><span>at "
                 "level %g for them all",
-                fdiv_count_items(fdiv_result_get(report, "drifted")),
-                fdiv_count_items(fdiv_result_get(report, "columns")),
+                fdiv_count_items(report, "drifted"), fdiv_count_items(report, "columns"),
                 fdiv_get_number(report, "level"));
-    if (aside > 0)
-        fdiv_writef(out, "; %zu more set aside", aside);
+    if (ignored > 0)
+        fdiv_writef(out, "; %zu more set aside", ignored);
     fdiv_write(out, "</span></div>");
     bool failed = fdiv_get_flag(gate, "failed");
     if (fdiv_result_first(gate))
@@ -118,21 +108,21 @@ static void write_lead(fdiv_writer *out, const fdiv_result *report)
     const char *view = fdiv_view_beyond_columns(report);
     fdiv_write(out, "<p>");
     if (first)
-        write_element(out,
-                      fdiv_result_next(second) ? "The largest changes are in <b>"
-                                               : "There is a change in <b>",
-                      fdiv_result_text(first), "</b>");
+        fdiv_write_markup(out,
+                          fdiv_result_next(second) ? "The largest changes are in <b>"
+                                                   : "There is a change in <b>",
+                          fdiv_result_text(first), "</b>");
     if (second)
-        write_element(out, " and <b>", fdiv_result_text(second), "</b>");
+        fdiv_write_markup(out, " and <b>", fdiv_result_text(second), "</b>");
     fdiv_write(out, first ? ". " : "");
     const fdiv_result *pair = fdiv_get_either(report, "pairs", 0);
     if (pair) {
-        write_element(out, "The dependence of <b>",
-                      fdiv_result_text(fdiv_get_either(pair, "columns", 0)), "</b> and ");
-        write_element(out, "<b>", fdiv_result_text(fdiv_get_either(pair, "columns", 1)),
-                      "</b> changed.");
+        fdiv_write_markup(out, "The dependence of <b>",
+                          fdiv_result_text(fdiv_get_either(pair, "columns", 0)), "</b> and ");
+        fdiv_write_markup(out, "<b>", fdiv_result_text(fdiv_get_either(pair, "columns", 1)),
+                          "</b> changed.");
     } else if (view) {
-        write_element(out, "The strongest evidence is in ", view, ".");
+        fdiv_write_markup(out, "The strongest evidence is in ", view, ".");
     }
     fdiv_write(out, "</p>");
 }
@@ -163,21 +153,21 @@ static void write_ranked(fdiv_writer *out, const fdiv_result *column, size_t ind
     const fdiv_result *change = fdiv_result_first(fdiv_result_get(column, "changes"));
     fdiv_writef(out, "<div class=\"%s\"><a href=\"#column-%zu\">",
                 fdiv_get_flag(column, "drifted") ? "bad" : "dim", index);
-    fdiv_write_markup(out, fdiv_result_name(column));
+    fdiv_write_markup(out, "", fdiv_result_name(column), "");
     fdiv_writef(out,
                 "</a><span class=\"gauge\"><i style=\"width:%.1f%%\"></i><u "
                 "style=\"left:%.1f%%;width:%.1f%%\"></u></span>"
                 "<span class=\"number\">%s</span><span class=\"number\">%.3g</span>",
                 100 * value / top, 100 * low / top, 100 * (high - low) / top,
                 figure_of(column, "value").text, fdiv_get_number(column, "pvalue"));
-    write_element(out, "<span class=\"words\">", change ? fdiv_result_text(change) : "",
-                  "</span></div>\n");
+    fdiv_write_markup(out, "<span class=\"words\">", change ? fdiv_result_text(change) : "",
+                      "</span></div>\n");
 }
 
 static void write_ranking(fdiv_writer *out, const fdiv_result *report)
 {
     const fdiv_result *columns = fdiv_result_get(report, "by_column");
-    size_t count = fdiv_count_items(columns), index = 0;
+    size_t count = fdiv_count_items(report, "by_column"), index = 0;
     double top = 0.02; /* so that noise never fills the gauge */
     FDIV_EACH (column, columns) {
         double high = fdiv_get_end(column, "interval", 1), value = fdiv_get_number(column, "value");
@@ -188,12 +178,12 @@ static void write_ranking(fdiv_writer *out, const fdiv_result *report)
         fdiv_writef(out, "The first %d of %zu columns. ", MOST_RANKED, count);
     fdiv_writef(out, "Lines are %g %% intervals, and p-values allow for the number of columns.</p>",
                 100 * fdiv_get_number(report, "confidence"));
-    write_element(out,
-                  "<div class=\"box ranking\"><div class=\"small "
-                  "dim\"><span>Column</span><span></span><span class=\"number\">",
-                  fdiv_get_text(report, "divergence"),
-                  "</span><span class=\"number\">p-value</span><span class=\"words\">P against "
-                  "Q</span></div>\n");
+    fdiv_write_markup(out,
+                      "<div class=\"box ranking\"><div class=\"small "
+                      "dim\"><span>Column</span><span></span><span class=\"number\">",
+                      fdiv_get_text(report, "divergence"),
+                      "</span><span class=\"number\">p-value</span><span class=\"words\">P against "
+                      "Q</span></div>\n");
     FDIV_EACH (column, columns)
         if (index < MOST_RANKED)
             write_ranked(out, column, index++, top);
@@ -209,18 +199,18 @@ static void write_cards(fdiv_writer *out, const fdiv_result *report)
                     "changed.</p><div class=\"cards\">\n");
     FDIV_EACH (column, fdiv_result_get(report, "by_column")) {
         fdiv_writef(out, "<article class=\"box\" id=\"column-%zu\">", index++);
-        write_element(out, "<header><h3>", fdiv_result_name(column), "</h3>");
+        fdiv_write_markup(out, "<header><h3>", fdiv_result_name(column), "</h3>");
         fdiv_write(out, fdiv_get_flag(column, "drifted") ? "<span class=\"tag bad\">drifted</span>"
                                                          : "");
-        write_element(out, "</header><p class=\"small dim\">", fdiv_get_text(report, "divergence"),
-                      " ");
+        fdiv_write_markup(out, "</header><p class=\"small dim\">",
+                          fdiv_get_text(report, "divergence"), " ");
         fdiv_writef(out, "%s (", figure_of(column, "value").text);
         write_interval(out, column);
         fdiv_writef(out, ") &middot; p = %.3g</p>", fdiv_get_number(column, "pvalue"));
         fdiv_write_column_charts(out, column, report);
         fdiv_write(out, "<ul class=\"changes\">");
         FDIV_EACH (change, fdiv_result_get(column, "changes"))
-            write_element(out, "<li>", fdiv_result_text(change), "</li>");
+            fdiv_write_markup(out, "<li>", fdiv_result_text(change), "</li>");
         fdiv_write(out, "</ul></article>\n");
     }
     fdiv_write(out, "</div>\n");
@@ -238,16 +228,16 @@ static void write_pairs(fdiv_writer *out, const fdiv_result *pairs)
         bool is_drawn = count++ < MOST_PAIRS;
         if (count == MOST_PAIRS + 1)
             fdiv_write(out, "</div><details class=\"small\"><summary>More pairs</summary><ul>");
-        write_element(out, is_drawn ? "<article class=\"box\"><h3>" : "<li><b>",
-                      fdiv_result_text(fdiv_get_either(pair, "columns", 0)),
-                      " <span class=\"dim\">and</span> ");
-        write_element(out, "", fdiv_result_text(fdiv_get_either(pair, "columns", 1)),
-                      is_drawn ? "</h3>" : "</b>: ");
+        fdiv_write_markup(out, is_drawn ? "<article class=\"box\"><h3>" : "<li><b>",
+                          fdiv_result_text(fdiv_get_either(pair, "columns", 0)),
+                          " <span class=\"dim\">and</span> ");
+        fdiv_write_markup(out, "", fdiv_result_text(fdiv_get_either(pair, "columns", 1)),
+                          is_drawn ? "</h3>" : "</b>: ");
         if (is_drawn)
             fdiv_write_pair_charts(out, pair);
-        write_element(out, is_drawn ? "<p class=\"small dim\">" : "",
-                      fdiv_get_text(pair, "description"),
-                      is_drawn ? "</p></article>\n" : "</li>\n");
+        fdiv_write_markup(out, is_drawn ? "<p class=\"small dim\">" : "",
+                          fdiv_get_text(pair, "description"),
+                          is_drawn ? "</p></article>\n" : "</li>\n");
     }
     fdiv_write(out, count > MOST_PAIRS ? "</ul></details>\n" : "</div>\n");
 }
@@ -259,7 +249,7 @@ static void write_examples(fdiv_writer *out, const fdiv_result *examples)
                "and least on the other, counted from 1 within that side.</p>"
                "<div class=\"box scroll\"><table><tr><th>Row</th>");
     FDIV_EACH (value, fdiv_result_get(fdiv_result_first(examples), "values"))
-        write_element(out, "<th>", fdiv_result_name(value), "</th>");
+        fdiv_write_markup(out, "<th>", fdiv_result_name(value), "</th>");
     FDIV_EACH (example, examples) {
         const char *side = fdiv_get_text(example, "side");
         fdiv_writef(out, "</tr>\n<tr><td><b class=\"key %c\">%s</b>", *side == 'P' ? 'p' : 'q',
@@ -270,7 +260,7 @@ static void write_examples(fdiv_writer *out, const fdiv_result *examples)
             if (fdiv_result_kind(value) == FDIV_NUMBER)
                 fdiv_writef(out, "</td><td>%.7g", fdiv_result_number(value));
             else if (fdiv_result_kind(value) == FDIV_TEXT)
-                write_element(out, "</td><td>", fdiv_result_text(value), "");
+                fdiv_write_markup(out, "</td><td>", fdiv_result_text(value), "");
             else
                 fdiv_write(out, "</td><td class=\"dim\">missing");
         fdiv_write(out, "</td>");
@@ -288,11 +278,11 @@ static void write_notes(fdiv_writer *out, const fdiv_result *report)
         out,
         "<h2>Notes</h2><p>How the tables were read.</p><div class=\"box\"><ul class=\"notes\">");
     FDIV_EACH (reason, ignored) {
-        write_element(out, "<li><b>", fdiv_result_name(reason), "</b> is set aside: ");
-        write_element(out, "", fdiv_result_text(reason), "</li>\n");
+        fdiv_write_markup(out, "<li><b>", fdiv_result_name(reason), "</b> is set aside: ");
+        fdiv_write_markup(out, "", fdiv_result_text(reason), "</li>\n");
     }
     FDIV_EACH (note, notes)
-        write_element(out, "<li class=\"sentence\">", fdiv_result_text(note), "</li>\n");
+        fdiv_write_markup(out, "<li class=\"sentence\">", fdiv_result_text(note), "</li>\n");
     fdiv_write(out, "</ul></div>\n");
 }
 
@@ -304,10 +294,10 @@ void fdiv_write_report_page(fdiv_writer *out, const fdiv_result *result)
                     "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
                     "style-src 'unsafe-inline'\">\n"
                     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n");
-    write_element(out,
-                  "<title>Drift report: ", fdiv_result_text(fdiv_get_either(result, "samples", 0)),
-                  " against ");
-    write_element(out, "", fdiv_result_text(fdiv_get_either(result, "samples", 1)), "</title>\n");
+    fdiv_write_markup(out, "<title>Drift report: ",
+                      fdiv_result_text(fdiv_get_either(result, "samples", 0)), " against ");
+    fdiv_write_markup(out, "", fdiv_result_text(fdiv_get_either(result, "samples", 1)),
+                      "</title>\n");
     fdiv_write_report_style(out);
     fdiv_write(
         out,

@@ -1,19 +1,7 @@
-#include "render/curve.h"
+/* Estimates, tests, profiles and transport, for a terminal. */
+#include "render/renderers.h"
 
 #include <math.h>
-
-static bool escape(fdiv_writer *out, char character)
-{
-    bool is_control = character < ' ' || character == 0x7f;
-    if (is_control)
-        fdiv_writef(out, "\\x%02x", character);
-    return is_control;
-}
-
-void fdiv_write_plain(fdiv_writer *out, const char *text)
-{
-    fdiv_write_escaped(out, text, escape);
-}
 
 static void write_columns(fdiv_writer *out, const fdiv_result *columns)
 {
@@ -21,8 +9,7 @@ static void write_columns(fdiv_writer *out, const fdiv_result *columns)
     size_t count = 0;
     FDIV_EACH (column, columns)
         if (count++ < most_shown) {
-            fdiv_write(out, count == 1 ? "columns    " : ", ");
-            fdiv_write_plain(out, fdiv_result_text(column));
+            fdiv_write_plain(out, count == 1 ? "columns    " : ", ", fdiv_result_text(column), "");
         }
     if (count > most_shown)
         fdiv_writef(out, " and %zu more", count - most_shown);
@@ -32,11 +19,8 @@ static void write_columns(fdiv_writer *out, const fdiv_result *columns)
 static void write_ignored(fdiv_writer *out, const fdiv_result *record)
 {
     FDIV_EACH (reason, fdiv_result_get(record, "ignored")) {
-        fdiv_write(out, "ignored    ");
-        fdiv_write_plain(out, fdiv_result_name(reason));
-        fdiv_write(out, ": ");
-        fdiv_write_plain(out, fdiv_result_text(reason));
-        fdiv_write(out, "\n");
+        fdiv_write_plain(out, "ignored    ", fdiv_result_name(reason), ": ");
+        fdiv_write_plain(out, "", fdiv_result_text(reason), "\n");
     }
 }
 
@@ -46,8 +30,7 @@ void fdiv_write_pair(fdiv_writer *out, const fdiv_result *record)
         const char *label = fdiv_result_text(fdiv_get_either(record, "samples", side));
         fdiv_writef(out, "%c          ", "PQ"[side]);
         if (label[0] != "PQ"[side] || label[1]) {
-            fdiv_write_plain(out, label);
-            fdiv_write(out, ", ");
+            fdiv_write_plain(out, "", label, ", ");
         }
         double rows = fdiv_get_end(record, "rows", side);
         fdiv_writef(out, "%.0f row%s\n", rows, rows == 1 ? "" : "s");
@@ -55,8 +38,7 @@ void fdiv_write_pair(fdiv_writer *out, const fdiv_result *record)
     write_columns(out, fdiv_result_get(record, "columns"));
     FDIV_EACH (counts, fdiv_result_get(record, "missing")) {
         const fdiv_result *in_p = fdiv_result_first(counts);
-        fdiv_write(out, "missing    ");
-        fdiv_write_plain(out, fdiv_result_name(counts));
+        fdiv_write_plain(out, "missing    ", fdiv_result_name(counts), "");
         fdiv_writef(out, ": %.0f in P, %.0f in Q\n", fdiv_result_number(in_p),
                     fdiv_result_number(fdiv_result_next(in_p)));
     }
@@ -115,4 +97,43 @@ void fdiv_write_estimate(fdiv_writer *out, const fdiv_result *result)
     fdiv_write_pair(out, last);
     FDIV_EACH_ESTIMATE (record, result)
         fdiv_write_curve_table(out, record);
+}
+
+void fdiv_write_test(fdiv_writer *out, const fdiv_result *result)
+{
+    bool different = fdiv_get_flag(result, "different");
+    double others = fdiv_get_number(result, "permutations");
+    fdiv_writef(out, "verdict    %s at level %g\n", different ? "different" : "no difference found",
+                fdiv_get_number(result, "level"));
+    fdiv_writef(out, "p-value    %.4g, ", fdiv_get_number(result, "pvalue"));
+    if (fdiv_get_flag(result, "exhaustive"))
+        fdiv_writef(out, "from all %.0f permutations\n", others + 1);
+    else if (others == 0)
+        fdiv_write(out, "from counts\n");
+    else
+        fdiv_writef(out, "from %.0f permutations\n", others);
+    if (fdiv_result_get(result, "statistic")) {
+        fdiv_writef(out, "%-10s %.4g", fdiv_get_text(result, "divergence"),
+                    fdiv_get_number(result, "statistic"));
+        if (fdiv_get_number(result, "order") > 0)
+            fdiv_writef(out, " at order %.0f", fdiv_get_number(result, "order"));
+        fdiv_write(out, "\n");
+    }
+    if (different) {
+        fdiv_write_plain(out, "found in   ",
+                         fdiv_get_text(fdiv_result_get(result, "view"), "description"), "\n");
+    }
+    fdiv_write_pair(out, result);
+}
+
+void fdiv_write_transport(fdiv_writer *out, const fdiv_result *result)
+{
+    size_t count = 0;
+    const double *trace = fdiv_get_array(result, "trace", &count);
+    fdiv_writef(out, "%-10s %.4g at the start, %.4g at the end (sliced, order %.0f)\n",
+                fdiv_get_text(result, "divergence"), trace[0], trace[count - 1],
+                fdiv_get_number(result, "order"));
+    fdiv_writef(out, "steps      %zu, %s\n", count - 1,
+                fdiv_get_flag(result, "converged") ? "converged" : "the most allowed");
+    fdiv_write_pair(out, result);
 }

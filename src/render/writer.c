@@ -7,15 +7,15 @@
 
 static bool reserve(fdiv_writer *out, size_t count)
 {
-    if (out->spoilt || out->length + count < out->capacity)
-        return !out->spoilt;
+    if (out->failed || out->length + count < out->capacity)
+        return !out->failed;
     size_t capacity = 2 * (out->length + count) + 1024;
     char *larger = realloc(out->text, capacity);
     if (larger) {
         out->text = larger;
         out->capacity = capacity;
     }
-    out->spoilt = !larger;
+    out->failed = !larger;
     return larger;
 }
 
@@ -73,10 +73,43 @@ void fdiv_write_escaped(fdiv_writer *out, const char *text, fdiv_escape *escape)
     }
 }
 
+static bool escape_plain(fdiv_writer *out, char character)
+{
+    bool is_control = character < ' ' || character == 0x7f;
+    if (is_control)
+        fdiv_writef(out, "\\x%02x", character);
+    return is_control;
+}
+
+static bool escape_markup(fdiv_writer *out, char character)
+{
+    if (strchr("<>&\"'\n\t", character))
+        fdiv_writef(out, "&#%d;", character);
+    else if (character < ' ') /* XML has no way to spell these */
+        fdiv_write(out, "&#xfffd;");
+    else
+        return false;
+    return true;
+}
+
+void fdiv_write_plain(fdiv_writer *out, const char *before, const char *text, const char *after)
+{
+    fdiv_write(out, before);
+    fdiv_write_escaped(out, text, escape_plain);
+    fdiv_write(out, after);
+}
+
+void fdiv_write_markup(fdiv_writer *out, const char *before, const char *text, const char *after)
+{
+    fdiv_write(out, before);
+    fdiv_write_escaped(out, text, escape_markup);
+    fdiv_write(out, after);
+}
+
 char *fdiv_writer_finish(fdiv_writer *out)
 {
     fdiv_write_bytes(out, "", 1);
-    if (!out->spoilt)
+    if (!out->failed)
         return out->text;
     free(out->text);
     return NULL;

@@ -7,7 +7,7 @@
 typedef struct {
     char *text;
     size_t length, capacity;
-    bool spoilt;
+    bool failed;
 } fdiv_writer;
 
 void fdiv_write_bytes(fdiv_writer *out, const char *bytes, size_t count);
@@ -20,6 +20,11 @@ typedef bool fdiv_escape(fdiv_writer *out, char character);
 
 /* Users' text, with U+FFFD for whatever is not UTF-8. */
 void fdiv_write_escaped(fdiv_writer *out, const char *text, fdiv_escape *escape);
+
+/* Users' text between two pieces of our own. For a terminal, control characters are spelt out; as
+ * markup, the text is safe between tags and within a quoted attribute. */
+void fdiv_write_plain(fdiv_writer *out, const char *before, const char *text, const char *after);
+void fdiv_write_markup(fdiv_writer *out, const char *before, const char *text, const char *after);
 
 /* The text, for the caller to free, or NULL if memory ran out. */
 char *fdiv_writer_finish(fdiv_writer *out);

@@ -1,6 +1,6 @@
-/* One function for each way to show a result. */
-#ifndef FDIV_RENDER_RENDER_H
-#define FDIV_RENDER_RENDER_H
+/* One function for each way to show a result, and the readers of fields that they share. */
+#ifndef FDIV_RENDER_RENDERERS_H
+#define FDIV_RENDER_RENDERERS_H
 
 #include "render/writer.h"
 #include "result/result.h"
@@ -38,11 +38,12 @@ static inline const fdiv_result *fdiv_get_either(const fdiv_result *record, cons
 void fdiv_write_json(fdiv_writer *out, const fdiv_result *field, bool json5);
 
 typedef void fdiv_renderer(fdiv_writer *out, const fdiv_result *result);
-fdiv_renderer fdiv_write_profile, fdiv_write_estimate, fdiv_write_test, fdiv_write_report,
-    fdiv_write_report_page, fdiv_write_transport, fdiv_write_flow, fdiv_write_flow_page;
+fdiv_renderer fdiv_write_profile, fdiv_write_estimate, fdiv_write_curve_picture, fdiv_write_test,
+    fdiv_write_report, fdiv_write_report_page, fdiv_write_transport, fdiv_write_flow,
+    fdiv_write_flow_page;
 
-/* Users' text for a terminal: control characters are spelt out. */
-void fdiv_write_plain(fdiv_writer *out, const char *text);
+/* Like the curve's picture, this writes nothing for an estimate without a `curve`. */
+void fdiv_write_curve_table(fdiv_writer *out, const fdiv_result *record);
 
 /* The lines that say what was compared, from the fields of fdiv_put_pair. */
 void fdiv_write_pair(fdiv_writer *out, const fdiv_result *record);
@@ -55,6 +56,22 @@ static inline bool fdiv_get_flag(const fdiv_result *record, const char *name)
 static inline double fdiv_get_end(const fdiv_result *record, const char *name, int which)
 {
     return fdiv_result_number(fdiv_get_either(record, name, which));
+}
+
+/* NULL, with a count of 0, if there is no such array. */
+static inline const double *fdiv_get_array(const fdiv_result *record, const char *name,
+                                           size_t *count)
+{
+    *count = 0;
+    return fdiv_result_array(fdiv_result_get(record, name), count);
+}
+
+static inline size_t fdiv_count_items(const fdiv_result *record, const char *name)
+{
+    size_t count = 0;
+    FDIV_EACH (item, fdiv_result_get(record, name))
+        count++;
+    return count;
 }
 
 #endif
