@@ -2,41 +2,30 @@
 
 #include "base/numeric.h"
 #include "base/parallel.h"
-#include "kernels/gaps.h"
+#include "kernels/missing.h"
 
 static ptrdiff_t size_of(fdiv_values values)
 {
     return (ptrdiff_t)fdiv_size_of(values.type);
 }
 
-/* How many columns, from the first on, lie side by side in the rows of a matrix. */
-static size_t count_adjacent(const fdiv_values *values, size_t width)
-{
-    size_t run = 1;
-    while (run < width && values[run].type == values->type &&
-           values[run].stride == values->stride &&
-           (uintptr_t)values[run].data == (uintptr_t)values->data + run * (size_t)size_of(*values))
-        run++;
-    return run;
-}
-
-/* Counts a tile of adjacent columns as flat memory, and column by column only if it has gaps. */
+/* Counts a tile of adjacent columns as flat memory, and column by column only if it has a NaN. */
 static void count_tile(fdiv_isa isa, const fdiv_values *values, size_t run, size_t first,
                        size_t rows, size_t *missing)
 {
-    const fdiv_gaps_kernels *kernels = fdiv_gaps_kernels_for(isa);
+    const fdiv_missing_kernels *kernels = fdiv_missing_kernels_for(isa);
     size_t (*count)(const char *, size_t) =
         values->type == FDIV_FLOAT32 ? kernels->in_floats : kernels->in_doubles;
     const char *start = values->data + (ptrdiff_t)first * values->stride;
     bool is_flat = values->stride == (ptrdiff_t)run * size_of(*values);
-    size_t gaps = is_flat ? count(start, rows * run) : run < FDIV_MAX_LANES;
-    for (size_t i = 0; !is_flat && gaps == 0 && i < rows; i++)
-        gaps = count(start + (ptrdiff_t)i * values->stride, run);
+    size_t nans = is_flat ? count(start, rows * run) : run < FDIV_MAX_LANES;
+    for (size_t i = 0; !is_flat && nans == 0 && i < rows; i++)
+        nans = count(start + (ptrdiff_t)i * values->stride, run);
     if (is_flat && run == 1) {
-        *missing += gaps;
+        *missing += nans;
         return;
     }
-    for (size_t j = 0; gaps > 0 && j < run; j++) {
+    for (size_t j = 0; nans > 0 && j < run; j++) {
         size_t found = 0;
         for (size_t i = first; i < first + rows; i++)
             found += isnan(fdiv_value(values[j], i)) != 0;
@@ -58,7 +47,9 @@ static fdiv_status count_table(fdiv_job *job, void *context, size_t index)
     size_t band = by_columns ? 16384 : fdiv_max(16384 / all->width, 8);
     for (size_t first = 0; first < table->rows; first += band) {
         for (size_t j = 0, run = 0; j < all->width; j += run) {
-            run = count_adjacent(table->values + j, all->width - j);
+            for (run = 1; j + run < all->width &&
+                          fdiv_lies_after(table->values[j], table->values[j + run], run);)
+                run++;
             count_tile(job->isa, table->values + j, run, first, fdiv_min(band, table->rows - first),
                        table->missing + j);
         }

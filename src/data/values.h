@@ -3,20 +3,10 @@
 #define FDIV_DATA_VALUES_H
 
 #include "base/job.h"
+#include "kernels/layout.h"
 
 #include <math.h>
 #include <string.h>
-
-typedef struct {
-    const char *data;
-    ptrdiff_t stride; /* in bytes, with no promise of alignment */
-    fdiv_type type;
-} fdiv_values;
-
-static inline size_t fdiv_size_of(fdiv_type type)
-{
-    return type == FDIV_FLOAT32 ? sizeof(float) : sizeof(double);
-}
 
 static inline double fdiv_value(fdiv_values values, size_t row)
 {

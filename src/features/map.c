@@ -299,9 +299,7 @@ void fdiv_map_rows(const fdiv_feature_map *map, const fdiv_table *table, fdiv_ro
             own[i] = fdiv_normal_score(fit->scores, isnan(x) ? fit->centre : x);
         }
         if (!fit->one_hot && !fit->scores)
-            linear[count++] =
-                (fdiv_scaled_column){values.data, values.stride, values.type == FDIV_FLOAT32,
-                                     fit->centre, fit->scale,    own};
+            linear[count++] = (fdiv_scaled_column){values, fit->centre, fit->scale, own};
         if (count == FDIV_COUNT(linear) || j + 1 == map->columns) {
             fdiv_scaling_kernels_for(map->isa)->scale(linear, count, rows.picks, rows.first,
                                                       rows.count, (float)map->limit);

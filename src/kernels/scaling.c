@@ -65,7 +65,7 @@ VECTOR_INLINE ptrdiff_t row_at(request rows, size_t i)
 VECTOR_INLINE void scale_down(fdiv_scaled_column column, request rows, bool is_float)
 {
     size_t size = size_of(is_float);
-    const char *data = column.data + rows.first * size;
+    const char *data = column.values.data + rows.first * size;
     for (size_t i = 0; i < rows.count; i += LANES, data += LANES * size) {
         __builtin_prefetch(data + rows.count * size, 0, 2); /* the rows that are asked for next */
         vstore(column.out + i, scaled(&column, load(data, is_float),
@@ -74,7 +74,7 @@ VECTOR_INLINE void scale_down(fdiv_scaled_column column, request rows, bool is_f
 }
 
 /* Four rows at a time, of LANES columns that lie side by side. */
-VECTOR_INLINE void scale_block(const fdiv_scaled_column *columns, request rows, bool is_float)
+VECTOR_INLINE void scale_across(const fdiv_scaled_column *columns, request rows, bool is_float)
 {
     double centres[LANES], scales[LANES];
     float *out[LANES];
@@ -88,8 +88,8 @@ VECTOR_INLINE void scale_block(const fdiv_scaled_column *columns, request rows, 
         vfloat x[4];
         FDIV_UNROLL
         for (size_t k = 0; k < 4; k++) {
-            const char *row = first.data + first.stride * row_at(rows, i + k);
-            __builtin_prefetch(row + 2 * FDIV_ALIGNMENT); /* for a later block */
+            const char *row = first.values.data + first.values.stride * row_at(rows, i + k);
+            __builtin_prefetch(row + 2 * FDIV_ALIGNMENT); /* for later columns */
             vdouble halves[2];
             FDIV_UNROLL
             for (size_t j = 0; j < LANES; j += DOUBLE_LANES)
@@ -108,8 +108,8 @@ VECTOR_INLINE void scale_block(const fdiv_scaled_column *columns, request rows, 
 VECTOR_INLINE vfloat gathered(const fdiv_scaled_column *column, const ptrdiff_t *offsets,
                               bool is_float, float limit)
 {
-    return scaled(column, gather(column->data, offsets, is_float),
-                  gather(column->data, offsets + DOUBLE_LANES, is_float), limit);
+    return scaled(column, gather(column->values.data, offsets, is_float),
+                  gather(column->values.data, offsets + DOUBLE_LANES, is_float), limit);
 }
 
 /* For any layout: a few rows at a time across all the columns, from row `from` on. */
@@ -119,11 +119,12 @@ static void scale_any(const fdiv_scaled_column *columns, size_t width, request r
         size_t lanes = rows.count - i < LANES ? rows.count - i : LANES;
         ptrdiff_t offsets[LANES] = {0}, stride = 0;
         for (const fdiv_scaled_column *column = columns; column < columns + width; column++) {
-            for (size_t lane = 0; column->stride != stride && lane < lanes; lane++)
-                offsets[lane] = column->stride * row_at(rows, i + lane);
-            stride = column->stride;
-            vfloat x = column->is_float ? gathered(column, offsets, true, rows.limit)
-                                        : gathered(column, offsets, false, rows.limit);
+            for (size_t lane = 0; column->values.stride != stride && lane < lanes; lane++)
+                offsets[lane] = column->values.stride * row_at(rows, i + lane);
+            stride = column->values.stride;
+            vfloat x = column->values.type == FDIV_FLOAT32
+                           ? gathered(column, offsets, true, rows.limit)
+                           : gathered(column, offsets, false, rows.limit);
             if (lanes == LANES)
                 vstore(column->out + i, x);
             else
@@ -132,14 +133,12 @@ static void scale_any(const fdiv_scaled_column *columns, size_t width, request r
     }
 }
 
-static bool starts_block(const fdiv_scaled_column *columns, size_t width)
+static bool lie_side_by_side(const fdiv_scaled_column columns[LANES])
 {
-    bool adjacent = width >= LANES;
-    for (size_t j = 1; adjacent && j < LANES; j++)
-        adjacent =
-            columns[j].is_float == columns->is_float && columns[j].stride == columns->stride &&
-            (uintptr_t)columns[j].data - (uintptr_t)columns->data == j * size_of(columns->is_float);
-    return adjacent;
+    size_t j = 1;
+    while (j < LANES && fdiv_lies_after(columns->values, columns[j].values, j))
+        j++;
+    return j == LANES;
 }
 
 /* Takes whole vectors of the first columns, for as long as their layout has a quick way, and says
@@ -147,14 +146,15 @@ static bool starts_block(const fdiv_scaled_column *columns, size_t width)
 static size_t scale_quickly(const fdiv_scaled_column *columns, size_t width, request rows)
 {
     size_t j = 0;
-    for (; starts_block(columns + j, width - j); j += LANES)
-        if (columns[j].is_float)
-            scale_block(columns + j, rows, true);
+    for (; j + LANES <= width && lie_side_by_side(columns + j); j += LANES)
+        if (columns[j].values.type == FDIV_FLOAT32)
+            scale_across(columns + j, rows, true);
         else
-            scale_block(columns + j, rows, false);
-    for (; j < width && !rows.picks && (size_t)columns[j].stride == size_of(columns[j].is_float);
+            scale_across(columns + j, rows, false);
+    for (; j < width && !rows.picks &&
+           (size_t)columns[j].values.stride == fdiv_size_of(columns[j].values.type);
          j++)
-        if (columns[j].is_float)
+        if (columns[j].values.type == FDIV_FLOAT32)
             scale_down(columns[j], rows, true);
         else
             scale_down(columns[j], rows, false);

@@ -3,15 +3,10 @@
 #define FDIV_KERNELS_SCALING_H
 
 #include "kernels/dispatch.h"
-
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "kernels/layout.h"
 
 typedef struct {
-    const char *data;
-    ptrdiff_t stride;
-    bool is_float; /* or else double */
+    fdiv_values values;
     double centre, scale;
     float *out;
 } fdiv_scaled_column;

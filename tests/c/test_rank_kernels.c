@@ -66,13 +66,13 @@ static void check_matrix(fdiv_isa isa, bool is_float, bool by_rows, const uint32
     size_t down = by_rows ? matrix_width : 1, across = by_rows ? 1 : matrix_rows;
     fdiv_scaled_column columns[matrix_width];
     for (size_t j = 0; j < matrix_width; j++)
-        columns[j] =
-            (fdiv_scaled_column){is_float ? (char *)&narrow[j * across] : (char *)&wide[j * across],
-                                 (ptrdiff_t)(down * (is_float ? sizeof *narrow : sizeof *wide)),
-                                 is_float,
-                                 (double)j,
-                                 1 + (double)j,
-                                 out[j]};
+        columns[j] = (fdiv_scaled_column){
+            {is_float ? (char *)&narrow[j * across] : (char *)&wide[j * across],
+             (ptrdiff_t)(down * (is_float ? sizeof *narrow : sizeof *wide)),
+             is_float ? FDIV_FLOAT32 : FDIV_FLOAT64},
+            (double)j,
+            1 + (double)j,
+            out[j]};
     fdiv_scaling_kernels_for(isa)->scale(columns, matrix_width, picks, 1, matrix_rows - 1, 900);
     for (size_t j = 0; j < matrix_width; j++)
         for (size_t i = 1; i < matrix_rows; i++) {
@@ -103,8 +103,8 @@ TEST(scaling)
         picks[i] = i * 5 % most;
     }
     fdiv_scaled_column columns[] = {
-        {(char *)wide, sizeof *wide, false, 1e9, 0.5, out[0]},
-        {(char *)&narrow[most - 1][1], -(ptrdiff_t)sizeof *narrow, true, 3, 2, out[1]}};
+        {{(char *)wide, sizeof *wide, FDIV_FLOAT64}, 1e9, 0.5, out[0]},
+        {{(char *)&narrow[most - 1][1], -(ptrdiff_t)sizeof *narrow, FDIV_FLOAT32}, 3, 2, out[1]}};
     FOR_EACH_ISA (isa)
         FOR_EACH_LENGTH (length) {
             const uint32_t *rows = length % 2 ? picks : NULL;

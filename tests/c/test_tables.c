@@ -3,13 +3,13 @@
 #include "base/dictionary.h"
 #include "ingest/schema.h"
 #include "ingest/words.h"
-#include "kernels/gaps.h"
+#include "kernels/missing.h"
 
 #include <stdio.h>
 
 #define WORDS(text) text, sizeof(text)
 
-TEST(gap_kernels_count_at_every_length_and_alignment)
+TEST(missing_kernels_count_at_every_length_and_alignment)
 {
     enum { MOST = 80 };
     fdiv_random random = fdiv_random_stream(0, "gaps", 0);
@@ -23,7 +23,7 @@ TEST(gap_kernels_count_at_every_length_and_alignment)
     }
     FOR_EACH_ISA (isa)
         for (size_t count = 0; count <= MOST; count++) {
-            const fdiv_gaps_kernels *kernels = fdiv_gaps_kernels_for(isa);
+            const fdiv_missing_kernels *kernels = fdiv_missing_kernels_for(isa);
             assert_int_equal(kernels->in_doubles(doubles + 1, count), before[count]);
             assert_int_equal(kernels->in_floats(floats + 1, count), before[count]);
         }
@@ -226,7 +226,7 @@ TEST(a_faulty_description_is_refused)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(gap_kernels_count_at_every_length_and_alignment),
+        cmocka_unit_test(missing_kernels_count_at_every_length_and_alignment),
         cmocka_unit_test(missing_values_are_counted_in_any_layout),
         cmocka_unit_test(numbers_are_read_as_people_write_them),
         cmocka_unit_test(dates_are_read_as_seconds),

@@ -1,6 +1,6 @@
 /* Looking for missing values at the speed of memory. */
-#ifndef FDIV_KERNELS_GAPS_H
-#define FDIV_KERNELS_GAPS_H
+#ifndef FDIV_KERNELS_MISSING_H
+#define FDIV_KERNELS_MISSING_H
 
 #include "kernels/dispatch.h"
 
@@ -11,8 +11,8 @@
 typedef struct {
     size_t (*in_doubles)(const char *numbers, size_t count);
     size_t (*in_floats)(const char *numbers, size_t count);
-} fdiv_gaps_kernels;
+} fdiv_missing_kernels;
 
-FDIV_DECLARE_KERNELS(gaps)
+FDIV_DECLARE_KERNELS(missing)
 
 #endif
