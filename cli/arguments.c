@@ -82,7 +82,7 @@ static fdiv_status take_quoted_list(cli_call *call, const char *name, const char
     cli_record items;
     cli_record_init(&items, ',');
     cli_record_split(&items, (cli_line){value, strlen(value), 1});
-    fdiv_status status = items.is_spoilt ? CLI_NO_MEMORY(&call->error) : FDIV_OK;
+    fdiv_status status = items.has_failed ? CLI_NO_MEMORY(&call->error) : FDIV_OK;
     const char *item = items.fields.data;
     for (size_t i = 0; status == FDIV_OK && i < items.count; i++, item = cli_next_field(item))
         status = fdiv_options_append(call->options, name, item, &call->error);
@@ -105,7 +105,6 @@ static fdiv_status take_library_option(cli_call *call, fdiv_option option, const
         value = "true";
     if (strcmp(option.name, "method") == 0)
         call->method = value;
-    call->has_sample |= strcmp(option.name, "sample") == 0;
     call->needs_rows |= lists("by exact curve half_width", option.name, strlen(option.name));
     if (strcmp(option.name, "directions") == 0 && !lists(option.values, value, strlen(value))) {
         call->needs_rows = true;

@@ -37,10 +37,9 @@ struct cli_call {
     const char *flags[CLI_MOST_FLAGS]; /* as in the command: NULL if not given, or else the value */
     fdiv_options *options;
     bool json, quiet, help, has_one_thread;
-    bool has_sample, needs_rows; /* as the options say */
-    const char *method;          /* NULL if none is given */
-    int *
-        copies; /* for each file that is a pipe, the descriptor of its copy; 0 until there is one */
+    bool needs_rows;         /* as the options say */
+    const char *method;      /* NULL if none is given */
+    int *copies;             /* for each file that is a pipe, the descriptor of its copy, or 0 */
     fdiv_progress *progress; /* NULL if none is shown */
     cli_format format;
     const char *directions_file;

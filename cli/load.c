@@ -7,13 +7,6 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-void cli_say_notes(const cli_call *call, const cli_table *table)
-{
-    for (size_t at = 0; !call->quiet && at < table->notes.size;
-         at += strlen(table->notes.data + at) + 1)
-        cli_say(call->command, "note", table->notes.data + at);
-}
-
 static fdiv_status take_directions(cli_call *call, const cli_table *table)
 {
     if (table->rows == 0)
@@ -32,8 +25,8 @@ static fdiv_status take_directions(cli_call *call, const cli_table *table)
 static fdiv_status load_directions(cli_call *call)
 {
     cli_table table = {0};
-    cli_reading reading = {.format = &(cli_format){0}, .error = &call->error};
-    fdiv_status status = cli_read_file(&table, call->directions_file, reading);
+    cli_read_settings settings = {.format = &(cli_format){0}, .error = &call->error};
+    fdiv_status status = cli_read_file(&table, call->directions_file, settings);
     if (status == FDIV_OK)
         status = take_directions(call, &table);
     cli_say_notes(call, &table);
@@ -48,13 +41,13 @@ size_t cli_cells_to_test(const cli_call *call)
 }
 
 /* A file that may have to be streamed must be readable again. */
-static fdiv_status read_file(cli_call *call, size_t file, cli_reading reading)
+static fdiv_status read_file(cli_call *call, size_t file, cli_read_settings settings)
 {
     bool may_stream = call->command->most_cells && !call->needs_rows && call->file_count == 2;
-    reading.format = &call->format;
-    reading.most_cells = may_stream ? call->command->most_cells(call) : 0;
-    return reading.most_cells ? cli_read_again(call, file, &call->tables[file], reading)
-                              : cli_read_file(&call->tables[file], call->files[file], reading);
+    settings.format = &call->format;
+    settings.most_cells = may_stream ? call->command->most_cells(call) : 0;
+    return settings.most_cells ? cli_read_again(call, file, &call->tables[file], settings)
+                               : cli_read_file(&call->tables[file], call->files[file], settings);
 }
 
 /* The second file is read beside the first, and given up once that has failed. */
@@ -75,29 +68,30 @@ static int check_given_up(void *context, const char *stage, double done)
 static void *read_second(void *context)
 {
     second_file *second = context;
-    second->status = read_file(
-        second->call, 1,
-        (cli_reading){.progress = check_given_up, .context = second, .error = &second->error});
+    second->status =
+        read_file(second->call, 1,
+                  (cli_read_settings){
+                      .progress = check_given_up, .context = second, .error = &second->error});
     return NULL;
 }
 
 static fdiv_status read_files(cli_call *call)
 {
-    cli_reading reading = {.progress = call->progress, .error = &call->error};
+    cli_read_settings settings = {.progress = call->progress, .error = &call->error};
     second_file second = {.call = call};
     pthread_t thread;
     /* Standard input may wait for ever, so it never holds up an error in the first file. */
     bool is_beside = call->file_count > 1 && !call->has_one_thread &&
                      strcmp(call->files[1], "-") != 0 &&
                      pthread_create(&thread, NULL, read_second, &second) == 0;
-    fdiv_status status = read_file(call, 0, reading);
+    fdiv_status status = read_file(call, 0, settings);
     second.is_given_up = status != FDIV_OK;
     if (is_beside)
         pthread_join(thread, NULL);
     if (status != FDIV_OK || call->file_count == 1)
         return status;
     if (!is_beside)
-        return read_file(call, 1, reading);
+        return read_file(call, 1, settings);
     call->error = second.error;
     return second.status;
 }

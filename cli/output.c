@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <libgen.h>
 #include <limits.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -95,79 +94,20 @@ fdiv_status cli_output_check(cli_call *call, const char *path)
     return FDIV_OK;
 }
 
-/* These give 0, or the errno of the failure. */
-
-static int fill(FILE *out, cli_writer *writer, const void *context)
+/* Gives 0, or the errno of the failure. */
+static int write_standard_output(fdiv_file_writer *writer, const void *context)
 {
     errno = 0;
-    writer(out, context);
-    return fflush(out) == 0 && !ferror(out) ? 0 : errno ? errno : EIO;
+    writer(stdout, context);
+    return fflush(stdout) == 0 && !ferror(stdout) ? 0 : errno ? errno : EIO;
 }
 
-static int close_after(FILE *out, int cause)
-{
-    return fclose(out) != 0 && !cause ? errno : cause;
-}
-
-static int fill_and_rename(char *draft, const char *final, mode_t mode, cli_writer *writer,
-                           const void *context)
-{
-    int descriptor = mkstemp(draft);
-    if (descriptor < 0)
-        return errno;
-    (void)fchmod(descriptor, mode); /* some file systems have no modes */
-    FILE *out = fdopen(descriptor, "wb");
-    int cause = out ? fill(out, writer, context) : ENOMEM;
-    if (!cause && fsync(descriptor) != 0)
-        cause = errno;
-    if (out)
-        cause = close_after(out, cause);
-    else
-        (void)close(descriptor);
-    if (!cause && rename(draft, final) != 0)
-        cause = errno;
-    if (cause)
-        (void)unlink(draft);
-    return cause;
-}
-
-/* Signals wait meanwhile, so that none leaves the draft behind. */
-static int replace(const char *path, mode_t mode, cli_writer *writer, const void *context)
-{
-    destination to;
-    if (!resolve(path, &to))
-        return errno;
-    char draft[PATH_MAX + 16];
-    (void)snprintf(draft, sizeof draft, "%s/.fdiv-XXXXXX", to.folder);
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
-    int cause = fill_and_rename(draft, to.file, mode, writer, context);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return cause;
-}
-
-static int write_to(const char *path, cli_writer *writer, const void *context)
-{
-    struct stat file;
-    if (is_standard_output(path))
-        return fill(stdout, writer, context);
-    if (stat(path, &file) != 0) {
-        mode_t mask = umask(0);
-        umask(mask);
-        return replace(path, 0666 & ~mask, writer, context);
-    }
-    if (S_ISREG(file.st_mode))
-        return replace(path, file.st_mode & 0777, writer, context);
-    FILE *out = fopen(path, "wb"); /* a pipe or a device, which must stay one */
-    return out ? close_after(out, fill(out, writer, context)) : errno;
-}
-
-fdiv_status cli_output_write(cli_call *call, const char *path, cli_writer *writer,
+fdiv_status cli_output_write(cli_call *call, const char *path, fdiv_file_writer *writer,
                              const void *context)
 {
     CLI_TRY(cli_output_check(call, path));
-    int cause = write_to(path, writer, context);
+    int cause = is_standard_output(path) ? write_standard_output(writer, context)
+                                         : fdiv_write_file_with(path, writer, context);
     return cause ? cannot_write(call, path, cause) : FDIV_OK;
 }
 

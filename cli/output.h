@@ -13,10 +13,7 @@ bool cli_same_output(const char *path, const char *other);
 /* Whether the path ends in the likes of ".json", in any case. */
 bool cli_has_ending(const char *path, const char *ending);
 
-/* Need not check its writes: the stream remembers a failure. */
-typedef void cli_writer(FILE *out, const void *context);
-
-fdiv_status cli_output_write(cli_call *call, const char *path, cli_writer *writer,
+fdiv_status cli_output_write(cli_call *call, const char *path, fdiv_file_writer *writer,
                              const void *context);
 
 /* Writes call->result in the given form. */

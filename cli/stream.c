@@ -38,27 +38,29 @@ static fdiv_status spool(const char *path, int *copy, fdiv_error *error)
                      cli_label_of(path), folder, strerror(cause));
 }
 
-fdiv_status cli_read_again(cli_call *call, size_t file, cli_table *table, cli_reading reading)
+fdiv_status cli_read_again(cli_call *call, size_t file, cli_table *table,
+                           cli_read_settings settings)
 {
     const char *path = call->files[file];
     struct stat about;
     if (strcmp(path, "-") != 0 &&
         (stat(path, &about) != 0 || S_ISREG(about.st_mode) || S_ISDIR(about.st_mode)))
-        return cli_read_file(table, path, reading);
+        return cli_read_file(table, path, settings);
     int *copy = &call->copies[file];
-    CLI_TRY(*copy > 0 ? FDIV_OK : spool(path, copy, reading.error));
+    CLI_TRY(*copy > 0 ? FDIV_OK : spool(path, copy, settings.error));
     table->label = cli_label_of(path);
     lseek(*copy, 0, SEEK_SET);
-    return cli_read_descriptor(table, dup(*copy), NULL, reading);
+    return cli_read_descriptor(table, dup(*copy), NULL, settings);
 }
 
-static cli_reading in_batches(cli_call *call, cli_batch_taker *take, void *taker)
+static cli_read_settings in_batches(cli_call *call, cli_batch_handler *on_batch,
+                                    void *batch_context)
 {
-    return (cli_reading){.format = &call->format,
-                         .progress = call->progress,
-                         .error = &call->error,
-                         .take = take,
-                         .taker = taker};
+    return (cli_read_settings){.format = &call->format,
+                               .progress = call->progress,
+                               .error = &call->error,
+                               .on_batch = on_batch,
+                               .batch_context = batch_context};
 }
 
 fdiv_status cli_scout_file(cli_call *call, size_t file, cli_scouts *scouts, fdiv_sample **stored)
@@ -98,10 +100,11 @@ fdiv_status cli_count_file(cli_call *call, size_t file, fdiv_sample **profile)
 {
     cli_table table = {0};
     counter work = {call->options, profile};
-    cli_reading reading = in_batches(call, count_batch, &work);
+    cli_read_settings settings = in_batches(call, count_batch, &work);
     fdiv_options_set_progress(call->options, NULL, NULL); /* the reading shows it */
-    fdiv_status status = call->copies[file] > 0 ? cli_read_again(call, file, &table, reading)
-                                                : cli_read_file(&table, call->files[file], reading);
+    fdiv_status status = call->copies[file] > 0
+                             ? cli_read_again(call, file, &table, settings)
+                             : cli_read_file(&table, call->files[file], settings);
     fdiv_options_set_progress(call->options, call->progress, NULL);
     if (status == FDIV_OK && table.is_profile)
         status = add(&work, table.sample, &call->error);
@@ -110,27 +113,17 @@ fdiv_status cli_count_file(cli_call *call, size_t file, fdiv_sample **profile)
     return status;
 }
 
-/* Nothing is stored, so a row sample costs no privacy, and it serves the parts that need rows. */
-static fdiv_status keep_sample(cli_call *call, size_t width)
+static fdiv_status start_pair(cli_call *call, cli_scouts scouts[2], fdiv_sample **empty)
 {
-    char rows[24];
-    if (call->has_sample || (call->method && strcmp(call->method, "rank") == 0))
-        return FDIV_OK;
-    (void)snprintf(rows, sizeof rows, "%zu", fdiv_usual_sample(width));
-    return fdiv_options_set(call->options, "sample", rows, &call->error);
-}
-
-static fdiv_status fit_frame(cli_call *call, cli_scouts scouts[2], fdiv_sample **empty)
-{
-    for (size_t i = 0; i < 2; i++) {
+    const fdiv_sample *p = call->tables[0].sample, *q = call->tables[1].sample;
+    bool has_profile = p || q;
+    for (size_t i = 0; !has_profile && i < 2; i++) {
         CLI_TRY(cli_scout_file(call, i, &scouts[i], &call->tables[i].sample));
-        if (call->tables[i].sample)
-            return fdiv_profile_start(call->tables[i].sample, NULL, NULL, empty, &call->error);
         CLI_TRY(cli_scouts_finish(&scouts[i], &call->error));
     }
-    CLI_TRY(keep_sample(call, scouts[1].rows.width));
-    return fdiv_profile_start(scouts[1].rows.sample, scouts[0].rows.sample, call->options, empty,
-                              &call->error);
+    return fdiv_profile_start_pair(has_profile ? p : scouts[0].rows.sample,
+                                   has_profile ? q : scouts[1].rows.sample, call->options, empty,
+                                   &call->error);
 }
 
 static fdiv_status count_pair(cli_call *call, const fdiv_sample *empty)
@@ -147,22 +140,19 @@ static fdiv_status count_pair(cli_call *call, const fdiv_sample *empty)
 fdiv_status cli_stream_pair(cli_call *call)
 {
     cli_scouts scouts[2] = {0};
-    const fdiv_sample *stored = NULL;
     fdiv_sample *empty = NULL;
     for (cli_table *table = call->tables; table < call->tables + 2; table++)
-        if (table->is_profile)
-            stored = table->sample;
-        else
+        if (!table->is_profile)
             cli_table_free(table);
     if (!call->quiet)
         cli_say(call->command, "note",
                 "the input is large, so it is read in batches and compared as profiles; `hold` "
                 "keeps all rows in memory instead");
-    fdiv_status status = stored ? FDIV_OK : fit_frame(call, scouts, &empty);
+    fdiv_status status = start_pair(call, scouts, &empty);
     cli_scouts_free(&scouts[0]);
     cli_scouts_free(&scouts[1]);
     if (status == FDIV_OK)
-        status = count_pair(call, stored ? stored : empty);
+        status = count_pair(call, empty);
     fdiv_sample_free(empty);
     return status;
 }

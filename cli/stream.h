@@ -1,4 +1,7 @@
-/* Profiling files in bounded memory: one pass fixes the frame, and another counts. */
+/* Profiling files in bounded memory: one pass fixes the frame, and another counts. The library
+ * makes the decisions (see Streaming in fdiv.h). python/fdiv/dask.py has the same two passes, and
+ * stays apart because it builds a task graph for other machines, where this reads a file in order.
+ */
 #ifndef CLI_STREAM_H
 #define CLI_STREAM_H
 
@@ -8,7 +11,8 @@
 
 /* Reads one of the call's files, as often as is needed: a pipe is first copied to a temporary file.
  */
-fdiv_status cli_read_again(cli_call *call, size_t file, cli_table *table, cli_reading reading);
+fdiv_status cli_read_again(cli_call *call, size_t file, cli_table *table,
+                           cli_read_settings settings);
 
 /* Adds a file's rows to the scouts. If it is a stored profile, `stored` gets it instead. */
 fdiv_status cli_scout_file(cli_call *call, size_t file, cli_scouts *scouts, fdiv_sample **stored);

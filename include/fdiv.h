@@ -13,6 +13,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -175,6 +176,15 @@ typedef enum {
 char *fdiv_render(const fdiv_result *result, fdiv_form form);
 void fdiv_text_free(char *text);
 
+/* Writes a file whole or not at all, and returns 0 or the errno of the failure. An earlier file
+ * survives any failure and passes on its permissions, a symbolic link is followed, and a pipe or a
+ * device is written to directly. The calling thread's signals wait until a file is in place. */
+int fdiv_write_file(const char *path, const void *bytes, size_t size);
+
+/* The same for what `writer` puts out. It need not check its writes, and must not close `out`. */
+typedef void fdiv_file_writer(FILE *out, const void *context);
+int fdiv_write_file_with(const char *path, fdiv_file_writer *writer, const void *context);
+
 /* ---- Jobs ---------------------------------------------------------------------------------- */
 
 /* Estimates D_f(P || Q). With several divergences, the result has one record for each, by name. */
@@ -278,13 +288,27 @@ fdiv_status fdiv_profile_load(const char *bytes, size_t size, const char *label,
                               fdiv_sample **profile, fdiv_error *error);
 #define FDIV_PROFILE_MAGIC "\211FDIV\r\n\032"
 
-/* A frame depends on few of a table's rows, so a table too large to hold gets the same one.
- * fdiv_scout_rows lists those rows in rising order, and returns their count; as a table grows, it
- * only drops earlier rows. Give fdiv_profile_start a sample of them, with the table's first rows,
- * borrowed, as its head: only consecutive rows show row numbers and dependence. */
+/* ---- Streaming: two passes over a table that is too large to hold --------------------------- */
+
+/* The first pass gathers the few rows that a frame depends on, so the frame is that of the table
+ * in memory. They are the scouts, a nested stratified sample by position: fdiv_scout_rows lists
+ * them in rising order and returns their count, and as a table grows it only drops earlier rows.
+ * Start a profile from a sample of the scouts, with the table's first fdiv_head_rows rows,
+ * borrowed, as its head: only consecutive rows show row numbers and dependence.
+ *
+ * The second pass adds the rows in batches. The head is the first batch, and so decides `block`. */
 enum { FDIV_MOST_SCOUTS = 32768 };
 size_t fdiv_scout_rows(uint64_t rows, size_t width, uint64_t picks[FDIV_MOST_SCOUTS]);
+size_t fdiv_head_rows(size_t width);
 void fdiv_sample_set_head(fdiv_sample *scouts, const fdiv_sample *head);
+
+/* A profile of no rows, to count P and Q on for a job with these options. Its frame is that of `q`
+ * or else `p`, if either is a profile; the other may then be NULL. A new frame has Q as its
+ * reference and, unless `sample` is given or the method is rank, the usual row sample: nothing is
+ * stored, so that costs no privacy, and it serves the parts of a job that need rows. */
+fdiv_status fdiv_profile_start_pair(const fdiv_sample *p, const fdiv_sample *q,
+                                    const fdiv_options *options, fdiv_sample **profile,
+                                    fdiv_error *error);
 
 /* A row sample that keeps streaming in bounded memory, for rows of this width. */
 size_t fdiv_usual_sample(size_t width);

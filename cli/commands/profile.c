@@ -10,7 +10,7 @@ static fdiv_status start(cli_call *call, cli_scouts *scouts, fdiv_sample **profi
     if (call->flags[LIKE]) {
         CLI_TRY(cli_read_file(
             like, call->flags[LIKE],
-            (cli_reading){.format = &call->format, .error = &call->error, .most_cells = 1}));
+            (cli_read_settings){.format = &call->format, .error = &call->error, .most_cells = 1}));
         if (!like->is_profile)
             return CLI_FAIL(&call->error, "`like` takes a profile, and %s is not one", like->label);
     }

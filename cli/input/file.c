@@ -9,82 +9,81 @@
 #include <math.h>
 #include <unistd.h>
 
-enum { BATCH_CELLS = 1 << 20 };
-
-static fdiv_status show_progress(const cli_source *source, cli_reading reading)
+static fdiv_status show_progress(const cli_source *source, cli_read_settings settings)
 {
-    bool is_cancelled = reading.progress &&
-                        reading.progress(reading.context, "reading", cli_source_share_read(source));
+    bool is_cancelled = settings.progress && settings.progress(settings.context, "reading",
+                                                               cli_source_share_read(source));
     return is_cancelled ? FDIV_CANCELLED : FDIV_OK;
 }
 
 /* Judges a table by the share that is read, so that one which cannot be held fails at once. */
-static fdiv_status look_ahead(const cli_source *source, cli_table *table, cli_reading reading)
+static fdiv_status check_expected_size(const cli_source *source, cli_table *table,
+                                       cli_read_settings settings)
 {
     const double margin = 1.5; /* later rows may be longer */
     double share = cli_source_share_read(source), rows = (double)table->rows;
     double expected = share > 0 ? fmax(rows / share / margin, rows) : rows;
     table->is_unread =
-        reading.most_cells && expected * (double)table->width > (double)reading.most_cells;
+        settings.most_cells && expected * (double)table->width > (double)settings.most_cells;
     return table->is_unread ? FDIV_OK
                             : cli_table_check_size(table, expected, (double)table->width,
                                                    sizeof(double), source->error);
 }
 
-static fdiv_status read_text_batch(cli_text *text, cli_reading reading)
+static fdiv_status read_text_batch(cli_text *text, cli_read_settings settings)
 {
     cli_source *source = text->lines.source;
-    CLI_TRY(cli_text_read(text, BATCH_CELLS / text->table->width + 1));
-    if (!reading.take)
-        CLI_TRY(text->is_done ? FDIV_OK : look_ahead(source, text->table, reading));
+    CLI_TRY(cli_text_read(text, fdiv_head_rows(text->table->width)));
+    if (!settings.on_batch)
+        CLI_TRY(text->is_done ? FDIV_OK : check_expected_size(source, text->table, settings));
     else if (text->is_done && text->table->rows + text->rows_before == 0)
         return CLI_FAIL(source->error, "%s has no rows", text->table->label);
     else if (cli_text_has_batch(text)) {
-        CLI_TRY(reading.take(reading.taker, text->table, source->error));
+        CLI_TRY(settings.on_batch(settings.batch_context, text->table, source->error));
         cli_text_next_batch(text);
     }
-    return show_progress(source, reading);
+    return show_progress(source, settings);
 }
 
-static fdiv_status read_text(cli_source *source, cli_table *table, cli_reading reading)
+static fdiv_status read_text(cli_source *source, cli_table *table, cli_read_settings settings)
 {
     cli_text text;
-    table->is_batch = reading.take;
-    fdiv_status status = cli_text_open(&text, source, reading.format, table);
+    table->is_batch = settings.on_batch;
+    fdiv_status status = cli_text_open(&text, source, settings.format, table);
     while (status == FDIV_OK && !text.is_done && !table->is_unread)
-        status = read_text_batch(&text, reading);
+        status = read_text_batch(&text, settings);
     cli_text_close(&text);
     return status;
 }
 
 static fdiv_status read_array_batches(cli_source *source, cli_array array, cli_table *table,
-                                      cli_reading reading)
+                                      cli_read_settings settings)
 {
     table->is_batch = true;
-    for (size_t left = array.rows, most = BATCH_CELLS / (array.width + 1) + 1; left > 0;
+    for (size_t left = array.rows, most = fdiv_head_rows(array.width); left > 0;
          left -= array.rows) {
         cli_table batch = {.label = table->label};
         array.rows = left < most ? left : most;
         fdiv_status status = cli_npy_read_data(source, array, &batch);
         if (status == FDIV_OK)
-            status = reading.take(reading.taker, &batch, source->error);
+            status = settings.on_batch(settings.batch_context, &batch, source->error);
         cli_table_free(&batch);
         CLI_TRY(status);
-        CLI_TRY(show_progress(source, reading));
+        CLI_TRY(show_progress(source, settings));
     }
     return FDIV_OK;
 }
 
 /* An array that is stored by columns, or is one column of several, has no batches to read. */
 static fdiv_status read_array(cli_source *source, cli_array array, bool is_member, cli_table *table,
-                              cli_reading reading)
+                              cli_read_settings settings)
 {
     bool has_batches = array.rows > 0 && (array.is_vector ? !is_member : !array.is_by_columns);
     if ((table->is_unread =
-             has_batches && reading.most_cells && array.rows * array.width > reading.most_cells))
+             has_batches && settings.most_cells && array.rows * array.width > settings.most_cells))
         return FDIV_OK;
-    if (has_batches && reading.take) {
-        CLI_TRY(read_array_batches(source, array, table, reading));
+    if (has_batches && settings.on_batch) {
+        CLI_TRY(read_array_batches(source, array, table, settings));
     } else {
         CLI_TRY(cli_table_check_size(
             table, (double)array.rows, (double)array.width,
@@ -96,12 +95,12 @@ static fdiv_status read_array(cli_source *source, cli_array array, bool is_membe
 
 static fdiv_status read_profile(cli_source *source, cli_table *table)
 {
-    char block[1 << 16];
+    char buffer[1 << 16];
     cli_buffer stored = {0};
     fdiv_status status = FDIV_OK;
-    for (size_t got = sizeof block; status == FDIV_OK && got == sizeof block;)
-        if ((status = cli_source_read(source, block, sizeof block, &got)) == FDIV_OK &&
-            !cli_buffer_add(&stored, block, got))
+    for (size_t got = sizeof buffer; status == FDIV_OK && got == sizeof buffer;)
+        if ((status = cli_source_read(source, buffer, sizeof buffer, &got)) == FDIV_OK &&
+            !cli_buffer_add(&stored, buffer, got))
             status = CLI_NO_MEMORY(source->error);
     table->is_profile = true;
     if (status == FDIV_OK)
@@ -132,7 +131,7 @@ static void list_member(member_list *members, const char *name)
 }
 
 static fdiv_status read_member(cli_source *source, const char *name, member_list *members,
-                               cli_table *table, cli_reading reading)
+                               cli_table *table, cli_read_settings settings)
 {
     bool is_first = members->count++ == 0;
     cli_array array = {0};
@@ -151,8 +150,8 @@ static fdiv_status read_member(cli_source *source, const char *name, member_list
         (size > 5 && strcmp(table->label + size - 5, ".fdiv") == 0))
         return read_profile(source, table);
     if (!cli_is_npy(source))
-        return read_text(source, table, reading);
-    CLI_TRY(read_array(source, array, *name, table, reading));
+        return read_text(source, table, settings);
+    CLI_TRY(read_array(source, array, *name, table, settings));
     if (!array.is_vector || !*name)
         return FDIV_OK;
     table->has_doubtful_names = is_first;
@@ -161,7 +160,7 @@ static fdiv_status read_member(cli_source *source, const char *name, member_list
 }
 
 static fdiv_status read_members(cli_source *source, const char *wanted, cli_table *table,
-                                cli_reading reading)
+                                cli_read_settings settings)
 {
     member_list members = {.all_vectors = true};
     while (!table->is_unread) {
@@ -172,7 +171,7 @@ static fdiv_status read_members(cli_source *source, const char *wanted, cli_tabl
         list_member(&members, name);
         if (!wanted || strcmp(wanted, name) == 0 ||
             (strlen(wanted) == stem_length(name) && strncmp(wanted, name, strlen(wanted)) == 0))
-            CLI_TRY(read_member(source, name, &members, table, reading));
+            CLI_TRY(read_member(source, name, &members, table, settings));
     }
     if (members.is_ambiguous)
         return CLI_FAIL(source->error, "%s holds several tables (%s); name one, as in %s:NAME",
@@ -184,17 +183,17 @@ static fdiv_status read_members(cli_source *source, const char *wanted, cli_tabl
 }
 
 fdiv_status cli_read_descriptor(cli_table *table, int descriptor, const char *member,
-                                cli_reading reading)
+                                cli_read_settings settings)
 {
     cli_source source;
-    fdiv_status status = cli_source_open(&source, descriptor, table->label, reading.error);
+    fdiv_status status = cli_source_open(&source, descriptor, table->label, settings.error);
     if (status == FDIV_OK)
-        status = read_members(&source, member, table, reading);
+        status = read_members(&source, member, table, settings);
     cli_source_close(&source);
     if (status != FDIV_OK || table->is_profile || table->is_batch || table->is_unread)
         return status;
-    return reading.take ? reading.take(reading.taker, table, reading.error)
-                        : cli_table_finish(table, reading.error);
+    return settings.on_batch ? settings.on_batch(settings.batch_context, table, settings.error)
+                             : cli_table_finish(table, settings.error);
 }
 
 const char *cli_label_of(const char *path)
@@ -202,7 +201,7 @@ const char *cli_label_of(const char *path)
     return strcmp(path, "-") == 0 ? "standard input" : path;
 }
 
-fdiv_status cli_read_file(cli_table *table, const char *path, cli_reading reading)
+fdiv_status cli_read_file(cli_table *table, const char *path, cli_read_settings settings)
 {
     bool is_stdin = strcmp(path, "-") == 0;
     const char *colon = strrchr(path, ':'), *member = NULL;
@@ -215,6 +214,6 @@ fdiv_status cli_read_file(cli_table *table, const char *path, cli_reading readin
         member = colon + 1;
     }
     if (descriptor < 0)
-        return CLI_FAIL(reading.error, "cannot read %s: %s", table->label, strerror(errno));
-    return cli_read_descriptor(table, descriptor, member, reading);
+        return CLI_FAIL(settings.error, "cannot read %s: %s", table->label, strerror(errno));
+    return cli_read_descriptor(table, descriptor, member, settings);
 }

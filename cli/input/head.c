@@ -67,7 +67,7 @@ fdiv_status cli_head_read(cli_head *head, cli_span span, char delimiter, size_t 
     cli_record record;
     cli_record_init(&record, delimiter);
     size_t number_bytes = 0;
-    while (head->count < CLI_HEAD_RECORDS && !record.is_spoilt &&
+    while (head->count < CLI_HEAD_RECORDS && !record.has_failed &&
            (head->count < ENOUGH_RECORDS || head->fields.size < ENOUGH_FIELDS * sizeof(field))) {
         cli_line line = cli_span_next(&span);
         cli_head_record *next = &head->records[head->count];
@@ -84,14 +84,14 @@ fdiv_status cli_head_read(cli_head *head, cli_span span, char delimiter, size_t 
         cli_record_feed(&record, line);
         next->follows_gap |= !record.is_open && record.filled == 0;
         if (!record.is_open && record.filled > 0)
-            record.is_spoilt |= !keep(head, &record, &number_bytes);
+            record.has_failed |= !keep(head, &record, &number_bytes);
         if (record.count > FDIV_MOST_COLUMNS)
             break;
     }
     cli_record_free(&record);
     find_width(head);
     head->number_share = (double)number_bytes / (double)(head->text.size + 1);
-    return record.is_spoilt ? CLI_NO_MEMORY(error) : FDIV_OK;
+    return record.has_failed ? CLI_NO_MEMORY(error) : FDIV_OK;
 }
 
 void cli_head_free(cli_head *head)

@@ -237,7 +237,7 @@ static fdiv_status name_from_comment(const cli_head *head, size_t first_row, cli
     cli_record record;
     cli_record_init(&record, head->delimiter);
     cli_record_split(&record, (cli_line){line.text + skipped, line.length - skipped, line.number});
-    bool fits = record.count == table->width && !record.is_spoilt;
+    bool fits = record.count == table->width && !record.has_failed;
     const char *field = record.fields.data;
     for (size_t j = 0; fits && j < record.count; j++, field = cli_next_field(field))
         fits = fdiv_spelling_of(field) == FDIV_SPELLS_TEXT;

@@ -152,19 +152,19 @@ fdiv_status cli_npy_read_data(cli_source *source, cli_array array, cli_table *ta
     if (bytes == 0)
         return FDIV_OK;
     cli_column *columns = table->columns + table->width - array.width;
-    char *block = columns->block = malloc(bytes);
-    if (!block)
+    char *storage = columns->storage = malloc(bytes);
+    if (!storage)
         return CLI_FAIL(source->error, "out of memory: %s needs %.3g MB", source->label,
                         (double)bytes / 1e6);
-    cli_prefer_huge_pages(block, bytes);
+    cli_prefer_huge_pages(storage, bytes);
     for (size_t j = 0; j < array.width; j++) {
-        columns[j].cells = block + j * size * (array.is_by_columns ? array.rows : 1);
+        columns[j].cells = storage + j * size * (array.is_by_columns ? array.rows : 1);
         columns[j].stride = (ptrdiff_t)(size * (array.is_by_columns ? 1 : array.width));
         columns[j].type = type;
     }
     bool is_native = array.kind == 'f' && array.size == size && !array.is_swapped;
-    return is_native ? read_exactly(source, block, bytes)
-                     : read_converted(source, array, type, block);
+    return is_native ? read_exactly(source, storage, bytes)
+                     : read_converted(source, array, type, storage);
 }
 
 fdiv_status cli_npy_read_end(cli_source *source)

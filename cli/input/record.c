@@ -21,7 +21,7 @@ static void take_field(void *text, size_t length, void *context)
     if (!text && record->delimiter == ' ')
         return;
     if (!cli_buffer_add(&record->fields, text ? text : "", length + 1)) {
-        record->is_spoilt = true;
+        record->has_failed = true;
         return;
     }
     record->fields.data[record->fields.size - 1] = '\0';
@@ -38,7 +38,7 @@ static void take_end(int terminator, void *context)
 
 static void parse(cli_record *record, const char *text, size_t length)
 {
-    record->is_spoilt |=
+    record->has_failed |=
         csv_parse(&record->parser, text, length, take_field, take_end, record) != length;
 }
 
@@ -66,7 +66,7 @@ bool cli_record_take_field(cli_record *record, cli_fields *rest)
 {
     empty(record);
     if (take_bare_field(record, rest))
-        return !record->is_too_long && !record->is_spoilt;
+        return !record->is_too_long && !record->has_failed;
     while (record->count == 0 && rest->at <= rest->end) {
         const char *next = memchr(rest->at, record->delimiter, (size_t)(rest->end - rest->at));
         parse(record, rest->at, (size_t)((next ? next : rest->end) - rest->at));
@@ -74,7 +74,7 @@ bool cli_record_take_field(cli_record *record, cli_fields *rest)
         rest->at = (next ? next : rest->end) + 1;
     }
     csv_fini(&record->parser, NULL, NULL, NULL);
-    return record->count == 1 && !record->is_too_long && !record->is_spoilt;
+    return record->count == 1 && !record->is_too_long && !record->has_failed;
 }
 
 void cli_record_feed(cli_record *record, cli_line line)

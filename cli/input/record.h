@@ -19,7 +19,7 @@ typedef struct {
     size_t line;      /* where the record starts */
     bool is_open;     /* a quote waits to be closed on a later line */
     bool is_too_long; /* a field is past the limit */
-    bool is_spoilt;   /* memory ran out */
+    bool has_failed;  /* memory ran out */
 } cli_record;
 
 void cli_record_init(cli_record *record, char delimiter);

@@ -12,9 +12,9 @@ static fdiv_status start_like(cli_table *table, const cli_table *like, size_t ro
     for (size_t j = 0; j < like->width; j++) {
         cli_column *column = &table->columns[j];
         const char *name = like->columns[j].name;
-        column->cells = column->block = malloc((room + 1) * sizeof(double));
+        column->cells = column->storage = malloc((room + 1) * sizeof(double));
         column->stride = sizeof(double);
-        if (!column->block || (name && !(column->name = strdup(name))))
+        if (!column->storage || (name && !(column->name = strdup(name))))
             return CLI_NO_MEMORY(error);
     }
     return FDIV_OK;
@@ -47,7 +47,7 @@ static bool append_cells(cli_table *to, const cli_table *from, size_t j, const u
             fits = cli_buffer_add(&column->words, words[w], strlen(words[w]) + 1);
             cell = fdiv_word(column->word_count++);
         }
-        ((double *)column->block)[to->rows + i] = cell;
+        ((double *)column->storage)[to->rows + i] = cell;
     }
     free(words);
     return fits;
@@ -60,43 +60,51 @@ static fdiv_status append_rows(cli_table *to, const cli_table *from, const uint6
     for (size_t j = 0; j < from->width; j++)
         if (!append_cells(to, from, j, rows, count))
             return CLI_NO_MEMORY(error);
-    const cli_line_mark *mark = (const void *)from->marks.data;
-    for (size_t i = 0, marks = from->marks.size / sizeof *mark; marks > 0 && i < count; i++) {
-        for (; marks > 1 && mark[1].row <= rows[i]; marks--)
-            mark++;
-        if (!cli_buffer_add(&to->marks,
-                            &(cli_line_mark){to->rows + i, mark->line + rows[i] - mark->row},
-                            sizeof *mark))
+    const cli_line_start *start = (const void *)from->line_starts.data;
+    for (size_t i = 0, left = from->line_starts.size / sizeof *start; left > 0 && i < count; i++) {
+        for (; left > 1 && start[1].row <= rows[i]; left--)
+            start++;
+        if (!cli_buffer_add(&to->line_starts,
+                            &(cli_line_start){to->rows + i, start->line + rows[i] - start->row},
+                            sizeof *start))
             return CLI_NO_MEMORY(error);
     }
     to->rows += count;
     return FDIV_OK;
 }
 
-static fdiv_status take_head(cli_scouts *scouts, const cli_table *batch, uint64_t *rows,
-                             fdiv_error *error)
+/* No message is about the head, so it needs no line numbers. */
+static fdiv_status take_head(cli_table *head, const cli_table *batch, fdiv_error *error)
 {
-    size_t count = batch->rows < FDIV_MOST_SCOUTS ? batch->rows : FDIV_MOST_SCOUTS;
-    for (size_t i = 0; i < count; i++)
-        rows[i] = i;
-    CLI_TRY(start_like(&scouts->head, batch, count, error));
-    return append_rows(&scouts->head, batch, rows, count, error);
+    size_t most = fdiv_head_rows(batch->width), rows = batch->rows < most ? batch->rows : most;
+    CLI_TRY(start_like(head, batch, rows, error));
+    head->rows = rows;
+    for (size_t j = 0; j < batch->width; j++) {
+        const cli_column *from = &batch->columns[j];
+        cli_column *to = &head->columns[j];
+        for (size_t i = 0; i < rows; i++)
+            ((double *)to->storage)[i] = cli_table_number(batch, i, j);
+        to->word_count = from->word_count;
+        if (from->word_count > 0 && !cli_buffer_add(&to->words, from->words.data, from->words.size))
+            return CLI_NO_MEMORY(error);
+    }
+    return FDIV_OK;
 }
 
 /* The scouts of the longer table are some of the old ones, and then some of the batch. */
 static fdiv_status thin_and_add(cli_scouts *scouts, const cli_table *old, const cli_table *batch,
                                 fdiv_error *error)
 {
-    uint64_t *places = scouts->places, *picks = places + FDIV_MOST_SCOUTS,
+    uint64_t *positions = scouts->positions, *picks = positions + FDIV_MOST_SCOUTS,
              *rows = picks + FDIV_MOST_SCOUTS;
-    CLI_TRY(scouts->seen ? FDIV_OK : take_head(scouts, batch, rows, error));
+    CLI_TRY(scouts->seen ? FDIV_OK : take_head(&scouts->head, batch, error));
     size_t count = fdiv_scout_rows(scouts->seen + batch->rows, batch->width, picks), kept = 0;
     for (size_t i = 0; i < old->rows && kept < count; i++)
-        if (places[i] == picks[kept])
+        if (positions[i] == picks[kept])
             rows[kept++] = i;
     for (size_t i = kept; i < count; i++)
         rows[i] = picks[i] - scouts->seen;
-    memcpy(places, picks, count * sizeof *places);
+    memcpy(positions, picks, count * sizeof *positions);
     scouts->seen += batch->rows;
     CLI_TRY(start_like(&scouts->rows, batch, count, error));
     CLI_TRY(append_rows(&scouts->rows, old, rows, kept, error));
@@ -118,7 +126,7 @@ fdiv_status cli_scouts_take(void *context, cli_table *batch, fdiv_error *error)
     cli_scouts *scouts = context;
     if (scouts->seen && !has_same_columns(&scouts->head, batch))
         return FDIV_OK; /* another file's layout: counting will match its columns by name */
-    if (!scouts->places && !(scouts->places = calloc(3 * FDIV_MOST_SCOUTS, sizeof(uint64_t))))
+    if (!scouts->positions && !(scouts->positions = calloc(3 * FDIV_MOST_SCOUTS, sizeof(uint64_t))))
         return CLI_NO_MEMORY(error);
     cli_table old = scouts->rows;
     scouts->rows = (cli_table){0};
@@ -139,6 +147,6 @@ void cli_scouts_free(cli_scouts *scouts)
 {
     cli_table_free(&scouts->head);
     cli_table_free(&scouts->rows);
-    free(scouts->places);
+    free(scouts->positions);
     *scouts = (cli_scouts){0};
 }

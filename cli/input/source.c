@@ -19,7 +19,7 @@ static fdiv_status damaged(const cli_source *source)
 fdiv_status cli_source_open(cli_source *source, int descriptor, const char *label,
                             fdiv_error *error)
 {
-    enum { BLOCK = 1 << 16 };
+    enum { BUFFER_SIZE = 1 << 16 };
     *source = (cli_source){
         .label = label, .error = error, .descriptor = descriptor, .archive = archive_read_new()};
     struct archive *archive = source->archive;
@@ -36,8 +36,8 @@ fdiv_status cli_source_open(cli_source *source, int descriptor, const char *labe
     archive_read_support_format_zip(archive);
     archive_read_support_format_raw(archive);
     archive_read_support_format_empty(archive);
-    return archive_read_open_fd(archive, descriptor, BLOCK) == ARCHIVE_OK ? FDIV_OK
-                                                                          : damaged(source);
+    return archive_read_open_fd(archive, descriptor, BUFFER_SIZE) == ARCHIVE_OK ? FDIV_OK
+                                                                                : damaged(source);
 }
 
 void cli_source_close(cli_source *source)

@@ -13,11 +13,11 @@ void cli_table_free(cli_table *table)
     fdiv_sample_free(table->sample);
     for (size_t j = 0; j < table->width; j++) {
         free(table->columns[j].name);
-        free(table->columns[j].block);
+        free(table->columns[j].storage);
         free(table->columns[j].words.data);
     }
     free(table->columns);
-    free(table->marks.data);
+    free(table->line_starts.data);
     free(table->notes.data);
     *table = (cli_table){0};
 }
@@ -26,17 +26,17 @@ void cli_table_empty(cli_table *table)
 {
     fdiv_sample_free(table->sample);
     table->sample = NULL;
-    table->rows = table->marks.size = 0;
+    table->rows = table->line_starts.size = 0;
     for (size_t j = 0; j < table->width; j++)
         table->columns[j].words.size = table->columns[j].word_count = 0;
 }
 
-void cli_prefer_huge_pages(char *block, size_t size)
+void cli_prefer_huge_pages(char *storage, size_t size)
 {
     const size_t huge = 2 << 20, page = (size_t)sysconf(_SC_PAGESIZE);
-    size_t offset = (uintptr_t)block % page;
+    size_t offset = (uintptr_t)storage % page;
     if (size >= huge)
-        (void)madvise(block - offset, size + offset, MADV_HUGEPAGE);
+        (void)madvise(storage - offset, size + offset, MADV_HUGEPAGE);
 }
 
 /* The least of the machine's memory and the limits on this process and its container. */
@@ -106,7 +106,7 @@ static fdiv_status add_column(fdiv_sample *sample, cli_column *column, fdiv_erro
                     (!column->name || (name && cli_compose(&name, &(size_t){strlen(name) + 1})));
     fdiv_status status = !composed ? CLI_NO_MEMORY(error)
                          : column->word_count > 0
-                             ? fdiv_sample_add_cells(sample, name, FDIV_INFERRED, column->block,
+                             ? fdiv_sample_add_cells(sample, name, FDIV_INFERRED, column->storage,
                                                      column->words.data, column->words.size, error)
                              : fdiv_sample_add_numbers(sample, name, column->type, column->cells,
                                                        column->stride, error);
@@ -123,9 +123,9 @@ fdiv_status cli_table_finish(cli_table *table, fdiv_error *error)
         return CLI_NO_MEMORY(error);
     for (size_t j = 0; j < table->width; j++)
         CLI_TRY(add_column(sample, &table->columns[j], error));
-    const cli_line_mark *marks = (const void *)table->marks.data;
-    for (size_t i = 0; i < table->marks.size / sizeof *marks; i++)
-        CLI_TRY(fdiv_sample_set_line(sample, marks[i].row, marks[i].line, error));
+    const cli_line_start *starts = (const void *)table->line_starts.data;
+    for (size_t i = 0; i < table->line_starts.size / sizeof *starts; i++)
+        CLI_TRY(fdiv_sample_set_line(sample, starts[i].row, starts[i].line, error));
     fdiv_sample_set_decimal(sample, table->decimal);
     if (table->has_doubtful_names)
         fdiv_sample_allow_renaming(sample);

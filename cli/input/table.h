@@ -10,14 +10,14 @@ typedef struct {
     const char *cells;
     ptrdiff_t stride;
     fdiv_type type;
-    void *block;      /* the memory that this column owns; an array's first column owns it all */
+    void *storage;    /* the memory that this column owns; an array's first column owns it all */
     cli_buffer words; /* that its cells stand for, until the sample has them */
     uint32_t word_count;
 } cli_column;
 
 typedef struct {
     size_t row, line;
-} cli_line_mark;
+} cli_line_start;
 
 /* Empty when zeroed. */
 typedef struct {
@@ -27,12 +27,12 @@ typedef struct {
     bool has_doubtful_names;
     bool is_profile; /* then it has only `sample` */
     bool is_batch;   /* it holds only some of the file's rows at a time */
-    bool is_unread;  /* it has more cells than the reading allowed */
+    bool is_unread;  /* it has more cells than the settings allowed */
     size_t rows, width;
     cli_column *columns;
-    cli_buffer marks;    /* a cli_line_mark wherever lines were skipped */
-    cli_buffer notes;    /* on how the file was read, each ending in a NUL */
-    fdiv_sample *sample; /* borrows the columns */
+    cli_buffer line_starts; /* a cli_line_start wherever lines were skipped */
+    cli_buffer notes;       /* on how the file was read, each ending in a NUL */
+    fdiv_sample *sample;    /* borrows the columns */
 } cli_table;
 
 void cli_table_free(cli_table *table);
@@ -42,7 +42,7 @@ void cli_table_empty(cli_table *table);
 
 /* For a column's memory. Small pages would cost a fault for every 512 numbers, as much as half of
  * parsing them. */
-void cli_prefer_huge_pages(char *block, size_t size);
+void cli_prefer_huge_pages(char *storage, size_t size);
 
 /* Adds zeroed columns. */
 fdiv_status cli_table_widen(cli_table *table, size_t more, fdiv_error *error);

@@ -133,12 +133,12 @@ static fdiv_status grow(cli_text *text)
     if (table->rows >= PROOF && text->capacity < text->expected_rows)
         text->capacity = text->expected_rows;
     for (cli_column *column = table->columns; column < table->columns + table->width; column++) {
-        void *larger = realloc(column->block, text->capacity * sizeof(double));
+        void *larger = realloc(column->storage, text->capacity * sizeof(double));
         if (!larger)
             return CLI_FAIL(error_of(text), "out of memory after %zu rows of %s", table->rows,
                             table->label);
         cli_prefer_huge_pages(larger, text->capacity * sizeof(double));
-        column->cells = column->block = larger;
+        column->cells = column->storage = larger;
         column->stride = sizeof(double);
     }
     return FDIV_OK;
@@ -150,7 +150,7 @@ static void flush_tile(cli_text *text)
     const cli_table *table = text->table;
     size_t rows = (size_t)(text->row - text->tile) / table->width;
     for (size_t j = 0; rows > 0 && j < table->width; j++) {
-        double *cells = (double *)table->columns[j].block + table->rows - rows;
+        double *cells = (double *)table->columns[j].storage + table->rows - rows;
         for (size_t i = 0; i < rows; i++)
             cells[i] = text->tile[i * table->width + j];
     }
@@ -164,7 +164,8 @@ static fdiv_status store(cli_text *text, size_t line)
     if (table->rows == text->capacity)
         CLI_TRY(grow(text));
     if ((line != text->expected_line || table->rows == 0) &&
-        !cli_buffer_add(&table->marks, &(cli_line_mark){table->rows, line}, sizeof(cli_line_mark)))
+        !cli_buffer_add(&table->line_starts, &(cli_line_start){table->rows, line},
+                        sizeof(cli_line_start)))
         return CLI_NO_MEMORY(error_of(text));
     text->expected_line = line + 1;
     table->rows++;
@@ -314,9 +315,9 @@ static bool read_ordinary_row(cli_text *text, cli_line line)
         const char *field = text->record.fields.data;
         if (j == 0 && (*field == '#' || is_total(field)))
             return false;
-        text->record.is_spoilt |= !read_field(text, j++, field);
+        text->record.has_failed |= !read_field(text, j++, field);
     }
-    if (j < table->width || rest.at <= rest.end || text->record.is_spoilt)
+    if (j < table->width || rest.at <= rest.end || text->record.has_failed)
         return false;
     while (j > 0 && isnan(text->row[j - 1]))
         j--;
@@ -334,7 +335,7 @@ static fdiv_status take_line(cli_text *text, cli_line line)
             return FDIV_OK;
     }
     cli_record_feed(record, line);
-    if (record->is_spoilt)
+    if (record->has_failed)
         return CLI_NO_MEMORY(error_of(text));
     if (record->is_too_long)
         return CLI_FAIL(error_of(text),
@@ -354,7 +355,7 @@ static void drop_trailing_column(cli_table *table)
         if (!isnan(cli_table_number(table, row, table->width - 1)))
             return;
     free(last->name);
-    free(last->block);
+    free(last->storage);
     table->width--;
 }
 

@@ -1,19 +1,17 @@
 """Writing a file whole or not at all."""
 
 import os
+from ctypes import c_char_p, c_int, c_size_t
+
+from ._library import declare
+
+_write_file = declare("write_file", c_int, c_char_p, c_char_p, c_size_t)
 
 
 def write_whole(path: "str | os.PathLike[str]", data: bytes) -> None:
     """An earlier file survives any failure, and passes on its permissions."""
-    target = os.path.realpath(path)
-    draft = os.path.join(os.path.dirname(target), f".fdiv-{os.urandom(8).hex()}")
-    mode = os.stat(target).st_mode & 0o777 if os.path.exists(target) else 0o666
-    try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(draft, target)
-    finally:
-        if os.path.exists(draft):
-            os.remove(draft)
+    name = os.fsencode(path)
+    if b"\0" in name:
+        raise ValueError("embedded null byte")
+    if cause := _write_file(name, data, len(data)):
+        raise OSError(cause, os.strerror(cause), os.fspath(path))

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 _start = Fallible("profile_start", c_void_p, c_void_p, c_void_p, c_void_p)
+_start_pair = Fallible("profile_start_pair", c_void_p, c_void_p, c_void_p, c_void_p)
 _add = Fallible("profile_add", c_void_p, c_void_p, c_void_p, c_void_p)
 _describe = Fallible("profile_describe", c_void_p, c_void_p)
 _store = Fallible("profile_store", c_void_p, c_void_p, c_void_p)
@@ -24,7 +25,7 @@ _load = Fallible("profile_load", c_char_p, c_size_t, c_char_p, c_void_p)
 _scout_rows = declare("scout_rows", c_size_t, c_uint64, c_size_t, c_void_p)
 _set_head = declare("sample_set_head", None, c_void_p, c_void_p)
 
-usual_sample = declare("usual_sample", c_size_t, c_size_t)
+head_rows = declare("head_rows", c_size_t, c_size_t)
 
 _MOST_SCOUTS = 32768
 
@@ -138,8 +139,12 @@ def start(reference: Sample, other: Sample, options: dict[str, object]) -> Profi
     return Profile(_made(_start, options, reference, other))
 
 
+def start_pair(p: Sample, q: Sample, options: dict[str, object]) -> Profile:
+    return Profile(_made(_start_pair, options, p, q))
+
+
 def scout_rows(rows: int, width: int) -> "NDArray[np.int64]":
-    """The only rows of a table that its frame depends on, beside its first ones."""
+    """A nested stratified sample by position: all that a frame depends on, beside the head."""
     picks = np.empty(_MOST_SCOUTS, np.int64)
     return picks[: _scout_rows(rows, width, picks.ctypes.data)]
 

@@ -2,6 +2,9 @@
 
 The work runs on whichever Dask scheduler is active. A sample may also be a `Profile`, or a table in
 memory. See docs/scale.md.
+
+The library makes the decisions of the two passes (see Streaming in fdiv.h). cli/stream.c has the
+same passes, and stays apart because it reads a file in order, where this builds a task graph.
 """
 
 from collections.abc import Callable, Sequence
@@ -14,14 +17,13 @@ import numpy as np
 
 import fdiv
 
-from ._profile import Profile, as_scouts, scout_rows, start, usual_sample
+from ._profile import Profile, as_scouts, head_rows, scout_rows, start, start_pair
 from ._sample import as_sample
 
 __all__ = ["estimate", "profile", "report", "test"]
 
 _FAN_IN = 8
-_HEAD_CELLS = 2**20
-_READING = ("missing", "decimal", "dates", "block")
+_BATCH_OPTIONS = ("missing", "decimal", "dates", "block")
 
 _task: Any = dask.delayed  # type: ignore[attr-defined]
 _compute: Any = dask.compute  # type: ignore[attr-defined]
@@ -73,18 +75,19 @@ class _Partitions:
         return _task(_concatenate)(pieces)
 
     def head(self) -> Any:
-        return self.rows(np.arange(min(_HEAD_CELLS // self.width + 1, self.runs[-1][2])))
+        return self.rows(np.arange(min(head_rows(self.width), self.runs[-1][2])))
 
     def scouts(self) -> Any:
         return self.rows(scout_rows(self.runs[-1][2], self.width))
 
     def counted(self, frame: Profile, head: Any, options: dict[str, object]) -> Any:
         """A task that profiles every partition and merges them in a tree."""
-        reading = {name: options.get(name) for name in _READING}
-        reading["block"] = fdiv.profile(head, like=frame, **reading).block
+        each = {name: options.get(name) for name in _BATCH_OPTIONS}
+        # Partitions are counted in any order, so the head decides the block for them all.
+        each["block"] = fdiv.profile(head, like=frame, **each).block
         shared = _task(frame, traverse=False)
         tasks = [
-            _task(fdiv.profile)(part, shared, first_row=first, threads=1, **reading)
+            _task(fdiv.profile)(part, shared, first_row=first, threads=1, **each)
             for part, first, _ in self.runs
         ]
         while len(tasks) > 1:
@@ -97,7 +100,7 @@ class _Partitions:
 def _profiles(
     samples: dict[str, Any], like: Profile | None, options: dict[str, object]
 ) -> list[Any]:
-    """The samples, the reference last, with each Dask collection replaced by its profile."""
+    """One sample, or P and Q, with each Dask collection replaced by its profile."""
     lazy = {
         label: _Partitions(data, label)
         for label, data in samples.items()
@@ -105,21 +108,23 @@ def _profiles(
     }
     if not lazy:
         return list(samples.values())
-    stored = [data for data in (*samples.values(), like) if isinstance(data, Profile)]
+    has_frame = any(isinstance(data, Profile) for data in (*samples.values(), like))
     heads, scouts = _compute(
         {label: parts.head() for label, parts in lazy.items()},
-        {} if stored else {label: parts.scouts() for label, parts in lazy.items()},
+        {} if has_frame else {label: parts.scouts() for label, parts in lazy.items()},
     )
-    if stored:
-        frame = fdiv.profile(like=stored[-1])
+    sides = [
+        as_scouts(scouts[label], heads[label], label)
+        if label in scouts
+        else as_sample(None if label in lazy else data, label)
+        for label, data in samples.items()
+    ]
+    if len(sides) == 2:
+        frame = start_pair(sides[0], sides[1], options)
+    elif has_frame:
+        frame = fdiv.profile(like=like)
     else:
-        reference, *other = (
-            as_scouts(scouts[label], heads[label], label)
-            if label in lazy
-            else as_sample(data, label)
-            for label, data in reversed(samples.items())
-        )
-        frame = start(reference, other[0] if other else as_sample(None, ""), options)
+        frame = start(sides[0], as_sample(None, ""), options)
     (counted,) = _compute(
         {label: parts.counted(frame, heads[label], options) for label, parts in lazy.items()}
     )
@@ -133,12 +138,7 @@ def profile(data: Any, like: Profile | None = None, **options: object) -> Profil
 
 
 def _compare(job: Callable[..., Any], p: Any, q: Any, options: dict[str, object]) -> Any:
-    """Nothing is stored, so the profiles keep a row sample for the parts that need rows."""
-    width = max(
-        getattr(data, "shape", (0, 1))[-1] if getattr(data, "ndim", 1) > 1 else 1 for data in (p, q)
-    )
-    rows = 0 if options.get("method") == "rank" else usual_sample(width)
-    return job(*_profiles({"P": p, "Q": q}, None, {"sample": rows, **options}), **options)
+    return job(*_profiles({"P": p, "Q": q}, None, options), **options)
 
 
 def estimate(

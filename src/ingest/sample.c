@@ -27,6 +27,12 @@ void fdiv_sample_free(fdiv_sample *sample)
     free(sample);
 }
 
+size_t fdiv_head_rows(size_t width)
+{
+    const size_t cells = 1 << 20;
+    return cells / (width ? width : 1) + 1;
+}
+
 void fdiv_sample_set_head(fdiv_sample *scouts, const fdiv_sample *head)
 {
     scouts->head = head;

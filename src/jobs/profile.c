@@ -4,6 +4,7 @@
 
 #include "ingest/sample.h"
 #include "profile/batch.h"
+#include "profile/compare.h"
 #include "profile/format.h"
 #include "result/result.h"
 
@@ -11,6 +12,7 @@ typedef struct {
     const fdiv_sample *first, *second;
     const char *bytes, *label;
     size_t size;
+    size_t usual_sample; /* stands for the option `sample` unless that is given */
     fdiv_sample **made;
     /* Fills a profile, in the job's arena. Its frame is released whatever comes of that. */
     fdiv_status (*fill)(fdiv_job *job, const fdiv_options *options, const void *request,
@@ -64,6 +66,7 @@ static fdiv_status fit_frame(fdiv_job *job, const fdiv_options *options, const r
 {
     fdiv_profile_frame draft, *frame = NULL;
     FDIV_TRY(fdiv_frame_fit(job, asked->first, asked->second, options, &draft));
+    draft.kept_rows = options->given.sample ? options->sample : asked->usual_sample;
     FDIV_TRY(fdiv_frame_encode(job, &draft));
     FDIV_TRY(fdiv_frame_open(job, draft.stored, draft.stored_size, &frame));
     profile->frame = frame;
@@ -99,6 +102,23 @@ fdiv_status fdiv_profile_start(const fdiv_sample *reference, const fdiv_sample *
     return fdiv_run(
         options, error, make,
         &(request){.first = reference, .second = other, .made = profile, .fill = start});
+}
+
+fdiv_status fdiv_profile_start_pair(const fdiv_sample *p, const fdiv_sample *q,
+                                    const fdiv_options *options, fdiv_sample **profile,
+                                    fdiv_error *error)
+{
+    if (fdiv_has_profile(p, q))
+        return fdiv_profile_start(q && q->profile ? q : p, NULL, NULL, profile, error);
+    size_t width = fdiv_max(p ? p->width : 0, q ? q->width : 0);
+    bool needs_rows = !options || strcmp(options->method, "rank") != 0;
+    *profile = NULL;
+    return fdiv_run(options, error, make,
+                    &(request){.first = q,
+                               .second = p,
+                               .usual_sample = needs_rows ? fdiv_usual_sample(width) : 0,
+                               .made = profile,
+                               .fill = start});
 }
 
 size_t fdiv_usual_sample(size_t width)

@@ -29,15 +29,15 @@ static void check_table(const fdiv_pair *pair, const fdiv_table *table)
 static fdiv_status match(fdiv_job *job, const fdiv_options *options, void *sample)
 {
     fdiv_pair pair;
-    bool is_split = options->by.count > 0;
+    bool has_groups = options->by.count > 0;
     fdiv_ingest_settings settings = fdiv_ingest_settings_of(options);
     settings.is_lenient = true;
-    FDIV_TRY(fdiv_pair_match(job, sample, is_split ? NULL : sample, settings, &pair));
+    FDIV_TRY(fdiv_pair_match(job, sample, has_groups ? NULL : sample, settings, &pair));
     const fdiv_table *p = &pair.side[FDIV_P], *q = &pair.side[FDIV_Q];
     REQUIRE(pair.width > 0);
     check_table(&pair, p);
     check_table(&pair, q);
-    for (size_t j = 0; !is_split && j < pair.width; j++)
+    for (size_t j = 0; !has_groups && j < pair.width; j++)
         for (size_t row = 0; row < p->rows; row++) {
             double x = fdiv_value(p->values[j], row), y = fdiv_value(q->values[j], row);
             REQUIRE(x == y || (isnan(x) && isnan(y)));
@@ -48,7 +48,7 @@ static fdiv_status match(fdiv_job *job, const fdiv_options *options, void *sampl
 /* The first byte picks the options, and the rest is the file. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const char *const settings[8][2] = {
+    static const char *const choices[8][2] = {
         {"threads", "1"},   {"columns", "a,b"},   {"by", "b"},    {"categorical", "a"},
         {"missing", "0,x"}, {"decimal", "comma"}, {"block", "2"}, {"exact", "true"}};
     static const cli_format formats[8] = {
@@ -63,11 +63,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     REQUIRE(pwrite(descriptor, data + 1, size - 1, 0) == (ssize_t)size - 1);
     fdiv_error error = {{0}};
     fdiv_options *options = fdiv_options_new();
-    REQUIRE(fdiv_options_set(options, settings[*data % 8][0], settings[*data % 8][1], NULL) ==
+    REQUIRE(fdiv_options_set(options, choices[*data % 8][0], choices[*data % 8][1], NULL) ==
             FDIV_OK);
     cli_table table = {.label = "input"};
-    cli_reading reading = {.format = &formats[*data / 8 % 8], .error = &error};
-    fdiv_status status = cli_read_descriptor(&table, descriptor, NULL, reading);
+    cli_read_settings settings = {.format = &formats[*data / 8 % 8], .error = &error};
+    fdiv_status status = cli_read_descriptor(&table, descriptor, NULL, settings);
     if (status == FDIV_OK)
         status = fdiv_run(options, &error, match, table.sample);
     REQUIRE(status == FDIV_OK || error.message[0]);

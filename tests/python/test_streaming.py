@@ -2,8 +2,10 @@
 
 import gzip
 import json
+import os
 import resource
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -138,3 +140,37 @@ def test_a_header_with_loose_accents_is_known_again_in_later_batches(tmp_path):
     assert done.returncode == 0, done.stderr
     stored = fdiv.Profile.load(tmp_path / "out")
     assert (stored.rows, stored.columns[0]) == (600_000, "dur\u00e9e")
+
+
+def test_saving_keeps_links_permissions_and_pipes(tmp_path):
+    stored = fdiv.profile([1.0, 2.5, 7.0])
+    (link := tmp_path / "link").symlink_to("target")
+    stored.save(link)  # which leads nowhere yet
+    (target := tmp_path / "target").chmod(0o666)
+    stored.save(link)
+    assert (link.is_symlink(), target.stat().st_mode & 0o777) == (True, 0o666)
+    assert fdiv.Profile.load(target) == stored
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with ThreadPoolExecutor() as pool:
+        received = pool.submit(pipe.read_bytes)
+        stored.save(pipe)
+    assert (pipe.is_fifo(), received.result()) == (True, stored.to_bytes())
+    with pytest.raises(FileNotFoundError, match="absent"):
+        stored.save(tmp_path / "absent" / "file")
+    with pytest.raises(IsADirectoryError):
+        stored.save(tmp_path)
+    assert sorted(os.listdir(tmp_path)) == ["link", "pipe", "target"]
+
+
+def test_a_file_and_a_dask_array_have_the_same_head(tmp_path):
+    """Shuffled row numbers show only in a head that holds them all; dependence sets the block."""
+    da = pytest.importorskip("dask.array")
+    rng = np.random.default_rng(7)
+    series = np.convolve(rng.normal(size=50_019), np.ones(20), "valid")
+    rows = np.column_stack([rng.permutation(50_000), series])
+    np.save(tmp_path / "q.npy", rows)
+    run("profile", tmp_path / "q.npy", "-o", tmp_path / "q.fdiv", "--slices=0")
+    whole = fdiv.profile(rows, slices=0)
+    assert (whole.ignored, whole.block > 1) == ({"0": "row numbers"}, True)
+    assert fdiv.Profile.load(tmp_path / "q.fdiv") == whole
+    assert fdiv.dask.profile(da.from_array(rows, chunks=(7000, 2)), slices=0) == whole
