@@ -6,7 +6,7 @@
 #include "kernels/flow.h"
 #include "kernels/product.h"
 
-enum { tile_rows = 512, band = 8 /* columns moved at a time */ };
+enum { TILE_ROWS = 512, TILE_COLUMNS = 8 /* columns moved at a time */ };
 
 static double nanoseconds_to_shift(const fdiv_flow *flow)
 {
@@ -16,15 +16,15 @@ static double nanoseconds_to_shift(const fdiv_flow *flow)
 
 static double nanoseconds_to_multiply(const fdiv_flow *flow, size_t tiles)
 {
-    return (double)(tiles * tile_rows * flow->slices) * (0.1 + 0.03 * (double)flow->width);
+    return (double)(tiles * TILE_ROWS * flow->slices) * (0.1 + 0.03 * (double)flow->width);
 }
 
 static size_t tile_count(const fdiv_flow *flow, int side)
 {
-    return fdiv_pieces(flow->pitch[side], tile_rows);
+    return fdiv_pieces(flow->pitch[side], TILE_ROWS);
 }
 
-fdiv_status fdiv_flow_equip(fdiv_job *job, fdiv_flow *flow)
+fdiv_status fdiv_flow_allocate(fdiv_job *job, fdiv_flow *flow)
 {
     for (int side = 0; side < FDIV_SIDES; side++) {
         size_t pitch = fdiv_odd_pitch(flow->shifting.rows[side]);
@@ -38,14 +38,14 @@ fdiv_status fdiv_flow_equip(fdiv_job *job, fdiv_flow *flow)
     flow->workers = flow->shifting.reported->divergence->own
                         ? 1
                         : fdiv_workers(job, flow->slices, nanoseconds_to_shift(flow));
-    flow->shifters = FDIV_NEW(job, fdiv_shifter, flow->workers);
+    flow->workspaces = FDIV_NEW(job, fdiv_shift_workspace, flow->workers);
     flow->drawn = FDIV_NEW(job, double, flow->slices * flow->width);
     flow->directions = FDIV_NEW(job, float, flow->slices * flow->width);
     flow->divergences = FDIV_NEW(job, double, flow->slices);
-    if (!flow->shifters || !flow->drawn || !flow->directions || !flow->divergences)
+    if (!flow->workspaces || !flow->drawn || !flow->directions || !flow->divergences)
         return FDIV_NO_MEMORY;
     for (size_t i = 0; i < flow->workers; i++)
-        FDIV_TRY(fdiv_shifter_new(job, &flow->shifting, &flow->shifters[i]));
+        FDIV_TRY(fdiv_shift_workspace_new(job, &flow->shifting, &flow->workspaces[i]));
     return FDIV_OK;
 }
 
@@ -53,10 +53,10 @@ static fdiv_status project(fdiv_job *job, void *context, size_t index)
 {
     const fdiv_flow *flow = context;
     int side = index < tile_count(flow, FDIV_P) ? FDIV_P : FDIV_Q;
-    size_t first = (side == FDIV_P ? index : index - tile_count(flow, FDIV_P)) * tile_rows;
+    size_t first = (side == FDIV_P ? index : index - tile_count(flow, FDIV_P)) * TILE_ROWS;
     size_t pitch = flow->pitch[side];
     fdiv_product_kernels_for(job->isa)->multiply(&(fdiv_product){
-        flow->slices, flow->width, fdiv_min(tile_rows, pitch - first), flow->directions,
+        flow->slices, flow->width, fdiv_min(TILE_ROWS, pitch - first), flow->directions,
         flow->width, 1, flow->points[side] + first, pitch, flow->values[side] + first, pitch});
     return FDIV_OK;
 }
@@ -66,11 +66,11 @@ static fdiv_status shift(fdiv_job *job, void *context, size_t index)
     const fdiv_flow *flow = context;
     float *values[] = {flow->values[FDIV_P] + index * flow->pitch[FDIV_P],
                        flow->values[FDIV_Q] + index * flow->pitch[FDIV_Q]};
-    return fdiv_shift(job, &flow->shifting, &flow->shifters[job->worker], values,
+    return fdiv_shift(job, &flow->shifting, &flow->workspaces[job->worker], values,
                       &flow->divergences[index]);
 }
 
-fdiv_status fdiv_flow_survey(fdiv_job *job, fdiv_flow *flow, size_t step, double *divergence)
+fdiv_status fdiv_flow_find_moves(fdiv_job *job, fdiv_flow *flow, size_t step, double *divergence)
 {
     fdiv_random random = fdiv_random_stream(job->seed, "transport", flow->step = step);
     fdiv_directions_draw(&random, true, flow->slices, flow->width, flow->drawn);
@@ -89,15 +89,15 @@ fdiv_status fdiv_flow_survey(fdiv_job *job, fdiv_flow *flow, size_t step, double
 static fdiv_status move(fdiv_job *job, void *context, size_t index)
 {
     const fdiv_flow *flow = context;
-    size_t pitch = flow->pitch[FDIV_P], first = index * tile_rows;
-    size_t rows = fdiv_min(tile_rows, pitch - first);
+    size_t pitch = flow->pitch[FDIV_P], first = index * TILE_ROWS;
+    size_t rows = fdiv_min(TILE_ROWS, pitch - first);
     fdiv_random random = fdiv_random_stream(job->seed, "noise", (uint64_t)flow->step << 32 | index);
-    _Alignas(FDIV_ALIGNMENT) float moves[band][tile_rows];
-    for (size_t column = 0; column < flow->width; column += band) {
-        size_t columns = fdiv_min(band, flow->width - column);
+    _Alignas(FDIV_ALIGNMENT) float moves[TILE_COLUMNS][TILE_ROWS];
+    for (size_t column = 0; column < flow->width; column += TILE_COLUMNS) {
+        size_t columns = fdiv_min(TILE_COLUMNS, flow->width - column);
         fdiv_product_kernels_for(job->isa)->multiply(
             &(fdiv_product){columns, flow->slices, rows, flow->directions + column, 1, flow->width,
-                            flow->values[FDIV_P] + first, pitch, moves[0], tile_rows});
+                            flow->values[FDIV_P] + first, pitch, moves[0], TILE_ROWS});
         for (size_t k = 0; k < columns; k++)
             fdiv_flow_kernels_for(job->isa)->move(
                 flow->points[FDIV_P] + (column + k) * pitch + first, moves[k], rows, flow->noise,

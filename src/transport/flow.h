@@ -1,4 +1,4 @@
-/* The particles and the target in standard units, and one step of the one toward the other. */
+/* The standardised particles and target, and one step of the particles toward the target. */
 #ifndef FDIV_TRANSPORT_FLOW_H
 #define FDIV_TRANSPORT_FLOW_H
 
@@ -6,25 +6,25 @@
 
 typedef struct {
     size_t width, slices;
-    fdiv_shifting shifting;
+    fdiv_shift_settings shifting;
     size_t pitch[FDIV_SIDES];
     float *points[FDIV_SIDES]; /* column after column */
     float *values[FDIV_SIDES]; /* direction after direction */
     size_t workers;
-    fdiv_shifter *shifters;
+    fdiv_shift_workspace *workspaces;
     double *drawn, *divergences;
     float *directions;
     size_t step;
     float noise;
 } fdiv_flow;
 
-/* Gives memory to a flow that has its width, slices and shifting. */
-fdiv_status fdiv_flow_equip(fdiv_job *job, fdiv_flow *flow);
+/* Allocates the arrays of a flow that has its width, slices and shifting. */
+fdiv_status fdiv_flow_allocate(fdiv_job *job, fdiv_flow *flow);
 
 /* Draws the step's directions, works out the moves along them, and gives the sliced divergence. */
-fdiv_status fdiv_flow_survey(fdiv_job *job, fdiv_flow *flow, size_t step, double *divergence);
+fdiv_status fdiv_flow_find_moves(fdiv_job *job, fdiv_flow *flow, size_t step, double *divergence);
 
-/* Makes the surveyed moves, and adds noise. */
+/* Makes the moves that were found, and adds noise. */
 fdiv_status fdiv_flow_move(fdiv_job *job, fdiv_flow *flow, double noise);
 
 #endif

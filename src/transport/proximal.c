@@ -3,7 +3,7 @@
 #include "base/numeric.h"
 #include "base/sort.h"
 
-enum { descent_steps = 3 };
+enum { DESCENT_STEPS = 3 };
 
 typedef struct {
     double *sums, *ratios, *f, *slopes, *at_levels;
@@ -84,23 +84,23 @@ fdiv_status fdiv_levels_divergence(fdiv_job *job, const fdiv_levels *levels, dou
 fdiv_status fdiv_levels_descend(fdiv_job *job, const fdiv_levels *levels, double *masses,
                                 double size, double *scratch, double *ranks)
 {
-    const double edge = 1e-6, boldness = 2, per_order = 1.0 / levels->grid.order;
+    const double margin = 1e-6, step_factor = 2, per_order = 1.0 / levels->grid.order;
     const double per_curvature = 1 / fmax(levels->divergence->curvature, 1e-3);
     const size_t count = (size_t)levels->grid.nodes;
     workspace work = workspace_in(scratch, levels);
     for (size_t l = 0; l < count; l++)
         ranks[l] = levels->middles[l];
-    for (int step = 0; size > 0 && step < descent_steps; step++) {
+    for (int step = 0; size > 0 && step < DESCENT_STEPS; step++) {
         FDIV_TRY(apply_f(job, levels, ranks, masses, &work, work.slopes));
         for (int n = 0; n <= levels->grid.order; n++)
             work.f[n] = fdiv_grid_derivative(levels->grid.order, work.slopes, n);
         levels->kernels->polynomial(&levels->grid, ranks, work.f, work.at_levels);
         for (size_t l = 0; l < count; l++) {
             double u = ranks[l], variance = (u * (1 - u) + per_order / 4) * per_order;
-            double pace = boldness * variance * per_curvature, limit = sqrt(variance);
+            double rate = step_factor * variance * per_curvature, limit = sqrt(variance);
             double move =
-                pace * (size * work.at_levels[l] + u - levels->middles[l]) / (size + pace);
-            ranks[l] = fdiv_clamp(u - fdiv_clamp(move, -limit, limit), edge, 1 - edge);
+                rate * (size * work.at_levels[l] + u - levels->middles[l]) / (size + rate);
+            ranks[l] = fdiv_clamp(u - fdiv_clamp(move, -limit, limit), margin, 1 - margin);
         }
     }
     fdiv_sort(ranks, count, work.at_levels);

@@ -1,4 +1,6 @@
-/* The rank divergence, and its proximal step, on ranks gathered into even levels of [0, 1]. */
+/* The rank divergence, and its proximal step, on ranks gathered into even quantile levels:
+ * D^(K)(U) = sum over n of E(n) f(H(n) / E(n)), where H(n) = mean b_{n,K}(U) is the Bernstein
+ * histogram and E that of uniform ranks. */
 #ifndef FDIV_TRANSPORT_PROXIMAL_H
 #define FDIV_TRANSPORT_PROXIMAL_H
 

@@ -13,9 +13,9 @@ static fdiv_status check_column(fdiv_job *job, const fdiv_pair *pair, size_t col
     return FDIV_OK;
 }
 
-/* All columns share a band of rows, so that a matrix passes through the cache once. */
-static fdiv_status check_band(fdiv_job *job, const fdiv_pair *pair, const fdiv_table *table,
-                              size_t first, size_t end)
+/* All columns share a block of rows, so that a matrix passes through the cache once. */
+static fdiv_status check_block(fdiv_job *job, const fdiv_pair *pair, const fdiv_table *table,
+                               size_t first, size_t end)
 {
     for (size_t j = 0; j < pair->width; j++)
         for (size_t row = first; row < end; row++) {
@@ -33,12 +33,12 @@ static fdiv_status check_band(fdiv_job *job, const fdiv_pair *pair, const fdiv_t
 
 static fdiv_status check_pair(fdiv_job *job, const fdiv_pair *pair)
 {
-    size_t band = 32 + 4096 / (pair->width + 1);
+    size_t block = 32 + 4096 / (pair->width + 1);
     for (size_t j = 0; j < pair->width; j++)
         FDIV_TRY(check_column(job, pair, j));
     for (const fdiv_table *table = pair->side; table < pair->side + FDIV_SIDES; table++)
-        for (size_t first = 0; first < table->rows; first += band)
-            FDIV_TRY(check_band(job, pair, table, first, fdiv_min(first + band, table->rows)));
+        for (size_t first = 0; first < table->rows; first += block)
+            FDIV_TRY(check_block(job, pair, table, first, fdiv_min(first + block, table->rows)));
     return FDIV_OK;
 }
 
@@ -50,31 +50,29 @@ static bool varies(const fdiv_table *table, size_t column)
     return false;
 }
 
-static fdiv_status fit_side(fdiv_job *job, const fdiv_pair *pair, int side,
-                            fdiv_feature_map *encoding)
+static fdiv_status fit_side(fdiv_job *job, const fdiv_pair *pair, int side, fdiv_feature_map *map)
 {
     fdiv_pair alone = *pair;
     alone.side[!side] = pair->side[side];
     return fdiv_feature_map_fit(job, &alone, (fdiv_map_settings){.scaling = FDIV_SCALE_ROBUST},
-                                encoding);
+                                map);
 }
 
-fdiv_status fdiv_units_map_fit(fdiv_job *job, const fdiv_pair *pair, fdiv_units_map *units)
+fdiv_status fdiv_standardiser_fit(fdiv_job *job, const fdiv_pair *pair, fdiv_standardiser *self)
 {
-    *units = (fdiv_units_map){pair, *pair, FDIV_NEW(job, size_t, pair->width), {0}};
-    fdiv_pair *moving = &units->moving;
+    *self = (fdiv_standardiser){pair, *pair, FDIV_NEW(job, size_t, pair->width), {0}};
+    fdiv_pair *moving = &self->moving;
     moving->width = 0;
     moving->columns = FDIV_NEW(job, fdiv_column, pair->width);
     for (int side = 0; side < FDIV_SIDES; side++)
         if (!(moving->side[side].values = FDIV_NEW(job, fdiv_values, pair->width)))
             return FDIV_NO_MEMORY;
-    if (!units->place || !moving->columns)
+    if (!self->place || !moving->columns)
         return FDIV_NO_MEMORY;
     FDIV_TRY(check_pair(job, pair));
     for (size_t j = 0; j < pair->width; j++) {
-
-        units->place[j] = varies(&pair->side[FDIV_Q], j) ? moving->width : SIZE_MAX;
-        if (units->place[j] == SIZE_MAX)
+        self->place[j] = varies(&pair->side[FDIV_Q], j) ? moving->width : SIZE_MAX;
+        if (self->place[j] == SIZE_MAX)
             continue;
         for (int side = 0; side < FDIV_SIDES; side++)
             moving->side[side].values[moving->width] = pair->side[side].values[j];
@@ -84,40 +82,40 @@ fdiv_status fdiv_units_map_fit(fdiv_job *job, const fdiv_pair *pair, fdiv_units_
         return FDIV_FAIL(job->error, FDIV_BAD_INPUT,
                          "%.300s is a single point, and transport needs rows that differ",
                          pair->side[FDIV_Q].label);
-    return fit_side(job, moving, FDIV_Q, &units->of_target);
+    return fit_side(job, moving, FDIV_Q, &self->of_target);
 }
 
-static void encode(const fdiv_feature_map *encoding, const fdiv_table *table, int side,
-                   fdiv_flow *flow)
+static void map_side(const fdiv_feature_map *map, const fdiv_table *table, int side,
+                     fdiv_flow *flow)
 {
-    fdiv_map_rows(encoding, table, (fdiv_rows){.count = table->rows}, flow->points[side],
+    fdiv_map_rows(map, table, (fdiv_rows){.count = table->rows}, flow->points[side],
                   flow->pitch[side]);
 }
 
-void fdiv_units_enter(const fdiv_units_map *units, int side, fdiv_flow *flow)
+void fdiv_standardise(const fdiv_standardiser *self, int side, fdiv_flow *flow)
 {
-    encode(&units->of_target, &units->moving.side[side], side, flow);
+    map_side(&self->of_target, &self->moving.side[side], side, flow);
 }
 
-fdiv_status fdiv_units_align(fdiv_job *job, const fdiv_units_map *units, fdiv_flow *flow)
+fdiv_status fdiv_align_source(fdiv_job *job, const fdiv_standardiser *self, fdiv_flow *flow)
 {
     fdiv_feature_map of_source;
-    FDIV_TRY(fit_side(job, &units->moving, FDIV_P, &of_source));
-    encode(&of_source, &units->moving.side[FDIV_P], FDIV_P, flow);
+    FDIV_TRY(fit_side(job, &self->moving, FDIV_P, &of_source));
+    map_side(&of_source, &self->moving.side[FDIV_P], FDIV_P, flow);
     return FDIV_OK;
 }
 
-void fdiv_units_leave(const fdiv_units_map *units, const fdiv_flow *flow, int side, size_t column,
-                      fdiv_rows rows, double *out, size_t step)
+void fdiv_unstandardise(const fdiv_standardiser *self, const fdiv_flow *flow, int side,
+                        size_t column, fdiv_rows rows, double *out, size_t step)
 {
-    size_t place = units->place[column];
+    size_t place = self->place[column];
     if (place == SIZE_MAX) {
         for (size_t i = 0; i < rows.count; i++)
-            out[i * step] = fdiv_value(units->pair->side[FDIV_Q].values[column], 0);
+            out[i * step] = fdiv_value(self->pair->side[FDIV_Q].values[column], 0);
         return;
     }
     const float *standard = flow->points[side] + place * flow->pitch[side];
-    const fdiv_column_map *fit = &units->of_target.column[place];
+    const fdiv_column_map *fit = &self->of_target.column[place];
     for (size_t i = 0; i < rows.count; i++)
         out[i * step] = fit->centre + standard[fdiv_row_of(rows, i)] / fit->scale;
 }

@@ -3,36 +3,36 @@
 
 #include "kernels/flow.h"
 
-enum { most_rows = 4096, cells = 64 };
+enum { most_rows = 4096, bins = 64 };
 
-static void check_cells(const fdiv_flow_kernels *kernels, size_t rows)
+static void check_bins(const fdiv_flow_kernels *kernels, size_t rows)
 {
-    float values[64] = {0}, at_edges[cells + 1];
+    float values[64] = {0}, at_edges[bins + 1];
     double positions[64];
-    uint32_t counts[cells] = {0};
+    uint32_t counts[bins] = {0};
     fdiv_random random = fdiv_random_stream(0, "flow test", rows);
     for (size_t i = 0; i < rows; i++) {
         double value = values[i] = (float)(i == 3 ? 1e30 : 4 * fdiv_random_normal(&random));
-        positions[i] = fmin((value / (FDIV_FLOW_KNEE + fabs(value)) + 1) * cells / 2, cells - 1e-5);
+        positions[i] = fmin((value / (FDIV_FLOW_KNEE + fabs(value)) + 1) * bins / 2, bins - 1e-5);
     }
-    kernels->count(values, rows, cells, counts);
+    kernels->count(values, rows, bins, counts);
     for (size_t i = 0; i < rows; i++)
         counts[(int)positions[i]]--;
-    assert_memory_equal(counts, (uint32_t[cells]){0}, sizeof counts);
-    for (int edge = 0; edge <= cells; edge++)
+    assert_memory_equal(counts, (uint32_t[bins]){0}, sizeof counts);
+    for (int edge = 0; edge <= bins; edge++)
         at_edges[edge] = (float)(edge * edge);
     kernels->interpolate(values, rows, at_edges);
     for (size_t i = 0; i < rows; i++) {
-        double cell = floor(positions[i]);
-        assert_close(values[i], cell * cell + (positions[i] - cell) * (2 * cell + 1), 2e-3);
+        double bin = floor(positions[i]);
+        assert_close(values[i], bin * bin + (positions[i] - bin) * (2 * bin + 1), 2e-3);
     }
 }
 
-TEST(cells_match_plain_doubles)
+TEST(bins_match_plain_doubles)
 {
     FOR_EACH_ISA (isa)
         for (size_t rows = 1; rows <= 33; rows++)
-            check_cells(fdiv_flow_kernels_for(isa), rows);
+            check_bins(fdiv_flow_kernels_for(isa), rows);
 }
 
 TEST(a_move_has_the_noise_asked_for)
@@ -99,7 +99,7 @@ TEST(noise_moves_onto_a_circle_unless_cancelled)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(cells_match_plain_doubles),
+        cmocka_unit_test(bins_match_plain_doubles),
         cmocka_unit_test(a_move_has_the_noise_asked_for),
         cmocka_unit_test(noise_moves_onto_a_circle_unless_cancelled),
     };
