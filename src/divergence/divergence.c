@@ -98,7 +98,7 @@ static fdiv_status call_own(fdiv_job *job, const fdiv_divergence *divergence, co
     return FDIV_OK;
 }
 
-/* Learns by differences what the table says of the built-in ones. */
+/* Finds by finite differences what the table says of the built-in divergences. */
 static fdiv_status study_own(fdiv_job *job, const fdiv_options *options, fdiv_divergence *own)
 {
     const double step = 1e-3;
@@ -124,20 +124,20 @@ static fdiv_status study_own(fdiv_job *job, const fdiv_options *options, fdiv_di
 fdiv_status fdiv_divergences_chosen(fdiv_job *job, const fdiv_options *options,
                                     fdiv_divergences *chosen)
 {
-    fdiv_list asked = options->divergence;
-    *chosen = (fdiv_divergences){FDIV_NEW(job, fdiv_divergence, asked.count + FDIV_F_alpha), 0,
-                                 asked.count > 1};
+    fdiv_list listed = options->divergence;
+    *chosen = (fdiv_divergences){FDIV_NEW(job, fdiv_divergence, listed.count + FDIV_F_alpha), 0,
+                                 listed.count > 1};
     if (!chosen->items)
         return FDIV_NO_MEMORY;
     if (options->function) {
         *chosen = (fdiv_divergences){chosen->items, 1, false};
         return study_own(job, options, chosen->items);
     }
-    for (size_t i = 0; i < asked.count; i++) {
-        bool all = strcmp(asked.items[i], "all") == 0;
+    for (size_t i = 0; i < listed.count; i++) {
+        bool all = strcmp(listed.items[i], "all") == 0;
         chosen->several |= all;
         for (size_t k = 0; k < (all ? FDIV_F_alpha : 1); k++) {
-            const char *name = all ? names[k] : asked.items[i];
+            const char *name = all ? names[k] : listed.items[i];
             size_t at = 0;
             while (at < chosen->count && strcmp(chosen->items[at].name, name) != 0)
                 at++;

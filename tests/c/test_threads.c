@@ -16,7 +16,7 @@ typedef struct {
 } job_case;
 
 typedef struct {
-    const job_case *asked;
+    const job_case *task;
     fdiv_sample **samples;
     const char *threads;
     char *json;
@@ -48,11 +48,10 @@ static void *call(void *context)
     fdiv_options *options = fdiv_options_new();
     fdiv_result *result = NULL;
     fdiv_status status = fdiv_options_set(options, "threads", self->threads, NULL);
-    for (const char *const *option = self->asked->options; status == FDIV_OK && *option;
-         option += 2)
+    for (const char *const *option = self->task->options; status == FDIV_OK && *option; option += 2)
         status = fdiv_options_set(options, option[0], option[1], NULL);
     if (status == FDIV_OK &&
-        self->asked->job(self->samples[0], self->samples[1], options, &result, NULL) == FDIV_OK)
+        self->task->job(self->samples[0], self->samples[1], options, &result, NULL) == FDIV_OK)
         self->json = fdiv_render(result, FDIV_AS_JSON5);
     fdiv_result_free(result);
     fdiv_options_free(options);
