@@ -37,13 +37,13 @@ void fdiv_histogram_drop_empty(fdiv_histogram *histogram, uint32_t *numbers)
 }
 
 /* Which side comes next is a coin toss, so no branch depends on it. */
-void fdiv_histogram_merge(double *const sorted[FDIV_SIDES], const size_t counts[FDIV_SIDES],
-                          size_t run, fdiv_histogram *histogram, double *tops)
+void fdiv_histogram_merge(const fdiv_sorted sorted[FDIV_SIDES], size_t run,
+                          fdiv_histogram *histogram, double *tops)
 {
-    const double *p = sorted[FDIV_P], *q = sorted[FDIV_Q];
+    const double *p = sorted[FDIV_P].values, *q = sorted[FDIV_Q].values;
     double *before_p = histogram->before[FDIV_P], *before_q = histogram->before[FDIV_Q];
-    ptrdiff_t i = 0, j = 0, b = 0, p_count = (ptrdiff_t)counts[FDIV_P],
-              q_count = (ptrdiff_t)counts[FDIV_Q];
+    ptrdiff_t i = 0, j = 0, b = 0, p_count = (ptrdiff_t)sorted[FDIV_P].count,
+              q_count = (ptrdiff_t)sorted[FDIV_Q].count;
     size_t length = 0;
     for (int last = -1; i < p_count || j < q_count;) {
         double x = p[i], y = q[j];

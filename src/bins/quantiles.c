@@ -96,14 +96,13 @@ static void add_edges(fitting *fit)
     /* A value with this share stands out, however far apart the quantiles around it are. */
     double small_atom = fmax(6 / (double)fdiv_max(fdiv_count_distinct(sorted), 1), 1 / 512.0);
     size_t small_atoms_left = fit->settings.is_even ? 0 : FDIV_MOST_SMALL_ATOMS;
+    double per_value = 1 / (double)fdiv_max(sorted.count, 1);
     pass_quantiles(fit, 0);
     for (size_t first = 0, end = 0; first < sorted.count; first = end) {
         end = end_of_value(fit, first);
         size_t ties = end - first;
-        bool is_atom =
-            sorted.count == 1 ||
-            (ties > 1 &&
-             fdiv_is_atom(sorted, ties, ((double)fit->stride - 0.5) / (double)sorted.count));
+        double stride_share = ((double)fit->stride - 0.5) * per_value; /* safe from rounding */
+        bool is_atom = sorted.count == 1 || fdiv_is_atom(sorted, ties, stride_share);
         if (!is_atom && small_atoms_left && fdiv_is_atom(sorted, ties, small_atom)) {
             is_atom = true;
             small_atoms_left--;
@@ -125,8 +124,8 @@ static void add_edges(fitting *fit)
     }
 }
 
-fdiv_status fdiv_bins_at_quantiles(fdiv_job *job, fdiv_sorted sorted,
-                                   fdiv_quantile_settings settings, fdiv_bins *bins)
+fdiv_status fdiv_edges_at_quantiles(fdiv_job *job, fdiv_sorted sorted,
+                                    fdiv_quantile_settings settings, fdiv_bins *bins)
 {
     size_t most = FDIV_MOST_QUANTILE_BINS(settings.quantiles) - 2,
            apart = settings.parts_infinities;
@@ -140,5 +139,12 @@ fdiv_status fdiv_bins_at_quantiles(fdiv_job *job, fdiv_sorted sorted,
         bins->edges[bins->edge_count++] = INFINITY;
         bins->is_atom[0] = bins->is_atom[bins->edge_count] = true;
     }
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_bins_at_quantiles(fdiv_job *job, fdiv_sorted sorted,
+                                   fdiv_quantile_settings settings, fdiv_bins *bins)
+{
+    FDIV_TRY(fdiv_edges_at_quantiles(job, sorted, settings, bins));
     return fdiv_bins_index(job, bins);
 }

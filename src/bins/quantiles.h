@@ -35,4 +35,8 @@ enum { FDIV_MOST_SMALL_ATOMS = 14 };
 fdiv_status fdiv_bins_at_quantiles(fdiv_job *job, fdiv_sorted sorted,
                                    fdiv_quantile_settings settings, fdiv_bins *bins);
 
+/* The same edges and atoms, not yet ready for searching. */
+fdiv_status fdiv_edges_at_quantiles(fdiv_job *job, fdiv_sorted sorted,
+                                    fdiv_quantile_settings settings, fdiv_bins *bins);
+
 #endif

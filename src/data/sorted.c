@@ -14,6 +14,16 @@ fdiv_sorted fdiv_sort_finite(double *values, size_t count)
     return (fdiv_sorted){values, finite};
 }
 
+fdiv_sorted fdiv_sort_present(double *values, size_t count)
+{
+    size_t present = 0;
+    for (size_t i = 0; i < count; i++)
+        present += !isnan(values[present] = values[i]);
+    fdiv_sort(values, present, values + count);
+    values[present] = NAN;
+    return (fdiv_sorted){values, present};
+}
+
 fdiv_status fdiv_sort_rows(fdiv_job *job, const fdiv_pair *pair, size_t column,
                            const fdiv_rows rows[FDIV_SIDES], fdiv_sorted *sorted)
 {

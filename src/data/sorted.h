@@ -4,7 +4,7 @@
 
 #include "data/pair.h"
 
-/* Finite values, ascending. */
+/* Ascending values, which are finite unless they come from fdiv_sort_present. */
 typedef struct {
     double *values;
     size_t count;
@@ -12,6 +12,10 @@ typedef struct {
 
 /* Sorts the finite ones of `count` values in place. There must be room for as many again. */
 fdiv_sorted fdiv_sort_finite(double *values, size_t count);
+
+/* The same, but keeps infinities, and puts a NaN after the last value: that needs one more place.
+ */
+fdiv_sorted fdiv_sort_present(double *values, size_t count);
 
 /* A column at the given rows of both sides, pooled. There is room for one more value. */
 fdiv_status fdiv_sort_rows(fdiv_job *job, const fdiv_pair *pair, size_t column,

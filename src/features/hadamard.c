@@ -2,68 +2,79 @@
 
 #include "base/numeric.h"
 
-/* `vector` has the weave's width. */
-static void transform(const fdiv_weave *weave, const double *vector, float *spectrum)
+enum { SEGMENTS = FDIV_HADAMARD_SIZE };
+
+/* Between the segments of a spectrum, which the kernel takes in whole vectors. */
+static size_t spectrum_pitch(const fdiv_hadamard *hadamard)
 {
-    for (size_t k = 0; k < FDIV_STRANDS; k++)
-        for (size_t i = 0; i < FDIV_STRANDS; i++) {
-            double factor = (__builtin_parity((unsigned)(i & k)) ? -1.0 : 1.0) / FDIV_STRANDS;
-            for (size_t j = 0; j < weave->strand; j++)
-                spectrum[k * weave->strand + j] += (float)(factor * vector[i * weave->strand + j]);
-        }
+    return fdiv_round_up(hadamard->segment, FDIV_MAX_LANES);
 }
 
-static void spell_out(const fdiv_weave *weave, const double *vector, size_t k, size_t width,
+static void transform(const fdiv_hadamard *hadamard, fdiv_isa isa, const double *vector,
+                      float *spectrum)
+{
+    size_t pitch = spectrum_pitch(hadamard);
+    for (size_t i = 0; i < SEGMENTS; i++)
+        for (size_t j = 0; j < hadamard->segment; j++)
+            spectrum[i * pitch + j] = (float)*vector++;
+    fdiv_product_kernels_for(isa)->hadamard(spectrum, pitch, pitch, &(float){1.0F / SEGMENTS}, 0);
+}
+
+static void spell_out(const fdiv_hadamard *hadamard, const double *vector, size_t k, size_t width,
                       double *direction)
 {
-    for (size_t i = 0, first = 0; first < width; i++, first += weave->strand)
-        for (size_t j = 0; j < fdiv_min(weave->strand, width - first); j++)
-            direction[first + j] = weave->signs[first + j] * vector[(i ^ k) * weave->strand + j];
+    for (size_t i = 0, first = 0; first < width; i++, first += hadamard->segment)
+        for (size_t j = 0; j < fdiv_min(hadamard->segment, width - first); j++)
+            direction[first + j] =
+                hadamard->signs[first + j] * vector[(i ^ k) * hadamard->segment + j];
 }
 
-fdiv_status fdiv_weave_draw(fdiv_job *job, fdiv_random *random, size_t count, size_t width,
-                            fdiv_weave *weave, double *directions)
+fdiv_status fdiv_hadamard_draw(fdiv_job *job, fdiv_random *random, size_t count, size_t width,
+                               fdiv_hadamard *hadamard, double *directions)
 {
-    weave->strand = fdiv_pieces(width, FDIV_STRANDS) | 1; /* odd, to use every set of the cache */
-    size_t padded = fdiv_weave_width(weave);
+    hadamard->segment = fdiv_pieces(width, SEGMENTS) | 1; /* odd, to use every set of the cache */
+    size_t padded = fdiv_hadamard_width(hadamard);
     double *vector = FDIV_NEW(job, double, padded);
-    weave->signs = FDIV_NEW(job, float, padded);
-    weave->spectra = FDIV_NEW(job, float, fdiv_pieces(count, FDIV_STRANDS) * padded);
-    if (!vector || !weave->signs || !weave->spectra)
+    hadamard->signs = FDIV_NEW(job, float, padded);
+    hadamard->spectra =
+        FDIV_NEW(job, float, fdiv_round_up(count, SEGMENTS) * spectrum_pitch(hadamard));
+    if (!vector || !hadamard->signs || !hadamard->spectra)
         return FDIV_NO_MEMORY;
     for (size_t j = 0; j < width; j++)
-        weave->signs[j] = fdiv_random_bits(random) >> 63 ? -1 : 1;
+        hadamard->signs[j] = fdiv_random_bits(random) >> 63 ? -1 : 1;
     for (size_t s = 0; s < count; s++) {
-        if (s % FDIV_STRANDS == 0) {
+        if (s % SEGMENTS == 0) {
             for (size_t j = 0; j < padded; j++)
                 vector[j] = fdiv_random_normal(random) / sqrt((double)width);
-            transform(weave, vector, fdiv_weave_from(*weave, s).spectra);
+            transform(hadamard, job->isa, vector, fdiv_hadamard_from(*hadamard, s).spectra);
         }
         if (directions)
-            spell_out(weave, vector, s % FDIV_STRANDS, width, directions + s * width);
+            spell_out(hadamard, vector, s % SEGMENTS, width, directions + s * width);
     }
     return FDIV_OK;
 }
 
-fdiv_weave fdiv_weave_from(fdiv_weave weave, size_t first)
+fdiv_hadamard fdiv_hadamard_from(fdiv_hadamard hadamard, size_t first)
 {
-    if (weave.strand)
-        weave.spectra += first / FDIV_STRANDS * fdiv_weave_width(&weave);
-    return weave;
+    if (hadamard.segment)
+        hadamard.spectra += first * spectrum_pitch(&hadamard);
+    return hadamard;
 }
 
-void fdiv_weave_project(const fdiv_weave *weave, fdiv_isa isa, size_t count, float *features,
-                        size_t pitch, size_t rows, float *out, size_t out_pitch)
+void fdiv_hadamard_project(const fdiv_hadamard *hadamard, fdiv_isa isa, size_t count,
+                           float *features, size_t pitch, size_t rows, float *out)
 {
     const fdiv_product_kernels *kernels = fdiv_product_kernels_for(isa);
-    size_t strand = weave->strand, sets = fdiv_pieces(count, FDIV_STRANDS);
+    size_t segment = hadamard->segment, sets = fdiv_pieces(count, SEGMENTS);
     size_t length = fdiv_round_up(rows, FDIV_MAX_LANES);
-    for (size_t j = 0; j < strand; j++)
-        kernels->hadamard(features + j * pitch, strand * pitch, length, weave->signs + j, strand);
-    for (size_t k = 0; k < FDIV_STRANDS; k++)
-        kernels->multiply(&(fdiv_product){sets, strand, length, weave->spectra + k * strand,
-                                          fdiv_weave_width(weave), 1, features + k * strand * pitch,
-                                          pitch, out + k * out_pitch, FDIV_STRANDS * out_pitch});
+    for (size_t j = 0; j < segment; j++)
+        kernels->hadamard(features + j * pitch, segment * pitch, length, hadamard->signs + j,
+                          segment);
+    for (size_t k = 0; k < SEGMENTS; k++)
+        kernels->multiply(
+            &(fdiv_product){sets, segment, length, hadamard->spectra + k * spectrum_pitch(hadamard),
+                            SEGMENTS * spectrum_pitch(hadamard), 1, features + k * segment * pitch,
+                            pitch, out + k * pitch, SEGMENTS * pitch});
     for (size_t set = 0; set < sets; set++)
-        kernels->hadamard(out + set * FDIV_STRANDS * out_pitch, out_pitch, length, &(float){1}, 0);
+        kernels->hadamard(out + set * SEGMENTS * pitch, pitch, length, &(float){1}, 0);
 }

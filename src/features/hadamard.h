@@ -1,9 +1,11 @@
-/* Random directions in many dimensions, on which rows project about ten times faster.
+/* Structured random directions in many dimensions, on which rows project about ten times faster,
+ * through the fast Walsh-Hadamard transform.
  *
- * The features are cut into FDIV_STRANDS equal strands. A set of as many directions is made from
- * one Gaussian vector: in direction k, strand i is that vector's strand i xor k, with a fixed
- * random sign for each feature. So every direction is uniform on the sphere, sets are independent,
- * and projecting on a set is a convolution, which Hadamard transforms turn into one product. */
+ * The features are cut into FDIV_HADAMARD_SIZE equal segments. A set of as many directions is made
+ * from one Gaussian vector: in direction k, segment i is that vector's segment i xor k, with a
+ * fixed random sign for each feature. So every direction is uniform on the sphere, sets are
+ * independent, and projecting on a set is a dyadic convolution, which the transform turns into one
+ * product. */
 #ifndef FDIV_FEATURES_HADAMARD_H
 #define FDIV_FEATURES_HADAMARD_H
 
@@ -11,31 +13,27 @@
 #include "base/random.h"
 #include "kernels/product.h"
 
-enum { FDIV_STRANDS = FDIV_HADAMARD_SIZE };
-
 typedef struct {
-    size_t strand;  /* the features in each, the last ones padding; 0 if there is no weave */
+    size_t segment; /* the features in each, the last ones padding; 0 if there are no directions */
     float *signs;   /* for each feature; 0 for padding */
     float *spectra; /* for each set, the transform of its vector */
-} fdiv_weave;
+} fdiv_hadamard;
 
-static inline size_t fdiv_weave_width(const fdiv_weave *weave)
+static inline size_t fdiv_hadamard_width(const fdiv_hadamard *hadamard)
 {
-    return FDIV_STRANDS * weave->strand;
+    return FDIV_HADAMARD_SIZE * hadamard->segment;
 }
 
-/* `directions`, if not NULL, gets the same `count` rows of `width` numbers, of about unit length.
- */
-fdiv_status fdiv_weave_draw(fdiv_job *job, fdiv_random *random, size_t count, size_t width,
-                            fdiv_weave *weave, double *directions);
+/* `directions`, if not NULL, gets the same `count` rows of `width` numbers, of length about 1. */
+fdiv_status fdiv_hadamard_draw(fdiv_job *job, fdiv_random *random, size_t count, size_t width,
+                               fdiv_hadamard *hadamard, double *directions);
 
-/* The weave from direction `first` on, which starts a set. */
-fdiv_weave fdiv_weave_from(fdiv_weave weave, size_t first);
+/* The directions from `first` on, which starts a set. */
+fdiv_hadamard fdiv_hadamard_from(fdiv_hadamard hadamard, size_t first);
 
 /* Projects `rows` rows on the sets that hold the first `count` directions, and spoils `features`.
- * Those must be finite over the weave's whole width, and up to a multiple of FDIV_MAX_LANES rows.
- */
-void fdiv_weave_project(const fdiv_weave *weave, fdiv_isa isa, size_t count, float *features,
-                        size_t pitch, size_t rows, float *out, size_t out_pitch);
+ * Those must be finite over the whole width, and up to a multiple of FDIV_MAX_LANES rows. */
+void fdiv_hadamard_project(const fdiv_hadamard *hadamard, fdiv_isa isa, size_t count,
+                           float *features, size_t pitch, size_t rows, float *out);
 
 #endif

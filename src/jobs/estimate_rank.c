@@ -60,13 +60,14 @@ static fdiv_status slice_rows(fdiv_job *job, const fdiv_method_input *input, ran
 {
     const fdiv_pair *pair = input->pair;
     fdiv_rank_settings settings = settings_of(input);
-    fdiv_frame frame;
-    size_t set_size = 0;
-    FDIV_TRY(fdiv_frame_chosen(job, pair, input->options, FDIV_SCALE_REFERENCE, settings.exact,
-                               &frame, &set_size));
-    found->slices = frame.count;
-    fdiv_stage(job, "slicing", (pair->side[FDIV_P].rows + pair->side[FDIV_Q].rows) * frame.count);
-    return fdiv_summarise_slices(job, &settings, pair, &frame, set_size, &found->summary);
+    fdiv_projection projection;
+    FDIV_TRY(fdiv_projection_choose(
+        job, pair, fdiv_projection_asked(input->options, FDIV_SCALE_REFERENCE, settings.exact),
+        &projection));
+    found->slices = projection.count;
+    fdiv_stage(job, "slicing",
+               (pair->side[FDIV_P].rows + pair->side[FDIV_Q].rows) * projection.count);
+    return fdiv_summarise_slices(job, &settings, pair, &projection, &found->summary);
 }
 
 static fdiv_status slice_counts(fdiv_job *job, const fdiv_method_input *input, rank_details *found)

@@ -64,7 +64,7 @@ static void share_frame(const fdiv_sample *with, struct fdiv_profile *profile)
 static fdiv_status fit_frame(fdiv_job *job, const fdiv_options *options, const request *asked,
                              struct fdiv_profile *profile)
 {
-    fdiv_profile_frame draft, *frame = NULL;
+    fdiv_frame draft, *frame = NULL;
     FDIV_TRY(fdiv_frame_fit(job, asked->first, asked->second, options, &draft));
     draft.kept_rows = options->given.sample ? options->sample : asked->usual_sample;
     FDIV_TRY(fdiv_frame_encode(job, &draft));
@@ -133,7 +133,7 @@ static fdiv_status count_batch(fdiv_job *job, const fdiv_options *options,
                                fdiv_counts *counts)
 {
     const size_t enough_to_judge = 500;
-    const fdiv_profile_frame *frame = profile->frame;
+    const fdiv_frame *frame = profile->frame;
     size_t *lines = FDIV_NEW(job, size_t, frame->schema.width);
     if (!lines)
         return FDIV_NO_MEMORY;
@@ -141,8 +141,9 @@ static fdiv_status count_batch(fdiv_job *job, const fdiv_options *options,
         return fdiv_counts_new(job, frame, counts);
     for (size_t j = 0; j < frame->schema.width; j++)
         lines[j] = j;
-    fdiv_batch batch = {
-        .lines = lines, .width = frame->schema.width, .with_directions = frame->slices > 0};
+    fdiv_batch batch = {.lines = lines,
+                        .width = frame->schema.width,
+                        .with_directions = frame->projection.count > 0};
     FDIV_TRY(fdiv_batch_read(job, frame, rows, options, profile->counts.block == 0, &batch));
     if (batch.block == 1 && !options->block && batch.table.rows < enough_to_judge)
         batch.block = 0;
@@ -221,21 +222,21 @@ fdiv_status fdiv_profile_describe(const fdiv_sample *profile, fdiv_result **resu
 {
     *result = NULL;
     FDIV_TRY(need_profile(profile, error));
-    const fdiv_profile_frame *frame = profile->profile->frame;
+    const fdiv_frame *frame = profile->profile->frame;
     const fdiv_counts *counts = &profile->profile->counts;
     fdiv_result *built = fdiv_result_new("profile");
     fdiv_put_count(built, "rows", counts->rows);
     fdiv_put_count(built, "block", fdiv_max(counts->block, 1));
-    fdiv_put_count(built, "slices", frame->slices);
+    fdiv_put_count(built, "slices", frame->projection.count);
     fdiv_put_count(built, "sample", counts->kept_count);
     fdiv_result *columns = fdiv_put_list(built, "columns"),
                 *ignored = fdiv_put_record(built, "ignored");
     fdiv_result *missing = fdiv_put_record(built, "missing");
     for (size_t j = 0; j < frame->schema.width; j++) {
         fdiv_put_text(columns, NULL, "%s", frame->schema.columns[j].name);
-        if (counts->cells[frame->first_cell[j + 1] - 1] > 0)
+        if (counts->cells[frame->first_bin[j + 1] - 1] > 0)
             fdiv_put_count(missing, frame->schema.columns[j].name,
-                           counts->cells[frame->first_cell[j + 1] - 1]);
+                           counts->cells[frame->first_bin[j + 1] - 1]);
     }
     for (size_t i = 0; i < frame->ignored_count; i++)
         fdiv_put_text(ignored, frame->ignored[i].name, "%s", frame->ignored[i].reason);

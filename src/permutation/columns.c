@@ -2,16 +2,21 @@
 #include "permutation/views.h"
 
 #include "base/numeric.h"
+#include "bins/categories.h"
 #include "permutation/basis.h"
 
 static const float one = 1;
 
+enum { FINE_QUANTILES = 112, USUAL_QUANTILES = 64, REMOTENESS_QUANTILES = 48 };
+_Static_assert(FDIV_MOST_QUANTILE_BINS(FINE_QUANTILES) <= FDIV_MOST_CELLS,
+               "a column's bins must fit in the workspace");
+
 /* Counts a cell for each bin, and returns how many cells are not for missing values. */
-static size_t count_ranking(fdiv_tray *tray, const fdiv_ranking *ranking)
+static size_t count_bins(fdiv_tray *tray, const uint16_t *bin_of, size_t bins)
 {
-    fdiv_tray_sort(tray, ranking->bin_of, ranking->bins);
+    fdiv_tray_sort(tray, bin_of, bins);
     fdiv_tray_count(tray, NULL, 0);
-    return tray->cells - (tray->tops[tray->cells - 1] == ranking->bins - 1);
+    return tray->cells - (tray->tops[tray->cells - 1] == bins - 1);
 }
 
 /* Pearson's statistic, and whether rare categories as a whole gained or lost. */
@@ -30,13 +35,13 @@ static void enter_categories(fdiv_tray *tray, size_t cells, fdiv_view_name view)
     fdiv_tray_enter(tray, FDIV_FAMILY_categories, view, 0, degrees, (const float[]){1, 1});
 }
 
-static void enter_common_values(fdiv_tray *tray, size_t cells, const fdiv_ranking *ranking,
+static void enter_common_values(fdiv_tray *tray, size_t cells, const fdiv_bins *bins,
                                 fdiv_view_name view)
 {
     const double fewest_rows = 6;
     bool can_tell = cells > 2 && tray->splits->labels.units > FDIV_FEW_UNITS;
     for (size_t c = 0; can_tell && c < cells; c++)
-        if (!isnan(ranking->value[tray->tops[c]]) &&
+        if (bins->is_atom[tray->tops[c]] &&
             tray->shares[c] * (double)tray->splits->rows >= fewest_rows)
             fdiv_tray_enter_cells(tray, FDIV_FAMILY_common_value, view, c, 1, &one);
 }
@@ -53,6 +58,18 @@ static void add_alike(const fdiv_tray *tray, size_t count, double *alike)
                 (tray->scores[k * tray->pitch + split] * scale + rounder) - rounder;
 }
 
+/* A long tail leaves the spread 0, so that normal scores stand in for the values. */
+static void measure_spread(fdiv_sorted sorted, fdiv_ranked *ranked)
+{
+    const double most_reach = 5; /* of the 1 % tails, in robust standard deviations; normal: 2.3 */
+    fdiv_location_scale robust = fdiv_robust_scale(sorted);
+    double reach = fmax(fdiv_quantile(sorted, 0.99) - robust.centre,
+                        robust.centre - fdiv_quantile(sorted, 0.01));
+    ranked->centre = robust.centre;
+    ranked->spread =
+        isnormal(robust.scale) && reach <= most_reach * robust.scale ? robust.scale : 0;
+}
+
 fdiv_status fdiv_view_column(fdiv_job *job, const fdiv_pair *pair, size_t column, fdiv_tray *tray,
                              fdiv_ranked *ranked, double *alike)
 {
@@ -60,23 +77,25 @@ fdiv_status fdiv_view_column(fdiv_job *job, const fdiv_pair *pair, size_t column
     bool is_narrow = pair->width <= 4; /* so there is time for a closer look */
     fdiv_view_name view = {(uint32_t)column, 0};
     fdiv_pool pool = fdiv_pool_of_column(pair, splits, column);
-    fdiv_ranking ranking = {.bin_of = ranked->bin_of};
-    ranked->is_categories = pair->columns[column].labels;
-    FDIV_TRY(ranked->is_categories
-                 ? fdiv_rank_categories(job, splits, &pool, &pair->columns[column], FDIV_MOST_CELLS,
-                                        &ranking)
-                 : fdiv_rank_numbers(job, splits, &pool, is_narrow ? 112 : 64, &ranking));
-    size_t cells = count_ranking(tray, &ranking);
-    ranked->bins = ranking.bins;
-    ranked->centre = ranking.centre;
-    ranked->spread = ranking.spread;
+    fdiv_bins bins;
+    if ((ranked->is_categories = pair->columns[column].labels)) {
+        FDIV_TRY(fdiv_bins_of_commonest(job, &pair->columns[column], FDIV_MOST_CELLS, &bins));
+    } else {
+        size_t quantiles = is_narrow ? FINE_QUANTILES : USUAL_QUANTILES;
+        fdiv_sorted sorted;
+        FDIV_TRY(fdiv_pool_sort(job, splits, &pool, quantiles, &sorted));
+        FDIV_TRY(fdiv_bins_at_quantiles(job, sorted, fdiv_test_quantiles(quantiles), &bins));
+        measure_spread(sorted, ranked);
+    }
+    FDIV_TRY(fdiv_pool_locate(job, &pool, &bins, ranked->bin_of));
+    size_t cells = count_bins(tray, ranked->bin_of, ranked->bins = bins.count);
     ranked->varies = tray->cells > 1;
     for (size_t c = 0; c < tray->cells; c++)
         ranked->shares[tray->tops[c]] = tray->shares[c];
 
     if (cells > 0 && cells < tray->cells)
         fdiv_tray_enter_cells(tray, FDIV_FAMILY_missing, view, cells, 1, &one);
-    enter_common_values(tray, cells, &ranking, view);
+    enter_common_values(tray, cells, &bins, view);
     if (ranked->is_categories) {
         enter_categories(tray, cells, view);
     } else {
@@ -100,10 +119,11 @@ fdiv_status fdiv_view_remoteness(fdiv_job *job, fdiv_tray *tray, const float *va
                                          {FDIV_FAMILY_remote_shape},
                                          FDIV_FAMILY_remote_tail,
                                          8};
-    fdiv_pool pool = fdiv_pool_of_array(values, FDIV_FLOAT32);
-    fdiv_ranking ranking = {.bin_of = tray->bin_of};
-    FDIV_TRY(fdiv_rank_numbers(job, tray->splits, &pool, 48, &ranking));
-    fdiv_enter_ordered(tray, count_ranking(tray, &ranking), &aspects, (fdiv_view_name){which, 0});
+    fdiv_pool pool = fdiv_pool_of_array(values, FDIV_FLOAT32, tray->splits->rows);
+    fdiv_bins bins;
+    FDIV_TRY(fdiv_pool_bin(job, tray->splits, &pool, REMOTENESS_QUANTILES, &bins, tray->bin_of));
+    fdiv_enter_ordered(tray, count_bins(tray, tray->bin_of, bins.count), &aspects,
+                       (fdiv_view_name){which, 0});
     return FDIV_OK;
 }
 

@@ -31,6 +31,13 @@ typedef struct {
 fdiv_status fdiv_splits_draw(fdiv_job *job, const fdiv_pair *pair, const fdiv_options *options,
                              fdiv_splits *splits);
 
+/* The rows of one side's table that take part. */
+static inline fdiv_rows fdiv_splits_rows(const fdiv_splits *splits, int side)
+{
+    size_t first = splits->picks && side == FDIV_Q ? splits->side_rows[FDIV_P] : 0;
+    return (fdiv_rows){splits->picks, first, splits->side_rows[side]};
+}
+
 /* Whether a view's time goes by its rows, and no longer by its cells. */
 static inline bool fdiv_splits_are_long(const fdiv_splits *splits)
 {

@@ -3,10 +3,13 @@
 #include "permutation/test.h"
 
 #include "base/numeric.h"
-#include "permutation/ranking.h"
+#include "bins/categories.h"
+#include "divergence/divergence.h"
+#include "features/projection.h"
+#include "permutation/pool.h"
 #include "permutation/workspace.h"
+#include "rank/bernstein.h"
 #include "rank/column.h"
-#include "rank/sliced.h"
 
 enum { USUAL_ORDER = 16, SLICE_STEPS = 254, COLUMN_STEPS = 4096, MOST_COUNTS = 1 << 24 };
 
@@ -14,52 +17,40 @@ typedef struct {
     fdiv_crew crew;
     fdiv_divergence divergence;
     fdiv_basis basis;
-    fdiv_frame frame; /* without directions for `rank` */
+    fdiv_projection projection; /* without directions for `rank` */
     size_t steps;
     float *values; /* [view of a batch][split] */
     size_t first_view;
 } plain_work;
 
-static fdiv_status project(fdiv_job *job, const plain_work *work, size_t slice, double **places)
+static fdiv_status pool_projections(fdiv_job *job, const plain_work *work, size_t direction,
+                                    fdiv_pool *pool)
 {
-    const fdiv_splits *splits = work->crew.splits;
-    size_t features = work->frame.encoding->features;
-    const double *direction = work->frame.directions + slice * features;
-    double *tile = FDIV_NEW(job, double, features *FDIV_POOL_RUN);
-    double *out = *places = FDIV_NEW(job, double, splits->rows);
-    if (!tile || !out)
+    fdiv_projection one = fdiv_projection_part(work->projection, direction, 1);
+    size_t rows = work->crew.splits->rows;
+    double *projected = FDIV_NEW(job, double, rows), *out = projected;
+    if (!projected)
         return FDIV_NO_MEMORY;
-    for (size_t side = 0; side < FDIV_SIDES; side++) {
-        const uint32_t *picks = splits->picks ? splits->picks + (out - *places) : NULL;
-        for (size_t first = 0; first < splits->side_rows[side]; first += FDIV_POOL_RUN) {
-            fdiv_rows rows = {picks, first,
-                              fdiv_min(splits->side_rows[side] - first, FDIV_POOL_RUN)};
-            fdiv_map_rows_double(work->frame.encoding, &work->crew.pair->side[side], rows, tile,
-                                 FDIV_POOL_RUN);
-            for (size_t f = 0; f < features; f++)
-                for (size_t i = 0; i < rows.count; i++)
-                    out[i] += direction[f] * tile[f * FDIV_POOL_RUN + i];
-            out += rows.count;
-            FDIV_TRY(fdiv_advance(job, 0));
-        }
-    }
+    for (int side = 0; side < FDIV_SIDES; out += pool->rows[side++].count)
+        FDIV_TRY(
+            fdiv_project_double(job, &one, &work->crew.pair->side[side], pool->rows[side], out, 0));
+    *pool = fdiv_pool_of_array(projected, FDIV_FLOAT64, rows);
     return FDIV_OK;
 }
 
 static fdiv_status count_view(fdiv_job *job, const plain_work *work, size_t view, fdiv_tray *tray)
 {
-    const fdiv_column *column = work->crew.pair->columns;
-    fdiv_ranking ranking = {.bin_of = tray->bin_of};
+    fdiv_bins bins;
     fdiv_pool pool = fdiv_pool_of_column(work->crew.pair, tray->splits, 0);
-    if (work->frame.directions) {
-        double *places = NULL;
-        FDIV_TRY(project(job, work, view, &places));
-        pool = fdiv_pool_of_array(places, FDIV_FLOAT64);
+    if (work->projection.count)
+        FDIV_TRY(pool_projections(job, work, view, &pool));
+    if (work->basis.order) {
+        FDIV_TRY(fdiv_pool_bin(job, tray->splits, &pool, work->steps, &bins, tray->bin_of));
+    } else {
+        FDIV_TRY(fdiv_bins_of_commonest(job, work->crew.pair->columns, 2 * work->steps, &bins));
+        FDIV_TRY(fdiv_pool_locate(job, &pool, &bins, tray->bin_of));
     }
-    FDIV_TRY(work->basis.order ? fdiv_rank_numbers(job, tray->splits, &pool, work->steps, &ranking)
-                               : fdiv_rank_categories(job, tray->splits, &pool, column,
-                                                      2 * work->steps, &ranking));
-    fdiv_tray_sort(tray, ranking.bin_of, ranking.bins);
+    fdiv_tray_sort(tray, tray->bin_of, bins.count);
     fdiv_tray_count(tray, NULL, 0);
     return FDIV_OK;
 }
@@ -146,18 +137,18 @@ static fdiv_status prepare(fdiv_job *job, const fdiv_pair *pair, const fdiv_spli
                          chosen.count);
     FDIV_TRY(is_sliced ? FDIV_OK : fdiv_need_one_column(job, pair));
     work->divergence = chosen.items[0];
-    size_t set_size = 0;
+
     if (is_sliced)
-        FDIV_TRY(fdiv_frame_chosen(job, pair, options, FDIV_SCALE_ROBUST, true, &work->frame,
-                                   &set_size));
+        FDIV_TRY(fdiv_projection_choose(
+            job, pair, fdiv_projection_asked(options, FDIV_SCALE_ROBUST, true), &work->projection));
     if (is_sliced || !pair->columns->labels)
         FDIV_TRY(fdiv_basis_new(job, options->order ? options->order : USUAL_ORDER, false,
                                 &work->basis));
     work->steps = fdiv_min(is_sliced ? SLICE_STEPS : COLUMN_STEPS,
                            fdiv_max(MOST_COUNTS / splits->labels.lanes, SLICE_STEPS));
     work->steps = fdiv_min(work->steps, splits->rows);
-    return fdiv_crew_new(job, pair, splits, fdiv_most_bins(work->steps),
-                         fdiv_most_bins(work->steps), &work->crew);
+    return fdiv_crew_new(job, pair, splits, FDIV_MOST_QUANTILE_BINS(work->steps),
+                         FDIV_MOST_QUANTILE_BINS(work->steps), &work->crew);
 }
 
 fdiv_status fdiv_test_plainly(fdiv_job *job, const fdiv_pair *pair, const fdiv_splits *splits,
@@ -168,7 +159,7 @@ fdiv_status fdiv_test_plainly(fdiv_job *job, const fdiv_pair *pair, const fdiv_s
     if (!means)
         return FDIV_NO_MEMORY;
     FDIV_TRY(prepare(job, pair, splits, options, &work));
-    size_t slices = work.frame.count;
+    size_t slices = work.projection.count;
     FDIV_TRY(measure_views(job, &work, slices ? slices : 1, means));
     *pvalue = fdiv_splits_pvalue(splits, means, means[0]);
 

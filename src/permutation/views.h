@@ -3,7 +3,7 @@
 #ifndef FDIV_PERMUTATION_VIEWS_H
 #define FDIV_PERMUTATION_VIEWS_H
 
-#include "permutation/ranking.h"
+#include "permutation/pool.h"
 #include "permutation/workspace.h"
 
 /* A column as the joint views see it. */
@@ -11,7 +11,7 @@ typedef struct {
     uint16_t *bin_of; /* for each pooled row */
     size_t bins;      /* the last is for missing values */
     double shares[FDIV_MOST_CELLS];
-    double centre, spread; /* as in fdiv_ranking */
+    double centre, spread; /* of numbers without a long tail; `spread` is 0 for all else */
     bool is_categories, varies;
 } fdiv_ranked;
 

@@ -3,15 +3,13 @@
 #include "base/numeric.h"
 #include "base/parallel.h"
 #include "base/random.h"
+#include "bins/count.h"
 #include "data/find_units.h"
-#include "kernels/compander.h"
-#include "rank/grid.h"
 
 #include <stdlib.h>
 
-fdiv_status fdiv_batch_read(fdiv_job *job, const fdiv_profile_frame *frame,
-                            const fdiv_sample *sample, const fdiv_options *options, bool find_block,
-                            fdiv_batch *batch)
+fdiv_status fdiv_batch_read(fdiv_job *job, const fdiv_frame *frame, const fdiv_sample *sample,
+                            const fdiv_options *options, bool find_block, fdiv_batch *batch)
 {
     fdiv_schema schema = frame->schema;
     schema.width = batch->width;
@@ -34,92 +32,41 @@ fdiv_status fdiv_batch_read(fdiv_job *job, const fdiv_profile_frame *frame,
     return FDIV_OK;
 }
 
-fdiv_status fdiv_visit_directions(fdiv_job *job, const fdiv_profile_frame *frame,
-                                  const fdiv_table *table, fdiv_rows rows, fdiv_cell_visitor *visit,
-                                  void *context)
-{
-    enum { band = 4 };
-    size_t depth = frame->encoding.features, tile = depth < 128 ? FDIV_GRID_RUN : 256,
-           pitch = tile + FDIV_MAX_LANES;
-    fdiv_arena mark = job->arena;
-    float *features = FDIV_NEW(job, float, (depth + band) * pitch);
-    if (!features)
-        return FDIV_NO_MEMORY;
-    float *projected = features + depth * pitch;
-    for (size_t first = 0; first < rows.count; first += tile) {
-        size_t count = fdiv_min(tile, rows.count - first);
-        fdiv_map_rows(&frame->encoding, table, (fdiv_rows){rows.picks, rows.first + first, count},
-                      features, pitch);
-        for (size_t s = 0; s < frame->slices; s++) {
-            double wide[FDIV_GRID_RUN];
-            int32_t cells[FDIV_GRID_RUN];
-            if (s % band == 0)
-                fdiv_frame_project(frame, job->isa, features, count, s,
-                                   fdiv_min(band, frame->slices - s), projected, pitch);
-            for (size_t i = 0; i < count; i++)
-                wide[i] = projected[s % band * pitch + i];
-            fdiv_ruler_locate(&frame->rulers[frame->schema.width + s], job->isa, wide, count,
-                              cells);
-            visit(context, s, first, cells, count);
-        }
-        FDIV_TRY(fdiv_advance(job, 0));
-    }
-    fdiv_arena_rewind(&job->arena, mark);
-    return FDIV_OK;
-}
-
 typedef struct {
-    const fdiv_profile_frame *frame;
+    const fdiv_frame *frame;
     const fdiv_batch *batch;
-    size_t tile;
-    uint64_t **cells; /* for each worker */
+    fdiv_projector projector;
 } counting;
 
 typedef struct {
-    const size_t *first_cell;
-    uint64_t *cells;
-} ledger;
+    const fdiv_frame *frame;
+    fdiv_isa isa;
+    uint32_t *counts;
+} tile_counts;
 
-static void count_cells(void *context, size_t line, size_t first, const int32_t *cells,
-                        size_t count)
+static void count_direction(void *context, size_t direction, size_t first, const float *x,
+                            size_t count)
 {
-    const ledger *book = context;
-    uint64_t *counts = book->cells + book->first_cell[line];
+    const tile_counts *tile = context;
+    size_t line = tile->frame->schema.width + direction;
     (void)first;
-    for (size_t i = 0; i < count; i++)
-        counts[cells[i]]++;
+    fdiv_count_floats(&tile->frame->bins[line], tile->isa, x, count,
+                      tile->counts + tile->frame->first_bin[line]);
 }
 
-static void count_column(const counting *work, fdiv_isa isa, size_t j, fdiv_rows rows, ledger *book)
-{
-    size_t line = work->batch->lines[j];
-    const fdiv_column *column = &work->frame->schema.columns[line];
-    for (size_t done = 0; done < rows.count; done += FDIV_GRID_RUN) {
-        double buffer[FDIV_GRID_RUN];
-        int32_t cells[FDIV_GRID_RUN];
-        size_t count = fdiv_min(FDIV_GRID_RUN, rows.count - done);
-        const double *x = fdiv_values_read(work->batch->table.values[j],
-                                           (fdiv_rows){NULL, rows.first + done, count}, buffer);
-        if (column->labels)
-            fdiv_locate_labels(x, count, column->label_count, cells);
-        else
-            fdiv_ruler_locate(&work->frame->rulers[line], isa, x, count, cells);
-        count_cells(book, line, done, cells, count);
-    }
-}
-
-static fdiv_status count_tile(fdiv_job *job, void *context, size_t index)
+static fdiv_status count_tile(fdiv_job *job, void *context, int side, fdiv_rows rows,
+                              uint32_t *counts)
 {
     const counting *work = context;
-    const fdiv_table *table = &work->batch->table;
-    fdiv_rows rows = {NULL, index * work->tile,
-                      fdiv_min(work->tile, table->rows - index * work->tile)};
-    ledger book = {work->frame->first_cell, work->cells[job->worker]};
-    for (size_t j = 0; j < work->batch->width; j++)
-        count_column(work, job->isa, j, rows, &book);
-    book.first_cell += work->frame->schema.width;
-    if (work->batch->with_directions)
-        FDIV_TRY(fdiv_visit_directions(job, work->frame, table, rows, count_cells, &book));
+    const fdiv_frame *frame = work->frame;
+    const fdiv_batch *batch = work->batch;
+    (void)side;
+    for (size_t j = 0; j < batch->width; j++)
+        fdiv_count_rows(&frame->bins[batch->lines[j]], job->isa, batch->table.values[j], rows,
+                        counts + frame->first_bin[batch->lines[j]]);
+    if (batch->with_directions)
+        FDIV_TRY(fdiv_project(job, &work->projector, job->worker, &batch->table, rows,
+                              count_direction, &(tile_counts){frame, job->isa, counts}));
     return fdiv_advance(job, rows.count);
 }
 
@@ -138,31 +85,32 @@ static fdiv_status count_extras(fdiv_job *job, const fdiv_column *unseen, uint64
     return FDIV_OK;
 }
 
-fdiv_status fdiv_batch_count(fdiv_job *job, const fdiv_profile_frame *frame,
-                             const fdiv_batch *batch, fdiv_counts *counts)
+fdiv_status fdiv_batch_count(fdiv_job *job, const fdiv_frame *frame, const fdiv_batch *batch,
+                             fdiv_counts *counts)
 {
     FDIV_TRY(fdiv_counts_new(job, frame, counts));
     counts->rows = batch->table.rows;
     counts->block = batch->block;
-    size_t lines = batch->width + (batch->with_directions ? frame->slices : 0),
-           cells = fdiv_frame_cells(frame);
-    size_t tile = fdiv_max(fdiv_min(32768 / batch->width, 8192) / 256, 1) * 256,
-           tiles = fdiv_pieces(batch->table.rows, tile);
-    size_t workers = fdiv_workers(job, tiles, 2.0 * (double)(lines * batch->table.rows));
-    counting work = {frame, batch, tile, FDIV_NEW(job, uint64_t *, workers)};
-    for (size_t worker = 0; worker < workers; worker++)
-        if (!work.cells ||
-            !(work.cells[worker] = worker ? FDIV_NEW(job, uint64_t, cells) : counts->cells))
-            return FDIV_NO_MEMORY;
-    fdiv_stage(job, "counting", batch->table.rows);
-    FDIV_TRY(fdiv_parallel(job, workers, tiles, count_tile, &work));
-    for (size_t worker = 1; worker < workers; worker++)
-        for (size_t c = 0; c < cells; c++)
-            counts->cells[c] += work.cells[worker][c];
+    size_t rows = batch->table.rows;
+    size_t lines = batch->width + (batch->with_directions ? frame->projection.count : 0);
+    size_t bins =
+        frame->first_bin[batch->with_directions ? fdiv_frame_lines(frame) : frame->schema.width];
+    fdiv_tiling tiling = {{rows, 0}, fdiv_max(fdiv_min(32768 / batch->width, 8192) / 256, 1) * 256};
+    size_t workers = fdiv_workers(job, fdiv_tile_count(tiling), 2.0 * (double)(lines * rows));
+    fdiv_arena mark = job->arena;
+    counting work = {.frame = frame, .batch = batch};
+    if (batch->with_directions)
+        FDIV_TRY(fdiv_frame_projector(job, frame, rows, workers, &work.projector));
+    fdiv_stage(job, "counting", rows);
+    uint32_t *found[FDIV_SIDES];
+    FDIV_TRY(fdiv_count_tiles(job, tiling, workers, bins, count_tile, &work, found));
+    for (size_t b = 0; b < bins; b++)
+        counts->cells[b] = found[FDIV_P][b];
+    fdiv_arena_rewind(&job->arena, mark);
     for (size_t j = 0; j < batch->width; j++)
         if (batch->unseen[j].label_count)
             FDIV_TRY(count_extras(job, &batch->unseen[j],
-                                  &counts->cells[frame->first_cell[batch->lines[j] + 1] - 1],
+                                  &counts->cells[frame->first_bin[batch->lines[j] + 1] - 1],
                                   &counts->extras[batch->lines[j]]));
     return FDIV_OK;
 }
@@ -192,7 +140,7 @@ static int least_lot_first(const void *left, const void *right)
     return (a->lot > b->lot) - (a->lot < b->lot);
 }
 
-fdiv_status fdiv_batch_keep(fdiv_job *job, const fdiv_profile_frame *frame, const fdiv_batch *batch,
+fdiv_status fdiv_batch_keep(fdiv_job *job, const fdiv_frame *frame, const fdiv_batch *batch,
                             uint64_t first_row, const fdiv_counts *earlier, fdiv_counts *counts)
 {
     size_t wanted = fdiv_min(frame->kept_rows, batch->table.rows), width = batch->width, count = 0;

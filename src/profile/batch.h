@@ -15,24 +15,16 @@ typedef struct {
 } fdiv_batch;
 
 /* With the first three fields set. Finds `block` if asked, or else leaves it 0. */
-fdiv_status fdiv_batch_read(fdiv_job *job, const fdiv_profile_frame *frame,
-                            const fdiv_sample *sample, const fdiv_options *options, bool find_block,
-                            fdiv_batch *batch);
+fdiv_status fdiv_batch_read(fdiv_job *job, const fdiv_frame *frame, const fdiv_sample *sample,
+                            const fdiv_options *options, bool find_block, fdiv_batch *batch);
 
 /* Lines that the batch lacks stay 0. */
-fdiv_status fdiv_batch_count(fdiv_job *job, const fdiv_profile_frame *frame,
-                             const fdiv_batch *batch, fdiv_counts *counts);
+fdiv_status fdiv_batch_count(fdiv_job *job, const fdiv_frame *frame, const fdiv_batch *batch,
+                             fdiv_counts *counts);
 
 /* Draws the row sample of a batch that has all the columns, as far as it can join the `earlier`
  * one. */
-fdiv_status fdiv_batch_keep(fdiv_job *job, const fdiv_profile_frame *frame, const fdiv_batch *batch,
+fdiv_status fdiv_batch_keep(fdiv_job *job, const fdiv_frame *frame, const fdiv_batch *batch,
                             uint64_t first_row, const fdiv_counts *earlier, fdiv_counts *counts);
-
-/* Calls `visit` with the cells of each run of rows on each direction. */
-typedef void fdiv_cell_visitor(void *context, size_t direction, size_t first, const int32_t *cells,
-                               size_t count);
-fdiv_status fdiv_visit_directions(fdiv_job *job, const fdiv_profile_frame *frame,
-                                  const fdiv_table *table, fdiv_rows rows, fdiv_cell_visitor *visit,
-                                  void *context);
 
 #endif

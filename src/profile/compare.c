@@ -17,7 +17,7 @@ bool fdiv_has_profile(const fdiv_sample *p, const fdiv_sample *q)
 typedef struct {
     const fdiv_sample *samples[FDIV_SIDES];
     const fdiv_options *options;
-    const fdiv_profile_frame *frame;
+    const fdiv_frame *frame;
     size_t *lines; /* the frame's columns that are compared */
     fdiv_pair *pair;
 } comparison;
@@ -69,7 +69,7 @@ static fdiv_status check_named(fdiv_job *job, const fdiv_dictionary *known, fdiv
 
 static fdiv_status choose_columns(fdiv_job *job, comparison *work)
 {
-    const fdiv_profile_frame *frame = work->frame;
+    const fdiv_frame *frame = work->frame;
     const fdiv_options *options = work->options;
     fdiv_dictionary known = {0}, wanted, unwanted, given;
     int rows_side = 0;
@@ -167,7 +167,7 @@ static fdiv_status take_side(fdiv_job *job, const comparison *work, int side, bo
     if (!(table->missing = FDIV_NEW(job, size_t, work->pair->width)))
         return FDIV_NO_MEMORY;
     for (size_t j = 0; j < work->pair->width; j++)
-        table->missing[j] = counts->cells[work->frame->first_cell[work->lines[j] + 1] - 1];
+        table->missing[j] = counts->cells[work->frame->first_bin[work->lines[j] + 1] - 1];
     return FDIV_OK;
 }
 
@@ -216,7 +216,7 @@ fdiv_status fdiv_profiles_match(fdiv_job *job, const fdiv_sample *p, const fdiv_
     comparison work = {{p, q}, options, (q->profile ? q : p)->profile->frame, NULL, pair};
     FDIV_TRY(choose_columns(job, &work));
     bool with_directions =
-        wants_directions && work.frame->slices && pair->width == work.frame->schema.width;
+        wants_directions && work.frame->projection.count && pair->width == work.frame->schema.width;
     fdiv_counted *counted = FDIV_NEW(job, fdiv_counted, 1);
     if (!counted)
         return FDIV_NO_MEMORY;

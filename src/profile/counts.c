@@ -3,9 +3,9 @@
 #include "base/numeric.h"
 #include "base/random.h"
 
-fdiv_status fdiv_counts_new(fdiv_job *job, const fdiv_profile_frame *frame, fdiv_counts *counts)
+fdiv_status fdiv_counts_new(fdiv_job *job, const fdiv_frame *frame, fdiv_counts *counts)
 {
-    *counts = (fdiv_counts){.cells = FDIV_NEW(job, uint64_t, fdiv_frame_cells(frame)),
+    *counts = (fdiv_counts){.cells = FDIV_NEW(job, uint64_t, fdiv_frame_bins(frame)),
                             .extras = FDIV_NEW(job, fdiv_extras, frame->schema.width)};
     return counts->cells && counts->extras ? FDIV_OK : FDIV_NO_MEMORY;
 }
@@ -56,7 +56,7 @@ static fdiv_status add_extras(fdiv_job *job, const fdiv_extras *a, const fdiv_ex
     return FDIV_OK;
 }
 
-static fdiv_status add_kept(fdiv_job *job, const fdiv_profile_frame *frame, const fdiv_counts *a,
+static fdiv_status add_kept(fdiv_job *job, const fdiv_frame *frame, const fdiv_counts *a,
                             const fdiv_counts *b, fdiv_counts *sum)
 {
     size_t width = frame->schema.width;
@@ -73,7 +73,7 @@ static fdiv_status add_kept(fdiv_job *job, const fdiv_profile_frame *frame, cons
     return FDIV_OK;
 }
 
-fdiv_status fdiv_counts_add(fdiv_job *job, const fdiv_profile_frame *frame, const fdiv_counts *a,
+fdiv_status fdiv_counts_add(fdiv_job *job, const fdiv_frame *frame, const fdiv_counts *a,
                             const fdiv_counts *b, fdiv_counts *sum)
 {
     if (a->rows + b->rows > FDIV_MOST_PROFILE_ROWS)
@@ -81,7 +81,7 @@ fdiv_status fdiv_counts_add(fdiv_job *job, const fdiv_profile_frame *frame, cons
     FDIV_TRY(fdiv_counts_new(job, frame, sum));
     sum->rows = a->rows + b->rows;
     sum->block = fdiv_max(a->block, b->block);
-    for (size_t c = 0, cells = fdiv_frame_cells(frame); c < cells; c++)
+    for (size_t c = 0, cells = fdiv_frame_bins(frame); c < cells; c++)
         sum->cells[c] = a->cells[c] + b->cells[c];
     for (size_t j = 0; j < frame->schema.width; j++)
         FDIV_TRY(add_extras(job, &a->extras[j], &b->extras[j], &sum->extras[j]));

@@ -36,15 +36,15 @@ typedef struct {
 } fdiv_counts;
 
 struct fdiv_profile {
-    fdiv_profile_frame *frame;
+    fdiv_frame *frame;
     fdiv_counts counts;
 };
 
 /* All 0. */
-fdiv_status fdiv_counts_new(fdiv_job *job, const fdiv_profile_frame *frame, fdiv_counts *counts);
+fdiv_status fdiv_counts_new(fdiv_job *job, const fdiv_frame *frame, fdiv_counts *counts);
 
 /* The sum borrows nothing from the two. */
-fdiv_status fdiv_counts_add(fdiv_job *job, const fdiv_profile_frame *frame, const fdiv_counts *a,
+fdiv_status fdiv_counts_add(fdiv_job *job, const fdiv_frame *frame, const fdiv_counts *a,
                             const fdiv_counts *b, fdiv_counts *sum);
 
 /* The order of a list of extras, as for qsort. */

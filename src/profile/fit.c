@@ -2,10 +2,9 @@
 #include "profile/frame.h"
 
 #include "base/numeric.h"
-#include "base/sort.h"
+
 #include "data/subsample.h"
 #include "ingest/sample.h"
-#include "rank/sliced.h"
 
 static fdiv_status match(fdiv_job *job, const fdiv_sample *reference, const fdiv_sample *other,
                          fdiv_ingest_settings settings, fdiv_pair *pair)
@@ -87,92 +86,88 @@ static fdiv_status find_scouts(fdiv_job *job, const fdiv_sample *reference,
     return FDIV_OK;
 }
 
-static fdiv_status fit_line(fdiv_job *job, double *values, size_t count, fdiv_ruler_style style,
-                            fdiv_ruler *ruler)
-{
-    size_t finite = 0;
-    for (size_t i = 0; i < count; i++)
-        if (isfinite(values[i]))
-            values[finite++] = values[i];
-    fdiv_sort(values, finite, values + count);
-    FDIV_TRY(fdiv_ruler_fit(job, values, finite, style, ruler));
-    return fdiv_advance(job, 1);
-}
-
 static fdiv_status fit_columns(fdiv_job *job, const fdiv_pair *scouts, double *values,
-                               fdiv_profile_frame *frame)
+                               fdiv_frame *frame)
 {
-    fdiv_ruler_style style = scouts->width <= 128 ? (fdiv_ruler_style){1024, 20, 32, false}
-                                                  : (fdiv_ruler_style){256, 16, 8, false};
+    fdiv_edge_settings settings = scouts->width <= 128
+                                      ? (fdiv_edge_settings){1024, 20, 32, FDIV_ROUNDED_TO_FLOAT}
+                                      : (fdiv_edge_settings){256, 16, 8, FDIV_ROUNDED_TO_FLOAT};
     for (size_t j = 0; j < scouts->width; j++) {
-        size_t count = 0;
+        if (scouts->columns[j].labels)
+            continue;
+        double *end = values;
         for (const fdiv_table *table = scouts->side; table < scouts->side + FDIV_SIDES; table++)
-            for (size_t i = 0; i < table->rows; i++)
-                values[count++] = fdiv_value(table->values[j], i);
-        FDIV_TRY(scouts->columns[j].labels
-                     ? FDIV_OK
-                     : fit_line(job, values, count, style, &frame->rulers[j]));
+            end = fdiv_values_copy(table->values[j], fdiv_all_rows(table->rows), end);
+        FDIV_TRY(fdiv_stored_edges_fit(job, fdiv_sort_finite(values, (size_t)(end - values)),
+                                       settings, &frame->edges[j]));
     }
     return FDIV_OK;
 }
 
 static fdiv_status fit_directions(fdiv_job *job, const fdiv_pair *scouts, double *values,
-                                  fdiv_profile_frame *frame)
+                                  fdiv_frame *frame)
 {
-    const fdiv_ruler_style style = {384, 12, 12, true};
-    size_t depth = frame->encoding.features,
-           most = fdiv_max(fdiv_min(4096, ((size_t)1 << 21) / depth), 256);
-    size_t pitch = fdiv_round_up(2 * most, FDIV_MAX_LANES), count = 0;
-    float *features = FDIV_NEW(job, float, (depth + 1) * pitch);
-    if (!features)
+    const fdiv_edge_settings settings = {384, 12, 12, FDIV_ROUNDED_IN_SUMS};
+    const size_t at_once = 32;
+    size_t most = fdiv_max(fdiv_min(4096, ((size_t)1 << 21) / frame->projection.map.features), 256);
+    fdiv_rows rows[FDIV_SIDES];
+    for (int side = 0; side < FDIV_SIDES; side++)
+        FDIV_TRY(fdiv_stratified_rows(job, scouts->side[side].rows, most, &rows[side]));
+    size_t count = rows[FDIV_P].count + rows[FDIV_Q].count;
+    float *projected = FDIV_NEW(job, float, at_once *count);
+    if (!projected)
         return FDIV_NO_MEMORY;
-    for (const fdiv_table *table = scouts->side; table < scouts->side + FDIV_SIDES; table++) {
-        fdiv_rows some;
-        FDIV_TRY(fdiv_stratified_rows(job, table->rows, most, &some));
-        fdiv_map_rows(&frame->encoding, table, some, features + count, pitch);
-        count += some.count;
-    }
-    float *projected = features + depth * pitch;
-    for (size_t s = 0; s < frame->slices; s++) {
-        fdiv_frame_project(frame, job->isa, features, count, s, 1, projected, pitch);
+    fdiv_projection part = frame->projection;
+    fdiv_projector projector;
+    FDIV_TRY(fdiv_projector_new(job, &part, fdiv_min(fdiv_projection_tile(&part), count), 1,
+                                &projector));
+    for (size_t s = 0; s < frame->projection.count; s++) {
+        for (int side = 0; s % at_once == 0 && side < FDIV_SIDES; side++) {
+            part = fdiv_projection_part(frame->projection, s, at_once);
+            projector.count = part.count;
+            FDIV_TRY(fdiv_project_into(job, &projector, &scouts->side[side], rows[side],
+                                       projected + (side == FDIV_Q ? rows[FDIV_P].count : 0),
+                                       count));
+        }
         for (size_t i = 0; i < count; i++)
-            values[i] = projected[i];
-        FDIV_TRY(fit_line(job, values, count, style, &frame->rulers[scouts->width + s]));
+            values[i] = projected[s % at_once * count + i];
+        FDIV_TRY(fdiv_stored_edges_fit(job, fdiv_sort_finite(values, count), settings,
+                                       &frame->edges[scouts->width + s]));
     }
     return FDIV_OK;
 }
 
 /* Gives each column after the chosen ones a feature, and a random part in each direction. */
-static fdiv_status widen(fdiv_job *job, const fdiv_frame *chosen, size_t width,
-                         fdiv_profile_frame *frame)
+static fdiv_status widen(fdiv_job *job, const fdiv_projection *chosen, size_t width,
+                         fdiv_frame *frame)
 {
-    fdiv_feature_map *encoding = &frame->encoding;
-    *encoding = *chosen->encoding;
-    size_t known = encoding->features;
-    if (!(encoding->column = FDIV_NEW(job, fdiv_column_map, width)))
+    fdiv_feature_map *map = &frame->projection.map;
+    *map = chosen->map;
+    size_t known = map->features;
+    if (!(map->column = FDIV_NEW(job, fdiv_column_map, width)))
         return FDIV_NO_MEMORY;
-    memcpy(encoding->column, chosen->encoding->column,
-           encoding->columns * sizeof *encoding->column);
+    memcpy(map->column, chosen->map.column, map->columns * sizeof *map->column);
     uint8_t *only_slot = FDIV_NEW(job, uint8_t, 1);
-    while (encoding->columns < width)
-        encoding->column[encoding->columns++] =
-            (fdiv_column_map){.first = encoding->features++, .width = 1, .one_hot = only_slot};
-    frame->slices = chosen->count;
+    while (map->columns < width)
+        map->column[map->columns++] =
+            (fdiv_column_map){.first = map->features++, .width = 1, .one_hot = only_slot};
+    frame->projection.count = chosen->count;
+    frame->projection.set_size = chosen->set_size;
     if (!only_slot ||
-        !(frame->directions = FDIV_NEW(job, float, frame->slices * encoding->features)))
+        !(frame->projection.dense = FDIV_NEW(job, float, frame->projection.count * map->features)))
         return FDIV_NO_MEMORY;
     fdiv_random random = fdiv_random_stream(job->seed, "kindless columns", 0);
-    for (size_t s = 0, at = 0; s < frame->slices; s++)
-        for (size_t k = 0; k < encoding->features; k++)
-            frame->directions[at++] =
-                (float)(k < known ? chosen->directions[s * known + k]
+    for (size_t s = 0, at = 0; s < frame->projection.count; s++)
+        for (size_t k = 0; k < map->features; k++)
+            frame->projection.dense[at++] =
+                (float)(k < known ? chosen->precise[s * known + k]
                                   : fdiv_random_normal(&random) / sqrt((double)known));
     return FDIV_OK;
 }
 
 /* Columns without a kind join afterwards, so the rest get the directions that their rows would. */
 static fdiv_status choose_directions(fdiv_job *job, const fdiv_pair *scouts,
-                                     const fdiv_options *options, fdiv_profile_frame *frame)
+                                     const fdiv_options *options, fdiv_frame *frame)
 {
     fdiv_pair known = *scouts;
     while (known.width > 0 && fdiv_is_kindless(&known.columns[known.width - 1]))
@@ -180,36 +175,36 @@ static fdiv_status choose_directions(fdiv_job *job, const fdiv_pair *scouts,
     if ((options->given.slices && options->slices == 0) || strcmp(options->method, "rank") == 0 ||
         known.width == 0)
         return FDIV_OK;
-    fdiv_frame chosen;
-    FDIV_TRY(fdiv_frame_chosen(job, &known, options, FDIV_SCALE_REFERENCE, true, &chosen,
-                               &frame->set_size));
+    fdiv_projection chosen;
+    FDIV_TRY(fdiv_projection_choose(
+        job, &known, fdiv_projection_asked(options, FDIV_SCALE_REFERENCE, true), &chosen));
     if (chosen.count > FDIV_MOST_PROFILE_SLICES)
         return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
                          "%zu `slices` are past a profile's limit of %d", chosen.count,
                          FDIV_MOST_PROFILE_SLICES);
     FDIV_TRY(widen(job, &chosen, scouts->width, frame));
     /* A column that is constant so far has no spread, yet later rows that leave it must show. */
-    for (size_t j = 0; j < frame->encoding.columns; j++)
-        if (frame->encoding.column[j].scale == FDIV_SCALE_OF_CONSTANT)
-            frame->encoding.column[j].scale = frame->encoding.indicator;
+    for (size_t j = 0; j < frame->projection.map.columns; j++)
+        if (frame->projection.map.column[j].scale == FDIV_SCALE_OF_CONSTANT)
+            frame->projection.map.column[j].scale = frame->projection.map.indicator;
     return FDIV_OK;
 }
 
 fdiv_status fdiv_frame_fit(fdiv_job *job, const fdiv_sample *reference, const fdiv_sample *other,
-                           const fdiv_options *options, fdiv_profile_frame *frame)
+                           const fdiv_options *options, fdiv_frame *frame)
 {
     fdiv_pair scouts;
     FDIV_TRY(find_scouts(job, reference, other, options, &scouts));
-    *frame = (fdiv_profile_frame){.ignored = scouts.ignored,
-                                  .ignored_count = scouts.ignored_count,
-                                  .kept_rows = options->sample};
+    *frame = (fdiv_frame){.ignored = scouts.ignored,
+                          .ignored_count = scouts.ignored_count,
+                          .kept_rows = options->sample};
     FDIV_TRY(fdiv_schema_copy(job, &scouts, options, &job->arena, &frame->schema));
     FDIV_TRY(choose_directions(job, &scouts, options, frame));
     double *values =
         FDIV_NEW(job, double, 2 * (scouts.side[FDIV_P].rows + scouts.side[FDIV_Q].rows));
-    if (!values || !(frame->rulers = FDIV_NEW(job, fdiv_ruler, fdiv_frame_lines(frame))))
+    if (!values || !(frame->edges = FDIV_NEW(job, fdiv_stored_edges, fdiv_frame_lines(frame))))
         return FDIV_NO_MEMORY;
     fdiv_stage(job, "fitting the frame", fdiv_frame_lines(frame));
     FDIV_TRY(fit_columns(job, &scouts, values, frame));
-    return frame->slices ? fit_directions(job, &scouts, values, frame) : FDIV_OK;
+    return frame->projection.count ? fit_directions(job, &scouts, values, frame) : FDIV_OK;
 }

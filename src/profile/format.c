@@ -29,20 +29,19 @@ static uint64_t code_extras(fdiv_codec *codec, uint64_t most_rows, fdiv_extras *
     return rows;
 }
 
-static void code_line(fdiv_codec *codec, const fdiv_profile_frame *frame, size_t line,
-                      fdiv_counts *counts)
+static void code_line(fdiv_codec *codec, const fdiv_frame *frame, size_t line, fdiv_counts *counts)
 {
     bool has_labels = line < frame->schema.width && frame->schema.columns[line].labels;
     uint64_t rows = has_labels ? code_extras(codec, counts->rows, &counts->extras[line]) : 0;
     bool fits = true;
-    for (size_t c = frame->first_cell[line]; c < frame->first_cell[line + 1]; c++) {
+    for (size_t c = frame->first_bin[line]; c < frame->first_bin[line + 1]; c++) {
         fdiv_code_u64(codec, &counts->cells[c]);
         fits &= counts->cells[c] <= counts->rows && (rows += counts->cells[c]) <= counts->rows;
     }
     fdiv_codec_require(codec, fits && rows == counts->rows, "its counts do not add up");
 }
 
-static void code_kept(fdiv_codec *codec, const fdiv_profile_frame *frame, fdiv_counts *counts)
+static void code_kept(fdiv_codec *codec, const fdiv_frame *frame, fdiv_counts *counts)
 {
     size_t width = frame->schema.width,
            expected = counts->rows < frame->kept_rows ? counts->rows : frame->kept_rows;
@@ -69,7 +68,7 @@ static void code_kept(fdiv_codec *codec, const fdiv_profile_frame *frame, fdiv_c
     }
 }
 
-static void code_counts(fdiv_codec *codec, const fdiv_profile_frame *frame, fdiv_counts *counts)
+static void code_counts(fdiv_codec *codec, const fdiv_frame *frame, fdiv_counts *counts)
 {
     fdiv_code_u64(codec, &counts->rows);
     fdiv_codec_require(codec, counts->rows <= FDIV_MOST_PROFILE_ROWS, "too many rows");
@@ -82,7 +81,7 @@ static void code_counts(fdiv_codec *codec, const fdiv_profile_frame *frame, fdiv
 static void write_profile(fdiv_codec *codec, const struct fdiv_profile *profile)
 {
     fdiv_counts counts = profile->counts;
-    const fdiv_profile_frame *frame = profile->frame;
+    const fdiv_frame *frame = profile->frame;
     codec->at = magic_size;
     fdiv_code_size(codec, &(size_t){version}, 0, 0, "");
     fdiv_code_u64(codec, &(uint64_t){frame->stored_size});
@@ -135,7 +134,7 @@ fdiv_status fdiv_profile_decode(fdiv_job *job, const char *bytes, size_t size,
                                 struct fdiv_profile *profile)
 {
     fdiv_codec codec = {.job = job, .in = (const unsigned char *)bytes, .size = size};
-    fdiv_profile_frame *frame = NULL;
+    fdiv_frame *frame = NULL;
     uint64_t frame_size = 0;
     FDIV_TRY(check_envelope(&codec));
     fdiv_code_u64(&codec, &frame_size);

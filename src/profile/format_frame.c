@@ -44,7 +44,7 @@ static void code_schema(fdiv_codec *codec, fdiv_schema *schema)
     }
 }
 
-static void code_ignored(fdiv_codec *codec, fdiv_profile_frame *frame)
+static void code_ignored(fdiv_codec *codec, fdiv_frame *frame)
 {
     fdiv_code_size(codec, &frame->ignored_count, 0, UINT32_MAX, "");
     frame->ignored =
@@ -55,7 +55,7 @@ static void code_ignored(fdiv_codec *codec, fdiv_profile_frame *frame)
     }
 }
 
-static void code_column_encoding(fdiv_codec *codec, const fdiv_column *column, fdiv_column_map *fit)
+static void code_column_map(fdiv_codec *codec, const fdiv_column *column, fdiv_column_map *fit)
 {
     fdiv_code_flag(codec, &fit->flags_missing);
     fdiv_code_size(codec, &fit->width, 1, column->labels ? FDIV_MOST_ONE_HOT : 1,
@@ -71,71 +71,73 @@ static void code_column_encoding(fdiv_codec *codec, const fdiv_column *column, f
     }
 }
 
-static void code_directions(fdiv_codec *codec, fdiv_profile_frame *frame)
+static void code_directions(fdiv_codec *codec, fdiv_frame *frame)
 {
-    fdiv_feature_map *encoding = &frame->encoding;
-    fdiv_code_size(codec, &frame->set_size, 0, FDIV_MOST_PROFILE_SLICES, "the sets of directions");
-    fdiv_code_double(codec, &encoding->indicator);
-    fdiv_code_double(codec, &encoding->limit);
-    fdiv_codec_require(
-        codec, isfinite(encoding->indicator) && encoding->limit > 0 && encoding->limit < 1e30,
-        "the scaling");
-    encoding->columns = frame->schema.width;
-    encoding->features = 0;
-    encoding->column =
-        fdiv_code_room(codec, encoding->column, encoding->columns, sizeof *encoding->column, 21);
-    for (size_t j = 0; encoding->column && j < encoding->columns; j++) {
-        code_column_encoding(codec, &frame->schema.columns[j], &encoding->column[j]);
+    fdiv_feature_map *map = &frame->projection.map;
+    fdiv_code_size(codec, &frame->projection.set_size, 0, FDIV_MOST_PROFILE_SLICES,
+                   "the sets of directions");
+    fdiv_code_double(codec, &map->indicator);
+    fdiv_code_double(codec, &map->limit);
+    fdiv_codec_require(codec, isfinite(map->indicator) && map->limit > 0 && map->limit < 1e30,
+                       "the scaling");
+    map->columns = frame->schema.width;
+    map->features = 0;
+    map->column = fdiv_code_room(codec, map->column, map->columns, sizeof *map->column, 21);
+    for (size_t j = 0; map->column && j < map->columns; j++) {
+        code_column_map(codec, &frame->schema.columns[j], &map->column[j]);
     }
-    if (encoding->column)
-        fdiv_feature_map_arrange(encoding, false);
-    size_t numbers = frame->slices * encoding->features;
-    frame->directions = fdiv_code_room(codec, frame->directions, numbers, sizeof(float), 4);
-    for (size_t i = 0; frame->directions && i < numbers; i++) {
-        fdiv_code_float(codec, &frame->directions[i]);
-        fdiv_codec_require(codec, isfinite(frame->directions[i]), "a direction");
+    if (map->column)
+        fdiv_feature_map_arrange(map, false);
+    size_t numbers = frame->projection.count * map->features;
+    frame->projection.dense =
+        fdiv_code_room(codec, frame->projection.dense, numbers, sizeof(float), 4);
+    for (size_t i = 0; frame->projection.dense && i < numbers; i++) {
+        fdiv_code_float(codec, &frame->projection.dense[i]);
+        fdiv_codec_require(codec, isfinite(frame->projection.dense[i]), "a direction");
     }
 }
 
-static void code_edges(fdiv_codec *codec, fdiv_ruler *ruler)
+static void code_edges(fdiv_codec *codec, fdiv_stored_edges *edges)
 {
-    fdiv_code_size(codec, &ruler->octaves, 0, 32, "a line's octaves");
-    fdiv_code_size(codec, &ruler->steps, 1, 64, "a line's steps");
-    fdiv_code_double(codec, &ruler->first_width);
-    fdiv_codec_require(codec, ruler->first_width > 0 && isfinite(ruler->first_width),
+    fdiv_code_size(codec, &edges->octaves, 0, FDIV_MOST_OUTER_OCTAVES, "a line's octaves");
+    fdiv_code_size(codec, &edges->steps, 1, FDIV_MOST_OUTER_STEPS, "a line's steps");
+    fdiv_code_double(codec, &edges->first_width);
+    fdiv_codec_require(codec, edges->first_width > 0 && isfinite(edges->first_width),
                        "a line's width");
-    fdiv_code_size(codec, &ruler->inner, 1, FDIV_MOST_INNER_EDGES, "a line's edges");
-    ruler->inner_edges = fdiv_code_room(codec, ruler->inner_edges, ruler->inner, sizeof(double), 9);
-    ruler->is_point = fdiv_code_room(codec, ruler->is_point, ruler->inner, 1, 9);
-    for (size_t i = 0; ruler->is_point && i < ruler->inner; i++) {
-        double *edge = &ruler->inner_edges[i];
+    fdiv_code_size(codec, &edges->inner_count, 1, FDIV_MOST_INNER_EDGES, "a line's edges");
+    edges->inner = fdiv_code_room(codec, edges->inner, edges->inner_count, sizeof(double), 9);
+    edges->starts_atom = fdiv_code_room(codec, edges->starts_atom, edges->inner_count, 1, 9);
+    for (size_t i = 0; edges->starts_atom && i < edges->inner_count; i++) {
+        double *edge = &edges->inner[i];
         fdiv_code_double(codec, edge);
-        fdiv_code_byte(codec, &ruler->is_point[i]);
+        fdiv_code_byte(codec, &edges->starts_atom[i]);
         fdiv_codec_require(codec, isfinite(*edge) && (i == 0 || *edge > edge[-1]),
                            "edges are out of order");
     }
 }
 
-static fdiv_status code_frame(fdiv_codec *codec, fdiv_profile_frame *frame)
+static fdiv_status code_frame(fdiv_codec *codec, fdiv_frame *frame)
 {
     code_schema(codec, &frame->schema);
     code_ignored(codec, frame);
     fdiv_code_size(codec, &frame->kept_rows, 0, UINT32_MAX, "");
-    fdiv_code_size(codec, &frame->slices, 0, FDIV_MOST_PROFILE_SLICES, "the number of directions");
+    fdiv_code_size(codec, &frame->projection.count, 0, FDIV_MOST_PROFILE_SLICES,
+                   "the number of directions");
     FDIV_TRY(codec->status);
-    if (frame->slices)
+    if (frame->projection.count)
         code_directions(codec, frame);
-    if (codec->in && !(frame->rulers = FDIV_NEW(codec->job, fdiv_ruler, fdiv_frame_lines(frame))))
+    if (codec->in &&
+        !(frame->edges = FDIV_NEW(codec->job, fdiv_stored_edges, fdiv_frame_lines(frame))))
         return FDIV_NO_MEMORY;
     for (size_t line = 0; line < fdiv_frame_lines(frame); line++)
         if (line >= frame->schema.width || !frame->schema.columns[line].labels)
-            code_edges(codec, &frame->rulers[line]);
+            code_edges(codec, &frame->edges[line]);
     fdiv_codec_require(codec, !codec->in || codec->at == codec->size,
                        "its frame has bytes to spare");
     return codec->status;
 }
 
-fdiv_status fdiv_frame_encode(fdiv_job *job, fdiv_profile_frame *frame)
+fdiv_status fdiv_frame_encode(fdiv_job *job, fdiv_frame *frame)
 {
     fdiv_codec measure = {.job = job};
     FDIV_TRY(code_frame(&measure, frame));
@@ -144,7 +146,7 @@ fdiv_status fdiv_frame_encode(fdiv_job *job, fdiv_profile_frame *frame)
     return code_frame(&(fdiv_codec){.job = job, .out = (unsigned char *)frame->stored}, frame);
 }
 
-fdiv_status fdiv_frame_decode(fdiv_job *job, fdiv_profile_frame *frame)
+fdiv_status fdiv_frame_decode(fdiv_job *job, fdiv_frame *frame)
 {
     return code_frame(
         &(fdiv_codec){.job = job, .in = (unsigned char *)frame->stored, .size = frame->stored_size},

@@ -1,41 +1,38 @@
 #include "profile/frame.h"
 
 #include "base/numeric.h"
-#include "kernels/product.h"
+#include "bins/categories.h"
 #include "profile/format.h"
 
-static fdiv_status lay_out_cells(fdiv_job *job, fdiv_profile_frame *frame)
+static fdiv_status lay_out_bins(fdiv_job *job, fdiv_frame *frame)
 {
     size_t lines = fdiv_frame_lines(frame);
-    if (!(frame->first_cell = FDIV_NEW(job, size_t, lines + 1)))
+    if (!(frame->first_bin = FDIV_NEW(job, size_t, lines + 1)) ||
+        !(frame->bins = FDIV_NEW(job, fdiv_bins, lines)))
         return FDIV_NO_MEMORY;
     for (size_t line = 0; line < lines; line++) {
-        const fdiv_column *column =
-            line < frame->schema.width ? &frame->schema.columns[line] : NULL;
-        bool has_labels = column && column->labels;
-        FDIV_TRY(has_labels ? FDIV_OK : fdiv_ruler_prepare(job, &frame->rulers[line]));
-        frame->first_cell[line + 1] =
-            frame->first_cell[line] +
-            (has_labels ? column->label_count + 1 : fdiv_ruler_cells(&frame->rulers[line]));
+        if (line < frame->schema.width && frame->schema.columns[line].labels)
+            frame->bins[line] = fdiv_bins_of_labels(&frame->schema.columns[line]);
+        else
+            FDIV_TRY(fdiv_bins_of_stored(job, &frame->edges[line], &frame->bins[line]));
+        frame->first_bin[line + 1] = frame->first_bin[line] + frame->bins[line].count;
     }
     return FDIV_OK;
 }
 
-static fdiv_status read_frame(fdiv_job *job, const char *stored, size_t size,
-                              fdiv_profile_frame **opened)
+static fdiv_status read_frame(fdiv_job *job, const char *stored, size_t size, fdiv_frame **opened)
 {
-    fdiv_profile_frame *frame = *opened = FDIV_NEW(job, fdiv_profile_frame, 1);
+    fdiv_frame *frame = *opened = FDIV_NEW(job, fdiv_frame, 1);
     if (!frame || !(frame->stored = FDIV_NEW(job, char, size)))
         return FDIV_NO_MEMORY;
     memcpy(frame->stored, stored, frame->stored_size = size);
     FDIV_TRY(fdiv_frame_decode(job, frame));
-    frame->encoding.isa = job->isa;
+    frame->projection.map.isa = job->isa;
     frame->users = 1;
-    return lay_out_cells(job, frame);
+    return lay_out_bins(job, frame);
 }
 
-fdiv_status fdiv_frame_open(fdiv_job *job, const char *stored, size_t size,
-                            fdiv_profile_frame **frame)
+fdiv_status fdiv_frame_open(fdiv_job *job, const char *stored, size_t size, fdiv_frame **frame)
 {
     fdiv_job own = fdiv_job_apart(job);
     fdiv_status status = read_frame(&own, stored, size, frame);
@@ -46,23 +43,22 @@ fdiv_status fdiv_frame_open(fdiv_job *job, const char *stored, size_t size,
     return status;
 }
 
-void fdiv_frame_release(fdiv_profile_frame *frame)
+void fdiv_frame_release(fdiv_frame *frame)
 {
     if (--frame->users == 0)
         fdiv_arena_free(&(fdiv_arena){frame->arena.newest});
 }
 
-bool fdiv_frames_agree(const fdiv_profile_frame *a, const fdiv_profile_frame *b)
+bool fdiv_frames_agree(const fdiv_frame *a, const fdiv_frame *b)
 {
     return a == b ||
            (a->stored_size == b->stored_size && memcmp(a->stored, b->stored, a->stored_size) == 0);
 }
 
-void fdiv_frame_project(const fdiv_profile_frame *frame, fdiv_isa isa, const float *features,
-                        size_t rows, size_t first, size_t count, float *out, size_t pitch)
+/* Each direction has many edges, and a long tile pays for bringing them into the cache. */
+fdiv_status fdiv_frame_projector(fdiv_job *job, const fdiv_frame *frame, size_t rows,
+                                 size_t workers, fdiv_projector *projector)
 {
-    size_t depth = frame->encoding.features;
-    fdiv_product_kernels_for(isa)->multiply(
-        &(fdiv_product){count, depth, fdiv_round_up(rows, FDIV_MAX_LANES),
-                        frame->directions + first * depth, depth, 1, features, pitch, out, pitch});
+    size_t tile = frame->projection.map.features < 128 ? FDIV_BINS_RUN : 256;
+    return fdiv_projector_new(job, &frame->projection, fdiv_min(tile, rows), workers, projector);
 }

@@ -1,24 +1,23 @@
 #include "profile/views.h"
 
 #include "base/numeric.h"
-#include "profile/batch.h"
 
 /* Fills the cells of a line with edges, and their blur. */
-static void fill_cells(const fdiv_profile_frame *frame, const fdiv_counts counts[FDIV_SIDES],
-                       size_t line, fdiv_histogram *cells)
+static void fill_cells(const fdiv_frame *frame, const fdiv_counts counts[FDIV_SIDES], size_t line,
+                       fdiv_histogram *cells)
 {
-    const fdiv_ruler *ruler = &frame->rulers[line];
-    const uint64_t *p = counts[FDIV_P].cells + frame->first_cell[line],
-                   *q = counts[FDIV_Q].cells + frame->first_cell[line];
+    const fdiv_bins *bins = &frame->bins[line];
+    const uint64_t *p = counts[FDIV_P].cells + frame->first_bin[line],
+                   *q = counts[FDIV_Q].cells + frame->first_bin[line];
     double per_p = 1 / (double)counts[FDIV_P].rows, per_q = 1 / (double)counts[FDIV_Q].rows;
     int64_t p_rows = 0, q_rows = 0;
-    cells->count = fdiv_ruler_cells(ruler);
+    cells->count = bins->count;
     for (size_t c = 0; c < cells->count; c++) {
         cells->before[FDIV_P][c + 1] = (double)(p_rows += (int64_t)p[c]);
         cells->before[FDIV_Q][c + 1] = (double)(q_rows += (int64_t)q[c]);
         double p_share = (double)(int64_t)p[c] * per_p, q_share = (double)(int64_t)q[c] * per_q;
         if (p_share > cells->quantisation_error && q_share > cells->quantisation_error &&
-            !fdiv_ruler_is_point(ruler, c))
+            !bins->is_atom[c] && c + 1 < bins->count)
             cells->quantisation_error = fmin(p_share, q_share);
     }
 }
@@ -30,12 +29,12 @@ static bool is_coarse(const fdiv_histogram *cells)
     return cells->quantisation_error > 0.02 && cells->quantisation_error * fewest > 10;
 }
 
-static fdiv_status view_numbers(fdiv_job *job, const fdiv_profile_frame *frame,
+static fdiv_status view_numbers(fdiv_job *job, const fdiv_frame *frame,
                                 const fdiv_counts counts[FDIV_SIDES], size_t line,
                                 fdiv_counted_column *view)
 {
-    const fdiv_ruler *ruler = &frame->rulers[line];
-    size_t cells = fdiv_ruler_cells(ruler);
+    const fdiv_bins *bins = &frame->bins[line];
+    size_t cells = bins->count;
     uint32_t *numbers = FDIV_NEW(job, uint32_t, cells);
     if (!numbers || !(view->values = FDIV_NEW(job, fdiv_range, cells)))
         return FDIV_NO_MEMORY;
@@ -43,8 +42,9 @@ static fdiv_status view_numbers(fdiv_job *job, const fdiv_profile_frame *frame,
     fill_cells(frame, counts, line, &view->cells);
     fdiv_histogram_drop_empty(&view->cells, numbers);
     for (size_t c = 0; c < cells; c++) { /* the last cell with a number is the one that has rows */
-        double low = ruler->all[c ? c - 1 : 0], high = c == ruler->count ? low : ruler->all[c];
-        if (fdiv_ruler_is_point(ruler, c))
+        double low = bins->edges[c ? c - 1 : 0],
+               high = c == bins->edge_count ? low : bins->edges[c];
+        if (bins->is_atom[c])
             low = high = ceil(low) < high && high - low < 1 ? ceil(low) : low / 2 + high / 2;
         view->values[numbers[c]] = (fdiv_range){low, high};
     }
@@ -70,7 +70,7 @@ static void add_label(fdiv_column *column, fdiv_histogram *cells, const char *la
 }
 
 /* An extra counts by its name only if neither side can have folded it into its unnamed rows. */
-static fdiv_status view_labels(fdiv_job *job, const fdiv_profile_frame *frame,
+static fdiv_status view_labels(fdiv_job *job, const fdiv_frame *frame,
                                const fdiv_counts counts[FDIV_SIDES], size_t line,
                                fdiv_column *column, fdiv_histogram *cells)
 {
@@ -84,8 +84,8 @@ static fdiv_status view_labels(fdiv_job *job, const fdiv_profile_frame *frame,
         return FDIV_NO_MEMORY;
     column->counts[FDIV_Q] = column->counts[FDIV_P] + room;
     FDIV_TRY(fdiv_histogram_new(job, room + 1, cells));
-    const uint64_t *p = counts[FDIV_P].cells + frame->first_cell[line],
-                   *q = counts[FDIV_Q].cells + frame->first_cell[line];
+    const uint64_t *p = counts[FDIV_P].cells + frame->first_bin[line],
+                   *q = counts[FDIV_Q].cells + frame->first_bin[line];
     for (size_t i = 0; i < known->label_count; i++)
         add_label(column, cells, known->labels[i], (uint64_t[]){p[i], q[i]});
     uint64_t rows[FDIV_SIDES],
@@ -107,7 +107,7 @@ static fdiv_status view_labels(fdiv_job *job, const fdiv_profile_frame *frame,
                      known->name, FDIV_MOST_EXTRAS);
 }
 
-fdiv_status fdiv_columns_from_counts(fdiv_job *job, const fdiv_profile_frame *frame,
+fdiv_status fdiv_columns_from_counts(fdiv_job *job, const fdiv_frame *frame,
                                      const fdiv_counts counts[FDIV_SIDES], const size_t *lines,
                                      fdiv_pair *pair, fdiv_counted *counted)
 {
@@ -123,18 +123,20 @@ fdiv_status fdiv_columns_from_counts(fdiv_job *job, const fdiv_profile_frame *fr
 }
 
 typedef struct {
+    const fdiv_bins *bins; /* of each direction */
+    fdiv_isa isa;
     fdiv_view *views;
     int side;
-} watching;
+} locating;
 
-static void note_cells(void *context, size_t direction, size_t first, const int32_t *cells,
-                       size_t count)
+static void locate_run(void *context, size_t direction, size_t first, const float *x, size_t count)
 {
-    const watching *work = context;
-    memcpy(work->views[direction].cell_of[work->side] + first, cells, count * sizeof *cells);
+    const locating *work = context;
+    fdiv_bins_locate_floats(&work->bins[direction], work->isa, x, count,
+                            work->views[direction].cell_of[work->side] + first);
 }
 
-fdiv_status fdiv_directions_from_counts(fdiv_job *job, const fdiv_profile_frame *frame,
+fdiv_status fdiv_directions_from_counts(fdiv_job *job, const fdiv_frame *frame,
                                         const fdiv_counts counts[FDIV_SIDES], const fdiv_pair *pair,
                                         fdiv_counted *counted)
 {
@@ -148,26 +150,29 @@ fdiv_status fdiv_directions_from_counts(fdiv_job *job, const fdiv_profile_frame 
             FDIV_TRY(fdiv_sample_units(job, of_rows, fdiv_rows_to_watch(&watched->units),
                                        &watched->sample));
     }
-    counted->slices = frame->slices;
-    counted->set_size = frame->set_size;
-    if (!(counted->directions = FDIV_NEW(job, fdiv_view, frame->slices)))
+    counted->slices = frame->projection.count;
+    counted->set_size = frame->projection.set_size;
+    if (!(counted->directions = FDIV_NEW(job, fdiv_view, frame->projection.count)))
         return FDIV_NO_MEMORY;
     size_t coarse = 0;
-    for (size_t s = 0, line = frame->schema.width; s < frame->slices; s++, line++) {
-        FDIV_TRY(fdiv_view_new(job, fdiv_ruler_cells(&frame->rulers[line]), counted->watched,
-                               &counted->directions[s]));
+    for (size_t s = 0, line = frame->schema.width; s < frame->projection.count; s++, line++) {
+        FDIV_TRY(
+            fdiv_view_new(job, frame->bins[line].count, counted->watched, &counted->directions[s]));
         fill_cells(frame, counts, line, &counted->directions[s].cells);
         coarse += is_coarse(&counted->directions[s].cells);
     }
+    fdiv_projector projector;
+    FDIV_TRY(fdiv_frame_projector(job, frame, FDIV_BINS_RUN, 1, &projector));
     for (int side = 0; side < FDIV_SIDES; side++)
-        FDIV_TRY(fdiv_visit_directions(job, frame, &counted->rows.side[side],
-                                       counted->watched[side].sample.rows, note_cells,
-                                       &(watching){counted->directions, side}));
-    if (10 * coarse <= frame->slices)
+        FDIV_TRY(fdiv_project(
+            job, &projector, 0, &counted->rows.side[side], counted->watched[side].sample.rows,
+            locate_run,
+            &(locating){frame->bins + frame->schema.width, job->isa, counted->directions, side}));
+    if (10 * coarse <= frame->projection.count)
         return FDIV_OK;
     return fdiv_note(job,
                      "resolution was lost along %zu of the %zu directions, so the sliced "
                      "divergence may read too low; "
                      "fit the frame on rows from the whole range",
-                     coarse, frame->slices);
+                     coarse, frame->projection.count);
 }

@@ -6,12 +6,12 @@
 #include "rank/view.h"
 
 /* Also gives the pair's category columns their labels, extras included, and their counts. */
-fdiv_status fdiv_columns_from_counts(fdiv_job *job, const fdiv_profile_frame *frame,
+fdiv_status fdiv_columns_from_counts(fdiv_job *job, const fdiv_frame *frame,
                                      const fdiv_counts counts[FDIV_SIDES], const size_t *lines,
                                      fdiv_pair *pair, fdiv_counted *counted);
 
 /* Watches some of `counted->rows`. */
-fdiv_status fdiv_directions_from_counts(fdiv_job *job, const fdiv_profile_frame *frame,
+fdiv_status fdiv_directions_from_counts(fdiv_job *job, const fdiv_frame *frame,
                                         const fdiv_counts counts[FDIV_SIDES], const fdiv_pair *pair,
                                         fdiv_counted *counted);
 

@@ -1,115 +1,69 @@
 #include "rank/column.h"
 
-#include "base/numeric.h"
 #include "base/parallel.h"
-#include "base/sort.h"
+#include "bins/categories.h"
+#include "bins/count.h"
+#include "bins/reference.h"
 #include "data/subsample.h"
-#include "rank/grid.h"
-
-enum { rows_in_task = 32 * FDIV_GRID_RUN };
+#include "rank/resolution.h"
 
 typedef struct {
     fdiv_values values[FDIV_SIDES];
-    size_t rows[FDIV_SIDES];
-    const fdiv_grid *grid; /* NULL for categories */
-    size_t order, cells;
-    uint32_t *counts; /* [worker][side][cell] */
-} counting;
+    fdiv_tiling tiling;
+    fdiv_bins bins;
+} column_counting;
 
-static void locate(const counting *work, fdiv_isa isa, const double *x, size_t count,
-                   int32_t *cells)
+static fdiv_status count_tile(fdiv_job *job, void *context, int side, fdiv_rows rows,
+                              uint32_t *counts)
 {
-    if (work->grid)
-        fdiv_grid_locate(work->grid, isa, x, count, cells);
-    else
-        fdiv_locate_labels(x, count, work->cells - 1, cells);
+    const column_counting *work = context;
+    fdiv_count_rows(&work->bins, job->isa, work->values[side], rows, counts);
+    return fdiv_advance(job, rows.count);
 }
 
-static fdiv_status count_rows(fdiv_job *job, void *context, size_t task)
+static fdiv_status fit_bins(fdiv_job *job, column_counting *work, double tolerance)
 {
-    const counting *work = context;
-    size_t p_tasks = fdiv_pieces(work->rows[FDIV_P], rows_in_task), side = task >= p_tasks;
-    size_t start = (task - side * p_tasks) * rows_in_task;
-    size_t end = fdiv_min(start + rows_in_task, work->rows[side]);
-    uint32_t *counts = work->counts + (job->worker * FDIV_SIDES + side) * work->cells;
-    for (size_t first = start; first < end; first += FDIV_GRID_RUN) {
-        double buffer[FDIV_GRID_RUN];
-        int32_t cells[FDIV_GRID_RUN];
-        size_t run = fdiv_min(end - first, FDIV_GRID_RUN);
-        locate(work, job->isa,
-               fdiv_values_read(work->values[side], (fdiv_rows){NULL, first, run}, buffer), run,
-               cells);
-        for (size_t i = 0; i < run; i++)
-            counts[cells[i]]++;
+    fdiv_sorted sorted[FDIV_SIDES];
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        fdiv_rows some;
+        FDIV_TRY(
+            fdiv_stratified_rows(job, work->tiling.rows[side], (size_t)(8 / tolerance), &some));
+        double *values = FDIV_NEW(job, double, 2 * some.count + 1);
+        if (!values)
+            return FDIV_NO_MEMORY;
+        fdiv_values_copy(work->values[side], some, values);
+        sorted[side] = fdiv_sort_present(values, some.count);
     }
-    return fdiv_advance(job, end - start);
+    return fdiv_bins_on_reference(job, sorted, tolerance, &work->bins);
 }
 
-static fdiv_status count_cells(fdiv_job *job, counting *work)
-{
-    size_t total = work->rows[FDIV_P] + work->rows[FDIV_Q], both = FDIV_SIDES * work->cells;
-    size_t tasks = fdiv_pieces(work->rows[FDIV_P], rows_in_task) +
-                   fdiv_pieces(work->rows[FDIV_Q], rows_in_task);
-    size_t workers = fdiv_workers(job, tasks, (double)total);
-    if (!(work->counts = FDIV_NEW(job, uint32_t, workers * both)))
-        return FDIV_NO_MEMORY;
-    FDIV_TRY(fdiv_parallel(job, workers, tasks, count_rows, work));
-    for (size_t worker = 1; worker < workers; worker++)
-        for (size_t c = 0; c < both; c++)
-            work->counts[c] += work->counts[worker * both + c];
-    return FDIV_OK;
-}
-
-static fdiv_status probe_side(fdiv_job *job, fdiv_values values, size_t rows, size_t most,
-                              double **probe, size_t *present)
-{
-    fdiv_rows some;
-    FDIV_TRY(fdiv_stratified_rows(job, rows, most, &some));
-    size_t count = some.count;
-    double *found = *probe = FDIV_NEW(job, double, 2 * count + 1);
-    if (!found)
-        return FDIV_NO_MEMORY;
-    fdiv_values_copy(values, some, found);
-    *present = 0;
-    for (size_t i = 0; i < count; i++)
-        if (!isnan(found[i]))
-            found[(*present)++] = found[i];
-    fdiv_sort(found, *present, found + count);
-    found[*present] = NAN;
-    return FDIV_OK;
-}
-
-static fdiv_status fit_grid(fdiv_job *job, const counting *work, fdiv_grid *grid)
-{
-    double tolerance = fdiv_grid_tolerance(work->order, work->rows), *probes[FDIV_SIDES];
-    size_t counts[FDIV_SIDES];
-    for (int side = 0; side < FDIV_SIDES; side++)
-        FDIV_TRY(probe_side(job, work->values[side], work->rows[side], (size_t)(8 / tolerance),
-                            &probes[side], &counts[side]));
-    return fdiv_grid_fit(job, probes, counts, tolerance, grid);
-}
-
-/* Leaves `crowding` as fdiv_grid_collect gives it. */
-static fdiv_status view_by_counting(fdiv_job *job, counting *work,
+/* Leaves `crowding` as fdiv_collect_counts gives it. */
+static fdiv_status view_by_counting(fdiv_job *job, column_counting *work, size_t order,
                                     const fdiv_watched watched[FDIV_SIDES], fdiv_view *view,
                                     double *crowding)
 {
-    FDIV_TRY(fdiv_view_new(job, work->cells, watched, view));
-    FDIV_TRY(count_cells(job, work));
-    uint32_t *counts[] = {work->counts, work->counts + work->cells};
-    if (work->grid)
-        *crowding = fdiv_grid_collect(work->grid, counts, work->order, &view->cells);
-    for (size_t c = 0; !work->grid && c < work->cells; c++)
-        fdiv_histogram_append(&view->cells, counts[FDIV_P][c], counts[FDIV_Q][c]);
-    uint32_t *numbers = work->counts;
+    const size_t *rows = work->tiling.rows;
+    size_t workers =
+        fdiv_workers(job, fdiv_tile_count(work->tiling), (double)(rows[FDIV_P] + rows[FDIV_Q]));
+    uint32_t *counts[FDIV_SIDES];
+    FDIV_TRY(fdiv_view_new(job, work->bins.count, watched, view));
+    FDIV_TRY(
+        fdiv_count_tiles(job, work->tiling, workers, work->bins.count, count_tile, work, counts));
+    *crowding = fdiv_collect_counts(&work->bins, counts, order, &view->cells);
+    uint32_t *numbers = counts[FDIV_P];
     fdiv_histogram_drop_empty(&view->cells, numbers);
-    for (int side = 0; side < FDIV_SIDES; side++)
-        for (size_t i = 0; i < watched[side].sample.rows.count; i++) {
-            double x = fdiv_value(work->values[side], fdiv_row_of(watched[side].sample.rows, i));
-            int32_t cell[FDIV_MAX_LANES];
-            locate(work, job->isa, &x, 1, cell);
-            view->cell_of[side][i] = (int32_t)numbers[*cell];
-        }
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        fdiv_rows sample = watched[side].sample.rows;
+        double *buffer = FDIV_NEW(job, double, sample.count);
+        int32_t *bin_of = view->cell_of[side];
+        if (!buffer)
+            return FDIV_NO_MEMORY;
+        fdiv_bins_locate(&work->bins, job->isa,
+                         fdiv_values_read(work->values[side], sample, buffer), sample.count,
+                         bin_of);
+        for (size_t i = 0; i < sample.count; i++)
+            bin_of[i] = (int32_t)numbers[bin_of[i]];
+    }
     return FDIV_OK;
 }
 
@@ -121,27 +75,23 @@ fdiv_status fdiv_column_view(fdiv_job *job, const fdiv_pair *pair, size_t column
         *view = (fdiv_view){.cells = pair->counted->columns[column].cells};
         return FDIV_OK;
     }
-    counting work = {
-        .values = {pair->side[FDIV_P].values[column], pair->side[FDIV_Q].values[column]},
-        .rows = {pair->side[FDIV_P].rows, pair->side[FDIV_Q].rows},
-        .order = order,
-        .cells = pair->columns[column].label_count + 1};
-    size_t total = work.rows[FDIV_P] + work.rows[FDIV_Q];
-    double crowding = 0;
+    column_counting work = {
+        {pair->side[FDIV_P].values[column], pair->side[FDIV_Q].values[column]},
+        {{pair->side[FDIV_P].rows, pair->side[FDIV_Q].rows}, 32 * (size_t)FDIV_BINS_RUN},
+        fdiv_bins_of_labels(&pair->columns[column])};
+    const size_t *rows = work.tiling.rows;
+    size_t total = rows[FDIV_P] + rows[FDIV_Q];
+    double crowding = 0, tolerance = fdiv_crowding_tolerance(order, rows);
     if (pair->columns[column].labels)
-        return view_by_counting(job, &work, watched, view, &crowding);
+        return view_by_counting(job, &work, order, watched, view, &crowding);
     if (!exact && total > cheaper_to_sort) {
-        fdiv_grid grid;
-        FDIV_TRY(fit_grid(job, &work, &grid));
-        work.grid = &grid;
-        work.cells = fdiv_grid_cells(&grid);
-        FDIV_TRY(view_by_counting(job, &work, watched, view, &crowding));
-        if (crowding <=
-            4 * fdiv_grid_tolerance(order, work.rows)) /* or else the probe was misled */
+        FDIV_TRY(fit_bins(job, &work, tolerance));
+        FDIV_TRY(view_by_counting(job, &work, order, watched, view, &crowding));
+        if (crowding <= 4 * tolerance) /* or else the subsample was misleading */
             return FDIV_OK;
     }
     FDIV_TRY(fdiv_view_new(job, total, watched, view));
-    return fdiv_view_sort(job, work.values, work.rows, watched, view);
+    return fdiv_view_sort(job, work.values, rows, watched, view);
 }
 
 fdiv_status fdiv_need_one_column(fdiv_job *job, const fdiv_pair *pair)

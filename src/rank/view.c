@@ -31,20 +31,21 @@ fdiv_status fdiv_view_new(fdiv_job *job, size_t capacity, const fdiv_watched wat
 typedef struct {
     const fdiv_values *values;
     const size_t *rows;
-    double *sorted[FDIV_SIDES], *scratch[FDIV_SIDES];
-    size_t present[FDIV_SIDES];
+    fdiv_sorted sorted[FDIV_SIDES];
+    double *scratch[FDIV_SIDES];
 } sorting;
 
+/* As fdiv_sort_present, but for whole columns: it can be cancelled, and borrows its scratch. */
 static fdiv_status sort_side(fdiv_job *job, void *context, size_t side)
 {
     sorting *work = context;
-    double *sorted = work->sorted[side];
+    double *sorted = work->sorted[side].values;
     size_t present = 0;
     for (size_t i = 0; i < work->rows[side]; i++) {
         sorted[present] = fdiv_value(work->values[side], i);
         present += !isnan(sorted[present]);
     }
-    work->present[side] = present;
+    work->sorted[side].count = present;
     sorted[present] = NAN;
     return fdiv_sort_in_job(job, sorted, present, work->scratch[side]);
 }
@@ -63,23 +64,21 @@ fdiv_status fdiv_view_sort(fdiv_job *job, const fdiv_values values[FDIV_SIDES],
         return FDIV_NO_MEMORY;
     sorting work = {values,
                     rows,
-                    {sorted, sorted + rows[FDIV_P] + 1},
-                    {cells->before[FDIV_P] + 1, cells->before[FDIV_Q] + 1},
-                    {0}};
+                    {{sorted, 0}, {sorted + rows[FDIV_P] + 1, 0}},
+                    {cells->before[FDIV_P] + 1, cells->before[FDIV_Q] + 1}};
     FDIV_TRY(fdiv_parallel(job, fdiv_workers(job, FDIV_SIDES, 20.0 * (double)total), FDIV_SIDES,
                            sort_side, &work));
     /* Runs stay far too short to pass for ties. */
-    fdiv_histogram_merge(work.sorted, work.present, total / 65536 + 1, cells,
-                         watches ? tops : NULL);
+    fdiv_histogram_merge(work.sorted, total / 65536 + 1, cells, watches ? tops : NULL);
 
     for (int side = 0; side < FDIV_SIDES; side++)
         for (size_t i = 0; i < watched[side].sample.rows.count; i++)
             view->cell_of[side][i] = (int32_t)fdiv_count_below(
                 tops, cells->count,
                 fdiv_value(values[side], fdiv_row_of(watched[side].sample.rows, i)));
-    if (work.present[FDIV_P] + work.present[FDIV_Q] < total)
-        fdiv_histogram_append(cells, (double)(rows[FDIV_P] - work.present[FDIV_P]),
-                              (double)(rows[FDIV_Q] - work.present[FDIV_Q]));
+    if (work.sorted[FDIV_P].count + work.sorted[FDIV_Q].count < total)
+        fdiv_histogram_append(cells, (double)(rows[FDIV_P] - work.sorted[FDIV_P].count),
+                              (double)(rows[FDIV_Q] - work.sorted[FDIV_Q].count));
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;
 }

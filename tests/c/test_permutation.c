@@ -4,7 +4,6 @@
 #include "kernels/evidence.h"
 #include "kernels/places.h"
 #include "permutation/basis.h"
-#include "permutation/ranking.h"
 #include "rank/bernstein.h"
 #include "result/result.h"
 
@@ -207,31 +206,6 @@ TEST(rows_fall_in_the_right_bins)
     }
 }
 
-TEST(the_guided_search_agrees_with_a_plain_one)
-{
-    enum { COUNT = 1003, PROBED = 500 };
-    for (int kind = 0; kind < 5; kind++) {
-        fdiv_job job = TEST_JOB();
-        fdiv_random random = fdiv_random_stream(6, "test", 0);
-        double x[COUNT], sorted[2 * PROBED];
-        uint16_t bins[COUNT];
-        for (size_t i = 0; i < COUNT; i++) {
-            double z = fdiv_random_normal(&random);
-            x[i] = (double[]){z, rint(z), exp(20 * z), fabs(z) > 1 ? z * INFINITY : z, 7}[kind];
-        }
-        memcpy(sorted, x, PROBED * sizeof *x);
-        fdiv_sort(sorted, PROBED, sorted + PROBED);
-        x[9] = NAN;
-        fdiv_edges edges;
-        assert_int_equal(fdiv_edges_choose(&job, sorted, PROBED, 64, &edges), FDIV_OK);
-        fdiv_edges_search(&edges, x, COUNT, bins);
-        for (size_t i = 0; i < COUNT; i++)
-            assert_int_equal(bins[i],
-                             fdiv_count_below(edges.tops, edges.bins - 2, x[i]) + (i == 9));
-        fdiv_job_free(&job);
-    }
-}
-
 enum { POINTS = 53, WIDTH = 3, POINT_PITCH = 64 };
 
 static double squared_distance(const float *features, size_t a, size_t b)
@@ -373,7 +347,6 @@ int main(void)
         cmocka_unit_test(weighing_agrees_with_plain_doubles),
         cmocka_unit_test(surprise_is_the_reciprocal_p_value_of_an_exponential_tail),
         cmocka_unit_test(rows_fall_in_the_right_bins),
-        cmocka_unit_test(the_guided_search_agrees_with_a_plain_one),
         cmocka_unit_test(the_nearest_are_found_and_copies_are_not_among_them),
         cmocka_unit_test(damped_scores_give_the_chi_squared_of_the_rank_histogram),
         cmocka_unit_test(threads_change_nothing_at_any_shape),

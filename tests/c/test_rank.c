@@ -131,20 +131,21 @@ TEST(directions_come_in_orthonormal_sets)
         }
 }
 
-TEST(a_weave_projects_as_its_directions_do)
+TEST(the_hadamard_form_projects_as_its_directions_do)
 {
     enum { width = 70, padded = 80, count = 40, rows = 16 };
     static double directions[count][width];
-    static float features[padded][rows], out[3 * FDIV_STRANDS][rows];
+    static float features[padded][rows], out[3 * FDIV_HADAMARD_SIZE][rows];
     fdiv_job job = TEST_JOB();
     fdiv_random random = fdiv_random_stream(2, "test", 0);
-    fdiv_weave weave;
-    assert_int_equal(fdiv_weave_draw(&job, &random, count, width, &weave, directions[0]), FDIV_OK);
-    assert_int_equal(fdiv_weave_width(&weave), padded);
+    fdiv_hadamard hadamard;
+    assert_int_equal(fdiv_hadamard_draw(&job, &random, count, width, &hadamard, directions[0]),
+                     FDIV_OK);
+    assert_int_equal(fdiv_hadamard_width(&hadamard), padded);
     FOR_EACH_ISA (isa) {
         for (int at = 0; at < padded * rows; at++)
             features[at / rows][at % rows] = (float)sin(at * at);
-        fdiv_weave_project(&weave, isa, count, features[0], rows, rows, out[0], rows);
+        fdiv_hadamard_project(&hadamard, isa, count, features[0], rows, rows, out[0]);
         for (int at = 0; at < count * rows; at++) {
             double sum = 0;
             for (int j = 0, row = at % rows; j < width; j++)
@@ -163,7 +164,7 @@ int main(void)
         cmocka_unit_test(ties_lower_the_noise),
         cmocka_unit_test(the_least_histogram_is_a_taut_string),
         cmocka_unit_test(directions_come_in_orthonormal_sets),
-        cmocka_unit_test(a_weave_projects_as_its_directions_do),
+        cmocka_unit_test(the_hadamard_form_projects_as_its_directions_do),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

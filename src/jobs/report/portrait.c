@@ -2,8 +2,9 @@
 
 #include "base/numeric.h"
 #include "base/text.h"
+#include "bins/categories.h"
 #include "data/sorted.h"
-#include "permutation/ranking.h"
+#include "permutation/pool.h"
 
 #include <float.h>
 #include <time.h>
@@ -24,7 +25,7 @@ fdiv_status fdiv_portrait_new(fdiv_job *job, const fdiv_pair *pair, size_t colum
     size_t rows = pair->side[FDIV_P].rows + pair->side[FDIV_Q].rows;
     size_t cells = pair->columns[column].labels ? pair->columns[column].label_count
                    : pair->counted              ? pair->counted->columns[column].cells.count
-                                                : fdiv_min(fdiv_most_bins(steps_for(pair)), rows);
+                                   : fdiv_min(FDIV_MOST_QUANTILE_BINS(steps_for(pair)), rows);
     *portrait = (fdiv_portrait){.column = &pair->columns[column],
                                 .lows = FDIV_NEW(job, double, cells),
                                 .highs = FDIV_NEW(job, double, cells),
@@ -74,16 +75,16 @@ static void draw_counted(const fdiv_counted_column *counted, fdiv_portrait *port
 }
 
 static fdiv_status fill_bins(fdiv_job *job, const fdiv_pair *pair, size_t column, int side,
-                             const fdiv_edges *edges, bin *bins)
+                             const fdiv_bins *edges, bin *bins)
 {
     const fdiv_table *table = &pair->side[side];
     for (size_t first = 0; first < table->rows; first += FDIV_POOL_RUN) {
         double buffer[FDIV_POOL_RUN];
-        uint16_t found[FDIV_POOL_RUN];
+        int32_t found[FDIV_POOL_RUN];
         size_t run = fdiv_min(table->rows - first, FDIV_POOL_RUN);
         const double *x =
             fdiv_values_read(table->values[column], (fdiv_rows){NULL, first, run}, buffer);
-        fdiv_edges_search(edges, x, run, found);
+        fdiv_bins_locate(edges, job->isa, x, run, found);
         for (size_t i = 0; i < run; i++) {
             fdiv_range *range = &bins[found[i]].ranges[side];
             range->low = x[i] < range->low ? x[i] : range->low;
@@ -106,17 +107,17 @@ fdiv_status fdiv_portrait_draw(fdiv_job *job, const fdiv_pair *pair, size_t colu
         return FDIV_OK;
     }
     fdiv_sorted probe;
-    fdiv_edges edges;
+    fdiv_bins edges;
     FDIV_TRY(fdiv_sort_subsample(job, pair, column, (size_t[]){PROBED, PROBED}, &probe));
-    FDIV_TRY(fdiv_edges_choose(job, probe.values, probe.count, steps_for(pair), &edges));
-    bin *bins = FDIV_NEW(job, bin, edges.bins);
+    FDIV_TRY(fdiv_bins_at_quantiles(job, probe, fdiv_test_quantiles(steps_for(pair)), &edges));
+    bin *bins = FDIV_NEW(job, bin, edges.count);
     if (!bins)
         return FDIV_NO_MEMORY;
-    for (size_t b = 0; b < edges.bins; b++)
+    for (size_t b = 0; b < edges.count; b++)
         bins[b] = (bin){{{INFINITY, -INFINITY}, {INFINITY, -INFINITY}}, {0}};
     for (int side = 0; side < FDIV_SIDES; side++)
         FDIV_TRY(fill_bins(job, pair, column, side, &edges, bins));
-    for (const bin *b = bins; b < bins + edges.bins - 1; b++)
+    for (const bin *b = bins; b < bins + edges.count - 1; b++)
         add_cell(portrait, b);
     return FDIV_OK;
 }
