@@ -73,7 +73,7 @@ static size_t form_sets(const fdiv_units *units, uint32_t *set_of_unit)
 fdiv_status fdiv_folds_deal(fdiv_job *job, const fdiv_units *units, size_t count, fdiv_folds *folds)
 {
     const size_t plenty = 1 << 19;
-    *folds = (fdiv_folds){units, count, NULL, fdiv_random_stream(job->seed, "folds", 1).state};
+    *folds = fdiv_folds_by_hash(job->seed, units, count);
     if (units->count >= 2 * plenty &&
         fdiv_min(units->side[FDIV_P].count, units->side[FDIV_Q].count) >= plenty / 128)
         return FDIV_OK;

@@ -20,6 +20,12 @@ typedef struct {
 fdiv_status fdiv_folds_deal(fdiv_job *job, const fdiv_units *units, size_t count,
                             fdiv_folds *folds);
 
+/* The same at no cost in time or memory, but the shares are even only where units are many. */
+static inline fdiv_folds fdiv_folds_by_hash(uint64_t seed, const fdiv_units *units, size_t count)
+{
+    return (fdiv_folds){units, count, NULL, fdiv_random_stream(seed, "folds", 1).state};
+}
+
 static inline size_t fdiv_fold_of(const fdiv_folds *folds, int side, size_t row)
 {
     size_t unit = fdiv_unit_of(&folds->units->side[side], row);

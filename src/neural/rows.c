@@ -61,13 +61,18 @@ static fdiv_status store_features(fdiv_job *job, void *context, size_t index)
     return FDIV_OK;
 }
 
+/* Without a holdout the groups serve only the variance, which does not need them to be even. */
 static fdiv_status deal_groups(fdiv_job *job, fdiv_neural_rows *rows, bool has_holdout)
 {
+    const size_t enough_to_hash = 4096;
     const fdiv_units *units = &rows->pair->units;
     size_t fewer = fdiv_min(units->side[FDIV_P].count, units->side[FDIV_Q].count);
     rows->folds = has_holdout ? fdiv_min(fewer, FDIV_NEURAL_FOLDS) : 1;
     size_t groups = fdiv_min(fewer, FDIV_NEURAL_GROUPS) / rows->folds * rows->folds;
-    return fdiv_folds_deal(job, units, groups, &rows->groups);
+    if (has_holdout || fewer < enough_to_hash)
+        return fdiv_folds_deal(job, units, groups, &rows->groups);
+    rows->groups = fdiv_folds_by_hash(job->seed, units, groups);
+    return FDIV_OK;
 }
 
 fdiv_status fdiv_neural_rows_prepare(fdiv_job *job, const fdiv_pair *pair, bool has_holdout,
