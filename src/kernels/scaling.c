@@ -133,12 +133,12 @@ static void scale_any(const fdiv_scaled_column *columns, size_t width, request r
     }
 }
 
-static bool lie_side_by_side(const fdiv_scaled_column columns[LANES])
+static bool starts_adjacent_lanes(const fdiv_scaled_column *columns, size_t width)
 {
-    size_t j = 1;
-    while (j < LANES && fdiv_lies_after(columns->values, columns[j].values, j))
-        j++;
-    return j == LANES;
+    bool adjacent = width >= LANES;
+    for (size_t j = 1; adjacent && j < LANES; j++)
+        adjacent = fdiv_lies_after(columns->values, columns[j].values, j);
+    return adjacent;
 }
 
 /* Takes whole vectors of the first columns, for as long as their layout has a quick way, and says
@@ -146,7 +146,7 @@ static bool lie_side_by_side(const fdiv_scaled_column columns[LANES])
 static size_t scale_quickly(const fdiv_scaled_column *columns, size_t width, request rows)
 {
     size_t j = 0;
-    for (; j + LANES <= width && lie_side_by_side(columns + j); j += LANES)
+    for (; starts_adjacent_lanes(columns + j, width - j); j += LANES)
         if (columns[j].values.type == FDIV_FLOAT32)
             scale_across(columns + j, rows, true);
         else
