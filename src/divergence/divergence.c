@@ -93,13 +93,13 @@ static fdiv_status call_own(fdiv_job *job, const fdiv_divergence *divergence, co
     for (size_t i = 0; i < count; i++) {
         if (isnan(f[i]))
             return FDIV_FAIL(job->error, FDIV_BAD_OPTION, "the caller's f is NaN at t = %g", t[i]);
-        f[i] -= divergence->own_tilt * (t[i] - 1);
+        f[i] -= divergence->own_slope * (t[i] - 1);
     }
     return FDIV_OK;
 }
 
 /* Finds by finite differences what the table says of the built-in divergences. */
-static fdiv_status study_own(fdiv_job *job, const fdiv_options *options, fdiv_divergence *own)
+static fdiv_status describe_own(fdiv_job *job, const fdiv_options *options, fdiv_divergence *own)
 {
     const double step = 1e-3;
     const double t[] = {1, 1 - step, 1 + step, 1 - 2 * step, 1 + 2 * step};
@@ -115,7 +115,7 @@ static fdiv_status study_own(fdiv_job *job, const fdiv_options *options, fdiv_di
     if (!(fabs(f[0]) <= 1e-9 && near >= -1e-12 && isfinite(far)))
         return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
                          "the caller's f must be convex, with f(1) = 0; f(1) is %g", f[0]);
-    own->own_tilt = (f[2] - f[1]) / (2 * step);
+    own->own_slope = (f[2] - f[1]) / (2 * step);
     bool has_kink = far < 3 * near; /* twice the step: four times a curve's rise, twice a kink's */
     own->curvature = has_kink ? NAN : near / (step * step);
     return FDIV_OK;
@@ -131,7 +131,7 @@ fdiv_status fdiv_divergences_chosen(fdiv_job *job, const fdiv_options *options,
         return FDIV_NO_MEMORY;
     if (options->function) {
         *chosen = (fdiv_divergences){chosen->items, 1, false};
-        return study_own(job, options, chosen->items);
+        return describe_own(job, options, chosen->items);
     }
     for (size_t i = 0; i < listed.count; i++) {
         bool all = strcmp(listed.items[i], "all") == 0;

@@ -1,4 +1,5 @@
-/* The divergences: those of divergences.def, Renyi's as a function of alpha's, and the caller's. */
+/* The f-divergences D_f(P || Q) = E_Q f(dP/dQ) of divergences.def and of the caller's own f, and
+ * Renyi's, which is ln(1 + a (a - 1) D) / (a - 1) for the alpha-divergence D of order a. */
 #ifndef FDIV_DIVERGENCE_DIVERGENCE_H
 #define FDIV_DIVERGENCE_DIVERGENCE_H
 
@@ -21,7 +22,7 @@ typedef struct {
     double at_infinity; /* f'(infinity), the limit of f(t) / t */
     fdiv_function *own; /* for FDIV_F_OWN */
     void *own_context;
-    double own_tilt; /* its slope at 1, which is taken out */
+    double own_slope; /* its slope at 1, which is taken out */
 } fdiv_divergence;
 
 typedef struct {

@@ -57,9 +57,11 @@ static fdiv_status read_input(fdiv_job *job, const fdiv_options *options, const 
                               const fdiv_samples *samples, fdiv_pair *pair)
 {
     bool is_rank = method == &fdiv_method_rank || method == &fdiv_method_sliced;
+    /* A few duplicates matter only to a critic that is evaluated on held-out rows. */
+    bool holds_out = !is_rank && (options->given.holdout ? options->holdout > 0 : !options->preset);
     if (!fdiv_has_profile(samples->p, samples->q))
         return fdiv_read_pair(job, samples, options,
-                              is_rank ? FDIV_SEARCH_QUICKLY : FDIV_SEARCH_THOROUGHLY, pair);
+                              holds_out ? FDIV_SEARCH_THOROUGHLY : FDIV_SEARCH_QUICKLY, pair);
     FDIV_TRY(fdiv_profiles_match(job, samples->p, samples->q, options,
                                  method == &fdiv_method_sliced, pair));
     if (is_rank)

@@ -37,7 +37,7 @@ VECTOR_INLINE void multiply_tile(const fdiv_product *p, bool adds, size_t i, siz
 VECTOR_INLINE void multiply_band(const fdiv_product *p, bool adds, size_t i, int height)
 {
     size_t n = 0;
-    for (; takes_full_tile(p->length - n, TILE_VECTORS); n += TILE_VECTORS * LANES)
+    for (; takes_full_tile(n, p->length, TILE_VECTORS); n += TILE_VECTORS * LANES)
         multiply_tile(p, adds, i, n, height, TILE_VECTORS);
     for (; n + 2 * LANES <= p->length; n += 2 * LANES)
         multiply_tile(p, adds, i, n, height, 2);

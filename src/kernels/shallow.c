@@ -78,7 +78,7 @@ VECTOR_INLINE void forward_tile(const pass *p, activation kind, size_t i, int ne
 VECTOR_INLINE void forward_group(const pass *p, activation kind, size_t i, int neurons)
 {
     size_t n = 0;
-    for (; takes_full_tile(p->length - n, MOST_VECTORS); n += MOST_VECTORS * LANES)
+    for (; takes_full_tile(n, p->length, MOST_VECTORS); n += MOST_VECTORS * LANES)
         forward_tile(p, kind, i, neurons, n, MOST_VECTORS);
     for (; n + 2 * LANES <= p->length; n += 2 * LANES)
         forward_tile(p, kind, i, neurons, n, 2);

@@ -91,8 +91,9 @@ FDIV_INLINE real slope_at(triple slope, real within)
 
 /* ---- Directions ---------------------------------------------------------------------------- */
 
-/* Coordinates 2 * pair and 2 * pair + 1 of a direction: normal, by Box and Muller, and from a
- * counter, so that any thread can draw any of them. The loss does not see a direction's length. */
+/* Coordinates 2 * pair and 2 * pair + 1 of a direction: normal, by Box and Muller. Unlike those of
+ * features/directions.h they come from a counter, so that any thread of a GPU can draw any of them.
+ * The loss does not depend on a direction's length. */
 FDIV_INLINE void draw_pair(uint64_t key, size_t slice, size_t pair, size_t width, real *direction)
 {
     uint64_t bits = fdiv_mix(key + 0x9e3779b97f4a7c15U * (slice * width + pair));

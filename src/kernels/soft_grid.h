@@ -1,7 +1,8 @@
 /* The grid on which soft ranks are taken, for processors and GPUs alike.
  *
  * A slice's values are standardised, squashed into (-1, 1) and spread over evenly spaced nodes by
- * a cubic B-spline. From there on the cost does not depend on the number of rows. */
+ * a cubic B-spline. From there on the cost does not depend on the number of rows.
+ * rank/bernstein.h averages the same basis over intervals, and so has no gradient by a row. */
 #ifndef FDIV_KERNELS_SOFT_GRID_H
 #define FDIV_KERNELS_SOFT_GRID_H
 

@@ -58,11 +58,11 @@ typedef int32_t vint_half __attribute__((vector_size(VECTOR_BYTES / 2)));
 #define FDIV_UNROLL _Pragma("GCC unroll 64")
 #endif
 
-/* Whether a loop with `left` floats to go should next take `most` vectors, and not two or one. One
+/* Whether a loop over `length` floats should next take `most` vectors, and not two or one. One
  * vector alone has too few sums to hide their latency, so 3 + 1 is taken as 2 + 2. */
-VECTOR_INLINE bool takes_full_tile(size_t left, size_t most)
+VECTOR_INLINE bool takes_full_tile(size_t done, size_t length, size_t most)
 {
-    return left >= most * LANES && !(most == 3 && left == 4 * LANES);
+    return done + most * LANES <= length && !(most == 3 && done + 4 * LANES == length);
 }
 
 /* ---- Moving -------------------------------------------------------------------------------- */
@@ -303,38 +303,9 @@ VECTOR_INLINE vfloat vabs(vfloat x)
     return (vfloat)((vint)x & INT32_MAX);
 }
 
-VECTOR_INLINE vdouble vabs_double(vdouble x)
-{
-    return (vdouble)((vlong)x & INT64_MAX);
-}
-
-/* The size of x with the sign of `sign`; x must not be negative. */
-VECTOR_INLINE vfloat vwith_sign(vfloat x, vfloat sign)
-{
-    return (vfloat)((vint)x | ((vint)sign & INT32_MIN));
-}
-
 VECTOR_INLINE vfloat vsqrt(vfloat x)
 {
     return NATIVE(sqrt_ps, vsqrtq_f32)(x);
-}
-
-VECTOR_INLINE vdouble vsqrt_double(vdouble x)
-{
-    return NATIVE(sqrt_pd, vsqrtq_f64)(x);
-}
-
-/* 1 / x to 11 bits or more, for when division is the bottleneck. */
-VECTOR_INLINE vfloat vrough_reciprocal(vfloat x)
-{
-#if VECTOR_BYTES == 64
-    return _mm512_rcp14_ps(x);
-#elif defined(X86)
-    return X86(rcp_ps)(x);
-#else
-    vfloat guess = vrecpeq_f32(x);
-    return guess * vrecpsq_f32(x, guess);
-#endif
 }
 
 /* 1 / sqrt(x) to 11 bits or more. */

@@ -1,4 +1,5 @@
-/* From the user's settings to the classes, the objective and the training for one divergence. */
+/* From the settings to the classes, the objective and the training for one divergence. The
+ * presets and the rates are those of Sreekumar, Zhang and Goldfeld (2021): see docs/neural.md. */
 #ifndef FDIV_NEURAL_PLAN_H
 #define FDIV_NEURAL_PLAN_H
 
