@@ -7,7 +7,7 @@ struct fdiv_ratio {
     fdiv_arena arena; /* holds the ratio too */
     fdiv_schema schema;
     const fdiv_ensemble *ensemble;
-    fdiv_link link;
+    fdiv_calibration calibration;
     double *held_out;
     size_t rows[FDIV_SIDES];
 };
@@ -18,39 +18,40 @@ typedef struct {
     fdiv_result **result;
 } fitting;
 
-static fdiv_status fit(fdiv_job *job, const fdiv_options *options, const fitting *asked,
-                       fdiv_ratio *ratio, fdiv_result *result)
+static fdiv_status fit_ratio(fdiv_job *job, const fdiv_options *options, const fitting *request,
+                             fdiv_ratio *ratio, fdiv_result *result)
 {
     fdiv_pair pair;
-    fdiv_joint *joint = NULL;
+    fdiv_ratio_fit *fit = NULL;
     fdiv_method_input input = {.pair = &pair, .options = options};
     FDIV_TRY(fdiv_check_ratio_options(job, options, "auto", &input.divergences));
-    FDIV_TRY(fdiv_read_pair(job, &(fdiv_samples){asked->p, asked->q}, options,
+    FDIV_TRY(fdiv_read_pair(job, &(fdiv_samples){request->p, request->q}, options,
                             FDIV_SEARCH_THOROUGHLY, &pair));
-    FDIV_TRY(fdiv_joint_fit(job, &pair, &joint));
-    FDIV_TRY(fdiv_put_ratio_estimates(job, &input, joint, result));
-    *ratio = (fdiv_ratio){.ensemble = &joint->ensemble,
-                          .link = joint->link,
+    FDIV_TRY(fdiv_fit_ratio(job, &pair, NULL, &fit));
+    FDIV_TRY(fdiv_put_ratio_estimates(job, &input, fit, result));
+    *ratio = (fdiv_ratio){.ensemble = &fit->ensemble,
+                          .calibration = fit->calibration,
                           .rows = {pair.side[FDIV_P].rows, pair.side[FDIV_Q].rows}};
     size_t rows = ratio->rows[FDIV_P] + ratio->rows[FDIV_Q];
     if (!(ratio->held_out = FDIV_NEW(job, double, rows)))
         return FDIV_NO_MEMORY;
     for (size_t row = 0; row < rows; row++)
-        ratio->held_out[row] = fdiv_joint_log_ratio(joint, row);
+        ratio->held_out[row] = fdiv_held_out_log_ratio(fit, row);
     return fdiv_schema_copy(job, &pair, options, &job->arena, &ratio->schema);
 }
 
 static fdiv_status fit_and_keep(fdiv_job *job, const fdiv_options *options, void *context)
 {
-    const fitting *asked = context;
+    const fitting *request = context;
     fdiv_ratio *ratio = FDIV_NEW(job, fdiv_ratio, 1);
     if (!ratio)
         return FDIV_NO_MEMORY;
     fdiv_result *built = fdiv_result_new("estimate");
-    FDIV_TRY(fdiv_result_finish(job, fit(job, options, asked, ratio, built), built, asked->result));
+    FDIV_TRY(fdiv_result_finish(job, fit_ratio(job, options, request, ratio, built), built,
+                                request->result));
     ratio->arena = job->arena;
     job->arena = (fdiv_arena){0};
-    *asked->ratio = ratio;
+    *request->ratio = ratio;
     return FDIV_OK;
 }
 
@@ -77,12 +78,12 @@ typedef struct {
 static fdiv_status score(fdiv_job *job, const fdiv_options *options, void *context)
 {
     (void)options;
-    const scoring *asked = context;
+    const scoring *request = context;
     fdiv_table table;
-    FDIV_TRY(fdiv_schema_read(job, &asked->ratio->schema, asked->rows, "x", &table, NULL));
-    FDIV_TRY(fdiv_ensemble_score(job, asked->ratio->ensemble, &table, asked->out));
+    FDIV_TRY(fdiv_schema_read(job, &request->ratio->schema, request->rows, "x", &table, NULL));
+    FDIV_TRY(fdiv_ensemble_score(job, request->ratio->ensemble, &table, request->out));
     for (size_t row = 0; row < table.rows; row++)
-        asked->out[row] = fdiv_link_apply(&asked->ratio->link, asked->out[row]);
+        request->out[row] = fdiv_calibrate(&request->ratio->calibration, request->out[row]);
     return FDIV_OK;
 }
 

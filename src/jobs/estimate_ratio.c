@@ -3,12 +3,12 @@
 #include "jobs/estimate.h"
 
 static fdiv_status estimates_of_fit(fdiv_job *job, const fdiv_method_input *input,
-                                    const fdiv_joint *joint, fdiv_method_estimate *estimates)
+                                    const fdiv_ratio_fit *fit, fdiv_method_estimate *estimates)
 {
     for (size_t i = 0; i < input->divergences.count; i++) {
-        estimates[i].details = joint;
-        FDIV_TRY(fdiv_joint_figures(job, joint, &input->divergences.items[i],
-                                    input->options->confidence, &estimates[i].interval));
+        estimates[i].details = fit;
+        FDIV_TRY(fdiv_ratio_estimate(job, fit, &input->divergences.items[i],
+                                     input->options->confidence, false, &estimates[i].interval));
     }
     return FDIV_OK;
 }
@@ -16,29 +16,29 @@ static fdiv_status estimates_of_fit(fdiv_job *job, const fdiv_method_input *inpu
 static fdiv_status estimate_by_ratio(fdiv_job *job, const fdiv_method_input *input,
                                      fdiv_method_estimate *estimates)
 {
-    fdiv_joint *joint = NULL;
-    FDIV_TRY(fdiv_joint_fit(job, input->pair, &joint));
-    return estimates_of_fit(job, input, joint, estimates);
+    fdiv_ratio_fit *fit = NULL;
+    FDIV_TRY(fdiv_fit_ratio(job, input->pair, NULL, &fit));
+    return estimates_of_fit(job, input, fit, estimates);
 }
 
-void fdiv_put_learners(fdiv_result *record, const fdiv_joint *joint)
+void fdiv_put_learners(fdiv_result *record, const fdiv_ratio_fit *fit)
 {
     fdiv_result *learners = fdiv_put_record(record, "learners");
+    const double *weights = fdiv_learner_weights(fit);
     for (size_t l = 0; l < FDIV_LEARNERS; l++)
-        if (joint->ensemble.folds.stack.weights[l] > 0)
-            fdiv_put_number(learners, fdiv_learners[l]->name,
-                            joint->ensemble.folds.stack.weights[l]);
+        if (weights[l] > 0)
+            fdiv_put_number(learners, fdiv_learners[l].name, weights[l]);
 }
 
 static fdiv_status put_details(fdiv_job *job, const fdiv_method_input *input, size_t index,
                                const fdiv_method_estimate *estimate, fdiv_result *record)
 {
     (void)job, (void)input, (void)index;
-    const fdiv_joint *joint = estimate->details;
-    fdiv_put_learners(record, joint);
+    const fdiv_ratio_fit *fit = estimate->details;
+    fdiv_put_learners(record, fit);
     fdiv_put_text(
         record, "estimand",
-        joint->plan.split
+        fit->ensemble.features.x_width
             ? "the mutual information of X and Y: the divergence of paired rows from shuffled ones"
             : "the divergence of P from Q, over all compared columns together");
     return FDIV_OK;
@@ -56,11 +56,11 @@ fdiv_status fdiv_check_ratio_options(fdiv_job *job, const fdiv_options *options,
 }
 
 fdiv_status fdiv_put_ratio_estimates(fdiv_job *job, const fdiv_method_input *input,
-                                     const fdiv_joint *joint, fdiv_result *result)
+                                     const fdiv_ratio_fit *fit, fdiv_result *result)
 {
     fdiv_method_estimate *estimates = FDIV_NEW(job, fdiv_method_estimate, input->divergences.count);
     if (!estimates)
         return FDIV_NO_MEMORY;
-    FDIV_TRY(estimates_of_fit(job, input, joint, estimates));
+    FDIV_TRY(estimates_of_fit(job, input, fit, estimates));
     return fdiv_put_estimates(job, &fdiv_method_auto, input, estimates, NULL, result);
 }

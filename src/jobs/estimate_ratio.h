@@ -11,9 +11,9 @@ fdiv_status fdiv_check_ratio_options(fdiv_job *job, const fdiv_options *options,
 
 /* Puts the whole result of an estimate. */
 fdiv_status fdiv_put_ratio_estimates(fdiv_job *job, const fdiv_method_input *input,
-                                     const fdiv_joint *joint, fdiv_result *result);
+                                     const fdiv_ratio_fit *fit, fdiv_result *result);
 
 /* Puts `learners`. */
-void fdiv_put_learners(fdiv_result *record, const fdiv_joint *joint);
+void fdiv_put_learners(fdiv_result *record, const fdiv_ratio_fit *fit);
 
 #endif

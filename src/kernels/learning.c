@@ -17,7 +17,7 @@ static double refresh(const fdiv_logistic *fit)
     for (size_t first = 0; first < f.count; first += STRETCH) {
         vfloat loss = {0};
         for (size_t i = first; i < stretch_end(first, f.count); i += LANES) {
-            vfloat side = vload(f.side + i), margin = side * vload(f.odds + i);
+            vfloat side = vload(f.side + i), margin = side * vload(f.logits + i);
             vfloat tail = vexp(-vmin(vabs(margin), vsplat(25))), likelier = 1 / (1 + tail);
             vfloat wrong = vselect(margin > 0, tail * likelier, likelier);
             vstore(f.residual + i, side * wrong);
@@ -52,7 +52,7 @@ static void step_term(const fdiv_logistic *fit, const float *a, const float *b, 
     const fdiv_logistic f = *fit;
     for (size_t i = 0; i < f.count; i += LANES) {
         vfloat change = step * (vload(a + i) * vload(b + i) - mean);
-        vstore(f.odds + i, vload(f.odds + i) + change);
+        vstore(f.logits + i, vload(f.logits + i) + change);
         vstore(f.residual + i, vload(f.residual + i) - vload(f.weight + i) * change);
     }
 }
@@ -163,20 +163,20 @@ static void log_student(fdiv_student law, const float *squares, size_t count, fl
         vstore(out + i, law.constant - law.power * vlog(1 + scale * vload(squares + i)));
 }
 
-static void share_out(float *logs, size_t parts, size_t count, float *log_total)
+static void softmax(float *logs, size_t components, size_t count, float *log_total)
 {
     const float negligible = -30; /* keeps sums of shares clear of subnormal numbers */
     for (size_t i = 0; i < count; i += LANES) {
         vfloat largest = vload(logs + i), total = {0};
-        for (size_t k = 1; k < parts; k++)
+        for (size_t k = 1; k < components; k++)
             largest = vmax(vload(logs + k * count + i), largest);
-        for (float *at = logs + i; at < logs + parts * count; at += count) {
+        for (float *at = logs + i; at < logs + components * count; at += count) {
             vfloat share = vexp(vmax(vload(at) - largest, vsplat(negligible)));
             vstore(at, share);
             total += share;
         }
         vfloat scale = 1 / total;
-        for (float *at = logs + i; at < logs + parts * count; at += count)
+        for (float *at = logs + i; at < logs + components * count; at += count)
             vstore(at, vload(at) * scale);
         vstore(log_total + i, largest + vlog(total));
     }
@@ -184,4 +184,4 @@ static void share_out(float *logs, size_t parts, size_t count, float *log_total)
 
 const fdiv_learning_kernels FDIV_KERNELS(learning) = {
     refresh,      measure_term, step_term, dot,         add_product,
-    add_multiple, add_moments,  distances, log_student, share_out};
+    add_multiple, add_moments,  distances, log_student, softmax};

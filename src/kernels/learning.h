@@ -38,12 +38,12 @@ static inline fdiv_tile fdiv_tile_from(fdiv_tile tile, size_t first)
                        left < FDIV_TILE ? left : FDIV_TILE};
 }
 
-/* Where a logistic fit stands: each row's log odds of P, and minus the first and plus the second
+/* Where a logistic fit stands: each row's logit of P, and minus the first and plus the second
  * derivative of its loss. */
 typedef struct {
     size_t count;
     const float *side;
-    float *odds, *residual, *weight;
+    float *logits, *residual, *weight;
 } fdiv_logistic;
 
 /* For a term t = a b: the sums of residual t, weight t and weight t^2. */
@@ -51,16 +51,17 @@ typedef struct {
     float slope, first, second;
 } fdiv_term_sums;
 
-/* A Student density's logarithm, as constant - power ln(1 + distance / freedom). */
+/* A Student density's logarithm: constant - power ln(1 + distance / freedom), with
+ * `freedom` its degrees of freedom. */
 typedef struct {
     float constant, power, freedom;
 } fdiv_student;
 
 typedef struct {
-    /* Brings residuals and weights up to the odds, and gives the loss. */
+    /* Brings residuals and weights up to the logits, and gives the loss. */
     double (*refresh)(const fdiv_logistic *fit);
     fdiv_term_sums (*measure_term)(const fdiv_logistic *fit, const float *a, const float *b);
-    /* Adds step (a b - mean) to the odds, and its first-order effect to the residuals. */
+    /* Adds step (a b - mean) to the logits, and its first-order effect to the residuals. */
     void (*step_term)(const fdiv_logistic *fit, const float *a, const float *b, float mean,
                       float step);
 
@@ -77,9 +78,9 @@ typedef struct {
     /* The squared length of A (x - mean); `lower` holds A's lower triangle, row after row. */
     void (*distances)(fdiv_tile tile, const float *mean, const float *lower, float *out);
     void (*log_student)(fdiv_student law, const float *distances, size_t count, float *out);
-    /* Turns each row's `parts` logarithms, `count` apart, into shares, and gives the logarithm of
-     * their total. */
-    void (*share_out)(float *logs, size_t parts, size_t count, float *log_total);
+    /* Turns each row's `components` logarithms, `count` apart, into shares, and gives the
+     * logarithm of their total. */
+    void (*softmax)(float *logs, size_t components, size_t count, float *log_total);
 } fdiv_learning_kernels;
 
 FDIV_DECLARE_KERNELS(learning)

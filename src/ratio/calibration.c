@@ -2,13 +2,16 @@
 
 #include "base/algebra.h"
 #include "base/numeric.h"
+#include "inference/tuning.h"
 
-enum { TERMS = FDIV_LINK_TERMS };
+#include <string.h>
 
-/* The line that leaves scores as they are. */
-static const double unchanged[TERMS] = {0, 1, 0, 0};
+enum { TERMS = FDIV_CALIBRATION_TERMS };
 
-void fdiv_link_terms(double score, double terms[FDIV_LINK_TERMS])
+/* The coefficients that leave scores as they are. */
+static const double identity[TERMS] = {0, 1, 0, 0};
+
+void fdiv_calibration_terms(double score, double terms[FDIV_CALIBRATION_TERMS])
 {
     terms[0] = 1;
     terms[1] = score;
@@ -16,82 +19,81 @@ void fdiv_link_terms(double score, double terms[FDIV_LINK_TERMS])
     terms[3] = fmin(score + 1, 0);
 }
 
-static double line(const fdiv_link *link, double score)
+static double unclipped(const fdiv_calibration *fit, double score)
 {
-    double terms[TERMS], sum = 0;
-    fdiv_link_terms(score, terms);
-    for (size_t k = 0; k < TERMS; k++)
-        sum += link->coefficients[k] * terms[k];
-    return sum;
+    double terms[TERMS];
+    fdiv_calibration_terms(score, terms);
+    return fdiv_dot(fit->coefficients, terms, TERMS);
 }
 
-double fdiv_link_apply(const fdiv_link *link, double score)
+double fdiv_calibrate(const fdiv_calibration *fit, double score)
 {
-    return fdiv_clamp(line(link, score), -link->limits[FDIV_Q], link->limits[FDIV_P]);
+    return fdiv_clamp(unclipped(fit, score), -fit->limits[FDIV_Q], fit->limits[FDIV_P]);
 }
 
-/* Sets the link's covariance and information, and the descent of the penalised loss. */
-static void expand(const fdiv_scores *scores, const double *variances, fdiv_link *link,
+/* Sets the covariance and information, and the descent of the penalised loss. */
+static void expand(const fdiv_score_counts *scores, const double *variances, fdiv_calibration *fit,
                    double *descent)
 {
     double curvature[TERMS][TERMS] = {{0}},
            prior = log(scores->rows[FDIV_P] / scores->rows[FDIV_Q]);
-    link->information = 0;
+    fit->information = 0;
     for (size_t k = 0; k < TERMS; k++) {
-        descent[k] = (unchanged[k] - link->coefficients[k]) / variances[k];
+        descent[k] = (identity[k] - fit->coefficients[k]) / variances[k];
         curvature[k][k] = 1 / variances[k];
     }
-    for (size_t cell = 0; cell < FDIV_SCORE_CELLS; cell++) {
-        double in_p = scores->counts.on[FDIV_P][cell],
-               rows = in_p + scores->counts.on[FDIV_Q][cell];
+    for (size_t bin = 0; bin < FDIV_SCORE_BINS; bin++) {
+        double in_p = scores->in[FDIV_P][bin], rows = fdiv_pooled_count(scores, bin);
         if (rows == 0)
             continue;
-        double score = fdiv_cell_score(cell), terms[TERMS];
-        double chance = 1 / (1 + exp(-prior - line(link, score)));
-        fdiv_link_terms(score, terms);
-        link->information += rows * chance * (1 - chance);
+        double score = fdiv_bin_score(bin), terms[TERMS];
+        double p = 1 / (1 + exp(-prior - unclipped(fit, score)));
+        fdiv_calibration_terms(score, terms);
+        fit->information += rows * p * (1 - p);
         for (size_t k = 0; k < TERMS; k++) {
-            descent[k] += (in_p - rows * chance) * terms[k];
+            descent[k] += (in_p - rows * p) * terms[k];
             for (size_t l = 0; l <= k; l++)
-                curvature[k][l] += rows * chance * (1 - chance) * terms[k] * terms[l];
+                curvature[k][l] += rows * p * (1 - p) * terms[k] * terms[l];
         }
     }
     fdiv_whiten(&curvature[0][0], TERMS);
-    memset(link->covariance, 0, sizeof link->covariance);
+    memset(fit->covariance, 0, sizeof fit->covariance);
     for (size_t i = 0; i < TERMS; i++)
         for (size_t k = 0; k < TERMS; k++)
             for (size_t l = 0; l < TERMS; l++)
-                link->covariance[k][l] += curvature[i][k] * curvature[i][l];
+                fit->covariance[k][l] += curvature[i][k] * curvature[i][l];
 }
 
-static void descend(const fdiv_scores *scores, const double *variances, fdiv_link *link)
+/* Newton's method, with steps of bounded length. */
+static void descend(const fdiv_score_counts *scores, const double *variances, fdiv_calibration *fit)
 {
     const double longest_step = 0.3;
-    for (int turn = 0; turn < 30; turn++) {
-        double descent[TERMS], step[TERMS] = {0}, longest = 0;
-        expand(scores, variances, link, descent);
+    for (int iteration = 0; iteration < 30; iteration++) {
+        double descent[TERMS], step[TERMS], longest = 0;
+        expand(scores, variances, fit, descent);
         for (size_t k = 0; k < TERMS; k++) {
-            for (size_t l = 0; l < TERMS; l++)
-                step[k] += link->covariance[k][l] * descent[l];
+            step[k] = fdiv_dot(fit->covariance[k], descent, TERMS);
             longest = fmax(longest, fabs(step[k]));
         }
         if (longest < 1e-7)
             break;
         for (size_t k = 0; k < TERMS; k++)
-            link->coefficients[k] += step[k] * fmin(1, longest_step / longest);
+            fit->coefficients[k] += step[k] * fmin(1, longest_step / longest);
     }
 }
 
-void fdiv_link_fit(const fdiv_scores *scores, double evidence, bool is_flexible, fdiv_link *link)
+void fdiv_calibration_fit(const fdiv_score_counts *scores, double evidence, bool is_flexible,
+                          fdiv_calibration *fit)
 {
-    const double even_evidence = 2.2, past_the_rows = 4;
-    double bending = is_flexible ? 0.03 : 0.001;
-    memcpy(link->coefficients, unchanged, sizeof unchanged);
-    descend(scores, (double[]){100, 0.5, bending, bending}, link);
+    double hinge = is_flexible ? FDIV_TUNED(hinge_prior_flexible) : FDIV_TUNED(hinge_prior_simple);
+    memcpy(fit->coefficients, identity, sizeof identity);
+    descend(scores, (double[]){100, FDIV_TUNED(slope_prior), hinge, hinge}, fit);
     /* The stack fitted the slope on these same rows, so no prior may hide its variance. */
-    expand(scores, (double[]){100, 1e4, 0.01, 0.01}, link, (double[TERMS]){0});
+    hinge = FDIV_TUNED(hinge_prior_interval);
+    expand(scores, (double[]){100, 1e4, hinge, hinge}, fit, (double[TERMS]){0});
     for (size_t k = 0; k < TERMS; k++)
-        link->coefficients[k] /= 1 + exp(1.5 * (even_evidence - evidence));
+        fit->coefficients[k] /=
+            1 + exp(FDIV_TUNED(shrinkage_rate) * (FDIV_TUNED(shrinkage_evidence) - evidence));
     for (int side = 0; side < FDIV_SIDES; side++)
-        link->limits[side] = log(scores->rows[!side] + 1) + past_the_rows;
+        fit->limits[side] = log(scores->rows[!side] + 1) + FDIV_TUNED(log_ratio_margin);
 }

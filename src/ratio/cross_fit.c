@@ -2,226 +2,205 @@
 
 #include "base/parallel.h"
 
-const fdiv_learner *const fdiv_learners[FDIV_LEARNERS] = {
-    &fdiv_gaussian_learner,           &fdiv_quadratic_learner,     &fdiv_additive_learner,
-    &fdiv_correcting_network_learner, &fdiv_fresh_network_learner, &fdiv_mixture_learner,
-    &fdiv_raw_mixture_learner,        &fdiv_trees_learner};
-
 static void score_tile(size_t learner, const void *model, const fdiv_layout *layout, fdiv_isa isa,
                        fdiv_tile rows, float *out)
 {
     const float limit = 40;
     memset(out, 0, rows.count * sizeof *out);
     if (model)
-        fdiv_learners[learner]->score(model, layout, isa, rows, out);
+        fdiv_learners[learner].type->score(model, layout, isa, rows, out);
     for (size_t i = 0; i < rows.count; i++)
         out[i] = out[i] < -limit ? -limit : out[i] > limit ? limit : out[i];
 }
 
-fdiv_status fdiv_model_score(fdiv_job *job, size_t learner, const void *model,
-                             const fdiv_layout *layout, fdiv_tile rows, float *out)
+fdiv_status fdiv_score_subfolds(fdiv_job *job, const fdiv_training *training, size_t learner,
+                                const void *model, size_t first, size_t end)
 {
-    for (size_t first = 0; first < rows.count; first += FDIV_TILE) {
-        score_tile(learner, model, layout, job->isa, fdiv_tile_from(rows, first), out + first);
+    fdiv_tile rows = training->set.rows;
+    rows.count = training->set.starts[end];
+    for (size_t row = training->set.starts[first]; row < rows.count; row += FDIV_TILE) {
+        score_tile(learner, model, training->set.layout, job->isa, fdiv_tile_from(rows, row),
+                   training->scores + learner * rows.pitch + row);
         FDIV_TRY(fdiv_advance(job, 0));
     }
     return FDIV_OK;
 }
 
-void fdiv_panel_odds(const fdiv_panel *panel, size_t member, const fdiv_layout *layout,
-                     fdiv_isa isa, fdiv_tile rows, float *odds)
+void fdiv_fold_logits(const fdiv_cross_fit *fit, size_t fold, const fdiv_layout *layout,
+                      fdiv_isa isa, fdiv_tile rows, float *logits)
 {
     float scores[FDIV_LEARNERS][FDIV_TILE];
     for (size_t l = 0; l < FDIV_LEARNERS; l++)
-        if (panel->stack.weights[l] > 0)
-            score_tile(l, panel->models[member][l], layout, isa, rows, scores[l]);
-    fdiv_stack_apply(&panel->stack, isa,
-                     (fdiv_tile){scores[0], FDIV_TILE, FDIV_LEARNERS, rows.count}, odds);
+        if (fit->stack.weights[l] > 0)
+            score_tile(l, fit->models[fold][l], layout, isa, rows, scores[l]);
+    fdiv_stack_apply(&fit->stack, isa, (fdiv_tile){scores[0], FDIV_TILE, FDIV_LEARNERS, rows.count},
+                     logits);
 }
 
-fdiv_tile fdiv_school_scores(const fdiv_school *school, size_t learners, size_t first, size_t end)
+void fdiv_restack(const fdiv_job *job, const fdiv_training *training, const fdiv_cross_fit *fit,
+                  size_t learners, fdiv_stack *stack)
 {
-    const fdiv_design *design = &school->design;
-    return (fdiv_tile){school->scores + design->starts[first], design->rows.pitch, learners,
-                       design->starts[end] - design->starts[first]};
+    const fdiv_training_set *set = &training->set;
+    size_t first = set->starts[fit->first], count = set->starts[fit->end] - first;
+    fdiv_stack_fit(job->isa,
+                   (fdiv_tile){training->scores + first, set->rows.pitch, learners, count},
+                   set->side + first, stack);
 }
 
-void fdiv_panel_restack(const fdiv_job *job, const fdiv_school *school, const fdiv_panel *panel,
-                        size_t learners, fdiv_stack *stack)
-{
-    fdiv_stack_fit(job->isa, fdiv_school_scores(school, learners, panel->first, panel->end),
-                   school->design.side + school->design.starts[panel->first], stack);
-}
-
-void fdiv_panel_start(const fdiv_job *job, const fdiv_school *school, fdiv_panel *panel)
+void fdiv_cross_fit_start(const fdiv_job *job, const fdiv_training *training, fdiv_cross_fit *fit)
 {
     double counts[FDIV_SIDES] = {1e-9, 1e-9};
-    for (size_t part = panel->first; part < panel->end; part++)
+    for (size_t subfold = fit->first; subfold < fit->end; subfold++)
         for (int side = 0; side < FDIV_SIDES; side++)
-            counts[side] += school->design.counts[part][side];
-    panel->prior_odds = fdiv_clamp(log(counts[FDIV_P] / counts[FDIV_Q]), -12, 12);
-    panel->stack = (fdiv_stack){.intercept = panel->prior_odds};
-    memset(school->scores, 0, FDIV_LEARNERS * school->design.rows.pitch * sizeof(float));
-    fdiv_panel_restack(job, school, panel, 0, &panel->stack);
-    panel->blind_loss = panel->stack.loss;
+            counts[side] += training->set.counts[subfold][side];
+    fit->prior_logit = fdiv_clamp(log(counts[FDIV_P] / counts[FDIV_Q]), -12, 12);
+    fit->stack = (fdiv_stack){.intercept = fit->prior_logit};
+    memset(training->scores, 0, FDIV_LEARNERS * training->set.rows.pitch * sizeof(float));
+    fdiv_restack(job, training, fit, 0, &fit->stack);
+    fit->null_loss = fit->stack.loss;
 }
 
-double fdiv_panel_least_gain(const fdiv_school *school, const fdiv_panel *panel, double loss)
+double fdiv_least_gain(const fdiv_training *training, const fdiv_cross_fit *fit, double loss)
 {
-    const size_t *starts = school->design.starts;
-    double rows = (double)(starts[panel->end] - starts[panel->first]);
-    const double noise = 0.3, share = 1e-3, small_js = 0.025;
-    return noise + share * (panel->blind_loss - loss + small_js * rows);
+    double rows = (double)(training->set.starts[fit->end] - training->set.starts[fit->first]);
+    return FDIV_TUNED(least_gain_nats) +
+           FDIV_TUNED(least_gain_share) *
+               (fit->null_loss - loss + FDIV_TUNED(least_gain_js) * rows);
 }
 
-/* One learner's training, for all members in step. */
+/* One learner's rounds, which all folds take in step. */
 typedef struct {
-    fdiv_school *school;
-    const fdiv_panel *panel;
+    const fdiv_training *training;
+    fdiv_cross_fit *fit;
     size_t learner, round;
-    struct pupil {
-        fdiv_lesson lesson;
-        void *state;
-        float *odds;
-        fdiv_span held;
-    } pupils[FDIV_FOLDS];
-} course;
+    fdiv_fold folds[FDIV_FOLDS];
+    fdiv_stack best;
+    float *best_scores;
+} rounds;
 
-/* A member with no rows of one side to learn from gets no model. */
-static fdiv_status enrol(fdiv_job *job, course *at, size_t member)
+/* A fold with no rows of one side to learn from gets no model. */
+static fdiv_status start_fold(fdiv_job *job, rounds *at, size_t k)
 {
-    const fdiv_design *design = &at->school->design;
-    const fdiv_learner *learner = fdiv_learners[at->learner];
-    size_t held = at->panel->first + member * at->panel->held, held_end = held + at->panel->held;
-    size_t end = held_end == at->panel->end ? held : at->panel->end;
-    struct pupil *it = &at->pupils[member];
-    fdiv_lesson *lesson = &it->lesson;
-    it->held = (fdiv_span){design->starts[held], design->starts[held_end] - design->starts[held]};
-    uint64_t stream = (at->panel->members + member) * FDIV_LEARNERS + at->learner;
-    *lesson = (fdiv_lesson){.layout = at->school->layout,
-                            .rows = design->rows,
-                            .prepared = at->school->prepared[at->learner],
-                            .random = fdiv_random_stream(job->seed, "learner", stream)};
-    lesson->rows.count = design->starts[end];
-    float *side = FDIV_NEW(job, float, lesson->rows.count);
-    if (!(lesson->side = side) ||
-        !(lesson->odds = it->odds = FDIV_NEW(job, float, lesson->rows.count)))
+    const fdiv_training_set *set = &at->training->set;
+    const fdiv_model_type *type = fdiv_learners[at->learner].type;
+    size_t held = at->fit->first + k * at->fit->span, held_end = held + at->fit->span;
+    size_t end = held_end == at->fit->end ? held : at->fit->end, count = set->starts[end];
+    float *side = FDIV_NEW(job, float, 4 * count);
+    if (!side)
         return FDIV_NO_MEMORY;
-    for (size_t part = 0; part < end; part++) {
-        if (part >= held && part < held_end)
+    fdiv_fold *fold = &at->folds[k];
+    *fold =
+        (fdiv_fold){.layout = set->layout,
+                    .rows = {set->rows.at, set->rows.pitch, set->rows.width, count},
+                    .fit = {count, side, side + count, side + 2 * count, side + 3 * count},
+                    .prepared = at->training->prepared[at->learner],
+                    .random = fdiv_random_stream(
+                        job->seed, "learner", (at->fit->folds + k) * FDIV_LEARNERS + at->learner)};
+    for (size_t subfold = 0; subfold < end; subfold++) {
+        if (subfold >= held && subfold < held_end)
             continue;
-        size_t first = design->starts[part];
-        memcpy(side + first, design->side + first,
-               (design->starts[part + 1] - first) * sizeof *side);
-        lesson->counts[FDIV_P] += design->counts[part][FDIV_P];
-        lesson->counts[FDIV_Q] += design->counts[part][FDIV_Q];
+        size_t first = set->starts[subfold];
+        memcpy(side + first, set->side + first, (set->starts[subfold + 1] - first) * sizeof *side);
+        fold->counts[FDIV_P] += set->counts[subfold][FDIV_P];
+        fold->counts[FDIV_Q] += set->counts[subfold][FDIV_Q];
     }
-    if (lesson->counts[FDIV_P] == 0 || lesson->counts[FDIV_Q] == 0)
+    if (fold->counts[FDIV_P] == 0 || fold->counts[FDIV_Q] == 0)
         return FDIV_OK;
-    if (!(lesson->model = fdiv_allocate(job, 1, learner->model_size(lesson->layout))))
+    if (!(fold->model = fdiv_allocate(job, 1, type->model_size(set->layout))) ||
+        !(fold->state = fdiv_allocate(job, 1, type->state_size)))
         return FDIV_NO_MEMORY;
-    return learner->start(job, lesson, &it->state);
+    return type->start ? type->start(job, fold) : FDIV_OK;
 }
 
-/* A correcting learner starts from its own member's odds. Those of other members, though held out,
- * would carry news of this member's held-out rows. */
-static fdiv_status set_odds(fdiv_job *job, const course *at, size_t member)
+/* The offset comes from the fold's own models. The other folds' scores, though held out, come from
+ * models that have seen this fold's held-out rows. */
+static fdiv_status set_offset(fdiv_job *job, const rounds *at, size_t k)
 {
-    const struct pupil *it = &at->pupils[member];
-    fdiv_tile rows = it->lesson.rows;
-    if (!fdiv_learners[at->learner]->corrects) {
-        float prior = (float)log(it->lesson.counts[FDIV_P] / it->lesson.counts[FDIV_Q]);
-        for (size_t i = 0; i < rows.count; i++)
-            it->odds[i] = prior;
+    const fdiv_fold *fold = &at->folds[k];
+    if (!fdiv_learners[at->learner].uses_offset) {
+        float prior = (float)log(fold->counts[FDIV_P] / fold->counts[FDIV_Q]);
+        for (size_t i = 0; i < fold->rows.count; i++)
+            fold->fit.logits[i] = prior;
         return FDIV_OK;
     }
-    for (size_t first = 0; first < rows.count; first += FDIV_TILE) {
-        fdiv_panel_odds(at->panel, member, it->lesson.layout, job->isa, fdiv_tile_from(rows, first),
-                        it->odds + first);
+    for (size_t first = 0; first < fold->rows.count; first += FDIV_TILE) {
+        fdiv_fold_logits(at->fit, k, fold->layout, job->isa, fdiv_tile_from(fold->rows, first),
+                         fold->fit.logits + first);
         FDIV_TRY(fdiv_advance(job, 0));
     }
     return FDIV_OK;
 }
 
-static fdiv_status score_held(fdiv_job *job, const course *at, size_t member, const void *model)
+static fdiv_status take_round(fdiv_job *job, void *context, size_t k)
 {
-    fdiv_span held = at->pupils[member].held;
-    fdiv_tile rows = at->school->design.rows;
-    return fdiv_model_score(job, at->learner, model, at->school->layout,
-                            (fdiv_tile){rows.at + held.first, rows.pitch, rows.width, held.count},
-                            at->school->scores + at->learner * rows.pitch + held.first);
-}
-
-static fdiv_status take_round(fdiv_job *job, void *context, size_t member)
-{
-    course *at = context;
-    struct pupil *it = &at->pupils[member];
-    if (!it->lesson.model)
+    rounds *at = context;
+    fdiv_fold *fold = &at->folds[k];
+    if (!fold->model)
         return FDIV_OK;
     if (at->round == 0)
-        FDIV_TRY(set_odds(job, at, member));
-    FDIV_TRY(fdiv_learners[at->learner]->learn(job, &it->lesson, it->state, at->round));
-    return score_held(job, at, member, it->lesson.model);
+        FDIV_TRY(set_offset(job, at, k));
+    FDIV_TRY(fdiv_learners[at->learner].type->learn(job, fold, at->round));
+    size_t held = at->fit->first + k * at->fit->span;
+    return fdiv_score_subfolds(job, at->training, at->learner, fold->model, held,
+                               held + at->fit->span);
 }
 
 /* Keeps the models and scores of the present round. */
-static void keep(const course *at, fdiv_panel *panel, float *best_scores)
+static void keep(const rounds *at)
 {
-    size_t pitch = at->school->design.rows.pitch;
-    size_t size = fdiv_learners[at->learner]->model_size(at->school->layout);
-    memcpy(best_scores, at->school->scores + at->learner * pitch, pitch * sizeof(float));
-    for (size_t member = 0; member < panel->members; member++)
-        if (at->pupils[member].lesson.model)
-            memcpy(panel->models[member][at->learner], at->pupils[member].lesson.model, size);
+    size_t pitch = at->training->set.rows.pitch;
+    size_t size = fdiv_learners[at->learner].type->model_size(at->training->set.layout);
+    memcpy(at->best_scores, at->training->scores + at->learner * pitch, pitch * sizeof(float));
+    for (size_t k = 0; k < at->fit->folds; k++)
+        if (at->folds[k].model)
+            memcpy(at->fit->models[k][at->learner], at->folds[k].model, size);
         else
-            panel->models[member][at->learner] = NULL;
+            at->fit->models[k][at->learner] = NULL;
 }
 
-static fdiv_status run_rounds(fdiv_job *job, course *at, fdiv_panel *panel, float *best_scores,
-                              fdiv_stack *best)
+static fdiv_status run_rounds(fdiv_job *job, rounds *at)
 {
-    const fdiv_learner *learner = fdiv_learners[at->learner];
-    fdiv_tile rows = at->school->design.rows;
-    size_t workers = fdiv_workers(job, panel->members, 50 * (double)(rows.count * rows.width));
-    double to_beat =
-        panel->stack.loss - fdiv_panel_least_gain(at->school, panel, panel->stack.loss);
-    fdiv_stack latest = panel->stack;
-    for (size_t idle = 0; at->round < learner->rounds && idle < learner->patience; at->round++) {
-        FDIV_TRY(fdiv_parallel(job, workers, panel->members, take_round, at));
-        fdiv_panel_restack(job, at->school, panel, at->learner + 1, &latest);
-        if (at->round == 0 || latest.loss < best->loss) {
-            *best = latest;
-            keep(at, panel, best_scores);
+    const fdiv_learner *learner = &fdiv_learners[at->learner];
+    fdiv_tile rows = at->training->set.rows;
+    size_t workers = fdiv_workers(job, at->fit->folds, 50 * (double)(rows.count * rows.width));
+    fdiv_stack latest = at->fit->stack;
+    double to_beat = 0;
+    for (size_t idle = 0; at->round < learner->type->rounds && idle < learner->patience;
+         at->round++) {
+        if (idle == 0)
+            to_beat = latest.loss - fdiv_least_gain(at->training, at->fit, latest.loss);
+        FDIV_TRY(fdiv_parallel(job, workers, at->fit->folds, take_round, at));
+        fdiv_restack(job, at->training, at->fit, at->learner + 1, &latest);
+        if (at->round == 0 || latest.loss < at->best.loss) {
+            at->best = latest;
+            keep(at);
         }
         idle = latest.loss < to_beat ? 0 : idle + 1;
-        to_beat =
-            idle ? to_beat : latest.loss - fdiv_panel_least_gain(at->school, panel, latest.loss);
     }
     return FDIV_OK;
 }
 
-fdiv_status fdiv_panel_train(fdiv_job *job, fdiv_school *school, size_t learner, fdiv_panel *panel)
+fdiv_status fdiv_cross_fit_learn(fdiv_job *job, const fdiv_training *training, size_t learner,
+                                 fdiv_cross_fit *fit)
 {
-
-    size_t pitch = school->design.rows.pitch;
+    size_t pitch = training->set.rows.pitch;
     fdiv_arena mark = job->arena;
-    course at = {.school = school, .panel = panel, .learner = learner};
-    float *best_scores = FDIV_NEW(job, float, pitch);
-    if (!best_scores)
+    rounds at = {training, fit, learner, .best_scores = FDIV_NEW(job, float, pitch)};
+    if (!at.best_scores)
         return FDIV_NO_MEMORY;
-    for (size_t member = 0; member < panel->members; member++)
-        FDIV_TRY(enrol(job, &at, member));
-    fdiv_stack best = panel->stack;
-    FDIV_TRY(run_rounds(job, &at, panel, best_scores, &best));
+    for (size_t k = 0; k < fit->folds; k++)
+        FDIV_TRY(start_fold(job, &at, k));
+    FDIV_TRY(run_rounds(job, &at));
     /* The best of many rounds gains a little by chance. */
-    bool is_flexible = fdiv_learners[learner]->is_flexible;
-    double gain = panel->stack.loss - best.loss - (is_flexible ? 3.5 : 0.7);
+    bool is_flexible = fdiv_learners[learner].is_flexible;
+    double gain = fit->stack.loss - at.best.loss -
+                  (is_flexible ? FDIV_TUNED(chance_gain_flexible) : FDIV_TUNED(chance_gain_simple));
     if (gain > 0) {
-        panel->gains[is_flexible] += gain;
-        panel->stack = best;
-        memcpy(school->scores + learner * pitch, best_scores, pitch * sizeof(float));
+        fit->gains[is_flexible] += gain;
+        fit->stack = at.best;
+        memcpy(training->scores + learner * pitch, at.best_scores, pitch * sizeof(float));
     } else {
-        memset(school->scores + learner * pitch, 0, pitch * sizeof(float));
+        memset(training->scores + learner * pitch, 0, pitch * sizeof(float));
     }
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;

@@ -1,57 +1,50 @@
-/* A panel holds, for each learner, one model for each of a few sets of held-out rows, and one stack
- * that weighs the learners by their scores on those rows. */
+/* Cross-fitting: each learner has a model for each fold, trained without that fold's rows, so every
+ * row's score comes from a model that never saw it. One stack weighs the learners by those scores.
+ */
 #ifndef FDIV_RATIO_CROSS_FIT_H
 #define FDIV_RATIO_CROSS_FIT_H
 
-#include "ratio/design.h"
-#include "ratio/learners/learner.h"
 #include "ratio/stack.h"
 
-/* In the order in which they learn. */
-extern const fdiv_learner *const fdiv_learners[FDIV_LEARNERS];
-
-/* Member k learns from the parts before `end`, but for the `held` from `first + k * held`. */
+/* Fold k holds out the `span` subfolds from `first + k * span`, and trains on the others before
+ * `end`. */
 typedef struct {
-    size_t members, first, held, end;
+    size_t folds, first, span, end;
     void *models[FDIV_FOLDS][FDIV_LEARNERS]; /* NULL where there is none */
     fdiv_stack stack;
-    double blind_loss; /* that of the stack without learners */
-    double gains[2];   /* the fall from there beyond chance, by simple and by flexible learners */
-    double prior_odds; /* the log odds of P among the rows that it learnt from */
-} fdiv_panel;
+    double null_loss;   /* that of the stack without learners */
+    double gains[2];    /* the fall from there beyond chance, by simple and by flexible learners */
+    double prior_logit; /* ln(N / M) among its rows: a logit less this is a log ratio */
+} fdiv_cross_fit;
 
-/* Where a panel is trained. */
+/* What the cross-fits on one training set share. */
 typedef struct {
-    const fdiv_layout *layout;
-    fdiv_design design;
-
+    fdiv_training_set set;
     const void *prepared[FDIV_LEARNERS];
-    float *scores; /* for each learner, as many as the design has rows */
-} fdiv_school;
+    float *scores; /* each learner's held-out scores, `set.rows.pitch` apart */
+} fdiv_training;
 
-/* The scores of the first `learners` learners, on parts `first` to `end - 1`. */
-fdiv_tile fdiv_school_scores(const fdiv_school *school, size_t learners, size_t first, size_t end);
+/* Clears the scores, and fits the stack without learners. */
+void fdiv_cross_fit_start(const fdiv_job *job, const fdiv_training *training, fdiv_cross_fit *fit);
 
-/* Refits a stack of the first `learners` learners to the school's scores on the held-out rows. */
-void fdiv_panel_restack(const fdiv_job *job, const fdiv_school *school, const fdiv_panel *panel,
-                        size_t learners, fdiv_stack *stack);
+/* Trains a learner, round by round while the held-out rows show a gain. Leaves its best models and
+ * their scores, with the stack refitted. */
+fdiv_status fdiv_cross_fit_learn(fdiv_job *job, const fdiv_training *training, size_t learner,
+                                 fdiv_cross_fit *fit);
 
-/* Fits the stack, as it stands before any learner. */
-void fdiv_panel_start(const fdiv_job *job, const fdiv_school *school, fdiv_panel *panel);
+/* Sets a learner's scores on subfolds `first` to `end - 1`, from one model. */
+fdiv_status fdiv_score_subfolds(fdiv_job *job, const fdiv_training *training, size_t learner,
+                                const void *model, size_t first, size_t end);
+
+/* Refits a stack of the first `learners` learners to their scores on the held-out rows. */
+void fdiv_restack(const fdiv_job *job, const fdiv_training *training, const fdiv_cross_fit *fit,
+                  size_t learners, fdiv_stack *stack);
 
 /* A fall from this loss that is just large enough to show in an estimate. */
-double fdiv_panel_least_gain(const fdiv_school *school, const fdiv_panel *panel, double loss);
+double fdiv_least_gain(const fdiv_training *training, const fdiv_cross_fit *fit, double loss);
 
-/* Trains the learner, round by round while the held-out rows show a gain, and leaves its best
- * models in the panel's, its scores on those rows in the school, and the stack refitted. */
-fdiv_status fdiv_panel_train(fdiv_job *job, fdiv_school *school, size_t learner, fdiv_panel *panel);
-
-/* One model's scores, for any number of rows. */
-fdiv_status fdiv_model_score(fdiv_job *job, size_t learner, const void *model,
-                             const fdiv_layout *layout, fdiv_tile rows, float *out);
-
-/* One member's log odds of P, for up to FDIV_TILE rows. */
-void fdiv_panel_odds(const fdiv_panel *panel, size_t member, const fdiv_layout *layout,
-                     fdiv_isa isa, fdiv_tile rows, float *odds);
+/* One fold's stacked logits of P, for up to FDIV_TILE rows. */
+void fdiv_fold_logits(const fdiv_cross_fit *fit, size_t fold, const fdiv_layout *layout,
+                      fdiv_isa isa, fdiv_tile rows, float *logits);
 
 #endif

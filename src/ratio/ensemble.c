@@ -2,126 +2,115 @@
 
 #include "base/parallel.h"
 
-static fdiv_status make_models(fdiv_job *job, const fdiv_layout *layout, fdiv_panel *panel)
+static fdiv_status make_models(fdiv_job *job, const fdiv_layout *layout, fdiv_cross_fit *fit)
 {
     for (size_t l = 0; l < FDIV_LEARNERS; l++) {
-        size_t size = fdiv_learners[l]->model_size(layout);
-        for (size_t member = 0; size > 0 && member < panel->members; member++)
-            if (!(panel->models[member][l] = fdiv_allocate(job, 1, size)))
+        size_t size = fdiv_learners[l].type->model_size(layout);
+        for (size_t k = 0; size > 0 && k < fit->folds; k++)
+            if (!(fit->models[k][l] = fdiv_allocate(job, 1, size)))
                 return FDIV_NO_MEMORY;
     }
     return FDIV_OK;
 }
 
-static fdiv_status prepare(fdiv_job *job, fdiv_school *school, size_t learner)
+/* Writes the stacked log ratios of the training set's rows, from the first held-out subfold on. */
+static void write_scores(fdiv_isa isa, const fdiv_training *training, const fdiv_cross_fit *fit,
+                         float *of_row)
 {
-    fdiv_lesson open = {
-        .layout = school->layout, .rows = school->design.rows, .side = school->design.side};
-    open.rows.count = school->design.starts[FDIV_SEALED];
-    if (!fdiv_learners[learner]->prepare)
-        return FDIV_OK;
-    return fdiv_learners[learner]->prepare(job, &open, &school->prepared[learner]);
-}
-
-/* Writes the stack's log ratios, on the design's parts from `first` on, to the pair's rows. */
-static void hand_out(fdiv_isa isa, const fdiv_school *school, const fdiv_stack *stack,
-                     double prior_odds, size_t first, float *of_row)
-{
-    const fdiv_design *design = &school->design;
-    fdiv_tile scores = fdiv_school_scores(school, FDIV_LEARNERS, 0, FDIV_PARTS);
-    for (size_t start = design->starts[first]; start < scores.count; start += FDIV_TILE) {
-        fdiv_tile tile = fdiv_tile_from(scores, start);
-        float odds[FDIV_TILE];
-        fdiv_stack_apply(stack, isa, tile, odds);
+    const fdiv_training_set *set = &training->set;
+    fdiv_tile scores = {training->scores, set->rows.pitch, FDIV_LEARNERS, set->rows.count};
+    for (size_t first = set->starts[fit->first]; first < scores.count; first += FDIV_TILE) {
+        fdiv_tile tile = fdiv_tile_from(scores, first);
+        float logits[FDIV_TILE];
+        fdiv_stack_apply(&fit->stack, isa, tile, logits);
         for (size_t i = 0; i < tile.count; i++)
-            if (design->side[start + i] != 0)
-                of_row[design->source[start + i]] = odds[i] - (float)prior_odds;
+            if (set->side[first + i] != 0)
+                of_row[set->source[first + i]] = logits[i] - (float)fit->prior_logit;
     }
 }
 
-/* Scores the rows that the pilot did not learn from, and stacks its learners anew on all of them.
- */
-static fdiv_status review_pilot(fdiv_job *job, fdiv_school *school, const fdiv_panel *pilot,
-                                fdiv_panel *half)
-{
-    size_t first = school->design.starts[FDIV_TUNING];
-    fdiv_tile rows = school->design.rows;
-    rows.at += first;
-    rows.count -= first;
-    *half = *pilot;
-    half->end = FDIV_PARTS;
-    fdiv_panel_start(job, school, half);
-    for (size_t l = 0; l < FDIV_LEARNERS; l++)
-        FDIV_TRY(fdiv_model_score(job, l, pilot->models[0][l], school->layout, rows,
-                                  school->scores + l * rows.pitch + first));
-    fdiv_panel_restack(job, school, half, FDIV_LEARNERS, &half->stack);
-    return FDIV_OK;
-}
-
-/* From the last to the first, drops each flexible learner that the rest can do without. On few rows
- * the pilot is no guide, and all learners are quick. */
-static void choose_learners(const fdiv_job *job, const fdiv_school *school, fdiv_panel half,
+/* Backward elimination: drops each flexible learner that the rest can do without. On few rows the
+ * pilot is no guide, and all learners are quick. */
+static void choose_learners(const fdiv_job *job, const fdiv_training *training, fdiv_cross_fit fit,
                             bool *is_chosen)
 {
-    const size_t few_rows = 2500;
+    bool few_rows = (double)training->set.rows.count < FDIV_TUNED(pilot_fewest_rows);
     for (size_t l = FDIV_LEARNERS; l-- > 0;) {
-        is_chosen[l] = !fdiv_learners[l]->is_flexible || school->design.rows.count < few_rows;
+        is_chosen[l] = !fdiv_learners[l].is_flexible || few_rows;
         if (is_chosen[l])
             continue;
-        fdiv_stack without = half.stack;
-        without.is_barred[l] = true;
+        fdiv_stack without = fit.stack;
+        without.is_fixed[l] = true;
         without.weights[l] = 0;
-        fdiv_panel_restack(job, school, &half, FDIV_LEARNERS, &without);
-        is_chosen[l] = without.loss - half.stack.loss >
-                       3 * fdiv_panel_least_gain(school, &half, half.stack.loss);
+        fdiv_restack(job, training, &fit, FDIV_LEARNERS, &without);
+        is_chosen[l] =
+            without.loss - fit.stack.loss >
+            FDIV_TUNED(pilot_keep_gain) * fdiv_least_gain(training, &fit, fit.stack.loss);
         if (!is_chosen[l])
-            half.stack = without;
+            fit.stack = without;
     }
 }
 
-static fdiv_status train(fdiv_job *job, fdiv_school *school, fdiv_ensemble *ensemble,
-                         fdiv_held_out *held_out)
+static fdiv_status fit_pilot(fdiv_job *job, fdiv_training *training, fdiv_cross_fit *pilot,
+                             const fdiv_held_out *held_out, bool *is_chosen)
 {
-    fdiv_panel *pilot = &ensemble->pilot, *folds = &ensemble->folds, half;
-    bool is_chosen[FDIV_LEARNERS];
     fdiv_stage(job, "trying learners", FDIV_LEARNERS);
-    fdiv_panel_start(job, school, pilot);
+    fdiv_cross_fit_start(job, training, pilot);
     for (size_t l = 0; l < FDIV_LEARNERS; l++) {
-        if (pilot->models[0][l]) {
-            FDIV_TRY(prepare(job, school, l));
-            FDIV_TRY(fdiv_panel_train(job, school, l, pilot));
-        }
+        const fdiv_model_type *type = fdiv_learners[l].type;
+        if (pilot->models[0][l] && type->prepare)
+            FDIV_TRY(type->prepare(job, &training->set, &training->prepared[l]));
+        if (pilot->models[0][l])
+            FDIV_TRY(fdiv_cross_fit_learn(job, training, l, pilot));
         FDIV_TRY(fdiv_advance(job, 1));
     }
-    FDIV_TRY(review_pilot(job, school, pilot, &half));
-    choose_learners(job, school, half, is_chosen);
-    hand_out(job->isa, school, &pilot->stack, pilot->prior_odds, FDIV_TUNING, held_out->of_pilot);
-    hand_out(job->isa, school, &half.stack, half.prior_odds, FDIV_TUNING, held_out->of_half);
-
-    fdiv_stage(job, "learning the density ratio", FDIV_LEARNERS);
-    fdiv_panel_start(job, school, folds);
-    for (size_t l = 0; l < FDIV_LEARNERS; l++) {
-        if (folds->models[0][l] && is_chosen[l])
-            FDIV_TRY(fdiv_panel_train(job, school, l, folds));
-        FDIV_TRY(fdiv_advance(job, 1));
-    }
-    hand_out(job->isa, school, &folds->stack, folds->prior_odds, 0, held_out->of_folds);
+    fdiv_cross_fit restacked = *pilot;
+    restacked.end = FDIV_SUBFOLDS;
+    fdiv_cross_fit_start(job, training, &restacked);
+    for (size_t l = 0; l < FDIV_LEARNERS; l++)
+        FDIV_TRY(fdiv_score_subfolds(job, training, l, pilot->models[0][l], FDIV_VALIDATION,
+                                     FDIV_SUBFOLDS));
+    fdiv_restack(job, training, &restacked, FDIV_LEARNERS, &restacked.stack);
+    choose_learners(job, training, restacked, is_chosen);
+    write_scores(job->isa, training, pilot, held_out->pilot);
+    write_scores(job->isa, training, &restacked, held_out->restacked);
     return FDIV_OK;
 }
 
-/* ---- Rows outside the design ---------------------------------------------------------------- */
+static fdiv_status train(fdiv_job *job, fdiv_subfolds subfolds, fdiv_ensemble *ensemble,
+                         const fdiv_held_out *held_out)
+{
+    fdiv_training training = {0};
+    bool is_chosen[FDIV_LEARNERS];
+    FDIV_TRY(fdiv_training_set_build(job, subfolds, &ensemble->features, &training.set));
+    if (!(training.scores =
+              fdiv_allocate(job, training.set.rows.pitch, sizeof(float[FDIV_LEARNERS]))))
+        return FDIV_NO_MEMORY;
+    FDIV_TRY(fit_pilot(job, &training, &ensemble->pilot, held_out, is_chosen));
+    fdiv_stage(job, "learning the density ratio", FDIV_LEARNERS);
+    fdiv_cross_fit_start(job, &training, &ensemble->full);
+    for (size_t l = 0; l < FDIV_LEARNERS; l++) {
+        if (ensemble->full.models[0][l] && is_chosen[l])
+            FDIV_TRY(fdiv_cross_fit_learn(job, &training, l, &ensemble->full));
+        FDIV_TRY(fdiv_advance(job, 1));
+    }
+    write_scores(job->isa, &training, &ensemble->full, held_out->full);
+    return FDIV_OK;
+}
+
+/* ---- Rows outside the training set ---------------------------------------------------------- */
 
 enum { rows_a_task = 32 * FDIV_TILE };
 
 typedef struct {
     const fdiv_ensemble *ensemble;
     const fdiv_table *table;
-    const uint8_t *part_of_row;
-    float *of_folds, *of_pilot;
-    double *out;
+    const uint8_t *subfold_of; /* this and the next two are for the pair's own rows */
+    float *full, *pilot;
+    double *out; /* for new rows */
 } scoring;
 
-static fdiv_tile map_tile(const scoring *at, fdiv_rows rows, float *room)
+static fdiv_tile compute_tile(const scoring *at, fdiv_rows rows, float *room)
 {
     const fdiv_features *features = &at->ensemble->features;
     fdiv_features_compute(features, at->table, rows, room, FDIV_TILE);
@@ -129,116 +118,108 @@ static fdiv_tile map_tile(const scoring *at, fdiv_rows rows, float *room)
                        fdiv_round_up(rows.count, FDIV_MAX_LANES)};
 }
 
-/* The rows are all of one part. */
-static void score_picks(const scoring *at, fdiv_isa isa, fdiv_rows rows, size_t part, float *room)
+static void score_in_subfold(const scoring *at, fdiv_isa isa, fdiv_rows rows, size_t subfold,
+                             float *room)
 {
     const fdiv_ensemble *ensemble = at->ensemble;
-    fdiv_tile tile = map_tile(at, rows, room);
-    float odds[FDIV_TILE];
-    fdiv_panel_odds(&ensemble->folds, part / 2, &ensemble->features.layout, isa, tile, odds);
+    fdiv_tile tile = compute_tile(at, rows, room);
+    float logits[FDIV_TILE];
+    fdiv_fold_logits(&ensemble->full, subfold / 2, &ensemble->features.layout, isa, tile, logits);
     for (size_t i = 0; i < rows.count; i++)
-        at->of_folds[rows.picks[i]] = odds[i] - (float)ensemble->folds.prior_odds;
-    if (part < FDIV_TUNING)
+        at->full[rows.picks[i]] = logits[i] - (float)ensemble->full.prior_logit;
+    if (subfold < FDIV_VALIDATION)
         return;
-    fdiv_panel_odds(&ensemble->pilot, 0, &ensemble->features.layout, isa, tile, odds);
+    fdiv_fold_logits(&ensemble->pilot, 0, &ensemble->features.layout, isa, tile, logits);
     for (size_t i = 0; i < rows.count; i++)
-        at->of_pilot[rows.picks[i]] = odds[i] - (float)ensemble->pilot.prior_odds;
+        at->pilot[rows.picks[i]] = logits[i] - (float)ensemble->pilot.prior_logit;
 }
 
 static fdiv_status score_unscored(fdiv_job *job, void *context, size_t index)
 {
     const scoring *at = context;
-    float *room =
-        fdiv_allocate(job, at->ensemble->features.layout.count, FDIV_TILE * sizeof(float));
+    float *room = fdiv_allocate(job, at->ensemble->features.layout.count, sizeof(float[FDIV_TILE]));
     if (!room)
         return FDIV_NO_MEMORY;
-    uint32_t picks[FDIV_PARTS][FDIV_TILE];
-    size_t counts[FDIV_PARTS] = {0}, first = index * rows_a_task;
+    uint32_t picks[FDIV_SUBFOLDS][FDIV_TILE];
+    size_t counts[FDIV_SUBFOLDS] = {0}, first = index * rows_a_task;
     size_t end = fdiv_min(first + rows_a_task, at->table->rows);
     for (size_t row = first; row < end; row++) {
-        size_t part = at->part_of_row[row];
-        picks[part][counts[part]] = (uint32_t)row;
-        if ((counts[part] += isnan(at->of_folds[row]) != 0) == FDIV_TILE) {
-            score_picks(at, job->isa, (fdiv_rows){picks[part], 0, FDIV_TILE}, part, room);
-            counts[part] = 0;
+        size_t s = at->subfold_of[row];
+        picks[s][counts[s]] = (uint32_t)row;
+        if ((counts[s] += isnan(at->full[row]) != 0) == FDIV_TILE) {
+            score_in_subfold(at, job->isa, (fdiv_rows){picks[s], 0, FDIV_TILE}, s, room);
+            counts[s] = 0;
             FDIV_TRY(fdiv_advance(job, 0));
         }
     }
-    for (size_t part = 0; part < FDIV_PARTS; part++)
-        if (counts[part] > 0)
-            score_picks(at, job->isa, (fdiv_rows){picks[part], 0, counts[part]}, part, room);
+    for (size_t s = 0; s < FDIV_SUBFOLDS; s++)
+        if (counts[s] > 0)
+            score_in_subfold(at, job->isa, (fdiv_rows){picks[s], 0, counts[s]}, s, room);
     return fdiv_advance(job, end - first);
 }
 
 static fdiv_status score_new(fdiv_job *job, void *context, size_t index)
 {
     const scoring *at = context;
-    const fdiv_panel *folds = &at->ensemble->folds;
+    const fdiv_cross_fit *full = &at->ensemble->full;
     const fdiv_layout *layout = &at->ensemble->features.layout;
-    float *room = fdiv_allocate(job, layout->count, FDIV_TILE * sizeof(float)), odds[FDIV_TILE];
+    float *room = fdiv_allocate(job, layout->count, sizeof(float[FDIV_TILE])), logits[FDIV_TILE];
     if (!room)
         return FDIV_NO_MEMORY;
     size_t end = fdiv_min((index + 1) * rows_a_task, at->table->rows);
     for (size_t first = index * rows_a_task; first < end; first += FDIV_TILE) {
         fdiv_rows rows = {NULL, first, fdiv_min(end - first, FDIV_TILE)};
-        fdiv_tile tile = map_tile(at, rows, room);
+        fdiv_tile tile = compute_tile(at, rows, room);
         memset(at->out + first, 0, rows.count * sizeof *at->out);
-        for (size_t member = 0; member < folds->members; member++) {
-            fdiv_panel_odds(folds, member, layout, job->isa, tile, odds);
+        for (size_t k = 0; k < full->folds; k++) {
+            fdiv_fold_logits(full, k, layout, job->isa, tile, logits);
             for (size_t i = 0; i < rows.count; i++)
-                at->out[first + i] += (odds[i] - folds->prior_odds) / (double)folds->members;
+                at->out[first + i] += (logits[i] - full->prior_logit) / (double)full->folds;
         }
         FDIV_TRY(fdiv_advance(job, rows.count));
     }
     return FDIV_OK;
 }
 
-static fdiv_status score_table(fdiv_job *job, fdiv_task *task, scoring *at)
+static fdiv_status score_table(fdiv_job *job, fdiv_task *task, scoring at)
 {
-    size_t tasks = fdiv_pieces(at->table->rows, rows_a_task);
-    fdiv_stage(job, "scoring rows", at->table->rows);
-    return fdiv_parallel(job, fdiv_workers(job, tasks, 100 * (double)at->table->rows), tasks, task,
-                         at);
+    size_t rows = at.table->rows, tasks = fdiv_pieces(rows, rows_a_task);
+    fdiv_stage(job, "scoring rows", rows);
+    return fdiv_parallel(job, fdiv_workers(job, tasks, 100 * (double)rows), tasks, task, &at);
 }
 
 fdiv_status fdiv_ensemble_score(fdiv_job *job, const fdiv_ensemble *ensemble,
                                 const fdiv_table *table, double *out)
 {
-    return score_table(job, score_new,
-                       &(scoring){.ensemble = ensemble, .table = table, .out = out});
+    return score_table(job, score_new, (scoring){ensemble, table, .out = out});
 }
 
-fdiv_status fdiv_ensemble_fit(fdiv_job *job, const fdiv_plan *plan, fdiv_ensemble *ensemble,
-                              fdiv_held_out *held_out)
+fdiv_status fdiv_ensemble_fit(fdiv_job *job, fdiv_subfolds subfolds, size_t x_width,
+                              fdiv_ensemble *ensemble, fdiv_held_out *held_out)
 {
-    const fdiv_table *sides = plan->pair->side;
+    const fdiv_table *sides = subfolds.pair->side;
     size_t rows = sides[FDIV_P].rows + sides[FDIV_Q].rows;
     *ensemble = (fdiv_ensemble){
-        .pilot = {.members = 1, .first = FDIV_TUNING, .held = 1, .end = FDIV_SEALED},
-        .folds = {.members = FDIV_FOLDS, .first = 0, .held = 2, .end = FDIV_PARTS}};
-    fdiv_school school = {.layout = &ensemble->features.layout};
+        .pilot = {.folds = 1, .first = FDIV_VALIDATION, .span = 1, .end = FDIV_HOLDOUT},
+        .full = {.folds = FDIV_FOLDS, .first = 0, .span = 2, .end = FDIV_SUBFOLDS}};
     float *scores = FDIV_NEW(job, float, 3 * rows);
     if (!scores)
         return FDIV_NO_MEMORY;
     for (size_t i = 0; i < 3 * rows; i++)
         scores[i] = NAN;
     *held_out = (fdiv_held_out){scores, scores + rows, scores + 2 * rows};
-    FDIV_TRY(fdiv_plan_features(job, plan, &ensemble->features));
-    FDIV_TRY(make_models(job, school.layout, &ensemble->pilot));
-    FDIV_TRY(make_models(job, school.layout, &ensemble->folds));
-
+    fdiv_rows sample[FDIV_SIDES];
+    for (int side = 0; side < FDIV_SIDES; side++)
+        FDIV_TRY(fdiv_rows_for_features(job, subfolds, side, &sample[side]));
+    FDIV_TRY(fdiv_features_fit(job, subfolds.pair, sample, x_width, &ensemble->features));
+    FDIV_TRY(make_models(job, &ensemble->features.layout, &ensemble->pilot));
+    FDIV_TRY(make_models(job, &ensemble->features.layout, &ensemble->full));
     fdiv_arena mark = job->arena;
-    FDIV_TRY(fdiv_design_build(job, plan, &ensemble->features, &school.design));
-    if (!(school.scores =
-              fdiv_allocate(job, FDIV_LEARNERS, school.design.rows.pitch * sizeof(float))))
-        return FDIV_NO_MEMORY;
-    FDIV_TRY(train(job, &school, ensemble, held_out));
+    FDIV_TRY(train(job, subfolds, ensemble, held_out));
     fdiv_arena_rewind(&job->arena, mark);
-
     for (size_t side = 0, first = 0; side < FDIV_SIDES; first += sides[side++].rows)
-        FDIV_TRY(
-            score_table(job, score_unscored,
-                        &(scoring){ensemble, &sides[side], plan->part_of_row + first,
-                                   held_out->of_folds + first, held_out->of_pilot + first, NULL}));
+        FDIV_TRY(score_table(job, score_unscored,
+                             (scoring){ensemble, &sides[side], subfolds.of_row + first,
+                                       held_out->full + first, held_out->pilot + first, NULL}));
     return FDIV_OK;
 }

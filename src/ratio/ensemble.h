@@ -1,5 +1,9 @@
-/* The learnt log density ratio, ln dP/dQ. A pilot, trained on half of the rows, picks the learners
- * worth their time and serves the finite-sample bound; five folds then learn from all the rows. */
+/* The log density ratio by classification: if a classifier tells N rows of P from M rows of Q,
+ *
+ *     ln dP/dQ = its logit - ln(N / M).
+ *
+ * A pilot, fitted on half of the rows, picks the learners worth their time and serves the
+ * finite-sample bound. The full cross-fit then learns from all the rows. */
 #ifndef FDIV_RATIO_ENSEMBLE_H
 #define FDIV_RATIO_ENSEMBLE_H
 
@@ -7,21 +11,22 @@
 
 typedef struct {
     fdiv_features features;
-    fdiv_panel pilot, folds;
+    fdiv_cross_fit pilot, full;
 } fdiv_ensemble;
 
-/* For each of a pair's rows, a log ratio from models that never saw the row. */
+/* For each of a pair's rows, a log ratio from models that never saw the row, or NaN. */
 typedef struct {
-    float *of_folds;
-    float *of_pilot; /* from part FDIV_TUNING on */
-    /* The pilot's models as stacked on the parts from FDIV_TUNING on: against `of_folds`, it shows
-     * what twice the rows gained. */
-    float *of_half;
+    float *full;
+    float *pilot; /* from subfold FDIV_VALIDATION on */
+    /* The pilot's models, stacked anew on the training set's rows from there on. Against `full`,
+     * this shows what twice the rows gained. */
+    float *restacked;
 } fdiv_held_out;
 
-/* All lives in the job's arena, and borrows nothing from the pair. */
-fdiv_status fdiv_ensemble_fit(fdiv_job *job, const fdiv_plan *plan, fdiv_ensemble *ensemble,
-                              fdiv_held_out *held_out);
+/* All lives in the job's arena, and borrows nothing from the pair. See fdiv_features_fit for
+ * `x_width`. */
+fdiv_status fdiv_ensemble_fit(fdiv_job *job, fdiv_subfolds subfolds, size_t x_width,
+                              fdiv_ensemble *ensemble, fdiv_held_out *held_out);
 
 /* The folds' mean log ratio for each row of a table with the pair's columns. */
 fdiv_status fdiv_ensemble_score(fdiv_job *job, const fdiv_ensemble *ensemble,

@@ -1,213 +1,245 @@
-/* With r the ratio and N and M the rows, the pooled rows are a sample of (N P + M Q) / (N + M), so
- * D_f = E_Q f(r) is the sum over them of f(r) / (N r + M). */
+/* The plug-in estimate. With r the fitted ratio and N and M the rows, the pooled rows are a sample
+ * of (N P + M Q) / (N + M), so
+ *
+ *     D_f = E_Q f(r) = the sum over the pooled rows of f(r) / (N r + M).
+ *
+ * Its variance comes from the delta method. Learners miss far more than they invent, so the value
+ * has a bias correction, and the interval an allowance above. */
 #include "ratio/ratio.h"
 
-#include "base/numeric.h"
-#include "ratio/bound.h"
+#include "inference/betting.h"
 
-enum { CELLS = FDIV_SCORE_CELLS };
+enum { BINS = FDIV_SCORE_BINS, TERMS = FDIV_CALIBRATION_TERMS };
 
 typedef struct {
-    const fdiv_joint *joint;
+    const fdiv_ratio_fit *fit;
     const fdiv_divergence *divergence;
-    double ratios[CELLS];
-    bool is_clipped[CELLS];
-    double f[CELLS], slopes[CELLS], moved[CELLS];
+    double confidence;
+    double ratios[BINS];
+    bool is_clipped[BINS];
+    double f[BINS], slopes[BINS], moved[BINS];
     fdiv_by_score influence;
-} reckoning;
+    fdiv_bet bet;
+} workspace;
 
-static double pooled(const fdiv_scores *scores, size_t cell)
+static double pooled_density(const fdiv_score_counts *counts, double ratio)
 {
-    return scores->counts.on[FDIV_P][cell] + scores->counts.on[FDIV_Q][cell];
+    return counts->rows[FDIV_P] * ratio + counts->rows[FDIV_Q];
 }
 
-static double pooled_density(const fdiv_scores *scores, double ratio)
+/* Whether `side` may have mass where the other has none, and f grows without bound there. */
+static bool may_be_infinite(const workspace *at, int side)
 {
-    return scores->rows[FDIV_P] * ratio + scores->rows[FDIV_Q];
+    return isinf(side == FDIV_P ? at->divergence->at_infinity : at->divergence->at_zero) &&
+           at->fit->reaches_beyond[side];
 }
 
-/* Whether f grows without bound where `side` has mass and the other side has none. */
-static bool is_unbounded(const fdiv_divergence *divergence, int side)
+/* M rows of Q can show no ratio much above M. So where the divergence may be infinite, log ratios
+ * are clipped near ln M: below it for the interval's lower end, and for the value a little above it
+ * while few rows lie there. */
+static void set_ratios(workspace *at, bool for_lower_end)
 {
-    return isinf(side == FDIV_P ? divergence->at_infinity : divergence->at_zero);
-}
-
-static bool is_open(const reckoning *at, int side)
-{
-    return is_unbounded(at->divergence, side) && at->joint->reaches_beyond[side];
-}
-
-/* M rows of Q can vouch for no ratio much above M. On a side that may be infinite, the critic's
- * word is taken a little past that while few rows rest on it, and never if `is_wary`. */
-static void set_ratios(reckoning *at, bool is_wary)
-{
-    const fdiv_joint *joint = at->joint;
-    const fdiv_scores *all = &joint->all;
+    const fdiv_ratio_fit *fit = at->fit;
+    const fdiv_score_counts *all = &fit->all.counts;
     double limits[FDIV_SIDES];
     for (int side = 0; side < FDIV_SIDES; side++) {
-        double vouched = log(all->rows[!side] / joint->plan.dependence + 1);
-        double margin = is_wary ? -1 : 2 - 2.5 * joint->share_beyond[side];
-        limits[side] = is_open(at, side)     ? fmax(vouched + margin, 0.5)
-                       : joint->is_separated ? 30
-                                             : joint->link.limits[side];
+        double margin = for_lower_end ? -FDIV_TUNED(clip_margin_low)
+                                      : FDIV_TUNED(clip_margin) -
+                                            FDIV_TUNED(clip_margin_fall) * fit->share_beyond[side];
+        double clip = fmax(log(all->rows[!side] / fit->design_effect + 1) + margin, 0.5);
+        limits[side] = may_be_infinite(at, side) ? clip
+                       : fit->is_separated       ? 30
+                                                 : fit->calibration.limits[side];
     }
     double of_q = all->rows[FDIV_Q];
-    for (size_t cell = 0; cell < CELLS; cell++) {
-        double fitted = fdiv_link_apply(&joint->link, fdiv_cell_score(cell));
-        if (joint->is_separated)
+    for (size_t bin = 0; bin < BINS; bin++) {
+        double fitted = fdiv_calibrate(&fit->calibration, fdiv_bin_score(bin));
+        if (fit->is_separated)
             fitted = of_q > 0 ? -INFINITY : INFINITY;
-        of_q -= all->counts.on[FDIV_Q][cell];
+        of_q -= all->in[FDIV_Q][bin];
         double kept = fdiv_clamp(fitted, -limits[FDIV_Q], limits[FDIV_P]);
-        at->is_clipped[cell] = kept == limits[FDIV_P] || kept == -limits[FDIV_Q];
-        at->ratios[cell] = exp(kept);
+        at->is_clipped[bin] = kept == limits[FDIV_P] || kept == -limits[FDIV_Q];
+        at->ratios[bin] = exp(kept);
     }
 }
 
-/* The divergence if, beside what the critic sees, the sides differed independently by `unseen` nats
- * of kl: in a coin that multiplies or divides the ratio by one factor. */
-static fdiv_status mean_of_f(fdiv_job *job, reckoning *at, double unseen, double *mean)
+/* The divergence if, beside what the critic sees, the sides differed by `unseen` nats of kl in an
+ * independent binary variable, which multiplies or divides the ratio by exp(step). */
+static fdiv_status plug_in(fdiv_job *job, workspace *at, double unseen, double *mean)
 {
-    const fdiv_scores *all = &at->joint->all;
-    /* The coin's kl is step tanh(step / 2), which this all but inverts. */
+    const fdiv_score_counts *all = &at->fit->all.counts;
+    /* That variable's kl is step tanh(step / 2), which this all but inverts. */
     double step = sqrt(unseen * (2 + unseen * (unseen + 2) / (unseen + 3)));
     *mean = 0;
     for (int sign = -1; sign <= 1; sign += 2) {
         double factor = exp(sign * step);
-        for (size_t cell = 0; cell < CELLS; cell++)
-            at->moved[cell] = at->ratios[cell] * (at->is_clipped[cell] ? 1 : factor);
-        FDIV_TRY(fdiv_divergence_apply(job, at->divergence, at->moved, CELLS, at->f, NULL));
-        for (size_t cell = 0; cell < CELLS; cell++)
-            if (pooled(all, cell) > 0)
-                *mean += pooled(all, cell) * at->f[cell] / (1 + factor) /
-                         pooled_density(all, at->ratios[cell]);
+        for (size_t bin = 0; bin < BINS; bin++)
+            at->moved[bin] = at->ratios[bin] * (at->is_clipped[bin] ? 1 : factor);
+        FDIV_TRY(fdiv_divergence_apply(job, at->divergence, at->moved, BINS, at->f, NULL));
+        for (size_t bin = 0; bin < BINS; bin++)
+            if (fdiv_pooled_count(all, bin) > 0)
+                *mean += fdiv_pooled_count(all, bin) * at->f[bin] / (1 + factor) /
+                         pooled_density(all, at->ratios[bin]);
     }
     return FDIV_OK;
 }
 
-/* A row moves the estimate by its own term, and through the link that it helps to fit. */
-static void set_influence(reckoning *at)
+/* The delta method. A row moves the estimate by its own term, and through the calibration: by
+ * g' V x (y - p), where g is the estimate's gradient in the coefficients, V their covariance, x the
+ * row's terms, y is 1 in P and 0 in Q, and p is the fitted probability of P. */
+static fdiv_status find_influence(fdiv_job *job, workspace *at, fdiv_variance *variance)
 {
-    const fdiv_scores *all = &at->joint->all;
-    const fdiv_link *link = &at->joint->link;
-    double terms[FDIV_LINK_TERMS], leverage[FDIV_LINK_TERMS] = {0};
-    for (size_t cell = 0; cell < CELLS; cell++) {
-        double ratio = at->ratios[cell], density = pooled_density(all, ratio);
-        double rise =
-            ratio * (at->slopes[cell] - at->f[cell] * all->rows[FDIV_P] / density) / density;
-        fdiv_link_terms(fdiv_cell_score(cell), terms);
-        for (size_t k = 0; !at->is_clipped[cell] && k < FDIV_LINK_TERMS; k++)
-            for (size_t l = 0; l < FDIV_LINK_TERMS; l++)
-                leverage[l] += pooled(all, cell) * rise * terms[k] * link->covariance[k][l];
+    const fdiv_score_counts *all = &at->fit->all.counts;
+    double terms[TERMS], gradient[TERMS] = {0}, sensitivity[TERMS];
+    FDIV_TRY(fdiv_divergence_apply(job, at->divergence, at->ratios, BINS, at->f, at->slopes));
+    for (size_t bin = 0; bin < BINS; bin++) {
+        double ratio = at->ratios[bin], density = pooled_density(all, ratio);
+        double slope =
+            ratio * (at->slopes[bin] - at->f[bin] * all->rows[FDIV_P] / density) / density;
+        fdiv_calibration_terms(fdiv_bin_score(bin), terms);
+        for (size_t k = 0; !at->is_clipped[bin] && k < TERMS; k++)
+            gradient[k] += fdiv_pooled_count(all, bin) * slope * terms[k];
     }
-    for (size_t cell = 0; cell < CELLS; cell++) {
-        double density = pooled_density(all, at->ratios[cell]), pull = 0;
-        fdiv_link_terms(fdiv_cell_score(cell), terms);
-        for (size_t k = 0; k < FDIV_LINK_TERMS; k++)
-            pull += leverage[k] * terms[k];
+    for (size_t k = 0; k < TERMS; k++)
+        sensitivity[k] = fdiv_dot(at->fit->calibration.covariance[k], gradient, TERMS);
+    for (size_t bin = 0; bin < BINS; bin++) {
+        double density = pooled_density(all, at->ratios[bin]);
+        fdiv_calibration_terms(fdiv_bin_score(bin), terms);
         for (int side = 0; side < FDIV_SIDES; side++) {
-            double surprise = all->rows[FDIV_Q] / density - (side == FDIV_Q);
-            at->influence.on[side][cell] = at->f[cell] / density + surprise * pull;
+            double residual = all->rows[FDIV_Q] / density - (side == FDIV_Q);
+            at->influence.on[side][bin] =
+                at->f[bin] / density + residual * fdiv_dot(sensitivity, terms, TERMS);
         }
     }
+    return fdiv_scores_variance(job, &at->fit->all, &at->influence, variance);
 }
 
-/* How far the interval reaches for sampling alone. Where no row strays, one might have. */
-static fdiv_status sampling_margin(fdiv_job *job, reckoning *at, double value, double confidence,
-                                   double *margin)
+/* The interval's half-width for sampling error alone. The variance also allows for one row of each
+ * side that the samples happen to lack, and the intercept and slope cost a degree of freedom. */
+static fdiv_status sampling_margin(fdiv_job *job, workspace *at, double value, double *margin)
 {
-    const fdiv_scores *all = &at->joint->all;
-    const double for_fitting = 1.2; /* the critic varies with the rows too */
-    size_t units = all->plan->pair->units.count;
-    FDIV_TRY(fdiv_divergence_apply(job, at->divergence, at->ratios, CELLS, at->f, at->slopes));
-    set_influence(at);
-    fdiv_variances variances;
-    FDIV_TRY(fdiv_scores_vary(job, all, &at->influence, &variances));
-    double variance = variances.by_units;
+    fdiv_variance found;
+    FDIV_TRY(find_influence(job, at, &found));
     for (int side = 0; side < FDIV_SIDES; side++)
-        variance += fdiv_square(value * all->plan->dependence / all->rows[side]);
-    *margin = for_fitting * sqrt(variance) *
-              fdiv_student_quantile((1 + confidence) / 2, fmax((double)units - 2, 1));
+        found.variance +=
+            fdiv_square(value * at->fit->design_effect / at->fit->all.counts.rows[side]);
+    *margin = FDIV_TUNED(margin_inflation) * sqrt(found.variance) *
+              fdiv_student_quantile((1 + at->confidence) / 2, fmax(found.freedom - 1, 1));
     return FDIV_OK;
 }
 
-/* A ratio with no simple form is learnt at about the rate of the root of the rows, with a shortfall
- * that one doubling hardly shows. Its multiples below are set from pairs with known divergences. */
-static double slow_shortfall(const fdiv_joint *joint)
+/* A ratio with no simple form is learnt at about the rate 1 / sqrt(rows), with a bias that one
+ * doubling of the rows hardly shows. */
+static double slow_bias(const fdiv_ratio_fit *fit)
 {
-    double rows = fmin(fmin(joint->all.rows[FDIV_P], joint->all.rows[FDIV_Q]), 1e5);
-    return joint->size * sqrt(joint->plan.dependence / rows);
+    const double *rows = fit->all.counts.rows;
+    double fewer = fmin(fmin(rows[FDIV_P], rows[FDIV_Q]), FDIV_TUNED(slow_bias_most_rows));
+    return fit->mean_kl * sqrt(fit->design_effect / fewer);
 }
 
 /* The kl that the critic has likely missed: if that halves as the rows double, the last gain. */
-static double shortfall(const fdiv_joint *joint)
+static double bias_correction(const fdiv_ratio_fit *fit)
 {
-    return fmin(fmax(joint->gain, 0) + 2 * joint->flexibility * slow_shortfall(joint),
-                joint->size / 2);
+    return fmin(FDIV_TUNED(correction_gain) * fmax(fit->gain, 0) +
+                    FDIV_TUNED(correction_flexible) * fit->flexibility * slow_bias(fit),
+                FDIV_TUNED(correction_most_share) * fit->mean_kl);
 }
 
-/* The most that it may have missed. A difference of size S that is spread over k features shows,
- * out of fold, only the share S / (S + 5 k noise / 8) of it. */
-static double room_above(const fdiv_joint *joint, double confidence)
+/* The most kl that the critic may have missed: a difference too weak to detect, one spread thinly,
+ * and what more rows would teach. Out of fold, a difference of size S that is spread over k
+ * features shows only the share S / (S + c k noise) of it. */
+static double upper_allowance(const fdiv_ratio_fit *fit, double confidence)
 {
-    const double further_doublings = 1.5, most = 20;
-    double noise = joint->plan.dependence / (joint->link.information + 0.5); /* 1/N + 1/M near 0 */
-    double features = (double)joint->ensemble.features.layout.norms.first;
-    double z = fdiv_normal_quantile((1 + confidence) / 2), faint = z * z * noise;
-    double seen = joint->size + faint, hidden = 0.625 * noise * features;
+    const double most = 20;
+    double noise = fit->design_effect / (fit->calibration.information + 0.5); /* 1/N + 1/M near 0 */
+    double features = (double)fit->ensemble.features.layout.norms.first;
+    double z = fdiv_normal_quantile((1 + confidence) / 2);
+    double weak = FDIV_TUNED(allowance_weak) * z * z * noise, seen = fit->mean_kl + weak;
+    double hidden = FDIV_TUNED(allowance_spread) * noise * features;
     double spread = (sqrt(seen * (seen + 4 * hidden)) - seen) / 2;
-    double slow = slow_shortfall(joint), lasting = joint->size / 100; /* the learners are small */
-    double unlearnt = further_doublings * fmax(joint->gain + z * joint->gain_error / 2, 0) +
-                      z * ((features > 1) * slow + 4 * joint->flexibility * fmax(slow, lasting));
-    return fmin(faint + spread + unlearnt, most);
+    double gain = fmax(fit->gain + FDIV_TUNED(allowance_gain_error) * z * fit->gain_error, 0);
+    double slow = FDIV_TUNED(allowance_slow) * (features > 1) * slow_bias(fit);
+    double flexible = FDIV_TUNED(allowance_flexible) * fit->flexibility *
+                      fmax(slow_bias(fit), FDIV_TUNED(allowance_lasting) * fit->mean_kl);
+    return fmin(weak + spread + FDIV_TUNED(allowance_gain) * gain + z * (slow + flexible), most);
 }
 
-/* Every divergence is 0 if any is, so all take their cue from one likelihood ratio. */
-static bool shows_difference(const fdiv_joint *joint, double confidence)
+/* Every divergence is 0 if any is, so one likelihood ratio decides whether an interval has 0. */
+static bool shows_difference(const fdiv_ratio_fit *fit, double confidence)
 {
-    const double for_fitting = 2;
-    return joint->is_separated || joint->evidence > for_fitting - log1p(-confidence);
+    return fit->is_separated || fit->evidence > FDIV_TUNED(evidence_margin) - log1p(-confidence);
 }
 
-static fdiv_status reckon(fdiv_job *job, reckoning *at, double confidence,
-                          fdiv_interval_estimate *figures)
+static fdiv_status find_interval(fdiv_job *job, workspace *at, fdiv_interval_estimate *estimate)
 {
-    const fdiv_joint *joint = at->joint;
-    double margin = 0;
+    const fdiv_ratio_fit *fit = at->fit;
+    double margin = 0, allowance = upper_allowance(fit, at->confidence);
     set_ratios(at, true);
-    FDIV_TRY(mean_of_f(job, at, 0, &figures->low));
-    FDIV_TRY(sampling_margin(job, at, figures->low, confidence, &margin));
-    figures->low = shows_difference(joint, confidence) ? figures->low - margin : 0;
+    FDIV_TRY(plug_in(job, at, 0, &estimate->low));
+    FDIV_TRY(sampling_margin(job, at, estimate->low, &margin));
+    estimate->low = shows_difference(fit, at->confidence) ? estimate->low - margin : 0;
     set_ratios(at, false);
-    FDIV_TRY(mean_of_f(job, at, shortfall(joint), &figures->value));
-    double room = room_above(joint, confidence);
-    FDIV_TRY(mean_of_f(job, at, room, &figures->high));
-    /* The coin cannot move an f with a kink, such as tv's, far from it; that grows as the root of
-     * kl. */
-    if (isnan(at->divergence->curvature) && joint->size > room)
-        figures->high = fmax(figures->high, figures->value * sqrt(1 + room / joint->size));
-    figures->high += is_open(at, FDIV_P) || is_open(at, FDIV_Q) ? INFINITY : margin;
+    FDIV_TRY(plug_in(job, at, bias_correction(fit), &estimate->value));
+    FDIV_TRY(plug_in(job, at, allowance, &estimate->high));
+    /* A binary variable hardly moves an f with a kink, such as tv's, which grows as sqrt(kl). */
+    if (isnan(at->divergence->curvature) && fit->mean_kl > allowance)
+        estimate->high = fmax(estimate->high, estimate->value * sqrt(1 + allowance / fit->mean_kl));
+    estimate->at_least =
+        may_be_infinite(at, FDIV_P) || may_be_infinite(at, FDIV_Q) || isinf(estimate->high);
+    estimate->high += estimate->at_least ? INFINITY : margin;
     return FDIV_OK;
 }
 
-fdiv_status fdiv_joint_figures(fdiv_job *job, const fdiv_joint *joint,
-                               const fdiv_divergence *divergence, double confidence,
-                               fdiv_interval_estimate *figures)
+/* The units of a shuffled pair are bet on whole. Rows that depend on each other are rather bet on
+ * one by one, with the design effect: an approximation, but a few long blocks would prove nothing.
+ */
+static fdiv_status find_bound(fdiv_job *job, workspace *at, double *bound)
 {
+    const fdiv_ratio_fit *fit = at->fit;
+    const fdiv_units *units = &fit->holdout.subfolds.pair->units;
+    bool by_unit = units->span_sides && !fit->rows_depend;
+    fdiv_bet_settings settings = {&fit->validation.counts, fit->holdout.counts.rows,
+                                  .confidence = at->confidence,
+                                  .design_effect = fit->design_effect};
+    for (int side = 0; by_unit && side < FDIV_SIDES; side++)
+        settings.unit_rows[side] = units->side[side].largest;
+    FDIV_TRY(fdiv_bet_choose(job, at->divergence, settings, &at->bet));
+    if (at->bet.stake > 0 && by_unit) {
+        double *gains = FDIV_NEW(job, double, units->count);
+        if (!gains)
+            return FDIV_NO_MEMORY;
+        fdiv_scores_sum_units(&fit->holdout, &at->bet.gains, gains);
+        *bound = fdiv_bet_on_units(&at->bet, gains, units->count);
+    } else if (at->bet.stake > 0) {
+        *bound = fdiv_bet_on_rows(&at->bet, &fit->holdout.counts);
+    }
+    return fdiv_advance(job, 0);
+}
+
+fdiv_status fdiv_ratio_estimate(fdiv_job *job, const fdiv_ratio_fit *fit,
+                                const fdiv_divergence *divergence, double confidence,
+                                bool wants_influence, fdiv_interval_estimate *estimate)
+{
+    *estimate = (fdiv_interval_estimate){0};
+    if (wants_influence &&
+        !(estimate->influence = FDIV_NEW(job, double, fit->all.subfolds.pair->units.count)))
+        return FDIV_NO_MEMORY;
     fdiv_arena mark = job->arena;
-    reckoning *at = FDIV_NEW(job, reckoning, 1);
+    workspace *at = FDIV_NEW(job, workspace, 1);
     if (!at)
         return FDIV_NO_MEMORY;
-    at->joint = joint;
+    at->fit = fit;
     at->divergence = divergence;
-    double bound = 0;
-    FDIV_TRY(reckon(job, at, confidence, figures));
-    FDIV_TRY(
-        fdiv_bound_by_betting(job, &joint->tuning, &joint->sealed, divergence, confidence, &bound));
-    *figures = (fdiv_interval_estimate){.value = fmax(figures->value, bound),
-                                        .low = fmax(figures->low, bound),
-                                        .high = fmax(figures->high, bound),
-                                        .lower_bound = bound,
-                                        .at_least = isinf(figures->high)};
+    at->confidence = confidence;
+    FDIV_TRY(find_interval(job, at, estimate));
+    if (wants_influence) {
+        FDIV_TRY(find_influence(job, at, &(fdiv_variance){0}));
+        fdiv_scores_sum_units(&fit->all, &at->influence, estimate->influence);
+    }
+    FDIV_TRY(find_bound(job, at, &estimate->lower_bound));
+    estimate->value = fmax(estimate->value, estimate->lower_bound);
+    estimate->low = fmax(estimate->low, estimate->lower_bound);
+    estimate->high = fmax(estimate->high, estimate->lower_bound);
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;
 }

@@ -1,14 +1,12 @@
 #include "ratio/ratio.h"
 
-#include "base/numeric.h"
-
 /* How many of a side's rows score further out than all but `others` rows of the other side. */
-static double rows_beyond(const fdiv_scores *scores, int side, double others)
+static double rows_beyond(const fdiv_score_counts *counts, int side, double others)
 {
     double rows = 0;
-    for (size_t step = 0; step < FDIV_SCORE_CELLS; step++) {
-        size_t cell = side == FDIV_P ? FDIV_SCORE_CELLS - 1 - step : step;
-        double own = scores->counts.on[side][cell], other = scores->counts.on[!side][cell];
+    for (size_t step = 0; step < FDIV_SCORE_BINS; step++) {
+        size_t bin = side == FDIV_P ? FDIV_SCORE_BINS - 1 - step : step;
+        double own = counts->in[side][bin], other = counts->in[!side][bin];
         if (other > others)
             return rows + own * others / other;
         others -= other;
@@ -17,25 +15,34 @@ static double rows_beyond(const fdiv_scores *scores, int side, double others)
     return rows;
 }
 
-/* The sides barely overlap, or else the other ends at a cliff: in a tail that thins out smoothly,
- * few rows lie past the other's last ones, compared with those just before. */
-static bool reaches_beyond(const fdiv_scores *scores, int side)
+/* The sides barely overlap, or else the other ends abruptly: in a tail that thins out smoothly, few
+ * rows lie past the other's last ones, compared with those just before. */
+static bool reaches_beyond(const fdiv_score_counts *counts, int side, double design_effect)
 {
-    double rows = scores->rows[side], others = scores->rows[!side];
-    double by_chance = fmax(rows / others, 1) * scores->plan->dependence;
-    double past_all = rows_beyond(scores, side, 0), past_most = rows_beyond(scores, side, 2);
-    double just_before = rows_beyond(scores, side, 14) - past_most;
-    return (past_all > 0.25 * rows && past_all > 3 * by_chance) ||
-           (others >= 100 && rows_beyond(scores, side, others / 100) > 0.9 * rows) ||
-           past_most > 3 * just_before + 15 * by_chance;
+    double rows = counts->rows[side], others = counts->rows[!side];
+    double by_chance = fmax(rows / others, 1) * design_effect;
+    double past_all = rows_beyond(counts, side, 0);
+    double past_most = rows_beyond(counts, side, FDIV_TUNED(abrupt_end_last_rows));
+    double just_before = rows_beyond(counts, side, FDIV_TUNED(abrupt_end_tail_rows)) - past_most;
+    return (past_all > FDIV_TUNED(beyond_all_share) * rows &&
+            past_all > FDIV_TUNED(beyond_all_chance) * by_chance) ||
+           (others >= 100 &&
+            rows_beyond(counts, side, others / 100) > FDIV_TUNED(beyond_percentile_share) * rows) ||
+           past_most > FDIV_TUNED(abrupt_end_ratio) * just_before +
+                           FDIV_TUNED(abrupt_end_chance) * by_chance;
 }
 
-/* True if the scores sort the rows by side, where chance would hardly do so. */
-static bool is_separated(const fdiv_scores *scores)
+static void measure_overlap(fdiv_ratio_fit *fit)
 {
-    double n = scores->rows[FDIV_P], m = scores->rows[FDIV_Q],
-           log_orders = fdiv_log_choose(n + m, n);
-    return rows_beyond(scores, FDIV_P, 0) == n && log_orders > log(200) * scores->plan->dependence;
+    const fdiv_score_counts *all = &fit->all.counts;
+    double n = all->rows[FDIV_P], log_orders = fdiv_log_choose(n + all->rows[FDIV_Q], n);
+    fit->is_separated = rows_beyond(all, FDIV_P, 0) == n &&
+                        log_orders > -log(FDIV_TUNED(separation_level)) * fit->design_effect;
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        fit->reaches_beyond[side] =
+            fit->is_separated || reaches_beyond(all, side, fit->design_effect);
+        fit->share_beyond[side] = rows_beyond(all, side, 0) / all->rows[side];
+    }
 }
 
 static double softplus(double x)
@@ -46,98 +53,89 @@ static double softplus(double x)
 /* A log ratio that is off by e costs p (1 - p) e^2 / 2 of logistic loss, and e^2 / 2 of kl. Where
  * the sides hardly overlap, that would spread a gain on a few rows over all of them; so the gain is
  * also held to twice its share of all that was learnt. */
-static void measure_gain(const fdiv_held_out *held_out, fdiv_joint *joint)
+static void measure_gain(const fdiv_pair *pair, const fdiv_held_out *held_out, fdiv_ratio_fit *fit)
 {
-    double prior = joint->ensemble.folds.prior_odds, gain = 0, square = 0, information = 1,
+    double prior = fit->ensemble.full.prior_logit, gain = 0, square = 0, information = 1,
            learnt = 0;
-    size_t rows_of_p = joint->plan.pair->side[FDIV_P].rows;
-    for (size_t row = 0; row < rows_of_p + joint->plan.pair->side[FDIV_Q].rows; row++) {
-        if (isnan(held_out->of_half[row]))
+    size_t rows_of_p = pair->side[FDIV_P].rows;
+    for (size_t row = 0; row < rows_of_p + pair->side[FDIV_Q].rows; row++) {
+        if (isnan(held_out->restacked[row]))
             continue;
-        double against = row < rows_of_p ? -1 : 1, odds = held_out->of_folds[row] + prior;
-        double loss = softplus(against * odds);
-        double saved = softplus(against * (held_out->of_half[row] + prior)) - loss;
+        double against = row < rows_of_p ? -1 : 1, logit = held_out->full[row] + prior;
+        double loss = softplus(against * logit);
+        double saved = softplus(against * (held_out->restacked[row] + prior)) - loss;
         gain += saved;
         square += saved * saved;
         learnt += softplus(against * prior) - loss;
-        information += 1 / (2 + 2 * cosh(odds));
+        information += 1 / (2 + 2 * cosh(logit));
     }
-    double per_nat = 1 / fmax(information, joint->size > 1 ? learnt / (2 * joint->size) : 0);
-    joint->gain = gain * per_nat;
-    joint->gain_error = sqrt(square) * per_nat;
+    double per_nat = 1 / fmax(information, fit->mean_kl > 1 ? learnt / (2 * fit->mean_kl) : 0);
+    fit->gain = gain * per_nat;
+    fit->gain_error = sqrt(square) * per_nat;
 }
 
-/* The size of the units is only the most that dependence can cost. What it does cost shows in how
- * much more the scores vary by unit than by row. */
-static fdiv_status measure_dependence(fdiv_job *job, fdiv_joint *joint)
+/* The design effect of the difference between the sides in a bounded function of the score. */
+static fdiv_status measure_design_effect(fdiv_job *job, double unit_size, fdiv_ratio_fit *fit)
 {
-    const fdiv_scores *all = &joint->all;
-    fdiv_arena mark = job->arena;
     fdiv_by_score *terms = FDIV_NEW(job, fdiv_by_score, 1);
     if (!terms)
         return FDIV_NO_MEMORY;
-    for (size_t cell = 0; cell < FDIV_SCORE_CELLS; cell++) {
-        double leaning = tanh(fdiv_cell_score(cell) / 4);
-        terms->on[FDIV_P][cell] = leaning / all->rows[FDIV_P];
-        terms->on[FDIV_Q][cell] = -leaning / all->rows[FDIV_Q];
+    for (size_t bin = 0; bin < FDIV_SCORE_BINS; bin++) {
+        double bounded = tanh(fdiv_bin_score(bin) / 4);
+        terms->on[FDIV_P][bin] = bounded / fit->all.counts.rows[FDIV_P];
+        terms->on[FDIV_Q][bin] = -bounded / fit->all.counts.rows[FDIV_Q];
     }
-    fdiv_variances variances;
-    FDIV_TRY(fdiv_scores_vary(job, all, terms, &variances));
-    if (variances.by_rows > 1e-20)
-        joint->plan.dependence =
-            fdiv_clamp(variances.by_units / variances.by_rows, 1, joint->plan.dependence);
-    fdiv_arena_rewind(&job->arena, mark);
+    fdiv_variance variance;
+    FDIV_TRY(fdiv_scores_variance(job, &fit->all, terms, &variance));
+    variance.unit_size = unit_size;
+    bool scores_vary = variance.of_rows > 1e-20;
+    fit->design_effect = scores_vary ? fdiv_design_effect(variance, unit_size) : unit_size;
     return FDIV_OK;
 }
 
-static void calibrate(fdiv_joint *joint)
+static void calibrate(fdiv_ratio_fit *fit)
 {
-    const double clear_share = 0.03, clear_gain = 3;
-    const double *gains = joint->ensemble.folds.gains;
-    const fdiv_scores *all = &joint->all;
-    joint->evidence = (gains[0] + gains[1]) / joint->plan.dependence;
-    joint->flexibility =
-        fmin(gains[1] / joint->plan.dependence / (clear_share * joint->evidence + clear_gain), 1);
-    fdiv_link_fit(all, joint->evidence, gains[1] > 0, &joint->link);
-    for (size_t cell = 0; cell < FDIV_SCORE_CELLS; cell++)
-        joint->size += fdiv_link_apply(&joint->link, fdiv_cell_score(cell)) / 2 *
-                       (all->counts.on[FDIV_P][cell] / all->rows[FDIV_P] -
-                        all->counts.on[FDIV_Q][cell] / all->rows[FDIV_Q]);
-    joint->size = fmax(joint->size, 0);
+    const double *gains = fit->ensemble.full.gains;
+    const fdiv_score_counts *all = &fit->all.counts;
+    fit->evidence = (gains[0] + gains[1]) / fit->design_effect;
+    double clear_gain =
+        FDIV_TUNED(flexible_gain_share) * fit->evidence + FDIV_TUNED(flexible_gain_nats);
+    fit->flexibility = fmin(gains[1] / fit->design_effect / clear_gain, 1);
+    fdiv_calibration_fit(all, fit->evidence, gains[1] > 0, &fit->calibration);
+    for (size_t bin = 0; bin < FDIV_SCORE_BINS; bin++)
+        fit->mean_kl +=
+            fdiv_calibrate(&fit->calibration, fdiv_bin_score(bin)) / 2 *
+            (all->in[FDIV_P][bin] / all->rows[FDIV_P] - all->in[FDIV_Q][bin] / all->rows[FDIV_Q]);
+    fit->mean_kl = fmax(fit->mean_kl, 0);
 }
 
-fdiv_status fdiv_joint_fit_plan(fdiv_job *job, const fdiv_plan *plan, fdiv_joint **joint)
-{
-    fdiv_joint *it = *joint = FDIV_NEW(job, fdiv_joint, 1);
-    if (!it)
-        return FDIV_NO_MEMORY;
-    it->plan = *plan;
-    fdiv_held_out held_out;
-    FDIV_TRY(fdiv_ensemble_fit(job, plan, &it->ensemble, &held_out));
-    it->scores = held_out.of_folds;
-    fdiv_scores_count(&it->plan, held_out.of_folds, 0, FDIV_PARTS, &it->all);
-    fdiv_scores_count(&it->plan, held_out.of_pilot, FDIV_TUNING, FDIV_SEALED, &it->tuning);
-    fdiv_scores_count(&it->plan, held_out.of_pilot, FDIV_SEALED, FDIV_PARTS, &it->sealed);
-    FDIV_TRY(plan->rows_depend ? measure_dependence(job, it) : FDIV_OK);
-    calibrate(it);
-    measure_gain(&held_out, it);
-    it->is_separated = is_separated(&it->all);
-    for (int side = 0; side < FDIV_SIDES; side++) {
-        it->reaches_beyond[side] = it->is_separated || reaches_beyond(&it->all, side);
-        it->share_beyond[side] = rows_beyond(&it->all, side, 0) / it->all.rows[side];
-    }
-    return FDIV_OK;
-}
-
-fdiv_status fdiv_joint_fit(fdiv_job *job, const fdiv_pair *pair, fdiv_joint **joint)
+fdiv_status fdiv_fit_ratio(fdiv_job *job, const fdiv_pair *pair, const fdiv_shuffled_pair *shuffled,
+                           fdiv_ratio_fit **fitted)
 {
     for (const fdiv_table *table = pair->side; table < pair->side + FDIV_SIDES; table++)
         if (table->rows < 2)
             return FDIV_FAIL(job->error, FDIV_BAD_INPUT,
                              "%s has only one row, and an estimate needs at least two",
                              table->label);
-    fdiv_plan plan;
-    FDIV_TRY(fdiv_plan_make(job, pair, &plan));
-
-    return fdiv_joint_fit_plan(job, &plan, joint);
+    fdiv_ratio_fit *fit = *fitted = FDIV_NEW(job, fdiv_ratio_fit, 1);
+    if (!fit)
+        return FDIV_NO_MEMORY;
+    fdiv_subfolds subfolds;
+    fdiv_held_out held_out;
+    FDIV_TRY(fdiv_subfolds_deal(job, pair, &subfolds));
+    FDIV_TRY(fdiv_ensemble_fit(job, subfolds, shuffled ? shuffled->x_width : 0, &fit->ensemble,
+                               &held_out));
+    fdiv_scores_count(subfolds, held_out.full, 0, FDIV_SUBFOLDS, &fit->all);
+    fdiv_scores_count(subfolds, held_out.pilot, FDIV_VALIDATION, FDIV_HOLDOUT, &fit->validation);
+    fdiv_scores_count(subfolds, held_out.pilot, FDIV_HOLDOUT, FDIV_SUBFOLDS, &fit->holdout);
+    double rows = (double)(pair->side[FDIV_P].rows + pair->side[FDIV_Q].rows);
+    double unit_size = shuffled ? shuffled->unit_size : rows / (double)pair->units.count;
+    fit->rows_depend = unit_size > 1;
+    fit->design_effect = 1;
+    if (fit->rows_depend)
+        FDIV_TRY(measure_design_effect(job, unit_size, fit));
+    calibrate(fit);
+    measure_gain(pair, &held_out, fit);
+    measure_overlap(fit);
+    return FDIV_OK;
 }

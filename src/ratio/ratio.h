@@ -1,4 +1,4 @@
-/* The default estimate: one learnt log ratio for all the columns together, from which any
+/* The default estimate: one learnt log density ratio for all the columns together, from which any
  * divergence follows. */
 #ifndef FDIV_RATIO_RATIO_H
 #define FDIV_RATIO_RATIO_H
@@ -7,37 +7,50 @@
 #include "inference/estimate.h"
 #include "ratio/calibration.h"
 #include "ratio/ensemble.h"
+#include "ratio/scores.h"
+
+/* For mutual information, where Q is P with its columns from `x_width` on shuffled. */
+typedef struct {
+    size_t x_width;
+    double unit_size; /* the mean rows in a unit of P, before shuffling joined the units */
+} fdiv_shuffled_pair;
 
 typedef struct {
-    fdiv_plan plan;
     fdiv_ensemble ensemble;
-    fdiv_link link;
-    /* For each row, P's first, the score of models that never saw it. fdiv_link_apply turns a score
-     * into ln dP/dQ. */
-    const float *scores;
-    fdiv_scores all, tuning, sealed;
-    double evidence;         /* for any difference, as a log likelihood ratio */
-    double size;             /* of the difference that the critic sees: the mean of kl both ways */
+    fdiv_calibration calibration;
+    fdiv_scores all;                 /* the full cross-fit's */
+    fdiv_scores validation, holdout; /* the pilot's */
+    bool rows_depend;                /* on each other, beyond what a shuffle does */
+    double design_effect;
+    double evidence; /* for any difference, as a log likelihood ratio */
+    double mean_kl;  /* of both directions: the size of the difference that the critic sees */
     double gain, gain_error; /* in nats of kl, from half of the training rows to all */
     double flexibility;      /* from 0 to 1: how clearly the ratio needed flexible learners */
     bool is_separated;       /* the scores sort every row by its side */
     bool reaches_beyond[FDIV_SIDES]; /* this side has mass where the other may have none */
     double share_beyond[FDIV_SIDES]; /* of its rows, past every row of the other side */
-} fdiv_joint;
+} fdiv_ratio_fit;
 
-/* The fit lives in the job's arena, and borrows the pair. */
-fdiv_status fdiv_joint_fit(fdiv_job *job, const fdiv_pair *pair, fdiv_joint **joint);
-fdiv_status fdiv_joint_fit_plan(fdiv_job *job, const fdiv_plan *plan, fdiv_joint **joint);
+/* The fit lives in the job's arena, and borrows the pair. `shuffled` is NULL for two samples. */
+fdiv_status fdiv_fit_ratio(fdiv_job *job, const fdiv_pair *pair, const fdiv_shuffled_pair *shuffled,
+                           fdiv_ratio_fit **fitted);
 
 /* A row's out-of-fold ln dP/dQ; P's rows come first. */
-static inline double fdiv_joint_log_ratio(const fdiv_joint *joint, size_t row)
+static inline double fdiv_held_out_log_ratio(const fdiv_ratio_fit *fit, size_t row)
 {
-    return fdiv_link_apply(&joint->link, joint->scores[row]);
+    return fdiv_calibrate(&fit->calibration, fit->all.of_row[row]);
 }
 
-/* `high` is infinite where the value is only "at least". */
-fdiv_status fdiv_joint_figures(fdiv_job *job, const fdiv_joint *joint,
-                               const fdiv_divergence *divergence, double confidence,
-                               fdiv_interval_estimate *figures);
+/* The weight in the stack of each of fdiv_learners. */
+static inline const double *fdiv_learner_weights(const fdiv_ratio_fit *fit)
+{
+    return fit->ensemble.full.stack.weights;
+}
+
+/* The influences, if wanted, live in the job's arena. They hold the scores and the bias correction
+ * fixed. `high` is infinite where the value is only "at least". */
+fdiv_status fdiv_ratio_estimate(fdiv_job *job, const fdiv_ratio_fit *fit,
+                                const fdiv_divergence *divergence, double confidence,
+                                bool wants_influence, fdiv_interval_estimate *estimate);
 
 #endif

@@ -2,60 +2,58 @@
 
 static bool is_among(const fdiv_scores *scores, size_t row)
 {
-    size_t part = scores->plan->part_of_row[row];
-    return part >= scores->first && part < scores->end;
+    size_t subfold = scores->subfolds.of_row[row];
+    return subfold >= scores->first && subfold < scores->end;
 }
 
-void fdiv_scores_count(const fdiv_plan *plan, const float *of_row, size_t first, size_t end,
+void fdiv_scores_count(fdiv_subfolds subfolds, const float *of_row, size_t first, size_t end,
                        fdiv_scores *scores)
 {
-    *scores = (fdiv_scores){.plan = plan, .of_row = of_row, .first = first, .end = end};
+    *scores = (fdiv_scores){subfolds, of_row, first, .end = end};
     for (size_t side = 0, row = 0; side < FDIV_SIDES; side++)
-        for (size_t i = 0; i < plan->pair->side[side].rows; i++, row++)
+        for (size_t i = 0; i < subfolds.pair->side[side].rows; i++, row++)
             if (is_among(scores, row)) {
-                scores->counts.on[side][fdiv_score_cell(of_row[row])]++;
-                scores->rows[side]++;
+                scores->counts.in[side][fdiv_score_bin(of_row[row])]++;
+                scores->counts.rows[side]++;
             }
 }
 
-fdiv_status fdiv_scores_sum_units(fdiv_job *job, const fdiv_scores *scores,
-                                  const fdiv_by_score *terms, double **sums)
+void fdiv_scores_sum_units(const fdiv_scores *scores, const fdiv_by_score *terms, double *sums)
 {
-    const fdiv_plan *plan = scores->plan;
-    if (!(*sums = FDIV_NEW(job, double, plan->pair->units.count)))
-        return FDIV_NO_MEMORY;
+    const fdiv_side_units *units = scores->subfolds.pair->units.side;
     for (size_t side = 0, row = 0; side < FDIV_SIDES; side++)
-        for (size_t i = 0; i < plan->pair->side[side].rows; i++, row++)
+        for (size_t i = 0; i < units[side].rows; i++, row++)
             if (is_among(scores, row))
-                (*sums)[fdiv_unit_of(&plan->pair->units.side[side], i)] +=
-                    terms->on[side][fdiv_score_cell(scores->of_row[row])];
-    return fdiv_advance(job, 0);
+                sums[fdiv_unit_of(&units[side], i)] +=
+                    terms->on[side][fdiv_score_bin(scores->of_row[row])];
 }
 
-fdiv_status fdiv_scores_vary(fdiv_job *job, const fdiv_scores *scores, fdiv_by_score *terms,
-                             fdiv_variances *variances)
+fdiv_status fdiv_scores_variance(fdiv_job *job, const fdiv_scores *scores, fdiv_by_score *terms,
+                                 fdiv_variance *variance)
 {
-    *variances = (fdiv_variances){0};
+    const fdiv_units *units = &scores->subfolds.pair->units;
+    double of_rows = 0, count = (double)units->count;
     for (int side = 0; side < FDIV_SIDES; side++) {
-        const double *counts = scores->counts.on[side];
+        const double *counts = scores->counts.in[side];
         double *own = terms->on[side], mean = 0;
-        for (size_t cell = 0; cell < FDIV_SCORE_CELLS; cell++)
-            mean += counts[cell] * own[cell] / scores->rows[side];
-        for (size_t cell = 0; cell < FDIV_SCORE_CELLS; cell++) {
-            own[cell] -= mean;
-            variances->by_rows += counts[cell] * own[cell] * own[cell];
+        for (size_t bin = 0; bin < FDIV_SCORE_BINS; bin++)
+            mean += counts[bin] * own[bin] / scores->counts.rows[side];
+        for (size_t bin = 0; bin < FDIV_SCORE_BINS; bin++) {
+            own[bin] -= mean;
+            of_rows += counts[bin] * own[bin] * own[bin];
         }
     }
-    size_t units = scores->plan->pair->units.count;
-    if ((double)units == scores->rows[FDIV_P] + scores->rows[FDIV_Q]) {
-        variances->by_units = variances->by_rows;
+    if (fdiv_rows_are_independent(units)) { /* the counts give it, without a pass over the rows */
+        *variance = (fdiv_variance){of_rows * count / (count - 1), count - 1, of_rows, 1};
         return FDIV_OK;
     }
     fdiv_arena mark = job->arena;
-    double *sums = NULL;
-    FDIV_TRY(fdiv_scores_sum_units(job, scores, terms, &sums));
-    for (size_t u = 0; u < units; u++)
-        variances->by_units += sums[u] * sums[u];
+    double *sums = FDIV_NEW(job, double, units->count);
+    if (!sums)
+        return FDIV_NO_MEMORY;
+    fdiv_scores_sum_units(scores, terms, sums);
+    *variance = fdiv_cluster_variance(sums, NULL, units->count);
+    variance->of_rows = of_rows;
     fdiv_arena_rewind(&job->arena, mark);
-    return FDIV_OK;
+    return fdiv_advance(job, 0);
 }

@@ -1,24 +1,19 @@
 #include "ratio/stack.h"
 
-#include "base/numeric.h"
-
 enum { most_size = FDIV_LEARNERS + 1 };
-
-/* Each learner aims at the log ratio itself, so weights far above 1 are likelier noise than not. */
-static const double penalty = 2;
 
 /* The loss to second order; the last variable is the intercept. */
 typedef struct {
     double loss, descent[most_size], curvature[most_size * most_size];
 } expansion;
 
-void fdiv_stack_apply(const fdiv_stack *stack, fdiv_isa isa, fdiv_tile scores, float *odds)
+void fdiv_stack_apply(const fdiv_stack *stack, fdiv_isa isa, fdiv_tile scores, float *logits)
 {
     for (size_t i = 0; i < scores.count; i++)
-        odds[i] = (float)stack->intercept;
+        logits[i] = (float)stack->intercept;
     for (size_t l = 0; l < scores.width; l++)
         if (stack->weights[l] > 0)
-            fdiv_learning_kernels_for(isa)->add_multiple(odds, (float)stack->weights[l],
+            fdiv_learning_kernels_for(isa)->add_multiple(logits, (float)stack->weights[l],
                                                          fdiv_feature(scores, l), scores.count);
 }
 
@@ -26,15 +21,16 @@ static expansion expand(fdiv_isa isa, fdiv_tile scores, const float *side, const
 {
     const fdiv_learning_kernels *kernels = fdiv_learning_kernels_for(isa);
     size_t width = scores.width;
+    double penalty = FDIV_TUNED(stack_ridge);
     expansion found = {0};
-    float odds[FDIV_TILE], residual[FDIV_TILE], weight[FDIV_TILE], ones[FDIV_TILE];
+    float logits[FDIV_TILE], residual[FDIV_TILE], weight[FDIV_TILE], ones[FDIV_TILE];
     for (size_t i = 0; i < FDIV_TILE; i++)
         ones[i] = 1;
     for (size_t first = 0; first < scores.count; first += FDIV_TILE) {
         fdiv_tile tile = fdiv_tile_from(scores, first);
-        fdiv_stack_apply(stack, isa, tile, odds);
+        fdiv_stack_apply(stack, isa, tile, logits);
         found.loss +=
-            kernels->refresh(&(fdiv_logistic){tile.count, side + first, odds, residual, weight});
+            kernels->refresh(&(fdiv_logistic){tile.count, side + first, logits, residual, weight});
         kernels->add_moments(tile, weight, found.curvature);
         for (size_t l = 0; l <= width; l++)
             found.descent[l] +=
@@ -49,8 +45,8 @@ static expansion expand(fdiv_isa isa, fdiv_tile scores, const float *side, const
     return found;
 }
 
-/* Newton's step within the bounds, one variable at a time. Gives the gain that it promises. */
-static double plan_step(const expansion *at, const fdiv_stack *stack, size_t width, double *step)
+/* Newton's step within the bounds, by coordinate descent. Gives the predicted gain. */
+static double newton_step(const expansion *at, const fdiv_stack *stack, size_t width, double *step)
 {
     size_t size = width + 1;
     double left[most_size], gain = 0;
@@ -60,7 +56,7 @@ static double plan_step(const expansion *at, const fdiv_stack *stack, size_t wid
         for (size_t l = 0; l < size; l++) {
             double curvature = at->curvature[l * size + l], move = left[l] / curvature;
             if (l < width)
-                move = stack->is_barred[l] ? 0 : fmax(move, -stack->weights[l] - step[l]);
+                move = stack->is_fixed[l] ? 0 : fmax(move, -stack->weights[l] - step[l]);
             step[l] += move;
             gain += move * (left[l] - move * curvature / 2);
             for (size_t k = 0; k < size; k++)
@@ -76,17 +72,17 @@ void fdiv_stack_fit(fdiv_isa isa, fdiv_tile scores, const float *side, fdiv_stac
 {
     const double enough = 0.02;
     expansion at = expand(isa, scores, side, stack);
-    double reach = 1;
-    for (int turn = 0; turn < 40; turn++) {
+    double damping = 1;
+    for (int iteration = 0; iteration < 40; iteration++) {
         double step[most_size] = {0};
-        if (plan_step(&at, stack, scores.width, step) * reach < enough)
+        if (newton_step(&at, stack, scores.width, step) * damping < enough)
             break;
         fdiv_stack tried = *stack;
-        tried.intercept += reach * step[scores.width];
+        tried.intercept += damping * step[scores.width];
         for (size_t l = 0; l < scores.width; l++)
-            tried.weights[l] = fmax(tried.weights[l] + reach * step[l], 0);
+            tried.weights[l] = fmax(tried.weights[l] + damping * step[l], 0);
         expansion there = expand(isa, scores, side, &tried);
-        reach = there.loss < at.loss ? 1 : reach / 3;
+        damping = there.loss < at.loss ? 1 : damping / 3;
         if (there.loss < at.loss) {
             at = there;
             *stack = tried;

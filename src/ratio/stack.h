@@ -1,24 +1,24 @@
-/* Weighing the learners' scores: logistic regression with weights that are never negative. */
+/* Stacking (Wolpert, 1992): logistic regression of the side on the learners' held-out scores s_l,
+ *
+ *     logit = b + sum of w_l s_l, with every w_l >= 0.
+ *
+ * Each learner aims at the log ratio itself, so weights far above 1 are likelier noise than not,
+ * and a mild ridge penalty holds them back. */
 #ifndef FDIV_RATIO_STACK_H
 #define FDIV_RATIO_STACK_H
 
-#include "ratio/features.h"
-
-enum { FDIV_LEARNERS = 8 };
+#include "ratio/learners/learner.h"
 
 typedef struct {
     double weights[FDIV_LEARNERS];
-    bool is_barred[FDIV_LEARNERS]; /* its weight stays as it is */
+    bool is_fixed[FDIV_LEARNERS]; /* fitting leaves this weight as it is */
     double intercept;
-    double loss; /* in nats, over all the rows, with a mild penalty on the weights */
+    double loss; /* in nats, over all the rows, with the penalty */
 } fdiv_stack;
 
-/* Starts from the stack as it is. Each feature of `scores` is a learner's; later ones keep weight
- * 0.
- */
+/* Starts from the stack as it is. `scores` has a feature for each of the first learners. */
 void fdiv_stack_fit(fdiv_isa isa, fdiv_tile scores, const float *side, fdiv_stack *stack);
 
-/* The log odds of P for each row. */
-void fdiv_stack_apply(const fdiv_stack *stack, fdiv_isa isa, fdiv_tile scores, float *odds);
+void fdiv_stack_apply(const fdiv_stack *stack, fdiv_isa isa, fdiv_tile scores, float *logits);
 
 #endif

@@ -1,8 +1,9 @@
 #include "support.h"
 
 #include "data/find_units.h"
+#include "inference/betting.h"
 #include "ingest/ingest.h"
-#include "ratio/bound.h"
+
 #include "ratio/ratio.h"
 
 enum { MOST_ROWS = 1000, MOST_WIDTH = 20 };
@@ -50,26 +51,26 @@ static void release(fdiv_job *job, tables *it)
 }
 
 /* The guarantee rests on this. */
-TEST(the_pilot_does_not_depend_on_sealed_rows)
+TEST(the_pilot_does_not_depend_on_its_holdout)
 {
     const size_t rows = 300;
     fdiv_job job = TEST_JOB();
     tables *it = draw(&job, rows, 3, 1);
     match(&job, it);
-    fdiv_plan plan;
+    fdiv_subfolds subfolds;
     fdiv_ensemble ensemble;
     fdiv_held_out before, after;
-    assert_int_equal(fdiv_plan_make(&job, &it->pair, &plan), FDIV_OK);
-    assert_int_equal(fdiv_ensemble_fit(&job, &plan, &ensemble, &before), FDIV_OK);
+    assert_int_equal(fdiv_subfolds_deal(&job, &it->pair, &subfolds), FDIV_OK);
+    assert_int_equal(fdiv_ensemble_fit(&job, subfolds, 0, &ensemble, &before), FDIV_OK);
     for (size_t row = 0; row < 2 * rows; row++)
-        if (plan.part_of_row[row] >= FDIV_SEALED)
+        if (subfolds.of_row[row] >= FDIV_HOLDOUT)
             it->numbers[row / rows][row % rows][0] *= -3;
-    assert_int_equal(fdiv_ensemble_fit(&job, &plan, &ensemble, &after), FDIV_OK);
+    assert_int_equal(fdiv_ensemble_fit(&job, subfolds, 0, &ensemble, &after), FDIV_OK);
     double size = 0;
     for (size_t row = 0; row < 2 * rows; row++)
-        if (plan.part_of_row[row] == FDIV_TUNING) {
-            assert_close(after.of_pilot[row], before.of_pilot[row], 1e-4);
-            size += fabsf(before.of_pilot[row]);
+        if (subfolds.of_row[row] == FDIV_VALIDATION) {
+            assert_close(after.pilot[row], before.pilot[row], 1e-4);
+            size += fabsf(before.pilot[row]);
         }
     assert_true(size > 10);
     release(&job, it);
@@ -92,16 +93,19 @@ TEST(the_bound_holds_however_poor_the_critic)
             for (size_t row = 0; row < FDIV_COUNT(scores); row++)
                 scores[row] =
                     (float)(it->numbers[row / ROWS][row % ROWS][0] - 0.5) * (run % 2 ? 3 : 1);
-            fdiv_plan plan;
-            fdiv_scores *parts = FDIV_NEW(&job, fdiv_scores, 2);
+            fdiv_subfolds subfolds;
+            fdiv_scores *counted = FDIV_NEW(&job, fdiv_scores, 2);
             fdiv_divergence kl;
-            double bound = 0;
-            assert_int_equal(fdiv_plan_make(&job, &it->pair, &plan), FDIV_OK);
+            assert_int_equal(fdiv_subfolds_deal(&job, &it->pair, &subfolds), FDIV_OK);
             assert_int_equal(fdiv_divergence_named(&job, "kl", &kl), FDIV_OK);
-            fdiv_scores_count(&plan, scores, 0, 2, &parts[0]);
-            fdiv_scores_count(&plan, scores, 2, FDIV_PARTS, &parts[1]);
-            assert_int_equal(fdiv_bound_by_betting(&job, parts, parts + 1, &kl, 0.95, &bound),
-                             FDIV_OK);
+            fdiv_scores_count(subfolds, scores, 0, 2, &counted[0]);
+            fdiv_scores_count(subfolds, scores, 2, FDIV_SUBFOLDS, &counted[1]);
+            fdiv_bet *bet = FDIV_NEW(&job, fdiv_bet, 1);
+            assert_false(fdiv_bet_choose(
+                &job, &kl,
+                (fdiv_bet_settings){&counted[0].counts, counted[1].counts.rows, {0}, 0.95, 1},
+                bet));
+            double bound = bet->stake > 0 ? fdiv_bet_on_rows(bet, &counted[1].counts) : 0;
             above += bound > shift / 2.;
             total += run % 2 ? 0 : bound / (RUNS / 2.);
             release(&job, it);
@@ -121,14 +125,66 @@ TEST(every_instruction_set_finds_a_shift_among_many_columns)
             for (size_t j = 1; j < MOST_WIDTH; j++)
                 it->numbers[i % 2][i / 2][j] += it->numbers[i % 2][i / 2][MOST_WIDTH - 1];
         match(&job, it);
-        fdiv_joint *joint = NULL;
+        fdiv_ratio_fit *fit = NULL;
         fdiv_divergence kl;
-        fdiv_interval_estimate figures;
+        fdiv_interval_estimate estimate;
         assert_int_equal(fdiv_divergence_named(&job, "kl", &kl), FDIV_OK);
-        assert_int_equal(fdiv_joint_fit(&job, &it->pair, &joint), FDIV_OK);
-        assert_int_equal(fdiv_joint_figures(&job, joint, &kl, 0.95, &figures), FDIV_OK);
-        assert_in_range(joint->ensemble.features.layout.principal.count, 1, 2);
-        assert_close(figures.value, 0.5, 0.12);
+        assert_int_equal(fdiv_fit_ratio(&job, &it->pair, NULL, &fit), FDIV_OK);
+        assert_int_equal(fdiv_ratio_estimate(&job, fit, &kl, 0.95, false, &estimate), FDIV_OK);
+        assert_in_range(fit->ensemble.features.layout.principal.count, 1, 2);
+        assert_close(estimate.value, 0.5, 0.12);
+        release(&job, it);
+    }
+}
+
+/* The plug-in estimate with the fit's own scores, calibrated anew without one unit's rows. */
+static double estimate_without(const fdiv_ratio_fit *whole, const fdiv_divergence *divergence,
+                               size_t unit)
+{
+    fdiv_score_counts counts = whole->all.counts;
+    const fdiv_side_units *units = whole->all.subfolds.pair->units.side;
+    for (size_t side = 0, row = 0; side < FDIV_SIDES; side++)
+        for (size_t i = 0; i < units[side].rows; i++, row++)
+            if (fdiv_unit_of(&units[side], i) == unit) {
+                counts.in[side][fdiv_score_bin(whole->all.of_row[row])]--;
+                counts.rows[side]--;
+            }
+    fdiv_calibration calibration;
+    fdiv_calibration_fit(&counts, whole->evidence, true, &calibration);
+    double sum = 0;
+    for (size_t bin = 0; bin < FDIV_SCORE_BINS; bin++) {
+        double ratio = exp(fdiv_calibrate(&calibration, fdiv_bin_score(bin)));
+        sum += fdiv_pooled_count(&counts, bin) * fdiv_f(divergence, ratio) /
+               (counts.rows[FDIV_P] * ratio + counts.rows[FDIV_Q]);
+    }
+    return sum;
+}
+
+TEST(influences_agree_with_the_jackknife)
+{
+    const char *names[] = {"kl", "js"};
+    for (size_t c = 0; c < 4; c++) {
+        fdiv_job job = TEST_JOB();
+        tables *it = draw(&job, MOST_ROWS, 1, 1);
+        it->options.block = c < 2 ? 1 : 10;
+        match(&job, it);
+        fdiv_ratio_fit *fit = NULL;
+        fdiv_divergence divergence;
+        fdiv_interval_estimate estimate;
+        assert_false(fdiv_divergence_named(&job, names[c % 2], &divergence));
+        assert_false(fdiv_fit_ratio(&job, &it->pair, NULL, &fit));
+        assert_false(fdiv_ratio_estimate(&job, fit, &divergence, 0.95, true, &estimate));
+        double whole = estimate_without(fit, &divergence, SIZE_MAX), error = 0, size = 0, sum = 0;
+        for (size_t unit = 0, units = it->pair.units.count; unit < units; unit++) {
+            sum += estimate.influence[unit];
+            if (unit % (units / 50) != 0)
+                continue;
+            double change = whole - estimate_without(fit, &divergence, unit);
+            error += fdiv_square(estimate.influence[unit] - change);
+            size += fdiv_square(change);
+        }
+        assert_close(sum, 0, 1e-12);
+        assert_close(sqrt(error / size), 0, 0.1);
         release(&job, it);
     }
 }
@@ -182,9 +238,10 @@ TEST(mutual_information_takes_any_number_of_rows)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_pilot_does_not_depend_on_sealed_rows),
+        cmocka_unit_test(the_pilot_does_not_depend_on_its_holdout),
         cmocka_unit_test(the_bound_holds_however_poor_the_critic),
         cmocka_unit_test(every_instruction_set_finds_a_shift_among_many_columns),
+        cmocka_unit_test(influences_agree_with_the_jackknife),
         cmocka_unit_test(a_ratio_outlives_its_samples),
         cmocka_unit_test(mutual_information_takes_any_number_of_rows),
     };

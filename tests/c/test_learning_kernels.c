@@ -51,10 +51,10 @@ static void check_logistic_terms(const fdiv_learning_kernels *kernels, size_t co
     assert_close(sums.second, second, 1e-4);
 
     size_t last = count - 1 - (side[count - 1] == 0);
-    double odds = x[2][last], before = residual[last];
+    double logits = x[2][last], before = residual[last];
     double change = 0.5 * (x[0][last] * x[1][last] - 0.25);
     kernels->step_term(&fit, x[0], x[1], 0.25F, 0.5F);
-    assert_close(x[2][last], odds + change, 1e-5);
+    assert_close(x[2][last], logits + change, 1e-5);
     assert_close(residual[last], before - weight[last] * change, 1e-5);
 }
 
@@ -102,7 +102,7 @@ static void check_densities(const fdiv_learning_kernels *kernels, size_t count)
     kernels->distances((fdiv_tile){x[0], MOST_ROWS, WIDTH, count}, mean, lower, distances);
     kernels->log_student((fdiv_student){1, 2, 3}, distances, count, logs);
     kernels->log_student((fdiv_student){-2, 1, 1}, distances, count, logs + count);
-    kernels->share_out(logs, 2, count, totals);
+    kernels->softmax(logs, 2, count, totals);
     for (size_t i = 0; i < count; i++) {
         double square = 0;
         for (size_t a = 0; a < WIDTH; a++) {
@@ -130,35 +130,36 @@ static double gated(double signal, double gate)
 
 TEST(gated_units_and_their_gradients_match_doubles)
 {
-    enum { ROWS = 3, UNITS = 32 };
+    enum { ROWS = 3, NEURONS = 32 };
     const double step = 1e-5;
     FOR_EACH_ISA (isa) {
         const fdiv_perceptron_kernels *kernels = fdiv_perceptron_kernels_for(isa);
-        float given[ROWS][2][UNITS], sums[ROWS][2][UNITS], biases[2][UNITS], totals[2][UNITS];
-        float outputs[ROWS][UNITS], gradient[ROWS][UNITS], read[ROWS] = {0};
+        float given[ROWS][2][NEURONS], sums[ROWS][2][NEURONS], biases[2][NEURONS],
+            totals[2][NEURONS];
+        float outputs[ROWS][NEURONS], gradient[ROWS][NEURONS], read[ROWS] = {0};
         fill(given[0][0], sizeof given / sizeof(float), 0);
         fill(biases[0], sizeof biases / sizeof(float), 1);
         fill(gradient[0], sizeof gradient / sizeof(float), 2);
         memcpy(sums, given, sizeof sums);
-        fdiv_layer layer = {ROWS, UNITS, sums[0][0], outputs[0]};
+        fdiv_layer layer = {ROWS, NEURONS, sums[0][0], outputs[0]};
         kernels->activate(layer, biases[0]);
         kernels->read_out(layer, biases[1], read);
-        kernels->pull_back(layer, gradient[0], totals[0]);
+        kernels->backpropagate(layer, gradient[0], totals[0]);
         for (size_t i = 0; i < ROWS; i++) {
             double score = 0;
-            for (size_t u = 0; u < UNITS; u++) {
-                double a = given[i][0][u] + biases[0][u], b = given[i][1][u] + biases[1][u];
+            for (size_t n = 0; n < NEURONS; n++) {
+                double a = given[i][0][n] + biases[0][n], b = given[i][1][n] + biases[1][n];
                 double by_gate = (gated(a, b + step) - gated(a, b - step)) / (2 * step);
-                score += biases[1][u] * gated(a, b);
-                assert_close(outputs[i][u], gated(a, b), 1e-5);
-                assert_close(sums[i][0][u], gradient[i][u] * gated(1, b), 1e-5);
-                assert_close(sums[i][1][u], gradient[i][u] * by_gate, 1e-5);
+                score += biases[1][n] * gated(a, b);
+                assert_close(outputs[i][n], gated(a, b), 1e-5);
+                assert_close(sums[i][0][n], gradient[i][n] * gated(1, b), 1e-5);
+                assert_close(sums[i][1][n], gradient[i][n] * by_gate, 1e-5);
             }
             assert_close(read[i], score, 1e-4);
         }
-        for (size_t u = 0; u < UNITS; u++)
+        for (size_t n = 0; n < NEURONS; n++)
             for (size_t k = 0; k < 2; k++)
-                assert_close(totals[k][u], sums[0][k][u] + sums[1][k][u] + sums[2][k][u], 1e-5);
+                assert_close(totals[k][n], sums[0][k][n] + sums[1][k][n] + sums[2][k][n], 1e-5);
     }
 }
 

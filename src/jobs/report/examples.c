@@ -64,7 +64,7 @@ static void put_values(fdiv_result *values, const fdiv_pair *pair, int side, siz
     }
 }
 
-fdiv_status fdiv_put_examples(fdiv_job *job, const fdiv_pair *pair, const fdiv_joint *joint,
+fdiv_status fdiv_put_examples(fdiv_job *job, const fdiv_pair *pair, const fdiv_ratio_fit *joint,
                               const size_t *order, size_t most, fdiv_result *examples)
 {
     example *best = FDIV_NEW(job, example, most);
@@ -76,8 +76,9 @@ fdiv_status fdiv_put_examples(fdiv_job *job, const fdiv_pair *pair, const fdiv_j
         double sign = side == FDIV_P ? 1 : -1;
         for (size_t row = 0; row < table->rows; row++) {
             double least = count == most ? best[most - 1].merit : 0;
-            example next = {row, merit_of(table, pair->width, row,
-                                          sign * fdiv_joint_log_ratio(joint, first + row), least)};
+            example next = {row,
+                            merit_of(table, pair->width, row,
+                                     sign * fdiv_held_out_log_ratio(joint, first + row), least)};
             if (next.merit > least)
                 count = offer(table, pair->width, next, best, count, most);
             if (row % 0x100000 == 0)
@@ -90,7 +91,8 @@ fdiv_status fdiv_put_examples(fdiv_job *job, const fdiv_pair *pair, const fdiv_j
                 fdiv_put_nothing(record, "index");
             else
                 fdiv_put_count(record, "index", best[k].row);
-            fdiv_put_number(record, "log_ratio", fdiv_joint_log_ratio(joint, first + best[k].row));
+            fdiv_put_number(record, "log_ratio",
+                            fdiv_held_out_log_ratio(joint, first + best[k].row));
             put_values(fdiv_put_record(record, "values"), pair, side, best[k].row, order);
         }
     }

@@ -7,7 +7,7 @@
 
 /* Adds a record to `examples` for up to `most` rows of each side, with their values in the first
  * few of the columns in `order`. */
-fdiv_status fdiv_put_examples(fdiv_job *job, const fdiv_pair *pair, const fdiv_joint *joint,
+fdiv_status fdiv_put_examples(fdiv_job *job, const fdiv_pair *pair, const fdiv_ratio_fit *joint,
                               const size_t *order, size_t most, fdiv_result *examples);
 
 #endif

@@ -23,7 +23,7 @@ typedef struct {
     fdiv_divergence divergence;
     fdiv_column_survey survey;
     size_t drifted;
-    fdiv_joint *joint; /* NULL without a joint estimate */
+    fdiv_ratio_fit *joint; /* NULL without a joint estimate */
     bool different;
     double bound;              /* that `fail_above` is held against, as users see it */
     fdiv_interval_estimate js; /* of the joint estimate */
@@ -47,14 +47,15 @@ static fdiv_status estimate_jointly(fdiv_job *job, report *self, fdiv_result *re
 {
     double confidence = self->options->confidence;
     fdiv_divergence js;
-    FDIV_TRY(fdiv_joint_fit(job, self->rows, &self->joint));
+    FDIV_TRY(fdiv_fit_ratio(job, self->rows, NULL, &self->joint));
     fdiv_interval_estimate estimate;
-    FDIV_TRY(fdiv_joint_figures(job, self->joint, &self->divergence, confidence, &estimate));
+    FDIV_TRY(
+        fdiv_ratio_estimate(job, self->joint, &self->divergence, confidence, false, &estimate));
     fdiv_put_estimate(record, &self->divergence, estimate);
     fdiv_put_flag(record, "at_least", estimate.at_least);
     fdiv_put_learners(record, self->joint);
     FDIV_TRY(fdiv_divergence_named(job, "js", &js));
-    FDIV_TRY(fdiv_joint_figures(job, self->joint, &js, confidence, &self->js));
+    FDIV_TRY(fdiv_ratio_estimate(job, self->joint, &js, confidence, false, &self->js));
     self->bound = fdiv_divergence_show(&self->divergence, estimate.lower_bound);
     return FDIV_OK;
 }

@@ -1,13 +1,16 @@
-/* A correction for each column on its own: a smooth curve for a number, and an effect for each
- * label of a large category, or for each cell of several. The evidence in the rows decides how much
- * each may bend, if at all. */
+/* A generalised additive model, by backfitting on an offset: logit = offset + sum_j g_j(x_j). For a
+ * number, g_j is a penalised linear spline. For a large category, or the combination of a few, it
+ * is a random effect for each label. Empirical Bayes chooses each penalty, and may leave g_j at 0.
+ */
+#include "ratio/learners/empirical_bayes.h"
 #include "ratio/learners/learner.h"
 
-enum { knots_per_unit = 8, knots = 2 * FDIV_SCORE_LIMIT * knots_per_unit + 2 };
+enum { knots_per_deviation = 8, knots = 2 * FDIV_SCORE_LIMIT * knots_per_deviation + 2 };
 
 /* The prior's variance for a curve's second differences, and for a label's effect. */
-static const double bends[FDIV_SCALES] = {0, 1e-5, 8e-5, 6e-4, 5e-3, 0.04, 0.3, 2.5};
-static const double spreads[FDIV_SCALES] = {0, 0.01, 0.03, 0.1, 0.3, 1, 3, 10};
+static const double curve_variances[FDIV_PRIOR_VARIANCES] = {0,    1e-5, 8e-5, 6e-4,
+                                                             5e-3, 0.04, 0.3,  2.5};
+static const double label_variances[FDIV_PRIOR_VARIANCES] = {0, 0.01, 0.03, 0.1, 0.3, 1, 3, 10};
 
 /* A model is a curve for each number and summary, then the effects of each column's labels. */
 typedef struct {
@@ -16,8 +19,7 @@ typedef struct {
 } curve;
 
 typedef struct {
-    fdiv_logistic fit;
-    fdiv_scale_prior curve_prior, label_prior;
+    fdiv_mixture_prior curve_prior, label_prior;
     double prior_log_determinant;
 } progress;
 
@@ -47,7 +49,7 @@ static size_t model_size(const fdiv_layout *layout)
 /* The knot below x, and how far x is towards the next. */
 static inline int locate(float x, float *share)
 {
-    float place = (x + FDIV_SCORE_LIMIT) * knots_per_unit;
+    float place = (x + FDIV_SCORE_LIMIT) * knots_per_deviation;
     int knot = (int)place;
     *share = place - (float)knot;
     return knot;
@@ -62,12 +64,13 @@ static void add_curve(const float *heights, const float *x, size_t count, float 
     }
 }
 
-/* The prior is that of a stationary second-order autoregression along the knots. */
+/* The prior is that of a stationary second-order autoregression along the knots, with a double
+ * root. */
 static void add_prior(banded *matrix, double variance)
 {
-    const double memory = 0.94, filter[] = {1, -2 * memory, memory * memory};
-    const double stationary = pow(1 - memory * memory, 3) / (1 + memory * memory);
-    const double next = 2 * memory / (1 + memory * memory), fresh = stationary / (1 - next * next);
+    const double root = FDIV_TUNED(additive_correlation), filter[] = {1, -2 * root, root * root};
+    const double stationary = pow(1 - root * root, 3) / (1 + root * root);
+    const double next = 2 * root / (1 + root * root), fresh = stationary / (1 - next * next);
     for (size_t k = 2; k < knots; k++)
         for (size_t i = 0; i < 3; i++)
             for (size_t j = i; j < 3; j++)
@@ -107,18 +110,7 @@ static double solve(banded *matrix, double *x)
     return fit - log(product);
 }
 
-static fdiv_status start(fdiv_job *job, const fdiv_lesson *lesson, void **state)
-{
-    progress *at = *state = FDIV_NEW(job, progress, 1);
-    if (!at)
-        return FDIV_NO_MEMORY;
-    banded prior = {0};
-    add_prior(&prior, 1);
-    at->prior_log_determinant = -solve(&prior, (double[knots]){0});
-    return fdiv_logistic_new(job, lesson, &at->fit);
-}
-
-/* The Newton system for a curve's heights, as if the curve were not yet in the odds. */
+/* The Newton system for a curve's heights, as if the curve were not yet in the logits. */
 static void gather(const fdiv_logistic *fit, const float *x, const curve *old, banded *curvature,
                    double *slopes)
 {
@@ -144,33 +136,36 @@ static void gather(const fdiv_logistic *fit, const float *x, const curve *old, b
     }
 }
 
-static const double longest_step = 2, least_chance = 0.3;
+static const double longest_step = 2;
 
-/* True if the odds changed. */
-static bool improve_curve(progress *at, const float *x, curve *it)
+/* True if the logits changed. */
+static bool improve_curve(const fdiv_fold *fold, const float *x, curve *it)
 {
+    progress *at = fold->state;
     banded curvature = {0};
-    double slopes[knots] = {0}, fits[FDIV_SCALES][knots], chances[FDIV_SCALES] = {0};
-    gather(&at->fit, x, it, &curvature, slopes);
-    for (size_t s = 1; s < FDIV_SCALES; s++) {
+    double slopes[knots] = {0}, fits[FDIV_PRIOR_VARIANCES][knots],
+           posterior[FDIV_PRIOR_VARIANCES] = {0};
+    gather(&fold->fit, x, it, &curvature, slopes);
+    for (size_t s = 1; s < FDIV_PRIOR_VARIANCES; s++) {
         banded system = curvature;
-        add_prior(&system, bends[s]);
+        add_prior(&system, curve_variances[s]);
         memcpy(fits[s], slopes, sizeof slopes);
-        chances[s] =
-            (solve(&system, fits[s]) + at->prior_log_determinant - knots * log(bends[s])) / 2;
+        posterior[s] = (solve(&system, fits[s]) + at->prior_log_determinant -
+                        knots * log(curve_variances[s])) /
+                       2;
     }
-    fdiv_scale_prior_weigh(&at->curve_prior, chances);
-    if (!it->is_used && 1 - chances[0] < least_chance)
+    fdiv_prior_posterior(&at->curve_prior, posterior);
+    if (!it->is_used && 1 - posterior[0] < FDIV_TUNED(additive_least_posterior))
         return false;
     float steps[knots];
     for (size_t k = 0; k < knots; k++) {
         double height = 0;
-        for (size_t s = 1; s < FDIV_SCALES; s++)
-            height += chances[s] * fits[s][k];
+        for (size_t s = 1; s < FDIV_PRIOR_VARIANCES; s++)
+            height += posterior[s] * fits[s][k];
         steps[k] = (float)fdiv_clamp(height - it->heights[k], -longest_step, longest_step);
         it->heights[k] += steps[k];
     }
-    add_curve(steps, x, at->fit.count, at->fit.odds);
+    add_curve(steps, x, fold->fit.count, fold->fit.logits);
     it->is_used = true;
     return true;
 }
@@ -181,61 +176,65 @@ static void add_labels(const float *effects, const float *codes, size_t count, f
         out[i] += effects[(int)codes[i]];
 }
 
-static fdiv_status improve_labels(fdiv_job *job, progress *at, const float *codes, size_t labels,
-                                  float *effects)
+static fdiv_status improve_labels(fdiv_job *job, const fdiv_fold *fold, const float *codes,
+                                  size_t labels, float *effects)
 {
+    progress *at = fold->state;
     fdiv_arena mark = job->arena;
     float *slopes = FDIV_NEW(job, float, 2 * labels);
     if (!slopes)
         return FDIV_NO_MEMORY;
     float *weights = slopes + labels, *steps = slopes;
-    for (size_t i = 0; i < at->fit.count; i++) {
+    for (size_t i = 0; i < fold->fit.count; i++) {
         int code = (int)codes[i];
-        slopes[code] += at->fit.residual[i] + at->fit.weight[i] * effects[code];
-        weights[code] += at->fit.weight[i];
+        slopes[code] += fold->fit.residual[i] + fold->fit.weight[i] * effects[code];
+        weights[code] += fold->fit.weight[i];
     }
     for (size_t code = 0; code < labels; code++) {
         if (weights[code] == 0)
             continue;
-        double chances[FDIV_SCALES], effect = 0, slope = slopes[code], weight = weights[code];
-        for (size_t s = 0; s < FDIV_SCALES; s++)
-            chances[s] = (slope * slope * spreads[s] / (1 + weight * spreads[s]) -
-                          log1p(weight * spreads[s])) /
-                         2;
-        fdiv_scale_prior_weigh(&at->label_prior, chances);
-        for (size_t s = 0; s < FDIV_SCALES; s++)
-            effect += chances[s] * slope * spreads[s] / (1 + weight * spreads[s]);
+        double posterior[FDIV_PRIOR_VARIANCES], effect = 0, slope = slopes[code],
+                                                weight = weights[code];
+        for (size_t s = 0; s < FDIV_PRIOR_VARIANCES; s++)
+            posterior[s] = (slope * slope * label_variances[s] / (1 + weight * label_variances[s]) -
+                            log1p(weight * label_variances[s])) /
+                           2;
+        fdiv_prior_posterior(&at->label_prior, posterior);
+        for (size_t s = 0; s < FDIV_PRIOR_VARIANCES; s++)
+            effect += posterior[s] * slope * label_variances[s] / (1 + weight * label_variances[s]);
         steps[code] = (float)fdiv_clamp(effect - effects[code], -longest_step, longest_step);
         effects[code] += steps[code];
     }
-    add_labels(steps, codes, at->fit.count, at->fit.odds);
+    add_labels(steps, codes, fold->fit.count, fold->fit.logits);
     fdiv_arena_rewind(&job->arena, mark);
     return fdiv_advance(job, 0);
 }
 
-static fdiv_status learn(fdiv_job *job, fdiv_lesson *lesson, void *state, size_t round)
+static fdiv_status learn(fdiv_job *job, fdiv_fold *fold, size_t round)
 {
     const fdiv_learning_kernels *kernels = fdiv_learning_kernels_for(job->isa);
-    const fdiv_layout *layout = lesson->layout;
-    progress *at = state;
-    curve *curves = lesson->model;
+    const fdiv_layout *layout = fold->layout;
+    progress *at = fold->state;
+    curve *curves = fold->model;
     if (round == 0) {
-        memcpy(at->fit.odds, lesson->odds, lesson->rows.count * sizeof(float));
-        at->curve_prior.votes[0] = (double)curve_count(layout) / 2;
-        kernels->refresh(&at->fit);
+        banded prior = {0};
+        add_prior(&prior, 1);
+        at->prior_log_determinant = -solve(&prior, (double[knots]){0});
+        at->curve_prior.responsibilities[0] = (double)curve_count(layout) / 2;
+        kernels->refresh(&fold->fit);
     }
-    fdiv_scale_prior_update(&at->curve_prior);
-    fdiv_scale_prior_update(&at->label_prior);
+    fdiv_prior_update(&at->curve_prior);
+    fdiv_prior_update(&at->label_prior);
     for (size_t c = 0; c < curve_count(layout); c++) {
-        if (improve_curve(at, fdiv_feature(lesson->rows, feature_of(layout, c)), &curves[c]))
-            kernels->refresh(&at->fit);
+        if (improve_curve(fold, fdiv_feature(fold->rows, feature_of(layout, c)), &curves[c]))
+            kernels->refresh(&fold->fit);
         FDIV_TRY(fdiv_advance(job, 0));
     }
     float *effects = (float *)(curves + curve_count(layout));
     for (size_t c = 0; c < layout->codes.count; effects += layout->code_limits[c++]) {
-        const float *codes = fdiv_feature(lesson->rows, layout->codes.first + c);
-        FDIV_TRY(improve_labels(job, at, codes, layout->code_limits[c], effects));
-        kernels->refresh(&at->fit);
+        const float *codes = fdiv_feature(fold->rows, layout->codes.first + c);
+        FDIV_TRY(improve_labels(job, fold, codes, layout->code_limits[c], effects));
+        kernels->refresh(&fold->fit);
     }
     return FDIV_OK;
 }
@@ -254,11 +253,5 @@ static void score(const void *fitted, const fdiv_layout *layout, fdiv_isa isa, f
         add_labels(effects, fdiv_feature(rows, layout->codes.first + c), rows.count, out);
 }
 
-const fdiv_learner fdiv_additive_learner = {.name = "additive",
-                                            .rounds = 12,
-                                            .patience = 1,
-                                            .corrects = true,
-                                            .model_size = model_size,
-                                            .start = start,
-                                            .learn = learn,
-                                            .score = score};
+const fdiv_model_type fdiv_additive_model = {12, sizeof(progress), model_size, .learn = learn,
+                                             .score = score};

@@ -1,15 +1,18 @@
-/* The log ratio of two fitted normal densities. On the axes that make both covariances diagonal it
- * is a sum of parabolas, and axes whose variances differ by no more than noise can be dropped: so
- * it finds a change of correlation in any direction, among a hundred columns. */
+/* Quadratic discriminant analysis: the log ratio of two fitted normal densities. On the axes that
+ * make both covariances diagonal, with means p and q and variances u and v, it is the sum of
+ *
+ *     (x - q)^2 / 2v - (x - p)^2 / 2u + ln(v / u) / 2.
+ *
+ * Each u - v is shrunk towards 0, so the model finds a change of correlation in any direction,
+ * among a hundred columns. */
 #include "base/algebra.h"
 #include "kernels/product.h"
 #include "ratio/learners/learner.h"
 
 enum { most_features = 128 };
 
-/* The share of each axis's difference in variance that a round believes. In the second round it is
- * rather what stands above the spectrum of noise. */
-static const double beliefs[] = {0, NAN, 0.4, 0.7, 1};
+/* The share of u - v that each round keeps. The second round keeps what stands above noise. */
+static const double shrinkages[] = {0, NAN, 0.4, 0.7, 1};
 
 typedef struct {
     float constant;
@@ -22,7 +25,7 @@ typedef struct {
     double differences[most_features]; /* of P's variance from Q's, where the pooled one is 1 */
 } on_axes;
 
-static fdiv_span view(const fdiv_layout *layout)
+static fdiv_span features_used(const fdiv_layout *layout)
 {
     if (layout->norms.first <= most_features)
         return (fdiv_span){0, layout->norms.first};
@@ -31,28 +34,22 @@ static fdiv_span view(const fdiv_layout *layout)
 
 static size_t model_size(const fdiv_layout *layout)
 {
-    size_t width = view(layout).count;
+    size_t width = features_used(layout).count;
     return width > 1 ? sizeof(gaussian) + width * width * sizeof(float) : 0;
 }
 
-static fdiv_status start(fdiv_job *job, const fdiv_lesson *lesson, void **state)
-{
-    (void)lesson;
-    return (*state = FDIV_NEW(job, on_axes, 1)) ? FDIV_OK : FDIV_NO_MEMORY;
-}
-
 /* `sums` has room for the moments of both sides. */
-static fdiv_status sum_moments(fdiv_job *job, const fdiv_lesson *lesson, double *sums[FDIV_SIDES])
+static fdiv_status sum_moments(fdiv_job *job, const fdiv_fold *fold, double *sums[FDIV_SIDES])
 {
-    fdiv_tile rows = fdiv_tile_span(lesson->rows, view(lesson->layout));
+    fdiv_tile rows = fdiv_tile_span(fold->rows, features_used(fold->layout));
     for (size_t first = 0; first < rows.count; first += FDIV_TILE) {
         fdiv_tile tile = fdiv_tile_from(rows, first);
         for (int side = 0; side < FDIV_SIDES; side++) {
             float weight[FDIV_TILE], sign = side == FDIV_P ? 1 : -1;
             bool any = false;
             for (size_t i = 0; i < tile.count; i++) {
-                weight[i] = lesson->side[first + i] == sign ? 1 : 0;
-                any |= lesson->side[first + i] == sign;
+                weight[i] = fold->fit.side[first + i] == sign ? 1 : 0;
+                any |= fold->fit.side[first + i] == sign;
             }
             if (any)
                 fdiv_learning_kernels_for(job->isa)->add_moments(tile, weight, sums[side]);
@@ -62,17 +59,17 @@ static fdiv_status sum_moments(fdiv_job *job, const fdiv_lesson *lesson, double 
     return FDIV_OK;
 }
 
-static fdiv_status find_axes(fdiv_job *job, const fdiv_lesson *lesson, on_axes *found)
+static fdiv_status find_axes(fdiv_job *job, const fdiv_fold *fold, on_axes *found)
 {
-    size_t width = view(lesson->layout).count, area = (width + 1) * (width + 1);
+    size_t width = features_used(fold->layout).count, area = (width + 1) * (width + 1);
     double *room = FDIV_NEW(job, double, 4 * area), means[FDIV_SIDES][most_features];
     if (!room)
         return FDIV_NO_MEMORY;
     double *pooled = room, *difference = room + area, *sums[] = {room + 2 * area, room + 3 * area};
-    FDIV_TRY(sum_moments(job, lesson, sums));
+    FDIV_TRY(sum_moments(job, fold, sums));
     double n = fdiv_mean_and_covariance(sums[FDIV_P], width, means[FDIV_P], pooled);
     double m = fdiv_mean_and_covariance(sums[FDIV_Q], width, means[FDIV_Q], difference);
-    double ridge = 1e-4 + fdiv_square(2 * (double)width / (n + m));
+    double ridge = 1e-4 + fdiv_square(FDIV_TUNED(gaussian_ridge) * (double)width / (n + m));
     for (size_t i = 0; i < width * width; i++) {
         difference[i] = pooled[i] - difference[i];
         pooled[i] += (i % (width + 1) ? 0 : ridge) - difference[i] * m / (n + m);
@@ -83,7 +80,7 @@ static fdiv_status find_axes(fdiv_job *job, const fdiv_lesson *lesson, on_axes *
     fdiv_times_transpose(scratch, whitening, width, difference);
     fdiv_diagonalise(difference, width, vectors, scratch);
 
-    gaussian *model = lesson->model;
+    gaussian *model = fold->model;
     for (size_t k = 0; k < width; k++) {
         found->differences[k] = difference[k * width + k];
         for (size_t f = 0; f < width; f++) {
@@ -98,21 +95,22 @@ static fdiv_status find_axes(fdiv_job *job, const fdiv_lesson *lesson, on_axes *
     return FDIV_OK;
 }
 
-static fdiv_status learn(fdiv_job *job, fdiv_lesson *lesson, void *state, size_t round)
+static fdiv_status learn(fdiv_job *job, fdiv_fold *fold, size_t round)
 {
-    on_axes *axes = state;
+    on_axes *axes = fold->state;
     if (round == 0)
-        FDIV_TRY(find_axes(job, lesson, axes));
-    gaussian *model = lesson->model;
-    size_t width = view(lesson->layout).count;
-    double n = lesson->counts[FDIV_P], m = lesson->counts[FDIV_Q], constant = 0;
-    double noise = 4 * (double)width * (1 / n + 1 / m); /* the square of its largest eigenvalue */
+        FDIV_TRY(find_axes(job, fold, axes));
+    gaussian *model = fold->model;
+    size_t width = features_used(fold->layout).count;
+    double n = fold->counts[FDIV_P], m = fold->counts[FDIV_Q], constant = 0;
+    double noise = 4 * (double)width * (1 / n + 1 / m); /* the largest (u - v)^2 by chance */
     for (size_t k = 0; k < width; k++) {
         double seen = axes->differences[k];
-        double believed = isnan(beliefs[round]) ? copysign(sqrt(fmax(seen * seen - noise, 0)), seen)
-                                                : beliefs[round] * seen;
-        double in_p = fmax(1 + believed * m / (n + m), 1e-4), p = axes->means[FDIV_P][k];
-        double in_q = fmax(1 - believed * n / (n + m), 1e-4), q = axes->means[FDIV_Q][k];
+        double shrunk = isnan(shrinkages[round])
+                            ? copysign(sqrt(fmax(seen * seen - noise, 0)), seen)
+                            : shrinkages[round] * seen;
+        double in_p = fmax(1 + shrunk * m / (n + m), 1e-4), p = axes->means[FDIV_P][k];
+        double in_q = fmax(1 - shrunk * n / (n + m), 1e-4), q = axes->means[FDIV_Q][k];
         model->square[k] = (float)((1 / in_q - 1 / in_p) / 2);
         model->linear[k] = (float)(p / in_p - q / in_q);
         constant += (q * q / in_q - p * p / in_p + log(in_q / in_p)) / 2;
@@ -127,7 +125,7 @@ static void score(const void *fitted, const fdiv_layout *layout, fdiv_isa isa, f
     enum { at_once = 8 };
     const gaussian *model = fitted;
     const fdiv_learning_kernels *kernels = fdiv_learning_kernels_for(isa);
-    rows = fdiv_tile_span(rows, view(layout));
+    rows = fdiv_tile_span(rows, features_used(layout));
     for (size_t i = 0; i < rows.count; i++)
         out[i] += model->constant;
     for (size_t first = 0; first < rows.width; first += at_once) {
@@ -143,10 +141,5 @@ static void score(const void *fitted, const fdiv_layout *layout, fdiv_isa isa, f
     }
 }
 
-const fdiv_learner fdiv_gaussian_learner = {.name = "gaussian",
-                                            .rounds = FDIV_COUNT(beliefs),
-                                            .patience = FDIV_COUNT(beliefs),
-                                            .model_size = model_size,
-                                            .start = start,
-                                            .learn = learn,
-                                            .score = score};
+const fdiv_model_type fdiv_gaussian_model = {FDIV_COUNT(shrinkages), sizeof(on_axes), model_size,
+                                             .learn = learn, .score = score};

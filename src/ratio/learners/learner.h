@@ -1,65 +1,51 @@
-/* What every learner of the log density ratio offers. It learns in rounds, each more flexible than
- * the last, and the rows that it has not seen decide which round is kept. */
+/* The learners of the log density ratio. Each learns in rounds of growing flexibility, and
+ * held-out rows decide which round is kept (early stopping). */
 #ifndef FDIV_RATIO_LEARNERS_LEARNER_H
 #define FDIV_RATIO_LEARNERS_LEARNER_H
 
 #include "base/numeric.h"
 #include "base/random.h"
-#include "ratio/features.h"
+#include "inference/tuning.h"
+#include "ratio/training_set.h"
 
-/* What one model learns from. The rows are in random order. */
+/* One fold's training of one model. The rows are in random order. */
 typedef struct {
     const fdiv_layout *layout;
     fdiv_tile rows;
-    const float *side; /* 1 in P, -1 in Q, and 0 for a row that is held out or only pads */
-    const float *odds; /* each row's log odds of P, before this learner */
+    /* `side` is 0 for a held-out row. The logits start at the offset; the model may move them. */
+    fdiv_logistic fit;
     double counts[FDIV_SIDES];
     const void *prepared;
     fdiv_random random;
-    void *model; /* zeroed at the start */
-} fdiv_lesson;
+    void *model, *state; /* zeroed at the start */
+} fdiv_fold;
 
 typedef struct {
-    const char *name;
-    size_t rounds;
-    size_t patience;  /* how many rounds may pass without gain */
-    bool is_flexible; /* slow to train, and slow to near the truth as rows are added */
-    bool corrects;    /* it learns what the earlier learners have missed, and not the whole ratio */
-
-    /* A model is plain bytes, this many; 0 if the learner does not suit the features. */
+    size_t rounds, state_size;
+    /* A model is plain bytes, this many; 0 if it does not suit the features. */
     size_t (*model_size)(const fdiv_layout *layout);
-    /* May be NULL. Work that all models share, on rows whose `side` it uses only to skip padding.
-     */
-    fdiv_status (*prepare)(fdiv_job *job, const fdiv_lesson *lesson, const void **prepared);
-    /* Only allocates: `state` lives in the job's arena, and rounds may run on any thread. */
-    fdiv_status (*start)(fdiv_job *job, const fdiv_lesson *lesson, void **state);
-    fdiv_status (*learn)(fdiv_job *job, fdiv_lesson *lesson, void *state, size_t round);
+    /* May be NULL. Work that all folds share, blind to the sides and to the pilot's holdout. */
+    fdiv_status (*prepare)(fdiv_job *job, const fdiv_training_set *set, const void **prepared);
+    /* May be NULL. Allocates what must outlast a round, since rounds run as parallel tasks. */
+    fdiv_status (*start)(fdiv_job *job, const fdiv_fold *fold);
+    fdiv_status (*learn)(fdiv_job *job, fdiv_fold *fold, size_t round);
     /* Adds the model's score for up to FDIV_TILE rows to `out`. */
     void (*score)(const void *model, const fdiv_layout *layout, fdiv_isa isa, fdiv_tile rows,
                   float *out);
-} fdiv_learner;
+} fdiv_model_type;
 
-extern const fdiv_learner fdiv_gaussian_learner, fdiv_quadratic_learner, fdiv_mixture_learner,
-    fdiv_raw_mixture_learner, fdiv_additive_learner, fdiv_correcting_network_learner,
-    fdiv_fresh_network_learner, fdiv_trees_learner;
-
-/* A fit on the lesson's rows, in the job's arena, with all odds 0. */
-fdiv_status fdiv_logistic_new(fdiv_job *job, const fdiv_lesson *lesson, fdiv_logistic *fit);
-
-/* A prior that is learnt from the many effects that it applies to: each is 0, or else normal at one
- * of a few scales. It suits a few large effects as well as many small ones. */
-enum { FDIV_SCALES = 8 };
+extern const fdiv_model_type fdiv_gaussian_model, fdiv_quadratic_model, fdiv_additive_model,
+    fdiv_network_model, fdiv_mixture_model, fdiv_raw_mixture_model, fdiv_trees_model;
 
 typedef struct {
-    double shares[FDIV_SCALES]; /* the first is that of no effect */
-    double votes[FDIV_SCALES];
-} fdiv_scale_prior;
+    const char *name; /* shown in results, and the key of its random streams */
+    const fdiv_model_type *type;
+    size_t patience;  /* how many rounds may pass without gain */
+    bool is_flexible; /* slow to train, and slow to near the truth as rows are added */
+    bool uses_offset; /* it starts from the earlier learners' logits, and learns what they miss */
+} fdiv_learner;
 
-/* Sets the shares from the votes since the last call, or to their first values if there are none.
- */
-void fdiv_scale_prior_update(fdiv_scale_prior *prior);
-
-/* Turns one effect's log evidence for each scale into its chances, and casts them as votes. */
-void fdiv_scale_prior_weigh(fdiv_scale_prior *prior, double evidence[FDIV_SCALES]);
+enum { FDIV_LEARNERS = 8 };
+extern const fdiv_learner fdiv_learners[]; /* in the order in which they learn */
 
 #endif

@@ -1,5 +1,8 @@
-/* Logistic regression on the features, their squares and their products, one term at a time. Each
- * kind of term has a prior of its own, learnt as it goes, so no penalty needs choosing. */
+/* Logistic regression on the features, their squares and their products, by coordinate descent.
+ * Each step takes a coefficient to its empirical Bayes posterior mean: the Newton estimate times
+ * sum_s P(s | z) v_s / (1 + v_s), for its z-score z. Each kind of term has a prior of its own, so
+ * no penalty needs choosing. */
+#include "ratio/learners/empirical_bayes.h"
 #include "ratio/learners/learner.h"
 
 #include <stdlib.h>
@@ -7,8 +10,8 @@
 enum { most_paired = 56, most_screened = 1024, most_found = 128 };
 enum { LINEAR, SQUARE, PRODUCT, KINDS };
 
-/* The prior's variances, in units of a coefficient's sampling variance. */
-static const double scales[FDIV_SCALES] = {0, 1, 3, 10, 40, 200, 2000, 5e4};
+/* The prior's variances, as multiples of a coefficient's sampling variance. */
+static const double variances[FDIV_PRIOR_VARIANCES] = {0, 1, 3, 10, 40, 200, 2000, 5e4};
 
 typedef struct {
     uint32_t a, b;
@@ -28,8 +31,7 @@ typedef struct {
 } candidate;
 
 typedef struct {
-    fdiv_logistic fit;
-    fdiv_scale_prior priors[KINDS];
+    fdiv_mixture_prior priors[KINDS];
     float *ones;
     float *z_scores; /* of each term, when it was last measured */
     candidate *candidates;
@@ -47,14 +49,13 @@ static size_t model_size(const fdiv_layout *layout)
     return sizeof(quadratic) + most_terms(layout) * sizeof(term);
 }
 
-static fdiv_status start(fdiv_job *job, const fdiv_lesson *lesson, void **state)
+static fdiv_status start(fdiv_job *job, const fdiv_fold *fold)
 {
-    progress *at = *state = FDIV_NEW(job, progress, 1);
-    if (!at || !(at->ones = FDIV_NEW(job, float, lesson->rows.count)) ||
-        !(at->z_scores = FDIV_NEW(job, float, most_terms(lesson->layout))) ||
-        !(at->candidates = FDIV_NEW(job, candidate, lesson->layout->inputs)))
-        return FDIV_NO_MEMORY;
-    return fdiv_logistic_new(job, lesson, &at->fit);
+    progress *at = fold->state;
+    at->ones = FDIV_NEW(job, float, fold->rows.count);
+    at->z_scores = FDIV_NEW(job, float, most_terms(fold->layout));
+    at->candidates = FDIV_NEW(job, candidate, fold->layout->inputs);
+    return at->ones && at->z_scores && at->candidates ? FDIV_OK : FDIV_NO_MEMORY;
 }
 
 static bool is_indicator(const fdiv_layout *layout, size_t feature)
@@ -83,8 +84,8 @@ static int strongest_first(const void *left, const void *right)
 static void add_products(const fdiv_layout *layout, progress *at, quadratic *model)
 {
     for (uint32_t f = 0; f < layout->inputs; f++) {
-        float head_start = f >= layout->norms.first ? 6 : is_indicator(layout, f) ? 0 : 3;
-        at->candidates[f] = (candidate){f, head_start};
+        float bonus = f >= layout->norms.first ? 6 : is_indicator(layout, f) ? 0 : 3;
+        at->candidates[f] = (candidate){f, bonus};
     }
     for (size_t t = 0; t < model->count; t++)
         at->candidates[model->terms[t].a].strength += at->z_scores[t] * at->z_scores[t];
@@ -99,25 +100,25 @@ static void add_products(const fdiv_layout *layout, progress *at, quadratic *mod
 
 /* Two numbers may matter only together. On some of the rows, one matrix of moments tries every
  * pair, and those that stand above the largest that chance would give become terms. */
-static fdiv_status find_products(fdiv_job *job, const fdiv_lesson *lesson, const progress *at)
+static fdiv_status find_products(fdiv_job *job, const fdiv_fold *fold)
 {
-    const double enough_weight = 1500;
+    const double enough_weight = FDIV_TUNED(quadratic_screen_weight);
     const fdiv_learning_kernels *kernels = fdiv_learning_kernels_for(job->isa);
-    fdiv_tile rows = fdiv_tile_span(lesson->rows, lesson->layout->numbers);
+    fdiv_tile rows = fdiv_tile_span(fold->rows, fold->layout->numbers);
     size_t width = rows.width = fdiv_min(rows.width, most_screened), found = 0;
     double *sums = FDIV_NEW(job, double, (width + 1) * (width + 1)), weight = 0;
     if (!sums)
         return FDIV_NO_MEMORY;
     for (size_t first = 0; first < rows.count && weight < enough_weight; first += FDIV_TILE) {
         fdiv_tile tile = fdiv_tile_from(rows, first);
-        const float *residual = at->fit.residual + first;
+        const float *residual = fold->fit.residual + first;
         double own = kernels->dot(residual, residual, tile.count);
         if (own > 0)
             kernels->add_moments(tile, residual, sums);
         weight += own;
         FDIV_TRY(fdiv_advance(job, 0));
     }
-    quadratic *model = lesson->model;
+    quadratic *model = fold->model;
     double by_chance = sqrt(weight * 4 * log((double)width));
     for (uint32_t a = 1; a < width; a++)
         for (uint32_t b = 0; b < a; b++)
@@ -126,72 +127,74 @@ static fdiv_status find_products(fdiv_job *job, const fdiv_lesson *lesson, const
     return FDIV_OK;
 }
 
-/* The share of an effect with this z-score that the prior lets stand. */
-static double believed(fdiv_scale_prior *prior, double z)
+/* The posterior mean of an effect with this z-score, as a share of its estimate. */
+static double shrinkage(fdiv_mixture_prior *prior, double z)
 {
-    double chances[FDIV_SCALES], share = 0;
-    for (size_t s = 0; s < FDIV_SCALES; s++)
-        chances[s] = z * z / 2 * (scales[s] / (1 + scales[s])) - log(1 + scales[s]) / 2;
-    fdiv_scale_prior_weigh(prior, chances);
-    for (size_t s = 0; s < FDIV_SCALES; s++)
-        share += chances[s] * scales[s] / (1 + scales[s]);
+    double posterior[FDIV_PRIOR_VARIANCES], share = 0;
+    for (size_t s = 0; s < FDIV_PRIOR_VARIANCES; s++)
+        posterior[s] = z * z / 2 * (variances[s] / (1 + variances[s])) - log(1 + variances[s]) / 2;
+    fdiv_prior_posterior(prior, posterior);
+    for (size_t s = 0; s < FDIV_PRIOR_VARIANCES; s++)
+        share += posterior[s] * variances[s] / (1 + variances[s]);
     return share;
 }
 
 /* Also moves the constant to its best value. */
-static void refresh(const fdiv_learning_kernels *kernels, progress *at, quadratic *model)
+static void refresh(const fdiv_learning_kernels *kernels, const fdiv_fold *fold)
 {
-    kernels->refresh(&at->fit);
-    fdiv_term_sums sums = kernels->measure_term(&at->fit, at->ones, at->ones);
+    progress *at = fold->state;
+    quadratic *model = fold->model;
+    kernels->refresh(&fold->fit);
+    fdiv_term_sums sums = kernels->measure_term(&fold->fit, at->ones, at->ones);
     float step = (float)fdiv_clamp(sums.slope / (sums.first + 0.1), -1, 1);
-    kernels->step_term(&at->fit, at->ones, at->ones, 0, step);
+    kernels->step_term(&fold->fit, at->ones, at->ones, 0, step);
     model->constant += step;
     at->total_weight = sums.first + 1e-9;
 }
 
-/* Gives the mean square of the change in the odds. */
-static double improve_term(const fdiv_learning_kernels *kernels, const fdiv_lesson *lesson,
+/* Gives the mean square of the change in the logits. */
+static double improve_term(const fdiv_learning_kernels *kernels, const fdiv_fold *fold,
                            progress *at, size_t t)
 {
-    const double ridge = 0.05, longest_step = 1, least_z = 0.1;
-    quadratic *model = lesson->model;
+    const double ridge = FDIV_TUNED(quadratic_ridge), least_z = FDIV_TUNED(quadratic_least_z);
+    quadratic *model = fold->model;
     term *it = &model->terms[t];
-    const float *a = fdiv_feature(lesson->rows, it->a);
-    const float *b = it->kind == LINEAR ? at->ones : fdiv_feature(lesson->rows, it->b);
-    fdiv_term_sums sums = kernels->measure_term(&at->fit, a, b);
+    const float *a = fdiv_feature(fold->rows, it->a);
+    const float *b = it->kind == LINEAR ? at->ones : fdiv_feature(fold->rows, it->b);
+    fdiv_term_sums sums = kernels->measure_term(&fold->fit, a, b);
     double mean = sums.first / at->total_weight;
     double precision = fmax(sums.second - mean * sums.first, 1e-3 * sums.second);
     double best = (precision * it->coefficient + sums.slope) / (precision + ridge);
-    double z = best * sqrt(precision), share = believed(&at->priors[it->kind], z);
+    double z = best * sqrt(precision), share = shrinkage(&at->priors[it->kind], z);
     at->z_scores[t] = (float)z;
     double target = fabs(share * z) < least_z ? 0 : share * best;
-    float step = (float)fdiv_clamp(target - it->coefficient, -longest_step, longest_step);
+    float step = (float)fdiv_clamp(target - it->coefficient, -1, 1);
     if (step == 0)
         return 0;
-    kernels->step_term(&at->fit, a, b, (float)mean, step);
+    kernels->step_term(&fold->fit, a, b, (float)mean, step);
     it->coefficient += step;
     model->constant -= step * (float)mean;
     return step * step * precision / at->total_weight;
 }
 
-/* Terms at 0 are measured only in a full sweep, but always have their say on the prior. */
-static fdiv_status sweep(fdiv_job *job, const fdiv_lesson *lesson, progress *at, bool full)
+/* Terms at 0 are measured only in a full sweep, but always count towards the prior. */
+static fdiv_status sweep(fdiv_job *job, const fdiv_fold *fold, progress *at, bool full)
 {
     const double most_drift = 0.1;
     const fdiv_learning_kernels *kernels = fdiv_learning_kernels_for(job->isa);
-    quadratic *model = lesson->model;
+    quadratic *model = fold->model;
     for (int kind = 0; kind < KINDS; kind++)
-        fdiv_scale_prior_update(&at->priors[kind]);
+        fdiv_prior_update(&at->priors[kind]);
     double drift = INFINITY;
     for (size_t t = 0; t < model->count; t++) {
         if (drift > most_drift) {
-            refresh(kernels, at, model);
+            refresh(kernels, fold);
             drift = 0;
         }
         if (full || model->terms[t].coefficient != 0)
-            drift += improve_term(kernels, lesson, at, t);
+            drift += improve_term(kernels, fold, at, t);
         else
-            (void)believed(&at->priors[model->terms[t].kind], at->z_scores[t]);
+            (void)shrinkage(&at->priors[model->terms[t].kind], at->z_scores[t]);
         if (t % 64 == 0)
             FDIV_TRY(fdiv_advance(job, 0));
     }
@@ -199,35 +202,34 @@ static fdiv_status sweep(fdiv_job *job, const fdiv_lesson *lesson, progress *at,
 }
 
 /* Fits the priors to the z-scores as they stand, which costs no pass over the rows. */
-static void settle_priors(progress *at, const quadratic *model)
+static void refit_priors(progress *at, const quadratic *model)
 {
-    for (int turn = 0; turn < 6; turn++) {
+    for (int iteration = 0; iteration < 6; iteration++) {
         for (int kind = 0; kind < KINDS; kind++)
-            fdiv_scale_prior_update(&at->priors[kind]);
+            fdiv_prior_update(&at->priors[kind]);
         for (size_t t = 0; t < model->count; t++)
-            (void)believed(&at->priors[model->terms[t].kind], at->z_scores[t]);
+            (void)shrinkage(&at->priors[model->terms[t].kind], at->z_scores[t]);
     }
 }
 
-static fdiv_status learn(fdiv_job *job, fdiv_lesson *lesson, void *state, size_t round)
+static fdiv_status learn(fdiv_job *job, fdiv_fold *fold, size_t round)
 {
     enum { most_updates = 500 };
-    progress *at = state;
-    quadratic *model = lesson->model;
+    progress *at = fold->state;
+    quadratic *model = fold->model;
     if (round == 0) {
-        for (size_t i = 0; i < lesson->rows.count; i++)
+        for (size_t i = 0; i < fold->rows.count; i++)
             at->ones[i] = 1;
-        memcpy(at->fit.odds, lesson->odds, lesson->rows.count * sizeof(float));
-        add_single_terms(lesson->layout, model);
+        add_single_terms(fold->layout, model);
     } else if (round == 1) {
-        if (lesson->layout->inputs > most_paired && lesson->layout->numbers.count > 1)
-            FDIV_TRY(find_products(job, lesson, at));
-        add_products(lesson->layout, at, model);
+        if (fold->layout->inputs > most_paired && fold->layout->numbers.count > 1)
+            FDIV_TRY(find_products(job, fold));
+        add_products(fold->layout, at, model);
     }
-    FDIV_TRY(sweep(job, lesson, at, true));
-    settle_priors(at, model);
+    FDIV_TRY(sweep(job, fold, at, true));
+    refit_priors(at, model);
     for (size_t s = 0, updates = 0; s < 3 + round && updates < most_updates; s++) {
-        FDIV_TRY(sweep(job, lesson, at, false));
+        FDIV_TRY(sweep(job, fold, at, false));
         for (size_t t = 0; t < model->count; t++)
             updates += model->terms[t].coefficient != 0;
     }
@@ -251,10 +253,5 @@ static void score(const void *fitted, const fdiv_layout *layout, fdiv_isa isa, f
     }
 }
 
-const fdiv_learner fdiv_quadratic_learner = {.name = "quadratic",
-                                             .rounds = 8,
-                                             .patience = 2,
-                                             .model_size = model_size,
-                                             .start = start,
-                                             .learn = learn,
-                                             .score = score};
+const fdiv_model_type fdiv_quadratic_model = {
+    8, sizeof(progress), model_size, .start = start, .learn = learn, .score = score};

@@ -1,4 +1,7 @@
-/* Boosted trees, for what smooth learners miss: steps, atoms, and interactions of categories. */
+/* Gradient boosting (Friedman, 2001) with Newton steps on binned features, for what smooth learners
+ * miss: steps, atoms, and interactions of categories. With G the sum of a node's residuals and H
+ * that of its weights, a leaf adds rate G / (H + ridge), and a split maximises its children's sum
+ * of G^2 / (H + ridge). */
 #include "base/sort.h"
 #include "ratio/learners/learner.h"
 
@@ -31,6 +34,7 @@ typedef sums histogram[most_tried][BINS];
 
 typedef struct {
     fdiv_logistic fit;
+    float ridge, least_gain;
     uint32_t *rows, *spare; /* those that it learns from, kept in order of their nodes */
     sums *ordered;
     uint32_t *features; /* the first `tried` are in use */
@@ -69,10 +73,10 @@ static void place_edges(const float *x, const float *side, size_t count, float *
         edges[placed++] = INFINITY;
 }
 
-/* The edges come from the lesson's rows, but every row of the design gets its bins. */
-static fdiv_status prepare(fdiv_job *job, const fdiv_lesson *lesson, const void **prepared)
+/* The edges come from rows outside the holdout, but every row gets its bins. */
+static fdiv_status prepare(fdiv_job *job, const fdiv_training_set *set, const void **prepared)
 {
-    size_t inputs = lesson->layout->inputs, rows = lesson->rows.pitch;
+    size_t inputs = set->layout->inputs, rows = set->rows.count;
     binning *binned = FDIV_NEW(job, binning, 1);
     if (!(*prepared = binned) ||
         !(binned->edges = fdiv_allocate(job, inputs, sizeof(float[BINS]))) ||
@@ -80,9 +84,9 @@ static fdiv_status prepare(fdiv_job *job, const fdiv_lesson *lesson, const void 
         return FDIV_NO_MEMORY;
     binned->rows = rows;
     for (size_t f = 0; f < inputs; f++) {
-        const float *x = fdiv_feature(lesson->rows, f), *edges = binned->edges[f];
+        const float *x = fdiv_feature(set->rows, f), *edges = binned->edges[f];
         uint8_t *bins = binned->bins + f * rows;
-        place_edges(x, lesson->side, lesson->rows.count, binned->edges[f]);
+        place_edges(x, set->side, set->starts[FDIV_HOLDOUT], binned->edges[f]);
         for (size_t i = 0; i < rows; i++) {
             size_t bin = 0;
             for (size_t step = BINS / 2; step > 0; step /= 2)
@@ -94,17 +98,20 @@ static fdiv_status prepare(fdiv_job *job, const fdiv_lesson *lesson, const void 
     return FDIV_OK;
 }
 
-static fdiv_status start(fdiv_job *job, const fdiv_lesson *lesson, void **state)
+static fdiv_status start(fdiv_job *job, const fdiv_fold *fold)
 {
-    size_t count = lesson->rows.count, inputs = lesson->layout->inputs;
-    growth *at = *state = FDIV_NEW(job, growth, 1);
-    if (!at || !(at->rows = FDIV_NEW(job, uint32_t, count)) ||
+    size_t count = fold->rows.count, inputs = fold->layout->inputs;
+    growth *at = fold->state;
+    if (!(at->rows = FDIV_NEW(job, uint32_t, count)) ||
         !(at->features = FDIV_NEW(job, uint32_t, inputs)))
         return FDIV_NO_MEMORY;
     at->tried = fdiv_min(inputs, most_tried);
     for (uint32_t f = 0; f < inputs; f++)
         at->features[f] = f;
-    return fdiv_logistic_new(job, lesson, &at->fit);
+    at->fit = fold->fit;
+    at->ridge = (float)FDIV_TUNED(trees_ridge);
+    at->least_gain = (float)FDIV_TUNED(trees_least_gain);
+    return FDIV_OK;
 }
 
 /* A node's rows, and their sums. */
@@ -129,9 +136,7 @@ static void count_bins(const binning *binned, growth *at, node of, histogram cou
     }
 }
 
-static const float ridge = 4, rate = 0.3F, least_gain = 6;
-
-static float worth(sums of)
+static float node_score(sums of, float ridge)
 {
     return of.residual * of.residual / (of.weight + ridge);
 }
@@ -155,12 +160,13 @@ static split best_split(const growth *at, histogram counts, sums total)
         for (size_t bin = 0; bin + 1 < BINS; bin++) {
             below = (sums){below.residual + counts[t][bin].residual,
                            below.weight + counts[t][bin].weight};
-            float gain = worth(below) + worth(without(total, below));
+            float gain =
+                node_score(below, at->ridge) + node_score(without(total, below), at->ridge);
             if (gain > best.gain)
                 best = (split){t, bin, gain, below};
         }
     }
-    best.gain -= worth(total);
+    best.gain -= node_score(total, at->ridge);
     return best;
 }
 
@@ -179,13 +185,14 @@ static size_t partition(const uint8_t *bins, size_t bin, node of, uint32_t *spar
 
 static void end_in_leaf(growth *at, node of, tree *grown)
 {
-    float step = rate * (float)fdiv_clamp(of.total.residual / (of.total.weight + ridge), -4, 4);
+    float step = (float)FDIV_TUNED(trees_rate) *
+                 (float)fdiv_clamp(of.total.residual / (of.total.weight + at->ridge), -4, 4);
     size_t number = of.number;
     for (; number < LEAVES; number *= 2)
         grown->threshold[number] = INFINITY;
     grown->leaf[number - LEAVES] = step;
     for (size_t i = 0; i < of.count; i++)
-        at->fit.odds[of.rows[i]] += step;
+        at->fit.logits[of.rows[i]] += step;
 }
 
 /* `counts` is the node's histogram. It becomes that of the larger child, once the smaller one,
@@ -194,13 +201,13 @@ static void end_in_leaf(growth *at, node of, tree *grown)
 static void grow(const binning *binned, growth *at, node of, histogram *counts, tree *grown)
 {
     split best = of.depth < DEPTH ? best_split(at, *counts, of.total) : (split){0};
-    if (best.gain <= (of.depth < 2 ? 0.01F : least_gain)) {
+    if (best.gain <= (of.depth < 2 ? 0.01F : at->least_gain)) {
         end_in_leaf(at, of, grown);
         return;
     }
     uint32_t feature = grown->feature[of.number] = at->features[best.tried];
     grown->threshold[of.number] = binned->edges[feature][best.bin];
-    at->gains[best.tried] += fmaxf(best.gain - least_gain - 2, 0);
+    at->gains[best.tried] += fmaxf(best.gain - at->least_gain - 2, 0);
     size_t below = partition(binned->bins + feature * binned->rows, best.bin, of, at->spare);
     node children[] = {{2 * of.number, of.depth + 1, of.rows, below, best.below},
                        {2 * of.number + 1, of.depth + 1, of.rows + below, of.count - below,
@@ -231,30 +238,29 @@ static void rotate_features(growth *at, size_t inputs, fdiv_random *random)
     }
 }
 
-static fdiv_status learn(fdiv_job *job, fdiv_lesson *lesson, void *state, size_t round)
+static fdiv_status learn(fdiv_job *job, fdiv_fold *fold, size_t round)
 {
-    growth *at = state;
-    forest *model = lesson->model;
-    if (round == 0)
-        memcpy(at->fit.odds, lesson->odds, lesson->rows.count * sizeof(float));
-    at->spare = FDIV_NEW(job, uint32_t, lesson->rows.count);
-    at->ordered = FDIV_NEW(job, sums, lesson->rows.count);
+    growth *at = fold->state;
+    forest *model = fold->model;
+    (void)round;
+    at->spare = FDIV_NEW(job, uint32_t, fold->rows.count);
+    at->ordered = FDIV_NEW(job, sums, fold->rows.count);
     if (!at->spare || !at->ordered)
         return FDIV_NO_MEMORY;
     size_t end = fdiv_min(model->count + model->count / 3 + 4, most_trees);
     for (; model->count < end; model->count++) {
         fdiv_learning_kernels_for(job->isa)->refresh(&at->fit);
         node root = {.number = 1, .rows = at->rows};
-        for (uint32_t i = 0; i < lesson->rows.count; i++) {
+        for (uint32_t i = 0; i < fold->rows.count; i++) {
             at->rows[root.count] = i;
-            root.count += lesson->side[i] != 0;
+            root.count += fold->fit.side[i] != 0;
         }
-        count_bins(lesson->prepared, at, root, at->histograms[0]);
+        count_bins(fold->prepared, at, root, at->histograms[0]);
         for (const sums *bin = at->histograms[0][0]; bin < at->histograms[0][0] + BINS; bin++)
             root.total =
                 (sums){root.total.residual + bin->residual, root.total.weight + bin->weight};
-        grow(lesson->prepared, at, root, at->histograms, &model->trees[model->count]);
-        rotate_features(at, lesson->layout->inputs, &lesson->random);
+        grow(fold->prepared, at, root, at->histograms, &model->trees[model->count]);
+        rotate_features(at, fold->layout->inputs, &fold->random);
         FDIV_TRY(fdiv_advance(job, 0));
     }
     return FDIV_OK;
@@ -279,13 +285,5 @@ static void score(const void *fitted, const fdiv_layout *layout, fdiv_isa isa, f
     }
 }
 
-const fdiv_learner fdiv_trees_learner = {.name = "trees",
-                                         .rounds = 10,
-                                         .patience = 2,
-                                         .is_flexible = true,
-                                         .corrects = true,
-                                         .model_size = model_size,
-                                         .prepare = prepare,
-                                         .start = start,
-                                         .learn = learn,
-                                         .score = score};
+const fdiv_model_type fdiv_trees_model = {10,    sizeof(growth), model_size, prepare,
+                                          start, learn,          score};

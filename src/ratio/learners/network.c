@@ -1,26 +1,26 @@
-/* A small gated network, trained by Adam. Its units multiply, as log densities so often do. The
- * model is a running average of the weights, which smooths out the noise of the steps with no
- * schedule. */
-#include "kernels/perceptron.h"
+/* A small multilayer perceptron of gated neurons, a b / sqrt(1 + b^2), trained by Adam with an L1
+ * penalty. The neurons multiply, as log densities so often do. The model is a running average of
+ * the weights (Polyak averaging), which smooths out the noise of the steps. */
 #include "kernels/adam.h"
+#include "kernels/perceptron.h"
 #include "kernels/product.h"
 #include "ratio/learners/learner.h"
 
 /* Rows are taken in strips that fill a cache line of each feature. */
-enum { LAYERS = 3, UNITS = 16, SUMS = 2 * UNITS, STRIP = FDIV_MAX_LANES, most_batch = 128 };
+enum { LAYERS = 3, NEURONS = 16, SUMS = 2 * NEURONS, STRIP = FDIV_MAX_LANES, most_batch = 128 };
 
 /* Every layer's outputs go to the next, and to the score. */
 typedef struct {
-    float biases[LAYERS][SUMS], to_score[LAYERS][UNITS];
+    float biases[LAYERS][SUMS], to_score[LAYERS][NEURONS];
     float constant[FDIV_MAX_LANES]; /* one, padded to a vector */
-    float inner[LAYERS - 1][UNITS][SUMS];
+    float inner[LAYERS - 1][NEURONS][SUMS];
     float first[][SUMS];
 } network;
 
 typedef struct {
-    float sums[LAYERS][most_batch * SUMS], outputs[LAYERS][most_batch * UNITS];
-    float pulled[most_batch * UNITS], transposed[SUMS][UNITS];
-    float side[most_batch], odds[most_batch], residual[most_batch], weight[most_batch];
+    float sums[LAYERS][most_batch * SUMS], outputs[LAYERS][most_batch * NEURONS];
+    float at_outputs[most_batch * NEURONS], transposed[SUMS][NEURONS];
+    float side[most_batch], logits[most_batch], residual[most_batch], weight[most_batch];
     float *inputs;
     network *gradient;
     fdiv_adam adam;
@@ -37,20 +37,15 @@ static void forward(const network *net, fdiv_isa isa, fdiv_tile rows, const fdiv
                     float *out)
 {
     const fdiv_perceptron_kernels *kernels = fdiv_perceptron_kernels_for(isa);
-    fdiv_product step = {rows.count, rows.width,    SUMS, rows.at,        1,
-                         rows.pitch, net->first[0], SUMS, layers[0].sums, SUMS};
     for (size_t l = 0; l < LAYERS; l++) {
-        if (l > 0)
-            step = (fdiv_product){rows.count,
-                                  UNITS,
-                                  SUMS,
-                                  layers[l - 1].outputs,
-                                  UNITS,
-                                  1,
-                                  net->inner[l - 1][0],
-                                  SUMS,
-                                  layers[l].sums,
-                                  SUMS};
+        fdiv_product step = {rows.count, rows.width,    SUMS, rows.at,        1,
+                             rows.pitch, net->first[0], SUMS, layers[l].sums, SUMS};
+        if (l > 0) {
+            step.depth = step.left_pitch = NEURONS;
+            step.left = layers[l - 1].outputs;
+            step.left_step = 1;
+            step.right = net->inner[l - 1][0];
+        }
         fdiv_product_kernels_for(isa)->multiply(&step);
         kernels->activate(layers[l], net->biases[l]);
         kernels->read_out(layers[l], net->to_score[l], out);
@@ -60,17 +55,17 @@ static void forward(const network *net, fdiv_isa isa, fdiv_tile rows, const fdiv
 }
 
 /* Sets the gradient of the weights into layer l, and that at the outputs of the layer before. */
-static void pull_through(training *at, fdiv_isa isa, const fdiv_layer *layers, size_t l)
+static void backward_layer(training *at, fdiv_isa isa, const fdiv_layer *layers, size_t l)
 {
     const fdiv_product_kernels *product = fdiv_product_kernels_for(isa);
     const network *net = (const network *)at->adam.weights;
-    product->multiply(&(fdiv_product){UNITS, at->batch, SUMS, layers[l - 1].outputs, 1, UNITS,
+    product->multiply(&(fdiv_product){NEURONS, at->batch, SUMS, layers[l - 1].outputs, 1, NEURONS,
                                       layers[l].sums, SUMS, at->gradient->inner[l - 1][0], SUMS});
     for (size_t s = 0; s < SUMS; s++)
-        for (size_t u = 0; u < UNITS; u++)
-            at->transposed[s][u] = net->inner[l - 1][u][s];
-    product->multiply(&(fdiv_product){at->batch, SUMS, UNITS, layers[l].sums, SUMS, 1,
-                                      at->transposed[0], UNITS, at->pulled, UNITS});
+        for (size_t n = 0; n < NEURONS; n++)
+            at->transposed[s][n] = net->inner[l - 1][n][s];
+    product->multiply(&(fdiv_product){at->batch, SUMS, NEURONS, layers[l].sums, SUMS, 1,
+                                      at->transposed[0], NEURONS, at->at_outputs, NEURONS});
 }
 
 static void backward(training *at, fdiv_isa isa, fdiv_tile rows, const fdiv_layer *layers)
@@ -82,16 +77,17 @@ static void backward(training *at, fdiv_isa isa, fdiv_tile rows, const fdiv_laye
     gradient->constant[0] = 0;
     for (size_t i = 0; i < rows.count; i++)
         gradient->constant[0] += errors[i] = -at->residual[i];
-    memset(at->pulled, 0, rows.count * sizeof(float[UNITS]));
+    memset(at->at_outputs, 0, rows.count * sizeof(float[NEURONS]));
     for (size_t l = LAYERS; l-- > 0;) {
-        product->multiply(&(fdiv_product){1, rows.count, UNITS, errors, 0, 1, layers[l].outputs,
-                                          UNITS, gradient->to_score[l], 0});
+        product->multiply(&(fdiv_product){1, rows.count, NEURONS, errors, 0, 1, layers[l].outputs,
+                                          NEURONS, gradient->to_score[l], 0});
         for (size_t i = 0; i < rows.count; i++)
-            for (size_t u = 0; u < UNITS; u++)
-                at->pulled[i * UNITS + u] += errors[i] * net->to_score[l][u];
-        fdiv_perceptron_kernels_for(isa)->pull_back(layers[l], at->pulled, gradient->biases[l]);
+            for (size_t n = 0; n < NEURONS; n++)
+                at->at_outputs[i * NEURONS + n] += errors[i] * net->to_score[l][n];
+        fdiv_perceptron_kernels_for(isa)->backpropagate(layers[l], at->at_outputs,
+                                                        gradient->biases[l]);
         if (l > 0)
-            pull_through(at, isa, layers, l);
+            backward_layer(at, isa, layers, l);
     }
     product->multiply(&(fdiv_product){rows.width, rows.count, SUMS, rows.at, rows.pitch, 1,
                                       layers[0].sums, SUMS, gradient->first[0], SUMS});
@@ -103,22 +99,22 @@ static void draw_weights(fdiv_random *random, void *weights, size_t bytes, doubl
         ((float *)weights)[i] = (float)((fdiv_random_uniform(random) - 0.5) * sqrt(12) * deviation);
 }
 
-static fdiv_status start(fdiv_job *job, const fdiv_lesson *lesson, void **state)
+static fdiv_status start(fdiv_job *job, const fdiv_fold *fold)
 {
-    size_t count = model_size(lesson->layout) / sizeof(float), inputs = lesson->layout->inputs;
-    training *at = *state = FDIV_NEW(job, training, 1);
+    size_t count = model_size(fold->layout) / sizeof(float), inputs = fold->layout->inputs;
+    training *at = fold->state;
     float *room = FDIV_NEW(job, float, 4 * count);
-    if (!at || !room || !(at->inputs = fdiv_allocate(job, inputs, sizeof(float[most_batch]))) ||
-        !(at->strips = FDIV_NEW(job, uint32_t, lesson->rows.count / STRIP)))
+    if (!room || !(at->inputs = fdiv_allocate(job, inputs, sizeof(float[most_batch]))) ||
+        !(at->strips = FDIV_NEW(job, uint32_t, fold->rows.count / STRIP)))
         return FDIV_NO_MEMORY;
     at->gradient = (network *)(room + 3 * count);
     at->adam = (fdiv_adam){.count = count,
                            .weights = room,
                            .first = room + count,
                            .second = room + 2 * count,
-                           .average = lesson->model};
-    for (uint32_t first = 0; first < lesson->rows.count; first += STRIP)
-        if (lesson->side[first] != 0)
+                           .average = fold->model};
+    for (uint32_t first = 0; first < fold->rows.count; first += STRIP)
+        if (fold->fit.side[first] != 0)
             at->strips[at->strip_count++] = first;
     at->next_strip = at->strip_count;
     at->batch = STRIP * (size_t)fdiv_clamp(sqrt((double)at->strip_count) / 4, 2,
@@ -126,26 +122,26 @@ static fdiv_status start(fdiv_job *job, const fdiv_lesson *lesson, void **state)
     return FDIV_OK;
 }
 
-static fdiv_tile next_batch(fdiv_lesson *lesson, training *at)
+static fdiv_tile next_batch(fdiv_fold *fold, training *at)
 {
-    size_t inputs = lesson->layout->inputs;
+    size_t inputs = fold->layout->inputs;
     for (size_t i = 0; i < at->batch; i += STRIP) {
         if (at->next_strip == at->strip_count) {
-            fdiv_random_shuffle(&lesson->random, at->strips, at->strip_count);
+            fdiv_random_shuffle(&fold->random, at->strips, at->strip_count);
             at->next_strip = 0;
         }
         size_t first = at->strips[at->next_strip++];
-        memcpy(at->side + i, lesson->side + first, sizeof(float[STRIP]));
-        memcpy(at->odds + i, lesson->odds + first, sizeof(float[STRIP]));
+        memcpy(at->side + i, fold->fit.side + first, sizeof(float[STRIP]));
+        memcpy(at->logits + i, fold->fit.logits + first, sizeof(float[STRIP]));
         for (size_t f = 0; f < inputs; f++)
-            memcpy(at->inputs + f * at->batch + i, fdiv_feature(lesson->rows, f) + first,
+            memcpy(at->inputs + f * at->batch + i, fdiv_feature(fold->rows, f) + first,
                    sizeof(float[STRIP]));
     }
     return (fdiv_tile){at->inputs, at->batch, inputs, at->batch};
 }
 
 /* Moves each weight `amount` nearer to 0, so that those which carry only noise stay there. */
-static void prune(float *weights, size_t count, float amount)
+static void soft_threshold(float *weights, size_t count, float amount)
 {
     for (size_t i = 0; i < count; i++) {
         float cut = weights[i] < amount ? weights[i] : amount;
@@ -157,35 +153,37 @@ static void draw_network(fdiv_random *random, size_t inputs, network *net)
 {
     draw_weights(random, net->first, inputs * sizeof *net->first, 1.4 / sqrt((double)inputs));
     draw_weights(random, net->biases, sizeof net->biases, 0.5);
-    draw_weights(random, net->inner, sizeof net->inner, 1.7 / sqrt(UNITS));
+    draw_weights(random, net->inner, sizeof net->inner, 1.7 / sqrt(NEURONS));
     draw_weights(random, net->to_score, sizeof net->to_score, 0.02);
 }
 
-/* Rounds grow longer and cooler: bold steps find the structure, and small ones sharpen it. */
-static fdiv_status learn(fdiv_job *job, fdiv_lesson *lesson, void *state, size_t round)
+/* Rounds grow longer and their steps smaller: large steps find the structure, and small ones
+ * sharpen it. */
+static fdiv_status learn(fdiv_job *job, fdiv_fold *fold, size_t round)
 {
-    training *at = state;
+    training *at = fold->state;
     network *net = (network *)at->adam.weights;
-    size_t inputs = lesson->layout->inputs;
+    size_t inputs = fold->layout->inputs;
     if (round == 0)
-        draw_network(&lesson->random, inputs, net);
+        draw_network(&fold->random, inputs, net);
     double epoch = (double)(at->strip_count * STRIP) / (double)at->batch, age = (double)round;
     size_t steps = (size_t)(fdiv_clamp(epoch, 16, 600) * (1 + 0.4 * age));
-    double rate = 0.025 / sqrt(1 + (double)inputs / 32) / (1 + 0.02 * age * age);
-    float pruning = (float)(0.5 * rate / sqrt(epoch));
+    double rate = FDIV_TUNED(network_rate) / sqrt(1 + (double)inputs / 32) /
+                  (1 + FDIV_TUNED(network_rate_decay) * age * age);
+    float threshold = (float)(FDIV_TUNED(network_l1) * rate / sqrt(epoch));
     fdiv_layer layers[LAYERS];
     for (size_t l = 0; l < LAYERS; l++)
-        layers[l] = (fdiv_layer){at->batch, UNITS, at->sums[l], at->outputs[l]};
+        layers[l] = (fdiv_layer){at->batch, NEURONS, at->sums[l], at->outputs[l]};
     for (size_t step = 0; step < steps; step++) {
-        fdiv_tile rows = next_batch(lesson, at);
-        forward(net, job->isa, rows, layers, at->odds);
+        fdiv_tile rows = next_batch(fold, at);
+        forward(net, job->isa, rows, layers, at->logits);
         fdiv_learning_kernels_for(job->isa)->refresh(
-            &(fdiv_logistic){at->batch, at->side, at->odds, at->residual, at->weight});
+            &(fdiv_logistic){at->batch, at->side, at->logits, at->residual, at->weight});
         backward(at, job->isa, rows, layers);
         at->adam.averaging = 4 / (4 + (float)at->adam.steps); /* mostly over the last quarter */
         fdiv_adam_kernels_for(job->isa)->descend(&at->adam, (float *)at->gradient, (float)rate);
-        prune(net->first[0], inputs * SUMS, pruning);
-        prune((float *)net->inner, sizeof net->inner / sizeof(float), pruning / 5);
+        soft_threshold(net->first[0], inputs * SUMS, threshold);
+        soft_threshold((float *)net->inner, sizeof net->inner / sizeof(float), threshold / 5);
         FDIV_TRY(fdiv_advance(job, 0));
     }
     return FDIV_OK;
@@ -194,21 +192,14 @@ static fdiv_status learn(fdiv_job *job, fdiv_lesson *lesson, void *state, size_t
 static void score(const void *fitted, const fdiv_layout *layout, fdiv_isa isa, fdiv_tile rows,
                   float *out)
 {
-    float sums[STRIP * SUMS], outputs[STRIP * UNITS];
+    float sums[STRIP * SUMS], outputs[STRIP * NEURONS];
     fdiv_layer layers[LAYERS];
     for (size_t l = 0; l < LAYERS; l++)
-        layers[l] = (fdiv_layer){STRIP, UNITS, sums, outputs};
+        layers[l] = (fdiv_layer){STRIP, NEURONS, sums, outputs};
     for (size_t i = 0; i < rows.count; i += STRIP)
         forward(fitted, isa, (fdiv_tile){rows.at + i, rows.pitch, layout->inputs, STRIP}, layers,
                 out + i);
 }
 
-#define NETWORK_LEARNER(label, is_corrector)                                                       \
-    {                                                                                              \
-        .name = (label), .rounds = 13, .patience = 3, .is_flexible = true,                         \
-        .corrects = (is_corrector), .model_size = model_size, .start = start, .learn = learn,      \
-        .score = score                                                                             \
-    }
-
-const fdiv_learner fdiv_correcting_network_learner = NETWORK_LEARNER("network", true);
-const fdiv_learner fdiv_fresh_network_learner = NETWORK_LEARNER("fresh network", false);
+const fdiv_model_type fdiv_network_model = {
+    13, sizeof(training), model_size, .start = start, .learn = learn, .score = score};

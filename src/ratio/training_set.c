@@ -1,0 +1,153 @@
+#include "ratio/training_set.h"
+
+#include "base/numeric.h"
+#include "base/parallel.h"
+#include "data/folds.h"
+
+fdiv_status fdiv_subfolds_deal(fdiv_job *job, const fdiv_pair *pair, fdiv_subfolds *subfolds)
+{
+    *subfolds = (fdiv_subfolds){
+        pair, FDIV_NEW(job, uint8_t, pair->side[FDIV_P].rows + pair->side[FDIV_Q].rows)};
+    if (!subfolds->of_row)
+        return FDIV_NO_MEMORY;
+    fdiv_folds folds;
+    FDIV_TRY(fdiv_folds_deal(job, &pair->units, FDIV_SUBFOLDS, &folds));
+    for (size_t side = 0, row = 0; side < FDIV_SIDES; side++)
+        for (size_t i = 0; i < pair->side[side].rows; i++)
+            subfolds->of_row[row++] = (uint8_t)fdiv_fold_of(&folds, (int)side, i);
+    return FDIV_OK;
+}
+
+static size_t first_row(const fdiv_pair *pair, int side)
+{
+    return side == FDIV_P ? 0 : pair->side[FDIV_P].rows;
+}
+
+fdiv_status fdiv_rows_for_features(fdiv_job *job, fdiv_subfolds subfolds, int side, fdiv_rows *rows)
+{
+    const uint8_t *of_row = subfolds.of_row + first_row(subfolds.pair, side);
+    size_t usable = 0, count = 0;
+    for (size_t i = 0; i < subfolds.pair->side[side].rows; i++)
+        usable += of_row[i] < FDIV_HOLDOUT;
+    size_t most = fdiv_min(subfolds.pair->width <= 32 ? 4096 : 2048, usable);
+    uint32_t *picks = FDIV_NEW(job, uint32_t, most);
+    if (!picks)
+        return FDIV_NO_MEMORY;
+    fdiv_random random = fdiv_random_stream(job->seed, "features", (uint64_t)side);
+    fdiv_random_stratified(&random, usable, picks, most);
+    for (uint32_t i = 0, rank = 0; count < most; i++)
+        if (of_row[i] < FDIV_HOLDOUT && rank++ == picks[count])
+            picks[count++] = i;
+    *rows = (fdiv_rows){picks, 0, count};
+    return FDIV_OK;
+}
+
+/* How many rows of each side to take. Past these, more rows improve a critic too little to be worth
+ * their time and memory; they are still scored. */
+static void choose_sizes(const fdiv_pair *pair, size_t features, size_t sizes[FDIV_SIDES])
+{
+    const size_t most_rows = 1 << 18, few_rows = 1 << 14, most_imbalance = 40;
+    size_t n = pair->side[FDIV_P].rows, m = pair->side[FDIV_Q].rows;
+    size_t most_numbers = 8000000 + (n + m) * pair->width;
+    size_t total = fdiv_min(most_rows, fdiv_max(most_numbers / features, 1024));
+    size_t smaller = fdiv_min(fdiv_min(n, m), total / 2);
+    size_t larger = fdiv_min(total - smaller, fdiv_max(most_imbalance * smaller, few_rows));
+    sizes[FDIV_P] = n <= m ? smaller : fdiv_min(n, larger);
+    sizes[FDIV_Q] = n <= m ? fdiv_min(m, larger) : smaller;
+}
+
+/* Fills in all but the features. */
+static fdiv_status choose_rows(fdiv_job *job, fdiv_subfolds subfolds, size_t features,
+                               fdiv_training_set *set)
+{
+    const fdiv_pair *pair = subfolds.pair;
+    size_t sizes[FDIV_SIDES], ends[FDIV_SUBFOLDS];
+    choose_sizes(pair, features, sizes);
+    size_t count = sizes[FDIV_P] + sizes[FDIV_Q],
+           room = count + (size_t)FDIV_SUBFOLDS * FDIV_MAX_LANES;
+    uint32_t *chosen = FDIV_NEW(job, uint32_t, count);
+    set->source = FDIV_NEW(job, uint32_t, room);
+    set->side = FDIV_NEW(job, float, room);
+    if (!chosen || !set->source || !set->side)
+        return FDIV_NO_MEMORY;
+    fdiv_random random = fdiv_random_stream(job->seed, "design", 0);
+    fdiv_random_stratified(&random, pair->side[FDIV_P].rows, chosen, sizes[FDIV_P]);
+    fdiv_random_stratified(&random, pair->side[FDIV_Q].rows, chosen + sizes[FDIV_P], sizes[FDIV_Q]);
+    for (size_t i = 0; i < count; i++) {
+        int side = i >= sizes[FDIV_P];
+        chosen[i] += (uint32_t)first_row(pair, side);
+        set->counts[subfolds.of_row[chosen[i]]][side]++;
+    }
+    fdiv_random_shuffle(&random, chosen, count);
+    for (size_t subfold = 0; subfold < FDIV_SUBFOLDS; subfold++) {
+        size_t rows = (size_t)(set->counts[subfold][FDIV_P] + set->counts[subfold][FDIV_Q]);
+        ends[subfold] = set->starts[subfold];
+        set->starts[subfold + 1] = ends[subfold] + fdiv_round_up(rows, FDIV_MAX_LANES);
+    }
+    for (size_t i = 0; i < count; i++) {
+        size_t at = ends[subfolds.of_row[chosen[i]]]++;
+        set->source[at] = chosen[i];
+        set->side[at] = chosen[i] < pair->side[FDIV_P].rows ? 1 : -1;
+    }
+    return FDIV_OK;
+}
+
+typedef struct {
+    const fdiv_pair *pair;
+    const fdiv_features *features;
+    const fdiv_training_set *set;
+    float *out;
+} mapping;
+
+enum { rows_at_once = 64, rows_a_task = 16 * rows_at_once };
+
+/* Maps one side's rows among a few of the training set's, and moves them to their places. */
+static void map_side(const mapping *map, int side, size_t first, float *mapped)
+{
+    const fdiv_training_set *set = map->set;
+    uint32_t picks[rows_at_once], places[rows_at_once] = {0};
+    size_t count = 0;
+    for (size_t i = first; i < fdiv_min(first + rows_at_once, set->rows.count); i++) {
+        places[count] = (uint32_t)i;
+        picks[count] = set->source[i] - (uint32_t)first_row(map->pair, side);
+        count += set->side[i] == (side == FDIV_P ? 1 : -1);
+    }
+    fdiv_features_compute(map->features, &map->pair->side[side], (fdiv_rows){picks, 0, count},
+                          mapped, rows_at_once);
+    for (size_t f = 0; f < set->rows.width; f++)
+        for (size_t i = 0; i < count; i++)
+            map->out[f * set->rows.pitch + places[i]] = mapped[f * rows_at_once + i];
+}
+
+static fdiv_status map_rows(fdiv_job *job, void *context, size_t index)
+{
+    const mapping *map = context;
+    float *mapped = fdiv_allocate(job, map->set->rows.width, rows_at_once * sizeof(float));
+    if (!mapped)
+        return FDIV_NO_MEMORY;
+    size_t end = fdiv_min((index + 1) * rows_a_task, map->set->rows.count);
+    for (size_t first = index * rows_a_task; first < end; first += rows_at_once) {
+        map_side(map, FDIV_P, first, mapped);
+        map_side(map, FDIV_Q, first, mapped);
+        FDIV_TRY(fdiv_advance(job, 0));
+    }
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_training_set_build(fdiv_job *job, fdiv_subfolds subfolds,
+                                    const fdiv_features *features, fdiv_training_set *set)
+{
+    size_t width = features->layout.count;
+    *set = (fdiv_training_set){.layout = &features->layout};
+    FDIV_TRY(choose_rows(job, subfolds, width, set));
+    size_t count = set->starts[FDIV_SUBFOLDS];
+    /* An odd number of cache lines, so that features do not clash. */
+    size_t pitch = count | FDIV_MAX_LANES;
+    mapping map = {subfolds.pair, features, set, fdiv_allocate(job, width, pitch * sizeof(float))};
+    if (!map.out)
+        return FDIV_NO_MEMORY;
+    set->rows = (fdiv_tile){map.out, pitch, width, count};
+    size_t tasks = fdiv_pieces(count, rows_a_task);
+    return fdiv_parallel(job, fdiv_workers(job, tasks, 5 * (double)(width * count)), tasks,
+                         map_rows, &map);
+}

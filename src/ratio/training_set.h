@@ -1,0 +1,35 @@
+/* The rows that learners fit on, as features in memory: all of them, or a bounded subsample. */
+#ifndef FDIV_RATIO_TRAINING_SET_H
+#define FDIV_RATIO_TRAINING_SET_H
+
+#include "ratio/features.h"
+
+/* Units are dealt into subfolds, two to a fold. The pilot trains on the first four and is validated
+ * on the fifth. The rest are its holdout, on which not even the features are fitted. */
+enum { FDIV_FOLDS = 5, FDIV_SUBFOLDS = 2 * FDIV_FOLDS, FDIV_VALIDATION = 4, FDIV_HOLDOUT = 5 };
+
+typedef struct {
+    const fdiv_pair *pair;
+    uint8_t *of_row; /* P's rows come first, here and wherever both sides' are numbered together */
+} fdiv_subfolds;
+
+fdiv_status fdiv_subfolds_deal(fdiv_job *job, const fdiv_pair *pair, fdiv_subfolds *subfolds);
+
+/* A stratified sample of a side's rows outside the holdout, to fit the features on. */
+fdiv_status fdiv_rows_for_features(fdiv_job *job, fdiv_subfolds subfolds, int side,
+                                   fdiv_rows *rows);
+
+/* Each subfold's rows lie together, shuffled, and padded to whole vectors. */
+typedef struct {
+    const fdiv_layout *layout;
+    fdiv_tile rows;
+    float *side;      /* 1 in P, -1 in Q, 0 for padding */
+    uint32_t *source; /* each row's number in the pair */
+    size_t starts[FDIV_SUBFOLDS + 1];
+    double counts[FDIV_SUBFOLDS][FDIV_SIDES];
+} fdiv_training_set;
+
+fdiv_status fdiv_training_set_build(fdiv_job *job, fdiv_subfolds subfolds,
+                                    const fdiv_features *features, fdiv_training_set *set);
+
+#endif
