@@ -7,7 +7,7 @@
 
 enum { FDIV_MOST_POINTS = 16 };
 
-/* The figures are as users see them. */
+/* The estimate is on the scale that users see. */
 typedef struct {
     size_t rows[FDIV_SIDES], order;
     double value, low, high;

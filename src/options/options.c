@@ -113,20 +113,21 @@ static fdiv_status store(fdiv_options *options, const option_row *row, const cha
     return FDIV_OK;
 }
 
-static fdiv_status set(fdiv_options *options, const char *name, const char *value, bool split,
+static fdiv_status set(fdiv_options *options, const char *name, const char *value, bool at_commas,
                        fdiv_error *error)
 {
     if (!options || !name || !value)
         return FDIV_FAIL(error, FDIV_BAD_OPTION, "the options, a name and a value are all needed");
     const option_row *row = NULL;
     FDIV_TRY(find(name, &row, error));
-    if (!split && row->kind != LIST)
+    if (!at_commas && row->kind != LIST)
         return FDIV_FAIL(error, FDIV_BAD_OPTION, "`%s` takes one value, not a list", name);
     char *rest = fdiv_arena_copy(&options->arena, value);
     if (!rest)
         return no_memory(row, error);
     while (rest) {
-        FDIV_TRY(store(options, row, strsep(&rest, split && row->kind == LIST ? "," : ""), error));
+        FDIV_TRY(
+            store(options, row, strsep(&rest, at_commas && row->kind == LIST ? "," : ""), error));
         *((bool *)options + row->given_at) = true;
     }
     return FDIV_OK;
