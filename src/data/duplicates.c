@@ -129,8 +129,16 @@ static bool sides_show_duplicates(const ties *found)
             across > FDIV_TUNED(duplicates_across) * by_chance);
 }
 
-/* Whether both sides have few values, as two price lists do, where neither need have the other's. A
- * Metropolis chain has few too, but never returns to a value that it has left. */
+static size_t count_category_columns(const fdiv_pair *pair)
+{
+    size_t count = 0;
+    for (size_t j = 0; j < pair->width; j++)
+        count += pair->columns[j].labels != NULL;
+    return count;
+}
+
+/* Whether both sides have few values of one number, as two price lists do, where neither need have
+ * the other's. A Metropolis chain has few too, but never returns to a value that it has left. */
 static bool both_are_discrete(const ties *found)
 {
     double ties_of_row[FDIV_SIDES] = {0};
@@ -142,7 +150,8 @@ static bool both_are_discrete(const ties *found)
         in_runs += i > 0 && found->first[i] == found->first[i - 1];
     }
     return fmin(ties_of_row[FDIV_P], ties_of_row[FDIV_Q]) > FDIV_TUNED(discrete_ties) &&
-           2 * in_runs < found->repeats;
+           2 * in_runs < found->repeats &&
+           found->pair->width <= count_category_columns(found->pair) + 1;
 }
 
 /* The column of numbers with the most distinct values, or the width if there is none. */
@@ -208,14 +217,6 @@ static fdiv_status rounding_explains(fdiv_job *job, const ties *found, size_t co
     return FDIV_OK;
 }
 
-static bool is_frequency_table(const fdiv_pair *pair)
-{
-    size_t categories = 0;
-    for (size_t j = 0; j < pair->width && pair->width <= 3; j++)
-        categories += pair->columns[j].labels != NULL;
-    return categories == pair->width;
-}
-
 static fdiv_status screen(fdiv_job *job, const fdiv_pair *pair, size_t least, bool *has_any)
 {
     ties found;
@@ -236,7 +237,7 @@ fdiv_status fdiv_find_duplicates(fdiv_job *job, const fdiv_pair *pair, size_t le
     size_t rows = pair->side[FDIV_P].rows + pair->side[FDIV_Q].rows;
     fdiv_arena mark = job->arena;
     bool has_any = false;
-    if (!is_frequency_table(pair))
+    if (pair->width > 3 || count_category_columns(pair) < pair->width) /* no frequency table */
         FDIV_TRY(screen(job, pair, least, &has_any));
     fdiv_arena_rewind(&job->arena, mark);
     ties all = {0};
