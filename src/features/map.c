@@ -2,11 +2,10 @@
 
 #include "base/numeric.h"
 #include "base/parallel.h"
+#include "bins/categories.h"
 #include "data/subsample.h"
 #include "inference/tuning.h"
 #include "kernels/scaling.h"
-
-#include <stdlib.h>
 
 static double reciprocal(double spread)
 {
@@ -168,35 +167,18 @@ static fdiv_status fit_box(fdiv_job *job, const fdiv_pair *pair, fdiv_feature_ma
     return FDIV_OK;
 }
 
-typedef struct {
-    size_t count, code;
-} category_count;
-
-static int commonest_first(const void *left, const void *right)
-{
-    const category_count *a = left, *b = right;
-    if (a->count != b->count)
-        return a->count > b->count ? -1 : 1;
-    return a->code < b->code ? -1 : 1;
-}
-
 static fdiv_status fit_one_hot(fdiv_job *job, const fdiv_column *column, fdiv_column_map *fit)
 {
     const size_t labels = column->label_count, shared = FDIV_MOST_ONE_HOT - FDIV_OWN_ONE_HOT;
     fit->width = fdiv_min(labels, FDIV_MOST_ONE_HOT);
-    fit->one_hot = FDIV_NEW(job, uint8_t, labels);
-    fdiv_arena mark = job->arena;
-    category_count *counts = FDIV_NEW(job, category_count, labels);
-    if (!fit->one_hot || !counts)
+    if (!(fit->one_hot = FDIV_NEW(job, uint8_t, labels)))
         return FDIV_NO_MEMORY;
-    for (size_t code = 0; code < labels; code++) {
-        counts[code].code = code;
-        if (labels > FDIV_MOST_ONE_HOT)
-            counts[code].count = column->counts[FDIV_P][code] + column->counts[FDIV_Q][code];
-    }
-    qsort(counts, labels, sizeof *counts, commonest_first);
+    fdiv_arena mark = job->arena;
+    uint32_t *order = NULL;
+    if (labels > FDIV_MOST_ONE_HOT)
+        FDIV_TRY(fdiv_commonest_first(job, column, &order));
     for (size_t rank = 0; rank < labels; rank++)
-        fit->one_hot[counts[rank].code] =
+        fit->one_hot[order ? order[rank] : rank] =
             (uint8_t)(rank < FDIV_OWN_ONE_HOT ? rank : FDIV_OWN_ONE_HOT + rank % shared);
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;

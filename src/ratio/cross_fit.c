@@ -89,13 +89,12 @@ static fdiv_status start_fold(fdiv_job *job, rounds *at, size_t k)
     if (!side)
         return FDIV_NO_MEMORY;
     fdiv_fold *fold = &at->folds[k];
-    *fold =
-        (fdiv_fold){.layout = set->layout,
-                    .rows = {set->rows.at, set->rows.pitch, set->rows.width, count},
-                    .fit = {count, side, side + count, side + 2 * count, side + 3 * count},
-                    .prepared = at->training->prepared[at->learner],
-                    .random = fdiv_random_stream(
-                        job->seed, "learner", (at->fit->folds + k) * FDIV_LEARNERS + at->learner)};
+    *fold = (fdiv_fold){.layout = set->layout,
+                        .rows = {set->rows.at, set->rows.pitch, set->rows.width, count},
+                        .fit = {count, side, side + count, side + 2 * count, side + 3 * count},
+                        .prepared = at->training->prepared[at->learner],
+                        .random = fdiv_random_stream(job->seed, fdiv_learners[at->learner].name,
+                                                     at->fit->folds + k)};
     for (size_t subfold = 0; subfold < end; subfold++) {
         if (subfold >= held && subfold < held_end)
             continue;

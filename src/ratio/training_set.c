@@ -70,7 +70,7 @@ static fdiv_status choose_rows(fdiv_job *job, fdiv_subfolds subfolds, size_t fea
     set->side = FDIV_NEW(job, float, room);
     if (!chosen || !set->source || !set->side)
         return FDIV_NO_MEMORY;
-    fdiv_random random = fdiv_random_stream(job->seed, "design", 0);
+    fdiv_random random = fdiv_random_stream(job->seed, "training set", 0);
     fdiv_random_stratified(&random, pair->side[FDIV_P].rows, chosen, sizes[FDIV_P]);
     fdiv_random_stratified(&random, pair->side[FDIV_Q].rows, chosen + sizes[FDIV_P], sizes[FDIV_Q]);
     for (size_t i = 0; i < count; i++) {

@@ -251,7 +251,7 @@ fdiv_status fdiv_mixture_find(fdiv_job *job, fdiv_tile rows, const float *side,
     const double cost_of_parameter = FDIV_TUNED(mixture_parameter_cost);
     double parameters = (double)((rows.width + 1) * (rows.width + 2)) / 2, best = -INFINITY;
     fdiv_arena mark = job->arena;
-    fdiv_random random = fdiv_random_stream(job->seed, "clusters", 0);
+    fdiv_random random = fdiv_random_stream(job->seed, "mixture centres", 0);
     fitting fit = {rows, side, NULL, 0.1, NULL, NULL};
     fdiv_mixture *grown = FDIV_NEW(job, fdiv_mixture, 1);
     if (!grown)

@@ -2,7 +2,7 @@
  * miss: steps, atoms, and interactions of categories. With G the sum of a node's residuals and H
  * that of its weights, a leaf adds rate G / (H + ridge), and a split maximises its children's sum
  * of G^2 / (H + ridge). */
-#include "base/sort.h"
+#include "bins/quantiles.h"
 #include "ratio/learners/learner.h"
 
 enum { DEPTH = 6, LEAVES = 1 << DEPTH, BINS = 64, most_trees = 192, most_tried = 32 };
@@ -19,10 +19,9 @@ typedef struct {
     tree trees[most_trees];
 } forest;
 
-/* A value's bin is the number of edges below it. */
 typedef struct {
-    float (*edges)[BINS];
-    uint8_t *bins; /* for each feature, `rows` of them */
+    float (*tops)[BINS]; /* for each feature, the largest value of each bin */
+    uint8_t *bins;       /* for each feature, `rows` of them */
     size_t rows;
 } binning;
 
@@ -49,51 +48,52 @@ static size_t model_size(const fdiv_layout *layout)
     return sizeof(forest);
 }
 
-/* Edges lie midway between values, at even steps of rank. The last is infinite. */
-static void place_edges(const float *x, const float *side, size_t count, float *edges)
+/* The edges come from rows outside the holdout, but every row gets its bin. */
+static fdiv_status bin_feature(fdiv_job *job, const fdiv_training_set *set, size_t feature,
+                               const binning *binned)
 {
     enum { most_rows = 1024 };
-    double sorted[2 * most_rows];
-    size_t rows = 0, placed = 0;
-    for (size_t i = 0; i < count && rows < most_rows; i++)
-        if (side[i] != 0)
-            sorted[rows++] = x[i];
-    fdiv_sort(sorted, rows, sorted + rows);
-    for (size_t i = 1, last = 0; i < rows && placed + 1 < BINS; i++) {
-        size_t step = (rows - last) / (BINS - placed);
-        bool before_atom = sorted[i] == sorted[fdiv_min(i + step, rows - 1)];
-        if (sorted[i] > sorted[i - 1] && (i - last >= step || before_atom)) {
-            edges[placed++] = (float)((sorted[i] + sorted[i - 1]) / 2);
-            last = i;
-        }
+    const float *x = fdiv_feature(set->rows, feature);
+    double sample[2 * most_rows];
+    size_t count = 0;
+    for (size_t i = 0; i < set->starts[FDIV_HOLDOUT] && count < most_rows; i++)
+        if (set->side[i] != 0)
+            sample[count++] = x[i];
+    fdiv_sorted sorted = fdiv_sort_finite(sample, count);
+    if (count > 0 && sample[0] == sample[count - 1]) /* a rare indicator still needs an edge */
+        sample[sorted.count++] = sample[0] + 1e-3;
+    fdiv_bins bins;
+    FDIV_TRY(fdiv_bins_at_quantiles(job, sorted, (fdiv_quantile_settings){BINS, .is_even = true},
+                                    &bins));
+    for (size_t bin = 0; bin < BINS; bin++) {
+        double edge = bin < bins.edge_count ? bins.edges[bin] : INFINITY;
+        binned->tops[feature][bin] =
+            (float)edge < edge ? (float)edge : nextafterf((float)edge, -INFINITY);
     }
-    if (placed == 0 && rows > 0) /* a rare indicator */
-        edges[placed++] = (float)sorted[0];
-    while (placed < BINS)
-        edges[placed++] = INFINITY;
+    for (size_t first = 0; first < binned->rows; first += FDIV_BINS_RUN) {
+        int32_t found[FDIV_BINS_RUN];
+        size_t run = fdiv_min(binned->rows - first, FDIV_BINS_RUN);
+        fdiv_bins_locate_floats(&bins, job->isa, x + first, run, found);
+        uint8_t *out = binned->bins + feature * binned->rows + first;
+        for (size_t i = 0; i < run; i++)
+            out[i] = (uint8_t)found[i];
+    }
+    return fdiv_advance(job, 0);
 }
 
-/* The edges come from rows outside the holdout, but every row gets its bins. */
 static fdiv_status prepare(fdiv_job *job, const fdiv_training_set *set, const void **prepared)
 {
     size_t inputs = set->layout->inputs, rows = set->rows.count;
     binning *binned = FDIV_NEW(job, binning, 1);
     if (!(*prepared = binned) ||
-        !(binned->edges = fdiv_allocate(job, inputs, sizeof(float[BINS]))) ||
+        !(binned->tops = fdiv_allocate(job, inputs, sizeof(float[BINS]))) ||
         !(binned->bins = FDIV_NEW(job, uint8_t, inputs * rows)))
         return FDIV_NO_MEMORY;
     binned->rows = rows;
     for (size_t f = 0; f < inputs; f++) {
-        const float *x = fdiv_feature(set->rows, f), *edges = binned->edges[f];
-        uint8_t *bins = binned->bins + f * rows;
-        place_edges(x, set->side, set->starts[FDIV_HOLDOUT], binned->edges[f]);
-        for (size_t i = 0; i < rows; i++) {
-            size_t bin = 0;
-            for (size_t step = BINS / 2; step > 0; step /= 2)
-                bin += step * (x[i] > edges[bin + step - 1]);
-            bins[i] = (uint8_t)bin;
-        }
-        FDIV_TRY(fdiv_advance(job, 0));
+        fdiv_arena mark = job->arena;
+        FDIV_TRY(bin_feature(job, set, f, binned));
+        fdiv_arena_rewind(&job->arena, mark);
     }
     return FDIV_OK;
 }
@@ -206,7 +206,7 @@ static void grow(const binning *binned, growth *at, node of, histogram *counts, 
         return;
     }
     uint32_t feature = grown->feature[of.number] = at->features[best.tried];
-    grown->threshold[of.number] = binned->edges[feature][best.bin];
+    grown->threshold[of.number] = binned->tops[feature][best.bin];
     at->gains[best.tried] += fmaxf(best.gain - at->least_gain - 2, 0);
     size_t below = partition(binned->bins + feature * binned->rows, best.bin, of, at->spare);
     node children[] = {{2 * of.number, of.depth + 1, of.rows, below, best.below},
