@@ -24,7 +24,8 @@ static void add_knot(fdiv_sorted sample, size_t at, fdiv_normal_scores *scores)
         return;
     ties run = ties_of(sample, at);
     double rank = (double)(run.first + run.end) / 2 / (double)sample.count;
-    scores->knots[scores->count++] = (fdiv_knot){sample.values[at], fdiv_normal_quantile(rank)};
+    double score = fdiv_clamp(fdiv_normal_quantile(rank), -FDIV_SCORE_LIMIT, FDIV_SCORE_LIMIT);
+    scores->knots[scores->count++] = (fdiv_knot){sample.values[at], score};
 }
 
 /* An atom's neighbours are knots too, so that the atom stands apart from them. */

@@ -13,7 +13,8 @@ typedef struct {
 
 static fdiv_span usual_features(const fdiv_layout *layout)
 {
-    const size_t most_principal = 12;
+    enum { most_principal = 12 };
+    _Static_assert((int)most_principal <= FDIV_MOST_DIMENSIONS, "a component has room for them");
     if (layout->numbers.count <= FDIV_MOST_DIMENSIONS)
         return layout->numbers;
     return (fdiv_span){layout->principal.first, fdiv_min(layout->principal.count, most_principal)};

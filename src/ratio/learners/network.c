@@ -8,6 +8,8 @@
 
 /* Rows are taken in strips that fill a cache line of each feature. */
 enum { LAYERS = 3, NEURONS = 16, SUMS = 2 * NEURONS, STRIP = FDIV_MAX_LANES, most_batch = 128 };
+_Static_assert(NEURONS % FDIV_MAX_LANES == 0 && most_batch % STRIP == 0,
+               "kernels take whole vectors");
 
 /* Every layer's outputs go to the next, and to the score. */
 typedef struct {

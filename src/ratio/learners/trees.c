@@ -6,6 +6,7 @@
 #include "ratio/learners/learner.h"
 
 enum { DEPTH = 6, LEAVES = 1 << DEPTH, BINS = 64, most_trees = 192, most_tried = 32 };
+_Static_assert(BINS <= 256, "a bin is one byte");
 
 /* Node 1 is the root, and a row goes from node k to 2 k, or to 2 k + 1 if above the threshold. */
 typedef struct {
