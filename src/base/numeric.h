@@ -57,6 +57,13 @@ double fdiv_log_choose(double n, double k);
 double fdiv_normal_cdf(double x);
 double fdiv_normal_quantile(double probability);
 
+/* A quick normal score for a mid-rank from 0 to 1: the quantile of Tukey's lambda distribution at
+ * lambda = 1/4, which has the normal's slope at the median and stays within 3. */
+static inline double fdiv_rough_normal_score(double rank)
+{
+    return 2.98 * (sqrt(sqrt(rank)) - sqrt(sqrt(1 - fmin(rank, 1))));
+}
+
 /* Student's quantile, for `freedom` of 1 or more: within 1 % up to a probability of 0.995. */
 double fdiv_student_quantile(double probability, double freedom);
 

@@ -20,12 +20,11 @@ void fdiv_pair_set_aside(fdiv_pair *pair, size_t column, const char *reason)
     size_t later = --pair->width - column;
     memmove(pair->columns + column, pair->columns + column + 1, later * sizeof *pair->columns);
     for (fdiv_table *table = pair->side; table < pair->side + FDIV_SIDES; table++) {
-        if (table->rows > 0 && table->values)
-            memmove(table->values + column, table->values + column + 1,
-                    later * sizeof *table->values);
-        if (table->rows > 0)
-            memmove(table->missing + column, table->missing + column + 1,
-                    later * sizeof *table->missing);
+        if (table->rows == 0)
+            continue;
+        memmove(table->values + column, table->values + column + 1, later * sizeof *table->values);
+        memmove(table->missing + column, table->missing + column + 1,
+                later * sizeof *table->missing);
     }
 }
 

@@ -36,9 +36,8 @@ typedef struct {
     fdiv_units units;
     fdiv_ignored *ignored;
     size_t ignored_count;
-    size_t given_width;                 /* of the first sample */
-    bool has_names;                     /* or else the columns are named for their positions */
-    const struct fdiv_counted *counted; /* if a side is a profile; then neither has `values` */
+    size_t given_width; /* of the first sample */
+    bool has_names;     /* or else the columns are named for their positions */
 } fdiv_pair;
 
 /* Moves a column to `ignored`, which has room. A side without rows is left alone. */

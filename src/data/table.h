@@ -6,7 +6,7 @@
 
 typedef struct {
     const char *label; /* for messages */
-    size_t rows;       /* at least 1, and below 2^31 where there are `values` */
+    size_t rows;       /* at least 1, and below 2^31 */
 
     fdiv_values *values;
     size_t *missing;    /* for each column, how many rows lack it */

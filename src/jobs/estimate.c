@@ -2,7 +2,6 @@
 
 #include "base/numeric.h"
 #include "jobs/input.h"
-#include "profile/compare.h"
 
 void fdiv_put_estimate(fdiv_result *record, const fdiv_divergence *divergence,
                        fdiv_interval_estimate estimate)
@@ -35,7 +34,7 @@ fdiv_status fdiv_put_estimates(fdiv_job *job, const fdiv_method *method,
         if (curves)
             fdiv_put_curve(record, &curves[i]);
         fdiv_put_number(record, "confidence", input->options->confidence);
-        fdiv_put_pair(record, input->pair);
+        fdiv_put_input(record, (fdiv_input){input->pair, input->profiles});
         fdiv_put_notes(record, job);
     }
     return FDIV_OK;
@@ -53,32 +52,32 @@ static const fdiv_method *method_named(const char *name)
 }
 
 /* From profiles, the rank methods take the counts and the others the row sample. */
-static fdiv_status read_input(fdiv_job *job, const fdiv_options *options, const fdiv_method *method,
-                              const fdiv_samples *samples, fdiv_pair *pair)
+static fdiv_status read_input(fdiv_job *job, const fdiv_method *method, const fdiv_samples *samples,
+                              fdiv_method_input *input)
 {
     bool is_rank = method == &fdiv_method_rank || method == &fdiv_method_sliced;
+    const fdiv_options *options = input->options;
     /* A few duplicates matter only to a critic that is evaluated on held-out rows. */
     bool holds_out = !is_rank && (options->given.holdout ? options->holdout > 0 : !options->preset);
-    if (!fdiv_has_profile(samples->p, samples->q))
-        return fdiv_read_pair(job, samples, options,
-                              holds_out ? FDIV_SEARCH_THOROUGHLY : FDIV_SEARCH_QUICKLY, pair);
-    FDIV_TRY(fdiv_profiles_match(job, samples->p, samples->q, options,
-                                 method == &fdiv_method_sliced, pair));
-    if (is_rank)
-        return FDIV_OK;
-    const fdiv_pair *rows = &pair->counted->rows;
-    for (int side = 0; side < FDIV_SIDES; side++) {
-        const fdiv_table *all = &pair->side[side];
-        if (rows->side[side].rows == 0)
+    fdiv_input_settings settings = {.effort =
+                                        holds_out ? FDIV_SEARCH_THOROUGHLY : FDIV_SEARCH_QUICKLY,
+                                    .wants_directions = method == &fdiv_method_sliced};
+    fdiv_input read;
+    FDIV_TRY(fdiv_read_input(job, samples, options, settings, &read));
+    input->pair = read.pair;
+    input->profiles = is_rank ? read.profiles : NULL;
+    for (int side = 0; read.profiles && !is_rank && side < FDIV_SIDES; side++) {
+        const char *label = read.profiles->labels[side];
+        size_t kept = read.profiles->sample_rows[side], all = read.profiles->units.side[side].rows;
+        if (kept == 0)
             return FDIV_FAIL(job->error, FDIV_BAD_INPUT,
                              "%s needs rows, and the profile %s has none: set `method` to sliced "
                              "or rank, or make the profile with a row `sample`",
-                             options->method, all->label);
-        if (rows->side[side].rows < all->rows)
+                             method->name, label);
+        if (kept < all)
             FDIV_TRY(fdiv_note(job, "%s is a profile of %zu rows, and only its row sample is used",
-                               all->label, all->rows));
+                               label, all));
     }
-    *pair = *rows;
     return FDIV_OK;
 }
 
@@ -86,11 +85,10 @@ static fdiv_status run_estimate(fdiv_job *job, const fdiv_options *options, void
                                 fdiv_result *result)
 {
     const fdiv_method *method = method_named(options->method);
-    fdiv_pair pair;
-    fdiv_method_input input = {.pair = &pair, .options = options, .order = options->order};
+    fdiv_method_input input = {.options = options, .order = options->order};
     FDIV_TRY(fdiv_options_check(options, method->name, job->error));
     FDIV_TRY(fdiv_divergences_chosen(job, options, &input.divergences));
-    FDIV_TRY(read_input(job, options, method, samples, &pair));
+    FDIV_TRY(read_input(job, method, samples, &input));
 
     fdiv_method_estimate *estimates = FDIV_NEW(job, fdiv_method_estimate, input.divergences.count);
     if (!estimates)

@@ -1,4 +1,5 @@
 /* The methods `rank` and `sliced`. */
+#include "jobs/input.h"
 #include "jobs/method.h"
 #include "rank/bounds.h"
 #include "rank/column.h"
@@ -48,11 +49,15 @@ static fdiv_status estimate_by_rank(fdiv_job *job, const fdiv_method_input *inpu
                                     fdiv_method_estimate *estimates)
 {
     const fdiv_pair *pair = input->pair;
-    FDIV_TRY(fdiv_need_one_column(job, pair));
+    FDIV_TRY(fdiv_need_one_column(job, fdiv_input_width((fdiv_input){pair, input->profiles})));
     fdiv_rank_settings settings = settings_of(input);
     rank_details found = {0};
-    fdiv_stage(job, "ranking", pair->side[FDIV_P].rows + pair->side[FDIV_Q].rows);
-    FDIV_TRY(fdiv_summarise_column(job, &settings, pair, 0, &found.summary));
+    if (input->profiles) {
+        FDIV_TRY(fdiv_summarise_binned(job, &settings, input->profiles->columns, &found.summary));
+    } else {
+        fdiv_stage(job, "ranking", pair->side[FDIV_P].rows + pair->side[FDIV_Q].rows);
+        FDIV_TRY(fdiv_summarise_column(job, &settings, pair, 0, &found.summary));
+    }
     return set_estimates(job, input, found, estimates);
 }
 
@@ -72,38 +77,39 @@ static fdiv_status slice_rows(fdiv_job *job, const fdiv_method_input *input, ran
 
 static fdiv_status slice_counts(fdiv_job *job, const fdiv_method_input *input, rank_details *found)
 {
-    const fdiv_counted *counted = input->pair->counted;
+    const fdiv_binned_directions *directions = &input->profiles->directions;
     fdiv_rank_settings settings = settings_of(input);
-    FDIV_TRY(fdiv_counted_need_directions(job, counted));
-    size_t slices = found->slices = counted->slices;
+    FDIV_TRY(fdiv_need_directions(job, directions));
+    size_t slices = found->slices = directions->count;
     if (input->options->slices && input->options->slices != slices && slices > 1)
         return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
                          "the profile has %zu directions, which is not `slices`", slices);
-    if (slices > 1 && (!counted->watched[FDIV_P].sample.rows.count ||
-                       !counted->watched[FDIV_Q].sample.rows.count))
+    if (slices > 1 && (!directions->watched[FDIV_P].sample.rows.count ||
+                       !directions->watched[FDIV_Q].sample.rows.count))
         FDIV_TRY(fdiv_note(job, "a profile without a row sample cannot show how directions vary "
                                 "together, so its part of the interval is wider than it need be"));
-    return fdiv_summarise_counted(job, &settings, input->pair, &found->summary);
+    return fdiv_summarise_directions(job, &settings, &input->profiles->units, directions,
+                                     &found->summary);
 }
 
 static fdiv_status estimate_by_slices(fdiv_job *job, const fdiv_method_input *input,
                                       fdiv_method_estimate *estimates)
 {
     rank_details found = {0};
-    FDIV_TRY((input->pair->counted ? slice_counts : slice_rows)(job, input, &found));
+    FDIV_TRY((input->profiles ? slice_counts : slice_rows)(job, input, &found));
     return set_estimates(job, input, found, estimates);
 }
 
 static fdiv_status put_bounds(fdiv_job *job, const fdiv_method_input *input,
                               const fdiv_divergence *divergence, size_t order, fdiv_result *record)
 {
-    const fdiv_table *side = input->pair->side;
+    const fdiv_units *units = fdiv_input_units((fdiv_input){input->pair, input->profiles});
     fdiv_rank_bounds bounds = {.lipschitz = INFINITY};
     if (order && !input->options->extrapolate && !divergence->is_renyi &&
-        fdiv_rows_are_independent(&input->pair->units))
-        FDIV_TRY(fdiv_bound_rank_error(job, divergence, order,
-                                       (size_t[]){side[FDIV_P].rows, side[FDIV_Q].rows},
-                                       1 - input->options->confidence, &bounds));
+        fdiv_rows_are_independent(units))
+        FDIV_TRY(fdiv_bound_rank_error(
+            job, divergence, order, (size_t[]){units->side[FDIV_P].rows, units->side[FDIV_Q].rows},
+            1 - input->options->confidence, &bounds));
     if (isinf(bounds.lipschitz)) {
         fdiv_put_nothing(record, "bounds");
         return FDIV_OK;

@@ -3,33 +3,65 @@
 #include "ingest/ingest.h"
 
 fdiv_status fdiv_read_pair(fdiv_job *job, const fdiv_samples *samples, const fdiv_options *options,
-                           fdiv_search_effort effort, fdiv_pair *pair)
+                           fdiv_input_settings settings, fdiv_pair *pair)
 {
-    FDIV_TRY(fdiv_pair_match(job, samples->p, samples->q, fdiv_ingest_settings_of(options), pair));
-    return fdiv_find_units(job, options, effort, pair);
+    fdiv_ingest_settings ingest = fdiv_ingest_settings_of(options);
+    ingest.is_lenient = settings.is_lenient;
+    FDIV_TRY(fdiv_pair_match(job, samples->p, samples->q, ingest, pair));
+    return fdiv_find_units(job, options, settings.effort, pair);
 }
 
-void fdiv_put_pair(fdiv_result *record, const fdiv_pair *pair)
+fdiv_status fdiv_read_input(fdiv_job *job, const fdiv_samples *samples, const fdiv_options *options,
+                            fdiv_input_settings settings, fdiv_input *input)
 {
+    if (!fdiv_has_profile(samples->p, samples->q)) {
+        fdiv_pair *pair = FDIV_NEW(job, fdiv_pair, 1);
+        *input = (fdiv_input){pair, NULL};
+        return pair ? fdiv_read_pair(job, samples, options, settings, pair) : FDIV_NO_MEMORY;
+    }
+    fdiv_comparison *profiles = FDIV_NEW(job, fdiv_comparison, 1);
+    if (!profiles)
+        return FDIV_NO_MEMORY;
+    FDIV_TRY(fdiv_compare_profiles(job, samples->p, samples->q, options, settings.wants_directions,
+                                   profiles));
+    *input = (fdiv_input){profiles->sample, profiles};
+    return FDIV_OK;
+}
+
+static void put_column(fdiv_input input, size_t j, fdiv_result *columns, fdiv_result *missing)
+{
+    const fdiv_binned_column *binned = input.profiles ? &input.profiles->columns[j] : NULL;
+    const char *name = binned ? binned->column->name : input.pair->columns[j].name;
+    size_t counts[FDIV_SIDES];
+    for (int side = 0; side < FDIV_SIDES; side++)
+        counts[side] = binned ? (size_t)binned->missing[side] : input.pair->side[side].missing[j];
+    fdiv_put_text(columns, NULL, "%s", name);
+    if (counts[FDIV_P] + counts[FDIV_Q] == 0)
+        return;
+    fdiv_result *list = fdiv_put_list(missing, name);
+    for (int side = 0; side < FDIV_SIDES; side++)
+        fdiv_put_count(list, NULL, counts[side]);
+}
+
+void fdiv_put_input(fdiv_result *record, fdiv_input input)
+{
+    const fdiv_comparison *profiles = input.profiles;
     fdiv_result *samples = fdiv_put_list(record, "samples");
     fdiv_result *rows = fdiv_put_list(record, "rows");
     fdiv_result *columns = fdiv_put_list(record, "columns");
-    fdiv_result *ignored = fdiv_put_record(record, "ignored");
+    fdiv_result *reasons = fdiv_put_record(record, "ignored");
     fdiv_result *missing = fdiv_put_record(record, "missing");
     fdiv_result *block = fdiv_put_list(record, "block");
     for (int side = 0; side < FDIV_SIDES; side++) {
-        fdiv_put_text(samples, NULL, "%s", pair->side[side].label);
-        fdiv_put_count(rows, NULL, pair->side[side].rows);
-        fdiv_put_count(block, NULL, pair->units.side[side].block);
+        const fdiv_side_units *units = &fdiv_input_units(input)->side[side];
+        fdiv_put_text(samples, NULL, "%s",
+                      profiles ? profiles->labels[side] : input.pair->side[side].label);
+        fdiv_put_count(rows, NULL, profiles ? units->rows : input.pair->side[side].rows);
+        fdiv_put_count(block, NULL, units->block);
     }
-    for (size_t j = 0; j < pair->width; j++) {
-        fdiv_put_text(columns, NULL, "%s", pair->columns[j].name);
-        if (pair->side[FDIV_P].missing[j] + pair->side[FDIV_Q].missing[j] == 0)
-            continue;
-        fdiv_result *counts = fdiv_put_list(missing, pair->columns[j].name);
-        for (int side = 0; side < FDIV_SIDES; side++)
-            fdiv_put_count(counts, NULL, pair->side[side].missing[j]);
-    }
-    for (size_t i = 0; i < pair->ignored_count; i++)
-        fdiv_put_text(ignored, pair->ignored[i].name, "%s", pair->ignored[i].reason);
+    for (size_t j = 0; j < fdiv_input_width(input); j++)
+        put_column(input, j, columns, missing);
+    const fdiv_ignored *ignored = profiles ? profiles->ignored : input.pair->ignored;
+    for (size_t i = 0; i < (profiles ? profiles->ignored_count : input.pair->ignored_count); i++)
+        fdiv_put_text(reasons, ignored[i].name, "%s", ignored[i].reason);
 }

@@ -3,13 +3,40 @@
 #define FDIV_JOBS_INPUT_H
 
 #include "data/find_units.h"
+#include "profile/compare.h"
 #include "result/run.h"
 
-/* Two samples of rows as a pair, with its units. */
+/* Two samples of rows, or a comparison in which a side is a profile. */
+typedef struct {
+    const fdiv_pair *pair; /* all rows, or else the comparison's `sample`, which may be NULL */
+    const fdiv_comparison *profiles; /* NULL for rows */
+} fdiv_input;
+
+typedef struct {
+    fdiv_search_effort effort; /* in finding the units of rows */
+    bool is_lenient;           /* a column that cannot be read is set aside */
+    bool wants_directions;     /* of profiles */
+} fdiv_input_settings;
+
+fdiv_status fdiv_read_input(fdiv_job *job, const fdiv_samples *samples, const fdiv_options *options,
+                            fdiv_input_settings settings, fdiv_input *input);
+
+/* For the jobs that take only rows: a pair, with its units. */
 fdiv_status fdiv_read_pair(fdiv_job *job, const fdiv_samples *samples, const fdiv_options *options,
-                           fdiv_search_effort effort, fdiv_pair *pair);
+                           fdiv_input_settings settings, fdiv_pair *pair);
+
+static inline size_t fdiv_input_width(fdiv_input input)
+{
+    return input.profiles ? input.profiles->width : input.pair->width;
+}
+
+/* Of all the rows, also those that a profile only counted. */
+static inline const fdiv_units *fdiv_input_units(fdiv_input input)
+{
+    return input.profiles ? &input.profiles->units : &input.pair->units;
+}
 
 /* Puts what was compared: `samples`, `rows`, `columns`, `ignored`, `missing` and `block`. */
-void fdiv_put_pair(fdiv_result *record, const fdiv_pair *pair);
+void fdiv_put_input(fdiv_result *record, fdiv_input input);
 
 #endif

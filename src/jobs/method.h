@@ -2,13 +2,14 @@
 #ifndef FDIV_JOBS_METHOD_H
 #define FDIV_JOBS_METHOD_H
 
-#include "data/pair.h"
 #include "divergence/divergence.h"
 #include "inference/estimate.h"
+#include "profile/compare.h"
 #include "result/result.h"
 
 typedef struct {
     const fdiv_pair *pair;
+    const fdiv_comparison *profiles; /* only for the rank methods, which then ignore `pair` */
     const fdiv_options *options;
     fdiv_divergences divergences;
     size_t order; /* K for the rank methods, which the curve varies; 0 to choose it from the data */

@@ -1,7 +1,6 @@
 #include "permutation/test.h"
 #include "jobs/input.h"
 #include "permutation/counts.h"
-#include "profile/compare.h"
 #include "result/run.h"
 
 fdiv_status fdiv_put_splits(fdiv_job *job, fdiv_result *record, const fdiv_splits *splits,
@@ -41,41 +40,41 @@ static fdiv_status check_options(fdiv_job *job, const fdiv_options *options, con
     return FDIV_OK;
 }
 
-static fdiv_status test_rows(fdiv_job *job, const fdiv_options *options, const fdiv_samples *asked,
-                             fdiv_pair *pair, fdiv_result *result, double *pvalue)
+static fdiv_status test_rows(fdiv_job *job, const fdiv_options *options, const fdiv_pair *pair,
+                             fdiv_result *result, double *pvalue)
 {
     fdiv_splits splits;
-    FDIV_TRY(fdiv_read_pair(job, asked, options, FDIV_SEARCH_THOROUGHLY, pair));
     FDIV_TRY(fdiv_splits_draw(job, pair, options, &splits));
-    FDIV_TRY(strcmp(options->method, "auto") == 0
-                 ? fdiv_test_jointly(job, pair, &splits, result, pvalue)
-                 : fdiv_test_plainly(job, pair, &splits, options, result, pvalue));
+    if (strcmp(options->method, "auto") == 0) {
+        fdiv_joint_test joint;
+        FDIV_TRY(fdiv_test_views(job, pair, &splits, NULL, &joint));
+        fdiv_put_finding(result, pair, &splits, joint.finding);
+        *pvalue = joint.pvalue;
+    } else {
+        FDIV_TRY(fdiv_test_plainly(job, pair, &splits, options, result, pvalue));
+    }
     return fdiv_put_splits(job, result, &splits, options->level);
 }
 
-static fdiv_status test_profiles(fdiv_job *job, const fdiv_options *options,
-                                 const fdiv_samples *asked, fdiv_pair *pair, fdiv_result *result,
-                                 double *pvalue)
+static fdiv_status run_test(fdiv_job *job, const fdiv_options *options, void *samples,
+                            fdiv_result *result)
 {
-    FDIV_TRY(fdiv_profiles_match(job, asked->p, asked->q, options,
-                                 strcmp(options->method, "rank") != 0, pair));
-    FDIV_TRY(fdiv_test_counts(job, pair, options, result, pvalue));
-    return fdiv_put_splits(job, result, NULL, options->level);
-}
-
-static fdiv_status answer(fdiv_job *job, const fdiv_options *options, void *context,
-                          fdiv_result *result)
-{
-    const fdiv_samples *asked = context;
-    fdiv_pair pair;
+    fdiv_input input;
+    fdiv_input_settings settings = {.effort = FDIV_SEARCH_THOROUGHLY,
+                                    .wants_directions = strcmp(options->method, "rank") != 0};
     double pvalue = 1;
     FDIV_TRY(check_options(job, options, options->method));
+    FDIV_TRY(fdiv_read_input(job, samples, options, settings, &input));
     fdiv_put_text(result, "method", "%s", options->method);
-    FDIV_TRY((fdiv_has_profile(asked->p, asked->q) ? test_profiles : test_rows)(
-        job, options, asked, &pair, result, &pvalue));
+    if (input.profiles) {
+        FDIV_TRY(fdiv_test_counts(job, input.profiles, options, result, &pvalue));
+        FDIV_TRY(fdiv_put_splits(job, result, NULL, options->level));
+    } else {
+        FDIV_TRY(test_rows(job, options, input.pair, result, &pvalue));
+    }
     fdiv_put_number(result, "pvalue", pvalue);
     fdiv_put_flag(result, "different", pvalue <= options->level);
-    fdiv_put_pair(result, &pair);
+    fdiv_put_input(result, input);
     fdiv_put_notes(result, job);
     return FDIV_OK;
 }
@@ -83,5 +82,5 @@ static fdiv_status answer(fdiv_job *job, const fdiv_options *options, void *cont
 fdiv_status fdiv_test(const fdiv_sample *p, const fdiv_sample *q, const fdiv_options *options,
                       fdiv_result **result, fdiv_error *error)
 {
-    return fdiv_run_for_result(options, "test", answer, &(fdiv_samples){p, q}, result, error);
+    return fdiv_run_for_result(options, "test", run_test, &(fdiv_samples){p, q}, result, error);
 }

@@ -113,7 +113,7 @@ static void put_outcome(fdiv_result *result, const transport *self)
     shown.side[FDIV_P].rows = all.count;
     if (!self->source)
         shown.side[FDIV_P].label = "Gaussian noise";
-    fdiv_put_pair(result, &shown);
+    fdiv_put_input(result, (fdiv_input){.pair = &shown});
     fdiv_put_array(result, "trace", state->trace, state->step + 1);
     fdiv_result *points = fdiv_put_record(result, "points");
     for (size_t j = 0; j < shown.width; j++)

@@ -91,8 +91,8 @@ size_t fdiv_cell_moments(const double *shares, size_t cells, size_t most, double
                          size_t pitch)
 {
     double x[FDIV_MOST_CELLS], total = place_cells(shares, cells, x);
-    for (size_t c = 0; c < cells; c++) /* Tukey's lambda, a little shorter than the normal */
-        x[c] = sqrt(sqrt(x[c])) - sqrt(sqrt(1 - fmin(x[c], 1)));
+    for (size_t c = 0; c < cells; c++)
+        x[c] = fdiv_rough_normal_score(x[c]);
     return orthonormal(shares, x, total, cells, most, rows, pitch);
 }
 

@@ -8,7 +8,8 @@
 static const float one = 1;
 
 enum { FINE_QUANTILES = 112, USUAL_QUANTILES = 64, REMOTENESS_QUANTILES = 48 };
-_Static_assert(FDIV_MOST_QUANTILE_BINS(FINE_QUANTILES) <= FDIV_MOST_CELLS,
+_Static_assert(FDIV_MOST_QUANTILE_BINS(FINE_QUANTILES) <= FDIV_MOST_CELLS &&
+                   (int)FDIV_MOST_CELLS <= FDIV_MOST_COARSE_BINS,
                "a column's bins must fit in the workspace");
 
 /* Counts a cell for each bin, and returns how many cells are not for missing values. */
@@ -70,32 +71,48 @@ static void measure_spread(fdiv_sorted sorted, fdiv_ranked *ranked)
         isnormal(robust.scale) && reach <= most_reach * robust.scale ? robust.scale : 0;
 }
 
-fdiv_status fdiv_view_column(fdiv_job *job, const fdiv_pair *pair, size_t column, fdiv_tray *tray,
-                             fdiv_ranked *ranked, double *alike)
+/* Few columns leave time for a closer look. */
+static bool is_narrow(const fdiv_pair *pair)
 {
-    const fdiv_splits *splits = tray->splits;
-    bool is_narrow = pair->width <= 4; /* so there is time for a closer look */
-    fdiv_view_name view = {(uint32_t)column, 0};
-    fdiv_pool pool = fdiv_pool_of_column(pair, splits, column);
-    fdiv_bins bins;
+    return pair->width <= 4;
+}
+
+/* Gives each pooled row its bin, and fills `binned` unless that is NULL. */
+static fdiv_status bin_rows(fdiv_job *job, const fdiv_crew *crew, size_t column, fdiv_bins *bins,
+                            fdiv_ranked *ranked, fdiv_binned_column *binned)
+{
+    const fdiv_pair *pair = crew->pair;
+    fdiv_pool pool = fdiv_pool_of_column(pair, crew->splits, column);
     if ((ranked->is_categories = pair->columns[column].labels)) {
-        FDIV_TRY(fdiv_bins_of_commonest(job, &pair->columns[column], FDIV_MOST_CELLS, &bins));
+        FDIV_TRY(fdiv_bins_of_commonest(job, &pair->columns[column], FDIV_MOST_CELLS, bins));
     } else {
-        size_t quantiles = is_narrow ? FINE_QUANTILES : USUAL_QUANTILES;
-        fdiv_sorted sorted;
-        FDIV_TRY(fdiv_pool_sort(job, splits, &pool, quantiles, &sorted));
-        FDIV_TRY(fdiv_bins_at_quantiles(job, sorted, fdiv_test_quantiles(quantiles), &bins));
-        measure_spread(sorted, ranked);
+        fdiv_coarse_bins coarse = {.quantiles = is_narrow(pair) ? FINE_QUANTILES : USUAL_QUANTILES,
+                                   .bins = bins,
+                                   .bin_of = ranked->bin_of};
+        FDIV_TRY(fdiv_pool_sort(job, crew->splits, &pool, coarse.quantiles, &coarse.sorted));
+        FDIV_TRY(fdiv_bins_at_quantiles(job, coarse.sorted, fdiv_test_quantiles(coarse.quantiles),
+                                        bins));
+        measure_spread(coarse.sorted, ranked);
+        if (binned && !crew->splits->picks) /* or else the test has only some of the rows */
+            return fdiv_bin_column_within(job, pair, column, coarse, binned);
     }
-    FDIV_TRY(fdiv_pool_locate(job, &pool, &bins, ranked->bin_of));
-    size_t cells = count_bins(tray, ranked->bin_of, ranked->bins = bins.count);
+    FDIV_TRY(fdiv_pool_locate(job, &pool, bins, ranked->bin_of));
+    return binned ? fdiv_bin_column(job, pair, column, binned) : FDIV_OK;
+}
+
+/* If `alike` is not NULL, adds to it the scores of the moments of a column of numbers. */
+static void enter_column(const fdiv_pair *pair, size_t column, const fdiv_bins *bins,
+                         fdiv_tray *tray, fdiv_ranked *ranked, double *alike)
+{
+    fdiv_view_name view = {(uint32_t)column, 0};
+    size_t cells = count_bins(tray, ranked->bin_of, ranked->bins = bins->count);
     ranked->varies = tray->cells > 1;
     for (size_t c = 0; c < tray->cells; c++)
         ranked->shares[tray->tops[c]] = tray->shares[c];
 
     if (cells > 0 && cells < tray->cells)
         fdiv_tray_enter_cells(tray, FDIV_FAMILY_missing, view, cells, 1, &one);
-    enter_common_values(tray, cells, &bins, view);
+    enter_common_values(tray, cells, bins, view);
     if (ranked->is_categories) {
         enter_categories(tray, cells, view);
     } else {
@@ -104,12 +121,11 @@ fdiv_status fdiv_view_column(fdiv_job *job, const fdiv_pair *pair, size_t column
             {FDIV_FAMILY_shape, FDIV_FAMILY_detail, FDIV_FAMILY_fine_detail,
              FDIV_FAMILY_finest_detail},
             FDIV_FAMILY_tail,
-            is_narrow ? 48 : 24};
+            is_narrow(pair) ? 48 : 24};
         size_t moments = fdiv_enter_ordered(tray, cells, &aspects, view);
         if (alike)
             add_alike(tray, moments, alike);
     }
-    return fdiv_advance(job, 1);
 }
 
 fdiv_status fdiv_view_remoteness(fdiv_job *job, fdiv_tray *tray, const float *values,
@@ -138,16 +154,34 @@ void fdiv_ranked_scores(const fdiv_ranked *ranked, double *scores)
 
 typedef struct {
     const fdiv_crew *crew;
+    fdiv_binned_column *binned;
+    float *totals; /* [column][split]; NULL unless each column is tested alone */
+
+    /* These are NULL without a joint test. */
     fdiv_ranked *ranked;
     double *alike; /* for each worker */
     size_t alike_size;
+    fdiv_ledger *finished; /* for each worker: the columns whose totals have been taken */
 } column_work;
 
-static fdiv_status view_one(fdiv_job *job, void *context, size_t column)
+static fdiv_status view_column(fdiv_job *job, void *context, size_t column)
 {
     const column_work *work = context;
-    return fdiv_view_column(job, work->crew->pair, column, &work->crew->trays[job->worker],
-                            &work->ranked[column], work->alike + job->worker * work->alike_size);
+    fdiv_tray *tray = &work->crew->trays[job->worker];
+    fdiv_ranked passing = {.bin_of = tray->bin_of},
+                *ranked = work->ranked ? &work->ranked[column] : &passing;
+    fdiv_bins bins;
+    FDIV_TRY(bin_rows(job, work->crew, column, &bins, ranked,
+                      work->binned ? &work->binned[column] : NULL));
+    enter_column(work->crew->pair, column, &bins, tray, ranked,
+                 work->alike ? work->alike + job->worker * work->alike_size : NULL);
+    if (work->totals) {
+        fdiv_ledger_total(&tray->ledger, work->totals + column * tray->splits->labels.lanes);
+        if (work->finished)
+            fdiv_ledger_absorb(&work->finished[job->worker], &tray->ledger);
+        fdiv_ledger_clear(&tray->ledger);
+    }
+    return fdiv_advance(job, 1);
 }
 
 static void enter_alike(const column_work *work)
@@ -168,19 +202,42 @@ static void enter_alike(const column_work *work)
                           &(fdiv_statistic){tray->scores + k * lanes, &one, 1, lanes, 1});
 }
 
-fdiv_status fdiv_view_columns(fdiv_job *job, const fdiv_crew *crew, fdiv_ranked **ranked)
+static fdiv_status prepare_joint_test(fdiv_job *job, column_work *work)
 {
-    size_t width = crew->pair->width, rows = crew->splits->rows, numbers = 0;
-    size_t alike_size = FDIV_MOMENTS * crew->splits->labels.lanes;
-    column_work work = {crew, FDIV_NEW(job, fdiv_ranked, width),
-                        FDIV_NEW(job, double, crew->count *alike_size), alike_size};
+    const fdiv_crew *crew = work->crew;
+    size_t width = crew->pair->width, rows = crew->splits->rows;
+    work->alike_size = FDIV_MOMENTS * crew->splits->labels.lanes;
+    work->alike = FDIV_NEW(job, double, crew->count * work->alike_size);
+    work->ranked = FDIV_NEW(job, fdiv_ranked, width);
     uint16_t *bins = FDIV_NEW(job, uint16_t, width * rows);
-    if (!(*ranked = work.ranked) || !work.alike || !bins)
+    if (!work->ranked || !work->alike || !bins ||
+        (work->totals && !(work->finished = FDIV_NEW(job, fdiv_ledger, crew->count))))
         return FDIV_NO_MEMORY;
     for (size_t j = 0; j < width; j++)
-        work.ranked[j].bin_of = bins + j * rows;
+        work->ranked[j].bin_of = bins + j * rows;
+    for (size_t worker = 0; work->finished && worker < crew->count; worker++)
+        FDIV_TRY(fdiv_ledger_new(job, crew->splits, &work->finished[worker]));
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_view_columns(fdiv_job *job, const fdiv_crew *crew,
+                              const fdiv_column_tests *by_column, fdiv_ranked **ranked)
+{
+    size_t width = crew->pair->width, numbers = 0;
+    column_work work = {.crew = crew, .binned = by_column ? by_column->binned : NULL};
+    if (by_column && !(work.totals = FDIV_NEW(job, float, width * crew->splits->labels.lanes)))
+        return FDIV_NO_MEMORY;
+    if (ranked)
+        FDIV_TRY(prepare_joint_test(job, &work));
     fdiv_stage(job, "testing columns", width);
-    FDIV_TRY(fdiv_crew_run(job, crew, width, 6, view_one, &work));
+    FDIV_TRY(fdiv_crew_run(job, crew, width, 6, view_column, &work));
+    if (by_column)
+        FDIV_TRY(fdiv_adjust_columns(job, crew->splits, work.totals, width, by_column->pvalues));
+    if (!ranked)
+        return FDIV_OK;
+    *ranked = work.ranked;
+    for (size_t worker = 0; work.finished && worker < crew->count; worker++)
+        crew->trays[worker].ledger = work.finished[worker];
     for (size_t j = 0; j < width; j++)
         numbers += work.ranked[j].varies && !work.ranked[j].is_categories;
     if (numbers > 1)

@@ -17,48 +17,50 @@ static int least_first(const void *left, const void *right)
                                   : (a->index > b->index) - (a->index < b->index);
 }
 
-static double pvalue_of(const fdiv_pair *pair, const fdiv_histogram *cells, bool is_ordered)
+static double pvalue_of(const fdiv_comparison *profiles, fdiv_histogram histogram, bool is_ordered)
 {
     return fdiv_histogram_pvalue(
-        cells, is_ordered,
-        (size_t[]){pair->units.side[FDIV_P].largest, pair->units.side[FDIV_Q].largest});
+        &histogram, is_ordered,
+        (size_t[]){profiles->units.side[FDIV_P].largest, profiles->units.side[FDIV_Q].largest});
 }
 
-fdiv_status fdiv_test_counted_columns(fdiv_job *job, const fdiv_pair *pair, double *pvalues)
+fdiv_status fdiv_test_counted_columns(fdiv_job *job, const fdiv_comparison *profiles,
+                                      double *pvalues)
 {
-    finding *found = FDIV_NEW(job, finding, pair->width);
+    finding *found = FDIV_NEW(job, finding, profiles->width);
     if (!found)
         return FDIV_NO_MEMORY;
-    for (size_t j = 0; j < pair->width; j++)
-        found[j] = (finding){
-            pvalue_of(pair, &pair->counted->columns[j].cells, !pair->columns[j].labels), j};
-    qsort(found, pair->width, sizeof *found, least_first);
+    for (size_t j = 0; j < profiles->width; j++)
+        found[j] = (finding){pvalue_of(profiles, fdiv_binned_with_missing(&profiles->columns[j]),
+                                       !profiles->columns[j].column->labels),
+                             j};
+    qsort(found, profiles->width, sizeof *found, least_first);
     double adjusted = 0;
-    for (size_t k = 0; k < pair->width; k++)
+    for (size_t k = 0; k < profiles->width; k++)
         pvalues[found[k].index] = adjusted =
-            fdiv_clamp(found[k].pvalue * (double)(pair->width - k), adjusted, 1);
+            fdiv_clamp(found[k].pvalue * (double)(profiles->width - k), adjusted, 1);
     return FDIV_OK;
 }
 
-static fdiv_status best_column(fdiv_job *job, const fdiv_pair *pair, finding *best)
+static fdiv_status best_column(fdiv_job *job, const fdiv_comparison *profiles, finding *best)
 {
-    double *pvalues = FDIV_NEW(job, double, pair->width);
+    double *pvalues = FDIV_NEW(job, double, profiles->width);
     if (!pvalues)
         return FDIV_NO_MEMORY;
-    FDIV_TRY(fdiv_test_counted_columns(job, pair, pvalues));
-    for (size_t j = 0; j < pair->width; j++)
+    FDIV_TRY(fdiv_test_counted_columns(job, profiles, pvalues));
+    for (size_t j = 0; j < profiles->width; j++)
         if (pvalues[j] < best->pvalue)
             *best = (finding){pvalues[j], j};
     return FDIV_OK;
 }
 
-static double best_direction(const fdiv_pair *pair)
+static double best_direction(const fdiv_comparison *profiles)
 {
-    const fdiv_counted *counted = pair->counted;
+
     double least = 1;
-    for (size_t s = 0; s < counted->slices; s++)
-        least = fmin(least, (double)counted->slices *
-                                pvalue_of(pair, &counted->directions[s].cells, true));
+    for (size_t s = 0; s < profiles->directions.count; s++)
+        least = fmin(least, (double)profiles->directions.count *
+                                pvalue_of(profiles, profiles->directions.views[s].histogram, true));
     return least;
 }
 
@@ -75,44 +77,36 @@ static void put_view(fdiv_result *record, const char *column)
     }
 }
 
-/* Puts its view only if its p-value is below `to_beat`. */
-static fdiv_status test_rows(fdiv_job *job, const fdiv_pair *rows, const fdiv_options *options,
-                             double to_beat, fdiv_result *record, double *pvalue)
+fdiv_status fdiv_test_counts(fdiv_job *job, const fdiv_comparison *profiles,
+                             const fdiv_options *options, fdiv_result *record, double *pvalue)
 {
-    fdiv_splits splits;
-    FDIV_TRY(fdiv_splits_draw(job, rows, options, &splits));
-    fdiv_result *found = fdiv_result_new("test");
-    FDIV_TRY(fdiv_result_finish(job, fdiv_test_jointly(job, rows, &splits, found, pvalue), found,
-                                &found));
-    if (*pvalue < to_beat)
-        fdiv_put_copy(record, fdiv_result_get(found, "view"));
-    fdiv_result_free(found);
-    return FDIV_OK;
-}
 
-fdiv_status fdiv_test_counts(fdiv_job *job, const fdiv_pair *pair, const fdiv_options *options,
-                             fdiv_result *record, double *pvalue)
-{
-    const fdiv_counted *counted = pair->counted;
     bool is_sliced = strcmp(options->method, "sliced") == 0,
          is_auto = strcmp(options->method, "auto") == 0;
-    bool by_directions = counted->slices > 0 && (is_sliced || pair->width > 1);
-    bool by_rows = is_auto && pair->width > 1 && fdiv_counted_has_rows(counted);
-    FDIV_TRY(is_sliced ? fdiv_counted_need_directions(job, counted) : FDIV_OK);
+    bool by_directions = profiles->directions.count > 0 && (is_sliced || profiles->width > 1);
+    bool by_rows = is_auto && profiles->width > 1 && profiles->sample;
+    FDIV_TRY(is_sliced ? fdiv_need_directions(job, &profiles->directions) : FDIV_OK);
     finding column = {1, 0};
-    FDIV_TRY(is_sliced ? FDIV_OK : best_column(job, pair, &column));
-    double direction = by_directions ? best_direction(pair) : 1,
-           least = fmin(column.pvalue, direction), of_rows = 1;
-    FDIV_TRY(by_rows ? test_rows(job, &counted->rows, options, least, record, &of_rows) : FDIV_OK);
-    if (!(of_rows < least)) /* a column is the plainer answer, where it is clear enough */
+    FDIV_TRY(is_sliced ? FDIV_OK : best_column(job, profiles, &column));
+    double direction = by_directions ? best_direction(profiles) : 1,
+           least = fmin(column.pvalue, direction);
+    fdiv_splits splits;
+    fdiv_joint_test of_rows = {.pvalue = 1};
+    if (by_rows) {
+        FDIV_TRY(fdiv_splits_draw(job, profiles->sample, options, &splits));
+        FDIV_TRY(fdiv_test_views(job, profiles->sample, &splits, NULL, &of_rows));
+    }
+    if (by_rows && of_rows.pvalue < least)
+        fdiv_put_finding(record, profiles->sample, &splits, of_rows.finding);
+    else /* a column is the plainer answer, where it is clear enough */
         put_view(record, !is_sliced && column.pvalue <= fmax(direction, 1e-6)
-                             ? pair->columns[column.index].name
+                             ? profiles->columns[column.index].column->name
                              : NULL);
-    *pvalue = fmin(fmin(least, of_rows) * (!is_sliced + by_directions + by_rows), 1);
+    *pvalue = fmin(fmin(least, of_rows.pvalue) * (!is_sliced + by_directions + by_rows), 1);
     if (!is_auto)
         return fdiv_note(job, "a profile has no rows to permute, so this tests each view's counts, "
                               "at no one `order` or `divergence`");
-    if (by_rows || pair->width == 1)
+    if (by_rows || profiles->width == 1)
         return FDIV_OK;
     return fdiv_note(job,
                      "without a row `sample`, the test sees only single columns%s, not pairs of "

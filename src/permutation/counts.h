@@ -3,15 +3,16 @@
 #ifndef FDIV_PERMUTATION_COUNTS_H
 #define FDIV_PERMUTATION_COUNTS_H
 
-#include "rank/view.h"
+#include "profile/compare.h"
 
-/* As fdiv_test_columns. */
-fdiv_status fdiv_test_counted_columns(fdiv_job *job, const fdiv_pair *pair, double *pvalues);
+/* A p-value for each column, adjusted for their number. */
+fdiv_status fdiv_test_counted_columns(fdiv_job *job, const fdiv_comparison *profiles,
+                                      double *pvalues);
 
-/* As fdiv_test_jointly: over the columns, the directions if the pair has them, and, for the
+/* One p-value and `view`: over the columns, the directions if there are any, and, for the
  * `method` auto, the row samples if both sides have one. */
-fdiv_status fdiv_test_counts(fdiv_job *job, const fdiv_pair *pair, const fdiv_options *options,
-                             fdiv_result *record, double *pvalue);
+fdiv_status fdiv_test_counts(fdiv_job *job, const fdiv_comparison *profiles,
+                             const fdiv_options *options, fdiv_result *record, double *pvalue);
 
 /* The p-value of one view, on rows in blocks of the given sizes. */
 double fdiv_histogram_pvalue(const fdiv_histogram *cells, bool is_ordered,

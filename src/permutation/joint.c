@@ -24,10 +24,9 @@ static bool is_settled(const fdiv_crew *crew, float *total)
                                           fdiv_splits_least_pvalue(crew->splits);
 }
 
-static fdiv_status view_everything(fdiv_job *job, const fdiv_crew *crew, float *total)
+static fdiv_status view_beyond_columns(fdiv_job *job, const fdiv_crew *crew,
+                                       const fdiv_ranked *ranked, float *total)
 {
-    fdiv_ranked *ranked = NULL;
-    FDIV_TRY(fdiv_view_columns(job, crew, &ranked));
     size_t varying = 0;
     for (size_t j = 0; j < crew->pair->width; j++)
         varying += ranked[j].varies;
@@ -45,20 +44,20 @@ static fdiv_status view_everything(fdiv_job *job, const fdiv_crew *crew, float *
     return crew->splits->is_series ? FDIV_OK : fdiv_view_neighbours(job, crew, &space);
 }
 
-static void put_region(fdiv_result *view, const fdiv_crew *crew, fdiv_view_name ball)
+static void put_region(fdiv_result *view, const fdiv_pair *pair, const fdiv_splits *splits,
+                       fdiv_view_name ball)
 {
-    const fdiv_splits *splits = crew->splits;
     bool in_q = ball.first >= splits->side_rows[FDIV_P];
     size_t row =
-        splits->picks ? splits->picks[ball.first] : ball.first - in_q * splits->side_rows[FDIV_P];
+        fdiv_row_of(fdiv_splits_rows(splits, in_q), ball.first - in_q * splits->side_rows[FDIV_P]);
     fdiv_put_text(view, "description",
                   "the share of each side in the %.2g %% of rows nearest to row %zu of %s%s",
                   100.0 * ball.second / (double)splits->rows, row + 1,
-                  crew->pair->side[in_q].is_drawn ? "the row sample of " : "",
-                  crew->pair->side[in_q].label);
+                  pair->side[in_q].is_drawn ? "the row sample of " : "", pair->side[in_q].label);
 }
 
-static void put_finding(fdiv_result *record, const fdiv_crew *crew, fdiv_finding found)
+void fdiv_put_finding(fdiv_result *record, const fdiv_pair *pair, const fdiv_splits *splits,
+                      fdiv_finding found)
 {
     static const struct {
         const char *name, *one, *many;
@@ -71,7 +70,7 @@ static void put_finding(fdiv_result *record, const fdiv_crew *crew, fdiv_finding
         {"region", NULL, "of each side in many regions"},
         {"neighbours", "of neighbouring rows, which agree too often", NULL}};
     static const char *const remote_from[] = {"the centre", "the centre", "their neighbours"};
-    const fdiv_column *columns = crew->pair->columns;
+    const fdiv_column *columns = pair->columns;
     fdiv_result *view = fdiv_put_record(record, "view");
     fdiv_put_text(view, "kind", "%s", kinds[found.kind].name);
     fdiv_result *names = fdiv_put_list(view, "columns");
@@ -93,22 +92,26 @@ static void put_finding(fdiv_result *record, const fdiv_crew *crew, fdiv_finding
         fdiv_put_text(view, "description", "how far rows lie from %s",
                       remote_from[found.view.first]);
     } else {
-        put_region(view, crew, found.view);
+        put_region(view, pair, splits, found.view);
     }
 }
 
-fdiv_status fdiv_test_jointly(fdiv_job *job, const fdiv_pair *pair, const fdiv_splits *splits,
-                              fdiv_result *record, double *pvalue)
+fdiv_status fdiv_test_views(fdiv_job *job, const fdiv_pair *pair, const fdiv_splits *splits,
+                            const fdiv_column_tests *by_column, fdiv_joint_test *joint)
 {
     fdiv_arena mark = job->arena;
     fdiv_crew crew;
+    fdiv_ranked *ranked = NULL;
     float *total = FDIV_NEW(job, float, splits->labels.lanes);
     if (!total)
         return FDIV_NO_MEMORY;
     FDIV_TRY(fdiv_crew_new(job, pair, splits, FDIV_LINE_BINS, FDIV_MOST_CELLS, &crew));
-    FDIV_TRY(view_everything(job, &crew, total));
-    put_finding(record, &crew, sum_up(&crew, total));
-    *pvalue = fdiv_splits_pvalue(splits, total, total[0]);
+    FDIV_TRY(fdiv_view_columns(job, &crew, by_column, joint ? &ranked : NULL));
+    if (joint) {
+        FDIV_TRY(view_beyond_columns(job, &crew, ranked, total));
+        joint->finding = sum_up(&crew, total);
+        joint->pvalue = fdiv_splits_pvalue(splits, total, total[0]);
+    }
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;
 }

@@ -135,7 +135,7 @@ static fdiv_status prepare(fdiv_job *job, const fdiv_pair *pair, const fdiv_spli
     if (chosen.count != 1)
         return FDIV_FAIL(job->error, FDIV_BAD_OPTION, "a test takes one `divergence`, not %zu",
                          chosen.count);
-    FDIV_TRY(is_sliced ? FDIV_OK : fdiv_need_one_column(job, pair));
+    FDIV_TRY(is_sliced ? FDIV_OK : fdiv_need_one_column(job, pair->width));
     work->divergence = chosen.items[0];
 
     if (is_sliced)

@@ -3,7 +3,10 @@
 #ifndef FDIV_PERMUTATION_VIEWS_H
 #define FDIV_PERMUTATION_VIEWS_H
 
+#include "bins/column.h"
 #include "permutation/pool.h"
+#include "permutation/test.h"
+
 #include "permutation/workspace.h"
 
 /* A column as the joint views see it. */
@@ -15,13 +18,14 @@ typedef struct {
     bool is_categories, varies;
 } fdiv_ranked;
 
-/* Enters one column in a tray's ledger, and fills `ranked`, of which the caller gives `bin_of`.
- * If `alike` is not NULL, adds to it the scores of the moments of a column of numbers. */
-fdiv_status fdiv_view_column(fdiv_job *job, const fdiv_pair *pair, size_t column, fdiv_tray *tray,
-                             fdiv_ranked *ranked, double *alike);
+/* Every column, and all of them moving alike. `by_column` may be NULL. So may `ranked`, which
+ * otherwise gets an item for each column: without it, no row's bin is kept past its column. */
+fdiv_status fdiv_view_columns(fdiv_job *job, const fdiv_crew *crew,
+                              const fdiv_column_tests *by_column, fdiv_ranked **ranked);
 
-/* Every column, and all of them moving alike. Makes `ranked`, with an item for each column. */
-fdiv_status fdiv_view_columns(fdiv_job *job, const fdiv_crew *crew, fdiv_ranked **ranked);
+/* Each column's adjusted p-value, from `totals`: [column][split], as fdiv_ledger_total gives. */
+fdiv_status fdiv_adjust_columns(fdiv_job *job, const fdiv_splits *splits, const float *totals,
+                                size_t width, double *pvalues);
 
 /* The normal score of each bin of a column; 0 for the missing. */
 void fdiv_ranked_scores(const fdiv_ranked *ranked, double *scores);

@@ -18,9 +18,9 @@ typedef struct {
     const fdiv_sample *samples[FDIV_SIDES];
     const fdiv_options *options;
     const fdiv_frame *frame;
-    size_t *lines; /* the frame's columns that are compared */
-    fdiv_pair *pair;
-} comparison;
+    size_t *lines;   /* the frame's columns that are compared */
+    fdiv_pair *pair; /* those columns, with such rows as each side has: perhaps none */
+} matching;
 
 static void ignore(fdiv_pair *pair, const char *name, const char *reason)
 {
@@ -42,7 +42,7 @@ static bool has(const fdiv_dictionary *index, const char *word)
 }
 
 /* The names of the side that has rows, if columns are to be matched by them. */
-static fdiv_status names_of_rows(fdiv_job *job, const comparison *work, int *side,
+static fdiv_status names_of_rows(fdiv_job *job, const matching *work, int *side,
                                  fdiv_dictionary *names)
 {
     *side = work->samples[FDIV_P]->profile ? FDIV_Q : FDIV_P;
@@ -67,7 +67,7 @@ static fdiv_status check_named(fdiv_job *job, const fdiv_dictionary *known, fdiv
     return FDIV_OK;
 }
 
-static fdiv_status choose_columns(fdiv_job *job, comparison *work)
+static fdiv_status choose_columns(fdiv_job *job, matching *work)
 {
     const fdiv_frame *frame = work->frame;
     const fdiv_options *options = work->options;
@@ -117,7 +117,7 @@ static fdiv_status choose_columns(fdiv_job *job, comparison *work)
 }
 
 /* The row sample, thinned until dependent rows are about one to a block. */
-static fdiv_status kept_rows_of(fdiv_job *job, const comparison *work, const fdiv_counts *counts,
+static fdiv_status kept_rows_of(fdiv_job *job, const matching *work, const fdiv_counts *counts,
                                 fdiv_table *table)
 {
     size_t width = work->pair->width;
@@ -132,9 +132,9 @@ static fdiv_status kept_rows_of(fdiv_job *job, const comparison *work, const fdi
     return fdiv_count_missing(job, table, table->rows > 0, width);
 }
 
-/* Fills the pair's side, and `rows` with such rows as there are. */
-static fdiv_status take_side(fdiv_job *job, const comparison *work, int side, bool with_directions,
-                             fdiv_counts *counts, fdiv_table *rows)
+/* Fills one side's counts, and its table with such rows as there are. */
+static fdiv_status take_side(fdiv_job *job, const matching *work, int side, bool with_directions,
+                             fdiv_counts *counts)
 {
     fdiv_sample sample = *work->samples[side];
     fdiv_table *table = &work->pair->side[side];
@@ -148,8 +148,8 @@ static fdiv_status take_side(fdiv_job *job, const comparison *work, int side, bo
             return FDIV_FAIL(job->error, FDIV_BAD_INPUT, "%s has no rows", sample.label);
         size_t block = work->options->block ? work->options->block : fdiv_max(counts->block, 1);
         counts->block = fdiv_min(block, counts->rows);
-        *rows = *table = (fdiv_table){.label = sample.label, .rows = counts->rows};
-        FDIV_TRY(kept_rows_of(job, work, counts, rows));
+        table->label = sample.label;
+        FDIV_TRY(kept_rows_of(job, work, counts, table));
         FDIV_TRY(counts->block == 1
                      ? FDIV_OK
                      : fdiv_note(job,
@@ -161,35 +161,25 @@ static fdiv_status take_side(fdiv_job *job, const comparison *work, int side, bo
             .lines = work->lines, .width = work->pair->width, .with_directions = with_directions};
         FDIV_TRY(fdiv_batch_read(job, work->frame, &sample, work->options, true, &batch));
         FDIV_TRY(fdiv_batch_count(job, work->frame, &batch, counts));
-        *rows = *table = batch.table;
+        *table = batch.table;
     }
-    table->values = NULL;
-    if (!(table->missing = FDIV_NEW(job, size_t, work->pair->width)))
-        return FDIV_NO_MEMORY;
-    for (size_t j = 0; j < work->pair->width; j++)
-        table->missing[j] = counts->cells[work->frame->first_bin[work->lines[j] + 1] - 1];
     return FDIV_OK;
 }
 
 /* Of the columns that were empty when the frame was fitted, sets aside those that still are. */
-static fdiv_status review_kindless(fdiv_job *job, const comparison *work, fdiv_pair *rows)
+static fdiv_status review_kindless(fdiv_job *job, const matching *work, fdiv_binned_column *columns)
 {
     fdiv_pair *pair = work->pair;
-    const fdiv_table *p = &pair->side[FDIV_P], *q = &pair->side[FDIV_Q];
-    for (size_t j = pair->width;
-         j-- > 0 && fdiv_is_kindless(&work->frame->schema.columns[work->lines[j]]);) {
-        if (p->missing[j] < p->rows || q->missing[j] < q->rows || pair->width == 1) {
+    for (size_t j = pair->width; j-- > 0 && fdiv_is_kindless(&pair->columns[j]);) {
+        if (columns[j].histogram.count > 0 || pair->width == 1) {
             FDIV_TRY(fdiv_note(job,
                                "column '%s' was empty when the profile's frame was fitted, so only "
                                "how often it has a value is compared",
                                pair->columns[j].name));
             continue;
         }
-
-        fdiv_pair_set_aside(rows, j, "empty on both sides");
         fdiv_pair_set_aside(pair, j, "empty on both sides");
-        memmove(pair->counted->columns + j, pair->counted->columns + j + 1,
-                (pair->width - j) * sizeof *pair->counted->columns);
+        memmove(columns + j, columns + j + 1, (pair->width - j) * sizeof *columns);
     }
     return FDIV_OK;
 }
@@ -206,38 +196,61 @@ static fdiv_status check_options(fdiv_job *job, const fdiv_options *options)
                 : FDIV_OK;
 }
 
-fdiv_status fdiv_profiles_match(fdiv_job *job, const fdiv_sample *p, const fdiv_sample *q,
-                                const fdiv_options *options, bool wants_directions, fdiv_pair *pair)
+/* A row sample is already thinned, so only a side's own rows come in blocks. */
+static fdiv_status find_sample_units(fdiv_job *job, const matching *work,
+                                     const fdiv_counts counts[FDIV_SIDES])
+{
+    const fdiv_options *options = work->options;
+    fdiv_pair *pair = work->pair;
+    fdiv_pair_set_blocks(pair, work->samples[FDIV_P]->profile ? 1 : counts[FDIV_P].block,
+                         work->samples[FDIV_Q]->profile ? 1 : counts[FDIV_Q].block);
+    pair->units.is_series = !options->block && !fdiv_rows_are_independent(&pair->units);
+    if (!options->joint || strcmp(options->method, "rank") == 0 || !pair->side[FDIV_P].rows ||
+        !pair->side[FDIV_Q].rows)
+        return FDIV_OK;
+    return fdiv_join_duplicates(job, options, FDIV_SEARCH_THOROUGHLY, pair);
+}
+
+fdiv_status fdiv_compare_profiles(fdiv_job *job, const fdiv_sample *p, const fdiv_sample *q,
+                                  const fdiv_options *options, bool wants_directions,
+                                  fdiv_comparison *comparison)
 {
     FDIV_TRY(check_options(job, options));
     if (!p || !q)
         return FDIV_FAIL(job->error, FDIV_BAD_INPUT,
                          "a profile needs another sample to be compared with");
-    comparison work = {{p, q}, options, (q->profile ? q : p)->profile->frame, NULL, pair};
+    const fdiv_frame *frame = (q->profile ? q : p)->profile->frame;
+    fdiv_pair *pair = FDIV_NEW(job, fdiv_pair, 1);
+    fdiv_binned_column *columns = FDIV_NEW(job, fdiv_binned_column, frame->schema.width);
+    if (!pair || !columns)
+        return FDIV_NO_MEMORY;
+    matching work = {{p, q}, options, frame, NULL, pair};
     FDIV_TRY(choose_columns(job, &work));
     bool with_directions =
-        wants_directions && work.frame->projection.count && pair->width == work.frame->schema.width;
-    fdiv_counted *counted = FDIV_NEW(job, fdiv_counted, 1);
-    if (!counted)
-        return FDIV_NO_MEMORY;
-    fdiv_pair *rows = &counted->rows;
-    *rows = *pair;
-    if (!(rows->columns = FDIV_NEW(job, fdiv_column, pair->width)))
-        return FDIV_NO_MEMORY;
-    memcpy(rows->columns, pair->columns, pair->width * sizeof *pair->columns);
+        wants_directions && frame->projection.count && pair->width == frame->schema.width;
     fdiv_counts counts[FDIV_SIDES];
     for (int side = 0; side < FDIV_SIDES; side++)
-        FDIV_TRY(take_side(job, &work, side, with_directions, &counts[side], &rows->side[side]));
-    FDIV_TRY(fdiv_pair_count_labels(job, rows));
-    fdiv_pair_set_blocks(pair, counts[FDIV_P].block, counts[FDIV_Q].block);
-    fdiv_pair_set_blocks(rows, p->profile ? 1 : counts[FDIV_P].block,
-                         q->profile ? 1 : counts[FDIV_Q].block);
-    rows->units.is_series = !options->block && !fdiv_rows_are_independent(&rows->units);
-    if (options->joint && strcmp(options->method, "rank") != 0 && fdiv_counted_has_rows(counted))
-        FDIV_TRY(fdiv_join_duplicates(job, options, FDIV_SEARCH_THOROUGHLY, rows));
-    pair->counted = counted;
-    FDIV_TRY(fdiv_columns_from_counts(job, work.frame, counts, work.lines, pair, counted));
+        FDIV_TRY(take_side(job, &work, side, with_directions, &counts[side]));
+    FDIV_TRY(fdiv_pair_count_labels(job, pair));
+    FDIV_TRY(find_sample_units(job, &work, counts));
+
+    const fdiv_table *of_p = &pair->side[FDIV_P], *of_q = &pair->side[FDIV_Q];
+    *comparison = (fdiv_comparison){
+        .labels = {of_p->label, of_q->label},
+        .units = fdiv_units_of_blocks((size_t[]){counts[FDIV_P].rows, counts[FDIV_Q].rows},
+                                      (size_t[]){counts[FDIV_P].block, counts[FDIV_Q].block}),
+        .columns = columns,
+        .ignored = pair->ignored,
+        .sample_rows = {of_p->rows, of_q->rows},
+        .sample = of_p->rows && of_q->rows ? pair : NULL};
+    for (size_t j = 0; j < pair->width; j++)
+        FDIV_TRY(fdiv_column_from_counts(job, frame, counts, work.lines[j], &comparison->units,
+                                         &columns[j]));
     if (with_directions)
-        FDIV_TRY(fdiv_directions_from_counts(job, work.frame, counts, pair, counted));
-    return review_kindless(job, &work, rows);
+        FDIV_TRY(fdiv_directions_from_counts(job, frame, counts, &comparison->units, pair,
+                                             &comparison->directions));
+    FDIV_TRY(review_kindless(job, &work, columns));
+    comparison->width = pair->width;
+    comparison->ignored_count = pair->ignored_count;
+    return FDIV_OK;
 }

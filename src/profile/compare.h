@@ -1,15 +1,29 @@
-/* The pair of two samples, either or both of which may be a profile. */
+/* Two samples, either or both of which may be a profile, as counts in the frame's bins. */
 #ifndef FDIV_PROFILE_COMPARE_H
 #define FDIV_PROFILE_COMPARE_H
 
+#include "bins/column.h"
+#include "options/options.h"
 #include "rank/view.h"
+
+typedef struct {
+    const char *labels[FDIV_SIDES];
+    fdiv_units units; /* of all the rows that were counted */
+    size_t width;
+    fdiv_binned_column *columns;
+    fdiv_binned_directions directions; /* none unless they are wanted and can be had */
+    const fdiv_ignored *ignored;
+    size_t ignored_count;
+    size_t sample_rows[FDIV_SIDES]; /* a side's own rows, or those of its profile's row sample */
+    const fdiv_pair *sample;        /* those rows; NULL if a side has none */
+} fdiv_comparison;
 
 bool fdiv_has_profile(const fdiv_sample *p, const fdiv_sample *q);
 
-/* For samples of which at least one is a profile. The pair has `counted` views, along the frame's
- * directions too if those are wanted and can be had, and its sides have no `values`. */
-fdiv_status fdiv_profiles_match(fdiv_job *job, const fdiv_sample *p, const fdiv_sample *q,
-                                const fdiv_options *options, bool wants_directions,
-                                fdiv_pair *pair);
+/* For samples of which at least one is a profile. The columns point into `comparison`, so it must
+ * not move. */
+fdiv_status fdiv_compare_profiles(fdiv_job *job, const fdiv_sample *p, const fdiv_sample *q,
+                                  const fdiv_options *options, bool wants_directions,
+                                  fdiv_comparison *comparison);
 
 #endif

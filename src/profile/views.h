@@ -1,18 +1,20 @@
-/* From two sides' counts on a frame to the views that the rank methods read. */
+/* From two sides' counts on a frame to binned columns and directions. */
 #ifndef FDIV_PROFILE_VIEWS_H
 #define FDIV_PROFILE_VIEWS_H
 
+#include "bins/column.h"
 #include "profile/counts.h"
 #include "rank/view.h"
 
-/* Also gives the pair's category columns their labels, extras included, and their counts. */
-fdiv_status fdiv_columns_from_counts(fdiv_job *job, const fdiv_frame *frame,
-                                     const fdiv_counts counts[FDIV_SIDES], const size_t *lines,
-                                     fdiv_pair *pair, fdiv_counted *counted);
+/* The frame's column at `line`. A category column also gets the labels that the frame lacks. */
+fdiv_status fdiv_column_from_counts(fdiv_job *job, const fdiv_frame *frame,
+                                    const fdiv_counts counts[FDIV_SIDES], size_t line,
+                                    const fdiv_units *units, fdiv_binned_column *binned);
 
-/* Watches some of `counted->rows`. */
+/* Watches some rows of `sample`, of which a side may have none. */
 fdiv_status fdiv_directions_from_counts(fdiv_job *job, const fdiv_frame *frame,
-                                        const fdiv_counts counts[FDIV_SIDES], const fdiv_pair *pair,
-                                        fdiv_counted *counted);
+                                        const fdiv_counts counts[FDIV_SIDES],
+                                        const fdiv_units *units, const fdiv_pair *sample,
+                                        fdiv_binned_directions *directions);
 
 #endif

@@ -49,13 +49,13 @@ static fdiv_status view_by_counting(fdiv_job *job, column_counting *work, size_t
     FDIV_TRY(fdiv_view_new(job, work->bins.count, watched, view));
     FDIV_TRY(
         fdiv_count_tiles(job, work->tiling, workers, work->bins.count, count_tile, work, counts));
-    *crowding = fdiv_collect_counts(&work->bins, counts, order, &view->cells);
+    *crowding = fdiv_collect_counts(&work->bins, counts, order, &view->histogram);
     uint32_t *numbers = counts[FDIV_P];
-    fdiv_histogram_drop_empty(&view->cells, numbers);
+    fdiv_histogram_drop_empty(&view->histogram, numbers);
     for (int side = 0; side < FDIV_SIDES; side++) {
         fdiv_rows sample = watched[side].sample.rows;
         double *buffer = FDIV_NEW(job, double, sample.count);
-        int32_t *bin_of = view->cell_of[side];
+        int32_t *bin_of = view->bin_of[side];
         if (!buffer)
             return FDIV_NO_MEMORY;
         fdiv_bins_locate(&work->bins, job->isa,
@@ -71,10 +71,6 @@ fdiv_status fdiv_column_view(fdiv_job *job, const fdiv_pair *pair, size_t column
                              bool exact, const fdiv_watched watched[FDIV_SIDES], fdiv_view *view)
 {
     const size_t cheaper_to_sort = 4096;
-    if (pair->counted) {
-        *view = (fdiv_view){.cells = pair->counted->columns[column].cells};
-        return FDIV_OK;
-    }
     column_counting work = {
         {pair->side[FDIV_P].values[column], pair->side[FDIV_Q].values[column]},
         {{pair->side[FDIV_P].rows, pair->side[FDIV_Q].rows}, 32 * (size_t)FDIV_BINS_RUN},
@@ -94,12 +90,12 @@ fdiv_status fdiv_column_view(fdiv_job *job, const fdiv_pair *pair, size_t column
     return fdiv_view_sort(job, work.values, rows, watched, view);
 }
 
-fdiv_status fdiv_need_one_column(fdiv_job *job, const fdiv_pair *pair)
+fdiv_status fdiv_need_one_column(fdiv_job *job, size_t width)
 {
-    if (pair->width != 1)
+    if (width != 1)
         return FDIV_FAIL(job->error, FDIV_BAD_INPUT,
                          "rank takes exactly one column, not %zu: pick one with `columns`, or set "
                          "`method` to sliced",
-                         pair->width);
+                         width);
     return FDIV_OK;
 }

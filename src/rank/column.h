@@ -9,7 +9,7 @@
 fdiv_status fdiv_column_view(fdiv_job *job, const fdiv_pair *pair, size_t column, size_t order,
                              bool exact, const fdiv_watched watched[FDIV_SIDES], fdiv_view *view);
 
-/* Fails unless the pair suits the method `rank`. */
-fdiv_status fdiv_need_one_column(fdiv_job *job, const fdiv_pair *pair);
+/* Fails unless so many columns suit the method `rank`. */
+fdiv_status fdiv_need_one_column(fdiv_job *job, size_t width);
 
 #endif

@@ -22,28 +22,30 @@ static fdiv_status view_batch(fdiv_job *job, const fdiv_rank_settings *settings,
                : fdiv_slice(job, pair, &batch, order << settings->extrapolate, watched, *views);
 }
 
-static size_t largest_order(const fdiv_rank_settings *settings, const fdiv_pair *pair)
+static size_t largest_order(const fdiv_rank_settings *settings, const fdiv_units *units)
 {
-    size_t fewest = fdiv_min(pair->side[FDIV_P].rows, pair->side[FDIV_Q].rows);
-    return settings->order ? settings->order : fdiv_largest_order(pair, fewest < 50000 ? 64 : 256);
+    size_t fewest = fdiv_min(units->side[FDIV_P].rows, units->side[FDIV_Q].rows);
+    return settings->order ? settings->order : fdiv_largest_order(units, fewest < 50000 ? 64 : 256);
 }
 
-fdiv_status fdiv_summarise_counted(fdiv_job *job, const fdiv_rank_settings *settings,
-                                   const fdiv_pair *pair, fdiv_rank_summary *summary)
+fdiv_status fdiv_summarise_directions(fdiv_job *job, const fdiv_rank_settings *settings,
+                                      const fdiv_units *units,
+                                      const fdiv_binned_directions *directions,
+                                      fdiv_rank_summary *summary)
 {
-    const fdiv_counted *counted = pair->counted;
+
     fdiv_tally tally;
-    FDIV_TRY(fdiv_summary_begin(job, settings, largest_order(settings, pair), counted->watched,
-                                counted->directions, counted->slices, counted->slices, &tally));
-    FDIV_TRY(fdiv_tally_add(job, &tally, counted->directions, counted->slices));
-    return fdiv_summary_end(job, settings, &tally, counted->set_size, summary);
+    FDIV_TRY(fdiv_summary_begin(job, settings, largest_order(settings, units), directions->watched,
+                                directions->views, directions->count, directions->count, &tally));
+    FDIV_TRY(fdiv_tally_add(job, &tally, directions->views, directions->count));
+    return fdiv_summary_end(job, settings, &tally, directions->set_size, summary);
 }
 
 fdiv_status fdiv_summarise_slices(fdiv_job *job, const fdiv_rank_settings *settings,
                                   const fdiv_pair *pair, const fdiv_projection *projection,
                                   fdiv_rank_summary *summary)
 {
-    size_t largest = largest_order(settings, pair);
+    size_t largest = largest_order(settings, &pair->units);
     fdiv_watched watched[FDIV_SIDES];
     for (int side = 0; side < FDIV_SIDES; side++) {
         const fdiv_side_units *units = &pair->units.side[side];

@@ -10,7 +10,9 @@ fdiv_status fdiv_summarise_slices(fdiv_job *job, const fdiv_rank_settings *setti
                                   fdiv_rank_summary *summary);
 
 /* The same along the directions of a profile's frame. */
-fdiv_status fdiv_summarise_counted(fdiv_job *job, const fdiv_rank_settings *settings,
-                                   const fdiv_pair *pair, fdiv_rank_summary *summary);
+fdiv_status fdiv_summarise_directions(fdiv_job *job, const fdiv_rank_settings *settings,
+                                      const fdiv_units *units,
+                                      const fdiv_binned_directions *directions,
+                                      fdiv_rank_summary *summary);
 
 #endif

@@ -68,11 +68,11 @@ static fdiv_status fill_view(fdiv_job *job, const slicing *work, const slice *s,
     uint32_t *counts[] = {all_counts[FDIV_P] + s->counts_at, all_counts[FDIV_Q] + s->counts_at};
     uint32_t *numbers = s->bins.guide.octaves ? counts[FDIV_P] : NULL; /* most of those are empty */
     FDIV_TRY(fdiv_view_new(job, s->bins.count, work->watched, s->view));
-    *crowding = fdiv_collect_counts(&s->bins, counts, work->order, &s->view->cells);
+    *crowding = fdiv_collect_counts(&s->bins, counts, work->order, &s->view->histogram);
     if (numbers)
-        fdiv_histogram_drop_empty(&s->view->cells, numbers);
+        fdiv_histogram_drop_empty(&s->view->histogram, numbers);
     for (int side = 0; side < FDIV_SIDES; side++) {
-        int32_t *bin_of = s->view->cell_of[side];
+        int32_t *bin_of = s->view->bin_of[side];
         fdiv_bins_locate_floats(&s->bins, job->isa, s->watched[side], work->watched_rows[side],
                                 bin_of);
         for (size_t i = 0; numbers && i < work->watched_rows[side]; i++)

@@ -53,10 +53,10 @@ static size_t largest_order(const double rows[FDIV_SIDES], size_t cap)
     return order;
 }
 
-size_t fdiv_largest_order(const fdiv_pair *pair, size_t cap)
+size_t fdiv_largest_order(const fdiv_units *units, size_t cap)
 {
     return largest_order(
-        (double[]){(double)pair->side[FDIV_P].rows, (double)pair->side[FDIV_Q].rows}, cap);
+        (double[]){(double)units->side[FDIV_P].rows, (double)units->side[FDIV_Q].rows}, cap);
 }
 
 /* A trial of kl on a few views. It lives until the arena is rewound. */
@@ -117,7 +117,7 @@ fdiv_status fdiv_summary_begin(fdiv_job *job, const fdiv_rank_settings *settings
                                 .extrapolate = largest && settings->extrapolate,
                                 .exact = settings->exact,
                                 .precise = settings->exact ||
-                                           (total == 1 && views->cells.quantisation_error == 0),
+                                           (total == 1 && views->histogram.quantisation_error == 0),
                                 .risk = settings->bound_risk / (double)total,
                                 .rows = {(double)watched[FDIV_P].units.rows,
                                          (double)watched[FDIV_Q].units.rows}},
@@ -222,33 +222,54 @@ fdiv_status fdiv_summary_end(fdiv_job *job, const fdiv_rank_settings *settings,
     return FDIV_OK;
 }
 
-fdiv_status fdiv_summarise_column(fdiv_job *job, const fdiv_rank_settings *settings,
-                                  const fdiv_pair *pair, size_t column, fdiv_rank_summary *summary)
+/* The bins are the same whether an order is chosen or given, and so is the result. */
+static size_t finest_order(const fdiv_rank_settings *settings, const fdiv_units *units)
 {
-    const size_t watched_rows = 16384;
-    bool is_category = pair->columns[column].labels;
-    /* The cells are the same whether an order is chosen or given, and so is the result. */
-    size_t finest = fdiv_max(settings->order, fdiv_largest_order(pair, FDIV_ORDER_CAP));
-    size_t largest = is_category ? 0 : settings->order ? settings->order : finest;
-    fdiv_watched watched[FDIV_SIDES];
-    for (int side = 0; side < FDIV_SIDES; side++) {
-        watched[side] = (fdiv_watched){.units = pair->units.side[side]};
-        if (watched[side].units.largest > 1 && !pair->counted)
-            FDIV_TRY(
-                fdiv_sample_units(job, &watched[side].units, watched_rows, &watched[side].sample));
-    }
-    fdiv_view view;
+    return fdiv_max(settings->order, fdiv_largest_order(units, FDIV_ORDER_CAP));
+}
+
+static fdiv_status summarise_view(fdiv_job *job, const fdiv_rank_settings *settings,
+                                  const fdiv_column *column, size_t finest,
+                                  const fdiv_watched watched[FDIV_SIDES], const fdiv_view *view,
+                                  fdiv_rank_summary *summary)
+{
+    size_t largest = column->labels ? 0 : settings->order ? settings->order : finest;
     fdiv_tally tally;
-    FDIV_TRY(fdiv_column_view(job, pair, column, finest << settings->extrapolate, settings->exact,
-                              watched, &view));
-    FDIV_TRY(fdiv_summary_begin(job, settings, largest, watched, &view, 1, 1, &tally));
-    FDIV_TRY(fdiv_tally_add(job, &tally, &view, 1));
+    FDIV_TRY(fdiv_summary_begin(job, settings, largest, watched, view, 1, 1, &tally));
+    FDIV_TRY(fdiv_tally_add(job, &tally, view, 1));
     FDIV_TRY(fdiv_summary_end(job, settings, &tally, 0, summary));
-    for (size_t d = 0; is_category && d < settings->divergences.count; d++)
-        if (fdiv_frequencies_diverge(&settings->divergences.items[d], &view.cells)) {
+    for (size_t d = 0; column->labels && d < settings->divergences.count; d++)
+        if (fdiv_frequencies_diverge(&settings->divergences.items[d], &view->histogram)) {
             fdiv_rank_estimate *estimate = &summary->estimates[d];
             estimate->diverges = true;
             estimate->plugin = estimate->figures.high = INFINITY;
         }
     return FDIV_OK;
+}
+
+fdiv_status fdiv_summarise_column(fdiv_job *job, const fdiv_rank_settings *settings,
+                                  const fdiv_pair *pair, size_t column, fdiv_rank_summary *summary)
+{
+    const size_t watched_rows = 16384;
+    size_t finest = finest_order(settings, &pair->units);
+    fdiv_watched watched[FDIV_SIDES];
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        watched[side] = (fdiv_watched){.units = pair->units.side[side]};
+        if (watched[side].units.largest > 1)
+            FDIV_TRY(
+                fdiv_sample_units(job, &watched[side].units, watched_rows, &watched[side].sample));
+    }
+    fdiv_view view;
+    FDIV_TRY(fdiv_column_view(job, pair, column, finest << settings->extrapolate, settings->exact,
+                              watched, &view));
+    return summarise_view(job, settings, &pair->columns[column], finest, watched, &view, summary);
+}
+
+fdiv_status fdiv_summarise_binned(fdiv_job *job, const fdiv_rank_settings *settings,
+                                  const fdiv_binned_column *binned, fdiv_rank_summary *summary)
+{
+    const fdiv_units *units = binned->units;
+    fdiv_watched watched[] = {{.units = units->side[FDIV_P]}, {.units = units->side[FDIV_Q]}};
+    return summarise_view(job, settings, binned->column, finest_order(settings, units), watched,
+                          &(fdiv_view){.histogram = fdiv_binned_with_missing(binned)}, summary);
 }

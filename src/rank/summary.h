@@ -2,6 +2,7 @@
 #ifndef FDIV_RANK_SUMMARY_H
 #define FDIV_RANK_SUMMARY_H
 
+#include "bins/column.h"
 #include "inference/estimate.h"
 #include "rank/tally.h"
 
@@ -29,7 +30,7 @@ typedef struct {
 enum { FDIV_ORDER_CAP = 1024 }; /* of one column, unless an order is given */
 
 /* The largest order that may be chosen for such samples, up to `cap`. */
-size_t fdiv_largest_order(const fdiv_pair *pair, size_t cap);
+size_t fdiv_largest_order(const fdiv_units *units, size_t cap);
 
 /* Starts a tally of `total` views, of which the first `count` settle the order, up to `largest`
  * (0 for a frequency table), and what dependent rows are worth. They are not yet added. */
@@ -42,8 +43,11 @@ fdiv_status fdiv_summary_begin(fdiv_job *job, const fdiv_rank_settings *settings
 fdiv_status fdiv_summary_end(fdiv_job *job, const fdiv_rank_settings *settings,
                              const fdiv_tally *tally, size_t set_size, fdiv_rank_summary *summary);
 
-/* All of that for one column. It makes no notes, so parallel tasks may call it. */
+/* All of that for one column, from rows or from counts. These make no notes, so parallel tasks may
+ * call them. */
 fdiv_status fdiv_summarise_column(fdiv_job *job, const fdiv_rank_settings *settings,
                                   const fdiv_pair *pair, size_t column, fdiv_rank_summary *summary);
+fdiv_status fdiv_summarise_binned(fdiv_job *job, const fdiv_rank_settings *settings,
+                                  const fdiv_binned_column *binned, fdiv_rank_summary *summary);
 
 #endif

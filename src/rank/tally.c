@@ -57,7 +57,7 @@ static void follow_rows(const fdiv_tally *tally, const fdiv_view *view, const fd
     for (int side = 0; side < FDIV_SIDES; sums += tally->watched[side++].sample.rows.count) {
         double squares[2] = {0};
         for (size_t i = 0; i < tally->watched[side].sample.rows.count; i++) {
-            double influence = desk->influence[side][view->cell_of[side][i]], other = squares[0];
+            double influence = desk->influence[side][view->bin_of[side][i]], other = squares[0];
             sums[i] += influence;
             squares[0] = squares[1] + influence * influence; /* two chains, taken in turn */
             squares[1] = other;
@@ -80,7 +80,7 @@ static fdiv_status read_group(fdiv_job *job, void *context, size_t index)
     FDIV_TRY(fdiv_reader_new(job, &group->recipe, work->most_cells, &reader));
     for (size_t v = index * group_size; v < work->count && group->views < group_size;
          v++, group->views++) {
-        FDIV_TRY(fdiv_reader_open(job, &reader, &work->views[v].cells, &group->divergences));
+        FDIV_TRY(fdiv_reader_open(job, &reader, &work->views[v].histogram, &group->divergences));
         if (group->recipe.order)
             add_array(group->histogram, reader.ratios[0], group->recipe.order + 1);
         for (size_t d = 0; d < group->divergences.count; d++) {
@@ -118,7 +118,7 @@ fdiv_status fdiv_tally_add(fdiv_job *job, fdiv_tally *tally, const fdiv_view *vi
     if (!work.groups)
         return FDIV_NO_MEMORY;
     for (size_t v = 0; v < count; v++)
-        work.most_cells = fdiv_max(work.most_cells, views[v].cells.count);
+        work.most_cells = fdiv_max(work.most_cells, views[v].histogram.count);
     for (size_t g = 0; g < groups; g++) {
         work.groups[g] = *tally;
         FDIV_TRY(open_accounts(job, &work.groups[g], group_size));

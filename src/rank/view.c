@@ -5,9 +5,9 @@
 #include "base/sort.h"
 #include "kernels/dispatch.h"
 
-fdiv_status fdiv_counted_need_directions(fdiv_job *job, const fdiv_counted *counted)
+fdiv_status fdiv_need_directions(fdiv_job *job, const fdiv_binned_directions *directions)
 {
-    if (counted->slices > 0)
+    if (directions->count > 0)
         return FDIV_OK;
     return FDIV_FAIL(job->error, FDIV_BAD_INPUT,
                      "sliced needs a profile that has directions, and all of its columns");
@@ -22,10 +22,10 @@ fdiv_status fdiv_view_new(fdiv_job *job, size_t capacity, const fdiv_watched wat
                           fdiv_view *view)
 {
     for (int side = 0; side < FDIV_SIDES; side++)
-        if (!(view->cell_of[side] =
+        if (!(view->bin_of[side] =
                   FDIV_NEW(job, int32_t, watched[side].sample.rows.count + FDIV_MAX_LANES)))
             return FDIV_NO_MEMORY;
-    return fdiv_histogram_new(job, capacity, &view->cells);
+    return fdiv_histogram_new(job, capacity, &view->histogram);
 }
 
 typedef struct {
@@ -55,7 +55,7 @@ fdiv_status fdiv_view_sort(fdiv_job *job, const fdiv_values values[FDIV_SIDES],
                            fdiv_view *view)
 {
     fdiv_arena mark = job->arena;
-    fdiv_histogram *cells = &view->cells;
+    fdiv_histogram *cells = &view->histogram;
     size_t total = rows[FDIV_P] + rows[FDIV_Q];
     bool watches = watched[FDIV_P].sample.rows.count + watched[FDIV_Q].sample.rows.count > 0;
     double *sorted = FDIV_NEW(job, double, total + FDIV_SIDES),
@@ -73,7 +73,7 @@ fdiv_status fdiv_view_sort(fdiv_job *job, const fdiv_values values[FDIV_SIDES],
 
     for (int side = 0; side < FDIV_SIDES; side++)
         for (size_t i = 0; i < watched[side].sample.rows.count; i++)
-            view->cell_of[side][i] = (int32_t)fdiv_count_below(
+            view->bin_of[side][i] = (int32_t)fdiv_count_below(
                 tops, cells->count,
                 fdiv_value(values[side], fdiv_row_of(watched[side].sample.rows, i)));
     if (work.sorted[FDIV_P].count + work.sorted[FDIV_Q].count < total)

@@ -12,35 +12,19 @@ typedef struct {
 } fdiv_watched;
 
 typedef struct {
-    fdiv_histogram cells;
-    int32_t *cell_of[FDIV_SIDES]; /* for each watched row */
+    fdiv_histogram histogram;
+    int32_t *bin_of[FDIV_SIDES]; /* for each watched row */
 } fdiv_view;
 
+/* The views along a profile's directions, ready made. */
 typedef struct {
-    double low, high;
-} fdiv_range;
-
-typedef struct {
-    fdiv_histogram cells;
-    fdiv_range *values; /* of each cell, NaN for missing; NULL for categories */
-} fdiv_counted_column;
-
-/* The views of a pair that comes from profiles, ready made. */
-typedef struct fdiv_counted {
-    fdiv_counted_column *columns;
-
-    fdiv_view *directions;
-    size_t slices, set_size; /* no slices if there are no directions to be had */
+    fdiv_view *views;
+    size_t count, set_size; /* as in fdiv_projection */
     fdiv_watched watched[FDIV_SIDES];
-    fdiv_pair rows; /* a side's own rows or its row sample; it may have none */
-} fdiv_counted;
+} fdiv_binned_directions;
 
-static inline bool fdiv_counted_has_rows(const fdiv_counted *counted)
-{
-    return counted->rows.side[FDIV_P].rows > 0 && counted->rows.side[FDIV_Q].rows > 0;
-}
-
-fdiv_status fdiv_counted_need_directions(fdiv_job *job, const fdiv_counted *counted);
+/* Fails if there are none. */
+fdiv_status fdiv_need_directions(fdiv_job *job, const fdiv_binned_directions *directions);
 
 /* How many rows are enough to follow through directions. */
 size_t fdiv_rows_to_watch(const fdiv_side_units *units);

@@ -45,7 +45,7 @@ fdiv_renderer fdiv_write_profile, fdiv_write_estimate, fdiv_write_curve_picture,
 /* Like the curve's picture, this writes nothing for an estimate without a `curve`. */
 void fdiv_write_curve_table(fdiv_writer *out, const fdiv_result *record);
 
-/* The lines that say what was compared, from the fields of fdiv_put_pair. */
+/* The lines that say what was compared, from the fields of fdiv_put_input. */
 void fdiv_write_pair(fdiv_writer *out, const fdiv_result *record);
 
 static inline bool fdiv_get_flag(const fdiv_result *record, const char *name)

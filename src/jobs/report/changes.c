@@ -11,7 +11,7 @@ static const double clear = 2.5;  /* standard errors, for an aspect that is trie
 static const double sought = 3.3; /* for the best of several */
 
 typedef struct {
-    const fdiv_portrait *portrait;
+    const fdiv_binned_column *binned;
     fdiv_result *changes;
     double noise;        /* the standard error of a difference in means, at unit variance */
     double shift, ratio; /* take Q's values to P's, as far as was found */
@@ -33,10 +33,10 @@ static percentage percent(double share)
     return out;
 }
 
-static double noise_of(const fdiv_portrait *portrait, const double rows[FDIV_SIDES])
+static double noise_of(const fdiv_binned_column *binned, const double rows[FDIV_SIDES])
 {
-    return sqrt(portrait->dependence[FDIV_P] / rows[FDIV_P] +
-                portrait->dependence[FDIV_Q] / rows[FDIV_Q]);
+    return sqrt(fdiv_likely_design_effect(&binned->units->side[FDIV_P]) / rows[FDIV_P] +
+                fdiv_likely_design_effect(&binned->units->side[FDIV_Q]) / rows[FDIV_Q]);
 }
 
 /* In standard errors. */
@@ -46,35 +46,35 @@ static double gap_in_shares(double p, double q, double noise)
     return p == q ? 0 : (p - q) / (noise * sqrt(middle * (1 - middle) + noise * noise / 8));
 }
 
-static bool has_values(const fdiv_portrait *portrait, int side)
+static bool has_values(const fdiv_binned_column *binned, int side)
 {
-    return fdiv_histogram_rows(&portrait->cells, side) > 0;
+    return fdiv_histogram_rows(&binned->histogram, side) > 0;
 }
 
-static double in_p(const fdiv_portrait *portrait, size_t cell)
+static double in_p(const fdiv_binned_column *binned, size_t cell)
 {
-    return fdiv_portrait_share(portrait, FDIV_P, cell);
+    return fdiv_binned_share(binned, FDIV_P, cell);
 }
 
-static double in_q(const fdiv_portrait *portrait, size_t cell)
+static double in_q(const fdiv_binned_column *binned, size_t cell)
 {
-    return fdiv_portrait_share(portrait, FDIV_Q, cell);
+    return fdiv_binned_share(binned, FDIV_Q, cell);
 }
 
 static void describe_missing(inquiry *self, bool drifted)
 {
-    const fdiv_portrait *portrait = self->portrait;
+    const fdiv_binned_column *binned = self->binned;
     double rows[FDIV_SIDES], shares[FDIV_SIDES];
     for (int side = 0; side < FDIV_SIDES; side++) {
-        rows[side] = portrait->missing[side] + fdiv_histogram_rows(&portrait->cells, side);
-        shares[side] = portrait->missing[side] / rows[side];
+        rows[side] = binned->missing[side] + fdiv_histogram_rows(&binned->histogram, side);
+        shares[side] = binned->missing[side] / rows[side];
     }
-    double gap = gap_in_shares(shares[FDIV_P], shares[FDIV_Q], noise_of(portrait, rows));
-    if (!has_values(portrait, FDIV_P) || !has_values(portrait, FDIV_Q))
+    double gap = gap_in_shares(shares[FDIV_P], shares[FDIV_Q], noise_of(binned, rows));
+    if (!has_values(binned, FDIV_P) || !has_values(binned, FDIV_Q))
         fdiv_put_text(self->changes, "missing", "empty in %s",
-                      has_values(portrait, FDIV_P)   ? "Q"
-                      : has_values(portrait, FDIV_Q) ? "P"
-                                                     : "both P and Q");
+                      has_values(binned, FDIV_P)   ? "Q"
+                      : has_values(binned, FDIV_Q) ? "P"
+                                                   : "both P and Q");
     else if (drifted && fabs(gap) > clear)
         fdiv_put_text(self->changes, "missing", "missing %s often in P: %s against %s",
                       gap > 0 ? "more" : "less", percent(shares[FDIV_P]).text,
@@ -84,13 +84,13 @@ static void describe_missing(inquiry *self, bool drifted)
 /* The cell of one value whose share moved most, of those that both sides have if `shared`. */
 static size_t most_moved(const inquiry *self, bool shared, double direction, double *gap)
 {
-    const fdiv_portrait *portrait = self->portrait;
+    const fdiv_binned_column *binned = self->binned;
     size_t best = 0;
     *gap = 0;
-    for (size_t c = 0; c < portrait->cells.count; c++) {
-        double p = in_p(portrait, c), q = in_q(portrait, c);
+    for (size_t c = 0; c < binned->histogram.count; c++) {
+        double p = in_p(binned, c), q = in_q(binned, c);
         double moved = direction * gap_in_shares(p, q, self->noise);
-        if (portrait->lows[c] == portrait->highs[c] && (!shared || p * q > 0) && moved > *gap) {
+        if (binned->lows[c] == binned->highs[c] && (!shared || p * q > 0) && moved > *gap) {
             *gap = moved;
             best = c;
         }
@@ -100,9 +100,9 @@ static size_t most_moved(const inquiry *self, bool shared, double direction, dou
 
 static void put_value(inquiry *self, const char *kind, size_t cell)
 {
-    const fdiv_portrait *portrait = self->portrait;
-    const fdiv_column *column = portrait->column;
-    double p = in_p(portrait, cell), q = in_q(portrait, cell), value = portrait->lows[cell];
+    const fdiv_binned_column *binned = self->binned;
+    const fdiv_column *column = binned->column;
+    double p = in_p(binned, cell), q = in_q(binned, cell), value = binned->lows[cell];
     fdiv_put_text(self->changes, kind,
                   column->labels ? "'%s' is %s in P: %s against %s"
                                  : "the value %s is %s in P: %s against %s",
@@ -115,15 +115,15 @@ static void put_value(inquiry *self, const char *kind, size_t cell)
 
 static void describe_lone_categories(inquiry *self, int side)
 {
-    const fdiv_portrait *portrait = self->portrait;
+    const fdiv_binned_column *binned = self->binned;
     char names[MOST_NAMED * (LONGEST_LABEL + 8) + 32] = "";
     size_t count = 0, length = 0;
     double share = 0;
-    for (size_t c = 0; c < portrait->cells.count; c++) {
-        if (fdiv_histogram_in(&portrait->cells, !side, c) > 0)
+    for (size_t c = 0; c < binned->histogram.count; c++) {
+        if (fdiv_histogram_in(&binned->histogram, !side, c) > 0)
             continue;
-        share += fdiv_portrait_share(portrait, side, c);
-        const char *label = portrait->column->labels[(size_t)portrait->lows[c]];
+        share += fdiv_binned_share(binned, side, c);
+        const char *label = binned->column->labels[(size_t)binned->lows[c]];
         if (count++ < MOST_NAMED)
             length +=
                 (size_t)fdiv_format(names + length, sizeof names - length, "%s'%s'",
@@ -147,7 +147,7 @@ static void describe_categories(inquiry *self, bool drifted)
     double least = is_explained ? sought : fmin(clear, fmax(rise, fall));
     if (drifted && rise > 0 && rise >= least)
         put_value(self, "commoner", risen);
-    if (drifted && fall > 0 && fall >= least && (self->portrait->cells.count > 2 || rise < least))
+    if (drifted && fall > 0 && fall >= least && (self->binned->histogram.count > 2 || rise < least))
         put_value(self, "rarer", fallen);
 }
 
@@ -163,20 +163,20 @@ static void put_figures(inquiry *self, const char *kind, const char *words, cons
     self->found++;
 }
 
-static void quantiles(const fdiv_portrait *portrait, double share, double values[FDIV_SIDES])
+static void quantiles(const fdiv_binned_column *binned, double share, double values[FDIV_SIDES])
 {
     for (int side = 0; side < FDIV_SIDES; side++)
-        values[side] = fdiv_portrait_quantile(portrait, side, share);
+        values[side] = fdiv_binned_quantile(binned, side, share);
 }
 
 /* The chance that a row of P lies above one of Q, less a half, over the ranks' standard deviation.
  */
-static double lead_of_p(const fdiv_portrait *portrait)
+static double lead_of_p(const fdiv_binned_column *binned)
 {
-    const fdiv_histogram *cells = &portrait->cells;
+    const fdiv_histogram *cells = &binned->histogram;
     double lead = 0, ties = 0;
     for (size_t c = 0; c < cells->count; c++) {
-        double p = in_p(portrait, c), q = in_q(portrait, c);
+        double p = in_p(binned, c), q = in_q(binned, c);
         lead += p * (cells->before[FDIV_Q][c] / fdiv_histogram_rows(cells, FDIV_Q) + q / 2 - 0.5);
         ties += pow((p + q) / 2, 3);
     }
@@ -186,30 +186,30 @@ static double lead_of_p(const fdiv_portrait *portrait)
 /* A plain shift leads by about 2.5 times the largest gap in shares. */
 static void describe_location(inquiry *self, double largest_gap)
 {
-    const fdiv_portrait *portrait = self->portrait;
-    double lead = lead_of_p(portrait), centres[FDIV_SIDES];
+    const fdiv_binned_column *binned = self->binned;
+    double lead = lead_of_p(binned), centres[FDIV_SIDES];
     if (fabs(lead) < 0.5 * largest_gap ||
         (fabs(lead) < clear * self->noise && fabs(lead) < 1.7 * largest_gap))
         return;
-    quantiles(portrait, 0.5, centres);
+    quantiles(binned, 0.5, centres);
     self->shift = centres[FDIV_P] - centres[FDIV_Q];
     bool median_shows = self->shift * lead > 0;
     for (int side = 0; !median_shows && side < FDIV_SIDES; side++) {
         centres[side] = 0;
-        for (size_t c = 0; c < portrait->cells.count; c++)
-            centres[side] += fdiv_portrait_share(portrait, side, c) *
-                             (portrait->lows[c] / 2 + portrait->highs[c] / 2);
+        for (size_t c = 0; c < binned->histogram.count; c++)
+            centres[side] +=
+                fdiv_binned_share(binned, side, c) * (binned->lows[c] / 2 + binned->highs[c] / 2);
     }
     if ((centres[FDIV_P] - centres[FDIV_Q]) * lead > 0)
         put_figures(self, "location", lead > 0 ? "higher" : "lower",
-                    median_shows ? "median" : "mean", centres, portrait->column);
+                    median_shows ? "median" : "mean", centres, binned->column);
 }
 
-static void find_spans(const fdiv_portrait *portrait, double spans[FDIV_SIDES])
+static void find_spans(const fdiv_binned_column *binned, double spans[FDIV_SIDES])
 {
     for (int side = 0; side < FDIV_SIDES; side++)
-        spans[side] = fdiv_portrait_quantile(portrait, side, 0.9) -
-                      fdiv_portrait_quantile(portrait, side, 0.1);
+        spans[side] =
+            fdiv_binned_quantile(binned, side, 0.9) - fdiv_binned_quantile(binned, side, 0.1);
 }
 
 /* Among tied values, a span can move by a `grain` for no reason. A plain change of scale has a
@@ -217,7 +217,7 @@ static void find_spans(const fdiv_portrait *portrait, double spans[FDIV_SIDES])
 static void describe_spread(inquiry *self, double largest_gap, double grain)
 {
     double least_change = fmin(largest_gap, 0.2), spans[FDIV_SIDES];
-    find_spans(self->portrait, spans);
+    find_spans(self->binned, spans);
     double wider = fmax(spans[FDIV_P], spans[FDIV_Q]),
            narrower = fmin(spans[FDIV_P], spans[FDIV_Q]);
     if (!(log((wider - grain) / narrower) > fmax(clear * self->noise, least_change)) ||
@@ -225,15 +225,15 @@ static void describe_spread(inquiry *self, double largest_gap, double grain)
         return;
     self->ratio = spans[FDIV_P] / spans[FDIV_Q];
     put_figures(self, "spread", self->ratio > 1 ? "wider" : "narrower",
-                self->portrait->column->is_dates ? "in seconds, the middle 80 % spans"
-                                                 : "the middle 80 % spans",
+                self->binned->column->is_dates ? "in seconds, the middle 80 % spans"
+                                               : "the middle 80 % spans",
                 spans, &(fdiv_column){0});
 }
 
-static double share_beyond(const fdiv_portrait *portrait, int side, double x, bool upper)
+static double share_beyond(const fdiv_binned_column *binned, int side, double x, bool upper)
 {
-    return upper ? 1 - fdiv_portrait_share_below(portrait, side, nextafter(x, INFINITY))
-                 : fdiv_portrait_share_below(portrait, side, x);
+    return upper ? 1 - fdiv_binned_share_below(binned, side, nextafter(x, INFINITY))
+                 : fdiv_binned_share_below(binned, side, x);
 }
 
 /* How clearly one side has over twice the rows beyond the other's quantile, once that is moved and
@@ -242,12 +242,12 @@ static double tail_gap(const inquiry *self, const double ends[FDIV_SIDES], bool 
                        double least_share)
 {
     const double largest_tail = 0.2;
-    double from = fdiv_portrait_quantile(self->portrait, FDIV_Q, 0.5), to = from + self->shift;
+    double from = fdiv_binned_quantile(self->binned, FDIV_Q, 0.5), to = from + self->shift;
     double moved = to + (ends[FDIV_Q] - from) * self->ratio,
            back = from + (ends[FDIV_P] - to) / self->ratio;
     bool p_is_above = ends[FDIV_P] > moved, p_is_longer = upper == p_is_above;
-    double p = share_beyond(self->portrait, FDIV_P, p_is_longer ? moved : ends[FDIV_P], upper);
-    double q = share_beyond(self->portrait, FDIV_Q, p_is_longer ? ends[FDIV_Q] : back, upper);
+    double p = share_beyond(self->binned, FDIV_P, p_is_longer ? moved : ends[FDIV_P], upper);
+    double q = share_beyond(self->binned, FDIV_Q, p_is_longer ? ends[FDIV_Q] : back, upper);
     bool shows = p_is_above ? ends[FDIV_P] > ends[FDIV_Q] : ends[FDIV_P] < ends[FDIV_Q];
     bool is_tail =
         fmax(p, q) > 2 * fmin(p, q) && fabs(p - q) >= least_share && fmax(p, q) < largest_tail;
@@ -268,7 +268,7 @@ static void describe_tail(inquiry *self, bool upper, double least_gap, double le
     double ends[FDIV_COUNT(depths)][FDIV_SIDES];
     size_t best = FDIV_COUNT(depths);
     for (size_t d = least_share > 0; d < FDIV_COUNT(depths); d++) {
-        quantiles(self->portrait, upper ? 1 - depths[d].share : depths[d].share, ends[d]);
+        quantiles(self->binned, upper ? 1 - depths[d].share : depths[d].share, ends[d]);
         double gap = tail_gap(self, ends[d], upper, least_share);
         best = gap > least_gap ? d : best;
         least_gap = fmax(gap, least_gap);
@@ -276,7 +276,7 @@ static void describe_tail(inquiry *self, bool upper, double least_gap, double le
     if (best < FDIV_COUNT(depths))
         put_figures(self, upper ? "upper_tail" : "lower_tail",
                     words[upper][upper == (ends[best][FDIV_P] > ends[best][FDIV_Q])],
-                    depths[best].names[upper], ends[best], self->portrait->column);
+                    depths[best].names[upper], ends[best], self->binned->column);
 }
 
 /* The run of cells in which the sides' shares differ most, and by how much. */
@@ -299,30 +299,30 @@ static double widest_gap(const fdiv_histogram *cells, size_t ends[2])
 
 static void describe_shape(inquiry *self, const size_t ends[2])
 {
-    const fdiv_portrait *portrait = self->portrait;
-    double shares[FDIV_SIDES], low = portrait->lows[ends[0]], high = portrait->highs[ends[1] - 1];
+    const fdiv_binned_column *binned = self->binned;
+    double shares[FDIV_SIDES], low = binned->lows[ends[0]], high = binned->highs[ends[1] - 1];
     for (int side = 0; side < FDIV_SIDES; side++)
         shares[side] =
-            (portrait->cells.before[side][ends[1]] - portrait->cells.before[side][ends[0]]) /
-            fdiv_histogram_rows(&portrait->cells, side);
+            (binned->histogram.before[side][ends[1]] - binned->histogram.before[side][ends[0]]) /
+            fdiv_histogram_rows(&binned->histogram, side);
     if (low == high && !fdiv_result_get(self->changes, "value"))
         put_value(self, "value", ends[0]);
     else if (low < high)
         fdiv_put_text(self->changes, "shape", "%s of P lies from %s to %s: %s against %s",
                       shares[FDIV_P] > shares[FDIV_Q] ? "more" : "less",
-                      fdiv_spell(portrait->column, low, high - low).text,
-                      fdiv_spell(portrait->column, high, high - low).text,
+                      fdiv_spell(binned->column, low, high - low).text,
+                      fdiv_spell(binned->column, high, high - low).text,
                       percent(shares[FDIV_P]).text, percent(shares[FDIV_Q]).text);
 }
 
 /* The usual distance between neighbouring common values, or 0 if there are none. */
-static double grain_of(const fdiv_portrait *portrait)
+static double grain_of(const fdiv_binned_column *binned)
 {
     double sum = 0, weights = 0;
-    for (size_t c = 1; c < portrait->cells.count; c++) {
-        double share = fmin(in_p(portrait, c) + in_q(portrait, c),
-                            in_p(portrait, c - 1) + in_q(portrait, c - 1));
-        double step = portrait->lows[c] - portrait->highs[c - 1];
+    for (size_t c = 1; c < binned->histogram.count; c++) {
+        double share =
+            fmin(in_p(binned, c) + in_q(binned, c), in_p(binned, c - 1) + in_q(binned, c - 1));
+        double step = binned->lows[c] - binned->highs[c - 1];
         if (share > 0.04 && isfinite(step)) {
             sum += share * step;
             weights += share;
@@ -337,7 +337,7 @@ static double describe_spike(inquiry *self, double largest_gap)
     double rise = 0, fall = 0;
     size_t risen = most_moved(self, false, 1, &rise), fallen = most_moved(self, false, -1, &fall);
     size_t cell = rise > fall ? risen : fallen;
-    double moved = fabs(in_p(self->portrait, cell) - in_q(self->portrait, cell));
+    double moved = fabs(in_p(self->binned, cell) - in_q(self->binned, cell));
     if (fmax(rise, fall) < sought || moved < fmin(0.6 * largest_gap, largest_gap - 2 * self->noise))
         return 0;
     put_value(self, "value", cell);
@@ -348,9 +348,8 @@ static double describe_spike(inquiry *self, double largest_gap)
 static double share_to_explain(const inquiry *self, double largest_gap)
 {
     double spans[FDIV_SIDES];
-    find_spans(self->portrait, spans);
-    double in_body =
-        fmax(fabs(lead_of_p(self->portrait)), fabs(log(spans[FDIV_P] / spans[FDIV_Q])));
+    find_spans(self->binned, spans);
+    double in_body = fmax(fabs(lead_of_p(self->binned)), fabs(log(spans[FDIV_P] / spans[FDIV_Q])));
     return fmax(fmax(0.6 * (largest_gap - self->noise), (in_body - 2 * self->noise) / 2.5), 1e-9);
 }
 
@@ -358,7 +357,7 @@ static void describe_numbers(inquiry *self)
 {
     const double most_in_tail = 0.08;
     size_t ends[2];
-    double largest_gap = widest_gap(&self->portrait->cells, ends), grain = grain_of(self->portrait);
+    double largest_gap = widest_gap(&self->binned->histogram, ends), grain = grain_of(self->binned);
     double spike = grain > 0 ? 0 : describe_spike(self, largest_gap);
     bool is_explained = fdiv_result_first(self->changes) && largest_gap - spike < 2 * self->noise;
     double least_share = share_to_explain(self, largest_gap);
@@ -376,15 +375,15 @@ static void describe_numbers(inquiry *self)
         describe_shape(self, ends);
 }
 
-void fdiv_put_changes(fdiv_result *record, const fdiv_portrait *portrait, bool drifted)
+void fdiv_put_changes(fdiv_result *record, const fdiv_binned_column *binned, bool drifted)
 {
-    inquiry self = {portrait, fdiv_put_record(record, "changes"), .ratio = 1};
+    inquiry self = {binned, fdiv_put_record(record, "changes"), .ratio = 1};
     describe_missing(&self, drifted);
-    if (!has_values(portrait, FDIV_P) || !has_values(portrait, FDIV_Q))
+    if (!has_values(binned, FDIV_P) || !has_values(binned, FDIV_Q))
         return;
-    self.noise = noise_of(portrait, (double[]){fdiv_histogram_rows(&portrait->cells, FDIV_P),
-                                               fdiv_histogram_rows(&portrait->cells, FDIV_Q)});
-    if (portrait->column->labels)
+    self.noise = noise_of(binned, (double[]){fdiv_histogram_rows(&binned->histogram, FDIV_P),
+                                             fdiv_histogram_rows(&binned->histogram, FDIV_Q)});
+    if (binned->column->labels)
         describe_categories(&self, drifted);
     else if (drifted)
         describe_numbers(&self);

@@ -6,28 +6,28 @@
 
 enum { MOST_BARS = 40, MOST_NAMED = 6, MOST_VALUES = 4, LONGEST_LABEL = 60 };
 
-static double all_rows(const fdiv_portrait *portrait, int side)
+static double all_rows(const fdiv_binned_column *binned, int side)
 {
-    return fdiv_histogram_rows(&portrait->cells, side) + portrait->missing[side];
+    return fdiv_histogram_rows(&binned->histogram, side) + binned->missing[side];
 }
 
-static double interest(const fdiv_portrait *portrait, size_t cell)
+static double interest(const fdiv_binned_column *binned, size_t cell)
 {
-    double p = fdiv_histogram_in(&portrait->cells, FDIV_P, cell) / all_rows(portrait, FDIV_P);
-    double q = fdiv_histogram_in(&portrait->cells, FDIV_Q, cell) / all_rows(portrait, FDIV_Q);
+    double p = fdiv_histogram_in(&binned->histogram, FDIV_P, cell) / all_rows(binned, FDIV_P);
+    double q = fdiv_histogram_in(&binned->histogram, FDIV_Q, cell) / all_rows(binned, FDIV_Q);
     return p + q + 4 * fabs(p - q);
 }
 
 /* The cells that are commonest or moved most, in their own order. */
-static size_t choose_cells(const fdiv_portrait *portrait, size_t chosen[MOST_NAMED])
+static size_t choose_cells(const fdiv_binned_column *binned, size_t chosen[MOST_NAMED])
 {
     size_t count = 0;
-    for (size_t cell = 0; cell < portrait->cells.count; cell++) {
+    for (size_t cell = 0; cell < binned->histogram.count; cell++) {
         size_t dullest = 0;
         for (size_t k = 1; k < count; k++)
             dullest =
-                interest(portrait, chosen[k]) <= interest(portrait, chosen[dullest]) ? k : dullest;
-        if (count == MOST_NAMED && interest(portrait, cell) > interest(portrait, chosen[dullest]))
+                interest(binned, chosen[k]) <= interest(binned, chosen[dullest]) ? k : dullest;
+        if (count == MOST_NAMED && interest(binned, cell) > interest(binned, chosen[dullest]))
             memmove(chosen + dullest, chosen + dullest + 1, (--count - dullest) * sizeof *chosen);
         if (count < MOST_NAMED)
             chosen[count++] = cell;
@@ -35,24 +35,24 @@ static size_t choose_cells(const fdiv_portrait *portrait, size_t chosen[MOST_NAM
     return count;
 }
 
-static void put_named_bars(fdiv_result *chart, const fdiv_portrait *portrait)
+static void put_named_bars(fdiv_result *chart, const fdiv_binned_column *binned)
 {
-    const fdiv_column *column = portrait->column;
-    size_t chosen[MOST_NAMED], count = choose_cells(portrait, chosen);
+    const fdiv_column *column = binned->column;
+    size_t chosen[MOST_NAMED], count = choose_cells(binned, chosen);
     fdiv_result *labels = fdiv_put_list(chart, "labels");
     for (size_t k = 0; k < count; k++) {
-        double value = portrait->lows[chosen[k]];
+        double value = binned->lows[chosen[k]];
         fdiv_put_text(labels, NULL, "%s",
                       column->labels
                           ? fdiv_shorten(column->labels[(size_t)value], LONGEST_LABEL).text
                           : fdiv_spell(column, value, column->is_dates ? 1 : value * 1e-8).text);
     }
-    fdiv_put_count(chart, "others", portrait->cells.count - count);
+    fdiv_put_count(chart, "others", binned->histogram.count - count);
     for (int side = 0; side < FDIV_SIDES; side++) {
         double shares[MOST_NAMED];
         for (size_t k = 0; k < count; k++)
             shares[k] =
-                fdiv_histogram_in(&portrait->cells, side, chosen[k]) / all_rows(portrait, side);
+                fdiv_histogram_in(&binned->histogram, side, chosen[k]) / all_rows(binned, side);
         fdiv_put_array(chart, side == FDIV_P ? "p" : "q", shares, count);
     }
 }
@@ -64,17 +64,17 @@ typedef struct {
 } axis;
 
 /* The range that holds nearly all of each side; returns the smaller side's rows. */
-static double find_range(const fdiv_portrait *portrait, double *low, double *high)
+static double find_range(const fdiv_binned_column *binned, double *low, double *high)
 {
     const double tail = 0.005;
     double fewest = INFINITY;
     for (int side = 0; side < FDIV_SIDES; side++) {
-        double rows = fdiv_histogram_rows(&portrait->cells, side);
+        double rows = fdiv_histogram_rows(&binned->histogram, side);
         if (rows == 0)
             continue;
         double share = rows < 20 ? 0 : fmax(tail, 1 / (rows - 1));
-        double from = fdiv_portrait_quantile(portrait, side, share),
-               to = fdiv_portrait_quantile(portrait, side, 1 - share);
+        double from = fdiv_binned_quantile(binned, side, share),
+               to = fdiv_binned_quantile(binned, side, 1 - share);
         *low = isfinite(from) ? fmin(*low, from) : *low;
         *high = isfinite(to) ? fmax(*high, to) : *high;
         fewest = fmin(fewest, rows);
@@ -83,20 +83,20 @@ static double find_range(const fdiv_portrait *portrait, double *low, double *hig
 }
 
 /* The step between neighbouring values if nearly all rows lie so, as rounded ones do; or else 0. */
-static double lattice_step(const fdiv_portrait *portrait, double *on_it)
+static double lattice_step(const fdiv_binned_column *binned, double *on_it)
 {
-    const fdiv_histogram *cells = &portrait->cells;
+    const fdiv_histogram *cells = &binned->histogram;
     double most = 0, step = 0, fitting = 0;
     for (size_t c = 1; c < cells->count; c++) {
-        double share = fmin(interest(portrait, c), interest(portrait, c - 1));
+        double share = fmin(interest(binned, c), interest(binned, c - 1));
         if (share > most) {
             most = share;
-            *on_it = portrait->lows[c];
-            step = portrait->lows[c] - portrait->highs[c - 1];
+            *on_it = binned->lows[c];
+            step = binned->lows[c] - binned->highs[c - 1];
         }
     }
     for (size_t c = 0; c < cells->count; c++)
-        if (fabs(remainder((portrait->lows[c] - *on_it) / step, 1)) < 0.05)
+        if (fabs(remainder((binned->lows[c] - *on_it) / step, 1)) < 0.05)
             fitting += fdiv_histogram_in(cells, FDIV_P, c) + fdiv_histogram_in(cells, FDIV_Q, c);
     return fitting > 0.9 * (fdiv_histogram_rows(cells, FDIV_P) + fdiv_histogram_rows(cells, FDIV_Q))
                ? step
@@ -114,11 +114,11 @@ static double round_up_nicely(double width)
 }
 
 /* Edges at round numbers, or just before them where values lie on a lattice. */
-static axis choose_axis(const fdiv_portrait *portrait)
+static axis choose_axis(const fdiv_binned_column *binned)
 {
     double low = INFINITY, high = -INFINITY, on_lattice = 0;
-    double wanted = fdiv_clamp(4 * cbrt(find_range(portrait, &low, &high)), 10, MOST_BARS - 2);
-    double width = high / wanted - low / wanted, step = lattice_step(portrait, &on_lattice);
+    double wanted = fdiv_clamp(4 * cbrt(find_range(binned, &low, &high)), 10, MOST_BARS - 2);
+    double width = high / wanted - low / wanted, step = lattice_step(binned, &on_lattice);
     if (!(width > 1e-15 * fmax(fabs(low), fabs(high)) && width > 1e-300 &&
           fmax(-low, high) < 1e300))
         return (axis){0};
@@ -147,27 +147,27 @@ static void put_ticks(fdiv_result *chart, const fdiv_column *column, double low,
     }
 }
 
-void fdiv_put_chart(fdiv_result *record, const fdiv_portrait *portrait)
+void fdiv_put_chart(fdiv_result *record, const fdiv_binned_column *binned)
 {
     fdiv_result *chart = fdiv_put_record(record, "chart");
-    bool has_few_values = portrait->cells.count <= MOST_VALUES;
-    axis it = portrait->column->labels || has_few_values ? (axis){0} : choose_axis(portrait);
+    bool has_few_values = binned->histogram.count <= MOST_VALUES;
+    axis it = binned->column->labels || has_few_values ? (axis){0} : choose_axis(binned);
     if (it.bars == 0) {
-        put_named_bars(chart, portrait);
+        put_named_bars(chart, binned);
         return;
     }
     double edges[MOST_BARS + 1];
     for (size_t k = 0; k <= it.bars; k++)
         edges[k] = it.origin + (double)k * it.width - it.lead;
     fdiv_put_array(chart, "edges", edges, it.bars + 1);
-    put_ticks(chart, portrait->column, edges[0], edges[it.bars]);
+    put_ticks(chart, binned->column, edges[0], edges[it.bars]);
     for (int side = 0; side < FDIV_SIDES; side++) {
         double shares[MOST_BARS] = {0},
-               present = fdiv_histogram_rows(&portrait->cells, side) / all_rows(portrait, side);
+               present = fdiv_histogram_rows(&binned->histogram, side) / all_rows(binned, side);
         double slack = 1e-9 * it.width; /* a value on an edge belongs above it, rounding aside */
         for (size_t k = 0; present > 0 && k < it.bars; k++)
-            shares[k] = present * (fdiv_portrait_share_below(portrait, side, edges[k + 1] - slack) -
-                                   fdiv_portrait_share_below(portrait, side, edges[k] - slack));
+            shares[k] = present * (fdiv_binned_share_below(binned, side, edges[k + 1] - slack) -
+                                   fdiv_binned_share_below(binned, side, edges[k] - slack));
         fdiv_put_array(chart, side == FDIV_P ? "p" : "q", shares, it.bars);
     }
 }

@@ -3,14 +3,12 @@
 #include "base/numeric.h"
 #include "base/parallel.h"
 #include "jobs/estimate.h"
-#include "permutation/counts.h"
-#include "permutation/test.h"
 #include "rank/summary.h"
 
 #include <stdlib.h>
 
 typedef struct {
-    const fdiv_pair *pair;
+    fdiv_input input;
     fdiv_rank_settings settings;
     const fdiv_column_survey *survey;
 } column_work;
@@ -20,12 +18,16 @@ static fdiv_status survey_column(fdiv_job *job, void *context, size_t column)
     const column_work *work = context;
     fdiv_column_finding *finding = &work->survey->findings[column];
     fdiv_rank_summary summary;
-    FDIV_TRY(fdiv_summarise_column(job, &work->settings, work->pair, column, &summary));
+    /* Ranks among Q need finer bins than the binned columns have, where there are rows to count. */
+    FDIV_TRY(
+        work->input.profiles
+            ? fdiv_summarise_binned(job, &work->settings, &work->survey->binned[column], &summary)
+            : fdiv_summarise_column(job, &work->settings, work->input.pair, column, &summary));
     finding->figures = summary.estimates->figures;
     finding->order = summary.order;
     if (summary.order)
         memcpy(finding->histogram, summary.histogram, (summary.order + 1) * sizeof(double));
-    return fdiv_portrait_draw(job, work->pair, column, &work->survey->portraits[column]);
+    return FDIV_OK;
 }
 
 typedef struct {
@@ -56,28 +58,24 @@ static fdiv_status put_in_order(fdiv_job *job, size_t width, const fdiv_column_s
     return FDIV_OK;
 }
 
-fdiv_status fdiv_survey_columns(fdiv_job *job, const fdiv_pair *pair, const fdiv_splits *splits,
+fdiv_status fdiv_survey_columns(fdiv_job *job, fdiv_input input, fdiv_column_tests tests,
                                 const fdiv_options *options, fdiv_divergence *divergence,
                                 double risk, fdiv_column_survey *survey)
 {
-    size_t width = pair->width, rows = pair->side[FDIV_P].rows + pair->side[FDIV_Q].rows;
-    size_t bars = fdiv_largest_order(pair, FDIV_ORDER_CAP) + 1;
-    *survey = (fdiv_column_survey){FDIV_NEW(job, fdiv_portrait, width),
-                                   FDIV_NEW(job, fdiv_column_finding, width),
+    const fdiv_units *units = fdiv_input_units(input);
+    size_t width = fdiv_input_width(input),
+           rows = units->side[FDIV_P].rows + units->side[FDIV_Q].rows;
+    size_t bars = fdiv_largest_order(units, FDIV_ORDER_CAP) + 1;
+    *survey = (fdiv_column_survey){width, tests.binned, FDIV_NEW(job, fdiv_column_finding, width),
                                    FDIV_NEW(job, size_t, width)};
-    double *pvalues = FDIV_NEW(job, double, width),
-           *histograms = FDIV_NEW(job, double, width *bars);
-    if (!survey->portraits || !survey->findings || !survey->order || !pvalues || !histograms)
+    double *histograms = FDIV_NEW(job, double, width *bars);
+    if (!survey->findings || !survey->order || !histograms)
         return FDIV_NO_MEMORY;
-    FDIV_TRY(pair->counted ? fdiv_test_counted_columns(job, pair, pvalues)
-                           : fdiv_test_columns(job, pair, splits, pvalues));
-    for (size_t j = 0; j < width; j++) {
+    for (size_t j = 0; j < width; j++)
         survey->findings[j] = (fdiv_column_finding){.histogram = histograms + j * bars,
-                                                    .pvalue = pvalues[j],
-                                                    .drifted = pvalues[j] <= options->level};
-        FDIV_TRY(fdiv_portrait_new(job, pair, j, &survey->portraits[j]));
-    }
-    column_work work = {pair,
+                                                    .pvalue = tests.pvalues[j],
+                                                    .drifted = tests.pvalues[j] <= options->level};
+    column_work work = {input,
                         {.divergences = {divergence, 1, false},
                          .confidence = options->confidence,
                          .bound_risk = risk / (double)width},
@@ -89,9 +87,9 @@ fdiv_status fdiv_survey_columns(fdiv_job *job, const fdiv_pair *pair, const fdiv
 }
 
 static void put_column(fdiv_result *record, const fdiv_divergence *divergence,
-                       const fdiv_column_finding *finding, const fdiv_portrait *portrait)
+                       const fdiv_column_finding *finding, const fdiv_binned_column *binned)
 {
-    const fdiv_column *column = portrait->column;
+    const fdiv_column *column = binned->column;
     fdiv_put_text(record, "kind", "%s",
                   column->labels     ? "categories"
                   : column->is_dates ? "dates"
@@ -99,10 +97,10 @@ static void put_column(fdiv_result *record, const fdiv_divergence *divergence,
     fdiv_put_estimate(record, divergence, finding->figures);
     fdiv_put_number(record, "pvalue", finding->pvalue);
     fdiv_put_flag(record, "drifted", finding->drifted);
-    fdiv_put_changes(record, portrait, finding->drifted);
+    fdiv_put_changes(record, binned, finding->drifted);
     fdiv_result *missing = fdiv_put_list(record, "missing");
     for (int side = 0; side < FDIV_SIDES; side++)
-        fdiv_put_count(missing, NULL, (size_t)portrait->missing[side]);
+        fdiv_put_count(missing, NULL, (size_t)binned->missing[side]);
     if (finding->order) {
         fdiv_put_count(record, "order", finding->order);
         fdiv_put_array(record, "histogram", finding->histogram, finding->order + 1);
@@ -110,18 +108,18 @@ static void put_column(fdiv_result *record, const fdiv_divergence *divergence,
         fdiv_put_nothing(record, "order");
         fdiv_put_nothing(record, "histogram");
     }
-    fdiv_put_chart(record, portrait);
+    fdiv_put_chart(record, binned);
 }
 
-void fdiv_put_columns(fdiv_result *record, const fdiv_pair *pair, const fdiv_divergence *divergence,
+void fdiv_put_columns(fdiv_result *record, const fdiv_divergence *divergence,
                       const fdiv_column_survey *survey)
 {
     fdiv_result *drifted = fdiv_put_list(record, "drifted");
     fdiv_result *by_column = fdiv_put_record(record, "by_column");
-    for (const size_t *j = survey->order; j < survey->order + pair->width; j++) {
+    for (const size_t *j = survey->order; j < survey->order + survey->width; j++) {
         if (survey->findings[*j].drifted)
-            fdiv_put_text(drifted, NULL, "%s", pair->columns[*j].name);
-        put_column(fdiv_put_record(by_column, pair->columns[*j].name), divergence,
-                   &survey->findings[*j], &survey->portraits[*j]);
+            fdiv_put_text(drifted, NULL, "%s", survey->binned[*j].column->name);
+        put_column(fdiv_put_record(by_column, survey->binned[*j].column->name), divergence,
+                   &survey->findings[*j], &survey->binned[*j]);
     }
 }

@@ -40,7 +40,7 @@ typedef struct {
 
 typedef struct {
     const fdiv_pair *pair;
-    const fdiv_portrait *portraits;
+    const fdiv_binned_column *binned;
     trait traits[MOST_TRAITS + MOST_CATEGORIES + 1];
     size_t firsts[MOST_TRAITS + 1]; /* each column's first trait */
     size_t columns, count, pitch;
@@ -51,17 +51,17 @@ static void choose_traits(search *self)
 {
     size_t width = fdiv_min(self->pair->width, MOST_TRAITS);
     for (; self->columns < width && self->count < MOST_TRAITS; self->columns++) {
-        const fdiv_portrait *portrait = &self->portraits[self->columns];
-        size_t cells = portrait->cells.count, j = self->columns;
+        const fdiv_binned_column *binned = &self->binned[self->columns];
+        size_t cells = binned->histogram.count, j = self->columns;
         self->firsts[j] = self->count;
-        size_t categories = !portrait->column->labels ? 0 : cells > 2 ? cells : cells / 2;
+        size_t categories = !binned->column->labels ? 0 : cells > 2 ? cells : cells / 2;
         for (size_t c = 0; c < fdiv_min(categories, MOST_CATEGORIES); c++)
             self->traits[self->count++] = (trait){j, c, CATEGORY, {0}};
-        if (!portrait->column->labels && cells > 1)
+        if (!binned->column->labels && cells > 1)
             self->traits[self->count++] = (trait){j, 0, SCORE, {0}};
-        if (!portrait->column->labels && cells > 2)
+        if (!binned->column->labels && cells > 2)
             self->traits[self->count++] = (trait){j, 0, SIZE, {0}};
-        if (portrait->missing[FDIV_P] > 0 && portrait->missing[FDIV_Q] > 0)
+        if (binned->missing[FDIV_P] > 0 && binned->missing[FDIV_Q] > 0)
             self->traits[self->count++] = (trait){j, 0, MISSING, {0}};
     }
     self->firsts[self->columns] = self->count;
@@ -91,20 +91,20 @@ static bool standardise(float *x, size_t count)
 static fdiv_status locate_rows(fdiv_job *job, const search *self, int side, size_t column,
                                uint32_t *cell_of)
 {
-    const fdiv_portrait *portrait = &self->portraits[column];
+    const fdiv_binned_column *binned = &self->binned[column];
     const side_work *work = &self->side[side];
-    size_t cells = portrait->cells.count;
-    uint32_t *cell_of_label = FDIV_NEW(job, uint32_t, portrait->column->label_count);
+    size_t cells = binned->histogram.count;
+    uint32_t *cell_of_label = FDIV_NEW(job, uint32_t, binned->column->label_count);
     if (!cell_of_label)
         return FDIV_NO_MEMORY;
-    for (size_t c = 0; portrait->column->labels && c < cells; c++)
-        cell_of_label[(size_t)portrait->lows[c]] = (uint32_t)c;
+    for (size_t c = 0; binned->column->labels && c < cells; c++)
+        cell_of_label[(size_t)binned->lows[c]] = (uint32_t)c;
     for (size_t i = 0; i < work->count; i++) {
         double x =
             fdiv_value(self->pair->side[side].values[column], fdiv_row_of(work->sample.rows, i));
-        cell_of[i] = portrait->column->labels && !isnan(x)
+        cell_of[i] = binned->column->labels && !isnan(x)
                          ? cell_of_label[(size_t)x]
-                         : (uint32_t)fdiv_count_below(portrait->highs, cells, x);
+                         : (uint32_t)fdiv_count_below(binned->highs, cells, x);
     }
     return FDIV_OK;
 }
@@ -117,7 +117,7 @@ static float trait_of_cell(const trait *it, size_t cell, size_t cells, double ra
         return (float)(cell == (it->kind == MISSING ? cells : it->cell));
     if (cell == cells)
         return it->kind == SIZE ? usual_size : 0;
-    float score = (float)fdiv_normal_quantile(0.01 + 0.98 * rank);
+    float score = (float)fdiv_rough_normal_score(rank);
     return it->kind == SIZE ? fabsf(score) : score;
 }
 
@@ -133,7 +133,7 @@ static fdiv_status measure_traits(fdiv_job *job, void *context, size_t task)
     size_t column = task / FDIV_SIDES;
     int side = (int)(task % FDIV_SIDES);
     const side_work *work = &self->side[side];
-    const fdiv_histogram *cells = &self->portraits[column].cells;
+    const fdiv_histogram *cells = &self->binned[column].histogram;
     uint32_t *cell_of = FDIV_NEW(job, uint32_t, work->count);
     float *by_cell = FDIV_NEW(job, float, cells->count + 1);
     if (!cell_of || !by_cell)
@@ -277,12 +277,12 @@ static size_t screen(const search *self, change *changes, double *tried)
 static fdiv_excerpt name_of(const search *self, const trait *it)
 {
     const size_t longest = 60;
-    const fdiv_portrait *portrait = &self->portraits[it->column];
-    fdiv_excerpt name = fdiv_shorten(portrait->column->name, longest), out;
+    const fdiv_binned_column *binned = &self->binned[it->column];
+    fdiv_excerpt name = fdiv_shorten(binned->column->name, longest), out;
     if (it->kind == CATEGORY)
         fdiv_format(
             out.text, sizeof out.text, "'%s' being '%s'", name.text,
-            fdiv_shorten(portrait->column->labels[(size_t)portrait->lows[it->cell]], longest).text);
+            fdiv_shorten(binned->column->labels[(size_t)binned->lows[it->cell]], longest).text);
     else
         fdiv_format(out.text, sizeof out.text, "'%s'%s", name.text,
                     it->kind == SIZE      ? " being extreme"
@@ -333,13 +333,13 @@ static void keep_change(const change *it, change *listed, size_t *count)
 }
 
 fdiv_status fdiv_put_dependence(fdiv_job *job, const fdiv_pair *pair,
-                                const fdiv_portrait *portraits, double level, fdiv_result *pairs)
+                                const fdiv_binned_column *binned, double level, fdiv_result *pairs)
 {
     search *self = FDIV_NEW(job, search, 1);
     if (!self)
         return FDIV_NO_MEMORY;
     self->pair = pair;
-    self->portraits = portraits;
+    self->binned = binned;
     choose_traits(self);
     if (self->columns < pair->width)
         FDIV_TRY(fdiv_note(job, "changed pairs were sought among the first %zu columns only",

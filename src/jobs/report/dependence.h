@@ -6,6 +6,6 @@
 
 /* Adds a record to `pairs` for each, the largest change first. */
 fdiv_status fdiv_put_dependence(fdiv_job *job, const fdiv_pair *pair,
-                                const fdiv_portrait *portraits, double level, fdiv_result *pairs);
+                                const fdiv_binned_column *binned, double level, fdiv_result *pairs);
 
 #endif

@@ -1,7 +1,6 @@
 /* The report: a verdict for the table, then its columns, its pairs of columns and its rows. */
 
 #include "base/numeric.h"
-#include "ingest/ingest.h"
 #include "jobs/estimate.h"
 #include "jobs/estimate_ratio.h"
 #include "jobs/input.h"
@@ -10,16 +9,14 @@
 #include "jobs/report/examples.h"
 #include "permutation/counts.h"
 #include "permutation/test.h"
-#include "profile/compare.h"
 #include "rank/sliced.h"
 #include "result/run.h"
 
 typedef struct {
     const fdiv_options *options;
-    fdiv_pair pair;
-    const fdiv_pair
-        *rows; /* the pair itself or, from profiles, their row samples; NULL without any */
-    fdiv_splits splits;
+    fdiv_input input;
+    fdiv_splits splits; /* these two are for rows only */
+    fdiv_joint_test test;
     fdiv_divergence divergence;
     fdiv_column_survey survey;
     size_t drifted;
@@ -47,7 +44,7 @@ static fdiv_status estimate_jointly(fdiv_job *job, report *self, fdiv_result *re
 {
     double confidence = self->options->confidence;
     fdiv_divergence js;
-    FDIV_TRY(fdiv_fit_ratio(job, self->rows, NULL, &self->joint));
+    FDIV_TRY(fdiv_fit_ratio(job, self->input.pair, NULL, &self->joint));
     fdiv_interval_estimate estimate;
     FDIV_TRY(
         fdiv_ratio_estimate(job, self->joint, &self->divergence, confidence, false, &estimate));
@@ -65,14 +62,15 @@ static fdiv_status bound_by_parts(fdiv_job *job, report *self, fdiv_result *reco
 {
     fdiv_interval_estimate most = self->survey.findings[self->survey.order[0]].figures;
     double bound = 0, confidence = self->options->confidence;
-    for (size_t j = 0; j < self->pair.width; j++)
+    for (size_t j = 0; j < self->survey.width; j++)
         bound = fmax(bound, self->survey.findings[j].figures.lower_bound);
-    if (self->pair.counted->slices > 1) {
+    if (self->input.profiles->directions.count > 1) {
         fdiv_rank_settings settings = {.divergences = {&self->divergence, 1, false},
                                        .confidence = confidence,
                                        .bound_risk = (1 - confidence) / 2};
         fdiv_rank_summary sliced;
-        FDIV_TRY(fdiv_summarise_counted(job, &settings, &self->pair, &sliced));
+        FDIV_TRY(fdiv_summarise_directions(job, &settings, &self->input.profiles->units,
+                                           &self->input.profiles->directions, &sliced));
         most = sliced.estimates->figures.value > most.value ? sliced.estimates->figures : most;
         bound = fmax(bound, sliced.estimates->figures.lower_bound);
     }
@@ -93,13 +91,14 @@ static fdiv_status bound_by_parts(fdiv_job *job, report *self, fdiv_result *reco
 
 static fdiv_status put_joint(fdiv_job *job, report *self, fdiv_result *record)
 {
-    double pvalue = 1;
+    double pvalue = self->test.pvalue;
     fdiv_put_text(record, "divergence", "%s", self->divergence.name);
     fdiv_put_number(record, "confidence", self->options->confidence);
-    FDIV_TRY((self->rows ? estimate_jointly : bound_by_parts)(job, self, record));
-    FDIV_TRY(self->pair.counted
-                 ? fdiv_test_counts(job, &self->pair, self->options, record, &pvalue)
-                 : fdiv_test_jointly(job, &self->pair, &self->splits, record, &pvalue));
+    FDIV_TRY((self->input.pair ? estimate_jointly : bound_by_parts)(job, self, record));
+    if (self->input.profiles)
+        FDIV_TRY(fdiv_test_counts(job, self->input.profiles, self->options, record, &pvalue));
+    else
+        fdiv_put_finding(record, self->input.pair, &self->splits, self->test.finding);
     self->different = pvalue <= self->options->level;
     fdiv_put_number(record, "pvalue", pvalue);
     fdiv_put_flag(record, "different", self->different);
@@ -158,7 +157,7 @@ static fdiv_status put_gate(fdiv_job *job, const report *self, fdiv_result *resu
 
 static void sum_up_columns(report *self)
 {
-    for (size_t j = 0; j < self->pair.width; j++) {
+    for (size_t j = 0; j < self->survey.width; j++) {
         const fdiv_column_finding *finding = &self->survey.findings[j];
         self->drifted += finding->drifted;
         self->bound = fmax(self->bound,
@@ -167,27 +166,36 @@ static void sum_up_columns(report *self)
     self->different = self->drifted > 0;
 }
 
-static fdiv_status match(fdiv_job *job, const fdiv_samples *asked, report *self)
+static fdiv_status read_input(fdiv_job *job, const fdiv_samples *samples, report *self)
 {
-    const fdiv_options *options = self->options;
-    if (!fdiv_has_profile(asked->p, asked->q)) {
-        self->rows = &self->pair;
-        fdiv_ingest_settings settings = fdiv_ingest_settings_of(options);
-        settings.is_lenient = true;
-        FDIV_TRY(fdiv_pair_match(job, asked->p, asked->q, settings, &self->pair));
-        FDIV_TRY(fdiv_find_units(job, options,
-                                 options->joint ? FDIV_SEARCH_THOROUGHLY : FDIV_SEARCH_QUICKLY,
-                                 &self->pair));
-        return fdiv_splits_draw(job, &self->pair, options, &self->splits);
-    }
-    FDIV_TRY(fdiv_profiles_match(job, asked->p, asked->q, options, options->joint, &self->pair));
-    if (!options->joint || !fdiv_counted_has_rows(self->pair.counted))
+    bool is_joint = self->options->joint;
+    fdiv_input_settings settings = {.effort =
+                                        is_joint ? FDIV_SEARCH_THOROUGHLY : FDIV_SEARCH_QUICKLY,
+                                    .is_lenient = true,
+                                    .wants_directions = is_joint};
+    FDIV_TRY(fdiv_read_input(job, samples, self->options, settings, &self->input));
+    if (!is_joint || !self->input.profiles || !self->input.pair)
         return FDIV_OK;
-    self->rows = &self->pair.counted->rows;
     return fdiv_note(job,
                      "the joint estimate, pairs of columns and typical rows rest on %zu rows of P "
                      "and %zu of Q, since a profile keeps only a sample",
-                     self->rows->side[FDIV_P].rows, self->rows->side[FDIV_Q].rows);
+                     self->input.pair->side[FDIV_P].rows, self->input.pair->side[FDIV_Q].rows);
+}
+
+/* On rows this also bins the columns, and makes the joint test from the same views. */
+static fdiv_status test_columns(fdiv_job *job, report *self, fdiv_column_tests *tests)
+{
+    const fdiv_pair *pair = self->input.pair;
+    if (!(tests->pvalues = FDIV_NEW(job, double, fdiv_input_width(self->input))))
+        return FDIV_NO_MEMORY;
+    if (self->input.profiles) {
+        tests->binned = self->input.profiles->columns;
+        return fdiv_test_counted_columns(job, self->input.profiles, tests->pvalues);
+    }
+    FDIV_TRY(fdiv_splits_draw(job, pair, self->options, &self->splits));
+    FDIV_TRY(fdiv_binned_of_pair(job, pair, &tests->binned));
+    return fdiv_test_views(job, pair, &self->splits, tests,
+                           self->options->joint ? &self->test : NULL);
 }
 
 /* Puts `pairs` and `examples`. */
@@ -197,29 +205,32 @@ static fdiv_status put_rows(fdiv_job *job, const report *self, fdiv_result *resu
                 *examples = fdiv_put_list(result, "examples");
     if (!self->joint || !self->different)
         return FDIV_OK;
-    fdiv_portrait *portraits = self->survey.portraits;
-    if (self->pair.counted && !(portraits = FDIV_NEW(job, fdiv_portrait, self->rows->width)))
-        return FDIV_NO_MEMORY;
-    for (size_t j = 0; self->pair.counted && j < self->rows->width; j++) {
-        FDIV_TRY(fdiv_portrait_new(job, self->rows, j, &portraits[j]));
-        FDIV_TRY(fdiv_portrait_draw(job, self->rows, j, &portraits[j]));
+    const fdiv_binned_column *binned = self->survey.binned;
+    if (self->input.profiles) { /* the row sample needs ranks of its own */
+        fdiv_binned_column *of_sample = NULL;
+        FDIV_TRY(fdiv_binned_of_pair(job, self->input.pair, &of_sample));
+        for (size_t j = 0; j < self->input.pair->width; j++)
+            FDIV_TRY(fdiv_bin_column(job, self->input.pair, j, &of_sample[j]));
+        binned = of_sample;
     }
-    FDIV_TRY(fdiv_put_dependence(job, self->rows, portraits, self->options->level, pairs));
-    return fdiv_put_examples(job, self->rows, self->joint, self->survey.order,
+    FDIV_TRY(fdiv_put_dependence(job, self->input.pair, binned, self->options->level, pairs));
+    return fdiv_put_examples(job, self->input.pair, self->joint, self->survey.order,
                              self->options->examples, examples);
 }
 
-static fdiv_status answer(fdiv_job *job, const fdiv_options *options, void *context,
-                          fdiv_result *result)
+static fdiv_status run_report(fdiv_job *job, const fdiv_options *options, void *samples,
+                              fdiv_result *result)
 {
-    const fdiv_samples *asked = context;
+
     report self = {.options = options};
     FDIV_TRY(fdiv_options_check(options, "report", job->error));
     FDIV_TRY(choose_divergence(job, options, &self.divergence));
-    FDIV_TRY(match(job, asked, &self));
-    double risk = (1 - options->confidence) / (options->joint && !self.rows ? 2 : 1);
-    FDIV_TRY(fdiv_survey_columns(job, &self.pair, &self.splits, options, &self.divergence, risk,
-                                 &self.survey));
+    FDIV_TRY(read_input(job, samples, &self));
+    fdiv_column_tests tests;
+    FDIV_TRY(test_columns(job, &self, &tests));
+    double risk = (1 - options->confidence) / (options->joint && !self.input.pair ? 2 : 1);
+    FDIV_TRY(
+        fdiv_survey_columns(job, self.input, tests, options, &self.divergence, risk, &self.survey));
     sum_up_columns(&self);
     if (options->joint)
         FDIV_TRY(put_joint(job, &self, fdiv_put_record(result, "joint")));
@@ -227,14 +238,15 @@ static fdiv_status answer(fdiv_job *job, const fdiv_options *options, void *cont
         fdiv_put_nothing(result, "joint");
     put_verdict(&self, result);
     FDIV_TRY(put_gate(job, &self, result));
-    fdiv_put_columns(result, &self.pair, &self.divergence, &self.survey);
+    fdiv_put_columns(result, &self.divergence, &self.survey);
 
     FDIV_TRY(put_rows(job, &self, result));
     fdiv_put_text(result, "divergence", "%s", self.divergence.name);
     fdiv_put_number(result, "most", fdiv_divergence_show(&self.divergence, INFINITY));
     fdiv_put_number(result, "confidence", options->confidence);
-    FDIV_TRY(fdiv_put_splits(job, result, self.pair.counted ? NULL : &self.splits, options->level));
-    fdiv_put_pair(result, &self.pair);
+    FDIV_TRY(
+        fdiv_put_splits(job, result, self.input.profiles ? NULL : &self.splits, options->level));
+    fdiv_put_input(result, self.input);
     fdiv_put_notes(result, job);
     return FDIV_OK;
 }
@@ -242,5 +254,5 @@ static fdiv_status answer(fdiv_job *job, const fdiv_options *options, void *cont
 fdiv_status fdiv_report(const fdiv_sample *p, const fdiv_sample *q, const fdiv_options *options,
                         fdiv_result **result, fdiv_error *error)
 {
-    return fdiv_run_for_result(options, "report", answer, &(fdiv_samples){p, q}, result, error);
+    return fdiv_run_for_result(options, "report", run_report, &(fdiv_samples){p, q}, result, error);
 }
