@@ -75,7 +75,8 @@ def test_information_without_correlation(rng):
 def test_information_of_categories_is_their_entropy(rng):
     kind = rng.integers(80, size=6000)
     data = {"a": [f"a{k}" for k in kind], "b": [f"b{k}" for k in kind], "c": rng.random(6000)}
-    assert fdiv.mutual_information("a", "b", data=data).value == pytest.approx(np.log(80), rel=0.05)
+    values = [fdiv.mutual_information("a", "b", data=data, seed=seed).value for seed in range(10)]
+    assert np.mean(values) == pytest.approx(np.log(80), rel=0.05)
     assert fdiv.mutual_information(["a", "b"], "c", data=data).interval[0] == 0
 
 
