@@ -36,7 +36,7 @@ fdiv_compander fdiv_fit_octaves(fdiv_sorted sorted, size_t run, double steps)
 static fdiv_compander fit_guide(const fdiv_bins *bins)
 {
     fdiv_compander guide =
-        fdiv_fit_octaves((fdiv_sorted){bins->edges, bins->edge_count}, bins->edge_count / 16 + 2,
+        fdiv_fit_octaves((fdiv_sorted){bins->edges, bins->edge_count}, bins->edge_count / 32 + 2,
                          fdiv_clamp((double)bins->edge_count / 4, 4, 512));
     double farthest = 1;
     for (const double *edge = bins->edges; edge < bins->edges + bins->edge_count; edge++)
@@ -133,7 +133,9 @@ void fdiv_bins_locate(const fdiv_bins *bins, fdiv_isa isa, const double *x, size
     else if (bins->longest_reach == 2)
         search(bins, 2, false, x, count, found);
     else if (bins->usual_reach == 2)
-        search(bins, 2, true, x, count, found);
+search(bins, 2, true, x, count, found);
+else if (bins->usual_reach == bins->longest_reach)
+search(bins, bins->usual_reach, false, x, count, found);
     else
         search(bins, bins->usual_reach, true, x, count, found);
 }

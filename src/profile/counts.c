@@ -73,6 +73,12 @@ static fdiv_status add_kept(fdiv_job *job, const fdiv_frame *frame, const fdiv_c
     return FDIV_OK;
 }
 
+static void add_bins(const uint64_t *a, const uint64_t *b, size_t count, uint64_t *restrict sum)
+{
+    for (size_t i = 0; i < count; i++)
+        sum[i] = a[i] + b[i];
+}
+
 fdiv_status fdiv_counts_add(fdiv_job *job, const fdiv_frame *frame, const fdiv_counts *a,
                             const fdiv_counts *b, fdiv_counts *sum)
 {
@@ -81,8 +87,7 @@ fdiv_status fdiv_counts_add(fdiv_job *job, const fdiv_frame *frame, const fdiv_c
     FDIV_TRY(fdiv_counts_new(job, frame, sum));
     sum->rows = a->rows + b->rows;
     sum->block = fdiv_max(a->block, b->block);
-    for (size_t c = 0, cells = fdiv_frame_bins(frame); c < cells; c++)
-        sum->cells[c] = a->cells[c] + b->cells[c];
+    add_bins(a->cells, b->cells, fdiv_frame_bins(frame), sum->cells);
     for (size_t j = 0; j < frame->schema.width; j++)
         FDIV_TRY(add_extras(job, &a->extras[j], &b->extras[j], &sum->extras[j]));
     return add_kept(job, frame, a, b, sum);
