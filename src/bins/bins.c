@@ -133,9 +133,9 @@ void fdiv_bins_locate(const fdiv_bins *bins, fdiv_isa isa, const double *x, size
     else if (bins->longest_reach == 2)
         search(bins, 2, false, x, count, found);
     else if (bins->usual_reach == 2)
-search(bins, 2, true, x, count, found);
-else if (bins->usual_reach == bins->longest_reach)
-search(bins, bins->usual_reach, false, x, count, found);
+        search(bins, 2, true, x, count, found);
+    else if (bins->usual_reach == bins->longest_reach)
+        search(bins, bins->usual_reach, false, x, count, found);
     else
         search(bins, bins->usual_reach, true, x, count, found);
 }

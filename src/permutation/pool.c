@@ -32,8 +32,9 @@ const double *fdiv_pool_read(const fdiv_pool *pool, size_t first, size_t count, 
 fdiv_status fdiv_pool_sort(fdiv_job *job, const fdiv_splits *splits, const fdiv_pool *pool,
                            size_t quantiles, fdiv_sorted *sorted)
 {
-    size_t count = fdiv_min(splits->probe_count, fdiv_max(4096, 4 * quantiles)); size_t starts[] = {0, pool->rows[FDIV_P].count};
-double *values = FDIV_NEW(job, double, 2 * count);
+    size_t count = fdiv_min(splits->probe_count, fdiv_max(4096, 4 * quantiles));
+    size_t starts[] = {0, pool->rows[FDIV_P].count};
+    double *values = FDIV_NEW(job, double, 2 * count);
     if (!values)
         return FDIV_NO_MEMORY;
     for (size_t i = 0; i < count; i++) {

@@ -71,7 +71,7 @@ static fdiv_status count_tile(fdiv_job *job, void *context, int side, fdiv_rows 
 }
 
 /* The table reads an unseen label as missing, so its rows move from that cell to the extras. */
-static fdiv_status count_extras(fdiv_job *job, const fdiv_column *unseen, uint64_t *missing,
+static fdiv_status count_extras(fdiv_job *job, const fdiv_column *unseen, uint32_t *missing,
                                 fdiv_extras *extras)
 {
     if (!(extras->items = FDIV_NEW(job, fdiv_extra, unseen->label_count)))
@@ -79,7 +79,7 @@ static fdiv_status count_extras(fdiv_job *job, const fdiv_column *unseen, uint64
     for (; extras->count < unseen->label_count; extras->count++) {
         extras->items[extras->count] =
             (fdiv_extra){unseen->labels[extras->count], unseen->counts[FDIV_P][extras->count]};
-        *missing -= extras->items[extras->count].rows;
+        *missing -= (uint32_t)extras->items[extras->count].rows;
     }
     qsort(extras->items, extras->count, sizeof *extras->items, fdiv_extra_order);
     return FDIV_OK;
@@ -88,29 +88,28 @@ static fdiv_status count_extras(fdiv_job *job, const fdiv_column *unseen, uint64
 fdiv_status fdiv_batch_count(fdiv_job *job, const fdiv_frame *frame, const fdiv_batch *batch,
                              fdiv_counts *counts)
 {
-    FDIV_TRY(fdiv_counts_new(job, frame, counts));
-    counts->rows = batch->table.rows;
-    counts->block = batch->block;
     size_t rows = batch->table.rows;
     size_t lines = batch->width + (batch->with_directions ? frame->projection.count : 0);
-    size_t bins =
-        frame->first_bin[batch->with_directions ? fdiv_frame_lines(frame) : frame->schema.width];
     fdiv_tiling tiling = {{rows, 0}, fdiv_max(fdiv_min(32768 / batch->width, 8192) / 256, 1) * 256};
     size_t workers = fdiv_workers(job, fdiv_tile_count(tiling), 2.0 * (double)(lines * rows));
-    fdiv_arena mark = job->arena;
+
     counting work = {.frame = frame, .batch = batch};
     if (batch->with_directions)
         FDIV_TRY(fdiv_frame_projector(job, frame, rows, workers, &work.projector));
     fdiv_stage(job, "counting", rows);
     uint32_t *found[FDIV_SIDES];
-    FDIV_TRY(fdiv_count_tiles(job, tiling, workers, bins, count_tile, &work, found));
-    for (size_t b = 0; b < bins; b++)
-        counts->cells[b] = found[FDIV_P][b];
-    fdiv_arena_rewind(&job->arena, mark);
+    FDIV_TRY(
+        fdiv_count_tiles(job, tiling, workers, fdiv_frame_bins(frame), count_tile, &work, found));
+    *counts = (fdiv_counts){.rows = rows,
+                            .block = batch->block,
+                            .narrow = found[FDIV_P],
+                            .extras = FDIV_NEW(job, fdiv_extras, frame->schema.width)};
+    if (!counts->extras)
+        return FDIV_NO_MEMORY;
     for (size_t j = 0; j < batch->width; j++)
         if (batch->unseen[j].label_count)
             FDIV_TRY(count_extras(job, &batch->unseen[j],
-                                  &counts->cells[frame->first_bin[batch->lines[j] + 1] - 1],
+                                  &found[FDIV_P][frame->first_bin[batch->lines[j] + 1] - 1],
                                   &counts->extras[batch->lines[j]]));
     return FDIV_OK;
 }

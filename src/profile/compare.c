@@ -161,6 +161,7 @@ static fdiv_status take_side(fdiv_job *job, const matching *work, int side, bool
             .lines = work->lines, .width = work->pair->width, .with_directions = with_directions};
         FDIV_TRY(fdiv_batch_read(job, work->frame, &sample, work->options, true, &batch));
         FDIV_TRY(fdiv_batch_count(job, work->frame, &batch, counts));
+        FDIV_TRY(fdiv_counts_widen(job, work->frame, counts));
         *table = batch.table;
     }
     return FDIV_OK;

@@ -10,6 +10,15 @@ fdiv_status fdiv_counts_new(fdiv_job *job, const fdiv_frame *frame, fdiv_counts 
     return counts->cells && counts->extras ? FDIV_OK : FDIV_NO_MEMORY;
 }
 
+fdiv_status fdiv_counts_widen(fdiv_job *job, const fdiv_frame *frame, fdiv_counts *counts)
+{
+    if (!(counts->cells = FDIV_NEW(job, uint64_t, fdiv_frame_bins(frame))))
+        return FDIV_NO_MEMORY;
+    for (size_t i = 0, bins = fdiv_frame_bins(frame); i < bins; i++)
+        counts->cells[i] = counts->narrow[i];
+    return FDIV_OK;
+}
+
 int fdiv_extra_order(const void *left, const void *right)
 {
     const fdiv_extra *a = left, *b = right;
@@ -73,12 +82,6 @@ static fdiv_status add_kept(fdiv_job *job, const fdiv_frame *frame, const fdiv_c
     return FDIV_OK;
 }
 
-static void add_bins(const uint64_t *a, const uint64_t *b, size_t count, uint64_t *restrict sum)
-{
-    for (size_t i = 0; i < count; i++)
-        sum[i] = a[i] + b[i];
-}
-
 fdiv_status fdiv_counts_add(fdiv_job *job, const fdiv_frame *frame, const fdiv_counts *a,
                             const fdiv_counts *b, fdiv_counts *sum)
 {
@@ -87,7 +90,8 @@ fdiv_status fdiv_counts_add(fdiv_job *job, const fdiv_frame *frame, const fdiv_c
     FDIV_TRY(fdiv_counts_new(job, frame, sum));
     sum->rows = a->rows + b->rows;
     sum->block = fdiv_max(a->block, b->block);
-    add_bins(a->cells, b->cells, fdiv_frame_bins(frame), sum->cells);
+    for (size_t i = 0, bins = fdiv_frame_bins(frame); i < bins; i++)
+        sum->cells[i] = a->cells[i] + (b->narrow ? b->narrow[i] : b->cells[i]);
     for (size_t j = 0; j < frame->schema.width; j++)
         FDIV_TRY(add_extras(job, &a->extras[j], &b->extras[j], &sum->extras[j]));
     return add_kept(job, frame, a, b, sum);

@@ -30,8 +30,9 @@ typedef struct {
     uint64_t rows;
     size_t block; /* 0 until there were enough rows to tell */
     uint64_t *cells;
-    fdiv_extras *extras; /* for each column */
-    fdiv_kept_row *kept; /* by rising lot; their values follow each other in memory */
+    const uint32_t *narrow; /* a batch has these for `cells`, which spares small batches a copy */
+    fdiv_extras *extras;    /* for each column */
+    fdiv_kept_row *kept;    /* by rising lot; their values follow each other in memory */
     size_t kept_count;
 } fdiv_counts;
 
@@ -43,7 +44,10 @@ struct fdiv_profile {
 /* All 0. */
 fdiv_status fdiv_counts_new(fdiv_job *job, const fdiv_frame *frame, fdiv_counts *counts);
 
-/* The sum borrows nothing from the two. */
+/* Gives a batch's counts their `cells`. */
+fdiv_status fdiv_counts_widen(fdiv_job *job, const fdiv_frame *frame, fdiv_counts *counts);
+
+/* The sum borrows nothing from the two. Only `b` may be a batch's. */
 fdiv_status fdiv_counts_add(fdiv_job *job, const fdiv_frame *frame, const fdiv_counts *a,
                             const fdiv_counts *b, fdiv_counts *sum);
 
