@@ -14,9 +14,10 @@ fdiv_status fdiv_table_new(fdiv_job *job, const char *label, size_t rows, size_t
     return table->values && table->missing ? FDIV_OK : FDIV_NO_MEMORY;
 }
 
-void fdiv_pair_set_aside(fdiv_pair *pair, size_t column, const char *reason)
+void fdiv_pair_ignore(fdiv_pair *pair, size_t column, fdiv_ignore_cause cause)
 {
-    pair->ignored[pair->ignored_count++] = (fdiv_ignored){pair->columns[column].name, reason};
+    pair->ignored[pair->ignored_count++] =
+        (fdiv_ignored){pair->columns[column].name, fdiv_reason_for(cause)};
     size_t later = --pair->width - column;
     memmove(pair->columns + column, pair->columns + column + 1, later * sizeof *pair->columns);
     for (fdiv_table *table = pair->side; table < pair->side + FDIV_SIDES; table++) {

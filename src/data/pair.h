@@ -20,14 +20,9 @@ typedef struct {
     size_t position; /* among the columns that the first sample was given */
 } fdiv_column;
 
-/* The only label of a column whose kind is unknown, as it was empty: any value counts as this. No
- * real label starts with a space. Such columns come after all others. */
+/* An untyped column's label, which also marks it in a stored profile. No real label starts with a
+ * space. */
 #define FDIV_ANY_VALUE " (any value)"
-
-static inline bool fdiv_is_kindless(const fdiv_column *column)
-{
-    return column->labels && strcmp(column->labels[0], FDIV_ANY_VALUE) == 0;
-}
 
 typedef struct {
     size_t width; /* at least 1 */
@@ -41,7 +36,7 @@ typedef struct {
 } fdiv_pair;
 
 /* Moves a column to `ignored`, which has room. A side without rows is left alone. */
-void fdiv_pair_set_aside(fdiv_pair *pair, size_t column, const char *reason);
+void fdiv_pair_ignore(fdiv_pair *pair, size_t column, fdiv_ignore_cause cause);
 
 /* A table with room for its columns. */
 fdiv_status fdiv_table_new(fdiv_job *job, const char *label, size_t rows, size_t width,

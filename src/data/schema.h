@@ -19,4 +19,13 @@ typedef struct {
 fdiv_status fdiv_schema_copy(fdiv_job *job, const fdiv_pair *pair, const fdiv_options *options,
                              fdiv_arena *arena, fdiv_schema *schema);
 
+/* How many of a pair's columns come before the untyped ones. */
+static inline size_t fdiv_typed_width(const fdiv_pair *pair)
+{
+    size_t width = pair->width;
+    while (width > 0 && pair->columns[width - 1].is_untyped)
+        width--;
+    return width;
+}
+
 #endif

@@ -7,12 +7,6 @@
 #include "ingest/matcher.h"
 #include "ingest/type_inference.h"
 
-bool fdiv_schema_goes_by_name(const fdiv_schema *schema, const fdiv_sample *sample)
-{
-    return schema->has_names && sample->columns->name &&
-           !(sample->allows_renaming && sample->width == schema->width);
-}
-
 /* Matches the schema's columns, and then those that it ignores, with the sample's, if there is one.
  */
 static fdiv_status match_sample(fdiv_job *job, const fdiv_schema *schema, const char *label,
@@ -104,4 +98,60 @@ fdiv_status fdiv_schema_read(fdiv_job *job, const fdiv_schema *schema, const fdi
             unseen[j] = reader.column;
     }
     return fdiv_count_missing(job, table, 1, schema->width);
+}
+
+fdiv_status fdiv_schema_match(fdiv_job *job, const fdiv_schema *schema, int side,
+                              const fdiv_sample *other, const fdiv_options *options, size_t **kept,
+                              fdiv_pair *pair)
+{
+    const fdiv_ingest_settings settings = {.columns = options->columns, .ignore = options->ignore};
+    fdiv_sample rows;
+    fdiv_matches matches;
+    FDIV_TRY(other->profile
+                 ? FDIV_OK
+                 : fdiv_sample_check(other, side == FDIV_P ? "Q" : "P", &rows, job->error));
+    FDIV_TRY(match_sample(job, schema, "the profile", other->profile ? NULL : &rows, &settings,
+                          &matches));
+    *pair = (fdiv_pair){.columns = FDIV_NEW(job, fdiv_column, schema->width),
+                        .ignored = FDIV_NEW(job, fdiv_ignored, matches.count),
+                        .given_width = schema->given_width,
+                        .has_names = schema->has_names};
+    bool *is_kept = FDIV_NEW(job, bool, schema->width);
+    if (!pair->columns || !pair->ignored || !is_kept ||
+        !(*kept = FDIV_NEW(job, size_t, schema->width)))
+        return FDIV_NO_MEMORY;
+    for (const fdiv_match *match = matches.items; match < matches.items + matches.count; match++) {
+        size_t j = match->position[0];
+        bool stays_if_absent = other->profile || match->is_chosen ||
+                               (j < schema->width && schema->columns[j].is_untyped);
+        fdiv_ignore_cause cause = stays_if_absent ? match->cause : fdiv_cause_of(match, side);
+        if (j >= schema->width && j != FDIV_ABSENT)
+            pair->ignored[pair->ignored_count++] = schema->ignored[j - schema->width];
+        else if (cause)
+            pair->ignored[pair->ignored_count++] =
+                (fdiv_ignored){match->name, fdiv_reason_for(cause)};
+        else
+            is_kept[j] = true;
+    }
+    for (size_t j = 0; j < schema->width; j++)
+        if (is_kept[j]) {
+            (*kept)[pair->width] = j;
+            pair->columns[pair->width++] = schema->columns[j];
+        }
+    return pair->width ? FDIV_OK
+                       : FDIV_FAIL(job->error, FDIV_BAD_INPUT,
+                                   "no column of the profile is shared, or left to compare");
+}
+
+fdiv_status fdiv_schema_review(fdiv_job *job, fdiv_pair *pair, size_t column, bool is_empty)
+{
+    if (!pair->columns[column].is_untyped)
+        return FDIV_OK;
+    if (!is_empty || pair->width == 1)
+        return fdiv_note(job,
+                         "column '%s' was empty when the profile's frame was fitted, so only how "
+                         "often it has a value is compared",
+                         pair->columns[column].name);
+    fdiv_pair_ignore(pair, column, FDIV_IGNORED_EMPTY_ON_BOTH);
+    return FDIV_OK;
 }

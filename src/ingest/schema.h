@@ -11,6 +11,15 @@
 fdiv_status fdiv_schema_read(fdiv_job *job, const fdiv_schema *schema, const fdiv_sample *sample,
                              const char *label, fdiv_table *table, fdiv_column *unseen);
 
-bool fdiv_schema_goes_by_name(const fdiv_schema *schema, const fdiv_sample *sample);
+/* Starts a pair, without its sides, from the columns of a profile's schema that `columns` and
+ * `ignore` leave and that `other` has, if that holds rows. `side` is the profile's. `kept` gets the
+ * columns' positions in the schema, ascending. */
+fdiv_status fdiv_schema_match(fdiv_job *job, const fdiv_schema *schema, int side,
+                              const fdiv_sample *other, const fdiv_options *options, size_t **kept,
+                              fdiv_pair *pair);
+
+/* Once such a pair's values are counted: ignores an untyped column that is still empty on both
+ * sides, and notes one that is not. */
+fdiv_status fdiv_schema_review(fdiv_job *job, fdiv_pair *pair, size_t column, bool is_empty);
 
 #endif

@@ -238,7 +238,8 @@ fdiv_status fdiv_profile_describe(const fdiv_sample *profile, fdiv_result **resu
             fdiv_put_count(missing, frame->schema.columns[j].name,
                            counts->cells[frame->first_bin[j + 1] - 1]);
     }
-    for (size_t i = 0; i < frame->ignored_count; i++)
-        fdiv_put_text(ignored, frame->ignored[i].name, "%s", frame->ignored[i].reason);
+    for (size_t i = 0; i < frame->schema.ignored_count; i++)
+        fdiv_put_text(ignored, frame->schema.ignored[i].name, "%s",
+                      frame->schema.ignored[i].reason);
     return fdiv_result_finish(&(fdiv_job){.error = error}, FDIV_OK, built, result);
 }

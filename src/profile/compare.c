@@ -1,11 +1,10 @@
 #include "profile/compare.h"
 
 #include "base/numeric.h"
-
-#include "base/dictionary.h"
 #include "data/find_units.h"
 #include "data/missing.h"
-#include "ingest/matcher.h"
+#include "ingest/sample.h"
+#include "ingest/schema.h"
 #include "profile/batch.h"
 #include "profile/views.h"
 
@@ -21,100 +20,6 @@ typedef struct {
     size_t *lines;   /* the frame's columns that are compared */
     fdiv_pair *pair; /* those columns, with such rows as each side has: perhaps none */
 } matching;
-
-static void ignore(fdiv_pair *pair, const char *name, const char *reason)
-{
-    pair->ignored[pair->ignored_count++] = (fdiv_ignored){name, reason};
-}
-
-static fdiv_status index_of(fdiv_job *job, const char *const *words, size_t count,
-                            fdiv_dictionary *index)
-{
-    *index = (fdiv_dictionary){0};
-    for (size_t i = 0; i < count; i++)
-        FDIV_TRY(fdiv_dictionary_add(job, index, words[i], &(size_t){0}));
-    return FDIV_OK;
-}
-
-static bool has(const fdiv_dictionary *index, const char *word)
-{
-    return fdiv_dictionary_find(index, word) < index->count;
-}
-
-/* The names of the side that has rows, if columns are to be matched by them. */
-static fdiv_status names_of_rows(fdiv_job *job, const matching *work, int *side,
-                                 fdiv_dictionary *names)
-{
-    *side = work->samples[FDIV_P]->profile ? FDIV_Q : FDIV_P;
-    const fdiv_sample *sample = work->samples[*side];
-    fdiv_names list;
-    *names = (fdiv_dictionary){0};
-    if (sample->profile || !sample->width ||
-        !fdiv_schema_goes_by_name(&work->frame->schema, sample))
-        return FDIV_OK;
-    FDIV_TRY(fdiv_names_of(job, sample, &list));
-    return index_of(job, list.names, sample->width, names);
-}
-
-static fdiv_status check_named(fdiv_job *job, const fdiv_dictionary *known, fdiv_list names,
-                               const char *option)
-{
-    for (size_t i = 0; i < names.count; i++)
-        if (!has(known, names.items[i]))
-            return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
-                             "`%s` names '%s', which is not a column of the profile", option,
-                             names.items[i]);
-    return FDIV_OK;
-}
-
-static fdiv_status choose_columns(fdiv_job *job, matching *work)
-{
-    const fdiv_frame *frame = work->frame;
-    const fdiv_options *options = work->options;
-    fdiv_dictionary known = {0}, wanted, unwanted, given;
-    int rows_side = 0;
-    FDIV_TRY(index_of(job, options->columns.items, options->columns.count, &wanted));
-    FDIV_TRY(index_of(job, options->ignore.items, options->ignore.count, &unwanted));
-    FDIV_TRY(names_of_rows(job, work, &rows_side, &given));
-    fdiv_pair *pair = work->pair;
-    *pair =
-        (fdiv_pair){.columns = FDIV_NEW(job, fdiv_column, frame->schema.width),
-                    .ignored = FDIV_NEW(job, fdiv_ignored,
-                                        frame->schema.width + frame->ignored_count + given.count),
-                    .given_width = frame->schema.given_width,
-                    .has_names = frame->schema.has_names};
-    if (!pair->columns || !pair->ignored ||
-        !(work->lines = FDIV_NEW(job, size_t, frame->schema.width)))
-        return FDIV_NO_MEMORY;
-    for (size_t j = 0; j < frame->schema.width; j++) {
-        const char *name = frame->schema.columns[j].name;
-        FDIV_TRY(fdiv_dictionary_add(job, &known, name, &(size_t){0}));
-        if (wanted.count && !has(&wanted, name))
-            continue;
-        bool is_lacking = given.count && !wanted.count && !has(&given, name) &&
-                          !fdiv_is_kindless(&frame->schema.columns[j]);
-        if (has(&unwanted, name) || is_lacking) {
-            ignore(pair, name,
-                   has(&unwanted, name)  ? "left out as asked"
-                   : rows_side == FDIV_P ? "only in Q"
-                                         : "only in P");
-            continue;
-        }
-        work->lines[pair->width] = j;
-        pair->columns[pair->width++] = frame->schema.columns[j];
-    }
-    FDIV_TRY(check_named(job, &known, options->columns, "columns"));
-    for (size_t i = 0; !wanted.count && i < frame->ignored_count; i++) {
-        FDIV_TRY(fdiv_dictionary_add(job, &known, frame->ignored[i].name, &(size_t){0}));
-        ignore(pair, frame->ignored[i].name, frame->ignored[i].reason);
-    }
-    for (size_t i = 0; !wanted.count && i < given.count; i++)
-        if (!has(&known, given.words[i]))
-            ignore(pair, given.words[i], rows_side == FDIV_P ? "only in P" : "only in Q");
-    return pair->width ? FDIV_OK
-                       : FDIV_FAIL(job->error, FDIV_BAD_INPUT,
-                                   "no column of the profile is shared, or left to compare");
-}
 
 /* The row sample, thinned until dependent rows are about one to a block. */
 static fdiv_status kept_rows_of(fdiv_job *job, const matching *work, const fdiv_counts *counts,
@@ -167,24 +72,6 @@ static fdiv_status take_side(fdiv_job *job, const matching *work, int side, bool
     return FDIV_OK;
 }
 
-/* Of the columns that were empty when the frame was fitted, sets aside those that still are. */
-static fdiv_status review_kindless(fdiv_job *job, const matching *work, fdiv_binned_column *columns)
-{
-    fdiv_pair *pair = work->pair;
-    for (size_t j = pair->width; j-- > 0 && fdiv_is_kindless(&pair->columns[j]);) {
-        if (columns[j].histogram.count > 0 || pair->width == 1) {
-            FDIV_TRY(fdiv_note(job,
-                               "column '%s' was empty when the profile's frame was fitted, so only "
-                               "how often it has a value is compared",
-                               pair->columns[j].name));
-            continue;
-        }
-        fdiv_pair_set_aside(pair, j, "empty on both sides");
-        memmove(columns + j, columns + j + 1, (pair->width - j) * sizeof *columns);
-    }
-    return FDIV_OK;
-}
-
 static fdiv_status check_options(fdiv_job *job, const fdiv_options *options)
 {
     const char *name = options->exact                                ? "exact"
@@ -226,7 +113,8 @@ fdiv_status fdiv_compare_profiles(fdiv_job *job, const fdiv_sample *p, const fdi
     if (!pair || !columns)
         return FDIV_NO_MEMORY;
     matching work = {{p, q}, options, frame, NULL, pair};
-    FDIV_TRY(choose_columns(job, &work));
+    FDIV_TRY(fdiv_schema_match(job, &frame->schema, q->profile ? FDIV_Q : FDIV_P,
+                               q->profile ? p : q, options, &work.lines, pair));
     bool with_directions =
         wants_directions && frame->projection.count && pair->width == frame->schema.width;
     fdiv_counts counts[FDIV_SIDES];
@@ -250,7 +138,12 @@ fdiv_status fdiv_compare_profiles(fdiv_job *job, const fdiv_sample *p, const fdi
     if (with_directions)
         FDIV_TRY(fdiv_directions_from_counts(job, frame, counts, &comparison->units, pair,
                                              &comparison->directions));
-    FDIV_TRY(review_kindless(job, &work, columns));
+    for (size_t j = pair->width; j-- > 0;) {
+        size_t before = pair->width;
+        FDIV_TRY(fdiv_schema_review(job, pair, j, columns[j].histogram.count == 0));
+        if (pair->width < before)
+            memmove(columns + j, columns + j + 1, (pair->width - j) * sizeof *columns);
+    }
     comparison->width = pair->width;
     comparison->ignored_count = pair->ignored_count;
     return FDIV_OK;

@@ -4,42 +4,7 @@
 #include "base/numeric.h"
 
 #include "data/subsample.h"
-#include "ingest/sample.h"
-
-static fdiv_status match(fdiv_job *job, const fdiv_sample *reference, const fdiv_sample *other,
-                         fdiv_ingest_settings settings, fdiv_pair *pair)
-{
-    if (other)
-        return fdiv_pair_match(job, other, reference, settings, pair);
-    FDIV_TRY(fdiv_pair_of_one(job, reference, "the sample", settings, pair));
-    pair->side[FDIV_P].rows = 0;
-    fdiv_pair_set_blocks(pair, 1, 1);
-    return FDIV_OK;
-}
-
-static void set_aside(fdiv_pair *pair, fdiv_ignored ignored)
-{
-    for (size_t j = 0; j < pair->width && pair->width > 1; j++)
-        if (strcmp(pair->columns[j].name, ignored.name) == 0)
-            fdiv_pair_set_aside(pair, j, ignored.reason);
-}
-
-/* Row numbers show only in consecutive rows. Whatever else the heads lack, the scouts know better.
- */
-static fdiv_status consult_heads(fdiv_job *job, const fdiv_sample *reference,
-                                 const fdiv_sample *other, fdiv_ingest_settings settings,
-                                 fdiv_pair *pair)
-{
-    fdiv_pair heads;
-    fdiv_status status = match(job, reference->head ? reference->head : reference,
-                               other && other->head ? other->head : other, settings, &heads);
-    if (status != FDIV_OK)
-        return status == FDIV_BAD_INPUT ? FDIV_OK : status;
-    for (size_t i = 0; i < heads.ignored_count; i++)
-        if (strcmp(heads.ignored[i].reason, "row numbers") == 0)
-            set_aside(pair, heads.ignored[i]);
-    return FDIV_OK;
-}
+#include "ingest/ingest.h"
 
 /* Keeps only the labels that the scouts have, and their rows' codes in step. */
 static fdiv_status trim_labels(fdiv_job *job, fdiv_pair *scouts, size_t j)
@@ -71,9 +36,12 @@ static fdiv_status find_scouts(fdiv_job *job, const fdiv_sample *reference,
     fdiv_ingest_settings settings = fdiv_ingest_settings_of(options);
     settings.keeps_empty = true;
     fdiv_pair pair;
-    FDIV_TRY(match(job, reference, other, settings, &pair));
-    if (reference->head || (other && other->head))
-        FDIV_TRY(consult_heads(job, reference, other, settings, &pair));
+    FDIV_TRY(other ? fdiv_pair_match(job, other, reference, settings, &pair)
+                   : fdiv_pair_of_one(job, reference, "the sample", settings, &pair));
+    if (!other) {
+        pair.side[FDIV_P].rows = 0;
+        fdiv_pair_set_blocks(&pair, 1, 1);
+    }
     if (pair.width > FDIV_MOST_PROFILE_COLUMNS)
         return FDIV_FAIL(job->error, FDIV_BAD_INPUT, "%zu columns are past a profile's limit of %d",
                          pair.width, FDIV_MOST_PROFILE_COLUMNS);
@@ -156,6 +124,7 @@ static fdiv_status widen(fdiv_job *job, const fdiv_projection *chosen, size_t wi
     if (!only_slot ||
         !(frame->projection.dense = FDIV_NEW(job, float, frame->projection.count * map->features)))
         return FDIV_NO_MEMORY;
+    /* Another key would give the same table another frame, and its profiles would not merge. */
     fdiv_random random = fdiv_random_stream(job->seed, "kindless columns", 0);
     for (size_t s = 0, at = 0; s < frame->projection.count; s++)
         for (size_t k = 0; k < map->features; k++)
@@ -165,13 +134,12 @@ static fdiv_status widen(fdiv_job *job, const fdiv_projection *chosen, size_t wi
     return FDIV_OK;
 }
 
-/* Columns without a kind join afterwards, so the rest get the directions that their rows would. */
+/* Untyped columns join afterwards, so the rest get the directions that their rows would. */
 static fdiv_status choose_directions(fdiv_job *job, const fdiv_pair *scouts,
                                      const fdiv_options *options, fdiv_frame *frame)
 {
     fdiv_pair known = *scouts;
-    while (known.width > 0 && fdiv_is_kindless(&known.columns[known.width - 1]))
-        known.width--;
+    known.width = fdiv_typed_width(scouts);
     if ((options->given.slices && options->slices == 0) || strcmp(options->method, "rank") == 0 ||
         known.width == 0)
         return FDIV_OK;
@@ -195,9 +163,7 @@ fdiv_status fdiv_frame_fit(fdiv_job *job, const fdiv_sample *reference, const fd
 {
     fdiv_pair scouts;
     FDIV_TRY(find_scouts(job, reference, other, options, &scouts));
-    *frame = (fdiv_frame){.ignored = scouts.ignored,
-                          .ignored_count = scouts.ignored_count,
-                          .kept_rows = options->sample};
+    *frame = (fdiv_frame){.kept_rows = options->sample};
     FDIV_TRY(fdiv_schema_copy(job, &scouts, options, &job->arena, &frame->schema));
     FDIV_TRY(choose_directions(job, &scouts, options, frame));
     double *values =

@@ -44,14 +44,14 @@ static void code_schema(fdiv_codec *codec, fdiv_schema *schema)
     }
 }
 
-static void code_ignored(fdiv_codec *codec, fdiv_frame *frame)
+static void code_ignored(fdiv_codec *codec, fdiv_schema *schema)
 {
-    fdiv_code_size(codec, &frame->ignored_count, 0, UINT32_MAX, "");
-    frame->ignored =
-        fdiv_code_room(codec, frame->ignored, frame->ignored_count, sizeof *frame->ignored, 8);
-    for (size_t i = 0; frame->ignored && i < frame->ignored_count; i++) {
-        fdiv_code_text(codec, &frame->ignored[i].name);
-        fdiv_code_text(codec, &frame->ignored[i].reason);
+    fdiv_code_size(codec, &schema->ignored_count, 0, UINT32_MAX, "");
+    schema->ignored =
+        fdiv_code_room(codec, schema->ignored, schema->ignored_count, sizeof *schema->ignored, 8);
+    for (size_t i = 0; schema->ignored && i < schema->ignored_count; i++) {
+        fdiv_code_text(codec, &schema->ignored[i].name);
+        fdiv_code_text(codec, &schema->ignored[i].reason);
     }
 }
 
@@ -119,7 +119,7 @@ static void code_edges(fdiv_codec *codec, fdiv_stored_edges *edges)
 static fdiv_status code_frame(fdiv_codec *codec, fdiv_frame *frame)
 {
     code_schema(codec, &frame->schema);
-    code_ignored(codec, frame);
+    code_ignored(codec, &frame->schema);
     fdiv_code_size(codec, &frame->kept_rows, 0, UINT32_MAX, "");
     fdiv_code_size(codec, &frame->projection.count, 0, FDIV_MOST_PROFILE_SLICES,
                    "the number of directions");

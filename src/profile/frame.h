@@ -10,8 +10,6 @@
  * bin for each of the schema's labels and one for missing. */
 typedef struct {
     fdiv_schema schema;
-    fdiv_ignored *ignored;
-    size_t ignored_count;
     size_t kept_rows;           /* the size of the row sample */
     fdiv_projection projection; /* dense, and perhaps without directions */
     fdiv_stored_edges *edges;   /* for each line */

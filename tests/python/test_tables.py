@@ -369,3 +369,30 @@ def test_series_that_are_saved_in_turn_are_taken_in_blocks(random, series, rows)
 def test_two_groups_that_take_turns_are_not_a_series(random):
     p, q = (in_turns(random, 2, 3000, 0) + np.resize([0, 3], 3000) for _ in "pq")
     assert fdiv.estimate(p, q, method="rank").block == (1, 1)
+
+
+RENAMINGS = {
+    "reordered": lambda t: {"kind": t["kind"], "size": t["size"], "cost": t["cost"]},
+    "in another case": lambda t: {f" {name.upper()}": cells for name, cells in t.items()},
+    "beside a name in another case": lambda t: {"Size": t["cost"], **t},
+    "without names": lambda t: np.array(list(t.values()), object).T,
+}
+
+
+@pytest.mark.parametrize("renaming", RENAMINGS)
+def test_rows_a_profile_and_a_ratio_match_columns_alike(random, renaming):
+    size, cost = random.normal([[0], [9]], 1, (2, 400))
+    q = {"size": size, "cost": cost, "kind": random.choice(["a", "b"], 400)}
+    p = q | {"size": size + 1}
+    renamed, stored, ratio = RENAMINGS[renaming](p), fdiv.profile(q), fdiv.density_ratio(p, q)
+    assert np.array_equal(ratio.log_ratio(renamed), ratio.log_ratio(p))
+    for options in ({}, {"columns": ["SIZE"]}, {"ignore": ["Cost"]}):
+        rows, counts = (fdiv.report(renamed, side, joint=False, **options) for side in (q, stored))
+        assert sorted(name.lower() for name in rows.columns) == sorted(counts.columns)
+        assert {name.lower(): why for name, why in rows.ignored.items()} == {
+            name.lower(): why for name, why in counts.ignored.items()
+        }
+        assert [name.lower() for name in rows.drifted] == counts.drifted == ["size"]
+    for side in (q, stored):
+        with pytest.raises(ValueError, match="`columns` names 'weight', but the columns of"):
+            fdiv.test(renamed, side, columns=["weight"])
