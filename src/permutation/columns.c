@@ -168,8 +168,8 @@ static fdiv_status view_column(fdiv_job *job, void *context, size_t column)
 {
     const column_work *work = context;
     fdiv_tray *tray = &work->crew->trays[job->worker];
-    fdiv_ranked passing = {.bin_of = tray->bin_of},
-                *ranked = work->ranked ? &work->ranked[column] : &passing;
+    fdiv_ranked unkept = {.bin_of = tray->bin_of},
+                *ranked = work->ranked ? &work->ranked[column] : &unkept;
     fdiv_bins bins;
     FDIV_TRY(bin_rows(job, work->crew, column, &bins, ranked,
                       work->binned ? &work->binned[column] : NULL));

@@ -23,7 +23,7 @@ const double *fdiv_pool_read(const fdiv_pool *pool, size_t first, size_t count, 
 fdiv_status fdiv_pool_sort(fdiv_job *job, const fdiv_splits *splits, const fdiv_pool *pool,
                            size_t quantiles, fdiv_sorted *sorted);
 
-/* The bins of the test's views of numbers, for a sorted subsample. */
+/* How the test bins numbers. */
 static inline fdiv_quantile_settings fdiv_test_quantiles(size_t quantiles)
 {
     return (fdiv_quantile_settings){.quantiles = quantiles, .parts_infinities = true};
@@ -33,7 +33,7 @@ static inline fdiv_quantile_settings fdiv_test_quantiles(size_t quantiles)
 fdiv_status fdiv_pool_locate(fdiv_job *job, const fdiv_pool *pool, const fdiv_bins *bins,
                              uint16_t *bin_of);
 
-/* All three steps. */
+/* Sorts, fits bins at so many quantiles, and locates. */
 fdiv_status fdiv_pool_bin(fdiv_job *job, const fdiv_splits *splits, const fdiv_pool *pool,
                           size_t quantiles, fdiv_bins *bins, uint16_t *bin_of);
 

@@ -5,10 +5,6 @@
 
 #include "profile/counts.h"
 
-/* From the frame's fields to its `stored` form, and back. */
-fdiv_status fdiv_frame_encode(fdiv_job *job, fdiv_frame *frame);
-fdiv_status fdiv_frame_decode(fdiv_job *job, fdiv_frame *frame);
-
 /* `bytes` comes from malloc. */
 fdiv_status fdiv_profile_encode(fdiv_job *job, const struct fdiv_profile *profile, char **bytes,
                                 size_t *size);

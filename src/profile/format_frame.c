@@ -1,6 +1,6 @@
 #include "base/codec.h"
 #include "base/text.h"
-#include "profile/format.h"
+#include "profile/frame.h"
 
 #include <math.h>
 

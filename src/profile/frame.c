@@ -2,7 +2,6 @@
 
 #include "base/numeric.h"
 #include "bins/categories.h"
-#include "profile/format.h"
 
 static fdiv_status lay_out_bins(fdiv_job *job, fdiv_frame *frame)
 {

@@ -38,6 +38,10 @@ static inline size_t fdiv_frame_bins(const fdiv_frame *frame)
 fdiv_status fdiv_frame_fit(fdiv_job *job, const fdiv_sample *reference, const fdiv_sample *other,
                            const fdiv_options *options, fdiv_frame *frame);
 
+/* From the frame's fields to its `stored` form, and back. */
+fdiv_status fdiv_frame_encode(fdiv_job *job, fdiv_frame *frame);
+fdiv_status fdiv_frame_decode(fdiv_job *job, fdiv_frame *frame);
+
 /* A frame with one user, from its stored form. */
 fdiv_status fdiv_frame_open(fdiv_job *job, const char *stored, size_t size, fdiv_frame **frame);
 void fdiv_frame_release(fdiv_frame *frame);

@@ -2,7 +2,8 @@
 
 #include "base/numeric.h"
 
-/* Fills a histogram that has room for the bins of a line with edges. */
+/* Fills a histogram that has room for the bins of a line with edges. Unlike those that
+ * fdiv_collect_counts takes, a profile's counts may pass 32 bits. */
 static void fill_histogram(const fdiv_frame *frame, const fdiv_counts counts[FDIV_SIDES],
                            size_t line, fdiv_histogram *histogram)
 {

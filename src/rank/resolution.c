@@ -77,7 +77,7 @@ double fdiv_collect_counts(const fdiv_bins *bins, uint32_t *const counts[FDIV_SI
             continue;
         double p = counts[FDIV_P][b] * per_p, q = counts[FDIV_Q][b] * per_q;
         double smaller = p < q ? p : q, u = histogram->before[FDIV_Q][b] * per_q + q / 2;
-        double narrowing = 4 * (u * (1 - u) + per_order); /* b's variance, over that at u = 1/2 */
+        double narrowing = 4 * (u * (1 - u) + per_order); /* var b(n, K, u), over that at 1/2 */
         double crowd = fdiv_square(p * q) / narrowing;
         crowding = crowd > crowding ? crowd : crowding;
         error = smaller > error ? smaller : error;

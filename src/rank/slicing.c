@@ -66,7 +66,7 @@ static fdiv_status fill_view(fdiv_job *job, const slicing *work, const slice *s,
                              uint32_t *const all_counts[FDIV_SIDES], double *crowding)
 {
     uint32_t *counts[] = {all_counts[FDIV_P] + s->counts_at, all_counts[FDIV_Q] + s->counts_at};
-    uint32_t *numbers = s->bins.guide.octaves ? counts[FDIV_P] : NULL; /* most of those are empty */
+    uint32_t *numbers = s->bins.guide.octaves ? counts[FDIV_P] : NULL; /* to drop empty bins */
     FDIV_TRY(fdiv_view_new(job, s->bins.count, work->watched, s->view));
     *crowding = fdiv_collect_counts(&s->bins, counts, work->order, &s->view->histogram);
     if (numbers)

@@ -87,7 +87,7 @@ static bool standardise(float *x, size_t count)
     return is_usable;
 }
 
-/* Each picked row's cell, with the count of cells for a missing value. */
+/* Looks up each sampled row in the column's bins; a missing value gets their count. */
 static fdiv_status locate_rows(fdiv_job *job, const search *self, int side, size_t column,
                                uint32_t *cell_of)
 {
