@@ -142,7 +142,7 @@ static size_t count_category_columns(const fdiv_pair *pair)
 static bool both_are_discrete(const ties *found)
 {
     double ties_of_row[FDIV_SIDES] = {0};
-    size_t in_runs = 0;
+    size_t in_runs = 0, distinct = found->count - found->repeats;
     for (size_t i = 0; i < found->count; i++) {
         int side = i >= found->rows[FDIV_P].count;
         ties_of_row[side] +=
@@ -150,7 +150,7 @@ static bool both_are_discrete(const ties *found)
         in_runs += i > 0 && found->first[i] == found->first[i - 1];
     }
     return fmin(ties_of_row[FDIV_P], ties_of_row[FDIV_Q]) > FDIV_TUNED(discrete_ties) &&
-           2 * in_runs < found->repeats &&
+           (double)distinct <= FDIV_TUNED(discrete_values) && 2 * in_runs < found->repeats &&
            found->pair->width <= count_category_columns(found->pair) + 1;
 }
 

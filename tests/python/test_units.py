@@ -62,4 +62,4 @@ def test_a_shift_shows_through_duplicates_and_duplicates_show_as_data():
     rng = np.random.default_rng(0)
     q = rng.normal(size=(1000, 2))
     assert fdiv.test(resampled(rng, 1000, 0.4), q).pvalue < 0.01
-    assert fdiv.test(resampled(rng, 1000), q, duplicates="data").pvalue < 0.01
+    assert fdiv.test(resampled(rng, 250).repeat(4, 0), q, block=1, duplicates="data").pvalue < 0.01
