@@ -65,15 +65,6 @@ char *fdiv_arena_vformat(fdiv_arena *arena, const char *format, va_list argument
     return text;
 }
 
-char *fdiv_arena_format(fdiv_arena *arena, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    char *text = fdiv_arena_vformat(arena, format, arguments);
-    va_end(arguments);
-    return text;
-}
-
 void *fdiv_arena_grow(fdiv_arena *arena, void *items, size_t count, size_t size)
 {
     bool full = (count & (count - 1)) == 0; /* the capacity is the next power of two */

@@ -17,7 +17,6 @@ typedef struct {
 void *fdiv_arena_allocate(fdiv_arena *arena, size_t count, size_t size);
 char *fdiv_arena_copy(fdiv_arena *arena, const char *text);
 char *fdiv_arena_vformat(fdiv_arena *arena, const char *format, va_list arguments);
-char *fdiv_arena_format(fdiv_arena *arena, const char *format, ...) FDIV_PRINTF(2);
 
 /* Makes space for one more item in an array of `count` that only this function has grown. */
 void *fdiv_arena_grow(fdiv_arena *arena, void *items, size_t count, size_t size);

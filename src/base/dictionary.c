@@ -39,8 +39,6 @@ static fdiv_status grow(fdiv_job *job, fdiv_dictionary *dictionary)
     size_t capacity = dictionary->capacity ? 4 * dictionary->capacity : 64;
     fdiv_dictionary larger = {FDIV_NEW(job, const char *, capacity / 2), dictionary->count,
                               FDIV_NEW(job, slot, capacity), capacity};
-    if (!larger.words || !larger.slots)
-        return FDIV_NO_MEMORY;
     for (size_t i = 0; i < dictionary->count; i++)
         larger.words[i] = dictionary->words[i];
     for (size_t i = 0; i < dictionary->capacity; i++)

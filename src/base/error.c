@@ -1,7 +1,5 @@
 #include "base/error.h"
 
-#include "base/text.h"
-
 void fdiv_set_error(fdiv_error *error, const char *format, ...)
 {
     if (!error)

@@ -2,9 +2,8 @@
 #ifndef FDIV_BASE_ERROR_H
 #define FDIV_BASE_ERROR_H
 
+#include "base/text.h"
 #include "fdiv.h"
-
-#define FDIV_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
 
 void fdiv_set_error(fdiv_error *error, const char *format, ...) FDIV_PRINTF(2);
 

@@ -19,6 +19,17 @@ void *fdiv_allocate(fdiv_job *job, size_t count, size_t size)
     return memory;
 }
 
+fdiv_status fdiv_new_text(fdiv_job *job, const char **text, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    *text = fdiv_arena_vformat(&job->arena, format, arguments);
+    va_end(arguments);
+    return *text ? FDIV_OK
+                 : FDIV_FAIL(job->error, FDIV_NO_MEMORY, "out of memory while %s",
+                             job->shared->stage);
+}
+
 fdiv_status fdiv_note(fdiv_job *job, const char *format, ...)
 {
     fdiv_shared_state *shared = job->shared;

@@ -45,7 +45,19 @@ static inline fdiv_job fdiv_job_apart(const fdiv_job *job)
 
 /* Zeroed memory from the job's arena. On NULL the error is set: return FDIV_NO_MEMORY. */
 void *fdiv_allocate(fdiv_job *job, size_t count, size_t size);
-#define FDIV_NEW(job, type, count) ((type *)fdiv_allocate(job, count, sizeof(type)))
+/* The same, but where memory runs out these return FDIV_NO_MEMORY from the function that uses them,
+ * as FDIV_TRY does. The arena leaves nothing to clean up. */
+#define FDIV_ALLOCATE(job, count, size)                                                            \
+    __extension__({                                                                                \
+        void *allocated = fdiv_allocate(job, count, size);                                         \
+        if (!allocated)                                                                            \
+            return FDIV_NO_MEMORY;                                                                 \
+        allocated;                                                                                 \
+    })
+#define FDIV_NEW(job, type, count) ((type *)FDIV_ALLOCATE(job, count, sizeof(type)))
+
+/* Sets `text` to a formatted copy in the job's arena. */
+fdiv_status fdiv_new_text(fdiv_job *job, const char **text, const char *format, ...) FDIV_PRINTF(3);
 
 /* Adds a sentence to the result's `notes`. Not for parallel tasks. */
 fdiv_status fdiv_note(fdiv_job *job, const char *format, ...) FDIV_PRINTF(2);

@@ -93,8 +93,6 @@ fdiv_status fdiv_parallel(fdiv_job *job, size_t workers, size_t count, fdiv_task
 {
     fdiv_arena mark = job->arena;
     worker *all = FDIV_NEW(job, worker, workers);
-    if (!all)
-        return FDIV_NO_MEMORY;
     task_queue queue = {.task = task,
                         .context = context,
                         .count = count,

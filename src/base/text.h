@@ -2,9 +2,11 @@
 #ifndef FDIV_BASE_TEXT_H
 #define FDIV_BASE_TEXT_H
 
-#include "base/error.h"
-
 #include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#define FDIV_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
 
 /* As vsnprintf and snprintf. */
 int fdiv_vformat(char *out, size_t size, const char *format, va_list arguments);

@@ -11,7 +11,7 @@ fdiv_status fdiv_bins_new(fdiv_job *job, size_t most, fdiv_bins *bins)
 {
     *bins = (fdiv_bins){.edges = FDIV_NEW(job, double, 3 * most + 4),
                         .is_atom = FDIV_NEW(job, uint8_t, most + 2)};
-    return bins->edges && bins->is_atom ? FDIV_OK : FDIV_NO_MEMORY;
+    return FDIV_OK;
 }
 
 fdiv_compander fdiv_fit_octaves(fdiv_sorted sorted, size_t run, double steps)
@@ -68,8 +68,6 @@ fdiv_status fdiv_bins_index(fdiv_job *job, fdiv_bins *bins)
     bins->edges_before = FDIV_NEW(job, uint16_t, steps + 1);
     fdiv_arena mark = job->arena;
     int32_t *step_of = FDIV_NEW(job, int32_t, edges + FDIV_MAX_LANES);
-    if (!bins->is_atom || !bins->edges_before || !step_of)
-        return FDIV_NO_MEMORY;
     fdiv_compander_kernels_for(job->isa)->quantise(&bins->guide, bins->edges, edges, step_of);
     for (size_t before = 0, step = 0; before <= edges; before++)
         for (size_t end = before < edges ? (size_t)step_of[before] + 1 : steps; step < end; step++)

@@ -8,8 +8,7 @@ fdiv_status fdiv_commonest_first(fdiv_job *job, const fdiv_column *column, uint3
     size_t labels = column->label_count;
     size_t most_rows = ((size_t)1 << 53) / (labels + 1) - 1; /* a key must be exact */
     double *keys = FDIV_NEW(job, double, 2 * labels);
-    if (!keys || !(*order = FDIV_NEW(job, uint32_t, labels)))
-        return FDIV_NO_MEMORY;
+    *order = FDIV_NEW(job, uint32_t, labels);
     for (size_t label = 0; label < labels; label++) {
         size_t rows = column->counts[FDIV_P][label] + column->counts[FDIV_Q][label];
         keys[label] = (double)((most_rows - fdiv_min(rows, most_rows)) * labels + label);
@@ -29,8 +28,6 @@ fdiv_status fdiv_bins_of_commonest(fdiv_job *job, const fdiv_column *column, siz
     uint16_t *of_code = FDIV_NEW(job, uint16_t, labels);
     *bins = (fdiv_bins){
         .count = kept + 1, .is_atom = FDIV_NEW(job, uint8_t, kept + 1), .of_code = of_code};
-    if (!of_code || !bins->is_atom)
-        return FDIV_NO_MEMORY;
     FDIV_TRY(fdiv_commonest_first(job, column, &order));
     for (size_t rank = 0; rank < labels; rank++)
         of_code[order[rank]] =

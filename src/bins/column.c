@@ -13,9 +13,7 @@ fdiv_status fdiv_binned_new(fdiv_job *job, const fdiv_column *column, const fdiv
                                    .units = units,
                                    .lows = FDIV_NEW(job, double, capacity),
                                    .highs = FDIV_NEW(job, double, capacity),
-                                   .ranges = fdiv_allocate(job, capacity, sizeof *binned->ranges)};
-    if (!binned->lows || !binned->highs || !binned->ranges)
-        return FDIV_NO_MEMORY;
+                                   .ranges = FDIV_ALLOCATE(job, capacity, sizeof *binned->ranges)};
     return fdiv_histogram_new(job, capacity + 1, &binned->histogram);
 }
 
@@ -62,8 +60,7 @@ fdiv_status fdiv_binned_of_pair(fdiv_job *job, const fdiv_pair *pair, fdiv_binne
 {
     size_t rows = pooled_rows(pair),
            most = FDIV_MOST_QUANTILE_BINS(MOST_QUANTILES) + FDIV_MOST_COARSE_BINS;
-    if (!(*binned = FDIV_NEW(job, fdiv_binned_column, pair->width)))
-        return FDIV_NO_MEMORY;
+    *binned = FDIV_NEW(job, fdiv_binned_column, pair->width);
     for (size_t j = 0; j < pair->width; j++) {
         const fdiv_column *column = &pair->columns[j];
         size_t capacity = column->labels ? column->label_count : rows <= SHORT_COLUMN ? rows : most;
@@ -79,8 +76,7 @@ static fdiv_status join_edges(fdiv_job *job, const fdiv_bins *fine, const fdiv_b
                               fdiv_bins *both, uint16_t **coarse_of)
 {
     size_t most = fine->edge_count + coarse->edge_count;
-    if (!(*coarse_of = FDIV_NEW(job, uint16_t, most + 2)))
-        return FDIV_NO_MEMORY;
+    *coarse_of = FDIV_NEW(job, uint16_t, most + 2);
     FDIV_TRY(fdiv_bins_new(job, most, both));
     for (size_t f = 0, c = 0; f + c < most;) {
         bool is_coarse =
@@ -144,8 +140,7 @@ fdiv_status fdiv_bin_column_within(fdiv_job *job, const fdiv_pair *pair, size_t 
         job, coarse.sorted,
         (fdiv_quantile_settings){.quantiles = quantiles, .parts_infinities = true}, &fine));
     FDIV_TRY(join_edges(job, &fine, coarse.bins, &work.bins, &work.coarse_of));
-    if (!(work.contents = FDIV_NEW(job, bin_contents, work.bins.count)))
-        return FDIV_NO_MEMORY;
+    work.contents = FDIV_NEW(job, bin_contents, work.bins.count);
     for (size_t b = 0; b < work.bins.count; b++)
         work.contents[b] = (bin_contents){{{INFINITY, -INFINITY}, {INFINITY, -INFINITY}}, {0}};
     for (int side = 0; side < FDIV_SIDES; side++)

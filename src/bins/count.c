@@ -59,8 +59,6 @@ fdiv_status fdiv_count_tiles(fdiv_job *job, fdiv_tiling tiling, size_t workers, 
 {
     size_t pitch = tiling.rows[FDIV_Q] ? FDIV_SIDES * bins : bins;
     uint32_t *all = FDIV_NEW(job, uint32_t, workers * pitch);
-    if (!all)
-        return FDIV_NO_MEMORY;
     FDIV_TRY(fdiv_parallel(job, workers, fdiv_tile_count(tiling), count_tile,
                            &(counting){tiling, counter, context, bins, pitch, all}));
     for (size_t worker = 1; worker < workers; worker++)

@@ -6,8 +6,6 @@ fdiv_status fdiv_histogram_new(fdiv_job *job, size_t capacity, fdiv_histogram *h
 {
     size_t room = capacity + 1 + FDIV_MAX_LANES;
     double *both = FDIV_NEW(job, double, FDIV_SIDES *room);
-    if (!both)
-        return FDIV_NO_MEMORY;
     *histogram = (fdiv_histogram){.before = {both, both + room}};
     return FDIV_OK;
 }

@@ -48,8 +48,6 @@ fdiv_status fdiv_bins_on_reference(fdiv_job *job, const fdiv_sorted sorted[FDIV_
         fdiv_fit_octaves(sorted[FDIV_Q], sorted[FDIV_Q].count / 16 + 1, 1 / tolerance);
     distinct_values seen = {.values = FDIV_NEW(job, double, total),
                             .step_of = FDIV_NEW(job, int32_t, total + FDIV_MAX_LANES)};
-    if (!seen.values || !seen.step_of)
-        return FDIV_NO_MEMORY;
     fdiv_arena mark = job->arena;
     FDIV_TRY(fdiv_histogram_new(job, total, &seen.histogram));
     fdiv_histogram_merge(sorted, 1, &seen.histogram, seen.values);

@@ -28,8 +28,6 @@ static fdiv_status choose_rows(fdiv_job *job, size_t rows, size_t least, fdiv_ro
         return FDIV_OK;
     size_t most = rows / mean_gap + 1, count = 0;
     uint32_t *picks = FDIV_NEW(job, uint32_t, most);
-    if (!picks)
-        return FDIV_NO_MEMORY;
     fdiv_random random = {0};
     for (size_t row = 0; row < rows && count < most; count++) {
         picks[count] = (uint32_t)row;
@@ -60,8 +58,6 @@ static fdiv_status match_hashes(fdiv_job *job, const uint64_t *hashes, size_t co
     while (slots < (count < 16384 ? 4 * count : count + count / 2))
         slots *= 2;
     uint32_t *seen = FDIV_NEW(job, uint32_t, slots); /* a row plus one */
-    if (!seen)
-        return FDIV_NO_MEMORY;
     for (size_t i = 0; i < count; i++) {
         size_t at = hashes[i] & (slots - 1);
         while (seen[at] && hashes[seen[at] - 1] != hashes[i])
@@ -88,8 +84,6 @@ static fdiv_status find_ties(fdiv_job *job, const fdiv_pair *pair, size_t least,
     found->first = FDIV_NEW(job, uint32_t, found->count);
     fdiv_arena mark = job->arena;
     uint64_t *hashes = FDIV_NEW(job, uint64_t, found->count);
-    if (!found->first || !hashes)
-        return FDIV_NO_MEMORY;
     for (size_t done = 0, end = fdiv_min(pair->width, 4); done < end;
          done = end, end = pair->width) {
         FDIV_TRY(hash_rows(job, found, done, end - done, hashes));
@@ -98,8 +92,7 @@ static fdiv_status find_ties(fdiv_job *job, const fdiv_pair *pair, size_t least,
             return FDIV_OK;
     }
     fdiv_arena_rewind(&job->arena, mark);
-    if (!(found->sizes = fdiv_allocate(job, found->count, sizeof *found->sizes)))
-        return FDIV_NO_MEMORY;
+    found->sizes = FDIV_ALLOCATE(job, found->count, sizeof *found->sizes);
     for (size_t i = 0; i < found->count; i++)
         found->sizes[found->first[i]][i >= found->rows[FDIV_P].count]++;
     return FDIV_OK;
@@ -191,8 +184,6 @@ static fdiv_status rounding_explains(fdiv_job *job, const ties *found, size_t co
     uint64_t *others = FDIV_NEW(job, uint64_t, found->count);
     double *values = FDIV_NEW(job, double, 2 * found->count), *end = values;
     set *sets = FDIV_NEW(job, set, found->count);
-    if (!others || !values || !sets)
-        return FDIV_NO_MEMORY;
     FDIV_TRY(hash_rows(job, found, 0, column, others));
     FDIV_TRY(hash_rows(job, found, column + 1, pair->width - column - 1, others));
     for (int side = 0; side < FDIV_SIDES; side++)

@@ -21,8 +21,7 @@ static fdiv_status group_alike_units(fdiv_job *job, const fdiv_units *units,
     const size_t fewest_groups = 32;
     size_t rows_of_p = units->side[FDIV_P].rows;
     uint16_t *of_row = FDIV_NEW(job, uint16_t, rows_of_p + units->side[FDIV_Q].rows);
-    if (!(groups->of_row = of_row))
-        return FDIV_NO_MEMORY;
+    groups->of_row = of_row;
     for (size_t row = 0; row < rows_of_p; row++)
         of_row[row] = FDIV_STAYS_IN_P;
     fdiv_arena mark = job->arena;
@@ -99,8 +98,6 @@ static fdiv_status group_evenly(fdiv_job *job, const fdiv_units *units, fdiv_exc
     size_t rows = count * length;
     uint32_t *picks = FDIV_NEW(job, uint32_t, FDIV_SIDES * rows);
     uint16_t *of_row = groups->of_row = FDIV_NEW(job, uint16_t, FDIV_SIDES * rows);
-    if (!picks || !of_row)
-        return FDIV_NO_MEMORY;
     for (int side = 0; side < FDIV_SIDES; side++, picks += rows, of_row += rows) {
         size_t usable = usable_rows(units, side, count);
         if (!is_series(units, side))

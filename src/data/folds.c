@@ -30,8 +30,6 @@ static fdiv_status deal(fdiv_job *job, const row_counts *sizes, size_t sets, siz
 {
     row_counts loads[FDIV_MOST_FOLDS] = {{{0}}};
     uint32_t *order = FDIV_NEW(job, uint32_t, sets);
-    if (!order)
-        return FDIV_NO_MEMORY;
     for (size_t k = 0; k < sets; k++)
         order[k] = (uint32_t)k;
     fdiv_random random = fdiv_random_stream(job->seed, "folds", 0);
@@ -82,8 +80,6 @@ fdiv_status fdiv_folds_deal(fdiv_job *job, const fdiv_units *units, size_t count
     uint32_t *set_of_unit = FDIV_NEW(job, uint32_t, units->count);
     row_counts *sizes = FDIV_NEW(job, row_counts, units->count);
     uint8_t *fold_of_set = FDIV_NEW(job, uint8_t, units->count);
-    if (!of_unit || !set_of_unit || !sizes || !fold_of_set)
-        return FDIV_NO_MEMORY;
     size_t sets = form_sets(units, set_of_unit);
     for (int side = 0; side < FDIV_SIDES; side++)
         for (size_t row = 0; row < units->side[side].rows; row++)

@@ -11,7 +11,7 @@ fdiv_status fdiv_table_new(fdiv_job *job, const char *label, size_t rows, size_t
                           .rows = rows,
                           .values = FDIV_NEW(job, fdiv_values, width),
                           .missing = FDIV_NEW(job, size_t, width)};
-    return table->values && table->missing ? FDIV_OK : FDIV_NO_MEMORY;
+    return FDIV_OK;
 }
 
 void fdiv_pair_ignore(fdiv_pair *pair, size_t column, fdiv_ignore_cause cause)
@@ -40,8 +40,7 @@ fdiv_status fdiv_pair_count_labels(fdiv_job *job, fdiv_pair *pair)
     for (size_t j = 0; j < pair->width; j++)
         for (int side = 0; pair->columns[j].labels && side < FDIV_SIDES; side++) {
             size_t *counts = FDIV_NEW(job, size_t, pair->columns[j].label_count);
-            if (!(pair->columns[j].counts[side] = counts))
-                return FDIV_NO_MEMORY;
+            pair->columns[j].counts[side] = counts;
             for (size_t row = 0; row < pair->side[side].rows; row++) {
                 double code = fdiv_value(pair->side[side].values[j], row);
                 if (!isnan(code))
@@ -55,8 +54,7 @@ fdiv_status fdiv_pair_take(fdiv_job *job, const fdiv_pair *pair, const fdiv_rows
                            fdiv_pair *subset)
 {
     *subset = *pair;
-    if (!(subset->columns = FDIV_NEW(job, fdiv_column, pair->width)))
-        return FDIV_NO_MEMORY;
+    subset->columns = FDIV_NEW(job, fdiv_column, pair->width);
     memcpy(subset->columns, pair->columns, pair->width * sizeof *pair->columns);
     for (int side = 0; side < FDIV_SIDES; side++) {
         fdiv_table *table = &subset->side[side];

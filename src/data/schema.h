@@ -15,9 +15,9 @@ typedef struct {
     const char *decimal, *dates;
 } fdiv_schema;
 
-/* The schema lives in `arena`, and borrows nothing. */
+/* The schema lives in the job's arena, and borrows nothing. */
 fdiv_status fdiv_schema_copy(fdiv_job *job, const fdiv_pair *pair, const fdiv_options *options,
-                             fdiv_arena *arena, fdiv_schema *schema);
+                             fdiv_schema *schema);
 
 /* How many of a pair's columns come before the untyped ones. */
 static inline size_t fdiv_typed_width(const fdiv_pair *pair)

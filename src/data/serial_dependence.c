@@ -187,12 +187,10 @@ fdiv_status fdiv_find_serial_dependence(fdiv_job *job, const fdiv_pair *pair, in
     size_t rows = fdiv_max(pair->side[FDIV_P].rows, pair->side[FDIV_Q].rows);
     search all = {.pair = pair, .sides = sides, .isa = job->isa, .slowest = slowest};
     candidate *candidates = FDIV_NEW(job, candidate, pair->width);
-    if (!candidates || !(all.buffer = FDIV_NEW(job, double, fdiv_min(rows, SCREENED_ROWS))))
-        return FDIV_NO_MEMORY;
+    all.buffer = FDIV_NEW(job, double, fdiv_min(rows, SCREENED_ROWS));
     size_t count = screen(&all, candidates);
     if (count > 0) {
-        if (!(all.buffer = FDIV_NEW(job, double, fdiv_min(3 * rows, FDIV_AUTOCORRELATION_ROOM))))
-            return FDIV_NO_MEMORY;
+        all.buffer = FDIV_NEW(job, double, fdiv_min(3 * rows, FDIV_AUTOCORRELATION_ROOM));
         double tests = 3 * (double)pair->width; /* of each side, and of both */
         all.critical = -fdiv_normal_quantile(FDIV_TUNED(serial_level) / tests);
     }

@@ -48,8 +48,7 @@ fdiv_status fdiv_find_sort_keys(fdiv_job *job, const fdiv_table *table, size_t w
     enum { MOST_KEYS = 8 };
     size_t found = 0;
     bool *is_break = FDIV_NEW(job, bool, most);
-    if (!is_break || !(keys->is_key = FDIV_NEW(job, bool, width)))
-        return FDIV_NO_MEMORY;
+    keys->is_key = FDIV_NEW(job, bool, width);
     for (size_t j = 0; found < MOST_KEYS && j < width;) {
         fdiv_runs rows = fdiv_runs_of(table, j, most);
         FDIV_TRY(fdiv_advance(job, 0));
@@ -57,8 +56,8 @@ fdiv_status fdiv_find_sort_keys(fdiv_job *job, const fdiv_table *table, size_t w
             j++;
             continue;
         }
-        if (found == 0 && !(keys->first = FDIV_NEW(job, double, rows.count)))
-            return FDIV_NO_MEMORY;
+        if (found == 0)
+            keys->first = FDIV_NEW(job, double, rows.count);
         double *key = found++ == 0 ? keys->first : scratch;
         size_t breaks = 0;
         for (size_t i = 0, count = fdiv_runs_read(rows, key); i + 1 < count; i++)

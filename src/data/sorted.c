@@ -29,8 +29,6 @@ fdiv_status fdiv_sort_rows(fdiv_job *job, const fdiv_pair *pair, size_t column,
 {
     size_t count = rows[FDIV_P].count + rows[FDIV_Q].count;
     double *values = FDIV_NEW(job, double, 2 * count + 1), *end = values;
-    if (!values)
-        return FDIV_NO_MEMORY;
     for (int side = 0; side < FDIV_SIDES; side++)
         end = fdiv_values_copy(pair->side[side].values[column], rows[side], end);
     *sorted = fdiv_sort_finite(values, count);

@@ -8,8 +8,6 @@ fdiv_status fdiv_stratified_rows(fdiv_job *job, size_t rows, size_t most, fdiv_r
     if (rows <= most)
         return FDIV_OK;
     uint32_t *picks = FDIV_NEW(job, uint32_t, most);
-    if (!picks)
-        return FDIV_NO_MEMORY;
     fdiv_random random = fdiv_random_stream(0, "probe", 0);
     fdiv_random_stratified(&random, rows, picks, most);
     *sample = (fdiv_rows){picks, 0, most};
@@ -52,8 +50,6 @@ fdiv_status fdiv_scouts_of(fdiv_job *job, size_t rows, size_t width, fdiv_rows *
     if (level == 0)
         return FDIV_OK;
     uint32_t *picks = FDIV_NEW(job, uint32_t, (rows >> level) + 2);
-    if (!picks)
-        return FDIV_NO_MEMORY;
     *scouts = (fdiv_rows){picks, 0, 0};
     while ((picks[scouts->count] = (uint32_t)scout_of(scouts->count, level)) < rows)
         scouts->count++;
@@ -66,8 +62,6 @@ fdiv_status fdiv_random_order(fdiv_job *job, const char *purpose, size_t index, 
 {
     fdiv_random random = fdiv_random_stream(job->seed, purpose, index);
     uint32_t *items = *order = FDIV_NEW(job, uint32_t, count);
-    if (!items)
-        return FDIV_NO_MEMORY;
     for (size_t i = 0; i < count; i++)
         items[i] = (uint32_t)i;
     for (size_t i = 0; i < wanted; i++) {

@@ -28,8 +28,6 @@ fdiv_status fdiv_units_assign(fdiv_job *job, const uint32_t *of_row, size_t coun
 {
     fdiv_arena mark = job->arena;
     uint32_t *sizes = FDIV_NEW(job, uint32_t, count);
-    if (!sizes)
-        return FDIV_NO_MEMORY;
     for (fdiv_side_units *side = units->side; side < units->side + FDIV_SIDES; side++) {
         double pairs = 0;
         side->of_row = of_row;
@@ -53,8 +51,7 @@ static fdiv_status take_weights(fdiv_job *job, const double *weights, fdiv_rows 
                                 fdiv_side_units *taken)
 {
     double *kept = FDIV_NEW(job, double, rows.count), total = 0;
-    if (!(taken->weights = kept))
-        return FDIV_NO_MEMORY;
+    taken->weights = kept;
     for (size_t i = 0; i < rows.count; i++)
         total += kept[i] = weights[fdiv_row_of(rows, i)];
     for (size_t i = 0; total > 0 && i < rows.count; i++)
@@ -77,8 +74,6 @@ fdiv_status fdiv_units_take(fdiv_job *job, const fdiv_units *units,
 
     uint32_t *of_row = FDIV_NEW(job, uint32_t, rows[FDIV_P].count + rows[FDIV_Q].count);
     uint32_t *new_number = FDIV_NEW(job, uint32_t, units->count), count = 0; /* plus one */
-    if (!of_row || !new_number)
-        return FDIV_NO_MEMORY;
     for (size_t side = 0, at = 0; side < FDIV_SIDES; side++)
         for (size_t i = 0; i < rows[side].count; i++) {
             uint32_t *number = &new_number[fdiv_unit_of(&from[side], fdiv_row_of(rows[side], i))];
@@ -106,8 +101,6 @@ fdiv_status fdiv_group_by_unit(fdiv_job *job, const fdiv_side_units *units, fdiv
         numbers = fdiv_max(numbers, fdiv_unit_of(units, fdiv_row_of(rows, i)) + 1);
     uint32_t *listed = FDIV_NEW(job, uint32_t, rows.count);
     uint32_t *starts = FDIV_NEW(job, uint32_t, numbers + 2);
-    if (!listed || !starts)
-        return FDIV_NO_MEMORY;
     for (size_t i = 0; i < rows.count; i++)
         starts[fdiv_unit_of(units, fdiv_row_of(rows, i)) + 2]++;
     for (size_t unit = 0; unit < numbers; unit++)
@@ -146,8 +139,6 @@ fdiv_status fdiv_sample_units(fdiv_job *job, const fdiv_side_units *units, size_
 
     uint32_t *rows = FDIV_NEW(job, uint32_t, chosen.count * most);
     uint32_t *starts = FDIV_NEW(job, uint32_t, chosen.count + 1);
-    if (!rows || !starts)
-        return FDIV_NO_MEMORY;
     fdiv_random random = fdiv_random_stream(0, "rows of units", 0);
     for (size_t k = 0; k < chosen.count; k++) {
         size_t unit = fdiv_row_of(chosen, k), first = start_of(units, &all, unit);
@@ -170,8 +161,6 @@ fdiv_status fdiv_thin_units(fdiv_job *job, const fdiv_units *units, size_t divis
         const fdiv_side_units *own = &units->side[side];
         uint32_t *picks = FDIV_NEW(job, uint32_t, own->rows);
         bool *is_kept = FDIV_NEW(job, bool, units->count);
-        if (!picks || !is_kept)
-            return FDIV_NO_MEMORY;
         for (size_t row = 0; row < own->rows; row++)
             is_kept[fdiv_unit_of(own, row)] = true;
         for (size_t k = 0, seen = 0; k < units->count; k++)

@@ -5,8 +5,6 @@
 fdiv_status fdiv_values_recode(fdiv_job *job, const float *codes, size_t rows, fdiv_values *values)
 {
     float *copy = FDIV_NEW(job, float, rows);
-    if (!copy)
-        return FDIV_NO_MEMORY;
     for (size_t row = 0; row < rows; row++) {
         double code = fdiv_value(*values, row);
         copy[row] = isnan(code) ? NAN : codes[(size_t)code];
@@ -18,9 +16,7 @@ fdiv_status fdiv_values_recode(fdiv_job *job, const float *codes, size_t rows, f
 fdiv_status fdiv_values_take(fdiv_job *job, fdiv_rows rows, fdiv_values *values)
 {
     size_t size = fdiv_size_of(values->type);
-    void *copy = fdiv_allocate(job, rows.count, size);
-    if (!copy)
-        return FDIV_NO_MEMORY;
+    void *copy = FDIV_ALLOCATE(job, rows.count, size);
     if (values->type == FDIV_FLOAT64)
         fdiv_values_copy(*values, rows, copy);
     for (size_t i = 0; values->type == FDIV_FLOAT32 && i < rows.count; i++)

@@ -127,8 +127,6 @@ fdiv_status fdiv_divergences_chosen(fdiv_job *job, const fdiv_options *options,
     fdiv_list listed = options->divergence;
     *chosen = (fdiv_divergences){FDIV_NEW(job, fdiv_divergence, listed.count + FDIV_F_alpha), 0,
                                  listed.count > 1};
-    if (!chosen->items)
-        return FDIV_NO_MEMORY;
     if (options->function) {
         *chosen = (fdiv_divergences){chosen->items, 1, false};
         return describe_own(job, options, chosen->items);
@@ -156,8 +154,6 @@ static fdiv_status apply_own(fdiv_job *job, const fdiv_divergence *divergence, c
     size_t points = slopes ? 3 * count : count;
     fdiv_arena mark = job->arena;
     double *at = FDIV_NEW(job, double, 2 * points);
-    if (!at)
-        return FDIV_NO_MEMORY;
     double *values = at + points;
     for (size_t i = 0; i < count; i++) {
         at[i] = fmax(t[i], almost_zero);

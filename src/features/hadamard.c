@@ -38,8 +38,6 @@ fdiv_status fdiv_hadamard_draw(fdiv_job *job, fdiv_random *random, size_t count,
     hadamard->signs = FDIV_NEW(job, float, padded);
     hadamard->spectra =
         FDIV_NEW(job, float, fdiv_round_up(count, SEGMENTS) * spectrum_pitch(hadamard));
-    if (!vector || !hadamard->signs || !hadamard->spectra)
-        return FDIV_NO_MEMORY;
     for (size_t j = 0; j < width; j++)
         hadamard->signs[j] = fdiv_random_bits(random) >> 63 ? -1 : 1;
     for (size_t s = 0; s < count; s++) {

@@ -57,7 +57,7 @@ static fdiv_status choose_rows(fdiv_job *job, const fdiv_pair *pair, fdiv_map_se
     FDIV_TRY(fdiv_stratified_rows(job, count, by_reference ? fdiv_max(few, 256) : count,
                                   &chosen->to_sort));
     chosen->values = FDIV_NEW(job, double, count + 2 * chosen->to_sort.count);
-    return chosen->values ? FDIV_OK : FDIV_NO_MEMORY;
+    return FDIV_OK;
 }
 
 static fdiv_sorted read_and_sort(const fdiv_pair *pair, size_t column, const subsample *chosen)
@@ -108,8 +108,7 @@ static fdiv_status fit_normal(fdiv_job *job, fdiv_sorted sample, fdiv_scaling sc
     if (scaling == FDIV_SCALE_NEAR_NORMAL && fit->scale > 0 && !fit->is_skewed &&
         !fdiv_has_heavy_tails(sample))
         return FDIV_OK;
-    if (!(fit->scores = FDIV_NEW(job, fdiv_normal_scores, 1)))
-        return FDIV_NO_MEMORY;
+    fit->scores = FDIV_NEW(job, fdiv_normal_scores, 1);
     fdiv_normal_scores_fit(sample, fit->scores);
     return FDIV_OK;
 }
@@ -153,8 +152,6 @@ static fdiv_status find_extents(fdiv_job *job, void *context, size_t side)
 static fdiv_status fit_box(fdiv_job *job, const fdiv_pair *pair, fdiv_feature_map *map)
 {
     extents all = {pair, {FDIV_NEW(job, extent, pair->width), FDIV_NEW(job, extent, pair->width)}};
-    if (!all.of[FDIV_P] || !all.of[FDIV_Q])
-        return FDIV_NO_MEMORY;
     double nanoseconds = (double)(pair->side[FDIV_P].rows * pair->width);
     FDIV_TRY(fdiv_parallel(job, fdiv_workers(job, FDIV_SIDES, nanoseconds), FDIV_SIDES,
                            find_extents, &all));
@@ -171,8 +168,7 @@ static fdiv_status fit_one_hot(fdiv_job *job, const fdiv_column *column, fdiv_co
 {
     const size_t labels = column->label_count, shared = FDIV_MOST_ONE_HOT - FDIV_OWN_ONE_HOT;
     fit->width = fdiv_min(labels, FDIV_MOST_ONE_HOT);
-    if (!(fit->one_hot = FDIV_NEW(job, uint8_t, labels)))
-        return FDIV_NO_MEMORY;
+    fit->one_hot = FDIV_NEW(job, uint8_t, labels);
     fdiv_arena mark = job->arena;
     uint32_t *order = NULL;
     if (labels > FDIV_MOST_ONE_HOT)
@@ -222,8 +218,6 @@ fdiv_status fdiv_feature_map_fit(fdiv_job *job, const fdiv_pair *pair, fdiv_map_
                               .indicator = scaling == FDIV_SCALE_BOX ? 1 : 2,
                               .limit = scaling >= FDIV_SCALE_NEAR_NORMAL ? FDIV_SCORE_LIMIT : 1e15,
                               .isa = job->isa};
-    if (!map->column)
-        return FDIV_NO_MEMORY;
     subsample chosen;
     FDIV_TRY(choose_rows(job, pair, settings, &chosen));
     for (size_t j = 0; j < pair->width; j++) {

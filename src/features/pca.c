@@ -44,9 +44,7 @@ static fdiv_status begin(fdiv_job *job, fdiv_pca_sample sample, size_t count, fd
 {
     *pca = (fdiv_pca){.mean = FDIV_NEW(job, double, sample.width),
                       .variances = FDIV_NEW(job, double, count),
-                      .axes = fdiv_allocate(job, count, sample.width * sizeof(double))};
-    if (!pca->mean || !pca->variances || !pca->axes)
-        return FDIV_NO_MEMORY;
+                      .axes = FDIV_ALLOCATE(job, count, sample.width * sizeof(double))};
     for (size_t f = 0; f < sample.width; f++) {
         float *x = sample.at + f * sample.pitch;
         double sum = 0;
@@ -67,8 +65,6 @@ fdiv_status fdiv_pca_all(fdiv_job *job, fdiv_pca_sample sample, fdiv_pca *pca)
     fdiv_arena mark = job->arena;
     float *present = FDIV_NEW(job, float, sample.pitch);
     double *sums = FDIV_NEW(job, double, 2 * (area + width));
-    if (!present || !sums)
-        return FDIV_NO_MEMORY;
     double *covariance = sums + area, *scratch = covariance + area, *vectors = sums;
     for (size_t i = 0; i < sample.rows; i++)
         present[i] = 1;
@@ -119,11 +115,9 @@ fdiv_status fdiv_pca_leading(fdiv_job *job, fdiv_pca_sample sample, size_t most,
     size_t width = sample.width, count = fdiv_min(most, fdiv_min(width / 2, sample.rows / 8));
     FDIV_TRY(begin(job, sample, count, pca));
     fdiv_arena mark = job->arena;
-    float *basis = fdiv_allocate(job, count, width * sizeof(float));
-    fdiv_pca_sample projected = {fdiv_allocate(job, count, sample.pitch * sizeof(float)),
+    float *basis = FDIV_ALLOCATE(job, count, width * sizeof(float));
+    fdiv_pca_sample projected = {FDIV_ALLOCATE(job, count, sample.pitch * sizeof(float)),
                                  sample.pitch, count, sample.rows};
-    if (!basis || !projected.at)
-        return FDIV_NO_MEMORY;
     fdiv_pca within;
     FDIV_TRY(iterate(job, as_tile(sample), basis, projected));
     FDIV_TRY(fdiv_pca_all(job, projected, &within));

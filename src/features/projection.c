@@ -58,9 +58,8 @@ static fdiv_status make_directions(fdiv_job *job, fdiv_projection_settings setti
     const size_t most_dense = 64; /* in more features, any directions are nearly orthogonal */
     size_t features = projection->map.features, numbers = projection->count * features;
     bool is_hadamard = !settings.given && settings.orthogonal && features > most_dense;
-    if ((settings.in_double || !is_hadamard) &&
-        !(projection->precise = FDIV_NEW(job, double, numbers)))
-        return FDIV_NO_MEMORY;
+    if ((settings.in_double || !is_hadamard))
+        projection->precise = FDIV_NEW(job, double, numbers);
     fdiv_random random = fdiv_random_stream(job->seed, "directions", 0);
     if (is_hadamard) {
         projection->set_size = FDIV_HADAMARD_SIZE;
@@ -77,8 +76,8 @@ static fdiv_status make_directions(fdiv_job *job, fdiv_projection_settings setti
         fdiv_directions_draw(&random, settings.orthogonal, projection->count, features,
                              projection->precise);
     }
-    if (!settings.in_double && !(projection->dense = FDIV_NEW(job, float, numbers)))
-        return FDIV_NO_MEMORY;
+    if (!settings.in_double)
+        projection->dense = FDIV_NEW(job, float, numbers);
     for (size_t i = 0; projection->dense && i < numbers; i++)
         projection->dense[i] = (float)projection->precise[i];
     return FDIV_OK;
@@ -158,7 +157,7 @@ fdiv_status fdiv_projector_new(fdiv_job *job, const fdiv_projection *projection,
     *projector =
         (fdiv_projector){projection, NULL, projection->count, tile, fdiv_odd_pitch(tile), NULL};
     projector->workspaces = FDIV_NEW(job, float, workers *workspace_size(projector));
-    return projector->workspaces ? FDIV_OK : FDIV_NO_MEMORY;
+    return FDIV_OK;
 }
 
 typedef struct {
@@ -244,8 +243,6 @@ fdiv_status fdiv_project_double(fdiv_job *job, const fdiv_projection *projection
 {
     size_t depth = projection->map.features, tile = fdiv_min(fdiv_projection_tile(projection), 256);
     double *features = FDIV_NEW(job, double, depth *tile);
-    if (!features)
-        return FDIV_NO_MEMORY;
     for (size_t first = 0; first < rows.count; first += tile) {
         fdiv_rows some = fdiv_rows_from(rows, first, tile);
         fdiv_map_rows_double(&projection->map, table, some, features, some.count);

@@ -86,8 +86,6 @@ fdiv_status fdiv_bet_choose(fdiv_job *job, const fdiv_divergence *divergence,
         if (settings.validation->rows[side] == 0 || settings.holdout_rows[side] == 0)
             return FDIV_OK;
     problem *given = FDIV_NEW(job, problem, 1);
-    if (!given)
-        return FDIV_NO_MEMORY;
     given->settings = settings;
     given->log_target = bet->log_target = -log1p(-settings.confidence) * settings.design_effect;
     double *in_p = given->payoffs.on[FDIV_P], *in_q = given->payoffs.on[FDIV_Q];

@@ -41,7 +41,7 @@ static fdiv_status code_number(coder *coding, double number, fdiv_type type, uin
         *code = (uint32_t)known + 1;
         if (known == coding->labels.count) {
             char *label = FDIV_NEW(coding->reader->scratch, char, size);
-            FDIV_TRY(label ? code_label(coding, memcpy(label, spelt, size), code) : FDIV_NO_MEMORY);
+            FDIV_TRY(code_label(coding, memcpy(label, spelt, size), code));
         }
         coding->cache[slot].number = number;
         coding->cache[slot].code = *code;
@@ -76,8 +76,6 @@ static fdiv_status code_side(coder *coding, int s)
     const fdiv_given_column given = *side->given;
     uint32_t *word_codes = FDIV_NEW(reader->scratch, uint32_t, given.word_count);
     uint32_t *codes = coding->codes[s] = FDIV_NEW(reader->scratch, uint32_t, side->sample->rows);
-    if (!word_codes || !codes)
-        return FDIV_NO_MEMORY;
     for (size_t w = 0; w < given.word_count; w++) {
         FDIV_TRY(code_word(coding, given.words[w], side->parsed[w], &word_codes[w]));
         FDIV_TRY(fdiv_advance_at(reader->job, w));
@@ -98,8 +96,6 @@ static fdiv_status count_codes(const coder *coding, fdiv_column *found)
     const fdiv_column_reader *reader = coding->reader;
     for (int s = 0; s < reader->sides; s++) {
         size_t *counts = FDIV_NEW(reader->scratch, size_t, coding->labels.count + 1);
-        if (!counts)
-            return FDIV_NO_MEMORY;
         for (size_t row = 0; row < reader->side[s].sample->rows; row++)
             counts[coding->codes[s][row]]++;
         found->counts[s] = counts + 1;
@@ -127,8 +123,6 @@ static fdiv_status keep_labels(fdiv_column_reader *reader, const fdiv_column *fo
 {
     size_t count = found->label_count, size = 0;
     label *sorted = FDIV_NEW(reader->scratch, label, count);
-    if (!sorted)
-        return FDIV_NO_MEMORY;
     for (size_t i = 0; i < count; i++) {
         sorted[i] = (label){found->labels[i], NAN, i};
         if (!fdiv_parse_number(sorted[i].text, &sorted[i].number))
@@ -139,8 +133,7 @@ static fdiv_status keep_labels(fdiv_column_reader *reader, const fdiv_column *fo
     fdiv_column *kept = &reader->column;
     char *text = FDIV_NEW(reader->job, char, size);
     size_t *counts = FDIV_NEW(reader->job, size_t, FDIV_SIDES * count);
-    if (!text || !counts || !(kept->labels = FDIV_NEW(reader->job, const char *, count)))
-        return FDIV_NO_MEMORY;
+    kept->labels = FDIV_NEW(reader->job, const char *, count);
     kept->label_count = count;
     for (int s = 0; s < FDIV_SIDES; s++)
         kept->counts[s] = counts + (s < reader->sides ? count * (size_t)s : 0);
@@ -163,15 +156,11 @@ static fdiv_status keep_column(const coder *coding, const fdiv_column *found)
             "column '%s' has %zu categories, and the limit is %d; `ignore` leaves it out",
             fdiv_shorten(found->name, 60).text, found->label_count, FDIV_MOST_CATEGORIES);
     float *ranks = FDIV_NEW(reader->scratch, float, found->label_count + 1);
-    if (!ranks)
-        return FDIV_NO_MEMORY;
     ranks[0] = NAN;
     if (found->label_count > 0)
         FDIV_TRY(keep_labels(reader, found, ranks + 1));
     for (int s = 0; s < reader->sides; s++) {
         float *values = FDIV_NEW(reader->job, float, reader->side[s].sample->rows);
-        if (!values)
-            return FDIV_NO_MEMORY;
         for (size_t row = 0; row < reader->side[s].sample->rows; row++)
             values[row] = ranks[coding->codes[s][row]];
         reader->side[s].values = (fdiv_values){(char *)values, sizeof *values, FDIV_FLOAT32};

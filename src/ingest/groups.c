@@ -66,15 +66,12 @@ static fdiv_status take_group(fdiv_job *job, const fdiv_sample *whole, const fdi
     *group = *whole;
     group->rows = by->column.counts[FDIV_P][code];
     uint32_t *rows = FDIV_NEW(job, uint32_t, group->rows);
-    if (!rows || !(group->columns = FDIV_NEW(job, fdiv_given_column, whole->width)))
-        return FDIV_NO_MEMORY;
+    group->columns = FDIV_NEW(job, fdiv_given_column, whole->width);
     const char *file = strcmp(whole->label, "P") != 0 ? whole->label : NULL;
     group->source_rows = rows;
     group->head = NULL;
-    group->label = fdiv_arena_format(&job->arena, "%s%s%s = %s", file ? file : "", file ? ", " : "",
-                                     by->column.name, by->column.labels[code]);
-    if (!group->label)
-        return FDIV_FAIL(job->error, FDIV_NO_MEMORY, "out of memory while naming groups");
+    FDIV_TRY(fdiv_new_text(job, &group->label, "%s%s%s = %s", file ? file : "", file ? ", " : "",
+                           by->column.name, by->column.labels[code]));
     for (size_t row = 0, count = 0; row < whole->rows; row++)
         if (fdiv_value(by->side->values, row) == (double)code)
             rows[count++] = (uint32_t)row;

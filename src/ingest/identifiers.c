@@ -137,8 +137,6 @@ static fdiv_status fills_range(fdiv_job *job, fdiv_values values, size_t rows, b
         return FDIV_OK;
     fdiv_arena mark = job->arena;
     uint8_t *seen = FDIV_NEW(job, uint8_t, 2 * span / 8 + 1);
-    if (!seen)
-        return FDIV_NO_MEMORY;
     for (; row < rows; row++) {
         double x = fdiv_value(values, row);
         low = x < low ? x : low;

@@ -95,9 +95,7 @@ static fdiv_status take_leniently(fdiv_job *job, const builder *self, fdiv_match
     if (status != FDIV_BAD_INPUT)
         return status == FDIV_OK ? FDIV_OK : FDIV_FAIL(callers, status, "%s", error.message);
     match->cause = FDIV_IGNORED_UNREADABLE;
-    if (!(match->fault = fdiv_arena_copy(&job->arena, error.message)))
-        return FDIV_FAIL(callers, FDIV_NO_MEMORY, "out of memory while reading columns");
-    return FDIV_OK;
+    return fdiv_new_text(job, &match->fault, "%s", error.message);
 }
 
 /* ---- All columns --------------------------------------------------------------------------- */
@@ -182,8 +180,6 @@ static fdiv_status build(fdiv_job *job, builder *self, fdiv_pair *pair)
                         .ignored = FDIV_NEW(job, fdiv_ignored, most),
                         .given_width = self->sample[FDIV_P].width,
                         .has_names = names[FDIV_P].has_names || names[FDIV_Q].has_names};
-    if (!pair->columns || !pair->ignored)
-        return FDIV_NO_MEMORY;
     for (int side = 0; side < self->sides; side++)
         FDIV_TRY(fdiv_table_new(job, self->sample[side].label, self->sample[side].rows, most,
                                 &pair->side[side]));

@@ -21,16 +21,12 @@ static fdiv_status tell_apart(fdiv_job *job, const char **names, size_t width)
 {
     fdiv_dictionary taken = {0};
     size_t *repeats = FDIV_NEW(job, size_t, width);
-    if (!repeats)
-        return FDIV_NO_MEMORY;
     for (size_t j = 0; j < width; j++) {
         const char *name = names[j];
         size_t first = 0;
         FDIV_TRY(fdiv_dictionary_add(job, &taken, name, &first));
         while (taken.count == j) {
-            if (!(names[j] =
-                      fdiv_arena_format(&job->arena, "%s (%zu)", name, ++repeats[first] + 1)))
-                return FDIV_FAIL(job->error, FDIV_NO_MEMORY, "out of memory while naming columns");
+            FDIV_TRY(fdiv_new_text(job, &names[j], "%s (%zu)", name, ++repeats[first] + 1));
             FDIV_TRY(fdiv_dictionary_add(job, &taken, names[j], &(size_t){0}));
         }
     }
@@ -40,11 +36,9 @@ static fdiv_status tell_apart(fdiv_job *job, const char **names, size_t width)
 fdiv_status fdiv_names_of(fdiv_job *job, const fdiv_sample *sample, fdiv_names *names)
 {
     size_t width = sample->width;
-    char *numerals = fdiv_allocate(job, width, NUMERAL_SIZE);
+    char *numerals = FDIV_ALLOCATE(job, width, NUMERAL_SIZE);
     *names = (fdiv_names){sample->label, FDIV_NEW(job, const char *, width), width,
                           .allows_renaming = sample->allows_renaming};
-    if (!numerals || !names->names)
-        return FDIV_NO_MEMORY;
     for (size_t j = 0; j < width; j++) {
         const char *name = sample->columns[j].name;
         names->has_names |= name != NULL;
@@ -62,22 +56,21 @@ typedef struct {
     size_t *positions; /* of each name in `lower`; FDIV_ABSENT if several have it */
 } name_index;
 
-static char *lower_case(fdiv_job *job, const char *name)
+static char *lower_case(const char *name, char *lower)
 {
-    char *lower = FDIV_NEW(job, char, strlen(name) + 1);
-    for (size_t i = 0; lower && name[i]; i++)
+    for (size_t i = 0; name[i]; i++)
         lower[i] = (char)(name[i] >= 'A' && name[i] <= 'Z' ? name[i] - 'A' + 'a' : name[i]);
     return lower;
 }
 
 static fdiv_status index_lower_case(fdiv_job *job, name_index *index)
 {
-    if (!(index->positions = FDIV_NEW(job, size_t, index->list.count)))
-        return FDIV_NO_MEMORY;
+    index->positions = FDIV_NEW(job, size_t, index->list.count);
     for (size_t j = 0; j < index->list.count; j++) {
-        const char *lower = lower_case(job, index->list.names[j]);
+        const char *name = index->list.names[j];
+        const char *lower = lower_case(name, FDIV_NEW(job, char, strlen(name) + 1));
         size_t before = index->lower.count, number = 0;
-        FDIV_TRY(lower ? fdiv_dictionary_add(job, &index->lower, lower, &number) : FDIV_NO_MEMORY);
+        FDIV_TRY(fdiv_dictionary_add(job, &index->lower, lower, &number));
         index->positions[number] = number == before ? j : FDIV_ABSENT;
     }
     return FDIV_OK;
@@ -91,9 +84,7 @@ static fdiv_status find_name(fdiv_job *job, name_index *index, const char *name,
     if ((*position = fdiv_dictionary_find(&index->exact, name)) < index->exact.count)
         return FDIV_OK;
     FDIV_TRY(index->positions ? FDIV_OK : index_lower_case(job, index));
-    char *lower = lower_case(job, name);
-    if (!lower)
-        return FDIV_NO_MEMORY;
+    char *lower = lower_case(name, FDIV_NEW(job, char, strlen(name) + 1));
     size_t number = fdiv_dictionary_find(&index->lower, fdiv_trim(lower));
     *position = number < index->lower.count ? index->positions[number] : FDIV_ABSENT;
     return FDIV_OK;
@@ -157,8 +148,7 @@ static fdiv_status join_sides(fdiv_job *job, matcher *self)
 {
     const fdiv_names *first = &self->side[0].list, *second = &self->side[1].list;
     size_t width = first->schema ? first->schema->width : first->count, shared = 0;
-    if (!(self->match_of = FDIV_NEW(job, size_t, second->count)))
-        return FDIV_NO_MEMORY;
+    self->match_of = FDIV_NEW(job, size_t, second->count);
     memset(self->match_of, 0xff, second->count * sizeof *self->match_of);
     if (!first->has_names || !second->has_names)
         return join_by_position(job, self, width);
@@ -228,8 +218,6 @@ static fdiv_status keep_only(fdiv_job *job, matcher *self, fdiv_list names, fdiv
     const fdiv_schema *schema = self->side[0].list.schema;
     bool *is_kept = FDIV_NEW(job, bool, self->all.count);
     *kept = (fdiv_matches){FDIV_NEW(job, fdiv_match, names.count), 0};
-    if (!kept->items || !is_kept)
-        return FDIV_NO_MEMORY;
     for (size_t i = 0; i < names.count; i++) {
         fdiv_match *match = NULL;
         FDIV_TRY(find_match(job, self, names.items[i], &match));
@@ -253,8 +241,6 @@ fdiv_status fdiv_match_columns(fdiv_job *job, const fdiv_names *lists, int sides
     matcher self = {sides,
                     {{.list = *lists}, {.list = *last}},
                     .all = {FDIV_NEW(job, fdiv_match, most), lists->count}};
-    if (!self.all.items)
-        return FDIV_NO_MEMORY;
     for (size_t j = 0; j < lists->count; j++)
         self.all.items[j] = (fdiv_match){lists->names[j], .position = {j, FDIV_ABSENT}};
     FDIV_TRY(sides == FDIV_SIDES ? join_sides(job, &self) : FDIV_OK);

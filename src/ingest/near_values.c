@@ -66,8 +66,6 @@ static findings screen(const subsample *few, int first, bool is_mixed, double to
 static fdiv_status round_to_floats(fdiv_job *job, fdiv_table *table, size_t column)
 {
     float *rounded = FDIV_NEW(job, float, table->rows);
-    if (!rounded)
-        return FDIV_NO_MEMORY;
     for (size_t row = 0; row < table->rows; row++) {
         double x = fdiv_value(table->values[column], row);
         rounded[row] = (float)x;
@@ -116,8 +114,6 @@ static fdiv_status snap_to_atoms(fdiv_job *job, fdiv_pair *pair, size_t column, 
         fdiv_arena_rewind(&job->arena, mark);
     for (fdiv_table *table = pair->side; atoms > 0 && table < pair->side + FDIV_SIDES; table++) {
         double *snapped = FDIV_NEW(job, double, table->rows);
-        if (!snapped)
-            return FDIV_NO_MEMORY;
         for (size_t row = 0; row < table->rows; row++)
             snapped[row] =
                 snap(fdiv_value(table->values[column], row), sorted.values, atoms, tolerance);

@@ -56,15 +56,13 @@ static fdiv_status count_cells(const fdiv_column_reader *reader, fdiv_reader_sid
 fdiv_status fdiv_parse_words(fdiv_column_reader *reader)
 {
     fdiv_list declared = reader->settings->missing;
-    if (!(reader->sentinels = FDIV_NEW(reader->scratch, double, declared.count)))
-        return FDIV_NO_MEMORY;
+    reader->sentinels = FDIV_NEW(reader->scratch, double, declared.count);
     for (size_t i = 0; i < declared.count; i++)
         reader->sentinel_count +=
             fdiv_parse_number(declared.items[i], &reader->sentinels[reader->sentinel_count]);
     for (fdiv_reader_side *side = reader->side; side < reader->side + reader->sides; side++) {
         const fdiv_given_column *given = side->given;
-        if (!(side->parsed = FDIV_NEW(reader->scratch, fdiv_parsed_word, given->word_count)))
-            return FDIV_NO_MEMORY;
+        side->parsed = FDIV_NEW(reader->scratch, fdiv_parsed_word, given->word_count);
         FDIV_TRY(count_cells(reader, side));
         for (size_t w = 0; w < given->word_count; w++) {
             if (side->parsed[w].uses > 0)
@@ -104,8 +102,6 @@ fdiv_status fdiv_write_values(const fdiv_column_reader *reader, fdiv_reader_side
     if (!changes)
         return FDIV_OK;
     double *numbers = FDIV_NEW(reader->job, double, rows);
-    if (!numbers)
-        return FDIV_NO_MEMORY;
     for (size_t row = 0; row < rows; row++) {
         double cell = fdiv_value(given.values, row);
         if (fdiv_word_of(cell) < given.word_count)

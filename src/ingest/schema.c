@@ -16,8 +16,6 @@ static fdiv_status match_sample(fdiv_job *job, const fdiv_schema *schema, const 
     size_t count = schema->width + schema->ignored_count;
     fdiv_names lists[FDIV_SIDES] = {
         {label, FDIV_NEW(job, const char *, count), count, schema->has_names, .schema = schema}};
-    if (!lists->names)
-        return FDIV_NO_MEMORY;
     for (size_t j = 0; j < count; j++)
         lists->names[j] =
             j < schema->width ? schema->columns[j].name : schema->ignored[j - schema->width].name;
@@ -43,8 +41,6 @@ static fdiv_status relabel(fdiv_job *job, const fdiv_column *known, fdiv_column_
 {
     fdiv_column *own = &reader->column;
     float *codes = FDIV_NEW(job, float, own->label_count);
-    if (!codes)
-        return FDIV_NO_MEMORY;
     fdiv_dictionary labels;
     FDIV_TRY(fdiv_dictionary_of(job, known->labels, known->label_count, &labels));
     size_t unseen = 0;
@@ -117,9 +113,7 @@ fdiv_status fdiv_schema_match(fdiv_job *job, const fdiv_schema *schema, int side
                         .given_width = schema->given_width,
                         .has_names = schema->has_names};
     bool *is_kept = FDIV_NEW(job, bool, schema->width);
-    if (!pair->columns || !pair->ignored || !is_kept ||
-        !(*kept = FDIV_NEW(job, size_t, schema->width)))
-        return FDIV_NO_MEMORY;
+    *kept = FDIV_NEW(job, size_t, schema->width);
     for (const fdiv_match *match = matches.items; match < matches.items + matches.count; match++) {
         size_t j = match->position[0];
         bool stays_if_absent = other->profile || match->is_chosen ||

@@ -165,8 +165,6 @@ static fdiv_status read_untyped(fdiv_column_reader *reader)
 {
     for (fdiv_reader_side *side = reader->side; side < reader->side + reader->sides; side++) {
         float *codes = FDIV_NEW(reader->job, float, side->sample->rows);
-        if (!codes)
-            return FDIV_NO_MEMORY;
         for (size_t w = 0; w < side->given->word_count; w++)
             side->parsed[w].value = 0;
         FDIV_TRY(fdiv_write_values(reader, side));

@@ -30,8 +30,6 @@ static fdiv_status estimate_again(fdiv_job *job, const fdiv_method *method,
 {
     size_t notes = job->shared->note_count;
     fdiv_method_estimate *estimates = FDIV_NEW(job, fdiv_method_estimate, input->divergences.count);
-    if (!estimates)
-        return FDIV_NO_MEMORY;
     FDIV_TRY(method->estimate(job, input, estimates));
     add_points(input, estimates, by_order, curves);
     job->shared->note_count = notes; /* the new notes are about other rows or orders */
@@ -86,8 +84,7 @@ fdiv_status fdiv_trace_curves(fdiv_job *job, const fdiv_method *method,
                               fdiv_curve **curves)
 {
     const fdiv_options *options = input->options;
-    if (!(*curves = FDIV_NEW(job, fdiv_curve, input->divergences.count)))
-        return FDIV_NO_MEMORY;
+    *curves = FDIV_NEW(job, fdiv_curve, input->divergences.count);
     FDIV_TRY(trace_rows(job, method, *input, *curves));
     add_points(input, estimates, false, *curves);
     if (method == &fdiv_method_rank && !input->pair->columns->labels)

@@ -33,19 +33,16 @@ static fdiv_status fit_ratio(fdiv_job *job, const fdiv_options *options, const f
                           .calibration = fit->calibration,
                           .rows = {pair.side[FDIV_P].rows, pair.side[FDIV_Q].rows}};
     size_t rows = ratio->rows[FDIV_P] + ratio->rows[FDIV_Q];
-    if (!(ratio->held_out = FDIV_NEW(job, double, rows)))
-        return FDIV_NO_MEMORY;
+    ratio->held_out = FDIV_NEW(job, double, rows);
     for (size_t row = 0; row < rows; row++)
         ratio->held_out[row] = fdiv_held_out_log_ratio(fit, row);
-    return fdiv_schema_copy(job, &pair, options, &job->arena, &ratio->schema);
+    return fdiv_schema_copy(job, &pair, options, &ratio->schema);
 }
 
 static fdiv_status fit_and_keep(fdiv_job *job, const fdiv_options *options, void *context)
 {
     const fitting *request = context;
     fdiv_ratio *ratio = FDIV_NEW(job, fdiv_ratio, 1);
-    if (!ratio)
-        return FDIV_NO_MEMORY;
     fdiv_result *built = fdiv_result_new("estimate");
     FDIV_TRY(fdiv_result_finish(job, fit_ratio(job, options, request, ratio, built), built,
                                 request->result));

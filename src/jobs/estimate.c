@@ -91,8 +91,6 @@ static fdiv_status run_estimate(fdiv_job *job, const fdiv_options *options, void
     FDIV_TRY(read_input(job, method, samples, &input));
 
     fdiv_method_estimate *estimates = FDIV_NEW(job, fdiv_method_estimate, input.divergences.count);
-    if (!estimates)
-        return FDIV_NO_MEMORY;
     FDIV_TRY(method->estimate(job, &input, estimates));
     fdiv_curve *curves = NULL;
     if (options->curve || options->given.half_width)

@@ -63,8 +63,6 @@ static fdiv_status estimate_by_network(fdiv_job *job, const fdiv_method_input *i
         FDIV_TRY(
             check(&settings, input->options->preset, &input->divergences.items[i], job->error));
     fdiv_neural_estimate *own = FDIV_NEW(job, fdiv_neural_estimate, input->divergences.count);
-    if (!own)
-        return FDIV_NO_MEMORY;
     FDIV_TRY(fdiv_estimate_by_network(job, &settings, input->pair, input->divergences, own));
     for (size_t i = 0; i < input->divergences.count; i++)
         estimates[i] = (fdiv_method_estimate){.interval = own[i].interval, .details = &own[i]};

@@ -23,8 +23,6 @@ static fdiv_status set_estimates(fdiv_job *job, const fdiv_method_input *input, 
                                  fdiv_method_estimate *estimates)
 {
     rank_details *details = FDIV_NEW(job, rank_details, 1);
-    if (!details)
-        return FDIV_NO_MEMORY;
     *details = found;
     for (size_t i = 0; i < input->divergences.count; i++) {
         const fdiv_divergence *divergence = &input->divergences.items[i];

@@ -59,8 +59,6 @@ fdiv_status fdiv_put_ratio_estimates(fdiv_job *job, const fdiv_method_input *inp
                                      const fdiv_ratio_fit *fit, fdiv_result *result)
 {
     fdiv_method_estimate *estimates = FDIV_NEW(job, fdiv_method_estimate, input->divergences.count);
-    if (!estimates)
-        return FDIV_NO_MEMORY;
     FDIV_TRY(estimates_of_fit(job, input, fit, estimates));
     return fdiv_put_estimates(job, &fdiv_method_auto, input, estimates, NULL, result);
 }

@@ -37,9 +37,7 @@ static fdiv_status read_variables(fdiv_job *job, const fdiv_options *options,
 
 static fdiv_status prefix_name(fdiv_job *job, int v, const char **name)
 {
-    if (!(*name = fdiv_arena_format(&job->arena, "%c: %s", "xy"[v], *name)))
-        return FDIV_FAIL(job->error, FDIV_NO_MEMORY, "out of memory while naming columns");
-    return FDIV_OK;
+    return fdiv_new_text(job, name, "%c: %s", "xy"[v], *name);
 }
 
 /* P gets the columns of X and then of Y; Q has no rows yet. */
@@ -56,8 +54,6 @@ static fdiv_status join(fdiv_job *job, const fdiv_pair variables[VARIABLES], fdi
     }
     size_t block = fdiv_max(variables[X].units.side->block, variables[Y].units.side->block);
     fdiv_pair_set_blocks(pair, block, block);
-    if (!pair->columns || !pair->ignored)
-        return FDIV_NO_MEMORY;
     for (int v = 0; v < VARIABLES; v++) {
         const fdiv_pair *from = &variables[v];
         for (size_t j = 0; j < from->width; j++, pair->width++) {
@@ -150,8 +146,6 @@ static fdiv_status shuffle_within_sets(fdiv_job *job, const fdiv_options *option
     size_t size = all.units >= 80 && rows <= 1 << 16 && rows * pair->width <= 1 << 21 ? 4 : 2;
     shuffled->unit_size = (double)rows / (double)all.units;
     uint32_t *order = NULL, *room = FDIV_NEW(job, uint32_t, 3 * size * rows);
-    if (!room)
-        return FDIV_NO_MEMORY;
     pairing paired = {{room, room + size * rows}, room + 2 * size * rows};
     FDIV_TRY(fdiv_random_order(job, "shuffle", 1, all.units, all.units, &order));
     pair_up(&all, order, size, paired);

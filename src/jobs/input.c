@@ -17,11 +17,9 @@ fdiv_status fdiv_read_input(fdiv_job *job, const fdiv_samples *samples, const fd
     if (!fdiv_has_profile(samples->p, samples->q)) {
         fdiv_pair *pair = FDIV_NEW(job, fdiv_pair, 1);
         *input = (fdiv_input){pair, NULL};
-        return pair ? fdiv_read_pair(job, samples, options, settings, pair) : FDIV_NO_MEMORY;
+        return fdiv_read_pair(job, samples, options, settings, pair);
     }
     fdiv_comparison *profiles = FDIV_NEW(job, fdiv_comparison, 1);
-    if (!profiles)
-        return FDIV_NO_MEMORY;
     FDIV_TRY(fdiv_compare_profiles(job, samples->p, samples->q, options, settings.wants_directions,
                                    profiles));
     *input = (fdiv_input){profiles->sample, profiles};

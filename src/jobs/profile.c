@@ -34,7 +34,7 @@ static fdiv_status make(fdiv_job *job, const fdiv_options *options, void *contex
         return FDIV_FAIL(job->error, FDIV_NO_MEMORY, "out of memory while making a profile");
     fdiv_job own = fdiv_job_apart(job);
     own.arena = sample->arena;
-    sample->profile = FDIV_NEW(&own, struct fdiv_profile, 1);
+    sample->profile = fdiv_allocate(&own, 1, sizeof *sample->profile);
     sample->release = release;
     fdiv_status status =
         sample->profile ? asked->fill(&own, options, asked, sample->profile) : FDIV_NO_MEMORY;
@@ -135,8 +135,6 @@ static fdiv_status count_batch(fdiv_job *job, const fdiv_options *options,
     const size_t enough_to_judge = 500;
     const fdiv_frame *frame = profile->frame;
     size_t *lines = FDIV_NEW(job, size_t, frame->schema.width);
-    if (!lines)
-        return FDIV_NO_MEMORY;
     if (rows && rows->rows == 0)
         return fdiv_counts_new(job, frame, counts);
     for (size_t j = 0; j < frame->schema.width; j++)

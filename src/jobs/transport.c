@@ -54,8 +54,6 @@ static fdiv_status start_animation(fdiv_job *job, transport *self, fdiv_result *
     for (int side = 0; side < FDIV_SIDES; side++) {
         size_t rows = self->state.flow.shifting.rows[side], count = fdiv_min(rows, MOST_DRAWN);
         uint32_t *picks = FDIV_NEW(job, uint32_t, count);
-        if (!picks)
-            return FDIV_NO_MEMORY;
         fdiv_random_stratified(&random, rows, picks, count);
         self->drawn[side] = (fdiv_rows){picks, 0, count};
     }
@@ -131,8 +129,7 @@ static fdiv_status run_transport(fdiv_job *job, const fdiv_options *options, voi
                                         options->tolerance};
     FDIV_TRY(fdiv_transporter_start(job, &settings, &self->pair, &self->state));
     size_t shown = self->state.settings.particles * (self->observer ? self->pair.width : 1);
-    if (!(self->buffer = FDIV_NEW(job, double, fdiv_max(shown, MOST_DRAWN))))
-        return FDIV_NO_MEMORY;
+    self->buffer = FDIV_NEW(job, double, fdiv_max(shown, MOST_DRAWN));
     if (options->frames)
         FDIV_TRY(start_animation(job, self, result));
     FDIV_TRY(show_step(job, self));

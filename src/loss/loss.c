@@ -112,10 +112,10 @@ static fdiv_status allocate_side(fdiv_job *job, const loss *self, bool has_adjoi
 {
     size_t chunk = fdiv_min(self->plan.slices, MOST_CHUNK_SLICES);
     side->pitch = fdiv_odd_pitch(side->rows);
-    side->values = fdiv_allocate(job, (1 + has_adjoints) * chunk * side->pitch, self->size);
+    side->values = FDIV_ALLOCATE(job, (1 + has_adjoints) * chunk * side->pitch, self->size);
     if (side->values && has_adjoints)
         side->adjoints = side->values + chunk * side->pitch * self->size;
-    return side->values ? FDIV_OK : FDIV_NO_MEMORY;
+    return FDIV_OK;
 }
 
 static fdiv_status allocate(fdiv_job *job, const fdiv_batches *batches, loss *self)
@@ -136,13 +136,11 @@ static fdiv_status allocate(fdiv_job *job, const fdiv_batches *batches, loss *se
                   (2 + 0.05 * (double)self->width);
     self->workers = fdiv_workers(job, SIZE_MAX, work);
     self->tile_bytes = FDIV_SOFT_TILE * fdiv_max(padded, MOST_CHUNK_SLICES) * self->size;
-    self->tiles = fdiv_allocate(job, self->workers, self->tile_bytes);
+    self->tiles = FDIV_ALLOCATE(job, self->workers, self->tile_bytes);
     self->slice_workers = FDIV_NEW(job, fdiv_slice_worker, self->workers);
-    self->transposed = fdiv_allocate(job, self->width * MOST_CHUNK_SLICES, self->size);
-    self->chunk = (fdiv_soft_directions){fdiv_allocate(job, self->plan.slices * padded, self->size),
+    self->transposed = FDIV_ALLOCATE(job, self->width * MOST_CHUNK_SLICES, self->size);
+    self->chunk = (fdiv_soft_directions){FDIV_ALLOCATE(job, self->plan.slices * padded, self->size),
                                          self->plan.slices, self->width, padded, self->plan.set};
-    if (!self->tiles || !self->slice_workers || !self->transposed || !self->chunk.values)
-        return FDIV_NO_MEMORY;
     for (size_t i = 0; i < self->workers; i++) {
         self->slice_workers[i] =
             (fdiv_slice_worker){.plan = &self->plan,

@@ -77,8 +77,6 @@ static inline void apply_f(thread_group *self, const double *ratios, double *f, 
 fdiv_status fdiv_loss_make_tables(fdiv_job *job, fdiv_loss_plan *plan)
 {
     double *tables = FDIV_NEW(job, double, TABLE_DOUBLES(plan->grid));
-    if (!tables)
-        return FDIV_NO_MEMORY;
     fill_tables(plan, tables);
     fdiv_grid_use_tables(&plan->grid, tables);
     return FDIV_OK;
@@ -91,7 +89,7 @@ fdiv_status fdiv_slice_worker_allocate(fdiv_job *job, fdiv_slice_worker *self)
     self->scratch = FDIV_NEW(
         job, double, fdiv_max(4 * (size_t)grid.nodes, FDIV_MAX_LANES * ((size_t)grid.order + 1)));
     self->rows[FDIV_X].scratch = self->rows[FDIV_Y].scratch = self->scratch;
-    return self->workspace && self->scratch ? FDIV_OK : FDIV_NO_MEMORY;
+    return FDIV_OK;
 }
 
 fdiv_status fdiv_slice_worker_run(fdiv_job *job, fdiv_slice_worker *self, double *share)

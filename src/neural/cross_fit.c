@@ -49,8 +49,7 @@ static fdiv_status train_one(fdiv_job *job, void *context, size_t index)
 static fdiv_status train_all(fdiv_job *job, training all, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (!(all.networks[i].weights = FDIV_NEW(job, float, all.networks[i].class.shape.count)))
-            return FDIV_NO_MEMORY;
+        all.networks[i].weights = FDIV_NEW(job, float, all.networks[i].class.shape.count);
     return count == 1
                ? train_one(job, &all, 0)
                : fdiv_parallel(job, fdiv_workers(job, count, INFINITY), count, train_one, &all);

@@ -164,11 +164,8 @@ fdiv_status fdiv_networks_evaluate(fdiv_job *job, const fdiv_neural_plan *plan,
     size_t tasks = FDIV_SIDES * fdiv_min(fdiv_pieces(rows / 2, LEAST_TASK_ROWS), MOST_TASKS);
     fdiv_arena mark = job->arena;
     evaluation self = {plan, networks, count, tasks / FDIV_SIDES, FDIV_NEW(job, sums, tasks), {0}};
-    if (!self.of_task)
-        return FDIV_NO_MEMORY;
     for (int side = 0; influence && side < FDIV_SIDES; side++)
-        if (!(self.of_row[side] = FDIV_NEW(job, total, table[side].rows)))
-            return FDIV_NO_MEMORY;
+        self.of_row[side] = FDIV_NEW(job, total, table[side].rows);
     double nanoseconds = (double)rows * (20 + fdiv_network_nanoseconds(&networks->class.shape));
     fdiv_stage(job, "measuring", rows);
     FDIV_TRY(

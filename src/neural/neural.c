@@ -21,9 +21,8 @@ static fdiv_status set_interval(fdiv_job *job, const fdiv_neural_settings *setti
                                 fdiv_interval_estimate *interval)
 {
     double *influence = NULL;
-    if (settings->wants_influence &&
-        !(influence = FDIV_NEW(job, double, plan->rows->pair->units.count)))
-        return FDIV_NO_MEMORY;
+    if (settings->wants_influence)
+        influence = FDIV_NEW(job, double, plan->rows->pair->units.count);
     fdiv_objective_estimate found;
     FDIV_TRY(
         fdiv_networks_evaluate(job, plan, networks->items, networks->count, influence, &found));

@@ -92,9 +92,7 @@ fdiv_status fdiv_neural_rows_prepare(fdiv_job *job, const fdiv_pair *pair, bool 
         fdiv_shuffled_rows *own = &rows->side[side];
         own->pitch = fdiv_odd_pitch(pair->side[side].rows);
         /* The order borrows the first feature's place until that is written. */
-        void *storage = fdiv_allocate(job, stored ? features : 1, own->pitch * sizeof(float));
-        if (!storage)
-            return FDIV_NO_MEMORY;
+        void *storage = FDIV_ALLOCATE(job, stored ? features : 1, own->pitch * sizeof(float));
         own->order = storage;
         own->x = stored ? storage : NULL;
     }
@@ -122,7 +120,7 @@ fdiv_status fdiv_neural_workspace_new(fdiv_job *job, const fdiv_shallow *shape,
 {
     workspace->features = FDIV_NEW(job, float, shape->features *FDIV_TILE_PITCH);
     workspace->hidden = FDIV_NEW(job, float, fdiv_shallow_scratch(shape));
-    return workspace->features && workspace->hidden ? FDIV_OK : FDIV_NO_MEMORY;
+    return FDIV_OK;
 }
 
 fdiv_shallow_tile fdiv_neural_map_tile(const fdiv_neural_rows *rows, int side, fdiv_rows which,

@@ -194,8 +194,6 @@ static fdiv_status start(fdiv_job *job, trainer *t)
     t->steps_between_reports = 1 + (size_t)(1e6 / step_nanoseconds(t));
     t->workspaces = FDIV_NEW(job, fdiv_neural_workspace, t->workers);
     float *arrays = FDIV_NEW(job, float, (6 + t->chunks) * count);
-    if (!t->workspaces || !arrays)
-        return FDIV_NO_MEMORY;
     for (size_t i = 0; i < t->workers; i++)
         FDIV_TRY(fdiv_neural_workspace_new(job, &t->shape, &t->workspaces[i]));
     set_limits(&t->network->class, t->plan->rows->radius, arrays + 3 * count);
@@ -298,8 +296,7 @@ static fdiv_status stop_early(fdiv_job *job, trainer *t)
     for (int side = 0; side < FDIV_SIDES; side++) {
         fdiv_cyclic_range range = fdiv_neural_rows_in(t->plan->rows, side, t->network->validation);
         on[side].count = fdiv_min(range.count, most_validated);
-        if (!(on[side].g = FDIV_NEW(job, float, on[side].count)))
-            return FDIV_NO_MEMORY;
+        on[side].g = FDIV_NEW(job, float, on[side].count);
     }
     double last_improvement = 0;
     for (size_t until = patience_steps; t->adam.steps < fdiv_min(until, t->most_steps);) {

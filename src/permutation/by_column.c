@@ -24,8 +24,6 @@ fdiv_status fdiv_adjust_columns(fdiv_job *job, const fdiv_splits *splits, const 
 {
     column_evidence *evidence = FDIV_NEW(job, column_evidence, width);
     float *most = FDIV_NEW(job, float, splits->count);
-    if (!evidence || !most)
-        return FDIV_NO_MEMORY;
     for (size_t j = 0; j < width; j++)
         evidence[j] = (column_evidence){j, totals + j * splits->labels.lanes};
     qsort(evidence, width, sizeof *evidence, weakest_first);

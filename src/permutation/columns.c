@@ -210,9 +210,8 @@ static fdiv_status prepare_joint_test(fdiv_job *job, column_work *work)
     work->alike = FDIV_NEW(job, double, crew->count * work->alike_size);
     work->ranked = FDIV_NEW(job, fdiv_ranked, width);
     uint16_t *bins = FDIV_NEW(job, uint16_t, width * rows);
-    if (!work->ranked || !work->alike || !bins ||
-        (work->totals && !(work->finished = FDIV_NEW(job, fdiv_ledger, crew->count))))
-        return FDIV_NO_MEMORY;
+    if (work->totals)
+        work->finished = FDIV_NEW(job, fdiv_ledger, crew->count);
     for (size_t j = 0; j < width; j++)
         work->ranked[j].bin_of = bins + j * rows;
     for (size_t worker = 0; work->finished && worker < crew->count; worker++)
@@ -225,8 +224,8 @@ fdiv_status fdiv_view_columns(fdiv_job *job, const fdiv_crew *crew,
 {
     size_t width = crew->pair->width, numbers = 0;
     column_work work = {.crew = crew, .binned = by_column ? by_column->binned : NULL};
-    if (by_column && !(work.totals = FDIV_NEW(job, float, width * crew->splits->labels.lanes)))
-        return FDIV_NO_MEMORY;
+    if (by_column)
+        work.totals = FDIV_NEW(job, float, width * crew->splits->labels.lanes);
     if (ranked)
         FDIV_TRY(prepare_joint_test(job, &work));
     fdiv_stage(job, "testing columns", width);

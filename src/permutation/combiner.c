@@ -20,8 +20,6 @@ fdiv_status fdiv_ledger_new(fdiv_job *job, const fdiv_splits *splits, fdiv_ledge
                             .kernels = fdiv_evidence_kernels_for(job->isa),
                             .scratch = FDIV_NEW(job, float, lanes)};
     double *sums = FDIV_NEW(job, double, 2 * lanes * FDIV_FAMILIES);
-    if (!sums || !ledger->scratch)
-        return FDIV_NO_MEMORY;
     for (size_t f = 0; f < FDIV_FAMILIES; f++, sums += 2 * lanes)
         ledger->accounts[f] = (fdiv_family_account){.any = sums, .all = sums + lanes};
     return FDIV_OK;

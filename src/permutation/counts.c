@@ -28,8 +28,6 @@ fdiv_status fdiv_test_counted_columns(fdiv_job *job, const fdiv_comparison *prof
                                       double *pvalues)
 {
     finding *found = FDIV_NEW(job, finding, profiles->width);
-    if (!found)
-        return FDIV_NO_MEMORY;
     for (size_t j = 0; j < profiles->width; j++)
         found[j] = (finding){pvalue_of(profiles, fdiv_binned_with_missing(&profiles->columns[j]),
                                        !profiles->columns[j].column->labels),
@@ -45,8 +43,6 @@ fdiv_status fdiv_test_counted_columns(fdiv_job *job, const fdiv_comparison *prof
 static fdiv_status best_column(fdiv_job *job, const fdiv_comparison *profiles, finding *best)
 {
     double *pvalues = FDIV_NEW(job, double, profiles->width);
-    if (!pvalues)
-        return FDIV_NO_MEMORY;
     FDIV_TRY(fdiv_test_counted_columns(job, profiles, pvalues));
     for (size_t j = 0; j < profiles->width; j++)
         if (pvalues[j] < best->pvalue)

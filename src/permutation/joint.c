@@ -103,8 +103,6 @@ fdiv_status fdiv_test_views(fdiv_job *job, const fdiv_pair *pair, const fdiv_spl
     fdiv_crew crew;
     fdiv_ranked *ranked = NULL;
     float *total = FDIV_NEW(job, float, splits->labels.lanes);
-    if (!total)
-        return FDIV_NO_MEMORY;
     FDIV_TRY(fdiv_crew_new(job, pair, splits, FDIV_LINE_BINS, FDIV_MOST_CELLS, &crew));
     FDIV_TRY(fdiv_view_columns(job, &crew, by_column, joint ? &ranked : NULL));
     if (joint) {

@@ -76,8 +76,6 @@ static fdiv_status choose_lines(fdiv_job *job, line_work *work)
     double *directions = FDIV_NEW(job, double, (width + slices) * width);
     work->lines = FDIV_NEW(job, line, count);
     work->weights = FDIV_NEW(job, float, count *(width + 1));
-    if (!directions || !work->lines || !work->weights)
-        return FDIV_NO_MEMORY;
     fdiv_random random = fdiv_random_stream(job->seed, "test directions", 0);
     fdiv_directions_draw(&random, true, slices, width, directions + width * width);
     for (size_t k = 0; k < width; k++)
@@ -181,8 +179,6 @@ static fdiv_status view_radius(fdiv_job *job, void *context, size_t which)
     const fdiv_space *space = work->space;
     float *radii = FDIV_NEW(job, float, work->padded_rows);
     float *places = FDIV_NEW(job, float, space->width *FDIV_POOL_RUN);
-    if (!radii || !places)
-        return FDIV_NO_MEMORY;
     for (size_t row = 0; row < work->padded_rows; row += FDIV_POOL_RUN) {
         project(job, space, work->weights, space->width, row, places);
         for (size_t k = 0; k < space->width; k++) {
@@ -205,8 +201,6 @@ fdiv_status fdiv_view_lines(fdiv_job *job, const fdiv_crew *crew, const fdiv_spa
                       .space = space,
                       .bins = FDIV_NEW(job, uint16_t, crew->count * BATCH * padded),
                       .padded_rows = padded};
-    if (!work.bins)
-        return FDIV_NO_MEMORY;
     FDIV_TRY(choose_lines(job, &work));
     choose_shares(&work);
     fdiv_stage(job, "testing directions and regions", work.count);

@@ -54,8 +54,6 @@ static fdiv_status grow_tree(fdiv_job *job, neighbour_work *work)
 {
     double *scratch = FDIV_NEW(job, double, 3 * work->count);
     uint32_t *spare = FDIV_NEW(job, uint32_t, work->count);
-    if (!scratch || !spare)
-        return FDIV_NO_MEMORY;
     memcpy(work->rows, work->crew->splits->probe, work->count * sizeof *work->rows);
     while (work->leaves * FDIV_MOST_CANDIDATES < work->count)
         work->leaves *= 2;
@@ -77,8 +75,6 @@ static fdiv_status count_edges(fdiv_job *job, const neighbour_work *work, const 
     const uint16_t *unit_of = tray->splits->unit_of;
     size_t most = FDIV_NEIGHBOURS * cloud->count;
     uint16_t *from = FDIV_NEW(job, uint16_t, 2 * most), *to = from + most;
-    if (!from)
-        return FDIV_NO_MEMORY;
     float *sums = work->counts + job->worker * RINGS * 2 * labels->lanes;
     for (size_t ring = 0, k = 0; ring < RINGS; ring++, sums += 2 * labels->lanes) {
         size_t edges = 0;
@@ -106,8 +102,6 @@ static fdiv_status view_leaf(fdiv_job *job, void *context, size_t leaf)
     size_t pitch = fdiv_round_up(count, 2 * FDIV_MAX_LANES) + FDIV_MAX_LANES;
     float *features = FDIV_NEW(job, float, width *pitch);
     float *nearest = FDIV_NEW(job, float, FDIV_NEIGHBOURS *pitch);
-    if (!features || !nearest)
-        return FDIV_NO_MEMORY;
     for (size_t i = 0; i < count; i++)
         for (size_t f = 0; f < width; f++)
             features[f * pitch + i] = fdiv_space_at(work->space, rows[i], f);
@@ -157,8 +151,6 @@ fdiv_status fdiv_view_neighbours(fdiv_job *job, const fdiv_crew *crew, const fdi
                            1,
                            FDIV_NEW(job, float, splits->rows),
                            FDIV_NEW(job, float, crew->count *RINGS * 2 * splits->labels.lanes)};
-    if (!work.rows || !work.isolation || !work.counts)
-        return FDIV_NO_MEMORY;
     for (size_t i = 0; i < splits->rows; i++)
         work.isolation[i] = NAN;
     FDIV_TRY(grow_tree(job, &work));

@@ -165,8 +165,6 @@ fdiv_status fdiv_view_pairs(fdiv_job *job, const fdiv_crew *crew, const fdiv_ran
                       .pairs = FDIV_NEW(job, fdiv_view_name, fdiv_min(most, width * width))};
     int8_t *scores = FDIV_NEW(job, int8_t, width * rows);
     uint8_t *levels = FDIV_NEW(job, uint8_t, width * rows);
-    if (!work.axes || !work.pairs || !scores || !levels)
-        return FDIV_NO_MEMORY;
     for (uint32_t j = 0; j < width; j++)
         if (ranked[j].varies)
             work.axes[work.axis_count++] =

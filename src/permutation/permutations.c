@@ -61,8 +61,6 @@ static fdiv_status label_units(fdiv_job *job, const fdiv_splits *splits, size_t 
 static fdiv_status count_excess(fdiv_job *job, fdiv_splits *splits)
 {
     float *excess = splits->excess = FDIV_NEW(job, float, 2 * splits->labels.lanes);
-    if (!excess)
-        return FDIV_NO_MEMORY;
     fdiv_relabel_kernels_for(job->isa)->count(
         &splits->labels, &(fdiv_roll){splits->unit_of, NULL, splits->rows},
         (float)splits->side_rows[FDIV_P], excess, excess + splits->labels.lanes);
@@ -92,8 +90,7 @@ fdiv_status fdiv_splits_draw(fdiv_job *job, const fdiv_pair *pair, const fdiv_op
     fdiv_labels *labels = &splits->labels;
     labels->units = FDIV_FIRST_GROUP + total;
     labels->lanes = fdiv_round_up(splits->count, FDIV_SPLIT_RUN);
-    if (!(labels->bits = FDIV_NEW(job, uint8_t, labels->lanes / 8 * labels->units)))
-        return FDIV_NO_MEMORY;
+    labels->bits = FDIV_NEW(job, uint8_t, labels->lanes / 8 * labels->units);
     FDIV_TRY(label_units(job, splits, total, units[FDIV_P]));
     return groups.differ_in_size ? count_excess(job, splits) : FDIV_OK;
 }

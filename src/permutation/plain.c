@@ -29,8 +29,6 @@ static fdiv_status pool_projections(fdiv_job *job, const plain_work *work, size_
     fdiv_projection one = fdiv_projection_part(work->projection, direction, 1);
     size_t rows = work->crew.splits->rows;
     double *projected = FDIV_NEW(job, double, rows), *out = projected;
-    if (!projected)
-        return FDIV_NO_MEMORY;
     for (int side = 0; side < FDIV_SIDES; out += pool->rows[side++].count)
         FDIV_TRY(
             fdiv_project_double(job, &one, &work->crew.pair->side[side], pool->rows[side], out, 0));
@@ -89,8 +87,6 @@ static fdiv_status measure_view(fdiv_job *job, void *context, size_t index)
     size_t room = order ? work->basis.room : terms;
     double *ratios = FDIV_NEW(job, double, 3 * room), *f = ratios + room, *weights = f + room;
     fdiv_histogram cells;
-    if (!ratios)
-        return FDIV_NO_MEMORY;
     FDIV_TRY(fdiv_histogram_new(job, tray->cells, &cells));
     for (size_t split = 0; split < tray->splits->count; split++) {
         take_cells(tray, split, &cells);
@@ -112,8 +108,7 @@ static fdiv_status measure_views(fdiv_job *job, plain_work *work, size_t views, 
 {
     const size_t batch = 64;
     size_t pitch = work->crew.trays->pitch, splits = work->crew.splits->count;
-    if (!(work->values = FDIV_NEW(job, float, fdiv_min(views, batch) * pitch)))
-        return FDIV_NO_MEMORY;
+    work->values = FDIV_NEW(job, float, fdiv_min(views, batch) * pitch);
     fdiv_stage(job, "permuting", views * splits);
     for (; work->first_view < views; work->first_view += batch) {
         size_t count = fdiv_min(views - work->first_view, batch);
@@ -156,8 +151,6 @@ fdiv_status fdiv_test_plainly(fdiv_job *job, const fdiv_pair *pair, const fdiv_s
 {
     plain_work work = {0};
     float *means = FDIV_NEW(job, float, splits->count);
-    if (!means)
-        return FDIV_NO_MEMORY;
     FDIV_TRY(prepare(job, pair, splits, options, &work));
     size_t slices = work.projection.count;
     FDIV_TRY(measure_views(job, &work, slices ? slices : 1, means));

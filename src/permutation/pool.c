@@ -35,8 +35,6 @@ fdiv_status fdiv_pool_sort(fdiv_job *job, const fdiv_splits *splits, const fdiv_
     size_t count = fdiv_min(splits->probe_count, fdiv_max(4096, 4 * quantiles));
     size_t starts[] = {0, pool->rows[FDIV_P].count};
     double *values = FDIV_NEW(job, double, 2 * count);
-    if (!values)
-        return FDIV_NO_MEMORY;
     for (size_t i = 0; i < count; i++) {
         bool in_q = splits->probe[i] >= starts[FDIV_Q]; /* a coin toss, so it only indexes */
         values[i] = fdiv_value(pool->values[in_q],

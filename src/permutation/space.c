@@ -124,8 +124,6 @@ static fdiv_status find_covariance(fdiv_job *job, const fdiv_splits *splits, fdi
     size_t width = space->width, pitch = fdiv_round_up(width, FDIV_MAX_LANES);
     size_t count = fdiv_min(splits->probe_count, MOST_PROBED);
     float *rows = FDIV_NEW(job, float, count *pitch), *sums = FDIV_NEW(job, float, width *pitch);
-    if (!rows || !sums)
-        return FDIV_NO_MEMORY;
     for (size_t i = 0; i < count; i++)
         for (size_t f = 0; f < width; f++)
             space->mean[f] += rows[i * pitch + f] = fdiv_space_at(space, splits->probe[i], f);
@@ -163,8 +161,6 @@ fdiv_status fdiv_space_build(fdiv_job *job, const fdiv_crew *crew, const fdiv_ra
                           .variances = FDIV_NEW(job, double, width)};
     space_work work = {crew, ranked, space, FDIV_NEW(job, feature, features), 0};
     double *covariance = FDIV_NEW(job, double, width *width);
-    if (!space->tiles || !space->axes || !space->variances || !work.features || !covariance)
-        return FDIV_NO_MEMORY;
     for (size_t j = 0; j < crew->pair->width; j++)
         describe_column(job, &work, j);
     double nanoseconds = 2.0 * (double)(crew->splits->rows * features);

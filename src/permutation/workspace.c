@@ -22,9 +22,6 @@ static fdiv_status new_tray(fdiv_job *job, const fdiv_splits *splits, size_t mos
                         .basis = FDIV_NEW(job, double, FDIV_MOST_SCORES *FDIV_MOST_CELLS),
                         .narrowed = FDIV_NEW(job, float, FDIV_MOST_SCORES *FDIV_MOST_CELLS),
                         .scores = FDIV_NEW(job, float, FDIV_MOST_SCORES *(lanes + FDIV_MAX_LANES))};
-    if (!tray->bin_of || !tray->units || !tray->starts || !tray->ends || !tray->tops ||
-        !tray->shares || !tray->counts || !tray->basis || !tray->narrowed || !tray->scores)
-        return FDIV_NO_MEMORY;
     tray->pitch = lanes + FDIV_MAX_LANES;
     return fdiv_ledger_new(job, splits, &tray->ledger);
 }
@@ -144,8 +141,6 @@ fdiv_status fdiv_crew_new(fdiv_job *job, const fdiv_pair *pair, const fdiv_split
     size_t count = fdiv_workers(job, most_workers,
                                 nanoseconds_of_view(splits) * (double)(usual_views * pair->width));
     *crew = (fdiv_crew){pair, splits, FDIV_NEW(job, fdiv_tray, count), count};
-    if (!crew->trays)
-        return FDIV_NO_MEMORY;
     for (size_t i = 0; i < count; i++)
         FDIV_TRY(new_tray(job, splits, most_bins, most_cells, &crew->trays[i]));
     return FDIV_OK;

@@ -15,8 +15,6 @@ fdiv_status fdiv_batch_read(fdiv_job *job, const fdiv_frame *frame, const fdiv_s
     schema.width = batch->width;
     schema.columns = FDIV_NEW(job, fdiv_column, batch->width);
     batch->unseen = FDIV_NEW(job, fdiv_column, batch->width);
-    if (!schema.columns || !batch->unseen)
-        return FDIV_NO_MEMORY;
     for (size_t j = 0; j < batch->width; j++)
         schema.columns[j] = frame->schema.columns[batch->lines[j]];
     schema.missing = options->given.missing ? options->missing : schema.missing;
@@ -74,8 +72,7 @@ static fdiv_status count_tile(fdiv_job *job, void *context, int side, fdiv_rows 
 static fdiv_status count_extras(fdiv_job *job, const fdiv_column *unseen, uint32_t *missing,
                                 fdiv_extras *extras)
 {
-    if (!(extras->items = FDIV_NEW(job, fdiv_extra, unseen->label_count)))
-        return FDIV_NO_MEMORY;
+    extras->items = FDIV_NEW(job, fdiv_extra, unseen->label_count);
     for (; extras->count < unseen->label_count; extras->count++) {
         extras->items[extras->count] =
             (fdiv_extra){unseen->labels[extras->count], unseen->counts[FDIV_P][extras->count]};
@@ -104,8 +101,6 @@ fdiv_status fdiv_batch_count(fdiv_job *job, const fdiv_frame *frame, const fdiv_
                             .block = batch->block,
                             .narrow = found[FDIV_P],
                             .extras = FDIV_NEW(job, fdiv_extras, frame->schema.width)};
-    if (!counts->extras)
-        return FDIV_NO_MEMORY;
     for (size_t j = 0; j < batch->width; j++)
         if (batch->unseen[j].label_count)
             FDIV_TRY(count_extras(job, &batch->unseen[j],
@@ -147,8 +142,6 @@ fdiv_status fdiv_batch_keep(fdiv_job *job, const fdiv_frame *frame, const fdiv_b
                          ? earlier->kept[earlier->kept_count - 1].lot
                          : UINT64_MAX;
     candidate *best = FDIV_NEW(job, candidate, 2 * wanted);
-    if (!best)
-        return FDIV_NO_MEMORY;
     for (size_t row = 0; wanted && row < batch->table.rows; row++) {
         best[count] = (candidate){lot_of(&batch->table, width, row, first_row + row), row};
         count += best[count].lot <= worst;
@@ -160,8 +153,7 @@ fdiv_status fdiv_batch_keep(fdiv_job *job, const fdiv_frame *frame, const fdiv_b
         FDIV_TRY(row % 65536 ? FDIV_OK : fdiv_advance(job, 0));
     }
     double *values = FDIV_NEW(job, double, count *width);
-    if (!values || !(counts->kept = FDIV_NEW(job, fdiv_kept_row, count)))
-        return FDIV_NO_MEMORY;
+    counts->kept = FDIV_NEW(job, fdiv_kept_row, count);
     for (const candidate *kept = best; kept < best + count; kept++, values += width) {
         for (size_t j = 0; j < width; j++) {
             double x = fdiv_value(batch->table.values[j], kept->row);

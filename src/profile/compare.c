@@ -110,8 +110,6 @@ fdiv_status fdiv_compare_profiles(fdiv_job *job, const fdiv_sample *p, const fdi
     const fdiv_frame *frame = (q->profile ? q : p)->profile->frame;
     fdiv_pair *pair = FDIV_NEW(job, fdiv_pair, 1);
     fdiv_binned_column *columns = FDIV_NEW(job, fdiv_binned_column, frame->schema.width);
-    if (!pair || !columns)
-        return FDIV_NO_MEMORY;
     matching work = {{p, q}, options, frame, NULL, pair};
     FDIV_TRY(fdiv_schema_match(job, &frame->schema, q->profile ? FDIV_Q : FDIV_P,
                                q->profile ? p : q, options, &work.lines, pair));

@@ -7,13 +7,12 @@ fdiv_status fdiv_counts_new(fdiv_job *job, const fdiv_frame *frame, fdiv_counts 
 {
     *counts = (fdiv_counts){.cells = FDIV_NEW(job, uint64_t, fdiv_frame_bins(frame)),
                             .extras = FDIV_NEW(job, fdiv_extras, frame->schema.width)};
-    return counts->cells && counts->extras ? FDIV_OK : FDIV_NO_MEMORY;
+    return FDIV_OK;
 }
 
 fdiv_status fdiv_counts_widen(fdiv_job *job, const fdiv_frame *frame, fdiv_counts *counts)
 {
-    if (!(counts->cells = FDIV_NEW(job, uint64_t, fdiv_frame_bins(frame))))
-        return FDIV_NO_MEMORY;
+    counts->cells = FDIV_NEW(job, uint64_t, fdiv_frame_bins(frame));
     for (size_t i = 0, bins = fdiv_frame_bins(frame); i < bins; i++)
         counts->cells[i] = counts->narrow[i];
     return FDIV_OK;
@@ -48,8 +47,8 @@ static fdiv_status add_extras(fdiv_job *job, const fdiv_extras *a, const fdiv_ex
 {
     size_t room = fdiv_min(a->count + b->count, FDIV_MOST_EXTRAS), at[FDIV_SIDES] = {0};
     sum->unnamed_rows = a->unnamed_rows + b->unnamed_rows;
-    if (room && !(sum->items = FDIV_NEW(job, fdiv_extra, room)))
-        return FDIV_NO_MEMORY;
+    if (room)
+        sum->items = FDIV_NEW(job, fdiv_extra, room);
     uint64_t rows[FDIV_SIDES];
     for (const char *label; (label = fdiv_extras_next((const fdiv_extras *[]){a, b}, at, rows));) {
         if (sum->count == room) {
@@ -57,8 +56,6 @@ static fdiv_status add_extras(fdiv_job *job, const fdiv_extras *a, const fdiv_ex
             continue;
         }
         char *copy = FDIV_NEW(job, char, strlen(label) + 1);
-        if (!copy)
-            return FDIV_NO_MEMORY;
         sum->items[sum->count++] =
             (fdiv_extra){memcpy(copy, label, strlen(label) + 1), rows[0] + rows[1]};
     }
@@ -71,8 +68,7 @@ static fdiv_status add_kept(fdiv_job *job, const fdiv_frame *frame, const fdiv_c
     size_t width = frame->schema.width;
     sum->kept_count = fdiv_min(a->kept_count + b->kept_count, frame->kept_rows);
     double *values = FDIV_NEW(job, double, sum->kept_count *width);
-    if (!values || !(sum->kept = FDIV_NEW(job, fdiv_kept_row, sum->kept_count)))
-        return FDIV_NO_MEMORY;
+    sum->kept = FDIV_NEW(job, fdiv_kept_row, sum->kept_count);
     for (size_t i = 0, j = 0; i + j < sum->kept_count; values += width) {
         bool from_a = j == b->kept_count || (i < a->kept_count && a->kept[i].lot <= b->kept[j].lot);
         const fdiv_kept_row *row = from_a ? &a->kept[i++] : &b->kept[j++];

@@ -12,8 +12,6 @@ static fdiv_status trim_labels(fdiv_job *job, fdiv_pair *scouts, size_t j)
     fdiv_column *column = &scouts->columns[j];
     const char **labels = FDIV_NEW(job, const char *, column->label_count);
     float *codes = FDIV_NEW(job, float, column->label_count);
-    if (!labels || !codes)
-        return FDIV_NO_MEMORY;
     size_t kept = 0;
     for (size_t i = 0; i < column->label_count; i++) {
         codes[i] = (float)kept;
@@ -83,8 +81,6 @@ static fdiv_status fit_directions(fdiv_job *job, const fdiv_pair *scouts, double
         FDIV_TRY(fdiv_stratified_rows(job, scouts->side[side].rows, most, &rows[side]));
     size_t count = rows[FDIV_P].count + rows[FDIV_Q].count;
     float *projected = FDIV_NEW(job, float, at_once *count);
-    if (!projected)
-        return FDIV_NO_MEMORY;
     fdiv_projection part = frame->projection;
     fdiv_projector projector;
     FDIV_TRY(fdiv_projector_new(job, &part, fdiv_min(fdiv_projection_tile(&part), count), 1,
@@ -112,8 +108,7 @@ static fdiv_status widen(fdiv_job *job, const fdiv_projection *chosen, size_t wi
     fdiv_feature_map *map = &frame->projection.map;
     *map = chosen->map;
     size_t known = map->features;
-    if (!(map->column = FDIV_NEW(job, fdiv_column_map, width)))
-        return FDIV_NO_MEMORY;
+    map->column = FDIV_NEW(job, fdiv_column_map, width);
     memcpy(map->column, chosen->map.column, map->columns * sizeof *map->column);
     uint8_t *only_slot = FDIV_NEW(job, uint8_t, 1);
     while (map->columns < width)
@@ -121,9 +116,7 @@ static fdiv_status widen(fdiv_job *job, const fdiv_projection *chosen, size_t wi
             (fdiv_column_map){.first = map->features++, .width = 1, .one_hot = only_slot};
     frame->projection.count = chosen->count;
     frame->projection.set_size = chosen->set_size;
-    if (!only_slot ||
-        !(frame->projection.dense = FDIV_NEW(job, float, frame->projection.count * map->features)))
-        return FDIV_NO_MEMORY;
+    frame->projection.dense = FDIV_NEW(job, float, frame->projection.count * map->features);
     /* Another key would give the same table another frame, and its profiles would not merge. */
     fdiv_random random = fdiv_random_stream(job->seed, "kindless columns", 0);
     for (size_t s = 0, at = 0; s < frame->projection.count; s++)
@@ -164,12 +157,11 @@ fdiv_status fdiv_frame_fit(fdiv_job *job, const fdiv_sample *reference, const fd
     fdiv_pair scouts;
     FDIV_TRY(find_scouts(job, reference, other, options, &scouts));
     *frame = (fdiv_frame){.kept_rows = options->sample};
-    FDIV_TRY(fdiv_schema_copy(job, &scouts, options, &job->arena, &frame->schema));
+    FDIV_TRY(fdiv_schema_copy(job, &scouts, options, &frame->schema));
     FDIV_TRY(choose_directions(job, &scouts, options, frame));
     double *values =
         FDIV_NEW(job, double, 2 * (scouts.side[FDIV_P].rows + scouts.side[FDIV_Q].rows));
-    if (!values || !(frame->edges = FDIV_NEW(job, fdiv_stored_edges, fdiv_frame_lines(frame))))
-        return FDIV_NO_MEMORY;
+    frame->edges = FDIV_NEW(job, fdiv_stored_edges, fdiv_frame_lines(frame));
     fdiv_stage(job, "fitting the frame", fdiv_frame_lines(frame));
     FDIV_TRY(fit_columns(job, &scouts, values, frame));
     return frame->projection.count ? fit_directions(job, &scouts, values, frame) : FDIV_OK;

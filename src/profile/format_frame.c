@@ -126,9 +126,8 @@ static fdiv_status code_frame(fdiv_codec *codec, fdiv_frame *frame)
     FDIV_TRY(codec->status);
     if (frame->projection.count)
         code_directions(codec, frame);
-    if (codec->in &&
-        !(frame->edges = FDIV_NEW(codec->job, fdiv_stored_edges, fdiv_frame_lines(frame))))
-        return FDIV_NO_MEMORY;
+    if (codec->in)
+        frame->edges = FDIV_NEW(codec->job, fdiv_stored_edges, fdiv_frame_lines(frame));
     for (size_t line = 0; line < fdiv_frame_lines(frame); line++)
         if (line >= frame->schema.width || !frame->schema.columns[line].labels)
             code_edges(codec, &frame->edges[line]);
@@ -141,8 +140,7 @@ fdiv_status fdiv_frame_encode(fdiv_job *job, fdiv_frame *frame)
 {
     fdiv_codec measure = {.job = job};
     FDIV_TRY(code_frame(&measure, frame));
-    if (!(frame->stored = FDIV_NEW(job, char, frame->stored_size = measure.at)))
-        return FDIV_NO_MEMORY;
+    frame->stored = FDIV_NEW(job, char, frame->stored_size = measure.at);
     return code_frame(&(fdiv_codec){.job = job, .out = (unsigned char *)frame->stored}, frame);
 }
 

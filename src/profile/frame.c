@@ -6,9 +6,8 @@
 static fdiv_status lay_out_bins(fdiv_job *job, fdiv_frame *frame)
 {
     size_t lines = fdiv_frame_lines(frame);
-    if (!(frame->first_bin = FDIV_NEW(job, size_t, lines + 1)) ||
-        !(frame->bins = FDIV_NEW(job, fdiv_bins, lines)))
-        return FDIV_NO_MEMORY;
+    frame->first_bin = FDIV_NEW(job, size_t, lines + 1);
+    frame->bins = FDIV_NEW(job, fdiv_bins, lines);
     for (size_t line = 0; line < lines; line++) {
         if (line < frame->schema.width && frame->schema.columns[line].labels)
             frame->bins[line] = fdiv_bins_of_labels(&frame->schema.columns[line]);
@@ -22,8 +21,7 @@ static fdiv_status lay_out_bins(fdiv_job *job, fdiv_frame *frame)
 static fdiv_status read_frame(fdiv_job *job, const char *stored, size_t size, fdiv_frame **opened)
 {
     fdiv_frame *frame = *opened = FDIV_NEW(job, fdiv_frame, 1);
-    if (!frame || !(frame->stored = FDIV_NEW(job, char, size)))
-        return FDIV_NO_MEMORY;
+    frame->stored = FDIV_NEW(job, char, size);
     memcpy(frame->stored, stored, frame->stored_size = size);
     FDIV_TRY(fdiv_frame_decode(job, frame));
     frame->projection.map.isa = job->isa;

@@ -90,9 +90,8 @@ static fdiv_status count_labels(fdiv_job *job, const fdiv_frame *frame,
                   fdiv_min(extras[FDIV_P]->count + extras[FDIV_Q]->count, FDIV_MOST_EXTRAS) + 1;
     *column = *known;
     column->label_count = 0;
-    if (!(column->labels = FDIV_NEW(job, const char *, room)) ||
-        !(column->counts[FDIV_P] = FDIV_NEW(job, size_t, 2 * room)))
-        return FDIV_NO_MEMORY;
+    column->labels = FDIV_NEW(job, const char *, room);
+    column->counts[FDIV_P] = FDIV_NEW(job, size_t, 2 * room);
     column->counts[FDIV_Q] = column->counts[FDIV_P] + room;
 
     const uint64_t *p = counts[FDIV_P].cells + frame->first_bin[line],
@@ -124,8 +123,6 @@ fdiv_status fdiv_column_from_counts(fdiv_job *job, const fdiv_frame *frame,
 {
     if (frame->schema.columns[line].labels) {
         fdiv_column *column = FDIV_NEW(job, fdiv_column, 1);
-        if (!column)
-            return FDIV_NO_MEMORY;
         FDIV_TRY(count_labels(job, frame, counts, line, column));
         FDIV_TRY(fdiv_binned_new(job, column, units, column->label_count, binned));
         FDIV_TRY(fdiv_binned_append_labels(job, binned));
@@ -167,8 +164,7 @@ fdiv_status fdiv_directions_from_counts(fdiv_job *job, const fdiv_frame *frame,
     }
     directions->count = frame->projection.count;
     directions->set_size = frame->projection.set_size;
-    if (!(directions->views = FDIV_NEW(job, fdiv_view, frame->projection.count)))
-        return FDIV_NO_MEMORY;
+    directions->views = FDIV_NEW(job, fdiv_view, frame->projection.count);
     size_t coarse = 0;
     for (size_t s = 0, line = frame->schema.width; s < frame->projection.count; s++, line++) {
         FDIV_TRY(fdiv_view_new(job, frame->bins[line].count, directions->watched,

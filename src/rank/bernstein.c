@@ -107,8 +107,6 @@ fdiv_status fdiv_basis_new(fdiv_job *job, size_t order, bool precise, fdiv_basis
                           .blocks = FDIV_NEW(job, fdiv_basis_block, count),
                           .variance = FDIV_NEW(job, double, order + 1),
                           .kernels = fdiv_moments_kernels_for(job->isa)};
-    if (!basis->blocks || !basis->variance)
-        return FDIV_NO_MEMORY;
     double nodes[FDIV_TERMS];
     for (int j = 0; j < FDIV_TERMS; j++)
         nodes[j] = cos(M_PI * (j + 0.5) / FDIV_TERMS);
@@ -117,8 +115,7 @@ fdiv_status fdiv_basis_new(fdiv_job *job, size_t order, bool precise, fdiv_basis
     for (size_t i = 0; 2 * i < count; i++) {
         fdiv_basis_block *block = &basis->blocks[i], *twin = &basis->blocks[count - 1 - i];
         place_block(basis, i, block);
-        if (!(block->rows = FDIV_NEW(job, double, 2 * FDIV_TERMS * block->length)))
-            return FDIV_NO_MEMORY;
+        block->rows = FDIV_NEW(job, double, 2 * FDIV_TERMS * block->length);
         fill_block(order, nodes, block);
         if (twin != block)
             mirror_block(order, block, twin);

@@ -29,8 +29,6 @@ static fdiv_status fit_bins(fdiv_job *job, column_counting *work, double toleran
         FDIV_TRY(
             fdiv_stratified_rows(job, work->tiling.rows[side], (size_t)(8 / tolerance), &some));
         double *values = FDIV_NEW(job, double, 2 * some.count + 1);
-        if (!values)
-            return FDIV_NO_MEMORY;
         fdiv_values_copy(work->values[side], some, values);
         sorted[side] = fdiv_sort_present(values, some.count);
     }
@@ -56,8 +54,6 @@ static fdiv_status view_by_counting(fdiv_job *job, column_counting *work, size_t
         fdiv_rows sample = watched[side].sample.rows;
         double *buffer = FDIV_NEW(job, double, sample.count);
         int32_t *bin_of = view->bin_of[side];
-        if (!buffer)
-            return FDIV_NO_MEMORY;
         fdiv_bins_locate(&work->bins, job->isa,
                          fdiv_values_read(work->values[side], sample, buffer), sample.count,
                          bin_of);

@@ -39,8 +39,6 @@ fdiv_status fdiv_faint_histogram(fdiv_job *job, size_t order, const fdiv_histogr
 {
     fdiv_arena mark = job->arena;
     double *scratch = FDIV_NEW(job, double, 2 * (order + 2));
-    if (!scratch)
-        return FDIV_NO_MEMORY;
     memset(ratios, 0, (order + 1) * sizeof *ratios);
     const double *q = cells->before[FDIV_Q];
     double p_rows = fdiv_histogram_rows(cells, FDIV_P), q_rows = q[cells->count];

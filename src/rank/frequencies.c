@@ -60,8 +60,6 @@ static fdiv_status add_null_moments(fdiv_job *job, const table_rules *rules, dou
     split_range range = range_of(rules, p + q);
     fdiv_arena mark = job->arena;
     double *chances = FDIV_NEW(job, double, 3 * range.count);
-    if (!chances)
-        return FDIV_NO_MEMORY;
     double *t = chances + range.count, *terms = t + range.count, mean = 0, removed = 0;
     fill_chances(rules, &range, chances);
     for (size_t i = 0; i < range.count; i++)

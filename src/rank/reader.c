@@ -23,8 +23,6 @@ fdiv_status fdiv_reader_new(fdiv_job *job, const fdiv_recipe *recipe, size_t mos
 {
     size_t room = recipe->order ? recipe->bases[bases_of(recipe) - 1].room : 0;
     double *memory = FDIV_NEW(job, double, 11 * room);
-    if (!memory)
-        return FDIV_NO_MEMORY;
     *reader = (fdiv_reader){.recipe = recipe,
                             .ratios = {memory, memory + room},
                             .noise = {memory + 2 * room, memory + 3 * room},

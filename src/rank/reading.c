@@ -6,8 +6,6 @@ fdiv_status fdiv_desk_new(fdiv_job *job, size_t most_cells, fdiv_desk *desk)
 {
     size_t room = most_cells + FDIV_MAX_LANES;
     double *memory = FDIV_NEW(job, double, 3 * room);
-    if (!memory)
-        return FDIV_NO_MEMORY;
     *desk = (fdiv_desk){.influence = {memory, memory + room}, .scratch = memory + 2 * room};
     return FDIV_OK;
 }
@@ -81,8 +79,6 @@ fdiv_status fdiv_read_histogram(fdiv_job *job, const fdiv_divergence *divergence
     fdiv_arena mark = job->arena;
     size_t bins = basis->order + 1;
     double *f = FDIV_NEW(job, double, 4 * basis->room);
-    if (!f)
-        return FDIV_NO_MEMORY;
     double *slopes = f + basis->room, *scratch = slopes + basis->room;
     FDIV_TRY(fdiv_divergence_apply(job, divergence, ratios, bins, f, slopes));
     *reading = (fdiv_reading){0};

@@ -15,8 +15,7 @@ static fdiv_status view_batch(fdiv_job *job, const fdiv_rank_settings *settings,
                               const fdiv_pair *pair, fdiv_projection batch, size_t order,
                               const fdiv_watched *watched, fdiv_view **views)
 {
-    if (!(*views = FDIV_NEW(job, fdiv_view, batch.count)))
-        return FDIV_NO_MEMORY;
+    *views = FDIV_NEW(job, fdiv_view, batch.count);
     return settings->exact
                ? fdiv_slice_exactly(job, pair, &batch, watched, *views)
                : fdiv_slice(job, pair, &batch, order << settings->extrapolate, watched, *views);

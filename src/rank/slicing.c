@@ -30,8 +30,6 @@ static fdiv_status project_watched(fdiv_job *job, const slicing *work, int side)
 {
     size_t pitch = fdiv_odd_pitch(work->watched_rows[side]);
     float *projected = FDIV_NEW(job, float, work->projector.count *pitch);
-    if (!projected)
-        return FDIV_NO_MEMORY;
     for (size_t s = 0; s < work->projector.count; s++)
         work->slices[s].watched[side] = projected + s * pitch;
     return fdiv_project_into(job, &work->projector, &work->pair->side[side],
@@ -121,8 +119,6 @@ static fdiv_status refine_early(fdiv_job *job, const slicing *work)
 {
     const size_t patience = 4;
     uint32_t *counts = FDIV_NEW(job, uint32_t, FDIV_SIDES * work->slices->bins.count);
-    if (!counts)
-        return FDIV_NO_MEMORY;
     for (size_t i = 0, crowded = 0; i < work->projector.count && (crowded || i < patience); i++)
         if (looks_crowded(job->isa, work, &work->slices[i], counts)) {
             crowded++;
@@ -173,8 +169,6 @@ fdiv_status fdiv_slice(fdiv_job *job, const fdiv_pair *pair, const fdiv_projecti
         .tolerance = fdiv_crowding_tolerance(order, rows)};
     work.scratch =
         FDIV_NEW(job, double, 2 * (work.watched_rows[FDIV_P] + work.watched_rows[FDIV_Q] + 1));
-    if (!work.slices || !work.directions || !work.scratch)
-        return FDIV_NO_MEMORY;
     size_t products =
         projection->dense ? projection->map.features : (projection->map.features + count) / 4;
     double nanoseconds =

@@ -42,8 +42,7 @@ fdiv_status fdiv_slice_exactly(fdiv_job *job, const fdiv_pair *pair,
     slicing work = {pair, projection, watched, views, tiling, total, NULL};
     for (size_t s = 0; s < projection->count; s++)
         FDIV_TRY(fdiv_view_new(job, total, watched, &views[s]));
-    if (!(work.projected = FDIV_NEW(job, double, projection->count *total)))
-        return FDIV_NO_MEMORY;
+    work.projected = FDIV_NEW(job, double, projection->count *total);
     double cost = 20.0 * (double)(projection->count * total);
     FDIV_TRY(fdiv_parallel(job, fdiv_workers(job, tiles, cost), tiles, project_tile, &work));
     return fdiv_parallel(job, fdiv_workers(job, projection->count, cost), projection->count,

@@ -67,8 +67,6 @@ static fdiv_status pilot(fdiv_job *job, const fdiv_tally *like, size_t order,
     trial->recipe = (fdiv_recipe){.order = order,
                                   .rows = {like->recipe.rows[FDIV_P], like->recipe.rows[FDIV_Q]}};
     trial->divergences = (fdiv_divergences){FDIV_NEW(job, fdiv_divergence, 1), 1, false};
-    if (!trial->divergences.items)
-        return FDIV_NO_MEMORY;
     FDIV_TRY(fdiv_divergence_named(job, "kl", trial->divergences.items));
     FDIV_TRY(fdiv_tally_begin(job, trial, count));
     return fdiv_tally_add(job, trial, views, count);
@@ -200,8 +198,6 @@ fdiv_status fdiv_summary_end(fdiv_job *job, const fdiv_rank_settings *settings,
     double views = (double)tally->views, quantile_at = (1 + settings->confidence) / 2;
     *summary = (fdiv_rank_summary){order, tally->histogram,
                                    FDIV_NEW(job, fdiv_rank_estimate, settings->divergences.count)};
-    if (!summary->estimates)
-        return FDIV_NO_MEMORY;
     for (size_t n = 0; n <= order; n++)
         summary->histogram[n] /= views * (double)(order + 1);
     for (size_t d = 0; d < settings->divergences.count; d++) {

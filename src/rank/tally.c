@@ -17,12 +17,9 @@ static fdiv_status open_accounts(fdiv_job *job, fdiv_tally *tally, size_t views)
     tally->views = 0;
     tally->histogram = FDIV_NEW(job, double, tally->recipe.order + 1);
     tally->accounts = FDIV_NEW(job, fdiv_account, tally->divergences.count);
-    if (!tally->histogram || !tally->accounts)
-        return FDIV_NO_MEMORY;
     for (size_t d = 0; d < tally->divergences.count; d++) {
         fdiv_account *account = &tally->accounts[d];
-        if (!(account->values = FDIV_NEW(job, double, views + watched_rows(tally))))
-            return FDIV_NO_MEMORY;
+        account->values = FDIV_NEW(job, double, views + watched_rows(tally));
         account->influence = account->values + views;
     }
     return FDIV_OK;
@@ -115,8 +112,6 @@ fdiv_status fdiv_tally_add(fdiv_job *job, fdiv_tally *tally, const fdiv_view *vi
     fdiv_arena mark = job->arena;
     size_t groups = fdiv_pieces(count, group_size);
     reading_work work = {FDIV_NEW(job, fdiv_tally, groups), views, count, 0};
-    if (!work.groups)
-        return FDIV_NO_MEMORY;
     for (size_t v = 0; v < count; v++)
         work.most_cells = fdiv_max(work.most_cells, views[v].histogram.count);
     for (size_t g = 0; g < groups; g++) {

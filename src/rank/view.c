@@ -22,9 +22,8 @@ fdiv_status fdiv_view_new(fdiv_job *job, size_t capacity, const fdiv_watched wat
                           fdiv_view *view)
 {
     for (int side = 0; side < FDIV_SIDES; side++)
-        if (!(view->bin_of[side] =
-                  FDIV_NEW(job, int32_t, watched[side].sample.rows.count + FDIV_MAX_LANES)))
-            return FDIV_NO_MEMORY;
+        view->bin_of[side] =
+            FDIV_NEW(job, int32_t, watched[side].sample.rows.count + FDIV_MAX_LANES);
     return fdiv_histogram_new(job, capacity, &view->histogram);
 }
 
@@ -60,8 +59,6 @@ fdiv_status fdiv_view_sort(fdiv_job *job, const fdiv_values values[FDIV_SIDES],
     bool watches = watched[FDIV_P].sample.rows.count + watched[FDIV_Q].sample.rows.count > 0;
     double *sorted = FDIV_NEW(job, double, total + FDIV_SIDES),
            *tops = FDIV_NEW(job, double, watches ? total : 0);
-    if (!sorted || !tops)
-        return FDIV_NO_MEMORY;
     sorting work = {values,
                     rows,
                     {{sorted, 0}, {sorted + rows[FDIV_P] + 1, 0}},

@@ -86,8 +86,6 @@ static fdiv_status start_fold(fdiv_job *job, rounds *at, size_t k)
     size_t held = at->fit->first + k * at->fit->span, held_end = held + at->fit->span;
     size_t end = held_end == at->fit->end ? held : at->fit->end, count = set->starts[end];
     float *side = FDIV_NEW(job, float, 4 * count);
-    if (!side)
-        return FDIV_NO_MEMORY;
     fdiv_fold *fold = &at->folds[k];
     *fold = (fdiv_fold){.layout = set->layout,
                         .rows = {set->rows.at, set->rows.pitch, set->rows.width, count},
@@ -105,9 +103,8 @@ static fdiv_status start_fold(fdiv_job *job, rounds *at, size_t k)
     }
     if (fold->counts[FDIV_P] == 0 || fold->counts[FDIV_Q] == 0)
         return FDIV_OK;
-    if (!(fold->model = fdiv_allocate(job, 1, type->model_size(set->layout))) ||
-        !(fold->state = fdiv_allocate(job, 1, type->state_size)))
-        return FDIV_NO_MEMORY;
+    fold->model = FDIV_ALLOCATE(job, 1, type->model_size(set->layout));
+    fold->state = FDIV_ALLOCATE(job, 1, type->state_size);
     return type->start ? type->start(job, fold) : FDIV_OK;
 }
 
@@ -185,8 +182,6 @@ fdiv_status fdiv_cross_fit_learn(fdiv_job *job, const fdiv_training *training, s
     size_t pitch = training->set.rows.pitch;
     fdiv_arena mark = job->arena;
     rounds at = {training, fit, learner, .best_scores = FDIV_NEW(job, float, pitch)};
-    if (!at.best_scores)
-        return FDIV_NO_MEMORY;
     for (size_t k = 0; k < fit->folds; k++)
         FDIV_TRY(start_fold(job, &at, k));
     FDIV_TRY(run_rounds(job, &at));

@@ -7,8 +7,7 @@ static fdiv_status make_models(fdiv_job *job, const fdiv_layout *layout, fdiv_cr
     for (size_t l = 0; l < FDIV_LEARNERS; l++) {
         size_t size = fdiv_learners[l].type->model_size(layout);
         for (size_t k = 0; size > 0 && k < fit->folds; k++)
-            if (!(fit->models[k][l] = fdiv_allocate(job, 1, size)))
-                return FDIV_NO_MEMORY;
+            fit->models[k][l] = FDIV_ALLOCATE(job, 1, size);
     }
     return FDIV_OK;
 }
@@ -83,9 +82,7 @@ static fdiv_status train(fdiv_job *job, fdiv_subfolds subfolds, fdiv_ensemble *e
     fdiv_training training = {0};
     bool is_chosen[FDIV_LEARNERS];
     FDIV_TRY(fdiv_training_set_build(job, subfolds, &ensemble->features, &training.set));
-    if (!(training.scores =
-              fdiv_allocate(job, training.set.rows.pitch, sizeof(float[FDIV_LEARNERS]))))
-        return FDIV_NO_MEMORY;
+    training.scores = FDIV_ALLOCATE(job, training.set.rows.pitch, sizeof(float[FDIV_LEARNERS]));
     FDIV_TRY(fit_pilot(job, &training, &ensemble->pilot, held_out, is_chosen));
     fdiv_stage(job, "learning the density ratio", FDIV_LEARNERS);
     fdiv_cross_fit_start(job, &training, &ensemble->full);
@@ -137,9 +134,7 @@ static void score_in_subfold(const scoring *at, fdiv_isa isa, fdiv_rows rows, si
 static fdiv_status score_unscored(fdiv_job *job, void *context, size_t index)
 {
     const scoring *at = context;
-    float *room = fdiv_allocate(job, at->ensemble->features.layout.count, sizeof(float[FDIV_TILE]));
-    if (!room)
-        return FDIV_NO_MEMORY;
+    float *room = FDIV_ALLOCATE(job, at->ensemble->features.layout.count, sizeof(float[FDIV_TILE]));
     uint32_t picks[FDIV_SUBFOLDS][FDIV_TILE];
     size_t counts[FDIV_SUBFOLDS] = {0}, first = index * rows_a_task;
     size_t end = fdiv_min(first + rows_a_task, at->table->rows);
@@ -163,9 +158,7 @@ static fdiv_status score_new(fdiv_job *job, void *context, size_t index)
     const scoring *at = context;
     const fdiv_cross_fit *full = &at->ensemble->full;
     const fdiv_layout *layout = &at->ensemble->features.layout;
-    float *room = fdiv_allocate(job, layout->count, sizeof(float[FDIV_TILE])), logits[FDIV_TILE];
-    if (!room)
-        return FDIV_NO_MEMORY;
+    float *room = FDIV_ALLOCATE(job, layout->count, sizeof(float[FDIV_TILE])), logits[FDIV_TILE];
     size_t end = fdiv_min((index + 1) * rows_a_task, at->table->rows);
     for (size_t first = index * rows_a_task; first < end; first += FDIV_TILE) {
         fdiv_rows rows = {NULL, first, fdiv_min(end - first, FDIV_TILE)};
@@ -203,8 +196,6 @@ fdiv_status fdiv_ensemble_fit(fdiv_job *job, fdiv_subfolds subfolds, size_t x_wi
         .pilot = {.folds = 1, .first = FDIV_VALIDATION, .span = 1, .end = FDIV_HOLDOUT},
         .full = {.folds = FDIV_FOLDS, .first = 0, .span = 2, .end = FDIV_SUBFOLDS}};
     float *scores = FDIV_NEW(job, float, 3 * rows);
-    if (!scores)
-        return FDIV_NO_MEMORY;
     for (size_t i = 0; i < 3 * rows; i++)
         scores[i] = NAN;
     *held_out = (fdiv_held_out){scores, scores + rows, scores + 2 * rows};

@@ -206,8 +206,6 @@ static fdiv_status find_bound(fdiv_job *job, workspace *at, double *bound)
     FDIV_TRY(fdiv_bet_choose(job, at->divergence, settings, &at->bet));
     if (at->bet.stake > 0 && by_unit) {
         double *gains = FDIV_NEW(job, double, units->count);
-        if (!gains)
-            return FDIV_NO_MEMORY;
         fdiv_scores_sum_units(&fit->holdout, &at->bet.gains, gains);
         *bound = fdiv_bet_on_units(&at->bet, gains, units->count);
     } else if (at->bet.stake > 0) {
@@ -221,13 +219,10 @@ fdiv_status fdiv_ratio_estimate(fdiv_job *job, const fdiv_ratio_fit *fit,
                                 bool wants_influence, fdiv_interval_estimate *estimate)
 {
     *estimate = (fdiv_interval_estimate){0};
-    if (wants_influence &&
-        !(estimate->influence = FDIV_NEW(job, double, fit->all.subfolds.pair->units.count)))
-        return FDIV_NO_MEMORY;
+    if (wants_influence)
+        estimate->influence = FDIV_NEW(job, double, fit->all.subfolds.pair->units.count);
     fdiv_arena mark = job->arena;
     workspace *at = FDIV_NEW(job, workspace, 1);
-    if (!at)
-        return FDIV_NO_MEMORY;
     at->fit = fit;
     at->divergence = divergence;
     at->confidence = confidence;

@@ -164,10 +164,8 @@ static fdiv_status fit_summaries(fdiv_job *job, const fdiv_pair *pair, const fdi
     fdiv_layout *layout = &features->layout;
     size_t count = rows[FDIV_P].count + rows[FDIV_Q].count, width = layout->numbers.count;
     size_t pitch = fdiv_round_up(count, FDIV_MAX_LANES);
-    float *sample = fdiv_allocate(job, layout->count, pitch * sizeof(float)), *next = sample;
+    float *sample = FDIV_ALLOCATE(job, layout->count, pitch * sizeof(float)), *next = sample;
     double *norms = FDIV_NEW(job, double, 2 * count);
-    if (!sample || !norms)
-        return FDIV_NO_MEMORY;
     for (int side = 0; side < FDIV_SIDES; side++)
         for (size_t first = 0; first < rows[side].count; first += FDIV_TILE) {
             fdiv_rows some = fdiv_rows_from(rows[side], first, FDIV_TILE);
@@ -203,8 +201,6 @@ fdiv_status fdiv_features_fit(fdiv_job *job, const fdiv_pair *pair, const fdiv_r
                                 .label_counts = FDIV_NEW(job, size_t, pair->width),
                                 .layout.code_limits = FDIV_NEW(job, size_t, pair->width + 1)};
     fdiv_layout *layout = &features->layout;
-    if (!features->label_counts || !layout->code_limits)
-        return FDIV_NO_MEMORY;
     /* Paired and shuffled rows have the same margins, so no shape of a column need be kept. */
     fdiv_scaling scaling = x_width ? FDIV_SCALE_NORMAL_SCORES : FDIV_SCALE_NEAR_NORMAL;
     FDIV_TRY(fdiv_feature_map_fit(
@@ -212,11 +208,10 @@ fdiv_status fdiv_features_fit(fdiv_job *job, const fdiv_pair *pair, const fdiv_r
     count_from_numbers(features);
     count_codes(pair, features);
     place_groups(layout);
-    if (layout->numbers.count > FDIV_FEW_NUMBERS &&
-        (!(features->axes =
-               fdiv_allocate(job, layout->numbers.count, sizeof(float[most_components]))) ||
-         !(features->axis_centres = FDIV_NEW(job, float, most_components))))
-        return FDIV_NO_MEMORY;
+    if (layout->numbers.count > FDIV_FEW_NUMBERS) {
+        features->axes = FDIV_ALLOCATE(job, layout->numbers.count, sizeof(float[most_components]));
+        features->axis_centres = FDIV_NEW(job, float, most_components);
+    }
     fdiv_arena mark = job->arena;
     FDIV_TRY(fit_summaries(job, pair, rows, features));
     fdiv_arena_rewind(&job->arena, mark);

@@ -78,8 +78,6 @@ static void measure_gain(const fdiv_pair *pair, const fdiv_held_out *held_out, f
 static fdiv_status measure_design_effect(fdiv_job *job, double unit_size, fdiv_ratio_fit *fit)
 {
     fdiv_by_score *terms = FDIV_NEW(job, fdiv_by_score, 1);
-    if (!terms)
-        return FDIV_NO_MEMORY;
     for (size_t bin = 0; bin < FDIV_SCORE_BINS; bin++) {
         double bounded = tanh(fdiv_bin_score(bin) / 4);
         terms->on[FDIV_P][bin] = bounded / fit->all.counts.rows[FDIV_P];
@@ -118,8 +116,6 @@ fdiv_status fdiv_fit_ratio(fdiv_job *job, const fdiv_pair *pair, const fdiv_shuf
                              "%s has only one row, and an estimate needs at least two",
                              table->label);
     fdiv_ratio_fit *fit = *fitted = FDIV_NEW(job, fdiv_ratio_fit, 1);
-    if (!fit)
-        return FDIV_NO_MEMORY;
     fdiv_subfolds subfolds;
     fdiv_held_out held_out;
     FDIV_TRY(fdiv_subfolds_deal(job, pair, &subfolds));

@@ -49,8 +49,6 @@ fdiv_status fdiv_scores_variance(fdiv_job *job, const fdiv_scores *scores, fdiv_
     }
     fdiv_arena mark = job->arena;
     double *sums = FDIV_NEW(job, double, units->count);
-    if (!sums)
-        return FDIV_NO_MEMORY;
     fdiv_scores_sum_units(scores, terms, sums);
     *variance = fdiv_cluster_variance(sums, NULL, units->count);
     variance->of_rows = of_rows;

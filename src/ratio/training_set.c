@@ -8,8 +8,6 @@ fdiv_status fdiv_subfolds_deal(fdiv_job *job, const fdiv_pair *pair, fdiv_subfol
 {
     *subfolds = (fdiv_subfolds){
         pair, FDIV_NEW(job, uint8_t, pair->side[FDIV_P].rows + pair->side[FDIV_Q].rows)};
-    if (!subfolds->of_row)
-        return FDIV_NO_MEMORY;
     fdiv_folds folds;
     FDIV_TRY(fdiv_folds_deal(job, &pair->units, FDIV_SUBFOLDS, &folds));
     for (size_t side = 0, row = 0; side < FDIV_SIDES; side++)
@@ -31,8 +29,6 @@ fdiv_status fdiv_rows_for_features(fdiv_job *job, fdiv_subfolds subfolds, int si
         usable += of_row[i] < FDIV_HOLDOUT;
     size_t most = fdiv_min(subfolds.pair->width <= 32 ? 4096 : 2048, usable);
     uint32_t *picks = FDIV_NEW(job, uint32_t, most);
-    if (!picks)
-        return FDIV_NO_MEMORY;
     fdiv_random random = fdiv_random_stream(job->seed, "features", (uint64_t)side);
     fdiv_random_stratified(&random, usable, picks, most);
     for (uint32_t i = 0, rank = 0; count < most; i++)
@@ -68,8 +64,6 @@ static fdiv_status choose_rows(fdiv_job *job, fdiv_subfolds subfolds, size_t fea
     uint32_t *chosen = FDIV_NEW(job, uint32_t, count);
     set->source = FDIV_NEW(job, uint32_t, room);
     set->side = FDIV_NEW(job, float, room);
-    if (!chosen || !set->source || !set->side)
-        return FDIV_NO_MEMORY;
     fdiv_random random = fdiv_random_stream(job->seed, "training set", 0);
     fdiv_random_stratified(&random, pair->side[FDIV_P].rows, chosen, sizes[FDIV_P]);
     fdiv_random_stratified(&random, pair->side[FDIV_Q].rows, chosen + sizes[FDIV_P], sizes[FDIV_Q]);
@@ -122,9 +116,7 @@ static void map_side(const mapping *map, int side, size_t first, float *mapped)
 static fdiv_status map_rows(fdiv_job *job, void *context, size_t index)
 {
     const mapping *map = context;
-    float *mapped = fdiv_allocate(job, map->set->rows.width, rows_at_once * sizeof(float));
-    if (!mapped)
-        return FDIV_NO_MEMORY;
+    float *mapped = FDIV_ALLOCATE(job, map->set->rows.width, rows_at_once * sizeof(float));
     size_t end = fdiv_min((index + 1) * rows_a_task, map->set->rows.count);
     for (size_t first = index * rows_a_task; first < end; first += rows_at_once) {
         map_side(map, FDIV_P, first, mapped);
@@ -143,9 +135,7 @@ fdiv_status fdiv_training_set_build(fdiv_job *job, fdiv_subfolds subfolds,
     size_t count = set->starts[FDIV_SUBFOLDS];
     /* An odd number of cache lines, so that features do not clash. */
     size_t pitch = count | FDIV_MAX_LANES;
-    mapping map = {subfolds.pair, features, set, fdiv_allocate(job, width, pitch * sizeof(float))};
-    if (!map.out)
-        return FDIV_NO_MEMORY;
+    mapping map = {subfolds.pair, features, set, FDIV_ALLOCATE(job, width, pitch * sizeof(float))};
     set->rows = (fdiv_tile){map.out, pitch, width, count};
     size_t tasks = fdiv_pieces(count, rows_a_task);
     return fdiv_parallel(job, fdiv_workers(job, tasks, 5 * (double)(width * count)), tasks,

@@ -31,8 +31,6 @@ fdiv_status fdiv_flow_allocate(fdiv_job *job, fdiv_flow *flow)
         flow->pitch[side] = pitch;
         flow->points[side] = FDIV_NEW(job, float, flow->width *pitch);
         flow->values[side] = FDIV_NEW(job, float, flow->slices *pitch);
-        if (!flow->points[side] || !flow->values[side])
-            return FDIV_NO_MEMORY;
     }
     /* Only the caller's thread may call the caller's f. */
     flow->workers = flow->shifting.reported->divergence->own
@@ -42,8 +40,6 @@ fdiv_status fdiv_flow_allocate(fdiv_job *job, fdiv_flow *flow)
     flow->drawn = FDIV_NEW(job, double, flow->slices * flow->width);
     flow->directions = FDIV_NEW(job, float, flow->slices * flow->width);
     flow->divergences = FDIV_NEW(job, double, flow->slices);
-    if (!flow->workspaces || !flow->drawn || !flow->directions || !flow->divergences)
-        return FDIV_NO_MEMORY;
     for (size_t i = 0; i < flow->workers; i++)
         FDIV_TRY(fdiv_shift_workspace_new(job, &flow->shifting, &flow->workspaces[i]));
     return FDIV_OK;

@@ -45,8 +45,6 @@ fdiv_status fdiv_levels_new(fdiv_job *job, size_t order, const fdiv_divergence *
                             fdiv_soft_nodes_kernels_for(job->isa)};
     fdiv_arena mark = job->arena;
     double *scratch = FDIV_NEW(job, double, fdiv_levels_scratch(order));
-    if (!binomials || !levels->middles || !levels->even || !scratch)
-        return FDIV_NO_MEMORY;
     workspace work = workspace_in(scratch, levels);
     fdiv_grid_fill_binomials((int)order, binomials);
     for (size_t l = 0; l < count; l++) {

@@ -65,10 +65,7 @@ fdiv_status fdiv_standardiser_fit(fdiv_job *job, const fdiv_pair *pair, fdiv_sta
     moving->width = 0;
     moving->columns = FDIV_NEW(job, fdiv_column, pair->width);
     for (int side = 0; side < FDIV_SIDES; side++)
-        if (!(moving->side[side].values = FDIV_NEW(job, fdiv_values, pair->width)))
-            return FDIV_NO_MEMORY;
-    if (!self->place || !moving->columns)
-        return FDIV_NO_MEMORY;
+        moving->side[side].values = FDIV_NEW(job, fdiv_values, pair->width);
     FDIV_TRY(check_pair(job, pair));
     for (size_t j = 0; j < pair->width; j++) {
         self->place[j] = varies(&pair->side[FDIV_Q], j) ? moving->width : SIZE_MAX;

@@ -19,10 +19,7 @@ fdiv_status fdiv_shift_workspace_new(fdiv_job *job, const fdiv_shift_settings *s
         FDIV_NEW(job, double, levels),
         FDIV_NEW(job, double, levels),
         FDIV_NEW(job, double, fdiv_levels_scratch((size_t)settings->reported->grid.order))};
-    return work->counts && work->below[FDIV_P] && work->below[FDIV_Q] && work->moves &&
-                   work->masses && work->ranks && work->scratch
-               ? FDIV_OK
-               : FDIV_NO_MEMORY;
+    return FDIV_OK;
 }
 
 static span accumulate(const uint32_t *counts, size_t bins, size_t rows, double *below)

@@ -96,7 +96,7 @@ static fdiv_status plan_flow(fdiv_job *job, const fdiv_pair *pair, fdiv_transpor
                                           .proximal = own->proximal,
                                           .reported = &self->levels[LAST_STAGE]}};
     self->trace = FDIV_NEW(job, double, own->steps + 1);
-    return self->trace ? fdiv_flow_allocate(job, &self->flow) : FDIV_NO_MEMORY;
+    return fdiv_flow_allocate(job, &self->flow);
 }
 
 fdiv_status fdiv_transporter_start(fdiv_job *job, const fdiv_transport_settings *settings,

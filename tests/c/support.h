@@ -27,6 +27,8 @@ static inline void check_close(double actual, double expected, double tolerance,
     _fail(file, line);
 }
 
+#define TEST_NEW(job, type, count) ((type *)fdiv_allocate(job, count, sizeof(type)))
+
 #define FOR_EACH_ISA(isa) for (fdiv_isa isa = FDIV_BASELINE; (isa) <= fdiv_isa_best(); (isa)++)
 
 /* A job for calling the library's inner functions; free it with fdiv_job_free. */

@@ -18,7 +18,7 @@ typedef struct {
 
 static tables *draw(fdiv_job *job, size_t rows, size_t width, double shift)
 {
-    tables *it = FDIV_NEW(job, tables, 1);
+    tables *it = TEST_NEW(job, tables, 1);
     fdiv_random random = fdiv_random_stream(job->seed, "test", 0);
     fdiv_options_init(&it->options);
     for (int side = 0; side < FDIV_SIDES; side++) {
@@ -94,13 +94,13 @@ TEST(the_bound_holds_however_poor_the_critic)
                 scores[row] =
                     (float)(it->numbers[row / ROWS][row % ROWS][0] - 0.5) * (run % 2 ? 3 : 1);
             fdiv_subfolds subfolds;
-            fdiv_scores *counted = FDIV_NEW(&job, fdiv_scores, 2);
+            fdiv_scores *counted = TEST_NEW(&job, fdiv_scores, 2);
             fdiv_divergence kl;
             assert_int_equal(fdiv_subfolds_deal(&job, &it->pair, &subfolds), FDIV_OK);
             assert_int_equal(fdiv_divergence_named(&job, "kl", &kl), FDIV_OK);
             fdiv_scores_count(subfolds, scores, 0, 2, &counted[0]);
             fdiv_scores_count(subfolds, scores, 2, FDIV_SUBFOLDS, &counted[1]);
-            fdiv_bet *bet = FDIV_NEW(&job, fdiv_bet, 1);
+            fdiv_bet *bet = TEST_NEW(&job, fdiv_bet, 1);
             assert_false(fdiv_bet_choose(
                 &job, &kl,
                 (fdiv_bet_settings){&counted[0].counts, counted[1].counts.rows, {0}, 0.95, 1},

@@ -19,9 +19,9 @@ static fdiv_pair draw_pair(fdiv_job *job)
         x[i][CATEGORY] = floor(LABELS * sqrt((double)i / ROWS));
         x[i][MOSTLY_ZERO] = i % 10 ? 0 : fdiv_random_normal(&random);
     }
-    fdiv_pair pair = {.width = WIDTH, .columns = FDIV_NEW(job, fdiv_column, WIDTH)};
+    fdiv_pair pair = {.width = WIDTH, .columns = TEST_NEW(job, fdiv_column, WIDTH)};
     pair.columns[CATEGORY] =
-        (fdiv_column){.labels = FDIV_NEW(job, const char *, LABELS), .label_count = LABELS};
+        (fdiv_column){.labels = TEST_NEW(job, const char *, LABELS), .label_count = LABELS};
     assert_false(fdiv_table_new(job, "rows", ROWS, WIDTH, pair.side));
     for (size_t j = 0; j < WIDTH; j++)
         pair.side->values[j] = (fdiv_values){(const char *)&x[0][j], sizeof *x, FDIV_FLOAT64};
@@ -35,7 +35,7 @@ static float *fit_and_map(fdiv_job *job, const fdiv_pair *pair, fdiv_map_setting
                           fdiv_feature_map *map)
 {
     assert_false(fdiv_feature_map_fit(job, pair, settings, map));
-    float *out = FDIV_NEW(job, float, map->features *ROWS);
+    float *out = TEST_NEW(job, float, map->features *ROWS);
     fdiv_map_rows(map, pair->side, fdiv_all_rows(ROWS), out, ROWS);
     return out;
 }
@@ -97,7 +97,7 @@ TEST(either_order_of_features_holds_the_same_values)
     assert_true(plain.column[CATEGORY].one_hot[0] >= FDIV_OWN_ONE_HOT);
     assert_true(plain.column[CATEGORY].one_hot[LABELS - 1] < FDIV_OWN_ONE_HOT);
 
-    double *exact = FDIV_NEW(&job, double, plain.features *ROWS);
+    double *exact = TEST_NEW(&job, double, plain.features *ROWS);
     fdiv_map_rows_double(&plain, pair.side, fdiv_all_rows(ROWS), exact, ROWS);
     for (size_t i = 0; i < plain.features * ROWS; i++)
         assert_close(out[i], exact[i], 1e-6 * fabs(exact[i]));
@@ -114,7 +114,7 @@ TEST(both_kinds_of_pca_find_two_planted_axes)
             fdiv_job job = TEST_JOB();
             job.isa = isa;
             fdiv_random random = fdiv_random_stream(0, "test", 0);
-            fdiv_pca_sample sample = {FDIV_NEW(&job, float, (size_t)FEATURES *ROWS), ROWS, FEATURES,
+            fdiv_pca_sample sample = {TEST_NEW(&job, float, (size_t)FEATURES *ROWS), ROWS, FEATURES,
                                       COUNT};
             for (size_t i = 0; i < ROWS; i++) {
                 double a = 4 * fdiv_random_normal(&random), b = 2 * fdiv_random_normal(&random);

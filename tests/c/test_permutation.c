@@ -255,7 +255,7 @@ TEST(damped_scores_give_the_chi_squared_of_the_rank_histogram)
         in_cell[c] = 20 + (double)(c % 90 < 30 ? 9 : 0) + floor((double)c / 40);
         fdiv_histogram_append(&cells, in_cell[c], 1);
     }
-    double *ratios = FDIV_NEW(&job, double, basis.room), direct = 0, damped = 0;
+    double *ratios = TEST_NEW(&job, double, basis.room), direct = 0, damped = 0;
     fdiv_rank_histogram(&basis, &cells, ratios);
     for (size_t n = 0; n <= ORDER; n++)
         direct += fdiv_square(ratios[n] - 1) / (ORDER + 1);

@@ -149,7 +149,6 @@ TEST(a_schema_outlives_its_pair_and_reads_new_rows)
     fdiv_job job = TEST_JOB();
     fdiv_options *options = fdiv_options_new();
     fdiv_sample *old = fdiv_sample_new(3, NULL), *fresh = fdiv_sample_new(3, NULL);
-    fdiv_arena arena = {0};
     fdiv_pair pair;
     fdiv_schema schema;
     fdiv_table table;
@@ -158,7 +157,8 @@ TEST(a_schema_outlives_its_pair_and_reads_new_rows)
     assert_false(fdiv_sample_add_cells(old, "colour", FDIV_INFERRED, colours,
                                        WORDS("red\0blue\0red"), NULL));
     assert_false(fdiv_pair_match(&job, old, old, fdiv_ingest_settings_of(options), &pair));
-    assert_false(fdiv_schema_copy(&job, &pair, options, &arena, &schema));
+    fdiv_job kept = fdiv_job_apart(&job);
+    assert_false(fdiv_schema_copy(&kept, &pair, options, &schema));
     fdiv_arena_free(&job.arena);
     fdiv_options_free(options);
     fdiv_sample_free(old);
@@ -174,7 +174,7 @@ TEST(a_schema_outlives_its_pair_and_reads_new_rows)
     assert_string_equal(schema.columns[1].labels[(size_t)fdiv_value(table.values[1], 1)], "red");
     assert_int_equal(table.missing[0] + table.missing[1], 2);
     fdiv_sample_free(fresh);
-    fdiv_arena_free(&arena);
+    fdiv_arena_free(&kept.arena);
     fdiv_job_free(&job);
 }
 

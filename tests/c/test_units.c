@@ -10,7 +10,7 @@ enum { ROWS = 600, SIZES = 5 };
 
 static fdiv_pair pair_of(double x[FDIV_SIDES][ROWS], fdiv_job *job)
 {
-    fdiv_pair pair = {.width = 1, .columns = FDIV_NEW(job, fdiv_column, 1)};
+    fdiv_pair pair = {.width = 1, .columns = TEST_NEW(job, fdiv_column, 1)};
     for (int side = 0; side < FDIV_SIDES; side++) {
         assert_false(fdiv_table_new(job, "x", ROWS, 1, &pair.side[side]));
         pair.side[side].values[0] = (fdiv_values){(char *)x[side], sizeof(double), FDIV_FLOAT64};
@@ -21,7 +21,7 @@ static fdiv_pair pair_of(double x[FDIV_SIDES][ROWS], fdiv_job *job)
 /* Clusters of 1 to 5 rows of each side, in no order, of which the first has rows of both. */
 static fdiv_units clusters(fdiv_job *job)
 {
-    uint32_t *of_row = FDIV_NEW(job, uint32_t, 2 * ROWS), count = 0;
+    uint32_t *of_row = TEST_NEW(job, uint32_t, 2 * ROWS), count = 0;
     for (size_t row = 0; row < 2 * ROWS; count++)
         for (size_t i = 0; i <= count % SIZES; i++, row++)
             of_row[row] = row == ROWS ? 0 : count - (row > ROWS);

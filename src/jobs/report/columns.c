@@ -48,8 +48,6 @@ static int most_changed_first(const void *left, const void *right)
 static fdiv_status put_in_order(fdiv_job *job, size_t width, const fdiv_column_survey *survey)
 {
     entry *entries = FDIV_NEW(job, entry, width);
-    if (!entries)
-        return FDIV_NO_MEMORY;
     for (size_t j = 0; j < width; j++)
         entries[j].finding = &survey->findings[j];
     qsort(entries, width, sizeof *entries, most_changed_first);
@@ -69,8 +67,6 @@ fdiv_status fdiv_survey_columns(fdiv_job *job, fdiv_input input, fdiv_column_tes
     *survey = (fdiv_column_survey){width, tests.binned, FDIV_NEW(job, fdiv_column_finding, width),
                                    FDIV_NEW(job, size_t, width)};
     double *histograms = FDIV_NEW(job, double, width *bars);
-    if (!survey->findings || !survey->order || !histograms)
-        return FDIV_NO_MEMORY;
     for (size_t j = 0; j < width; j++)
         survey->findings[j] = (fdiv_column_finding){.histogram = histograms + j * bars,
                                                     .pvalue = tests.pvalues[j],

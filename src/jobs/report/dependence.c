@@ -95,8 +95,6 @@ static fdiv_status locate_rows(fdiv_job *job, const search *self, int side, size
     const side_work *work = &self->side[side];
     size_t cells = binned->histogram.count;
     uint32_t *cell_of_label = FDIV_NEW(job, uint32_t, binned->column->label_count);
-    if (!cell_of_label)
-        return FDIV_NO_MEMORY;
     for (size_t c = 0; binned->column->labels && c < cells; c++)
         cell_of_label[(size_t)binned->lows[c]] = (uint32_t)c;
     for (size_t i = 0; i < work->count; i++) {
@@ -136,8 +134,6 @@ static fdiv_status measure_traits(fdiv_job *job, void *context, size_t task)
     const fdiv_histogram *cells = &self->binned[column].histogram;
     uint32_t *cell_of = FDIV_NEW(job, uint32_t, work->count);
     float *by_cell = FDIV_NEW(job, float, cells->count + 1);
-    if (!cell_of || !by_cell)
-        return FDIV_NO_MEMORY;
     FDIV_TRY(locate_rows(job, self, side, column, cell_of));
     for (size_t i = 0; i < work->count; i++) {
         size_t cell = cell_of[i];
@@ -164,8 +160,6 @@ static fdiv_status correlate(fdiv_job *job, void *context, size_t side)
     const side_work *work = &self->side[side];
     float *rows = FDIV_NEW(job, float, RUN * self->pitch);
     float *sums = FDIV_NEW(job, float, self->count * self->pitch);
-    if (!rows || !sums)
-        return FDIV_NO_MEMORY;
     for (size_t first = 0; first < work->count; first += RUN) {
         size_t run = fdiv_min(work->count - first, RUN);
         for (size_t t = 0; t < self->count; t++)
@@ -194,8 +188,6 @@ static fdiv_status measure(fdiv_job *job, search *self)
         work->values = FDIV_NEW(job, float, self->count * work->count);
         work->correlations = FDIV_NEW(job, float, self->count * self->pitch);
         work->levels = FDIV_NEW(job, uint8_t, self->columns * work->count);
-        if (!work->influence || !work->values || !work->correlations || !work->levels)
-            return FDIV_NO_MEMORY;
     }
     double values = (double)(self->count * (self->side[FDIV_P].count + self->side[FDIV_Q].count));
     size_t tasks = FDIV_SIDES * self->columns;
@@ -336,8 +328,6 @@ fdiv_status fdiv_put_dependence(fdiv_job *job, const fdiv_pair *pair,
                                 const fdiv_binned_column *binned, double level, fdiv_result *pairs)
 {
     search *self = FDIV_NEW(job, search, 1);
-    if (!self)
-        return FDIV_NO_MEMORY;
     self->pair = pair;
     self->binned = binned;
     choose_traits(self);
@@ -349,8 +339,6 @@ fdiv_status fdiv_put_dependence(fdiv_job *job, const fdiv_pair *pair,
     fdiv_stage(job, "comparing pairs of columns", 0);
     FDIV_TRY(measure(job, self));
     change listed[MOST_LISTED], *changes = FDIV_NEW(job, change, self->count * self->count / 2);
-    if (!changes)
-        return FDIV_NO_MEMORY;
     double tried = 0;
     size_t found = screen(self, changes, &tried), count = 0;
     for (change *it = changes; it < changes + found; it++) {

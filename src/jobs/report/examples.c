@@ -68,8 +68,6 @@ fdiv_status fdiv_put_examples(fdiv_job *job, const fdiv_pair *pair, const fdiv_r
                               const size_t *order, size_t most, fdiv_result *examples)
 {
     example *best = FDIV_NEW(job, example, most);
-    if (!best)
-        return FDIV_NO_MEMORY;
     for (int side = 0; most > 0 && side < FDIV_SIDES; side++) {
         const fdiv_table *table = &pair->side[side];
         size_t count = 0, first = side == FDIV_P ? 0 : pair->side[FDIV_P].rows;

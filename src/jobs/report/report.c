@@ -186,8 +186,7 @@ static fdiv_status read_input(fdiv_job *job, const fdiv_samples *samples, report
 static fdiv_status test_columns(fdiv_job *job, report *self, fdiv_column_tests *tests)
 {
     const fdiv_pair *pair = self->input.pair;
-    if (!(tests->pvalues = FDIV_NEW(job, double, fdiv_input_width(self->input))))
-        return FDIV_NO_MEMORY;
+    tests->pvalues = FDIV_NEW(job, double, fdiv_input_width(self->input));
     if (self->input.profiles) {
         tests->binned = self->input.profiles->columns;
         return fdiv_test_counted_columns(job, self->input.profiles, tests->pvalues);

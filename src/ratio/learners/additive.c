@@ -182,8 +182,6 @@ static fdiv_status improve_labels(fdiv_job *job, const fdiv_fold *fold, const fl
     progress *at = fold->state;
     fdiv_arena mark = job->arena;
     float *slopes = FDIV_NEW(job, float, 2 * labels);
-    if (!slopes)
-        return FDIV_NO_MEMORY;
     float *weights = slopes + labels, *steps = slopes;
     for (size_t i = 0; i < fold->fit.count; i++) {
         int code = (int)codes[i];

@@ -63,8 +63,6 @@ static fdiv_status find_axes(fdiv_job *job, const fdiv_fold *fold, on_axes *foun
 {
     size_t width = features_used(fold->layout).count, area = (width + 1) * (width + 1);
     double *room = FDIV_NEW(job, double, 4 * area), means[FDIV_SIDES][most_features];
-    if (!room)
-        return FDIV_NO_MEMORY;
     double *pooled = room, *difference = room + area, *sums[] = {room + 2 * area, room + 3 * area};
     FDIV_TRY(sum_moments(job, fold, sums));
     double n = fdiv_mean_and_covariance(sums[FDIV_P], width, means[FDIV_P], pooled);

@@ -34,8 +34,7 @@ static fdiv_status prepare(fdiv_job *job, const fdiv_training_set *set, fdiv_spa
                            const void **prepared)
 {
     mixtures *pooled = FDIV_NEW(job, mixtures, 1);
-    if (!(*prepared = pooled))
-        return FDIV_NO_MEMORY;
+    *prepared = pooled;
     pooled->features = features;
     fdiv_tile rows = fdiv_tile_span(set->rows, features);
     rows.count = set->starts[FDIV_HOLDOUT];
@@ -66,8 +65,6 @@ static fdiv_status adapt_side(fdiv_job *job, const fdiv_fold *fold, int side, do
     size_t pitch = fdiv_round_up(count, FDIV_MAX_LANES);
     fdiv_arena mark = job->arena;
     float *own = FDIV_NEW(job, float, (rows.width + 1) * pitch);
-    if (!own)
-        return FDIV_NO_MEMORY;
     float *present = own + rows.width * pitch, sign = side == FDIV_P ? 1 : -1;
     for (size_t f = 0; f < rows.width; f++)
         for (size_t i = 0, taken = 0; taken < count; i++) {

@@ -106,9 +106,8 @@ static fdiv_status start(fdiv_job *job, const fdiv_fold *fold)
     size_t count = model_size(fold->layout) / sizeof(float), inputs = fold->layout->inputs;
     training *at = fold->state;
     float *room = FDIV_NEW(job, float, 4 * count);
-    if (!room || !(at->inputs = fdiv_allocate(job, inputs, sizeof(float[most_batch]))) ||
-        !(at->strips = FDIV_NEW(job, uint32_t, fold->rows.count / STRIP)))
-        return FDIV_NO_MEMORY;
+    at->inputs = FDIV_ALLOCATE(job, inputs, sizeof(float[most_batch]));
+    at->strips = FDIV_NEW(job, uint32_t, fold->rows.count / STRIP);
     at->gradient = (network *)(room + 3 * count);
     at->adam = (fdiv_adam){.count = count,
                            .weights = room,

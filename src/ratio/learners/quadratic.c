@@ -55,7 +55,7 @@ static fdiv_status start(fdiv_job *job, const fdiv_fold *fold)
     at->ones = FDIV_NEW(job, float, fold->rows.count);
     at->z_scores = FDIV_NEW(job, float, most_terms(fold->layout));
     at->candidates = FDIV_NEW(job, candidate, fold->layout->inputs);
-    return at->ones && at->z_scores && at->candidates ? FDIV_OK : FDIV_NO_MEMORY;
+    return FDIV_OK;
 }
 
 static bool is_indicator(const fdiv_layout *layout, size_t feature)
@@ -107,8 +107,6 @@ static fdiv_status find_products(fdiv_job *job, const fdiv_fold *fold)
     fdiv_tile rows = fdiv_tile_span(fold->rows, fold->layout->numbers);
     size_t width = rows.width = fdiv_min(rows.width, most_screened), found = 0;
     double *sums = FDIV_NEW(job, double, (width + 1) * (width + 1)), weight = 0;
-    if (!sums)
-        return FDIV_NO_MEMORY;
     for (size_t first = 0; first < rows.count && weight < enough_weight; first += FDIV_TILE) {
         fdiv_tile tile = fdiv_tile_from(rows, first);
         const float *residual = fold->fit.residual + first;

@@ -172,7 +172,7 @@ static fdiv_status make_room(fdiv_job *job, fitting *fit)
 {
     fit->found = FDIV_NEW(job, expectation, 1);
     fit->trial = FDIV_NEW(job, fdiv_mixture, 1);
-    return fit->found && fit->trial ? FDIV_OK : FDIV_NO_MEMORY;
+    return FDIV_OK;
 }
 
 fdiv_status fdiv_mixture_adapt(fdiv_job *job, fdiv_tile rows, const float *side,
@@ -254,8 +254,6 @@ fdiv_status fdiv_mixture_find(fdiv_job *job, fdiv_tile rows, const float *side,
     fdiv_random random = fdiv_random_stream(job->seed, "mixture centres", 0);
     fitting fit = {rows, side, NULL, 0.1, NULL, NULL};
     fdiv_mixture *grown = FDIV_NEW(job, fdiv_mixture, 1);
-    if (!grown)
-        return FDIV_NO_MEMORY;
     FDIV_TRY(make_room(job, &fit));
     grown->width = rows.width;
     grown->tails = 2;

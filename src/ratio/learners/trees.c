@@ -86,10 +86,9 @@ static fdiv_status prepare(fdiv_job *job, const fdiv_training_set *set, const vo
 {
     size_t inputs = set->layout->inputs, rows = set->rows.count;
     binning *binned = FDIV_NEW(job, binning, 1);
-    if (!(*prepared = binned) ||
-        !(binned->tops = fdiv_allocate(job, inputs, sizeof(float[BINS]))) ||
-        !(binned->bins = FDIV_NEW(job, uint8_t, inputs * rows)))
-        return FDIV_NO_MEMORY;
+    *prepared = binned;
+    binned->tops = FDIV_ALLOCATE(job, inputs, sizeof(float[BINS]));
+    binned->bins = FDIV_NEW(job, uint8_t, inputs * rows);
     binned->rows = rows;
     for (size_t f = 0; f < inputs; f++) {
         fdiv_arena mark = job->arena;
@@ -103,9 +102,8 @@ static fdiv_status start(fdiv_job *job, const fdiv_fold *fold)
 {
     size_t count = fold->rows.count, inputs = fold->layout->inputs;
     growth *at = fold->state;
-    if (!(at->rows = FDIV_NEW(job, uint32_t, count)) ||
-        !(at->features = FDIV_NEW(job, uint32_t, inputs)))
-        return FDIV_NO_MEMORY;
+    at->rows = FDIV_NEW(job, uint32_t, count);
+    at->features = FDIV_NEW(job, uint32_t, inputs);
     at->tried = fdiv_min(inputs, most_tried);
     for (uint32_t f = 0; f < inputs; f++)
         at->features[f] = f;
@@ -246,8 +244,6 @@ static fdiv_status learn(fdiv_job *job, fdiv_fold *fold, size_t round)
     (void)round;
     at->spare = FDIV_NEW(job, uint32_t, fold->rows.count);
     at->ordered = FDIV_NEW(job, sums, fold->rows.count);
-    if (!at->spare || !at->ordered)
-        return FDIV_NO_MEMORY;
     size_t end = fdiv_min(model->count + model->count / 3 + 4, most_trees);
     for (; model->count < end; model->count++) {
         fdiv_learning_kernels_for(job->isa)->refresh(&at->fit);
