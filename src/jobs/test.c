@@ -1,24 +1,65 @@
-#include "permutation/test.h"
-#include "jobs/input.h"
-#include "permutation/counts.h"
-#include "result/run.h"
+#include "jobs/test.h"
 
-fdiv_status fdiv_put_splits(fdiv_job *job, fdiv_result *record, const fdiv_splits *splits,
-                            double level)
+#include "jobs/input.h"
+
+static const struct {
+    const char *name, *one, *many; /* the words for one view, if it needs no name, and for many */
+} kinds[] = {
+    [FDIV_VIEW_COLUMN] = {"column", NULL, "of several columns, each a little"},
+    [FDIV_VIEW_PAIR] = {"pair", NULL, "of several pairs of columns, each a little"},
+    [FDIV_VIEW_ALIKE] = {"columns", "of all columns, in the same way", NULL},
+    [FDIV_VIEW_DIRECTION] = {"direction", "along a combination of columns",
+                             "along many combinations of columns"},
+    [FDIV_VIEW_OUTLYINGNESS] = {"remoteness", NULL, NULL},
+    [FDIV_VIEW_BALL] = {"region", NULL, "of each side in many regions"},
+    [FDIV_VIEW_NEIGHBOURS] = {"neighbours", "of neighbouring rows, which agree too often", NULL}};
+
+void fdiv_put_finding(fdiv_result *record, const fdiv_test_outcome *outcome)
+{
+    const fdiv_finding *found = &outcome->finding;
+    const char *const *names = found->columns, *key = "description";
+    const char *words = found->is_diffuse ? kinds[found->kind].many : kinds[found->kind].one;
+    fdiv_result *view = fdiv_put_record(record, "view");
+    fdiv_put_text(view, "kind", "%s", kinds[found->kind].name);
+    fdiv_result *columns = fdiv_put_list(view, "columns");
+    for (size_t k = 0; k < 2 && names[k]; k++)
+        fdiv_put_text(columns, NULL, "%s", names[k]);
+    if (outcome->slices)
+        fdiv_put_text(view, key, "the mean over %zu directions", outcome->slices);
+    else if (outcome->divergence)
+        fdiv_put_text(view, key, "column '%s'", names[0]);
+    else if (words)
+        fdiv_put_text(view, key, "the %s %s", found->what, words);
+    else if (names[1])
+        fdiv_put_text(view, key, "the %s of columns '%s' and '%s'", found->what, names[0],
+                      names[1]);
+    else if (names[0])
+        fdiv_put_text(view, key, "the %s of column '%s'", found->what, names[0]);
+    else if (found->kind == FDIV_VIEW_OUTLYINGNESS)
+        fdiv_put_text(view, key, "how far rows lie from %s", found->what);
+    else
+        fdiv_put_text(view, key,
+                      "the share of each side in the %.2g %% of rows nearest to row %zu of %s%s",
+                      100 * found->share, found->row + 1,
+                      found->table->is_drawn ? "the row sample of " : "", found->table->label);
+}
+
+fdiv_status fdiv_put_permutations(fdiv_job *job, fdiv_result *record,
+                                  const fdiv_test_outcome *outcome, double level)
 {
     fdiv_put_number(record, "level", level);
-    fdiv_put_count(record, "permutations", splits ? splits->count - 1 : 0);
-    fdiv_put_flag(record, "exhaustive", splits && splits->is_exhaustive);
-    if (splits && splits->is_lopsided)
+    fdiv_put_count(record, "permutations", outcome->permutations);
+    fdiv_put_flag(record, "exhaustive", outcome->is_exhaustive);
+    if (outcome->is_unbalanced)
         FDIV_TRY(fdiv_note(
             job, "one side's rows depend on each other far more, so the test looks only for "
                  "broad changes, and doubles its p-values"));
-    if (!splits || fdiv_splits_least_pvalue(splits) <= level)
+    if (outcome->least_pvalue <= level)
         return FDIV_OK;
     return fdiv_note(job, "no p-value can be below %.3g, so none can reach the `level` %g: %s",
-                     fdiv_splits_least_pvalue(splits), level,
-                     splits->is_exhaustive ? "there are too few rows, or blocks of rows"
-                                           : "raise `permutations`");
+                     outcome->least_pvalue, level,
+                     outcome->is_exhaustive ? "there are too few rows, or blocks of rows"
+                                            : "raise `permutations`");
 }
 
 static fdiv_status check_options(fdiv_job *job, const fdiv_options *options, const char *method)
@@ -40,40 +81,36 @@ static fdiv_status check_options(fdiv_job *job, const fdiv_options *options, con
     return FDIV_OK;
 }
 
-static fdiv_status test_rows(fdiv_job *job, const fdiv_options *options, const fdiv_pair *pair,
-                             fdiv_result *result, double *pvalue)
-{
-    fdiv_splits splits;
-    FDIV_TRY(fdiv_splits_draw(job, pair, options, &splits));
-    if (strcmp(options->method, "auto") == 0) {
-        fdiv_joint_test joint;
-        FDIV_TRY(fdiv_test_views(job, pair, &splits, NULL, &joint));
-        fdiv_put_finding(result, pair, &splits, joint.finding);
-        *pvalue = joint.pvalue;
-    } else {
-        FDIV_TRY(fdiv_test_plainly(job, pair, &splits, options, result, pvalue));
-    }
-    return fdiv_put_splits(job, result, &splits, options->level);
-}
-
 static fdiv_status run_test(fdiv_job *job, const fdiv_options *options, void *samples,
                             fdiv_result *result)
 {
     fdiv_input input;
     fdiv_input_settings settings = {.effort = FDIV_SEARCH_THOROUGHLY,
                                     .wants_directions = strcmp(options->method, "rank") != 0};
-    double pvalue = 1;
+    fdiv_test_outcome outcome;
     FDIV_TRY(check_options(job, options, options->method));
     FDIV_TRY(fdiv_read_input(job, samples, options, settings, &input));
+    if (input.profiles)
+        FDIV_TRY(fdiv_test_counts(job, input.profiles, options, &outcome));
+    else if (strcmp(options->method, "auto") == 0)
+        FDIV_TRY(fdiv_test_rows(job, input.pair, options, NULL, &outcome));
+    else
+        FDIV_TRY(fdiv_test_divergence(job, input.pair, options, &outcome));
     fdiv_put_text(result, "method", "%s", options->method);
-    if (input.profiles) {
-        FDIV_TRY(fdiv_test_counts(job, input.profiles, options, result, &pvalue));
-        FDIV_TRY(fdiv_put_splits(job, result, NULL, options->level));
-    } else {
-        FDIV_TRY(test_rows(job, options, input.pair, result, &pvalue));
+    if (outcome.divergence) {
+        fdiv_put_text(result, "divergence", "%s", outcome.divergence);
+        fdiv_put_number(result, "statistic", outcome.statistic);
+        if (outcome.order)
+            fdiv_put_count(result, "order", outcome.order);
+        else
+            fdiv_put_nothing(result, "order");
     }
-    fdiv_put_number(result, "pvalue", pvalue);
-    fdiv_put_flag(result, "different", pvalue <= options->level);
+    fdiv_put_finding(result, &outcome);
+    if (outcome.slices)
+        fdiv_put_count(result, "slices", outcome.slices);
+    FDIV_TRY(fdiv_put_permutations(job, result, &outcome, options->level));
+    fdiv_put_number(result, "pvalue", outcome.pvalue);
+    fdiv_put_flag(result, "different", outcome.pvalue <= options->level);
     fdiv_put_input(result, input);
     fdiv_put_notes(result, job);
     return FDIV_OK;

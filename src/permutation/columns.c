@@ -3,6 +3,7 @@
 
 #include "base/numeric.h"
 #include "bins/categories.h"
+#include "inference/multiple_testing.h"
 #include "permutation/basis.h"
 
 static const float one = 1;
@@ -231,7 +232,10 @@ fdiv_status fdiv_view_columns(fdiv_job *job, const fdiv_crew *crew,
     fdiv_stage(job, "testing columns", width);
     FDIV_TRY(fdiv_crew_run(job, crew, width, 6, view_column, &work));
     if (by_column)
-        FDIV_TRY(fdiv_adjust_columns(job, crew->splits, work.totals, width, by_column->pvalues));
+        FDIV_TRY(fdiv_adjust_westfall_young(job, work.totals, crew->splits->labels.lanes,
+                                            crew->splits->count, width, by_column->pvalues));
+    for (size_t j = 0; by_column && j < width; j++)
+        by_column->pvalues[j] = fdiv_guarded_pvalue(crew->splits, by_column->pvalues[j]);
     if (!ranked)
         return FDIV_OK;
     *ranked = work.ranked;

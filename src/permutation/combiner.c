@@ -87,7 +87,7 @@ void fdiv_ledger_clear(fdiv_ledger *ledger)
 }
 
 typedef struct {
-    fdiv_finding finding;
+    fdiv_best_view finding;
     float surprise, weight, score;
 } candidate;
 
@@ -96,18 +96,18 @@ static bool explains_better(const candidate *a, const candidate *b, float beyond
 {
     if (a->surprise < beyond_doubt || b->surprise < beyond_doubt)
         return a->weight * a->surprise > b->weight * b->surprise;
-    if (a->finding.is_spread_out != b->finding.is_spread_out)
-        return b->finding.is_spread_out;
+    if (a->finding.is_diffuse != b->finding.is_diffuse)
+        return b->finding.is_diffuse;
     if (a->finding.kind != b->finding.kind)
         return a->finding.kind < b->finding.kind;
     return a->score > 1.2F * b->score; /* the earlier families are the plainer */
 }
 
-fdiv_finding fdiv_ledger_total(fdiv_ledger *ledger, float *total)
+fdiv_best_view fdiv_ledger_total(fdiv_ledger *ledger, float *total)
 {
     const fdiv_evidence_kernels *kernels = ledger->kernels;
     size_t splits = ledger->splits->count;
-    candidate best = {.finding = {.what = "location", .is_spread_out = true}};
+    candidate best = {.finding = {.what = "location", .is_diffuse = true}};
     float weights = 0;
     memset(total, 0, ledger->splits->labels.lanes * sizeof *total);
     for (size_t f = 0; f < FDIV_FAMILIES; f++) {

@@ -4,18 +4,7 @@
 
 #include "kernels/evidence.h"
 #include "permutation/permutations.h"
-
-/* The kinds of view, from the easiest to explain. */
-typedef enum {
-    FDIV_VIEW_COLUMN,
-    FDIV_VIEW_PAIR,
-    FDIV_VIEW_ALIKE,
-    FDIV_VIEW_DIRECTION,
-    FDIV_VIEW_REMOTENESS,
-    FDIV_VIEW_BALL,
-    FDIV_VIEW_NEIGHBOURS,
-    FDIV_VIEW_KINDS
-} fdiv_view_kind;
+#include "permutation/test.h"
 
 typedef enum {
     FDIV_NO_FAMILY,
@@ -52,15 +41,15 @@ void fdiv_ledger_enter(fdiv_ledger *ledger, fdiv_view_family family, fdiv_view_n
 void fdiv_ledger_absorb(fdiv_ledger *ledger, const fdiv_ledger *other);
 void fdiv_ledger_clear(fdiv_ledger *ledger);
 
-/* Where the observed split stands out most. */
+/* The family that stands out most, and its best view. */
 typedef struct {
     fdiv_view_kind kind;
     const char *what;
-    bool is_spread_out; /* over many views, so that `view` means little */
+    bool is_diffuse; /* over many views, so that `view` means little */
     fdiv_view_name view;
-} fdiv_finding;
+} fdiv_best_view;
 
 /* Fills `total`, for each split, with a weighted mean of its families' reciprocal p-values. */
-fdiv_finding fdiv_ledger_total(fdiv_ledger *ledger, float *total);
+fdiv_best_view fdiv_ledger_total(fdiv_ledger *ledger, float *total);
 
 #endif

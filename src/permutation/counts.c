@@ -1,104 +1,218 @@
-#include "permutation/counts.h"
-
-#include "base/numeric.h"
+/* The tests of profiles, which have no rows to permute. Each view is tested on its histogram in
+ * three ways, which a weighted Bonferroni bound combines; Holm's method combines the columns. */
 #include "permutation/test.h"
 
-#include <stdlib.h>
+#include "base/numeric.h"
+#include "inference/multiple_testing.h"
 
 typedef struct {
-    double pvalue;
-    size_t index;
-} finding;
+    const fdiv_histogram *cells;
+    double per_block[FDIV_SIDES];
+    double rows[FDIV_SIDES]; /* a block counts as one */
+    double all;              /* every row */
+} tested;
 
-static int least_first(const void *left, const void *right)
+static double pooled_before(const tested *view, size_t cell)
 {
-    const finding *a = left, *b = right;
-    return a->pvalue != b->pvalue ? (a->pvalue > b->pvalue) - (a->pvalue < b->pvalue)
-                                  : (a->index > b->index) - (a->index < b->index);
+    return view->cells->before[FDIV_P][cell] + view->cells->before[FDIV_Q][cell];
 }
 
-static double pvalue_of(const fdiv_comparison *profiles, fdiv_histogram histogram, bool is_ordered)
+/* The first cell with this share of the pooled rows before it. */
+static size_t cell_at(const tested *view, double share)
 {
-    return fdiv_histogram_pvalue(
-        &histogram, is_ordered,
-        (size_t[]){profiles->units.side[FDIV_P].largest, profiles->units.side[FDIV_Q].largest});
+    size_t low = 0, high = view->cells->count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (pooled_before(view, middle) < share * view->all)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static double rows_in(const tested *view, int side, size_t first, size_t end)
+{
+    return (view->cells->before[side][end] - view->cells->before[side][first]) *
+           view->per_block[side];
+}
+
+/* ---- One run of cells against the rest: exact, so it serves however few rows there are ------- */
+
+typedef struct {
+    double in[FDIV_SIDES];
+    double evidence; /* half the G statistic */
+    size_t tried;
+} best_run;
+
+static double surprise(double seen, double expected)
+{
+    return seen > 0 ? seen * log(seen / expected) : 0;
+}
+
+static void try_run(const tested *view, size_t first, size_t end, best_run *best)
+{
+    if (first >= end)
+        return;
+    double in[] = {round(rows_in(view, FDIV_P, first, end)),
+                   round(rows_in(view, FDIV_Q, first, end))};
+    double share = (in[FDIV_P] + in[FDIV_Q]) / (view->rows[FDIV_P] + view->rows[FDIV_Q]),
+           evidence = 0;
+    for (int side = 0; side < FDIV_SIDES; side++)
+        evidence += surprise(in[side], share * view->rows[side]) +
+                    surprise(view->rows[side] - in[side], (1 - share) * view->rows[side]);
+    best->tried += share > 0 && share < 1;
+    if (evidence > best->evidence)
+        *best = (best_run){{in[FDIV_P], in[FDIV_Q]}, evidence, best->tried};
+}
+
+/* Fisher's tail. Its terms fall ever faster, so a geometric series bounds it, closely if it is
+ * small. */
+static double tail_of(const tested *view, const double in[FDIV_SIDES])
+{
+    int more = in[FDIV_Q] * view->rows[FDIV_P] > in[FDIV_P] * view->rows[FDIV_Q];
+    double a = in[more], b = in[!more], n = view->rows[more], m = view->rows[!more];
+    double first =
+        exp(fdiv_log_choose(n, a) + fdiv_log_choose(m, b) - fdiv_log_choose(n + m, a + b));
+    double ratio = (n - a) * b / ((a + 1) * (m - b + 1));
+    return ratio < 1 ? first / (1 - ratio) : 1;
+}
+
+static double scan_pvalue(const tested *view, bool is_ordered)
+{
+    enum { finest = 32 };
+    size_t count = view->cells->count;
+    best_run best = {0};
+    for (size_t c = is_ordered ? count - 1 : 0; c < count;
+         c++) /* of numbers, missing is the last */
+        try_run(view, c, c + 1, &best);
+    if (is_ordered) {
+        size_t cuts[finest + 1];
+        for (size_t k = 0; k <= finest; k++)
+            cuts[k] = cell_at(view, (double)k / finest);
+        for (size_t width = finest / 2; width > 0; width /= 2)
+            for (size_t k = 0; k < finest; k += width)
+                try_run(view, cuts[k], cuts[k + width], &best);
+        for (int depth = 7; ldexp(view->all, -depth) >= 1; depth += 2) {
+            try_run(view, 0, cell_at(view, ldexp(1, -depth)), &best);
+            try_run(view, cell_at(view, 1 - ldexp(1, -depth)), count, &best);
+        }
+    }
+    return best.evidence > 0 ? 2 * (double)fdiv_max(best.tried, 1) * tail_of(view, best.in) : 1;
+}
+
+/* ---- Smooth changes: Legendre polynomials of the pooled rank, for location, spread and so on --
+ */
+
+static double smooth_pvalue(const tested *view)
+{
+    enum { degrees = 4 };
+    static const double weights[degrees] = {0.5, 0.3, 0.1, 0.1};
+    double gaps[degrees] = {0}, means[degrees] = {0}, squares[degrees] = {0}, least = 1;
+    double per_p = 1 / fdiv_histogram_rows(view->cells, FDIV_P),
+           per_q = 1 / fdiv_histogram_rows(view->cells, FDIV_Q);
+    for (size_t c = 0; c < view->cells->count; c++) {
+        double p = fdiv_histogram_in(view->cells, FDIV_P, c),
+               q = fdiv_histogram_in(view->cells, FDIV_Q, c);
+        double share = (p + q) / view->all, x = 2 * pooled_before(view, c) / view->all + share - 1,
+               s = x * x;
+        double scores[degrees] = {x, 1.5 * s - 0.5, x * (2.5 * s - 1.5),
+                                  (4.375 * s - 3.75) * s + 0.375};
+        for (int k = 0; k < degrees; k++) {
+            gaps[k] += (p * per_p - q * per_q) * scores[k];
+            means[k] += share * scores[k];
+            squares[k] += share * scores[k] * scores[k];
+        }
+    }
+    double per_rows = 1 / view->rows[FDIV_P] + 1 / view->rows[FDIV_Q];
+    for (int k = 0; k < degrees; k++) {
+        /* Bernstein's term widens the normal tail by as much as skewed scores could. */
+        double variance = fmax(squares[k] - means[k] * means[k], 0) * per_rows;
+        double widened = variance + fabs(gaps[k]) * (1 + fabs(means[k])) * per_rows / 3;
+        if (fabs(gaps[k]) > 1e-12)
+            least = fmin(least, 2 * fdiv_normal_cdf(-fabs(gaps[k]) / sqrt(widened)) / weights[k]);
+    }
+    return least;
+}
+
+/* ---- Many small changes: Pearson's test, on groups of cells that are large enough for it ------
+ */
+
+static double spread_pvalue(const tested *view, bool is_ordered)
+{
+    double least =
+        fmax(20 / fmin(view->rows[FDIV_P], view->rows[FDIV_Q]), is_ordered ? 1 / 32.0 : 0) *
+        view->all;
+    double statistic = 0, freedom = -1;
+    for (size_t first = 0, end = 1; first < view->cells->count; end++) {
+        double pooled = pooled_before(view, end) - pooled_before(view, first);
+        if (end < view->cells->count &&
+            (pooled < least || view->all - pooled_before(view, end) < least))
+            continue;
+        double gap = rows_in(view, FDIV_P, first, end) / view->rows[FDIV_P] -
+                     rows_in(view, FDIV_Q, first, end) / view->rows[FDIV_Q];
+        statistic +=
+            gap * gap * view->all / pooled / (1 / view->rows[FDIV_P] + 1 / view->rows[FDIV_Q]);
+        freedom++;
+        first = end;
+    }
+    if (freedom < 2)
+        return 1;
+    double variance = 2 / (9 * freedom); /* of the cube root, which is nearly normal */
+    return fdiv_normal_cdf((1 - variance - cbrt(statistic / freedom)) / sqrt(variance));
+}
+
+static double view_pvalue(const fdiv_units *units, fdiv_histogram histogram, bool is_ordered)
+{
+    tested view = {.cells = &histogram};
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        view.rows[side] = fmax(
+            floor(fdiv_histogram_rows(&histogram, side) / (double)units->side[side].largest), 1);
+        view.per_block[side] = view.rows[side] / fdiv_histogram_rows(&histogram, side);
+        view.all += fdiv_histogram_rows(&histogram, side);
+    }
+    double least = fmin(scan_pvalue(&view, is_ordered) / (is_ordered ? 0.3 : 0.5),
+                        spread_pvalue(&view, is_ordered) / (is_ordered ? 0.2 : 0.5));
+    return fmin(is_ordered ? fmin(least, smooth_pvalue(&view) / 0.5) : least, 1);
 }
 
 fdiv_status fdiv_test_counted_columns(fdiv_job *job, const fdiv_comparison *profiles,
                                       double *pvalues)
 {
-    finding *found = FDIV_NEW(job, finding, profiles->width);
     for (size_t j = 0; j < profiles->width; j++)
-        found[j] = (finding){pvalue_of(profiles, fdiv_binned_with_missing(&profiles->columns[j]),
-                                       !profiles->columns[j].column->labels),
-                             j};
-    qsort(found, profiles->width, sizeof *found, least_first);
-    double adjusted = 0;
-    for (size_t k = 0; k < profiles->width; k++)
-        pvalues[found[k].index] = adjusted =
-            fdiv_clamp(found[k].pvalue * (double)(profiles->width - k), adjusted, 1);
-    return FDIV_OK;
-}
-
-static fdiv_status best_column(fdiv_job *job, const fdiv_comparison *profiles, finding *best)
-{
-    double *pvalues = FDIV_NEW(job, double, profiles->width);
-    FDIV_TRY(fdiv_test_counted_columns(job, profiles, pvalues));
-    for (size_t j = 0; j < profiles->width; j++)
-        if (pvalues[j] < best->pvalue)
-            *best = (finding){pvalues[j], j};
-    return FDIV_OK;
-}
-
-static double best_direction(const fdiv_comparison *profiles)
-{
-
-    double least = 1;
-    for (size_t s = 0; s < profiles->directions.count; s++)
-        least = fmin(least, (double)profiles->directions.count *
-                                pvalue_of(profiles, profiles->directions.views[s].histogram, true));
-    return least;
-}
-
-static void put_view(fdiv_result *record, const char *column)
-{
-    fdiv_result *view = fdiv_put_record(record, "view");
-    fdiv_put_text(view, "kind", "%s", column ? "column" : "direction");
-    fdiv_result *names = fdiv_put_list(view, "columns");
-    if (column) {
-        fdiv_put_text(names, NULL, "%s", column);
-        fdiv_put_text(view, "description", "the distribution of column '%s'", column);
-    } else {
-        fdiv_put_text(view, "description", "the distribution along a combination of columns");
-    }
+        pvalues[j] = view_pvalue(&profiles->units, fdiv_binned_with_missing(&profiles->columns[j]),
+                                 !profiles->columns[j].column->labels);
+    return fdiv_adjust_holm(job, pvalues, profiles->width);
 }
 
 fdiv_status fdiv_test_counts(fdiv_job *job, const fdiv_comparison *profiles,
-                             const fdiv_options *options, fdiv_result *record, double *pvalue)
+                             const fdiv_options *options, fdiv_test_outcome *outcome)
 {
-
-    bool is_sliced = strcmp(options->method, "sliced") == 0,
-         is_auto = strcmp(options->method, "auto") == 0;
-    bool by_directions = profiles->directions.count > 0 && (is_sliced || profiles->width > 1);
+    bool is_sliced = strcmp(options->method, "sliced") == 0;
+    bool is_auto = strcmp(options->method, "auto") == 0;
     bool by_rows = is_auto && profiles->width > 1 && profiles->sample;
-    FDIV_TRY(is_sliced ? fdiv_need_directions(job, &profiles->directions) : FDIV_OK);
-    finding column = {1, 0};
-    FDIV_TRY(is_sliced ? FDIV_OK : best_column(job, profiles, &column));
-    double direction = by_directions ? best_direction(profiles) : 1,
-           least = fmin(column.pvalue, direction);
-    fdiv_splits splits;
-    fdiv_joint_test of_rows = {.pvalue = 1};
-    if (by_rows) {
-        FDIV_TRY(fdiv_splits_draw(job, profiles->sample, options, &splits));
-        FDIV_TRY(fdiv_test_views(job, profiles->sample, &splits, NULL, &of_rows));
+    size_t directions = is_sliced || profiles->width > 1 ? profiles->directions.count : 0, best = 0;
+    double *pvalues = FDIV_NEW(job, double, profiles->width), direction = 1;
+    FDIV_TRY(is_sliced ? fdiv_need_directions(job, &profiles->directions)
+                       : fdiv_test_counted_columns(job, profiles, pvalues));
+    for (size_t j = 0; j < profiles->width; j++)
+        best = pvalues[j] < pvalues[best] ? j : best;
+    for (size_t k = 0; k < directions; k++) {
+        double own = view_pvalue(&profiles->units, profiles->directions.views[k].histogram, true);
+        direction = fmin(direction, (double)directions * own);
     }
-    if (by_rows && of_rows.pvalue < least)
-        fdiv_put_finding(record, profiles->sample, &splits, of_rows.finding);
-    else /* a column is the plainer answer, where it is clear enough */
-        put_view(record, !is_sliced && column.pvalue <= fmax(direction, 1e-6)
-                             ? profiles->columns[column.index].column->name
-                             : NULL);
-    *pvalue = fmin(fmin(least, of_rows.pvalue) * (!is_sliced + by_directions + by_rows), 1);
+    fdiv_test_outcome of_rows = {.pvalue = 1};
+    FDIV_TRY(by_rows ? fdiv_test_rows(job, profiles->sample, options, NULL, &of_rows) : FDIV_OK);
+    double least = is_sliced ? direction : fmin(pvalues[best], direction);
+    *outcome = (fdiv_test_outcome){
+        .pvalue = fmin(fmin(least, of_rows.pvalue) * (!is_sliced + (directions > 0) + by_rows), 1),
+        .finding = {.kind = FDIV_VIEW_DIRECTION, .what = "distribution"}};
+    if (of_rows.pvalue < least) {
+        outcome->finding = of_rows.finding;
+    } else if (!is_sliced && pvalues[best] <= fmax(direction, 1e-6)) {
+        outcome->finding.kind = FDIV_VIEW_COLUMN; /* the simpler answer, where it is clear enough */
+        outcome->finding.columns[0] = profiles->columns[best].column->name;
+    }
     if (!is_auto)
         return fdiv_note(job, "a profile has no rows to permute, so this tests each view's counts, "
                               "at no one `order` or `divergence`");
@@ -107,5 +221,5 @@ fdiv_status fdiv_test_counts(fdiv_job *job, const fdiv_comparison *profiles,
     return fdiv_note(job,
                      "without a row `sample`, the test sees only single columns%s, not pairs of "
                      "columns or neighbourhoods",
-                     by_directions ? " and fixed directions" : "");
+                     directions ? " and fixed directions" : "");
 }

@@ -4,6 +4,7 @@
 #include "base/random.h"
 #include "data/exchangeable.h"
 #include "data/subsample.h"
+#include "inference/multiple_testing.h"
 
 enum { MOST_PROBED = 32768, FEW_SPLITS = 12870 /* those of eight groups a side */ };
 
@@ -95,16 +96,13 @@ fdiv_status fdiv_splits_draw(fdiv_job *job, const fdiv_pair *pair, const fdiv_op
     return groups.differ_in_size ? count_excess(job, splits) : FDIV_OK;
 }
 
-double fdiv_splits_pvalue(const fdiv_splits *splits, const float *statistics, float observed)
+fdiv_test_outcome fdiv_outcome_of(const fdiv_splits *splits, const float *statistics)
 {
-    float least = observed * (observed > 0 ? 1 - 1e-5F : 1 + 1e-5F);
-    size_t hits = 0;
-    for (size_t split = 0; split < splits->count; split++)
-        hits += statistics[split] >= least;
-    return fmin((double)hits * (splits->is_lopsided ? 2 : 1) / (double)splits->count, 1);
-}
-
-double fdiv_splits_least_pvalue(const fdiv_splits *splits)
-{
-    return (splits->is_lopsided ? 2 : 1) / (double)splits->count;
+    double pvalue = fdiv_permutation_pvalue(statistics, splits->count, statistics[0]);
+    return (fdiv_test_outcome){.pvalue = fdiv_guarded_pvalue(splits, pvalue),
+                               .least_pvalue =
+                                   fdiv_guarded_pvalue(splits, 1 / (double)splits->count),
+                               .permutations = splits->count - 1,
+                               .is_exhaustive = splits->is_exhaustive,
+                               .is_unbalanced = splits->is_lopsided};
 }

@@ -8,9 +8,9 @@
 #ifndef FDIV_PERMUTATION_PERMUTATIONS_H
 #define FDIV_PERMUTATION_PERMUTATIONS_H
 
-#include "data/pair.h"
+#include "base/numeric.h"
 #include "kernels/relabel.h"
-#include "options/options.h"
+#include "permutation/test.h"
 
 typedef struct {
     size_t rows; /* pooled: those of P, then those of Q */
@@ -50,10 +50,13 @@ static inline double fdiv_splits_share(const fdiv_splits *splits)
     return (double)splits->side_rows[FDIV_P] / (double)splits->rows;
 }
 
-/* The share of splits whose statistic reaches `observed`, rounding aside. Lopsided series are
- * not exchangeable, and doubling the share was measured to hold their level. */
-double fdiv_splits_pvalue(const fdiv_splits *splits, const float *statistics, float observed);
+/* Unbalanced groups are not exchangeable, and doubling a p-value was measured to hold the level. */
+static inline double fdiv_guarded_pvalue(const fdiv_splits *splits, double pvalue)
+{
+    return splits->is_lopsided ? fmin(2 * pvalue, 1) : pvalue;
+}
 
-double fdiv_splits_least_pvalue(const fdiv_splits *splits);
+/* All but the finding, from a statistic for each permutation. */
+fdiv_test_outcome fdiv_outcome_of(const fdiv_splits *splits, const float *statistics);
 
 #endif

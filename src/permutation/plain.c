@@ -146,31 +146,22 @@ static fdiv_status prepare(fdiv_job *job, const fdiv_pair *pair, const fdiv_spli
                          FDIV_MOST_QUANTILE_BINS(work->steps), &work->crew);
 }
 
-fdiv_status fdiv_test_plainly(fdiv_job *job, const fdiv_pair *pair, const fdiv_splits *splits,
-                              const fdiv_options *options, fdiv_result *record, double *pvalue)
+fdiv_status fdiv_test_divergence(fdiv_job *job, const fdiv_pair *pair, const fdiv_options *options,
+                                 fdiv_test_outcome *outcome)
 {
     plain_work work = {0};
-    float *means = FDIV_NEW(job, float, splits->count);
-    FDIV_TRY(prepare(job, pair, splits, options, &work));
+    fdiv_splits splits;
+    FDIV_TRY(fdiv_splits_draw(job, pair, options, &splits));
+    float *means = FDIV_NEW(job, float, splits.count);
+    FDIV_TRY(prepare(job, pair, &splits, options, &work));
     size_t slices = work.projection.count;
     FDIV_TRY(measure_views(job, &work, slices ? slices : 1, means));
-    *pvalue = fdiv_splits_pvalue(splits, means, means[0]);
-
-    fdiv_put_text(record, "divergence", "%s", work.divergence.name);
-    fdiv_put_number(record, "statistic", fdiv_divergence_show(&work.divergence, means[0]));
-    if (work.basis.order)
-        fdiv_put_count(record, "order", work.basis.order);
-    else
-        fdiv_put_nothing(record, "order");
-    fdiv_result *view = fdiv_put_record(record, "view");
-    fdiv_put_text(view, "kind", "%s", slices ? "direction" : "column");
-    fdiv_result *names = fdiv_put_list(view, "columns");
-    if (slices) {
-        fdiv_put_count(record, "slices", slices);
-        fdiv_put_text(view, "description", "the mean over %zu directions", slices);
-    } else {
-        fdiv_put_text(names, NULL, "%s", pair->columns->name);
-        fdiv_put_text(view, "description", "column '%s'", pair->columns->name);
-    }
+    *outcome = fdiv_outcome_of(&splits, means);
+    outcome->finding.kind = slices ? FDIV_VIEW_DIRECTION : FDIV_VIEW_COLUMN;
+    outcome->finding.columns[0] = slices ? NULL : pair->columns->name;
+    outcome->divergence = work.divergence.name;
+    outcome->statistic = fdiv_divergence_show(&work.divergence, means[0]);
+    outcome->order = work.basis.order;
+    outcome->slices = slices;
     return FDIV_OK;
 }

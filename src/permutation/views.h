@@ -23,10 +23,6 @@ typedef struct {
 fdiv_status fdiv_view_columns(fdiv_job *job, const fdiv_crew *crew,
                               const fdiv_column_tests *by_column, fdiv_ranked **ranked);
 
-/* Each column's adjusted p-value, from `totals`: [column][split], as fdiv_ledger_total gives. */
-fdiv_status fdiv_adjust_columns(fdiv_job *job, const fdiv_splits *splits, const float *totals,
-                                size_t width, double *pvalues);
-
 /* The normal score of each bin of a column; 0 for the missing. */
 void fdiv_ranked_scores(const fdiv_ranked *ranked, double *scores);
 

@@ -124,17 +124,6 @@ void fdiv_put_array(fdiv_result *parent, const char *name, const double *values,
         count * sizeof *values);
 }
 
-void fdiv_put_copy(fdiv_result *parent, const fdiv_result *field)
-{
-    fdiv_result value = *field;
-    value.first = value.last = value.next = NULL;
-    size_t bytes =
-        field->kind == FDIV_TEXT ? strlen(field->data) + 1 : field->count * sizeof(double);
-    fdiv_result *copy = put(parent, field->name, value, bytes);
-    for (const fdiv_result *child = field->first; child; child = child->next)
-        fdiv_put_copy(copy, child);
-}
-
 void fdiv_put_notes(fdiv_result *parent, const fdiv_job *job)
 {
     fdiv_result *notes = fdiv_put_list(parent, "notes");

@@ -18,7 +18,6 @@ void fdiv_put_number(fdiv_result *parent, const char *name, double number);
 void fdiv_put_count(fdiv_result *parent, const char *name, size_t count);
 void fdiv_put_text(fdiv_result *parent, const char *name, const char *format, ...) FDIV_PRINTF(3);
 void fdiv_put_array(fdiv_result *parent, const char *name, const double *values, size_t count);
-void fdiv_put_copy(fdiv_result *parent, const fdiv_result *field);
 void fdiv_put_notes(fdiv_result *parent, const fdiv_job *job);
 
 /* Hands the tree to the caller if `status` is FDIV_OK and the tree is whole, or else frees it. */

@@ -7,16 +7,14 @@
 #include "jobs/report/columns.h"
 #include "jobs/report/dependence.h"
 #include "jobs/report/examples.h"
-#include "permutation/counts.h"
-#include "permutation/test.h"
+#include "jobs/test.h"
 #include "rank/sliced.h"
 #include "result/run.h"
 
 typedef struct {
     const fdiv_options *options;
     fdiv_input input;
-    fdiv_splits splits; /* these two are for rows only */
-    fdiv_joint_test test;
+    fdiv_test_outcome test;
     fdiv_divergence divergence;
     fdiv_column_survey survey;
     size_t drifted;
@@ -91,14 +89,13 @@ static fdiv_status bound_by_parts(fdiv_job *job, report *self, fdiv_result *reco
 
 static fdiv_status put_joint(fdiv_job *job, report *self, fdiv_result *record)
 {
-    double pvalue = self->test.pvalue;
     fdiv_put_text(record, "divergence", "%s", self->divergence.name);
     fdiv_put_number(record, "confidence", self->options->confidence);
     FDIV_TRY((self->input.pair ? estimate_jointly : bound_by_parts)(job, self, record));
     if (self->input.profiles)
-        FDIV_TRY(fdiv_test_counts(job, self->input.profiles, self->options, record, &pvalue));
-    else
-        fdiv_put_finding(record, self->input.pair, &self->splits, self->test.finding);
+        FDIV_TRY(fdiv_test_counts(job, self->input.profiles, self->options, &self->test));
+    fdiv_put_finding(record, &self->test);
+    double pvalue = self->test.pvalue;
     self->different = pvalue <= self->options->level;
     fdiv_put_number(record, "pvalue", pvalue);
     fdiv_put_flag(record, "different", self->different);
@@ -191,10 +188,8 @@ static fdiv_status test_columns(fdiv_job *job, report *self, fdiv_column_tests *
         tests->binned = self->input.profiles->columns;
         return fdiv_test_counted_columns(job, self->input.profiles, tests->pvalues);
     }
-    FDIV_TRY(fdiv_splits_draw(job, pair, self->options, &self->splits));
     FDIV_TRY(fdiv_binned_of_pair(job, pair, &tests->binned));
-    return fdiv_test_views(job, pair, &self->splits, tests,
-                           self->options->joint ? &self->test : NULL);
+    return fdiv_test_rows(job, pair, self->options, tests, &self->test);
 }
 
 /* Puts `pairs` and `examples`. */
@@ -243,8 +238,7 @@ static fdiv_status run_report(fdiv_job *job, const fdiv_options *options, void *
     fdiv_put_text(result, "divergence", "%s", self.divergence.name);
     fdiv_put_number(result, "most", fdiv_divergence_show(&self.divergence, INFINITY));
     fdiv_put_number(result, "confidence", options->confidence);
-    FDIV_TRY(
-        fdiv_put_splits(job, result, self.input.profiles ? NULL : &self.splits, options->level));
+    FDIV_TRY(fdiv_put_permutations(job, result, &self.test, options->level));
     fdiv_put_input(result, self.input);
     fdiv_put_notes(result, job);
     return FDIV_OK;
