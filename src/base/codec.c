@@ -10,76 +10,50 @@ bool fdiv_codec_require(fdiv_codec *codec, bool holds, const char *what)
     return codec->status == FDIV_OK;
 }
 
-/* Writing never changes the caller's value, so profiles may be stored while others read them. */
-static inline uint64_t code_integer(fdiv_codec *codec, uint64_t value, size_t bytes)
+static void copy_little_endian(unsigned char *to, const unsigned char *from, size_t bytes,
+                               size_t size)
 {
-    if (codec->in) {
-        value = 0;
-        if (!fdiv_codec_require(codec, codec->size - codec->at >= bytes, "it ends too soon"))
-            return 0;
-        for (size_t i = 0; i < bytes; i++)
-            value |= (uint64_t)codec->in[codec->at + i] << 8 * i;
-    }
-    for (size_t i = 0; codec->out && i < bytes; i++)
-        codec->out[codec->at + i] = (unsigned char)(value >> 8 * i);
-    codec->at += bytes;
-    return value;
+    memcpy(to, from, bytes);
+    for (size_t i = 0; __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ && i < bytes; i++)
+        to[i] = from[i ^ (size - 1)];
 }
 
-void fdiv_code_u64(fdiv_codec *codec, uint64_t *value)
+void fdiv_code_numbers(fdiv_codec *codec, void *values, size_t count, size_t size)
 {
-    uint64_t coded = code_integer(codec, *value, 8);
+    size_t bytes = count * size;
+    if (codec->in &&
+        !fdiv_codec_require(codec, codec->size - codec->at >= bytes, "it ends too soon"))
+        return;
     if (codec->in)
-        *value = coded;
+        copy_little_endian(values, codec->in + codec->at, bytes, size);
+    else if (codec->out)
+        copy_little_endian(codec->out + codec->at, values, bytes, size);
+    codec->at += bytes;
 }
 
 void fdiv_code_size(fdiv_codec *codec, size_t *value, size_t least, size_t most, const char *what)
 {
-    size_t coded = code_integer(codec, *value, 4);
+    uint32_t coded = (uint32_t)*value;
+    FDIV_CODE(codec, coded);
     if (codec->in)
         *value = fdiv_codec_require(codec, coded >= least && coded <= most, what) ? coded : 0;
 }
 
-void fdiv_code_byte(fdiv_codec *codec, uint8_t *value)
-{
-    uint64_t coded = code_integer(codec, *value, 1);
-    if (codec->in)
-        *value = (uint8_t)coded;
-}
-
 void fdiv_code_flag(fdiv_codec *codec, bool *value)
 {
-    uint64_t coded = code_integer(codec, *value, 1);
+    uint8_t coded = *value;
+    FDIV_CODE(codec, coded);
     if (codec->in)
         *value = fdiv_codec_require(codec, coded <= 1, "a flag is neither 0 nor 1") && coded;
 }
 
-void fdiv_code_double(fdiv_codec *codec, double *value)
+void *fdiv_codec_allocate(fdiv_codec *codec, size_t count, size_t size, size_t least_bytes)
 {
-    uint64_t bits = 0;
-    memcpy(&bits, value, sizeof bits);
-    bits = code_integer(codec, bits, sizeof bits);
-    if (codec->in)
-        memcpy(value, &bits, sizeof bits);
-}
-
-void fdiv_code_float(fdiv_codec *codec, float *value)
-{
-    uint32_t bits = 0;
-    memcpy(&bits, value, sizeof bits);
-    bits = (uint32_t)code_integer(codec, bits, sizeof bits);
-    if (codec->in)
-        memcpy(value, &bits, sizeof bits);
-}
-
-void *fdiv_code_room(fdiv_codec *codec, void *items, size_t count, size_t size, size_t least_bytes)
-{
-    if (!codec->in)
-        return items;
     if (!fdiv_codec_require(codec, count <= (codec->size - codec->at) / least_bytes,
                             "it ends too soon"))
         return NULL;
-    if (!(items = fdiv_allocate(codec->job, count + 1, size)))
+    void *items = fdiv_allocate(codec->job, count + 1, size);
+    if (!items)
         codec->status = FDIV_NO_MEMORY;
     return items;
 }
@@ -91,7 +65,7 @@ void fdiv_code_text(fdiv_codec *codec, const char **text)
     if (codec->out)
         memcpy(codec->out + codec->at, *text, length);
     if (codec->in) {
-        char *copy = fdiv_code_room(codec, NULL, length, 1, 1);
+        char *copy = fdiv_codec_allocate(codec, length, 1, 1);
         *text = copy ? memcpy(copy, codec->in + codec->at, length) : "";
         length =
             fdiv_codec_require(codec, strlen(*text) == length, "a name holds a NUL") ? length : 0;

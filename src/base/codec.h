@@ -1,5 +1,5 @@
 /* Little-endian fields. Each function writes its field or reads it, as the codec is set, so the
- * format is described once. After a failure the rest do nothing, and what they read is 0. */
+ * format is described once. After a failure the rest read nothing, and sizes read as 0. */
 #ifndef FDIV_BASE_CODEC_H
 #define FDIV_BASE_CODEC_H
 
@@ -16,18 +16,21 @@ typedef struct {
 /* Fails the codec, as a damaged file, unless `holds`. Returns whether all is still well. */
 bool fdiv_codec_require(fdiv_codec *codec, bool holds, const char *what);
 
-void fdiv_code_u64(fdiv_codec *codec, uint64_t *value);
-void fdiv_code_size(fdiv_codec *codec, size_t *value, size_t least, size_t most,
-                    const char *what); /* as u32 */
-void fdiv_code_byte(fdiv_codec *codec, uint8_t *value);
+/* `count` integers or IEEE 754 numbers of `size` bytes each. Writing never changes the caller's
+ * values, so a profile may be stored while other threads read it. */
+void fdiv_code_numbers(fdiv_codec *codec, void *values, size_t count, size_t size);
+#define FDIV_CODE(codec, number) fdiv_code_numbers(codec, &(number), 1, sizeof(number))
+
+/* As a u32. Reading fails with the message `what` unless the value is within the limits. */
+void fdiv_code_size(fdiv_codec *codec, size_t *value, size_t least, size_t most, const char *what);
 void fdiv_code_flag(fdiv_codec *codec, bool *value);
-void fdiv_code_double(fdiv_codec *codec, double *value);
-void fdiv_code_float(fdiv_codec *codec, float *value);
 void fdiv_code_text(fdiv_codec *codec, const char **text);
 
-/* When reading, zeroed room for `count` items, once it is clear that the input still has
- * `least_bytes` for each; when writing, `items`. NULL after a failure. */
-void *fdiv_code_room(fdiv_codec *codec, void *items, size_t count, size_t size, size_t least_bytes);
+/* When reading, points `items` at zeroed room for `count`, once it is clear that the input still
+ * has `least_bytes` for each, or else at NULL. */
+#define FDIV_CODE_ROOM(codec, items, count, least_bytes)                                           \
+    ((codec)->in ? (items) = fdiv_codec_allocate(codec, count, sizeof *(items), least_bytes) : NULL)
+void *fdiv_codec_allocate(fdiv_codec *codec, size_t count, size_t size, size_t least_bytes);
 
 uint32_t fdiv_crc32(const unsigned char *bytes, size_t size);
 

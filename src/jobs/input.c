@@ -20,8 +20,9 @@ fdiv_status fdiv_read_input(fdiv_job *job, const fdiv_samples *samples, const fd
         return fdiv_read_pair(job, samples, options, settings, pair);
     }
     fdiv_comparison *profiles = FDIV_NEW(job, fdiv_comparison, 1);
-    FDIV_TRY(fdiv_compare_profiles(job, samples->p, samples->q, options, settings.wants_directions,
-                                   profiles));
+    fdiv_comparison_settings wanted = {settings.wants_directions,
+                                       options->joint && strcmp(options->method, "rank") != 0};
+    FDIV_TRY(fdiv_compare_profiles(job, samples->p, samples->q, options, wanted, profiles));
     *input = (fdiv_input){profiles->sample, profiles};
     return FDIV_OK;
 }

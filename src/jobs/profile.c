@@ -1,28 +1,25 @@
 /* The public functions on profiles. */
-
+#include "profile/profile.h"
 #include "base/numeric.h"
-
 #include "ingest/sample.h"
-#include "profile/batch.h"
 #include "profile/compare.h"
-#include "profile/format.h"
 #include "result/result.h"
 
-typedef struct {
+/* How to make a profile, and from what. */
+typedef struct request {
+    fdiv_status (*fill)(fdiv_job *, const fdiv_options *, const struct request *,
+                        struct fdiv_profile *);
+    fdiv_sample **made;
     const fdiv_sample *first, *second;
     const char *bytes, *label;
     size_t size;
     size_t usual_sample; /* stands for the option `sample` unless that is given */
-    fdiv_sample **made;
-    /* Fills a profile, in the job's arena. Its frame is released whatever comes of that. */
-    fdiv_status (*fill)(fdiv_job *job, const fdiv_options *options, const void *request,
-                        struct fdiv_profile *profile);
 } request;
 
 static void release(struct fdiv_profile *profile)
 {
-    if (profile->frame)
-        fdiv_frame_release(profile->frame);
+    if (profile->frame && --profile->frame->users == 0)
+        fdiv_arena_free(&(fdiv_arena){profile->frame->arena.newest});
 }
 
 /* Whatever `fill` leaves in its job's arena becomes the sample's. */
@@ -53,30 +50,11 @@ static fdiv_status need_profile(const fdiv_sample *sample, fdiv_error *error)
                : FDIV_FAIL(error, FDIV_BAD_INPUT, "a profile is needed here, not rows");
 }
 
-static void share_frame(const fdiv_sample *with, struct fdiv_profile *profile)
-{
-    profile->frame = with->profile->frame;
-    profile->frame->users++;
-}
-
 /* ---- Starting ------------------------------------------------------------------------------ */
 
-static fdiv_status fit_frame(fdiv_job *job, const fdiv_options *options, const request *asked,
-                             struct fdiv_profile *profile)
-{
-    fdiv_frame draft, *frame = NULL;
-    FDIV_TRY(fdiv_frame_fit(job, asked->first, asked->second, options, &draft));
-    draft.kept_rows = options->given.sample ? options->sample : asked->usual_sample;
-    FDIV_TRY(fdiv_frame_encode(job, &draft));
-    FDIV_TRY(fdiv_frame_open(job, draft.stored, draft.stored_size, &frame));
-    profile->frame = frame;
-    return FDIV_OK;
-}
-
-static fdiv_status start(fdiv_job *job, const fdiv_options *options, const void *context,
+static fdiv_status start(fdiv_job *job, const fdiv_options *options, const request *asked,
                          struct fdiv_profile *profile)
 {
-    const request *asked = context;
     if (!asked->first)
         return FDIV_FAIL(job->error, FDIV_BAD_INPUT, "a profile needs a sample to start from");
     if (asked->first->profile) {
@@ -85,10 +63,18 @@ static fdiv_status start(fdiv_job *job, const fdiv_options *options, const void 
             return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
                              "the other profile's frame already fixes the columns, the directions "
                              "and the row sample's size");
-        share_frame(asked->first, profile);
+        (profile->frame = asked->first->profile->frame)->users++;
     } else {
         fdiv_arena mark = job->arena;
-        FDIV_TRY(fit_frame(job, options, asked, profile));
+        bool wants_directions =
+            (!options->given.slices || options->slices) && strcmp(options->method, "rank") != 0;
+        fdiv_frame fitted = {.sample_size =
+                                 options->given.sample ? options->sample : asked->usual_sample};
+        FDIV_TRY(
+            fdiv_frame_fit(job, asked->first, asked->second, options, wants_directions, &fitted));
+        /* The stored form is a copy that borrows nothing, and counts as a loaded frame would. */
+        FDIV_TRY(fdiv_frame_encode(job, &fitted));
+        FDIV_TRY(fdiv_frame_open(job, fitted.stored, fitted.stored_size, &profile->frame));
         fdiv_arena_rewind(&job->arena, mark);
     }
     return fdiv_counts_new(job, profile->frame, &profile->counts);
@@ -99,9 +85,8 @@ fdiv_status fdiv_profile_start(const fdiv_sample *reference, const fdiv_sample *
                                fdiv_error *error)
 {
     *profile = NULL;
-    return fdiv_run(
-        options, error, make,
-        &(request){.first = reference, .second = other, .made = profile, .fill = start});
+    return fdiv_run(options, error, make,
+                    &(request){start, profile, .first = reference, .second = other});
 }
 
 fdiv_status fdiv_profile_start_pair(const fdiv_sample *p, const fdiv_sample *q,
@@ -112,13 +97,9 @@ fdiv_status fdiv_profile_start_pair(const fdiv_sample *p, const fdiv_sample *q,
         return fdiv_profile_start(q && q->profile ? q : p, NULL, NULL, profile, error);
     size_t width = fdiv_max(p ? p->width : 0, q ? q->width : 0);
     bool needs_rows = !options || strcmp(options->method, "rank") != 0;
+    size_t usual = needs_rows ? fdiv_usual_sample(width) : 0;
     *profile = NULL;
-    return fdiv_run(options, error, make,
-                    &(request){.first = q,
-                               .second = p,
-                               .usual_sample = needs_rows ? fdiv_usual_sample(width) : 0,
-                               .made = profile,
-                               .fill = start});
+    return fdiv_run(options, error, make, &(request){start, profile, q, p, .usual_sample = usual});
 }
 
 size_t fdiv_usual_sample(size_t width)
@@ -134,34 +115,28 @@ static fdiv_status count_batch(fdiv_job *job, const fdiv_options *options,
 {
     const size_t enough_to_judge = 500;
     const fdiv_frame *frame = profile->frame;
-    size_t *lines = FDIV_NEW(job, size_t, frame->schema.width);
     if (rows && rows->rows == 0)
         return fdiv_counts_new(job, frame, counts);
-    for (size_t j = 0; j < frame->schema.width; j++)
-        lines[j] = j;
-    fdiv_batch batch = {.lines = lines,
-                        .width = frame->schema.width,
-                        .with_directions = frame->projection.count > 0};
-    FDIV_TRY(fdiv_batch_read(job, frame, rows, options, profile->counts.block == 0, &batch));
-    if (batch.block == 1 && !options->block && batch.table.rows < enough_to_judge)
-        batch.block = 0;
-    FDIV_TRY(fdiv_batch_count(job, frame, &batch, counts));
-    return fdiv_batch_keep(job, frame, &batch,
-                           options->given.first_row ? options->first_row : profile->counts.rows,
-                           &profile->counts, counts);
+    fdiv_batch batch = {.width = frame->schema.width,
+                        .with_directions = frame->projection.count > 0,
+                        .finds_block = profile->counts.block == 0};
+    FDIV_TRY(fdiv_batch_count(job, frame, rows, options, &batch, counts));
+    if (counts->block == 1 && !options->block && counts->rows < enough_to_judge)
+        counts->block = 0;
+    uint64_t first_row = options->given.first_row ? options->first_row : profile->counts.rows;
+    return fdiv_batch_sample(job, profile, &batch.table, first_row, counts);
 }
 
-static fdiv_status add(fdiv_job *job, const fdiv_options *options, const void *context,
+static fdiv_status add(fdiv_job *job, const fdiv_options *options, const request *asked,
                        struct fdiv_profile *sum)
 {
-    const request *asked = context;
     const struct fdiv_profile *profile = asked->first->profile,
                               *other = asked->second ? asked->second->profile : NULL;
     if (other && !fdiv_frames_agree(profile->frame, other->frame))
         return FDIV_FAIL(
             job->error, FDIV_BAD_INPUT,
             "profiles on different frames cannot be merged: make one `like` the other");
-    share_frame(asked->first, sum);
+    (sum->frame = profile->frame)->users++;
     fdiv_job scratch = fdiv_job_apart(job);
     fdiv_counts batch;
     fdiv_status status =
@@ -179,17 +154,14 @@ fdiv_status fdiv_profile_add(const fdiv_sample *profile, const fdiv_sample *more
     *sum = NULL;
     FDIV_TRY(need_profile(profile, error));
     const char *label = profile->label || !more ? profile->label : more->label;
-    return fdiv_run(
-        options, error, make,
-        &(request){.first = profile, .second = more, .label = label, .made = sum, .fill = add});
+    return fdiv_run(options, error, make, &(request){add, sum, profile, more, .label = label});
 }
 
 /* ---- Storing ------------------------------------------------------------------------------- */
 
-static fdiv_status load(fdiv_job *job, const fdiv_options *options, const void *context,
+static fdiv_status load(fdiv_job *job, const fdiv_options *options, const request *asked,
                         struct fdiv_profile *profile)
 {
-    const request *asked = context;
     (void)options;
     fdiv_status status = fdiv_profile_decode(job, asked->bytes, asked->size, profile);
     if (status == FDIV_OK || !job->error || !asked->label)
@@ -202,9 +174,8 @@ fdiv_status fdiv_profile_load(const char *bytes, size_t size, const char *label,
                               fdiv_sample **profile, fdiv_error *error)
 {
     *profile = NULL;
-    return fdiv_run(
-        NULL, error, make,
-        &(request){.bytes = bytes, .size = size, .label = label, .made = profile, .fill = load});
+    return fdiv_run(NULL, error, make,
+                    &(request){load, profile, .bytes = bytes, .size = size, .label = label});
 }
 
 fdiv_status fdiv_profile_store(const fdiv_sample *profile, char **bytes, size_t *size,
@@ -226,15 +197,15 @@ fdiv_status fdiv_profile_describe(const fdiv_sample *profile, fdiv_result **resu
     fdiv_put_count(built, "rows", counts->rows);
     fdiv_put_count(built, "block", fdiv_max(counts->block, 1));
     fdiv_put_count(built, "slices", frame->projection.count);
-    fdiv_put_count(built, "sample", counts->kept_count);
+    fdiv_put_count(built, "sample", counts->sampled);
     fdiv_result *columns = fdiv_put_list(built, "columns"),
                 *ignored = fdiv_put_record(built, "ignored");
     fdiv_result *missing = fdiv_put_record(built, "missing");
     for (size_t j = 0; j < frame->schema.width; j++) {
         fdiv_put_text(columns, NULL, "%s", frame->schema.columns[j].name);
-        if (counts->cells[frame->first_bin[j + 1] - 1] > 0)
-            fdiv_put_count(missing, frame->schema.columns[j].name,
-                           counts->cells[frame->first_bin[j + 1] - 1]);
+        uint64_t rows = counts->in_bin[frame->first_bin[j + 1] - 1];
+        if (rows > 0)
+            fdiv_put_count(missing, frame->schema.columns[j].name, rows);
     }
     for (size_t i = 0; i < frame->schema.ignored_count; i++)
         fdiv_put_text(ignored, frame->schema.ignored[i].name, "%s",

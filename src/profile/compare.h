@@ -18,12 +18,17 @@ typedef struct {
     const fdiv_pair *sample;        /* those rows; NULL if a side has none */
 } fdiv_comparison;
 
+typedef struct {
+    bool wants_directions;
+    bool finds_duplicates; /* among the rows of `sample` */
+} fdiv_comparison_settings;
+
 bool fdiv_has_profile(const fdiv_sample *p, const fdiv_sample *q);
 
 /* For samples of which at least one is a profile. The columns point into `comparison`, so it must
  * not move. */
 fdiv_status fdiv_compare_profiles(fdiv_job *job, const fdiv_sample *p, const fdiv_sample *q,
-                                  const fdiv_options *options, bool wants_directions,
+                                  const fdiv_options *options, fdiv_comparison_settings settings,
                                   fdiv_comparison *comparison);
 
 #endif

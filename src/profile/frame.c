@@ -1,61 +1,202 @@
-#include "profile/frame.h"
+/* A frame's stored form (docs/profile-format.md), and the bins that follow from it. Reading checks
+ * everything that the rest of the library relies on. */
+#include "profile/profile.h"
 
+#include "base/codec.h"
 #include "base/numeric.h"
+#include "base/text.h"
 #include "bins/categories.h"
 
-static fdiv_status lay_out_bins(fdiv_job *job, fdiv_frame *frame)
+enum { MOST_INNER_EDGES = 16384, MOST_OCTAVES = 32, MOST_STEPS = 64 };
+_Static_assert(MOST_INNER_EDGES + 2 * MOST_OCTAVES * MOST_STEPS <= FDIV_MOST_EDGES,
+               "stored edges must fit in bins");
+
+static void code_words(fdiv_codec *codec, const char ***words, size_t *count, size_t most)
 {
-    size_t lines = fdiv_frame_lines(frame);
-    frame->first_bin = FDIV_NEW(job, size_t, lines + 1);
-    frame->bins = FDIV_NEW(job, fdiv_bins, lines);
-    for (size_t line = 0; line < lines; line++) {
-        if (line < frame->schema.width && frame->schema.columns[line].labels)
-            frame->bins[line] = fdiv_bins_of_labels(&frame->schema.columns[line]);
+    fdiv_code_size(codec, count, 0, most, "too many labels");
+    if (*count)
+        FDIV_CODE_ROOM(codec, *words, *count, 4);
+    for (size_t i = 0; *words && i < *count; i++)
+        fdiv_code_text(codec, &(*words)[i]);
+}
+
+static void code_choice(fdiv_codec *codec, const char **choice, const char *choices)
+{
+    const char *text = *choice ? *choice : "";
+    fdiv_code_text(codec, &text);
+    fdiv_codec_require(codec, !*text || fdiv_is_among(text, choices),
+                       "a way of reading is unknown");
+    *choice = *text ? text : NULL;
+}
+
+static void code_schema(fdiv_codec *codec, fdiv_schema *schema)
+{
+    fdiv_code_size(codec, &schema->width, 1, FDIV_MOST_PROFILE_COLUMNS, "the number of columns");
+    fdiv_code_size(codec, &schema->given_width, schema->width, FDIV_MOST_COLUMNS,
+                   "the table's width");
+    fdiv_code_flag(codec, &schema->has_names);
+    code_words(codec, &schema->missing.items, &schema->missing.count, UINT32_MAX);
+    code_choice(codec, &schema->decimal, "point|comma");
+    code_choice(codec, &schema->dates, "day_first|month_first");
+    FDIV_CODE_ROOM(codec, schema->columns, schema->width, 13);
+    for (size_t j = 0; schema->columns && j < schema->width; j++) {
+        fdiv_column *column = &schema->columns[j];
+        fdiv_code_text(codec, &column->name);
+        fdiv_code_size(codec, &column->position, 0, schema->given_width - 1, "a column's position");
+        fdiv_code_flag(codec, &column->is_dates);
+        code_words(codec, &column->labels, &column->label_count, FDIV_MOST_CATEGORIES);
+        column->is_untyped =
+            column->labels && *column->labels && strcmp(*column->labels, FDIV_ANY_VALUE) == 0;
+    }
+    fdiv_code_size(codec, &schema->ignored_count, 0, UINT32_MAX, "");
+    FDIV_CODE_ROOM(codec, schema->ignored, schema->ignored_count, 8);
+    for (size_t i = 0; schema->ignored && i < schema->ignored_count; i++) {
+        fdiv_code_text(codec, &schema->ignored[i].name);
+        fdiv_code_text(codec, &schema->ignored[i].reason);
+    }
+}
+
+static void code_column_map(fdiv_codec *codec, const fdiv_column *column, fdiv_column_map *fit)
+{
+    fdiv_code_flag(codec, &fit->flags_missing);
+    fdiv_code_size(codec, &fit->width, 1, column->labels ? FDIV_MOST_ONE_HOT : 1,
+                   "a column's features");
+    FDIV_CODE(codec, fit->centre);
+    FDIV_CODE(codec, fit->scale);
+    fdiv_codec_require(codec, isfinite(fit->centre) && isfinite(fit->scale), "a column's scale");
+    if (column->labels)
+        FDIV_CODE_ROOM(codec, fit->one_hot, column->label_count, 1);
+    for (size_t i = 0; fit->one_hot && i < column->label_count; i++) {
+        FDIV_CODE(codec, fit->one_hot[i]);
+        fdiv_codec_require(codec, fit->one_hot[i] < fit->width, "a category's feature");
+    }
+}
+
+static void code_directions(fdiv_codec *codec, fdiv_frame *frame)
+{
+    fdiv_feature_map *map = &frame->projection.map;
+    fdiv_code_size(codec, &frame->projection.set_size, 0, FDIV_MOST_PROFILE_SLICES,
+                   "the sets of directions");
+    FDIV_CODE(codec, map->indicator);
+    FDIV_CODE(codec, map->limit);
+    fdiv_codec_require(codec, isfinite(map->indicator) && map->limit > 0 && map->limit < 1e30,
+                       "the scaling");
+    map->columns = frame->schema.width;
+    FDIV_CODE_ROOM(codec, map->column, map->columns, 21);
+    for (size_t j = 0; map->column && j < map->columns; j++)
+        code_column_map(codec, &frame->schema.columns[j], &map->column[j]);
+    if (map->column)
+        fdiv_feature_map_arrange(map, false);
+    size_t numbers = frame->projection.count * map->features;
+    FDIV_CODE_ROOM(codec, frame->projection.dense, numbers, 4);
+    fdiv_code_numbers(codec, frame->projection.dense, numbers, sizeof(float));
+    for (size_t i = 0; frame->projection.dense && i < numbers; i++)
+        fdiv_codec_require(codec, isfinite(frame->projection.dense[i]), "a direction");
+}
+
+static void code_edges(fdiv_codec *codec, fdiv_stored_edges *edges)
+{
+    fdiv_code_size(codec, &edges->octaves, 0, MOST_OCTAVES, "a view's octaves");
+    fdiv_code_size(codec, &edges->steps, 1, MOST_STEPS, "a view's steps");
+    FDIV_CODE(codec, edges->first_width);
+    fdiv_codec_require(codec, edges->first_width > 0 && isfinite(edges->first_width),
+                       "a view's width");
+    fdiv_code_size(codec, &edges->inner_count, 1, MOST_INNER_EDGES, "a view's edges");
+    FDIV_CODE_ROOM(codec, edges->inner, edges->inner_count, 9);
+    FDIV_CODE_ROOM(codec, edges->starts_atom, edges->inner_count, 9);
+    for (size_t i = 0; edges->starts_atom && i < edges->inner_count; i++) {
+        double *edge = &edges->inner[i];
+        FDIV_CODE(codec, *edge);
+        FDIV_CODE(codec, edges->starts_atom[i]);
+        fdiv_codec_require(codec, isfinite(*edge) && (i == 0 || *edge > edge[-1]),
+                           "edges are out of order");
+    }
+}
+
+static fdiv_status code_frame(fdiv_codec *codec, fdiv_frame *frame)
+{
+    code_schema(codec, &frame->schema);
+    fdiv_code_size(codec, &frame->sample_size, 0, UINT32_MAX, "");
+    fdiv_code_size(codec, &frame->projection.count, 0, FDIV_MOST_PROFILE_SLICES,
+                   "the number of directions");
+    FDIV_TRY(codec->status);
+    if (frame->projection.count)
+        code_directions(codec, frame);
+    if (codec->in)
+        frame->edges = FDIV_NEW(codec->job, fdiv_stored_edges, fdiv_frame_views(frame));
+    for (size_t view = 0; view < fdiv_frame_views(frame); view++)
+        if (view >= frame->schema.width || !frame->schema.columns[view].labels)
+            code_edges(codec, &frame->edges[view]);
+    fdiv_codec_require(codec, !codec->in || codec->at == codec->size,
+                       "its frame has bytes to spare");
+    return codec->status;
+}
+
+fdiv_status fdiv_frame_encode(fdiv_job *job, fdiv_frame *frame)
+{
+    fdiv_codec measure = {.job = job};
+    FDIV_TRY(code_frame(&measure, frame));
+    frame->stored = FDIV_NEW(job, char, frame->stored_size = measure.at);
+    return code_frame(&(fdiv_codec){.job = job, .out = (unsigned char *)frame->stored}, frame);
+}
+
+/* Each operation is exact or correctly rounded, so every platform finds the same edges. */
+fdiv_status fdiv_bins_of_stored(fdiv_job *job, const fdiv_stored_edges *stored, fdiv_bins *bins)
+{
+    size_t steps = stored->steps, outer = stored->octaves * steps;
+    FDIV_TRY(fdiv_bins_new(job, stored->inner_count + 2 * outer, bins));
+    bins->edge_count = stored->inner_count + 2 * outer;
+    double *low = bins->edges + outer, *high = low + stored->inner_count - 1;
+    memcpy(low, stored->inner, stored->inner_count * sizeof *low);
+    memcpy(bins->is_atom + outer + 1, stored->starts_atom, stored->inner_count);
+    for (size_t k = 1; k <= outer; k++) {
+        double widths = ldexp(1 + (double)(k % steps) / (double)steps, (int)(k / steps)) - 1;
+        double distance = widths * stored->first_width;
+        *(low - k) = *low - distance;
+        high[k] = *high + distance;
+    }
+    return fdiv_bins_index(job, bins);
+}
+
+static fdiv_status decode(fdiv_job *job, const char *stored, size_t size, fdiv_frame **decoded)
+{
+    fdiv_frame *frame = *decoded = FDIV_NEW(job, fdiv_frame, 1);
+    frame->stored = memcpy(FDIV_NEW(job, char, size), stored, size);
+    frame->stored_size = size;
+    FDIV_TRY(code_frame(&(fdiv_codec){job, (const unsigned char *)stored, .size = size}, frame));
+    frame->projection.map.isa = job->isa;
+    /* Each direction has many edges, and a long tile pays for bringing them into the cache. */
+    frame->tile = frame->projection.map.features < 128 ? FDIV_BINS_RUN : 256;
+    size_t views = fdiv_frame_views(frame);
+    frame->first_bin = FDIV_NEW(job, size_t, views + 1);
+    frame->bins = FDIV_NEW(job, fdiv_bins, views);
+    for (size_t view = 0; view < views; view++) {
+        if (view < frame->schema.width && frame->schema.columns[view].labels)
+            frame->bins[view] = fdiv_bins_of_labels(&frame->schema.columns[view]);
         else
-            FDIV_TRY(fdiv_bins_of_stored(job, &frame->edges[line], &frame->bins[line]));
-        frame->first_bin[line + 1] = frame->first_bin[line] + frame->bins[line].count;
+            FDIV_TRY(fdiv_bins_of_stored(job, &frame->edges[view], &frame->bins[view]));
+        frame->first_bin[view + 1] = frame->bin_count += frame->bins[view].count;
     }
     return FDIV_OK;
 }
 
-static fdiv_status read_frame(fdiv_job *job, const char *stored, size_t size, fdiv_frame **opened)
-{
-    fdiv_frame *frame = *opened = FDIV_NEW(job, fdiv_frame, 1);
-    frame->stored = FDIV_NEW(job, char, size);
-    memcpy(frame->stored, stored, frame->stored_size = size);
-    FDIV_TRY(fdiv_frame_decode(job, frame));
-    frame->projection.map.isa = job->isa;
-    frame->users = 1;
-    return lay_out_bins(job, frame);
-}
-
-fdiv_status fdiv_frame_open(fdiv_job *job, const char *stored, size_t size, fdiv_frame **frame)
+fdiv_status fdiv_frame_open(fdiv_job *job, const char *stored, size_t size, fdiv_frame **opened)
 {
     fdiv_job own = fdiv_job_apart(job);
-    fdiv_status status = read_frame(&own, stored, size, frame);
-    if (status == FDIV_OK)
-        (*frame)->arena = own.arena;
-    else
+    fdiv_frame *frame = NULL;
+    fdiv_status status = decode(&own, stored, size, &frame);
+    if (status != FDIV_OK) {
         fdiv_arena_free(&own.arena);
-    return status;
-}
-
-void fdiv_frame_release(fdiv_frame *frame)
-{
-    if (--frame->users == 0)
-        fdiv_arena_free(&(fdiv_arena){frame->arena.newest});
+        return status;
+    }
+    frame->arena = own.arena;
+    frame->users = 1;
+    *opened = frame;
+    return FDIV_OK;
 }
 
 bool fdiv_frames_agree(const fdiv_frame *a, const fdiv_frame *b)
 {
     return a == b ||
            (a->stored_size == b->stored_size && memcmp(a->stored, b->stored, a->stored_size) == 0);
-}
-
-/* Each direction has many edges, and a long tile pays for bringing them into the cache. */
-fdiv_status fdiv_frame_projector(fdiv_job *job, const fdiv_frame *frame, size_t rows,
-                                 size_t workers, fdiv_projector *projector)
-{
-    size_t tile = frame->projection.map.features < 128 ? FDIV_BINS_RUN : 256;
-    return fdiv_projector_new(job, &frame->projection, fdiv_min(tile, rows), workers, projector);
 }

@@ -5,7 +5,7 @@
 #include "bins/count.h"
 #include "bins/quantiles.h"
 #include "bins/reference.h"
-#include "profile/edges.h"
+#include "profile/profile.h"
 
 #include <float.h>
 
