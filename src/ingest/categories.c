@@ -1,11 +1,8 @@
-#include "ingest/categories.h"
-
+/* Reading a column as categories, with sorted labels that the sides share. */
 #include "base/dictionary.h"
 #include "base/numeric.h"
 #include "base/random.h"
-#include "base/text.h"
-#include "ingest/identifiers.h"
-#include "ingest/words.h"
+#include "ingest/internal.h"
 
 #include <stdlib.h>
 
@@ -56,17 +53,14 @@ static fdiv_status code_word(coder *coding, const char *word, fdiv_parsed_word p
 {
     const fdiv_column_reader *reader = coding->reader;
     bool by_value = reader->side[FDIV_P].plain + reader->side[FDIV_Q].plain > 0;
-    double truth = 0;
     *code = 0;
     if (parsed.kind == FDIV_WORD_MISSING)
         return FDIV_OK;
     if (parsed.kind == FDIV_WORD_NUMBER && by_value && fdiv_parse_number(word, &parsed.value))
         return code_number(coding, parsed.value, FDIV_FLOAT64, code);
-    return code_label(coding,
-                      !fdiv_read_truth(word, &truth) ? word
-                      : truth                        ? "true"
-                                                     : "false",
-                      code);
+    if (fdiv_read_truth(word, &parsed.value))
+        word = parsed.value ? "true" : "false";
+    return code_label(coding, word, code);
 }
 
 static fdiv_status code_side(coder *coding, int s)
@@ -87,18 +81,6 @@ static fdiv_status code_side(coder *coding, int s)
         else if (!isnan(cell) && !fdiv_is_sentinel(reader, cell, given.values.type))
             FDIV_TRY(code_number(coding, cell, given.values.type, &codes[row]));
         FDIV_TRY(fdiv_advance_at(reader->job, row));
-    }
-    return FDIV_OK;
-}
-
-static fdiv_status count_codes(const coder *coding, fdiv_column *found)
-{
-    const fdiv_column_reader *reader = coding->reader;
-    for (int s = 0; s < reader->sides; s++) {
-        size_t *counts = FDIV_NEW(reader->scratch, size_t, coding->labels.count + 1);
-        for (size_t row = 0; row < reader->side[s].sample->rows; row++)
-            counts[coding->codes[s][row]]++;
-        found->counts[s] = counts + 1;
     }
     return FDIV_OK;
 }
@@ -176,7 +158,12 @@ fdiv_status fdiv_read_categories(fdiv_column_reader *reader)
     fdiv_column found = {.name = reader->column.name,
                          .labels = coding.labels.words,
                          .label_count = coding.labels.count};
-    FDIV_TRY(count_codes(&coding, &found));
+    for (int s = 0; s < reader->sides; s++) {
+        size_t *counts = FDIV_NEW(reader->scratch, size_t, found.label_count + 1);
+        for (size_t row = 0; row < reader->side[s].sample->rows; row++)
+            counts[coding.codes[s][row]]++;
+        found.counts[s] = counts + 1;
+    }
     if (!reader->is_chosen)
         reader->cause = fdiv_identifier_by_labels(&found, reader->sides);
     return reader->cause ? FDIV_OK : keep_column(&coding, &found);

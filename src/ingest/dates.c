@@ -1,8 +1,6 @@
-#include "ingest/dates.h"
-
+/* Recognising dates in text, and reading them as seconds since 1970. */
 #include "base/numeric.h"
-#include "base/text.h"
-#include "ingest/words.h"
+#include "ingest/internal.h"
 
 #include <time.h>
 

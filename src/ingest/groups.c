@@ -1,9 +1,8 @@
-#include "ingest/groups.h"
+/* Two groups of one table's rows, as the two sides. */
 
 #include "base/numeric.h"
-#include "base/text.h"
+#include "ingest/internal.h"
 #include "ingest/matcher.h"
-#include "ingest/type_inference.h"
 
 #include <strings.h>
 

@@ -1,8 +1,9 @@
-#include "ingest/identifiers.h"
-
+/* Identifiers: columns that tell rows apart rather than describe them. Leaving out a real
+ * measurement is the worse mistake, so distinct or sorted values are never enough: it takes an
+ * unbroken count, or a telling name as well. */
 #include "base/numeric.h"
-#include "base/text.h"
 #include "data/sorted.h"
+#include "ingest/internal.h"
 
 /* ---- Names --------------------------------------------------------------------------------- */
 

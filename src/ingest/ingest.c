@@ -1,15 +1,8 @@
 #include "ingest/ingest.h"
 
-#include "base/text.h"
 #include "data/missing.h"
-#include "ingest/groups.h"
-#include "ingest/identifiers.h"
+#include "ingest/internal.h"
 #include "ingest/matcher.h"
-#include "ingest/near_values.h"
-#include "ingest/notes.h"
-#include "ingest/type_inference.h"
-
-#include <math.h>
 
 typedef struct {
     const fdiv_ingest_settings *settings;

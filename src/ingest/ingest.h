@@ -3,7 +3,7 @@
 #define FDIV_INGEST_INGEST_H
 
 #include "data/pair.h"
-#include "ingest/settings.h"
+#include "ingest/sample.h"
 
 /* The pair lives in the job's arena and borrows from the samples. With `by`, `q` is NULL and the
  * sides are two groups of the rows of `p`. */

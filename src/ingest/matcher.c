@@ -1,7 +1,6 @@
 #include "ingest/matcher.h"
 
 #include "base/dictionary.h"
-#include "base/text.h"
 #include "ingest/words.h"
 
 enum { NUMERAL_SIZE = 8 };

@@ -5,7 +5,6 @@
 
 #include "data/schema.h"
 #include "ingest/sample.h"
-#include "ingest/settings.h"
 
 /* A table's columns, each with a distinct name. */
 typedef struct {

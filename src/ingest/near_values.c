@@ -1,18 +1,14 @@
-#include "ingest/near_values.h"
-
+/* Values that are meant to be equal but differ in their last bits, as 0.1 and 0.3 - 0.2 do, or a
+ * float32 and its source. Where values repeat, ranks would see those as far apart. */
 #include "base/numeric.h"
 #include "data/sorted.h"
 #include "data/subsample.h"
+#include "ingest/internal.h"
 
 #include <float.h>
 
 /* A small subsample screens every column, and a larger one finds the atoms where that is needed. */
 enum { SCREENED_ROWS = 128, SORTED_ROWS = 4096, SLOT_BITS = 9 };
-
-typedef struct {
-    double values[FDIV_SIDES][SCREENED_ROWS];
-    size_t count[FDIV_SIDES];
-} subsample;
 
 /* Whole numbers are counts or codes, and differ for a reason however large they are. */
 static bool are_near(double a, double b, double tolerance)
@@ -36,19 +32,18 @@ static bool were_floats(const double *values, size_t count)
     return any_long;
 }
 
-typedef struct {
-    bool any_near, any_rounded;
-} findings;
+typedef enum { ALL_APART, SOME_NEAR, SOME_ROUNDED } finding;
 
 /* Values that round to much the same float share a slot, where each meets the first. Side `first`
  * goes first, and holds floats if either does. */
-static findings screen(const subsample *few, int first, bool is_mixed, double tolerance)
+static finding screen(double few[][SCREENED_ROWS], const fdiv_rows *rows, int first, bool is_mixed,
+                      double tolerance)
 {
     double slots[1 << SLOT_BITS] = {0};
-    findings found = {0};
+    finding found = ALL_APART;
     for (int side = first, pass = 0; pass < FDIV_SIDES; side = !side, pass++)
-        for (size_t i = 0; i < few->count[side]; i++) {
-            double x = few->values[side][i];
+        for (size_t i = 0; i < rows[side].count; i++) {
+            double x = few[side][i];
             float rounded = (float)x;
             uint32_t bits = 0;
             memcpy(&bits, &rounded, sizeof bits);
@@ -56,8 +51,9 @@ static findings screen(const subsample *few, int first, bool is_mixed, double to
             double met = *slot;
             *slot = met == 0 ? x : met;
             if (fabs(met - x) <= FLT_EPSILON * 4 * fabs(x) && met != x) {
-                found.any_near |= are_near(met, x, tolerance);
-                found.any_rounded |= is_mixed && pass == 1 && met == rounded;
+                if (is_mixed && pass == 1 && met == rounded)
+                    return SOME_ROUNDED;
+                found = are_near(met, x, tolerance) ? SOME_NEAR : found;
             }
         }
     return found;
@@ -122,37 +118,34 @@ static fdiv_status snap_to_atoms(fdiv_job *job, fdiv_pair *pair, size_t column, 
     return fdiv_advance(job, 0);
 }
 
-static fdiv_status merge_column(fdiv_job *job, fdiv_pair *pair, size_t column, const subsample *few)
+static fdiv_status merge_column(fdiv_job *job, fdiv_pair *pair, size_t column,
+                                const fdiv_rows *rows)
 {
+    double few[FDIV_SIDES][SCREENED_ROWS];
     bool is_narrow[FDIV_SIDES];
-    for (int side = 0; side < FDIV_SIDES; side++)
-        is_narrow[side] = pair->side[side].values[column].type == FDIV_FLOAT32 ||
-                          were_floats(few->values[side], few->count[side]);
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        fdiv_values values = pair->side[side].values[column];
+        fdiv_values_copy(values, rows[side], few[side]);
+        is_narrow[side] = values.type == FDIV_FLOAT32 || were_floats(few[side], rows[side].count);
+    }
     bool is_mixed = is_narrow[FDIV_P] != is_narrow[FDIV_Q];
     int first = is_narrow[FDIV_Q] && is_mixed ? FDIV_Q : FDIV_P;
     double tolerance = 4 * (is_narrow[FDIV_P] && is_narrow[FDIV_Q] ? FLT_EPSILON : DBL_EPSILON);
-    findings found = screen(few, first, is_mixed, tolerance);
-    if (found.any_rounded)
+    finding found = screen(few, rows, first, is_mixed, tolerance);
+    if (found == SOME_ROUNDED)
         return round_to_floats(job, &pair->side[!first], column);
-    return found.any_near ? snap_to_atoms(job, pair, column, tolerance) : FDIV_OK;
+    return found == SOME_NEAR ? snap_to_atoms(job, pair, column, tolerance) : FDIV_OK;
 }
 
 fdiv_status fdiv_merge_near_values(fdiv_job *job, fdiv_pair *pair)
 {
-    subsample few;
     fdiv_rows rows[FDIV_SIDES];
     size_t most =
         fdiv_min(SCREENED_ROWS, fdiv_max(SCREENED_ROWS / 4, 64 * SCREENED_ROWS / pair->width));
     for (int side = 0; side < FDIV_SIDES; side++)
         FDIV_TRY(fdiv_stratified_rows(job, pair->side[side].rows, most, &rows[side]));
-    for (size_t j = 0; j < pair->width; j++) {
-        if (pair->columns[j].labels || pair->columns[j].is_dates)
-            continue;
-        for (int side = 0; side < FDIV_SIDES; side++) {
-            fdiv_values_copy(pair->side[side].values[j], rows[side], few.values[side]);
-            few.count[side] = rows[side].count;
-        }
-        FDIV_TRY(merge_column(job, pair, j, &few));
-    }
+    for (size_t j = 0; j < pair->width; j++)
+        if (!pair->columns[j].labels && !pair->columns[j].is_dates)
+            FDIV_TRY(merge_column(job, pair, j, rows));
     return FDIV_OK;
 }

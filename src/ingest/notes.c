@@ -1,13 +1,12 @@
-#include "ingest/notes.h"
-
+/* Differences between the sides that need no estimate to be seen. */
 #include "base/numeric.h"
-#include "base/text.h"
+#include "ingest/internal.h"
 
 static const char *const letters[FDIV_SIDES] = {"P", "Q"};
 
 static fdiv_status note_new_labels(fdiv_job *job, const fdiv_column *column, int side)
 {
-    enum { MOST_LISTED = 40 }; /* more than a list has room for */
+    enum { MOST_LISTED = 40 }; /* more than a message can list */
     const char *lacking[MOST_LISTED] = {0};
     size_t count = 0;
     for (size_t i = 0; i < column->label_count; i++)

@@ -1,8 +1,6 @@
-#include "ingest/reader.h"
-
+/* What the readers of all types share: parsing a column's words, and writing its values. */
 #include "base/numeric.h"
-#include "base/text.h"
-#include "ingest/words.h"
+#include "ingest/internal.h"
 
 bool fdiv_is_sentinel(const fdiv_column_reader *reader, double number, fdiv_type type)
 {

@@ -1,6 +1,5 @@
 #include "ingest/sample.h"
 
-#include "base/text.h"
 #include "ingest/words.h"
 
 #include <stdlib.h>
@@ -33,9 +32,9 @@ size_t fdiv_head_rows(size_t width)
     return cells / (width ? width : 1) + 1;
 }
 
-void fdiv_sample_set_head(fdiv_sample *scouts, const fdiv_sample *head)
+void fdiv_sample_set_head(fdiv_sample *sample, const fdiv_sample *head)
 {
-    scouts->head = head;
+    sample->head = head;
 }
 
 static fdiv_status no_memory(fdiv_error *error)

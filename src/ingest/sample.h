@@ -1,9 +1,9 @@
-/* A table as the caller gave it. */
+/* A table as the caller gave it, and how to read it. */
 #ifndef FDIV_INGEST_SAMPLE_H
 #define FDIV_INGEST_SAMPLE_H
 
-#include "base/arena.h"
 #include "data/values.h"
+#include "options/options.h"
 
 typedef struct {
     const char *name; /* NULL if it has none */
@@ -51,5 +51,28 @@ fdiv_cell_location fdiv_locate_cell(const fdiv_sample *sample, size_t row, const
 /* A shallow copy that has a label, its own or else `label`. Fails unless the sample has cells. */
 fdiv_status fdiv_sample_check(const fdiv_sample *sample, const char *label, fdiv_sample *labelled,
                               fdiv_error *error);
+
+/* How to read the samples. All but the last two are the options of the same names. */
+typedef struct {
+    fdiv_list missing;
+    const char *decimal, *dates;
+    fdiv_list columns, ignore, categorical, by, groups;
+    bool exact;
+    bool is_lenient;  /* a column that cannot be read is ignored, while any other remains */
+    bool keeps_empty; /* a column with no value stays, untyped, for later rows to fill */
+} fdiv_ingest_settings;
+
+static inline fdiv_ingest_settings fdiv_ingest_settings_of(const fdiv_options *options)
+{
+    return (fdiv_ingest_settings){.missing = options->missing,
+                                  .decimal = options->decimal,
+                                  .dates = options->dates,
+                                  .columns = options->columns,
+                                  .ignore = options->ignore,
+                                  .categorical = options->categorical,
+                                  .by = options->by,
+                                  .groups = options->groups,
+                                  .exact = options->exact};
+}
 
 #endif

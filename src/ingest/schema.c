@@ -2,13 +2,11 @@
 
 #include "base/dictionary.h"
 #include "base/numeric.h"
-#include "base/text.h"
 #include "data/missing.h"
+#include "ingest/internal.h"
 #include "ingest/matcher.h"
-#include "ingest/type_inference.h"
 
-/* Matches the schema's columns, and then those that it ignores, with the sample's, if there is one.
- */
+/* Matches the schema's columns, and then those that it ignores, with the sample's, if any. */
 static fdiv_status match_sample(fdiv_job *job, const fdiv_schema *schema, const char *label,
                                 const fdiv_sample *sample, const fdiv_ingest_settings *settings,
                                 fdiv_matches *matches)

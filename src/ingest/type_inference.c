@@ -1,10 +1,8 @@
-#include "ingest/type_inference.h"
+/* Type inference: whether a column holds numbers, categories or dates, and reading it as such. */
 
 #include "base/dictionary.h"
 #include "base/numeric.h"
-#include "ingest/categories.h"
-#include "ingest/dates.h"
-#include "ingest/words.h"
+#include "ingest/internal.h"
 
 fdiv_spelling fdiv_spelling_of(const char *word)
 {
@@ -62,19 +60,6 @@ static bool has_one_suffix(const fdiv_column_reader *reader)
     return numbers_of(reader) == 0;
 }
 
-/* How many distinct words of text there are, counted no further than `most`. */
-static fdiv_status count_texts(const fdiv_column_reader *reader, size_t most, size_t *count)
-{
-    fdiv_dictionary texts = {0};
-    for (const fdiv_reader_side *side = reader->side; side < reader->side + reader->sides; side++)
-        for (size_t w = 0; w < side->given->word_count && texts.count < most; w++)
-            if (side->parsed[w].kind == FDIV_WORD_TEXT)
-                FDIV_TRY(
-                    fdiv_dictionary_add(reader->scratch, &texts, side->given->words[w], count));
-    *count = texts.count;
-    return FDIV_OK;
-}
-
 /* Whether the numbers are more varied than codes for a few categories would be. */
 static bool are_measurements(const fdiv_column_reader *reader)
 {
@@ -102,10 +87,15 @@ static bool are_measurements(const fdiv_column_reader *reader)
 static fdiv_status is_meant_as_numbers(const fdiv_column_reader *reader, bool *is_numbers)
 {
     enum { VARIED = 8 };
-    size_t texts = cells_of(reader, FDIV_WORD_TEXT), numbers = numbers_of(reader), distinct = 0;
-    FDIV_TRY(count_texts(reader, VARIED, &distinct));
-    *is_numbers =
-        numbers > 0 && (texts <= numbers / 20 || (distinct < VARIED && are_measurements(reader)));
+    size_t texts = cells_of(reader, FDIV_WORD_TEXT), numbers = numbers_of(reader);
+    fdiv_dictionary distinct = {0}; /* words of text */
+    for (const fdiv_reader_side *side = reader->side; side < reader->side + reader->sides; side++)
+        for (size_t w = 0; w < side->given->word_count && distinct.count < VARIED; w++)
+            if (side->parsed[w].kind == FDIV_WORD_TEXT)
+                FDIV_TRY(fdiv_dictionary_add(reader->scratch, &distinct, side->given->words[w],
+                                             &(size_t){0}));
+    *is_numbers = numbers > 0 &&
+                  (texts <= numbers / 20 || (distinct.count < VARIED && are_measurements(reader)));
     /* Measurements on one side are never compared with text on the other. */
     for (const fdiv_reader_side *side = reader->side; side < reader->side + FDIV_SIDES; side++)
         *is_numbers |=

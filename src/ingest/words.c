@@ -1,7 +1,6 @@
 #include "ingest/words.h"
 
 #include "base/numeric.h"
-#include "base/text.h"
 
 #include <string.h>
 #include <strings.h>
@@ -162,7 +161,7 @@ const char *fdiv_read_number(const char *word, char mark, double *number)
                (*at == ':' && !read_clock(&at, mark, number))) {
         return NULL;
     }
-    if (!negative && strcmp(at, "-") == 0) /* as some ledgers write it */
+    if (!negative && strcmp(at, "-") == 0) /* as accountants may write it */
         negative = SKIP_MINUS(&at);
     SKIP_SPACE(&at);
     if (SKIP(&at, "%"))

@@ -1,10 +1,10 @@
-/* One column while it is read: what its cells hold on each side, and what they become. */
-#ifndef FDIV_INGEST_READER_H
-#define FDIV_INGEST_READER_H
+/* The steps of ingest, and the column that they work on. Private to this folder. */
+#ifndef FDIV_INGEST_INTERNAL_H
+#define FDIV_INGEST_INTERNAL_H
 
 #include "data/pair.h"
 #include "ingest/sample.h"
-#include "ingest/settings.h"
+#include "ingest/words.h"
 
 typedef enum {
     FDIV_WORD_MISSING,
@@ -42,6 +42,7 @@ typedef enum {
     FDIV_READ_UNTYPED /* every value becomes 0 */
 } fdiv_read_as;
 
+/* One column while it is read: what its cells hold on each side, and what they become. */
 typedef struct {
     fdiv_job *job, *scratch; /* the second's arena lasts only while this column is read */
     const fdiv_ingest_settings *settings;
@@ -55,6 +56,10 @@ typedef struct {
     fdiv_ignore_cause cause; /* unless it is FDIV_COMPARED, the sides may have no `values` */
 } fdiv_column_reader;
 
+/* Fills the reader's `column` and each side's `values`, or else sets `cause`. Give `job`,
+ * `settings`, `type`, `is_chosen`, the column's name, and the sides' `sample` and `given`. */
+fdiv_status fdiv_read_column(fdiv_column_reader *reader);
+
 /* Counts each word's uses and finds its kind. */
 fdiv_status fdiv_parse_words(fdiv_column_reader *reader);
 
@@ -66,5 +71,30 @@ fdiv_status fdiv_refuse_word(const fdiv_column_reader *reader, const fdiv_reader
 
 /* Fills the side's `values` from its plain numbers and its words' values. */
 fdiv_status fdiv_write_values(const fdiv_column_reader *reader, fdiv_reader_side *side);
+
+/* After fdiv_parse_words. The first sets `cause` instead if the labels are an identifier's. */
+fdiv_status fdiv_read_categories(fdiv_column_reader *reader);
+fdiv_status fdiv_read_dates(fdiv_column_reader *reader);
+
+/* Whether either side holds dates, by a stratified sample of its cells. Sets `in_time_order`. */
+bool fdiv_detect_dates(fdiv_column_reader *reader);
+bool fdiv_spells_date(const char *word);
+
+/* Each gives the kind of identifier that a column is, or FDIV_COMPARED. */
+fdiv_ignore_cause fdiv_identifier_by_name(const char *name);
+fdiv_ignore_cause fdiv_identifier_by_labels(const fdiv_column *column, int sides);
+
+/* The same for a column that was read as numbers: sets `cause`, and `in_time_order`. */
+fdiv_status fdiv_identifier_by_numbers(fdiv_column_reader *reader, bool has_names);
+
+/* Replaces the first sample, which has a label, with the groups that `by` and `groups` name. */
+fdiv_status fdiv_take_groups(fdiv_job *job, const fdiv_ingest_settings *settings,
+                             fdiv_sample samples[FDIV_SIDES]);
+
+/* Makes values that differ only by rounding equal, in copies of the columns that have them. */
+fdiv_status fdiv_merge_near_values(fdiv_job *job, fdiv_pair *pair);
+
+/* Notes the categories that one side lacks, and the columns that one side lacks far more often. */
+fdiv_status fdiv_note_differences(fdiv_job *job, const fdiv_pair *pair);
 
 #endif
