@@ -1,7 +1,5 @@
 #include "base/arena.h"
 
-#include "base/text.h"
-
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>

@@ -1,7 +1,6 @@
 /* Writing a file whole or not at all: a temporary file beside it is filled, and then renamed. The
  * functions give 0, or the errno of the failure. */
 #include "base/job.h"
-#include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>

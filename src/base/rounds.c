@@ -1,5 +1,3 @@
-#include "base/rounds.h"
-
 #include "base/parallel.h"
 
 #include <sched.h>

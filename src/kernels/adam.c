@@ -19,7 +19,7 @@ static void descend(fdiv_adam *adam, const float *gradient, float rate)
     adam->steps++;
     const fdiv_adam a = *adam; /* a copy, which no store can alias */
     float root = sqrtf(bias_correction(second_share, a.steps));
-    float step = rate * root / bias_correction(first_share, a.steps), kept = 1 - rate * a.decay;
+    float step = rate * root / bias_correction(first_share, a.steps);
     for (size_t i = 0; i < a.count; i += LANES) {
         vfloat slope = vclamp(vload(gradient + i), -1e15F, 1e15F) + tiny;
         vfloat first = vload(a.first + i), second = vload(a.second + i);
@@ -27,8 +27,7 @@ static void descend(fdiv_adam *adam, const float *gradient, float rate)
         second += second_share * (slope * slope - second);
         vstore(a.first + i, first);
         vstore(a.second + i, second);
-        vfloat weight =
-            kept * vload(a.weights + i) - step * first / (vsqrt(second) + epsilon * root);
+        vfloat weight = vload(a.weights + i) - step * first / (vsqrt(second) + epsilon * root);
         if (a.limits)
             weight = vmax(vmin(weight, vload(a.limits + i)), -vload(a.limits + i));
         vstore(a.weights + i, weight);

@@ -5,8 +5,6 @@
 
 #include "kernels/dispatch.h"
 
-#include <stddef.h>
-
 /* Every array holds `count` numbers, a multiple of FDIV_MAX_LANES. */
 typedef struct {
     size_t count;
@@ -16,7 +14,6 @@ typedef struct {
     const float *limits; /* if not NULL, each weight is clipped to this size */
     float *average;      /* if not NULL, it moves the share `averaging` of the way to the weights */
     float averaging;
-    float decay; /* each step first shrinks the weights by the share rate * decay */
 } fdiv_adam;
 
 typedef struct {

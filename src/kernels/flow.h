@@ -4,7 +4,6 @@
 
 #include "kernels/dispatch.h"
 
-#include <stddef.h>
 #include <stdint.h>
 
 /* Bins are even in value / (FDIV_FLOW_KNEE + |value|), so a fixed number covers any tail. */

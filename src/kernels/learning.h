@@ -5,8 +5,6 @@
 
 #include "kernels/dispatch.h"
 
-#include <stddef.h>
-
 /* Feature f of row i is at[f * pitch + i]. */
 typedef struct {
     const float *at;
@@ -57,6 +55,13 @@ typedef struct {
     float constant, power, freedom;
 } fdiv_student;
 
+/* A layer of gated neurons. Each row has `neurons` outputs, a multiple of FDIV_MAX_LANES, and twice
+ * as many sums: first every neuron's signal a, then every neuron's gate b. */
+typedef struct {
+    size_t rows, neurons;
+    float *sums, *outputs;
+} fdiv_layer;
+
 typedef struct {
     /* Brings residuals and weights up to the logits, and gives the loss. */
     double (*refresh)(const fdiv_logistic *fit);
@@ -81,6 +86,14 @@ typedef struct {
     /* Turns each row's `components` logarithms, `count` apart, into shares, and gives the
      * logarithm of their total. */
     void (*softmax)(float *logs, size_t components, size_t count, float *log_total);
+
+    /* Adds the biases to the sums and gives a b / sqrt(1 + b^2): a product near 0, and linear far
+     * out. Leaves the output's slopes in place of the sums. */
+    void (*activate)(fdiv_layer layer, const float *biases);
+    /* out[i] += the sum over n of weights[n] times output n of row i */
+    void (*read_out)(fdiv_layer layer, const float *weights, float *out);
+    /* Turns the slopes into the gradient at the sums, given that at the outputs, and totals it. */
+    void (*backpropagate)(fdiv_layer layer, const float *gradient, float *totals);
 } fdiv_learning_kernels;
 
 FDIV_DECLARE_KERNELS(learning)

@@ -4,9 +4,6 @@
 
 #include "kernels/dispatch.h"
 
-#include <stdbool.h>
-#include <stddef.h>
-
 /* Each counts the NaNs among fewer than 2^31 adjacent numbers, which need not be aligned. */
 typedef struct {
     size_t (*in_doubles)(const char *numbers, size_t count);

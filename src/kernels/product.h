@@ -4,8 +4,6 @@
 
 #include "kernels/dispatch.h"
 
-#include <stddef.h>
-
 /* out[i][n] = sum over k of left[i][k] * right[k][n], for i < height, k < depth and n < length.
  * `left` may have any steps, so it can be a transpose. `length` is a multiple of FDIV_MAX_LANES.
  * Every n gets the same arithmetic, so equal columns of `right` give equal results. */

@@ -9,11 +9,6 @@ typedef struct {
     float limit;
 } request;
 
-VECTOR_INLINE size_t size_of(bool is_float)
-{
-    return is_float ? sizeof(float) : sizeof(double);
-}
-
 VECTOR_INLINE vdouble load(const char *data, bool is_float)
 {
     vfloat_half narrow = {0};
@@ -64,7 +59,7 @@ VECTOR_INLINE ptrdiff_t row_at(request rows, size_t i)
 /* Whole vectors of a column whose rows lie side by side. */
 VECTOR_INLINE void scale_down(fdiv_scaled_column column, request rows, bool is_float)
 {
-    size_t size = size_of(is_float);
+    size_t size = fdiv_size_of(is_float ? FDIV_FLOAT32 : FDIV_FLOAT64);
     const char *data = column.values.data + rows.first * size;
     for (size_t i = 0; i < rows.count; i += LANES, data += LANES * size) {
         __builtin_prefetch(data + rows.count * size, 0, 2); /* the rows that are asked for next */
@@ -94,7 +89,9 @@ VECTOR_INLINE void scale_across(const fdiv_scaled_column *columns, request rows,
             FDIV_UNROLL
             for (size_t j = 0; j < LANES; j += DOUBLE_LANES)
                 halves[j > 0] =
-                    (load(row + j * size_of(is_float), is_float) - vload_double(centres + j)) *
+                    (load(row + j * fdiv_size_of(is_float ? FDIV_FLOAT32 : FDIV_FLOAT64),
+                          is_float) -
+                     vload_double(centres + j)) *
                     vload_double(scales + j);
             x[k] = limited(halves[0], halves[1], rows.limit);
         }

@@ -4,7 +4,6 @@
 #include "neural/network.h"
 
 #include "base/parallel.h"
-#include "base/rounds.h"
 #include "kernels/adam.h"
 
 /* One side's share of every step. Its batch is cut into chunks whatever the number of threads, and

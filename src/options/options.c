@@ -1,7 +1,6 @@
 #include "options/options.h"
 
 #include "base/numeric.h"
-#include "base/text.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -2,7 +2,6 @@
 
 #include "base/algebra.h"
 #include "kernels/learning.h"
-#include "kernels/perceptron.h"
 
 #include <string.h>
 
@@ -133,7 +132,7 @@ TEST(gated_units_and_their_gradients_match_doubles)
     enum { ROWS = 3, NEURONS = 32 };
     const double step = 1e-5;
     FOR_EACH_ISA (isa) {
-        const fdiv_perceptron_kernels *kernels = fdiv_perceptron_kernels_for(isa);
+        const fdiv_learning_kernels *kernels = fdiv_learning_kernels_for(isa);
         float given[ROWS][2][NEURONS], sums[ROWS][2][NEURONS], biases[2][NEURONS],
             totals[2][NEURONS];
         float outputs[ROWS][NEURONS], gradient[ROWS][NEURONS], read[ROWS] = {0};

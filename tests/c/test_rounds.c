@@ -1,6 +1,6 @@
 #include "support.h"
 
-#include "base/rounds.h"
+#include "base/parallel.h"
 
 enum { TASKS = 7, ROUNDS = 3000 };
 

@@ -2,7 +2,6 @@
  * penalty. The neurons multiply, as log densities so often do. The model is a running average of
  * the weights (Polyak averaging), which smooths out the noise of the steps. */
 #include "kernels/adam.h"
-#include "kernels/perceptron.h"
 #include "kernels/product.h"
 #include "ratio/learners/learner.h"
 
@@ -38,7 +37,7 @@ static size_t model_size(const fdiv_layout *layout)
 static void forward(const network *net, fdiv_isa isa, fdiv_tile rows, const fdiv_layer *layers,
                     float *out)
 {
-    const fdiv_perceptron_kernels *kernels = fdiv_perceptron_kernels_for(isa);
+    const fdiv_learning_kernels *kernels = fdiv_learning_kernels_for(isa);
     for (size_t l = 0; l < LAYERS; l++) {
         fdiv_product step = {rows.count, rows.width,    SUMS, rows.at,        1,
                              rows.pitch, net->first[0], SUMS, layers[l].sums, SUMS};
@@ -86,8 +85,8 @@ static void backward(training *at, fdiv_isa isa, fdiv_tile rows, const fdiv_laye
         for (size_t i = 0; i < rows.count; i++)
             for (size_t n = 0; n < NEURONS; n++)
                 at->at_outputs[i * NEURONS + n] += errors[i] * net->to_score[l][n];
-        fdiv_perceptron_kernels_for(isa)->backpropagate(layers[l], at->at_outputs,
-                                                        gradient->biases[l]);
+        fdiv_learning_kernels_for(isa)->backpropagate(layers[l], at->at_outputs,
+                                                      gradient->biases[l]);
         if (l > 0)
             backward_layer(at, isa, layers, l);
     }
