@@ -36,8 +36,7 @@ static fdiv_status read_input(fdiv_job *job, const fdiv_options *options, transp
 static void put_column(fdiv_result *record, const char *name, const transport *self, int side,
                        size_t column, fdiv_rows rows)
 {
-    fdiv_unstandardise(&self->state.standardiser, &self->state.flow, side, column, rows,
-                       self->buffer, 1);
+    fdiv_transporter_read(&self->state, side, column, rows, self->buffer, 1);
     fdiv_put_array(record, name, self->buffer, rows.count);
 }
 
@@ -52,7 +51,7 @@ static fdiv_status start_animation(fdiv_job *job, transport *self, fdiv_result *
 {
     fdiv_random random = fdiv_random_stream(job->seed, "animation", 0);
     for (int side = 0; side < FDIV_SIDES; side++) {
-        size_t rows = self->state.flow.shifting.rows[side], count = fdiv_min(rows, MOST_DRAWN);
+        size_t rows = self->state.shifting.rows[side], count = fdiv_min(rows, MOST_DRAWN);
         uint32_t *picks = FDIV_NEW(job, uint32_t, count);
         fdiv_random_stratified(&random, rows, picks, count);
         self->drawn[side] = (fdiv_rows){picks, 0, count};
@@ -88,8 +87,7 @@ static fdiv_status show_step(fdiv_job *job, transport *self)
     size_t width = self->pair.width;
     fdiv_rows all = {.count = state->settings.particles};
     for (size_t j = 0; j < width; j++)
-        fdiv_unstandardise(&state->standardiser, &state->flow, FDIV_P, j, all, self->buffer + j,
-                           width);
+        fdiv_transporter_read(state, FDIV_P, j, all, self->buffer + j, width);
     fdiv_snapshot snapshot = {state->step, all.count, width, self->buffer,
                               state->trace[state->step]};
     if (observer->look(&snapshot, observer->context))

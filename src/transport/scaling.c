@@ -2,17 +2,6 @@
 
 #include "base/numeric.h"
 
-static fdiv_status check_column(fdiv_job *job, const fdiv_pair *pair, size_t column)
-{
-    const char *name = pair->columns[column].name;
-    if (pair->columns[column].labels || pair->columns[column].is_dates)
-        return FDIV_FAIL(job->error, FDIV_BAD_INPUT,
-                         "column '%.200s' holds %s, and transport moves numbers only: "
-                         "leave it out with `ignore`",
-                         name, pair->columns[column].labels ? "categories" : "dates");
-    return FDIV_OK;
-}
-
 /* All columns share a block of rows, so that a matrix passes through the cache once. */
 static fdiv_status check_block(fdiv_job *job, const fdiv_pair *pair, const fdiv_table *table,
                                size_t first, size_t end)
@@ -35,7 +24,12 @@ static fdiv_status check_pair(fdiv_job *job, const fdiv_pair *pair)
 {
     size_t block = 32 + 4096 / (pair->width + 1);
     for (size_t j = 0; j < pair->width; j++)
-        FDIV_TRY(check_column(job, pair, j));
+        if (pair->columns[j].labels || pair->columns[j].is_dates)
+            return FDIV_FAIL(job->error, FDIV_BAD_INPUT,
+                             "column '%.200s' holds %s, and transport moves numbers only: "
+                             "leave it out with `ignore`",
+                             pair->columns[j].name,
+                             pair->columns[j].labels ? "categories" : "dates");
     for (const fdiv_table *table = pair->side; table < pair->side + FDIV_SIDES; table++)
         for (size_t first = 0; first < table->rows; first += block)
             FDIV_TRY(check_block(job, pair, table, first, fdiv_min(first + block, table->rows)));
@@ -50,7 +44,7 @@ static bool varies(const fdiv_table *table, size_t column)
     return false;
 }
 
-static fdiv_status fit_side(fdiv_job *job, const fdiv_pair *pair, int side, fdiv_feature_map *map)
+fdiv_status fdiv_fit_one_side(fdiv_job *job, const fdiv_pair *pair, int side, fdiv_feature_map *map)
 {
     fdiv_pair alone = *pair;
     alone.side[!side] = pair->side[side];
@@ -79,40 +73,5 @@ fdiv_status fdiv_standardiser_fit(fdiv_job *job, const fdiv_pair *pair, fdiv_sta
         return FDIV_FAIL(job->error, FDIV_BAD_INPUT,
                          "%.300s is a single point, and transport needs rows that differ",
                          pair->side[FDIV_Q].label);
-    return fit_side(job, moving, FDIV_Q, &self->of_target);
-}
-
-static void map_side(const fdiv_feature_map *map, const fdiv_table *table, int side,
-                     fdiv_flow *flow)
-{
-    fdiv_map_rows(map, table, (fdiv_rows){.count = table->rows}, flow->points[side],
-                  flow->pitch[side]);
-}
-
-void fdiv_standardise(const fdiv_standardiser *self, int side, fdiv_flow *flow)
-{
-    map_side(&self->of_target, &self->moving.side[side], side, flow);
-}
-
-fdiv_status fdiv_align_source(fdiv_job *job, const fdiv_standardiser *self, fdiv_flow *flow)
-{
-    fdiv_feature_map of_source;
-    FDIV_TRY(fit_side(job, &self->moving, FDIV_P, &of_source));
-    map_side(&of_source, &self->moving.side[FDIV_P], FDIV_P, flow);
-    return FDIV_OK;
-}
-
-void fdiv_unstandardise(const fdiv_standardiser *self, const fdiv_flow *flow, int side,
-                        size_t column, fdiv_rows rows, double *out, size_t step)
-{
-    size_t place = self->place[column];
-    if (place == SIZE_MAX) {
-        for (size_t i = 0; i < rows.count; i++)
-            out[i * step] = fdiv_value(self->pair->side[FDIV_Q].values[column], 0);
-        return;
-    }
-    const float *standard = flow->points[side] + place * flow->pitch[side];
-    const fdiv_column_map *fit = &self->of_target.column[place];
-    for (size_t i = 0; i < rows.count; i++)
-        out[i * step] = fit->centre + standard[fdiv_row_of(rows, i)] / fit->scale;
+    return fdiv_fit_one_side(job, moving, FDIV_Q, &self->of_target);
 }

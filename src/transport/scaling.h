@@ -4,7 +4,6 @@
 #define FDIV_TRANSPORT_SCALING_H
 
 #include "features/map.h"
-#include "transport/flow.h"
 
 typedef struct {
     const fdiv_pair *pair;
@@ -16,14 +15,8 @@ typedef struct {
 /* Refuses whatever is not a finite number. */
 fdiv_status fdiv_standardiser_fit(fdiv_job *job, const fdiv_pair *pair, fdiv_standardiser *self);
 
-/* Fills one side of the flow from its table. */
-void fdiv_standardise(const fdiv_standardiser *self, int side, fdiv_flow *flow);
-
-/* Sets the particles to the source, given the target's centre and spread in every column. */
-fdiv_status fdiv_align_source(fdiv_job *job, const fdiv_standardiser *self, fdiv_flow *flow);
-
-/* Some rows of one column of one side, back on the target's scale. */
-void fdiv_unstandardise(const fdiv_standardiser *self, const fdiv_flow *flow, int side,
-                        size_t column, fdiv_rows rows, double *out, size_t step);
+/* The robust centre and spread of each column, on one side alone. */
+fdiv_status fdiv_fit_one_side(fdiv_job *job, const fdiv_pair *pair, int side,
+                              fdiv_feature_map *map);
 
 #endif

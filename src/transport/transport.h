@@ -11,6 +11,7 @@
 #define FDIV_TRANSPORT_TRANSPORT_H
 
 #include "transport/scaling.h"
+#include "transport/shift.h"
 
 typedef struct {
     const fdiv_divergence *divergence;
@@ -26,18 +27,28 @@ typedef struct {
     fdiv_transport_settings settings; /* with no 0 left to choose */
     fdiv_standardiser standardiser;
     fdiv_levels levels[FDIV_STAGES];
-    fdiv_flow flow;
+    fdiv_shift_settings shifting;
+    size_t width, pitch[FDIV_SIDES];
+    float *points[FDIV_SIDES];   /* standardised, column after column */
+    float *values[FDIV_SIDES];   /* direction after direction */
+    double *drawn, *divergences; /* the step's directions, and the divergence along each */
+    float *directions;
+    size_t workers;
+    fdiv_shift_workspace *workspaces;
     size_t step, stage, stage_start;
     double *trace; /* the divergence before the first step, and after each */
     bool converged, has_ended;
 } fdiv_transporter;
 
-/* Places the particles, and measures step 0. The transporter borrows the pair, and must not move.
- */
+/* Places the particles and measures step 0. The transporter borrows the pair, and must not move. */
 fdiv_status fdiv_transporter_start(fdiv_job *job, const fdiv_transport_settings *settings,
                                    const fdiv_pair *pair, fdiv_transporter *self);
 
 /* Takes and measures the next step, which is due until `has_ended`. */
 fdiv_status fdiv_transporter_step(fdiv_job *job, fdiv_transporter *self);
+
+/* Some rows of one column of one side, on the target's scale, to every `step`-th place of `out`. */
+void fdiv_transporter_read(const fdiv_transporter *self, int side, size_t column, fdiv_rows rows,
+                           double *out, size_t step);
 
 #endif
