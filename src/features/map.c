@@ -32,7 +32,7 @@ typedef struct {
     fdiv_rows rows[FDIV_SIDES];
     size_t count;
     fdiv_rows to_sort; /* which of those rows, pooled, give the quantiles */
-    double *values;    /* room for one column, and for sorting */
+    double *values;    /* one column, and then a workspace for sorting */
 } subsample;
 
 static fdiv_status choose_rows(fdiv_job *job, const fdiv_pair *pair, fdiv_map_settings settings,

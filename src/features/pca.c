@@ -39,7 +39,7 @@ static fdiv_tile as_tile(fdiv_pca_sample sample)
     return (fdiv_tile){sample.at, sample.pitch, sample.width, sample.pitch};
 }
 
-/* Makes room for `count` axes, centres the sample, and sets its padding to 0. */
+/* Allocates `count` axes, centres the sample, and sets its padding to 0. */
 static fdiv_status begin(fdiv_job *job, fdiv_pca_sample sample, size_t count, fdiv_pca *pca)
 {
     *pca = (fdiv_pca){.mean = FDIV_NEW(job, double, sample.width),

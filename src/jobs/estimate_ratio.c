@@ -24,7 +24,7 @@ static fdiv_status estimate_by_ratio(fdiv_job *job, const fdiv_method_input *inp
 void fdiv_put_learners(fdiv_result *record, const fdiv_ratio_fit *fit)
 {
     fdiv_result *learners = fdiv_put_record(record, "learners");
-    const double *weights = fdiv_learner_weights(fit);
+    const double *weights = fit->ensemble.full.stack.weights;
     for (size_t l = 0; l < FDIV_LEARNERS; l++)
         if (weights[l] > 0)
             fdiv_put_number(learners, fdiv_learners[l].name, weights[l]);

@@ -145,8 +145,8 @@ static fdiv_status shuffle_within_sets(fdiv_job *job, const fdiv_options *option
     size_t rows = pair->side[FDIV_P].rows;
     size_t size = all.units >= 80 && rows <= 1 << 16 && rows * pair->width <= 1 << 21 ? 4 : 2;
     shuffled->unit_size = (double)rows / (double)all.units;
-    uint32_t *order = NULL, *room = FDIV_NEW(job, uint32_t, 3 * size * rows);
-    pairing paired = {{room, room + size * rows}, room + 2 * size * rows};
+    uint32_t *order = NULL, *arrays = FDIV_NEW(job, uint32_t, 3 * size * rows);
+    pairing paired = {{arrays, arrays + size * rows}, arrays + 2 * size * rows};
     FDIV_TRY(fdiv_random_order(job, "shuffle", 1, all.units, all.units, &order));
     pair_up(&all, order, size, paired);
     fdiv_rows of[] = {{paired.source[X], rows, (size - 1) * rows},

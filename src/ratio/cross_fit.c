@@ -2,13 +2,13 @@
 
 #include "base/parallel.h"
 
-static void score_tile(size_t learner, const void *model, const fdiv_layout *layout, fdiv_isa isa,
-                       fdiv_tile rows, float *out)
+static void score_tile(size_t learner, const void *model, const fdiv_layout *layout, fdiv_tile rows,
+                       float *out)
 {
     const float limit = 40;
     memset(out, 0, rows.count * sizeof *out);
     if (model)
-        fdiv_learners[learner].type->score(model, layout, isa, rows, out);
+        fdiv_learners[learner].type->score(model, layout, rows, out);
     for (size_t i = 0; i < rows.count; i++)
         out[i] = out[i] < -limit ? -limit : out[i] > limit ? limit : out[i];
 }
@@ -19,7 +19,7 @@ fdiv_status fdiv_score_subfolds(fdiv_job *job, const fdiv_training *training, si
     fdiv_tile rows = training->set.rows;
     rows.count = training->set.starts[end];
     for (size_t row = training->set.starts[first]; row < rows.count; row += FDIV_TILE) {
-        score_tile(learner, model, training->set.layout, job->isa, fdiv_tile_from(rows, row),
+        score_tile(learner, model, training->set.layout, fdiv_tile_from(rows, row),
                    training->scores + learner * rows.pitch + row);
         FDIV_TRY(fdiv_advance(job, 0));
     }
@@ -27,14 +27,14 @@ fdiv_status fdiv_score_subfolds(fdiv_job *job, const fdiv_training *training, si
 }
 
 void fdiv_fold_logits(const fdiv_cross_fit *fit, size_t fold, const fdiv_layout *layout,
-                      fdiv_isa isa, fdiv_tile rows, float *logits)
+                      fdiv_tile rows, float *logits)
 {
     float scores[FDIV_LEARNERS][FDIV_TILE];
     for (size_t l = 0; l < FDIV_LEARNERS; l++)
         if (fit->stack.weights[l] > 0)
-            score_tile(l, fit->models[fold][l], layout, isa, rows, scores[l]);
-    fdiv_stack_apply(&fit->stack, isa, (fdiv_tile){scores[0], FDIV_TILE, FDIV_LEARNERS, rows.count},
-                     logits);
+            score_tile(l, fit->models[fold][l], layout, rows, scores[l]);
+    fdiv_stack_apply(&fit->stack, layout->isa,
+                     (fdiv_tile){scores[0], FDIV_TILE, FDIV_LEARNERS, rows.count}, logits);
 }
 
 void fdiv_restack(const fdiv_job *job, const fdiv_training *training, const fdiv_cross_fit *fit,
@@ -120,7 +120,7 @@ static fdiv_status set_offset(fdiv_job *job, const rounds *at, size_t k)
         return FDIV_OK;
     }
     for (size_t first = 0; first < fold->rows.count; first += FDIV_TILE) {
-        fdiv_fold_logits(at->fit, k, fold->layout, job->isa, fdiv_tile_from(fold->rows, first),
+        fdiv_fold_logits(at->fit, k, fold->layout, fdiv_tile_from(fold->rows, first),
                          fold->fit.logits + first);
         FDIV_TRY(fdiv_advance(job, 0));
     }

@@ -1,6 +1,5 @@
 /* Cross-fitting: each learner has a model for each fold, trained without that fold's rows, so every
- * row's score comes from a model that never saw it. One stack weighs the learners by those scores.
- */
+ * row's score comes from a model that never saw it. A stack weighs the learners by those scores. */
 #ifndef FDIV_RATIO_CROSS_FIT_H
 #define FDIV_RATIO_CROSS_FIT_H
 
@@ -45,6 +44,6 @@ double fdiv_least_gain(const fdiv_training *training, const fdiv_cross_fit *fit,
 
 /* One fold's stacked logits of P, for up to FDIV_TILE rows. */
 void fdiv_fold_logits(const fdiv_cross_fit *fit, size_t fold, const fdiv_layout *layout,
-                      fdiv_isa isa, fdiv_tile rows, float *logits);
+                      fdiv_tile rows, float *logits);
 
 #endif

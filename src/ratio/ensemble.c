@@ -2,16 +2,6 @@
 
 #include "base/parallel.h"
 
-static fdiv_status make_models(fdiv_job *job, const fdiv_layout *layout, fdiv_cross_fit *fit)
-{
-    for (size_t l = 0; l < FDIV_LEARNERS; l++) {
-        size_t size = fdiv_learners[l].type->model_size(layout);
-        for (size_t k = 0; size > 0 && k < fit->folds; k++)
-            fit->models[k][l] = FDIV_ALLOCATE(job, 1, size);
-    }
-    return FDIV_OK;
-}
-
 /* Writes the stacked log ratios of the training set's rows, from the first held-out subfold on. */
 static void write_scores(fdiv_isa isa, const fdiv_training *training, const fdiv_cross_fit *fit,
                          float *of_row)
@@ -104,87 +94,72 @@ typedef struct {
     const fdiv_table *table;
     const uint8_t *subfold_of; /* this and the next two are for the pair's own rows */
     float *full, *pilot;
-    double *out; /* for new rows */
+    double *out; /* for new rows, which all count as subfold 0, so that a tile is a block */
 } scoring;
 
-static fdiv_tile compute_tile(const scoring *at, fdiv_rows rows, float *room)
+/* A new row gets the folds' mean, and one of the pair's the score of the fold that holds it out. */
+static void score_tile(const scoring *at, fdiv_rows rows, size_t subfold, float *workspace)
 {
-    const fdiv_features *features = &at->ensemble->features;
-    fdiv_features_compute(features, at->table, rows, room, FDIV_TILE);
-    return (fdiv_tile){room, FDIV_TILE, features->layout.count,
-                       fdiv_round_up(rows.count, FDIV_MAX_LANES)};
-}
-
-static void score_in_subfold(const scoring *at, fdiv_isa isa, fdiv_rows rows, size_t subfold,
-                             float *room)
-{
-    const fdiv_ensemble *ensemble = at->ensemble;
-    fdiv_tile tile = compute_tile(at, rows, room);
+    const fdiv_cross_fit *full = &at->ensemble->full, *pilot = &at->ensemble->pilot;
+    const fdiv_layout *layout = &at->ensemble->features.layout;
+    fdiv_features_compute(&at->ensemble->features, at->table, rows, workspace, FDIV_TILE);
+    fdiv_tile tile = {workspace, FDIV_TILE, layout->count,
+                      fdiv_round_up(rows.count, FDIV_MAX_LANES)};
     float logits[FDIV_TILE];
-    fdiv_fold_logits(&ensemble->full, subfold / 2, &ensemble->features.layout, isa, tile, logits);
+    if (at->out) {
+        double *out = memset(at->out + rows.picks[0], 0, rows.count * sizeof *out);
+        for (size_t k = 0; k < full->folds; k++) {
+            fdiv_fold_logits(full, k, layout, tile, logits);
+            for (size_t i = 0; i < rows.count; i++)
+                out[i] += (logits[i] - full->prior_logit) / (double)full->folds;
+        }
+        return;
+    }
+    fdiv_fold_logits(full, subfold / 2, layout, tile, logits);
     for (size_t i = 0; i < rows.count; i++)
-        at->full[rows.picks[i]] = logits[i] - (float)ensemble->full.prior_logit;
+        at->full[rows.picks[i]] = logits[i] - (float)full->prior_logit;
     if (subfold < FDIV_VALIDATION)
         return;
-    fdiv_fold_logits(&ensemble->pilot, 0, &ensemble->features.layout, isa, tile, logits);
+    fdiv_fold_logits(pilot, 0, layout, tile, logits);
     for (size_t i = 0; i < rows.count; i++)
-        at->pilot[rows.picks[i]] = logits[i] - (float)ensemble->pilot.prior_logit;
+        at->pilot[rows.picks[i]] = logits[i] - (float)pilot->prior_logit;
 }
 
-static fdiv_status score_unscored(fdiv_job *job, void *context, size_t index)
+/* Gathers the rows that lack a score into tiles, by subfold. */
+static fdiv_status score_rows(fdiv_job *job, void *context, size_t index)
 {
     const scoring *at = context;
-    float *room = FDIV_ALLOCATE(job, at->ensemble->features.layout.count, sizeof(float[FDIV_TILE]));
+    size_t width = at->ensemble->features.layout.count;
+    float *workspace = FDIV_ALLOCATE(job, width, sizeof(float[FDIV_TILE]));
     uint32_t picks[FDIV_SUBFOLDS][FDIV_TILE];
     size_t counts[FDIV_SUBFOLDS] = {0}, first = index * rows_a_task;
     size_t end = fdiv_min(first + rows_a_task, at->table->rows);
     for (size_t row = first; row < end; row++) {
-        size_t s = at->subfold_of[row];
+        size_t s = at->out ? 0 : at->subfold_of[row];
         picks[s][counts[s]] = (uint32_t)row;
-        if ((counts[s] += isnan(at->full[row]) != 0) == FDIV_TILE) {
-            score_in_subfold(at, job->isa, (fdiv_rows){picks[s], 0, FDIV_TILE}, s, room);
+        if ((counts[s] += at->out || isnan(at->full[row])) == FDIV_TILE) {
+            score_tile(at, (fdiv_rows){picks[s], 0, FDIV_TILE}, s, workspace);
             counts[s] = 0;
             FDIV_TRY(fdiv_advance(job, 0));
         }
     }
     for (size_t s = 0; s < FDIV_SUBFOLDS; s++)
         if (counts[s] > 0)
-            score_in_subfold(at, job->isa, (fdiv_rows){picks[s], 0, counts[s]}, s, room);
+            score_tile(at, (fdiv_rows){picks[s], 0, counts[s]}, s, workspace);
     return fdiv_advance(job, end - first);
 }
 
-static fdiv_status score_new(fdiv_job *job, void *context, size_t index)
-{
-    const scoring *at = context;
-    const fdiv_cross_fit *full = &at->ensemble->full;
-    const fdiv_layout *layout = &at->ensemble->features.layout;
-    float *room = FDIV_ALLOCATE(job, layout->count, sizeof(float[FDIV_TILE])), logits[FDIV_TILE];
-    size_t end = fdiv_min((index + 1) * rows_a_task, at->table->rows);
-    for (size_t first = index * rows_a_task; first < end; first += FDIV_TILE) {
-        fdiv_rows rows = {NULL, first, fdiv_min(end - first, FDIV_TILE)};
-        fdiv_tile tile = compute_tile(at, rows, room);
-        memset(at->out + first, 0, rows.count * sizeof *at->out);
-        for (size_t k = 0; k < full->folds; k++) {
-            fdiv_fold_logits(full, k, layout, job->isa, tile, logits);
-            for (size_t i = 0; i < rows.count; i++)
-                at->out[first + i] += (logits[i] - full->prior_logit) / (double)full->folds;
-        }
-        FDIV_TRY(fdiv_advance(job, rows.count));
-    }
-    return FDIV_OK;
-}
-
-static fdiv_status score_table(fdiv_job *job, fdiv_task *task, scoring at)
+static fdiv_status score_table(fdiv_job *job, scoring at)
 {
     size_t rows = at.table->rows, tasks = fdiv_pieces(rows, rows_a_task);
     fdiv_stage(job, "scoring rows", rows);
-    return fdiv_parallel(job, fdiv_workers(job, tasks, 100 * (double)rows), tasks, task, &at);
+    return fdiv_parallel(job, fdiv_workers(job, tasks, 100 * (double)rows), tasks, score_rows, &at);
 }
 
 fdiv_status fdiv_ensemble_score(fdiv_job *job, const fdiv_ensemble *ensemble,
                                 const fdiv_table *table, double *out)
 {
-    return score_table(job, score_new, (scoring){ensemble, table, .out = out});
+    return score_table(job, (scoring){ensemble, table, .out = out});
 }
 
 fdiv_status fdiv_ensemble_fit(fdiv_job *job, fdiv_subfolds subfolds, size_t x_width,
@@ -203,14 +178,18 @@ fdiv_status fdiv_ensemble_fit(fdiv_job *job, fdiv_subfolds subfolds, size_t x_wi
     for (int side = 0; side < FDIV_SIDES; side++)
         FDIV_TRY(fdiv_rows_for_features(job, subfolds, side, &sample[side]));
     FDIV_TRY(fdiv_features_fit(job, subfolds.pair, sample, x_width, &ensemble->features));
-    FDIV_TRY(make_models(job, &ensemble->features.layout, &ensemble->pilot));
-    FDIV_TRY(make_models(job, &ensemble->features.layout, &ensemble->full));
+    for (size_t l = 0; l < FDIV_LEARNERS; l++) {
+        size_t size = fdiv_learners[l].type->model_size(&ensemble->features.layout);
+        ensemble->pilot.models[0][l] = size ? FDIV_ALLOCATE(job, 1, size) : NULL;
+        for (size_t k = 0; size > 0 && k < FDIV_FOLDS; k++)
+            ensemble->full.models[k][l] = FDIV_ALLOCATE(job, 1, size);
+    }
     fdiv_arena mark = job->arena;
     FDIV_TRY(train(job, subfolds, ensemble, held_out));
     fdiv_arena_rewind(&job->arena, mark);
     for (size_t side = 0, first = 0; side < FDIV_SIDES; first += sides[side++].rows)
-        FDIV_TRY(score_table(job, score_unscored,
-                             (scoring){ensemble, &sides[side], subfolds.of_row + first,
+        FDIV_TRY(
+            score_table(job, (scoring){ensemble, &sides[side], subfolds.of_row + first,
                                        held_out->full + first, held_out->pilot + first, NULL}));
     return FDIV_OK;
 }

@@ -201,6 +201,7 @@ fdiv_status fdiv_features_fit(fdiv_job *job, const fdiv_pair *pair, const fdiv_r
                                 .label_counts = FDIV_NEW(job, size_t, pair->width),
                                 .layout.code_limits = FDIV_NEW(job, size_t, pair->width + 1)};
     fdiv_layout *layout = &features->layout;
+    layout->isa = job->isa;
     /* Paired and shuffled rows have the same margins, so no shape of a column need be kept. */
     fdiv_scaling scaling = x_width ? FDIV_SCALE_NORMAL_SCORES : FDIV_SCALE_NEAR_NORMAL;
     FDIV_TRY(fdiv_feature_map_fit(

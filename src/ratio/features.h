@@ -20,6 +20,7 @@ typedef struct {
     size_t count;
     size_t *code_limits;   /* for each of `codes` */
     bool has_crossed_code; /* the last code stands for the combination of a row's categories */
+    fdiv_isa isa;          /* of the kernels that score rows */
 } fdiv_layout;
 
 typedef struct {
@@ -36,8 +37,8 @@ typedef struct {
 fdiv_status fdiv_features_fit(fdiv_job *job, const fdiv_pair *pair, const fdiv_rows *rows,
                               size_t x_width, fdiv_features *features);
 
-/* Writes feature f of the i-th of up to FDIV_TILE rows to out[f * pitch + i]. There must be room,
- * and finite numbers, up to the next multiple of FDIV_MAX_LANES. */
+/* Writes feature f of the i-th of up to FDIV_TILE rows to out[f * pitch + i]. `out` must extend,
+ * with finite numbers, up to the next multiple of FDIV_MAX_LANES. */
 void fdiv_features_compute(const fdiv_features *features, const fdiv_table *table, fdiv_rows rows,
                            float *out, size_t pitch);
 

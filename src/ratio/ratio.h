@@ -5,9 +5,28 @@
 
 #include "divergence/divergence.h"
 #include "inference/estimate.h"
+#include "inference/variance.h"
 #include "ratio/calibration.h"
 #include "ratio/ensemble.h"
-#include "ratio/scores.h"
+
+/* The held-out scores of the rows in subfolds `first` to `end - 1`, counted by bin. */
+typedef struct {
+    fdiv_subfolds subfolds;
+    const float *of_row;
+    size_t first, end;
+    fdiv_score_counts counts;
+} fdiv_scores;
+
+void fdiv_scores_count(fdiv_subfolds subfolds, const float *of_row, size_t first, size_t end,
+                       fdiv_scores *scores);
+
+/* Adds each row's term to its unit's sum. */
+void fdiv_scores_sum_units(const fdiv_scores *scores, const fdiv_by_score *terms, double *sums);
+
+/* Centres each side's terms in place, which makes them the influences on the terms' sum, and gives
+ * the variance of that sum. `unit_size` is left for the caller. */
+fdiv_status fdiv_scores_variance(fdiv_job *job, const fdiv_scores *scores, fdiv_by_score *terms,
+                                 fdiv_variance *variance);
 
 /* For mutual information, where Q is P with its columns from `x_width` on shuffled. */
 typedef struct {
@@ -39,12 +58,6 @@ fdiv_status fdiv_fit_ratio(fdiv_job *job, const fdiv_pair *pair, const fdiv_shuf
 static inline double fdiv_held_out_log_ratio(const fdiv_ratio_fit *fit, size_t row)
 {
     return fdiv_calibrate(&fit->calibration, fit->all.of_row[row]);
-}
-
-/* The weight in the stack of each of fdiv_learners. */
-static inline const double *fdiv_learner_weights(const fdiv_ratio_fit *fit)
-{
-    return fit->ensemble.full.stack.weights;
 }
 
 /* The influences, if wanted, live in the job's arena. They hold the scores and the bias correction

@@ -1,4 +1,5 @@
-#include "ratio/scores.h"
+/* Held-out scores of a pair's rows, counted by bin and summed by unit. */
+#include "ratio/ratio.h"
 
 static bool is_among(const fdiv_scores *scores, size_t row)
 {

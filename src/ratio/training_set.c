@@ -60,10 +60,10 @@ static fdiv_status choose_rows(fdiv_job *job, fdiv_subfolds subfolds, size_t fea
     size_t sizes[FDIV_SIDES], ends[FDIV_SUBFOLDS];
     choose_sizes(pair, features, sizes);
     size_t count = sizes[FDIV_P] + sizes[FDIV_Q],
-           room = count + (size_t)FDIV_SUBFOLDS * FDIV_MAX_LANES;
+           padded = count + (size_t)FDIV_SUBFOLDS * FDIV_MAX_LANES;
     uint32_t *chosen = FDIV_NEW(job, uint32_t, count);
-    set->source = FDIV_NEW(job, uint32_t, room);
-    set->side = FDIV_NEW(job, float, room);
+    set->source = FDIV_NEW(job, uint32_t, padded);
+    set->side = FDIV_NEW(job, float, padded);
     fdiv_random random = fdiv_random_stream(job->seed, "training set", 0);
     fdiv_random_stratified(&random, pair->side[FDIV_P].rows, chosen, sizes[FDIV_P]);
     fdiv_random_stratified(&random, pair->side[FDIV_Q].rows, chosen + sizes[FDIV_P], sizes[FDIV_Q]);

@@ -2,7 +2,6 @@
  * number, g_j is a penalised linear spline. For a large category, or the combination of a few, it
  * is a random effect for each label. Empirical Bayes chooses each penalty, and may leave g_j at 0.
  */
-#include "ratio/learners/empirical_bayes.h"
 #include "ratio/learners/learner.h"
 
 enum { knots_per_deviation = 8, knots = 2 * FDIV_SCORE_LIMIT * knots_per_deviation + 2 };
@@ -237,10 +236,8 @@ static fdiv_status learn(fdiv_job *job, fdiv_fold *fold, size_t round)
     return FDIV_OK;
 }
 
-static void score(const void *fitted, const fdiv_layout *layout, fdiv_isa isa, fdiv_tile rows,
-                  float *out)
+static void score(const void *fitted, const fdiv_layout *layout, fdiv_tile rows, float *out)
 {
-    (void)isa;
     const curve *curves = fitted;
     for (size_t c = 0; c < curve_count(layout); c++)
         if (curves[c].is_used)

@@ -38,7 +38,7 @@ static size_t model_size(const fdiv_layout *layout)
     return width > 1 ? sizeof(gaussian) + width * width * sizeof(float) : 0;
 }
 
-/* `sums` has room for the moments of both sides. */
+/* `sums` gets the moments of both sides. */
 static fdiv_status sum_moments(fdiv_job *job, const fdiv_fold *fold, double *sums[FDIV_SIDES])
 {
     fdiv_tile rows = fdiv_tile_span(fold->rows, features_used(fold->layout));
@@ -62,8 +62,9 @@ static fdiv_status sum_moments(fdiv_job *job, const fdiv_fold *fold, double *sum
 static fdiv_status find_axes(fdiv_job *job, const fdiv_fold *fold, on_axes *found)
 {
     size_t width = features_used(fold->layout).count, area = (width + 1) * (width + 1);
-    double *room = FDIV_NEW(job, double, 4 * area), means[FDIV_SIDES][most_features];
-    double *pooled = room, *difference = room + area, *sums[] = {room + 2 * area, room + 3 * area};
+    double *matrices = FDIV_NEW(job, double, 4 * area), means[FDIV_SIDES][most_features];
+    double *pooled = matrices, *difference = matrices + area,
+           *sums[] = {matrices + 2 * area, matrices + 3 * area};
     FDIV_TRY(sum_moments(job, fold, sums));
     double n = fdiv_mean_and_covariance(sums[FDIV_P], width, means[FDIV_P], pooled);
     double m = fdiv_mean_and_covariance(sums[FDIV_Q], width, means[FDIV_Q], difference);
@@ -117,21 +118,21 @@ static fdiv_status learn(fdiv_job *job, fdiv_fold *fold, size_t round)
     return FDIV_OK;
 }
 
-static void score(const void *fitted, const fdiv_layout *layout, fdiv_isa isa, fdiv_tile rows,
-                  float *out)
+static void score(const void *fitted, const fdiv_layout *layout, fdiv_tile rows, float *out)
 {
     enum { at_once = 8 };
     const gaussian *model = fitted;
-    const fdiv_learning_kernels *kernels = fdiv_learning_kernels_for(isa);
+    const fdiv_learning_kernels *kernels = fdiv_learning_kernels_for(layout->isa);
     rows = fdiv_tile_span(rows, features_used(layout));
     for (size_t i = 0; i < rows.count; i++)
         out[i] += model->constant;
     for (size_t first = 0; first < rows.width; first += at_once) {
         float along[at_once][FDIV_TILE];
         size_t count = fdiv_min(at_once, rows.width - first);
-        fdiv_product_kernels_for(isa)->multiply(
-            &(fdiv_product){count, rows.width, rows.count, model->axes + first * rows.width,
-                            rows.width, 1, rows.at, rows.pitch, along[0], FDIV_TILE});
+        fdiv_product_kernels_for(layout->isa)
+            ->multiply(&(fdiv_product){count, rows.width, rows.count,
+                                       model->axes + first * rows.width, rows.width, 1, rows.at,
+                                       rows.pitch, along[0], FDIV_TILE});
         for (size_t k = 0; k < count; k++) {
             kernels->add_multiple(out, model->linear[first + k], along[k], rows.count);
             kernels->add_product(out, model->square[first + k], along[k], along[k], rows.count);

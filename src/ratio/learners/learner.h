@@ -30,8 +30,7 @@ typedef struct {
     fdiv_status (*start)(fdiv_job *job, const fdiv_fold *fold);
     fdiv_status (*learn)(fdiv_job *job, fdiv_fold *fold, size_t round);
     /* Adds the model's score for up to FDIV_TILE rows to `out`. */
-    void (*score)(const void *model, const fdiv_layout *layout, fdiv_isa isa, fdiv_tile rows,
-                  float *out);
+    void (*score)(const void *model, const fdiv_layout *layout, fdiv_tile rows, float *out);
 } fdiv_model_type;
 
 extern const fdiv_model_type fdiv_gaussian_model, fdiv_quadratic_model, fdiv_additive_model,
@@ -47,5 +46,22 @@ typedef struct {
 
 enum { FDIV_LEARNERS = 8 };
 extern const fdiv_learner fdiv_learners[]; /* in the order in which they learn */
+
+/* Empirical Bayes with a scale mixture of normals: each of many effects has the prior
+ * sum_s w_s N(0, v_s), on a fixed grid of variances with v_0 = 0, and EM fits the weights w to the
+ * effects. It suits a few large effects as well as many small ones. */
+enum { FDIV_PRIOR_VARIANCES = 8 };
+
+typedef struct {
+    double weights[FDIV_PRIOR_VARIANCES];
+    double responsibilities[FDIV_PRIOR_VARIANCES]; /* summed over the effects */
+} fdiv_mixture_prior;
+
+/* The E step for one effect: replaces its log likelihood under each variance with that variance's
+ * posterior probability, and adds these to the responsibilities. */
+void fdiv_prior_posterior(fdiv_mixture_prior *prior, double values[FDIV_PRIOR_VARIANCES]);
+
+/* The M step, with pseudo-counts that favour no effect. It also gives a zeroed prior its start. */
+void fdiv_prior_update(fdiv_mixture_prior *prior);
 
 #endif

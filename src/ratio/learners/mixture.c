@@ -14,7 +14,7 @@ typedef struct {
 static fdiv_span usual_features(const fdiv_layout *layout)
 {
     enum { most_principal = 12 };
-    _Static_assert((int)most_principal <= FDIV_MOST_DIMENSIONS, "a component has room for them");
+    _Static_assert((int)most_principal <= FDIV_MOST_DIMENSIONS, "a component holds them");
     if (layout->numbers.count <= FDIV_MOST_DIMENSIONS)
         return layout->numbers;
     return (fdiv_span){layout->principal.first, fdiv_min(layout->principal.count, most_principal)};
@@ -87,15 +87,13 @@ static fdiv_status learn(fdiv_job *job, fdiv_fold *fold, size_t round)
     return adapt_side(job, fold, FDIV_Q, prior_strengths[round]);
 }
 
-static void score(const void *fitted, const fdiv_layout *layout, fdiv_isa isa, fdiv_tile rows,
-                  float *out)
+static void score(const void *fitted, const fdiv_layout *layout, fdiv_tile rows, float *out)
 {
-    (void)layout;
     const mixtures *model = fitted;
     float in_p[FDIV_TILE], in_q[FDIV_TILE];
     rows = fdiv_tile_span(rows, model->features);
-    fdiv_mixture_log_density(&model->side[FDIV_P], isa, rows, in_p);
-    fdiv_mixture_log_density(&model->side[FDIV_Q], isa, rows, in_q);
+    fdiv_mixture_log_density(&model->side[FDIV_P], layout->isa, rows, in_p);
+    fdiv_mixture_log_density(&model->side[FDIV_Q], layout->isa, rows, in_q);
     for (size_t i = 0; i < rows.count; i++)
         out[i] += in_p[i] - in_q[i];
 }

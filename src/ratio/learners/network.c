@@ -104,14 +104,14 @@ static fdiv_status start(fdiv_job *job, const fdiv_fold *fold)
 {
     size_t count = model_size(fold->layout) / sizeof(float), inputs = fold->layout->inputs;
     training *at = fold->state;
-    float *room = FDIV_NEW(job, float, 4 * count);
+    float *arrays = FDIV_NEW(job, float, 4 * count);
     at->inputs = FDIV_ALLOCATE(job, inputs, sizeof(float[most_batch]));
     at->strips = FDIV_NEW(job, uint32_t, fold->rows.count / STRIP);
-    at->gradient = (network *)(room + 3 * count);
+    at->gradient = (network *)(arrays + 3 * count);
     at->adam = (fdiv_adam){.count = count,
-                           .weights = room,
-                           .first = room + count,
-                           .second = room + 2 * count,
+                           .weights = arrays,
+                           .first = arrays + count,
+                           .second = arrays + 2 * count,
                            .average = fold->model};
     for (uint32_t first = 0; first < fold->rows.count; first += STRIP)
         if (fold->fit.side[first] != 0)
@@ -189,16 +189,15 @@ static fdiv_status learn(fdiv_job *job, fdiv_fold *fold, size_t round)
     return FDIV_OK;
 }
 
-static void score(const void *fitted, const fdiv_layout *layout, fdiv_isa isa, fdiv_tile rows,
-                  float *out)
+static void score(const void *fitted, const fdiv_layout *layout, fdiv_tile rows, float *out)
 {
     float sums[STRIP * SUMS], outputs[STRIP * NEURONS];
     fdiv_layer layers[LAYERS];
     for (size_t l = 0; l < LAYERS; l++)
         layers[l] = (fdiv_layer){STRIP, NEURONS, sums, outputs};
     for (size_t i = 0; i < rows.count; i += STRIP)
-        forward(fitted, isa, (fdiv_tile){rows.at + i, rows.pitch, layout->inputs, STRIP}, layers,
-                out + i);
+        forward(fitted, layout->isa, (fdiv_tile){rows.at + i, rows.pitch, layout->inputs, STRIP},
+                layers, out + i);
 }
 
 const fdiv_model_type fdiv_network_model = {

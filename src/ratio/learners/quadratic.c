@@ -2,7 +2,6 @@
  * Each step takes a coefficient to its empirical Bayes posterior mean: the Newton estimate times
  * sum_s P(s | z) v_s / (1 + v_s), for its z-score z. Each kind of term has a prior of its own, so
  * no penalty needs choosing. */
-#include "ratio/learners/empirical_bayes.h"
 #include "ratio/learners/learner.h"
 
 #include <stdlib.h>
@@ -49,27 +48,28 @@ static size_t model_size(const fdiv_layout *layout)
     return sizeof(quadratic) + most_terms(layout) * sizeof(term);
 }
 
-static fdiv_status start(fdiv_job *job, const fdiv_fold *fold)
-{
-    progress *at = fold->state;
-    at->ones = FDIV_NEW(job, float, fold->rows.count);
-    at->z_scores = FDIV_NEW(job, float, most_terms(fold->layout));
-    at->candidates = FDIV_NEW(job, candidate, fold->layout->inputs);
-    return FDIV_OK;
-}
-
 static bool is_indicator(const fdiv_layout *layout, size_t feature)
 {
     return feature >= layout->indicators.first && feature < layout->norms.first;
 }
 
-static void add_single_terms(const fdiv_layout *layout, quadratic *model)
+/* The first round has only the features and their squares. */
+static fdiv_status start(fdiv_job *job, const fdiv_fold *fold)
 {
+    const fdiv_layout *layout = fold->layout;
+    progress *at = fold->state;
+    quadratic *model = fold->model;
+    at->ones = FDIV_NEW(job, float, fold->rows.count);
+    at->z_scores = FDIV_NEW(job, float, most_terms(layout));
+    at->candidates = FDIV_NEW(job, candidate, layout->inputs);
+    for (size_t i = 0; i < fold->rows.count; i++)
+        at->ones[i] = 1;
     for (uint32_t f = 0; f < layout->inputs; f++)
         model->terms[model->count++] = (term){f, f, 0, LINEAR};
     for (uint32_t f = 0; f < layout->inputs; f++)
         if (!is_indicator(layout, f))
             model->terms[model->count++] = (term){f, f, 0, SQUARE};
+    return FDIV_OK;
 }
 
 static int strongest_first(const void *left, const void *right)
@@ -215,11 +215,7 @@ static fdiv_status learn(fdiv_job *job, fdiv_fold *fold, size_t round)
     enum { most_updates = 500 };
     progress *at = fold->state;
     quadratic *model = fold->model;
-    if (round == 0) {
-        for (size_t i = 0; i < fold->rows.count; i++)
-            at->ones[i] = 1;
-        add_single_terms(fold->layout, model);
-    } else if (round == 1) {
+    if (round == 1) {
         if (fold->layout->inputs > most_paired && fold->layout->numbers.count > 1)
             FDIV_TRY(find_products(job, fold));
         add_products(fold->layout, at, model);
@@ -234,12 +230,10 @@ static fdiv_status learn(fdiv_job *job, fdiv_fold *fold, size_t round)
     return FDIV_OK;
 }
 
-static void score(const void *fitted, const fdiv_layout *layout, fdiv_isa isa, fdiv_tile rows,
-                  float *out)
+static void score(const void *fitted, const fdiv_layout *layout, fdiv_tile rows, float *out)
 {
-    (void)layout;
     const quadratic *model = fitted;
-    const fdiv_learning_kernels *kernels = fdiv_learning_kernels_for(isa);
+    const fdiv_learning_kernels *kernels = fdiv_learning_kernels_for(layout->isa);
     for (size_t i = 0; i < rows.count; i++)
         out[i] += model->constant;
     for (const term *it = model->terms; it < model->terms + model->count; it++) {

@@ -168,31 +168,23 @@ static fdiv_status choose_tails(fdiv_job *job, const fitting *fit, fdiv_mixture 
     return FDIV_OK;
 }
 
-static fdiv_status make_room(fdiv_job *job, fitting *fit)
-{
-    fit->found = FDIV_NEW(job, expectation, 1);
-    fit->trial = FDIV_NEW(job, fdiv_mixture, 1);
-    return FDIV_OK;
-}
-
 fdiv_status fdiv_mixture_adapt(fdiv_job *job, fdiv_tile rows, const float *side,
                                const fdiv_mixture *prior, double strength, fdiv_mixture *mixture)
 {
     fdiv_arena mark = job->arena;
-    fitting fit = {rows, side, prior, strength, NULL, NULL};
-    double log_likelihood = 0;
-    FDIV_TRY(make_room(job, &fit));
+    expectation *found = FDIV_NEW(job, expectation, 1);
+    fitting fit = {rows, side, prior, strength, found, FDIV_NEW(job, fdiv_mixture, 1)};
     FDIV_TRY(iterate(job, &fit, 3, mixture));
     if (mixture->count <= 4)
-        FDIV_TRY(choose_tails(job, &fit, mixture, &log_likelihood));
+        FDIV_TRY(choose_tails(job, &fit, mixture, &(double){0}));
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;
 }
 
 /* ---- Choosing the number of components ------------------------------------------------------ */
 
-/* Lowers each row's distance to its nearest centre, were `row` a centre, and gives their sum. */
-static double draw_nearer(const fitting *fit, size_t row, const float *nearest, float *nearer)
+/* Each row's squared distance to its nearest centre, were `row` a centre too. Gives their sum. */
+static double nearer_with(const fitting *fit, size_t row, const float *nearest, float *nearer)
 {
     size_t count = fit->rows.count;
     memset(nearer, 0, count * sizeof *nearer);
@@ -226,11 +218,11 @@ static void seed(fitting fit, size_t count, fdiv_random *random, fdiv_mixture *m
             double left = fdiv_random_uniform(random) * total;
             while (row + 1 < rows && (left -= nearest[row]) > 0)
                 row++;
-            double remaining = draw_nearer(&fit, row, nearest, tried);
+            double remaining = nearer_with(&fit, row, nearest, tried);
             best = remaining < least ? row : best;
             least = fmin(remaining, least);
         }
-        total = draw_nearer(&fit, best, nearest, tried);
+        total = nearer_with(&fit, best, nearest, tried);
         memcpy(nearest, tried, rows * sizeof *tried);
         for (size_t f = 0; f < width; f++)
             mixture->components[k].mean[f] = fdiv_feature(fit.rows, f)[best];
@@ -252,9 +244,8 @@ fdiv_status fdiv_mixture_find(fdiv_job *job, fdiv_tile rows, const float *side,
     double parameters = (double)((rows.width + 1) * (rows.width + 2)) / 2, best = -INFINITY;
     fdiv_arena mark = job->arena;
     fdiv_random random = fdiv_random_stream(job->seed, "mixture centres", 0);
-    fitting fit = {rows, side, NULL, 0.1, NULL, NULL};
-    fdiv_mixture *grown = FDIV_NEW(job, fdiv_mixture, 1);
-    FDIV_TRY(make_room(job, &fit));
+    fdiv_mixture *grown = FDIV_NEW(job, fdiv_mixture, 2);
+    fitting fit = {rows, side, NULL, 0.1, FDIV_NEW(job, expectation, 1), grown + 1};
     grown->width = rows.width;
     grown->tails = 2;
     for (size_t count = 1, idle = 0; idle < patience; count += fdiv_max(1, count / 2), idle++) {

@@ -263,11 +263,9 @@ static fdiv_status learn(fdiv_job *job, fdiv_fold *fold, size_t round)
     return FDIV_OK;
 }
 
-static void score(const void *fitted, const fdiv_layout *layout, fdiv_isa isa, fdiv_tile rows,
-                  float *out)
+static void score(const void *fitted, const fdiv_layout *layout, fdiv_tile rows, float *out)
 {
     (void)layout;
-    (void)isa;
     const forest *model = fitted;
     for (const tree *it = model->trees; it < model->trees + model->count; it++) {
         uint32_t at[FDIV_TILE];
