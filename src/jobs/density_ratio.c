@@ -1,4 +1,3 @@
-#include "ingest/sample.h"
 #include "ingest/schema.h"
 #include "jobs/estimate_ratio.h"
 #include "jobs/input.h"
@@ -6,8 +5,7 @@
 struct fdiv_ratio {
     fdiv_arena arena; /* holds the ratio too */
     fdiv_schema schema;
-    const fdiv_ensemble *ensemble;
-    fdiv_calibration calibration;
+    const fdiv_ratio_fit *fit; /* whose pair is gone: only its ensemble and calibration serve */
     double *held_out;
     size_t rows[FDIV_SIDES];
 };
@@ -29,9 +27,7 @@ static fdiv_status fit_ratio(fdiv_job *job, const fdiv_options *options, const f
                             (fdiv_input_settings){.effort = FDIV_SEARCH_THOROUGHLY}, &pair));
     FDIV_TRY(fdiv_fit_ratio(job, &pair, NULL, &fit));
     FDIV_TRY(fdiv_put_ratio_estimates(job, &input, fit, result));
-    *ratio = (fdiv_ratio){.ensemble = &fit->ensemble,
-                          .calibration = fit->calibration,
-                          .rows = {pair.side[FDIV_P].rows, pair.side[FDIV_Q].rows}};
+    *ratio = (fdiv_ratio){.fit = fit, .rows = {pair.side[FDIV_P].rows, pair.side[FDIV_Q].rows}};
     size_t rows = ratio->rows[FDIV_P] + ratio->rows[FDIV_Q];
     ratio->held_out = FDIV_NEW(job, double, rows);
     for (size_t row = 0; row < rows; row++)
@@ -78,9 +74,9 @@ static fdiv_status score(fdiv_job *job, const fdiv_options *options, void *conte
     const scoring *request = context;
     fdiv_table table;
     FDIV_TRY(fdiv_schema_read(job, &request->ratio->schema, request->rows, "x", &table, NULL));
-    FDIV_TRY(fdiv_ensemble_score(job, request->ratio->ensemble, &table, request->out));
+    FDIV_TRY(fdiv_ensemble_score(job, &request->ratio->fit->ensemble, &table, request->out));
     for (size_t row = 0; row < table.rows; row++)
-        request->out[row] = fdiv_calibrate(&request->ratio->calibration, request->out[row]);
+        request->out[row] = fdiv_calibrate(&request->ratio->fit->calibration, request->out[row]);
     return FDIV_OK;
 }
 

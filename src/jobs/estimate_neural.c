@@ -71,7 +71,7 @@ static fdiv_status estimate_by_network(fdiv_job *job, const fdiv_method_input *i
 
 static void put_settings(fdiv_result *record, const fdiv_neural_estimate *own)
 {
-    const fdiv_objective *objective = &own->objective;
+    const fdiv_objective *objective = &own->plan.objective;
     fdiv_put_count(record, "width", own->class.shape.width);
     fdiv_put_number(record, "weight_limit", own->class.offset);
     fdiv_put_text(record, "activation", own->class.shape.relu ? "relu" : "sigmoid");
@@ -81,10 +81,10 @@ static void put_settings(fdiv_result *record, const fdiv_neural_estimate *own)
                                                                : "dual");
     if (objective->loss.kind == FDIV_LOSS_HELLINGER)
         fdiv_put_number(record, "truncation", 1 - objective->high);
-    fdiv_put_number(record, "holdout", own->holdout);
+    fdiv_put_number(record, "holdout", own->plan.holdout);
     fdiv_put_count(record, "networks", own->networks);
     fdiv_put_count(record, "epochs", own->epochs);
-    fdiv_put_count(record, "batch", own->batch);
+    fdiv_put_count(record, "batch", own->plan.batch);
 }
 
 static void put_guarantees(fdiv_result *record, const fdiv_neural_estimate *own)
@@ -116,7 +116,7 @@ static fdiv_status put_details(fdiv_job *job, const fdiv_method_input *input, si
     fdiv_put_text(record, "estimand",
                   "as much of the divergence as a network of %zu neurons can show, measured on %s",
                   own->class.shape.width,
-                  own->holdout > 0 ? "held-out rows" : "the rows that it was trained on");
+                  own->plan.holdout > 0 ? "held-out rows" : "the rows that it was trained on");
     put_settings(record, own);
     put_guarantees(record, own);
     return FDIV_OK;

@@ -59,11 +59,9 @@ static fdiv_neural_estimate describe(const fdiv_neural_settings *settings,
     double fewer = fmin(rows[FDIV_P], rows[FDIV_Q]);
     fdiv_neural_estimate estimate = {
         .class = networks->items->class,
-        .objective = plan->objective,
-        .holdout = plan->holdout,
+        .plan = *plan,
         .networks = networks->count,
         .epochs = (size_t)ceil(epochs / (double)networks->count),
-        .batch = plan->batch,
         .has_bound = fewer > 0 && fdiv_rows_are_independent(&plan->rows->pair->units)};
     if (!estimate.has_bound)
         return estimate;
@@ -78,15 +76,15 @@ fdiv_status fdiv_estimate_by_network(fdiv_job *job, const fdiv_neural_settings *
                                      const fdiv_pair *pair, fdiv_divergences divergences,
                                      fdiv_neural_estimate *estimates)
 {
-    fdiv_neural_rows rows;
-    FDIV_TRY(fdiv_neural_rows_prepare(job, pair, settings->holdout > 0, &rows));
-    if (settings->holdout > 0 && rows.folds < 3)
+    fdiv_neural_rows *rows = FDIV_NEW(job, fdiv_neural_rows, 1);
+    FDIV_TRY(fdiv_neural_rows_prepare(job, pair, settings->holdout > 0, rows));
+    if (settings->holdout > 0 && rows->folds < 3)
         FDIV_TRY(fdiv_note(job, "too few independent rows to train a network and test it: "
                                 "each sample needs three or more"));
 
     fdiv_networks own, of_ratio = {0}; /* networks of the log ratio serve every divergence */
     for (size_t i = 0; i < divergences.count; i++) {
-        fdiv_neural_plan plan = fdiv_neural_plan_for(settings, &rows, &divergences.items[i]);
+        fdiv_neural_plan plan = fdiv_neural_plan_for(settings, rows, &divergences.items[i]);
         bool shared = plan.objective.loss.kind == FDIV_LOSS_LOGISTIC && !settings->preset;
         fdiv_networks *networks = shared ? &of_ratio : &own;
         if (!shared || of_ratio.count == 0)

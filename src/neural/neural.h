@@ -13,9 +13,8 @@
 typedef struct {
     fdiv_interval_estimate interval;
     fdiv_network_class class;
-    fdiv_objective objective;
-    double holdout;
-    size_t networks, epochs, batch;
+    fdiv_neural_plan plan;
+    size_t networks, epochs;
     bool has_bound; /* the rows that a network trains on are independent, as these two need */
     fdiv_class_bound bound;
     fdiv_neural_rate rate;
