@@ -1,30 +1,11 @@
-#include "transport/proximal.h"
-
+/* The rank divergence, and its proximal step, on ranks gathered into even quantile levels:
+ * D^(K)(U) = sum over n of E(n) f(H(n) / E(n)), where H(n) = mean b_{n,K}(U) is the Bernstein
+ * histogram and E that of uniform ranks. */
 #include "base/numeric.h"
 #include "base/sort.h"
+#include "transport/shift.h"
 
 enum { DESCENT_STEPS = 3 };
-
-typedef struct {
-    double *sums, *ratios, *f, *slopes, *at_levels;
-} workspace;
-
-static size_t level_count(size_t order)
-{
-    return fdiv_round_up(fdiv_max(2 * order, 64), FDIV_NODE_RUN);
-}
-
-size_t fdiv_levels_scratch(size_t order)
-{
-    return (FDIV_MAX_LANES + 3) * (order + 1) + level_count(order);
-}
-
-static workspace workspace_in(double *scratch, const fdiv_levels *levels)
-{
-    size_t bins = (size_t)levels->grid.order + 1;
-    double *rest = scratch + FDIV_MAX_LANES * bins;
-    return (workspace){scratch, rest, rest + bins, rest + 2 * bins, rest + 3 * bins};
-}
 
 static void fill_histogram(const fdiv_levels *levels, const double *ranks, double *masses,
                            double *histogram, double *sums)
@@ -36,7 +17,7 @@ static void fill_histogram(const fdiv_levels *levels, const double *ranks, doubl
 fdiv_status fdiv_levels_new(fdiv_job *job, size_t order, const fdiv_divergence *divergence,
                             fdiv_levels *levels)
 {
-    size_t count = level_count(order);
+    size_t count = fdiv_round_up(fdiv_max(2 * order, 64), FDIV_NODE_RUN);
     double *binomials = FDIV_NEW(job, double, order + 1);
     *levels = (fdiv_levels){{(int)order, (int)count, NULL, binomials},
                             FDIV_NEW(job, double, count),
@@ -44,63 +25,62 @@ fdiv_status fdiv_levels_new(fdiv_job *job, size_t order, const fdiv_divergence *
                             divergence,
                             fdiv_soft_nodes_kernels_for(job->isa)};
     fdiv_arena mark = job->arena;
-    double *scratch = FDIV_NEW(job, double, fdiv_levels_scratch(order));
-    workspace work = workspace_in(scratch, levels);
+    double *masses = FDIV_NEW(job, double, count);
+    double *sums = FDIV_ALLOCATE(job, order + 1, sizeof(double[FDIV_MAX_LANES]));
     fdiv_grid_fill_binomials((int)order, binomials);
     for (size_t l = 0; l < count; l++) {
         levels->middles[l] = ((double)l + 0.5) / (double)count;
-        work.at_levels[l] = 1 / (double)count;
+        masses[l] = 1 / (double)count;
     }
-    fill_histogram(levels, levels->middles, work.at_levels, levels->even, work.sums);
+    fill_histogram(levels, levels->middles, masses, levels->even, sums);
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;
 }
 
 static fdiv_status apply_f(fdiv_job *job, const fdiv_levels *levels, const double *ranks,
-                           double *masses, const workspace *work, double *slopes)
+                           const fdiv_shift_workspace *work, double *slopes)
 {
     size_t bins = (size_t)levels->grid.order + 1;
-    fill_histogram(levels, ranks, masses, work->ratios, work->sums);
+    fill_histogram(levels, ranks, work->masses, work->ratios, work->sums);
     for (size_t n = 0; n < bins; n++)
         work->ratios[n] /= levels->even[n];
     return fdiv_divergence_apply(job, levels->divergence, work->ratios, bins, work->f, slopes);
 }
 
-fdiv_status fdiv_levels_divergence(fdiv_job *job, const fdiv_levels *levels, double *masses,
-                                   double *scratch, double *value)
+fdiv_status fdiv_levels_divergence(fdiv_job *job, const fdiv_levels *levels,
+                                   const fdiv_shift_workspace *work, double *value)
 {
-    workspace work = workspace_in(scratch, levels);
-    FDIV_TRY(apply_f(job, levels, levels->middles, masses, &work, NULL));
+    FDIV_TRY(apply_f(job, levels, levels->middles, work, NULL));
     *value = 0;
     for (int n = 0; n <= levels->grid.order; n++)
-        *value += levels->even[n] * work.f[n];
+        *value += levels->even[n] * work->f[n];
     return FDIV_OK;
 }
 
 /* The gradient is each particle's own: N times that of the mean. A step is as long as the basis's
  * variance at the rank allows, and goes no farther than its deviation, however steep f is. */
-fdiv_status fdiv_levels_descend(fdiv_job *job, const fdiv_levels *levels, double *masses,
-                                double size, double *scratch, double *ranks)
+fdiv_status fdiv_levels_descend(fdiv_job *job, const fdiv_levels *levels, double size,
+                                const fdiv_shift_workspace *work)
 {
     const double margin = 1e-6, step_factor = 2, per_order = 1.0 / levels->grid.order;
     const double per_curvature = 1 / fmax(levels->divergence->curvature, 1e-3);
     const size_t count = (size_t)levels->grid.nodes;
-    workspace work = workspace_in(scratch, levels);
+    double *ranks = work->ranks;
     for (size_t l = 0; l < count; l++)
         ranks[l] = levels->middles[l];
     for (int step = 0; size > 0 && step < DESCENT_STEPS; step++) {
-        FDIV_TRY(apply_f(job, levels, ranks, masses, &work, work.slopes));
+        FDIV_TRY(apply_f(job, levels, ranks, work, work->slopes));
         for (int n = 0; n <= levels->grid.order; n++)
-            work.f[n] = fdiv_grid_derivative(levels->grid.order, work.slopes, n);
-        levels->kernels->polynomial(&levels->grid, ranks, work.f, work.at_levels);
+            work->f[n] = fdiv_grid_derivative(levels->grid.order, work->slopes, n);
+        levels->kernels->polynomial(&levels->grid, ranks, work->f, work->at_levels);
         for (size_t l = 0; l < count; l++) {
             double u = ranks[l], variance = (u * (1 - u) + per_order / 4) * per_order;
             double rate = step_factor * variance * per_curvature, limit = sqrt(variance);
             double move =
-                rate * (size * work.at_levels[l] + u - levels->middles[l]) / (size + rate);
+                rate * (size * work->at_levels[l] + u - levels->middles[l]) / (size + rate);
             ranks[l] = fdiv_clamp(u - fdiv_clamp(move, -limit, limit), margin, 1 - margin);
         }
     }
-    fdiv_sort(ranks, count, work.at_levels);
+    fdiv_sort(ranks, count, work->at_levels);
     return FDIV_OK;
 }

@@ -12,13 +12,19 @@ fdiv_status fdiv_shift_workspace_new(fdiv_job *job, const fdiv_shift_settings *s
                                      fdiv_shift_workspace *work)
 {
     size_t edges = settings->bins + 1, levels = (size_t)settings->reported->grid.nodes;
-    *work = (fdiv_shift_workspace){
-        FDIV_NEW(job, uint32_t, edges),
-        {FDIV_NEW(job, double, edges), FDIV_NEW(job, double, edges)},
-        FDIV_NEW(job, float, edges),
-        FDIV_NEW(job, double, levels),
-        FDIV_NEW(job, double, levels),
-        FDIV_NEW(job, double, fdiv_levels_scratch((size_t)settings->reported->grid.order))};
+    size_t bins = (size_t)settings->reported->grid.order + 1;
+    double *sums = FDIV_NEW(job, double, (FDIV_MAX_LANES + 3) * bins);
+    double *ratios = sums + FDIV_MAX_LANES * bins, *masses = FDIV_NEW(job, double, 3 * levels);
+    *work = (fdiv_shift_workspace){FDIV_NEW(job, uint32_t, edges),
+                                   {FDIV_NEW(job, double, edges), FDIV_NEW(job, double, edges)},
+                                   FDIV_NEW(job, float, edges),
+                                   .masses = masses,
+                                   masses + levels,
+                                   masses + 2 * levels,
+                                   .sums = sums,
+                                   ratios,
+                                   ratios + bins,
+                                   ratios + 2 * bins};
     return FDIV_OK;
 }
 
@@ -107,13 +113,11 @@ fdiv_status fdiv_shift(fdiv_job *job, const fdiv_shift_settings *settings,
             accumulate(work->counts, settings->bins, settings->rows[side], work->below[side]);
     }
     fill_levels(work, spans[FDIV_Q], (size_t)settings->reported->grid.nodes);
-    FDIV_TRY(
-        fdiv_levels_divergence(job, settings->reported, work->masses, work->scratch, divergence));
+    FDIV_TRY(fdiv_levels_divergence(job, settings->reported, work, divergence));
     if (settings->mixing < 1) {
         if (settings->working->grid.nodes != settings->reported->grid.nodes)
             fill_levels(work, spans[FDIV_Q], (size_t)settings->working->grid.nodes);
-        FDIV_TRY(fdiv_levels_descend(job, settings->working, work->masses, settings->proximal,
-                                     work->scratch, work->ranks));
+        FDIV_TRY(fdiv_levels_descend(job, settings->working, settings->proximal, work));
     }
     fill_moves(settings, work, spans);
     kernels->interpolate(values[FDIV_P], settings->rows[FDIV_P], work->moves);
