@@ -69,24 +69,6 @@ static fdiv_status estimate_by_network(fdiv_job *job, const fdiv_method_input *i
     return FDIV_OK;
 }
 
-static void put_settings(fdiv_result *record, const fdiv_neural_estimate *own)
-{
-    const fdiv_objective *objective = &own->plan.objective;
-    fdiv_put_count(record, "width", own->class.shape.width);
-    fdiv_put_number(record, "weight_limit", own->class.offset);
-    fdiv_put_text(record, "activation", own->class.shape.relu ? "relu" : "sigmoid");
-    fdiv_put_text(record, "objective",
-                  objective->donsker_varadhan                  ? "donsker_varadhan"
-                  : objective->loss.kind == FDIV_LOSS_LOGISTIC ? "logistic"
-                                                               : "dual");
-    if (objective->loss.kind == FDIV_LOSS_HELLINGER)
-        fdiv_put_number(record, "truncation", 1 - objective->high);
-    fdiv_put_number(record, "holdout", own->plan.holdout);
-    fdiv_put_count(record, "networks", own->networks);
-    fdiv_put_count(record, "epochs", own->epochs);
-    fdiv_put_count(record, "batch", own->plan.batch);
-}
-
 static void put_guarantees(fdiv_result *record, const fdiv_neural_estimate *own)
 {
     if (own->has_bound) {
@@ -117,7 +99,20 @@ static fdiv_status put_details(fdiv_job *job, const fdiv_method_input *input, si
                   "as much of the divergence as a network of %zu neurons can show, measured on %s",
                   own->class.shape.width,
                   own->plan.holdout > 0 ? "held-out rows" : "the rows that it was trained on");
-    put_settings(record, own);
+    const fdiv_objective *objective = &own->plan.objective;
+    fdiv_put_count(record, "width", own->class.shape.width);
+    fdiv_put_number(record, "weight_limit", own->class.offset);
+    fdiv_put_text(record, "activation", own->class.shape.relu ? "relu" : "sigmoid");
+    fdiv_put_text(record, "objective",
+                  objective->donsker_varadhan                  ? "donsker_varadhan"
+                  : objective->loss.kind == FDIV_LOSS_LOGISTIC ? "logistic"
+                                                               : "dual");
+    if (objective->loss.kind == FDIV_LOSS_HELLINGER)
+        fdiv_put_number(record, "truncation", 1 - objective->high);
+    fdiv_put_number(record, "holdout", own->plan.holdout);
+    fdiv_put_count(record, "networks", own->networks);
+    fdiv_put_count(record, "epochs", own->epochs);
+    fdiv_put_count(record, "batch", own->plan.batch);
     put_guarantees(record, own);
     return FDIV_OK;
 }

@@ -7,24 +7,6 @@ fdiv_network_class fdiv_network_class_of(fdiv_shallow shape, double weight_limit
     return (fdiv_network_class){shape, inner, 2 * weight_limit / width, weight_limit};
 }
 
-/* The largest size of g. */
-static double largest_output(const fdiv_network_class *class)
-{
-    double inputs = (double)class->shape.features + 1;
-    double outer = (double)class->shape.width * class->outer;
-    return class->shape.relu ? inputs * (class->offset + outer * class->inner)
-                             : class->offset + outer;
-}
-
-/* The class's Rademacher complexity on n rows is at most this over the root of n. */
-static double rademacher_complexity(const fdiv_network_class *class)
-{
-    double inputs = (double)class->shape.features + 1;
-    double outer = (double)class->shape.width * class->outer;
-    return class->shape.relu ? inputs * (class->offset + 2 * outer * class->inner)
-                             : class->offset + outer * (0.5 + class->inner * inputs / 4);
-}
-
 typedef struct {
     double least, most, steepest;
 } term_range;
@@ -53,15 +35,20 @@ fdiv_class_bound fdiv_network_class_bound(const fdiv_network_class *class,
                                           const fdiv_objective *objective,
                                           const double independent[FDIV_SIDES], double confidence)
 {
-    double low = fmax(objective->low, -largest_output(class)),
-           high = fmin(objective->high, largest_output(class));
+    double inputs = (double)class->shape.features + 1, offset = class->offset, inner = class->inner;
+    double total = (double)class->shape.width * class->outer; /* of the outer weights */
+    /* The largest size of g, and C in the Rademacher complexity C / sqrt(n). */
+    double largest = class->shape.relu ? inputs * (offset + total * inner) : offset + total;
+    double complexity = class->shape.relu ? inputs * (offset + 2 * total * inner)
+                                          : offset + total * (0.5 + inner * inputs / 4);
+    double low = fmax(objective->low, -largest), high = fmin(objective->high, largest);
     term_range terms[FDIV_SIDES];
     double mean = 0, squares = 0;
     for (int side = 0; side < FDIV_SIDES; side++) {
         term_range term = terms[side] = range_of_term(objective, side, low, high);
         /* The logarithm of a mean of e^g is steepest where all g are lowest. */
         double outer = objective->donsker_varadhan && side == FDIV_Q ? exp(-low) : 1;
-        mean += 2 * outer * term.steepest * rademacher_complexity(class) / sqrt(independent[side]);
+        mean += 2 * outer * term.steepest * complexity / sqrt(independent[side]);
         squares += fdiv_square(outer * (term.most - term.least)) / independent[side];
     }
     double deviation = sqrt(squares * log(2 / (1 - confidence)) / 2);

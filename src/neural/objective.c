@@ -30,13 +30,6 @@ fdiv_objective fdiv_objective_for(const fdiv_divergence *divergence, bool dual, 
     return objective;
 }
 
-fdiv_objective fdiv_objective_in_training(const fdiv_objective *objective)
-{
-    static const fdiv_divergence js = {.name = "js", .family = FDIV_F_js};
-    return objective->loss.kind == FDIV_LOSS_LOGISTIC ? fdiv_objective_for(&js, false, 0)
-                                                      : *objective;
-}
-
 /* The furthest g, up to `far`, at which one of the side's rows takes little from the value. */
 static double clipping_point(const fdiv_objective *objective, int side, double far, double rows)
 {

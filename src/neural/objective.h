@@ -25,9 +25,6 @@ typedef struct {
  * `truncation` is how far below 1 hellinger2's critic is cut. */
 fdiv_objective fdiv_objective_for(const fdiv_divergence *divergence, bool dual, double truncation);
 
-/* The loss that training lowers, turned into an objective. */
-fdiv_objective fdiv_objective_in_training(const fdiv_objective *objective);
-
 /* Clips g's range until no one row can take more than a small part of a nat from the value. */
 void fdiv_objective_clip(fdiv_objective *objective, const fdiv_pair *pair);
 

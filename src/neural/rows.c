@@ -30,32 +30,24 @@ static fdiv_status shuffle(fdiv_job *job, void *context, size_t side)
     return FDIV_OK;
 }
 
-/* Requests the rows all at once, since the feature map would wait for them a few at a time.
- * Unless this is inlined, GCC drops the call as having no effect. */
-static inline __attribute__((always_inline)) void prefetch_rows(const fdiv_pair *pair, int side,
-                                                                const uint32_t *picks, size_t count)
-{
-    const fdiv_values *ends[] = {pair->side[side].values,
-                                 pair->side[side].values + pair->width - 1};
-    for (size_t i = 0; i < count; i++)
-        for (size_t end = 0; end < FDIV_COUNT(ends); end++)
-            __builtin_prefetch(ends[end]->data + (ptrdiff_t)picks[i] * ends[end]->stride, 0, 2);
-}
-
 static fdiv_status store_features(fdiv_job *job, void *context, size_t index)
 {
     const fdiv_neural_rows *rows = context;
     int side = (int)(index % FDIV_SIDES);
     const fdiv_shuffled_rows *own = &rows->side[side];
+    const fdiv_table *table = &rows->pair->side[side];
+    const fdiv_values ends[] = {table->values[0], table->values[rows->pair->width - 1]};
     size_t first = index / FDIV_SIDES * TASK_ROWS;
-    size_t end = fdiv_min(first + TASK_ROWS, rows->pair->side[side].rows);
+    size_t end = fdiv_min(first + TASK_ROWS, table->rows);
     for (; first < end; first += FDIV_TILE_ROWS) {
         uint32_t picks[FDIV_TILE_ROWS];
         size_t count = fdiv_min(end - first, FDIV_TILE_ROWS);
         memcpy(picks, own->order + first, count * sizeof *picks);
-        prefetch_rows(rows->pair, side, picks, count);
-        fdiv_map_rows(&rows->map, &rows->pair->side[side], (fdiv_rows){picks, 0, count},
-                      own->x + first, own->pitch);
+        /* Requests the rows all at once: the feature map would wait for them a few at a time. */
+        for (size_t i = 0; i < count; i++)
+            for (size_t k = 0; k < FDIV_COUNT(ends); k++)
+                __builtin_prefetch(ends[k].data + (ptrdiff_t)picks[i] * ends[k].stride, 0, 2);
+        fdiv_map_rows(&rows->map, table, (fdiv_rows){picks, 0, count}, own->x + first, own->pitch);
         FDIV_TRY(fdiv_advance(job, count));
     }
     return FDIV_OK;

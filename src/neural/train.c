@@ -226,34 +226,21 @@ static fdiv_status run_all_epochs(fdiv_job *job, trainer *t)
 
 typedef struct {
     float *g;
-    size_t count;
+    fdiv_cyclic_range rows; /* the first of the validation rows */
 } scores;
 
-/* Of the averaged weights, on a side's first validation rows. */
-static fdiv_status score_validation_rows(fdiv_job *job, const trainer *t, int side, scores out)
-{
-    fdiv_cyclic_range range = fdiv_neural_rows_in(t->plan->rows, side, t->network->validation);
-    for (size_t done = 0, count = 0; done < out.count; done += count) {
-        fdiv_shallow_tile tile = fdiv_neural_next_tile(t->plan->rows, side, range, done,
-                                                       out.count - done, t->workspaces[0]);
-        const float *g =
-            t->kernels->score(&t->shape, t->adam.average, tile, t->workspaces[0].hidden);
-        count = tile.end - tile.first;
-        memcpy(out.g + done, g, count * sizeof *g);
-        FDIV_TRY(fdiv_advance(job, 0));
-    }
-    return FDIV_OK;
-}
-
-/* The training objective of the critic times `scale`. */
+/* The training objective of the critic times `scale`. For the logistic loss, that is js's. */
 static double validation_value(const trainer *t, const scores on[FDIV_SIDES], float scale)
 {
-    fdiv_objective objective = fdiv_objective_in_training(&t->plan->objective);
+    static const fdiv_divergence js = {.name = "js", .family = FDIV_F_js};
+    fdiv_objective objective = t->plan->objective;
+    if (objective.loss.kind == FDIV_LOSS_LOGISTIC)
+        objective = fdiv_objective_for(&js, false, 0);
     double means[FDIV_SIDES] = {0};
     for (int side = 0; side < FDIV_SIDES; side++) {
-        for (size_t n = 0; n < on[side].count; n++)
+        for (size_t n = 0; n < on[side].rows.count; n++)
             means[side] += fdiv_objective_term(&objective, side, scale * on[side].g[n]);
-        means[side] /= (double)on[side].count;
+        means[side] /= (double)on[side].rows.count;
     }
     return fdiv_objective_value(&objective, means[FDIV_P], means[FDIV_Q]);
 }
@@ -264,7 +251,15 @@ static fdiv_status validate(fdiv_job *job, const trainer *t, const scores on[FDI
 {
     const float shrinking = 0.8F, least_scale = 0.1F;
     for (int side = 0; side < FDIV_SIDES; side++)
-        FDIV_TRY(score_validation_rows(job, t, side, on[side]));
+        for (size_t done = 0, count = 0; done < on[side].rows.count; done += count) {
+            fdiv_shallow_tile tile = fdiv_neural_next_tile(t->plan->rows, side, on[side].rows, done,
+                                                           FDIV_TILE_ROWS, *t->workspaces);
+            const float *g =
+                t->kernels->score(&t->shape, t->adam.average, tile, t->workspaces->hidden);
+            count = tile.end - tile.first;
+            memcpy(on[side].g + done, g, count * sizeof *g);
+            FDIV_TRY(fdiv_advance(job, 0));
+        }
     float scale = 1;
     double value = validation_value(t, on, scale);
     while (scale > least_scale) {
@@ -293,9 +288,9 @@ static fdiv_status stop_early(fdiv_job *job, trainer *t)
     memcpy(t->adam.average, t->adam.weights, t->adam.count * sizeof(float));
     scores on[FDIV_SIDES];
     for (int side = 0; side < FDIV_SIDES; side++) {
-        fdiv_cyclic_range range = fdiv_neural_rows_in(t->plan->rows, side, t->network->validation);
-        on[side].count = fdiv_min(range.count, most_validated);
-        on[side].g = FDIV_NEW(job, float, on[side].count);
+        on[side].rows = fdiv_neural_rows_in(t->plan->rows, side, t->network->validation);
+        on[side].rows.count = fdiv_min(on[side].rows.count, most_validated);
+        on[side].g = FDIV_NEW(job, float, on[side].rows.count);
     }
     double last_improvement = 0;
     for (size_t until = patience_steps; t->adam.steps < fdiv_min(until, t->most_steps);) {
