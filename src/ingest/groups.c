@@ -50,15 +50,6 @@ static fdiv_status choose_groups(fdiv_job *job, const fdiv_column *by, fdiv_list
     return FDIV_OK;
 }
 
-/* Borrows the rows if they stand together, and copies them otherwise. */
-static fdiv_status take_rows(fdiv_job *job, const uint32_t *rows, size_t count, fdiv_values *values)
-{
-    if (rows[count - 1] - rows[0] != count - 1)
-        return fdiv_values_take(job, (fdiv_rows){rows, 0, count}, values);
-    values->data += (ptrdiff_t)rows[0] * values->stride;
-    return FDIV_OK;
-}
-
 static fdiv_status take_group(fdiv_job *job, const fdiv_sample *whole, const fdiv_column_reader *by,
                               size_t code, fdiv_sample *group)
 {
@@ -76,7 +67,11 @@ static fdiv_status take_group(fdiv_job *job, const fdiv_sample *whole, const fdi
             rows[count++] = (uint32_t)row;
     for (size_t j = 0; j < whole->width; j++) {
         group->columns[j] = whole->columns[j];
-        FDIV_TRY(take_rows(job, rows, group->rows, &group->columns[j].values));
+        fdiv_values *values = &group->columns[j].values;
+        if (rows[group->rows - 1] - rows[0] == group->rows - 1) /* a block needs no copy */
+            values->data += (ptrdiff_t)rows[0] * values->stride;
+        else
+            FDIV_TRY(fdiv_values_take(job, (fdiv_rows){rows, 0, group->rows}, values));
     }
     return FDIV_OK;
 }

@@ -154,19 +154,6 @@ static fdiv_status fills_range(fdiv_job *job, fdiv_values values, size_t rows, b
     return FDIV_OK;
 }
 
-static fdiv_status detect_row_numbers(fdiv_column_reader *reader)
-{
-    const fdiv_reader_side *first = reader->side, *last = first + reader->sides - 1;
-    size_t rows = fdiv_max(first->sample->rows, last->sample->rows);
-    bool counts = rows >= 10, fills = rows >= 30;
-    for (const fdiv_reader_side *side = first; side <= last; side++)
-        counts = counts && counts_by_one(side->values, side->sample->rows);
-    for (const fdiv_reader_side *side = first; side <= last && fills && !counts; side++)
-        FDIV_TRY(fills_range(reader->job, side->values, side->sample->rows, &fills));
-    reader->cause = counts || fills ? FDIV_IGNORED_ROW_NUMBERS : FDIV_COMPARED;
-    return FDIV_OK;
-}
-
 /* As Unix time, in seconds or down to nanoseconds: between the years 2004 and 2039. */
 static bool is_unix_time(double low, double high)
 {
@@ -218,7 +205,16 @@ fdiv_status fdiv_identifier_by_numbers(fdiv_column_reader *reader, bool has_name
         first->in_time_order |= reader->cause == FDIV_IGNORED_TIMESTAMPS && p.is_sorted;
         last->in_time_order |= reader->cause == FDIV_IGNORED_TIMESTAMPS && q.is_sorted;
     }
-    return reader->cause ? FDIV_OK : detect_row_numbers(reader);
+    if (reader->cause)
+        return FDIV_OK;
+    size_t rows = fdiv_max(first->sample->rows, last->sample->rows);
+    bool counts = rows >= 10, fills = rows >= 30;
+    for (const fdiv_reader_side *side = first; side <= last; side++)
+        counts = counts && counts_by_one(side->values, side->sample->rows);
+    for (const fdiv_reader_side *side = first; side <= last && fills && !counts; side++)
+        FDIV_TRY(fills_range(reader->job, side->values, side->sample->rows, &fills));
+    reader->cause = counts || fills ? FDIV_IGNORED_ROW_NUMBERS : FDIV_COMPARED;
+    return FDIV_OK;
 }
 
 /* ---- Text ---------------------------------------------------------------------------------- */
