@@ -65,11 +65,13 @@ static void expand(const fdiv_score_counts *scores, const double *variances,
                 calibration->covariance[k][l] += curvature[i][k] * curvature[i][l];
 }
 
-/* Newton's method, with steps of bounded length. */
-static void descend(const fdiv_score_counts *scores, const double *variances,
-                    fdiv_calibration *calibration)
+void fdiv_calibration_fit(const fdiv_score_counts *scores, double evidence, bool is_flexible,
+                          fdiv_calibration *calibration)
 {
-    const double longest_step = 0.3;
+    double hinge = is_flexible ? FDIV_TUNED(hinge_prior_flexible) : FDIV_TUNED(hinge_prior_simple);
+    memcpy(calibration->coefficients, identity, sizeof identity);
+    const double variances[TERMS] = {100, FDIV_TUNED(slope_prior), hinge, hinge};
+    const double longest_step = 0.3; /* of Newton's method */
     for (int iteration = 0; iteration < 30; iteration++) {
         double descent[TERMS], step[TERMS], longest = 0;
         expand(scores, variances, calibration, descent);
@@ -82,14 +84,6 @@ static void descend(const fdiv_score_counts *scores, const double *variances,
         for (size_t k = 0; k < TERMS; k++)
             calibration->coefficients[k] += step[k] * fmin(1, longest_step / longest);
     }
-}
-
-void fdiv_calibration_fit(const fdiv_score_counts *scores, double evidence, bool is_flexible,
-                          fdiv_calibration *calibration)
-{
-    double hinge = is_flexible ? FDIV_TUNED(hinge_prior_flexible) : FDIV_TUNED(hinge_prior_simple);
-    memcpy(calibration->coefficients, identity, sizeof identity);
-    descend(scores, (double[]){100, FDIV_TUNED(slope_prior), hinge, hinge}, calibration);
     /* The stack fitted the slope on these same rows, so no prior may hide its variance. */
     hinge = FDIV_TUNED(hinge_prior_interval);
     expand(scores, (double[]){100, 1e4, hinge, hinge}, calibration, (double[TERMS]){0});

@@ -164,12 +164,6 @@ static double upper_allowance(const fdiv_ratio_fit *fit, double confidence)
     return fmin(weak + spread + FDIV_TUNED(allowance_gain) * gain + z * (slow + flexible), most);
 }
 
-/* Every divergence is 0 if any is, so one likelihood ratio decides whether an interval has 0. */
-static bool shows_difference(const fdiv_ratio_fit *fit, double confidence)
-{
-    return fit->is_separated || fit->evidence > FDIV_TUNED(evidence_margin) - log1p(-confidence);
-}
-
 static fdiv_status find_interval(fdiv_job *job, workspace *at, fdiv_interval_estimate *estimate)
 {
     const fdiv_ratio_fit *fit = at->fit;
@@ -177,7 +171,9 @@ static fdiv_status find_interval(fdiv_job *job, workspace *at, fdiv_interval_est
     set_ratios(at, true);
     FDIV_TRY(plug_in(job, at, 0, &estimate->low));
     FDIV_TRY(sampling_margin(job, at, estimate->low, &margin));
-    estimate->low = shows_difference(fit, at->confidence) ? estimate->low - margin : 0;
+    /* Every divergence is 0 if any is, so one likelihood ratio decides whether intervals have 0. */
+    double enough = FDIV_TUNED(evidence_margin) - log1p(-at->confidence);
+    estimate->low = fit->is_separated || fit->evidence > enough ? estimate->low - margin : 0;
     set_ratios(at, false);
     FDIV_TRY(plug_in(job, at, bias_correction(fit), &estimate->value));
     FDIV_TRY(plug_in(job, at, allowance, &estimate->high));

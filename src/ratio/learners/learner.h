@@ -27,7 +27,7 @@ typedef struct {
     /* May be NULL. Work that all folds share, blind to the sides and to the pilot's holdout. */
     fdiv_status (*prepare)(fdiv_job *job, const fdiv_training_set *set, const void **prepared);
     /* May be NULL. Allocates what must outlast a round, since rounds run as parallel tasks. */
-    fdiv_status (*start)(fdiv_job *job, const fdiv_fold *fold);
+    fdiv_status (*start)(fdiv_job *job, fdiv_fold *fold);
     fdiv_status (*learn)(fdiv_job *job, fdiv_fold *fold, size_t round);
     /* Adds the model's score for up to FDIV_TILE rows to `out`. */
     void (*score)(const void *model, const fdiv_layout *layout, fdiv_tile rows, float *out);

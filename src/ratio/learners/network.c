@@ -100,7 +100,7 @@ static void draw_weights(fdiv_random *random, void *weights, size_t bytes, doubl
         ((float *)weights)[i] = (float)((fdiv_random_uniform(random) - 0.5) * sqrt(12) * deviation);
 }
 
-static fdiv_status start(fdiv_job *job, const fdiv_fold *fold)
+static fdiv_status start(fdiv_job *job, fdiv_fold *fold)
 {
     size_t count = model_size(fold->layout) / sizeof(float), inputs = fold->layout->inputs;
     training *at = fold->state;
@@ -113,6 +113,12 @@ static fdiv_status start(fdiv_job *job, const fdiv_fold *fold)
                            .first = arrays + count,
                            .second = arrays + 2 * count,
                            .average = fold->model};
+    network *net = (network *)arrays;
+    fdiv_random *random = &fold->random;
+    draw_weights(random, net->first, inputs * sizeof *net->first, 1.4 / sqrt((double)inputs));
+    draw_weights(random, net->biases, sizeof net->biases, 0.5);
+    draw_weights(random, net->inner, sizeof net->inner, 1.7 / sqrt(NEURONS));
+    draw_weights(random, net->to_score, sizeof net->to_score, 0.02);
     for (uint32_t first = 0; first < fold->rows.count; first += STRIP)
         if (fold->fit.side[first] != 0)
             at->strips[at->strip_count++] = first;
@@ -149,14 +155,6 @@ static void soft_threshold(float *weights, size_t count, float amount)
     }
 }
 
-static void draw_network(fdiv_random *random, size_t inputs, network *net)
-{
-    draw_weights(random, net->first, inputs * sizeof *net->first, 1.4 / sqrt((double)inputs));
-    draw_weights(random, net->biases, sizeof net->biases, 0.5);
-    draw_weights(random, net->inner, sizeof net->inner, 1.7 / sqrt(NEURONS));
-    draw_weights(random, net->to_score, sizeof net->to_score, 0.02);
-}
-
 /* Rounds grow longer and their steps smaller: large steps find the structure, and small ones
  * sharpen it. */
 static fdiv_status learn(fdiv_job *job, fdiv_fold *fold, size_t round)
@@ -164,8 +162,6 @@ static fdiv_status learn(fdiv_job *job, fdiv_fold *fold, size_t round)
     training *at = fold->state;
     network *net = (network *)at->adam.weights;
     size_t inputs = fold->layout->inputs;
-    if (round == 0)
-        draw_network(&fold->random, inputs, net);
     double epoch = (double)(at->strip_count * STRIP) / (double)at->batch, age = (double)round;
     size_t steps = (size_t)(fdiv_clamp(epoch, 16, 600) * (1 + 0.4 * age));
     double rate = FDIV_TUNED(network_rate) / sqrt(1 + (double)inputs / 32) /

@@ -54,7 +54,7 @@ static bool is_indicator(const fdiv_layout *layout, size_t feature)
 }
 
 /* The first round has only the features and their squares. */
-static fdiv_status start(fdiv_job *job, const fdiv_fold *fold)
+static fdiv_status start(fdiv_job *job, fdiv_fold *fold)
 {
     const fdiv_layout *layout = fold->layout;
     progress *at = fold->state;

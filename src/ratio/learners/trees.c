@@ -98,7 +98,7 @@ static fdiv_status prepare(fdiv_job *job, const fdiv_training_set *set, const vo
     return FDIV_OK;
 }
 
-static fdiv_status start(fdiv_job *job, const fdiv_fold *fold)
+static fdiv_status start(fdiv_job *job, fdiv_fold *fold)
 {
     size_t count = fold->rows.count, inputs = fold->layout->inputs;
     growth *at = fold->state;
