@@ -42,6 +42,11 @@ static inline fdiv_bins fdiv_bins_of_steps(fdiv_compander guide)
  * of the values that have any width: there ranks change fastest. */
 fdiv_compander fdiv_fit_octaves(fdiv_sorted sorted, size_t run, double steps);
 
+/* Bins fitted on Q, from a subsample of each side as fdiv_sort_present leaves it. A bin that is no
+ * atom should hold no more than the share `tolerance` of either side. */
+fdiv_status fdiv_bins_on_reference(fdiv_job *job, const fdiv_sorted sorted[FDIV_SIDES],
+                                   double tolerance, fdiv_bins *bins);
+
 /* `found` has room for `count` rounded up to FDIV_MAX_LANES. */
 void fdiv_bins_locate(const fdiv_bins *bins, fdiv_isa isa, const double *x, size_t count,
                       int32_t *found);

@@ -1,6 +1,8 @@
-#include "bins/reference.h"
-
+/* Bins for ranking P among the reference Q without a sort. They are the steps of a compander that
+ * is fitted on Q, so most values need no search. Crowded steps are cut at values that the data
+ * holds, and each such value is an atom, so a common value is never merged with its neighbours. */
 #include "base/numeric.h"
+#include "bins/bins.h"
 #include "bins/histogram.h"
 
 /* The two subsamples, with a bin for each distinct value. */

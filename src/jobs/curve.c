@@ -1,7 +1,7 @@
 #include "jobs/curve.h"
 
 #include "base/numeric.h"
-#include "rank/summary.h"
+#include "rank/rank.h"
 
 enum { MOST_HALVINGS = 6 };
 _Static_assert(MOST_HALVINGS + 1 <= FDIV_MOST_POINTS, "a point for each size");
@@ -69,7 +69,7 @@ static fdiv_status trace_rows(fdiv_job *job, const fdiv_method *method, fdiv_met
 static fdiv_status trace_orders(fdiv_job *job, const fdiv_method *method, fdiv_method_input input,
                                 fdiv_curve *curves)
 {
-    size_t last = fdiv_max(input.order, fdiv_largest_order(&input.pair->units, FDIV_ORDER_CAP));
+    size_t last = fdiv_max(input.order, fdiv_largest_order(&input.pair->units));
     last = fdiv_min(last, (size_t)1 << (FDIV_MOST_POINTS - 1));
     for (input.order = 1; input.order <= last; input.order *= 2) {
         fdiv_arena mark = job->arena;

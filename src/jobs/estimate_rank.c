@@ -2,35 +2,72 @@
 #include "jobs/input.h"
 #include "jobs/method.h"
 #include "rank/bounds.h"
-#include "rank/column.h"
-#include "rank/sliced.h"
+#include "rank/rank.h"
 
 #include <math.h>
 
 typedef struct {
-    fdiv_rank_summary summary;
-    size_t slices; /* 0 for `rank` */
+    fdiv_rank_result result;
+    bool is_sliced;
 } rank_details;
 
-static fdiv_rank_settings settings_of(const fdiv_method_input *input)
+static fdiv_status rank_column(fdiv_job *job, const fdiv_method_input *input,
+                               const fdiv_rank_settings *settings, fdiv_rank_result *result)
 {
-    const fdiv_options *options = input->options;
-    return (fdiv_rank_settings){input->divergences,   input->order,        options->exact,
-                                options->extrapolate, options->confidence, 1 - options->confidence};
+    const fdiv_pair *pair = input->pair;
+    FDIV_TRY(fdiv_need_one_column(job, fdiv_input_width((fdiv_input){pair, input->profiles})));
+    if (input->profiles)
+        return fdiv_rank_binned(job, settings, input->profiles->columns, result);
+    fdiv_stage(job, "ranking", pair->side[FDIV_P].rows + pair->side[FDIV_Q].rows);
+    return fdiv_rank_column(job, settings, pair, 0, result);
 }
 
-static fdiv_status set_estimates(fdiv_job *job, const fdiv_method_input *input, rank_details found,
-                                 fdiv_method_estimate *estimates)
+static fdiv_status slice(fdiv_job *job, const fdiv_method_input *input,
+                         const fdiv_rank_settings *settings, fdiv_rank_result *result)
 {
+    const fdiv_pair *pair = input->pair;
+    if (!input->profiles) {
+        fdiv_projection projection;
+        FDIV_TRY(fdiv_projection_choose(
+            job, pair, fdiv_projection_asked(input->options, FDIV_SCALE_REFERENCE, settings->exact),
+            &projection));
+        fdiv_stage(job, "slicing",
+                   (pair->side[FDIV_P].rows + pair->side[FDIV_Q].rows) * projection.count);
+        return fdiv_rank_slices(job, settings, pair, &projection, result);
+    }
+    const fdiv_views *directions = &input->profiles->directions;
+    FDIV_TRY(fdiv_need_directions(job, directions));
+    size_t slices = directions->count;
+    if (input->options->slices && input->options->slices != slices && slices > 1)
+        return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
+                         "the profile has %zu directions, which is not `slices`", slices);
+    if (slices > 1 &&
+        (!directions->sample[FDIV_P].rows.count || !directions->sample[FDIV_Q].rows.count))
+        FDIV_TRY(fdiv_note(job, "a profile without a row sample cannot show how directions vary "
+                                "together, so its part of the interval is wider than it need be"));
+    return fdiv_rank_directions(job, settings, &input->profiles->units, directions, result);
+}
+
+static fdiv_status estimate_by(fdiv_job *job, const fdiv_method_input *input, bool is_sliced,
+                               fdiv_method_estimate *estimates)
+{
+    const fdiv_options *options = input->options;
+    fdiv_rank_settings settings = {input->divergences,
+                                   input->order,
+                                   options->exact,
+                                   options->extrapolate,
+                                   options->confidence,
+                                   1 - options->confidence,
+                                   false};
     rank_details *details = FDIV_NEW(job, rank_details, 1);
-    *details = found;
+    details->is_sliced = is_sliced;
+    FDIV_TRY((is_sliced ? slice : rank_column)(job, input, &settings, &details->result));
     for (size_t i = 0; i < input->divergences.count; i++) {
         const fdiv_divergence *divergence = &input->divergences.items[i];
-        const fdiv_rank_estimate *own = &found.summary.estimates[i];
-        fdiv_interval_estimate interval = own->figures;
-        interval.at_least = own->diverges && interval.low > 0;
-        estimates[i] = (fdiv_method_estimate){interval, found.summary.order, 0, details};
-        if (found.slices && !isinf(interval.value))
+        const fdiv_rank_estimate *own = &details->result.estimates[i];
+        fdiv_interval_estimate interval = own->interval;
+        estimates[i] = (fdiv_method_estimate){interval, details->result.order, 0, details};
+        if (is_sliced && !isinf(interval.value))
             estimates[i].directions_error =
                 fdiv_divergence_show(divergence, interval.value + own->views_error) -
                 fdiv_divergence_show(divergence, interval.value);
@@ -46,56 +83,13 @@ static fdiv_status set_estimates(fdiv_job *job, const fdiv_method_input *input, 
 static fdiv_status estimate_by_rank(fdiv_job *job, const fdiv_method_input *input,
                                     fdiv_method_estimate *estimates)
 {
-    const fdiv_pair *pair = input->pair;
-    FDIV_TRY(fdiv_need_one_column(job, fdiv_input_width((fdiv_input){pair, input->profiles})));
-    fdiv_rank_settings settings = settings_of(input);
-    rank_details found = {0};
-    if (input->profiles) {
-        FDIV_TRY(fdiv_summarise_binned(job, &settings, input->profiles->columns, &found.summary));
-    } else {
-        fdiv_stage(job, "ranking", pair->side[FDIV_P].rows + pair->side[FDIV_Q].rows);
-        FDIV_TRY(fdiv_summarise_column(job, &settings, pair, 0, &found.summary));
-    }
-    return set_estimates(job, input, found, estimates);
-}
-
-static fdiv_status slice_rows(fdiv_job *job, const fdiv_method_input *input, rank_details *found)
-{
-    const fdiv_pair *pair = input->pair;
-    fdiv_rank_settings settings = settings_of(input);
-    fdiv_projection projection;
-    FDIV_TRY(fdiv_projection_choose(
-        job, pair, fdiv_projection_asked(input->options, FDIV_SCALE_REFERENCE, settings.exact),
-        &projection));
-    found->slices = projection.count;
-    fdiv_stage(job, "slicing",
-               (pair->side[FDIV_P].rows + pair->side[FDIV_Q].rows) * projection.count);
-    return fdiv_summarise_slices(job, &settings, pair, &projection, &found->summary);
-}
-
-static fdiv_status slice_counts(fdiv_job *job, const fdiv_method_input *input, rank_details *found)
-{
-    const fdiv_binned_directions *directions = &input->profiles->directions;
-    fdiv_rank_settings settings = settings_of(input);
-    FDIV_TRY(fdiv_need_directions(job, directions));
-    size_t slices = found->slices = directions->count;
-    if (input->options->slices && input->options->slices != slices && slices > 1)
-        return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
-                         "the profile has %zu directions, which is not `slices`", slices);
-    if (slices > 1 && (!directions->watched[FDIV_P].sample.rows.count ||
-                       !directions->watched[FDIV_Q].sample.rows.count))
-        FDIV_TRY(fdiv_note(job, "a profile without a row sample cannot show how directions vary "
-                                "together, so its part of the interval is wider than it need be"));
-    return fdiv_summarise_directions(job, &settings, &input->profiles->units, directions,
-                                     &found->summary);
+    return estimate_by(job, input, false, estimates);
 }
 
 static fdiv_status estimate_by_slices(fdiv_job *job, const fdiv_method_input *input,
                                       fdiv_method_estimate *estimates)
 {
-    rank_details found = {0};
-    FDIV_TRY((input->profiles ? slice_counts : slice_rows)(job, input, &found));
-    return set_estimates(job, input, found, estimates);
+    return estimate_by(job, input, true, estimates);
 }
 
 static fdiv_status put_bounds(fdiv_job *job, const fdiv_method_input *input,
@@ -105,9 +99,8 @@ static fdiv_status put_bounds(fdiv_job *job, const fdiv_method_input *input,
     fdiv_rank_bounds bounds = {.lipschitz = INFINITY};
     if (order && !input->options->extrapolate && !divergence->is_renyi &&
         fdiv_rows_are_independent(units))
-        FDIV_TRY(fdiv_bound_rank_error(
-            job, divergence, order, (size_t[]){units->side[FDIV_P].rows, units->side[FDIV_Q].rows},
-            1 - input->options->confidence, &bounds));
+        FDIV_TRY(fdiv_bound_rank_error(job, divergence, order, units,
+                                       1 - input->options->confidence, &bounds));
     if (isinf(bounds.lipschitz)) {
         fdiv_put_nothing(record, "bounds");
         return FDIV_OK;
@@ -123,7 +116,7 @@ static fdiv_status put_bounds(fdiv_job *job, const fdiv_method_input *input,
 static void put_estimand(fdiv_result *record, const fdiv_options *options,
                          const rank_details *details)
 {
-    if (!details->summary.order) {
+    if (!details->result.order) {
         fdiv_put_text(record, "estimand", "the divergence between the shares of the categories");
         return;
     }
@@ -133,8 +126,8 @@ static void put_estimand(fdiv_result *record, const fdiv_options *options,
                         "density ratio is smooth"
                       : "the rank divergence D^(K) at K = %zu%s, which never exceeds the "
                         "divergence itself",
-                  details->summary.order,
-                  !details->slices ? ""
+                  details->result.order,
+                  !details->is_sliced ? ""
                   : options->own_directions.values
                       ? ", as a mean over the given directions"
                       : ", as a mean over all directions of the scaled columns");
@@ -145,20 +138,20 @@ static fdiv_status put_details(fdiv_job *job, const fdiv_method_input *input, si
 {
     const fdiv_divergence *divergence = &input->divergences.items[index];
     const rank_details *details = estimate->details;
-    const fdiv_rank_summary *summary = &details->summary;
+    const fdiv_rank_result *result = &details->result;
     fdiv_put_number(record, "plugin",
-                    fdiv_divergence_show(divergence, summary->estimates[index].plugin));
+                    fdiv_divergence_show(divergence, result->estimates[index].plugin));
     put_estimand(record, input->options, details);
-    if (summary->order) {
-        fdiv_put_count(record, "order", summary->order);
-        fdiv_put_array(record, "histogram", summary->histogram, summary->order + 1);
+    if (result->order) {
+        fdiv_put_count(record, "order", result->order);
+        fdiv_put_array(record, "histogram", result->histogram, result->order + 1);
     } else {
         fdiv_put_nothing(record, "order");
         fdiv_put_nothing(record, "histogram");
     }
-    FDIV_TRY(put_bounds(job, input, divergence, summary->order, record));
-    if (details->slices) {
-        fdiv_put_count(record, "slices", details->slices);
+    FDIV_TRY(put_bounds(job, input, divergence, result->order, record));
+    if (details->is_sliced) {
+        fdiv_put_count(record, "slices", result->views);
         fdiv_put_number(record, "directions_error", estimate->directions_error);
     }
     return FDIV_OK;

@@ -6,9 +6,9 @@
 
 typedef struct {
     vdouble a, b;
-    vdouble share;            /* of the cell, within the range */
-    vdouble ramp, ramp_slope; /* the cell's ramp, at x = 0 and per unit of x */
-} pieces;
+    vdouble share;            /* of the bin, within the range */
+    vdouble ramp, ramp_slope; /* the bin's ramp, at x = 0 and as x grows by 1 */
+} overlaps;
 
 /* With 0 in the other lanes. */
 VECTOR_INLINE vdouble first_lanes(vdouble x, size_t count)
@@ -17,34 +17,34 @@ VECTOR_INLINE vdouble first_lanes(vdouble x, size_t count)
     return (vdouble)((vlong)x & (vload_double(lane) < (double)(ptrdiff_t)count));
 }
 
-VECTOR_INLINE pieces cut(const fdiv_stretch *stretch, size_t c)
+VECTOR_INLINE overlaps cut(const fdiv_stretch *stretch, size_t i)
 {
     vdouble low = vsplat_double(stretch->low), high = vsplat_double(stretch->high);
-    vdouble start = vload_double(stretch->q + c), end = vload_double(stretch->q + c + 1);
+    vdouble start = vload_double(stretch->q + i), end = vload_double(stretch->q + i + 1);
     vdouble a = vmin_double(vmax_double(start, low), high);
     vdouble b = vmin_double(vmax_double(end, low), high);
     vlong is_point = end <= start;
     vdouble per_width = 1 / vselect_double(is_point, vsplat_double(1), end - start);
     vdouble share = vselect_double(is_point, vsplat_double(1), (b - a) * per_width);
     double middle = (stretch->low + stretch->high) / 2, scale = 2 / (stretch->high - stretch->low);
-    return (pieces){(a - middle) * scale, (b - middle) * scale,
-                    first_lanes(share, stretch->count - c), (middle - start) * per_width,
-                    (stretch->high - stretch->low) / 2 * per_width};
+    return (overlaps){(a - middle) * scale, (b - middle) * scale,
+                      first_lanes(share, stretch->count - i), (middle - start) * per_width,
+                      (stretch->high - stretch->low) / 2 * per_width};
 }
 
 static void gather(const fdiv_stretch *stretch, double moments[FDIV_TERMS])
 {
     vdouble sums[FDIV_TERMS] = {0};
-    for (size_t c = 0; c < stretch->count; c += DOUBLE_LANES) {
-        pieces piece = cut(stretch, c);
+    for (size_t i = 0; i < stretch->count; i += DOUBLE_LANES) {
+        overlaps part = cut(stretch, i);
         vdouble power =
-            piece.share * (vload_double(stretch->p + c + 1) - vload_double(stretch->p + c));
+            part.share * (vload_double(stretch->p + i + 1) - vload_double(stretch->p + i));
         vdouble h = power;
         FDIV_UNROLL
         for (int k = 0; k < FDIV_TERMS; k++) {
             sums[k] += h;
-            power *= piece.a;
-            h = h * piece.b + power;
+            power *= part.a;
+            h = h * part.b + power;
         }
     }
     FDIV_UNROLL
@@ -53,7 +53,7 @@ static void gather(const fdiv_stretch *stretch, double moments[FDIV_TERMS])
 }
 
 static void average(const fdiv_stretch *stretch, const double first[FDIV_TERMS],
-                    const double second[FDIV_TERMS], fdiv_cell_means means)
+                    const double second[FDIV_TERMS], fdiv_bin_means means)
 {
     const fdiv_stretch own = *stretch; /* a copy, which no store can alias */
     double factors[3][FDIV_TERMS];
@@ -64,35 +64,35 @@ static void average(const fdiv_stretch *stretch, const double first[FDIV_TERMS],
         factors[1][k] = second[k] * per_term;
         factors[2][k] = k ? second[k - 1] * per_term : 0;
     }
-    for (size_t c = 0; c < own.count; c += DOUBLE_LANES) {
-        pieces piece = cut(&own, c);
-        vdouble power = piece.share, h = power, one = {0}, other = {0}, times_x = {0};
+    for (size_t i = 0; i < own.count; i += DOUBLE_LANES) {
+        overlaps part = cut(&own, i);
+        vdouble power = part.share, h = power, one = {0}, other = {0}, times_x = {0};
         FDIV_UNROLL
         for (int k = 0; k < FDIV_TERMS; k++) {
             one += factors[0][k] * h;
             other += factors[1][k] * h;
             times_x += factors[2][k] * h;
-            power *= piece.a;
-            h = h * piece.b + power;
+            power *= part.a;
+            h = h * part.b + power;
         }
-        vstore_double(means.first + c, vload_double(means.first + c) + one);
-        vstore_double(means.second + c, vload_double(means.second + c) + other);
-        vstore_double(means.ramped + c, vload_double(means.ramped + c) + other * piece.ramp +
-                                            times_x * piece.ramp_slope);
+        vstore_double(means.first + i, vload_double(means.first + i) + one);
+        vstore_double(means.second + i, vload_double(means.second + i) + other);
+        vstore_double(means.ramped + i, vload_double(means.ramped + i) + other * part.ramp +
+                                            times_x * part.ramp_slope);
     }
 }
 
 static double centre(const double *before, size_t count, double *values)
 {
     vdouble sum = {0}, squares = {0};
-    for (size_t c = 0; c < count; c += DOUBLE_LANES)
-        sum += first_lanes(vload_double(before + c + 1) - vload_double(before + c), count - c) *
-               vload_double(values + c);
+    for (size_t i = 0; i < count; i += DOUBLE_LANES)
+        sum += first_lanes(vload_double(before + i + 1) - vload_double(before + i), count - i) *
+               vload_double(values + i);
     double mean = vsum_double(sum) / before[count];
-    for (size_t c = 0; c < count; c += DOUBLE_LANES) {
-        vdouble centred = vload_double(values + c) - mean;
-        vstore_double(values + c, centred);
-        squares += first_lanes(vload_double(before + c + 1) - vload_double(before + c), count - c) *
+    for (size_t i = 0; i < count; i += DOUBLE_LANES) {
+        vdouble centred = vload_double(values + i) - mean;
+        vstore_double(values + i, centred);
+        squares += first_lanes(vload_double(before + i + 1) - vload_double(before + i), count - i) *
                    centred * centred;
     }
     return vsum_double(squares) / before[count];

@@ -9,7 +9,7 @@
 #include "permutation/pool.h"
 #include "permutation/workspace.h"
 #include "rank/bernstein.h"
-#include "rank/column.h"
+#include "rank/view.h"
 
 enum { USUAL_ORDER = 16, SLICE_STEPS = 254, COLUMN_STEPS = 4096, MOST_COUNTS = 1 << 24 };
 

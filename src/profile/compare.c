@@ -29,7 +29,7 @@ static const uint64_t *counts_of(const comparing *work, int side, size_t view)
 }
 
 /* Fills a histogram that has room for the bins of a view with edges. Unlike those that
- * fdiv_collect_counts takes, a profile's counts may pass 32 bits. */
+ * fdiv_view_fill takes, a profile's counts may pass 32 bits. */
 static void fill_histogram(const comparing *work, size_t view, fdiv_histogram *histogram)
 {
     const fdiv_bins *bins = &work->frame->bins[view];
@@ -154,27 +154,24 @@ static void locate_run(void *context, size_t direction, size_t first, const floa
 }
 
 /* Influences come from some of the rows at hand, of which a side may have none. */
-static fdiv_status bin_directions(fdiv_job *job, const comparing *work,
-                                  fdiv_binned_directions *directions)
+static fdiv_status bin_directions(fdiv_job *job, const comparing *work, fdiv_views *directions)
 {
     const fdiv_frame *frame = work->frame;
     const size_t enough_rows = 100;
     for (int side = 0; side < FDIV_SIDES; side++) {
-        const fdiv_side_units *of_rows = &work->pair->units.side[side];
-        fdiv_watched *watched = &directions->watched[side];
-        *watched =
-            (fdiv_watched){.units = work->units->side[side]}; /* a row sample stands for all */
-        if (of_rows->rows >= fdiv_min(enough_rows, watched->units.rows))
-            FDIV_TRY(fdiv_sample_units(job, of_rows, fdiv_rows_to_watch(&watched->units),
-                                       &watched->sample));
+        const fdiv_side_units *of_rows = &work->pair->units.side[side]; /* they stand for all */
+        if (of_rows->rows >= fdiv_min(enough_rows, work->units->side[side].rows))
+            FDIV_TRY(fdiv_sample_units(job, of_rows,
+                                       fdiv_influence_sample_size(&work->units->side[side]),
+                                       &directions->sample[side]));
     }
     directions->count = frame->projection.count;
     directions->set_size = frame->projection.set_size;
     directions->views = FDIV_NEW(job, fdiv_view, frame->projection.count);
     size_t coarse = 0;
     for (size_t s = 0, view = frame->schema.width; s < frame->projection.count; s++, view++) {
-        FDIV_TRY(fdiv_view_new(job, frame->bins[view].count, directions->watched,
-                               &directions->views[s]));
+        FDIV_TRY(
+            fdiv_view_new(job, frame->bins[view].count, directions->sample, &directions->views[s]));
         fill_histogram(work, view, &directions->views[s].histogram);
         coarse += is_coarse(&directions->views[s].histogram);
     }
@@ -182,8 +179,7 @@ static fdiv_status bin_directions(fdiv_job *job, const comparing *work,
     FDIV_TRY(fdiv_projector_new(job, &frame->projection, frame->tile, 1, &projector));
     for (int side = 0; side < FDIV_SIDES; side++)
         FDIV_TRY(fdiv_project(
-            job, &projector, 0, &work->pair->side[side], directions->watched[side].sample.rows,
-            locate_run,
+            job, &projector, 0, &work->pair->side[side], directions->sample[side].rows, locate_run,
             &(locating){frame->bins + frame->schema.width, job->isa, directions->views, side}));
     if (10 * coarse <= frame->projection.count)
         return FDIV_OK;

@@ -11,7 +11,7 @@ typedef struct {
     fdiv_units units; /* of all the rows that were counted */
     size_t width;
     fdiv_binned_column *columns;
-    fdiv_binned_directions directions; /* none unless they are wanted and can be had */
+    fdiv_views directions; /* none unless they are wanted and can be had */
     const fdiv_ignored *ignored;
     size_t ignored_count;
     size_t sample_rows[FDIV_SIDES]; /* a side's own rows, or those of its profile's row sample */

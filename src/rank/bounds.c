@@ -1,34 +1,112 @@
 #include "rank/bounds.h"
 
-#include <math.h>
+#include "base/numeric.h"
 
-/* A convex f is steepest at an end of the range. The caller's f is only known by its values, and
- * counts as Lipschitz if its slope has settled by the time t nears 0. */
-static fdiv_status lipschitz_constant(fdiv_job *job, const fdiv_divergence *divergence, double top,
-                                      double *constant, double *range)
+enum { FLOOR, CEILING };
+
+typedef struct {
+    double x, y;
+} point;
+
+/* The string so far is fixed up to an apex. From there it could still follow either of two chains:
+ * the hull of the floor, or that of the ceiling. Both start at the apex. */
+typedef struct {
+    point *chain[2];
+    size_t length[2];
+    double *slopes;
+} taut_string;
+
+/* Whether `probe` lies on the line through `from` and `to`, or beyond it: above, for the floor. */
+static bool is_outside(int side, point from, point to, point probe)
 {
-    double t[] = {top, 0, 1e-7, 1e-6}, f[4], slopes[4];
-    FDIV_TRY(fdiv_divergence_apply(job, divergence, t, 4, f, slopes));
-    double at_zero = fdiv_slope(divergence, 0);
-    if (divergence->own)
-        at_zero = fabs(slopes[2] - slopes[3]) < 1e-3 ? slopes[2] : INFINITY;
-    *constant = fmax(fabs(at_zero), fabs(slopes[0]));
-    *range = (f[0] + (top - 1) * f[1]) / top;
-    return FDIV_OK;
+    double above = (probe.y - from.y) * (to.x - from.x) - (to.y - from.y) * (probe.x - from.x);
+    return side == FLOOR ? above >= 0 : above <= 0;
 }
 
-/* McDiarmid's inequality: another row of P moves H by at most 2/N in sum, and so the plugin by
- * 2L/N; another row of Q moves every rank by at most 1/M, and so the plugin by 2LK/M. */
-fdiv_status fdiv_bound_rank_error(fdiv_job *job, const fdiv_divergence *divergence, size_t order,
-                                  const size_t rows[FDIV_SIDES], double risk,
-                                  fdiv_rank_bounds *bounds)
+static void fix_segment(taut_string *string, int side)
 {
-    double k = (double)order, n = (double)rows[FDIV_P], m = (double)rows[FDIV_Q], constant = 0,
-           range = 0;
-    FDIV_TRY(lipschitz_constant(job, divergence, k + 1, &constant, &range));
-    bounds->lipschitz = constant;
+    point from = *string->chain[side]++, to = *string->chain[side];
+    string->length[side]--;
+    double slope = (to.y - from.y) / (to.x - from.x);
+    for (int n = (int)from.x; n < (int)to.x; n++)
+        string->slopes[n] = slope > 0 ? slope : 0;
+}
+
+static void extend(taut_string *string, int side, point next)
+{
+    point *own = string->chain[side];
+    size_t length = string->length[side];
+    while (length > 1 && is_outside(side, own[length - 2], own[length - 1], next))
+        length--;
+    while (length == 1 && string->length[!side] > 1 && string->chain[!side][1].x < next.x &&
+           is_outside(side, string->chain[!side][0], string->chain[!side][1], next)) {
+        fix_segment(string, !side);
+        own[0] = string->chain[!side][0];
+    }
+    own[length] = next;
+    string->length[side] = length + 1;
+}
+
+/* The slopes of the shortest path from (0, 0) that is between floor[n] and ceiling[n] at n + 1. */
+static void pull_taut(const double *floor, const double *ceiling, size_t count, point *scratch,
+                      double *slopes)
+{
+    taut_string string = {{scratch, scratch + count + 1}, {1, 1}, slopes};
+    string.chain[FLOOR][0] = string.chain[CEILING][0] = (point){0, 0};
+    for (size_t n = 0; n < count; n++) {
+        extend(&string, CEILING, (point){(double)(n + 1), ceiling[n]});
+        extend(&string, FLOOR, (point){(double)(n + 1), floor[n]});
+    }
+    while (string.length[FLOOR] > 1)
+        fix_segment(&string, FLOOR);
+}
+
+void fdiv_least_histogram(const fdiv_basis *basis, const fdiv_histogram *counts,
+                          const double *observed, const double rows[FDIV_SIDES], double risk,
+                          double *ratios, double *scratch)
+{
+    size_t terms = basis->order + 1;
+    double slack[FDIV_SIDES], total = (double)terms, *floor = scratch,
+                              *ceiling = scratch + basis->room;
+    for (int side = 0; side < FDIV_SIDES; side++)
+        slack[side] = sqrt(log(4 / risk) / (2 * rows[side])) + counts->quantisation_error;
+    /* A limit that cannot cross the straight line is left wide open, which is safe and free. */
+    double lead = 0, most = 0, least = 0;
+    for (size_t n = 0; n < terms; n++) {
+        lead += observed[n] - 1;
+        most = lead > most ? lead : most;
+        least = lead < least ? lead : least;
+    }
+    memset(scratch, 0, 2 * basis->room * sizeof *scratch);
+    if (most > slack[FDIV_P] * total) /* ranks could be higher, and a share of P at the very top */
+        fdiv_shifted_histogram(basis, counts, slack[FDIV_Q], floor);
+    if (-least > slack[FDIV_P] * total)
+        fdiv_shifted_histogram(basis, counts, -slack[FDIV_Q], ceiling);
+    double below = -slack[FDIV_P] * total, above = (1 + slack[FDIV_P]) * total;
+    for (size_t n = 0; n < terms; n++) {
+        double ratio = ceiling[terms - 1 - n];
+        floor[n] = below += floor[n];
+        ceiling[terms - 1 - n] = above;
+        above -= ratio;
+    }
+    floor[terms - 1] = ceiling[terms - 1] = total;
+    pull_taut(floor, ceiling, terms, (point *)(ceiling + basis->room), ratios);
+}
+
+fdiv_status fdiv_bound_rank_error(fdiv_job *job, const fdiv_divergence *divergence, size_t order,
+                                  const fdiv_units *units, double risk, fdiv_rank_bounds *bounds)
+{
+    double k = (double)order, n = (double)units->side[FDIV_P].rows,
+           m = (double)units->side[FDIV_Q].rows;
+    /* A convex f is steepest at an end of the range. The caller's f is only known by its values,
+     * and counts as Lipschitz if its slope has settled by the time t nears 0. */
+    double t[] = {k + 1, 0, 1e-7, 1e-6}, f[4], slopes[4], at_zero = fdiv_slope(divergence, 0);
+    FDIV_TRY(fdiv_divergence_apply(job, divergence, t, 4, f, slopes));
+    if (divergence->own)
+        at_zero = fabs(slopes[2] - slopes[3]) < 1e-3 ? slopes[2] : INFINITY;
+    double constant = bounds->lipschitz = fmax(fabs(at_zero), fabs(slopes[0]));
     bounds->mean_error = constant * (k + 1) * sqrt(2 * M_PI) * (1 / sqrt(n) + 1 / sqrt(m));
     bounds->deviation = constant * sqrt(2 * log(2 / risk) * (1 / n + k * k / m));
-    bounds->vacuous = bounds->mean_error + bounds->deviation >= range;
+    bounds->vacuous = bounds->mean_error + bounds->deviation >= (f[0] + k * f[1]) / (k + 1);
     return FDIV_OK;
 }

@@ -1,6 +1,6 @@
-#include "rank/direct_sum.h"
-
+/* Direct summation of H(n), bin by bin. */
 #include "base/numeric.h"
+#include "rank/bernstein.h"
 
 #include <float.h>
 
@@ -34,25 +34,25 @@ static void add_range(size_t order, double low, double high, double density, dou
         ratios[n - 1] += density * (tail += at_high[n] - at_low[n]);
 }
 
-fdiv_status fdiv_faint_histogram(fdiv_job *job, size_t order, const fdiv_histogram *cells,
-                                 double *ratios)
+fdiv_status fdiv_rank_histogram_directly(fdiv_job *job, size_t order, const fdiv_histogram *counts,
+                                         double *ratios)
 {
     fdiv_arena mark = job->arena;
     double *scratch = FDIV_NEW(job, double, 2 * (order + 2));
     memset(ratios, 0, (order + 1) * sizeof *ratios);
-    const double *q = cells->before[FDIV_Q];
-    double p_rows = fdiv_histogram_rows(cells, FDIV_P), q_rows = q[cells->count];
-    for (size_t c = 0; c < cells->count; c++) {
-        double share = fdiv_histogram_in(cells, FDIV_P, c) / p_rows;
-        if (share > 0 && q[c + 1] > q[c]) {
-            add_range(order, q[c] / q_rows, q[c + 1] / q_rows, share * q_rows / (q[c + 1] - q[c]),
-                      scratch, ratios);
+    const double *q = counts->before[FDIV_Q];
+    double p_rows = fdiv_histogram_rows(counts, FDIV_P), q_rows = q[counts->count];
+    for (size_t bin = 0; bin < counts->count; bin++) {
+        double share = fdiv_histogram_in(counts, FDIV_P, bin) / p_rows;
+        if (share > 0 && q[bin + 1] > q[bin]) {
+            add_range(order, q[bin] / q_rows, q[bin + 1] / q_rows,
+                      share * q_rows / (q[bin + 1] - q[bin]), scratch, ratios);
         } else if (share > 0) {
-            binomial(order, q[c] / q_rows, scratch);
+            binomial(order, q[bin] / q_rows, scratch);
             for (size_t n = 0; n <= order; n++)
                 ratios[n] += share * (double)(order + 1) * scratch[n];
         }
-        if (c % 1024 == 0)
+        if (bin % 1024 == 0)
             FDIV_TRY(fdiv_advance(job, 0));
     }
     fdiv_arena_rewind(&job->arena, mark);

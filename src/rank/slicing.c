@@ -1,39 +1,101 @@
-#include "rank/slicing.h"
-
+/* The views of a table along directions. Projections are float32, and are counted in the steps of a
+ * compander that suits a bell shape. A direction with a crowded bin is counted again in a column's
+ * kind of bins. Exact views are projected in float64 and sorted. */
 #include "base/parallel.h"
 #include "bins/count.h"
-#include "bins/reference.h"
-#include "rank/resolution.h"
+#include "rank/internal.h"
 
 /* One direction's work. */
 typedef struct {
     fdiv_view *view;
-    float *watched[FDIV_SIDES]; /* the projections of those rows */
+    float *sample[FDIV_SIDES]; /* the projections of the influence sample */
     fdiv_bins bins;
     size_t counts_at; /* within the counts of one side */
 } slice;
 
 typedef struct {
     const fdiv_pair *pair;
-    const fdiv_watched *watched;
-    size_t watched_rows[FDIV_SIDES];
+    const fdiv_projection *projection;
+    const fdiv_views *views;
+    size_t order, total, sample_rows[FDIV_SIDES]; /* the total is of both sides' rows */
+    double tolerance;
     fdiv_tiling tiling;
     fdiv_projector projector;
     slice *slices;        /* those in hand: one for each of the projector's directions */
     uint32_t *directions; /* their numbers in the projection */
-    size_t order;
-    double tolerance;
-    double *scratch; /* for sorting one direction's watched rows */
+    double *
+        doubles; /* for sorting one direction's sample; if exact, [direction][P's rows, then Q's] */
 } slicing;
 
-static fdiv_status project_watched(fdiv_job *job, const slicing *work, int side)
+static fdiv_status project_tile(fdiv_job *job, void *context, size_t index)
 {
-    size_t pitch = fdiv_odd_pitch(work->watched_rows[side]);
-    float *projected = FDIV_NEW(job, float, work->projector.count *pitch);
-    for (size_t s = 0; s < work->projector.count; s++)
-        work->slices[s].watched[side] = projected + s * pitch;
-    return fdiv_project_into(job, &work->projector, &work->pair->side[side],
-                             work->watched[side].sample.rows, projected, pitch);
+    const slicing *work = context;
+    int side = 0;
+    fdiv_rows rows = fdiv_rows_of_tile(work->tiling, index, &side);
+    size_t first = rows.first + (side == FDIV_Q ? work->tiling.rows[FDIV_P] : 0);
+    return fdiv_project_double(job, work->projection, &work->pair->side[side], rows,
+                               work->doubles + first, work->total);
+}
+
+static fdiv_status sort_direction(fdiv_job *job, void *context, size_t index)
+{
+    const slicing *work = context;
+    const double *p = work->doubles + index * work->total, *q = p + work->tiling.rows[FDIV_P];
+    fdiv_values values[] = {{(const char *)p, sizeof *p, FDIV_FLOAT64},
+                            {(const char *)q, sizeof *q, FDIV_FLOAT64}};
+    FDIV_TRY(fdiv_view_sort(job, values, work->tiling.rows, work->views->sample,
+                            &work->views->views[index]));
+    return fdiv_advance(job, work->total);
+}
+
+static fdiv_status slice_exactly(fdiv_job *job, slicing *work)
+{
+    size_t count = work->views->count, tiles = fdiv_tile_count(work->tiling);
+    for (size_t s = 0; s < count; s++)
+        FDIV_TRY(fdiv_view_new(job, work->total, work->views->sample, &work->views->views[s]));
+    work->doubles = FDIV_NEW(job, double, count * work->total);
+    double cost = 20.0 * (double)(count * work->total);
+    FDIV_TRY(fdiv_parallel(job, fdiv_workers(job, tiles, cost), tiles, project_tile, work));
+    return fdiv_parallel(job, fdiv_workers(job, count, cost), count, sort_direction, work);
+}
+
+/* The geometric mean of the distances from `centre`, by the mean of their bits. No outlier moves it
+ * much, and features have a spread near 1, so the floor only keeps out zeros. */
+static float typical_distance(const float *x, size_t count, float centre)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        float distance = fabsf(x[i] - centre) + 1e-3F;
+        uint32_t bits = 0;
+        memcpy(&bits, &distance, sizeof bits);
+        sum += bits;
+    }
+    uint32_t bits = (uint32_t)(sum / fdiv_max(count, 1));
+    float mean = 0;
+    memcpy(&mean, &bits, sizeof mean);
+    return mean;
+}
+
+/* Order matters where both sides have rows, so the steps follow the product of two bell shapes.
+ * fdiv_robust_scale would need a sort, which on small samples costs more than the counting. */
+static fdiv_bins fit_bell(const slicing *work, const slice *s, int32_t steps)
+{
+    enum { most = 64 };
+    double weighted = 0, total = 0;
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        float x[most] = {0}, centre = 0;
+        size_t count = work->sample_rows[side], step = fdiv_pieces(count, most), taken = 0;
+        for (size_t i = 0; i < count; i += step)
+            x[taken++] = s->sample[side][i];
+        float limit = 4 * typical_distance(x, taken, 0);
+        for (size_t i = 0; i < taken; i++)
+            centre += x[i] < -limit ? -limit : x[i] > limit ? limit : x[i];
+        centre /= (float)taken;
+        double precision = 1 / fdiv_square(typical_distance(x, taken, centre));
+        weighted += centre * precision;
+        total += precision;
+    }
+    return fdiv_bins_of_steps((fdiv_compander){weighted / total, 0.4 * sqrt(total / 2), steps, 0});
 }
 
 typedef struct {
@@ -60,35 +122,16 @@ static fdiv_status count_tile(fdiv_job *job, void *context, int side, fdiv_rows 
     return fdiv_advance(job, is_recount ? 0 : rows.count * work->projector.count);
 }
 
-static fdiv_status fill_view(fdiv_job *job, const slicing *work, const slice *s,
-                             uint32_t *const all_counts[FDIV_SIDES], double *crowding)
-{
-    uint32_t *counts[] = {all_counts[FDIV_P] + s->counts_at, all_counts[FDIV_Q] + s->counts_at};
-    uint32_t *numbers = s->bins.guide.octaves ? counts[FDIV_P] : NULL; /* to drop empty bins */
-    FDIV_TRY(fdiv_view_new(job, s->bins.count, work->watched, s->view));
-    *crowding = fdiv_collect_counts(&s->bins, counts, work->order, &s->view->histogram);
-    if (numbers)
-        fdiv_histogram_drop_empty(&s->view->histogram, numbers);
-    for (int side = 0; side < FDIV_SIDES; side++) {
-        int32_t *bin_of = s->view->bin_of[side];
-        fdiv_bins_locate_floats(&s->bins, job->isa, s->watched[side], work->watched_rows[side],
-                                bin_of);
-        for (size_t i = 0; numbers && i < work->watched_rows[side]; i++)
-            bin_of[i] = (int32_t)numbers[bin_of[i]];
-    }
-    return FDIV_OK;
-}
-
-/* Gives a direction a column's kind of bins, fitted on the watched rows. */
+/* Gives a direction a column's kind of bins, fitted on the influence sample. */
 static fdiv_status refine(fdiv_job *job, const slicing *work, slice *s)
 {
     fdiv_sorted sorted[FDIV_SIDES];
-    double *values = work->scratch;
+    double *values = work->doubles;
     for (int side = 0; side < FDIV_SIDES; side++) {
-        size_t rows = work->watched_rows[side], count = 0;
+        size_t rows = work->sample_rows[side], count = 0;
         for (size_t i = 0, step = fdiv_max((size_t)((double)rows * work->tolerance / 8), 1);
              i < rows; i += step)
-            values[count++] = s->watched[side][i];
+            values[count++] = s->sample[side][i];
         sorted[side] = fdiv_sort_present(values, count);
         values += count + 1;
     }
@@ -96,14 +139,14 @@ static fdiv_status refine(fdiv_job *job, const slicing *work, slice *s)
     return fdiv_advance(job, 0);
 }
 
-/* Whether the watched rows alone show a crowded bin, beyond their noise. */
+/* Whether the influence sample alone shows a crowded bin, beyond its noise. */
 static bool looks_crowded(fdiv_isa isa, const slicing *work, const slice *s, uint32_t *counts)
 {
     size_t bins = s->bins.count, rows[FDIV_SIDES];
     memset(counts, 0, FDIV_SIDES * bins * sizeof *counts);
     for (int side = 0; side < FDIV_SIDES; side++) {
-        rows[side] = fdiv_min(work->watched_rows[side], FDIV_BINS_RUN);
-        fdiv_count_floats(&s->bins, isa, s->watched[side], rows[side], counts + side * bins);
+        rows[side] = fdiv_min(work->sample_rows[side], FDIV_BINS_RUN);
+        fdiv_count_floats(&s->bins, isa, s->sample[side], rows[side], counts + side * bins);
     }
     double most =
         fmax(fdiv_square(2 * work->tolerance) * (double)(rows[FDIV_P] * rows[FDIV_Q]), 100);
@@ -139,8 +182,12 @@ static fdiv_status count_slices(fdiv_job *job, slicing *work, size_t workers)
     FDIV_TRY(fdiv_count_tiles(job, work->tiling, workers, bins, count_tile, work, counts));
     for (size_t i = 0; i < work->projector.count; i++) {
         slice *s = &work->slices[i];
-        double crowding = 0;
-        FDIV_TRY(fill_view(job, work, s, counts, &crowding));
+        uint32_t *own[] = {counts[FDIV_P] + s->counts_at, counts[FDIV_Q] + s->counts_at};
+        FDIV_TRY(fdiv_view_new(job, s->bins.count, work->views->sample, s->view));
+        for (int side = 0; side < FDIV_SIDES; side++)
+            fdiv_bins_locate_floats(&s->bins, job->isa, s->sample[side], work->sample_rows[side],
+                                    s->view->bin_of[side]);
+        double crowding = fdiv_view_fill(&s->bins, own, work->order, work->views->sample, s->view);
         if (s->bins.guide.octaves || crowding <= work->tolerance)
             continue;
         FDIV_TRY(refine(job, work, s));
@@ -152,36 +199,47 @@ static fdiv_status count_slices(fdiv_job *job, slicing *work, size_t workers)
     return FDIV_OK;
 }
 
-fdiv_status fdiv_slice(fdiv_job *job, const fdiv_pair *pair, const fdiv_projection *projection,
-                       size_t order, const fdiv_watched watched[FDIV_SIDES], fdiv_view *views)
+fdiv_status fdiv_view_slices(fdiv_job *job, const fdiv_pair *pair,
+                             const fdiv_projection *projection, size_t order, bool exact,
+                             const fdiv_views *views)
 {
     size_t rows[] = {pair->side[FDIV_P].rows, pair->side[FDIV_Q].rows}, count = projection->count;
     size_t tile = fdiv_min(fdiv_projection_tile(projection),
                            fdiv_round_up(fdiv_max(rows[FDIV_P], rows[FDIV_Q]), FDIV_MAX_LANES));
     slicing work = {
         .pair = pair,
-        .watched = watched,
-        .watched_rows = {watched[FDIV_P].sample.rows.count, watched[FDIV_Q].sample.rows.count},
-        .tiling = {{rows[FDIV_P], rows[FDIV_Q]}, tile},
-        .slices = FDIV_NEW(job, slice, count),
-        .directions = FDIV_NEW(job, uint32_t, count),
+        .projection = projection,
+        .views = views,
         .order = order,
-        .tolerance = fdiv_crowding_tolerance(order, rows)};
-    work.scratch =
-        FDIV_NEW(job, double, 2 * (work.watched_rows[FDIV_P] + work.watched_rows[FDIV_Q] + 1));
+        .total = rows[FDIV_P] + rows[FDIV_Q],
+        .sample_rows = {views->sample[FDIV_P].rows.count, views->sample[FDIV_Q].rows.count},
+        .tolerance = fdiv_crowding_tolerance(order, rows),
+        .tiling = {{rows[FDIV_P], rows[FDIV_Q]}, tile}};
+    if (exact)
+        return slice_exactly(job, &work);
+    work.slices = FDIV_NEW(job, slice, count);
+    work.directions = FDIV_NEW(job, uint32_t, count);
+    work.doubles =
+        FDIV_NEW(job, double, 2 * (work.sample_rows[FDIV_P] + work.sample_rows[FDIV_Q] + 1));
     size_t products =
         projection->dense ? projection->map.features : (projection->map.features + count) / 4;
-    double nanoseconds =
-        (double)((rows[FDIV_P] + rows[FDIV_Q]) * count) * (1 + (double)products / 32);
+    double nanoseconds = (double)(work.total * count) * (1 + (double)products / 32);
     size_t workers = fdiv_workers(job, fdiv_tile_count(work.tiling), nanoseconds);
     FDIV_TRY(fdiv_projector_new(job, projection, tile, workers, &work.projector));
-    for (int side = 0; side < FDIV_SIDES; side++)
-        FDIV_TRY(project_watched(job, &work, side));
-    int32_t steps = fdiv_bell_steps(order, rows);
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        size_t pitch = fdiv_odd_pitch(work.sample_rows[side]);
+        float *projected = FDIV_NEW(job, float, count *pitch);
+        for (size_t s = 0; s < count; s++)
+            work.slices[s].sample[side] = projected + s * pitch;
+        FDIV_TRY(fdiv_project_into(job, &work.projector, &pair->side[side],
+                                   views->sample[side].rows, projected, pitch));
+    }
+    /* Enough steps that a smooth distribution crowds none. */
+    double steps = fmax(fmax(32 * sqrt((double)order), 4.5 / work.tolerance), 64);
     for (size_t s = 0; s < count; s++) {
-        work.slices[s].view = &views[s];
+        work.slices[s].view = &views->views[s];
         work.slices[s].bins =
-            fdiv_bins_of_steps(fdiv_fit_bell(work.slices[s].watched, work.watched_rows, steps));
+            fit_bell(&work, &work.slices[s], (int32_t)fdiv_round_up((size_t)steps, 16));
     }
     FDIV_TRY(refine_early(job, &work));
     while (work.projector.count > 0)

@@ -4,7 +4,6 @@
 #include "bins/categories.h"
 #include "bins/count.h"
 #include "bins/quantiles.h"
-#include "bins/reference.h"
 #include "profile/profile.h"
 
 #include <float.h>

@@ -3,8 +3,7 @@
 
 #include "features/directions.h"
 #include "features/hadamard.h"
-#include "rank/band.h"
-#include "rank/direct_sum.h"
+#include "rank/bounds.h"
 
 enum { cell_count = 40, order = 20, room = order + 1 + FDIV_MAX_LANES };
 
@@ -40,7 +39,7 @@ TEST(moments_give_the_histogram_of_the_direct_sum)
             fdiv_basis basis;
             double fast[room], direct[room];
             assert_int_equal(fdiv_basis_new(&job, order, precise, &basis), FDIV_OK);
-            assert_int_equal(fdiv_faint_histogram(&job, order, &cells, direct), FDIV_OK);
+            assert_int_equal(fdiv_rank_histogram_directly(&job, order, &cells, direct), FDIV_OK);
             fdiv_rank_histogram(&basis, &cells, fast);
             for (size_t n = 0; n <= order; n++)
                 assert_close(fast[n], direct[n], precise ? 1e-12 : 1e-5);
@@ -85,7 +84,7 @@ TEST(ties_lower_the_noise)
         assert_int_equal(fdiv_histogram_new(&job, 2, &cells), FDIV_OK);
         for (int c = 0; c < values; c++)
             fdiv_histogram_append(&cells, 1e9, 1e9);
-        fdiv_rank_histogram_noise(&basis, &cells, noise, scratch);
+        fdiv_rank_histogram_variance(&basis, &cells, noise, scratch);
         assert_close(basis.variance[0], 1.0 / 3, 1e-15);
         assert_close(noise[0], values == 1 ? 0 : 0.25, 1e-8);
         fdiv_job_free(&job);

@@ -201,7 +201,7 @@ TEST(moments_and_means)
             double moments[FDIV_TERMS], means[3][most] = {0};
             fdiv_moments_kernels_for(isa)->gather(&stretch, moments);
             fdiv_moments_kernels_for(isa)->average(&stretch, first, second,
-                                                   (fdiv_cell_means){means[0], means[1], means[2]});
+                                                   (fdiv_bin_means){means[0], means[1], means[2]});
             for (size_t c = 0; c < count; c++) {
                 for (int k = 0; k < FDIV_TERMS; k++)
                     moments[k] -= (p[c + 1] - p[c]) * plain_mean(&stretch, c, k, 0);

@@ -3,7 +3,7 @@
 #include "base/numeric.h"
 #include "base/parallel.h"
 #include "jobs/estimate.h"
-#include "rank/summary.h"
+#include "rank/rank.h"
 
 #include <stdlib.h>
 
@@ -17,13 +17,12 @@ static fdiv_status survey_column(fdiv_job *job, void *context, size_t column)
 {
     const column_work *work = context;
     fdiv_column_finding *finding = &work->survey->findings[column];
-    fdiv_rank_summary summary;
+    fdiv_rank_result summary;
     /* Ranks among Q need finer bins than the binned columns have, where there are rows to count. */
-    FDIV_TRY(
-        work->input.profiles
-            ? fdiv_summarise_binned(job, &work->settings, &work->survey->binned[column], &summary)
-            : fdiv_summarise_column(job, &work->settings, work->input.pair, column, &summary));
-    finding->figures = summary.estimates->figures;
+    FDIV_TRY(work->input.profiles
+                 ? fdiv_rank_binned(job, &work->settings, &work->survey->binned[column], &summary)
+                 : fdiv_rank_column(job, &work->settings, work->input.pair, column, &summary));
+    finding->figures = summary.estimates->interval;
     finding->order = summary.order;
     if (summary.order)
         memcpy(finding->histogram, summary.histogram, (summary.order + 1) * sizeof(double));
@@ -63,7 +62,7 @@ fdiv_status fdiv_survey_columns(fdiv_job *job, fdiv_input input, fdiv_column_tes
     const fdiv_units *units = fdiv_input_units(input);
     size_t width = fdiv_input_width(input),
            rows = units->side[FDIV_P].rows + units->side[FDIV_Q].rows;
-    size_t bars = fdiv_largest_order(units, FDIV_ORDER_CAP) + 1;
+    size_t bars = fdiv_largest_order(units) + 1;
     *survey = (fdiv_column_survey){width, tests.binned, FDIV_NEW(job, fdiv_column_finding, width),
                                    FDIV_NEW(job, size_t, width)};
     double *histograms = FDIV_NEW(job, double, width *bars);

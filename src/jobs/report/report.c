@@ -8,7 +8,7 @@
 #include "jobs/report/dependence.h"
 #include "jobs/report/examples.h"
 #include "jobs/test.h"
-#include "rank/sliced.h"
+#include "rank/rank.h"
 #include "result/run.h"
 
 typedef struct {
@@ -66,11 +66,11 @@ static fdiv_status bound_by_parts(fdiv_job *job, report *self, fdiv_result *reco
         fdiv_rank_settings settings = {.divergences = {&self->divergence, 1, false},
                                        .confidence = confidence,
                                        .bound_risk = (1 - confidence) / 2};
-        fdiv_rank_summary sliced;
-        FDIV_TRY(fdiv_summarise_directions(job, &settings, &self->input.profiles->units,
-                                           &self->input.profiles->directions, &sliced));
-        most = sliced.estimates->figures.value > most.value ? sliced.estimates->figures : most;
-        bound = fmax(bound, sliced.estimates->figures.lower_bound);
+        fdiv_rank_result sliced;
+        FDIV_TRY(fdiv_rank_directions(job, &settings, &self->input.profiles->units,
+                                      &self->input.profiles->directions, &sliced));
+        most = sliced.estimates->interval.value > most.value ? sliced.estimates->interval : most;
+        bound = fmax(bound, sliced.estimates->interval.lower_bound);
     }
     self->js =
         (fdiv_interval_estimate){.value = self->divergence.family == FDIV_F_js ? most.value : 0,

@@ -1,0 +1,99 @@
+/* The interval inverts a test, as Wilson's does. The error has a first-order term, whose variance V
+ * comes from the delta method and the design effect, and a second-order term of variance W, which
+ * remains when P = Q. For a smooth f, V grows in step with the divergence, so the interval holds
+ * each D with
+ *
+ *     (value - D)^2 <= z^2 (V D / plug-in + W) + the squared half-width from the choice of views.
+ */
+#include "inference/variance.h"
+#include "rank/internal.h"
+
+fdiv_rank_mean fdiv_rank_mean_of(const fdiv_rank_fit *fit, size_t index)
+{
+    const fdiv_view_estimate *total = &fit->sums[index].total;
+    double views = (double)fit->views, overlap = 0, weights = 0;
+    fdiv_rank_mean mean = {.plugin = total->plugin / views,
+                           .value = (total->plugin - total->bias) / views,
+                           .freedom = INFINITY};
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        const fdiv_side_units *units = &fit->units->side[side];
+        const fdiv_unit_rows *sample = &fit->sample[side];
+        fdiv_variance sampled =
+            fdiv_cluster_variance(fit->sums[index].influence[side], sample->starts, sample->units);
+        /* The variance of a row's mean influence over views, as a share of that in one view. */
+        double share = sampled.of_rows > 0
+                           ? fmin(sampled.of_rows / (total->sample_squares[side] * views), 1)
+                           : 1;
+        mean.design_effect[side] = fdiv_design_effect(sampled, units->size);
+        mean.first_order +=
+            total->variance[side] / views * mean.design_effect[side] / (double)units->rows * share;
+        overlap += share / fit->rows[side];
+        weights += 1 / fit->rows[side];
+        size_t seen = sample->starts ? sample->units : units->count;
+        if (units->largest > 1)
+            mean.freedom = fmin(mean.freedom, fmax((double)seen - 1, 1));
+    }
+    /* When P = Q, averaging views shrinks both terms by the same factor. */
+    mean.second_order = fdiv_square(total->second_order / views) * overlap / weights;
+    return mean;
+}
+
+/* The squared half-width that the choice of views adds. Whole sets are independent and vary far
+ * less than their views; a last, partial set is a draw without replacement. With too few sets to
+ * judge by, views count as independent, which errs on the wide side. */
+static double views_margin(const fdiv_rank_fit *fit, size_t index, size_t set_size, double mean,
+                           double quantile_at)
+{
+    const size_t enough_sets = 3, count = fit->views, pitch = fit->settings.divergences.count;
+    if (count < 2)
+        return INFINITY;
+    if (count < enough_sets * set_size)
+        set_size = 1;
+    size_t sets = count / set_size;
+    double rest = (double)(count % set_size), of_views = 0, of_sets = 0, total = 0;
+    for (size_t v = 0; v < count; v++)
+        of_views += fdiv_square(fit->values[v * pitch + index] - mean) / (double)(count - 1);
+    for (size_t set = 0; set < sets; set++) {
+        double residual = 0;
+        for (size_t v = set * set_size; v < (set + 1) * set_size; v++)
+            residual += fit->values[v * pitch + index] - mean;
+        total += residual;
+        of_sets += residual * residual;
+    }
+    of_sets = fmax(of_sets * (double)sets - total * total, 0) / (double)(sets - 1);
+    double of_rest = rest * (1 - (rest - 1) / (double)set_size) * of_views;
+    return (fdiv_square(fdiv_student_quantile(quantile_at, (double)sets - 1)) * of_sets +
+            fdiv_square(fdiv_normal_quantile(quantile_at)) * of_rest) /
+           fdiv_square((double)count);
+}
+
+fdiv_rank_estimate fdiv_rank_interval(const fdiv_rank_fit *fit, size_t index, size_t set_size)
+{
+    const fdiv_view_estimate *total = &fit->sums[index].total;
+    const double *rows = fit->rows, confidence = fit->settings.confidence;
+    fdiv_rank_mean mean = fdiv_rank_mean_of(fit, index);
+    double views = (double)fit->views, quantile_at = (1 + confidence) / 2;
+    double margin = set_size ? views_margin(fit, index, set_size, mean.value, quantile_at) : 0;
+    double bound = fit->settings.bound_risk > 0 ? total->lower_bound / views : NAN;
+    fdiv_interval_estimate interval = {
+        .value = INFINITY, .low = fmax(bound, 0), .high = INFINITY, .lower_bound = bound};
+    if (!isinf(mean.plugin)) {
+        const double skew = 1.25; /* a chi-square's upper quantile, over a normal's */
+        bool is_smooth = !isnan(fit->settings.divergences.items[index].curvature);
+        double z = fdiv_student_quantile(quantile_at, mean.freedom), value = fmax(mean.value, 0);
+        double growth = is_smooth && mean.plugin > 0 ? z * z * mean.first_order / mean.plugin : 0;
+        double fixed = skew * skew * mean.second_order + (is_smooth ? 0 : mean.first_order);
+        /* Room for the bias's next order, which averaging views does not shrink. */
+        double bias_left = 2 * fabs(total->bias) / views * (1 / rows[FDIV_P] + 1 / rows[FDIV_Q]);
+        double half = sqrt(growth * (value + growth / 4) + (margin + z * z * fixed)) + bias_left;
+        interval.value = value;
+        interval.low = value + growth / 2 - half;
+        /* The removed bias may not have been there: at a kink, or if the samples barely meet. */
+        interval.high = fmax(value + growth / 2 + half, mean.plugin + (is_smooth ? 0 : half));
+    }
+    /* With very few rows, chance sorts them by side too often for any order to be evidence. */
+    if (fdiv_log_choose(rows[FDIV_P] + rows[FDIV_Q], rows[FDIV_P]) + 1e-9 <
+        log(2 / (1 - confidence)))
+        interval.low = 0;
+    return (fdiv_rank_estimate){interval, mean.plugin, false, sqrt(margin)};
+}
