@@ -6,19 +6,6 @@
 
 /* ---- Choosing the directions --------------------------------------------------------------- */
 
-fdiv_projection_settings fdiv_projection_asked(const fdiv_options *options, fdiv_scaling scaling,
-                                               bool in_double)
-{
-    return (fdiv_projection_settings){.count = options->slices,
-                                      .orthogonal = strcmp(options->directions, "orthogonal") == 0,
-                                      .given = options->own_directions.values,
-                                      .given_count = options->own_directions.count,
-                                      .given_width = options->own_directions.width,
-                                      .scaling = scaling,
-                                      .is_exact = options->exact,
-                                      .in_double = in_double};
-}
-
 static fdiv_status check_raw_columns(fdiv_job *job, const fdiv_pair *pair, size_t width)
 {
     if (width != pair->width)
@@ -52,13 +39,15 @@ static fdiv_status copy_directions(fdiv_job *job, const double *given, fdiv_proj
     return FDIV_OK;
 }
 
-static fdiv_status make_directions(fdiv_job *job, fdiv_projection_settings settings,
+static fdiv_status make_directions(fdiv_job *job, const fdiv_options *options, bool in_double,
                                    fdiv_projection *projection)
 {
     const size_t most_dense = 64; /* in more features, any directions are nearly orthogonal */
     size_t features = projection->map.features, numbers = projection->count * features;
-    bool is_hadamard = !settings.given && settings.orthogonal && features > most_dense;
-    if ((settings.in_double || !is_hadamard))
+    const double *given = options->own_directions.values;
+    bool orthogonal = strcmp(options->directions, "orthogonal") == 0;
+    bool is_hadamard = !given && orthogonal && features > most_dense;
+    if (in_double || !is_hadamard)
         projection->precise = FDIV_NEW(job, double, numbers);
     fdiv_random random = fdiv_random_stream(job->seed, "directions", 0);
     if (is_hadamard) {
@@ -66,17 +55,16 @@ static fdiv_status make_directions(fdiv_job *job, fdiv_projection_settings setti
         return fdiv_hadamard_draw(job, &random, projection->count, features, &projection->hadamard,
                                   projection->precise);
     }
-    if (settings.given) {
-        FDIV_TRY(copy_directions(job, settings.given, projection));
+    if (given) {
+        FDIV_TRY(copy_directions(job, given, projection));
     } else if (features == 1) {
         projection->precise[0] = 1;
     } else {
-        bool is_basis = settings.orthogonal && fdiv_directions_set_size(features) == features;
+        bool is_basis = orthogonal && fdiv_directions_set_size(features) == features;
         projection->set_size = is_basis ? features : 1;
-        fdiv_directions_draw(&random, settings.orthogonal, projection->count, features,
-                             projection->precise);
+        fdiv_directions_draw(&random, orthogonal, projection->count, features, projection->precise);
     }
-    if (!settings.in_double)
+    if (!in_double)
         projection->dense = FDIV_NEW(job, float, numbers);
     for (size_t i = 0; projection->dense && i < numbers; i++)
         projection->dense[i] = (float)projection->precise[i];
@@ -84,35 +72,35 @@ static fdiv_status make_directions(fdiv_job *job, fdiv_projection_settings setti
 }
 
 fdiv_status fdiv_projection_choose(fdiv_job *job, const fdiv_pair *pair,
-                                   fdiv_projection_settings settings, fdiv_projection *projection)
+                                   const fdiv_options *options, fdiv_scaling scaling,
+                                   bool in_double, fdiv_projection *projection)
 {
     const size_t usual_count = 128, most_numbers = (size_t)1 << 27;
-    size_t count = settings.given   ? settings.given_count
-                   : settings.count ? settings.count
-                                    : usual_count;
-    if (count == 0 || (settings.count && settings.count != count))
+    bool given = options->own_directions.values;
+    size_t count = given             ? options->own_directions.count
+                   : options->slices ? options->slices
+                                     : usual_count;
+    if (count == 0 || (options->slices && options->slices != count))
         return FDIV_FAIL(job->error, FDIV_BAD_OPTION, "%zu `directions` are given%s", count,
                          count ? ", which is not `slices`" : "");
-    if (settings.given)
-        FDIV_TRY(check_raw_columns(job, pair, settings.given_width));
+    if (given)
+        FDIV_TRY(check_raw_columns(job, pair, options->own_directions.width));
     *projection = (fdiv_projection){.count = count};
     fdiv_feature_map *map = &projection->map;
     FDIV_TRY(fdiv_feature_map_fit(
-        job, pair,
-        (fdiv_map_settings){.scaling = settings.given ? FDIV_SCALE_COMMON : settings.scaling},
-        map));
-    if (settings.is_exact) {
+        job, pair, (fdiv_map_settings){.scaling = given ? FDIV_SCALE_COMMON : scaling}, map));
+    if (options->exact) { /* no rounding that the caller's own product would not have */
         map->limit = 1e290;
-        for (size_t j = 0; settings.given && j < pair->width; j++)
+        for (size_t j = 0; given && j < pair->width; j++)
             map->column[j].centre = 0;
     }
     if (count > most_numbers / map->features)
         return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
                          "%zu `slices` of %zu features are past the limit of %zu numbers", count,
                          map->features, most_numbers);
-    if (!settings.given && map->features == 1) /* its two directions give the same divergence */
+    if (!given && map->features == 1) /* its two directions give the same divergence */
         projection->count = 1;
-    return make_directions(job, settings, projection);
+    return make_directions(job, options, in_double, projection);
 }
 
 fdiv_projection fdiv_projection_part(fdiv_projection projection, size_t first, size_t most)

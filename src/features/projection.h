@@ -17,22 +17,11 @@ typedef struct {
     fdiv_hadamard hadamard;
 } fdiv_projection;
 
-typedef struct {
-    size_t count;    /* 0 for the usual number, or for all that are given */
-    bool orthogonal; /* within each set */
-    const double *given;
-    size_t given_count, given_width;
-    fdiv_scaling scaling; /* of the columns, unless directions are given */
-    bool is_exact;        /* no rounding that the caller's own product would not have */
-    bool in_double;       /* make `precise`, and not `dense` */
-} fdiv_projection_settings;
-
-/* What the options `slices`, `directions` and `exact` ask for. */
-fdiv_projection_settings fdiv_projection_asked(const fdiv_options *options, fdiv_scaling scaling,
-                                               bool in_double);
-
+/* What the options `slices`, `directions` and `exact` ask for. `scaling` applies unless directions
+ * are given. `in_double` makes `precise`, and not `dense`. */
 fdiv_status fdiv_projection_choose(fdiv_job *job, const fdiv_pair *pair,
-                                   fdiv_projection_settings settings, fdiv_projection *projection);
+                                   const fdiv_options *options, fdiv_scaling scaling,
+                                   bool in_double, fdiv_projection *projection);
 
 /* Up to `most` directions, from `first` on. In Hadamard form, `first` must start a set. */
 fdiv_projection fdiv_projection_part(fdiv_projection projection, size_t first, size_t most);

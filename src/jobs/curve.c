@@ -3,11 +3,23 @@
 #include "base/numeric.h"
 #include "rank/rank.h"
 
-enum { MOST_HALVINGS = 6 };
-_Static_assert(MOST_HALVINGS + 1 <= FDIV_MOST_POINTS, "a point for each size");
+enum { MOST_HALVINGS = 6, MOST_POINTS = 16 };
+_Static_assert(MOST_HALVINGS + 1 <= MOST_POINTS, "a point for each size");
 
-typedef fdiv_curve_point point;
-typedef fdiv_curve_series series;
+/* The estimate is on the scale that users see. */
+typedef struct {
+    size_t rows[FDIV_SIDES], order;
+    double value, low, high, directions_error;
+} point;
+
+typedef struct {
+    point points[MOST_POINTS];
+    size_t count;
+} series;
+
+struct fdiv_curve {
+    series by_rows, by_order;
+};
 
 static void add_points(const fdiv_method_input *input, const fdiv_method_estimate *estimates,
                        bool by_order, fdiv_curve *curves)
@@ -21,7 +33,8 @@ static void add_points(const fdiv_method_input *input, const fdiv_method_estimat
                                           estimates[d].order,
                                           fdiv_divergence_show(divergence, interval.value),
                                           fdiv_divergence_show(divergence, interval.low),
-                                          fdiv_divergence_show(divergence, interval.high)};
+                                          fdiv_divergence_show(divergence, interval.high),
+                                          fmax(estimates[d].directions_error, 0)};
     }
 }
 
@@ -49,53 +62,33 @@ static size_t halvings_of(const fdiv_pair *pair)
     return halvings;
 }
 
-static fdiv_status trace_rows(fdiv_job *job, const fdiv_method *method, fdiv_method_input input,
-                              fdiv_curve *curves)
-{
-    const fdiv_pair *whole = input.pair;
-    for (size_t halvings = halvings_of(whole); halvings > 0; halvings--) {
-        fdiv_arena mark = job->arena;
-        fdiv_pair subset;
-        fdiv_rows rows[FDIV_SIDES];
-        FDIV_TRY(fdiv_thin_units(job, &whole->units, (size_t)1 << halvings, rows));
-        FDIV_TRY(fdiv_pair_take(job, whole, rows, &subset));
-        input.pair = &subset;
-        FDIV_TRY(estimate_again(job, method, &input, false, curves));
-        fdiv_arena_rewind(&job->arena, mark);
-    }
-    return FDIV_OK;
-}
-
-static fdiv_status trace_orders(fdiv_job *job, const fdiv_method *method, fdiv_method_input input,
-                                fdiv_curve *curves)
-{
-    size_t last = fdiv_max(input.order, fdiv_largest_order(&input.pair->units));
-    last = fdiv_min(last, (size_t)1 << (FDIV_MOST_POINTS - 1));
-    for (input.order = 1; input.order <= last; input.order *= 2) {
-        fdiv_arena mark = job->arena;
-        FDIV_TRY(estimate_again(job, method, &input, true, curves));
-        fdiv_arena_rewind(&job->arena, mark);
-    }
-    return FDIV_OK;
-}
-
 fdiv_status fdiv_trace_curves(fdiv_job *job, const fdiv_method *method,
                               const fdiv_method_input *input, const fdiv_method_estimate *estimates,
                               fdiv_curve **curves)
 {
-    const fdiv_options *options = input->options;
+    const fdiv_pair *whole = input->pair;
+    fdiv_method_input again = *input;
     *curves = FDIV_NEW(job, fdiv_curve, input->divergences.count);
-    FDIV_TRY(trace_rows(job, method, *input, *curves));
+    fdiv_arena mark = job->arena;
+    for (size_t halvings = halvings_of(whole); halvings > 0; halvings--) {
+        fdiv_pair subset;
+        fdiv_rows rows[FDIV_SIDES];
+        FDIV_TRY(fdiv_thin_units(job, &whole->units, (size_t)1 << halvings, rows));
+        FDIV_TRY(fdiv_pair_take(job, whole, rows, &subset));
+        again.pair = &subset;
+        FDIV_TRY(estimate_again(job, method, &again, false, *curves));
+        fdiv_arena_rewind(&job->arena, mark);
+    }
     add_points(input, estimates, false, *curves);
-    if (method == &fdiv_method_rank && !input->pair->columns->labels)
-        FDIV_TRY(trace_orders(job, method, *input, *curves));
-    for (size_t d = 0; d < input->divergences.count; d++) {
-        fdiv_curve *curve = *curves + d;
-        double value = curve->by_rows.points[curve->by_rows.count - 1].value;
-        curve->wanted_half_width = options->given.half_width ? options->half_width
-                                   : isinf(value)            ? 0
-                                                             : fmax(value / 20, 0.001);
-        curve->directions_error = fmax(estimates[d].directions_error, 0);
+    if (method != &fdiv_method_rank || whole->columns->labels)
+        return FDIV_OK;
+
+    size_t last = fdiv_min(fdiv_max(input->order, fdiv_largest_order(&whole->units)),
+                           (size_t)1 << (MOST_POINTS - 1));
+    again.pair = whole;
+    for (again.order = 1; again.order <= last; again.order *= 2) {
+        FDIV_TRY(estimate_again(job, method, &again, true, *curves));
+        fdiv_arena_rewind(&job->arena, mark);
     }
     return FDIV_OK;
 }
@@ -121,8 +114,12 @@ static bool has_settled(const series *rows)
 
 /* The rows' part of the half-width falls as one over their square root. The part from the choice
  * of directions, `fixed`, does not. */
-static void put_rows_needed(fdiv_result *curve, const point *last, double wanted, double fixed)
+static void put_rows_needed(fdiv_result *curve, const point *last, const fdiv_options *options)
 {
+    double fixed = last->directions_error, wanted = options->given.half_width ? options->half_width
+                                                    : isinf(last->value)
+                                                        ? 0
+                                                        : fmax(last->value / 20, 0.001);
     double of_rows = fdiv_square(half_width(last)) - fixed * fixed,
            allowed = wanted * wanted - fixed * fixed;
     fdiv_put_number(curve, "half_width", half_width(last));
@@ -153,12 +150,13 @@ static void put_series(fdiv_result *curve, const char *name, const series *point
     }
 }
 
-void fdiv_put_curve(fdiv_result *record, const fdiv_curve *curve)
+void fdiv_put_curve(fdiv_result *record, const fdiv_options *options, const fdiv_curve *curves,
+                    size_t index)
 {
+    const fdiv_curve *curve = &curves[index];
     fdiv_result *fields = fdiv_put_record(record, "curve");
     fdiv_put_flag(fields, "settled", has_settled(&curve->by_rows));
-    put_rows_needed(fields, &curve->by_rows.points[curve->by_rows.count - 1],
-                    curve->wanted_half_width, curve->directions_error);
+    put_rows_needed(fields, &curve->by_rows.points[curve->by_rows.count - 1], options);
     put_series(fields, "by_rows", &curve->by_rows);
     put_series(fields, "by_order", &curve->by_order);
 }

@@ -32,7 +32,7 @@ fdiv_status fdiv_put_estimates(fdiv_job *job, const fdiv_method *method,
         fdiv_put_flag(record, "at_least", estimates[i].interval.at_least);
         FDIV_TRY(method->put_details(job, input, i, &estimates[i], record));
         if (curves)
-            fdiv_put_curve(record, &curves[i]);
+            fdiv_put_curve(record, input->options, curves, i);
         fdiv_put_number(record, "confidence", input->options->confidence);
         fdiv_put_input(record, (fdiv_input){input->pair, input->profiles});
         fdiv_put_notes(record, job);

@@ -28,9 +28,8 @@ static fdiv_status slice(fdiv_job *job, const fdiv_method_input *input,
     const fdiv_pair *pair = input->pair;
     if (!input->profiles) {
         fdiv_projection projection;
-        FDIV_TRY(fdiv_projection_choose(
-            job, pair, fdiv_projection_asked(input->options, FDIV_SCALE_REFERENCE, settings->exact),
-            &projection));
+        FDIV_TRY(fdiv_projection_choose(job, pair, input->options, FDIV_SCALE_REFERENCE,
+                                        settings->exact, &projection));
         fdiv_stage(job, "slicing",
                    (pair->side[FDIV_P].rows + pair->side[FDIV_Q].rows) * projection.count);
         return fdiv_rank_slices(job, settings, pair, &projection, result);

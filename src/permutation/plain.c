@@ -134,8 +134,8 @@ static fdiv_status prepare(fdiv_job *job, const fdiv_pair *pair, const fdiv_spli
     work->divergence = chosen.items[0];
 
     if (is_sliced)
-        FDIV_TRY(fdiv_projection_choose(
-            job, pair, fdiv_projection_asked(options, FDIV_SCALE_ROBUST, true), &work->projection));
+        FDIV_TRY(
+            fdiv_projection_choose(job, pair, options, FDIV_SCALE_ROBUST, true, &work->projection));
     if (is_sliced || !pair->columns->labels)
         FDIV_TRY(fdiv_basis_new(job, options->order ? options->order : USUAL_ORDER, false,
                                 &work->basis));

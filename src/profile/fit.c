@@ -132,8 +132,7 @@ static fdiv_status choose_directions(fdiv_job *job, const fdiv_pair *subsample,
     typed.width = fdiv_typed_width(subsample);
     if (typed.width == 0)
         return FDIV_OK;
-    FDIV_TRY(fdiv_projection_choose(
-        job, &typed, fdiv_projection_asked(options, FDIV_SCALE_REFERENCE, true), projection));
+    FDIV_TRY(fdiv_projection_choose(job, &typed, options, FDIV_SCALE_REFERENCE, true, projection));
     if (projection->count > FDIV_MOST_PROFILE_SLICES)
         return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
                          "%zu `slices` are past a profile's limit of %d", projection->count,
