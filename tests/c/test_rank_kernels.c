@@ -173,7 +173,7 @@ TEST(companding_keeps_the_extremes_in_range)
     }
 }
 
-/* A cell's part of the mean of x^k times the ramp to the power `ramped`, by the midpoint rule. */
+/* A bin's part of the mean of x^k times the ramp to the power `ramped`, by the midpoint rule. */
 static double plain_mean(const fdiv_stretch *stretch, size_t c, int k, int ramped)
 {
     enum { steps = 400 };
