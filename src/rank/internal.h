@@ -1,5 +1,5 @@
 /* The steps of a rank estimate: views (column.c, slicing.c), each view's estimate and their sums
- * (estimate.c, frequencies.c), and the interval (interval.c). rank.c takes them in turn. */
+ * (estimate.c, frequencies.c), and the interval (interval.c). fit.c takes them in turn. */
 #ifndef FDIV_RANK_INTERNAL_H
 #define FDIV_RANK_INTERNAL_H
 
