@@ -94,7 +94,7 @@ typedef struct {
     const fdiv_table *table;
     const uint8_t *subfold_of; /* this and the next two are for the pair's own rows */
     float *full, *pilot;
-    double *out; /* for new rows, which all count as subfold 0, so that a tile is a block */
+    double *out; /* for new rows */
 } scoring;
 
 /* A new row gets the folds' mean, and one of the pair's the score of the fold that holds it out. */
@@ -107,7 +107,7 @@ static void score_tile(const scoring *at, fdiv_rows rows, size_t subfold, float 
                       fdiv_round_up(rows.count, FDIV_MAX_LANES)};
     float logits[FDIV_TILE];
     if (at->out) {
-        double *out = memset(at->out + rows.picks[0], 0, rows.count * sizeof *out);
+        double *out = memset(at->out + rows.first, 0, rows.count * sizeof *out);
         for (size_t k = 0; k < full->folds; k++) {
             fdiv_fold_logits(full, k, layout, tile, logits);
             for (size_t i = 0; i < rows.count; i++)
@@ -125,7 +125,7 @@ static void score_tile(const scoring *at, fdiv_rows rows, size_t subfold, float 
         at->pilot[rows.picks[i]] = logits[i] - (float)pilot->prior_logit;
 }
 
-/* Gathers the rows that lack a score into tiles, by subfold. */
+/* New rows are read in place. The pair's rows that lack a score are gathered by subfold. */
 static fdiv_status score_rows(fdiv_job *job, void *context, size_t index)
 {
     const scoring *at = context;
@@ -134,10 +134,14 @@ static fdiv_status score_rows(fdiv_job *job, void *context, size_t index)
     uint32_t picks[FDIV_SUBFOLDS][FDIV_TILE];
     size_t counts[FDIV_SUBFOLDS] = {0}, first = index * rows_a_task;
     size_t end = fdiv_min(first + rows_a_task, at->table->rows);
-    for (size_t row = first; row < end; row++) {
-        size_t s = at->out ? 0 : at->subfold_of[row];
+    for (size_t row = first; at->out && row < end; row += FDIV_TILE) {
+        score_tile(at, (fdiv_rows){NULL, row, fdiv_min(end - row, FDIV_TILE)}, 0, workspace);
+        FDIV_TRY(fdiv_advance(job, 0));
+    }
+    for (size_t row = first; !at->out && row < end; row++) {
+        size_t s = at->subfold_of[row];
         picks[s][counts[s]] = (uint32_t)row;
-        if ((counts[s] += at->out || isnan(at->full[row])) == FDIV_TILE) {
+        if ((counts[s] += isnan(at->full[row]) != 0) == FDIV_TILE) {
             score_tile(at, (fdiv_rows){picks[s], 0, FDIV_TILE}, s, workspace);
             counts[s] = 0;
             FDIV_TRY(fdiv_advance(job, 0));
