@@ -158,9 +158,9 @@ fdiv_status fdiv_read_categories(fdiv_column_reader *reader)
     fdiv_column found = {.name = reader->column.name,
                          .labels = coding.labels.words,
                          .label_count = coding.labels.count};
-    for (int s = 0; s < reader->sides; s++) {
+    for (int s = 0; s < FDIV_SIDES; s++) {
         size_t *counts = FDIV_NEW(reader->scratch, size_t, found.label_count + 1);
-        for (size_t row = 0; row < reader->side[s].sample->rows; row++)
+        for (size_t row = 0; coding.codes[s] && row < reader->side[s].sample->rows; row++)
             counts[coding.codes[s][row]]++;
         found.counts[s] = counts + 1;
     }

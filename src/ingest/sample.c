@@ -32,9 +32,9 @@ size_t fdiv_head_rows(size_t width)
     return cells / (width ? width : 1) + 1;
 }
 
-void fdiv_sample_set_head(fdiv_sample *sample, const fdiv_sample *head)
+void fdiv_sample_set_head(fdiv_sample *scouts, const fdiv_sample *head)
 {
-    sample->head = head;
+    scouts->head = head;
 }
 
 static fdiv_status no_memory(fdiv_error *error)
