@@ -85,6 +85,18 @@ static fdiv_status code_side(coder *coding, int s)
     return FDIV_OK;
 }
 
+static fdiv_status count_codes(const coder *coding, fdiv_column *found)
+{
+    const fdiv_column_reader *reader = coding->reader;
+    for (int s = 0; s < reader->sides; s++) {
+        size_t *counts = FDIV_NEW(reader->scratch, size_t, coding->labels.count + 1);
+        for (size_t row = 0; row < reader->side[s].sample->rows; row++)
+            counts[coding->codes[s][row]]++;
+        found->counts[s] = counts + 1;
+    }
+    return FDIV_OK;
+}
+
 typedef struct {
     const char *text;
     double number; /* NaN unless it spells one */
@@ -158,12 +170,7 @@ fdiv_status fdiv_read_categories(fdiv_column_reader *reader)
     fdiv_column found = {.name = reader->column.name,
                          .labels = coding.labels.words,
                          .label_count = coding.labels.count};
-    for (int s = 0; s < FDIV_SIDES; s++) {
-        size_t *counts = FDIV_NEW(reader->scratch, size_t, found.label_count + 1);
-        for (size_t row = 0; coding.codes[s] && row < reader->side[s].sample->rows; row++)
-            counts[coding.codes[s][row]]++;
-        found.counts[s] = counts + 1;
-    }
+    FDIV_TRY(count_codes(&coding, &found));
     if (!reader->is_chosen)
         reader->cause = fdiv_identifier_by_labels(&found, reader->sides);
     return reader->cause ? FDIV_OK : keep_column(&coding, &found);
