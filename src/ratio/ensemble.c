@@ -108,10 +108,11 @@ static void score_tile(const scoring *at, fdiv_rows rows, size_t subfold, float 
     float logits[FDIV_TILE];
     if (at->out) {
         double *out = memset(at->out + rows.first, 0, rows.count * sizeof *out);
+        const double prior = full->prior_logit; /* a copy, which no store can alias */
         for (size_t k = 0; k < full->folds; k++) {
             fdiv_fold_logits(full, k, layout, tile, logits);
             for (size_t i = 0; i < rows.count; i++)
-                out[i] += (logits[i] - full->prior_logit) / (double)full->folds;
+                out[i] += (logits[i] - prior) / (double)full->folds;
         }
         return;
     }
