@@ -20,22 +20,6 @@ static fdiv_status check_block(fdiv_job *job, const fdiv_pair *pair, const fdiv_
     return fdiv_advance(job, 0);
 }
 
-static fdiv_status check_pair(fdiv_job *job, const fdiv_pair *pair)
-{
-    size_t block = 32 + 4096 / (pair->width + 1);
-    for (size_t j = 0; j < pair->width; j++)
-        if (pair->columns[j].labels || pair->columns[j].is_dates)
-            return FDIV_FAIL(job->error, FDIV_BAD_INPUT,
-                             "column '%.200s' holds %s, and transport moves numbers only: "
-                             "leave it out with `ignore`",
-                             pair->columns[j].name,
-                             pair->columns[j].labels ? "categories" : "dates");
-    for (const fdiv_table *table = pair->side; table < pair->side + FDIV_SIDES; table++)
-        for (size_t first = 0; first < table->rows; first += block)
-            FDIV_TRY(check_block(job, pair, table, first, fdiv_min(first + block, table->rows)));
-    return FDIV_OK;
-}
-
 static bool varies(const fdiv_table *table, size_t column)
 {
     for (size_t row = 1; row < table->rows; row++)
@@ -54,13 +38,23 @@ fdiv_status fdiv_fit_one_side(fdiv_job *job, const fdiv_pair *pair, int side, fd
 
 fdiv_status fdiv_standardiser_fit(fdiv_job *job, const fdiv_pair *pair, fdiv_standardiser *self)
 {
+    size_t block = 32 + 4096 / (pair->width + 1);
+    for (size_t j = 0; j < pair->width; j++)
+        if (pair->columns[j].labels || pair->columns[j].is_dates)
+            return FDIV_FAIL(job->error, FDIV_BAD_INPUT,
+                             "column '%.200s' holds %s, and transport moves numbers only: "
+                             "leave it out with `ignore`",
+                             pair->columns[j].name,
+                             pair->columns[j].labels ? "categories" : "dates");
+    for (const fdiv_table *table = pair->side; table < pair->side + FDIV_SIDES; table++)
+        for (size_t first = 0; first < table->rows; first += block)
+            FDIV_TRY(check_block(job, pair, table, first, fdiv_min(first + block, table->rows)));
     *self = (fdiv_standardiser){pair, *pair, FDIV_NEW(job, size_t, pair->width), {0}};
     fdiv_pair *moving = &self->moving;
     moving->width = 0;
     moving->columns = FDIV_NEW(job, fdiv_column, pair->width);
     for (int side = 0; side < FDIV_SIDES; side++)
         moving->side[side].values = FDIV_NEW(job, fdiv_values, pair->width);
-    FDIV_TRY(check_pair(job, pair));
     for (size_t j = 0; j < pair->width; j++) {
         self->place[j] = varies(&pair->side[FDIV_Q], j) ? moving->width : SIZE_MAX;
         if (self->place[j] == SIZE_MAX)

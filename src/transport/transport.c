@@ -156,7 +156,7 @@ static double gain(size_t width, size_t slices)
 static fdiv_status plan_flow(fdiv_job *job, const fdiv_pair *pair, fdiv_transporter *self)
 {
     fdiv_transport_settings *own = &self->settings;
-    size_t width = self->standardiser.moving.width, targets = pair->side[FDIV_Q].rows;
+    size_t width = self->width = self->standardiser.moving.width, targets = pair->side[FDIV_Q].rows;
     own->particles = own->particles ? own->particles : pair->side[FDIV_P].rows;
     double root = sqrt((double)(own->particles + targets));
     own->order = own->order ? own->order : (size_t)fdiv_clamp(1.1 * root, 32, 128);
@@ -164,7 +164,6 @@ static fdiv_status plan_flow(fdiv_job *job, const fdiv_pair *pair, fdiv_transpor
     for (size_t stage = 0; stage < FDIV_STAGES; stage++)
         FDIV_TRY(fdiv_levels_new(job, stage_order(stage, own->order), own->divergence,
                                  &self->levels[stage]));
-    self->width = width;
     self->shifting = (fdiv_shift_settings){.rows = {own->particles, targets},
                                            .bins = (size_t)fdiv_clamp(8 * root, 256, 16384),
                                            .mixing = own->mixing,
