@@ -62,11 +62,12 @@ fdiv_status fdiv_put_permutations(fdiv_job *job, fdiv_result *record,
                                             : "raise `permutations`");
 }
 
-static fdiv_status check_options(fdiv_job *job, const fdiv_options *options, const char *method)
+static fdiv_status check_options(fdiv_job *job, const fdiv_options *options)
 {
     FDIV_TRY(fdiv_options_check(options, "test", job->error));
-    bool is_joint = strcmp(method, "auto") == 0, is_sliced = strcmp(method, "sliced") == 0;
-    if (strcmp(method, "neural") == 0)
+    bool is_joint = strcmp(options->method, "auto") == 0;
+    bool is_sliced = strcmp(options->method, "sliced") == 0;
+    if (strcmp(options->method, "neural") == 0)
         return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
                          "a test's `method` is auto, rank or sliced, not neural");
     if (is_joint && (options->given.order || options->given.divergence || options->function))
@@ -88,7 +89,7 @@ static fdiv_status run_test(fdiv_job *job, const fdiv_options *options, void *sa
     fdiv_input_settings settings = {.effort = FDIV_SEARCH_THOROUGHLY,
                                     .wants_directions = strcmp(options->method, "rank") != 0};
     fdiv_test_outcome outcome;
-    FDIV_TRY(check_options(job, options, options->method));
+    FDIV_TRY(check_options(job, options));
     FDIV_TRY(fdiv_read_input(job, samples, options, settings, &input));
     if (input.profiles)
         FDIV_TRY(fdiv_test_counts(job, input.profiles, options, &outcome));

@@ -1,4 +1,4 @@
-/* The counters are held sideways: plane i has bit i of every lane's count, and carry-save adders
+/* The counters are bit-sliced: plane i has bit i of every lane's count, and carry-save adders
  * take in eight rows for about five operations each. */
 #include "kernels/relabel.h"
 
@@ -6,16 +6,10 @@
 
 enum { PLANES = 8, BATCH = 8, MOST_ROWS = 248 }; /* whole batches whose count fits the planes */
 
-typedef struct {
-    const uint8_t *bits; /* unit 0's, for the lanes in hand */
-    const uint16_t *units, *partners;
-    size_t length;
-} stretch;
-
-VECTOR_INLINE vuint labels_of(const uint8_t *bits, size_t unit)
+VECTOR_INLINE vuint labels_of(const uint8_t *bits, size_t group)
 {
     vuint v;
-    memcpy(&v, bits + unit * FDIV_LABEL_BYTES, sizeof v);
+    memcpy(&v, bits + group * FDIV_LABEL_BYTES, sizeof v);
     return v;
 }
 
@@ -27,15 +21,15 @@ VECTOR_INLINE vuint add_two(vuint *plane, vuint a, vuint b)
     return carry;
 }
 
-VECTOR_INLINE void add_batch(vuint planes[PLANES], const stretch *rows, size_t first, size_t length,
-                             bool paired)
+VECTOR_INLINE void add_batch(vuint planes[PLANES], const uint8_t *bits, const fdiv_group_list *rows,
+                             size_t first, size_t length, bool paired)
 {
     vuint x[BATCH];
     FDIV_UNROLL
     for (size_t i = 0; i < BATCH; i++) {
-        x[i] = labels_of(rows->bits, i < length ? rows->units[first + i] : 0);
+        x[i] = labels_of(bits, i < length ? rows->groups[first + i] : 0);
         if (paired)
-            x[i] &= labels_of(rows->bits, i < length ? rows->partners[first + i] : 0);
+            x[i] &= labels_of(bits, i < length ? rows->partners[first + i] : 0);
     }
     vuint twos = add_two(planes, x[0], x[1]), more_twos = add_two(planes, x[2], x[3]);
     vuint fours = add_two(planes + 1, twos, more_twos);
@@ -67,14 +61,15 @@ VECTOR_INLINE void transpose(vuint planes[PLANES])
     }
 }
 
-VECTOR_INLINE void count_lanes(const stretch *rows, bool paired, uint8_t *totals)
+VECTOR_INLINE void count_lanes(const uint8_t *bits, const fdiv_group_list *rows, bool paired,
+                               uint8_t *totals)
 {
     vuint planes[PLANES] = {0};
     size_t first = 0;
     for (; first + BATCH <= rows->length; first += BATCH)
-        add_batch(planes, rows, first, BATCH, paired);
+        add_batch(planes, bits, rows, first, BATCH, paired);
     if (first < rows->length)
-        add_batch(planes, rows, first, rows->length - first, paired);
+        add_batch(planes, bits, rows, first, rows->length - first, paired);
     transpose(planes);
     FDIV_UNROLL
     for (size_t k = 0; k < PLANES; k++) {
@@ -83,18 +78,18 @@ VECTOR_INLINE void count_lanes(const stretch *rows, bool paired, uint8_t *totals
     }
 }
 
-VECTOR_INLINE void count_run(const uint8_t *bits, fdiv_roll roll, bool paired, float expected,
+VECTOR_INLINE void count_run(const uint8_t *bits, fdiv_group_list list, bool paired, float expected,
                              float *counts, float *rest)
 {
-    for (size_t first = 0; first == 0 || first < roll.length; first += MOST_ROWS) {
-        _Alignas(FDIV_LABEL_BYTES) uint8_t totals[FDIV_SPLIT_RUN];
-        bool is_last = roll.length - first <= MOST_ROWS;
+    for (size_t first = 0; first == 0 || first < list.length; first += MOST_ROWS) {
+        _Alignas(FDIV_LABEL_BYTES) uint8_t totals[FDIV_PERMUTATION_RUN];
+        bool is_last = list.length - first <= MOST_ROWS;
         for (size_t byte = 0; byte < FDIV_LABEL_BYTES; byte += VECTOR_BYTES) {
-            stretch rows = {bits + byte, roll.units + first, paired ? roll.partners + first : NULL,
-                            is_last ? roll.length - first : MOST_ROWS};
-            count_lanes(&rows, paired, totals + byte);
+            fdiv_group_list rows = {list.groups + first, paired ? list.partners + first : NULL,
+                                    is_last ? list.length - first : MOST_ROWS};
+            count_lanes(bits + byte, &rows, paired, totals + byte);
         }
-        for (size_t lane = 0; lane < FDIV_SPLIT_RUN; lane += LANES) {
+        for (size_t lane = 0; lane < FDIV_PERMUTATION_RUN; lane += LANES) {
             vfloat sum = vfrom_int(vload_bytes(totals + lane));
             if (first > 0)
                 sum += vload(counts + lane);
@@ -107,31 +102,32 @@ VECTOR_INLINE void count_run(const uint8_t *bits, fdiv_roll roll, bool paired, f
     }
 }
 
-static void count(const fdiv_labels *labels, const fdiv_roll *roll, float expected, float *counts,
-                  float *rest)
+static void count(const fdiv_labels *labels, const fdiv_group_list *list, float expected,
+                  float *counts, float *rest)
 {
-    for (size_t lane = 0; lane < labels->lanes; lane += FDIV_SPLIT_RUN) {
+    for (size_t lane = 0; lane < labels->lanes; lane += FDIV_PERMUTATION_RUN) {
         const uint8_t *bits = fdiv_label_byte(labels, lane, 0);
-        if (roll->partners)
-            count_run(bits, *roll, true, expected, counts + lane, rest + lane);
+        if (list->partners)
+            count_run(bits, *list, true, expected, counts + lane, rest + lane);
         else
-            count_run(bits, *roll, false, expected, counts + lane, rest + lane);
+            count_run(bits, *list, false, expected, counts + lane, rest + lane);
     }
 }
 
-/* Selection sampling, with a stream for each lane: a unit goes to P with a chance of the places
- * that are left there over the units that are left. */
-static void deal(uint8_t *restrict bits, size_t units, size_t to_p, const uint64_t *seeds)
+/* Selection sampling (Knuth's Algorithm S), with a stream for each lane: a group goes to P with a
+ * chance of the places that are left there over the groups that are left. */
+static void draw(uint8_t *restrict bits, size_t groups, size_t to_p, const uint64_t *seeds)
 {
-    enum { DIGITS = 19 }; /* of a random number, so that its product with `units` fits */
-    uint32_t states[FDIV_SPLIT_RUN], steps[FDIV_SPLIT_RUN], places[FDIV_SPLIT_RUN];
-    for (size_t lane = 0; lane < FDIV_SPLIT_RUN; lane++) {
+    enum { DIGITS = 19 }; /* of a random number, so that its product with `groups` fits */
+    uint32_t states[FDIV_PERMUTATION_RUN], steps[FDIV_PERMUTATION_RUN],
+        places[FDIV_PERMUTATION_RUN];
+    for (size_t lane = 0; lane < FDIV_PERMUTATION_RUN; lane++) {
         states[lane] = (uint32_t)seeds[lane];
         steps[lane] = (uint32_t)(seeds[lane] >> 32) | 1;
         places[lane] = (uint32_t)to_p;
     }
-    for (uint32_t left = (uint32_t)units; left > 0; left--, bits += FDIV_LABEL_BYTES) {
-        uint32_t line[FDIV_LABEL_BYTES] = {0};
+    for (uint32_t left = (uint32_t)groups; left > 0; left--, bits += FDIV_LABEL_BYTES) {
+        uint32_t labels[FDIV_LABEL_BYTES] = {0};
         for (size_t bit = 0, lane = 0; bit < 8; bit++)
             for (size_t byte = 0; byte < FDIV_LABEL_BYTES; byte++, lane++) {
                 uint32_t x = states[lane] += steps[lane];
@@ -139,11 +135,11 @@ static void deal(uint8_t *restrict bits, size_t units, size_t to_p, const uint64
                 x = (x ^ (x >> 13)) * 0xc2b2ae35U;
                 uint32_t taken = ((x >> (32 - DIGITS)) * left) >> DIGITS < places[lane];
                 places[lane] -= taken;
-                line[byte] |= taken << bit;
+                labels[byte] |= taken << bit;
             }
         for (size_t byte = 0; byte < FDIV_LABEL_BYTES; byte++)
-            bits[byte] = (uint8_t)line[byte];
+            bits[byte] = (uint8_t)labels[byte];
     }
 }
 
-const fdiv_relabel_kernels FDIV_KERNELS(relabel) = {count, deal};
+const fdiv_relabel_kernels FDIV_KERNELS(relabel) = {count, draw};

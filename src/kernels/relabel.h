@@ -1,4 +1,4 @@
-/* Counting rows under hundreds of relabellings at once, with one bit for each. */
+/* Counting rows under hundreds of permutations at once, with one bit for each. */
 #ifndef FDIV_KERNELS_RELABEL_H
 #define FDIV_KERNELS_RELABEL_H
 
@@ -7,40 +7,41 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* A cache line holds one unit's labels under a run of splits. */
-enum { FDIV_LABEL_BYTES = 64, FDIV_SPLIT_RUN = 8 * FDIV_LABEL_BYTES };
+/* A cache line holds one group's labels under a run of permutations. */
+enum { FDIV_LABEL_BYTES = 64, FDIV_PERMUTATION_RUN = 8 * FDIV_LABEL_BYTES };
 
-/* A set bit puts a unit in P. Unit 0 must be in Q under every split. */
+/* A set bit puts a group in P. Group 0 must be in Q under every permutation. */
 typedef struct {
-    uint8_t *bits; /* [run][unit][byte] */
-    size_t units;
-    size_t lanes; /* a multiple of FDIV_SPLIT_RUN */
+    uint8_t *bits; /* [run][group][byte] */
+    size_t groups;
+    size_t lanes; /* a multiple of FDIV_PERMUTATION_RUN */
 } fdiv_labels;
 
-static inline uint8_t *fdiv_label_byte(const fdiv_labels *labels, size_t split, size_t unit)
+static inline uint8_t *fdiv_label_byte(const fdiv_labels *labels, size_t permutation, size_t group)
 {
-    size_t line = split / FDIV_SPLIT_RUN * labels->units + unit;
-    return labels->bits + line * FDIV_LABEL_BYTES + split % FDIV_LABEL_BYTES;
+    size_t at = permutation / FDIV_PERMUTATION_RUN * labels->groups + group;
+    return labels->bits + at * FDIV_LABEL_BYTES + permutation % FDIV_LABEL_BYTES;
 }
 
-static inline uint8_t fdiv_label_bit(size_t split)
+static inline uint8_t fdiv_label_bit(size_t permutation)
 {
-    return (uint8_t)(1U << (split % FDIV_SPLIT_RUN / FDIV_LABEL_BYTES));
+    return (uint8_t)(1U << (permutation % FDIV_PERMUTATION_RUN / FDIV_LABEL_BYTES));
 }
 
-/* Units to count. With `partners`, a unit counts only if its partner is in P too. */
+/* Groups to count. With `partners`, a group counts only if its partner is in P too. */
 typedef struct {
-    const uint16_t *units, *partners;
+    const uint16_t *groups, *partners;
     size_t length;
-} fdiv_roll;
+} fdiv_group_list;
 
 typedef struct {
-    /* Sets each lane of `counts` to how many that split puts in P, less `expected`, and takes the
-     * same from `rest`. */
-    void (*count)(const fdiv_labels *labels, const fdiv_roll *roll, float expected, float *counts,
-                  float *rest);
-    /* Fills the lines of up to 8,192 units with a run of random splits, one for each seed. */
-    void (*deal)(uint8_t *bits, size_t units, size_t to_p, const uint64_t *seeds);
+    /* Sets each lane of `counts` to how many that permutation puts in P, less `expected`, and takes
+     * the same from `rest`. */
+    void (*count)(const fdiv_labels *labels, const fdiv_group_list *list, float expected,
+                  float *counts, float *rest);
+    /* Fills the labels of up to 8,192 groups with a run of random permutations, one for each seed.
+     */
+    void (*draw)(uint8_t *bits, size_t groups, size_t to_p, const uint64_t *seeds);
 } fdiv_relabel_kernels;
 
 FDIV_DECLARE_KERNELS(relabel)

@@ -1,134 +1,139 @@
 #include "permutation/combiner.h"
 
-#include "base/numeric.h"
-
 static const struct {
     fdiv_view_kind kind;
-    float any, all;
+    float max, sum;
+    bool is_broad;
     const char *what;
 } families[] = {
-#define FAMILY(name, kind, any, all, what)                                                         \
-    [FDIV_FAMILY_##name] = {FDIV_VIEW_##kind, (float)(any), (float)(all), what},
+#define FAMILY(name, kind, max, sum, is_broad, what)                                               \
+    [FDIV_FAMILY_##name] = {FDIV_VIEW_##kind, (float)(max), (float)(sum), is_broad, what},
 #include "permutation/families.def"
 #undef FAMILY
 };
 
-fdiv_status fdiv_ledger_new(fdiv_job *job, const fdiv_splits *splits, fdiv_ledger *ledger)
+fdiv_status fdiv_combiner_new(fdiv_job *job, const fdiv_permutations *permutations,
+                              fdiv_combiner *combiner)
 {
-    size_t lanes = splits->labels.lanes;
-    *ledger = (fdiv_ledger){.splits = splits,
-                            .kernels = fdiv_evidence_kernels_for(job->isa),
-                            .scratch = FDIV_NEW(job, float, lanes)};
-    double *sums = FDIV_NEW(job, double, 2 * lanes * FDIV_FAMILIES);
-    for (size_t f = 0; f < FDIV_FAMILIES; f++, sums += 2 * lanes)
-        ledger->accounts[f] = (fdiv_family_account){.any = sums, .all = sums + lanes};
+    size_t lanes = permutations->labels.lanes;
+    *combiner = (fdiv_combiner){.permutations = permutations,
+                                .kernels = fdiv_evidence_kernels_for(job->isa),
+                                .scratch = FDIV_NEW(job, float, lanes)};
+    double *terms = FDIV_NEW(job, double, 2 * lanes * FDIV_FAMILIES);
+    for (size_t f = 0; f < FDIV_FAMILIES; f++)
+        combiner->families[f].terms = terms + 2 * lanes * f;
     return FDIV_OK;
 }
 
-static void keep_best(fdiv_family_account *account, float score, fdiv_view_name view)
+/* Counts further statistics, of which the best has this score and view. */
+static void count_in(fdiv_family_sums *sums, size_t count, float score, fdiv_view_name view)
 {
-    fdiv_view_name best = account->best;
+    fdiv_view_name best = sums->best;
     bool is_earlier =
         view.first != best.first ? view.first < best.first : view.second < best.second;
-    if (account->count == 0 || score > account->best_score ||
-        (score == account->best_score && is_earlier)) {
-        account->best_score = score;
-        account->best = view;
+    if (sums->count == 0 || score > sums->best_score || (score == sums->best_score && is_earlier)) {
+        sums->best_score = score;
+        sums->best = view;
     }
+    sums->count += count;
 }
 
-/* Whether a family's scores are broad enough to be near normal within a unit. Narrow ones are not:
- * a slow series may never visit a region that independent rows fill evenly. */
-static bool is_broad(fdiv_view_family family)
-{
-    return family == FDIV_FAMILY_location || family == FDIV_FAMILY_spread ||
-           family == FDIV_FAMILY_shape || family == FDIV_FAMILY_missing ||
-           family == FDIV_FAMILY_categories || family == FDIV_FAMILY_alike_location ||
-           family == FDIV_FAMILY_correlation || family == FDIV_FAMILY_coarse_grid;
-}
-
-void fdiv_ledger_enter(fdiv_ledger *ledger, fdiv_view_family family, fdiv_view_name view,
+void fdiv_combiner_add(fdiv_combiner *combiner, fdiv_view_family family, fdiv_view_name view,
                        const fdiv_statistic *statistic)
 {
-    if (ledger->splits->is_lopsided && !is_broad(family))
+    const fdiv_permutations *permutations = combiner->permutations;
+    if (permutations->groups.is_unbalanced && !families[family].is_broad)
         return;
-    fdiv_family_account *account = &ledger->accounts[family];
-    keep_best(account,
-              ledger->kernels->weigh(statistic, ledger->splits->count, ledger->scratch,
-                                     account->any, account->all),
-              view);
-    account->count++;
+    fdiv_family_sums *sums = &combiner->families[family];
+    float score = combiner->kernels->add(statistic, permutations->count, combiner->scratch,
+                                         sums->terms, sums->terms + permutations->labels.lanes);
+    count_in(sums, 1, score, view);
 }
 
-void fdiv_ledger_absorb(fdiv_ledger *ledger, const fdiv_ledger *other)
+void fdiv_combiner_move(fdiv_combiner *to, fdiv_combiner *from)
 {
+    size_t length = 2 * from->permutations->labels.lanes;
     for (size_t f = 0; f < FDIV_FAMILIES; f++) {
-        fdiv_family_account *to = &ledger->accounts[f];
-        const fdiv_family_account *from = &other->accounts[f];
-        if (from->count == 0)
+        fdiv_family_sums *sums = &from->families[f];
+        if (sums->count == 0)
             continue;
-        keep_best(to, from->best_score, from->best);
-        to->count += from->count;
-        for (size_t split = 0; split < ledger->splits->count; split++) {
-            to->any[split] += from->any[split];
-            to->all[split] += from->all[split];
-        }
+        if (to)
+            count_in(&to->families[f], sums->count, sums->best_score, sums->best);
+        for (size_t i = 0; to && i < length; i++)
+            to->families[f].terms[i] += sums->terms[i];
+        memset(sums->terms, 0, length * sizeof *sums->terms);
+        sums->count = 0;
     }
 }
 
-void fdiv_ledger_clear(fdiv_ledger *ledger)
-{
-    for (size_t f = 0; f < FDIV_FAMILIES; f++) {
-        fdiv_family_account *account = &ledger->accounts[f];
-        if (account->count > 0)
-            memset(account->any, 0, 2 * ledger->splits->labels.lanes * sizeof *account->any);
-        account->count = 0;
-    }
-}
-
+/* A family's max or sum statistic, with its observed 1 / p. */
 typedef struct {
-    fdiv_best_view finding;
-    float surprise, weight, score;
+    size_t family;
+    bool is_sum;
+    float reciprocal, weight, score;
 } candidate;
 
-/* Of findings that leave no doubt, the simplest is the best. */
-static bool explains_better(const candidate *a, const candidate *b, float beyond_doubt)
+/* Of findings that leave no doubt, the simplest is the best. Earlier families are the simpler. */
+static bool explains_better(candidate a, candidate b, float beyond_doubt)
 {
-    if (a->surprise < beyond_doubt || b->surprise < beyond_doubt)
-        return a->weight * a->surprise > b->weight * b->surprise;
-    if (a->finding.is_diffuse != b->finding.is_diffuse)
-        return b->finding.is_diffuse;
-    if (a->finding.kind != b->finding.kind)
-        return a->finding.kind < b->finding.kind;
-    return a->score > 1.2F * b->score; /* the earlier families are the plainer */
+    if (a.reciprocal < beyond_doubt || b.reciprocal < beyond_doubt)
+        return a.weight * a.reciprocal > b.weight * b.reciprocal;
+    if (a.is_sum != b.is_sum)
+        return b.is_sum;
+    if (families[a.family].kind != families[b.family].kind)
+        return families[a.family].kind < families[b.family].kind;
+    return a.score > (float)FDIV_TUNED(finding_margin) * b.score;
 }
 
-fdiv_best_view fdiv_ledger_total(fdiv_ledger *ledger, float *total)
+static fdiv_finding describe(const fdiv_combiner *combiner, candidate best)
 {
-    const fdiv_evidence_kernels *kernels = ledger->kernels;
-    size_t splits = ledger->splits->count;
-    candidate best = {.finding = {.what = "location", .is_diffuse = true}};
+    const fdiv_pair *pair = combiner->permutations->pair;
+    fdiv_view_name view = combiner->families[best.family].best;
+    fdiv_view_kind kind = families[best.family].kind;
+    fdiv_finding found = {
+        .kind = kind, .what = families[best.family].what, .is_diffuse = best.is_sum};
+    if (best.is_sum)
+        return found;
+    if (kind == FDIV_VIEW_COLUMN || kind == FDIV_VIEW_PAIR) {
+        found.columns[0] = pair->columns[view.first].name;
+        found.columns[1] = kind == FDIV_VIEW_PAIR ? pair->columns[view.second].name : NULL;
+    } else if (kind == FDIV_VIEW_OUTLYINGNESS) {
+        found.what = view.first == FDIV_ISOLATION ? "their neighbours" : "the centre";
+    } else if (kind == FDIV_VIEW_BALL) {
+        const fdiv_rows *rows = combiner->permutations->groups.rows;
+        bool in_q = view.first >= rows[FDIV_P].count;
+        found.table = &pair->side[in_q];
+        found.row = fdiv_row_of(rows[in_q], view.first - in_q * rows[FDIV_P].count);
+        found.share = view.second / (double)combiner->permutations->rows;
+    }
+    return found;
+}
+
+fdiv_finding fdiv_combiner_total(fdiv_combiner *combiner, float *total)
+{
+    const fdiv_evidence_kernels *kernels = combiner->kernels;
+    size_t count = combiner->permutations->count, lanes = combiner->permutations->labels.lanes;
+    candidate best = {.family = FDIV_FAMILY_location, .is_sum = true};
     float weights = 0;
-    memset(total, 0, ledger->splits->labels.lanes * sizeof *total);
+    memset(total, 0, lanes * sizeof *total);
     for (size_t f = 0; f < FDIV_FAMILIES; f++) {
-        const fdiv_family_account *account = &ledger->accounts[f];
-        bool is_lone = account->count == 1;
-        for (int all = 0; account->count > 0 && all <= (!is_lone && families[f].all > 0); all++) {
+        const fdiv_family_sums *sums = &combiner->families[f];
+        bool has_sum =
+            sums->count > 1 && families[f].sum > 0; /* or else the max has both weights */
+        for (int is_sum = 0; sums->count > 0 && is_sum <= has_sum; is_sum++) {
             float weight =
-                all ? families[f].all : families[f].any + (is_lone ? families[f].all : 0);
-            if (all)
-                kernels->score_all(account->all, splits, ledger->scratch);
+                is_sum ? families[f].sum : families[f].max + (has_sum ? 0 : families[f].sum);
+            if (is_sum)
+                kernels->score_sum(sums->terms + lanes, count, combiner->scratch);
             else
-                kernels->score_any(account->any, account->count, splits, ledger->scratch);
-            candidate found = {{families[f].kind, families[f].what, all, account->best},
-                               kernels->add_surprise(ledger->scratch, splits, weight, total),
-                               weight,
-                               account->best_score};
-            best = explains_better(&found, &best, 2 * (float)splits) ? found : best;
+                kernels->score_max(sums->terms, sums->count, count, combiner->scratch);
+            float reciprocal = kernels->add_reciprocal(combiner->scratch, count, weight, total);
+            candidate found = {f, is_sum, reciprocal, weight, sums->best_score};
+            best = explains_better(found, best, 2 * (float)count) ? found : best;
             weights += weight;
         }
     }
-    for (size_t split = 0; weights > 0 && split < splits; split++)
-        total[split] /= weights;
-    return best.finding;
+    for (size_t i = 0; weights > 0 && i < count; i++)
+        total[i] /= weights;
+    return describe(combiner, best);
 }

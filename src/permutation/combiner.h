@@ -1,10 +1,13 @@
-/* The evidence of many views under the same splits, and the one statistic that it adds up to. */
+/* One statistic from many, by nonparametric combination (Pesarin, 2001). Each statistic becomes a
+ * standard score t over the permutations. A family of m of them gives a soft max statistic,
+ * ln(sum exp(c t) / m) / c, and a sum statistic. Each of those becomes a p-value p_k by the tail of
+ * its own permutations, and the total is sum w_k / p_k over sum w_k: the reciprocal of the harmonic
+ * mean p-value (Wilson, 2019). Every permutation is treated alike, which keeps the test exact. */
 #ifndef FDIV_PERMUTATION_COMBINER_H
 #define FDIV_PERMUTATION_COMBINER_H
 
 #include "kernels/evidence.h"
 #include "permutation/permutations.h"
-#include "permutation/test.h"
 
 typedef enum {
     FDIV_NO_FAMILY,
@@ -14,42 +17,37 @@ typedef enum {
     FDIV_FAMILIES
 } fdiv_view_family;
 
-/* Which view of its kind: one or two columns, or a ball's centre and its number of rows. */
+/* Which view of its kind: one or two columns, an outlyingness, or a ball's centre and its rows. */
 typedef struct {
     uint32_t first, second;
 } fdiv_view_name;
 
+typedef enum { FDIV_RADIUS, FDIV_WHITENED_RADIUS, FDIV_ISOLATION } fdiv_outlyingness;
+
 typedef struct {
-    double *any, *all; /* as for the kernel `weigh` */
+    double *terms; /* for each lane: of the max statistic, and then of the sum statistic */
     size_t count;
     float best_score;
     fdiv_view_name best;
-} fdiv_family_account;
+} fdiv_family_sums;
 
-/* Ledgers add up to the same whichever of them took which view. */
+/* Combiners merge to the same sums whichever of them took which view. */
 typedef struct {
-    const fdiv_splits *splits;
+    const fdiv_permutations *permutations;
     const fdiv_evidence_kernels *kernels;
-    fdiv_family_account accounts[FDIV_FAMILIES];
+    fdiv_family_sums families[FDIV_FAMILIES];
     float *scratch;
-} fdiv_ledger;
+} fdiv_combiner;
 
-fdiv_status fdiv_ledger_new(fdiv_job *job, const fdiv_splits *splits, fdiv_ledger *ledger);
-void fdiv_ledger_enter(fdiv_ledger *ledger, fdiv_view_family family, fdiv_view_name view,
+fdiv_status fdiv_combiner_new(fdiv_job *job, const fdiv_permutations *permutations,
+                              fdiv_combiner *combiner);
+void fdiv_combiner_add(fdiv_combiner *combiner, fdiv_view_family family, fdiv_view_name view,
                        const fdiv_statistic *statistic);
 
-void fdiv_ledger_absorb(fdiv_ledger *ledger, const fdiv_ledger *other);
-void fdiv_ledger_clear(fdiv_ledger *ledger);
+/* Empties `from` into `to`, which may be NULL. */
+void fdiv_combiner_move(fdiv_combiner *to, fdiv_combiner *from);
 
-/* The family that stands out most, and its best view. */
-typedef struct {
-    fdiv_view_kind kind;
-    const char *what;
-    bool is_diffuse; /* over many views, so that `view` means little */
-    fdiv_view_name view;
-} fdiv_best_view;
-
-/* Fills `total`, for each split, with a weighted mean of its families' reciprocal p-values. */
-fdiv_best_view fdiv_ledger_total(fdiv_ledger *ledger, float *total);
+/* Fills `total` for each permutation, and finds where the observed one stands out most. */
+fdiv_finding fdiv_combiner_total(fdiv_combiner *combiner, float *total);
 
 #endif

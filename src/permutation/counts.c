@@ -4,23 +4,24 @@
 
 #include "base/numeric.h"
 #include "inference/multiple_testing.h"
+#include "inference/tuning.h"
 
 typedef struct {
-    const fdiv_histogram *cells;
-    double per_block[FDIV_SIDES];
-    double rows[FDIV_SIDES]; /* a block counts as one */
+    const fdiv_histogram *histogram;
+    double per_row[FDIV_SIDES];
+    double rows[FDIV_SIDES]; /* effective: the largest unit counts as one row */
     double all;              /* every row */
 } tested;
 
-static double pooled_before(const tested *view, size_t cell)
+static double pooled_before(const tested *view, size_t bin)
 {
-    return view->cells->before[FDIV_P][cell] + view->cells->before[FDIV_Q][cell];
+    return view->histogram->before[FDIV_P][bin] + view->histogram->before[FDIV_Q][bin];
 }
 
-/* The first cell with this share of the pooled rows before it. */
-static size_t cell_at(const tested *view, double share)
+/* The first bin with this share of the pooled rows before it. */
+static size_t bin_at(const tested *view, double share)
 {
-    size_t low = 0, high = view->cells->count;
+    size_t low = 0, high = view->histogram->count;
     while (low < high) {
         size_t middle = (low + high) / 2;
         if (pooled_before(view, middle) < share * view->all)
@@ -33,11 +34,11 @@ static size_t cell_at(const tested *view, double share)
 
 static double rows_in(const tested *view, int side, size_t first, size_t end)
 {
-    return (view->cells->before[side][end] - view->cells->before[side][first]) *
-           view->per_block[side];
+    return (view->histogram->before[side][end] - view->histogram->before[side][first]) *
+           view->per_row[side];
 }
 
-/* ---- One run of cells against the rest: exact, so it serves however few rows there are ------- */
+/* ---- One run of bins against the rest: exact, so it serves however few rows there are ------- */
 
 typedef struct {
     double in[FDIV_SIDES];
@@ -45,7 +46,7 @@ typedef struct {
     size_t tried;
 } best_run;
 
-static double surprise(double seen, double expected)
+static double g_term(double seen, double expected)
 {
     return seen > 0 ? seen * log(seen / expected) : 0;
 }
@@ -59,8 +60,8 @@ static void try_run(const tested *view, size_t first, size_t end, best_run *best
     double share = (in[FDIV_P] + in[FDIV_Q]) / (view->rows[FDIV_P] + view->rows[FDIV_Q]),
            evidence = 0;
     for (int side = 0; side < FDIV_SIDES; side++)
-        evidence += surprise(in[side], share * view->rows[side]) +
-                    surprise(view->rows[side] - in[side], (1 - share) * view->rows[side]);
+        evidence += g_term(in[side], share * view->rows[side]) +
+                    g_term(view->rows[side] - in[side], (1 - share) * view->rows[side]);
     best->tried += share > 0 && share < 1;
     if (evidence > best->evidence)
         *best = (best_run){{in[FDIV_P], in[FDIV_Q]}, evidence, best->tried};
@@ -81,7 +82,7 @@ static double tail_of(const tested *view, const double in[FDIV_SIDES])
 static double scan_pvalue(const tested *view, bool is_ordered)
 {
     enum { finest = 32 };
-    size_t count = view->cells->count;
+    size_t count = view->histogram->count;
     best_run best = {0};
     for (size_t c = is_ordered ? count - 1 : 0; c < count;
          c++) /* of numbers, missing is the last */
@@ -89,31 +90,30 @@ static double scan_pvalue(const tested *view, bool is_ordered)
     if (is_ordered) {
         size_t cuts[finest + 1];
         for (size_t k = 0; k <= finest; k++)
-            cuts[k] = cell_at(view, (double)k / finest);
+            cuts[k] = bin_at(view, (double)k / finest);
         for (size_t width = finest / 2; width > 0; width /= 2)
             for (size_t k = 0; k < finest; k += width)
                 try_run(view, cuts[k], cuts[k + width], &best);
         for (int depth = 7; ldexp(view->all, -depth) >= 1; depth += 2) {
-            try_run(view, 0, cell_at(view, ldexp(1, -depth)), &best);
-            try_run(view, cell_at(view, 1 - ldexp(1, -depth)), count, &best);
+            try_run(view, 0, bin_at(view, ldexp(1, -depth)), &best);
+            try_run(view, bin_at(view, 1 - ldexp(1, -depth)), count, &best);
         }
     }
     return best.evidence > 0 ? 2 * (double)fdiv_max(best.tried, 1) * tail_of(view, best.in) : 1;
 }
 
-/* ---- Smooth changes: Legendre polynomials of the pooled rank, for location, spread and so on --
- */
+/* ---- Smooth changes: Neyman's first four components, in Legendre polynomials of the rank ---- */
 
 static double smooth_pvalue(const tested *view)
 {
     enum { degrees = 4 };
     static const double weights[degrees] = {0.5, 0.3, 0.1, 0.1};
     double gaps[degrees] = {0}, means[degrees] = {0}, squares[degrees] = {0}, least = 1;
-    double per_p = 1 / fdiv_histogram_rows(view->cells, FDIV_P),
-           per_q = 1 / fdiv_histogram_rows(view->cells, FDIV_Q);
-    for (size_t c = 0; c < view->cells->count; c++) {
-        double p = fdiv_histogram_in(view->cells, FDIV_P, c),
-               q = fdiv_histogram_in(view->cells, FDIV_Q, c);
+    double per_p = 1 / fdiv_histogram_rows(view->histogram, FDIV_P),
+           per_q = 1 / fdiv_histogram_rows(view->histogram, FDIV_Q);
+    for (size_t c = 0; c < view->histogram->count; c++) {
+        double p = fdiv_histogram_in(view->histogram, FDIV_P, c),
+               q = fdiv_histogram_in(view->histogram, FDIV_Q, c);
         double share = (p + q) / view->all, x = 2 * pooled_before(view, c) / view->all + share - 1,
                s = x * x;
         double scores[degrees] = {x, 1.5 * s - 0.5, x * (2.5 * s - 1.5),
@@ -135,18 +135,18 @@ static double smooth_pvalue(const tested *view)
     return least;
 }
 
-/* ---- Many small changes: Pearson's test, on groups of cells that are large enough for it ------
- */
+/* ---- Many small changes: Pearson's chi-squared, on runs of bins that are large enough ---- */
 
-static double spread_pvalue(const tested *view, bool is_ordered)
+static double pearson_pvalue(const tested *view, bool is_ordered)
 {
     double least =
-        fmax(20 / fmin(view->rows[FDIV_P], view->rows[FDIV_Q]), is_ordered ? 1 / 32.0 : 0) *
+        fmax(FDIV_TUNED(counts_pearson_rows) / fmin(view->rows[FDIV_P], view->rows[FDIV_Q]),
+             is_ordered ? 1 / 32.0 : 0) *
         view->all;
     double statistic = 0, freedom = -1;
-    for (size_t first = 0, end = 1; first < view->cells->count; end++) {
+    for (size_t first = 0, end = 1; first < view->histogram->count; end++) {
         double pooled = pooled_before(view, end) - pooled_before(view, first);
-        if (end < view->cells->count &&
+        if (end < view->histogram->count &&
             (pooled < least || view->all - pooled_before(view, end) < least))
             continue;
         double gap = rows_in(view, FDIV_P, first, end) / view->rows[FDIV_P] -
@@ -158,22 +158,25 @@ static double spread_pvalue(const tested *view, bool is_ordered)
     }
     if (freedom < 2)
         return 1;
-    double variance = 2 / (9 * freedom); /* of the cube root, which is nearly normal */
+    double variance = 2 / (9 * freedom); /* of the cube root: Wilson and Hilferty */
     return fdiv_normal_cdf((1 - variance - cbrt(statistic / freedom)) / sqrt(variance));
 }
 
 static double view_pvalue(const fdiv_units *units, fdiv_histogram histogram, bool is_ordered)
 {
-    tested view = {.cells = &histogram};
+    tested view = {.histogram = &histogram};
     for (int side = 0; side < FDIV_SIDES; side++) {
         view.rows[side] = fmax(
             floor(fdiv_histogram_rows(&histogram, side) / (double)units->side[side].largest), 1);
-        view.per_block[side] = view.rows[side] / fdiv_histogram_rows(&histogram, side);
+        view.per_row[side] = view.rows[side] / fdiv_histogram_rows(&histogram, side);
         view.all += fdiv_histogram_rows(&histogram, side);
     }
-    double least = fmin(scan_pvalue(&view, is_ordered) / (is_ordered ? 0.3 : 0.5),
-                        spread_pvalue(&view, is_ordered) / (is_ordered ? 0.2 : 0.5));
-    return fmin(is_ordered ? fmin(least, smooth_pvalue(&view) / 0.5) : least, 1);
+    double scan = scan_pvalue(&view, is_ordered), pearson = pearson_pvalue(&view, is_ordered);
+    if (!is_ordered)
+        return fmin(2 * fmin(scan, pearson), 1);
+    double of_scan = FDIV_TUNED(counts_scan_share), of_pearson = FDIV_TUNED(counts_pearson_share);
+    double smooth = smooth_pvalue(&view) / (1 - (of_scan + of_pearson));
+    return fmin(fmin(scan / of_scan, pearson / of_pearson), fmin(smooth, 1));
 }
 
 fdiv_status fdiv_test_counted_columns(fdiv_job *job, const fdiv_comparison *profiles,

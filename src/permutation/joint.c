@@ -1,87 +1,61 @@
-/* The test over all views. */
-#include "permutation/test.h"
-
-#include "base/numeric.h"
-#include "inference/multiple_testing.h"
-#include "kernels/places.h"
+/* The permutation test over all views, from the cheapest. */
 #include "permutation/views.h"
 
-/* Gathers the crew's evidence so far in its first ledger, and totals it. */
-static fdiv_best_view sum_up(const fdiv_crew *crew, float *total)
+#include "inference/multiple_testing.h"
+
+/* Gathers the statistics so far in the first combiner, and totals them. */
+static fdiv_finding combine(const fdiv_workspaces *all, float *total)
 {
-    for (size_t worker = 1; worker < crew->count; worker++) {
-        fdiv_ledger_absorb(&crew->trays[0].ledger, &crew->trays[worker].ledger);
-        fdiv_ledger_clear(&crew->trays[worker].ledger);
-    }
-    return fdiv_ledger_total(&crew->trays[0].ledger, total);
+    for (size_t worker = 1; worker < all->count; worker++)
+        fdiv_combiner_move(&all->each[0].combiner, &all->each[worker].combiner);
+    return fdiv_combiner_total(&all->each[0].combiner, total);
 }
 
-/* Whether the observed split is so far ahead that no further view could change its rank. */
-static bool is_settled(const fdiv_crew *crew, float *total)
+/* Whether the observed labels are so far ahead that no further view could change their rank. */
+static bool is_settled(const fdiv_workspaces *all, float *total)
 {
-    const float unassailable = 1e12F;
-    sum_up(crew, total);
-    return total[0] > unassailable &&
-           fdiv_permutation_pvalue(total + 1, crew->splits->count - 1, unassailable) == 0;
+    float settled = (float)FDIV_TUNED(settled_total);
+    combine(all, total);
+    return total[0] > settled &&
+           fdiv_permutation_pvalue(total + 1, all->permutations.count - 1, settled) == 0;
 }
 
-static fdiv_status view_beyond_columns(fdiv_job *job, const fdiv_crew *crew,
-                                       const fdiv_ranked *ranked, float *total)
+static fdiv_status view_beyond_columns(fdiv_job *job, const fdiv_workspaces *all,
+                                       const fdiv_test_column *columns, float *total)
 {
+    const fdiv_exchangeable *groups = &all->permutations.groups;
     size_t varying = 0;
-    for (size_t j = 0; j < crew->pair->width; j++)
-        varying += ranked[j].varies;
-    if (varying < 2 || is_settled(crew, total))
+    for (size_t j = 0; j < all->permutations.pair->width; j++)
+        varying += columns[j].varies;
+    if (varying < 2 || is_settled(all, total))
         return FDIV_OK;
     fdiv_arena mark = job->arena;
-    FDIV_TRY(fdiv_view_pairs(job, crew, ranked));
+    FDIV_TRY(fdiv_view_pairs(job, all, columns));
     fdiv_arena_rewind(&job->arena, mark);
-    if (crew->splits->is_lopsided || is_settled(crew, total))
+    if (groups->is_unbalanced || is_settled(all, total))
         return FDIV_OK;
     fdiv_space space;
-    FDIV_TRY(fdiv_space_build(job, crew, ranked, &space));
-    FDIV_TRY(fdiv_view_lines(job, crew, &space));
+    FDIV_TRY(fdiv_space_build(job, &all->permutations, columns, &space));
+    FDIV_TRY(fdiv_view_projections(job, all, &space));
     /* In a series a row's neighbours are those next to it in time, whatever P and Q are. */
-    return crew->splits->is_series ? FDIV_OK : fdiv_view_neighbours(job, crew, &space);
-}
-
-static fdiv_finding describe(const fdiv_crew *crew, fdiv_best_view best)
-{
-    const fdiv_splits *splits = crew->splits;
-    fdiv_finding found = {.kind = best.kind, .what = best.what, .is_diffuse = best.is_diffuse};
-    if (best.is_diffuse)
-        return found;
-    if (best.kind <= FDIV_VIEW_PAIR)
-        found.columns[0] = crew->pair->columns[best.view.first].name;
-    if (best.kind == FDIV_VIEW_PAIR)
-        found.columns[1] = crew->pair->columns[best.view.second].name;
-    if (best.kind == FDIV_VIEW_OUTLYINGNESS)
-        found.what = best.view.first == FDIV_ISOLATION ? "their neighbours" : "the centre";
-    if (best.kind == FDIV_VIEW_BALL) {
-        bool in_q = best.view.first >= splits->side_rows[FDIV_P];
-        found.table = &crew->pair->side[in_q];
-        found.row = fdiv_row_of(fdiv_splits_rows(splits, in_q),
-                                best.view.first - in_q * splits->side_rows[FDIV_P]);
-        found.share = best.view.second / (double)splits->rows;
-    }
-    return found;
+    return groups->is_approximate ? FDIV_OK : fdiv_view_neighbours(job, all, &space);
 }
 
 fdiv_status fdiv_test_rows(fdiv_job *job, const fdiv_pair *pair, const fdiv_options *options,
                            const fdiv_column_tests *by_column, fdiv_test_outcome *outcome)
 {
     fdiv_arena mark = job->arena;
-    fdiv_splits splits;
-    fdiv_crew crew;
-    fdiv_ranked *ranked = NULL;
-    FDIV_TRY(fdiv_splits_draw(job, pair, options, &splits));
-    float *total = FDIV_NEW(job, float, splits.labels.lanes);
-    FDIV_TRY(fdiv_crew_new(job, pair, &splits, FDIV_LINE_BINS, FDIV_MOST_CELLS, &crew));
-    FDIV_TRY(fdiv_view_columns(job, &crew, by_column, options->joint ? &ranked : NULL));
-    FDIV_TRY(ranked ? view_beyond_columns(job, &crew, ranked, total) : FDIV_OK);
-    fdiv_best_view best = sum_up(&crew, total);
-    *outcome = fdiv_outcome_of(&splits, total);
-    outcome->finding = describe(&crew, best);
+    fdiv_workspaces all;
+    FDIV_TRY(fdiv_permutations_draw(job, pair, options, &all.permutations));
+    FDIV_TRY(fdiv_workspaces_allocate(job, &all, FDIV_EVEN_BINS, FDIV_MOST_TEST_BINS));
+    float *total = FDIV_NEW(job, float, all.permutations.labels.lanes);
+    fdiv_test_column *columns =
+        options->joint ? FDIV_NEW(job, fdiv_test_column, pair->width) : NULL;
+    FDIV_TRY(fdiv_view_columns(job, &all, by_column, columns));
+    FDIV_TRY(columns ? view_beyond_columns(job, &all, columns, total) : FDIV_OK);
+    fdiv_finding finding = combine(&all, total);
+    *outcome = fdiv_outcome_of(&all.permutations, total);
+    outcome->finding = finding;
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;
 }

@@ -1,11 +1,11 @@
-/* The views of two columns: the product of their normal scores, and a grid of their ranks. */
+/* The views of two columns: the product of their normal scores, which measures correlation, and a
+ * smooth test of their copula, with components g_i(u) h_j(v) on a grid of their ranks u and v. */
 #include "permutation/views.h"
 
-#include "base/numeric.h"
-#include "kernels/places.h"
-#include "permutation/basis.h"
-
-enum { MOST_GRIDS = 512, MOST_LEVELS = 16, MOST_DEGREE = 8, PRODUCT_CELLS = 10 };
+enum { MOST_GRIDS = 512, MOST_LEVELS = 16, MOST_DEGREE = 8, PRODUCT_BINS = 10 };
+_Static_assert(FDIV_MOST_TEST_BINS / MOST_LEVELS >= MOST_LEVELS &&
+                   FDIV_MOST_SCORES / MOST_DEGREE >= MOST_DEGREE,
+               "a grid must fit in the workspace");
 
 typedef struct {
     uint32_t column;
@@ -17,24 +17,24 @@ typedef struct {
 } axis;
 
 typedef struct {
-    const fdiv_crew *crew;
-    const fdiv_ranked *ranked;
+    const fdiv_workspaces *all;
+    const fdiv_test_column *columns;
     axis *axes;
     fdiv_view_name *pairs; /* of axes */
     size_t axis_count, pair_count, levels;
-    double product_shares[PRODUCT_CELLS];
+    double product_shares[PRODUCT_BINS];
 } pair_work;
 
 /* Merges bins into at most `most` levels of about equal shares, and returns how many there are. */
-static size_t choose_levels(const fdiv_ranked *ranked, size_t most, uint8_t *level_of,
+static size_t choose_levels(const fdiv_test_column *column, size_t most, uint8_t *level_of,
                             double *shares)
 {
     size_t level = 0, bins_left = 0;
     double left = 1;
-    for (size_t bin = 0; bin < ranked->bins; bin++)
-        bins_left += ranked->shares[bin] > 0;
-    for (size_t bin = 0; bin < ranked->bins; bin++) {
-        double share = ranked->shares[bin], due = left / (double)(most - level);
+    for (size_t bin = 0; bin < column->bins; bin++)
+        bins_left += column->shares[bin] > 0;
+    for (size_t bin = 0; bin < column->bins; bin++) {
+        double share = column->shares[bin], due = left / (double)(most - level);
         bool is_full = shares[level] + share / 2 > due || bins_left < most - level;
         if (share > 0 && shares[level] > 0 && is_full && level + 1 < most)
             left -= shares[level++];
@@ -49,52 +49,48 @@ static fdiv_status prepare_axis(fdiv_job *job, void *context, size_t index)
 {
     const pair_work *work = context;
     axis *self = &work->axes[index];
-    const fdiv_ranked *ranked = &work->ranked[self->column];
-    double scores[FDIV_MOST_CELLS], shares[MOST_LEVELS] = {0};
-    int8_t score_of[FDIV_MOST_CELLS];
-    uint8_t level_of[FDIV_MOST_CELLS];
-    fdiv_ranked_scores(ranked, scores);
-    for (size_t bin = 0; bin < ranked->bins; bin++)
+    const fdiv_test_column *column = &work->columns[self->column];
+    double scores[FDIV_MOST_TEST_BINS], shares[MOST_LEVELS] = {0};
+    int8_t score_of[FDIV_MOST_TEST_BINS];
+    uint8_t level_of[FDIV_MOST_TEST_BINS];
+    fdiv_bin_scores(column, scores);
+    for (size_t bin = 0; bin < column->bins; bin++)
         score_of[bin] = (int8_t)round(fdiv_clamp(32 * scores[bin], -100, 100));
-    size_t levels = choose_levels(ranked, work->levels, level_of, shares);
-    self->is_ordered = !ranked->is_categories;
-    self->degrees = (levels > 8 ? fdiv_cell_waves : fdiv_cell_polynomials)(
-        shares, levels, MOST_DEGREE, self->polynomials[0], MOST_LEVELS);
+    size_t levels = choose_levels(column, work->levels, level_of, shares);
+    self->is_ordered = !column->is_categories;
+    self->degrees = fdiv_components(levels > 8 ? FDIV_IN_COSINE : FDIV_IN_RANK, shares, levels,
+                                    MOST_DEGREE, self->polynomials[0], MOST_LEVELS);
     const axis out = *self; /* a copy, which no store can alias */
-    const uint16_t *bin_of = ranked->bin_of;
-    for (size_t i = 0, rows = work->crew->splits->rows; i < rows; i++) {
+    const uint16_t *bin_of = column->bin_of;
+    for (size_t i = 0, rows = work->all->permutations.rows; i < rows; i++) {
         out.scores[i] = score_of[bin_of[i]];
         out.levels[i] = level_of[bin_of[i]];
     }
     return fdiv_advance(job, 0);
 }
 
-static void enter_product(const pair_work *work, fdiv_tray *tray, fdiv_view_name view)
+static void add_product(fdiv_workspace *own, fdiv_view_name view)
 {
-    const float one = 1;
-    fdiv_tray_count(tray, work->product_shares, PRODUCT_CELLS);
-    for (size_t c = 0, bin = 0; c < tray->cells; c++) {
+    for (size_t c = 0, bin = 0; c < own->bins; c++) {
         size_t sum = 0;
-        for (; bin <= tray->tops[c]; bin++)
-            sum += bin * (tray->starts[bin + 1] - tray->starts[bin]);
-        tray->basis[c] = (double)sum / tray->shares[c];
+        for (; bin <= own->last_fine[c]; bin++)
+            sum += bin * (own->starts[bin + 1] - own->starts[bin]);
+        own->basis[c] = (double)sum / own->shares[c];
     }
-    if (tray->cells < 2)
+    if (!fdiv_components(FDIV_IN_VALUES, own->shares, own->bins, 1, own->basis, own->bins))
         return;
-    fdiv_cell_standardise(tray->shares, tray->cells, tray->basis, tray->cells);
-    fdiv_tray_score(tray, 1);
-    fdiv_tray_enter(tray, FDIV_FAMILY_correlation, view, 0, 1, &one);
+    fdiv_workspace_score(own, 1);
+    fdiv_add_scores(own, FDIV_FAMILY_correlation, view, 0, 1, &(float){1});
 }
 
 /* The scores are products of a polynomial of each column, so a change in one alone moves none.
  * Categories have no order, and all their degrees count as the lowest. */
-static void enter_grid(const pair_work *work, fdiv_tray *tray, const axis *a, const axis *b,
-                       fdiv_view_name view)
+static void add_grid(const pair_work *work, fdiv_workspace *own, const axis *a, const axis *b,
+                     fdiv_view_name view)
 {
     static const size_t reaches[] = {2, 4, 6, MOST_DEGREE};
     size_t count = 0, levels = work->levels, counts[FDIV_COUNT(reaches)];
     float even[FDIV_MOST_SCORES], fine[FDIV_MOST_SCORES];
-    fdiv_tray_count(tray, NULL, 0);
     for (size_t k = 0, done = 0; k < FDIV_COUNT(reaches); done = reaches[k++]) {
         size_t before = count;
         for (size_t i = 0; i < a->degrees; i++)
@@ -102,79 +98,75 @@ static void enter_grid(const pair_work *work, fdiv_tray *tray, const axis *a, co
                 size_t degree = 1 + fdiv_max(a->is_ordered ? i : 0, b->is_ordered ? j : 0);
                 if (degree <= done || degree > fdiv_min(reaches[k], (levels + 1) / 2))
                     continue;
-                double *row = fdiv_tray_basis(tray, count);
-                for (size_t c = 0; c < tray->cells; c++)
-                    row[c] = a->polynomials[i][tray->tops[c] / levels] *
-                             b->polynomials[j][tray->tops[c] % levels];
-                fine[count] = i > 0 && j > 0 ? 1 : 0.25F; /* the coarser grids see to the rest */
+                double *row = own->basis + count * own->bins;
+                for (size_t c = 0; c < own->bins; c++)
+                    row[c] = a->polynomials[i][own->last_fine[c] / levels] *
+                             b->polynomials[j][own->last_fine[c] % levels];
+                fine[count] = i > 0 && j > 0 ? 1 : (float)FDIV_TUNED(fine_grid_linear);
                 even[count++] = 1;
             }
         counts[k] = count > before ? count : 0;
     }
-    fdiv_tray_score(tray, count);
+    fdiv_workspace_score(own, count);
     for (size_t k = 0; k < FDIV_COUNT(reaches); k++)
         if (counts[k] > 0)
-            fdiv_tray_enter(tray, FDIV_FAMILY_coarse_grid + k, view, 0, counts[k],
+            fdiv_add_scores(own, FDIV_FAMILY_coarse_grid + k, view, 0, counts[k],
                             k < 2 ? even : fine);
 }
 
 static fdiv_status view_pair(fdiv_job *job, void *context, size_t index)
 {
     const pair_work *work = context;
-    const fdiv_places_kernels *kernels = fdiv_places_kernels_for(job->isa);
-    fdiv_tray *tray = &work->crew->trays[job->worker];
+    const fdiv_positions_kernels *kernels = fdiv_positions_kernels_for(job->isa);
+    fdiv_workspace *own = &work->all->each[job->worker];
     const axis *a = &work->axes[work->pairs[index].first];
     const axis *b = &work->axes[work->pairs[index].second];
     fdiv_view_name view = {a->column, b->column};
-    size_t rows = tray->splits->rows;
+    size_t rows = own->permutations->rows;
     bool has_grid = index < MOST_GRIDS || !a->is_ordered || !b->is_ordered;
     bool has_correlation = (a->is_ordered || a->degrees == 1) && (b->is_ordered || b->degrees == 1);
     if (has_grid) {
-        kernels->cross(a->levels, b->levels, rows, (uint16_t)work->levels, tray->bin_of);
-        fdiv_tray_sort(tray, tray->bin_of, work->levels * work->levels);
-        enter_grid(work, tray, a, b, view);
+        kernels->cross(a->levels, b->levels, rows, (uint16_t)work->levels, own->fine_of);
+        fdiv_workspace_count(own, own->fine_of, work->levels * work->levels, NULL, 0);
+        add_grid(work, own, a, b, view);
     }
-    if (has_correlation && has_grid && fdiv_splits_are_long(tray->splits)) {
+    if (has_correlation && has_grid && fdiv_has_many_rows(own->permutations)) {
         /* The grid's first score is nearly as good, and saves a pass over the rows. */
-        fdiv_tray_enter(tray, FDIV_FAMILY_correlation, view, 0, a->degrees && b->degrees,
+        fdiv_add_scores(own, FDIV_FAMILY_correlation, view, 0, a->degrees && b->degrees,
                         &(float){1});
     } else if (has_correlation) {
-        kernels->multiply(a->scores, b->scores, rows, tray->bin_of);
-        fdiv_tray_sort(tray, tray->bin_of, FDIV_LINE_BINS);
-        enter_product(work, tray, view);
+        kernels->multiply(a->scores, b->scores, rows, own->fine_of);
+        fdiv_workspace_count(own, own->fine_of, FDIV_EVEN_BINS, work->product_shares, PRODUCT_BINS);
+        add_product(own, view);
     }
     return fdiv_advance(job, 1);
 }
 
-/* Columns that stand near each other come first, as they are the likeliest to be related. */
-static void choose_pairs(pair_work *work, size_t most)
+fdiv_status fdiv_view_pairs(fdiv_job *job, const fdiv_workspaces *all,
+                            const fdiv_test_column *columns)
 {
-    size_t count = work->axis_count;
-    for (size_t gap = 1; gap < count; gap++)
-        for (size_t i = 0; i + gap < count && work->pair_count < most; i++)
-            work->pairs[work->pair_count++] = (fdiv_view_name){(uint32_t)i, (uint32_t)(i + gap)};
-}
-
-fdiv_status fdiv_view_pairs(fdiv_job *job, const fdiv_crew *crew, const fdiv_ranked *ranked)
-{
-    size_t rows = crew->splits->rows, most = (size_t)fdiv_clamp(0x1p26 / (double)rows, 2048, 32768);
-    size_t width = fdiv_min(crew->pair->width, most + 1);
-    pair_work work = {.crew = crew,
-                      .ranked = ranked,
+    size_t rows = all->permutations.rows,
+           most = (size_t)fdiv_clamp(0x1p26 / (double)rows, 2048, 32768);
+    size_t width = fdiv_min(all->permutations.pair->width, most + 1);
+    pair_work work = {.all = all,
+                      .columns = columns,
                       .axes = FDIV_NEW(job, axis, width),
                       .pairs = FDIV_NEW(job, fdiv_view_name, fdiv_min(most, width * width))};
     int8_t *scores = FDIV_NEW(job, int8_t, width * rows);
     uint8_t *levels = FDIV_NEW(job, uint8_t, width * rows);
     for (uint32_t j = 0; j < width; j++)
-        if (ranked[j].varies)
+        if (columns[j].varies)
             work.axes[work.axis_count++] =
                 (axis){.column = j, .scores = scores + j * rows, .levels = levels + j * rows};
-    choose_pairs(&work, most);
-    bool has_time = work.pair_count <= 36 || fdiv_splits_are_long(crew->splits);
+    /* Columns that stand near each other come first, as they are the likeliest to be related. */
+    for (uint32_t gap = 1; gap < work.axis_count; gap++)
+        for (uint32_t i = 0; i + gap < work.axis_count && work.pair_count < most; i++)
+            work.pairs[work.pair_count++] = (fdiv_view_name){i, i + gap};
+    bool has_time = work.pair_count <= 36 || fdiv_has_many_rows(&all->permutations);
     work.levels = work.pair_count <= 6 ? MOST_LEVELS : has_time ? 8 : 5;
-    for (size_t k = 0; k < PRODUCT_CELLS; k++)
-        work.product_shares[k] = fdiv_arcsine_share(k + 1, PRODUCT_CELLS);
+    for (size_t k = 0; k < PRODUCT_BINS; k++)
+        work.product_shares[k] = fdiv_arcsine_share(k + 1, PRODUCT_BINS);
     fdiv_stage(job, "testing pairs of columns", work.pair_count);
-    FDIV_TRY(fdiv_crew_run(job, crew, work.axis_count, 1, prepare_axis, &work));
-    return fdiv_crew_run(job, crew, work.pair_count, 2, view_pair, &work);
+    FDIV_TRY(fdiv_workspaces_run(job, all, work.axis_count, 1, prepare_axis, &work));
+    return fdiv_workspaces_run(job, all, work.pair_count, 2, view_pair, &work);
 }

@@ -1,12 +1,11 @@
 #include "permutation/permutations.h"
 
-#include "base/numeric.h"
 #include "base/random.h"
-#include "data/exchangeable.h"
 #include "data/subsample.h"
 #include "inference/multiple_testing.h"
 
-enum { MOST_PROBED = 32768, FEW_SPLITS = 12870 /* those of eight groups a side */ };
+enum { MOST_SHUFFLED = 32768, FEW_PERMUTATIONS = 12870 /* those of eight groups a side */ };
+_Static_assert(FDIV_MOST_GROUPS <= 8192, "the kernel draws no more groups");
 
 /* The binomial coefficient, or some number above `limit`. */
 static size_t count_choices(size_t count, size_t chosen, size_t limit)
@@ -17,92 +16,86 @@ static size_t count_choices(size_t count, size_t chosen, size_t limit)
     return ways;
 }
 
-static bool is_in_p(const fdiv_labels *labels, size_t split, size_t unit)
+static bool is_in_p(const fdiv_labels *labels, size_t lane, size_t group)
 {
-    return *fdiv_label_byte(labels, split, FDIV_FIRST_GROUP + unit) & fdiv_label_bit(split);
+    return *fdiv_label_byte(labels, lane, FDIV_FIRST_GROUP + group) & fdiv_label_bit(lane);
 }
 
-static void put_in_p(const fdiv_labels *labels, size_t split, size_t unit, bool in_p)
+static void put_in_p(const fdiv_labels *labels, size_t lane, size_t group, bool in_p)
 {
-    uint8_t *byte = fdiv_label_byte(labels, split, FDIV_FIRST_GROUP + unit);
-    *byte = in_p ? *byte | fdiv_label_bit(split) : *byte & ~fdiv_label_bit(split);
+    uint8_t *byte = fdiv_label_byte(labels, lane, FDIV_FIRST_GROUP + group);
+    *byte = in_p ? *byte | fdiv_label_bit(lane) : *byte & ~fdiv_label_bit(lane);
 }
 
-/* The first unit of P that can move up a place does, and those before it go back to the start. */
-static void follow_split(const fdiv_labels *labels, size_t split, size_t units)
+/* The first group of P that can move up a place does, and those before it go back to the start. */
+static void next_combination(const fdiv_labels *labels, size_t lane, size_t groups)
 {
     size_t passed = 0, mover = 0;
-    for (; !is_in_p(labels, split - 1, mover) || is_in_p(labels, split - 1, mover + 1); mover++)
-        passed += is_in_p(labels, split - 1, mover);
-    for (size_t u = 0; u < units; u++)
-        put_in_p(labels, split, u,
-                 u < passed || u == mover + 1 || (u > mover && is_in_p(labels, split - 1, u)));
+    for (; !is_in_p(labels, lane - 1, mover) || is_in_p(labels, lane - 1, mover + 1); mover++)
+        passed += is_in_p(labels, lane - 1, mover);
+    for (size_t g = 0; g < groups; g++)
+        put_in_p(labels, lane, g,
+                 g < passed || g == mover + 1 || (g > mover && is_in_p(labels, lane - 1, g)));
 }
 
-static fdiv_status label_units(fdiv_job *job, const fdiv_splits *splits, size_t units, size_t to_p)
+static fdiv_status label_groups(fdiv_job *job, const fdiv_permutations *permutations, size_t groups,
+                                size_t to_p)
 {
-    const fdiv_labels *labels = &splits->labels;
+    const fdiv_labels *labels = &permutations->labels;
     fdiv_random random = fdiv_random_stream(job->seed, "splits", 0);
-    for (size_t lane = 0; lane < labels->lanes; lane += FDIV_SPLIT_RUN) {
-        uint64_t seeds[FDIV_SPLIT_RUN];
-        for (size_t i = 0; i < FDIV_SPLIT_RUN; i++)
+    for (size_t lane = 0; lane < labels->lanes; lane += FDIV_PERMUTATION_RUN) {
+        uint64_t seeds[FDIV_PERMUTATION_RUN];
+        for (size_t i = 0; i < FDIV_PERMUTATION_RUN; i++)
             seeds[i] = fdiv_random_bits(&random);
         memset(fdiv_label_byte(labels, lane, FDIV_STAYS_IN_P), 0xff, FDIV_LABEL_BYTES);
-        fdiv_relabel_kernels_for(job->isa)->deal(fdiv_label_byte(labels, lane, FDIV_FIRST_GROUP),
-                                                 units, to_p, seeds);
+        fdiv_relabel_kernels_for(job->isa)->draw(fdiv_label_byte(labels, lane, FDIV_FIRST_GROUP),
+                                                 groups, to_p, seeds);
         FDIV_TRY(fdiv_advance(job, 0));
     }
-    for (size_t u = 0; u < units; u++)
-        put_in_p(labels, 0, u, u < to_p);
-    for (size_t split = 1; splits->is_exhaustive && split < splits->count; split++)
-        follow_split(labels, split, units);
+    for (size_t g = 0; g < groups; g++)
+        put_in_p(labels, 0, g, g < to_p);
+    for (size_t lane = 1; permutations->is_exhaustive && lane < permutations->count; lane++)
+        next_combination(labels, lane, groups);
     return FDIV_OK;
 }
 
-static fdiv_status count_excess(fdiv_job *job, fdiv_splits *splits)
+fdiv_status fdiv_permutations_draw(fdiv_job *job, const fdiv_pair *pair,
+                                   const fdiv_options *options, fdiv_permutations *permutations)
 {
-    float *excess = splits->excess = FDIV_NEW(job, float, 2 * splits->labels.lanes);
-    fdiv_relabel_kernels_for(job->isa)->count(
-        &splits->labels, &(fdiv_roll){splits->unit_of, NULL, splits->rows},
-        (float)splits->side_rows[FDIV_P], excess, excess + splits->labels.lanes);
+    *permutations = (fdiv_permutations){.pair = pair};
+    fdiv_exchangeable *groups = &permutations->groups;
+    FDIV_TRY(fdiv_form_exchangeable(job, &pair->units, groups));
+    size_t rows = permutations->rows = groups->rows[FDIV_P].count + groups->rows[FDIV_Q].count;
+    size_t shuffled = permutations->shuffled_count = fdiv_min(rows, MOST_SHUFFLED);
+    FDIV_TRY(fdiv_random_order(job, "probe", 0, rows, shuffled, &permutations->shuffled));
+
+    size_t total = groups->count[FDIV_P] + groups->count[FDIV_Q],
+           wanted = options->permutations + 1;
+    size_t few = options->given.permutations || rows > MOST_SHUFFLED ? wanted : FEW_PERMUTATIONS;
+    size_t ways = count_choices(total, fdiv_min(groups->count[FDIV_P], groups->count[FDIV_Q]), few);
+    permutations->is_exhaustive = ways <= few && total <= fdiv_max(wanted, FDIV_USUAL_GROUPS / 8);
+    permutations->count = permutations->is_exhaustive ? ways : wanted;
+    fdiv_labels *labels = &permutations->labels;
+    labels->groups = FDIV_FIRST_GROUP + total;
+    labels->lanes = fdiv_round_up(permutations->count, FDIV_PERMUTATION_RUN);
+    labels->bits = FDIV_NEW(job, uint8_t, labels->lanes / 8 * labels->groups);
+    FDIV_TRY(label_groups(job, permutations, total, groups->count[FDIV_P]));
+    if (groups->differ_in_size) {
+        float *excess = permutations->excess = FDIV_NEW(job, float, 2 * labels->lanes);
+        fdiv_relabel_kernels_for(job->isa)->count(
+            labels, &(fdiv_group_list){groups->of_row, NULL, rows},
+            (float)groups->rows[FDIV_P].count, excess, excess + labels->lanes);
+    }
     return FDIV_OK;
 }
 
-fdiv_status fdiv_splits_draw(fdiv_job *job, const fdiv_pair *pair, const fdiv_options *options,
-                             fdiv_splits *splits)
+fdiv_test_outcome fdiv_outcome_of(const fdiv_permutations *permutations, const float *statistics)
 {
-    fdiv_exchangeable groups;
-    FDIV_TRY(fdiv_form_exchangeable(job, &pair->units, &groups));
-    const size_t *units = groups.count;
-    *splits = (fdiv_splits){.rows = groups.rows[FDIV_P].count + groups.rows[FDIV_Q].count,
-                            .side_rows = {groups.rows[FDIV_P].count, groups.rows[FDIV_Q].count},
-                            .picks = groups.rows[FDIV_P].picks, /* Q's follow them */
-                            .unit_of = groups.of_row,
-                            .is_series = groups.is_approximate,
-                            .is_lopsided = groups.is_unbalanced};
-    splits->probe_count = fdiv_min(splits->rows, MOST_PROBED);
-    FDIV_TRY(fdiv_random_order(job, "probe", 0, splits->rows, splits->probe_count, &splits->probe));
-
-    size_t total = units[FDIV_P] + units[FDIV_Q], wanted = options->permutations + 1;
-    size_t few = options->given.permutations || splits->rows > MOST_PROBED ? wanted : FEW_SPLITS;
-    size_t ways = count_choices(total, fdiv_min(units[FDIV_P], units[FDIV_Q]), few);
-    splits->is_exhaustive = ways <= few && total <= fdiv_max(wanted, FDIV_USUAL_GROUPS / 8);
-    splits->count = splits->is_exhaustive ? ways : wanted;
-    fdiv_labels *labels = &splits->labels;
-    labels->units = FDIV_FIRST_GROUP + total;
-    labels->lanes = fdiv_round_up(splits->count, FDIV_SPLIT_RUN);
-    labels->bits = FDIV_NEW(job, uint8_t, labels->lanes / 8 * labels->units);
-    FDIV_TRY(label_units(job, splits, total, units[FDIV_P]));
-    return groups.differ_in_size ? count_excess(job, splits) : FDIV_OK;
-}
-
-fdiv_test_outcome fdiv_outcome_of(const fdiv_splits *splits, const float *statistics)
-{
-    double pvalue = fdiv_permutation_pvalue(statistics, splits->count, statistics[0]);
-    return (fdiv_test_outcome){.pvalue = fdiv_guarded_pvalue(splits, pvalue),
-                               .least_pvalue =
-                                   fdiv_guarded_pvalue(splits, 1 / (double)splits->count),
-                               .permutations = splits->count - 1,
-                               .is_exhaustive = splits->is_exhaustive,
-                               .is_unbalanced = splits->is_lopsided};
+    double pvalue = fdiv_permutation_pvalue(statistics, permutations->count, statistics[0]);
+    return (fdiv_test_outcome){
+        .pvalue = fdiv_guarded_pvalue(permutations, pvalue),
+        .least_pvalue = fdiv_guarded_pvalue(permutations, 1 / (double)permutations->count),
+        .permutations = permutations->count - 1,
+        .is_exhaustive = permutations->is_exhaustive,
+        .is_unbalanced = permutations->groups.is_unbalanced};
 }

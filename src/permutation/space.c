@@ -1,44 +1,43 @@
-/* The pooled rows as points. A column of numbers keeps its geometry unless it has a long tail, when
- * its normal scores stand in. Categories get codes of signs, and missing values an indicator. Past
- * FDIV_MOST_FEATURES, features are added together with random signs, which roughly keeps distances.
- */
+/* The pooled rows as points. Near-normal numbers go through the feature map. All else is looked up
+ * by the bin that each row already has: normal scores, an indicator of missing values, and for
+ * categories a code of up to 7 signs, since the map's 64 one-hot features would slow every
+ * distance. Past FDIV_MOST_FEATURES, a count sketch adds features together with random signs, which
+ * roughly keeps distances. */
 #include "permutation/views.h"
 
-#include "base/algebra.h"
-#include "base/numeric.h"
 #include "base/random.h"
 
-enum { LONGEST_CODE = 7, MOST_PROBED = 4096 };
+enum { LONGEST_CODE = 7, MOST_PCA_ROWS = 4096 };
 
 typedef struct {
     size_t column;
-    float by_bin[FDIV_MOST_CELLS];
-    double scale; /* if not 0, the feature is the value's offset times this */
+    fdiv_column_map map; /* with the feature's sign; where its `scale` is 0, `by_bin` serves */
+    float by_bin[FDIV_MOST_TEST_BINS];
 } feature;
 
 typedef struct {
-    const fdiv_crew *crew;
-    const fdiv_ranked *ranked;
+    const fdiv_permutations *permutations;
+    const fdiv_test_column *columns;
     const fdiv_space *space;
     feature *features;
     size_t count;
 } space_work;
 
 /* How many features stand for the values that a column has. */
-static size_t code_length(const fdiv_ranked *ranked)
+static size_t code_length(const fdiv_test_column *column)
 {
     size_t present = 0;
-    for (size_t bin = 0; bin + 1 < ranked->bins; bin++)
-        present += ranked->shares[bin] > 0;
+    for (size_t bin = 0; bin + 1 < column->bins; bin++)
+        present += column->shares[bin] > 0;
     return present < 2                              ? 0
-           : !ranked->is_categories || present == 2 ? 1
+           : !column->is_categories || present == 2 ? 1
            : present <= 4                           ? 3
                                                     : LONGEST_CODE;
 }
 
-static bool has_gaps(const fdiv_ranked *ranked)
+static bool has_missing(const fdiv_test_column *column)
 {
-    return ranked->varies && ranked->shares[ranked->bins - 1] > 0;
+    return column->varies && column->shares[column->bins - 1] > 0;
 }
 
 /* Sign k of a category's code. The commonest have rows of a Hadamard matrix, all as far apart. */
@@ -48,124 +47,108 @@ static double code_sign(size_t bin, size_t k)
     return __builtin_parityll(bits) ? -1 : 1;
 }
 
-static void set_feature(fdiv_job *job, space_work *work, size_t column, const double *by_bin,
-                        double scale)
+static void add_features(const fdiv_job *job, space_work *work, size_t j)
 {
-    const fdiv_ranked *ranked = &work->ranked[column];
-    fdiv_random random = fdiv_random_stream(job->seed, "sketch", work->count);
-    double sign = fdiv_random_bits(&random) % 2 ? -1 : 1, mean = 0;
-    feature *self = &work->features[work->count++];
-    self->column = column;
-    self->scale = sign * scale;
-    for (size_t bin = 0; bin < ranked->bins; bin++)
-        mean += ranked->shares[bin] * by_bin[bin];
-    for (size_t bin = 0; bin < ranked->bins; bin++)
-        self->by_bin[bin] = (float)(sign * (by_bin[bin] - mean));
-}
-
-static void describe_column(fdiv_job *job, space_work *work, size_t column)
-{
-    const fdiv_ranked *ranked = &work->ranked[column];
-    size_t length = code_length(ranked), missing = ranked->bins - 1;
-    double by_bin[FDIV_MOST_CELLS];
-    for (size_t k = 0; k < length; k++) {
-        if (!ranked->is_categories)
-            fdiv_ranked_scores(ranked, by_bin);
-        for (size_t bin = 0; ranked->is_categories && bin <= missing; bin++)
-            by_bin[bin] = bin < missing ? code_sign(bin, k) / sqrt((double)length) : 0;
-        set_feature(job, work, column, by_bin, ranked->spread > 0 ? 1 / ranked->spread : 0);
-    }
-    if (has_gaps(ranked)) {
+    const fdiv_test_column *column = &work->columns[j];
+    size_t length = code_length(column), missing = column->bins - 1;
+    for (size_t k = 0; k < length + has_missing(column); k++) {
+        double by_bin[FDIV_MOST_TEST_BINS] = {0}, mean = 0;
+        if (k == length)
+            by_bin[missing] = 2; /* as in the feature map */
+        else if (!column->is_categories)
+            fdiv_bin_scores(column, by_bin);
+        else
+            for (size_t bin = 0; bin < missing; bin++)
+                by_bin[bin] = code_sign(bin, k) / sqrt((double)length);
+        fdiv_random random = fdiv_random_stream(job->seed, "sketch", work->count);
+        double sign = fdiv_random_bits(&random) % 2 ? -1 : 1;
+        feature *self = &work->features[work->count++];
+        self->column = j;
+        self->map = column->map;
+        self->map.scale *= k < length ? sign : 0;
         for (size_t bin = 0; bin <= missing; bin++)
-            by_bin[bin] = bin == missing ? 2 : 0;
-        set_feature(job, work, column, by_bin, 0);
+            mean += column->shares[bin] * by_bin[bin];
+        for (size_t bin = 0; bin <= missing; bin++)
+            self->by_bin[bin] = (float)(sign * (by_bin[bin] - mean));
     }
 }
 
-static void add_feature(const space_work *work, const feature *self, size_t first, size_t count,
-                        float *out)
+/* A feature of `count` pooled rows. */
+static void read_feature(const fdiv_job *job, const space_work *work, feature *self, size_t first,
+                         size_t count, float *out)
 {
-    const double limit = 4;
-    const fdiv_ranked *ranked = &work->ranked[self->column];
-    if (self->scale == 0) {
+    if (self->map.scale == 0) {
+        const uint16_t *bin_of = work->columns[self->column].bin_of + first;
         for (size_t i = 0; i < count; i++)
-            out[i] += self->by_bin[ranked->bin_of[first + i]];
+            out[i] = self->by_bin[bin_of[i]];
         return;
     }
-    double buffer[FDIV_POOL_RUN];
-    fdiv_pool pool = fdiv_pool_of_column(work->crew->pair, work->crew->splits, self->column);
-    const double *x = fdiv_pool_read(&pool, first, count, buffer);
-    for (size_t i = 0; i < count; i++) {
-        double offset = fdiv_clamp((x[i] - ranked->centre) * self->scale, -limit, limit);
-        out[i] += isnan(offset) ? 0 : (float)offset;
+    fdiv_feature_map map = {.columns = 1,
+                            .column = &self->map,
+                            .limit = FDIV_TUNED(test_feature_limit),
+                            .isa = job->isa};
+    fdiv_pooled pooled = fdiv_pooled_column(work->permutations, self->column);
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        size_t skipped = fdiv_min(first, pooled.rows[side].count);
+        fdiv_rows rows = fdiv_rows_from(pooled.rows[side], skipped, count);
+        fdiv_map_rows(&map, &(fdiv_table){.values = &pooled.values[side]}, rows, out, 0);
+        first -= skipped;
+        count -= rows.count;
+        out += rows.count;
     }
 }
 
 static fdiv_status fill_tile(fdiv_job *job, void *context, size_t index)
 {
-    (void)job;
     const space_work *work = context;
-    size_t first = index * FDIV_POOL_RUN, width = work->space->width;
-    size_t count = fdiv_min(work->crew->splits->rows - first, FDIV_POOL_RUN);
-    float *tile = fdiv_space_tile(work->space, first), *lengths = tile + width * FDIV_POOL_RUN;
-    for (size_t f = 0; f < work->count; f++)
-        add_feature(work, &work->features[f], first, count, tile + f % width * FDIV_POOL_RUN);
-    for (const float *row = tile; row < lengths; row += FDIV_POOL_RUN)
-        for (size_t i = 0; i < FDIV_POOL_RUN; i++)
+    size_t first = index * FDIV_SPACE_TILE, width = work->space->width;
+    size_t count = fdiv_min(work->permutations->rows - first, FDIV_SPACE_TILE);
+    float *tile = fdiv_space_at(work->space, first, 0), *lengths = tile + width * FDIV_SPACE_TILE;
+    for (size_t f = 0; f < work->count; f++) {
+        float x[FDIV_SPACE_TILE + FDIV_MAX_LANES], *sums = tile + f % width * FDIV_SPACE_TILE;
+        read_feature(job, work, &work->features[f], first, count, x);
+        for (size_t i = 0; i < count; i++)
+            sums[i] += x[i];
+    }
+    for (const float *row = tile; row < lengths; row += FDIV_SPACE_TILE)
+        for (size_t i = 0; i < FDIV_SPACE_TILE; i++)
             lengths[i] += row[i] * row[i];
     return FDIV_OK;
 }
 
-/* ---- Principal axes ------------------------------------------------------------------------ */
-
-static fdiv_status find_covariance(fdiv_job *job, const fdiv_splits *splits, fdiv_space *space,
-                                   double *covariance)
+fdiv_status fdiv_space_build(fdiv_job *job, const fdiv_permutations *permutations,
+                             const fdiv_test_column *columns, fdiv_space *space)
 {
-    size_t width = space->width, pitch = fdiv_round_up(width, FDIV_MAX_LANES);
-    size_t count = fdiv_min(splits->probe_count, MOST_PROBED);
-    float *rows = FDIV_NEW(job, float, count *pitch), *sums = FDIV_NEW(job, float, width *pitch);
-    for (size_t i = 0; i < count; i++)
-        for (size_t f = 0; f < width; f++)
-            space->mean[f] += rows[i * pitch + f] = fdiv_space_at(space, splits->probe[i], f);
-    fdiv_product_kernels_for(job->isa)->multiply(
-        &(fdiv_product){width, count, pitch, rows, 1, pitch, rows, pitch, sums, pitch});
-    for (size_t f = 0; f < width; f++)
-        space->mean[f] /= (double)count;
-    for (size_t f = 0; f < width; f++)
-        for (size_t g = 0; g < width; g++)
-            covariance[f * width + g] =
-                sums[f * pitch + g] / (double)count - space->mean[f] * space->mean[g];
+    size_t features = 0, tiles = fdiv_pieces(permutations->rows, FDIV_SPACE_TILE);
+    for (size_t j = 0; j < permutations->pair->width; j++)
+        features += code_length(&columns[j]) + has_missing(&columns[j]);
+    size_t width =
+        fdiv_min(features, FDIV_MOST_FEATURES / (fdiv_has_many_rows(permutations) ? 2 : 1));
+    *space = (fdiv_space){.width = width,
+                          .tiles = FDIV_NEW(job, float, tiles *(width + 1) * FDIV_SPACE_TILE)};
+    space_work work = {permutations, columns, space, FDIV_NEW(job, feature, features), 0};
+    for (size_t j = 0; j < permutations->pair->width; j++)
+        add_features(job, &work, j);
+    double nanoseconds = 2.0 * (double)(permutations->rows * features);
+    FDIV_TRY(fdiv_parallel(job, fdiv_workers(job, tiles, nanoseconds), tiles, fill_tile, &work));
+
+    size_t rows = fdiv_min(permutations->shuffled_count, MOST_PCA_ROWS);
+    fdiv_points sample;
+    FDIV_TRY(fdiv_space_gather(job, space, permutations->shuffled, rows, &sample));
+    FDIV_TRY(fdiv_pca_all(job, (fdiv_pca_sample){sample.features, sample.pitch, width, rows},
+                          &space->pca));
+    for (size_t k = 0; k < width; k++) /* an axis with no width of its own shows only rounding */
+        space->pca.variances[k] = fmax(space->pca.variances[k], 1e-5);
     return FDIV_OK;
 }
 
-static void find_axes(fdiv_space *space, double *covariance)
+fdiv_status fdiv_space_gather(fdiv_job *job, const fdiv_space *space, const uint32_t *rows,
+                              size_t count, fdiv_points *points)
 {
-    size_t width = space->width;
-    double scratch[2 * FDIV_MOST_FEATURES];
-    fdiv_diagonalise(covariance, width, space->axes, scratch);
-    for (size_t i = 0; i < width; i++) /* an axis with no width of its own shows only rounding */
-        space->variances[i] = fmax(covariance[i * width + i], 1e-5);
-}
-
-fdiv_status fdiv_space_build(fdiv_job *job, const fdiv_crew *crew, const fdiv_ranked *ranked,
-                             fdiv_space *space)
-{
-    size_t features = 0, tiles = fdiv_pieces(crew->splits->rows, FDIV_POOL_RUN);
-    for (size_t j = 0; j < crew->pair->width; j++)
-        features += code_length(&ranked[j]) + has_gaps(&ranked[j]);
-    size_t width =
-        fdiv_min(features, FDIV_MOST_FEATURES / (fdiv_splits_are_long(crew->splits) ? 2 : 1));
-    *space = (fdiv_space){.width = width,
-                          .tiles = FDIV_NEW(job, float, tiles *(width + 1) * FDIV_POOL_RUN),
-                          .axes = FDIV_NEW(job, double, width *width),
-                          .variances = FDIV_NEW(job, double, width)};
-    space_work work = {crew, ranked, space, FDIV_NEW(job, feature, features), 0};
-    double *covariance = FDIV_NEW(job, double, width *width);
-    for (size_t j = 0; j < crew->pair->width; j++)
-        describe_column(job, &work, j);
-    double nanoseconds = 2.0 * (double)(crew->splits->rows * features);
-    FDIV_TRY(fdiv_parallel(job, fdiv_workers(job, tiles, nanoseconds), tiles, fill_tile, &work));
-    FDIV_TRY(find_covariance(job, crew->splits, space, covariance));
-    find_axes(space, covariance);
+    size_t pitch = fdiv_round_up(count, 2 * FDIV_MAX_LANES) + FDIV_MAX_LANES;
+    *points = (fdiv_points){FDIV_NEW(job, float, space->width *pitch), space->width, count, pitch};
+    for (size_t i = 0; i < count; i++)
+        for (size_t f = 0; f < space->width; f++)
+            points->features[f * pitch + i] = *fdiv_space_at(space, rows[i], f);
     return FDIV_OK;
 }

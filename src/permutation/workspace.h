@@ -1,5 +1,6 @@
-/* One thread's working memory for one view after another. Rows go from bins into cells, every split
- * counts P's rows in each cell, and scores are sums of those counts with weights. */
+/* A thread's scratch memory for one view after another. A view puts each pooled row in a fine bin,
+ * and fine bins merge into bins. With n_b rows of P in bin b under a permutation, a score is the
+ * linear rank statistic sum_b a_b (n_b - E n_b), for a row a of the basis. */
 #ifndef FDIV_PERMUTATION_WORKSPACE_H
 #define FDIV_PERMUTATION_WORKSPACE_H
 
@@ -7,64 +8,54 @@
 #include "kernels/product.h"
 #include "permutation/combiner.h"
 
-enum { FDIV_MOST_CELLS = 256, FDIV_MOST_SCORES = 64 };
+enum { FDIV_MOST_TEST_BINS = 256, FDIV_MOST_SCORES = 64 }; /* of a view that has scores */
 
 typedef struct {
-    const fdiv_splits *splits;
+    const fdiv_permutations *permutations;
     const fdiv_relabel_kernels *relabel;
     const fdiv_product_kernels *product;
-    fdiv_ledger ledger;
-    uint16_t *bin_of; /* room for a view to put each row's bin */
-    uint16_t *units;  /* of the rows, by bin */
-    uint32_t *starts; /* of each bin in `units`, and the end of the last */
+    fdiv_combiner combiner;
+    uint16_t *fine_of; /* room for a view to put each row's fine bin */
+    uint16_t *groups;  /* of the rows, sorted by fine bin */
+    uint32_t *starts;  /* of each fine bin in `groups`, and the end of the last */
     size_t bins;
-    size_t cells;
-    uint32_t *ends;  /* of each cell in `units` */
-    uint16_t *tops;  /* each cell's last bin */
-    double *shares;  /* each cell's, of the pooled rows */
-    float *counts;   /* [cell][split]: P's rows, less what P = Q would give */
-    double *basis;   /* [score][cell], with `cells` to a row */
-    float *narrowed; /* the same */
-    float *scores;   /* [score][split] */
-    size_t pitch;    /* of `counts` and `scores`: no power of two, which would crowd the cache */
-} fdiv_tray;
+    uint32_t *ends;      /* of each bin in `groups` */
+    uint16_t *last_fine; /* of each bin */
+    double *shares;      /* each bin's, of the pooled rows */
+    float *counts;       /* [bin][permutation]: n_b - E n_b */
+    double *basis;       /* [score][bin], with `bins` to a row */
+    float *narrowed;     /* the same */
+    float *scores;       /* [score][permutation] */
+    size_t pitch; /* of `counts` and `scores`: no power of two, which would crowd the cache */
+} fdiv_workspace;
 
-/* Takes a view in hand. */
-void fdiv_tray_sort(fdiv_tray *tray, const uint16_t *bin_of, size_t bins);
-
-/* Ends a cell at each of the ascending `shares`, or as near as the bins allow; without shares, at
- * each bin that has rows. Then counts. */
-void fdiv_tray_count(fdiv_tray *tray, const double *shares, size_t count);
-
-static inline double *fdiv_tray_basis(fdiv_tray *tray, size_t score)
-{
-    return tray->basis + score * tray->cells;
-}
+/* Starts a view, and fills `counts`. A bin ends as near to each of the `count` ascending `shares`
+ * as the fine bins allow; without shares, at each fine bin that has rows. */
+void fdiv_workspace_count(fdiv_workspace *own, const uint16_t *fine_of, size_t fine_bins,
+                          const double *shares, size_t count);
 
 /* Computes scores from the first `count` rows of the basis. */
-void fdiv_tray_score(fdiv_tray *tray, size_t count);
+void fdiv_workspace_score(fdiv_workspace *own, size_t count);
 
-/* Enters the weighted sum of squares of `count` scores. */
-void fdiv_tray_enter(fdiv_tray *tray, fdiv_view_family family, fdiv_view_name view, size_t first,
-                     size_t count, const float *weights);
+/* Adds to the combiner the weighted sum of squares of `count` scores, or of `count` bins' counts.
+ */
+void fdiv_add_scores(fdiv_workspace *own, fdiv_view_family family, fdiv_view_name view,
+                     size_t first, size_t count, const float *weights);
+void fdiv_add_counts(fdiv_workspace *own, fdiv_view_family family, fdiv_view_name view,
+                     size_t first, size_t count, const float *weights);
 
-/* The same for the counts of `count` cells. */
-void fdiv_tray_enter_cells(fdiv_tray *tray, fdiv_view_family family, fdiv_view_name view,
-                           size_t first, size_t count, const float *weights);
-
-/* One tray for each thread, and what they all look at. */
 typedef struct {
-    const fdiv_pair *pair;
-    const fdiv_splits *splits;
-    fdiv_tray *trays;
+    fdiv_permutations permutations;
+    fdiv_workspace *each; /* a task takes that of its job's `worker` */
     size_t count;
-} fdiv_crew;
+} fdiv_workspaces;
 
-/* Runs `count` tasks of `views` views each. A task takes the tray of its job's `worker`. */
-fdiv_status fdiv_crew_run(fdiv_job *job, const fdiv_crew *crew, size_t count, size_t views,
-                          fdiv_task *task, void *context);
+/* For the `permutations` that have been drawn into it. */
+fdiv_status fdiv_workspaces_allocate(fdiv_job *job, fdiv_workspaces *all, size_t most_fine,
+                                     size_t most_bins);
 
-fdiv_status fdiv_crew_new(fdiv_job *job, const fdiv_pair *pair, const fdiv_splits *splits,
-                          size_t most_bins, size_t most_cells, fdiv_crew *crew);
+/* Runs `count` tasks of about `views` views each. */
+fdiv_status fdiv_workspaces_run(fdiv_job *job, const fdiv_workspaces *all, size_t count,
+                                size_t views, fdiv_task *task, void *context);
 
 #endif

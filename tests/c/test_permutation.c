@@ -1,74 +1,77 @@
 #include "support.h"
 
 #include "base/sort.h"
+#include "inference/multiple_testing.h"
 #include "kernels/evidence.h"
-#include "kernels/places.h"
-#include "permutation/basis.h"
+#include "kernels/positions.h"
+#include "permutation/views.h"
 #include "rank/bernstein.h"
 #include "result/result.h"
 
 #include <stdlib.h>
 
-enum { UNITS = 37, LANES = 2 * FDIV_SPLIT_RUN };
+enum { GROUPS = 37, LANES = 2 * FDIV_PERMUTATION_RUN };
 
-static bool in_p(const fdiv_labels *labels, size_t split, size_t unit)
+static bool in_p(const fdiv_labels *labels, size_t permutation, size_t group)
 {
-    return *fdiv_label_byte(labels, split, unit) & fdiv_label_bit(split);
+    return *fdiv_label_byte(labels, permutation, group) & fdiv_label_bit(permutation);
 }
 
-static void check_counts(fdiv_isa isa, const fdiv_labels *labels, fdiv_roll roll)
+static void check_counts(fdiv_isa isa, const fdiv_labels *labels, fdiv_group_list list)
 {
     float counts[LANES], rest[LANES] = {0};
-    fdiv_relabel_kernels_for(isa)->count(labels, &roll, 2.5F, counts, rest);
-    for (size_t split = 0; split < LANES; split++) {
+    fdiv_relabel_kernels_for(isa)->count(labels, &list, 2.5F, counts, rest);
+    for (size_t permutation = 0; permutation < LANES; permutation++) {
         double expected = -2.5;
-        for (size_t i = 0; i < roll.length; i++)
-            expected += in_p(labels, split, roll.units[i]) &&
-                        (!roll.partners || in_p(labels, split, roll.partners[i]));
-        assert_close(counts[split], expected, 0);
-        assert_close(rest[split], -expected, 0);
+        for (size_t i = 0; i < list.length; i++)
+            expected += in_p(labels, permutation, list.groups[i]) &&
+                        (!list.partners || in_p(labels, permutation, list.partners[i]));
+        assert_close(counts[permutation], expected, 0);
+        assert_close(rest[permutation], -expected, 0);
     }
 }
 
-TEST(counting_sideways_agrees_with_counting_bits)
+TEST(bit_sliced_counting_agrees_with_counting_bits)
 {
-    static uint8_t bits[UNITS * LANES / 8];
-    fdiv_labels labels = {bits, UNITS, LANES};
+    static uint8_t bits[GROUPS * LANES / 8];
+    fdiv_labels labels = {bits, GROUPS, LANES};
     fdiv_random random = fdiv_random_stream(1, "test", 0);
-    uint16_t units[600], partners[600];
-    for (size_t split = 0; split < LANES; split++)
-        for (size_t unit = 1; unit < UNITS; unit++)
-            if (split == 7 || fdiv_random_below(&random, 2))
-                *fdiv_label_byte(&labels, split, unit) |= fdiv_label_bit(split);
-    for (size_t i = 0; i < FDIV_COUNT(units); i++) {
-        units[i] = (uint16_t)(1 + fdiv_random_below(&random, UNITS - 1));
-        partners[i] = (uint16_t)fdiv_random_below(&random, UNITS);
+    uint16_t groups[600], partners[600];
+    for (size_t permutation = 0; permutation < LANES; permutation++)
+        for (size_t group = 1; group < GROUPS; group++)
+            if (permutation == 7 || fdiv_random_below(&random, 2))
+                *fdiv_label_byte(&labels, permutation, group) |= fdiv_label_bit(permutation);
+    for (size_t i = 0; i < FDIV_COUNT(groups); i++) {
+        groups[i] = (uint16_t)(1 + fdiv_random_below(&random, GROUPS - 1));
+        partners[i] = (uint16_t)fdiv_random_below(&random, GROUPS);
     }
     const size_t lengths[] = {0, 1, 7, 8, 9, 247, 248, 249, 600};
     FOR_EACH_ISA (isa)
         for (size_t k = 0; k < FDIV_COUNT(lengths); k++) {
-            check_counts(isa, &labels, (fdiv_roll){units, NULL, lengths[k]});
-            check_counts(isa, &labels, (fdiv_roll){units, partners, lengths[k]});
+            check_counts(isa, &labels, (fdiv_group_list){groups, NULL, lengths[k]});
+            check_counts(isa, &labels, (fdiv_group_list){groups, partners, lengths[k]});
         }
 }
 
-TEST(dealing_gives_every_split_the_same_chance)
+TEST(drawing_gives_every_permutation_the_same_chance)
 {
     enum { FEW = 6, RUNS = 40, WAYS = 15 };
     FOR_EACH_ISA (isa) {
         fdiv_random random = fdiv_random_stream(2, "test", 0);
-        double seen[1 << FEW] = {0}, pearson = 0, expected = RUNS * FDIV_SPLIT_RUN / (double)WAYS;
+        double seen[1 << FEW] = {0}, pearson = 0,
+                         expected = RUNS * FDIV_PERMUTATION_RUN / (double)WAYS;
         for (int run = 0; run < RUNS; run++) {
             uint8_t bits[FEW * FDIV_LABEL_BYTES];
-            uint64_t seeds[FDIV_SPLIT_RUN];
-            for (size_t i = 0; i < FDIV_SPLIT_RUN; i++)
+            uint64_t seeds[FDIV_PERMUTATION_RUN];
+            for (size_t i = 0; i < FDIV_PERMUTATION_RUN; i++)
                 seeds[i] = fdiv_random_bits(&random);
-            fdiv_relabel_kernels_for(isa)->deal(bits, FEW, 2, seeds);
-            for (size_t split = 0; split < FDIV_SPLIT_RUN; split++) {
+            fdiv_relabel_kernels_for(isa)->draw(bits, FEW, 2, seeds);
+            for (size_t permutation = 0; permutation < FDIV_PERMUTATION_RUN; permutation++) {
                 unsigned set = 0;
-                for (size_t unit = 0; unit < FEW; unit++)
-                    set |= (unsigned)in_p(&(fdiv_labels){bits, FEW, FDIV_SPLIT_RUN}, split, unit)
-                           << unit;
+                for (size_t group = 0; group < FEW; group++)
+                    set |= (unsigned)in_p(&(fdiv_labels){bits, FEW, FDIV_PERMUTATION_RUN},
+                                          permutation, group)
+                           << group;
                 assert_int_equal(__builtin_popcount(set), 2);
                 seen[set]++;
             }
@@ -80,29 +83,32 @@ TEST(dealing_gives_every_split_the_same_chance)
     }
 }
 
-static fdiv_splits draw(fdiv_job *job, size_t n, size_t m, size_t p_block, size_t q_block)
+static fdiv_permutations draw(fdiv_job *job, size_t n, size_t m, size_t p_block, size_t q_block)
 {
     fdiv_options options;
     fdiv_options_init(&options);
-    fdiv_pair pair = {.side = {{.rows = n}, {.rows = m}}};
+    static fdiv_pair pair; /* the permutations point to it */
+    pair = (fdiv_pair){.side = {{.rows = n}, {.rows = m}}};
     fdiv_pair_set_blocks(&pair, p_block, q_block);
     pair.units.is_series = p_block + q_block > 2;
-    fdiv_splits splits;
-    assert_int_equal(fdiv_splits_draw(job, &pair, &options, &splits), FDIV_OK);
-    return splits;
+    fdiv_permutations permutations;
+    assert_int_equal(fdiv_permutations_draw(job, &pair, &options, &permutations), FDIV_OK);
+    return permutations;
 }
 
-TEST(few_splits_are_each_taken_once)
+TEST(few_permutations_are_each_taken_once)
 {
     fdiv_job job = TEST_JOB();
-    fdiv_splits splits = draw(&job, 7, 5, 1, 1);
+    fdiv_permutations permutations = draw(&job, 7, 5, 1, 1);
     bool seen[1 << 12] = {0};
-    assert_true(splits.is_exhaustive);
-    assert_int_equal(splits.count, 792);
-    for (size_t split = 0; split < splits.count; split++) {
+    assert_true(permutations.is_exhaustive);
+    assert_int_equal(permutations.count, 792);
+    for (size_t permutation = 0; permutation < permutations.count; permutation++) {
         unsigned set = 0;
         for (size_t row = 0; row < 12; row++)
-            set |= (unsigned)in_p(&splits.labels, split, splits.unit_of[row]) << row;
+            set |=
+                (unsigned)in_p(&permutations.labels, permutation, permutations.groups.of_row[row])
+                << row;
         assert_int_equal(__builtin_popcount(set), 7);
         assert_false(seen[set]);
         seen[set] = true;
@@ -110,7 +116,7 @@ TEST(few_splits_are_each_taken_once)
     fdiv_job_free(&job);
 }
 
-TEST(every_split_keeps_the_sizes_and_the_first_is_the_observed)
+TEST(every_permutation_keeps_the_sizes_and_the_first_is_the_observed)
 {
     const size_t shapes[][4] = {{3001, 1999, 1, 1},
                                 {20000, 3, 1, 1},
@@ -119,23 +125,24 @@ TEST(every_split_keeps_the_sizes_and_the_first_is_the_observed)
                                 {1000, 3000, 70, 12}};
     for (size_t k = 0; k < FDIV_COUNT(shapes); k++) {
         fdiv_job job = TEST_JOB();
-        fdiv_splits splits = draw(&job, shapes[k][0], shapes[k][1], shapes[k][2], shapes[k][3]);
-        for (size_t row = 0; row < splits.rows; row++)
-            assert_int_equal(in_p(&splits.labels, 0, splits.unit_of[row]),
-                             row < splits.side_rows[FDIV_P]);
-        for (size_t split = 0; split < splits.count; split += 111) {
+        fdiv_permutations permutations =
+            draw(&job, shapes[k][0], shapes[k][1], shapes[k][2], shapes[k][3]);
+        for (size_t row = 0; row < permutations.rows; row++)
+            assert_int_equal(in_p(&permutations.labels, 0, permutations.groups.of_row[row]),
+                             row < permutations.groups.rows[FDIV_P].count);
+        for (size_t permutation = 0; permutation < permutations.count; permutation += 111) {
             size_t rows = 0;
-            for (size_t row = 0; row < splits.rows; row++)
-                rows += in_p(&splits.labels, split, splits.unit_of[row]);
-            assert_int_equal(rows, splits.side_rows[FDIV_P]);
+            for (size_t row = 0; row < permutations.rows; row++)
+                rows += in_p(&permutations.labels, permutation, permutations.groups.of_row[row]);
+            assert_int_equal(rows, permutations.groups.rows[FDIV_P].count);
         }
         fdiv_job_free(&job);
     }
 }
 
-TEST(weighing_agrees_with_plain_doubles)
+TEST(max_and_sum_statistics_agree_with_plain_doubles)
 {
-    enum { SPLITS = 101, PITCH = 112 };
+    enum { PERMUTATIONS = 101, PITCH = 112 };
     float scores[2 * PITCH], scratch[PITCH], weights[] = {2, 0.5F};
     fdiv_random random = fdiv_random_stream(3, "test", 0);
     for (size_t i = 0; i < FDIV_COUNT(scores); i++)
@@ -143,38 +150,39 @@ TEST(weighing_agrees_with_plain_doubles)
     FOR_EACH_ISA (isa)
         for (size_t count = 1; count <= 2; count++) {
             const fdiv_evidence_kernels *kernels = fdiv_evidence_kernels_for(isa);
-            double any[PITCH] = {0}, all[PITCH] = {0}, roots[SPLITS], mean = 0, variance = 0;
-            for (size_t i = 0; i < SPLITS; i++) {
+            double maxima[PITCH] = {0}, sums[PITCH] = {0}, roots[PERMUTATIONS], mean = 0,
+                   variance = 0;
+            for (size_t i = 0; i < PERMUTATIONS; i++) {
                 roots[i] = sqrt(2 * fdiv_square(scores[i]) +
                                 (count > 1 ? fdiv_square(scores[PITCH + i]) / 2 : 0));
-                mean += roots[i] / SPLITS;
+                mean += roots[i] / PERMUTATIONS;
             }
-            for (size_t i = 0; i < SPLITS; i++)
-                variance += fdiv_square(roots[i] - mean) / SPLITS;
-            float first = kernels->weigh(&(fdiv_statistic){scores, weights, count, PITCH, 0},
-                                         SPLITS, scratch, any, all);
+            for (size_t i = 0; i < PERMUTATIONS; i++)
+                variance += fdiv_square(roots[i] - mean) / PERMUTATIONS;
+            float first = kernels->add(&(fdiv_statistic){scores, weights, count, PITCH, 0},
+                                       PERMUTATIONS, scratch, maxima, sums);
             assert_close(first, (roots[0] - mean) / sqrt(variance), 1e-5);
-            kernels->score_any(any, 1, SPLITS, scratch);
-            for (size_t i = 0; i < SPLITS; i++) {
+            kernels->score_max(maxima, 1, PERMUTATIONS, scratch);
+            for (size_t i = 0; i < PERMUTATIONS; i++) {
                 double score = (roots[i] - mean) / sqrt(variance);
                 assert_close(scratch[i], score, score > -1 ? 0.05 : 1);
             }
-            kernels->score_all(all, SPLITS, scratch);
-            for (size_t i = 0; i < SPLITS; i++)
+            kernels->score_sum(sums, PERMUTATIONS, scratch);
+            for (size_t i = 0; i < PERMUTATIONS; i++)
                 assert_close(scratch[i], (roots[i] - mean) / sqrt(variance), 0.1);
         }
 }
 
-TEST(surprise_is_the_reciprocal_p_value_of_an_exponential_tail)
+TEST(reciprocal_p_values_are_exact_for_an_exponential_tail)
 {
-    enum { SPLITS = 1000, PITCH = 1008 };
+    enum { PERMUTATIONS = 1000, PITCH = 1008 };
     FOR_EACH_ISA (isa) {
         float scores[PITCH] = {0}, total[PITCH] = {0};
-        for (size_t i = 0; i < SPLITS; i++)
-            scores[i] = (float)sqrt(-3 * log(((double)i + 0.5) / SPLITS));
-        fdiv_evidence_kernels_for(isa)->add_surprise(scores, SPLITS, 2, total);
-        for (size_t i = 0; i < SPLITS; i++)
-            assert_close(total[i] * ((double)i + 0.5) / SPLITS, 2, 0.1);
+        for (size_t i = 0; i < PERMUTATIONS; i++)
+            scores[i] = (float)sqrt(-3 * log(((double)i + 0.5) / PERMUTATIONS));
+        fdiv_evidence_kernels_for(isa)->add_reciprocal(scores, PERMUTATIONS, 2, total);
+        for (size_t i = 0; i < PERMUTATIONS; i++)
+            assert_close(total[i] * ((double)i + 0.5) / PERMUTATIONS, 2, 0.1);
     }
 }
 
@@ -184,7 +192,7 @@ TEST(rows_fall_in_the_right_bins)
     float x[COUNT];
     int8_t a[COUNT], b[COUNT];
     uint8_t levels[COUNT];
-    uint16_t line[COUNT], ball[COUNT], product[COUNT], grid[COUNT];
+    uint16_t projection[COUNT], ball[COUNT], product[COUNT], grid[COUNT];
     for (int i = 0; i < COUNT; i++) {
         x[i] = 1.37F * (float)i - 9;
         a[i] = (int8_t)(4 * i - 100);
@@ -192,13 +200,13 @@ TEST(rows_fall_in_the_right_bins)
         levels[i] = (uint8_t)(i % 7);
     }
     FOR_EACH_ISA (isa) {
-        const fdiv_places_kernels *kernels = fdiv_places_kernels_for(isa);
-        kernels->measure(x, COUNT, (fdiv_ruler){2.003F, 11, false}, line);
-        kernels->measure(x, COUNT, (fdiv_ruler){2.003F, 190, true}, ball);
+        const fdiv_positions_kernels *kernels = fdiv_positions_kernels_for(isa);
+        kernels->locate(x, COUNT, (fdiv_even_bins){2.003F, 11, false}, projection);
+        kernels->locate(x, COUNT, (fdiv_even_bins){2.003F, 190, true}, ball);
         kernels->multiply(a, b, COUNT, product);
         kernels->cross(levels, levels + 1, COUNT - 1, 7, grid);
         for (int i = 0; i < COUNT - 1; i++) {
-            assert_int_equal(line[i], (int)fdiv_clamp(11 * (x[i] + 2.003), 0, 511));
+            assert_int_equal(projection[i], (int)fdiv_clamp(11 * (x[i] + 2.003), 0, 511));
             assert_int_equal(ball[i], (int)fmin(190 * pow(fmax(x[i] + 2.003, 0), 0.25), 511));
             assert_int_equal(product[i], (int)fdiv_clamp(a[i] * b[i] / 32.0 + 256, 0, 511));
             assert_int_equal(grid[i], levels[i] * 7 + levels[i + 1]);
@@ -216,15 +224,15 @@ static double squared_distance(const float *features, size_t a, size_t b)
     return sum;
 }
 
-TEST(the_nearest_are_found_and_copies_are_not_among_them)
+TEST(the_nearest_are_found_and_duplicates_are_not_among_them)
 {
     float features[WIDTH * POINT_PITCH], nearest[FDIV_NEIGHBOURS * POINT_PITCH];
     fdiv_random random = fdiv_random_stream(4, "test", 0);
     for (size_t i = 0; i < FDIV_COUNT(features); i++)
         features[i] = i % POINT_PITCH == 1 ? features[i - 1] : (float)fdiv_random_normal(&random);
     FOR_EACH_ISA (isa) {
-        fdiv_places_kernels_for(isa)->find_nearest(
-            &(fdiv_cloud){features, WIDTH, POINTS, POINT_PITCH}, nearest);
+        fdiv_positions_kernels_for(isa)->find_nearest(
+            &(fdiv_points){features, WIDTH, POINTS, POINT_PITCH}, nearest);
         for (size_t i = 0; i < POINTS; i++)
             for (size_t k = 0; k < FDIV_NEIGHBOURS; k++) {
                 uint32_t bits = 0;
@@ -243,32 +251,52 @@ TEST(the_nearest_are_found_and_copies_are_not_among_them)
 
 TEST(damped_scores_give_the_chi_squared_of_the_rank_histogram)
 {
-    enum { CELLS = 250, ORDER = 16 };
-    static double shares[CELLS], rows[ORDER * CELLS], in_cell[CELLS];
+    enum { BINS = 250, ORDER = 16 };
+    static double shares[BINS], rows[ORDER * BINS], in_bin[BINS];
     fdiv_job job = TEST_JOB();
-    fdiv_histogram cells;
+    fdiv_histogram bins;
     fdiv_basis basis;
-    assert_int_equal(fdiv_histogram_new(&job, CELLS, &cells), FDIV_OK);
+    assert_int_equal(fdiv_histogram_new(&job, BINS, &bins), FDIV_OK);
     assert_int_equal(fdiv_basis_new(&job, ORDER, true, &basis), FDIV_OK);
-    for (size_t c = 0; c < CELLS; c++) {
-        shares[c] = 1.0 / CELLS;
-        in_cell[c] = 20 + (double)(c % 90 < 30 ? 9 : 0) + floor((double)c / 40);
-        fdiv_histogram_append(&cells, in_cell[c], 1);
+    for (size_t c = 0; c < BINS; c++) {
+        shares[c] = 1.0 / BINS;
+        in_bin[c] = 20 + (double)(c % 90 < 30 ? 9 : 0) + floor((double)c / 40);
+        fdiv_histogram_append(&bins, in_bin[c], 1);
     }
     double *ratios = TEST_NEW(&job, double, basis.room), direct = 0, damped = 0;
-    fdiv_rank_histogram(&basis, &cells, ratios);
+    fdiv_rank_histogram(&basis, &bins, ratios);
     for (size_t n = 0; n <= ORDER; n++)
         direct += fdiv_square(ratios[n] - 1) / (ORDER + 1);
     float weights[ORDER];
-    fdiv_cell_damping(ORDER, ORDER, weights);
-    assert_int_equal(fdiv_cell_polynomials(shares, CELLS, ORDER, rows, CELLS), ORDER);
+    fdiv_bernstein_damping(ORDER, ORDER, weights);
+    assert_int_equal(fdiv_components(FDIV_IN_RANK, shares, BINS, ORDER, rows, BINS), ORDER);
     for (size_t degree = 0; degree < ORDER; degree++) {
         double score = 0;
-        for (size_t c = 0; c < CELLS; c++)
-            score += rows[degree * CELLS + c] * in_cell[c] / fdiv_histogram_rows(&cells, FDIV_P);
+        for (size_t c = 0; c < BINS; c++)
+            score += rows[degree * BINS + c] * in_bin[c] / fdiv_histogram_rows(&bins, FDIV_P);
         damped += weights[degree] * score * score;
     }
     assert_close(damped, direct, 1e-3 * direct);
+    fdiv_job_free(&job);
+}
+
+TEST(step_down_adjustments_agree_with_sums_by_hand)
+{
+    fdiv_job job = TEST_JOB();
+    double holm[] = {0.04, 0.01, 0.6, 0.03}, by_hand[] = {0.09, 0.04, 0.6, 0.09}, max_t[3];
+    assert_int_equal(fdiv_adjust_holm(&job, holm, 4), FDIV_OK);
+    for (size_t k = 0; k < 4; k++)
+        assert_close(holm[k], by_hand[k], 1e-12);
+    /* Alone, each test has a p-value of 1/5. */
+    const float statistics[] = {5, 1, 1, 1, 1, 2, 1, 1, 1, 1, 9, 6, 7, 1, 1};
+    assert_int_equal(fdiv_adjust_westfall_young(&job, statistics, 5, 5, 3, max_t), FDIV_OK);
+    for (size_t k = 0; k < 3; k++)
+        assert_close(max_t[k], 0.2, 1e-12);
+    /* The weaker test's 10 counts against the stronger, whose p-value then bounds the weaker's. */
+    const float crossing[] = {9, 10, 1, 1, 1, 2, 1, 10, 1, 1};
+    assert_int_equal(fdiv_adjust_westfall_young(&job, crossing, 5, 5, 2, max_t), FDIV_OK);
+    assert_close(max_t[0], 0.6, 1e-12);
+    assert_close(max_t[1], 0.6, 1e-12);
     fdiv_job_free(&job);
 }
 
@@ -340,15 +368,16 @@ TEST(threads_change_nothing_at_any_shape)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(counting_sideways_agrees_with_counting_bits),
-        cmocka_unit_test(dealing_gives_every_split_the_same_chance),
-        cmocka_unit_test(few_splits_are_each_taken_once),
-        cmocka_unit_test(every_split_keeps_the_sizes_and_the_first_is_the_observed),
-        cmocka_unit_test(weighing_agrees_with_plain_doubles),
-        cmocka_unit_test(surprise_is_the_reciprocal_p_value_of_an_exponential_tail),
+        cmocka_unit_test(bit_sliced_counting_agrees_with_counting_bits),
+        cmocka_unit_test(drawing_gives_every_permutation_the_same_chance),
+        cmocka_unit_test(few_permutations_are_each_taken_once),
+        cmocka_unit_test(every_permutation_keeps_the_sizes_and_the_first_is_the_observed),
+        cmocka_unit_test(max_and_sum_statistics_agree_with_plain_doubles),
+        cmocka_unit_test(reciprocal_p_values_are_exact_for_an_exponential_tail),
         cmocka_unit_test(rows_fall_in_the_right_bins),
-        cmocka_unit_test(the_nearest_are_found_and_copies_are_not_among_them),
+        cmocka_unit_test(the_nearest_are_found_and_duplicates_are_not_among_them),
         cmocka_unit_test(damped_scores_give_the_chi_squared_of_the_rank_histogram),
+        cmocka_unit_test(step_down_adjustments_agree_with_sums_by_hand),
         cmocka_unit_test(threads_change_nothing_at_any_shape),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

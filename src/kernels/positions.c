@@ -1,17 +1,17 @@
-#include "kernels/places.h"
+#include "kernels/positions.h"
 
 #include "kernels/vector.h"
 
-static void measure(const float *x, size_t count, fdiv_ruler ruler, uint16_t *bins)
+static void locate(const float *x, size_t count, fdiv_even_bins even, uint16_t *bins)
 {
     for (size_t i = 0; i < count; i += FDIV_MAX_LANES) {
         int32_t wide[FDIV_MAX_LANES];
         FDIV_UNROLL
         for (size_t k = 0; k < FDIV_MAX_LANES; k += LANES) {
-            vfloat place = vmax(vload(x + i + k) + ruler.offset, vsplat(0));
-            if (ruler.is_squared_distance)
+            vfloat place = vmax(vload(x + i + k) + even.offset, vsplat(0));
+            if (even.is_squared_distance)
                 place = vsqrt(vsqrt(place));
-            vstore_int(wide + k, vtruncate(vmin(place * ruler.scale, vsplat(FDIV_LINE_BINS - 1))));
+            vstore_int(wide + k, vtruncate(vmin(place * even.scale, vsplat(FDIV_EVEN_BINS - 1))));
         }
         for (size_t k = 0; k < FDIV_MAX_LANES; k++)
             bins[i + k] = (uint16_t)wide[k];
@@ -21,7 +21,7 @@ static void measure(const float *x, size_t count, fdiv_ruler ruler, uint16_t *bi
 static void multiply(const int8_t *restrict a, const int8_t *restrict b, size_t count,
                      uint16_t *restrict bins)
 {
-    enum { middle = FDIV_LINE_BINS / 2 * 32, most = FDIV_LINE_BINS * 32 - 1 };
+    enum { middle = FDIV_EVEN_BINS / 2 * 32, most = FDIV_EVEN_BINS * 32 - 1 };
     for (size_t i = 0; i < count; i++) {
         int16_t place = (int16_t)(a[i] * b[i] + middle);
         bins[i] = (uint16_t)(place < 0 ? 0 : place > most ? most : place) / 32;
@@ -50,9 +50,9 @@ VECTOR_INLINE void consider(vfloat best[FDIV_NEIGHBOURS], vfloat squared, size_t
     best[0] = vmin(best[0], entry);
 }
 
-static void find_nearest(const fdiv_cloud *cloud, float *nearest)
+static void find_nearest(const fdiv_points *points, float *nearest)
 {
-    const fdiv_cloud c = *cloud;
+    const fdiv_points c = *points;
     for (size_t i = 0; i < c.count; i += LANES) {
         vfloat best[FDIV_NEIGHBOURS];
         for (int k = 0; k < FDIV_NEIGHBOURS; k++)
@@ -76,4 +76,4 @@ static void find_nearest(const fdiv_cloud *cloud, float *nearest)
     }
 }
 
-const fdiv_places_kernels FDIV_KERNELS(places) = {measure, multiply, cross, find_nearest};
+const fdiv_positions_kernels FDIV_KERNELS(positions) = {locate, multiply, cross, find_nearest};
