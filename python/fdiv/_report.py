@@ -65,6 +65,7 @@ class Report(Result):
     _forms = (TEXT, JSON5, HTML)
 
     verdict: str
+    size: int | None
     different: bool
     joint: Joint | None
     by_column: dict[str, Column]

@@ -147,7 +147,7 @@ static void write_row(fdiv_writer *out, const fdiv_result *record, int top)
     double width = (picture_width - 14.0) / plots - margin;
     fdiv_writef(out, "<g transform=\"translate(0 %d)\">\n<text class=\"title\" x=\"14\" y=\"20\">",
                 top);
-    fdiv_write_markup(out, "", fdiv_get_text(record, "divergence"), "");
+    fdiv_write_escaped(out, "%s", fdiv_get_text(record, "divergence"));
     fdiv_writef(out, " by %s, with its %g %% interval</text>\n<text x=\"14\" y=\"38\">",
                 fdiv_get_text(record, "method"), 100 * fdiv_get_number(record, "confidence"));
     write_verdict(out, curve);

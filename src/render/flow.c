@@ -97,12 +97,11 @@ static void write_strip(fdiv_writer *out, const scene *in, const fdiv_result *re
                 square, strip);
     fdiv_writef(out, "<text x=\"%d\" y=\"%d\">", margin, square + 32);
     const fdiv_result *name = fdiv_result_first(fdiv_result_get(result, "columns"));
-    for (int k = 0; k < 2 && name; k++, name = fdiv_result_next(name)) {
-        fdiv_write_markup(out, k ? ", up: " : "across: ", fdiv_result_text(name), "");
-    }
+    for (int k = 0; k < 2 && name; k++, name = fdiv_result_next(name))
+        fdiv_write_escaped(out, k ? ", up: %s" : "across: %s", fdiv_result_text(name));
     fdiv_writef(out, "</text>\n<text x=\"%d\" y=\"%d\" text-anchor=\"end\">sliced ",
                 square - margin, square + 32);
-    fdiv_write_markup(out, "", fdiv_get_text(result, "divergence"), "");
+    fdiv_write_escaped(out, "%s", fdiv_get_text(result, "divergence"));
     fdiv_writef(out, " %.2g to %.2g in %zu steps</text>\n", in->trace[0], in->trace[in->steps],
                 in->steps);
     fdiv_write(out, "<path fill=\"none\" stroke=\"#8792a2\" stroke-width=\"2\" d=\"");

@@ -4,28 +4,11 @@
 #include <math.h>
 #include <string.h>
 
-static bool escape(fdiv_writer *out, char character)
-{
-    if (character == '"' || character == '\\')
-        fdiv_writef(out, "\\%c", character);
-    else if (character < ' ')
-        fdiv_writef(out, "\\u%04x", character);
-    else
-        return false;
-    return true;
-}
-
-static void write_string(fdiv_writer *out, const char *text)
-{
-    fdiv_write(out, "\"");
-    fdiv_write_escaped(out, text, escape);
-    fdiv_write(out, "\"");
-}
-
 /* Reads back as the same double, and never as an integer. JSON5 is for programs, not for eyes, so
  * it skips the search for fewer digits. */
-static void write_number(fdiv_writer *out, double number, bool json5)
+static void write_number(fdiv_writer *out, double number)
 {
+    bool json5 = out->form == FDIV_AS_JSON5;
     if (!isfinite(number)) {
         const char *infinity = json5 ? "Infinity" : "inf", *quote = json5 ? "" : "\"";
         if (isnan(number))
@@ -46,34 +29,32 @@ static void write_number(fdiv_writer *out, double number, bool json5)
         fdiv_write(out, ".0");
 }
 
-static void write_array(fdiv_writer *out, const fdiv_result *field, bool json5)
+static void write_array(fdiv_writer *out, const fdiv_result *field)
 {
     size_t count = 0;
     const double *values = fdiv_result_array(field, &count);
     fdiv_write(out, "[");
     for (size_t i = 0; i < count; i++) {
         fdiv_write(out, i ? ", " : "");
-        write_number(out, values[i], json5);
+        write_number(out, values[i]);
     }
     fdiv_write(out, "]");
 }
 
-static void write_children(fdiv_writer *out, const fdiv_result *parent, bool json5)
+static void write_children(fdiv_writer *out, const fdiv_result *parent)
 {
     bool is_record = fdiv_result_kind(parent) == FDIV_RECORD;
     fdiv_write(out, is_record ? "{" : "[");
     FDIV_EACH (child, parent) {
-        if (is_record) {
-            write_string(out, fdiv_result_name(child));
-            fdiv_write(out, ": ");
-        }
-        fdiv_write_json(out, child, json5);
+        if (is_record)
+            fdiv_write_escaped(out, "\"%s\": ", fdiv_result_name(child));
+        fdiv_write_json(out, child);
         fdiv_write(out, fdiv_result_next(child) ? ", " : "");
     }
     fdiv_write(out, is_record ? "}" : "]");
 }
 
-void fdiv_write_json(fdiv_writer *out, const fdiv_result *field, bool json5)
+void fdiv_write_json(fdiv_writer *out, const fdiv_result *field)
 {
     double number = fdiv_result_number(field);
     switch (fdiv_result_kind(field)) {
@@ -87,17 +68,17 @@ void fdiv_write_json(fdiv_writer *out, const fdiv_result *field, bool json5)
         if (fdiv_result_is_count(field))
             fdiv_writef(out, "%zu", (size_t)number);
         else
-            write_number(out, number, json5);
+            write_number(out, number);
         break;
     case FDIV_TEXT:
-        write_string(out, fdiv_result_text(field));
+        fdiv_write_escaped(out, "\"%s\"", fdiv_result_text(field));
         break;
     case FDIV_ARRAY:
-        write_array(out, field, json5);
+        write_array(out, field);
         break;
     case FDIV_LIST:
     case FDIV_RECORD:
-        write_children(out, field, json5);
+        write_children(out, field);
         break;
     }
 }

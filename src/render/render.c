@@ -22,9 +22,9 @@ static const struct {
 
 char *fdiv_render(const fdiv_result *result, fdiv_form form)
 {
-    fdiv_writer out = {0};
+    fdiv_writer out = {.form = form};
     if (form == FDIV_AS_JSON || form == FDIV_AS_JSON5)
-        fdiv_write_json(&out, result, form == FDIV_AS_JSON5);
+        fdiv_write_json(&out, result);
     for (size_t i = 0; result && i < FDIV_COUNT(renderers); i++)
         if (renderers[i].form == form &&
             strcmp(renderers[i].layout, fdiv_result_layout(result)) == 0)

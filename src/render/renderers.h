@@ -1,9 +1,28 @@
-/* One function for each way to show a result, and the readers of fields that they share. */
+/* One function for each way to show a result, and what they share: a writer, and readers of fields.
+ */
 #ifndef FDIV_RENDER_RENDERERS_H
 #define FDIV_RENDER_RENDERERS_H
 
-#include "render/writer.h"
 #include "result/result.h"
+
+/* Text that grows. A failed allocation is remembered and reported once, by fdiv_writer_finish. */
+typedef struct {
+    fdiv_form form;
+    char *text;
+    size_t length, capacity;
+    bool failed;
+} fdiv_writer;
+
+void fdiv_write_bytes(fdiv_writer *out, const char *bytes, size_t count);
+void fdiv_write(fdiv_writer *out, const char *text);
+void fdiv_writef(fdiv_writer *out, const char *format, ...) FDIV_PRINTF(2);
+
+/* For users' text. The only conversion is %s, whose text is escaped as the form needs, with U+FFFD
+ * for whatever is not UTF-8. As markup, it is safe between tags and within a quoted attribute. */
+void fdiv_write_escaped(fdiv_writer *out, const char *format, ...) FDIV_PRINTF(2);
+
+/* The text, for the caller to free, or NULL if memory ran out. */
+char *fdiv_writer_finish(fdiv_writer *out);
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): these declare their first argument */
 #define FDIV_EACH(item, parent)                                                                    \
@@ -35,12 +54,10 @@ static inline const fdiv_result *fdiv_get_either(const fdiv_result *record, cons
     return which ? fdiv_result_next(first) : first;
 }
 
-void fdiv_write_json(fdiv_writer *out, const fdiv_result *field, bool json5);
-
 typedef void fdiv_renderer(fdiv_writer *out, const fdiv_result *result);
-fdiv_renderer fdiv_write_profile, fdiv_write_estimate, fdiv_write_curve_picture, fdiv_write_test,
-    fdiv_write_report, fdiv_write_report_page, fdiv_write_transport, fdiv_write_flow,
-    fdiv_write_flow_page;
+fdiv_renderer fdiv_write_json, fdiv_write_profile, fdiv_write_estimate, fdiv_write_curve_picture,
+    fdiv_write_test, fdiv_write_report, fdiv_write_report_page, fdiv_write_transport,
+    fdiv_write_flow, fdiv_write_flow_page;
 
 /* Like the curve's picture, this writes nothing for an estimate without a `curve`. */
 void fdiv_write_curve_table(fdiv_writer *out, const fdiv_result *record);
@@ -58,6 +75,11 @@ static inline double fdiv_get_end(const fdiv_result *record, const char *name, i
     return fdiv_result_number(fdiv_get_either(record, name, which));
 }
 
+static inline const char *fdiv_get_name(const fdiv_result *record, const char *name, int which)
+{
+    return fdiv_result_text(fdiv_get_either(record, name, which));
+}
+
 /* NULL, with a count of 0, if there is no such array. */
 static inline const double *fdiv_get_array(const fdiv_result *record, const char *name,
                                            size_t *count)
@@ -73,5 +95,22 @@ static inline size_t fdiv_count_items(const fdiv_result *record, const char *nam
         count++;
     return count;
 }
+
+typedef struct {
+    char text[24];
+} fdiv_divergence_text;
+
+/* A divergence to three decimals, or to four where it is smaller. */
+fdiv_divergence_text fdiv_format_divergence(double value);
+
+/* Where the joint test found a difference, unless the columns that drifted say as much; or NULL. */
+const char *fdiv_view_beyond_columns(const fdiv_result *report);
+
+/* The page's pictures: of a column's two distributions and its rank histogram, and of a pair. */
+void fdiv_write_column_charts(fdiv_writer *out, const fdiv_result *column,
+                              const fdiv_result *report);
+void fdiv_write_pair_charts(fdiv_writer *out, const fdiv_result *pair);
+
+void fdiv_write_report_style(fdiv_writer *out);
 
 #endif

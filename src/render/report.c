@@ -1,5 +1,5 @@
 /* A report, for a terminal. */
-#include "render/report.h"
+#include "render/renderers.h"
 
 #include "base/numeric.h"
 #include "base/text.h"
@@ -8,9 +8,9 @@
 
 enum { WIDEST_NAME = 32, MOST_PAIRS = 10, MOST_ROWS = 3, MOST_VALUES = 4 };
 
-fdiv_figure fdiv_format_divergence(double value)
+fdiv_divergence_text fdiv_format_divergence(double value)
 {
-    fdiv_figure out;
+    fdiv_divergence_text out;
     int decimals = value >= 100 ? 0 : value >= 9.5e-4 || value < 5e-5 ? 3 : 4;
     fdiv_format(out.text, sizeof out.text, value < 1e9 ? "%.*f" : "%.*g", decimals, value);
     return out;
@@ -42,7 +42,7 @@ static size_t width_of(const char *text, size_t length)
 static size_t write_measured(fdiv_writer *out, const char *text)
 {
     size_t start = out->length;
-    fdiv_write_plain(out, "", text, "");
+    fdiv_write_escaped(out, "%s", text);
     return out->length > start ? width_of(out->text + start, out->length - start) : 0;
 }
 
@@ -71,7 +71,7 @@ static void write_column(fdiv_writer *out, const fdiv_result *column, int width)
                 fdiv_get_number(column, "pvalue"));
     int indent = (int)(out->length - start) + 2 + (room < 0 ? 0 : width - room);
     FDIV_EACH (change, fdiv_result_get(column, "changes")) {
-        fdiv_write_plain(out, "  ", fdiv_result_text(change), "");
+        fdiv_write_escaped(out, "  %s", fdiv_result_text(change));
         if (fdiv_result_next(change))
             fdiv_writef(out, "\n%*s", indent, "");
     }
@@ -106,24 +106,17 @@ static void write_joint(fdiv_writer *out, const fdiv_result *joint, const char *
                 fdiv_format_divergence(fdiv_get_end(joint, "interval", 1)).text,
                 fdiv_format_divergence(fdiv_get_number(joint, "lower_bound")).text);
     fdiv_writef(out, "p-value    %.3g", fdiv_get_number(joint, "pvalue"));
-    if (view) {
-        fdiv_write_plain(out, ", found in ", view, "");
-    }
-    fdiv_write(out, "\n");
+    fdiv_write_escaped(out, "%s%s\n", view ? ", found in " : "", view ? view : "");
 }
 
 static void write_pairs(fdiv_writer *out, const fdiv_result *pairs)
 {
     size_t count = 0;
     FDIV_EACH (pair, pairs) {
-        if (count++ >= MOST_PAIRS)
-            continue;
-        fdiv_write(out, "pair       ");
-        for (int which = 0; which < 2; which++) {
-            fdiv_write_plain(out, "", fdiv_result_text(fdiv_get_either(pair, "columns", which)),
-                             which ? ": " : " and ");
-        }
-        fdiv_write_plain(out, "", fdiv_get_text(pair, "description"), "\n");
+        if (count++ < MOST_PAIRS)
+            fdiv_write_escaped(out, "pair       %s and %s: %s\n", fdiv_get_name(pair, "columns", 0),
+                               fdiv_get_name(pair, "columns", 1),
+                               fdiv_get_text(pair, "description"));
     }
     if (count > MOST_PAIRS)
         fdiv_writef(out, "           and %zu more\n", count - MOST_PAIRS);
@@ -140,12 +133,12 @@ static void write_example(fdiv_writer *out, const fdiv_result *example)
     FDIV_EACH (value, fdiv_result_get(example, "values")) {
         if (count++ == MOST_VALUES)
             break;
-        fdiv_write_plain(out, count == 1 ? ": " : ", ", fdiv_result_name(value), " = ");
+        fdiv_write_escaped(out, "%s %s = ", count == 1 ? ":" : ",", fdiv_result_name(value));
         if (fdiv_result_kind(value) == FDIV_NUMBER)
             fdiv_writef(out, "%.7g", fdiv_result_number(value));
         else
-            fdiv_write_plain(out, "",
-                             fdiv_result_text(value) ? fdiv_result_text(value) : "(missing)", "");
+            fdiv_write_escaped(out, "%s",
+                               fdiv_result_text(value) ? fdiv_result_text(value) : "(missing)");
     }
     fdiv_write(out, "\n");
 }

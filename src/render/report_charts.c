@@ -1,6 +1,6 @@
 /* The report's pictures. Shapes are SVG that stretches, and all text is HTML, so that it keeps its
  * size on a phone. */
-#include "render/report.h"
+#include "render/renderers.h"
 
 #include "base/numeric.h"
 
@@ -65,7 +65,7 @@ static void write_overlay(fdiv_writer *out, const fdiv_result *chart)
                     : at > 95 ? " class=\"last\""
                               : "",
                     at);
-        fdiv_write_markup(out, "", fdiv_result_name(tick), "</span>");
+        fdiv_write_escaped(out, "%s</span>", fdiv_result_name(tick));
     }
     fdiv_write(out, "</div>");
 }
@@ -110,7 +110,7 @@ static void write_named_bars(fdiv_writer *out, const fdiv_result *chart, const d
     bars->top = largest(p, count, largest(q, count, largest(rest, 2, largest(missing, 2, 0))));
     fdiv_write(out, "<div class=\"bars\">");
     FDIV_EACH (label, fdiv_result_get(chart, "labels")) {
-        fdiv_write_markup(out, "<span class=\"label\">", fdiv_result_text(label), "");
+        fdiv_write_escaped(out, "<span class=\"label\">%s", fdiv_result_text(label));
         write_bar_pair(out, bars, p[bars->count], q[bars->count]);
     }
     if (others > 0) {

@@ -1,10 +1,9 @@
 /* A report as one HTML page, with no script and nothing to fetch. */
-#include "render/report.h"
+#include "render/renderers.h"
 
 #include "base/numeric.h"
 
 #include <ctype.h>
-#include <string.h>
 
 enum { MOST_RANKED = 12, MOST_PAIRS = 6 };
 
@@ -18,7 +17,7 @@ static void write_count(fdiv_writer *out, double count)
         fdiv_writef(out, ",%03zu", (size_t)count / group % 1000);
 }
 
-static fdiv_figure figure_of(const fdiv_result *record, const char *name)
+static fdiv_divergence_text text_of(const fdiv_result *record, const char *name)
 {
     return fdiv_format_divergence(fdiv_get_number(record, name));
 }
@@ -36,11 +35,11 @@ static void write_sides(fdiv_writer *out, const fdiv_result *report)
 {
     fdiv_write(out, "<div class=\"sides\">");
     for (int side = 0; side < 2; side++) {
-        const char *label = fdiv_result_text(fdiv_get_either(report, "samples", side));
+        const char *label = fdiv_get_name(report, "samples", side);
         double rows = fdiv_get_end(report, "rows", side);
         fdiv_writef(out, "<p><b class=\"key %c\">%c</b>", "pq"[side], "PQ"[side]);
         if (label[0] != "PQ"[side] || label[1])
-            fdiv_write_markup(out, "", label, " ");
+            fdiv_write_escaped(out, "%s ", label);
         fdiv_write(out, "<span class=\"dim\">");
         write_count(out, rows);
         fdiv_writef(out, " row%s%s</span></p>", rows == 1 ? "" : "s",
@@ -49,20 +48,19 @@ static void write_sides(fdiv_writer *out, const fdiv_result *report)
     fdiv_write(out, "</div>\n");
 }
 
-static void write_joint_tiles(fdiv_writer *out, const fdiv_result *report, const fdiv_result *joint)
+static void write_joint_boxes(fdiv_writer *out, const fdiv_result *report, const fdiv_result *joint)
 {
     double most = fdiv_get_number(report, "most"), others = fdiv_get_number(report, "permutations");
     double pvalue = fdiv_get_number(joint, "pvalue");
-    fdiv_write_markup(out, "<div class=\"box\"><span>Size of the difference (",
-                      fdiv_get_text(report, "divergence"), ")</span>");
+    fdiv_write_escaped(out, "<div class=\"box\"><span>Size of the difference (%s)</span>",
+                       fdiv_get_text(report, "divergence"));
     fdiv_writef(out, "<b>%s%s", fdiv_get_flag(joint, "at_least") ? "&ge; " : "",
-                figure_of(joint, "value").text);
+                text_of(joint, "value").text);
     if (isfinite(most))
         fdiv_writef(out, " <span>of %.3g at most</span>", most);
     fdiv_writef(out, "</b><span>%g %% interval ", 100 * fdiv_get_number(report, "confidence"));
     write_interval(out, joint);
-    fdiv_writef(out, "; lower&nbsp;bound&nbsp;%s</span></div>",
-                figure_of(joint, "lower_bound").text);
+    fdiv_writef(out, "; lower&nbsp;bound&nbsp;%s</span></div>", text_of(joint, "lower_bound").text);
     fdiv_writef(out, "<div class=\"box\"><span>Could it be chance?</span><b>p = %.3g</b><span>",
                 pvalue);
     if (others == 0) {
@@ -74,14 +72,14 @@ static void write_joint_tiles(fdiv_writer *out, const fdiv_result *report, const
     fdiv_write(out, " reshufflings of the rows</span></div>");
 }
 
-static void write_tiles(fdiv_writer *out, const fdiv_result *report)
+static void write_boxes(fdiv_writer *out, const fdiv_result *report)
 {
     const fdiv_result *joint = fdiv_result_get(report, "joint"),
                       *gate = fdiv_result_get(report, "gate");
     size_t ignored = fdiv_count_items(report, "ignored");
     fdiv_write(out, "<div class=\"tiles\">");
     if (fdiv_result_first(joint))
-        write_joint_tiles(out, report, joint);
+        write_joint_boxes(out, report, joint);
     fdiv_writef(out,
                 "<div class=\"box\"><span>Columns that drifted</span><b>%zu of %zu</b><span>at "
                 "level %g for them all",
@@ -96,34 +94,30 @@ static void write_tiles(fdiv_writer *out, const fdiv_result *report)
                     "<div class=\"box %s\"><span>Gate</span><b>%s</b><span>the lower bound %s is "
                     "%sabove %g</span></div>",
                     failed ? "bad" : "good", failed ? "Failed" : "Passed",
-                    figure_of(gate, "lower_bound").text, failed ? "" : "not ",
+                    text_of(gate, "lower_bound").text, failed ? "" : "not ",
                     fdiv_get_number(gate, "fail_above"));
     fdiv_write(out, "</div>\n");
 }
 
-static void write_lead(fdiv_writer *out, const fdiv_result *report)
+static void write_summary(fdiv_writer *out, const fdiv_result *report)
 {
-    const fdiv_result *first = fdiv_get_either(report, "drifted", 0),
-                      *second = fdiv_get_either(report, "drifted", 1);
+    const char *first = fdiv_get_name(report, "drifted", 0),
+               *second = fdiv_get_name(report, "drifted", 1);
     const char *view = fdiv_view_beyond_columns(report);
-    fdiv_write(out, "<p>");
-    if (first)
-        fdiv_write_markup(out,
-                          fdiv_result_next(second) ? "The largest changes are in <b>"
-                                                   : "There is a change in <b>",
-                          fdiv_result_text(first), "</b>");
-    if (second)
-        fdiv_write_markup(out, " and <b>", fdiv_result_text(second), "</b>");
-    fdiv_write(out, first ? ". " : "");
     const fdiv_result *pair = fdiv_get_either(report, "pairs", 0);
-    if (pair) {
-        fdiv_write_markup(out, "The dependence of <b>",
-                          fdiv_result_text(fdiv_get_either(pair, "columns", 0)), "</b> and ");
-        fdiv_write_markup(out, "<b>", fdiv_result_text(fdiv_get_either(pair, "columns", 1)),
-                          "</b> changed.");
-    } else if (view) {
-        fdiv_write_markup(out, "The strongest evidence is in ", view, ".");
-    }
+    fdiv_write(out, "<p>");
+    if (second)
+        fdiv_write_escaped(out, "%s in <b>%s</b> and <b>%s</b>. ",
+                           fdiv_count_items(report, "drifted") > 2 ? "The largest changes are"
+                                                                   : "There is a change",
+                           first, second);
+    else if (first)
+        fdiv_write_escaped(out, "There is a change in <b>%s</b>. ", first);
+    if (pair)
+        fdiv_write_escaped(out, "The dependence of <b>%s</b> and <b>%s</b> changed.",
+                           fdiv_get_name(pair, "columns", 0), fdiv_get_name(pair, "columns", 1));
+    else if (view)
+        fdiv_write_escaped(out, "The strongest evidence is in %s.", view);
     fdiv_write(out, "</p>");
 }
 
@@ -131,16 +125,16 @@ static void write_verdict(fdiv_writer *out, const fdiv_result *report)
 {
     const char *verdict = fdiv_get_text(report, "verdict");
     bool different = fdiv_get_flag(report, "different");
-    bool is_mild = different ? strchr(verdict, ',') != NULL
+    bool is_mild = different ? fdiv_get_number(report, "size") <= 2
                              : fdiv_result_first(fdiv_result_get(report, "drifted")) != NULL;
     fdiv_writef(out, "<p class=\"small dim\">Drift report</p><h1 class=\"%s\">%c%s</h1>",
                 is_mild     ? "warn"
                 : different ? "bad"
                             : "good",
                 toupper((unsigned char)*verdict), verdict + 1);
-    write_lead(out, report);
+    write_summary(out, report);
     write_sides(out, report);
-    write_tiles(out, report);
+    write_boxes(out, report);
 }
 
 /* ---- Columns ------------------------------------------------------------------------------- */
@@ -153,15 +147,15 @@ static void write_ranked(fdiv_writer *out, const fdiv_result *column, size_t ind
     const fdiv_result *change = fdiv_result_first(fdiv_result_get(column, "changes"));
     fdiv_writef(out, "<div class=\"%s\"><a href=\"#column-%zu\">",
                 fdiv_get_flag(column, "drifted") ? "bad" : "dim", index);
-    fdiv_write_markup(out, "", fdiv_result_name(column), "");
+    fdiv_write_escaped(out, "%s", fdiv_result_name(column));
     fdiv_writef(out,
                 "</a><span class=\"gauge\"><i style=\"width:%.1f%%\"></i><u "
                 "style=\"left:%.1f%%;width:%.1f%%\"></u></span>"
                 "<span class=\"number\">%s</span><span class=\"number\">%.3g</span>",
                 100 * value / top, 100 * low / top, 100 * (high - low) / top,
-                figure_of(column, "value").text, fdiv_get_number(column, "pvalue"));
-    fdiv_write_markup(out, "<span class=\"words\">", change ? fdiv_result_text(change) : "",
-                      "</span></div>\n");
+                text_of(column, "value").text, fdiv_get_number(column, "pvalue"));
+    fdiv_write_escaped(out, "<span class=\"words\">%s</span></div>\n",
+                       change ? fdiv_result_text(change) : "");
 }
 
 static void write_ranking(fdiv_writer *out, const fdiv_result *report)
@@ -178,12 +172,12 @@ static void write_ranking(fdiv_writer *out, const fdiv_result *report)
         fdiv_writef(out, "The first %d of %zu columns. ", MOST_RANKED, count);
     fdiv_writef(out, "Lines are %g %% intervals, and p-values allow for the number of columns.</p>",
                 100 * fdiv_get_number(report, "confidence"));
-    fdiv_write_markup(out,
-                      "<div class=\"box ranking\"><div class=\"small "
-                      "dim\"><span>Column</span><span></span><span class=\"number\">",
-                      fdiv_get_text(report, "divergence"),
-                      "</span><span class=\"number\">p-value</span><span class=\"words\">P against "
-                      "Q</span></div>\n");
+    fdiv_write_escaped(
+        out,
+        "<div class=\"box ranking\"><div class=\"small dim\"><span>Column</span><span></span><span "
+        "class=\"number\">%s</span><span class=\"number\">p-value</span><span class=\"words\">P "
+        "against Q</span></div>\n",
+        fdiv_get_text(report, "divergence"));
     FDIV_EACH (column, columns)
         if (index < MOST_RANKED)
             write_ranked(out, column, index++, top);
@@ -199,18 +193,18 @@ static void write_cards(fdiv_writer *out, const fdiv_result *report)
                     "changed.</p><div class=\"cards\">\n");
     FDIV_EACH (column, fdiv_result_get(report, "by_column")) {
         fdiv_writef(out, "<article class=\"box\" id=\"column-%zu\">", index++);
-        fdiv_write_markup(out, "<header><h3>", fdiv_result_name(column), "</h3>");
+        fdiv_write_escaped(out, "<header><h3>%s</h3>", fdiv_result_name(column));
         fdiv_write(out, fdiv_get_flag(column, "drifted") ? "<span class=\"tag bad\">drifted</span>"
                                                          : "");
-        fdiv_write_markup(out, "</header><p class=\"small dim\">",
-                          fdiv_get_text(report, "divergence"), " ");
-        fdiv_writef(out, "%s (", figure_of(column, "value").text);
+        fdiv_write_escaped(out, "</header><p class=\"small dim\">%s ",
+                           fdiv_get_text(report, "divergence"));
+        fdiv_writef(out, "%s (", text_of(column, "value").text);
         write_interval(out, column);
         fdiv_writef(out, ") &middot; p = %.3g</p>", fdiv_get_number(column, "pvalue"));
         fdiv_write_column_charts(out, column, report);
         fdiv_write(out, "<ul class=\"changes\">");
         FDIV_EACH (change, fdiv_result_get(column, "changes"))
-            fdiv_write_markup(out, "<li>", fdiv_result_text(change), "</li>");
+            fdiv_write_escaped(out, "<li>%s</li>", fdiv_result_text(change));
         fdiv_write(out, "</ul></article>\n");
     }
     fdiv_write(out, "</div>\n");
@@ -228,16 +222,15 @@ static void write_pairs(fdiv_writer *out, const fdiv_result *pairs)
         bool is_drawn = count++ < MOST_PAIRS;
         if (count == MOST_PAIRS + 1)
             fdiv_write(out, "</div><details class=\"small\"><summary>More pairs</summary><ul>");
-        fdiv_write_markup(out, is_drawn ? "<article class=\"box\"><h3>" : "<li><b>",
-                          fdiv_result_text(fdiv_get_either(pair, "columns", 0)),
-                          " <span class=\"dim\">and</span> ");
-        fdiv_write_markup(out, "", fdiv_result_text(fdiv_get_either(pair, "columns", 1)),
-                          is_drawn ? "</h3>" : "</b>: ");
+        fdiv_write(out, is_drawn ? "<article class=\"box\"><h3>" : "<li><b>");
+        fdiv_write_escaped(out, "%s <span class=\"dim\">and</span> %s</%s>",
+                           fdiv_get_name(pair, "columns", 0), fdiv_get_name(pair, "columns", 1),
+                           is_drawn ? "h3" : "b");
         if (is_drawn)
             fdiv_write_pair_charts(out, pair);
-        fdiv_write_markup(out, is_drawn ? "<p class=\"small dim\">" : "",
-                          fdiv_get_text(pair, "description"),
-                          is_drawn ? "</p></article>\n" : "</li>\n");
+        fdiv_write_escaped(out,
+                           is_drawn ? "<p class=\"small dim\">%s</p></article>\n" : ": %s</li>\n",
+                           fdiv_get_text(pair, "description"));
     }
     fdiv_write(out, count > MOST_PAIRS ? "</ul></details>\n" : "</div>\n");
 }
@@ -249,7 +242,7 @@ static void write_examples(fdiv_writer *out, const fdiv_result *examples)
                "and least on the other, counted from 1 within that side.</p>"
                "<div class=\"box scroll\"><table><tr><th>Row</th>");
     FDIV_EACH (value, fdiv_result_get(fdiv_result_first(examples), "values"))
-        fdiv_write_markup(out, "<th>", fdiv_result_name(value), "</th>");
+        fdiv_write_escaped(out, "<th>%s</th>", fdiv_result_name(value));
     FDIV_EACH (example, examples) {
         const char *side = fdiv_get_text(example, "side");
         fdiv_writef(out, "</tr>\n<tr><td><b class=\"key %c\">%s</b>", *side == 'P' ? 'p' : 'q',
@@ -260,7 +253,7 @@ static void write_examples(fdiv_writer *out, const fdiv_result *examples)
             if (fdiv_result_kind(value) == FDIV_NUMBER)
                 fdiv_writef(out, "</td><td>%.7g", fdiv_result_number(value));
             else if (fdiv_result_kind(value) == FDIV_TEXT)
-                fdiv_write_markup(out, "</td><td>", fdiv_result_text(value), "");
+                fdiv_write_escaped(out, "</td><td>%s", fdiv_result_text(value));
             else
                 fdiv_write(out, "</td><td class=\"dim\">missing");
         fdiv_write(out, "</td>");
@@ -277,12 +270,11 @@ static void write_notes(fdiv_writer *out, const fdiv_result *report)
     fdiv_write(
         out,
         "<h2>Notes</h2><p>How the tables were read.</p><div class=\"box\"><ul class=\"notes\">");
-    FDIV_EACH (reason, ignored) {
-        fdiv_write_markup(out, "<li><b>", fdiv_result_name(reason), "</b> is set aside: ");
-        fdiv_write_markup(out, "", fdiv_result_text(reason), "</li>\n");
-    }
+    FDIV_EACH (reason, ignored)
+        fdiv_write_escaped(out, "<li><b>%s</b> is set aside: %s</li>\n", fdiv_result_name(reason),
+                           fdiv_result_text(reason));
     FDIV_EACH (note, notes)
-        fdiv_write_markup(out, "<li class=\"sentence\">", fdiv_result_text(note), "</li>\n");
+        fdiv_write_escaped(out, "<li class=\"sentence\">%s</li>\n", fdiv_result_text(note));
     fdiv_write(out, "</ul></div>\n");
 }
 
@@ -294,10 +286,8 @@ void fdiv_write_report_page(fdiv_writer *out, const fdiv_result *result)
                     "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
                     "style-src 'unsafe-inline'\">\n"
                     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n");
-    fdiv_write_markup(out, "<title>Drift report: ",
-                      fdiv_result_text(fdiv_get_either(result, "samples", 0)), " against ");
-    fdiv_write_markup(out, "", fdiv_result_text(fdiv_get_either(result, "samples", 1)),
-                      "</title>\n");
+    fdiv_write_escaped(out, "<title>Drift report: %s against %s</title>\n",
+                       fdiv_get_name(result, "samples", 0), fdiv_get_name(result, "samples", 1));
     fdiv_write_report_style(out);
     fdiv_write(
         out,

@@ -1,6 +1,6 @@
 /* The page's style. Every rule is under .fdiv, so that it leaves a notebook's own alone. P and Q
  * differ in hue for any kind of colour vision, and in fill too. */
-#include "render/report.h"
+#include "render/renderers.h"
 
 #include "base/numeric.h"
 

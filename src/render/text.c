@@ -8,9 +8,9 @@ static void write_columns(fdiv_writer *out, const fdiv_result *columns)
     enum { most_shown = 12 };
     size_t count = 0;
     FDIV_EACH (column, columns)
-        if (count++ < most_shown) {
-            fdiv_write_plain(out, count == 1 ? "columns    " : ", ", fdiv_result_text(column), "");
-        }
+        if (count++ < most_shown)
+            fdiv_write_escaped(out, count == 1 ? "columns    %s" : ", %s",
+                               fdiv_result_text(column));
     if (count > most_shown)
         fdiv_writef(out, " and %zu more", count - most_shown);
     fdiv_write(out, count ? "\n" : "");
@@ -18,27 +18,25 @@ static void write_columns(fdiv_writer *out, const fdiv_result *columns)
 
 static void write_ignored(fdiv_writer *out, const fdiv_result *record)
 {
-    FDIV_EACH (reason, fdiv_result_get(record, "ignored")) {
-        fdiv_write_plain(out, "ignored    ", fdiv_result_name(reason), ": ");
-        fdiv_write_plain(out, "", fdiv_result_text(reason), "\n");
-    }
+    FDIV_EACH (reason, fdiv_result_get(record, "ignored"))
+        fdiv_write_escaped(out, "ignored    %s: %s\n", fdiv_result_name(reason),
+                           fdiv_result_text(reason));
 }
 
 void fdiv_write_pair(fdiv_writer *out, const fdiv_result *record)
 {
     for (int side = 0; side < 2 && fdiv_result_get(record, "samples"); side++) {
-        const char *label = fdiv_result_text(fdiv_get_either(record, "samples", side));
+        const char *label = fdiv_get_name(record, "samples", side);
         fdiv_writef(out, "%c          ", "PQ"[side]);
-        if (label[0] != "PQ"[side] || label[1]) {
-            fdiv_write_plain(out, "", label, ", ");
-        }
+        if (label[0] != "PQ"[side] || label[1])
+            fdiv_write_escaped(out, "%s, ", label);
         double rows = fdiv_get_end(record, "rows", side);
         fdiv_writef(out, "%.0f row%s\n", rows, rows == 1 ? "" : "s");
     }
     write_columns(out, fdiv_result_get(record, "columns"));
     FDIV_EACH (counts, fdiv_result_get(record, "missing")) {
         const fdiv_result *in_p = fdiv_result_first(counts);
-        fdiv_write_plain(out, "missing    ", fdiv_result_name(counts), "");
+        fdiv_write_escaped(out, "missing    %s", fdiv_result_name(counts));
         fdiv_writef(out, ": %.0f in P, %.0f in Q\n", fdiv_result_number(in_p),
                     fdiv_result_number(fdiv_result_next(in_p)));
     }
@@ -119,10 +117,9 @@ void fdiv_write_test(fdiv_writer *out, const fdiv_result *result)
             fdiv_writef(out, " at order %.0f", fdiv_get_number(result, "order"));
         fdiv_write(out, "\n");
     }
-    if (different) {
-        fdiv_write_plain(out, "found in   ",
-                         fdiv_get_text(fdiv_result_get(result, "view"), "description"), "\n");
-    }
+    if (different)
+        fdiv_write_escaped(out, "found in   %s\n",
+                           fdiv_get_text(fdiv_result_get(result, "view"), "description"));
     fdiv_write_pair(out, result);
 }
 

@@ -1,4 +1,4 @@
-#include "render/writer.h"
+#include "render/renderers.h"
 
 #include "base/text.h"
 
@@ -47,7 +47,7 @@ void fdiv_writef(fdiv_writer *out, const char *format, ...)
     }
 }
 
-/* The length of the well-formed UTF-8 sequence that starts with a non-ASCII byte, or 0. */
+/* The length of the well-formed UTF-8 sequence of several bytes that starts here, or 0. */
 static size_t sequence_length(const unsigned char *bytes)
 {
     unsigned lead = bytes[0];
@@ -60,50 +60,39 @@ static size_t sequence_length(const unsigned char *bytes)
     return length;
 }
 
-void fdiv_write_escaped(fdiv_writer *out, const char *text, fdiv_escape *escape)
+static void write_ascii(fdiv_writer *out, char character)
 {
-    while (*text) {
-        bool is_ascii = (unsigned char)*text < 0x80;
-        size_t length = is_ascii ? 1 : sequence_length((const unsigned char *)text);
-        if (length == 0)
-            fdiv_write(out, "\xef\xbf\xbd");
-        else if (!is_ascii || !escape(out, *text))
-            fdiv_write_bytes(out, text, length);
-        text += length ? length : 1;
-    }
-}
-
-static bool escape_plain(fdiv_writer *out, char character)
-{
-    bool is_control = character < ' ' || character == 0x7f;
-    if (is_control)
-        fdiv_writef(out, "\\x%02x", character);
-    return is_control;
-}
-
-static bool escape_markup(fdiv_writer *out, char character)
-{
-    if (strchr("<>&\"'\n\t", character))
+    bool is_json = out->form == FDIV_AS_JSON || out->form == FDIV_AS_JSON5;
+    bool is_markup = !is_json && out->form != FDIV_AS_TEXT;
+    if (is_markup && strchr("<>&\"'\n\t", character))
         fdiv_writef(out, "&#%d;", character);
-    else if (character < ' ') /* XML has no way to spell these */
+    else if (is_markup && character < ' ') /* XML has no way to spell these */
         fdiv_write(out, "&#xfffd;");
+    else if (is_json && (character == '"' || character == '\\'))
+        fdiv_writef(out, "\\%c", character);
+    else if (character < ' ' || (character == 0x7f && out->form == FDIV_AS_TEXT))
+        fdiv_writef(out, is_json ? "\\u%04x" : "\\x%02x", character);
     else
-        return false;
-    return true;
+        fdiv_write_bytes(out, &character, 1);
 }
 
-void fdiv_write_plain(fdiv_writer *out, const char *before, const char *text, const char *after)
+void fdiv_write_escaped(fdiv_writer *out, const char *format, ...)
 {
-    fdiv_write(out, before);
-    fdiv_write_escaped(out, text, escape_plain);
-    fdiv_write(out, after);
-}
-
-void fdiv_write_markup(fdiv_writer *out, const char *before, const char *text, const char *after)
-{
-    fdiv_write(out, before);
-    fdiv_write_escaped(out, text, escape_markup);
-    fdiv_write(out, after);
+    va_list arguments;
+    va_start(arguments, format);
+    for (const char *next; (next = strstr(format, "%s")); format = next + 2) {
+        fdiv_write_bytes(out, format, (size_t)(next - format));
+        for (const char *text = va_arg(arguments, const char *); *text;) {
+            size_t length = sequence_length((const unsigned char *)text);
+            if ((unsigned char)*text < 0x80)
+                write_ascii(out, *text);
+            else
+                fdiv_write_bytes(out, length ? text : "\xef\xbf\xbd", length ? length : 3);
+            text += length ? length : 1;
+        }
+    }
+    va_end(arguments);
+    fdiv_write(out, format);
 }
 
 char *fdiv_writer_finish(fdiv_writer *out)

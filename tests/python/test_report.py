@@ -35,6 +35,24 @@ def test_no_change_is_reported_as_none(random):
     assert all(c.interval[0] == 0 and not c.changes for c in found.by_column.values())
 
 
+@pytest.mark.parametrize(("joint", "scope"), [(True, ""), (False, " in any one column")])
+def test_the_verdict_mentions_duplicates(random, joint, scope):
+    p, q = tables(random)
+    rows = random.integers(0, 200, 500)
+    found = fdiv.report({name: x[rows] for name, x in p.items()}, q, joint=joint)
+    assert found.verdict == f"no difference found{scope}, apart from duplicate rows"
+    assert (found.different, found.size) == (False, None)
+
+
+@pytest.mark.parametrize(("shift", "size", "colour"), [(0.35, 2, "warn"), (2, 4, "bad")])
+def test_the_size_sets_the_colour_of_the_headline(random, shift, size, colour):
+    p, q = tables(random, rows=4000)
+    p["a"] += shift
+    found = fdiv.report(p, q)
+    assert found.size == size
+    assert f'<h1 class="{colour}">' in found.to_html()
+
+
 def test_its_figures_are_those_of_the_estimate_and_the_test(random):
     p, q = tables(random)
     p["c"] += 0.4

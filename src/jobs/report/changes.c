@@ -1,22 +1,28 @@
-/* What changed in a column, in words. The test has said whether anything did; each aspect here is
- * named if it stands out from its own noise, and is large enough to matter beside the others. */
-#include "jobs/report/portrait.h"
+/* What changed in a column, in words. The test has said whether anything did. A change is named if
+ * its z-score is large, and it is large beside Kuiper's statistic V = max(F_P - F_Q) + max(F_Q -
+ * F_P). With e^2 = deff_P / N + deff_Q / M, where deff is a side's design effect:
+ *
+ *     a share      z = (p - q) / (e sqrt(m (1 - m) + e^2 / 8)), where m = (p + q) / 2
+ *     location     z = (P(X > Y) + P(X = Y) / 2 - 1/2) / (e sd(rank)), the Mann-Whitney statistic
+ *     spread       z = log(ratio of the interdecile ranges) / e */
+#include "jobs/report/parts.h"
 
 #include "base/numeric.h"
 #include "base/text.h"
+#include "inference/tuning.h"
 
 enum { LONGEST_LABEL = 40, MOST_NAMED = 3 };
-
-static const double clear = 2.5;  /* standard errors, for an aspect that is tried once */
-static const double sought = 3.3; /* for the best of several */
 
 typedef struct {
     const fdiv_binned_column *binned;
     fdiv_result *changes;
-    double noise;        /* the standard error of a difference in means, at unit variance */
-    double shift, ratio; /* take Q's values to P's, as far as was found */
-    size_t found;        /* of location, spread and tails */
-} inquiry;
+    double error;                /* e */
+    double kuiper, mann_whitney; /* the second is z e */
+    double spans[FDIV_SIDES];    /* the interdecile ranges */
+    double shift, ratio;         /* take Q's values to P's, as far as was found */
+    size_t found;                /* of location, spread and tails */
+    bool names_missing, names_value;
+} description;
 
 typedef struct {
     char text[24];
@@ -33,63 +39,51 @@ static percentage percent(double share)
     return out;
 }
 
-static double noise_of(const fdiv_binned_column *binned, const double rows[FDIV_SIDES])
+static double standard_error(const fdiv_binned_column *binned, const double rows[FDIV_SIDES])
 {
     return sqrt(fdiv_likely_design_effect(&binned->units->side[FDIV_P]) / rows[FDIV_P] +
                 fdiv_likely_design_effect(&binned->units->side[FDIV_Q]) / rows[FDIV_Q]);
 }
 
-/* In standard errors. */
-static double gap_in_shares(double p, double q, double noise)
+static double z_of_shares(double p, double q, double error)
 {
     double middle = (p + q) / 2;
-    return p == q ? 0 : (p - q) / (noise * sqrt(middle * (1 - middle) + noise * noise / 8));
+    return p == q ? 0 : (p - q) / (error * sqrt(middle * (1 - middle) + error * error / 8));
 }
 
-static bool has_values(const fdiv_binned_column *binned, int side)
+static double in_p(const fdiv_binned_column *binned, size_t bin)
 {
-    return fdiv_histogram_rows(&binned->histogram, side) > 0;
+    return fdiv_binned_share(binned, FDIV_P, bin);
 }
 
-static double in_p(const fdiv_binned_column *binned, size_t cell)
+static double in_q(const fdiv_binned_column *binned, size_t bin)
 {
-    return fdiv_binned_share(binned, FDIV_P, cell);
+    return fdiv_binned_share(binned, FDIV_Q, bin);
 }
 
-static double in_q(const fdiv_binned_column *binned, size_t cell)
+static void describe_missing(description *self)
 {
-    return fdiv_binned_share(binned, FDIV_Q, cell);
-}
-
-static void describe_missing(inquiry *self, bool drifted)
-{
-    const fdiv_binned_column *binned = self->binned;
-    double rows[FDIV_SIDES], shares[FDIV_SIDES];
-    for (int side = 0; side < FDIV_SIDES; side++) {
-        rows[side] = binned->missing[side] + fdiv_histogram_rows(&binned->histogram, side);
-        shares[side] = binned->missing[side] / rows[side];
-    }
-    double gap = gap_in_shares(shares[FDIV_P], shares[FDIV_Q], noise_of(binned, rows));
-    if (!has_values(binned, FDIV_P) || !has_values(binned, FDIV_Q))
-        fdiv_put_text(self->changes, "missing", "empty in %s",
-                      has_values(binned, FDIV_P)   ? "Q"
-                      : has_values(binned, FDIV_Q) ? "P"
-                                                   : "both P and Q");
-    else if (drifted && fabs(gap) > clear)
+    const double *missing = self->binned->missing;
+    double rows[FDIV_SIDES];
+    for (int side = 0; side < FDIV_SIDES; side++)
+        rows[side] = missing[side] + fdiv_histogram_rows(&self->binned->histogram, side);
+    double p = missing[FDIV_P] / rows[FDIV_P], q = missing[FDIV_Q] / rows[FDIV_Q];
+    self->names_missing =
+        fabs(z_of_shares(p, q, standard_error(self->binned, rows))) > FDIV_TUNED(change_z);
+    if (self->names_missing)
         fdiv_put_text(self->changes, "missing", "missing %s often in P: %s against %s",
-                      gap > 0 ? "more" : "less", percent(shares[FDIV_P]).text,
-                      percent(shares[FDIV_Q]).text);
+                      p > q ? "more" : "less", percent(p).text, percent(q).text);
 }
 
-/* The cell of one value whose share moved most, of those that both sides have if `shared`. */
-static size_t most_moved(const inquiry *self, bool shared, double direction, double *gap)
+/* The bin of one value whose share moved most, of those that both sides have if `shared`. */
+static size_t most_moved(const description *self, bool shared, double direction, double *gap)
 {
     const fdiv_binned_column *binned = self->binned;
     size_t best = 0;
     *gap = 0;
     for (size_t c = 0; c < binned->histogram.count; c++) {
         double p = in_p(binned, c), q = in_q(binned, c);
-        double moved = direction * gap_in_shares(p, q, self->noise);
+        double moved = direction * z_of_shares(p, q, self->error);
         if (binned->lows[c] == binned->highs[c] && (!shared || p * q > 0) && moved > *gap) {
             *gap = moved;
             best = c;
@@ -98,22 +92,23 @@ static size_t most_moved(const inquiry *self, bool shared, double direction, dou
     return best;
 }
 
-static void put_value(inquiry *self, const char *kind, size_t cell)
+static void put_value(description *self, const char *kind, size_t bin)
 {
     const fdiv_binned_column *binned = self->binned;
     const fdiv_column *column = binned->column;
-    double p = in_p(binned, cell), q = in_q(binned, cell), value = binned->lows[cell];
+    double p = in_p(binned, bin), q = in_q(binned, bin), value = binned->lows[bin];
     fdiv_put_text(self->changes, kind,
                   column->labels ? "'%s' is %s in P: %s against %s"
                                  : "the value %s is %s in P: %s against %s",
                   column->labels ? fdiv_shorten(column->labels[(size_t)value], LONGEST_LABEL).text
-                                 : fdiv_spell(column, value, value * 1e-4).text,
+                                 : fdiv_format_value(column, value, value * 1e-4).text,
                   p > q ? "commoner" : "rarer", percent(p).text, percent(q).text);
+    self->names_value = true;
 }
 
 /* ---- Categories ---------------------------------------------------------------------------- */
 
-static void describe_lone_categories(inquiry *self, int side)
+static void describe_lone_categories(description *self, int side)
 {
     const fdiv_binned_column *binned = self->binned;
     char names[MOST_NAMED * (LONGEST_LABEL + 8) + 32] = "";
@@ -137,14 +132,14 @@ static void describe_lone_categories(inquiry *self, int side)
                       names, percent(share).text, "PQ"[side]);
 }
 
-static void describe_categories(inquiry *self, bool drifted)
+static void describe_categories(description *self, bool drifted)
 {
-    bool is_explained = fdiv_result_first(self->changes);
     for (int side = 0; side < FDIV_SIDES; side++)
         describe_lone_categories(self, side);
     double rise = 0, fall = 0;
     size_t risen = most_moved(self, true, 1, &rise), fallen = most_moved(self, true, -1, &fall);
-    double least = is_explained ? sought : fmin(clear, fmax(rise, fall));
+    double least = self->names_missing ? FDIV_TUNED(change_best_z)
+                                       : fmin(FDIV_TUNED(change_z), fmax(rise, fall));
     if (drifted && rise > 0 && rise >= least)
         put_value(self, "commoner", risen);
     if (drifted && fall > 0 && fall >= least && (self->binned->histogram.count > 2 || rise < least))
@@ -153,13 +148,13 @@ static void describe_categories(inquiry *self, bool drifted)
 
 /* ---- Numbers ------------------------------------------------------------------------------- */
 
-static void put_figures(inquiry *self, const char *kind, const char *words, const char *figure,
+static void put_figures(description *self, const char *kind, const char *words, const char *figure,
                         const double values[FDIV_SIDES], const fdiv_column *like)
 {
     double step = values[FDIV_P] - values[FDIV_Q];
     fdiv_put_text(self->changes, kind, "%s in P: %s %s against %s", words, figure,
-                  fdiv_spell(like, values[FDIV_P], step).text,
-                  fdiv_spell(like, values[FDIV_Q], step).text);
+                  fdiv_format_value(like, values[FDIV_P], step).text,
+                  fdiv_format_value(like, values[FDIV_Q], step).text);
     self->found++;
 }
 
@@ -169,58 +164,38 @@ static void quantiles(const fdiv_binned_column *binned, double share, double val
         values[side] = fdiv_binned_quantile(binned, side, share);
 }
 
-/* The chance that a row of P lies above one of Q, less a half, over the ranks' standard deviation.
- */
-static double lead_of_p(const fdiv_binned_column *binned)
-{
-    const fdiv_histogram *cells = &binned->histogram;
-    double lead = 0, ties = 0;
-    for (size_t c = 0; c < cells->count; c++) {
-        double p = in_p(binned, c), q = in_q(binned, c);
-        lead += p * (cells->before[FDIV_Q][c] / fdiv_histogram_rows(cells, FDIV_Q) + q / 2 - 0.5);
-        ties += pow((p + q) / 2, 3);
-    }
-    return ties < 1 ? lead / sqrt((1 - ties) / 12) : 0;
-}
-
-/* A plain shift leads by about 2.5 times the largest gap in shares. */
-static void describe_location(inquiry *self, double largest_gap)
+/* Under a plain shift, z e is about 2.5 V. */
+static void describe_location(description *self)
 {
     const fdiv_binned_column *binned = self->binned;
-    double lead = lead_of_p(binned), centres[FDIV_SIDES];
-    if (fabs(lead) < 0.5 * largest_gap ||
-        (fabs(lead) < clear * self->noise && fabs(lead) < 1.7 * largest_gap))
+    double effect = self->mann_whitney, centres[FDIV_SIDES];
+    if (fabs(effect) < FDIV_TUNED(location_least) * self->kuiper ||
+        (fabs(effect) < FDIV_TUNED(change_z) * self->error &&
+         fabs(effect) < FDIV_TUNED(location_dominant) * self->kuiper))
         return;
     quantiles(binned, 0.5, centres);
     self->shift = centres[FDIV_P] - centres[FDIV_Q];
-    bool median_shows = self->shift * lead > 0;
+    bool median_shows = self->shift * effect > 0;
     for (int side = 0; !median_shows && side < FDIV_SIDES; side++) {
         centres[side] = 0;
         for (size_t c = 0; c < binned->histogram.count; c++)
             centres[side] +=
                 fdiv_binned_share(binned, side, c) * (binned->lows[c] / 2 + binned->highs[c] / 2);
     }
-    if ((centres[FDIV_P] - centres[FDIV_Q]) * lead > 0)
-        put_figures(self, "location", lead > 0 ? "higher" : "lower",
+    if ((centres[FDIV_P] - centres[FDIV_Q]) * effect > 0)
+        put_figures(self, "location", effect > 0 ? "higher" : "lower",
                     median_shows ? "median" : "mean", centres, binned->column);
 }
 
-static void find_spans(const fdiv_binned_column *binned, double spans[FDIV_SIDES])
+/* Among tied values, a span can move by their `spacing` for no reason. A plain change of scale has
+ * a logarithm of about 2 V. */
+static void describe_spread(description *self, double spacing)
 {
-    for (int side = 0; side < FDIV_SIDES; side++)
-        spans[side] =
-            fdiv_binned_quantile(binned, side, 0.9) - fdiv_binned_quantile(binned, side, 0.1);
-}
-
-/* Among tied values, a span can move by a `grain` for no reason. A plain change of scale has a
- * logarithm of twice the largest gap in shares. */
-static void describe_spread(inquiry *self, double largest_gap, double grain)
-{
-    double least_change = fmin(largest_gap, 0.2), spans[FDIV_SIDES];
-    find_spans(self->binned, spans);
+    const double *spans = self->spans, least_change = fmin(self->kuiper, FDIV_TUNED(spread_enough));
     double wider = fmax(spans[FDIV_P], spans[FDIV_Q]),
            narrower = fmin(spans[FDIV_P], spans[FDIV_Q]);
-    if (!(log((wider - grain) / narrower) > fmax(clear * self->noise, least_change)) ||
+    if (!(log((wider - spacing) / narrower) >
+          fmax(FDIV_TUNED(change_z) * self->error, least_change)) ||
         isinf(wider))
         return;
     self->ratio = spans[FDIV_P] / spans[FDIV_Q];
@@ -236,12 +211,11 @@ static double share_beyond(const fdiv_binned_column *binned, int side, double x,
                  : fdiv_binned_share_below(binned, side, x);
 }
 
-/* How clearly one side has over twice the rows beyond the other's quantile, once that is moved and
- * scaled as the body was; 0 if it has not. */
-static double tail_gap(const inquiry *self, const double ends[FDIV_SIDES], bool upper,
-                       double least_share)
+/* The z-score with which one side has far more rows beyond the other's quantile, once that is moved
+ * and scaled as the body was; 0 if it has not. */
+static double tail_z(const description *self, const double ends[FDIV_SIDES], bool upper,
+                     double least_share)
 {
-    const double largest_tail = 0.2;
     double from = fdiv_binned_quantile(self->binned, FDIV_Q, 0.5), to = from + self->shift;
     double moved = to + (ends[FDIV_Q] - from) * self->ratio,
            back = from + (ends[FDIV_P] - to) / self->ratio;
@@ -249,13 +223,13 @@ static double tail_gap(const inquiry *self, const double ends[FDIV_SIDES], bool 
     double p = share_beyond(self->binned, FDIV_P, p_is_longer ? moved : ends[FDIV_P], upper);
     double q = share_beyond(self->binned, FDIV_Q, p_is_longer ? ends[FDIV_Q] : back, upper);
     bool shows = p_is_above ? ends[FDIV_P] > ends[FDIV_Q] : ends[FDIV_P] < ends[FDIV_Q];
-    bool is_tail =
-        fmax(p, q) > 2 * fmin(p, q) && fabs(p - q) >= least_share && fmax(p, q) < largest_tail;
-    return shows && is_tail ? fabs(gap_in_shares(p, q, self->noise)) : 0;
+    bool is_tail = fmax(p, q) > FDIV_TUNED(tail_ratio) * fmin(p, q) && fabs(p - q) >= least_share &&
+                   fmax(p, q) < FDIV_TUNED(tail_largest);
+    return shows && is_tail ? fabs(z_of_shares(p, q, self->error)) : 0;
 }
 
 /* With a `least_share` to account for, only the far tail is tried: any shift moves the near one. */
-static void describe_tail(inquiry *self, bool upper, double least_gap, double least_share)
+static void describe_tail(description *self, bool upper, double least_z, double least_share)
 {
     static const struct {
         double share;
@@ -269,9 +243,9 @@ static void describe_tail(inquiry *self, bool upper, double least_gap, double le
     size_t best = FDIV_COUNT(depths);
     for (size_t d = least_share > 0; d < FDIV_COUNT(depths); d++) {
         quantiles(self->binned, upper ? 1 - depths[d].share : depths[d].share, ends[d]);
-        double gap = tail_gap(self, ends[d], upper, least_share);
-        best = gap > least_gap ? d : best;
-        least_gap = fmax(gap, least_gap);
+        double gap = tail_z(self, ends[d], upper, least_share);
+        best = gap > least_z ? d : best;
+        least_z = fmax(gap, least_z);
     }
     if (best < FDIV_COUNT(depths))
         put_figures(self, upper ? "upper_tail" : "lower_tail",
@@ -279,25 +253,7 @@ static void describe_tail(inquiry *self, bool upper, double least_gap, double le
                     depths[best].names[upper], ends[best], self->binned->column);
 }
 
-/* The run of cells in which the sides' shares differ most, and by how much. */
-static double widest_gap(const fdiv_histogram *cells, size_t ends[2])
-{
-    double gaps[2] = {0};
-    size_t at[2] = {0};
-    for (size_t c = 1; c < cells->count; c++) {
-        double gap = cells->before[FDIV_P][c] / fdiv_histogram_rows(cells, FDIV_P) -
-                     cells->before[FDIV_Q][c] / fdiv_histogram_rows(cells, FDIV_Q);
-        if (fabs(gap) > gaps[gap > 0]) {
-            gaps[gap > 0] = fabs(gap);
-            at[gap > 0] = c;
-        }
-    }
-    ends[0] = fdiv_min(at[0], at[1]);
-    ends[1] = fdiv_max(at[0], at[1]);
-    return gaps[0] + gaps[1];
-}
-
-static void describe_shape(inquiry *self, const size_t ends[2])
+static void describe_shape(description *self, const size_t ends[2])
 {
     const fdiv_binned_column *binned = self->binned;
     double shares[FDIV_SIDES], low = binned->lows[ends[0]], high = binned->highs[ends[1] - 1];
@@ -305,25 +261,25 @@ static void describe_shape(inquiry *self, const size_t ends[2])
         shares[side] =
             (binned->histogram.before[side][ends[1]] - binned->histogram.before[side][ends[0]]) /
             fdiv_histogram_rows(&binned->histogram, side);
-    if (low == high && !fdiv_result_get(self->changes, "value"))
+    if (low == high && !self->names_value)
         put_value(self, "value", ends[0]);
     else if (low < high)
         fdiv_put_text(self->changes, "shape", "%s of P lies from %s to %s: %s against %s",
                       shares[FDIV_P] > shares[FDIV_Q] ? "more" : "less",
-                      fdiv_spell(binned->column, low, high - low).text,
-                      fdiv_spell(binned->column, high, high - low).text,
+                      fdiv_format_value(binned->column, low, high - low).text,
+                      fdiv_format_value(binned->column, high, high - low).text,
                       percent(shares[FDIV_P]).text, percent(shares[FDIV_Q]).text);
 }
 
 /* The usual distance between neighbouring common values, or 0 if there are none. */
-static double grain_of(const fdiv_binned_column *binned)
+static double spacing_of(const fdiv_binned_column *binned)
 {
     double sum = 0, weights = 0;
     for (size_t c = 1; c < binned->histogram.count; c++) {
         double share =
             fmin(in_p(binned, c) + in_q(binned, c), in_p(binned, c - 1) + in_q(binned, c - 1));
         double step = binned->lows[c] - binned->highs[c - 1];
-        if (share > 0.04 && isfinite(step)) {
+        if (share > FDIV_TUNED(common_value_share) && isfinite(step)) {
             sum += share * step;
             weights += share;
         }
@@ -332,57 +288,67 @@ static double grain_of(const fdiv_binned_column *binned)
 }
 
 /* Names one value that piled up or vanished, and returns by what share; 0 if there is none. */
-static double describe_spike(inquiry *self, double largest_gap)
+static double describe_atom(description *self)
 {
     double rise = 0, fall = 0;
     size_t risen = most_moved(self, false, 1, &rise), fallen = most_moved(self, false, -1, &fall);
-    size_t cell = rise > fall ? risen : fallen;
-    double moved = fabs(in_p(self->binned, cell) - in_q(self->binned, cell));
-    if (fmax(rise, fall) < sought || moved < fmin(0.6 * largest_gap, largest_gap - 2 * self->noise))
+    size_t bin = rise > fall ? risen : fallen;
+    double moved = fabs(in_p(self->binned, bin) - in_q(self->binned, bin));
+    if (fmax(rise, fall) < FDIV_TUNED(change_best_z) ||
+        moved < fmin(FDIV_TUNED(explained_share) * self->kuiper, self->kuiper - 2 * self->error))
         return 0;
-    put_value(self, "value", cell);
+    put_value(self, "value", bin);
     return moved;
 }
 
-/* The share of the rows that would have to move, in a tail, to explain all that is seen. */
-static double share_to_explain(const inquiry *self, double largest_gap)
+static void describe_numbers(description *self)
 {
-    double spans[FDIV_SIDES];
-    find_spans(self->binned, spans);
-    double in_body = fmax(fabs(lead_of_p(self->binned)), fabs(log(spans[FDIV_P] / spans[FDIV_Q])));
-    return fmax(fmax(0.6 * (largest_gap - self->noise), (in_body - 2 * self->noise) / 2.5), 1e-9);
-}
-
-static void describe_numbers(inquiry *self)
-{
-    const double most_in_tail = 0.08;
+    const fdiv_binned_column *binned = self->binned;
     size_t ends[2];
-    double largest_gap = widest_gap(&self->binned->histogram, ends), grain = grain_of(self->binned);
-    double spike = grain > 0 ? 0 : describe_spike(self, largest_gap);
-    bool is_explained = fdiv_result_first(self->changes) && largest_gap - spike < 2 * self->noise;
-    double least_share = share_to_explain(self, largest_gap);
-    for (int upper = 1; !is_explained && least_share < most_in_tail && upper >= 0; upper--)
-        describe_tail(self, upper, sought, least_share);
+    self->kuiper = fdiv_kuiper(&binned->histogram, ends);
+    self->mann_whitney = fdiv_mann_whitney(binned);
+    for (int side = 0; side < FDIV_SIDES; side++)
+        self->spans[side] =
+            fdiv_binned_quantile(binned, side, 0.9) - fdiv_binned_quantile(binned, side, 0.1);
+    double spacing = spacing_of(binned), atom = spacing > 0 ? 0 : describe_atom(self);
+    bool is_explained =
+        (self->names_missing || self->names_value) && self->kuiper - atom < 2 * self->error;
+    /* The share of the rows that would have to move, in a tail, to explain all that is seen. */
+    double in_body =
+        fmax(fabs(self->mann_whitney), fabs(log(self->spans[FDIV_P] / self->spans[FDIV_Q])));
+    double least_share = fmax(FDIV_TUNED(explained_share) * (self->kuiper - self->error),
+                              fmax((in_body - 2 * self->error) / 2.5, 1e-9));
+    for (int upper = 1; !is_explained && least_share < FDIV_TUNED(tail_alone_share) && upper >= 0;
+         upper--)
+        describe_tail(self, upper, FDIV_TUNED(change_best_z), least_share);
     if (is_explained || self->found)
         return;
-    describe_location(self, largest_gap);
-    describe_spread(self, largest_gap, grain);
-    double least_gap = self->found ? 1.3 * sought : clear;
-    bool can_align = isnormal(self->ratio) && !(grain > 0 && self->found);
+    describe_location(self);
+    describe_spread(self, spacing);
+    double least_z = self->found ? FDIV_TUNED(tail_after_body) * FDIV_TUNED(change_best_z)
+                                 : FDIV_TUNED(change_z);
+    bool can_align = isnormal(self->ratio) && !(spacing > 0 && self->found);
     for (int upper = 1; can_align && upper >= 0; upper--)
-        describe_tail(self, upper, least_gap, 0);
-    if (self->found == 0 && largest_gap > 0)
+        describe_tail(self, upper, least_z, 0);
+    if (self->found == 0 && self->kuiper > 0)
         describe_shape(self, ends);
 }
 
 void fdiv_put_changes(fdiv_result *record, const fdiv_binned_column *binned, bool drifted)
 {
-    inquiry self = {binned, fdiv_put_record(record, "changes"), .ratio = 1};
-    describe_missing(&self, drifted);
-    if (!has_values(binned, FDIV_P) || !has_values(binned, FDIV_Q))
+    description self = {binned, fdiv_put_record(record, "changes"), .ratio = 1};
+    double rows[] = {fdiv_histogram_rows(&binned->histogram, FDIV_P),
+                     fdiv_histogram_rows(&binned->histogram, FDIV_Q)};
+    if (rows[FDIV_P] == 0 || rows[FDIV_Q] == 0) {
+        fdiv_put_text(self.changes, "missing", "empty in %s",
+                      rows[FDIV_P] > 0   ? "Q"
+                      : rows[FDIV_Q] > 0 ? "P"
+                                         : "both P and Q");
         return;
-    self.noise = noise_of(binned, (double[]){fdiv_histogram_rows(&binned->histogram, FDIV_P),
-                                             fdiv_histogram_rows(&binned->histogram, FDIV_Q)});
+    }
+    self.error = standard_error(binned, rows);
+    if (drifted)
+        describe_missing(&self);
     if (binned->column->labels)
         describe_categories(&self, drifted);
     else if (drifted)

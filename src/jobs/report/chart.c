@@ -1,5 +1,5 @@
 /* Both sides' shares of their rows in the same few bars. */
-#include "jobs/report/portrait.h"
+#include "jobs/report/parts.h"
 
 #include "base/numeric.h"
 #include "base/text.h"
@@ -11,26 +11,25 @@ static double all_rows(const fdiv_binned_column *binned, int side)
     return fdiv_histogram_rows(&binned->histogram, side) + binned->missing[side];
 }
 
-static double interest(const fdiv_binned_column *binned, size_t cell)
+static double prominence(const fdiv_binned_column *binned, size_t bin)
 {
-    double p = fdiv_histogram_in(&binned->histogram, FDIV_P, cell) / all_rows(binned, FDIV_P);
-    double q = fdiv_histogram_in(&binned->histogram, FDIV_Q, cell) / all_rows(binned, FDIV_Q);
+    double p = fdiv_histogram_in(&binned->histogram, FDIV_P, bin) / all_rows(binned, FDIV_P);
+    double q = fdiv_histogram_in(&binned->histogram, FDIV_Q, bin) / all_rows(binned, FDIV_Q);
     return p + q + 4 * fabs(p - q);
 }
 
-/* The cells that are commonest or moved most, in their own order. */
-static size_t choose_cells(const fdiv_binned_column *binned, size_t chosen[MOST_NAMED])
+/* The bins that are commonest or moved most, in their own order. */
+static size_t choose_bins(const fdiv_binned_column *binned, size_t chosen[MOST_NAMED])
 {
     size_t count = 0;
-    for (size_t cell = 0; cell < binned->histogram.count; cell++) {
-        size_t dullest = 0;
+    for (size_t bin = 0; bin < binned->histogram.count; bin++) {
+        size_t least = 0;
         for (size_t k = 1; k < count; k++)
-            dullest =
-                interest(binned, chosen[k]) <= interest(binned, chosen[dullest]) ? k : dullest;
-        if (count == MOST_NAMED && interest(binned, cell) > interest(binned, chosen[dullest]))
-            memmove(chosen + dullest, chosen + dullest + 1, (--count - dullest) * sizeof *chosen);
+            least = prominence(binned, chosen[k]) <= prominence(binned, chosen[least]) ? k : least;
+        if (count == MOST_NAMED && prominence(binned, bin) > prominence(binned, chosen[least]))
+            memmove(chosen + least, chosen + least + 1, (--count - least) * sizeof *chosen);
         if (count < MOST_NAMED)
-            chosen[count++] = cell;
+            chosen[count++] = bin;
     }
     return count;
 }
@@ -38,14 +37,15 @@ static size_t choose_cells(const fdiv_binned_column *binned, size_t chosen[MOST_
 static void put_named_bars(fdiv_result *chart, const fdiv_binned_column *binned)
 {
     const fdiv_column *column = binned->column;
-    size_t chosen[MOST_NAMED], count = choose_cells(binned, chosen);
+    size_t chosen[MOST_NAMED], count = choose_bins(binned, chosen);
     fdiv_result *labels = fdiv_put_list(chart, "labels");
     for (size_t k = 0; k < count; k++) {
         double value = binned->lows[chosen[k]];
-        fdiv_put_text(labels, NULL, "%s",
-                      column->labels
-                          ? fdiv_shorten(column->labels[(size_t)value], LONGEST_LABEL).text
-                          : fdiv_spell(column, value, column->is_dates ? 1 : value * 1e-8).text);
+        fdiv_put_text(
+            labels, NULL, "%s",
+            column->labels
+                ? fdiv_shorten(column->labels[(size_t)value], LONGEST_LABEL).text
+                : fdiv_format_value(column, value, column->is_dates ? 1 : value * 1e-8).text);
     }
     fdiv_put_count(chart, "others", binned->histogram.count - count);
     for (int side = 0; side < FDIV_SIDES; side++) {
@@ -85,20 +85,22 @@ static double find_range(const fdiv_binned_column *binned, double *low, double *
 /* The step between neighbouring values if nearly all rows lie so, as rounded ones do; or else 0. */
 static double lattice_step(const fdiv_binned_column *binned, double *on_it)
 {
-    const fdiv_histogram *cells = &binned->histogram;
+    const fdiv_histogram *histogram = &binned->histogram;
     double most = 0, step = 0, fitting = 0;
-    for (size_t c = 1; c < cells->count; c++) {
-        double share = fmin(interest(binned, c), interest(binned, c - 1));
+    for (size_t c = 1; c < histogram->count; c++) {
+        double share = fmin(prominence(binned, c), prominence(binned, c - 1));
         if (share > most) {
             most = share;
             *on_it = binned->lows[c];
             step = binned->lows[c] - binned->highs[c - 1];
         }
     }
-    for (size_t c = 0; c < cells->count; c++)
+    for (size_t c = 0; c < histogram->count; c++)
         if (fabs(remainder((binned->lows[c] - *on_it) / step, 1)) < 0.05)
-            fitting += fdiv_histogram_in(cells, FDIV_P, c) + fdiv_histogram_in(cells, FDIV_Q, c);
-    return fitting > 0.9 * (fdiv_histogram_rows(cells, FDIV_P) + fdiv_histogram_rows(cells, FDIV_Q))
+            fitting +=
+                fdiv_histogram_in(histogram, FDIV_P, c) + fdiv_histogram_in(histogram, FDIV_Q, c);
+    return fitting > 0.9 * (fdiv_histogram_rows(histogram, FDIV_P) +
+                            fdiv_histogram_rows(histogram, FDIV_Q))
                ? step
                : 0;
 }
@@ -136,14 +138,15 @@ static axis choose_axis(const fdiv_binned_column *binned)
 static void put_ticks(fdiv_result *chart, const fdiv_column *column, double low, double high)
 {
     double rough = (high - low) / 5;
-    size_t longest = strlen(
-        fdiv_spell(column, round_up_nicely(rough) * ceil(low / round_up_nicely(rough) + 1), rough)
-            .text);
+    size_t longest =
+        strlen(fdiv_format_value(
+                   column, round_up_nicely(rough) * ceil(low / round_up_nicely(rough) + 1), rough)
+                   .text);
     double step = round_up_nicely((high - low) / (longest > 10 ? 2 : longest > 5 ? 3.5 : 6));
     fdiv_result *ticks = fdiv_put_record(chart, "ticks");
     for (int k = 0; (ceil(low / step) + k) * step <= high && k < MOST_BARS; k++) {
         double x = (ceil(low / step) + k) * step;
-        fdiv_put_number(ticks, fdiv_spell(column, x, step).text, x);
+        fdiv_put_number(ticks, fdiv_format_value(column, x, step).text, x);
     }
 }
 

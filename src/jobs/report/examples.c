@@ -1,46 +1,40 @@
-#include "jobs/report/examples.h"
+/* The rows most typical of a change: for each side, the distinct rows with the largest held-out log
+ * odds of that side, log p(x)/q(x) for P and its negative for Q. */
+#include "jobs/report/parts.h"
 
 #include "base/numeric.h"
 #include "base/text.h"
-#include "jobs/report/portrait.h"
 
 enum { MOST_COLUMNS = 12, LONGEST_LABEL = 80 };
 
 typedef struct {
     size_t row;
-    double merit;
+    double score;
+    uint64_t hash; /* of its values */
 } example;
 
 /* Past odds of 100 to 1 for its side, a row is no more typical for being more extreme. Among such
  * rows, the fuller ones are better to quote. */
-static double merit_of(const fdiv_table *table, size_t width, size_t row, double lean, double least)
+static double score_of(const fdiv_table *table, size_t width, size_t row, double log_odds,
+                       double least)
 {
-    const double certain = 4.6, gap = 1e-6;
-    double merit = fmin(lean, certain);
-    for (size_t j = 0; j < width && merit > least; j++)
-        merit -= isnan(fdiv_value(table->values[j], row)) ? gap : 0;
-    return merit;
-}
-
-static bool are_copies(const fdiv_table *table, size_t width, size_t a, size_t b)
-{
-    for (size_t j = 0; j < width; j++) {
-        double x = fdiv_value(table->values[j], a), y = fdiv_value(table->values[j], b);
-        if (x != y && !(isnan(x) && isnan(y)))
-            return false;
-    }
-    return true;
+    const double certain = 4.6, penalty = 1e-6;
+    double score = fmin(log_odds, certain);
+    for (size_t j = 0; j < width && score > least; j++)
+        score -= isnan(fdiv_value(table->values[j], row)) ? penalty : 0;
+    return score;
 }
 
 /* Keeps `best` in order, and returns its new length. */
 static size_t offer(const fdiv_table *table, size_t width, example next, example *best,
                     size_t count, size_t most)
 {
+    fdiv_hash_rows(table->values, width, (fdiv_rows){NULL, next.row, 1}, &next.hash);
     for (size_t k = 0; k < count; k++)
-        if (are_copies(table, width, best[k].row, next.row))
+        if (best[k].hash == next.hash)
             return count;
     size_t at = count < most ? count++ : most - 1;
-    for (; at > 0 && best[at - 1].merit < next.merit; at--)
+    for (; at > 0 && best[at - 1].score < next.score; at--)
         best[at] = best[at - 1];
     best[at] = next;
     return count;
@@ -58,7 +52,7 @@ static void put_values(fdiv_result *values, const fdiv_pair *pair, int side, siz
             fdiv_put_text(values, column->name, "%s",
                           fdiv_shorten(column->labels[(size_t)x], LONGEST_LABEL).text);
         else if (column->is_dates)
-            fdiv_put_text(values, column->name, "%s", fdiv_spell(column, x, 1).text);
+            fdiv_put_text(values, column->name, "%s", fdiv_format_value(column, x, 1).text);
         else
             fdiv_put_number(values, column->name, x);
     }
@@ -73,14 +67,12 @@ fdiv_status fdiv_put_examples(fdiv_job *job, const fdiv_pair *pair, const fdiv_r
         size_t count = 0, first = side == FDIV_P ? 0 : pair->side[FDIV_P].rows;
         double sign = side == FDIV_P ? 1 : -1;
         for (size_t row = 0; row < table->rows; row++) {
-            double least = count == most ? best[most - 1].merit : 0;
-            example next = {row,
-                            merit_of(table, pair->width, row,
-                                     sign * fdiv_held_out_log_ratio(joint, first + row), least)};
-            if (next.merit > least)
-                count = offer(table, pair->width, next, best, count, most);
-            if (row % 0x100000 == 0)
-                FDIV_TRY(fdiv_advance(job, 0));
+            double least = count == most ? best[most - 1].score : 0;
+            double log_odds = sign * fdiv_held_out_log_ratio(joint, first + row);
+            double score = score_of(table, pair->width, row, log_odds, least);
+            if (score > least)
+                count = offer(table, pair->width, (example){row, score, 0}, best, count, most);
+            FDIV_TRY(fdiv_advance_at(job, row));
         }
         for (size_t k = 0; k < count; k++) {
             fdiv_result *record = fdiv_put_record(examples, NULL);

@@ -1,26 +1,36 @@
 /* The report: a verdict for the table, then its columns, its pairs of columns and its rows. */
 
 #include "base/numeric.h"
+#include "base/parallel.h"
+#include "inference/tuning.h"
 #include "jobs/estimate.h"
 #include "jobs/estimate_ratio.h"
 #include "jobs/input.h"
-#include "jobs/report/columns.h"
-#include "jobs/report/dependence.h"
-#include "jobs/report/examples.h"
+#include "jobs/report/parts.h"
 #include "jobs/test.h"
 #include "rank/rank.h"
-#include "result/run.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    size_t column;
+    fdiv_interval_estimate estimate; /* the lower bounds of all columns hold together */
+    size_t order;                    /* 0 for a frequency table */
+    double *histogram;
+    bool drifted;
+} column_estimate;
 
 typedef struct {
     const fdiv_options *options;
     fdiv_input input;
     fdiv_test_outcome test;
     fdiv_divergence divergence;
-    fdiv_column_survey survey;
-    size_t drifted;
-    fdiv_ratio_fit *joint; /* NULL without a joint estimate */
+    size_t width;
+    fdiv_column_tests by_column;
+    column_estimate *columns; /* those that drifted, then the rest, each from the most changed */
+    fdiv_ratio_fit *joint;    /* NULL without a joint estimate */
     bool different;
-    double bound;              /* that `fail_above` is held against, as users see it */
+    double bound;              /* that `fail_above` is held against */
     fdiv_interval_estimate js; /* of the joint estimate */
 } report;
 
@@ -38,6 +48,109 @@ static fdiv_status choose_divergence(fdiv_job *job, const fdiv_options *options,
     return FDIV_OK;
 }
 
+/* ---- Each column alone --------------------------------------------------------------------- */
+
+/* On rows this also bins the columns, and makes the joint test from the same views. */
+static fdiv_status test_columns(fdiv_job *job, report *self)
+{
+    fdiv_column_tests *tests = &self->by_column;
+    tests->pvalues = FDIV_NEW(job, double, self->width);
+    if (self->input.profiles) {
+        tests->binned = self->input.profiles->columns;
+        return fdiv_test_counted_columns(job, self->input.profiles, tests->pvalues);
+    }
+    FDIV_TRY(fdiv_binned_of_pair(job, self->input.pair, &tests->binned));
+    return fdiv_test_rows(job, self->input.pair, self->options, tests, &self->test);
+}
+
+/* The settings for one of so many lower bounds that hold together, by Bonferroni's inequality. */
+static fdiv_rank_settings settings_of(report *self, size_t bounds)
+{
+    double confidence = self->options->confidence;
+    return (fdiv_rank_settings){.divergences = {&self->divergence, 1, false},
+                                .confidence = confidence,
+                                .bound_risk = (1 - confidence) / (double)bounds};
+}
+
+static fdiv_status estimate_column(fdiv_job *job, void *context, size_t column)
+{
+    report *self = context;
+    bool shares_risk = self->options->joint && !self->input.pair; /* with the directions */
+    fdiv_rank_settings settings = settings_of(self, self->width * (shares_risk ? 2 : 1));
+    fdiv_rank_result summary;
+    /* Ranks among Q need finer bins than the binned columns have, where there are rows to count. */
+    FDIV_TRY(self->input.profiles
+                 ? fdiv_rank_binned(job, &settings, &self->by_column.binned[column], &summary)
+                 : fdiv_rank_column(job, &settings, self->input.pair, column, &summary));
+    double *histogram = self->columns[column].histogram;
+    self->columns[column] =
+        (column_estimate){column, summary.estimates->interval, summary.order, histogram,
+                          self->by_column.pvalues[column] <= self->options->level};
+    if (summary.order)
+        memcpy(histogram, summary.histogram, (summary.order + 1) * sizeof(double));
+    return FDIV_OK;
+}
+
+static int most_changed_first(const void *left, const void *right)
+{
+    const column_estimate *a = left, *b = right;
+    if (a->drifted != b->drifted)
+        return a->drifted ? -1 : 1;
+    if (a->estimate.value != b->estimate.value)
+        return a->estimate.value > b->estimate.value ? -1 : 1;
+    return a->column < b->column ? -1 : 1;
+}
+
+static fdiv_status estimate_columns(fdiv_job *job, report *self)
+{
+    const fdiv_units *units = fdiv_input_units(self->input);
+    size_t width = self->width, rows = units->side[FDIV_P].rows + units->side[FDIV_Q].rows;
+    size_t bars = fdiv_largest_order(units) + 1;
+    double *histograms = FDIV_NEW(job, double, width *bars);
+    self->columns = FDIV_NEW(job, column_estimate, width);
+    for (size_t j = 0; j < width; j++)
+        self->columns[j].histogram = histograms + j * bars;
+    fdiv_stage(job, "measuring columns", width * rows);
+    size_t workers = fdiv_workers(job, width, (double)width * (1e5 + 8.0 * (double)rows));
+    FDIV_TRY(fdiv_parallel(job, workers, width, estimate_column, self));
+    qsort(self->columns, width, sizeof *self->columns, most_changed_first);
+    for (size_t j = 0; j < width; j++)
+        self->bound = fmax(self->bound, self->columns[j].estimate.lower_bound);
+    self->different = self->columns->drifted;
+    return FDIV_OK;
+}
+
+static void put_column(const report *self, const column_estimate *it, fdiv_result *by_column,
+                       fdiv_result *drifted)
+{
+    const fdiv_binned_column *binned = &self->by_column.binned[it->column];
+    const fdiv_column *column = binned->column;
+    if (it->drifted)
+        fdiv_put_text(drifted, NULL, "%s", column->name);
+    fdiv_result *record = fdiv_put_record(by_column, column->name);
+    fdiv_put_text(record, "kind", "%s",
+                  column->labels     ? "categories"
+                  : column->is_dates ? "dates"
+                                     : "numbers");
+    fdiv_put_estimate(record, &self->divergence, it->estimate);
+    fdiv_put_number(record, "pvalue", self->by_column.pvalues[it->column]);
+    fdiv_put_flag(record, "drifted", it->drifted);
+    fdiv_put_changes(record, binned, it->drifted);
+    fdiv_result *missing = fdiv_put_list(record, "missing");
+    for (int side = 0; side < FDIV_SIDES; side++)
+        fdiv_put_count(missing, NULL, (size_t)binned->missing[side]);
+    if (it->order) {
+        fdiv_put_count(record, "order", it->order);
+        fdiv_put_array(record, "histogram", it->histogram, it->order + 1);
+    } else {
+        fdiv_put_nothing(record, "order");
+        fdiv_put_nothing(record, "histogram");
+    }
+    fdiv_put_chart(record, binned);
+}
+
+/* ---- The whole table ----------------------------------------------------------------------- */
+
 static fdiv_status estimate_jointly(fdiv_job *job, report *self, fdiv_result *record)
 {
     double confidence = self->options->confidence;
@@ -49,40 +162,29 @@ static fdiv_status estimate_jointly(fdiv_job *job, report *self, fdiv_result *re
     fdiv_put_estimate(record, &self->divergence, estimate);
     fdiv_put_flag(record, "at_least", estimate.at_least);
     fdiv_put_learners(record, self->joint);
+    self->bound = estimate.lower_bound;
     FDIV_TRY(fdiv_divergence_named(job, "js", &js));
-    FDIV_TRY(fdiv_ratio_estimate(job, self->joint, &js, confidence, false, &self->js));
-    self->bound = fdiv_divergence_show(&self->divergence, estimate.lower_bound);
-    return FDIV_OK;
+    return fdiv_ratio_estimate(job, self->joint, &js, confidence, false, &self->js);
 }
 
 /* No column or direction differs more than the whole table does. The two share the bound's risk. */
 static fdiv_status bound_by_parts(fdiv_job *job, report *self, fdiv_result *record)
 {
-    fdiv_interval_estimate most = self->survey.findings[self->survey.order[0]].figures;
-    double bound = 0, confidence = self->options->confidence;
-    for (size_t j = 0; j < self->survey.width; j++)
-        bound = fmax(bound, self->survey.findings[j].figures.lower_bound);
+    fdiv_interval_estimate most = self->columns->estimate;
     if (self->input.profiles->directions.count > 1) {
-        fdiv_rank_settings settings = {.divergences = {&self->divergence, 1, false},
-                                       .confidence = confidence,
-                                       .bound_risk = (1 - confidence) / 2};
+        fdiv_rank_settings settings = settings_of(self, 2);
         fdiv_rank_result sliced;
         FDIV_TRY(fdiv_rank_directions(job, &settings, &self->input.profiles->units,
                                       &self->input.profiles->directions, &sliced));
         most = sliced.estimates->interval.value > most.value ? sliced.estimates->interval : most;
-        bound = fmax(bound, sliced.estimates->interval.lower_bound);
+        self->bound = fmax(self->bound, sliced.estimates->interval.lower_bound);
     }
-    self->js =
-        (fdiv_interval_estimate){.value = self->divergence.family == FDIV_F_js ? most.value : 0,
-                                 .low = 0,
-                                 .high = INFINITY,
-                                 .lower_bound = 0};
-    fdiv_put_estimate(
-        record, &self->divergence,
-        (fdiv_interval_estimate){
-            .value = most.value, .low = bound, .high = INFINITY, .lower_bound = bound});
+    self->js.value = self->divergence.family == FDIV_F_js ? most.value : 0;
+    self->js.high = INFINITY;
+    most = (fdiv_interval_estimate){
+        .value = most.value, .low = self->bound, .high = INFINITY, .lower_bound = self->bound};
+    fdiv_put_estimate(record, &self->divergence, most);
     fdiv_put_flag(record, "at_least", true);
-    self->bound = fdiv_divergence_show(&self->divergence, bound);
     return fdiv_note(job, "without a row `sample`, the joint figure is only that of the part which "
                           "differs most, and pairs of columns and typical rows are left out");
 }
@@ -95,44 +197,52 @@ static fdiv_status put_joint(fdiv_job *job, report *self, fdiv_result *record)
     if (self->input.profiles)
         FDIV_TRY(fdiv_test_counts(job, self->input.profiles, self->options, &self->test));
     fdiv_put_finding(record, &self->test);
-    double pvalue = self->test.pvalue;
-    self->different = pvalue <= self->options->level;
-    fdiv_put_number(record, "pvalue", pvalue);
+    self->different = self->test.pvalue <= self->options->level;
+    fdiv_put_number(record, "pvalue", self->test.pvalue);
     fdiv_put_flag(record, "different", self->different);
     return FDIV_OK;
 }
 
-static const char *size_in_words(const report *self)
+/* Puts `verdict` and `size` for a joint difference. */
+static void put_size(const report *self, fdiv_result *result)
 {
-    /* In js: about a normal column moved by 0.2, 0.5, 1.2 and 4 standard deviations. */
-    static const struct {
-        double below;
-        const char *words;
-    } sizes[] = {{0.005, "different, but only slightly"},
-                 {0.03, "different, by a small amount"},
-                 {0.15, "clearly different"},
-                 {0.63, "very different"},
-                 {INFINITY, "so different that they hardly overlap"}};
+    const double below[] = {FDIV_TUNED(size_slight), FDIV_TUNED(size_small), FDIV_TUNED(size_clear),
+                            FDIV_TUNED(size_large), INFINITY};
+    static const char *const words[] = {"different, but only slightly",
+                                        "different, by a small amount", "clearly different",
+                                        "very different", "so different that they hardly overlap"};
     double js = self->js.value;
     if (self->divergence.family == FDIV_F_js) /* no column differs more than all do together */
-        js = fmax(js, self->survey.findings[self->survey.order[0]].figures.low);
+        js = fmax(js, self->columns->estimate.low);
     size_t size = 0;
-    while (js >= sizes[size].below)
+    while (js >= below[size])
         size++;
-    return size < 2 && self->js.high > sizes[size + 1].below ? "different, by an uncertain amount"
-                                                             : sizes[size].words;
+    bool is_uncertain = size < 2 && self->js.high > below[size + 1];
+    fdiv_put_text(result, "verdict", "%s",
+                  is_uncertain ? "different, by an uncertain amount" : words[size]);
+    fdiv_put_count(result, "size", size + 1);
 }
 
 static void put_verdict(const report *self, fdiv_result *result)
 {
-    const char *verdict =
-        self->options->joint ? "no difference found" : "no difference found in any one column";
-    if (self->different)
-        verdict = self->options->joint ? size_in_words(self) : "different";
-    else if (self->drifted)
-        verdict = "no clear difference in the table as a whole";
     fdiv_put_flag(result, "different", self->different);
-    fdiv_put_text(result, "verdict", "%s", verdict);
+    if (self->different && self->options->joint) {
+        put_size(self, result);
+        return;
+    }
+    /* The tests count a row and its duplicates once, so they cannot see that a side has them. */
+    const fdiv_pair *pair = self->input.pair;
+    bool has_duplicates =
+        pair && (pair->units.side[FDIV_P].duplicates || pair->units.side[FDIV_Q].duplicates);
+    if (self->columns->drifted)
+        fdiv_put_text(result, "verdict",
+                      self->different ? "different"
+                                      : "no clear difference in the table as a whole");
+    else
+        fdiv_put_text(result, "verdict", "no difference found%s%s",
+                      self->options->joint ? "" : " in any one column",
+                      has_duplicates ? ", apart from duplicate rows" : "");
+    fdiv_put_nothing(result, "size");
 }
 
 static fdiv_status put_gate(fdiv_job *job, const report *self, fdiv_result *result)
@@ -141,26 +251,16 @@ static fdiv_status put_gate(fdiv_job *job, const report *self, fdiv_result *resu
         fdiv_put_nothing(result, "gate");
         return FDIV_OK;
     }
+    double bound = fdiv_divergence_show(&self->divergence, self->bound);
     fdiv_result *gate = fdiv_put_record(result, "gate");
     fdiv_put_number(gate, "fail_above", self->options->fail_above);
-    fdiv_put_number(gate, "lower_bound", self->bound);
-    fdiv_put_flag(gate, "failed", self->bound > self->options->fail_above);
+    fdiv_put_number(gate, "lower_bound", bound);
+    fdiv_put_flag(gate, "failed", bound > self->options->fail_above);
     double most = fdiv_divergence_show(&self->divergence, INFINITY);
     if (self->options->fail_above >= most)
         return fdiv_note(job, "%s never exceeds %.3g, so this `fail_above` cannot trip",
                          self->divergence.name, most);
     return FDIV_OK;
-}
-
-static void sum_up_columns(report *self)
-{
-    for (size_t j = 0; j < self->survey.width; j++) {
-        const fdiv_column_finding *finding = &self->survey.findings[j];
-        self->drifted += finding->drifted;
-        self->bound = fmax(self->bound,
-                           fdiv_divergence_show(&self->divergence, finding->figures.lower_bound));
-    }
-    self->different = self->drifted > 0;
 }
 
 static fdiv_status read_input(fdiv_job *job, const fdiv_samples *samples, report *self)
@@ -179,19 +279,6 @@ static fdiv_status read_input(fdiv_job *job, const fdiv_samples *samples, report
                      self->input.pair->side[FDIV_P].rows, self->input.pair->side[FDIV_Q].rows);
 }
 
-/* On rows this also bins the columns, and makes the joint test from the same views. */
-static fdiv_status test_columns(fdiv_job *job, report *self, fdiv_column_tests *tests)
-{
-    const fdiv_pair *pair = self->input.pair;
-    tests->pvalues = FDIV_NEW(job, double, fdiv_input_width(self->input));
-    if (self->input.profiles) {
-        tests->binned = self->input.profiles->columns;
-        return fdiv_test_counted_columns(job, self->input.profiles, tests->pvalues);
-    }
-    FDIV_TRY(fdiv_binned_of_pair(job, pair, &tests->binned));
-    return fdiv_test_rows(job, pair, self->options, tests, &self->test);
-}
-
 /* Puts `pairs` and `examples`. */
 static fdiv_status put_rows(fdiv_job *job, const report *self, fdiv_result *result)
 {
@@ -199,7 +286,7 @@ static fdiv_status put_rows(fdiv_job *job, const report *self, fdiv_result *resu
                 *examples = fdiv_put_list(result, "examples");
     if (!self->joint || !self->different)
         return FDIV_OK;
-    const fdiv_binned_column *binned = self->survey.binned;
+    const fdiv_binned_column *binned = self->by_column.binned;
     if (self->input.profiles) { /* the row sample needs ranks of its own */
         fdiv_binned_column *of_sample = NULL;
         FDIV_TRY(fdiv_binned_of_pair(job, self->input.pair, &of_sample));
@@ -207,33 +294,34 @@ static fdiv_status put_rows(fdiv_job *job, const report *self, fdiv_result *resu
             FDIV_TRY(fdiv_bin_column(job, self->input.pair, j, &of_sample[j]));
         binned = of_sample;
     }
-    FDIV_TRY(fdiv_put_dependence(job, self->input.pair, binned, self->options->level, pairs));
-    return fdiv_put_examples(job, self->input.pair, self->joint, self->survey.order,
-                             self->options->examples, examples);
+    FDIV_TRY(fdiv_put_correlations(job, self->input.pair, binned, self->options->level, pairs));
+    size_t *order = FDIV_NEW(job, size_t, self->width);
+    for (size_t j = 0; j < self->width; j++)
+        order[j] = self->columns[j].column;
+    return fdiv_put_examples(job, self->input.pair, self->joint, order, self->options->examples,
+                             examples);
 }
 
 static fdiv_status run_report(fdiv_job *job, const fdiv_options *options, void *samples,
                               fdiv_result *result)
 {
-
     report self = {.options = options};
     FDIV_TRY(fdiv_options_check(options, "report", job->error));
     FDIV_TRY(choose_divergence(job, options, &self.divergence));
     FDIV_TRY(read_input(job, samples, &self));
-    fdiv_column_tests tests;
-    FDIV_TRY(test_columns(job, &self, &tests));
-    double risk = (1 - options->confidence) / (options->joint && !self.input.pair ? 2 : 1);
-    FDIV_TRY(
-        fdiv_survey_columns(job, self.input, tests, options, &self.divergence, risk, &self.survey));
-    sum_up_columns(&self);
+    self.width = fdiv_input_width(self.input);
+    FDIV_TRY(test_columns(job, &self));
+    FDIV_TRY(estimate_columns(job, &self));
     if (options->joint)
         FDIV_TRY(put_joint(job, &self, fdiv_put_record(result, "joint")));
     else
         fdiv_put_nothing(result, "joint");
     put_verdict(&self, result);
     FDIV_TRY(put_gate(job, &self, result));
-    fdiv_put_columns(result, &self.divergence, &self.survey);
-
+    fdiv_result *drifted = fdiv_put_list(result, "drifted");
+    fdiv_result *by_column = fdiv_put_record(result, "by_column");
+    for (size_t j = 0; j < self.width; j++)
+        put_column(&self, &self.columns[j], by_column, drifted);
     FDIV_TRY(put_rows(job, &self, result));
     fdiv_put_text(result, "divergence", "%s", self.divergence.name);
     fdiv_put_number(result, "most", fdiv_divergence_show(&self.divergence, INFINITY));

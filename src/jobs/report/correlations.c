@@ -1,68 +1,71 @@
-/* Each column has a few traits: its normal score within its own side, the size of that score, its
- * commonest categories, and being missing. A pair has changed if the correlation of two of its
- * traits has. One product screens them all, and the rows' influences then judge those that pass. */
-#include "jobs/report/dependence.h"
+/* Pairs of columns whose correlation changed. Each column has a few derived features: its normal
+ * score, the size of that score, its commonest categories, and being missing. Unlike those of
+ * features/map.h, the scores rank within each side, so a change in one column alone moves none.
+ *
+ * One matrix product screens all pairs of features. Those that pass get a Wald test,
+ * t = (r_P - r_Q) / sqrt(v_P + v_Q), with Bonferroni's correction for all pairs. v is the cluster
+ * variance of the influences ab - r (a^2 + b^2) / 2 of the standardised features a and b. */
+#include "jobs/report/parts.h"
 
 #include "base/numeric.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "data/subsample.h"
+#include "inference/tuning.h"
 #include "inference/variance.h"
 #include "kernels/product.h"
 
 #include <stdlib.h>
 
-enum { MOST_TRAITS = 1024, MOST_CATEGORIES = 6, MOST_JUDGED = 4096, MOST_LISTED = 20, GRID = 8 };
+enum { MOST_FEATURES = 1024, MOST_CATEGORIES = 6, MOST_TESTED = 4096, MOST_LISTED = 20, GRID = 8 };
 
-static const double least_change = 0.1; /* in correlation */
-
-typedef enum { SCORE, CATEGORY, SIZE, MISSING } trait_kind;
+typedef enum { SCORE, CATEGORY, SIZE, MISSING } feature_kind;
 
 typedef struct {
-    size_t column, cell;
-    trait_kind kind;
+    size_t column, bin;
+    feature_kind kind;
     bool is_usable[FDIV_SIDES];
-} trait;
+} feature;
 
 typedef struct {
     size_t count;
     fdiv_unit_rows sample;
     double *influence;   /* room for that of each row */
-    float *values;       /* [trait][row], at mean 0 and variance 1 */
-    float *correlations; /* [trait][trait] */
+    float *values;       /* [feature][row], at mean 0 and variance 1 */
+    float *correlations; /* [feature][feature] */
     uint8_t *levels;     /* [column][row]: GRID for missing */
 } side_work;
 
 typedef struct {
-    const trait *a, *b;
+    const feature *a, *b;
     double correlation[FDIV_SIDES], pvalue;
 } change;
 
 typedef struct {
     const fdiv_pair *pair;
     const fdiv_binned_column *binned;
-    trait traits[MOST_TRAITS + MOST_CATEGORIES + 1];
-    size_t firsts[MOST_TRAITS + 1]; /* each column's first trait */
+    feature features[MOST_FEATURES + MOST_CATEGORIES + 1];
+    size_t firsts[MOST_FEATURES + 1]; /* each column's first feature */
     size_t columns, count, pitch;
     side_work side[FDIV_SIDES];
 } search;
 
-static void choose_traits(search *self)
+static void choose_features(search *self)
 {
-    size_t width = fdiv_min(self->pair->width, MOST_TRAITS);
-    for (; self->columns < width && self->count < MOST_TRAITS; self->columns++) {
+    size_t width = fdiv_min(self->pair->width, MOST_FEATURES);
+    for (; self->columns < width && self->count < MOST_FEATURES; self->columns++) {
         const fdiv_binned_column *binned = &self->binned[self->columns];
-        size_t cells = binned->histogram.count, j = self->columns;
+        size_t bins = binned->histogram.count, j = self->columns;
         self->firsts[j] = self->count;
-        size_t categories = !binned->column->labels ? 0 : cells > 2 ? cells : cells / 2;
+        size_t categories = !binned->column->labels ? 0 : bins > 2 ? bins : bins / 2;
         for (size_t c = 0; c < fdiv_min(categories, MOST_CATEGORIES); c++)
-            self->traits[self->count++] = (trait){j, c, CATEGORY, {0}};
-        if (!binned->column->labels && cells > 1)
-            self->traits[self->count++] = (trait){j, 0, SCORE, {0}};
-        if (!binned->column->labels && cells > 2)
-            self->traits[self->count++] = (trait){j, 0, SIZE, {0}};
+            self->features[self->count++] = (feature){j, c, CATEGORY, {0}};
+        if (!binned->column->labels && bins > 1)
+            self->features[self->count++] = (feature){j, 0, SCORE, {0}};
+        if (!binned->column->labels && bins > 2)
+            self->features[self->count++] = (feature){j, 0, SIZE, {0}};
         if (binned->missing[FDIV_P] > 0 && binned->missing[FDIV_Q] > 0)
-            self->traits[self->count++] = (trait){j, 0, MISSING, {0}};
+            self->features[self->count++] = (feature){j, 0, MISSING, {0}};
     }
     self->firsts[self->columns] = self->count;
     self->pitch = fdiv_round_up(self->count, FDIV_MAX_LANES);
@@ -71,7 +74,6 @@ static void choose_traits(search *self)
 /* False if nearly all rows have one value, when a few rows would decide any correlation. */
 static bool standardise(float *x, size_t count)
 {
-    const double fewest_rows = 8;
     double mean = 0, squares = 0, fourths = 0;
     for (size_t i = 0; i < count; i++)
         mean += x[i];
@@ -80,75 +82,64 @@ static bool standardise(float *x, size_t count)
         squares += fdiv_square(x[i] - mean);
         fourths += fdiv_square(fdiv_square(x[i] - mean));
     }
-    bool is_usable = squares > 1e-6 && squares * squares > fewest_rows * fourths;
+    bool is_usable = squares > 1e-6 && squares * squares > FDIV_TUNED(correlation_rows) * fourths;
     double scale = is_usable ? sqrt((double)count / squares) : 0;
     for (size_t i = 0; i < count; i++)
         x[i] = (float)((x[i] - mean) * scale);
     return is_usable;
 }
 
-/* Looks up each sampled row in the column's bins; a missing value gets their count. */
-static fdiv_status locate_rows(fdiv_job *job, const search *self, int side, size_t column,
-                               uint32_t *cell_of)
-{
-    const fdiv_binned_column *binned = &self->binned[column];
-    const side_work *work = &self->side[side];
-    size_t cells = binned->histogram.count;
-    uint32_t *cell_of_label = FDIV_NEW(job, uint32_t, binned->column->label_count);
-    for (size_t c = 0; binned->column->labels && c < cells; c++)
-        cell_of_label[(size_t)binned->lows[c]] = (uint32_t)c;
-    for (size_t i = 0; i < work->count; i++) {
-        double x =
-            fdiv_value(self->pair->side[side].values[column], fdiv_row_of(work->sample.rows, i));
-        cell_of[i] = binned->column->labels && !isnan(x)
-                         ? cell_of_label[(size_t)x]
-                         : (uint32_t)fdiv_count_below(binned->highs, cells, x);
-    }
-    return FDIV_OK;
-}
-
-/* A missing value, which is the last cell, has the usual score and size. */
-static float trait_of_cell(const trait *it, size_t cell, size_t cells, double rank)
+/* A missing value, which is the last bin, has the usual score and size. */
+static float feature_of_bin(const feature *it, size_t bin, size_t bins, double rank)
 {
     const float usual_size = 0.75F;
     if (it->kind == CATEGORY || it->kind == MISSING)
-        return (float)(cell == (it->kind == MISSING ? cells : it->cell));
-    if (cell == cells)
+        return (float)(bin == (it->kind == MISSING ? bins : it->bin));
+    if (bin == bins)
         return it->kind == SIZE ? usual_size : 0;
     float score = (float)fdiv_rough_normal_score(rank);
     return it->kind == SIZE ? fabsf(score) : score;
 }
 
-static double mid_rank(const fdiv_histogram *cells, int side, size_t cell)
+static double mid_rank(const fdiv_histogram *histogram, int side, size_t bin)
 {
-    double through = cells->before[side][fdiv_min(cell + 1, cells->count)];
-    return (cells->before[side][cell] + through + 1) / 2 / (fdiv_histogram_rows(cells, side) + 1);
+    double through = histogram->before[side][fdiv_min(bin + 1, histogram->count)];
+    return (histogram->before[side][bin] + through + 1) / 2 /
+           (fdiv_histogram_rows(histogram, side) + 1);
 }
 
-static fdiv_status measure_traits(fdiv_job *job, void *context, size_t task)
+static fdiv_status derive_features(fdiv_job *job, void *context, size_t task)
 {
     search *self = context;
     size_t column = task / FDIV_SIDES;
     int side = (int)(task % FDIV_SIDES);
     const side_work *work = &self->side[side];
-    const fdiv_histogram *cells = &self->binned[column].histogram;
-    uint32_t *cell_of = FDIV_NEW(job, uint32_t, work->count);
-    float *by_cell = FDIV_NEW(job, float, cells->count + 1);
-    FDIV_TRY(locate_rows(job, self, side, column, cell_of));
+    const fdiv_binned_column *binned = &self->binned[column];
+    const fdiv_histogram *histogram = &binned->histogram;
+    bool has_labels = binned->column->labels;
+    uint32_t *bin_of = FDIV_NEW(job, uint32_t, work->count);
+    uint32_t *bin_of_label = FDIV_NEW(job, uint32_t, binned->column->label_count);
+    float *by_bin = FDIV_NEW(job, float, histogram->count + 1);
+    for (size_t c = 0; has_labels && c < histogram->count; c++)
+        bin_of_label[(size_t)binned->lows[c]] = (uint32_t)c;
     for (size_t i = 0; i < work->count; i++) {
-        size_t cell = cell_of[i];
-        size_t level = self->pair->columns[column].labels
-                           ? fdiv_min(cell, GRID - 1)
-                           : (size_t)(mid_rank(cells, side, cell) * GRID);
-        work->levels[column * work->count + i] = (uint8_t)(cell == cells->count ? GRID : level);
+        double x =
+            fdiv_value(self->pair->side[side].values[column], fdiv_row_of(work->sample.rows, i));
+        size_t bin = has_labels && !isnan(x) ? bin_of_label[(size_t)x]
+                                             : fdiv_count_below(binned->highs, histogram->count, x);
+        size_t level =
+            has_labels ? fdiv_min(bin, GRID - 1) : (size_t)(mid_rank(histogram, side, bin) * GRID);
+        work->levels[column * work->count + i] = (uint8_t)(bin == histogram->count ? GRID : level);
+        bin_of[i] = (uint32_t)bin;
     }
     for (size_t t = self->firsts[column]; t < self->firsts[column + 1]; t++) {
         float *x = work->values + t * work->count;
-        for (size_t c = 0; c <= cells->count; c++)
-            by_cell[c] = trait_of_cell(&self->traits[t], c, cells->count, mid_rank(cells, side, c));
+        for (size_t c = 0; c <= histogram->count; c++)
+            by_bin[c] = feature_of_bin(&self->features[t], c, histogram->count,
+                                       mid_rank(histogram, side, c));
         for (size_t i = 0; i < work->count; i++)
-            x[i] = by_cell[cell_of[i]];
-        self->traits[t].is_usable[side] = standardise(x, work->count);
+            x[i] = by_bin[bin_of[i]];
+        self->features[t].is_usable[side] = standardise(x, work->count);
     }
     return FDIV_OK;
 }
@@ -192,16 +183,15 @@ static fdiv_status measure(fdiv_job *job, search *self)
     double values = (double)(self->count * (self->side[FDIV_P].count + self->side[FDIV_Q].count));
     size_t tasks = FDIV_SIDES * self->columns;
     FDIV_TRY(
-        fdiv_parallel(job, fdiv_workers(job, tasks, 20 * values), tasks, measure_traits, self));
+        fdiv_parallel(job, fdiv_workers(job, tasks, 20 * values), tasks, derive_features, self));
     return fdiv_parallel(job, fdiv_workers(job, FDIV_SIDES, values), FDIV_SIDES, correlate, self);
 }
 
-/* The variance of a side's correlation, from the sums of its rows' influences over blocks. */
 static double variance_of(const search *self, int side, const change *it, double *freedom)
 {
     const side_work *work = &self->side[side];
-    const float *a = work->values + (size_t)(it->a - self->traits) * work->count;
-    const float *b = work->values + (size_t)(it->b - self->traits) * work->count;
+    const float *a = work->values + (size_t)(it->a - self->features) * work->count;
+    const float *b = work->values + (size_t)(it->b - self->features) * work->count;
     double r = it->correlation[side], per_row = 1 / (double)work->count;
     for (size_t i = 0; i < work->count; i++)
         work->influence[i] = (a[i] * b[i] - r / 2 * (a[i] * a[i] + b[i] * b[i])) * per_row;
@@ -225,7 +215,7 @@ static double size_of(const change *it)
 }
 
 /* A two-sided p-value, through Wallace's normal deviate of Student's t. */
-static double judge(const search *self, const change *it)
+static double wald_test(const search *self, const change *it)
 {
     double freedom = INFINITY, variance = 0;
     for (int side = 0; side < FDIV_SIDES; side++)
@@ -243,30 +233,32 @@ static int largest_first(const void *left, const void *right)
     return a->a != b->a ? (a->a < b->a ? -1 : 1) : (a->b < b->b ? -1 : 1);
 }
 
-/* Lists the changes that are worth judging, and counts all that were looked at. */
+/* Lists the changes that are worth testing, and counts all that were looked at. */
 static size_t screen(const search *self, change *changes, double *tried)
 {
+    const double least_change = FDIV_TUNED(correlation_change),
+                 least_z = FDIV_TUNED(correlation_screen);
     size_t found = 0;
     for (size_t a = 0; a < self->count; a++)
-        for (size_t b = self->firsts[self->traits[a].column + 1]; b < self->count; b++) {
-            change it = {&self->traits[a], &self->traits[b], {0}, 1};
+        for (size_t b = self->firsts[self->features[a].column + 1]; b < self->count; b++) {
+            change it = {&self->features[a], &self->features[b], {0}, 1};
             bool is_usable = true;
             for (int side = 0; side < FDIV_SIDES; side++) {
                 it.correlation[side] =
                     fdiv_clamp(self->side[side].correlations[a * self->pitch + b], -1, 1);
                 is_usable &= it.a->is_usable[side] && it.b->is_usable[side];
             }
-            double noise =
+            double error =
                 sqrt(least_variance(self, FDIV_P, &it) + least_variance(self, FDIV_Q, &it));
             *tried += is_usable;
-            if (is_usable && size_of(&it) >= fmax(least_change, 2 * noise))
+            if (is_usable && size_of(&it) >= fmax(least_change, least_z * error))
                 changes[found++] = it;
         }
     qsort(changes, found, sizeof *changes, largest_first);
-    return fdiv_min(found, MOST_JUDGED);
+    return fdiv_min(found, MOST_TESTED);
 }
 
-static fdiv_excerpt name_of(const search *self, const trait *it)
+static fdiv_excerpt name_of(const search *self, const feature *it)
 {
     const size_t longest = 60;
     const fdiv_binned_column *binned = &self->binned[it->column];
@@ -274,7 +266,7 @@ static fdiv_excerpt name_of(const search *self, const trait *it)
     if (it->kind == CATEGORY)
         fdiv_format(
             out.text, sizeof out.text, "'%s' being '%s'", name.text,
-            fdiv_shorten(binned->column->labels[(size_t)binned->lows[it->cell]], longest).text);
+            fdiv_shorten(binned->column->labels[(size_t)binned->lows[it->bin]], longest).text);
     else
         fdiv_format(out.text, sizeof out.text, "'%s'%s", name.text,
                     it->kind == SIZE      ? " being extreme"
@@ -310,7 +302,7 @@ static void put_change(const search *self, const change *it, fdiv_result *record
     }
 }
 
-/* A pair is listed once, by its simplest traits that changed by half as much as any. */
+/* A pair is listed once, by its simplest features that changed by half as much as any. */
 static void keep_change(const change *it, change *listed, size_t *count)
 {
     for (change *other = listed; other < listed + *count; other++)
@@ -324,13 +316,14 @@ static void keep_change(const change *it, change *listed, size_t *count)
         listed[(*count)++] = *it;
 }
 
-fdiv_status fdiv_put_dependence(fdiv_job *job, const fdiv_pair *pair,
-                                const fdiv_binned_column *binned, double level, fdiv_result *pairs)
+fdiv_status fdiv_put_correlations(fdiv_job *job, const fdiv_pair *pair,
+                                  const fdiv_binned_column *binned, double level,
+                                  fdiv_result *pairs)
 {
     search *self = FDIV_NEW(job, search, 1);
     self->pair = pair;
     self->binned = binned;
-    choose_traits(self);
+    choose_features(self);
     if (self->columns < pair->width)
         FDIV_TRY(fdiv_note(job, "changed pairs were sought among the first %zu columns only",
                            self->columns));
@@ -342,7 +335,7 @@ fdiv_status fdiv_put_dependence(fdiv_job *job, const fdiv_pair *pair,
     double tried = 0;
     size_t found = screen(self, changes, &tried), count = 0;
     for (change *it = changes; it < changes + found; it++) {
-        it->pvalue = tried * judge(self, it);
+        it->pvalue = tried * wald_test(self, it);
         if (it->pvalue <= level)
             keep_change(it, listed, &count);
     }
