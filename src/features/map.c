@@ -97,18 +97,6 @@ static void find_atom(fdiv_sorted sample, fdiv_column_map *fit)
                     fdiv_is_atom(sample, most, FDIV_TUNED(atom_share));
 }
 
-static bool is_near_normal(fdiv_sorted sample)
-{
-    return !fdiv_is_skewed(sample) && !fdiv_has_heavy_tails(sample);
-}
-
-fdiv_column_map fdiv_near_normal_map(fdiv_sorted sample)
-{
-    fdiv_location_scale found = fdiv_robust_scale(sample);
-    bool is_linear = found.scale >= DBL_MIN && is_near_normal(sample);
-    return (fdiv_column_map){.centre = found.centre, .scale = is_linear ? 1 / found.scale : 0};
-}
-
 static fdiv_status fit_normal(fdiv_job *job, fdiv_sorted sample, fdiv_scaling scaling,
                               fdiv_column_map *fit)
 {
@@ -117,7 +105,8 @@ static fdiv_status fit_normal(fdiv_job *job, fdiv_sorted sample, fdiv_scaling sc
     fit->scale = found.scale >= DBL_MIN ? 1 / found.scale : 0;
     fit->is_skewed = fdiv_is_skewed(sample);
     find_atom(sample, fit);
-    if (scaling == FDIV_SCALE_NEAR_NORMAL && fit->scale > 0 && is_near_normal(sample))
+    if (scaling == FDIV_SCALE_NEAR_NORMAL && fit->scale > 0 && !fit->is_skewed &&
+        !fdiv_has_heavy_tails(sample))
         return FDIV_OK;
     fit->scores = FDIV_NEW(job, fdiv_normal_scores, 1);
     fdiv_normal_scores_fit(sample, fit->scores);

@@ -58,9 +58,6 @@ typedef struct {
 fdiv_status fdiv_feature_map_fit(fdiv_job *job, const fdiv_pair *pair, fdiv_map_settings settings,
                                  fdiv_feature_map *map);
 
-/* The linear map of FDIV_SCALE_NEAR_NORMAL for a sample; `scale` is 0 if it needs normal scores. */
-fdiv_column_map fdiv_near_normal_map(fdiv_sorted sample);
-
 /* Numbers the features: sets `features`, and each column's `first` and `flag`. */
 void fdiv_feature_map_arrange(fdiv_feature_map *map, bool numbers_first);
 

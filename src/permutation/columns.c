@@ -78,6 +78,17 @@ static void add_numbers(fdiv_workspace *own, size_t bins, fdiv_view_name view, d
             alike[i] += (own->scores[i] * scale + rounder) - rounder;
 }
 
+/* Only a long tail leaves the scale 0, so that normal scores stand in for the values. The wider
+ * rule of FDIV_SCALE_NEAR_NORMAL lost a tenth of the power on the four modes of bench/power.py. */
+static fdiv_column_map linear_map(fdiv_sorted sorted)
+{
+    fdiv_location_scale fit = fdiv_robust_scale(sorted);
+    double reach =
+        fmax(fdiv_quantile(sorted, 0.99) - fit.centre, fit.centre - fdiv_quantile(sorted, 0.01));
+    bool is_linear = isnormal(fit.scale) && reach <= FDIV_TUNED(long_tail_reach) * fit.scale;
+    return (fdiv_column_map){.centre = fit.centre, .scale = is_linear ? 1 / fit.scale : 0};
+}
+
 /* Gives each pooled row its bin, and fills `binned` unless that is NULL. */
 static fdiv_status bin_rows(fdiv_job *job, const fdiv_permutations *permutations, size_t j,
                             fdiv_bins *bins, fdiv_test_column *column, fdiv_binned_column *binned)
@@ -93,7 +104,7 @@ static fdiv_status bin_rows(fdiv_job *job, const fdiv_permutations *permutations
                                    .bin_of = column->bin_of};
         FDIV_TRY(
             fdiv_pooled_bins(job, permutations, &pooled, coarse.quantiles, &coarse.sorted, bins));
-        column->map = fdiv_near_normal_map(coarse.sorted);
+        column->map = linear_map(coarse.sorted);
         if (binned && !pooled.rows[FDIV_P].picks) /* or else the test has only some of the rows */
             return fdiv_bin_column_within(job, pair, j, coarse, binned);
     }

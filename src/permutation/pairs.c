@@ -148,10 +148,8 @@ fdiv_status fdiv_view_pairs(fdiv_job *job, const fdiv_workspaces *all,
     size_t rows = all->permutations.rows,
            most = (size_t)fdiv_clamp(0x1p26 / (double)rows, 2048, 32768);
     size_t width = fdiv_min(all->permutations.pair->width, most + 1);
-    pair_work work = {.all = all,
-                      .columns = columns,
-                      .axes = FDIV_NEW(job, axis, width),
-                      .pairs = FDIV_NEW(job, fdiv_view_name, fdiv_min(most, width * width))};
+    pair_work work = {.all = all, .columns = columns, .axes = FDIV_NEW(job, axis, width)};
+    work.pairs = FDIV_NEW(job, fdiv_view_name, fdiv_min(most, width * width));
     int8_t *scores = FDIV_NEW(job, int8_t, width * rows);
     uint8_t *levels = FDIV_NEW(job, uint8_t, width * rows);
     for (uint32_t j = 0; j < width; j++)

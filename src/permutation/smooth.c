@@ -27,13 +27,14 @@ size_t fdiv_components(fdiv_component_scale scale, const double *shares, size_t 
     if (total == 0)
         return 0;
     double height = 1 / sqrt(total);
-    for (size_t c = 0; c < bins; below += shares[c++]) {
+    for (size_t c = 0; c < bins; c++) {
         double rank = (below + shares[c] / 2) / total;
         x[c] = scale == FDIV_IN_VALUES   ? rows[c]
                : scale == FDIV_IN_RANK   ? rank
                : scale == FDIV_IN_COSINE ? -cos(M_PI * rank)
                                          : fdiv_rough_normal_score(rank);
         constant[c] = height;
+        below += shares[c];
     }
     const double *last = constant, *before = constant;
     size_t found = 0;

@@ -1,4 +1,4 @@
-/* The pooled rows as points. Near-normal numbers go through the feature map. All else is looked up
+/* The pooled rows as points. Short-tailed numbers go through the feature map. All else is looked up
  * by the bin that each row already has: normal scores, an indicator of missing values, and for
  * categories a code of up to 7 signs, since the map's 64 one-hot features would slow every
  * distance. Past FDIV_MOST_FEATURES, a count sketch adds features together with random signs, which

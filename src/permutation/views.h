@@ -58,7 +58,7 @@ typedef struct {
     uint16_t *bin_of; /* for each pooled row */
     size_t bins;      /* the last is for missing values */
     double shares[FDIV_MOST_TEST_BINS];
-    fdiv_column_map map; /* its `scale` is 0 for all but near-normal numbers */
+    fdiv_column_map map; /* its `scale` is 0 for all but numbers without a long tail */
     bool is_categories, varies;
 } fdiv_test_column;
 
