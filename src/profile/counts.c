@@ -214,7 +214,7 @@ fdiv_status fdiv_batch_sample(fdiv_job *job, const struct fdiv_profile *profile,
         uint64_t hashes[RUN];
         fdiv_rows run = fdiv_rows_from(fdiv_all_rows(table->rows), first, RUN);
         for (size_t i = 0; i < run.count; i++)
-            hashes[i] = fdiv_mix(first_row + first + i + 1);
+            hashes[i] = (first_row + first + i + 1) * 0xd1342543de82ef95U; /* spreads the bits */
         fdiv_hash_rows(table->values, width, run, hashes);
         for (size_t i = 0; i < run.count; i++) {
             best[count] = (candidate){hashes[i], first + i};
