@@ -36,7 +36,7 @@ void fdiv_histogram_drop_empty(fdiv_histogram *histogram, uint32_t *numbers)
 
 /* Which side comes next is a coin toss, so no branch depends on it. */
 void fdiv_histogram_merge(const fdiv_sorted sorted[FDIV_SIDES], size_t run,
-                          fdiv_histogram *histogram, double *tops)
+                          fdiv_histogram *histogram, double *maxima)
 {
     const double *p = sorted[FDIV_P].values, *q = sorted[FDIV_Q].values;
     double *before_p = histogram->before[FDIV_P], *before_q = histogram->before[FDIV_Q];
@@ -59,8 +59,8 @@ void fdiv_histogram_merge(const fdiv_sorted sorted[FDIV_SIDES], size_t run,
         b += starts;
         before_p[b] = (double)i;
         before_q[b] = (double)j;
-        if (tops)
-            tops[b - 1] = least;
+        if (maxima)
+            maxima[b - 1] = least;
     }
     histogram->count = (size_t)b;
     for (int side = 0; side < FDIV_SIDES; side++) /* kernels read the slack, which the sort used */

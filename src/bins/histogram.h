@@ -39,9 +39,9 @@ bool fdiv_histogram_agree(const fdiv_histogram *histogram);
 void fdiv_histogram_drop_empty(fdiv_histogram *histogram, uint32_t *numbers);
 
 /* The bins of sorted values, each array followed by a NaN. Up to `run` untied values of one side
- * in a row share a bin, which changes no rank histogram. `tops`, if not NULL, gets each bin's
+ * in a row share a bin, which changes no rank histogram. `maxima`, if not NULL, gets each bin's
  * largest value. */
 void fdiv_histogram_merge(const fdiv_sorted sorted[FDIV_SIDES], size_t run,
-                          fdiv_histogram *histogram, double *tops);
+                          fdiv_histogram *histogram, double *maxima);
 
 #endif

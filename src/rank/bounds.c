@@ -16,10 +16,10 @@ typedef struct {
     double *slopes;
 } taut_string;
 
-/* Whether `probe` lies on the line through `from` and `to`, or beyond it: above, for the floor. */
-static bool is_outside(int side, point from, point to, point probe)
+/* Whether `tested` lies on the line through `from` and `to`, or beyond it: above, for the floor. */
+static bool is_outside(int side, point from, point to, point tested)
 {
-    double above = (probe.y - from.y) * (to.x - from.x) - (to.y - from.y) * (probe.x - from.x);
+    double above = (tested.y - from.y) * (to.x - from.x) - (to.y - from.y) * (tested.x - from.x);
     return side == FLOOR ? above >= 0 : above <= 0;
 }
 

@@ -37,7 +37,7 @@ fdiv_status fdiv_view_sort(fdiv_job *job, const fdiv_values values[FDIV_SIDES],
     size_t total = rows[FDIV_P] + rows[FDIV_Q];
     bool has_sample = sample[FDIV_P].rows.count + sample[FDIV_Q].rows.count > 0;
     double *sorted = FDIV_NEW(job, double, total + FDIV_SIDES);
-    double *tops = has_sample ? FDIV_NEW(job, double, total) : NULL;
+    double *maxima = has_sample ? FDIV_NEW(job, double, total) : NULL;
     sorting work = {values,
                     rows,
                     {{sorted, 0}, {sorted + rows[FDIV_P] + 1, 0}},
@@ -47,12 +47,12 @@ fdiv_status fdiv_view_sort(fdiv_job *job, const fdiv_values values[FDIV_SIDES],
     for (size_t side = 0; workers == 1 && side < FDIV_SIDES; side++)
         FDIV_TRY(sort_side(job, &work, side));
     /* Runs stay far too short to pass for ties. */
-    fdiv_histogram_merge(work.sorted, total / 65536 + 1, histogram, tops);
+    fdiv_histogram_merge(work.sorted, total / 65536 + 1, histogram, maxima);
 
     for (int side = 0; side < FDIV_SIDES; side++)
         for (size_t i = 0; i < sample[side].rows.count; i++)
             view->bin_of[side][i] = (int32_t)fdiv_count_below(
-                tops, histogram->count,
+                maxima, histogram->count,
                 fdiv_value(values[side], fdiv_row_of(sample[side].rows, i)));
     if (work.sorted[FDIV_P].count + work.sorted[FDIV_Q].count < total)
         fdiv_histogram_append(histogram, (double)(rows[FDIV_P] - work.sorted[FDIV_P].count),

@@ -21,8 +21,8 @@ typedef struct {
 } forest;
 
 typedef struct {
-    float (*tops)[BINS]; /* for each feature, the largest value of each bin */
-    uint8_t *bins;       /* for each feature, `rows` of them */
+    float (*maxima)[BINS]; /* for each feature, the largest value of each bin */
+    uint8_t *bins;         /* for each feature, `rows` of them */
     size_t rows;
 } binning;
 
@@ -68,7 +68,7 @@ static fdiv_status bin_feature(fdiv_job *job, const fdiv_training_set *set, size
                                     &bins));
     for (size_t bin = 0; bin < BINS; bin++) {
         double edge = bin < bins.edge_count ? bins.edges[bin] : INFINITY;
-        binned->tops[feature][bin] =
+        binned->maxima[feature][bin] =
             (float)edge < edge ? (float)edge : nextafterf((float)edge, -INFINITY);
     }
     for (size_t first = 0; first < binned->rows; first += FDIV_BINS_RUN) {
@@ -87,7 +87,7 @@ static fdiv_status prepare(fdiv_job *job, const fdiv_training_set *set, const vo
     size_t inputs = set->layout->inputs, rows = set->rows.count;
     binning *binned = FDIV_NEW(job, binning, 1);
     *prepared = binned;
-    binned->tops = FDIV_ALLOCATE(job, inputs, sizeof(float[BINS]));
+    binned->maxima = FDIV_ALLOCATE(job, inputs, sizeof(float[BINS]));
     binned->bins = FDIV_NEW(job, uint8_t, inputs * rows);
     binned->rows = rows;
     for (size_t f = 0; f < inputs; f++) {
@@ -205,7 +205,7 @@ static void grow(const binning *binned, growth *at, node of, histogram *counts, 
         return;
     }
     uint32_t feature = grown->feature[of.number] = at->features[best.tried];
-    grown->threshold[of.number] = binned->tops[feature][best.bin];
+    grown->threshold[of.number] = binned->maxima[feature][best.bin];
     at->gains[best.tried] += fmaxf(best.gain - at->least_gain - 2, 0);
     size_t below = partition(binned->bins + feature * binned->rows, best.bin, of, at->spare);
     node children[] = {{2 * of.number, of.depth + 1, of.rows, below, best.below},
