@@ -106,3 +106,28 @@ void fdiv_sort(double *values, size_t count, double *scratch)
 {
     (void)fdiv_sort_in_job(NULL, values, count, scratch);
 }
+
+/* A radix sort, from the lowest byte in which any keys differ. */
+fdiv_status fdiv_sort_by_key(fdiv_job *job, const double *keys, uint32_t *order, size_t count)
+{
+    fdiv_arena mark = job->arena;
+    uint32_t *spare = FDIV_NEW(job, uint32_t, count);
+    uint64_t varying = 0;
+    for (size_t i = 0; i < count; i++)
+        varying |= ordinal(keys[order[i]]) ^ ordinal(keys[order[0]]);
+    for (int shift = 0; shift < 64; shift += 8) {
+        if ((varying >> shift & 0xff) == 0)
+            continue;
+        uint32_t starts[257] = {0};
+        for (size_t i = 0; i < count; i++)
+            starts[(ordinal(keys[order[i]]) >> shift & 0xff) + 1]++;
+        for (int byte = 0; byte < 256; byte++)
+            starts[byte + 1] += starts[byte];
+        for (size_t i = 0; i < count; i++)
+            spare[starts[ordinal(keys[order[i]]) >> shift & 0xff]++] = order[i];
+        memcpy(order, spare, count * sizeof *order);
+        FDIV_TRY(fdiv_advance(job, 0));
+    }
+    fdiv_arena_rewind(&job->arena, mark);
+    return FDIV_OK;
+}

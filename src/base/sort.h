@@ -10,4 +10,7 @@ void fdiv_sort(double *values, size_t count, double *scratch);
 /* The same for long arrays, since it can be cancelled. */
 fdiv_status fdiv_sort_in_job(fdiv_job *job, double *values, size_t count, double *scratch);
 
+/* Reorders `order`, which indexes `keys`, so that the keys ascend and ties keep their order. */
+fdiv_status fdiv_sort_by_key(fdiv_job *job, const double *keys, uint32_t *order, size_t count);
+
 #endif

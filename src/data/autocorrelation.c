@@ -8,8 +8,7 @@
 
 enum { MOST_ROWS = FDIV_AUTOCORRELATION_ROOM / 2, FEWEST_BATCHES = 8 };
 
-/* Maps values into [-1, 1] around their median, so that no outlier rules the variance. */
-static void bound_values(double *x, size_t count)
+void fdiv_bound_values(double *x, size_t count)
 {
     enum { few = 64 };
     fdiv_location_scale fit = fdiv_robust_scale(fdiv_sort_few(x, count, few, (double[2 * few]){0}));
@@ -51,41 +50,39 @@ static double by_batch_means(double *x, size_t count)
 
 /* Of every `step`-th row: the longer tau of the level and of the size, which may cluster alone.
  */
-static double measure_at(const fdiv_table *table, size_t column, size_t step, size_t offset,
-                         double *x)
+static double measure_at(fdiv_values values, fdiv_rows rows, size_t step, size_t offset, double *x)
 {
-    size_t count = fdiv_min(table->rows / step, MOST_ROWS);
-    size_t first = (table->rows - count * step) / 2 + offset;
+    size_t count = fdiv_min(rows.count / step, MOST_ROWS);
+    size_t first = (rows.count - count * step) / 2 + offset;
     double *sizes = x + count;
     for (size_t i = 0; i < count; i++)
-        x[i] = fdiv_value(table->values[column], first + i * step);
-    bound_values(x, count);
+        x[i] = fdiv_value(values, fdiv_row_of(rows, first + i * step));
+    fdiv_bound_values(x, count);
     for (size_t i = 0; i < count; i++)
         sizes[i] = fabs(x[i]);
     return fmax(by_batch_means(x, count), by_batch_means(sizes, count));
 }
 
 /* The geometric mean over a few of the series, each of which may be short. */
-static double measure_interleaved(const fdiv_table *table, size_t column, size_t period,
+static double measure_interleaved(fdiv_values values, fdiv_rows rows, size_t period,
                                   double *scratch)
 {
     size_t tried = fdiv_min(period, 8);
     double logs = 0;
     for (size_t k = 0; k < tried; k++)
-        logs += log(measure_at(table, column, period, k * period / tried, scratch));
+        logs += log(measure_at(values, rows, period, k * period / tried, scratch));
     return exp(logs / (double)tried);
 }
 
-double fdiv_autocorrelation_time(const fdiv_table *table, size_t column, size_t period,
-                                 double *scratch)
+double fdiv_autocorrelation_time(fdiv_values values, fdiv_rows rows, size_t period, double *scratch)
 {
     if (period > 1) {
-        double time = measure_interleaved(table, column, period, scratch);
+        double time = measure_interleaved(values, rows, period, scratch);
         return time > FDIV_TUNED(autocorrelation_least) ? time * (double)period : 1;
     }
-    double time = measure_at(table, column, 1, 0, scratch);
-    size_t step = table->rows / MOST_ROWS;
+    double time = measure_at(values, rows, 1, 0, scratch);
+    size_t step = rows.count / MOST_ROWS;
     /* A longer tau shows only across the whole table. */
-    double thinned = step > 1 ? measure_at(table, column, step, 0, scratch) : 0;
+    double thinned = step > 1 ? measure_at(values, rows, step, 0, scratch) : 0;
     return thinned > FDIV_TUNED(autocorrelation_least) ? fmax(time, thinned * (double)step) : time;
 }

@@ -8,9 +8,12 @@
 
 enum { FDIV_AUTOCORRELATION_ROOM = 32768 };
 
+/* Maps values into [-1, 1] around their median, so that no outlier rules a variance. */
+void fdiv_bound_values(double *x, size_t count);
+
 /* Where `period` series are interleaved, tau is that of one of them times `period`. `scratch` holds
  * FDIV_AUTOCORRELATION_ROOM numbers or twice the rows, whichever is less. */
-double fdiv_autocorrelation_time(const fdiv_table *table, size_t column, size_t period,
+double fdiv_autocorrelation_time(fdiv_values values, fdiv_rows rows, size_t period,
                                  double *scratch);
 
 #endif

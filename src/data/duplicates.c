@@ -14,7 +14,7 @@ typedef struct {
     size_t count, repeats;
     uint32_t *first;               /* of each row's set */
     uint32_t (*sizes)[FDIV_SIDES]; /* of each set, at its first row; NULL if no row repeats */
-    double most_ties;              /* a larger set is an atom, which a critic should learn */
+    double most_ties;              /* a larger set may be an atom, which a critic should learn */
 } ties;
 
 /* Gaps of random length, so that a row's neighbour is as likely to be taken as any other row. */
@@ -51,26 +51,6 @@ static fdiv_status hash_rows(fdiv_job *job, const ties *found, size_t column, si
     return FDIV_OK;
 }
 
-static fdiv_status match_hashes(fdiv_job *job, const uint64_t *hashes, size_t count,
-                                uint32_t *first, size_t *repeats)
-{
-    size_t slots = 2, found = 0;
-    while (slots < (count < 16384 ? 4 * count : count + count / 2))
-        slots *= 2;
-    uint32_t *seen = FDIV_NEW(job, uint32_t, slots); /* a row plus one */
-    for (size_t i = 0; i < count; i++) {
-        size_t at = hashes[i] & (slots - 1);
-        while (seen[at] && hashes[seen[at] - 1] != hashes[i])
-            at = (at + 1) & (slots - 1);
-        found += seen[at] != 0;
-        seen[at] = seen[at] ? seen[at] : (uint32_t)i + 1;
-        first[i] = seen[at] - 1;
-        FDIV_TRY(fdiv_advance_at(job, i));
-    }
-    *repeats = found;
-    return FDIV_OK;
-}
-
 /* Of `least` rows of each side, or more. The first columns alone usually tell all rows apart. */
 static fdiv_status find_ties(fdiv_job *job, const fdiv_pair *pair, size_t least, ties *found)
 {
@@ -87,7 +67,7 @@ static fdiv_status find_ties(fdiv_job *job, const fdiv_pair *pair, size_t least,
     for (size_t done = 0, end = fdiv_min(pair->width, 4); done < end;
          done = end, end = pair->width) {
         FDIV_TRY(hash_rows(job, found, done, end - done, hashes));
-        FDIV_TRY(match_hashes(job, hashes, found->count, found->first, &found->repeats));
+        FDIV_TRY(fdiv_match_hashes(job, hashes, found->count, found->first, &found->repeats));
         if (found->repeats == 0)
             return FDIV_OK;
     }
@@ -103,14 +83,29 @@ static double size_of_set(const ties *found, size_t first)
     return (double)found->sizes[first][FDIV_P] + found->sizes[first][FDIV_Q];
 }
 
+static bool is_shared_atom(const ties *found, size_t first)
+{
+    return found->sizes[first][FDIV_P] && found->sizes[first][FDIV_Q] &&
+           size_of_set(found, first) > found->most_ties;
+}
+
+/* How many rows tie with the one before. */
+static size_t count_consecutive(const ties *found)
+{
+    size_t count = 0;
+    for (size_t i = 1; i < found->count; i++)
+        count += found->first[i] == found->first[i - 1];
+    return count;
+}
+
 static bool sides_show_duplicates(const ties *found)
 {
     double share = (double)found->rows[FDIV_P].count / (double)found->count;
     double sets = 0, atoms = 0, across = 0, by_chance = 0;
     for (size_t i = 0; found->sizes && i < found->count; i++) {
         double size = size_of_set(found, i);
-        atoms += size >= 2 && size > found->most_ties;
-        if (size < 2 || size > found->most_ties)
+        atoms += is_shared_atom(found, i);
+        if (size < 2 || is_shared_atom(found, i))
             continue;
         sets++;
         across += (double)found->sizes[i][FDIV_P] * found->sizes[i][FDIV_Q] / (size - 1);
@@ -122,6 +117,18 @@ static bool sides_show_duplicates(const ties *found)
             across > FDIV_TUNED(duplicates_across) * by_chance);
 }
 
+static bool is_monotone(fdiv_values values, fdiv_rows rows)
+{
+    bool rises = false, falls = false;
+    for (size_t i = 1; i < rows.count; i++) {
+        double step =
+            fdiv_value(values, fdiv_row_of(rows, i)) - fdiv_value(values, fdiv_row_of(rows, i - 1));
+        rises |= step > 0;
+        falls |= step < 0;
+    }
+    return !rises || !falls;
+}
+
 static size_t count_category_columns(const fdiv_pair *pair)
 {
     size_t count = 0;
@@ -131,20 +138,23 @@ static size_t count_category_columns(const fdiv_pair *pair)
 }
 
 /* Whether both sides have few values of one number, as two price lists do, where neither need have
- * the other's. A Metropolis chain has few too, but never returns to a value that it has left. */
+ * the other's. A Metropolis chain has few too, but they come in runs, and not because the rows are
+ * sorted. */
 static bool both_are_discrete(const ties *found)
 {
     double ties_of_row[FDIV_SIDES] = {0};
-    size_t in_runs = 0, distinct = found->count - found->repeats;
     for (size_t i = 0; i < found->count; i++) {
         int side = i >= found->rows[FDIV_P].count;
         ties_of_row[side] +=
             (found->sizes[found->first[i]][side] - 1.0) / (double)found->rows[side].count;
-        in_runs += i > 0 && found->first[i] == found->first[i - 1];
     }
-    return fmin(ties_of_row[FDIV_P], ties_of_row[FDIV_Q]) > FDIV_TUNED(discrete_ties) &&
-           (double)distinct <= FDIV_TUNED(discrete_values) && 2 * in_runs < found->repeats &&
-           found->pair->width <= count_category_columns(found->pair) + 1;
+    if (fmin(ties_of_row[FDIV_P], ties_of_row[FDIV_Q]) <= FDIV_TUNED(discrete_ties) ||
+        (double)(found->count - found->repeats) > FDIV_TUNED(discrete_values) ||
+        found->pair->width > count_category_columns(found->pair) + 1)
+        return false;
+    bool is_sorted = found->pair->width == 1 &&
+                     is_monotone(found->pair->side[FDIV_P].values[0], found->rows[FDIV_P]);
+    return is_sorted || 2 * count_consecutive(found) < found->repeats;
 }
 
 /* The column of numbers with the most distinct values, or the width if there is none. */
@@ -177,34 +187,49 @@ static int compare_sets(const void *left, const void *right)
                                   : (a->value > b->value) - (a->value < b->value);
 }
 
-static fdiv_status rounding_explains(fdiv_job *job, const ties *found, size_t column,
-                                     bool *explains)
+/* Of one side, whose step may be its own: the pairs of rows one step apart in `column` and equal in
+ * the others, less the pairs of equal rows. */
+static fdiv_status count_adjacent(fdiv_job *job, const ties *found, int side, size_t column,
+                                  const uint64_t *others, double *surplus)
 {
-    const fdiv_pair *pair = found->pair;
-    uint64_t *others = FDIV_NEW(job, uint64_t, found->count);
-    double *values = FDIV_NEW(job, double, 2 * found->count), *end = values;
-    set *sets = FDIV_NEW(job, set, found->count);
-    FDIV_TRY(hash_rows(job, found, 0, column, others));
-    FDIV_TRY(hash_rows(job, found, column + 1, pair->width - column - 1, others));
-    for (int side = 0; side < FDIV_SIDES; side++)
-        end = fdiv_values_copy(pair->side[side].values[column], found->rows[side], end);
-    size_t count = 0;
-    for (size_t i = 0; i < found->count; i++)
-        if (found->first[i] == i && isfinite(values[i]) &&
-            size_of_set(found, i) <= found->most_ties)
-            sets[count++] = (set){others[i], values[i], size_of_set(found, i)};
+    fdiv_rows rows = found->rows[side];
+    size_t first = side == FDIV_Q ? found->rows[FDIV_P].count : 0, count = 0;
+    double *values = FDIV_NEW(job, double, 2 * rows.count), step = INFINITY;
+    set *sets = FDIV_NEW(job, set, rows.count);
+    bool *is_listed = FDIV_NEW(job, bool, found->count);
+    fdiv_values_copy(found->pair->side[side].values[column], rows, values);
+    for (size_t i = 0; i < rows.count; i++) {
+        size_t at = found->first[first + i];
+        if (!is_listed[at] && isfinite(values[i]) && !is_shared_atom(found, at))
+            sets[count++] = (set){others[first + i], values[i], found->sizes[at][side]};
+        is_listed[at] = true;
+    }
     qsort(sets, count, sizeof *sets, compare_sets);
-
-    fdiv_sorted sorted = fdiv_sort_finite(values, found->count);
-    double step = INFINITY, tied = 0, adjacent = 0;
+    fdiv_sorted sorted = fdiv_sort_finite(values, rows.count);
     for (size_t i = 1; i < sorted.count; i++)
         step = values[i] > values[i - 1] ? fmin(step, values[i] - values[i - 1]) : step;
     for (const set *it = sets; it < sets + count; it++) {
-        tied += it->size * (it->size - 1) / 2;
+        *surplus -= it->size * (it->size - 1) / 2;
         if (it > sets && it->others == it[-1].others && it->value - it[-1].value < 1.5 * step)
-            adjacent += it->size * it[-1].size;
+            *surplus += it->size * it[-1].size;
     }
-    *explains = adjacent > tied;
+    return FDIV_OK;
+}
+
+static fdiv_status rounding_explains(fdiv_job *job, const ties *found, size_t column,
+                                     bool *explains)
+{
+    uint64_t *others = FDIV_NEW(job, uint64_t, found->count);
+    FDIV_TRY(hash_rows(job, found, 0, column, others));
+    FDIV_TRY(hash_rows(job, found, column + 1, found->pair->width - column - 1, others));
+    double surplus = 0;
+    for (int side = 0; side < FDIV_SIDES; side++)
+        FDIV_TRY(count_adjacent(job, found, side, column, others, &surplus));
+    for (size_t i = 0; i < found->count; i++) /* a copy's ties need explaining too */
+        surplus -= is_shared_atom(found, i)
+                       ? 0
+                       : (double)found->sizes[i][FDIV_P] * found->sizes[i][FDIV_Q] / 2;
+    *explains = surplus > 0;
     return FDIV_OK;
 }
 
@@ -222,9 +247,44 @@ static fdiv_status screen(fdiv_job *job, const fdiv_pair *pair, size_t least, bo
     return FDIV_OK;
 }
 
-fdiv_status fdiv_find_duplicates(fdiv_job *job, const fdiv_pair *pair, size_t least,
-                                 uint32_t **original)
+/* A set of one side that is far larger than nearly all others is an atom too, such as rows that
+ * were filled with defaults. */
+static double largest_set_of_duplicates(const ties *all)
 {
+    enum { few = 8 };
+    double largest[few] = {0}; /* descending */
+    for (size_t i = 0; i < all->count; i++) {
+        double size = size_of_set(all, i);
+        for (size_t k = 0; k < few && size > largest[few - 1]; k++) {
+            double smaller = fmin(size, largest[k]);
+            largest[k] = fmax(size, largest[k]);
+            size = smaller;
+        }
+    }
+    return fmax(all->most_ties, FDIV_TUNED(atom_over_duplicates) * largest[few - 1]);
+}
+
+static void list_duplicates(ties *all, fdiv_duplicates *duplicates)
+{
+    double largest = largest_set_of_duplicates(all);
+    *duplicates = (fdiv_duplicates){.original = all->first,
+                                    .are_consecutive = 2 * count_consecutive(all) > all->repeats};
+    for (size_t i = 0; i < all->count; i++) {
+        size_t first = all->first[i];
+        if (is_shared_atom(all, first) || size_of_set(all, first) > largest) {
+            all->first[i] = (uint32_t)i;
+        } else if (first == i) {
+            for (int side = 0; side < FDIV_SIDES; side++)
+                duplicates->within[side] += fdiv_max(all->sizes[i][side], 1) - 1;
+            duplicates->across += all->sizes[i][FDIV_P] && all->sizes[i][FDIV_Q];
+        }
+    }
+}
+
+fdiv_status fdiv_find_duplicates(fdiv_job *job, const fdiv_pair *pair, size_t least,
+                                 fdiv_duplicates *duplicates)
+{
+    *duplicates = (fdiv_duplicates){0};
     size_t rows = pair->side[FDIV_P].rows + pair->side[FDIV_Q].rows;
     fdiv_arena mark = job->arena;
     bool has_any = false;
@@ -237,9 +297,6 @@ fdiv_status fdiv_find_duplicates(fdiv_job *job, const fdiv_pair *pair, size_t le
         fdiv_arena_rewind(&job->arena, mark);
         return FDIV_OK;
     }
-    for (size_t i = 0; i < rows; i++)
-        if (size_of_set(&all, all.first[i]) > all.most_ties)
-            all.first[i] = (uint32_t)i;
-    *original = all.first;
+    list_duplicates(&all, duplicates);
     return FDIV_OK;
 }

@@ -9,10 +9,17 @@
 
 #include "data/pair.h"
 
-/* Judges by a subsample, of `least` rows of each side or more. `original` is left NULL if there are
- * no duplicates, and else gets the first row that each one repeats, or itself. Rows are numbered
- * through P and then Q. */
+/* Rows are numbered through P and then Q. */
+typedef struct {
+    uint32_t
+        *original; /* the first row that each one repeats, or itself; NULL without duplicates */
+    size_t within[FDIV_SIDES]; /* rows that repeat one of their own side */
+    size_t across;             /* other rows of Q that repeat one of P */
+    bool are_consecutive;      /* most follow the row that they repeat */
+} fdiv_duplicates;
+
+/* Judges by a subsample, of `least` rows of each side or more. */
 fdiv_status fdiv_find_duplicates(fdiv_job *job, const fdiv_pair *pair, size_t least,
-                                 uint32_t **original);
+                                 fdiv_duplicates *duplicates);
 
 #endif

@@ -104,8 +104,9 @@ static fdiv_status group_evenly(fdiv_job *job, const fdiv_units *units, fdiv_exc
             FDIV_TRY(fill_with_units(job, units, side, count, length, picks, of_row));
         for (size_t group = 0, at = 0; is_series(units, side) && group < count; group++)
             for (size_t i = 0; i < length; i++, at++) {
+                size_t in_time = group * units->side[side].rows / count + i * usable / length;
                 picks[at] =
-                    (uint32_t)(group * units->side[side].rows / count + i * usable / length);
+                    units->side[side].order ? units->side[side].order[in_time] : (uint32_t)in_time;
                 of_row[at] = (uint16_t)group;
             }
         for (size_t at = 0; at < rows; at++)

@@ -1,79 +1,396 @@
 #include "data/find_units.h"
 
 #include "base/numeric.h"
+#include "base/text.h"
+#include "data/clusters.h"
 #include "data/duplicates.h"
+#include "data/sequence.h"
 #include "data/serial_dependence.h"
 #include "inference/tuning.h"
 
-/* Longer blocks miss less of the dependence, and leave fewer to judge the spread by. The balance
- * grows with the cube root of the rows (Hall, Horowitz and Jing, 1995). */
-static fdiv_status choose_block(fdiv_job *job, const fdiv_pair *pair, const fdiv_table *table,
-                                fdiv_slowest_column slowest, size_t *block)
+typedef struct {
+    fdiv_pair *pair;
+    fdiv_units rows; /* each a unit of its own, with its weight and its place in time */
+    fdiv_sequence sequences[FDIV_SIDES];
+    fdiv_serial_side serial[FDIV_SIDES];
+    fdiv_duplicates duplicates;
+    bool duplicates_are_serial; /* the rejected steps of a Metropolis chain */
+} findings;
+
+static size_t rows_of(const fdiv_units *units)
 {
-    double time = slowest.time, rows = (double)table->rows;
-    double longest = floor(rows / FDIV_TUNED(fewest_blocks));
-    double length = fmax(FDIV_TUNED(shortest_block) * time, cbrt(time * time * rows));
-    *block = (size_t)fmin(ceil(length), longest);
-    return fdiv_note(job,
-                     "the rows of %s depend on their neighbours, most of all in column '%s', so "
-                     "they are taken in blocks of %zu%s; `block` overrides that",
-                     table->label, pair->columns[slowest.column].name, *block,
-                     2 * time > longest ? ", though even those may be too short" : "");
+    return units->side[FDIV_P].rows + units->side[FDIV_Q].rows;
 }
 
-fdiv_status fdiv_find_blocks(fdiv_job *job, size_t given, int sides, fdiv_pair *pair)
+static double design_effect_of(const fdiv_units *units)
 {
-    size_t block[FDIV_SIDES] = {given, given};
-    fdiv_slowest_column slowest[FDIV_SIDES] = {0};
-    FDIV_TRY(given ? FDIV_OK : fdiv_find_serial_dependence(job, pair, sides, slowest));
-    for (int side = 0; side < sides; side++) {
-        const fdiv_table *table = &pair->side[side];
-        if (given > 1 && table->rows < 2 * given)
-            return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
-                             "`block` is %zu, but the %zu rows of %s must make two blocks or more",
-                             given, table->rows, table->label);
-        if (slowest[side].time > 1)
-            FDIV_TRY(choose_block(job, pair, table, slowest[side], &block[side]));
+    return fmax(units->side[FDIV_P].design_effect, units->side[FDIV_Q].design_effect);
+}
+
+static fdiv_status describe_rows(fdiv_job *job, findings *found)
+{
+    fdiv_pair *pair = found->pair;
+    fdiv_pair_set_blocks(pair, 1, 1);
+    found->rows = pair->units;
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        fdiv_side_units *own = &found->rows.side[side];
+        fdiv_sequence *sequence = &found->sequences[side];
+        fdiv_values weights = pair->keys.weights.values[side];
+        if (weights.data)
+            FDIV_TRY(fdiv_units_weigh(job, weights, fdiv_all_rows(own->rows), own));
+        FDIV_TRY(fdiv_sequence_of(job, &pair->keys, side, own->rows, sequence));
+        own->order = sequence->rows.picks;
+        found->serial[side] =
+            (fdiv_serial_side){.rows = sequence->rows,
+                               .in_time_order = pair->side[side].in_time_order ||
+                                                sequence->time.data || sequence->chains > 1};
     }
-    fdiv_pair_set_blocks(pair, block[FDIV_P], block[FDIV_Q]);
-    pair->units.is_series = !given && !fdiv_rows_are_independent(&pair->units);
     return FDIV_OK;
 }
 
-fdiv_status fdiv_join_duplicates(fdiv_job *job, const fdiv_options *options,
-                                 fdiv_search_effort effort, fdiv_pair *pair)
-{
-    if (strcmp(options->duplicates, "data") == 0)
-        return FDIV_OK;
+/* ---- Blocks -------------------------------------------------------------------------------- */
 
-    uint32_t *of_row = NULL, count = 0; /* at first, the row that each repeats */
-    FDIV_TRY(fdiv_find_duplicates(job, pair, effort == FDIV_SEARCH_QUICKLY ? 128 : 32768, &of_row));
-    if (!of_row)
+static fdiv_status make_blocks(fdiv_job *job, const findings *found,
+                               const fdiv_span_of_rows block[FDIV_SIDES], fdiv_units *units)
+{
+    bool are_plain = true;
+    *units = found->rows;
+    fdiv_units plain =
+        fdiv_units_of_blocks((size_t[]){units->side[FDIV_P].rows, units->side[FDIV_Q].rows},
+                             (size_t[]){block[FDIV_P].rows, block[FDIV_Q].rows});
+    units->count = plain.count;
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        fdiv_side_units *own = &units->side[side];
+        plain.side[side].weights = own->weights;
+        plain.side[side].mean_square_weight = own->mean_square_weight;
+        plain.side[side].order = own->order;
+        *own = plain.side[side];
+        are_plain &= block[side].rows == 1 ||
+                     (block[side].rows && !own->order && !found->sequences[side].starts);
+    }
+    if (are_plain)
         return FDIV_OK;
-    size_t row = 0;
-    for (fdiv_side_units *side = pair->units.side; side < pair->units.side + FDIV_SIDES; side++)
-        for (size_t i = 0, block_end = 0; i < side->rows; i++, row++) {
-            bool is_duplicate = of_row[row] != row;
-            side->duplicates += is_duplicate;
-            if (!is_duplicate && i >= block_end) {
-                block_end = i + side->block;
-                count++;
-            }
-            of_row[row] = is_duplicate ? of_row[of_row[row]] : count - 1;
+    uint32_t *of_row = FDIV_NEW(job, uint32_t, rows_of(units));
+    size_t count = 0;
+    for (size_t side = 0, first = 0; side < FDIV_SIDES; first += units->side[side++].rows) {
+        const fdiv_sequence *sequence = &found->sequences[side];
+        size_t blocks = fdiv_cut_into_blocks(sequence, block[side], count, of_row + first);
+        /* Whole chains are plain clusters, which need no gaps between them. */
+        bool are_chains = sequence->chains > 1 && blocks == sequence->chains;
+        if (are_chains || !block[side].rows)
+            units->side[side].block =
+                are_chains ? 1 : fdiv_pieces(sequence->rows.count, fdiv_max(blocks, 1));
+        count += blocks;
+    }
+    return fdiv_units_assign(job, of_row, count, units);
+}
+
+static fdiv_status take_given_blocks(fdiv_job *job, const findings *found, fdiv_span_of_rows block,
+                                     fdiv_units *units)
+{
+    const fdiv_table *tables = found->pair->side;
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        if (block.seconds && tables[side].rows && !found->sequences[side].time.data)
+            return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
+                             "`block` is a duration, so `time` must name a column of %s",
+                             tables[side].label);
+        if (block.rows > 1 && tables[side].rows && tables[side].rows < 2 * block.rows)
+            return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
+                             "`block` is %zu, but the %zu rows of %s must make two blocks or more",
+                             block.rows, tables[side].rows, tables[side].label);
+    }
+    FDIV_TRY(make_blocks(job, found, (fdiv_span_of_rows[]){block, block}, units));
+    for (int side = 0; side < FDIV_SIDES; side++)
+        if (block.seconds && units->side[side].count == 1)
+            return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
+                             "all rows of %s lie in one `block`, and there must be two or more",
+                             tables[side].label);
+    return block.rows == 1 ? FDIV_OK : fdiv_measure_design_effects(job, found->pair, NULL, units);
+}
+
+/* Longer blocks miss less of the dependence, and leave fewer to judge the spread by. The balance
+ * grows with the cube root of the rows (Hall, Horowitz and Jing, 1995). */
+static size_t block_for(double time, size_t rows)
+{
+    double length = fmax(FDIV_TUNED(shortest_block) * time, cbrt(time * time * (double)rows));
+    double longest = fmax(floor((double)rows / FDIV_TUNED(fewest_blocks)), 1);
+    return time > 1 ? (size_t)fmin(ceil(length), longest) : 1;
+}
+
+static fdiv_status make_series(fdiv_job *job, const findings *found, const double times[FDIV_SIDES],
+                               fdiv_units *units)
+{
+    fdiv_span_of_rows block[FDIV_SIDES] = {0};
+    for (int side = 0; side < FDIV_SIDES; side++)
+        block[side].rows = block_for(times[side], found->rows.side[side].rows);
+    FDIV_TRY(make_blocks(job, found, block, units));
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        units->is_series |= units->side[side].block > 1;
+        units->side[side].design_effect = fmax(times[side], 1);
+    }
+    return FDIV_OK;
+}
+
+static fdiv_status note_series(fdiv_job *job, const findings *found, const fdiv_units *units,
+                               int side)
+{
+    const fdiv_serial_side *serial = &found->serial[side];
+    const fdiv_table *table = &found->pair->side[side];
+    const char *column = found->pair->columns[serial->slowest].name;
+    if (units->side[side].block == 1)
+        return fdiv_note(job,
+                         "the rows of each chain of %s depend on each other, most of all in column "
+                         "'%s', so each of the %zu chains counts as one observation",
+                         table->label, column, found->sequences[side].chains);
+    return fdiv_note(job,
+                     "the rows of %s depend on their neighbours, most of all in column '%s', so "
+                     "they are taken in blocks of %zu%s; `block` overrides that",
+                     table->label, column, units->side[side].block,
+                     2 * fdiv_longest_time(serial) * FDIV_TUNED(fewest_blocks) > (double)table->rows
+                         ? ", though even those may be too short"
+                         : "");
+}
+
+/* ---- Clusters ------------------------------------------------------------------------------ */
+
+static bool has_enough_clusters(const fdiv_units *units)
+{
+    for (const fdiv_side_units *side = units->side; side < units->side + FDIV_SIDES; side++)
+        if (side->largest > 1 && (double)side->count < FDIV_TUNED(cluster_fewest))
+            return false;
+    return true;
+}
+
+/* Of the candidate keys, the time and the places in a period, the one with the largest design
+ * effect; `key` is left NULL for the last. */
+static fdiv_status find_clusters(fdiv_job *job, const findings *found, fdiv_units *best,
+                                 const char **key)
+{
+    const fdiv_keys *keys = &found->pair->keys;
+    size_t period[] = {found->serial[FDIV_P].period, found->serial[FDIV_Q].period};
+    *best = found->rows;
+    for (size_t k = 0; k < keys->candidate_count + 2; k++) {
+        const fdiv_key *candidate = k < keys->candidate_count    ? &keys->candidates[k]
+                                    : k == keys->candidate_count ? &keys->time
+                                                                 : NULL;
+        if (candidate
+                ? !candidate->name || (candidate == &keys->time && keys->chain.name)
+                : (double)fdiv_max(period[FDIV_P], period[FDIV_Q]) < FDIV_TUNED(cluster_fewest))
+            continue;
+        fdiv_arena mark = job->arena;
+        fdiv_units units = found->rows;
+        FDIV_TRY(candidate ? fdiv_units_of_key(job, candidate, &units)
+                           : fdiv_units_of_period(job, period, &units));
+        if (!fdiv_rows_are_independent(&units) && has_enough_clusters(&units))
+            FDIV_TRY(fdiv_measure_design_effects(job, found->pair,
+                                                 candidate ? candidate->name : NULL, &units));
+        if (design_effect_of(&units) > design_effect_of(best)) {
+            *best = units;
+            *key = candidate ? candidate->name : NULL;
+        } else {
+            fdiv_arena_rewind(&job->arena, mark);
         }
-    return fdiv_units_assign(job, of_row, count, &pair->units);
+    }
+    return FDIV_OK;
+}
+
+static fdiv_status adopt_clusters(fdiv_job *job, findings *found, const char *key)
+{
+    fdiv_pair *pair = found->pair;
+    if (!key)
+        return fdiv_note(job,
+                         "the rows look like %zu series that were saved in turn, so each series "
+                         "counts as one observation; `cluster` or `block` overrides that",
+                         fdiv_max(found->serial[FDIV_P].period, found->serial[FDIV_Q].period));
+    for (size_t j = 0; j < pair->width; j++) {
+        if (pair->columns[j].name != key)
+            continue;
+        fdiv_pair_ignore(pair, j, FDIV_IGNORED_CLUSTER);
+        for (fdiv_serial_side *side = found->serial; side < found->serial + FDIV_SIDES; side++)
+            if (side->times) {
+                memmove(side->times + j, side->times + j + 1,
+                        (pair->width - j) * sizeof *side->times);
+                side->slowest = 0;
+                for (size_t k = 0; k < pair->width; k++)
+                    side->slowest = side->times[k] > side->times[side->slowest] ? k : side->slowest;
+            }
+    }
+    return fdiv_note(job,
+                     "rows with the same '%s' are correlated, so they count as one observation; "
+                     "`cluster` or `block` overrides that",
+                     key);
+}
+
+/* ---- Duplicates ---------------------------------------------------------------------------- */
+
+/* Repeats in runs look like serial dependence, and are a chain's only if the distinct rows are
+ * dependent too. Where those are many and independent, the rows need no blocks. */
+static fdiv_status judge_consecutive(fdiv_job *job, findings *found)
+{
+    fdiv_serial_side distinct[FDIV_SIDES];
+    double fewest = INFINITY;
+    for (size_t side = 0, first = 0; side < FDIV_SIDES; first += found->rows.side[side++].rows) {
+        fdiv_rows rows = found->sequences[side].rows;
+        uint32_t *picks = FDIV_NEW(job, uint32_t, rows.count);
+        distinct[side] = (fdiv_serial_side){.rows = {picks, 0, 0},
+                                            .in_time_order = found->serial[side].in_time_order};
+        for (size_t i = 0; i < rows.count; i++) {
+            size_t row = picks[distinct[side].rows.count] = (uint32_t)fdiv_row_of(rows, i);
+            distinct[side].rows.count += found->duplicates.original[first + row] == first + row;
+        }
+        fewest = found->duplicates.within[side] ? fmin(fewest, (double)distinct[side].rows.count)
+                                                : fewest;
+    }
+    FDIV_TRY(fdiv_find_serial_dependence(job, found->pair, distinct));
+    found->duplicates_are_serial = distinct[FDIV_P].times || distinct[FDIV_Q].times;
+    if (!found->duplicates_are_serial && fewest >= FDIV_TUNED(distinct_enough))
+        found->serial[FDIV_P].times = found->serial[FDIV_Q].times = NULL;
+    return FDIV_OK;
+}
+
+static fdiv_status join_duplicates(fdiv_job *job, const findings *found, fdiv_units *units)
+{
+    const uint32_t *original = found->duplicates.original;
+    if (!original)
+        return FDIV_OK;
+    uint32_t *of_row = FDIV_NEW(job, uint32_t, rows_of(units)), count = 0;
+    uint32_t *new_number = FDIV_NEW(job, uint32_t, units->count); /* plus one */
+    for (size_t side = 0, row = 0; side < FDIV_SIDES; side++)
+        for (size_t i = 0; i < units->side[side].rows; i++, row++) {
+            uint32_t *number = &new_number[fdiv_unit_of(&units->side[side], i)];
+            *number = *number || original[row] != row ? *number : ++count;
+            of_row[row] = original[row] != row ? of_row[original[row]] : *number - 1;
+        }
+    bool are_alone = fdiv_rows_are_independent(units);
+    FDIV_TRY(fdiv_units_assign(job, of_row, count, units));
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        fdiv_side_units *own = &units->side[side];
+        own->duplicates = found->duplicates.within[side];
+        double least = (double)own->rows / (double)fdiv_max(own->rows - own->duplicates, 1);
+        own->design_effect = fmax(own->design_effect, are_alone ? own->size : least);
+    }
+    return FDIV_OK;
+}
+
+static fdiv_status note_duplicates(fdiv_job *job, const findings *found)
+{
+    static const char *const names[] = {"current", "reference"};
+    for (int side = 0; side < FDIV_SIDES && !found->duplicates_are_serial; side++) {
+        size_t count = found->duplicates.within[side], rows = found->rows.side[side].rows;
+        char share[16] = "half";
+        if (2 * count != rows)
+            fdiv_format(share, sizeof share, "%.3g %%", 100 * (double)count / (double)rows);
+        if (count > 0)
+            FDIV_TRY(fdiv_note(
+                job,
+                "%s of the %s rows are duplicates: %zu rows are exact copies of others, so each "
+                "counts as one observation with its original; `duplicates` overrides that",
+                share, names[side], count));
+    }
+    if (found->duplicates.across == 0)
+        return FDIV_OK;
+    return fdiv_note(job,
+                     "%zu rows are exact copies of a row of the other sample, so each counts as "
+                     "one observation with its original",
+                     found->duplicates.across);
+}
+
+/* ---- Deciding ------------------------------------------------------------------------------ */
+
+static double time_of(const findings *found, int side, size_t column)
+{
+    return found->serial[side].times ? found->serial[side].times[column] : 1;
+}
+
+/* Columns fall into three classes: those near the slowest, which keep the pair's units; faster
+ * ones, with blocks that suit the slowest of them; and those that need only the `base` units. */
+static fdiv_status classify_columns(fdiv_job *job, findings *found, const fdiv_units *base)
+{
+    fdiv_pair *pair = found->pair;
+    fdiv_units *classes = FDIV_NEW(job, fdiv_units, 3), *faster = classes + 1, *rest = classes + 2;
+    const fdiv_units **of_column = FDIV_NEW(job, const fdiv_units *, pair->width);
+    for (int side = 0; side < FDIV_SIDES; side++)
+        if (found->serial[side].times)
+            FDIV_TRY(fdiv_measure_other_columns(job, pair, side, &found->serial[side]));
+    double least = FDIV_TUNED(series_over_clusters) * design_effect_of(base);
+    double slow = design_effect_of(&pair->units) / FDIV_TUNED(column_class_ratio), times[] = {0, 0};
+    for (size_t j = 0; j < pair->width; j++) {
+        double time = fmax(time_of(found, FDIV_P, j), time_of(found, FDIV_Q, j));
+        of_column[j] = time < least && time < design_effect_of(&pair->units) ? rest
+                       : time < slow                                         ? faster
+                                                                             : classes;
+        for (int side = 0; of_column[j] == faster && side < FDIV_SIDES; side++)
+            times[side] = fmax(times[side], time_of(found, side, j));
+        pair->column_units = of_column[j] != classes ? of_column : pair->column_units;
+    }
+    classes[0] = pair->units;
+    *rest = *base;
+    FDIV_TRY(make_series(job, found, times, faster));
+    for (fdiv_units *units = classes; pair->column_units && units <= rest; units++)
+        FDIV_TRY(join_duplicates(job, found, units));
+    return FDIV_OK;
+}
+
+static fdiv_status detect(fdiv_job *job, findings *found, bool by_column)
+{
+    fdiv_pair *pair = found->pair;
+    fdiv_units clusters;
+    const char *key = NULL;
+    FDIV_TRY(fdiv_find_serial_dependence(job, pair, found->serial));
+    if (found->duplicates.are_consecutive)
+        FDIV_TRY(judge_consecutive(job, found));
+    FDIV_TRY(find_clusters(job, found, &clusters, &key));
+    pair->units = clusters;
+    bool has_clusters = design_effect_of(&clusters) > 1;
+    FDIV_TRY(has_clusters ? adopt_clusters(job, found, key) : FDIV_OK);
+
+    /* Clusters that are saved together look like a series too, whose time is about theirs. */
+    double times[] = {fdiv_longest_time(&found->serial[FDIV_P]),
+                      fdiv_longest_time(&found->serial[FDIV_Q])};
+    double least =
+        has_clusters ? FDIV_TUNED(series_over_clusters) * design_effect_of(&clusters) : 1;
+    if (fmax(times[FDIV_P], times[FDIV_Q]) <= least)
+        return FDIV_OK;
+    FDIV_TRY(make_series(job, found, times, &pair->units));
+    for (int side = 0; side < FDIV_SIDES; side++)
+        FDIV_TRY(times[side] > 1 ? note_series(job, found, &pair->units, side) : FDIV_OK);
+    return by_column && pair->width > 1 ? classify_columns(job, found, &clusters) : FDIV_OK;
+}
+
+static fdiv_status take_given_clusters(fdiv_job *job, const findings *found, fdiv_units *units)
+{
+    const fdiv_pair *pair = found->pair;
+    *units = found->rows;
+    FDIV_TRY(fdiv_units_of_key(job, &pair->keys.cluster, units));
+    for (int side = 0; side < FDIV_SIDES; side++)
+        if (units->side[side].count == 1 && units->side[side].rows > 1)
+            return FDIV_FAIL(
+                job->error, FDIV_BAD_INPUT,
+                "all rows of %s have the same '%s', and `cluster` needs two values or more",
+                pair->side[side].label, pair->keys.cluster.name);
+    return fdiv_measure_design_effects(job, pair, NULL, units);
 }
 
 fdiv_status fdiv_find_units(fdiv_job *job, const fdiv_options *options, fdiv_search_effort effort,
                             fdiv_pair *pair)
 {
-    FDIV_TRY(fdiv_find_blocks(job, options->block, FDIV_SIDES, pair));
-    FDIV_TRY(fdiv_join_duplicates(job, options, effort, pair));
-    size_t duplicates = pair->units.side[FDIV_P].duplicates + pair->units.side[FDIV_Q].duplicates;
-    if (duplicates == 0)
+    findings found = {.pair = pair};
+    if (options->cluster && options->given.block)
+        return FDIV_FAIL(job->error, FDIV_BAD_OPTION, "give `cluster` or `block`, not both");
+    FDIV_TRY(describe_rows(job, &found));
+    if (!options->duplicates || strcmp(options->duplicates, "data") != 0)
+        FDIV_TRY(fdiv_find_duplicates(job, pair, effort & FDIV_SEARCH_THOROUGHLY ? 32768 : 128,
+                                      &found.duplicates));
+    FDIV_TRY(pair->keys.cluster.name ? take_given_clusters(job, &found, &pair->units)
+             : options->given.block  ? take_given_blocks(job, &found, options->block, &pair->units)
+                                     : detect(job, &found, effort & FDIV_SEARCH_BY_COLUMN));
+    if (!found.duplicates.original)
         return FDIV_OK;
-    return fdiv_note(job,
-                     "%zu rows are exact copies of others, so each counts as one observation with "
-                     "its original; `duplicates` overrides that",
-                     duplicates);
+    fdiv_units *as_data = FDIV_NEW(job, fdiv_units, 1);
+    *as_data = pair->units;
+    FDIV_TRY(join_duplicates(job, &found, &pair->units));
+    bool is_in_doubt = !options->duplicates && !found.duplicates_are_serial &&
+                       found.duplicates.within[FDIV_P] + found.duplicates.within[FDIV_Q] > 0;
+    pair->units_as_data = is_in_doubt ? as_data : NULL;
+    return note_duplicates(job, &found);
 }

@@ -6,20 +6,19 @@
 #include "options/options.h"
 
 /* Hashing every row would take longer than a rank estimate does, and a few duplicates only widen
- * its interval a little. A critic or a permutation test can pick out even a few. */
-typedef enum { FDIV_SEARCH_QUICKLY, FDIV_SEARCH_THOROUGHLY } fdiv_search_effort;
+ * its interval a little. A critic or a permutation test can pick out even a few, and needs a
+ * thorough search. Either may be joined with the third, which also finds `column_units`. */
+typedef enum {
+    FDIV_SEARCH_QUICKLY,
+    FDIV_SEARCH_THOROUGHLY,
+    FDIV_SEARCH_BY_COLUMN
+} fdiv_search_effort;
 
-/* Sets the pair's units, with a note where they are not single rows: first the blocks, and then
- * each duplicate joins the unit of the row that it repeats. */
+/* Sets the pair's units and weights, with a note for what the options did not say. The units are
+ * the clusters or blocks that are given, or else those with the largest design effect that are
+ * found; and each duplicate joins the unit of the row that it repeats. A compared column that turns
+ * out to be the clusters' key is set aside. A side without rows is left out. */
 fdiv_status fdiv_find_units(fdiv_job *job, const fdiv_options *options, fdiv_search_effort effort,
                             fdiv_pair *pair);
-
-/* The first step alone, for the first `sides` sides: blocks of `given` rows or, if that is 0, as
- * long as the rows' serial dependence needs. */
-fdiv_status fdiv_find_blocks(fdiv_job *job, size_t given, int sides, fdiv_pair *pair);
-
-/* The second step alone, without a note. */
-fdiv_status fdiv_join_duplicates(fdiv_job *job, const fdiv_options *options,
-                                 fdiv_search_effort effort, fdiv_pair *pair);
 
 #endif

@@ -61,8 +61,9 @@ static size_t form_sets(const fdiv_units *units, uint32_t *set_of_unit)
     }
     size_t places = fdiv_max(fdiv_min(p->rows / p->block, q->rows / q->block), 1);
     for (const fdiv_side_units *side = p; side <= q; side++)
-        for (size_t row = side->rows; row-- > 0;) { /* a unit's first row decides */
-            size_t middle = fdiv_min(row + side->block / 2, side->rows - 1);
+        for (size_t i = side->rows; i-- > 0;) { /* a unit's first row decides */
+            size_t row = side->order ? side->order[i] : i;
+            size_t middle = fdiv_min(i + side->block / 2, side->rows - 1);
             set_of_unit[fdiv_unit_of(side, row)] = (uint32_t)(middle * places / side->rows);
         }
     return places;

@@ -9,6 +9,9 @@
     CAUSE(ONLY_IN_P, "only in P")                                                                  \
     CAUSE(ONLY_IN_Q, "only in Q")                                                                  \
     CAUSE(GROUPING, "it defines the groups")                                                       \
+    CAUSE(CLUSTER, "it defines the clusters")                                                      \
+    CAUSE(ORDER, "it gives the order of the rows")                                                 \
+    CAUSE(WEIGHTS, "it holds the weights")                                                         \
     CAUSE(EMPTY, "empty")                                                                          \
     CAUSE(EMPTY_ON_BOTH, "empty on both sides")                                                    \
     CAUSE(UNREADABLE, "it cannot be read")                                                         \

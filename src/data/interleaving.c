@@ -5,7 +5,8 @@
 #include "inference/tuning.h"
 #include "kernels/lags.h"
 
-enum { BITS = FDIV_WORD_ROWS, WORDS = 2048 / BITS, LONGEST_PERIOD = 128 };
+enum { BITS = FDIV_WORD_ROWS, SHORT_LAGS = 128, LONG_LAGS = 1024 };
+_Static_assert(FDIV_PERIOD_ROWS <= FDIV_MOST_WORDS * BITS, "the rows fit the kernel");
 
 /* The median, or the next value below it if none lies above. */
 static double find_threshold(const double *x, size_t count)
@@ -19,30 +20,29 @@ static double find_threshold(const double *x, size_t count)
     return sorted.count ? room[middle] : 0;
 }
 
-size_t fdiv_find_period(fdiv_isa isa, const double *x, size_t count)
+size_t fdiv_find_period(fdiv_isa isa, const double *x, size_t count, bool may_be_long)
 {
-
-    size_t words = fdiv_min(count / BITS, WORDS),
-           longest = fdiv_min(count / FDIV_FEWEST_PERIODS, LONGEST_PERIOD);
+    size_t words = fdiv_min(count / BITS, FDIV_MOST_WORDS);
     if (words < 2)
         return 1;
-    uint64_t bits[WORDS + 1] = {0};
-    double changes[LONGEST_PERIOD + 1] = {0};
+    size_t longest = may_be_long ? fdiv_min(words * 4 / 5 * BITS, LONG_LAGS) - 1
+                                 : fdiv_min(count / FDIV_FEWEST_PERIODS, SHORT_LAGS - 1);
+    size_t lags = fdiv_round_up(longest + 1, BITS), best = 1, total = 0;
+    uint64_t bits[FDIV_MOST_WORDS];
+    uint16_t changes[LONG_LAGS];
     const fdiv_lags_kernels *kernels = fdiv_lags_kernels_for(isa);
     kernels->mark(x, words, find_threshold(x, count), bits);
-    words -= fdiv_pieces(longest, BITS);
-    double fewest = INFINITY, usual = 0;
+    kernels->count_changes(bits, words - lags / BITS, lags, changes);
     for (size_t lag = 1; lag <= longest; lag++) {
-        changes[lag] = (double)kernels->count_changes(bits, words, lag);
-        fewest = changes[lag] < fewest ? changes[lag] : fewest;
-        usual += changes[lag];
+        best = changes[lag] < changes[best] ? lag : best;
+        total += changes[lag];
     }
-    usual /= (double)longest;
-    double noise = sqrt(usual / 2);
-    if (fewest >= fmin(usual, changes[1]) - FDIV_TUNED(period_z) * noise)
+    double usual = (double)total / (double)longest, noise = sqrt(usual / 2);
+    double gain = fmin(usual, changes[1]) - changes[best];
+    if (gain <= FDIV_TUNED(period_z) * noise)
         return 1;
-    size_t period = 2; /* its multiples may do as well */
-    while (changes[period] > fewest + noise)
+    size_t period = 2; /* the best lag may be a multiple of it */
+    while (best % period != 0 || changes[period] > changes[best] + gain / 2)
         period++;
     return period;
 }

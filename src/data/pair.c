@@ -54,6 +54,9 @@ fdiv_status fdiv_pair_take(fdiv_job *job, const fdiv_pair *pair, const fdiv_rows
                            fdiv_pair *subset)
 {
     *subset = *pair;
+    subset->keys = (fdiv_keys){0};
+    subset->column_units = NULL;
+    subset->units_as_data = NULL;
     subset->columns = FDIV_NEW(job, fdiv_column, pair->width);
     memcpy(subset->columns, pair->columns, pair->width * sizeof *pair->columns);
     for (int side = 0; side < FDIV_SIDES; side++) {
@@ -87,4 +90,24 @@ void fdiv_hash_rows(const fdiv_values *columns, size_t width, fdiv_rows rows, ui
         for (size_t i = 0; i < some.count; i++)
             hashes[i] = fdiv_mix(hashes[i]);
     }
+}
+
+fdiv_status fdiv_match_hashes(fdiv_job *job, const uint64_t *hashes, size_t count, uint32_t *first,
+                              size_t *repeats)
+{
+    size_t slots = 2, found = 0;
+    while (slots < (count < 16384 ? 4 * count : count + count / 2))
+        slots *= 2;
+    uint32_t *seen = FDIV_NEW(job, uint32_t, slots); /* a row plus one */
+    for (size_t i = 0; i < count; i++) {
+        size_t at = hashes[i] & (slots - 1);
+        while (seen[at] && hashes[seen[at] - 1] != hashes[i])
+            at = (at + 1) & (slots - 1);
+        found += seen[at] != 0;
+        seen[at] = seen[at] ? seen[at] : (uint32_t)i + 1;
+        first[i] = seen[at] - 1;
+        FDIV_TRY(fdiv_advance_at(job, i));
+    }
+    *repeats = found;
+    return FDIV_OK;
 }

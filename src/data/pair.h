@@ -3,6 +3,7 @@
 #define FDIV_DATA_PAIR_H
 
 #include "data/ignored.h"
+#include "data/keys.h"
 #include "data/table.h"
 #include "data/units.h"
 
@@ -28,12 +29,23 @@ typedef struct {
     size_t width; /* at least 1 */
     fdiv_column *columns;
     fdiv_table side[FDIV_SIDES];
-    fdiv_units units;
+    fdiv_keys keys;
+    fdiv_units units; /* of whole rows */
+    /* Where some columns are far less dependent than others: the units that suit each. */
+    const fdiv_units **column_units;
+    /* Where the caller has not said what duplicates are: the units if each is a draw of its own. */
+    const fdiv_units *units_as_data;
     fdiv_ignored *ignored;
     size_t ignored_count;
     size_t given_width; /* of the first sample */
     bool has_names;     /* or else the columns are named for their positions */
 } fdiv_pair;
+
+/* Columns with the same units get the same pointer. There are at most three. */
+static inline const fdiv_units *fdiv_units_of_column(const fdiv_pair *pair, size_t column)
+{
+    return pair->column_units ? pair->column_units[column] : &pair->units;
+}
 
 /* Moves a column to `ignored`, which has room. A side without rows is left alone. */
 void fdiv_pair_ignore(fdiv_pair *pair, size_t column, fdiv_ignore_cause cause);
@@ -51,6 +63,10 @@ fdiv_status fdiv_pair_count_labels(fdiv_job *job, fdiv_pair *pair);
 /* A copy of the given rows of each side, which must be ascending. */
 fdiv_status fdiv_pair_take(fdiv_job *job, const fdiv_pair *pair, const fdiv_rows rows[FDIV_SIDES],
                            fdiv_pair *subset);
+
+/* Sets first[i] to the first row with row i's hash, and counts the rows that are not their own. */
+fdiv_status fdiv_match_hashes(fdiv_job *job, const uint64_t *hashes, size_t count, uint32_t *first,
+                              size_t *repeats);
 
 /* Mixes each row's values into its hash. Equal rows that start from equal hashes end with them. */
 void fdiv_hash_rows(const fdiv_values *columns, size_t width, fdiv_rows rows, uint64_t *hashes);

@@ -11,17 +11,24 @@
 enum {
     SCREENED_ROWS = 2048, /* the most that the first stage reads of a column */
     TESTED_ROWS = 8192,   /* and the second */
-    MOST_MEASURED = 16    /* dependent columns of either side whose autocorrelation is measured */
+    THINNED_ROWS =
+        512, /* spread over a long table, where dependence too slow for the others shows */
+    MOST_MEASURED = 16 /* dependent columns of either side whose autocorrelation is measured */
 };
 _Static_assert(3 * TESTED_ROWS <= FDIV_AUTOCORRELATION_ROOM,
                "`buffer` serves the second stage too");
+_Static_assert((int)FDIV_PERIOD_ROWS <= SCREENED_ROWS,
+               "`buffer` serves the search for long periods");
+
+/* The rows that a column is read at. */
+typedef enum { FEW, SCREENED, TESTED, THINNED, SCALES } scale;
 
 typedef struct {
     const fdiv_pair *pair;
-    int sides;
+    fdiv_serial_side *sides;
     fdiv_isa isa;
-    fdiv_sort_keys keys[FDIV_SIDES]; /* zeroed until they are needed */
-    fdiv_slowest_column *slowest;
+    fdiv_rows rows[FDIV_SIDES][SCALES];
+    fdiv_sort_keys keys[FDIV_SIDES][SCALES]; /* zeroed until they are needed */
     size_t measured;
     double critical; /* the z-score that shows dependence */
     double *buffer;
@@ -29,33 +36,56 @@ typedef struct {
 
 typedef struct {
     size_t column;
-    size_t rows;   /* the most that it was screened on */
-    double z;      /* the larger of the sides' */
-    size_t period; /* of the series that it may interleave; else 1 */
+    scale screened;
+    double z, thinned_z;       /* the larger of the sides' */
+    size_t period[FDIV_SIDES]; /* of the series that it may interleave; else 1 */
 } candidate;
 
-static fdiv_series read_series(const search *all, int side, size_t column, size_t most)
+static fdiv_series read_rows(const search *all, int side, size_t column, fdiv_rows rows)
 {
-    const fdiv_table *table = &all->pair->side[side];
-    return (fdiv_series){.x = all->buffer,
-                         .count = fdiv_runs_read(fdiv_runs_of(table, column, most), all->buffer),
-                         .is_category = all->pair->columns[column].labels,
-                         .in_time_order = table->in_time_order,
-                         .period = 1};
+    return (fdiv_series){
+        .x = fdiv_values_read(all->pair->side[side].values[column], rows, all->buffer),
+        .count = rows.count,
+        .is_category = all->pair->columns[column].labels,
+        .in_time_order = all->sides[side].in_time_order,
+        .period = 1};
+}
+
+static fdiv_series read_series(const search *all, int side, size_t column, scale at)
+{
+    fdiv_rows rows = all->rows[side][at];
+    return rows.count ? read_rows(all, side, column, rows) : (fdiv_series){0};
 }
 
 /* ---- The first stage ----------------------------------------------------------------------- */
 
-static candidate screen_column(const search *all, size_t column, size_t most)
+static candidate screen_column(const search *all, size_t column, scale at)
 {
-    candidate found = {column, most, 0, 1};
-    for (int side = 0; side < all->sides; side++) {
-        fdiv_series series = read_series(all, side, column, most);
+    candidate found = {.column = column, .screened = at};
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        fdiv_series series = read_series(all, side, column, at);
         found.z = fmax(found.z, fdiv_test_serially(series).z);
-        if (found.period == 1)
-            found.period = fdiv_find_period(all->isa, series.x, series.count);
+        found.period[side] = fdiv_find_period(all->isa, series.x, series.count, false);
     }
     return found;
+}
+
+/* What only a few columns are screened for: very slow dependence, and very many series in turn. */
+static void screen_further(const search *all, candidate *found)
+{
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        fdiv_rows first = fdiv_rows_from(all->sides[side].rows, 0, FDIV_PERIOD_ROWS);
+        double z = fdiv_test_serially(read_series(all, side, found->column, THINNED)).z;
+        found->thinned_z = fmax(found->thinned_z, z);
+        if (found->period[side] == 1 && first.count >= FDIV_PERIOD_ROWS / 4)
+            found->period[side] = fdiv_find_period(
+                all->isa, read_rows(all, side, found->column, first).x, first.count, true);
+    }
+}
+
+static bool has_period(candidate found)
+{
+    return found.period[FDIV_P] > 1 || found.period[FDIV_Q] > 1;
 }
 
 static int strongest_first(const void *left, const void *right)
@@ -64,15 +94,17 @@ static int strongest_first(const void *left, const void *right)
     return a->z != b->z ? (a->z > b->z ? -1 : 1) : (a->column < b->column ? -1 : 1);
 }
 
-/* The more columns, the fewer rows of each; but four columns always get the many rows that it takes
- * to see many interleaved series. */
+/* The more columns, the fewer rows of each; but four columns always get the fullest screen. */
 static size_t screen(const search *all, candidate *candidates)
 {
     size_t width = all->pair->width, count = 0;
-    size_t few = fdiv_min(fdiv_max(8 * SCREENED_ROWS / width, 128), SCREENED_ROWS);
+    bool few_are_all = width <= 8;
     for (size_t j = 0; j < width; j++) {
-        candidate found = screen_column(all, j, j % fdiv_pieces(width, 4) ? few : SCREENED_ROWS);
-        if (found.z >= FDIV_TUNED(serial_screen) || found.period > 1)
+        bool is_chosen = j % fdiv_pieces(width, 4) == 0;
+        candidate found = screen_column(all, j, is_chosen || few_are_all ? SCREENED : FEW);
+        if (is_chosen || few_are_all)
+            screen_further(all, &found);
+        if (fmax(found.z, found.thinned_z) >= FDIV_TUNED(serial_screen) || has_period(found))
             candidates[count++] = found;
     }
     qsort(candidates, count, sizeof *candidates, strongest_first);
@@ -93,15 +125,20 @@ static double range_of(fdiv_series series)
 }
 
 /* Tests a column again, without what the order of saving explains. */
-static fdiv_status allow_for_order(fdiv_job *job, search *all, int side, size_t column, double *z)
+static fdiv_status allow_for_order(fdiv_job *job, search *all, int side, size_t column, scale at,
+                                   double *z)
 {
-    const fdiv_table *table = &all->pair->side[side];
-    fdiv_sort_keys *keys = &all->keys[side];
-    if (table->in_time_order)
+    fdiv_sort_keys *keys = &all->keys[side][at];
+    if (all->sides[side].in_time_order || all->rows[side][at].count == 0)
         return FDIV_OK;
+    if (fdiv_is_sorted_in_pieces(read_series(all, side, column, TESTED))) {
+        *z = 0;
+        return FDIV_OK;
+    }
     if (!keys->is_key)
-        FDIV_TRY(fdiv_find_sort_keys(job, table, all->pair->width, TESTED_ROWS, all->buffer, keys));
-    fdiv_series series = read_series(all, side, column, TESTED_ROWS);
+        FDIV_TRY(fdiv_find_sort_keys(job, &all->pair->side[side], all->pair->width,
+                                     all->rows[side][at], all->buffer, keys));
+    fdiv_series series = read_series(all, side, column, at);
     double *segments = all->buffer + series.count;
     series.key = keys->first ? keys->first : fdiv_find_jumps(series, segments) ? segments : NULL;
     if (!series.key)
@@ -125,28 +162,35 @@ static bool is_dependent(const search *all, const double z[FDIV_SIDES], int side
     return z[side] > (together ? FDIV_TUNED(serial_screen) : all->critical);
 }
 
+static void keep_time(fdiv_serial_side *side, size_t column, double time)
+{
+    side->times[column] = fmax(side->times[column], time);
+    side->slowest = time > side->times[side->slowest] ? column : side->slowest;
+}
+
 static void measure_dependent(search *all, const double z[FDIV_SIDES], size_t column, size_t period)
 {
-    for (int side = 0; side < all->sides; side++) {
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        fdiv_serial_side *own = &all->sides[side];
         if (!is_dependent(all, z, side))
             continue;
-        double time =
-            fdiv_autocorrelation_time(&all->pair->side[side], column, period, all->buffer);
-        if (time > all->slowest[side].time)
-            all->slowest[side] = (fdiv_slowest_column){time, column};
+        double time = fdiv_autocorrelation_time(all->pair->side[side].values[column], own->rows,
+                                                period, all->buffer);
+        keep_time(own, column, time);
+        own->period = time > 1 && own->period == 1 ? period : own->period;
         all->measured++;
     }
 }
 
-static fdiv_status test_neighbours(fdiv_job *job, search *all, size_t column)
+static fdiv_status test_neighbours(fdiv_job *job, search *all, size_t column, scale at)
 {
     double z[FDIV_SIDES] = {0};
-    for (int side = 0; side < all->sides; side++)
-        z[side] = fdiv_test_serially(read_series(all, side, column, TESTED_ROWS)).z;
+    for (int side = 0; side < FDIV_SIDES; side++)
+        z[side] = fdiv_test_serially(read_series(all, side, column, at)).z;
     if (!is_dependent(all, z, FDIV_P) && !is_dependent(all, z, FDIV_Q))
         return FDIV_OK;
-    for (int side = 0; side < all->sides; side++)
-        FDIV_TRY(allow_for_order(job, all, side, column, &z[side]));
+    for (int side = 0; side < FDIV_SIDES; side++)
+        FDIV_TRY(allow_for_order(job, all, side, column, at, &z[side]));
     measure_dependent(all, z, column, 1);
     return FDIV_OK;
 }
@@ -154,48 +198,96 @@ static fdiv_status test_neighbours(fdiv_job *job, search *all, size_t column)
 /* On one unbroken run of rows, so that every series keeps its place in the period. */
 static void test_interleaved(search *all, candidate found)
 {
+    size_t period = found.period[found.period[FDIV_P] == 1];
     double z[FDIV_SIDES] = {0};
-    for (int side = 0; side < all->sides; side++) {
-        const fdiv_table *table = &all->pair->side[side];
-        fdiv_rows rows = fdiv_all_rows(fdiv_min(table->rows, TESTED_ROWS));
-        fdiv_series series = {.x = fdiv_values_read(table->values[found.column], rows, all->buffer),
-                              .count = rows.count,
-                              .is_category = all->pair->columns[found.column].labels,
-                              .period = found.period};
-        if (rows.count >= FDIV_FEWEST_PERIODS * found.period)
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        fdiv_serial_side *own = &all->sides[side];
+        fdiv_rows rows = fdiv_rows_from(own->rows, 0, TESTED_ROWS);
+        if ((double)period >= FDIV_TUNED(cluster_fewest)) {
+            size_t seen = found.period[side] > 1 ? found.period[side] : period;
+            own->period = own->period == 1 && 2 * seen <= own->rows.count ? seen : own->period;
+        } else if (rows.count >= FDIV_FEWEST_PERIODS * period) {
+            fdiv_series series = read_rows(all, side, found.column, rows);
+            series.in_time_order = false;
+            series.period = period;
             z[side] = fdiv_test_serially(series).z;
+        }
     }
-    measure_dependent(all, z, found.column, found.period);
+    measure_dependent(all, z, found.column, period);
 }
 
 static fdiv_status test_candidate(fdiv_job *job, search *all, candidate found)
 {
     /* A wide table's candidates must pass the screen that a narrow table's have. */
-    if (found.period == 1 && found.rows < SCREENED_ROWS)
-        found = screen_column(all, found.column, SCREENED_ROWS);
-    if (found.period > 1)
+    if (!has_period(found) && found.screened == FEW)
+        found = screen_column(all, found.column, SCREENED);
+    if (has_period(found))
         test_interleaved(all, found);
     if (found.z >= FDIV_TUNED(serial_screen))
-        FDIV_TRY(test_neighbours(job, all, found.column));
+        FDIV_TRY(test_neighbours(job, all, found.column, TESTED));
+    if (found.thinned_z >= FDIV_TUNED(serial_screen) &&
+        all->sides[FDIV_P].times[found.column] * all->sides[FDIV_Q].times[found.column] == 0)
+        FDIV_TRY(test_neighbours(job, all, found.column, THINNED));
     return fdiv_advance(job, 0);
 }
 
-fdiv_status fdiv_find_serial_dependence(fdiv_job *job, const fdiv_pair *pair, int sides,
-                                        fdiv_slowest_column slowest[FDIV_SIDES])
+static fdiv_status test_candidates(fdiv_job *job, search *all, const candidate *candidates,
+                                   size_t count)
 {
-    fdiv_arena mark = job->arena;
-    size_t rows = fdiv_max(pair->side[FDIV_P].rows, pair->side[FDIV_Q].rows);
-    search all = {.pair = pair, .sides = sides, .isa = job->isa, .slowest = slowest};
+    size_t width = all->pair->width, rows = 0;
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        fdiv_serial_side *own = &all->sides[side];
+        rows = fdiv_max(rows, own->rows.count);
+        FDIV_TRY(fdiv_runs_of(job, own->rows, TESTED_ROWS, &all->rows[side][TESTED]));
+        own->times = FDIV_NEW(job, double, width);
+    }
+    all->buffer = FDIV_NEW(job, double, fdiv_min(3 * rows, FDIV_AUTOCORRELATION_ROOM));
+    /* There is a test of each side, and one of both. */
+    all->critical = -fdiv_normal_quantile(FDIV_TUNED(serial_level) / (3 * (double)width));
+    for (size_t i = 0; i < count && all->measured < MOST_MEASURED; i++)
+        FDIV_TRY(test_candidate(job, all, candidates[i]));
+    for (fdiv_serial_side *own = all->sides; own < all->sides + FDIV_SIDES; own++)
+        own->times = fdiv_longest_time(own) > 1 ? own->times : NULL;
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_find_serial_dependence(fdiv_job *job, const fdiv_pair *pair,
+                                        fdiv_serial_side sides[FDIV_SIDES])
+{
+    search all = {.pair = pair, .sides = sides, .isa = job->isa};
+    size_t rows = 0, few = fdiv_max(8 * SCREENED_ROWS / pair->width, 128);
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        fdiv_rows own = sides[side].rows, *at = all.rows[side];
+        sides[side].period = 1;
+        rows = fdiv_max(rows, own.count);
+        FDIV_TRY(fdiv_runs_of(job, own, SCREENED_ROWS, &at[SCREENED]));
+        FDIV_TRY(few < SCREENED_ROWS ? fdiv_runs_of(job, own, few, &at[FEW]) : FDIV_OK);
+        if (own.count > SCREENED_ROWS)
+            FDIV_TRY(fdiv_thinned(job, own, THINNED_ROWS * (own.count > 16 * SCREENED_ROWS ? 4 : 1),
+                                  &at[THINNED]));
+    }
     candidate *candidates = FDIV_NEW(job, candidate, pair->width);
     all.buffer = FDIV_NEW(job, double, fdiv_min(rows, SCREENED_ROWS));
     size_t count = screen(&all, candidates);
-    if (count > 0) {
-        all.buffer = FDIV_NEW(job, double, fdiv_min(3 * rows, FDIV_AUTOCORRELATION_ROOM));
-        double tests = 3 * (double)pair->width; /* of each side, and of both */
-        all.critical = -fdiv_normal_quantile(FDIV_TUNED(serial_level) / tests);
+    return count ? test_candidates(job, &all, candidates, count) : FDIV_OK;
+}
+
+fdiv_status fdiv_measure_other_columns(fdiv_job *job, const fdiv_pair *pair, int side,
+                                       fdiv_serial_side *found)
+{
+    double *buffer =
+        FDIV_NEW(job, double, fdiv_min(2 * found->rows.count, FDIV_AUTOCORRELATION_ROOM));
+    size_t period = (double)found->period < FDIV_TUNED(cluster_fewest) ? found->period : 1;
+    double longest = fdiv_longest_time(found);
+    for (size_t j = 0; j < pair->width; j++) {
+        if (found->times[j] > 0)
+            continue;
+        fdiv_values values = pair->side[side].values[j];
+        double time = fdiv_autocorrelation_time(values, found->rows, 1, buffer);
+        if (period > 1)
+            time = fmax(time, fdiv_autocorrelation_time(values, found->rows, period, buffer));
+        found->times[j] = fmin(time, longest);
+        FDIV_TRY(fdiv_advance(job, 0));
     }
-    for (size_t i = 0; i < count && all.measured < MOST_MEASURED; i++)
-        FDIV_TRY(test_candidate(job, &all, candidates[i]));
-    fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;
 }

@@ -6,13 +6,27 @@
 
 #include "data/pair.h"
 
+/* One side, as it is searched and as it is found. */
 typedef struct {
-    double time; /* the longest integrated autocorrelation time of a dependent column; else 0 */
-    size_t column;
-} fdiv_slowest_column;
+    fdiv_rows rows;     /* in their order; none for a side to leave out */
+    bool in_time_order; /* then any trend counts */
+    double *times;      /* each column's integrated autocorrelation time; NULL if none is found */
+    size_t slowest;     /* the column with the longest */
+    size_t period;      /* above 1 where that many series are saved in turn */
+} fdiv_serial_side;
 
-/* Fills `slowest`, which starts zeroed, for the first `sides` sides. */
-fdiv_status fdiv_find_serial_dependence(fdiv_job *job, const fdiv_pair *pair, int sides,
-                                        fdiv_slowest_column slowest[FDIV_SIDES]);
+/* Only the most dependent columns are measured, and the others have a time of 0. Series in turn
+ * that are enough to be clusters get no time, but only a `period`. */
+fdiv_status fdiv_find_serial_dependence(fdiv_job *job, const fdiv_pair *pair,
+                                        fdiv_serial_side sides[FDIV_SIDES]);
+
+/* Where a side is known to be a series, less evidence will do: measures its other columns too. */
+fdiv_status fdiv_measure_other_columns(fdiv_job *job, const fdiv_pair *pair, int side,
+                                       fdiv_serial_side *found);
+
+static inline double fdiv_longest_time(const fdiv_serial_side *side)
+{
+    return side->times ? side->times[side->slowest] : 1;
+}
 
 #endif

@@ -5,19 +5,28 @@
 
 #include <float.h>
 
-fdiv_runs fdiv_runs_of(const fdiv_table *table, size_t column, size_t most)
+static fdiv_status take_runs(fdiv_job *job, fdiv_rows rows, size_t runs, size_t length,
+                             fdiv_rows *taken)
 {
-    const size_t few = 4;
-    size_t runs = table->rows > most ? few : 1, length = fdiv_min(table->rows, most) / runs;
-    return (fdiv_runs){table->values[column], runs * length, length,
-                       (table->rows - length) / (few - 1)};
+    *taken = rows;
+    if (rows.count <= runs * length)
+        return FDIV_OK;
+    uint32_t *picks = FDIV_NEW(job, uint32_t, runs * length);
+    *taken = (fdiv_rows){picks, 0, runs * length};
+    for (size_t run = 0, pitch = (rows.count - length) / (runs - 1); run < runs; run++)
+        for (size_t i = 0; i < length; i++)
+            *picks++ = (uint32_t)fdiv_row_of(rows, run * pitch + i);
+    return FDIV_OK;
 }
 
-size_t fdiv_runs_read(fdiv_runs rows, double *out)
+fdiv_status fdiv_runs_of(fdiv_job *job, fdiv_rows rows, size_t most, fdiv_rows *runs)
 {
-    for (size_t done = 0, first = 0; done < rows.count; done += rows.length, first += rows.pitch)
-        fdiv_values_copy(rows.values, (fdiv_rows){NULL, first, rows.length}, out + done);
-    return rows.count;
+    return take_runs(job, rows, 4, most / 4, runs);
+}
+
+fdiv_status fdiv_thinned(fdiv_job *job, fdiv_rows rows, size_t most, fdiv_rows *thinned)
+{
+    return take_runs(job, rows, most, 1, thinned);
 }
 
 static const double far_apart = 1e300;

@@ -11,16 +11,9 @@
 
 #include "data/pair.h"
 
-/* Up to so many rows of a column: all of them, or a few long runs. */
-typedef struct {
-    fdiv_values values;
-    size_t count, length, pitch;
-} fdiv_runs;
-
-fdiv_runs fdiv_runs_of(const fdiv_table *table, size_t column, size_t most);
-
-/* Copies the values to `out`, and gives their count. */
-size_t fdiv_runs_read(fdiv_runs rows, double *out);
+/* Up to `most` of the rows, in their order: all of them, a few long runs, or else every so many. */
+fdiv_status fdiv_runs_of(fdiv_job *job, fdiv_rows rows, size_t most, fdiv_rows *runs);
+fdiv_status fdiv_thinned(fdiv_job *job, fdiv_rows rows, size_t most, fdiv_rows *thinned);
 
 /* A missing value is far from all others, as any two categories are. */
 double fdiv_distance(double a, double b, bool is_category);

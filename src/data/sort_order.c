@@ -6,17 +6,22 @@
 
 enum { MOST_GROUPS = 64 };
 
-static double value_at(fdiv_runs rows, size_t i)
+typedef struct {
+    fdiv_values values;
+    fdiv_rows rows;
+} column_rows;
+
+static double value_at(column_rows column, size_t i)
 {
-    return fdiv_value(rows.values, i / rows.length * rows.pitch + i % rows.length);
+    return fdiv_value(column.values, fdiv_row_of(column.rows, i));
 }
 
 /* Whether the values go one way wherever the earlier keys tie. */
-static bool is_sorted_within(fdiv_runs rows, const bool *is_break)
+static bool is_sorted_within(column_rows column, const bool *is_break)
 {
     bool rises = false, falls = false;
-    for (size_t i = 0; i + 1 < rows.count && !(rises && falls); i++) {
-        double step = is_break[i] ? 0 : value_at(rows, i + 1) - value_at(rows, i);
+    for (size_t i = 0; i + 1 < column.rows.count && !(rises && falls); i++) {
+        double step = is_break[i] ? 0 : value_at(column, i + 1) - value_at(column, i);
         rises |= step > 0;
         falls |= step < 0;
     }
@@ -24,12 +29,12 @@ static bool is_sorted_within(fdiv_runs rows, const bool *is_break)
 }
 
 /* Whether each of a few values has one run, in whatever order. */
-static bool is_grouped(fdiv_runs rows)
+static bool is_grouped(column_rows column)
 {
     double seen[MOST_GROUPS];
     size_t runs = 0;
-    for (size_t i = 0; i < rows.count; i++) {
-        double x = value_at(rows, i);
+    for (size_t i = 0; i < column.rows.count; i++) {
+        double x = value_at(column, i);
         if (runs > 0 && !fdiv_differ(x, seen[runs - 1]))
             continue;
         for (size_t k = 0; k < runs; k++)
@@ -42,17 +47,17 @@ static bool is_grouped(fdiv_runs rows)
     return runs > 1;
 }
 
-fdiv_status fdiv_find_sort_keys(fdiv_job *job, const fdiv_table *table, size_t width, size_t most,
-                                double *scratch, fdiv_sort_keys *keys)
+fdiv_status fdiv_find_sort_keys(fdiv_job *job, const fdiv_table *table, size_t width,
+                                fdiv_rows rows, double *scratch, fdiv_sort_keys *keys)
 {
     enum { MOST_KEYS = 8 };
     size_t found = 0;
-    bool *is_break = FDIV_NEW(job, bool, most);
+    bool *is_break = FDIV_NEW(job, bool, rows.count);
     keys->is_key = FDIV_NEW(job, bool, width);
     for (size_t j = 0; found < MOST_KEYS && j < width;) {
-        fdiv_runs rows = fdiv_runs_of(table, j, most);
+        column_rows column = {table->values[j], rows};
         FDIV_TRY(fdiv_advance(job, 0));
-        if (!is_sorted_within(rows, is_break) && (found > 0 || !is_grouped(rows))) {
+        if (!is_sorted_within(column, is_break) && (found > 0 || !is_grouped(column))) {
             j++;
             continue;
         }
@@ -60,7 +65,8 @@ fdiv_status fdiv_find_sort_keys(fdiv_job *job, const fdiv_table *table, size_t w
             keys->first = FDIV_NEW(job, double, rows.count);
         double *key = found++ == 0 ? keys->first : scratch;
         size_t breaks = 0;
-        for (size_t i = 0, count = fdiv_runs_read(rows, key); i + 1 < count; i++)
+        fdiv_values_copy(column.values, rows, key);
+        for (size_t i = 0; i + 1 < rows.count; i++)
             breaks += is_break[i] |= fdiv_differ(key[i], key[i + 1]);
         keys->are_coarse = (double)breaks < FDIV_TUNED(coarse_keys) * (double)rows.count;
         keys->is_key[j] = true;
@@ -79,6 +85,17 @@ bool fdiv_find_jumps(fdiv_series rows, double *segments)
     segments[0] = 0;
     for (size_t i = 0; i < steps; i++)
         segments[i + 1] = segments[i] + (fdiv_distance(rows.x[i], rows.x[i + 1], false) > least);
-    return least > 0 && segments[steps] > 0 && segments[steps] < MOST_GROUPS &&
+    return least > 0 && segments[steps] > 0 && segments[steps] < FDIV_TUNED(cluster_fewest) - 1 &&
            8 * segments[steps] < (double)steps;
+}
+
+bool fdiv_is_sorted_in_pieces(fdiv_series rows)
+{
+    double rises = 0, falls = 0;
+    for (size_t i = 1; i < rows.count && !rows.is_category; i++) {
+        rises += rows.x[i] > rows.x[i - 1];
+        falls += rows.x[i] < rows.x[i - 1];
+    }
+    return rises + falls >= FDIV_TUNED(serial_fewest_rows) &&
+           fmin(rises, falls) < FDIV_TUNED(sorted_contrary_steps) * (rises + falls);
 }

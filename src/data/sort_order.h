@@ -10,9 +10,13 @@ typedef struct {
     bool are_coarse; /* most rows tie with their neighbours on all keys */
 } fdiv_sort_keys;
 
-/* From runs of up to `most` rows, for which `scratch` has room. */
-fdiv_status fdiv_find_sort_keys(fdiv_job *job, const fdiv_table *table, size_t width, size_t most,
-                                double *scratch, fdiv_sort_keys *keys);
+/* From the given rows, for which `scratch` has room. */
+fdiv_status fdiv_find_sort_keys(fdiv_job *job, const fdiv_table *table, size_t width,
+                                fdiv_rows rows, double *scratch, fdiv_sort_keys *keys);
+
+/* Whether nearly all steps go one way, as where rows are sorted within groups that no compared
+ * column shows. */
+bool fdiv_is_sorted_in_pieces(fdiv_series rows);
 
 /* Rows saved group by group show a few jumps, far beyond the usual step. Numbers the segments
  * between those, unless there are none or too many. `segments` has room for twice the rows. */

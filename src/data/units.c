@@ -17,7 +17,9 @@ fdiv_units fdiv_units_of_blocks(const size_t rows[FDIV_SIDES], const size_t bloc
                                              .largest = length,
                                              .size = (double)length,
                                              .first = units.count,
-                                             .block = length};
+                                             .mean_square_weight = 1,
+                                             .block = length,
+                                             .design_effect = (double)length};
         units.count += units.side[side].count;
     }
     return units;
@@ -47,15 +49,39 @@ fdiv_status fdiv_units_assign(fdiv_job *job, const uint32_t *of_row, size_t coun
     return FDIV_OK;
 }
 
-static fdiv_status take_weights(fdiv_job *job, const double *weights, fdiv_rows rows,
-                                fdiv_side_units *taken)
+fdiv_status fdiv_units_weigh(fdiv_job *job, fdiv_values weights, fdiv_rows rows,
+                             fdiv_side_units *units)
 {
-    double *kept = FDIV_NEW(job, double, rows.count), total = 0;
-    taken->weights = kept;
+    double *kept = FDIV_NEW(job, double, rows.count), count = (double)rows.count;
+    fdiv_values_copy(weights, rows, kept);
+    double least = INFINITY, most = 0, total = 0, squares = 0;
+    for (size_t i = 0; i < rows.count; i++) {
+        least = kept[i] < least ? kept[i] : least;
+        most = kept[i] > most ? kept[i] : most;
+    }
+    if (!(least < most)) /* equal weights are no weights */
+        return FDIV_OK;
+    for (size_t i = 0; i < rows.count; i++) /* at most 1, so that no sum overflows */
+        total += kept[i] /= most;
     for (size_t i = 0; i < rows.count; i++)
-        total += kept[i] = weights[fdiv_row_of(rows, i)];
-    for (size_t i = 0; total > 0 && i < rows.count; i++)
-        kept[i] *= (double)rows.count / total;
+        squares += fdiv_square(kept[i] *= count / total);
+    units->weights = kept;
+    units->mean_square_weight = squares / count;
+    return FDIV_OK;
+}
+
+/* The taken rows, numbered among themselves, in the order that they have among all rows. */
+static fdiv_status take_order(fdiv_job *job, const fdiv_side_units *from, fdiv_rows rows,
+                              fdiv_side_units *taken)
+{
+    uint32_t *order = FDIV_NEW(job, uint32_t, rows.count);
+    uint32_t *place = FDIV_NEW(job, uint32_t, from->rows); /* plus one */
+    taken->order = order;
+    for (size_t i = 0; i < rows.count; i++)
+        place[fdiv_row_of(rows, i)] = (uint32_t)i + 1;
+    for (size_t i = 0; i < from->rows; i++)
+        if (place[from->order[i]])
+            *order++ = place[from->order[i]] - 1;
     return FDIV_OK;
 }
 
@@ -66,9 +92,14 @@ fdiv_status fdiv_units_take(fdiv_job *job, const fdiv_units *units,
     *taken = fdiv_units_of_blocks((size_t[]){rows[FDIV_P].count, rows[FDIV_Q].count},
                                   (size_t[]){from[FDIV_P].block, from[FDIV_Q].block});
     taken->is_series = units->is_series;
-    for (int side = 0; side < FDIV_SIDES; side++)
-        if (from[side].weights)
-            FDIV_TRY(take_weights(job, from[side].weights, rows[side], &taken->side[side]));
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        fdiv_values weights = {(const char *)from[side].weights, sizeof(double), FDIV_FLOAT64};
+        if (weights.data)
+            FDIV_TRY(fdiv_units_weigh(job, weights, rows[side], &taken->side[side]));
+        if (from[side].order)
+            FDIV_TRY(take_order(job, &from[side], rows[side], &taken->side[side]));
+        taken->side[side].design_effect = from[side].design_effect;
+    }
     if (fdiv_rows_are_independent(units))
         return FDIV_OK;
 

@@ -1,6 +1,6 @@
-/* A unit is a set of rows that is independent of all others: a single row, a block of consecutive
- * rows, or a row with its duplicates. Units are decided once for a pair (data/find_units.h), and
- * folds, variances and permutations read them from here. */
+/* A unit is a set of rows that is independent of all others: a single row, a cluster, a block of
+ * consecutive rows, or a row with its duplicates. Units are decided once for a pair
+ * (data/find_units.h), and folds, variances and permutations read them from here. */
 #ifndef FDIV_DATA_UNITS_H
 #define FDIV_DATA_UNITS_H
 
@@ -15,8 +15,13 @@ typedef struct {
     double size;    /* the mean over the rows of that number, which bounds the design effect */
     const uint32_t *of_row; /* NULL where the units are the blocks, numbered from `first` */
     size_t first;
-    const double *weights;    /* of the rows, with mean 1; NULL where all are equal */
-    size_t block, duplicates; /* for results to show; 1 and 0 where there are none */
+    const double *weights;     /* of the rows, with mean 1; NULL where all are equal */
+    double mean_square_weight; /* Kish's design effect of the weights alone */
+    const uint32_t *order;     /* the rows in time order; NULL if they stand so */
+    /* For results to show: */
+    size_t block;         /* 1 where there are none */
+    size_t duplicates;    /* the rows that repeat another of this side, beyond chance */
+    double design_effect; /* of the most dependent column, weights aside */
 } fdiv_side_units;
 
 typedef struct {
@@ -33,6 +38,10 @@ fdiv_units fdiv_units_of_blocks(const size_t rows[FDIV_SIDES], const size_t bloc
 fdiv_status fdiv_units_assign(fdiv_job *job, const uint32_t *of_row, size_t count,
                               fdiv_units *units);
 
+/* Gives one side a copy of the rows' weights, scaled to a mean of 1. */
+fdiv_status fdiv_units_weigh(fdiv_job *job, fdiv_values weights, fdiv_rows rows,
+                             fdiv_side_units *units);
+
 /* The units and weights of some of the rows, which must be ascending. */
 fdiv_status fdiv_units_take(fdiv_job *job, const fdiv_units *units,
                             const fdiv_rows rows[FDIV_SIDES], fdiv_units *taken);
@@ -47,6 +56,17 @@ static inline size_t fdiv_unit_of(const fdiv_side_units *units, size_t row)
 static inline double fdiv_weight_of(const fdiv_side_units *units, size_t row)
 {
     return units->weights ? units->weights[row] : 1;
+}
+
+/* How many independent rows of equal weight the side is worth, in its most dependent column. */
+static inline double fdiv_effective_rows(const fdiv_side_units *units)
+{
+    return (double)units->rows / (units->design_effect * units->mean_square_weight);
+}
+
+static inline bool fdiv_has_weights(const fdiv_units *units)
+{
+    return units->side[FDIV_P].weights || units->side[FDIV_Q].weights;
 }
 
 /* Whether each row is a unit of its own, as finite-sample guarantees need. */

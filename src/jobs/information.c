@@ -23,7 +23,6 @@ static fdiv_status read_variables(fdiv_job *job, const fdiv_options *options,
         own.columns = chosen[v].count ? chosen[v] : options->columns;
         FDIV_TRY(fdiv_pair_of_one(job, samples[samples[Y] ? v : X], v == X ? "X" : "Y", own,
                                   &variables[v]));
-        FDIV_TRY(fdiv_find_blocks(job, options->block, 1, &variables[v]));
     }
     const fdiv_table *x = variables[X].side, *y = variables[Y].side;
     if (x->rows != y->rows)
@@ -52,8 +51,8 @@ static fdiv_status join(fdiv_job *job, const fdiv_pair variables[VARIABLES], fdi
         FDIV_TRY(fdiv_table_new(job, side == FDIV_P ? "as paired" : "shuffled",
                                 variables[X].side->rows, width, &pair->side[side]));
     }
-    size_t block = fdiv_max(variables[X].units.side->block, variables[Y].units.side->block);
-    fdiv_pair_set_blocks(pair, block, block);
+    pair->side[FDIV_P].in_time_order =
+        variables[X].side->in_time_order || variables[Y].side->in_time_order;
     for (int v = 0; v < VARIABLES; v++) {
         const fdiv_pair *from = &variables[v];
         for (size_t j = 0; j < from->width; j++, pair->width++) {
@@ -88,21 +87,17 @@ static fdiv_status shuffle(fdiv_job *job, size_t x_width, const fdiv_rows of[VAR
 
 /* The paired rows, unit by unit. Duplicates show against a plain shuffle, which repeats rows only
  * as chance does. */
-static fdiv_status find_paired_units(fdiv_job *job, const fdiv_options *options, fdiv_pair pair,
+static fdiv_status find_paired_units(fdiv_job *job, const fdiv_options *options, fdiv_pair *pair,
                                      size_t x_width, fdiv_unit_rows *units)
 {
-    fdiv_rows all = fdiv_all_rows(pair.side[FDIV_P].rows);
-    fdiv_job passing = fdiv_job_apart(job);
-    uint32_t *order = NULL;
-    fdiv_status status = fdiv_random_order(&passing, "shuffle", 0, all.count, all.count, &order);
-    if (!status)
-        status = shuffle(&passing, x_width, (fdiv_rows[]){all, {order, 0, all.count}}, &pair);
-    if (!status)
-        status = fdiv_join_duplicates(&passing, options, FDIV_SEARCH_THOROUGHLY, &pair);
-    if (!status)
-        status = fdiv_group_by_unit(job, &pair.units.side[FDIV_P], all, units);
-    fdiv_arena_free(&passing.arena);
-    return status;
+    size_t rows = pair->side[FDIV_P].rows;
+    uint32_t *orders[VARIABLES];
+    for (size_t v = 0; v < VARIABLES; v++)
+        FDIV_TRY(fdiv_random_order(job, "shuffle", v, rows, rows, &orders[v]));
+    FDIV_TRY(
+        shuffle(job, x_width, (fdiv_rows[]){{orders[X], 0, rows}, {orders[Y], 0, rows}}, pair));
+    FDIV_TRY(fdiv_find_units(job, options, FDIV_SEARCH_THOROUGHLY, pair));
+    return fdiv_group_by_unit(job, &pair->units.side[FDIV_P], fdiv_all_rows(rows), units);
 }
 
 /* For the rows of P and then of Q: where their X and Y come from, and their set. */
@@ -137,7 +132,7 @@ static fdiv_status shuffle_within_sets(fdiv_job *job, const fdiv_options *option
                                        fdiv_shuffled_pair *shuffled)
 {
     fdiv_unit_rows all;
-    FDIV_TRY(find_paired_units(job, options, *pair, shuffled->x_width, &all));
+    FDIV_TRY(find_paired_units(job, options, pair, shuffled->x_width, &all));
     if (all.units < 4)
         return FDIV_FAIL(job->error, FDIV_BAD_INPUT,
                          "mutual information needs at least 4 independent rows, and there are %zu",

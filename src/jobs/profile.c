@@ -121,7 +121,7 @@ static fdiv_status count_batch(fdiv_job *job, const fdiv_options *options,
                         .with_directions = frame->projection.count > 0,
                         .finds_block = profile->counts.block == 0};
     FDIV_TRY(fdiv_batch_count(job, frame, rows, options, &batch, counts));
-    if (counts->block == 1 && !options->block && counts->rows < enough_to_judge)
+    if (counts->block == 1 && !options->block.rows && counts->rows < enough_to_judge)
         counts->block = 0;
     uint64_t first_row = options->given.first_row ? options->first_row : profile->counts.rows;
     return fdiv_batch_sample(job, profile, &batch.table, first_row, counts);

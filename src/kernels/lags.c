@@ -10,14 +10,20 @@ static void mark(const double *x, size_t words, double threshold, uint64_t *bits
     }
 }
 
-static size_t count_changes(const uint64_t *bits, size_t words, size_t lag)
+static void count_changes(const uint64_t *bits, size_t words, size_t lags, uint16_t *changes)
 {
-    size_t changes = 0, shift = lag % FDIV_WORD_ROWS;
-    const uint64_t *later = bits + lag / FDIV_WORD_ROWS;
-    for (size_t w = 0; w < words; w++)
-        changes += (size_t)__builtin_popcountll(
-            bits[w] ^ (later[w] >> shift | later[w + 1] << 1 << (FDIV_WORD_ROWS - 1 - shift)));
-    return changes;
+    size_t offsets = lags / FDIV_WORD_ROWS;
+    for (size_t shift = 0; shift < FDIV_WORD_ROWS; shift++) {
+        uint64_t later[FDIV_MOST_WORDS];
+        for (size_t w = 0; w + 1 < words + offsets; w++)
+            later[w] = bits[w] >> shift | bits[w + 1] << 1 << (FDIV_WORD_ROWS - 1 - shift);
+        for (size_t offset = 0; offset < offsets; offset++) {
+            int count = 0;
+            for (size_t w = 0; w < words; w++)
+                count += __builtin_popcountll(bits[w] ^ later[offset + w]);
+            changes[offset * FDIV_WORD_ROWS + shift] = (uint16_t)count;
+        }
+    }
 }
 
 const fdiv_lags_kernels FDIV_KERNELS(lags) = {mark, count_changes};

@@ -6,14 +6,14 @@
 
 #include <stdint.h>
 
-enum { FDIV_WORD_ROWS = 64 };
+enum { FDIV_WORD_ROWS = 64, FDIV_MOST_WORDS = 32 };
 
 typedef struct {
     /* Sets the bit of each row whose value is above the threshold. */
     void (*mark)(const double *x, size_t words, double threshold, uint64_t *bits);
-    /* How many of the rows in `words` words differ from the row `lag` further on. It reads up to a
-     * word beyond that row's. */
-    size_t (*count_changes)(const uint64_t *bits, size_t words, size_t lag);
+    /* For each lag below `lags`, a multiple of FDIV_WORD_ROWS: how many of the rows in `words`
+     * words differ from the row that far on. It reads `words` + `lags` / FDIV_WORD_ROWS words. */
+    void (*count_changes)(const uint64_t *bits, size_t words, size_t lags, uint16_t *changes);
 } fdiv_lags_kernels;
 
 FDIV_DECLARE_KERNELS(lags)

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum { FLAG, COUNT, SEED, NUMBER, CHOICE, LIST } option_kind;
+typedef enum { FLAG, COUNT, SEED, NUMBER, CHOICE, TEXT, SPAN, LIST } option_kind;
 
 typedef struct {
     fdiv_option about;
@@ -45,7 +45,7 @@ static fdiv_status parse_number(const option_row *row, const char *text, void *v
                                 fdiv_error *error)
 {
     double number = 0;
-    bool whole = row->kind == COUNT;
+    bool whole = row->kind != NUMBER;
     if (!fdiv_parse_number(text, &number) || !(number >= row->least && number <= row->most) ||
         (whole && number != floor(number)))
         return FDIV_FAIL(error, FDIV_BAD_OPTION, "`%s` must be a %s from %.10g to %.10g, not '%s'",
@@ -56,6 +56,37 @@ static fdiv_status parse_number(const option_row *row, const char *text, void *v
     else
         *(double *)value = number;
     return FDIV_OK;
+}
+
+/* A whole number of rows, or a duration such as 90s, 15min, 1.5h, 1d or 2w. */
+static fdiv_status parse_span(const option_row *row, const char *text, fdiv_span_of_rows *span,
+                              fdiv_error *error)
+{
+    static const struct {
+        const char *names;
+        double seconds;
+    } suffixes[] = {{"ms", 1e-3},
+                    {"s sec second seconds", 1},
+                    {"min minute minutes", 60},
+                    {"h H hour hours", 3600},
+                    {"d D day days", 86400},
+                    {"w W week weeks", 604800}};
+    double number = 0;
+    *span = (fdiv_span_of_rows){0};
+    if (fdiv_parse_number(text, &number))
+        return parse_number(row, text, &span->rows, error);
+    char digits[32];
+    int length = (int)fdiv_min(strspn(text, "0123456789."), sizeof digits - 1);
+    fdiv_format(digits, sizeof digits, "%.*s", length, text);
+    for (size_t i = 0; i < FDIV_COUNT(suffixes) && fdiv_parse_number(digits, &number); i++)
+        if (fdiv_is_among(text + length + strspn(text + length, " "), suffixes[i].names))
+            span->seconds = number * suffixes[i].seconds;
+    if (span->seconds > 0)
+        return FDIV_OK;
+    return FDIV_FAIL(error, FDIV_BAD_OPTION,
+                     "`%s` must be a whole number of rows, or a duration in ms, s, min, h, d or w, "
+                     "such as 7d; not '%s'",
+                     row->about.name, text);
 }
 
 static fdiv_status parse_seed(const option_row *row, const char *text, uint64_t *value,
@@ -99,6 +130,11 @@ static fdiv_status store(fdiv_options *options, const option_row *row, const cha
         FDIV_TRY(check_choice(row, text, row->about.values, error));
         *(const char **)value = text;
         return FDIV_OK;
+    case TEXT:
+        *(const char **)value = text;
+        return FDIV_OK;
+    case SPAN:
+        return parse_span(row, text, value, error);
     case LIST:
         break;
     }

@@ -9,12 +9,20 @@ typedef struct {
     size_t count;
 } fdiv_list;
 
+/* A number of rows or else a duration; all 0 until it is given. */
+typedef struct {
+    size_t rows;
+    double seconds;
+} fdiv_span_of_rows;
+
 /* What holds each kind of option. */
 typedef bool fdiv_option_FLAG;
 typedef size_t fdiv_option_COUNT;
 typedef uint64_t fdiv_option_SEED;
 typedef double fdiv_option_NUMBER;
 typedef const char *fdiv_option_CHOICE;
+typedef const char *fdiv_option_TEXT;
+typedef fdiv_span_of_rows fdiv_option_SPAN;
 typedef fdiv_list fdiv_option_LIST;
 
 struct fdiv_options { /* NOLINT(clang-analyzer-optin.performance.Padding): in the table's order */

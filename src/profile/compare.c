@@ -215,7 +215,8 @@ static fdiv_status take_profile(fdiv_job *job, comparing *work, int side, const 
             "profiles on different frames cannot be compared: make one `like` the other");
     if ((*counts = sample->profile->counts).rows == 0)
         return FDIV_FAIL(job->error, FDIV_BAD_INPUT, "%s has no rows", sample->label);
-    size_t block = work->options->block ? work->options->block : fdiv_max(counts->block, 1);
+    size_t block =
+        work->options->block.rows ? work->options->block.rows : fdiv_max(counts->block, 1);
     counts->block = fdiv_min(block, counts->rows);
     size_t width = work->pair->width,
            rows = fdiv_min(counts->sampled, fdiv_pieces(counts->rows, counts->block));
@@ -271,10 +272,10 @@ fdiv_status fdiv_compare_profiles(fdiv_job *job, const fdiv_sample *p, const fdi
     /* A row sample is already thinned, so only a side's own rows come in blocks. */
     fdiv_pair_set_blocks(pair, p->profile ? 1 : counts[FDIV_P].block,
                          q->profile ? 1 : counts[FDIV_Q].block);
-    pair->units.is_series = !options->block && !fdiv_rows_are_independent(&pair->units);
+    pair->units.is_series = !options->block.rows && !fdiv_rows_are_independent(&pair->units);
     const fdiv_table *of_p = &pair->side[FDIV_P], *of_q = &pair->side[FDIV_Q];
     if (settings.finds_duplicates && of_p->rows && of_q->rows)
-        FDIV_TRY(fdiv_join_duplicates(job, options, FDIV_SEARCH_THOROUGHLY, pair));
+        FDIV_TRY(fdiv_find_units(job, options, FDIV_SEARCH_THOROUGHLY, pair));
 
     *comparison = (fdiv_comparison){
         .labels = {of_p->label, of_q->label},

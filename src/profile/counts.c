@@ -161,12 +161,14 @@ fdiv_status fdiv_batch_count(fdiv_job *job, const fdiv_frame *frame, const fdiv_
     FDIV_TRY(fdiv_schema_read(job, &schema, sample, "the batch", &batch->table, unseen));
     size_t rows = batch->table.rows;
     *counts = (fdiv_counts){.rows = rows,
-                            .block = options->block,
+                            .block = options->block.rows,
                             .unseen = FDIV_NEW(job, fdiv_unseen, frame->schema.width)};
-    if (batch->finds_block && !options->block) {
-        fdiv_pair pair = {.width = batch->width, .columns = schema.columns, .side = {batch->table}};
-        FDIV_TRY(fdiv_find_blocks(job, 0, 1, &pair));
-        counts->block = pair.units.side->block;
+    if (batch->finds_block && !options->block.rows) {
+        fdiv_pair pair = {.width = batch->width,
+                          .columns = schema.columns,
+                          .side = {batch->table, {.values = batch->table.values}}};
+        FDIV_TRY(fdiv_find_units(job, options, FDIV_SEARCH_QUICKLY, &pair));
+        counts->block = pair.units.side->largest;
     }
 
     size_t views = batch->width + (batch->with_directions ? frame->projection.count : 0);

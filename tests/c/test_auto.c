@@ -87,7 +87,7 @@ TEST(the_bound_holds_however_poor_the_critic)
             fdiv_job job = TEST_JOB();
             job.seed = run;
             tables *it = draw(&job, ROWS, 1, shift);
-            it->options.block = 1;
+            it->options.block.rows = 1;
             match(&job, it);
             float scores[2 * ROWS];
             for (size_t row = 0; row < FDIV_COUNT(scores); row++)
@@ -166,7 +166,7 @@ TEST(influences_agree_with_the_jackknife)
     for (size_t c = 0; c < 4; c++) {
         fdiv_job job = TEST_JOB();
         tables *it = draw(&job, MOST_ROWS, 1, 1);
-        it->options.block = c < 2 ? 1 : 10;
+        it->options.block.rows = c < 2 ? 1 : 10;
         match(&job, it);
         fdiv_ratio_fit *fit = NULL;
         fdiv_divergence divergence;
