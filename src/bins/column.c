@@ -29,15 +29,20 @@ void fdiv_binned_append(fdiv_binned_column *binned, const fdiv_range ranges[FDIV
     fdiv_histogram_append(&binned->histogram, p, q);
 }
 
-fdiv_status fdiv_binned_append_labels(fdiv_job *job, fdiv_binned_column *binned)
+fdiv_status fdiv_binned_append_labels(fdiv_job *job, const fdiv_tally *tallies,
+                                      fdiv_binned_column *binned)
 {
     const fdiv_column *column = binned->column;
     uint32_t *order = NULL;
     FDIV_TRY(fdiv_commonest_first(job, column, &order));
-    for (const uint32_t *code = order; code < order + column->label_count; code++)
-        fdiv_binned_append(binned, (fdiv_range[]){{*code, *code}, {*code, *code}},
-                           (double)column->counts[FDIV_P][*code],
-                           (double)column->counts[FDIV_Q][*code]);
+    for (const uint32_t *code = order; code < order + column->label_count; code++) {
+        double counts[FDIV_SIDES];
+        for (int side = 0; side < FDIV_SIDES; side++)
+            counts[side] =
+                tallies ? fdiv_tally_in(tallies[side], *code) : (double)column->counts[side][*code];
+        fdiv_binned_append(binned, (fdiv_range[]){{*code, *code}, {*code, *code}}, counts[FDIV_P],
+                           counts[FDIV_Q]);
+    }
     return FDIV_OK;
 }
 
@@ -64,9 +69,8 @@ fdiv_status fdiv_binned_of_pair(fdiv_job *job, const fdiv_pair *pair, fdiv_binne
     for (size_t j = 0; j < pair->width; j++) {
         const fdiv_column *column = &pair->columns[j];
         size_t capacity = column->labels ? column->label_count : rows <= SHORT_COLUMN ? rows : most;
-        FDIV_TRY(fdiv_binned_new(job, column, &pair->units, capacity, &(*binned)[j]));
-        for (int side = 0; side < FDIV_SIDES; side++)
-            (*binned)[j].missing[side] = (double)pair->side[side].missing[j];
+        FDIV_TRY(
+            fdiv_binned_new(job, column, fdiv_units_of_column(pair, j), capacity, &(*binned)[j]));
     }
     return FDIV_OK;
 }
@@ -92,7 +96,8 @@ static fdiv_status join_edges(fdiv_job *job, const fdiv_bins *fine, const fdiv_b
 
 typedef struct {
     fdiv_range ranges[FDIV_SIDES];
-    size_t rows[FDIV_SIDES];
+    size_t rows[FDIV_SIDES]; /* a side fills these or its weights: integers add faster */
+    double weights[FDIV_SIDES];
 } bin_contents;
 
 typedef struct {
@@ -102,21 +107,37 @@ typedef struct {
     uint16_t *coarse_bin_of; /* for the next row; NULL if not wanted */
 } filling;
 
-static fdiv_status fill_bins(fdiv_job *job, const fdiv_table *table, size_t column, int side,
+static void widen(fdiv_range *range, double x)
+{
+    range->low = x < range->low ? x : range->low;
+    range->high = x > range->high ? x : range->high;
+}
+
+static double count_in(const bin_contents *bin, int side)
+{
+    return (double)bin->rows[side] + bin->weights[side];
+}
+
+static fdiv_status fill_bins(fdiv_job *job, const fdiv_pair *pair, size_t column, int side,
                              filling *work)
 {
+    const fdiv_table *table = &pair->side[side];
+    const double *weights = pair->units.side[side].weights;
     for (size_t first = 0; first < table->rows; first += FDIV_BINS_RUN) {
         double buffer[FDIV_BINS_RUN];
         int32_t found[FDIV_BINS_RUN];
         fdiv_rows run = fdiv_rows_from(fdiv_all_rows(table->rows), first, FDIV_BINS_RUN);
         const double *x = fdiv_values_read(table->values[column], run, buffer);
         fdiv_bins_locate(&work->bins, job->isa, x, run.count, found);
-        for (size_t i = 0; i < run.count; i++) {
-            fdiv_range *range = &work->contents[found[i]].ranges[side];
-            range->low = x[i] < range->low ? x[i] : range->low;
-            range->high = x[i] > range->high ? x[i] : range->high;
+        for (size_t i = 0; !weights && i < run.count; i++) {
+            widen(&work->contents[found[i]].ranges[side], x[i]);
             work->contents[found[i]].rows[side]++;
         }
+        for (size_t i = 0; weights && i < run.count; i++)
+            if (weights[first + i] > 0) {
+                widen(&work->contents[found[i]].ranges[side], x[i]);
+                work->contents[found[i]].weights[side] += weights[first + i];
+            }
         for (size_t i = 0; work->coarse_bin_of && i < run.count; i++)
             *work->coarse_bin_of++ = work->coarse_of[found[i]];
         if (first % 0x100000 == 0)
@@ -142,20 +163,34 @@ fdiv_status fdiv_bin_column_within(fdiv_job *job, const fdiv_pair *pair, size_t 
     FDIV_TRY(join_edges(job, &fine, coarse.bins, &work.bins, &work.coarse_of));
     work.contents = FDIV_NEW(job, bin_contents, work.bins.count);
     for (size_t b = 0; b < work.bins.count; b++)
-        work.contents[b] = (bin_contents){{{INFINITY, -INFINITY}, {INFINITY, -INFINITY}}, {0}};
-    for (int side = 0; side < FDIV_SIDES; side++)
-        FDIV_TRY(fill_bins(job, &pair->side[side], column, side, &work));
+        work.contents[b] = (bin_contents){{{INFINITY, -INFINITY}, {INFINITY, -INFINITY}}, {0}, {0}};
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        FDIV_TRY(fill_bins(job, pair, column, side, &work));
+        binned->missing[side] = count_in(&work.contents[work.bins.count - 1], side);
+    }
     for (const bin_contents *bin = work.contents; bin < work.contents + work.bins.count - 1; bin++)
-        fdiv_binned_append(binned, bin->ranges, (double)bin->rows[FDIV_P],
-                           (double)bin->rows[FDIV_Q]);
+        fdiv_binned_append(binned, bin->ranges, count_in(bin, FDIV_P), count_in(bin, FDIV_Q));
     return FDIV_OK;
+}
+
+static fdiv_status bin_labels(fdiv_job *job, const fdiv_pair *pair, size_t column,
+                              fdiv_binned_column *binned)
+{
+    fdiv_bins bins = fdiv_bins_of_labels(binned->column);
+    fdiv_tally tallies[FDIV_SIDES];
+    bool has_weights = fdiv_has_weights(&pair->units);
+    FDIV_TRY(has_weights ? fdiv_count_column(job, pair, column, &bins, false, tallies) : FDIV_OK);
+    for (int side = 0; side < FDIV_SIDES; side++)
+        binned->missing[side] = has_weights ? fdiv_tally_in(tallies[side], bins.count - 1)
+                                            : (double)pair->side[side].missing[column];
+    return fdiv_binned_append_labels(job, has_weights ? tallies : NULL, binned);
 }
 
 fdiv_status fdiv_bin_column(fdiv_job *job, const fdiv_pair *pair, size_t column,
                             fdiv_binned_column *binned)
 {
     if (binned->column->labels)
-        return fdiv_binned_append_labels(job, binned);
+        return bin_labels(job, pair, column, binned);
     fdiv_coarse_bins one_bin = {.quantiles = 1, .bins = &(fdiv_bins){0}};
     FDIV_TRY(fdiv_sort_subsample(job, pair, column, (size_t[]){SHORT_COLUMN, SHORT_COLUMN},
                                  &one_bin.sorted));

@@ -1,9 +1,11 @@
 /* A column reduced to ordered bins, with each side's count and range of values in each. It comes
- * from rows or from profiles, and what works on counts needs nothing else. */
+ * from rows or from profiles, and what works on counts needs nothing else. Where a side has
+ * weights, its counts, those of missing values too, are sums of weights, which add up to its rows.
+ */
 #ifndef FDIV_BINS_COLUMN_H
 #define FDIV_BINS_COLUMN_H
 
-#include "bins/bins.h"
+#include "bins/count.h"
 #include "bins/histogram.h"
 
 typedef struct {
@@ -28,13 +30,16 @@ fdiv_status fdiv_binned_new(fdiv_job *job, const fdiv_column *column, const fdiv
 void fdiv_binned_append(fdiv_binned_column *binned, const fdiv_range ranges[FDIV_SIDES], double p,
                         double q);
 
-/* Adds the bins of a category column, from its `counts`. */
-fdiv_status fdiv_binned_append_labels(fdiv_job *job, fdiv_binned_column *binned);
+/* Adds the bins of a category column, from the `tallies` of each side's labels or, if that is
+ * NULL, from the column's `counts`. Either way `counts` gives the order. */
+fdiv_status fdiv_binned_append_labels(fdiv_job *job, const fdiv_tally *tallies,
+                                      fdiv_binned_column *binned);
 
 /* The histogram with a last bin for missing values, if there are any. It shares the memory. */
 fdiv_histogram fdiv_binned_with_missing(const fdiv_binned_column *binned);
 
-/* Makes room for every column of a pair, so that parallel tasks can fill them. */
+/* Makes room for every column of a pair, with its own units, so that parallel tasks can fill them.
+ */
 fdiv_status fdiv_binned_of_pair(fdiv_job *job, const fdiv_pair *pair, fdiv_binned_column **binned);
 
 /* Fills one of those, finely and blind to the sides. */

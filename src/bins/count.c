@@ -2,30 +2,39 @@
 
 #include "base/parallel.h"
 
+static void add_found(const int32_t *found, size_t count, fdiv_tally tally)
+{
+    for (size_t i = 0; tally.rows && i < count; i++)
+        tally.rows[found[i]]++;
+    for (size_t i = 0; !tally.rows && i < count; i++)
+        tally.sums[found[i]] += tally.weights[i];
+}
+
 void fdiv_count_rows(const fdiv_bins *bins, fdiv_isa isa, fdiv_values values, fdiv_rows rows,
-                     uint32_t *counts)
+                     fdiv_tally tally)
 {
     for (size_t first = 0; first < rows.count; first += FDIV_BINS_RUN) {
         double buffer[FDIV_BINS_RUN];
         int32_t found[FDIV_BINS_RUN];
         fdiv_rows run = fdiv_rows_from(rows, first, FDIV_BINS_RUN);
         fdiv_bins_locate(bins, isa, fdiv_values_read(values, run, buffer), run.count, found);
-        for (size_t i = 0; i < run.count; i++)
-            counts[found[i]]++;
+        add_found(found, run.count, fdiv_tally_from(tally, 0, first));
     }
 }
 
 void fdiv_count_floats(const fdiv_bins *bins, fdiv_isa isa, const float *x, size_t count,
-                       uint32_t *counts)
+                       fdiv_tally tally)
 {
     _Alignas(FDIV_ALIGNMENT) int32_t found[FDIV_BINS_RUN];
-    if (!bins->guide.octaves) {
-        fdiv_compander_kernels_for(isa)->count_floats(&bins->guide, x, count, found, counts);
-        return;
+    const fdiv_compander_kernels *kernels = fdiv_compander_kernels_for(isa);
+    if (bins->guide.octaves) {
+        fdiv_bins_locate_floats(bins, isa, x, count, found);
+        add_found(found, count, tally);
+    } else if (tally.rows) {
+        kernels->count_floats(&bins->guide, x, count, found, tally.rows);
+    } else {
+        kernels->weigh_floats(&bins->guide, x, count, found, tally.weights, tally.sums);
     }
-    fdiv_bins_locate_floats(bins, isa, x, count, found);
-    for (size_t i = 0; i < count; i++)
-        counts[found[i]]++;
 }
 
 fdiv_rows fdiv_rows_of_tile(fdiv_tiling tiling, size_t index, int *side)
@@ -40,8 +49,8 @@ typedef struct {
     fdiv_tiling tiling;
     fdiv_tile_counter *counter;
     void *context;
-    size_t bins, pitch;
-    uint32_t *counts; /* [worker][side][bin] */
+    size_t bins;
+    fdiv_tally *tallies; /* [worker][bin] for each side */
 } counting;
 
 static fdiv_status count_tile(fdiv_job *job, void *context, size_t index)
@@ -49,22 +58,70 @@ static fdiv_status count_tile(fdiv_job *job, void *context, size_t index)
     const counting *work = context;
     int side = 0;
     fdiv_rows rows = fdiv_rows_of_tile(work->tiling, index, &side);
-    return work->counter(job, work->context, side, rows,
-                         work->counts + job->worker * work->pitch + (size_t)side * work->bins);
+    fdiv_tally tally = fdiv_tally_from(work->tallies[side], job->worker * work->bins, 0);
+    if (!tally.rows) {
+        /* Adding a number above the total drops the digits that a sum could not keep. */
+        double above = 2 * (double)work->tiling.rows[side],
+               *rounded = FDIV_NEW(job, double, rows.count);
+        const double *weights = work->tiling.weights[side] + rows.first;
+        for (size_t i = 0; i < rows.count; i++)
+            rounded[i] = (weights[i] + above) - above;
+        tally.weights = rounded;
+    }
+    return work->counter(job, work->context, side, rows, tally);
 }
 
 fdiv_status fdiv_count_tiles(fdiv_job *job, fdiv_tiling tiling, size_t workers, size_t bins,
                              fdiv_tile_counter *counter, void *context,
-                             uint32_t *counts[FDIV_SIDES])
+                             fdiv_tally totals[FDIV_SIDES])
 {
-    size_t pitch = tiling.rows[FDIV_Q] ? FDIV_SIDES * bins : bins;
-    uint32_t *all = FDIV_NEW(job, uint32_t, workers * pitch);
+    int sides = tiling.rows[FDIV_Q] ? FDIV_SIDES : 1;
+    for (int side = 0; side < sides; side++)
+        totals[side] = tiling.weights[side]
+                           ? (fdiv_tally){.sums = FDIV_NEW(job, double, workers *bins)}
+                           : (fdiv_tally){.rows = FDIV_NEW(job, uint32_t, workers * bins)};
     FDIV_TRY(fdiv_parallel(job, workers, fdiv_tile_count(tiling), count_tile,
-                           &(counting){tiling, counter, context, bins, pitch, all}));
-    for (size_t worker = 1; worker < workers; worker++)
-        for (size_t i = 0; i < pitch; i++)
-            all[i] += all[worker * pitch + i];
-    counts[FDIV_P] = all;
-    counts[FDIV_Q] = all + bins;
+                           &(counting){tiling, counter, context, bins, totals}));
+    for (const fdiv_tally *all = totals; all < totals + sides; all++)
+        for (size_t first = bins; first < workers * bins; first += bins) {
+            for (size_t b = 0; all->rows && b < bins; b++)
+                all->rows[b] += all->rows[first + b];
+            for (size_t b = 0; all->sums && b < bins; b++)
+                all->sums[b] += all->sums[first + b];
+        }
     return FDIV_OK;
+}
+
+fdiv_tiling fdiv_tiling_of(const fdiv_pair *pair, size_t size)
+{
+    const fdiv_side_units *units = pair->units.side;
+    return (fdiv_tiling){{pair->side[FDIV_P].rows, pair->side[FDIV_Q].rows},
+                         size,
+                         {units[FDIV_P].weights, units[FDIV_Q].weights}};
+}
+
+typedef struct {
+    const fdiv_pair *pair;
+    size_t column;
+    const fdiv_bins *bins;
+    bool is_progress;
+} column_counting;
+
+static fdiv_status count_column_tile(fdiv_job *job, void *context, int side, fdiv_rows rows,
+                                     fdiv_tally tally)
+{
+    const column_counting *work = context;
+    fdiv_count_rows(work->bins, job->isa, work->pair->side[side].values[work->column], rows, tally);
+    return fdiv_advance(job, work->is_progress ? rows.count : 0);
+}
+
+fdiv_status fdiv_count_column(fdiv_job *job, const fdiv_pair *pair, size_t column,
+                              const fdiv_bins *bins, bool is_progress,
+                              fdiv_tally totals[FDIV_SIDES])
+{
+    fdiv_tiling tiling = fdiv_tiling_of(pair, 32 * (size_t)FDIV_BINS_RUN);
+    size_t workers = fdiv_workers(job, fdiv_tile_count(tiling),
+                                  (double)(tiling.rows[FDIV_P] + tiling.rows[FDIV_Q]));
+    return fdiv_count_tiles(job, tiling, workers, bins->count, count_column_tile,
+                            &(column_counting){pair, column, bins, is_progress}, totals);
 }

@@ -7,7 +7,8 @@
 
 typedef struct {
     size_t count;
-    double *before[FDIV_SIDES]; /* count + 1 numbers each: the rows in earlier bins */
+    double
+        *before[FDIV_SIDES]; /* count + 1 numbers each: the rows in earlier bins, or their weight */
     /* Over the bins that may hide an order, the largest of the smaller of the two shares. */
     double quantisation_error;
 } fdiv_histogram;

@@ -59,8 +59,9 @@ static void quantise_floats(const fdiv_compander *compander, const float *x, siz
 }
 
 /* Counting waits on memory and quantising on arithmetic, so each step does some of both. */
-static void count_floats(const fdiv_compander *compander, const float *x, size_t count,
-                         int32_t *steps, uint32_t *counts)
+VECTOR_INLINE void tally_floats(const fdiv_compander *compander, const float *x, size_t count,
+                                int32_t *steps, bool has_weights, uint32_t *counts,
+                                const double *weights, double *sums)
 {
     const fdiv_compander own = *compander;
     const size_t lead = 64;
@@ -70,10 +71,29 @@ static void count_floats(const fdiv_compander *compander, const float *x, size_t
         vstore_int(steps + i + lead, quantise_vector(&own, x + i + lead));
         FDIV_UNROLL
         for (int lane = 0; lane < LANES; lane++)
-            counts[steps[i + lane]]++;
+            if (has_weights)
+                sums[steps[i + lane]] += weights[i + lane];
+            else
+                counts[steps[i + lane]]++;
     }
     for (; i < count; i++)
-        counts[steps[i]]++;
+        if (has_weights)
+            sums[steps[i]] += weights[i];
+        else
+            counts[steps[i]]++;
 }
 
-const fdiv_compander_kernels FDIV_KERNELS(compander) = {quantise, quantise_floats, count_floats};
+static void count_floats(const fdiv_compander *compander, const float *x, size_t count,
+                         int32_t *steps, uint32_t *counts)
+{
+    tally_floats(compander, x, count, steps, false, counts, NULL, NULL);
+}
+
+static void weigh_floats(const fdiv_compander *compander, const float *x, size_t count,
+                         int32_t *steps, const double *weights, double *sums)
+{
+    tally_floats(compander, x, count, steps, true, NULL, weights, sums);
+}
+
+const fdiv_compander_kernels FDIV_KERNELS(compander) = {quantise, quantise_floats, count_floats,
+                                                        weigh_floats};

@@ -29,6 +29,9 @@ typedef struct {
     /* The same, and adds 1 to the count of each x's step. */
     void (*count_floats)(const fdiv_compander *compander, const float *x, size_t count,
                          int32_t *steps, uint32_t *counts);
+    /* The same, but adds each x's weight. */
+    void (*weigh_floats)(const fdiv_compander *compander, const float *x, size_t count,
+                         int32_t *steps, const double *weights, double *sums);
 } fdiv_compander_kernels;
 
 FDIV_DECLARE_KERNELS(compander)

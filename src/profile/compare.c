@@ -130,7 +130,7 @@ static fdiv_status bin_labels(fdiv_job *job, const comparing *work, size_t view,
     }
     add_label(column, "(other categories)", unnamed);
     FDIV_TRY(fdiv_binned_new(job, column, work->units, column->label_count, binned));
-    FDIV_TRY(fdiv_binned_append_labels(job, binned));
+    FDIV_TRY(fdiv_binned_append_labels(job, NULL, binned));
     if (unnamed[FDIV_P] + unnamed[FDIV_Q] == 0)
         return FDIV_OK;
     return fdiv_note(job,

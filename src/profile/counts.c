@@ -97,7 +97,7 @@ typedef struct {
     const fdiv_frame *frame;
     const fdiv_batch *batch;
     fdiv_projector projector;
-    uint32_t *counts; /* of the worker, in its copy of this struct */
+    fdiv_tally counts; /* of the worker, in its copy of this struct */
 } counting;
 
 static size_t column_of(const fdiv_batch *batch, size_t j)
@@ -111,13 +111,12 @@ static void count_direction(void *context, size_t direction, size_t first, const
     const counting *work = context;
     const fdiv_frame *frame = work->frame;
     size_t view = frame->schema.width + direction;
-    (void)first;
     fdiv_count_floats(&frame->bins[view], frame->projection.map.isa, x, count,
-                      work->counts + frame->first_bin[view]);
+                      fdiv_tally_from(work->counts, frame->first_bin[view], first));
 }
 
 static fdiv_status count_tile(fdiv_job *job, void *context, int side, fdiv_rows rows,
-                              uint32_t *counts)
+                              fdiv_tally counts)
 {
     counting work = *(const counting *)context;
     const fdiv_batch *batch = work.batch;
@@ -125,7 +124,8 @@ static fdiv_status count_tile(fdiv_job *job, void *context, int side, fdiv_rows 
     (void)side;
     for (size_t j = 0; j < batch->width; j++)
         fdiv_count_rows(&work.frame->bins[column_of(batch, j)], job->isa, batch->table.values[j],
-                        rows, counts + work.frame->first_bin[column_of(batch, j)]);
+                        rows,
+                        fdiv_tally_from(counts, work.frame->first_bin[column_of(batch, j)], 0));
     if (batch->with_directions)
         FDIV_TRY(fdiv_project(job, &work.projector, job->worker, &batch->table, rows,
                               count_direction, &work));
@@ -172,20 +172,21 @@ fdiv_status fdiv_batch_count(fdiv_job *job, const fdiv_frame *frame, const fdiv_
     }
 
     size_t views = batch->width + (batch->with_directions ? frame->projection.count : 0);
-    fdiv_tiling tiling = {{rows, 0}, fdiv_max(fdiv_min(32768 / batch->width, 8192) / 256, 1) * 256};
+    fdiv_tiling tiling = {
+        {rows, 0}, fdiv_max(fdiv_min(32768 / batch->width, 8192) / 256, 1) * 256, {NULL}};
     size_t workers = fdiv_workers(job, fdiv_tile_count(tiling), 2.0 * (double)(views * rows));
     counting work = {.frame = frame, .batch = batch};
     if (batch->with_directions)
         FDIV_TRY(fdiv_projector_new(job, &frame->projection, fdiv_min(frame->tile, rows), workers,
                                     &work.projector));
     fdiv_stage(job, "counting", rows);
-    uint32_t *found[FDIV_SIDES];
+    fdiv_tally found[FDIV_SIDES];
     FDIV_TRY(fdiv_count_tiles(job, tiling, workers, frame->bin_count, count_tile, &work, found));
-    counts->narrow = *found;
+    counts->narrow = found->rows;
     for (size_t j = 0; j < batch->width; j++) {
         size_t column = column_of(batch, j), missing = frame->first_bin[column + 1] - 1;
         if (unseen[j].label_count)
-            FDIV_TRY(count_unseen(job, &unseen[j], *found + missing, &counts->unseen[column]));
+            FDIV_TRY(count_unseen(job, &unseen[j], found->rows + missing, &counts->unseen[column]));
     }
     return FDIV_OK;
 }

@@ -67,23 +67,28 @@ double fdiv_crowding_tolerance(size_t order, const size_t rows[FDIV_SIDES])
     return fmin(sqrt(0.2 * noise / sqrt((double)order)), 0.25 / sqrt((double)order));
 }
 
-double fdiv_view_fill(const fdiv_bins *bins, uint32_t *const counts[FDIV_SIDES], size_t order,
+double fdiv_view_fill(const fdiv_bins *bins, const fdiv_tally counts[FDIV_SIDES], size_t order,
                       const fdiv_unit_rows sample[FDIV_SIDES], fdiv_view *view)
 {
     fdiv_histogram *histogram = &view->histogram;
-    int64_t p_rows = 0, q_rows = 0;
     histogram->count = bins->count;
-    for (size_t b = 0; b < bins->count; b++) {
-        histogram->before[FDIV_P][b + 1] = (double)(p_rows += counts[FDIV_P][b]);
-        histogram->before[FDIV_Q][b + 1] = (double)(q_rows += counts[FDIV_Q][b]);
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        double *before = histogram->before[side], weight = 0;
+        int64_t rows = 0;
+        for (size_t b = 0; counts[side].rows && b < bins->count; b++)
+            before[b + 1] = (double)(rows += counts[side].rows[b]);
+        for (size_t b = 0; counts[side].sums && b < bins->count; b++)
+            before[b + 1] = weight += counts[side].sums[b];
     }
-    double crowding = 0, error = 0, per_p = 1 / (double)p_rows, per_q = 1 / (double)q_rows;
+    double crowding = 0, error = 0, per_p = 1 / fdiv_histogram_rows(histogram, FDIV_P),
+           per_q = 1 / fdiv_histogram_rows(histogram, FDIV_Q);
     double per_order = 1 / (double)order;
     size_t ordered = bins->guide.steps ? bins->count - 1 : 0; /* no category, nor missing values */
     for (size_t b = 0; b < ordered; b++) {
         if (bins->is_atom && bins->is_atom[b])
             continue;
-        double p = counts[FDIV_P][b] * per_p, q = counts[FDIV_Q][b] * per_q;
+        double p = fdiv_histogram_in(histogram, FDIV_P, b) * per_p,
+               q = fdiv_histogram_in(histogram, FDIV_Q, b) * per_q;
         double smaller = p < q ? p : q, u = histogram->before[FDIV_Q][b] * per_q + q / 2;
         double narrowing = 4 * (u * (1 - u) + per_order); /* var b(n, K, u), over that at 1/2 */
         double crowd = fdiv_square(p * q) / narrowing;
@@ -92,7 +97,7 @@ double fdiv_view_fill(const fdiv_bins *bins, uint32_t *const counts[FDIV_SIDES],
     }
     histogram->quantisation_error = error;
     if (bins->guide.octaves || !bins->guide.steps) { /* few steps of a bell shape are empty */
-        uint32_t *numbers = counts[FDIV_P];
+        uint32_t *numbers = counts->rows ? counts->rows : (void *)counts->sums;
         fdiv_histogram_drop_empty(histogram, numbers);
         for (int side = 0; side < FDIV_SIDES; side++)
             for (size_t i = 0; i < sample[side].rows.count; i++)
@@ -101,64 +106,45 @@ double fdiv_view_fill(const fdiv_bins *bins, uint32_t *const counts[FDIV_SIDES],
     return sqrt(sqrt(crowding));
 }
 
-typedef struct {
-    fdiv_values values[FDIV_SIDES];
-    fdiv_tiling tiling;
-    fdiv_bins bins;
-} column_counting;
-
-static fdiv_status count_tile(fdiv_job *job, void *context, int side, fdiv_rows rows,
-                              uint32_t *counts)
-{
-    const column_counting *work = context;
-    fdiv_count_rows(&work->bins, job->isa, work->values[side], rows, counts);
-    return fdiv_advance(job, rows.count);
-}
-
-static fdiv_status fit_bins(fdiv_job *job, column_counting *work, double tolerance)
+static fdiv_status fit_bins(fdiv_job *job, const fdiv_pair *pair, size_t column, double tolerance,
+                            fdiv_bins *bins)
 {
     fdiv_sorted sorted[FDIV_SIDES];
     for (int side = 0; side < FDIV_SIDES; side++) {
         fdiv_rows some;
-        FDIV_TRY(
-            fdiv_stratified_rows(job, work->tiling.rows[side], (size_t)(8 / tolerance), &some));
+        FDIV_TRY(fdiv_stratified_rows(job, pair->side[side].rows, (size_t)(8 / tolerance), &some));
         double *values = FDIV_NEW(job, double, 2 * some.count + 1);
-        fdiv_values_copy(work->values[side], some, values);
+        fdiv_values_copy(pair->side[side].values[column], some, values);
         sorted[side] = fdiv_sort_present(values, some.count);
     }
-    return fdiv_bins_on_reference(job, sorted, tolerance, &work->bins);
+    return fdiv_bins_on_reference(job, sorted, tolerance, bins);
 }
 
 fdiv_status fdiv_view_column(fdiv_job *job, const fdiv_pair *pair, size_t column, size_t order,
                              bool exact, const fdiv_views *views)
 {
     const size_t cheaper_to_sort = 4096;
-    column_counting work = {
-        {pair->side[FDIV_P].values[column], pair->side[FDIV_Q].values[column]},
-        {{pair->side[FDIV_P].rows, pair->side[FDIV_Q].rows}, 32 * (size_t)FDIV_BINS_RUN},
-        fdiv_bins_of_labels(&pair->columns[column])};
-    const size_t *rows = work.tiling.rows;
+    fdiv_values values[] = {pair->side[FDIV_P].values[column], pair->side[FDIV_Q].values[column]};
+    size_t rows[] = {pair->side[FDIV_P].rows, pair->side[FDIV_Q].rows};
+    fdiv_bins bins = fdiv_bins_of_labels(&pair->columns[column]);
     size_t total = rows[FDIV_P] + rows[FDIV_Q];
     bool has_labels = pair->columns[column].labels;
     fdiv_view *view = views->views;
     if (has_labels || (!exact && total > cheaper_to_sort)) {
         double tolerance = fdiv_crowding_tolerance(order, rows);
-        FDIV_TRY(has_labels ? FDIV_OK : fit_bins(job, &work, tolerance));
-        size_t workers = fdiv_workers(job, fdiv_tile_count(work.tiling), (double)total);
-        uint32_t *counts[FDIV_SIDES];
-        FDIV_TRY(fdiv_view_new(job, work.bins.count, views->sample, view));
-        FDIV_TRY(fdiv_count_tiles(job, work.tiling, workers, work.bins.count, count_tile, &work,
-                                  counts));
+        FDIV_TRY(has_labels ? FDIV_OK : fit_bins(job, pair, column, tolerance, &bins));
+        fdiv_tally counts[FDIV_SIDES];
+        FDIV_TRY(fdiv_view_new(job, bins.count, views->sample, view));
+        FDIV_TRY(fdiv_count_column(job, pair, column, &bins, true, counts));
         for (int side = 0; side < FDIV_SIDES; side++) {
             fdiv_rows sample = views->sample[side].rows;
             double *buffer = FDIV_NEW(job, double, sample.count);
-            fdiv_bins_locate(&work.bins, job->isa,
-                             fdiv_values_read(work.values[side], sample, buffer), sample.count,
-                             view->bin_of[side]);
+            fdiv_bins_locate(&bins, job->isa, fdiv_values_read(values[side], sample, buffer),
+                             sample.count, view->bin_of[side]);
         }
-        if (fdiv_view_fill(&work.bins, counts, order, views->sample, view) <= 4 * tolerance)
+        if (fdiv_view_fill(&bins, counts, order, views->sample, view) <= 4 * tolerance)
             return FDIV_OK; /* or else the subsample was misleading */
     }
     FDIV_TRY(fdiv_view_new(job, total, views->sample, view));
-    return fdiv_view_sort(job, work.values, rows, views->sample, view);
+    return fdiv_view_sort(job, values, rows, views->sample, view);
 }

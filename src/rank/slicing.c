@@ -101,19 +101,18 @@ static fdiv_bins fit_bell(const slicing *work, const slice *s, int32_t steps)
 typedef struct {
     const slice *slices;
     fdiv_isa isa;
-    uint32_t *counts;
+    fdiv_tally counts;
 } tile_counts;
 
 static void count_run(void *context, size_t k, size_t first, const float *x, size_t count)
 {
     const tile_counts *tile = context;
-    (void)first;
     fdiv_count_floats(&tile->slices[k].bins, tile->isa, x, count,
-                      tile->counts + tile->slices[k].counts_at);
+                      fdiv_tally_from(tile->counts, tile->slices[k].counts_at, first));
 }
 
 static fdiv_status count_tile(fdiv_job *job, void *context, int side, fdiv_rows rows,
-                              uint32_t *counts)
+                              fdiv_tally counts)
 {
     const slicing *work = context;
     FDIV_TRY(fdiv_project(job, &work->projector, job->worker, &work->pair->side[side], rows,
@@ -146,7 +145,8 @@ static bool looks_crowded(fdiv_isa isa, const slicing *work, const slice *s, uin
     memset(counts, 0, FDIV_SIDES * bins * sizeof *counts);
     for (int side = 0; side < FDIV_SIDES; side++) {
         rows[side] = fdiv_min(work->sample_rows[side], FDIV_BINS_RUN);
-        fdiv_count_floats(&s->bins, isa, s->sample[side], rows[side], counts + side * bins);
+        fdiv_count_floats(&s->bins, isa, s->sample[side], rows[side],
+                          (fdiv_tally){.rows = counts + side * bins});
     }
     double most =
         fmax(fdiv_square(2 * work->tolerance) * (double)(rows[FDIV_P] * rows[FDIV_Q]), 100);
@@ -178,11 +178,12 @@ static fdiv_status count_slices(fdiv_job *job, slicing *work, size_t workers)
         s->counts_at = bins;
         bins += s->bins.count;
     }
-    uint32_t *counts[FDIV_SIDES];
+    fdiv_tally counts[FDIV_SIDES];
     FDIV_TRY(fdiv_count_tiles(job, work->tiling, workers, bins, count_tile, work, counts));
     for (size_t i = 0; i < work->projector.count; i++) {
         slice *s = &work->slices[i];
-        uint32_t *own[] = {counts[FDIV_P] + s->counts_at, counts[FDIV_Q] + s->counts_at};
+        fdiv_tally own[] = {fdiv_tally_from(counts[FDIV_P], s->counts_at, 0),
+                            fdiv_tally_from(counts[FDIV_Q], s->counts_at, 0)};
         FDIV_TRY(fdiv_view_new(job, s->bins.count, work->views->sample, s->view));
         for (int side = 0; side < FDIV_SIDES; side++)
             fdiv_bins_locate_floats(&s->bins, job->isa, s->sample[side], work->sample_rows[side],
@@ -214,7 +215,7 @@ fdiv_status fdiv_view_slices(fdiv_job *job, const fdiv_pair *pair,
         .total = rows[FDIV_P] + rows[FDIV_Q],
         .sample_rows = {views->sample[FDIV_P].rows.count, views->sample[FDIV_Q].rows.count},
         .tolerance = fdiv_crowding_tolerance(order, rows),
-        .tiling = {{rows[FDIV_P], rows[FDIV_Q]}, tile}};
+        .tiling = fdiv_tiling_of(pair, tile)};
     if (exact)
         return slice_exactly(job, &work);
     work.slices = FDIV_NEW(job, slice, count);

@@ -138,11 +138,11 @@ TEST(rare_labels_share_the_last_bins)
 }
 
 static fdiv_status count_remainders(fdiv_job *job, void *context, int side, fdiv_rows rows,
-                                    uint32_t *counts)
+                                    fdiv_tally tally)
 {
     (void)job, (void)context;
     for (size_t i = 0; i < rows.count; i++)
-        counts[(fdiv_row_of(rows, i) + (size_t)side) % 3]++;
+        tally.rows[(fdiv_row_of(rows, i) + (size_t)side) % 3]++;
     return FDIV_OK;
 }
 
@@ -151,12 +151,13 @@ TEST(every_row_is_counted_once_on_any_number_of_threads)
     for (size_t workers = 1; workers <= 3; workers++) {
         fdiv_job job = TEST_JOB();
         job.threads = workers;
-        uint32_t *counts[FDIV_SIDES];
-        assert_int_equal(fdiv_count_tiles(&job, (fdiv_tiling){{1000, 64}, 64}, workers, 3,
+        fdiv_tally counts[FDIV_SIDES];
+        assert_int_equal(fdiv_count_tiles(&job, (fdiv_tiling){{1000, 64}, 64, {NULL}}, workers, 3,
                                           count_remainders, NULL, counts),
                          FDIV_OK);
-        assert_memory_equal(counts[FDIV_P], ((uint32_t[]){334, 333, 333}), 3 * sizeof(uint32_t));
-        assert_memory_equal(counts[FDIV_Q], ((uint32_t[]){21, 22, 21}), 3 * sizeof(uint32_t));
+        assert_memory_equal(counts[FDIV_P].rows, ((uint32_t[]){334, 333, 333}),
+                            3 * sizeof(uint32_t));
+        assert_memory_equal(counts[FDIV_Q].rows, ((uint32_t[]){21, 22, 21}), 3 * sizeof(uint32_t));
         fdiv_job_free(&job);
     }
 }
