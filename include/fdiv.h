@@ -77,6 +77,14 @@ fdiv_status fdiv_sample_add_cells(fdiv_sample *sample, const char *name, fdiv_me
                                   fdiv_error *error);
 double fdiv_word(uint32_t index); /* a NaN with the index in its low bits */
 
+/* Borrows a sampling or importance weight for each row, in place of a column that the option
+ * `weights` names. A job refuses weights that are negative, missing, infinite or all 0. */
+fdiv_status fdiv_sample_set_weights(fdiv_sample *sample, fdiv_type type, const void *data,
+                                    ptrdiff_t stride, fdiv_error *error);
+
+/* Says that the rows are so many Markov chains of equal length, one after another. */
+fdiv_status fdiv_sample_set_chains(fdiv_sample *sample, size_t chains, fdiv_error *error);
+
 /* Lets the sample match one as wide by position, unless they share all their names. */
 void fdiv_sample_allow_renaming(fdiv_sample *sample);
 

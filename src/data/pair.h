@@ -18,7 +18,8 @@ typedef struct {
     size_t *counts[FDIV_SIDES]; /* how many rows have each label; the labels are sorted */
     bool is_dates;              /* its numbers count seconds since 1970 */
     bool is_untyped; /* it was empty, so any value counts as its one label; these come last */
-    size_t position; /* among the columns that the first sample was given */
+    size_t position; /* among the columns that the first sample was given, or the second if only
+                        that has keys */
 } fdiv_column;
 
 /* An untyped column's label, which also marks it in a stored profile. No real label starts with a

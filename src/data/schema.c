@@ -1,5 +1,7 @@
 #include "data/schema.h"
 
+#include "base/numeric.h"
+
 /* Replaces the word, unless it is NULL, with a copy. */
 static fdiv_status copy_word(fdiv_job *job, const char **word)
 {
@@ -26,9 +28,15 @@ fdiv_status fdiv_schema_copy(fdiv_job *job, const fdiv_pair *pair, const fdiv_op
                             .has_names = pair->has_names,
                             .missing = options->missing,
                             .decimal = options->decimal,
-                            .dates = options->dates};
-    FDIV_TRY(copy_word(job, &schema->decimal));
-    FDIV_TRY(copy_word(job, &schema->dates));
+                            .dates = options->dates,
+                            .cluster = pair->keys.cluster.name,
+                            .chain = pair->keys.chain.name,
+                            .time = pair->keys.time.name,
+                            .weights = pair->keys.weights.name};
+    const char **words[] = {&schema->decimal, &schema->dates, &schema->cluster,
+                            &schema->chain,   &schema->time,  &schema->weights};
+    for (size_t i = 0; i < FDIV_COUNT(words); i++)
+        FDIV_TRY(copy_word(job, words[i]));
     for (size_t j = 0; j < pair->width; j++) {
         fdiv_column *column = &schema->columns[j];
         *column = pair->columns[j];

@@ -13,6 +13,7 @@ typedef struct {
     bool has_names;
     fdiv_list missing;
     const char *decimal, *dates;
+    const char *cluster, *chain, *time, *weights; /* the keys' names, or NULL */
 } fdiv_schema;
 
 /* The schema lives in the job's arena, and borrows nothing. */

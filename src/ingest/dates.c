@@ -86,6 +86,11 @@ static double read_date(const char *word, date_order order)
     return NAN;
 }
 
+double fdiv_read_iso_date(const char *word)
+{
+    return strspn(word, "0123456789") == 4 && word[4] == '-' ? read_date(word, DAY_FIRST) : NAN;
+}
+
 bool fdiv_spells_date(const char *word)
 {
     return strpbrk(word, "0123456789") &&

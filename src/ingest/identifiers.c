@@ -53,6 +53,11 @@ static bool names_key(name_words name)
            (name.count > 1 && !name.ends_upper && fdiv_is_among(name.last, "no nr"));
 }
 
+bool fdiv_names_key(const char *name)
+{
+    return names_key(words_of(name));
+}
+
 static bool names_row_label(const char *given, name_words name)
 {
     return (given && !*given) || strcmp(name.first, "unnamed") == 0 ||

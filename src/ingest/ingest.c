@@ -1,5 +1,6 @@
 #include "ingest/ingest.h"
 
+#include "base/numeric.h"
 #include "data/missing.h"
 #include "ingest/internal.h"
 #include "ingest/matcher.h"
@@ -25,7 +26,7 @@ static fdiv_column_reader reader_of(fdiv_job *job, const builder *self, const fd
         .type = match->is_categorical ? FDIV_READ_CATEGORIES : FDIV_READ_INFERRED,
         .is_chosen = match->is_chosen,
         .sides = self->sides,
-        .column = {.name = match->name, .position = match->position[FDIV_P]}};
+        .column = {.name = match->name, .position = match->position[self->matches.widest]}};
     for (int side = 0; side < self->sides; side++) {
         reader.side[side].sample = &samples[side];
         reader.side[side].given = &samples[side].columns[match->position[side]];
@@ -144,9 +145,9 @@ static void take_the_rest(const builder *self)
             (match->cause == FDIV_IGNORED_EMPTY || match->cause == FDIV_IGNORED_EMPTY_ON_BOTH)) {
             for (int side = 0; side < self->sides; side++)
                 pair->side[side].values[pair->width] = fdiv_all_missing();
-            pair->columns[pair->width++] =
-                (fdiv_column){match->name, (const char **)any_value, 1,
-                              .position = match->position[FDIV_P], .is_untyped = true};
+            pair->columns[pair->width++] = (fdiv_column){
+                match->name, (const char **)any_value, 1,
+                .position = match->position[self->matches.widest], .is_untyped = true};
         } else if (match->cause) {
             pair->ignored[pair->ignored_count++] = (fdiv_ignored){
                 match->name, match->fault ? match->fault : fdiv_reason_for(match->cause)};
@@ -171,12 +172,17 @@ static fdiv_status build(fdiv_job *job, builder *self, fdiv_pair *pair)
     self->pair = pair;
     *pair = (fdiv_pair){.columns = FDIV_NEW(job, fdiv_column, most),
                         .ignored = FDIV_NEW(job, fdiv_ignored, most),
-                        .given_width = self->sample[FDIV_P].width,
+                        .given_width = self->sample[self->matches.widest].width,
                         .has_names = names[FDIV_P].has_names || names[FDIV_Q].has_names};
     for (int side = 0; side < self->sides; side++)
         FDIV_TRY(fdiv_table_new(job, self->sample[side].label, self->sample[side].rows, most,
                                 &pair->side[side]));
+    FDIV_TRY(fdiv_read_keys(job, self->sample, self->settings, &self->matches, &pair->keys));
+    FDIV_TRY(fdiv_check_total_weight(job, self->sample, &pair->keys.weights));
     FDIV_TRY(take_columns(job, self));
+    if (self->settings->finds_candidates)
+        FDIV_TRY(
+            fdiv_find_candidates(job, self->sample, self->settings, &self->matches, &pair->keys));
     take_the_rest(self);
     FDIV_TRY(fdiv_count_missing(job, pair->side, (size_t)self->sides, pair->width));
     pair->side[FDIV_Q] = pair->side[self->sides - 1];
@@ -209,5 +215,14 @@ fdiv_status fdiv_pair_of_one(fdiv_job *job, const fdiv_sample *sample, const cha
     settings.by.count = 0;
     builder self = {.settings = &settings, .sides = 1};
     FDIV_TRY(fdiv_sample_check(sample, label, &self.sample[FDIV_P], job->error));
-    return build(job, &self, pair);
+    FDIV_TRY(build(job, &self, pair));
+    fdiv_key *keys[] = {&pair->keys.cluster, &pair->keys.chain, &pair->keys.time,
+                        &pair->keys.weights};
+    for (size_t k = 0; k < FDIV_COUNT(keys); k++)
+        keys[k]->values[FDIV_Q] = keys[k]->values[FDIV_P];
+    for (size_t k = 0; k < pair->keys.candidate_count; k++) {
+        fdiv_key *candidate = (fdiv_key *)&pair->keys.candidates[k];
+        candidate->values[FDIV_Q] = candidate->values[FDIV_P];
+    }
+    return FDIV_OK;
 }

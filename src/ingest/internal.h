@@ -3,7 +3,7 @@
 #define FDIV_INGEST_INTERNAL_H
 
 #include "data/pair.h"
-#include "ingest/sample.h"
+#include "ingest/matcher.h"
 #include "ingest/words.h"
 
 typedef enum {
@@ -39,6 +39,7 @@ typedef enum {
     FDIV_READ_NUMBERS,
     FDIV_READ_CATEGORIES,
     FDIV_READ_DATES,
+    FDIV_READ_KEYS,   /* equal cells become equal numbers, which depend on nothing but the cell */
     FDIV_READ_UNTYPED /* every value becomes 0 */
 } fdiv_read_as;
 
@@ -76,6 +77,13 @@ fdiv_status fdiv_write_values(const fdiv_column_reader *reader, fdiv_reader_side
 fdiv_status fdiv_read_categories(fdiv_column_reader *reader);
 fdiv_status fdiv_read_dates(fdiv_column_reader *reader);
 
+fdiv_status fdiv_read_as_keys(fdiv_column_reader *reader);
+
+uint64_t fdiv_hash_word(const char *word);
+
+/* Seconds since 1970 for a word that starts as 2024-01-31 does, and is a date; or else NaN. */
+double fdiv_read_iso_date(const char *word);
+
 /* Whether either side holds dates, by a stratified sample of its cells. Sets `in_time_order`. */
 bool fdiv_detect_dates(fdiv_column_reader *reader);
 bool fdiv_spells_date(const char *word);
@@ -84,8 +92,32 @@ bool fdiv_spells_date(const char *word);
 fdiv_ignore_cause fdiv_identifier_by_name(const char *name);
 fdiv_ignore_cause fdiv_identifier_by_labels(const fdiv_column *column, int sides);
 
+bool fdiv_names_key(const char *name);
+
 /* The same for a column that was read as numbers: sets `cause`, and `in_time_order`. */
 fdiv_status fdiv_identifier_by_numbers(fdiv_column_reader *reader, bool has_names);
+
+/* A reader of the match's column on the sides that have the column, and reading it into a key. */
+fdiv_column_reader fdiv_reader_of_key(fdiv_job *job, const fdiv_sample samples[FDIV_SIDES],
+                                      const fdiv_ingest_settings *settings,
+                                      const fdiv_match *match);
+fdiv_status fdiv_read_key(fdiv_column_reader reader, fdiv_read_as type,
+                          const fdiv_sample samples[FDIV_SIDES], fdiv_key *key);
+
+/* Reads the keys that the matches name, or that the samples hold apart from their columns. A
+ * sample without rows is left out. */
+fdiv_status fdiv_read_keys(fdiv_job *job, const fdiv_sample samples[FDIV_SIDES],
+                           const fdiv_ingest_settings *settings, const fdiv_matches *matches,
+                           fdiv_keys *keys);
+
+/* Refuses a side whose weights are all 0, which a batch of a table may be. */
+fdiv_status fdiv_check_total_weight(fdiv_job *job, const fdiv_sample samples[FDIV_SIDES],
+                                    const fdiv_key *weights);
+
+/* Lists the candidates for the clusters' key, once the matches have their causes. */
+fdiv_status fdiv_find_candidates(fdiv_job *job, const fdiv_sample samples[FDIV_SIDES],
+                                 const fdiv_ingest_settings *settings, const fdiv_matches *matches,
+                                 fdiv_keys *keys);
 
 /* Replaces the first sample, which has a label, with the groups that `by` and `groups` name. */
 fdiv_status fdiv_take_groups(fdiv_job *job, const fdiv_ingest_settings *settings,

@@ -1,6 +1,8 @@
 #include "ingest/matcher.h"
 
 #include "base/dictionary.h"
+#include "base/numeric.h"
+#include "ingest/chains.h"
 #include "ingest/words.h"
 
 enum { NUMERAL_SIZE = 8 };
@@ -37,7 +39,7 @@ fdiv_status fdiv_names_of(fdiv_job *job, const fdiv_sample *sample, fdiv_names *
     size_t width = sample->width;
     char *numerals = FDIV_ALLOCATE(job, width, NUMERAL_SIZE);
     *names = (fdiv_names){sample->label, FDIV_NEW(job, const char *, width), width,
-                          .allows_renaming = sample->allows_renaming};
+                          .allows_renaming = sample->allows_renaming, .sample = sample};
     for (size_t j = 0; j < width; j++) {
         const char *name = sample->columns[j].name;
         names->has_names |= name != NULL;
@@ -94,6 +96,8 @@ static fdiv_status find_name(fdiv_job *job, name_index *index, const char *name,
 typedef struct {
     int sides;
     name_index side[FDIV_SIDES];
+    const fdiv_ingest_settings *settings;
+    fdiv_chain_columns chains[FDIV_SIDES];
     fdiv_matches all; /* the first list's columns keep their positions here */
     size_t *match_of; /* each column of the second list */
 } matcher;
@@ -104,23 +108,76 @@ static void join(matcher *self, size_t match, size_t position)
     self->match_of[position] = match;
 }
 
-/* A schema takes as many columns as its first sample had, or else as many as it kept. */
+static void add_unshared(matcher *self)
+{
+    const fdiv_names *second = &self->side[1].list;
+    for (size_t j = 0; j < second->count; j++)
+        if (self->match_of[j] == FDIV_ABSENT) {
+            self->all.items[self->all.count] =
+                (fdiv_match){second->names[j], .position = {FDIV_ABSENT}};
+            join(self, self->all.count++, j);
+        }
+}
+
+/* Lists a side's positions without those of `extra` key columns, which the other side lacks: those
+ * of the chains, and then the weights, clusters and time. Gives NULL if there are too few. */
+static fdiv_status skip_keys(fdiv_job *job, matcher *self, int side, size_t extra, size_t **kept)
+{
+    const char *names[] = {self->settings->weights, self->settings->cluster, self->settings->time};
+    const fdiv_chain_columns *chains = &self->chains[side];
+    size_t count = self->side[side].list.count, skipped = 0;
+    bool *is_key = FDIV_NEW(job, bool, count);
+    for (size_t i = 0; extra >= chains->count && i < chains->count; i++, skipped++)
+        is_key[chains->positions[i]] = true;
+    for (size_t i = 0; i < FDIV_COUNT(names) && skipped < extra; i++) {
+        size_t position = FDIV_ABSENT;
+        FDIV_TRY(names[i] ? find_name(job, &self->side[side], names[i], &position) : FDIV_OK);
+        if (position != FDIV_ABSENT) {
+            skipped += !is_key[position];
+            is_key[position] = true;
+        }
+    }
+    *kept = skipped == extra ? FDIV_NEW(job, size_t, count) : NULL;
+    for (size_t j = 0, at = 0; *kept && j < count; j++)
+        if (!is_key[j])
+            (*kept)[at++] = j;
+    return FDIV_OK;
+}
+
+/* A schema takes as many columns as its widest sample had, or else as many as it kept. */
 static fdiv_status join_by_position(fdiv_job *job, matcher *self, size_t width)
 {
     fdiv_names *first = &self->side[0].list, *second = &self->side[1].list;
     const fdiv_schema *schema = first->schema;
-    size_t given = schema ? schema->given_width : width;
-    if (second->count != given && second->count != width)
+    size_t given = schema ? schema->given_width : width, *kept = NULL;
+    bool fits = second->count == given || second->count == width;
+    int wider = second->count > width;
+    if (!fits && (wider || !schema))
+        FDIV_TRY(skip_keys(job, self, wider, wider ? second->count - width : width - second->count,
+                           &kept));
+    if (!fits && !kept)
         return FDIV_FAIL(job->error, FDIV_BAD_INPUT,
                          "the widths differ: %s has %zu column%s and %s has %zu, and without names "
                          "they match by position",
                          first->label, given, given == 1 ? "" : "s", second->label, second->count);
-    if (!first->has_names && !schema)
-        first->names = second->names;
-    for (size_t j = 0; j < width; j++) {
-        join(self, j, schema && second->count == given ? schema->columns[j].position : j);
-        self->all.items[j].name = first->names[j];
+    for (size_t j = 0; j < fdiv_min(width, second->count); j++)
+        if (kept)
+            join(self, wider ? j : kept[j], wider ? kept[j] : j);
+        else
+            join(self, j, schema && second->count == given ? schema->columns[j].position : j);
+    if (!first->has_names && !schema && (wider || second->has_names)) {
+        const char **names = FDIV_NEW(job, const char *, width);
+        for (size_t j = 0; j < width; j++) {
+            size_t partner = self->all.items[j].position[1];
+            names[j] = partner == FDIV_ABSENT ? first->names[j] : second->names[partner];
+            self->all.items[j].name = names[j];
+        }
+        self->side[0] = (name_index){.list = *first};
+        first->names = names;
     }
+    self->all.widest = wider;
+    if (kept)
+        add_unshared(self);
     return FDIV_OK;
 }
 
@@ -161,12 +218,7 @@ static fdiv_status join_sides(fdiv_job *job, matcher *self)
         return FDIV_FAIL(job->error, FDIV_BAD_INPUT, "no column is shared: %s has %s; %s has %s",
                          first->label, fdiv_list_words(first->names, first->count).text,
                          second->label, fdiv_list_words(second->names, second->count).text);
-    for (size_t j = 0; j < second->count; j++)
-        if (self->match_of[j] == FDIV_ABSENT) {
-            self->all.items[self->all.count] =
-                (fdiv_match){second->names[j], .position = {FDIV_ABSENT}};
-            join(self, self->all.count++, j);
-        }
+    add_unshared(self);
     return FDIV_OK;
 }
 
@@ -211,12 +263,65 @@ static fdiv_status mark(fdiv_job *job, matcher *self, const char *option, fdiv_l
     return FDIV_OK;
 }
 
+/* Rows without names lack a schema's keys if they have only the columns that it kept. */
+static fdiv_status mark_key(fdiv_job *job, matcher *self, const char *option, const char *name,
+                            fdiv_ignore_cause cause, fdiv_match *key)
+{
+    const fdiv_schema *schema = self->side[0].list.schema;
+    fdiv_match *match = NULL;
+    FDIV_TRY(name ? find_match(job, self, name, &match) : FDIV_OK);
+    if (match) {
+        match->cause = cause;
+        *key = *match;
+    } else if (name && !schema && !self->settings->may_lack_keys) {
+        return no_such_column(job, &self->side[self->all.widest].list, option, name);
+    }
+    if (match && schema && key->position[1] == FDIV_ABSENT && self->sides == FDIV_SIDES &&
+        self->side[1].list.count > schema->width)
+        return find_name(job, &self->side[1], name, &key->position[1]);
+    return FDIV_OK;
+}
+
+/* The sides may have different names for their chains and draws. */
+static void mark_chains(matcher *self, int side)
+{
+    const fdiv_chain_columns *chains = &self->chains[side];
+    for (size_t i = 0; i < chains->count; i++) {
+        size_t position = chains->positions[i], j = side ? self->match_of[position] : position;
+        fdiv_match *key = i == 0 ? &self->all.chain : &self->all.time;
+        if (j != FDIV_ABSENT && !self->all.items[j].cause)
+            self->all.items[j].cause = FDIV_IGNORED_ORDER;
+        if (!key->name)
+            *key = (fdiv_match){self->side[side].list.names[position],
+                                .position = {FDIV_ABSENT, FDIV_ABSENT}};
+        if (key->position[side] == FDIV_ABSENT)
+            key->position[side] = position;
+    }
+}
+
+static fdiv_status mark_keys(fdiv_job *job, matcher *self)
+{
+    const fdiv_ingest_settings *settings = self->settings;
+    fdiv_matches *all = &self->all;
+    FDIV_TRY(mark_key(job, self, "time", settings->time, FDIV_IGNORED_ORDER, &all->time));
+    FDIV_TRY(
+        mark_key(job, self, "cluster", settings->cluster, FDIV_IGNORED_CLUSTER, &all->cluster));
+    FDIV_TRY(
+        mark_key(job, self, "weights", settings->weights, FDIV_IGNORED_WEIGHTS, &all->weights));
+    for (int side = 0; side < self->sides; side++)
+        mark_chains(self, side);
+    return FDIV_OK;
+}
+
 /* Whether a schema's column may be absent from the rows is for the schema's reader to say. */
 static fdiv_status keep_only(fdiv_job *job, matcher *self, fdiv_list names, fdiv_matches *kept)
 {
     const fdiv_schema *schema = self->side[0].list.schema;
     bool *is_kept = FDIV_NEW(job, bool, self->all.count);
-    *kept = (fdiv_matches){FDIV_NEW(job, fdiv_match, names.count), 0};
+    fdiv_match *unlisted = FDIV_NEW(job, fdiv_match, self->all.count);
+    kept->items = FDIV_NEW(job, fdiv_match, self->all.count);
+    kept->count = 0;
+    kept->unlisted = unlisted;
     for (size_t i = 0; i < names.count; i++) {
         fdiv_match *match = NULL;
         FDIV_TRY(find_match(job, self, names.items[i], &match));
@@ -229,6 +334,13 @@ static fdiv_status keep_only(fdiv_job *job, matcher *self, fdiv_list names, fdiv
             kept->items[kept->count++] = *match;
         is_kept[match->position[0]] = true;
     }
+    for (size_t j = 0; j < self->all.count; j++) {
+        fdiv_ignore_cause cause = self->all.items[j].cause;
+        if (!is_kept[j] && cause >= FDIV_IGNORED_CLUSTER && cause <= FDIV_IGNORED_WEIGHTS)
+            kept->items[kept->count++] = self->all.items[j];
+        else if (!is_kept[j])
+            unlisted[kept->unlisted_count++] = self->all.items[j];
+    }
     return FDIV_OK;
 }
 
@@ -236,16 +348,20 @@ fdiv_status fdiv_match_columns(fdiv_job *job, const fdiv_names *lists, int sides
                                const fdiv_ingest_settings *settings, fdiv_matches *matches)
 {
     const fdiv_names *last = &lists[sides - 1];
-    size_t most = lists->count + (last->has_names ? last->count : 0);
+    size_t most = lists->count + (last->has_names || last->count != lists->count ? last->count : 0);
     matcher self = {sides,
                     {{.list = *lists}, {.list = *last}},
+                    settings,
                     .all = {FDIV_NEW(job, fdiv_match, most), lists->count}};
     for (size_t j = 0; j < lists->count; j++)
         self.all.items[j] = (fdiv_match){lists->names[j], .position = {j, FDIV_ABSENT}};
+    for (int side = 0; side < sides; side++)
+        self.chains[side] = fdiv_find_chain_columns(lists[side].sample, settings, lists->schema);
     FDIV_TRY(sides == FDIV_SIDES ? join_sides(job, &self) : FDIV_OK);
     FDIV_TRY(mark(job, &self, "categorical", settings->categorical, FDIV_COMPARED));
     FDIV_TRY(mark(job, &self, "ignore", settings->ignore, FDIV_IGNORED_AS_ASKED));
     FDIV_TRY(mark(job, &self, "by", settings->by, FDIV_IGNORED_GROUPING));
+    FDIV_TRY(mark_keys(job, &self));
     *matches = self.all;
     return settings->columns.count ? keep_only(job, &self, settings->columns, matches) : FDIV_OK;
 }

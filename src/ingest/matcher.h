@@ -13,6 +13,7 @@ typedef struct {
     size_t count;
     bool has_names; /* or else the names are the positions */
     bool allows_renaming;
+    const fdiv_sample *sample; /* if the names are a sample's */
     const fdiv_schema *schema; /* if the names are a schema's, followed by those that it ignores */
 } fdiv_names;
 
@@ -40,11 +41,15 @@ static inline fdiv_ignore_cause fdiv_cause_of(const fdiv_match *match, int first
 typedef struct {
     fdiv_match *items;
     size_t count;
+    const fdiv_match *unlisted; /* the columns that `columns` leaves out */
+    size_t unlisted_count;
+    fdiv_match cluster, chain, time, weights; /* the keys' columns, if they have a name */
+    int widest; /* the list that has every column, where they match by position; or else 0 */
 } fdiv_matches;
 
 /* Joins one or two lists of names, of which only the first may be a schema's, and applies
- * `categorical`, `ignore`, `by` and `columns`. The matches are those of `columns` or else the first
- * list's columns, followed by those that only the second has. */
+ * `categorical`, `ignore`, `by`, the keys and `columns`. The matches are those of `columns` and the
+ * keys, or else the first list's columns, followed by those that only the second has. */
 fdiv_status fdiv_match_columns(fdiv_job *job, const fdiv_names *lists, int sides,
                                const fdiv_ingest_settings *settings, fdiv_matches *matches);
 

@@ -136,6 +136,26 @@ double fdiv_word(uint32_t index)
     return cell;
 }
 
+fdiv_status fdiv_sample_set_weights(fdiv_sample *sample, fdiv_type type, const void *data,
+                                    ptrdiff_t stride, fdiv_error *error)
+{
+    if (!sample || sample->profile || (!data && sample->rows > 0))
+        return FDIV_FAIL(error, FDIV_BAD_INPUT, "weights need a sample of rows, and data");
+    sample->weights = (fdiv_values){data, stride, type};
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_sample_set_chains(fdiv_sample *sample, size_t chains, fdiv_error *error)
+{
+    if (!sample || sample->profile)
+        return FDIV_FAIL(error, FDIV_BAD_INPUT, "chains need a sample of rows");
+    if (chains == 0 || sample->rows % chains != 0)
+        return FDIV_FAIL(error, FDIV_BAD_INPUT, "%zu rows do not make %zu chains of equal length",
+                         sample->rows, chains);
+    sample->chain_length = sample->rows / chains;
+    return FDIV_OK;
+}
+
 void fdiv_sample_allow_renaming(fdiv_sample *sample)
 {
     sample->allows_renaming = true;
@@ -164,9 +184,10 @@ fdiv_cell_location fdiv_locate_cell(const fdiv_sample *sample, size_t row, const
     for (size_t i = 0; i < sample->line_start_count && sample->line_starts[i].row <= row; i++)
         start = sample->line_starts[i];
     fdiv_cell_location location;
-    fdiv_format(location.text, sizeof location.text, "%s, %s %zu, column '%s'",
+    fdiv_format(location.text, sizeof location.text, "%s, %s %zu%s%s%s",
                 fdiv_shorten(sample->label, 200).text, sample->line_start_count ? "line" : "row",
-                start.line + (row - start.row), fdiv_shorten(column, 60).text);
+                start.line + (row - start.row), column ? ", column '" : "",
+                fdiv_shorten(column ? column : "", 60).text, column ? "'" : "");
     return location;
 }
 

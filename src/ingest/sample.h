@@ -22,6 +22,8 @@ struct fdiv_sample {
     const char *label; /* NULL if it has none */
     size_t rows, width;
     fdiv_given_column *columns;
+    fdiv_values weights; /* without `data` unless they were given apart from the columns */
+    size_t chain_length; /* 0 unless the rows are chains, one after another */
     bool allows_renaming;
     char decimal; /* 0 if unknown */
     fdiv_line_start *line_starts;
@@ -45,21 +47,25 @@ typedef struct {
     char text[320];
 } fdiv_cell_location;
 
-/* "data.csv, line 7, column 'x'", or "P, row 6, column 'x'". The sample must have a label. */
+/* "data.csv, line 7, column 'x'", or "P, row 6, column 'x'". The sample must have a label;
+ * `column` may be NULL. */
 fdiv_cell_location fdiv_locate_cell(const fdiv_sample *sample, size_t row, const char *column);
 
 /* A shallow copy that has a label, its own or else `label`. Fails unless the sample has cells. */
 fdiv_status fdiv_sample_check(const fdiv_sample *sample, const char *label, fdiv_sample *labelled,
                               fdiv_error *error);
 
-/* How to read the samples. All but the last two are the options of the same names. */
+/* How to read the samples. Up to `exact`, these are the options of the same names. */
 typedef struct {
     fdiv_list missing;
     const char *decimal, *dates;
     fdiv_list columns, ignore, categorical, by, groups;
+    const char *cluster, *time, *weights;
     bool exact;
-    bool is_lenient;  /* a column that cannot be read is ignored, while any other remains */
-    bool keeps_empty; /* a column with no value stays, untyped, for later rows to fill */
+    bool finds_candidates; /* for the clusters' key */
+    bool may_lack_keys;    /* it is no mistake if no sample has `cluster`, `time` or `weights` */
+    bool is_lenient;       /* a column that cannot be read is ignored, while any other remains */
+    bool keeps_empty;      /* a column with no value stays, untyped, for later rows to fill */
 } fdiv_ingest_settings;
 
 static inline fdiv_ingest_settings fdiv_ingest_settings_of(const fdiv_options *options)
@@ -72,7 +78,11 @@ static inline fdiv_ingest_settings fdiv_ingest_settings_of(const fdiv_options *o
                                   .categorical = options->categorical,
                                   .by = options->by,
                                   .groups = options->groups,
-                                  .exact = options->exact};
+                                  .cluster = options->cluster,
+                                  .time = options->time,
+                                  .weights = options->weights,
+                                  .exact = options->exact,
+                                  .finds_candidates = !options->cluster && !options->given.block};
 }
 
 #endif

@@ -59,11 +59,37 @@ static fdiv_read_as type_of(const fdiv_column *column)
                               : FDIV_READ_NUMBERS;
 }
 
+static fdiv_ingest_settings settings_of(const fdiv_schema *schema)
+{
+    return (fdiv_ingest_settings){.missing = schema->missing,
+                                  .decimal = schema->decimal,
+                                  .dates = schema->dates,
+                                  .cluster = schema->cluster,
+                                  .time = schema->time,
+                                  .weights = schema->weights};
+}
+
+fdiv_status fdiv_schema_read_keys(fdiv_job *job, const fdiv_schema *schema,
+                                  const fdiv_sample *sample, const char *label, fdiv_keys *keys)
+{
+    const fdiv_ingest_settings settings = settings_of(schema);
+    fdiv_sample samples[FDIV_SIDES] = {0}; /* the rows are the second list of the matches */
+    fdiv_matches matches;
+    FDIV_TRY(fdiv_sample_check(sample, label, &samples[1], job->error));
+    FDIV_TRY(match_sample(job, schema, "the fitted table", &samples[1], &settings, &matches));
+    FDIV_TRY(fdiv_read_keys(job, samples, &settings, &matches, keys));
+    fdiv_key *all[] = {&keys->cluster, &keys->chain, &keys->time, &keys->weights};
+    for (size_t k = 0; k < FDIV_COUNT(all); k++) {
+        all[k]->values[0] = all[k]->values[1];
+        all[k]->name = all[k]->values[0].data ? all[k]->name : NULL;
+    }
+    return FDIV_OK;
+}
+
 fdiv_status fdiv_schema_read(fdiv_job *job, const fdiv_schema *schema, const fdiv_sample *sample,
                              const char *label, fdiv_table *table, fdiv_column *unseen)
 {
-    const fdiv_ingest_settings settings = {
-        .missing = schema->missing, .decimal = schema->decimal, .dates = schema->dates};
+    const fdiv_ingest_settings settings = settings_of(schema);
     const fdiv_given_column empty = {.values = fdiv_all_missing()};
     fdiv_sample rows;
     fdiv_matches matches;
@@ -98,7 +124,12 @@ fdiv_status fdiv_schema_match(fdiv_job *job, const fdiv_schema *schema, int side
                               const fdiv_sample *other, const fdiv_options *options, size_t **kept,
                               fdiv_pair *pair)
 {
-    const fdiv_ingest_settings settings = {.columns = options->columns, .ignore = options->ignore};
+    const fdiv_ingest_settings settings = {
+        .columns = options->columns,
+        .ignore = options->ignore,
+        .cluster = options->cluster ? options->cluster : schema->cluster,
+        .time = options->time ? options->time : schema->time,
+        .weights = options->weights ? options->weights : schema->weights};
     fdiv_sample rows;
     fdiv_matches matches;
     FDIV_TRY(other->profile

@@ -11,6 +11,12 @@
 fdiv_status fdiv_schema_read(fdiv_job *job, const fdiv_schema *schema, const fdiv_sample *sample,
                              const char *label, fdiv_table *table, fdiv_column *unseen);
 
+/* The sample's keys, as both sides of `keys`: the columns that the schema names, its chains, and
+ * its own weights. A key that it lacks has no name, and its weights may all be 0. A cluster has the
+ * same number in every sample. */
+fdiv_status fdiv_schema_read_keys(fdiv_job *job, const fdiv_schema *schema,
+                                  const fdiv_sample *sample, const char *label, fdiv_keys *keys);
+
 /* Starts a pair, without its sides, from the columns of a profile's schema that `columns` and
  * `ignore` leave and that `other` has, if that holds rows. `side` is the profile's. `kept` gets the
  * columns' positions in the schema, ascending. */

@@ -170,6 +170,8 @@ static fdiv_status read_cells(fdiv_column_reader *reader)
     FDIV_TRY(fdiv_parse_words(reader));
     if (reader->type == FDIV_READ_UNTYPED)
         return read_untyped(reader);
+    if (reader->type == FDIV_READ_KEYS)
+        return fdiv_read_as_keys(reader);
     if (reader->type == FDIV_READ_DATES)
         return fdiv_read_dates(reader);
     if (reader->type == FDIV_READ_CATEGORIES)

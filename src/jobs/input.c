@@ -51,12 +51,16 @@ void fdiv_put_input(fdiv_result *record, fdiv_input input)
     fdiv_result *reasons = fdiv_put_record(record, "ignored");
     fdiv_result *missing = fdiv_put_record(record, "missing");
     fdiv_result *block = fdiv_put_list(record, "block");
+    fdiv_result *effective_rows = fdiv_put_list(record, "effective_rows");
+    fdiv_result *duplicates = fdiv_put_list(record, "duplicates");
     for (int side = 0; side < FDIV_SIDES; side++) {
         const fdiv_side_units *units = &fdiv_input_units(input)->side[side];
         fdiv_put_text(samples, NULL, "%s",
                       profiles ? profiles->labels[side] : input.pair->side[side].label);
         fdiv_put_count(rows, NULL, profiles ? units->rows : input.pair->side[side].rows);
         fdiv_put_count(block, NULL, units->block);
+        fdiv_put_count(effective_rows, NULL, (size_t)fmax(round(fdiv_effective_rows(units)), 1));
+        fdiv_put_number(duplicates, NULL, (double)units->duplicates / fmax((double)units->rows, 1));
     }
     for (size_t j = 0; j < fdiv_input_width(input); j++)
         put_column(input, j, columns, missing);

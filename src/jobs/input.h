@@ -36,7 +36,8 @@ static inline const fdiv_units *fdiv_input_units(fdiv_input input)
     return input.profiles ? &input.profiles->units : &input.pair->units;
 }
 
-/* Puts what was compared: `samples`, `rows`, `columns`, `ignored`, `missing` and `block`. */
+/* Puts what was compared: `samples`, `rows`, `columns`, `ignored`, `missing`, `block`,
+ * `effective_rows` and `duplicates`. */
 void fdiv_put_input(fdiv_result *record, fdiv_input input);
 
 #endif
