@@ -4,6 +4,7 @@
 #include "base/parallel.h"
 #include "bins/categories.h"
 #include "data/subsample.h"
+#include "data/weighted_rows.h"
 #include "inference/tuning.h"
 #include "kernels/scaling.h"
 
@@ -35,22 +36,33 @@ typedef struct {
     double *values;    /* one column, and then a workspace for sorting */
 } subsample;
 
+/* Replaces the rows by those at some of their places. */
+static void narrow(fdiv_rows *rows, fdiv_rows places)
+{
+    for (size_t i = 0; places.picks && rows->picks && i < places.count; i++)
+        ((uint32_t *)places.picks)[i] = (uint32_t)fdiv_row_of(*rows, places.picks[i]);
+    *rows = places.picks ? places : (fdiv_rows){rows->picks, rows->first, places.count};
+}
+
 static fdiv_status choose_rows(fdiv_job *job, const fdiv_pair *pair, fdiv_map_settings settings,
                                subsample *chosen)
 {
     bool by_reference = settings.scaling == FDIV_SCALE_REFERENCE;
     size_t few = settings.scaling >= FDIV_SCALE_NEAR_NORMAL ? 2048 : pair->width > 64 ? 128 : 512;
     for (int side = 0; side < FDIV_SIDES; side++) {
-        fdiv_rows *rows = &chosen->rows[side];
-        *rows = settings.rows ? settings.rows[side] : fdiv_all_rows(pair->side[side].rows);
-        if (by_reference)
-            FDIV_TRY(fdiv_scouts_of(job, rows->count, pair->given_width, rows));
-        if (rows->count > few && !settings.rows && !(by_reference && side == FDIV_Q)) {
-            fdiv_rows some;
-            FDIV_TRY(fdiv_stratified_rows(job, rows->count, few, &some));
-            for (size_t i = 0; i < few; i++)
-                ((uint32_t *)some.picks)[i] = (uint32_t)fdiv_row_of(*rows, some.picks[i]);
-            *rows = some;
+        fdiv_rows *rows = &chosen->rows[side], places;
+        if (settings.rows) {
+            *rows = settings.rows[side];
+            continue;
+        }
+        FDIV_TRY(fdiv_rows_with_weight(job, &pair->units.side[side], pair->side[side].rows, rows));
+        if (by_reference) {
+            FDIV_TRY(fdiv_scouts_of(job, rows->count, pair->given_width, &places));
+            narrow(rows, places);
+        }
+        if (rows->count > few && !(by_reference && side == FDIV_Q)) {
+            FDIV_TRY(fdiv_stratified_rows(job, rows->count, few, &places));
+            narrow(rows, places);
         }
     }
     size_t count = chosen->count = chosen->rows[FDIV_P].count + chosen->rows[FDIV_Q].count;
@@ -128,17 +140,18 @@ static fdiv_status find_extents(fdiv_job *job, void *context, size_t side)
     enum { band = 256 };
     const extents *all = context;
     const fdiv_table *table = &all->pair->side[side];
+    const double *weights = all->pair->units.side[side].weights;
     for (size_t first = 0; first < table->rows; first += band) {
         size_t last = fdiv_min(first + band, table->rows) - 1;
         for (size_t j = 0; j < all->pair->width; j++) {
             extent found = first ? all->of[side][j] : (extent){INFINITY, -INFINITY};
             for (size_t i = first; i <= last; i++) {
-                double x = fdiv_value(table->values[j], i);
+                double x = weights && weights[i] == 0 ? NAN : fdiv_value(table->values[j], i);
                 found.low = x < found.low ? x : found.low;
                 found.high = x > found.high ? x : found.high;
             }
             for (size_t i = first; i <= last && (found.low < -DBL_MAX || found.high > DBL_MAX); i++)
-                if (isinf(fdiv_value(table->values[j], i)))
+                if (isinf(fdiv_value(table->values[j], i)) && !(weights && weights[i] == 0))
                     return FDIV_FAIL(job->error, FDIV_BAD_INPUT,
                                      "%s, row %zu, column '%s': an infinite value fits in no box",
                                      table->label, i + 1, all->pair->columns[j].name);

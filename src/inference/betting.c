@@ -5,7 +5,7 @@
 
 typedef struct {
     fdiv_bet_settings settings;
-    double log_target;
+    double log_target, inflation; /* the second is of the variance */
     double ratios[FDIV_SCORE_BINS];
     fdiv_by_score payoffs;       /* of a row, before clipping: f'(t) in P, f(t) - t f'(t) in Q */
     fdiv_by_score probabilities; /* of each bin, as the validation rows and the critic predict */
@@ -37,7 +37,7 @@ static void choose_stake(const problem *given, candidate *bet)
             least = value < least ? value : least;
         }
         bet->means[side] = mean;
-        variance += fmax(square - mean * mean, 0) / rows[side];
+        variance += given->inflation * fmax(square - mean * mean, 0) / rows[side];
         double loss = fmax(mean - least, 0) / rows[side];
         row_loss = fmax(row_loss, loss);
         unit_loss += loss * (double)given->settings.unit_rows[side];
@@ -87,7 +87,10 @@ fdiv_status fdiv_bet_choose(fdiv_job *job, const fdiv_divergence *divergence,
             return FDIV_OK;
     problem *given = FDIV_NEW(job, problem, 1);
     given->settings = settings;
-    given->log_target = bet->log_target = -log1p(-settings.confidence) * settings.design_effect;
+    bool by_unit = settings.unit_rows[FDIV_P] > 0;
+    given->inflation = by_unit ? settings.design_effect : 1;
+    given->log_target = bet->log_target =
+        -log1p(-settings.confidence) * (by_unit ? 1 : settings.design_effect);
     double *in_p = given->payoffs.on[FDIV_P], *in_q = given->payoffs.on[FDIV_Q];
     for (size_t bin = 0; bin < FDIV_SCORE_BINS; bin++)
         given->ratios[bin] = exp(fdiv_bin_score(bin));

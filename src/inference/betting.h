@@ -19,7 +19,9 @@ typedef struct {
     const double *holdout_rows;   /* of each side */
     size_t unit_rows[FDIV_SIDES]; /* the most rows of each side in a unit; 0 to bet row by row */
     double confidence;
-    double design_effect; /* multiplies ln(1 / risk); above 1, the bound is approximate */
+    /* On units it only guides the stake. Row by row it multiplies ln(1 / risk), which makes the
+     * bound an approximation. */
+    double design_effect;
 } fdiv_bet_settings;
 
 typedef struct {

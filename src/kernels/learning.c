@@ -17,7 +17,8 @@ static double refresh(const fdiv_logistic *fit)
     for (size_t first = 0; first < f.count; first += STRETCH) {
         vfloat loss = {0};
         for (size_t i = first; i < stretch_end(first, f.count); i += LANES) {
-            vfloat side = vload(f.side + i), margin = side * vload(f.logits + i);
+            vfloat side = vload(f.side + i), logit = vload(f.logits + i);
+            vfloat margin = vselect(side < 0, -logit, logit);
             vfloat tail = vexp(-vmin(vabs(margin), vsplat(25))), likelier = 1 / (1 + tail);
             vfloat wrong = vselect(margin > 0, tail * likelier, likelier);
             vstore(f.residual + i, side * wrong);

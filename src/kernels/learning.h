@@ -1,5 +1,6 @@
 /* What the learners of a log density ratio do to whole columns. Every `count` is a multiple of
- * FDIV_MAX_LANES. A row's `side` is 1 in P, -1 in Q, and 0 where it is to be left out. */
+ * FDIV_MAX_LANES. A row's `side` is its weight in P, minus its weight in Q, and 0 where it is to be
+ * left out. */
 #ifndef FDIV_KERNELS_LEARNING_H
 #define FDIV_KERNELS_LEARNING_H
 

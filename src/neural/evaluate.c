@@ -3,12 +3,14 @@
  *
  *     sum of (a - mean a) / N - sum of (b - mean b) / (c M),
  *
- * where c is 1, or by the delta method 1 + mean b for Donsker and Varadhan's logarithm. The
- * networks count as fixed. The variance is the cluster variance of the random groups of
- * neural/rows.h, which needs no memory for each unit. */
+ * where c is 1, or by the delta method 1 + mean b for Donsker and Varadhan's logarithm. With
+ * weights, sums and means are weighted and rows are effective rows. The networks count as fixed.
+ * The variance is the cluster variance of the random groups of neural/rows.h, which needs no memory
+ * for each unit. */
 #include "neural/network.h"
 
 #include "base/parallel.h"
+#include "data/weighted_rows.h"
 
 enum { MOST_TASKS = 32, LEAST_TASK_ROWS = 4096 }; /* for each side */
 
@@ -32,12 +34,16 @@ typedef struct {
     total *of_row[FDIV_SIDES]; /* NULL unless the units' influences are wanted */
 } evaluation;
 
-static int count_beyond(const float *g, size_t count, float sign, double limit)
+static float count_beyond(const float *g, const float *weights, size_t count, float sign,
+                          double limit)
 {
     int beyond = 0;
     for (size_t n = 0; n < count; n++)
         beyond += sign * g[n] > sign * (float)limit;
-    return beyond;
+    float weight = 0;
+    for (size_t n = 0; beyond > 0 && n < count; n++)
+        weight += sign * g[n] > sign * (float)limit ? weights[n] : 0;
+    return weight;
 }
 
 static void add_tile(const evaluation *self, int side, const uint32_t *picks, size_t count,
@@ -47,17 +53,21 @@ static void add_tile(const evaluation *self, int side, const uint32_t *picks, si
     const fdiv_objective *objective = &self->plan->objective;
     double high = fdiv_clamp(objective->high - 1, 1, extreme_log_ratio);
     double low = fdiv_clamp(objective->low + 1, -extreme_log_ratio, -1);
+    const fdiv_side_units *units = &self->plan->rows->pair->units.side[side];
+    float weights[FDIV_TILE_ROWS];
     for (size_t n = 0; n < count; n++) {
-        double term = fdiv_objective_term(objective, side, g[n]);
+        double weight = fdiv_effective_weight(units, picks[n]);
+        double term = weight * fdiv_objective_term(objective, side, g[n]);
+        weights[n] = (float)weight;
         total *group = &out->groups[fdiv_fold_of(&self->plan->rows->groups, side, picks[n])];
-        *group = (total){group->rows + 1, group->sum + term};
+        *group = (total){group->rows + weight, group->sum + term};
         if (self->of_row[side])
-            self->of_row[side][picks[n]] = (total){1, term};
+            self->of_row[side][picks[n]] = (total){weight, term};
     }
-    out->extreme[FDIV_P] += count_beyond(g, count, 1, high);
-    out->extreme[FDIV_Q] += count_beyond(g, count, -1, low);
-    out->clipped[FDIV_P] += count_beyond(g, count, 1, objective->high);
-    out->clipped[FDIV_Q] += count_beyond(g, count, -1, objective->low);
+    out->extreme[FDIV_P] += count_beyond(g, weights, count, 1, high);
+    out->extreme[FDIV_Q] += count_beyond(g, weights, count, -1, low);
+    out->clipped[FDIV_P] += count_beyond(g, weights, count, 1, objective->high);
+    out->clipped[FDIV_Q] += count_beyond(g, weights, count, -1, objective->low);
 }
 
 static fdiv_status evaluate_rows(fdiv_job *job, void *context, size_t index)
@@ -68,6 +78,7 @@ static fdiv_status evaluate_rows(fdiv_job *job, void *context, size_t index)
     int side = (int)(index / self->tasks);
     size_t all = rows->pair->side[side].rows, first = index % self->tasks * all / self->tasks;
     size_t end = (index % self->tasks + 1) * all / self->tasks;
+    const double *weights = rows->pair->units.side[side].weights;
     fdiv_neural_workspace workspace;
     FDIV_TRY(fdiv_neural_workspace_new(job, shape, &workspace));
     for (size_t i = 0; i < self->count; i++) {
@@ -80,7 +91,8 @@ static fdiv_status evaluate_rows(fdiv_job *job, void *context, size_t index)
             size_t count = 0;
             for (; row < end && count < FDIV_TILE_ROWS; row++) {
                 picks[count] = (uint32_t)row;
-                count += is_held_out[fdiv_neural_fold(rows, side, row)];
+                count += is_held_out[fdiv_neural_fold(rows, side, row)] &&
+                         (!weights || weights[row] > 0);
             }
             fdiv_shallow_tile tile =
                 fdiv_neural_map_tile(rows, side, (fdiv_rows){picks, 0, count}, workspace);
@@ -116,7 +128,7 @@ static total merge(sums *first, size_t count)
 static bool lacks_overlap(const sums *own, const sums *other, int side, double rows)
 {
     return own->clipped[side] > rows / 10 ||
-           (other->extreme[side] == 0 &&
+           (other->extreme[side] < 0.5 &&
             own->extreme[side] >= fmax(fmin(20, rows / 2), rows / 100));
 }
 

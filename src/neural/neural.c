@@ -1,16 +1,18 @@
 #include "neural/neural.h"
 
+#include "data/weighted_rows.h"
 #include "neural/network.h"
 
 /* What sampling noise alone adds to the training value of a critic with k parameters, at the normal
  * quantile z: (f(1 + e) + f(1 - e)) / 2, where e^2 = (k + z sqrt(2 k) + z^2) (1/N + 1/M) comes from
- * the chi-square distribution on k degrees of freedom, and N and M count units. */
+ * the chi-square distribution on k degrees of freedom, and N and M count effective units. */
 static double noise_floor(const fdiv_neural_plan *plan, double parameters, double z)
 {
     const fdiv_side_units *side = plan->rows->pair->units.side;
     const fdiv_divergence *divergence = plan->objective.divergence;
     double chi_square = parameters + z * sqrt(2 * parameters) + z * z;
-    double e = sqrt(chi_square * (1 / (double)side[FDIV_P].count + 1 / (double)side[FDIV_Q].count));
+    double e = sqrt(chi_square * (1 / fdiv_effective_units(&side[FDIV_P]) +
+                                  1 / fdiv_effective_units(&side[FDIV_Q])));
     return e < 1 ? (fdiv_f(divergence, 1 + e) + fdiv_f(divergence, 1 - e)) / 2 : INFINITY;
 }
 
@@ -56,13 +58,14 @@ static fdiv_neural_estimate describe(const fdiv_neural_settings *settings,
         epochs += networks->items[i].epochs;
     for (int side = 0; side < FDIV_SIDES; side++)
         rows[side] = (double)fdiv_neural_rows_in(plan->rows, side, networks->items->train).count;
+    const fdiv_units *units = &plan->rows->pair->units;
     double fewer = fmin(rows[FDIV_P], rows[FDIV_Q]);
-    fdiv_neural_estimate estimate = {
-        .class = networks->items->class,
-        .plan = *plan,
-        .networks = networks->count,
-        .epochs = (size_t)ceil(epochs / (double)networks->count),
-        .has_bound = fewer > 0 && fdiv_rows_are_independent(&plan->rows->pair->units)};
+    fdiv_neural_estimate estimate = {.class = networks->items->class,
+                                     .plan = *plan,
+                                     .networks = networks->count,
+                                     .epochs = (size_t)ceil(epochs / (double)networks->count),
+                                     .has_bound = fewer > 0 && fdiv_rows_are_independent(units) &&
+                                                  !fdiv_has_weights(units)};
     if (!estimate.has_bound)
         return estimate;
     double bonferroni = 1 - (1 - settings->confidence) / (double)plan->class_count;

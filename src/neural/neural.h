@@ -15,7 +15,7 @@ typedef struct {
     fdiv_network_class class;
     fdiv_neural_plan plan;
     size_t networks, epochs;
-    bool has_bound; /* the rows that a network trains on are independent, as these two need */
+    bool has_bound; /* the rows are independent and of equal weight, as these two need */
     fdiv_class_bound bound;
     fdiv_neural_rate rate;
 } fdiv_neural_estimate;

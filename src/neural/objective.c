@@ -50,10 +50,11 @@ static double clipping_point(const fdiv_objective *objective, int side, double f
 
 void fdiv_objective_clip(fdiv_objective *objective, const fdiv_pair *pair)
 {
-    objective->low =
-        clipping_point(objective, FDIV_P, objective->low, (double)pair->side[FDIV_P].rows);
-    objective->high =
-        clipping_point(objective, FDIV_Q, objective->high, (double)pair->side[FDIV_Q].rows);
+    double rows[FDIV_SIDES];
+    for (int side = 0; side < FDIV_SIDES; side++)
+        rows[side] = (double)pair->side[side].rows / pair->units.side[side].mean_square_weight;
+    objective->low = clipping_point(objective, FDIV_P, objective->low, rows[FDIV_P]);
+    objective->high = clipping_point(objective, FDIV_Q, objective->high, rows[FDIV_Q]);
     if (objective->loss.kind == FDIV_LOSS_CHI2)
         objective->low = -2; /* a ratio of 0, below which the cost rises again */
 }

@@ -5,13 +5,35 @@
 enum { TASK_ROWS = 16 * FDIV_TILE_ROWS };
 _Static_assert((int)FDIV_NEURAL_GROUPS <= (int)FDIV_MOST_FOLDS, "groups are dealt as folds");
 
+/* Stratified resampling: draw k is the row whose stretch of the cumulative weight holds k + u, for
+ * a uniform u. Without weights that is row k. */
+typedef struct {
+    const double *weights;
+    size_t rows, row;
+    double before; /* the weight of the rows before `row` */
+    fdiv_random random;
+} resampler;
+
+static inline size_t draw(resampler *from, size_t k)
+{
+    if (!from->weights)
+        return k;
+    double place = (double)k + fdiv_random_uniform(&from->random);
+    while (from->row + 1 < from->rows && from->before + from->weights[from->row] < place)
+        from->before += from->weights[from->row++];
+    return from->row;
+}
+
 static fdiv_status shuffle(fdiv_job *job, void *context, size_t side)
 {
     fdiv_neural_rows *rows = context;
     fdiv_shuffled_rows *own = &rows->side[side];
     size_t count = rows->pair->side[side].rows, filled[FDIV_NEURAL_FOLDS] = {0};
+    resampler counting = {rows->pair->units.side[side].weights, count,
+                          .random = fdiv_random_stream(job->seed, "resampling", side)};
+    resampler placing = counting;
     for (size_t i = 0; rows->folds > 1 && i < count; i++)
-        own->starts[fdiv_neural_fold(rows, (int)side, i) + 1]++;
+        own->starts[fdiv_neural_fold(rows, (int)side, draw(&counting, i)) + 1]++;
     for (size_t fold = 1; fold < rows->folds; fold++)
         own->starts[fold] += own->starts[fold - 1];
     own->starts[rows->folds] = count;
@@ -19,11 +41,12 @@ static fdiv_status shuffle(fdiv_job *job, void *context, size_t side)
     /* Fisher and Yates, inside out: each row takes a random place among those of its fold. */
     fdiv_random random = fdiv_random_stream(job->seed, "shallow rows", side);
     for (size_t i = 0; i < count; i++) {
-        size_t fold = fdiv_neural_fold(rows, (int)side, i), last = filled[fold]++;
+        size_t row = draw(&placing, i), fold = fdiv_neural_fold(rows, (int)side, row),
+               last = filled[fold]++;
         uint32_t *order = own->order + own->starts[fold];
         size_t place = fdiv_random_below(&random, last + 1);
         order[last] = order[place];
-        order[place] = (uint32_t)i;
+        order[place] = (uint32_t)row;
         if (i % (1 << 20) == 0)
             FDIV_TRY(fdiv_advance(job, 0));
     }

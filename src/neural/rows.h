@@ -1,5 +1,6 @@
 /* Both samples as the network trains on them: features in a bounded box, shuffled once within each
- * fold, so that a batch is a run of neighbours. */
+ * fold, so that a batch is a run of neighbours. Weighted rows are resampled by weight, and a row's
+ * copies stay in its fold. */
 #ifndef FDIV_NEURAL_ROWS_H
 #define FDIV_NEURAL_ROWS_H
 

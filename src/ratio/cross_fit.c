@@ -1,5 +1,6 @@
 #include "ratio/cross_fit.h"
 
+#include "base/algebra.h"
 #include "base/parallel.h"
 
 static void score_tile(size_t learner, const void *model, const fdiv_layout *layout, fdiv_tile rows,
@@ -65,7 +66,8 @@ double fdiv_least_gain(const fdiv_training *training, const fdiv_cross_fit *fit,
     double rows = (double)(training->set.starts[fit->end] - training->set.starts[fit->first]);
     return FDIV_TUNED(least_gain_nats) +
            FDIV_TUNED(least_gain_share) *
-               (fit->null_loss - loss + FDIV_TUNED(least_gain_js) * rows);
+               (fit->null_loss - loss +
+                FDIV_TUNED(least_gain_js) * rows * training->set.mean_weight);
 }
 
 /* One learner's rounds, which all folds take in step. */
@@ -176,6 +178,56 @@ static fdiv_status run_rounds(fdiv_job *job, rounds *at)
     return FDIV_OK;
 }
 
+/* Each held-out row's share of the gain from one stack to the next, to first order. */
+static void find_row_gains(fdiv_isa isa, const rounds *at, size_t first, size_t end, float *gains)
+{
+    const fdiv_training_set *set = &at->training->set;
+    fdiv_tile scores = {at->training->scores, set->rows.pitch, at->learner + 1, end};
+    for (; first < end; first += FDIV_TILE) {
+        fdiv_tile tile = fdiv_tile_from(scores, first);
+        float before[FDIV_TILE], after[FDIV_TILE], weight[FDIV_TILE];
+        fdiv_stack_apply(&at->fit->stack, isa, tile, before);
+        fdiv_stack_apply(&at->best, isa, tile, after);
+        fdiv_learning_kernels_for(isa)->refresh(
+            &(fdiv_logistic){tile.count, set->side + first, after, gains + first, weight});
+        for (size_t i = 0; i < tile.count; i++)
+            gains[first + i] *= after[i] - before[i];
+    }
+}
+
+/* The design effect of a learner's gain: its cluster-robust variance over that of as many
+ * independent rows as are effective. A learner that knows only the levels of some clusters, or a
+ * few heavy rows, gains so many times more by chance. */
+static fdiv_status measure_design_effect(fdiv_job *job, const rounds *at, double *design_effect)
+{
+    const fdiv_training_set *set = &at->training->set;
+    const fdiv_units *units = &set->subfolds.pair->units;
+    size_t first = set->starts[at->fit->first], end = set->starts[at->fit->end];
+    float *gains = FDIV_NEW(job, float, end);
+    find_row_gains(job->isa, at, first, end, gains);
+    bool by_row = fdiv_rows_are_independent(units);
+    size_t count = by_row ? end : units->count, rows_of_p = units->side[FDIV_P].rows;
+    double *sums = FDIV_NEW(job, double, count), of_rows = 1e-300;
+    double totals[FDIV_SIDES] = {0}, rows[FDIV_SIDES] = {0};
+    for (size_t i = first; i < end; i++) {
+        totals[set->side[i] < 0] += gains[i];
+        rows[set->side[i] < 0] += fabsf(set->side[i]);
+    }
+    for (size_t i = first; i < end; i++) {
+        if (set->side[i] == 0)
+            continue;
+        int side = set->side[i] < 0;
+        double weight = fabsf(set->side[i]),
+               centred = gains[i] - weight * totals[side] / rows[side];
+        size_t row = set->source[i] - (side == FDIV_Q ? rows_of_p : 0);
+        sums[by_row ? i : fdiv_unit_of(&units->side[side], row)] += centred;
+        of_rows += centred * centred / weight;
+    }
+    *design_effect =
+        fdiv_clamp(fdiv_dot(sums, sums, count) / of_rows, 1, set->subfolds.most_design_effect);
+    return FDIV_OK;
+}
+
 fdiv_status fdiv_cross_fit_learn(fdiv_job *job, const fdiv_training *training, size_t learner,
                                  fdiv_cross_fit *fit)
 {
@@ -187,12 +239,14 @@ fdiv_status fdiv_cross_fit_learn(fdiv_job *job, const fdiv_training *training, s
     FDIV_TRY(run_rounds(job, &at));
     /* The best of many rounds gains a little by chance. */
     bool is_flexible = fdiv_learners[learner].is_flexible;
-    double gain = fit->stack.loss - at.best.loss -
-                  (is_flexible ? FDIV_TUNED(chance_gain_flexible) : FDIV_TUNED(chance_gain_simple));
-    if (gain > 0) {
-        fit->gains[is_flexible] += gain;
+    double gain = fit->stack.loss - at.best.loss, design_effect = 1;
+    double chance = is_flexible ? FDIV_TUNED(chance_gain_flexible) : FDIV_TUNED(chance_gain_simple);
+    memcpy(training->scores + learner * pitch, at.best_scores, pitch * sizeof(float));
+    if (gain > chance && training->set.subfolds.most_design_effect > 1)
+        FDIV_TRY(measure_design_effect(job, &at, &design_effect));
+    if (gain > chance * design_effect) {
+        fit->gains[is_flexible] += gain - chance * design_effect;
         fit->stack = at.best;
-        memcpy(training->scores + learner * pitch, at.best_scores, pitch * sizeof(float));
     } else {
         memset(training->scores + learner * pitch, 0, pitch * sizeof(float));
     }

@@ -3,8 +3,9 @@
  *
  *     D_f = E_Q f(r) = the sum over the pooled rows of f(r) / (N r + M).
  *
- * Its variance comes from the delta method. Learners miss far more than they invent, so the value
- * has a bias correction, and the interval an allowance above. */
+ * With weights, the sum and N and M count effective rows. Its variance comes from the delta method.
+ * Learners miss far more than they invent, so the value has a bias correction, and the interval an
+ * allowance above. */
 #include "ratio/ratio.h"
 
 #include "inference/betting.h"
@@ -55,7 +56,7 @@ static void set_ratios(workspace *at, bool for_lower_end)
     for (size_t bin = 0; bin < BINS; bin++) {
         double fitted = fdiv_calibrate(&fit->calibration, fdiv_bin_score(bin));
         if (fit->is_separated)
-            fitted = of_q > 0 ? -INFINITY : INFINITY;
+            fitted = of_q > FDIV_ROUNDING * all->rows[FDIV_Q] ? -INFINITY : INFINITY;
         of_q -= all->in[FDIV_Q][bin];
         double kept = fdiv_clamp(fitted, -limits[FDIV_Q], limits[FDIV_P]);
         at->is_clipped[bin] = kept == limits[FDIV_P] || kept == -limits[FDIV_Q];
@@ -186,17 +187,14 @@ static fdiv_status find_interval(fdiv_job *job, workspace *at, fdiv_interval_est
     return FDIV_OK;
 }
 
-/* The units of a shuffled pair are bet on whole. Rows that depend on each other are rather bet on
- * one by one, with the design effect: an approximation, but a few long blocks would prove nothing.
- */
 static fdiv_status find_bound(fdiv_job *job, workspace *at, double *bound)
 {
     const fdiv_ratio_fit *fit = at->fit;
     const fdiv_units *units = &fit->holdout.subfolds.pair->units;
-    bool by_unit = units->span_sides && !fit->rows_depend;
+    bool by_unit = fit->bets_on_units;
     fdiv_bet_settings settings = {&fit->validation.counts, fit->holdout.counts.rows,
                                   .confidence = at->confidence,
-                                  .design_effect = fit->design_effect};
+                                  .design_effect = fit->bet_design_effect};
     for (int side = 0; by_unit && side < FDIV_SIDES; side++)
         settings.unit_rows[side] = units->side[side].largest;
     FDIV_TRY(fdiv_bet_choose(job, at->divergence, settings, &at->bet));

@@ -36,8 +36,11 @@ static void measure_overlap(fdiv_ratio_fit *fit)
 {
     const fdiv_score_counts *all = &fit->all.counts;
     double n = all->rows[FDIV_P], log_orders = fdiv_log_choose(n + all->rows[FDIV_Q], n);
-    fit->is_separated = rows_beyond(all, FDIV_P, 0) == n &&
-                        log_orders > -log(FDIV_TUNED(separation_level)) * fit->design_effect;
+    const fdiv_side_units *units = fit->all.subfolds.pair->units.side;
+    double of_p = (double)units[FDIV_P].count, of_q = (double)units[FDIV_Q].count;
+    fit->is_separated = rows_beyond(all, FDIV_P, 0) >= n * (1 - FDIV_ROUNDING) &&
+                        fmin(log_orders / fit->design_effect, fdiv_log_choose(of_p + of_q, of_p)) >
+                            -log(FDIV_TUNED(separation_level));
     for (int side = 0; side < FDIV_SIDES; side++) {
         fit->reaches_beyond[side] =
             fit->is_separated || reaches_beyond(all, side, fit->design_effect);
@@ -62,33 +65,53 @@ static void measure_gain(const fdiv_pair *pair, const fdiv_held_out *held_out, f
         if (isnan(held_out->restacked[row]))
             continue;
         double against = row < rows_of_p ? -1 : 1, logit = held_out->full[row] + prior;
+        double weight = row < rows_of_p
+                            ? fdiv_effective_weight(&pair->units.side[FDIV_P], row)
+                            : fdiv_effective_weight(&pair->units.side[FDIV_Q], row - rows_of_p);
         double loss = softplus(against * logit);
         double saved = softplus(against * (held_out->restacked[row] + prior)) - loss;
-        gain += saved;
-        square += saved * saved;
-        learnt += softplus(against * prior) - loss;
-        information += 1 / (2 + 2 * cosh(logit));
+        gain += weight * saved;
+        square += weight * saved * saved;
+        learnt += weight * (softplus(against * prior) - loss);
+        information += weight / (2 + 2 * cosh(logit));
     }
     double per_nat = 1 / fmax(information, fit->mean_kl > 1 ? learnt / (2 * fit->mean_kl) : 0);
     fit->gain = gain * per_nat;
-    fit->gain_error = sqrt(square) * per_nat;
+    fit->gain_error = sqrt(square * fit->design_effect) * per_nat;
 }
 
 /* The design effect of the difference between the sides in a bounded function of the score. */
-static fdiv_status measure_design_effect(fdiv_job *job, double unit_size, fdiv_ratio_fit *fit)
+static fdiv_status measure_design_effect(fdiv_job *job, const fdiv_scores *scores, double unit_size,
+                                         double *design_effect)
 {
+    const double *rows = scores->counts.rows, most = scores->subfolds.most_design_effect;
+    *design_effect = unit_size;
+    if (most == 1 || rows[FDIV_P] == 0 || rows[FDIV_Q] == 0)
+        return FDIV_OK;
     fdiv_by_score *terms = FDIV_NEW(job, fdiv_by_score, 1);
     for (size_t bin = 0; bin < FDIV_SCORE_BINS; bin++) {
         double bounded = tanh(fdiv_bin_score(bin) / 4);
-        terms->on[FDIV_P][bin] = bounded / fit->all.counts.rows[FDIV_P];
-        terms->on[FDIV_Q][bin] = -bounded / fit->all.counts.rows[FDIV_Q];
+        terms->on[FDIV_P][bin] = bounded / rows[FDIV_P];
+        terms->on[FDIV_Q][bin] = -bounded / rows[FDIV_Q];
     }
     fdiv_variance variance;
-    FDIV_TRY(fdiv_scores_variance(job, &fit->all, terms, &variance));
-    variance.unit_size = unit_size;
-    bool scores_vary = variance.of_rows > 1e-20;
-    fit->design_effect = scores_vary ? fdiv_design_effect(variance, unit_size) : unit_size;
+    FDIV_TRY(fdiv_scores_variance(job, scores, terms, &variance));
+    if (variance.of_rows > 1e-20 && isfinite(variance.variance))
+        *design_effect = fdiv_clamp(variance.variance / variance.of_rows, 1, most);
     return FDIV_OK;
+}
+
+/* A bet on whole units needs no approximation, but its stake must survive the loss of the largest,
+ * so a few large units would prove nothing. Weights have no known limit, and blocks that were found
+ * are not quite independent. */
+static bool can_bet_on_units(const fdiv_units *units, double unit_size)
+{
+    bool are_many = true;
+    for (const fdiv_side_units *side = units->side; side < units->side + FDIV_SIDES; side++)
+        are_many &= side->largest == 1 ||
+                    (double)side->rows >= FDIV_TUNED(bet_fewest_units) * (double)side->largest;
+    return !fdiv_rows_are_independent(units) && !fdiv_has_weights(units) && !units->is_series &&
+           (are_many || unit_size == 1);
 }
 
 static void calibrate(fdiv_ratio_fit *fit)
@@ -118,18 +141,20 @@ fdiv_status fdiv_fit_ratio(fdiv_job *job, const fdiv_pair *pair, const fdiv_shuf
     fdiv_ratio_fit *fit = *fitted = FDIV_NEW(job, fdiv_ratio_fit, 1);
     fdiv_subfolds subfolds;
     fdiv_held_out held_out;
-    FDIV_TRY(fdiv_subfolds_deal(job, pair, &subfolds));
+    const fdiv_side_units *units = pair->units.side;
+    double unit_size =
+        shuffled ? shuffled->unit_size : fmax(units[FDIV_P].size, units[FDIV_Q].size);
+    FDIV_TRY(fdiv_subfolds_deal(job, pair, unit_size, &subfolds));
     FDIV_TRY(fdiv_ensemble_fit(job, subfolds, shuffled ? shuffled->x_width : 0, &fit->ensemble,
                                &held_out));
     fdiv_scores_count(subfolds, held_out.full, 0, FDIV_SUBFOLDS, &fit->all);
     fdiv_scores_count(subfolds, held_out.pilot, FDIV_VALIDATION, FDIV_HOLDOUT, &fit->validation);
     fdiv_scores_count(subfolds, held_out.pilot, FDIV_HOLDOUT, FDIV_SUBFOLDS, &fit->holdout);
-    double rows = (double)(pair->side[FDIV_P].rows + pair->side[FDIV_Q].rows);
-    double unit_size = shuffled ? shuffled->unit_size : rows / (double)pair->units.count;
-    fit->rows_depend = unit_size > 1;
-    fit->design_effect = 1;
-    if (fit->rows_depend)
-        FDIV_TRY(measure_design_effect(job, unit_size, fit));
+    FDIV_TRY(measure_design_effect(job, &fit->all, unit_size, &fit->design_effect));
+    fit->bet_design_effect = fit->design_effect;
+    fit->bets_on_units = can_bet_on_units(&pair->units, unit_size);
+    if (fit->bets_on_units)
+        FDIV_TRY(measure_design_effect(job, &fit->validation, unit_size, &fit->bet_design_effect));
     calibrate(fit);
     measure_gain(pair, &held_out, fit);
     measure_overlap(fit);

@@ -9,7 +9,8 @@
 #include "ratio/calibration.h"
 #include "ratio/ensemble.h"
 
-/* The held-out scores of the rows in subfolds `first` to `end - 1`, counted by bin. */
+/* The held-out scores of the rows in subfolds `first` to `end - 1`, counted by bin in
+ * effective rows. */
 typedef struct {
     fdiv_subfolds subfolds;
     const float *of_row;
@@ -20,18 +21,21 @@ typedef struct {
 void fdiv_scores_count(fdiv_subfolds subfolds, const float *of_row, size_t first, size_t end,
                        fdiv_scores *scores);
 
-/* Adds each row's term to its unit's sum. */
+/* Adds each row's term, times its effective weight, to its unit's sum. */
 void fdiv_scores_sum_units(const fdiv_scores *scores, const fdiv_by_score *terms, double *sums);
 
 /* Centres each side's terms in place, which makes them the influences on the terms' sum, and gives
- * the variance of that sum. `unit_size` is left for the caller. */
+ * the variance of that sum. `of_rows` is that of as many independent rows as are effective. */
 fdiv_status fdiv_scores_variance(fdiv_job *job, const fdiv_scores *scores, fdiv_by_score *terms,
                                  fdiv_variance *variance);
+
+/* Sums of effective weights that differ by a smaller share are equal. */
+#define FDIV_ROUNDING 1e-10
 
 /* For mutual information, where Q is P with its columns from `x_width` on shuffled. */
 typedef struct {
     size_t x_width;
-    double unit_size; /* the mean rows in a unit of P, before shuffling joined the units */
+    double unit_size; /* the `size` of P's units, before shuffling joined them */
 } fdiv_shuffled_pair;
 
 typedef struct {
@@ -39,10 +43,11 @@ typedef struct {
     fdiv_calibration calibration;
     fdiv_scores all;                 /* the full cross-fit's */
     fdiv_scores validation, holdout; /* the pilot's */
-    bool rows_depend;                /* on each other, beyond what a shuffle does */
-    double design_effect;
-    double evidence; /* for any difference, as a log likelihood ratio */
-    double mean_kl;  /* of both directions: the size of the difference that the critic sees */
+    double design_effect;            /* of the scores, beyond what effective weights allow for */
+    bool bets_on_units;       /* the bound's bet is placed on whole units, and not row by row */
+    double bet_design_effect; /* a bet on units must not know the holdout's */
+    double evidence;          /* for any difference, as a log likelihood ratio */
+    double mean_kl; /* of both directions: the size of the difference that the critic sees */
     double gain, gain_error; /* in nats of kl, from half of the training rows to all */
     double flexibility;      /* from 0 to 1: how clearly the ratio needed flexible learners */
     bool is_separated;       /* the scores sort every row by its side */

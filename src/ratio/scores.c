@@ -14,8 +14,9 @@ void fdiv_scores_count(fdiv_subfolds subfolds, const float *of_row, size_t first
     for (size_t side = 0, row = 0; side < FDIV_SIDES; side++)
         for (size_t i = 0; i < subfolds.pair->side[side].rows; i++, row++)
             if (is_among(scores, row)) {
-                scores->counts.in[side][fdiv_score_bin(of_row[row])]++;
-                scores->counts.rows[side]++;
+                double weight = fdiv_effective_weight(&subfolds.pair->units.side[side], i);
+                scores->counts.in[side][fdiv_score_bin(of_row[row])] += weight;
+                scores->counts.rows[side] += weight;
             }
 }
 
@@ -26,7 +27,20 @@ void fdiv_scores_sum_units(const fdiv_scores *scores, const fdiv_by_score *terms
         for (size_t i = 0; i < units[side].rows; i++, row++)
             if (is_among(scores, row))
                 sums[fdiv_unit_of(&units[side], i)] +=
+                    fdiv_effective_weight(&units[side], i) *
                     terms->on[side][fdiv_score_bin(scores->of_row[row])];
+}
+
+/* Welch's degrees of freedom, if the units of both sides were equally variable. */
+static double welch_freedom(const fdiv_units *units)
+{
+    double variance = 0, noise = 0;
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        double count = fmax(fdiv_effective_units(&units->side[side]), 2);
+        variance += 1 / count;
+        noise += 1 / (count * count * (count - 1));
+    }
+    return variance * variance / noise;
 }
 
 fdiv_status fdiv_scores_variance(fdiv_job *job, const fdiv_scores *scores, fdiv_by_score *terms,
@@ -44,7 +58,7 @@ fdiv_status fdiv_scores_variance(fdiv_job *job, const fdiv_scores *scores, fdiv_
             of_rows += counts[bin] * own[bin] * own[bin];
         }
     }
-    if (fdiv_rows_are_independent(units)) { /* the counts give it, without a pass over the rows */
+    if (fdiv_rows_are_independent(units) && !fdiv_has_weights(units)) { /* from the counts alone */
         *variance = (fdiv_variance){of_rows * count / (count - 1), count - 1, of_rows, 1};
         return FDIV_OK;
     }
@@ -53,6 +67,8 @@ fdiv_status fdiv_scores_variance(fdiv_job *job, const fdiv_scores *scores, fdiv_
     fdiv_scores_sum_units(scores, terms, sums);
     *variance = fdiv_cluster_variance(sums, NULL, units->count);
     variance->of_rows = of_rows;
+    if (scores->subfolds.most_design_effect > 1)
+        variance->freedom = fmin(variance->freedom, welch_freedom(units));
     fdiv_arena_rewind(&job->arena, mark);
     return fdiv_advance(job, 0);
 }

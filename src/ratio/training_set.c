@@ -4,10 +4,12 @@
 #include "base/parallel.h"
 #include "data/folds.h"
 
-fdiv_status fdiv_subfolds_deal(fdiv_job *job, const fdiv_pair *pair, fdiv_subfolds *subfolds)
+fdiv_status fdiv_subfolds_deal(fdiv_job *job, const fdiv_pair *pair, double unit_size,
+                               fdiv_subfolds *subfolds)
 {
     *subfolds = (fdiv_subfolds){
-        pair, FDIV_NEW(job, uint8_t, pair->side[FDIV_P].rows + pair->side[FDIV_Q].rows)};
+        pair, FDIV_NEW(job, uint8_t, pair->side[FDIV_P].rows + pair->side[FDIV_Q].rows),
+        fdiv_has_weights(&pair->units) ? INFINITY : unit_size};
     fdiv_folds folds;
     FDIV_TRY(fdiv_folds_deal(job, &pair->units, FDIV_SUBFOLDS, &folds));
     for (size_t side = 0, row = 0; side < FDIV_SIDES; side++)
@@ -21,18 +23,23 @@ static size_t first_row(const fdiv_pair *pair, int side)
     return side == FDIV_P ? 0 : pair->side[FDIV_P].rows;
 }
 
+static bool serves_features(fdiv_subfolds subfolds, int side, size_t row)
+{
+    return subfolds.of_row[first_row(subfolds.pair, side) + row] < FDIV_HOLDOUT &&
+           !fdiv_has_negligible_weight(&subfolds.pair->units.side[side], row);
+}
+
 fdiv_status fdiv_rows_for_features(fdiv_job *job, fdiv_subfolds subfolds, int side, fdiv_rows *rows)
 {
-    const uint8_t *of_row = subfolds.of_row + first_row(subfolds.pair, side);
     size_t usable = 0, count = 0;
     for (size_t i = 0; i < subfolds.pair->side[side].rows; i++)
-        usable += of_row[i] < FDIV_HOLDOUT;
+        usable += serves_features(subfolds, side, i);
     size_t most = fdiv_min(subfolds.pair->width <= 32 ? 4096 : 2048, usable);
     uint32_t *picks = FDIV_NEW(job, uint32_t, most);
     fdiv_random random = fdiv_random_stream(job->seed, "features", (uint64_t)side);
     fdiv_random_stratified(&random, usable, picks, most);
     for (uint32_t i = 0, rank = 0; count < most; i++)
-        if (of_row[i] < FDIV_HOLDOUT && rank++ == picks[count])
+        if (serves_features(subfolds, side, i) && rank++ == picks[count])
             picks[count++] = i;
     *rows = (fdiv_rows){picks, 0, count};
     return FDIV_OK;
@@ -40,10 +47,11 @@ fdiv_status fdiv_rows_for_features(fdiv_job *job, fdiv_subfolds subfolds, int si
 
 /* How many rows of each side to take. Past these, more rows improve a critic too little to be worth
  * their time and memory; they are still scored. */
-static void choose_sizes(const fdiv_pair *pair, size_t features, size_t sizes[FDIV_SIDES])
+static void choose_sizes(const fdiv_pair *pair, const fdiv_rows *usable, size_t features,
+                         size_t sizes[FDIV_SIDES])
 {
     const size_t most_rows = 1 << 18, few_rows = 1 << 14, most_imbalance = 40;
-    size_t n = pair->side[FDIV_P].rows, m = pair->side[FDIV_Q].rows;
+    size_t n = usable[FDIV_P].count, m = usable[FDIV_Q].count;
     size_t most_numbers = 8000000 + (n + m) * pair->width;
     size_t total = fdiv_min(most_rows, fdiv_max(most_numbers / features, 1024));
     size_t smaller = fdiv_min(fdiv_min(n, m), total / 2);
@@ -57,32 +65,40 @@ static fdiv_status choose_rows(fdiv_job *job, fdiv_subfolds subfolds, size_t fea
                                fdiv_training_set *set)
 {
     const fdiv_pair *pair = subfolds.pair;
-    size_t sizes[FDIV_SIDES], ends[FDIV_SUBFOLDS];
-    choose_sizes(pair, features, sizes);
+    const fdiv_side_units *units = pair->units.side;
+    size_t sizes[FDIV_SIDES], rows_in[FDIV_SUBFOLDS] = {0}, ends[FDIV_SUBFOLDS];
+    fdiv_rows usable[FDIV_SIDES];
+    for (int side = 0; side < FDIV_SIDES; side++)
+        FDIV_TRY(fdiv_rows_with_weight(job, &units[side], pair->side[side].rows, &usable[side]));
+    choose_sizes(pair, usable, features, sizes);
     size_t count = sizes[FDIV_P] + sizes[FDIV_Q],
            padded = count + (size_t)FDIV_SUBFOLDS * FDIV_MAX_LANES;
     uint32_t *chosen = FDIV_NEW(job, uint32_t, count);
     set->source = FDIV_NEW(job, uint32_t, padded);
     set->side = FDIV_NEW(job, float, padded);
     fdiv_random random = fdiv_random_stream(job->seed, "training set", 0);
-    fdiv_random_stratified(&random, pair->side[FDIV_P].rows, chosen, sizes[FDIV_P]);
-    fdiv_random_stratified(&random, pair->side[FDIV_Q].rows, chosen + sizes[FDIV_P], sizes[FDIV_Q]);
+    fdiv_random_stratified(&random, usable[FDIV_P].count, chosen, sizes[FDIV_P]);
+    fdiv_random_stratified(&random, usable[FDIV_Q].count, chosen + sizes[FDIV_P], sizes[FDIV_Q]);
     for (size_t i = 0; i < count; i++) {
         int side = i >= sizes[FDIV_P];
-        chosen[i] += (uint32_t)first_row(pair, side);
-        set->counts[subfolds.of_row[chosen[i]]][side]++;
+        chosen[i] = (uint32_t)(first_row(pair, side) + fdiv_row_of(usable[side], chosen[i]));
+        rows_in[subfolds.of_row[chosen[i]]]++;
     }
     fdiv_random_shuffle(&random, chosen, count);
     for (size_t subfold = 0; subfold < FDIV_SUBFOLDS; subfold++) {
-        size_t rows = (size_t)(set->counts[subfold][FDIV_P] + set->counts[subfold][FDIV_Q]);
         ends[subfold] = set->starts[subfold];
-        set->starts[subfold + 1] = ends[subfold] + fdiv_round_up(rows, FDIV_MAX_LANES);
+        set->starts[subfold + 1] = ends[subfold] + fdiv_round_up(rows_in[subfold], FDIV_MAX_LANES);
     }
     for (size_t i = 0; i < count; i++) {
-        size_t at = ends[subfolds.of_row[chosen[i]]]++;
+        int side = chosen[i] >= pair->side[FDIV_P].rows;
+        size_t subfold = subfolds.of_row[chosen[i]], at = ends[subfold]++;
+        double weight = fdiv_effective_weight(&units[side], chosen[i] - first_row(pair, side));
         set->source[at] = chosen[i];
-        set->side[at] = chosen[i] < pair->side[FDIV_P].rows ? 1 : -1;
+        set->side[at] = (float)(side == FDIV_P ? weight : -weight);
+        set->counts[subfold][side] += weight;
+        set->mean_weight += weight;
     }
+    set->mean_weight /= (double)count;
     return FDIV_OK;
 }
 
@@ -104,7 +120,7 @@ static void map_side(const mapping *map, int side, size_t first, float *mapped)
     for (size_t i = first; i < fdiv_min(first + rows_at_once, set->rows.count); i++) {
         places[count] = (uint32_t)i;
         picks[count] = set->source[i] - (uint32_t)first_row(map->pair, side);
-        count += set->side[i] == (side == FDIV_P ? 1 : -1);
+        count += (side == FDIV_P ? set->side[i] : -set->side[i]) > 0;
     }
     fdiv_features_compute(map->features, &map->pair->side[side], (fdiv_rows){picks, 0, count},
                           mapped, rows_at_once);
@@ -130,7 +146,7 @@ fdiv_status fdiv_training_set_build(fdiv_job *job, fdiv_subfolds subfolds,
                                     const fdiv_features *features, fdiv_training_set *set)
 {
     size_t width = features->layout.count;
-    *set = (fdiv_training_set){.layout = &features->layout};
+    *set = (fdiv_training_set){.layout = &features->layout, .subfolds = subfolds};
     FDIV_TRY(choose_rows(job, subfolds, width, set));
     size_t count = set->starts[FDIV_SUBFOLDS];
     /* An odd number of cache lines, so that features do not clash. */

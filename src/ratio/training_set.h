@@ -2,6 +2,7 @@
 #ifndef FDIV_RATIO_TRAINING_SET_H
 #define FDIV_RATIO_TRAINING_SET_H
 
+#include "data/weighted_rows.h"
 #include "ratio/features.h"
 
 /* Units are dealt into subfolds, two to a fold. The pilot trains on the first four and is validated
@@ -11,9 +12,11 @@ enum { FDIV_FOLDS = 5, FDIV_SUBFOLDS = 2 * FDIV_FOLDS, FDIV_VALIDATION = 4, FDIV
 typedef struct {
     const fdiv_pair *pair;
     uint8_t *of_row; /* P's rows come first, here and wherever both sides' are numbered together */
+    double most_design_effect; /* 1 for independent rows of equal weight; infinite with weights */
 } fdiv_subfolds;
 
-fdiv_status fdiv_subfolds_deal(fdiv_job *job, const fdiv_pair *pair, fdiv_subfolds *subfolds);
+fdiv_status fdiv_subfolds_deal(fdiv_job *job, const fdiv_pair *pair, double unit_size,
+                               fdiv_subfolds *subfolds);
 
 /* A stratified sample of a side's rows outside the holdout, to fit the features on. */
 fdiv_status fdiv_rows_for_features(fdiv_job *job, fdiv_subfolds subfolds, int side,
@@ -23,10 +26,12 @@ fdiv_status fdiv_rows_for_features(fdiv_job *job, fdiv_subfolds subfolds, int si
 typedef struct {
     const fdiv_layout *layout;
     fdiv_tile rows;
-    float *side;      /* 1 in P, -1 in Q, 0 for padding */
+    float *side;      /* the effective weight in P, minus that in Q, 0 for padding */
     uint32_t *source; /* each row's number in the pair */
     size_t starts[FDIV_SUBFOLDS + 1];
-    double counts[FDIV_SUBFOLDS][FDIV_SIDES];
+    double counts[FDIV_SUBFOLDS][FDIV_SIDES]; /* of effective rows */
+    double mean_weight;
+    fdiv_subfolds subfolds;
 } fdiv_training_set;
 
 fdiv_status fdiv_training_set_build(fdiv_job *job, fdiv_subfolds subfolds,

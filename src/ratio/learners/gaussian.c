@@ -48,8 +48,9 @@ static fdiv_status sum_moments(fdiv_job *job, const fdiv_fold *fold, double *sum
             float weight[FDIV_TILE], sign = side == FDIV_P ? 1 : -1;
             bool any = false;
             for (size_t i = 0; i < tile.count; i++) {
-                weight[i] = fold->fit.side[first + i] == sign ? 1 : 0;
-                any |= fold->fit.side[first + i] == sign;
+                float own = sign * fold->fit.side[first + i];
+                weight[i] = own > 0 ? own : 0;
+                any |= own > 0;
             }
             if (any)
                 fdiv_learning_kernels_for(job->isa)->add_moments(tile, weight, sums[side]);

@@ -14,7 +14,7 @@ typedef struct {
     fdiv_tile rows;
     /* `side` is 0 for a held-out row. The logits start at the offset; the model may move them. */
     fdiv_logistic fit;
-    double counts[FDIV_SIDES];
+    double counts[FDIV_SIDES]; /* of effective rows */
     const void *prepared;
     fdiv_random random;
     void *model, *state; /* zeroed at the start */

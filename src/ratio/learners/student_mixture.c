@@ -66,12 +66,14 @@ static fdiv_status expect(fdiv_job *job, fdiv_tile rows, const float *side,
     for (size_t first = 0; first < rows.count; first += FDIV_TILE) {
         fdiv_tile tile = fdiv_tile_from(rows, first);
         float present[FDIV_TILE], log_density[FDIV_TILE], weight[FDIV_TILE];
-        for (size_t i = 0; i < tile.count; i++)
+        for (size_t i = 0; i < tile.count; i++) {
             present[i] = fabsf(side[first + i]);
+            weight[i] = 1;
+        }
         find_responsibilities(mixture, job->isa, tile, found->distances, found->shares,
                               log_density);
         found->log_likelihood += kernels->dot(present, log_density, tile.count);
-        found->rows += kernels->dot(present, present, tile.count);
+        found->rows += kernels->dot(present, weight, tile.count);
         for (size_t k = 0; with_sums && k < mixture->count; k++) {
             const float *shares = found->shares + k * tile.count;
             const float *distances = found->distances + k * tile.count;
@@ -207,8 +209,8 @@ static void seed(fitting fit, size_t count, fdiv_random *random, fdiv_mixture *m
     size_t rows = fit.rows.count = fdiv_min(fit.rows.count, most_rows), width = fit.rows.width;
     double total = 0, present = 0;
     for (size_t i = 0; i < rows; i++) {
-        present += fabsf(fit.side[i]);
-        total += nearest[i] = fabsf(fit.side[i]) * 6 * (float)width;
+        present += fit.side[i] != 0;
+        total += nearest[i] = (float)(fit.side[i] != 0) * 6 * (float)width;
     }
     for (size_t k = 0; k < count; k++) {
         size_t best = 0;

@@ -23,12 +23,12 @@ typedef struct {
     fdiv_component components[FDIV_MOST_COMPONENTS];
 } fdiv_mixture;
 
-/* Fits as many components as the rows can support. Rows of `side` 0 are skipped. */
+/* Fits as many components as the rows can support. A row's weight is the size of its `side`. */
 fdiv_status fdiv_mixture_find(fdiv_job *job, fdiv_tile rows, const float *side,
                               fdiv_mixture *mixture);
 
-/* Refits to the rows of `side` 1 or -1, as if each component had also seen some rows of `prior`:
- * the more, the larger its `strength`. */
+/* Refits to rows that are weighted likewise, as if each component had also seen some rows of
+ * `prior`: the more, the larger its `strength`. */
 fdiv_status fdiv_mixture_adapt(fdiv_job *job, fdiv_tile rows, const float *side,
                                const fdiv_mixture *prior, double strength, fdiv_mixture *mixture);
 

@@ -1,0 +1,16 @@
+#include "data/weighted_rows.h"
+
+fdiv_status fdiv_rows_with_weight(fdiv_job *job, const fdiv_side_units *units, size_t rows,
+                                  fdiv_rows *kept)
+{
+    *kept = fdiv_all_rows(rows);
+    if (!units->weights)
+        return FDIV_OK;
+    uint32_t *picks = FDIV_NEW(job, uint32_t, rows);
+    *kept = (fdiv_rows){picks, 0, 0};
+    for (size_t row = 0; row < rows; row++) {
+        picks[kept->count] = (uint32_t)row;
+        kept->count += !fdiv_has_negligible_weight(units, row);
+    }
+    return FDIV_OK;
+}
