@@ -95,6 +95,8 @@ static fdiv_status run_estimate(fdiv_job *job, const fdiv_options *options, void
     fdiv_curve *curves = NULL;
     if (options->curve || options->given.half_width)
         FDIV_TRY(fdiv_trace_curves(job, method, &input, estimates, &curves));
+    /* After the curve, which is about the rows: more of them would not settle the reading. */
+    FDIV_TRY(fdiv_method_cover_duplicates(job, method, &input, estimates));
     return fdiv_put_estimates(job, method, &input, estimates, curves, result);
 }
 
