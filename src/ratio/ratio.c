@@ -122,6 +122,9 @@ static void calibrate(fdiv_ratio_fit *fit)
     double clear_gain =
         FDIV_TUNED(flexible_gain_share) * fit->evidence + FDIV_TUNED(flexible_gain_nats);
     fit->flexibility = fmin(gains[1] / fit->design_effect / clear_gain, 1);
+    /* A design effect from few units is uncertain: the likelihood ratio is Student's. */
+    if (isfinite(fit->freedom))
+        fit->evidence = (fit->freedom + 1) / 2 * log1p(2 * fit->evidence / fit->freedom);
     fdiv_calibration_fit(all, fit->evidence, gains[1] > 0, &fit->calibration);
     for (size_t bin = 0; bin < FDIV_SCORE_BINS; bin++)
         fit->mean_kl +=
@@ -151,6 +154,7 @@ fdiv_status fdiv_fit_ratio(fdiv_job *job, const fdiv_pair *pair, const fdiv_shuf
     fdiv_scores_count(subfolds, held_out.pilot, FDIV_VALIDATION, FDIV_HOLDOUT, &fit->validation);
     fdiv_scores_count(subfolds, held_out.pilot, FDIV_HOLDOUT, FDIV_SUBFOLDS, &fit->holdout);
     FDIV_TRY(measure_design_effect(job, &fit->all, unit_size, &fit->design_effect));
+    fit->freedom = subfolds.most_design_effect > 1 ? fdiv_scores_freedom(&fit->all) : INFINITY;
     fit->bet_design_effect = fit->design_effect;
     fit->bets_on_units = can_bet_on_units(&pair->units, unit_size);
     if (fit->bets_on_units)

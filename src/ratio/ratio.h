@@ -24,6 +24,9 @@ void fdiv_scores_count(fdiv_subfolds subfolds, const float *of_row, size_t first
 /* Adds each row's term, times its effective weight, to its unit's sum. */
 void fdiv_scores_sum_units(const fdiv_scores *scores, const fdiv_by_score *terms, double *sums);
 
+/* The degrees of freedom of a variance over the units. */
+double fdiv_scores_freedom(const fdiv_scores *scores);
+
 /* Centres each side's terms in place, which makes them the influences on the terms' sum, and gives
  * the variance of that sum. `of_rows` is that of as many independent rows as are effective. */
 fdiv_status fdiv_scores_variance(fdiv_job *job, const fdiv_scores *scores, fdiv_by_score *terms,
@@ -44,6 +47,7 @@ typedef struct {
     fdiv_scores all;                 /* the full cross-fit's */
     fdiv_scores validation, holdout; /* the pilot's */
     double design_effect;            /* of the scores, beyond what effective weights allow for */
+    double freedom;                  /* of that design effect; infinite where it is known to be 1 */
     bool bets_on_units;       /* the bound's bet is placed on whole units, and not row by row */
     double bet_design_effect; /* a bet on units must not know the holdout's */
     double evidence;          /* for any difference, as a log likelihood ratio */

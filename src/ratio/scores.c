@@ -31,16 +31,17 @@ void fdiv_scores_sum_units(const fdiv_scores *scores, const fdiv_by_score *terms
                     terms->on[side][fdiv_score_bin(scores->of_row[row])];
 }
 
-/* Welch's degrees of freedom, if the units of both sides were equally variable. */
-static double welch_freedom(const fdiv_units *units)
+/* Welch's, as if the units of both sides were equally variable. */
+double fdiv_scores_freedom(const fdiv_scores *scores)
 {
-    double variance = 0, noise = 0;
+    const fdiv_units *units = &scores->subfolds.pair->units;
+    double variance = 0, noise = 0, most = fmax((double)units->count - 1, 1);
     for (int side = 0; side < FDIV_SIDES; side++) {
         double count = fmax(fdiv_effective_units(&units->side[side]), 2);
         variance += 1 / count;
         noise += 1 / (count * count * (count - 1));
     }
-    return variance * variance / noise;
+    return scores->subfolds.most_design_effect > 1 ? fmin(variance * variance / noise, most) : most;
 }
 
 fdiv_status fdiv_scores_variance(fdiv_job *job, const fdiv_scores *scores, fdiv_by_score *terms,
@@ -67,8 +68,7 @@ fdiv_status fdiv_scores_variance(fdiv_job *job, const fdiv_scores *scores, fdiv_
     fdiv_scores_sum_units(scores, terms, sums);
     *variance = fdiv_cluster_variance(sums, NULL, units->count);
     variance->of_rows = of_rows;
-    if (scores->subfolds.most_design_effect > 1)
-        variance->freedom = fmin(variance->freedom, welch_freedom(units));
+    variance->freedom = fdiv_scores_freedom(scores);
     fdiv_arena_rewind(&job->arena, mark);
     return fdiv_advance(job, 0);
 }
