@@ -74,11 +74,12 @@ static fdiv_status read_array_batches(cli_source *source, cli_array array, cli_t
     return FDIV_OK;
 }
 
-/* An array that is stored by columns, or is one column of several, has no batches to read. */
+/* An array that is stored by columns, is one column of several, or holds chains, has no batches. */
 static fdiv_status read_array(cli_source *source, cli_array array, bool is_member, cli_table *table,
                               cli_read_settings settings)
 {
-    bool has_batches = array.rows > 0 && (array.is_vector ? !is_member : !array.is_by_columns);
+    bool has_batches =
+        array.rows > 0 && !array.chains && (array.is_vector ? !is_member : !array.is_by_columns);
     if ((table->is_unread =
              has_batches && settings.most_cells && array.rows * array.width > settings.most_cells))
         return FDIV_OK;

@@ -40,14 +40,14 @@ static bool parse_type(const char *descr, cli_array *array)
     return size == 1 || size == 2 || size == 4 || size == 8;
 }
 
-/* How many dimensions "(3, 4)" has, or 0 if it is no shape. Fills in the first two. */
-static size_t parse_shape(const char *at, double extents[2])
+/* How many dimensions "(3, 4)" has, or 0 if it is no shape. Fills in the first three. */
+static size_t parse_shape(const char *at, double extents[3])
 {
     size_t count = 0;
     if (*at++ != '(')
         return 0;
     for (char *end = NULL; *at >= '0' && *at <= '9'; at = end + strspn(end, "L, "), count++)
-        extents[count > 0] = (double)strtoull(at, &end, 10);
+        extents[count < 2 ? count : 2] = (double)strtoull(at, &end, 10);
     return *at == ')' ? count : 0;
 }
 
@@ -61,11 +61,17 @@ static fdiv_status parse_header(const char *header, const cli_table *table, cli_
         return CLI_FAIL(error, "%s holds %s, not real numbers; save it as CSV instead",
                         table->label,
                         *descr == '[' ? "records" : "text, objects, dates or complex numbers");
-    double extents[2] = {0, 1};
+    double extents[3] = {0, 1, 1};
     size_t dimensions = parse_shape(value_of(header, "shape"), extents);
-    if (dimensions != 1 && dimensions != 2)
-        return CLI_FAIL(error, "%s must have one or two dimensions, not %zu", table->label,
-                        dimensions);
+    if (dimensions < 1 || dimensions > 3)
+        return CLI_FAIL(
+            error, "%s must have one or two dimensions, or three (chain, draw, parameter), not %zu",
+            table->label, dimensions);
+    double chains = dimensions == 3 ? extents[0] : 0;
+    if (dimensions == 3) {
+        extents[0] *= extents[1];
+        extents[1] = extents[2];
+    }
     CLI_TRY(cli_table_check_size(table, 0, extents[1], 0, error));
     if (extents[0] > 1e12)
         return CLI_FAIL(error, "%s has more rows than the limit of 1e12", table->label);
@@ -73,6 +79,7 @@ static fdiv_status parse_header(const char *header, const cli_table *table, cli_
     array->is_vector = dimensions == 1;
     array->rows = (size_t)extents[0];
     array->width = (size_t)extents[1];
+    array->chains = array->rows ? (size_t)chains : 0;
     return FDIV_OK;
 }
 
@@ -142,12 +149,30 @@ static fdiv_status read_converted(cli_source *source, cli_array array, fdiv_type
     return FDIV_OK;
 }
 
+/* In Fortran order the chains take turns, and the library wants one after another. */
+static fdiv_status separate_chains(cli_array array, size_t size, char *storage, fdiv_error *error)
+{
+    size_t draws = array.rows / array.chains;
+    char *copy = malloc(array.rows * size);
+    if (!copy)
+        return CLI_NO_MEMORY(error);
+    for (size_t j = 0; j < array.width; j++, storage += array.rows * size) {
+        memcpy(copy, storage, array.rows * size);
+        for (size_t i = 0; i < array.rows; i++)
+            memcpy(storage + (i % array.chains * draws + i / array.chains) * size, copy + i * size,
+                   size);
+    }
+    free(copy);
+    return FDIV_OK;
+}
+
 fdiv_status cli_npy_read_data(cli_source *source, cli_array array, cli_table *table)
 {
     fdiv_type type = array.kind == 'f' && array.size <= 4 ? FDIV_FLOAT32 : FDIV_FLOAT64;
     size_t size = type == FDIV_FLOAT32 ? sizeof(float) : sizeof(double);
     size_t bytes = array.rows * array.width * size;
     table->rows = array.rows;
+    table->chains = array.chains;
     CLI_TRY(cli_table_widen(table, array.width, source->error));
     if (bytes == 0)
         return FDIV_OK;
@@ -163,8 +188,11 @@ fdiv_status cli_npy_read_data(cli_source *source, cli_array array, cli_table *ta
         columns[j].type = type;
     }
     bool is_native = array.kind == 'f' && array.size == size && !array.is_swapped;
-    return is_native ? read_exactly(source, storage, bytes)
-                     : read_converted(source, array, type, storage);
+    CLI_TRY(is_native ? read_exactly(source, storage, bytes)
+                      : read_converted(source, array, type, storage));
+    return array.chains > 1 && array.is_by_columns
+               ? separate_chains(array, size, storage, source->error)
+               : FDIV_OK;
 }
 
 fdiv_status cli_npy_read_end(cli_source *source)

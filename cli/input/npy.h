@@ -1,4 +1,4 @@
-/* NumPy's .npy format, versions 1 to 3, for arrays of one or two dimensions and any real type. */
+/* NumPy's .npy format, versions 1 to 3, for arrays of one to three dimensions and any real type. */
 #ifndef CLI_INPUT_NPY_H
 #define CLI_INPUT_NPY_H
 
@@ -12,6 +12,7 @@ typedef struct {
     size_t size;
     bool is_swapped, is_by_columns, is_vector;
     size_t rows, width;
+    size_t chains; /* 0 unless it has three dimensions: chain, draw and parameter */
 } cli_array;
 
 fdiv_status cli_npy_read_header(cli_source *source, const cli_table *table, cli_array *array);

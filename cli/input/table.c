@@ -126,6 +126,7 @@ fdiv_status cli_table_finish(cli_table *table, fdiv_error *error)
     const cli_line_start *starts = (const void *)table->line_starts.data;
     for (size_t i = 0; i < table->line_starts.size / sizeof *starts; i++)
         CLI_TRY(fdiv_sample_set_line(sample, starts[i].row, starts[i].line, error));
+    CLI_TRY(table->chains ? fdiv_sample_set_chains(sample, table->chains, error) : FDIV_OK);
     fdiv_sample_set_decimal(sample, table->decimal);
     if (table->has_doubtful_names)
         fdiv_sample_allow_renaming(sample);

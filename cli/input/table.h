@@ -29,6 +29,7 @@ typedef struct {
     bool is_batch;   /* it holds only some of the file's rows at a time */
     bool is_unread;  /* it has more cells than the settings allowed */
     size_t rows, width;
+    size_t chains; /* of equal length, one after another; 0 if the rows are no chains */
     cli_column *columns;
     cli_buffer line_starts; /* a cli_line_start wherever lines were skipped */
     cli_buffer notes;       /* on how the file was read, each ending in a NUL */

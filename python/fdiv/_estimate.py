@@ -5,9 +5,9 @@ from ctypes import c_void_p
 from typing import Any
 
 from ._library import Fallible
-from ._options import options_for
+from ._options import Block, Name, of_rows, options_for
 from ._result import estimates, run
-from ._sample import as_sample
+from ._weights import as_samples
 
 _estimate = Fallible("estimate", c_void_p, c_void_p, c_void_p, c_void_p)
 
@@ -17,18 +17,34 @@ def estimate(
     q: object = None,
     divergence: str | Sequence[str] | Callable[..., Any] = "kl",
     method: str = "auto",
+    *,
+    cluster: Name = None,
+    time: Name = None,
+    block: Block = None,
+    weights: object = None,
+    duplicates: str | None = None,
     **options: object,
 ) -> Any:
     """Estimates D_f(P || Q) = E_Q f(dP/dQ), in nats, from a sample of each.
 
     Args:
         p, q: Tables or arrays with one row for each observation. Q is the reference.
-            Give `p` alone, with `by`, to compare two groups of its rows.
+            Give `p` alone, with `by`, to compare two groups of its rows. Markov chains are
+            3-D arrays (chain, draw, parameter), or xarray or ArviZ posteriors.
         divergence: "kl", "reverse_kl", "jeffreys", "js", "hellinger2", "chi2", "tv", "alpha:A" or
             "renyi:A"; a list of them, or "all". For "rank" and "sliced" it may also be a convex
             function with f(1) = 0, which is called on whole arrays.
         method: "auto" needs no tuning. "rank" compares one column through its Bernstein rank
             histogram, "sliced" averages that over directions, and "neural" trains a critic.
+        cluster: The column whose equal values make rows one independent unit. By default, a key
+            that rows are correlated within.
+        time: The column that gives the rows' order.
+        block: The units are runs of so many rows, or a duration of `time`, as "1d" or a timedelta.
+            1 says that rows are independent. By default, it is found from the data.
+        weights: The column of sampling or importance weights, which either side may lack; or a
+            pair of vectors (wp, wq), with None for equal weights; or, with `by`, one vector.
+        duplicates: "resampled" if a row and its copies are one observation, or "data" if each is
+            a draw of its own. By default, the interval covers both.
         **options: Any option of docs/options.md, such as `seed`, `threads` or `order`.
 
     Returns:
@@ -41,5 +57,7 @@ def estimate(
     >>> round(result.plugin, 6)
     0.064613
     """
+    options |= of_rows(cluster, time, block, weights, duplicates)
+    samples = as_samples(p, q, options)
     settings = options_for(divergence=divergence, method=method, **options)
-    return estimates(run(_estimate, settings, as_sample(p, "P"), as_sample(q, "Q")), divergence)
+    return estimates(run(_estimate, settings, *samples), divergence)

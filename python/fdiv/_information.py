@@ -5,9 +5,10 @@ from ctypes import c_void_p
 from typing import Any
 
 from ._library import Fallible
-from ._options import options_for
+from ._options import Block, Name, of_rows, options_for
 from ._result import estimates, run
 from ._sample import as_sample
+from ._weights import weighed
 
 _mutual_information = Fallible("mutual_information", c_void_p, c_void_p, c_void_p, c_void_p)
 
@@ -18,6 +19,11 @@ def mutual_information(
     divergence: str | Sequence[str] = "kl",
     *,
     data: object = None,
+    cluster: Name = None,
+    time: Name = None,
+    block: Block = None,
+    weights: object = None,
+    duplicates: str | None = None,
     **options: object,
 ) -> Any:
     """Estimates I(X; Y), in nats: the divergence of the paired rows from shuffled ones.
@@ -26,6 +32,8 @@ def mutual_information(
         x, y: Tables or arrays whose rows pair up by position or, with `data`, names of its columns.
         divergence: As for `estimate`. "kl" gives Shannon's mutual information.
         data: One table that holds both.
+        cluster, time, block, weights, duplicates: What one observation is, as for `estimate`.
+            `weights` is a column or one vector.
         **options: Any option of docs/options.md, such as `seed` or `threads`.
 
     Returns:
@@ -38,12 +46,13 @@ def mutual_information(
     >>> round(result.value, 1)
     0.7
     """
+    options |= of_rows(cluster, time, block, weights, duplicates)
     if data is None:
         if isinstance(x, str) or isinstance(y, str):
             raise TypeError("names of columns need `data`, the table that holds them")
-        samples = as_sample(x, "X"), as_sample(y, "Y")
+        samples = weighed(as_sample(x, "X"), options), as_sample(y, "Y")
     else:
-        samples = as_sample(data, "data"), as_sample(None, "Y")
+        samples = weighed(as_sample(data, "data"), options), as_sample(None, "Y")
         options |= {"x": [x] if isinstance(x, str) else x, "y": [y] if isinstance(y, str) else y}
     settings = options_for(divergence=divergence, **options)
     return estimates(run(_mutual_information, settings, *samples), divergence)

@@ -3,6 +3,7 @@
 from _thread import get_ident
 from collections.abc import Callable, Generator, Iterable, Mapping
 from ctypes import POINTER, Structure, c_char_p, c_size_t, c_void_p
+from datetime import timedelta
 from functools import lru_cache, partial
 from itertools import count, takewhile
 from typing import Any
@@ -23,6 +24,9 @@ _set_directions = declare("options_set_directions", None, c_void_p, c_void_p, c_
 _set_function = declare("options_set_function", None, c_void_p, Function, c_void_p)
 _set_progress = declare("options_set_progress", None, c_void_p, Progress, c_void_p)
 _option_at = declare("option_at", POINTER(_Option), c_size_t)
+
+Name = str | int | None  # of a column, or its position
+Block = int | str | timedelta | np.timedelta64 | None
 
 _PLAIN = {str, int, float, bool, type(None)}
 _NAMES = {option.contents.name.decode() for option in takewhile(bool, map(_option_at, count()))}
@@ -85,8 +89,12 @@ class Options(Handle):
             _set(self, b"divergence", encode(value.replace(" ", "")))
         elif name == "divergence" and callable(value):
             self._lend(_set_function, Function(partial(_apply, value, self._caught)))
+        elif name == "block" and isinstance(value, timedelta | np.timedelta64):
+            _set(self, b"block", b"%.9fs" % (np.timedelta64(value) / np.timedelta64(1, "s")))
         elif isinstance(value, str) or not isinstance(value, Iterable):
             _set(self, name.encode(), encode(value))
+        elif name in ("cluster", "time", "weights"):
+            raise TypeError(f"`{name}` must name a column here, not be a {type(value).__name__}")
         elif name == "directions":
             self._set_directions(value)
         elif items := list(value):
@@ -113,6 +121,12 @@ def options_for(**settings: object) -> Options:
     if _PLAIN.issuperset(map(type, settings.values())):
         return _reused(get_ident(), **settings)
     return Options(settings)
+
+
+def of_rows(*values: object) -> dict[str, object]:
+    """The options that say what one observation is, but for those that are None."""
+    names = "cluster", "time", "block", "weights", "duplicates"
+    return {name: value for name, value in zip(names, values, strict=True) if value is not None}
 
 
 def _apply(

@@ -12,6 +12,7 @@ from ._library import Fallible, Text, declare, encode
 from ._options import Options
 from ._result import Result, Tree
 from ._sample import HeldSample, Sample, as_sample
+from ._weights import weighed
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -53,7 +54,7 @@ class Profile(HeldSample):
 
     def update(self, batch: object, **options: object) -> "Profile":
         """Adds a batch of rows, and returns this profile. After an error it is unchanged."""
-        more = as_sample(batch, "")
+        more = weighed(as_sample(batch, ""), options)
         with self._lock:
             self._handle = _made(_add, options, self._handle, more)
         return self
@@ -130,7 +131,7 @@ def profile(
         like = data
     elif like is not None and not isinstance(like, Profile):
         raise TypeError(f"`like` must be a Profile, not {type(like).__name__}")
-    rows = as_sample(data, "")
+    rows = weighed(as_sample(data, ""), options)
     empty = start(as_sample(like, "") if like else rows, as_sample(beside, "beside"), options)
     return empty if data is None else empty.update(rows, **options)
 

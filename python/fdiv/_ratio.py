@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._library import Fallible, Handle, declare, freeing
-from ._options import Options
+from ._options import Block, Name, Options, of_rows
 from ._result import estimates, run
 from ._sample import as_sample
+from ._weights import as_samples
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -43,7 +44,7 @@ class DensityRatio:
         return np.ctypeslib.as_array(values, (count.value,)).copy()
 
     def log_ratio(self, x: object) -> "NDArray[np.float64]":
-        """ln dP/dQ at each row of `x`, which has the samples' columns."""
+        """ln dP/dQ at each row of `x`, which has the compared columns, with or without keys."""
         sample, options = as_sample(x, "x"), Options({"threads": self._threads})
         log_ratios = np.empty(_rows(sample))
         options.run(_log, self._ratio, sample, log_ratios.ctypes.data, options)
@@ -65,11 +66,22 @@ class DensityRatio:
         return f"the density ratio behind\n{self.estimate!r}"
 
 
-def density_ratio(p: object, q: object = None, **options: object) -> DensityRatio:
+def density_ratio(
+    p: object,
+    q: object = None,
+    *,
+    cluster: Name = None,
+    time: Name = None,
+    block: Block = None,
+    weights: object = None,
+    duplicates: str | None = None,
+    **options: object,
+) -> DensityRatio:
     """Fits dP/dQ, as the default method of `estimate` does, and keeps it for use on new rows.
 
     Args:
         p, q: Tables or arrays with one row for each observation. Q is the reference.
+        cluster, time, block, weights, duplicates: What one observation is, as for `estimate`.
         **options: Any option of docs/options.md, such as `seed`, `threads` or `divergence`.
 
     Raises:
@@ -79,6 +91,7 @@ def density_ratio(p: object, q: object = None, **options: object) -> DensityRati
     >>> ratio.weights(["a", "b"]).round(1)
     array([2. , 0.6])
     """
-    ratio = _Ratio()
-    result = run(_fit, Options(options), as_sample(p, "P"), as_sample(q, "Q"), byref(ratio))
+    options |= of_rows(cluster, time, block, weights, duplicates)
+    ratio, samples = _Ratio(), as_samples(p, q, options)
+    result = run(_fit, Options(options), *samples, byref(ratio))
     return DensityRatio(ratio, estimates(result), options.get("threads"))

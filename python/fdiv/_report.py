@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from ._files import write_whole
 from ._library import Fallible
-from ._options import options_for
+from ._options import Block, Name, of_rows, options_for
 from ._result import HTML, JSON5, TEXT, Result, children, run
-from ._sample import as_sample
+from ._weights import as_samples
 
 if TYPE_CHECKING:
     import numpy as np
@@ -75,6 +75,8 @@ class Report(Result):
     gate: dict[str, Any] | None
     divergence: str
     rows: tuple[int, int]
+    effective_rows: tuple[int, int]
+    duplicates: tuple[float, float]
     columns: list[str]
     ignored: dict[str, str]
     notes: list[str]
@@ -102,12 +104,24 @@ class Report(Result):
         return "".join(parts)
 
 
-def report(p: object, q: object = None, divergence: str = "js", **options: object) -> Report:
+def report(
+    p: object,
+    q: object = None,
+    divergence: str = "js",
+    *,
+    cluster: Name = None,
+    time: Name = None,
+    block: Block = None,
+    weights: object = None,
+    duplicates: str | None = None,
+    **options: object,
+) -> Report:
     """Compares two tables as a whole, column by column and pair by pair.
 
     Args:
         p, q: Tables with one row for each observation. Q is the reference. With `by`, only `p`.
         divergence: The one to measure in. "js", "hellinger2" and "tv" are bounded.
+        cluster, time, block, weights, duplicates: What one observation is, as for `estimate`.
         **options: Any option of docs/options.md, such as `level` or `fail_above`. joint=False
             looks at each column alone, and examples=0 quotes no rows.
 
@@ -119,5 +133,7 @@ def report(p: object, q: object = None, divergence: str = "js", **options: objec
     >>> found.by_column["size"].changes["new_categories"]
     "new in P: 'L' (33 % of P)"
     """
+    options |= of_rows(cluster, time, block, weights, duplicates)
+    samples = as_samples(p, q, options)
     settings = options_for(divergence=divergence, **options)
-    return Report(run(_report, settings, as_sample(p, "P"), as_sample(q, "Q")))
+    return Report(run(_report, settings, *samples))

@@ -56,7 +56,14 @@ class Result:
     """
 
     _forms: tuple[int, ...] = (TEXT, JSON5)
-    _tuples: tuple[str, ...] = ("interval", "rows", "samples", "block")
+    _tuples: tuple[str, ...] = (
+        "interval",
+        "rows",
+        "samples",
+        "block",
+        "effective_rows",
+        "duplicates",
+    )
 
     def __init__(self, tree: Tree, record: int | None = None) -> None:
         self._tree, self._record = tree, record or tree
@@ -119,6 +126,8 @@ class Estimate(Result):
     confidence: float
     estimand: str
     rows: tuple[int, int]
+    effective_rows: tuple[int, int]
+    duplicates: tuple[float, float]
     columns: list[str]
     ignored: dict[str, str]
     missing: dict[str, list[int]]

@@ -15,6 +15,7 @@ from unicodedata import normalize
 import numpy as np
 
 from ._library import Fallible, Handle, declare, encode, freeing
+from ._posterior import Draws, draws_of, is_labelled
 
 _new = declare("sample_new", c_void_p, c_size_t, c_char_p)
 _allow_renaming = declare("sample_allow_renaming", None, c_void_p)
@@ -24,6 +25,8 @@ _add_matrix = Fallible(
 )
 _add_cells = Fallible("sample_add_cells", c_void_p, c_char_p, c_int, c_void_p, c_char_p, c_size_t)
 _set_names = Fallible("sample_set_names", c_void_p, c_char_p, c_size_t)
+_set_weights = Fallible("sample_set_weights", c_void_p, c_int, c_void_p, c_ssize_t)
+_set_chains = Fallible("sample_set_chains", c_void_p, c_size_t)
 
 _INFERRED, _CATEGORIES, _DATES = range(3)
 _FIRST_WORD = np.float64(declare("word", c_double, c_uint32)(0)).view(np.uint64)
@@ -39,12 +42,39 @@ class Sample(Handle):
     head: "Sample | None" = None  # kept alive, if the library was lent one
 
 
-class _Rows(Sample):
+class Rows(Sample):
     def __init__(self, rows: int, label: str) -> None:
         self.value = _new(rows, label.encode() or None)
         self.checked()
         self._borrowed: list[object] = []
         self._rows, self._label = rows, label or "the sample"
+        self._chains = 0
+
+    def set_chains(self, chains: int) -> None:
+        self._chains = chains
+        if self._rows:
+            _set_chains(self, chains)
+
+    def set_weights(self, weights: Any) -> None:
+        what = f"the weights of {self._label}"
+        if is_labelled(weights) and getattr(weights, "dims", None) == ("draw", "chain"):
+            weights = weights.T
+        weights = _as_array(weights, what)
+        if self._chains and weights.ndim == 2 and len(weights) == self._chains:
+            weights = weights.reshape(-1)
+        if weights.shape not in ((self._rows,), (self._rows, 1)):
+            raise ValueError(
+                f"{what} must be {self._rows} numbers, one for each row, "
+                f"not of the shape {weights.shape}"
+            )
+        try:
+            if weights.dtype.kind not in "fiubO":
+                raise TypeError(f"they are {weights.dtype}")
+            numbers = _floats(weights)
+        except (TypeError, ValueError) as error:
+            raise TypeError(f"{what} must be numbers ({error})") from None
+        self._borrowed.append(numbers)
+        _set_weights(self, numbers.itemsize == 4, numbers.ctypes.data, numbers.strides[0])
 
     def add_matrix(self, matrix: Any, names: Iterable[object] | None = None) -> None:
         """A vector is a matrix of one column."""
@@ -162,12 +192,20 @@ def _as_array(data: Any, label: str) -> Any:
     return np.array(data, object) if array.dtype.kind in "SU" else array
 
 
-def _from_array(array: Any, label: str) -> _Rows:
+def _from_array(array: Any, label: str) -> Rows:
     if array.dtype.names:
         return _from_columns({name: array[name] for name in array.dtype.names}, label)
+    if array.ndim == 3:
+        chains, draws, width = array.shape
+        sample = _from_array(array.reshape(chains * draws, width), label)
+        sample.set_chains(chains)
+        return sample
     if array.ndim not in (1, 2):
-        raise ValueError(f"{label} must have one or two dimensions, not {array.ndim}")
-    sample = _Rows(len(array), label)
+        raise ValueError(
+            f"{label} must have one or two dimensions, or three (chain, draw, parameter), "
+            f"not {array.ndim}"
+        )
+    sample = Rows(len(array), label)
     if array.dtype.kind in "fiub":
         sample.add_matrix(array)
     else:
@@ -176,11 +214,22 @@ def _from_array(array: Any, label: str) -> _Rows:
     return sample
 
 
-def _from_columns(columns: Mapping[Any, Any], label: str) -> _Rows:
+def _from_columns(columns: Mapping[Any, Any], label: str) -> Rows:
     arrays = {name: _as_array(column, f"{label}[{name!r}]") for name, column in columns.items()}
-    sample = _Rows(max(map(len, arrays.values()), default=0), label)
+    sample = Rows(max(map(len, arrays.values()), default=0), label)
     for name, array in arrays.items():
         sample.add_column(name, array)
+    return sample
+
+
+def _from_draws(draws: Draws, label: str) -> Rows:
+    sample = Rows(draws.rows, label)
+    for name, column in draws.columns:
+        sample.add_column(name, column)
+    if draws.chains:
+        sample.set_chains(draws.chains)
+    if len(draws.columns) == 1:
+        _allow_renaming(sample)
     return sample
 
 
@@ -204,7 +253,7 @@ def _category_cells(series: Any) -> tuple[Any, list[object]]:
     return cells, words
 
 
-def _add_series(sample: _Rows, name: object, series: Any) -> None:
+def _add_series(sample: Rows, name: object, series: Any) -> None:
     import narwhals as nw
 
     dtype = series.dtype
@@ -226,7 +275,7 @@ def _is_number_type(dtype: object) -> bool:
     return re.fullmatch(r"(u?int|float)\d*|double", str(dtype), re.IGNORECASE) is not None
 
 
-def _from_short_numbers(data: Any, label: str) -> _Rows | None:
+def _from_short_numbers(data: Any, label: str) -> Rows | None:
     """A short frame or series of numbers in one step, which costs far less than narwhals does."""
     kind = type(data)
     if not hasattr(kind, "__arrow_c_stream__") or not hasattr(kind, "__array__"):
@@ -246,14 +295,14 @@ def _from_short_numbers(data: Any, label: str) -> _Rows | None:
         numbers = np.array([column.to_numpy(zero_copy_only=False) for column in data.columns]).T
     if numbers.dtype.kind == "O":
         return None
-    sample = _Rows(len(numbers), label)
+    sample = Rows(len(numbers), label)
     sample.add_matrix(numbers, names)
     if numbers.ndim == 1:
         _allow_renaming(sample)
     return sample
 
 
-def _from_frame(data: Any, label: str) -> _Rows | None:
+def _from_frame(data: Any, label: str) -> Rows | None:
     import narwhals as nw
 
     if type(data).__module__.startswith("pyarrow") and hasattr(data, "__arrow_c_array__"):
@@ -264,7 +313,7 @@ def _from_frame(data: Any, label: str) -> _Rows | None:
         raise TypeError(f"{label} is a lazy frame: collect it first")
     if not isinstance(frame, nw.DataFrame | nw.Series):
         return None
-    sample = _Rows(len(frame), label)
+    sample = Rows(len(frame), label)
     if isinstance(frame, nw.Series):
         _allow_renaming(sample)
         _add_series(sample, frame.name or None, frame)
@@ -284,6 +333,9 @@ def as_sample(data: Any, label: str) -> Sample:
         return data
     if isinstance(data, HeldSample):
         return data._handle
+    may_be_labelled = hasattr(type(data), "dims") or isinstance(data, Mapping)
+    if may_be_labelled and is_labelled(data) and (draws := draws_of(data, label)):
+        return _from_draws(draws, label)
     if isinstance(data, Mapping):
         return _from_columns(data, label)
     if isinstance(data, list) and data and all(isinstance(row, Mapping) for row in data):

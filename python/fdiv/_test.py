@@ -1,12 +1,14 @@
 """Whether two samples differ."""
 
+# ruff: noqa: PT028 (`test` is no test of pytest's)
+
 from ctypes import c_void_p
 from typing import Any
 
 from ._library import Fallible
-from ._options import options_for
+from ._options import Block, Name, of_rows, options_for
 from ._result import Result, run
-from ._sample import as_sample
+from ._weights import as_samples
 
 _test = Fallible("test", c_void_p, c_void_p, c_void_p, c_void_p)
 
@@ -24,6 +26,8 @@ class Test(Result):
     permutations: int
     exhaustive: bool
     rows: tuple[int, int]
+    effective_rows: tuple[int, int]
+    duplicates: tuple[float, float]
     block: tuple[int, int]
     columns: list[str]
     ignored: dict[str, str]
@@ -33,7 +37,18 @@ class Test(Result):
     order: int | None
 
 
-def test(p: object, q: object = None, permutations: int | None = None, **options: object) -> Test:  # noqa: PT028
+def test(
+    p: object,
+    q: object = None,
+    permutations: int | None = None,
+    *,
+    cluster: Name = None,
+    time: Name = None,
+    block: Block = None,
+    weights: object = None,
+    duplicates: str | None = None,
+    **options: object,
+) -> Test:
     """Tests whether two samples come from one distribution, with no tuning.
 
     It looks at the rank histograms of columns, pairs of columns, directions and regions, each at
@@ -43,6 +58,7 @@ def test(p: object, q: object = None, permutations: int | None = None, **options
     Args:
         p, q: Tables or arrays with one row for each observation. With `by`, only `p`.
         permutations: How many random splits to compare with: 999, or all where few exist.
+        cluster, time, block, weights, duplicates: What one observation is, as for `estimate`.
         **options: Any option of docs/options.md, such as `level`, `block` or `seed`. With
             method="rank" or "sliced", it tests that one `divergence` at the given `order`.
 
@@ -52,8 +68,10 @@ def test(p: object, q: object = None, permutations: int | None = None, **options
     >>> test([1, 1, 1, 1, 1], [2, 2, 2, 2, 2]).pvalue == 2 / 252
     True
     """
+    options |= of_rows(cluster, time, block, weights, duplicates)
+    samples = as_samples(p, q, options)
     settings = options_for(permutations=permutations, **options)
-    return Test(run(_test, settings, as_sample(p, "P"), as_sample(q, "Q")))
+    return Test(run(_test, settings, *samples))
 
 
 test.__test__ = False  # type: ignore[attr-defined]

@@ -38,8 +38,16 @@ static fdiv_status has_repeats(fdiv_job *job, const fdiv_reader_side *side, fdiv
     return FDIV_OK;
 }
 
-/* A column that was never read has only its name to tell by, or its dates. */
-static bool may_be_key(const fdiv_match *match, bool is_read, fdiv_column_reader *reader)
+/* A column that was never read has only its name, its dates or its many words to tell by. */
+static bool looks_like_key(fdiv_column_reader *reader)
+{
+    const fdiv_given_column *given = reader->side->given;
+    return fdiv_names_key(reader->column.name) || given->meaning == FDIV_DATES ||
+           (given->word_count >= 50 && 5 * given->word_count >= reader->side->sample->rows) ||
+           (given->word_count > 0 && fdiv_detect_dates(reader));
+}
+
+static bool may_be_key(const fdiv_match *match, fdiv_column_reader *reader)
 {
     switch (match->cause) {
     case FDIV_IGNORED_FRAME_INDEX:
@@ -52,11 +60,7 @@ static bool may_be_key(const fdiv_match *match, bool is_read, fdiv_column_reader
     case FDIV_COMPARED:
     case FDIV_IGNORED_ONLY_IN_P:
     case FDIV_IGNORED_ONLY_IN_Q:
-        return fdiv_names_key(match->name) ||
-               ((!is_read || match->cause) &&
-                reader->side->given->word_count + (reader->side->given->meaning == FDIV_DATES) >
-                    0 &&
-                fdiv_detect_dates(reader));
+        return looks_like_key(reader);
     default:
         return false;
     }
@@ -78,7 +82,7 @@ fdiv_status fdiv_find_candidates(fdiv_job *job, const fdiv_sample samples[FDIV_S
             (is_listed && !match->cause && (compared == 1 || !fdiv_names_key(match->name))))
             continue;
         fdiv_column_reader reader = fdiv_reader_of_key(job, samples, settings, match);
-        if (!may_be_key(match, is_listed, &reader))
+        if (!may_be_key(match, &reader))
             continue;
         for (int side = 0; side < reader.sides && !repeats; side++)
             FDIV_TRY(has_repeats(job, &reader.side[side], settings->missing, &repeats));

@@ -28,7 +28,11 @@ static fdiv_status read_input(fdiv_job *job, const fdiv_options *options, transp
     if (self->source && options->given.particles)
         return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
                          "`particles` is for transport without a source, whose rows they would be");
+    if ((self->source && self->source->weights.data) ||
+        (self->target && self->target->weights.data))
+        return FDIV_FAIL(job->error, FDIV_BAD_INPUT, "transport takes no weights");
     fdiv_ingest_settings settings = fdiv_ingest_settings_of(options);
+    settings.finds_candidates = false;
     return self->source ? fdiv_pair_match(job, self->source, self->target, settings, &self->pair)
                         : fdiv_pair_of_one(job, self->target, "target", settings, &self->pair);
 }

@@ -335,7 +335,7 @@ def test_arrays_are_borrowed(random):
         (pl.LazyFrame({"a": [1]}), TypeError, "collect"),
         ([[1, 2], [3]], ValueError, "differ in length"),
         ({"a": [1, 2], "b": [3]}, ValueError, "column 'b'"),
-        (np.zeros((2, 2, 2)), ValueError, "not 3"),
+        (np.zeros((2, 2, 2, 2)), ValueError, "not 4"),
         (pd.DataFrame(), ValueError, "no rows"),
     ],
 )
