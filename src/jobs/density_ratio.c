@@ -16,6 +16,14 @@ typedef struct {
     fdiv_result **result;
 } fitting;
 
+static fdiv_status refit(fdiv_job *job, const void *input, const fdiv_pair *pair,
+                         fdiv_interval_estimate *intervals)
+{
+    fdiv_ratio_fit *fit = NULL;
+    FDIV_TRY(fdiv_fit_ratio(job, pair, NULL, &fit));
+    return fdiv_ratio_intervals(job, input, fit, intervals);
+}
+
 static fdiv_status fit_ratio(fdiv_job *job, const fdiv_options *options, const fitting *request,
                              fdiv_ratio *ratio, fdiv_result *result)
 {
@@ -26,7 +34,7 @@ static fdiv_status fit_ratio(fdiv_job *job, const fdiv_options *options, const f
     FDIV_TRY(fdiv_read_pair(job, &(fdiv_samples){request->p, request->q}, options,
                             (fdiv_input_settings){.effort = FDIV_SEARCH_THOROUGHLY}, &pair));
     FDIV_TRY(fdiv_fit_ratio(job, &pair, NULL, &fit));
-    FDIV_TRY(fdiv_put_ratio_estimates(job, &input, fit, result));
+    FDIV_TRY(fdiv_put_ratio_estimates(job, &input, fit, &pair, refit, &input, result));
     *ratio = (fdiv_ratio){.fit = fit, .rows = {pair.side[FDIV_P].rows, pair.side[FDIV_Q].rows}};
     size_t rows = ratio->rows[FDIV_P] + ratio->rows[FDIV_Q];
     ratio->held_out = FDIV_NEW(job, double, rows);

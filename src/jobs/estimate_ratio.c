@@ -2,14 +2,12 @@
 
 #include "jobs/estimate.h"
 
-static fdiv_status estimates_of_fit(fdiv_job *job, const fdiv_method_input *input,
-                                    const fdiv_ratio_fit *fit, fdiv_method_estimate *estimates)
+fdiv_status fdiv_ratio_intervals(fdiv_job *job, const fdiv_method_input *input,
+                                 const fdiv_ratio_fit *fit, fdiv_interval_estimate *intervals)
 {
-    for (size_t i = 0; i < input->divergences.count; i++) {
-        estimates[i].details = fit;
+    for (size_t i = 0; i < input->divergences.count; i++)
         FDIV_TRY(fdiv_ratio_estimate(job, fit, &input->divergences.items[i],
-                                     input->options->confidence, false, &estimates[i].interval));
-    }
+                                     input->options->confidence, false, &intervals[i]));
     return FDIV_OK;
 }
 
@@ -17,8 +15,13 @@ static fdiv_status estimate_by_ratio(fdiv_job *job, const fdiv_method_input *inp
                                      fdiv_method_estimate *estimates)
 {
     fdiv_ratio_fit *fit = NULL;
+    fdiv_interval_estimate *intervals =
+        FDIV_NEW(job, fdiv_interval_estimate, input->divergences.count);
     FDIV_TRY(fdiv_fit_ratio(job, input->pair, NULL, &fit));
-    return estimates_of_fit(job, input, fit, estimates);
+    FDIV_TRY(fdiv_ratio_intervals(job, input, fit, intervals));
+    for (size_t i = 0; i < input->divergences.count; i++)
+        estimates[i] = (fdiv_method_estimate){.interval = intervals[i], .details = fit};
+    return FDIV_OK;
 }
 
 void fdiv_put_learners(fdiv_result *record, const fdiv_ratio_fit *fit)
@@ -56,9 +59,16 @@ fdiv_status fdiv_check_ratio_options(fdiv_job *job, const fdiv_options *options,
 }
 
 fdiv_status fdiv_put_ratio_estimates(fdiv_job *job, const fdiv_method_input *input,
-                                     const fdiv_ratio_fit *fit, fdiv_result *result)
+                                     const fdiv_ratio_fit *fit, const fdiv_pair *read,
+                                     fdiv_estimator *refit, const void *context,
+                                     fdiv_result *result)
 {
-    fdiv_method_estimate *estimates = FDIV_NEW(job, fdiv_method_estimate, input->divergences.count);
-    FDIV_TRY(estimates_of_fit(job, input, fit, estimates));
+    size_t count = input->divergences.count;
+    fdiv_interval_estimate *intervals = FDIV_NEW(job, fdiv_interval_estimate, count);
+    fdiv_method_estimate *estimates = FDIV_NEW(job, fdiv_method_estimate, count);
+    FDIV_TRY(fdiv_ratio_intervals(job, input, fit, intervals));
+    FDIV_TRY(fdiv_cover_duplicates_as_data(job, read, refit, context, count, intervals));
+    for (size_t i = 0; i < count; i++)
+        estimates[i] = (fdiv_method_estimate){.interval = intervals[i], .details = fit};
     return fdiv_put_estimates(job, &fdiv_method_auto, input, estimates, NULL, result);
 }

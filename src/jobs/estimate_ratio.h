@@ -2,6 +2,7 @@
 #ifndef FDIV_JOBS_ESTIMATE_RATIO_H
 #define FDIV_JOBS_ESTIMATE_RATIO_H
 
+#include "jobs/duplicates.h"
 #include "jobs/method.h"
 #include "ratio/ratio.h"
 
@@ -9,9 +10,16 @@
 fdiv_status fdiv_check_ratio_options(fdiv_job *job, const fdiv_options *options, const char *use,
                                      fdiv_divergences *divergences);
 
-/* Puts the whole result of an estimate. */
+/* One interval for each of the input's divergences. */
+fdiv_status fdiv_ratio_intervals(fdiv_job *job, const fdiv_method_input *input,
+                                 const fdiv_ratio_fit *fit, fdiv_interval_estimate *intervals);
+
+/* Puts the whole result of an estimate. Where `read`, the pair that the units were found for, has
+ * duplicates, `refit` gives the intervals for their other reading. */
 fdiv_status fdiv_put_ratio_estimates(fdiv_job *job, const fdiv_method_input *input,
-                                     const fdiv_ratio_fit *fit, fdiv_result *result);
+                                     const fdiv_ratio_fit *fit, const fdiv_pair *read,
+                                     fdiv_estimator *refit, const void *context,
+                                     fdiv_result *result);
 
 /* Puts `learners`. */
 void fdiv_put_learners(fdiv_result *record, const fdiv_ratio_fit *fit);

@@ -139,7 +139,7 @@ static fdiv_status shuffle(fdiv_job *job, size_t x_width, const fdiv_rows of[VAR
 {
     const fdiv_table *p = &pair->side[FDIV_P];
     fdiv_table *q = &pair->side[FDIV_Q];
-    q->rows = pair->units.side[FDIV_Q].rows = of[X].count;
+    q->rows = of[X].count;
     for (size_t j = 0; j < pair->width; j++) {
         q->values[j] = p->values[j];
         q->missing[j] = q->rows / p->rows * p->missing[j];
@@ -148,21 +148,29 @@ static fdiv_status shuffle(fdiv_job *job, size_t x_width, const fdiv_rows of[VAR
     return FDIV_OK;
 }
 
-/* The paired rows that have any weight, unit by unit. Duplicates show against a plain shuffle,
- * which repeats rows only as chance does. */
-static fdiv_status find_paired_units(fdiv_job *job, const fdiv_options *options, fdiv_pair *pair,
-                                     size_t x_width, fdiv_unit_rows *units)
+static fdiv_status shuffle_plainly(fdiv_job *job, size_t x_width, fdiv_pair *pair)
 {
     size_t rows = pair->side[FDIV_P].rows;
     uint32_t *orders[VARIABLES];
     for (size_t v = 0; v < VARIABLES; v++)
         FDIV_TRY(fdiv_random_order(job, "shuffle", v, rows, rows, &orders[v]));
-    FDIV_TRY(
-        shuffle(job, x_width, (fdiv_rows[]){{orders[X], 0, rows}, {orders[Y], 0, rows}}, pair));
-    FDIV_TRY(fdiv_find_units(job, options, FDIV_SEARCH_THOROUGHLY, pair));
-    fdiv_rows kept;
-    FDIV_TRY(fdiv_rows_with_weight(job, &pair->units.side[FDIV_P], rows, &kept));
-    return fdiv_group_by_unit(job, &pair->units.side[FDIV_P], kept, units);
+    return shuffle(job, x_width, (fdiv_rows[]){{orders[X], 0, rows}, {orders[Y], 0, rows}}, pair);
+}
+
+/* Duplicates show against a plain shuffle, which repeats rows only as chance does. The shuffle has
+ * an arena of its own, since the units outlive it. */
+static fdiv_status find_paired_units(fdiv_job *job, const fdiv_options *options, size_t x_width,
+                                     fdiv_pair *pair)
+{
+    fdiv_arena lasting = job->arena;
+    job->arena = (fdiv_arena){0};
+    fdiv_status status = shuffle_plainly(job, x_width, pair);
+    fdiv_arena of_shuffle = job->arena;
+    job->arena = lasting;
+    if (status == FDIV_OK)
+        status = fdiv_find_units(job, options, FDIV_SEARCH_THOROUGHLY, pair);
+    fdiv_arena_free(&of_shuffle);
+    return status;
 }
 
 /* For the rows of P and then of Q: where their X and Y come from, their set and their weight. */
@@ -208,16 +216,17 @@ static void pair_up(const fdiv_unit_rows *all, const uint32_t *order, size_t siz
 }
 
 /* More shuffled rows steady the estimate, while they are cheap and the sets stay many. */
-static fdiv_status shuffle_within_sets(fdiv_job *job, const fdiv_options *options, fdiv_pair *pair,
-                                       fdiv_shuffled_pair *shuffled)
+static fdiv_status shuffle_within_sets(fdiv_job *job, fdiv_pair *pair, fdiv_shuffled_pair *shuffled)
 {
+    fdiv_side_units *p = &pair->units.side[FDIV_P], *q = &pair->units.side[FDIV_Q];
+    fdiv_rows kept;
     fdiv_unit_rows all;
-    FDIV_TRY(find_paired_units(job, options, pair, shuffled->x_width, &all));
+    FDIV_TRY(fdiv_rows_with_weight(job, p, p->rows, &kept));
+    FDIV_TRY(fdiv_group_by_unit(job, p, kept, &all));
     if (all.units < 4)
         return FDIV_FAIL(job->error, FDIV_BAD_INPUT,
                          "mutual information needs at least 4 independent rows, and there are %zu",
                          all.units);
-    fdiv_side_units *p = &pair->units.side[FDIV_P], *q = &pair->units.side[FDIV_Q];
     size_t rows = p->rows;
     size_t size = all.units >= 80 && rows <= 1 << 16 && rows * pair->width <= 1 << 21 ? 4 : 2;
     shuffled->unit_size = p->size;
@@ -232,8 +241,10 @@ static fdiv_status shuffle_within_sets(fdiv_job *job, const fdiv_options *option
     pair_up(&all, order, size, &paired);
     fdiv_rows of[] = {{paired.source[X], rows, (size - 1) * rows},
                       {paired.source[Y], rows, (size - 1) * rows}};
-    *q = (fdiv_side_units){
-        .mean_square_weight = 1, .block = p->block, .design_effect = p->design_effect};
+    *q = (fdiv_side_units){.rows = of[X].count,
+                           .mean_square_weight = 1,
+                           .block = p->block,
+                           .design_effect = p->design_effect};
     FDIV_TRY(shuffle(job, shuffled->x_width, of, pair));
     fdiv_values weights = {(const char *)paired.weights, sizeof(double), FDIV_FLOAT64};
     if (paired.weights)
@@ -241,23 +252,49 @@ static fdiv_status shuffle_within_sets(fdiv_job *job, const fdiv_options *option
     return fdiv_units_assign(job, paired.set, all.units / size, &pair->units);
 }
 
+typedef struct {
+    fdiv_method_input input;
+    size_t x_width;
+} request;
+
+/* `pair` becomes a copy of `paired` with a Q of its own, and the sets as its units. */
+static fdiv_status fit_shuffled(fdiv_job *job, const fdiv_pair *paired, size_t x_width,
+                                fdiv_pair *pair, fdiv_ratio_fit **fit)
+{
+    fdiv_shuffled_pair shuffled = {.x_width = x_width};
+    *pair = *paired;
+    pair->side[FDIV_P].label = "as paired";
+    FDIV_TRY(fdiv_table_new(job, "shuffled", 0, pair->width, &pair->side[FDIV_Q]));
+    FDIV_TRY(shuffle_within_sets(job, pair, &shuffled));
+    return fdiv_fit_ratio(job, pair, &shuffled, fit);
+}
+
+static fdiv_status refit(fdiv_job *job, const void *context, const fdiv_pair *paired,
+                         fdiv_interval_estimate *intervals)
+{
+    const request *asked = context;
+    fdiv_pair pair;
+    fdiv_ratio_fit *fit = NULL;
+    FDIV_TRY(fit_shuffled(job, paired, asked->x_width, &pair, &fit));
+    return fdiv_ratio_intervals(job, &asked->input, fit, intervals);
+}
+
 static fdiv_status estimate_information(fdiv_job *job, const fdiv_options *options, void *samples,
                                         fdiv_result *result)
 {
-    fdiv_pair variables[VARIABLES], pair;
+    fdiv_pair variables[VARIABLES], paired, pair;
     fdiv_ratio_fit *fit = NULL;
-    fdiv_method_input input = {.pair = &pair, .options = options};
-    FDIV_TRY(fdiv_check_ratio_options(job, options, "mi", &input.divergences));
+    request asked = {.input = {.pair = &pair, .options = options}};
+    FDIV_TRY(fdiv_check_ratio_options(job, options, "mi", &asked.input.divergences));
     FDIV_TRY(read_variables(job, options, samples, variables));
-    FDIV_TRY(join(job, variables, &pair));
-    FDIV_TRY(join_keys(job, options, variables, &pair.keys));
-    fdiv_shuffled_pair shuffled = {.x_width = variables[X].width};
-    FDIV_TRY(shuffle_within_sets(job, options, &pair, &shuffled));
-    pair.side[FDIV_P].label = "as paired"; /* notes on the units needed a noun */
-    for (size_t j = 0; j < pair.width; j++)
-        FDIV_TRY(prefix_name(job, j < shuffled.x_width ? X : Y, &pair.columns[j].name));
-    FDIV_TRY(fdiv_fit_ratio(job, &pair, &shuffled, &fit));
-    return fdiv_put_ratio_estimates(job, &input, fit, result);
+    asked.x_width = variables[X].width;
+    FDIV_TRY(join(job, variables, &paired));
+    FDIV_TRY(join_keys(job, options, variables, &paired.keys));
+    FDIV_TRY(find_paired_units(job, options, asked.x_width, &paired));
+    for (size_t j = 0; j < paired.width; j++) /* after the notes, which name a column plainly */
+        FDIV_TRY(prefix_name(job, j < asked.x_width ? X : Y, &paired.columns[j].name));
+    FDIV_TRY(fit_shuffled(job, &paired, asked.x_width, &pair, &fit));
+    return fdiv_put_ratio_estimates(job, &asked.input, fit, &paired, refit, &asked, result);
 }
 
 fdiv_status fdiv_mutual_information(const fdiv_sample *x, const fdiv_sample *y,
