@@ -17,6 +17,9 @@ static inline double fdiv_effective_units(const fdiv_side_units *units)
     return (double)units->rows / (units->size * units->mean_square_weight);
 }
 
+/* Welch's degrees of freedom for a difference of the sides, if all units were equally variable. */
+double fdiv_welch_freedom(const fdiv_units *units);
+
 /* Such rows have together less than this share of the weight, and nothing is fitted to them. */
 static inline bool fdiv_has_negligible_weight(const fdiv_side_units *units, size_t row)
 {

@@ -29,8 +29,12 @@ static fdiv_status set_interval(fdiv_job *job, const fdiv_neural_settings *setti
     FDIV_TRY(
         fdiv_networks_evaluate(job, plan, networks->items, networks->count, influence, &found));
     double level = (1 + settings->confidence) / 2, z = fdiv_normal_quantile(level);
-    double margin =
-        fdiv_student_quantile(level, found.variance.freedom) * sqrt(found.variance.variance);
+    const fdiv_units *units = &plan->rows->pair->units;
+    double freedom = fmin(found.variance.freedom, fdiv_welch_freedom(units));
+    double margin = fdiv_student_quantile(level, freedom) * sqrt(found.variance.variance);
+    for (const fdiv_side_units *side = units->side; side < units->side + FDIV_SIDES; side++)
+        if (side->weights && fdiv_effective_units(side) < 2) /* one unit shows no spread */
+            margin = INFINITY;
     fdiv_objective_estimate training = found;
     fdiv_network first = networks->items[0];
     first.holdout = first.train;

@@ -31,17 +31,11 @@ void fdiv_scores_sum_units(const fdiv_scores *scores, const fdiv_by_score *terms
                     terms->on[side][fdiv_score_bin(scores->of_row[row])];
 }
 
-/* Welch's, as if the units of both sides were equally variable. */
 double fdiv_scores_freedom(const fdiv_scores *scores)
 {
     const fdiv_units *units = &scores->subfolds.pair->units;
-    double variance = 0, noise = 0, most = fmax((double)units->count - 1, 1);
-    for (int side = 0; side < FDIV_SIDES; side++) {
-        double count = fmax(fdiv_effective_units(&units->side[side]), 2);
-        variance += 1 / count;
-        noise += 1 / (count * count * (count - 1));
-    }
-    return scores->subfolds.most_design_effect > 1 ? fmin(variance * variance / noise, most) : most;
+    double most = fmax((double)units->count - 1, 1);
+    return scores->subfolds.most_design_effect > 1 ? fmin(fdiv_welch_freedom(units), most) : most;
 }
 
 fdiv_status fdiv_scores_variance(fdiv_job *job, const fdiv_scores *scores, fdiv_by_score *terms,

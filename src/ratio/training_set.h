@@ -15,6 +15,7 @@ typedef struct {
     double most_design_effect; /* 1 for independent rows of equal weight; infinite with weights */
 } fdiv_subfolds;
 
+/* `unit_size` is the largest design effect that the units can have. */
 fdiv_status fdiv_subfolds_deal(fdiv_job *job, const fdiv_pair *pair, double unit_size,
                                fdiv_subfolds *subfolds);
 

@@ -60,7 +60,7 @@ TEST(the_pilot_does_not_depend_on_its_holdout)
     fdiv_subfolds subfolds;
     fdiv_ensemble ensemble;
     fdiv_held_out before, after;
-    assert_int_equal(fdiv_subfolds_deal(&job, &it->pair, &subfolds), FDIV_OK);
+    assert_int_equal(fdiv_subfolds_deal(&job, &it->pair, 1, &subfolds), FDIV_OK);
     assert_int_equal(fdiv_ensemble_fit(&job, subfolds, 0, &ensemble, &before), FDIV_OK);
     for (size_t row = 0; row < 2 * rows; row++)
         if (subfolds.of_row[row] >= FDIV_HOLDOUT)
@@ -96,7 +96,7 @@ TEST(the_bound_holds_however_poor_the_critic)
             fdiv_subfolds subfolds;
             fdiv_scores *counted = TEST_NEW(&job, fdiv_scores, 2);
             fdiv_divergence kl;
-            assert_int_equal(fdiv_subfolds_deal(&job, &it->pair, &subfolds), FDIV_OK);
+            assert_int_equal(fdiv_subfolds_deal(&job, &it->pair, 1, &subfolds), FDIV_OK);
             assert_int_equal(fdiv_divergence_named(&job, "kl", &kl), FDIV_OK);
             fdiv_scores_count(subfolds, scores, 0, 2, &counted[0]);
             fdiv_scores_count(subfolds, scores, 2, FDIV_SUBFOLDS, &counted[1]);
@@ -146,8 +146,9 @@ static double estimate_without(const fdiv_ratio_fit *whole, const fdiv_divergenc
     for (size_t side = 0, row = 0; side < FDIV_SIDES; side++)
         for (size_t i = 0; i < units[side].rows; i++, row++)
             if (fdiv_unit_of(&units[side], i) == unit) {
-                counts.in[side][fdiv_score_bin(whole->all.of_row[row])]--;
-                counts.rows[side]--;
+                double weight = fdiv_effective_weight(&units[side], i);
+                counts.in[side][fdiv_score_bin(whole->all.of_row[row])] -= weight;
+                counts.rows[side] -= weight;
             }
     fdiv_calibration calibration;
     fdiv_calibration_fit(&counts, whole->evidence, true, &calibration);
@@ -163,11 +164,17 @@ static double estimate_without(const fdiv_ratio_fit *whole, const fdiv_divergenc
 TEST(influences_agree_with_the_jackknife)
 {
     const char *names[] = {"kl", "js"};
-    for (size_t c = 0; c < 4; c++) {
+    for (size_t c = 0; c < 6; c++) {
         fdiv_job job = TEST_JOB();
         tables *it = draw(&job, MOST_ROWS, 1, 1);
         it->options.block.rows = c < 2 ? 1 : 10;
         match(&job, it);
+        double *weights = TEST_NEW(&job, double, MOST_ROWS);
+        for (size_t i = 0; i < MOST_ROWS; i++)
+            weights[i] = c < 4 ? 1 : (double)(i % 3);
+        assert_false(fdiv_units_weigh(&job,
+                                      (fdiv_values){(char *)weights, sizeof *weights, FDIV_FLOAT64},
+                                      fdiv_all_rows(MOST_ROWS), &it->pair.units.side[FDIV_Q]));
         fdiv_ratio_fit *fit = NULL;
         fdiv_divergence divergence;
         fdiv_interval_estimate estimate;
