@@ -180,14 +180,13 @@ static fdiv_status build(fdiv_job *job, builder *self, fdiv_pair *pair)
     FDIV_TRY(fdiv_read_keys(job, self->sample, self->settings, &self->matches, &pair->keys));
     FDIV_TRY(fdiv_check_total_weight(job, self->sample, &pair->keys.weights));
     FDIV_TRY(take_columns(job, self));
-    if (self->settings->finds_candidates)
-        FDIV_TRY(
-            fdiv_find_candidates(job, self->sample, self->settings, &self->matches, &pair->keys));
     take_the_rest(self);
     FDIV_TRY(fdiv_count_missing(job, pair->side, (size_t)self->sides, pair->width));
     pair->side[FDIV_Q] = pair->side[self->sides - 1];
     fdiv_pair_set_blocks(pair, 1, 1);
-    return FDIV_OK;
+    return self->settings->finds_candidates
+               ? fdiv_find_candidates(job, self->sample, self->settings, &self->matches, pair)
+               : FDIV_OK;
 }
 
 fdiv_status fdiv_pair_match(fdiv_job *job, const fdiv_sample *p, const fdiv_sample *q,
@@ -220,9 +219,5 @@ fdiv_status fdiv_pair_of_one(fdiv_job *job, const fdiv_sample *sample, const cha
                         &pair->keys.weights};
     for (size_t k = 0; k < FDIV_COUNT(keys); k++)
         keys[k]->values[FDIV_Q] = keys[k]->values[FDIV_P];
-    for (size_t k = 0; k < pair->keys.candidate_count; k++) {
-        fdiv_key *candidate = (fdiv_key *)&pair->keys.candidates[k];
-        candidate->values[FDIV_Q] = candidate->values[FDIV_P];
-    }
     return FDIV_OK;
 }

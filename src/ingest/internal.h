@@ -114,10 +114,10 @@ fdiv_status fdiv_read_keys(fdiv_job *job, const fdiv_sample samples[FDIV_SIDES],
 fdiv_status fdiv_check_total_weight(fdiv_job *job, const fdiv_sample samples[FDIV_SIDES],
                                     const fdiv_key *weights);
 
-/* Lists the candidates for the clusters' key, once the matches have their causes. */
+/* Lists the candidates for the clusters' key, once the pair is otherwise complete. */
 fdiv_status fdiv_find_candidates(fdiv_job *job, const fdiv_sample samples[FDIV_SIDES],
                                  const fdiv_ingest_settings *settings, const fdiv_matches *matches,
-                                 fdiv_keys *keys);
+                                 fdiv_pair *pair);
 
 /* Replaces the first sample, which has a label, with the groups that `by` and `groups` name. */
 fdiv_status fdiv_take_groups(fdiv_job *job, const fdiv_ingest_settings *settings,

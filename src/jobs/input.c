@@ -6,6 +6,7 @@ fdiv_status fdiv_read_pair(fdiv_job *job, const fdiv_samples *samples, const fdi
                            fdiv_input_settings settings, fdiv_pair *pair)
 {
     fdiv_ingest_settings ingest = fdiv_ingest_settings_of(options);
+    ingest.finds_days = true;
     ingest.is_lenient = settings.is_lenient;
     FDIV_TRY(fdiv_pair_match(job, samples->p, samples->q, ingest, pair));
     return fdiv_find_units(job, options, settings.effort, pair);

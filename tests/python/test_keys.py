@@ -141,6 +141,17 @@ def test_a_key_that_rows_are_correlated_within_is_found(name, spell, sizes):
     assert sliced(p, q, columns=["x", "y"]).effective_rows == found.effective_rows
 
 
+@pytest.mark.parametrize("kind", ["M8[ms]", str])
+def test_the_day_of_shuffled_timestamps_is_found(kind):
+    def stamps(days):
+        time = np.random.default_rng(0).integers(86400_000, size=len(days))
+        return (np.datetime64("2024-01-01", "ms") + 86400_000 * days + time).astype(kind)
+
+    found = sliced(*with_key("sold", stamps, each=40))
+    assert outcome(found) == outcome(sliced(*with_key("day", each=40), cluster="day"))
+    assert any("the same 'day of sold'" in note for note in found.notes)
+
+
 @pytest.mark.parametrize(
     "options",
     [
