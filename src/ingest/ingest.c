@@ -179,6 +179,7 @@ static fdiv_status build(fdiv_job *job, builder *self, fdiv_pair *pair)
                                 &pair->side[side]));
     FDIV_TRY(fdiv_read_keys(job, self->sample, self->settings, &self->matches, &pair->keys));
     FDIV_TRY(fdiv_check_total_weight(job, self->sample, &pair->keys.weights));
+    FDIV_TRY(fdiv_note_rounded_clusters(job, &pair->keys.cluster));
     FDIV_TRY(take_columns(job, self));
     take_the_rest(self);
     FDIV_TRY(fdiv_count_missing(job, pair->side, (size_t)self->sides, pair->width));

@@ -114,6 +114,8 @@ fdiv_status fdiv_read_keys(fdiv_job *job, const fdiv_sample samples[FDIV_SIDES],
 fdiv_status fdiv_check_total_weight(fdiv_job *job, const fdiv_sample samples[FDIV_SIDES],
                                     const fdiv_key *weights);
 
+fdiv_status fdiv_note_rounded_clusters(fdiv_job *job, const fdiv_key *cluster);
+
 /* Lists the candidates for the clusters' key, once the pair is otherwise complete. */
 fdiv_status fdiv_find_candidates(fdiv_job *job, const fdiv_sample samples[FDIV_SIDES],
                                  const fdiv_ingest_settings *settings, const fdiv_matches *matches,

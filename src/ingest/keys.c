@@ -126,6 +126,17 @@ fdiv_status fdiv_read_keys(fdiv_job *job, const fdiv_sample samples[FDIV_SIDES],
     return FDIV_OK;
 }
 
+fdiv_status fdiv_note_rounded_clusters(fdiv_job *job, const fdiv_key *cluster)
+{
+    for (int side = 0; side < FDIV_SIDES; side++)
+        if (cluster->values[side].data && fabs(fdiv_value(cluster->values[side], 0)) > 0x1p53)
+            return fdiv_note(job,
+                             "the numbers in column '%s' are rounded to 16 digits, so close ones "
+                             "may count as one cluster; as text they would not be",
+                             cluster->name);
+    return FDIV_OK;
+}
+
 fdiv_status fdiv_check_total_weight(fdiv_job *job, const fdiv_sample samples[FDIV_SIDES],
                                     const fdiv_key *weights)
 {

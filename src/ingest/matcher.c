@@ -348,7 +348,8 @@ fdiv_status fdiv_match_columns(fdiv_job *job, const fdiv_names *lists, int sides
                                const fdiv_ingest_settings *settings, fdiv_matches *matches)
 {
     const fdiv_names *last = &lists[sides - 1];
-    size_t most = lists->count + (last->has_names || last->count != lists->count ? last->count : 0);
+    bool all_pair_up = !last->has_names && !lists->schema && last->count == lists->count;
+    size_t most = lists->count + (all_pair_up ? 0 : last->count);
     matcher self = {sides,
                     {{.list = *lists}, {.list = *last}},
                     settings,

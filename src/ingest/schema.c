@@ -78,6 +78,10 @@ fdiv_status fdiv_schema_read_keys(fdiv_job *job, const fdiv_schema *schema,
     FDIV_TRY(fdiv_sample_check(sample, label, &samples[1], job->error));
     FDIV_TRY(match_sample(job, schema, "the fitted table", &samples[1], &settings, &matches));
     FDIV_TRY(fdiv_read_keys(job, samples, &settings, &matches, keys));
+    if (schema->has_names && !samples[1].columns->name && samples[1].width > schema->width &&
+        matches.weights.name && !keys->weights.values[1].data)
+        return FDIV_FAIL(job->error, FDIV_BAD_INPUT, "%s has no names to find the weights '%s' by",
+                         samples[1].label, schema->weights);
     fdiv_key *all[] = {&keys->cluster, &keys->chain, &keys->time, &keys->weights};
     for (size_t k = 0; k < FDIV_COUNT(all); k++) {
         all[k]->values[0] = all[k]->values[1];

@@ -94,6 +94,15 @@ static fdiv_status ratio(scene *it)
     return fdiv_ratio_log(it->ratio, it->samples[0], (double[rows]){0}, it->options, &it->error);
 }
 
+static fdiv_status weighted_chains(scene *it)
+{
+    static const float weights[rows] = {1, 2, 3, 4, 5, 6, 7, 8, 9, 8, 7, 6, 5, 4, 3, 2, 1, 2, 3, 4};
+    FDIV_TRY(fdiv_sample_set_weights(it->samples[0], FDIV_FLOAT32, weights, sizeof *weights,
+                                     &it->error));
+    FDIV_TRY(fdiv_sample_set_chains(it->samples[1], 3, &it->error));
+    return estimate(it);
+}
+
 static fdiv_status loss(scene *it)
 {
     double value = 0, gradient[rows][width];
@@ -191,6 +200,8 @@ int main(void)
         CASE("frequencies", estimate, true, {"method", "rank", "columns", "2"}),
         CASE("sliced", estimate, true, {"method", "sliced", "slices", "4", "curve", "true"}),
         CASE("exact", estimate, false, {"method", "sliced", "slices", "2", "exact", "true"}),
+        CASE("clusters and time", estimate, true, {"method", "rank", "cluster", "2", "time", "0"}),
+        CASE("weighted chains", weighted_chains, false, {"method", "sliced", "slices", "2"}),
         CASE("neural", estimate, true, {"method", "neural", "epochs", "2"}),
         CASE("auto and its ratio", ratio, true, {NULL}),
         CASE("information", information, false, {NULL}),

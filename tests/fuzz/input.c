@@ -1,7 +1,7 @@
 /* Any bytes, read as a file and matched as a table, must give a sound pair or a message. */
 #include "input.h"
 
-#include "ingest/ingest.h"
+#include "ingest/schema.h"
 #include "input/file.h"
 
 #include <math.h>
@@ -26,6 +26,21 @@ static void check_table(const fdiv_pair *pair, const fdiv_table *table)
     }
 }
 
+static void check_keys(const fdiv_keys *keys, int side, size_t rows)
+{
+    fdiv_values chain = keys->chain.values[side], time = keys->time.values[side],
+                weights = keys->weights.values[side];
+    double total = 0;
+    for (size_t row = 0; row < rows; row++) {
+        double weight = weights.data ? fdiv_value(weights, row) : 1;
+        REQUIRE(weight >= 0 && isfinite(weight));
+        REQUIRE(!chain.data || isfinite(fdiv_value(chain, row)));
+        REQUIRE(!time.data || isfinite(fdiv_value(time, row)));
+        total += weight;
+    }
+    REQUIRE(total > 0);
+}
+
 static fdiv_status match(fdiv_job *job, const fdiv_options *options, void *sample)
 {
     fdiv_pair pair;
@@ -37,12 +52,16 @@ static fdiv_status match(fdiv_job *job, const fdiv_options *options, void *sampl
     REQUIRE(pair.width > 0);
     check_table(&pair, p);
     check_table(&pair, q);
+    check_keys(&pair.keys, FDIV_P, p->rows);
+    check_keys(&pair.keys, FDIV_Q, q->rows);
     for (size_t j = 0; !has_groups && j < pair.width; j++)
         for (size_t row = 0; row < p->rows; row++) {
             double x = fdiv_value(p->values[j], row), y = fdiv_value(q->values[j], row);
             REQUIRE(x == y || (isnan(x) && isnan(y)));
         }
-    return FDIV_OK;
+    fdiv_schema schema;
+    FDIV_TRY(fdiv_schema_copy(job, &pair, options, &schema));
+    return fdiv_schema_read_keys(job, &schema, sample, "again", &(fdiv_keys){0});
 }
 
 /* The first byte picks the options, and the rest is the file. */
@@ -51,6 +70,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static const char *const choices[8][2] = {
         {"threads", "1"},   {"columns", "a,b"},   {"by", "b"},    {"categorical", "a"},
         {"missing", "0,x"}, {"decimal", "comma"}, {"block", "2"}, {"exact", "true"}};
+    static const char *const keys[4][2] = {
+        {"seed", "0"}, {"cluster", "b"}, {"time", "c"}, {"weights", "a"}};
     static const cli_format formats[8] = {
         [4] = {.delimiter = ' '},
         {.header_line = 2},
@@ -65,6 +86,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     fdiv_options *options = fdiv_options_new();
     REQUIRE(fdiv_options_set(options, choices[*data % 8][0], choices[*data % 8][1], NULL) ==
             FDIV_OK);
+    REQUIRE(fdiv_options_set(options, keys[*data / 64][0], keys[*data / 64][1], NULL) == FDIV_OK);
     cli_table table = {.label = "input"};
     cli_read_settings settings = {.format = &formats[*data / 8 % 8], .error = &error};
     fdiv_status status = cli_read_descriptor(&table, descriptor, NULL, settings);

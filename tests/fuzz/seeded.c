@@ -27,6 +27,8 @@ static const piece files[] = {
     PIECE("\"a\" \"b\"\n\"1\" $5 \"p q\"\n\"2\" 12% \"r\"\n"),
     PIECE("a\n1,5\n\n2,25\n\n\n1:30:00\n"),
     PIECE(",0,1\n0,.5,1 kg\n1,inf,2 kg\n"),
+    PIECE("chain,draw,a,b,c\n0,1,.5,u,2024-01-31\n0,0,2,u,2024-01-30\n1,0,0,7,2024-02-01\n"),
+    PIECE("\x93NUMPY\1\0\x3d\0{'descr': '<u1', 'fortran_order': True, 'shape': (2, 3, 1), }abcdef"),
     PIECE("a|b\n1/2/24 1:05 PM|0\nJan 5, 2020|1\n"),
     PIECE("\xff\xfe"
           "a\0\t\0b\0\n\0"

@@ -241,7 +241,7 @@ FAULTS = {
     "cut off or damaged": gzip.compress(CLEAN.encode())[:-40],
     "is cut off: it ends": saved_by(np.save, NUMBERS)[:-8],
     "not real numbers": saved_by(np.save, NUMBERS.astype(complex)),
-    "parameter), not 4": saved_by(np.save, NUMBERS[None, None]),
+    "dimensions, or three .* not 4": saved_by(np.save, NUMBERS[None, None]),
     r"several tables \(p, q\)": saved_by(np.savez, p=NUMBERS, q=NUMBERS),
     "is a spreadsheet": zipped({"[Content_Types].xml": "<x/>"}),
     "more columns than the limit": "1," * 1_000_001 + "1\n",

@@ -86,6 +86,12 @@ def test_the_sides_share_a_cluster_however_each_holds_it(one, other):
     assert value(one, other) == value(list, list) != value(list, lambda who: who + 60)
 
 
+def test_clusters_too_large_for_a_double_get_a_note():
+    p = customers(0)
+    found = sliced(p | {"who": 10**17 + 4 * p["who"]}, customers(1), cluster="who")
+    assert any("'who' are rounded to 16 digits" in note for note in found.notes)
+
+
 def test_one_side_may_lack_the_clusters():
     p, q = customers(0), without(customers(1, 600, 1), "who")
     assert sliced(p, q, cluster="who").effective_rows[1] == 600
