@@ -61,15 +61,22 @@ static void pull_taut(const double *floor, const double *ceiling, size_t count, 
         fix_segment(&string, FLOOR);
 }
 
+double fdiv_band_slack(const fdiv_side_units *units, double rows, double risk)
+{
+    double squares = units->mean_square_weight / (double)units->rows;
+    return sqrt(log(4 / risk) / (2 * rows)) +
+           (units->mean_square_weight > 1 ? 2 * sqrt(squares) : 0);
+}
+
 void fdiv_least_histogram(const fdiv_basis *basis, const fdiv_histogram *counts,
-                          const double *observed, const double rows[FDIV_SIDES], double risk,
-                          double *ratios, double *scratch)
+                          const double *observed, const double band[FDIV_SIDES], double *ratios,
+                          double *scratch)
 {
     size_t terms = basis->order + 1;
     double slack[FDIV_SIDES], total = (double)terms, *floor = scratch,
                               *ceiling = scratch + basis->room;
     for (int side = 0; side < FDIV_SIDES; side++)
-        slack[side] = sqrt(log(4 / risk) / (2 * rows[side])) + counts->quantisation_error;
+        slack[side] = band[side] + counts->quantisation_error;
     /* A limit that cannot cross the straight line is left wide open, which is safe and free. */
     double lead = 0, most = 0, least = 0;
     for (size_t n = 0; n < terms; n++) {
@@ -96,8 +103,12 @@ void fdiv_least_histogram(const fdiv_basis *basis, const fdiv_histogram *counts,
 fdiv_status fdiv_bound_rank_error(fdiv_job *job, const fdiv_divergence *divergence, size_t order,
                                   const fdiv_units *units, double risk, fdiv_rank_bounds *bounds)
 {
-    double k = (double)order, n = (double)units->side[FDIV_P].rows,
-           m = (double)units->side[FDIV_Q].rows;
+    double k = (double)order, rows[FDIV_SIDES], mean_errors = 0;
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        double kish = units->side[side].mean_square_weight;
+        rows[side] = (double)units->side[side].rows / kish;
+        mean_errors += (kish > 1 ? 4 : sqrt(M_PI / 2)) / sqrt(rows[side]);
+    }
     /* A convex f is steepest at an end of the range. The caller's f is only known by its values,
      * and counts as Lipschitz if its slope has settled by the time t nears 0. */
     double t[] = {k + 1, 0, 1e-7, 1e-6}, f[4], slopes[4], at_zero = fdiv_slope(divergence, 0);
@@ -105,8 +116,9 @@ fdiv_status fdiv_bound_rank_error(fdiv_job *job, const fdiv_divergence *divergen
     if (divergence->own)
         at_zero = fabs(slopes[2] - slopes[3]) < 1e-3 ? slopes[2] : INFINITY;
     double constant = bounds->lipschitz = fmax(fabs(at_zero), fabs(slopes[0]));
-    bounds->mean_error = constant * (k + 1) * sqrt(2 * M_PI) * (1 / sqrt(n) + 1 / sqrt(m));
-    bounds->deviation = constant * sqrt(2 * log(2 / risk) * (1 / n + k * k / m));
+    bounds->mean_error = constant * (k + 1) * 2 * mean_errors;
+    bounds->deviation =
+        constant * sqrt(2 * log(2 / risk) * (1 / rows[FDIV_P] + k * k / rows[FDIV_Q]));
     bounds->vacuous = bounds->mean_error + bounds->deviation >= (f[0] + k * f[1]) / (k + 1);
     return FDIV_OK;
 }

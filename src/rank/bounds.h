@@ -6,19 +6,25 @@
  * convex f: a lower bound on D^(K) for every f at once.
  *
  * The plug-in's deviation is McDiarmid's inequality: another row of P moves the plug-in by at most
- * 2L/N, and another row of Q by 2LK/M, where f is L-Lipschitz. */
+ * 2L/N, and another row of Q by 2LK/M, where f is L-Lipschitz.
+ *
+ * With weights that were fixed before the values were drawn, both hold for Kish's effective rows,
+ * but the mean error of a distribution function comes from symmetrisation and is larger. */
 #ifndef FDIV_RANK_BOUNDS_H
 #define FDIV_RANK_BOUNDS_H
 
 #include "divergence/divergence.h"
 #include "rank/bernstein.h"
 
-/* The ratios of that least histogram near the `observed` one, for sides worth so many independent
- * `rows`. The band fails with probability at most `risk`. `scratch` holds six times the basis's
+/* How far a side's distribution function may be from the true one, if it is worth so many
+ * independent `rows`. Each side fails with probability at most half of `risk`. */
+double fdiv_band_slack(const fdiv_side_units *units, double rows, double risk);
+
+/* The ratios of that least histogram near the `observed` one. `scratch` holds six times the basis's
  * room. */
 void fdiv_least_histogram(const fdiv_basis *basis, const fdiv_histogram *counts,
-                          const double *observed, const double rows[FDIV_SIDES], double risk,
-                          double *ratios, double *scratch);
+                          const double *observed, const double band[FDIV_SIDES], double *ratios,
+                          double *scratch);
 
 typedef struct {
     double lipschitz;  /* f's constant on [0, K + 1]; infinite if it has none */

@@ -28,16 +28,80 @@ static fdiv_status sort_side(fdiv_job *job, void *context, size_t side)
     return fdiv_sort_in_job(job, sorted, present, work->scratch[side]);
 }
 
+/* Finds the bin of a value by the bins' largest values. Where there are many values to find, a
+ * compander's step first narrows the search, as it does in fdiv_bins, which has fewer edges. */
+typedef struct {
+    const double *maxima;
+    size_t count;
+    fdiv_compander guide;
+    uint32_t *before; /* the bins before each step; NULL without a guide */
+} bin_finder;
+
+static fdiv_status guide_finder(fdiv_job *job, bin_finder *finder)
+{
+    size_t count = finder->count, stride = count / 256 + 1, some = count / stride;
+    double few[256];
+    for (size_t i = 0; i < some; i++)
+        few[i] = finder->maxima[i * stride];
+    finder->guide = fdiv_fit_octaves((fdiv_sorted){few, some}, some / 8 + 1,
+                                     fdiv_clamp((double)count / 16, 1, 65536));
+    size_t steps = (size_t)finder->guide.steps;
+    int32_t *step_of = FDIV_NEW(job, int32_t, count + FDIV_MAX_LANES);
+    finder->before = FDIV_NEW(job, uint32_t, steps + 2);
+    fdiv_compander_kernels_for(job->isa)->quantise(&finder->guide, finder->maxima, count, step_of);
+    for (size_t b = 0; b < count; b++)
+        finder->before[step_of[b] + 1]++;
+    for (size_t step = 0, total = 0; step < steps + 2; step++)
+        finder->before[step] = (uint32_t)(total += finder->before[step]);
+    return FDIV_OK;
+}
+
+/* For up to FDIV_BINS_RUN rows. */
+static void find_bins(fdiv_isa isa, const bin_finder *finder, fdiv_values values, fdiv_rows rows,
+                      int32_t *found)
+{
+    double buffer[FDIV_BINS_RUN];
+    const double *x = fdiv_values_read(values, rows, buffer);
+    if (finder->before)
+        fdiv_compander_kernels_for(isa)->quantise(&finder->guide, x, rows.count, found);
+    for (size_t i = 0; i < rows.count; i++) {
+        size_t first = finder->before ? finder->before[found[i]] : 0;
+        size_t end = finder->before ? finder->before[found[i] + 1] : finder->count;
+        found[i] = (int32_t)(first + fdiv_count_below(finder->maxima + first, end - first, x[i]));
+    }
+}
+
+/* The sort carries no weights, so a side that has some is counted again. */
+static fdiv_status weigh_bins(fdiv_job *job, const bin_finder *finder, fdiv_values values,
+                              const fdiv_side_units *units, size_t bins, double *before)
+{
+    memset(before, 0, (bins + 1) * sizeof *before);
+    for (size_t first = 0; first < units->rows; first += FDIV_BINS_RUN) {
+        int32_t found[FDIV_BINS_RUN];
+        fdiv_rows run = fdiv_rows_from(fdiv_all_rows(units->rows), first, FDIV_BINS_RUN);
+        find_bins(job->isa, finder, values, run, found);
+        for (size_t i = 0; i < run.count; i++)
+            before[found[i] + 1] += units->weights[first + i];
+        if (first % 0x40000 == 0)
+            FDIV_TRY(fdiv_advance(job, 0));
+    }
+    for (size_t b = 0; b < bins; b++)
+        before[b + 1] += before[b];
+    return FDIV_OK;
+}
+
 fdiv_status fdiv_view_sort(fdiv_job *job, const fdiv_values values[FDIV_SIDES],
-                           const size_t rows[FDIV_SIDES], const fdiv_unit_rows sample[FDIV_SIDES],
+                           const fdiv_units *units, const fdiv_unit_rows sample[FDIV_SIDES],
                            fdiv_view *view)
 {
     fdiv_arena mark = job->arena;
     fdiv_histogram *histogram = &view->histogram;
-    size_t total = rows[FDIV_P] + rows[FDIV_Q];
-    bool has_sample = sample[FDIV_P].rows.count + sample[FDIV_Q].rows.count > 0;
+    size_t rows[] = {units->side[FDIV_P].rows, units->side[FDIV_Q].rows},
+           total = rows[FDIV_P] + rows[FDIV_Q];
+    size_t to_find =
+        fdiv_has_weights(units) ? total : sample[FDIV_P].rows.count + sample[FDIV_Q].rows.count;
     double *sorted = FDIV_NEW(job, double, total + FDIV_SIDES);
-    double *maxima = has_sample ? FDIV_NEW(job, double, total) : NULL;
+    double *maxima = to_find ? FDIV_NEW(job, double, total) : NULL;
     sorting work = {values,
                     rows,
                     {{sorted, 0}, {sorted + rows[FDIV_P] + 1, 0}},
@@ -49,21 +113,29 @@ fdiv_status fdiv_view_sort(fdiv_job *job, const fdiv_values values[FDIV_SIDES],
     /* Runs stay far too short to pass for ties. */
     fdiv_histogram_merge(work.sorted, total / 65536 + 1, histogram, maxima);
 
-    for (int side = 0; side < FDIV_SIDES; side++)
-        for (size_t i = 0; i < sample[side].rows.count; i++)
-            view->bin_of[side][i] = (int32_t)fdiv_count_below(
-                maxima, histogram->count,
-                fdiv_value(values[side], fdiv_row_of(sample[side].rows, i)));
+    bin_finder finder = {.maxima = maxima, .count = histogram->count};
+    FDIV_TRY(8 * to_find > total ? guide_finder(job, &finder) : FDIV_OK);
     if (work.sorted[FDIV_P].count + work.sorted[FDIV_Q].count < total)
         fdiv_histogram_append(histogram, (double)(rows[FDIV_P] - work.sorted[FDIV_P].count),
                               (double)(rows[FDIV_Q] - work.sorted[FDIV_Q].count));
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        for (size_t first = 0; first < sample[side].rows.count; first += FDIV_BINS_RUN)
+            find_bins(job->isa, &finder, values[side],
+                      fdiv_rows_from(sample[side].rows, first, FDIV_BINS_RUN),
+                      view->bin_of[side] + first);
+        if (units->side[side].weights)
+            FDIV_TRY(weigh_bins(job, &finder, values[side], &units->side[side], histogram->count,
+                                histogram->before[side]));
+    }
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;
 }
 
-double fdiv_crowding_tolerance(size_t order, const size_t rows[FDIV_SIDES])
+double fdiv_crowding_tolerance(size_t order, const fdiv_units *units)
 {
-    double noise = sqrt(1 / (double)rows[FDIV_P] + 1 / (double)rows[FDIV_Q]);
+    const fdiv_side_units *p = &units->side[FDIV_P], *q = &units->side[FDIV_Q];
+    double noise =
+        sqrt(p->mean_square_weight / (double)p->rows + q->mean_square_weight / (double)q->rows);
     return fmin(sqrt(0.2 * noise / sqrt((double)order)), 0.25 / sqrt((double)order));
 }
 
@@ -125,13 +197,12 @@ fdiv_status fdiv_view_column(fdiv_job *job, const fdiv_pair *pair, size_t column
 {
     const size_t cheaper_to_sort = 4096;
     fdiv_values values[] = {pair->side[FDIV_P].values[column], pair->side[FDIV_Q].values[column]};
-    size_t rows[] = {pair->side[FDIV_P].rows, pair->side[FDIV_Q].rows};
     fdiv_bins bins = fdiv_bins_of_labels(&pair->columns[column]);
-    size_t total = rows[FDIV_P] + rows[FDIV_Q];
+    size_t total = pair->side[FDIV_P].rows + pair->side[FDIV_Q].rows;
     bool has_labels = pair->columns[column].labels;
     fdiv_view *view = views->views;
     if (has_labels || (!exact && total > cheaper_to_sort)) {
-        double tolerance = fdiv_crowding_tolerance(order, rows);
+        double tolerance = fdiv_crowding_tolerance(order, &pair->units);
         FDIV_TRY(has_labels ? FDIV_OK : fit_bins(job, pair, column, tolerance, &bins));
         fdiv_tally counts[FDIV_SIDES];
         FDIV_TRY(fdiv_view_new(job, bins.count, views->sample, view));
@@ -146,5 +217,5 @@ fdiv_status fdiv_view_column(fdiv_job *job, const fdiv_pair *pair, size_t column
             return FDIV_OK; /* or else the subsample was misleading */
     }
     FDIV_TRY(fdiv_view_new(job, total, views->sample, view));
-    return fdiv_view_sort(job, values, rows, views->sample, view);
+    return fdiv_view_sort(job, values, &pair->units, views->sample, view);
 }

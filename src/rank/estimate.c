@@ -10,6 +10,7 @@
 /* A view's rank histogram of one order, and what the divergence in hand makes of it. */
 typedef struct {
     const fdiv_basis *basis;
+    const double *rows; /* effective, for the second-order term */
     double *ratios, *null_variance;
     double *slopes, *influence[FDIV_SIDES]; /* f' at the ratios; of each of the view's bins */
 } rank_histogram;
@@ -30,11 +31,9 @@ static fdiv_status workspace_new(fdiv_job *job, const fdiv_rank_fit *fit, size_t
     double *next = FDIV_NEW(job, double, orders *each + room + fdiv_max(6 * room, bins));
     *work = (workspace){.fit = fit};
     for (size_t i = 0; i < orders; i++, next += each)
-        work->at[i] = (rank_histogram){&fit->bases[i],
-                                       next,
-                                       next + room,
-                                       next + 2 * room,
-                                       {next + 3 * room, next + 3 * room + bins}};
+        work->at[i] = (rank_histogram){
+            &fit->bases[i], fit->second[i].rows, next,
+            next + room,    next + 2 * room,     {next + 3 * room, next + 3 * room + bins}};
     work->least = next;
     work->scratch = next + room;
     return FDIV_OK;
@@ -66,9 +65,13 @@ static fdiv_status find_histograms(fdiv_job *job, workspace *work, const fdiv_hi
             FDIV_TRY(fdiv_rank_histogram_directly(job, at->basis->order, counts, at->ratios));
         fdiv_rank_histogram_variance(at->basis, counts, at->null_variance, work->scratch);
     }
-    if (fit->basis_count && fit->settings.bound_risk > 0)
-        fdiv_least_histogram(fit->bases, counts, work->at->ratios, fit->rows,
-                             fit->settings.bound_risk, work->least, work->scratch);
+    if (!fit->basis_count || !(fit->settings.bound_risk > 0))
+        return FDIV_OK;
+    double slack[FDIV_SIDES];
+    for (int side = 0; side < FDIV_SIDES; side++)
+        slack[side] =
+            fdiv_band_slack(&fit->units->side[side], fit->rows[side], fit->settings.bound_risk);
+    fdiv_least_histogram(fit->bases, counts, work->at->ratios, slack, work->least, work->scratch);
     return FDIV_OK;
 }
 
@@ -97,7 +100,7 @@ static fdiv_status estimate_at(fdiv_job *job, const workspace *work,
         estimate->plugin += f[n];
     estimate->plugin /= (double)terms;
 
-    double per_p = 1 / work->fit->rows[FDIV_P], per_q = 1 / work->fit->rows[FDIV_Q];
+    double per_p = 1 / at->rows[FDIV_P], per_q = 1 / at->rows[FDIV_Q];
     double weights = 0, freedom = null_freedom(at, &weights), expected = 0, squares = 0;
     if (isnan(divergence->curvature)) {
         const double step = 1e-4;
@@ -111,6 +114,7 @@ static fdiv_status estimate_at(fdiv_job *job, const workspace *work,
             estimate->bias += raised * fdiv_kink_share(at->ratios[n] - 1, deviation);
         }
         estimate->second_order = expected * sqrt((M_PI / 2 - 1) / freedom);
+        estimate->as_one_square = expected * sqrt(M_PI / 2 - 1);
     } else {
         const double step = 0.02;
         for (size_t n = 0; n < terms; n++)
@@ -128,6 +132,7 @@ static fdiv_status estimate_at(fdiv_job *job, const workspace *work,
         }
         estimate->second_order = fmax(sqrt(2 * squares), divergence->curvature * (per_p + per_q) *
                                                              weights / sqrt(2 * freedom));
+        estimate->as_one_square = divergence->curvature * (per_p + per_q) * weights / sqrt(2);
     }
     fdiv_rank_histogram_influence(at->basis, work->counts, at->slopes, at->influence,
                                   work->scratch);
@@ -144,6 +149,7 @@ static fdiv_status extrapolate(fdiv_job *job, workspace *work, const fdiv_diverg
     estimate->bias = 2 * finer.bias - estimate->bias;
     /* The two errors nearly move as one. */
     estimate->second_order = 2 * finer.second_order - 0.9 * estimate->second_order;
+    estimate->as_one_square = 2 * finer.as_one_square - 0.9 * estimate->as_one_square;
     for (int side = 0; side < FDIV_SIDES; side++) {
         double *coarse = work->at[0].influence[side], *fine = work->at[1].influence[side];
         for (size_t b = 0; b < work->counts->count; b++)
@@ -186,10 +192,12 @@ static fdiv_status estimate_view(fdiv_job *job, workspace *work, const fdiv_dive
         double *of_bin = work->at->influence[side], squares[2] = {0};
         estimate->variance[side] = fdiv_moments_kernels_for(job->isa)->centre(
             work->counts->before[side], work->counts->count, of_bin);
+        const fdiv_sampled_row *sampled = fit->design ? fit->design->rows[side] : NULL;
         for (size_t i = 0; i < fit->sample[side].rows.count; i++) {
             double influence = of_bin[view->bin_of[side][i]], other = squares[0];
             sums->influence[side][i] += influence;
-            squares[0] = squares[1] + influence * influence; /* two chains, taken in turn */
+            double weighted = sampled ? sampled[i].stands_for * influence : influence;
+            squares[0] = squares[1] + weighted * influence; /* two chains, taken in turn */
             squares[1] = other;
         }
         estimate->sample_squares[side] = squares[0] + squares[1];
@@ -219,6 +227,12 @@ fdiv_status fdiv_rank_begin(fdiv_job *job, fdiv_rank_fit *fit, bool precise, siz
     fit->basis_count = fit->settings.order ? 1 + (size_t)fit->settings.extrapolate : 0;
     for (size_t i = 0; i < fit->basis_count; i++)
         FDIV_TRY(fdiv_basis_new(job, fit->settings.order << i, precise, &fit->bases[i]));
+    for (size_t i = 0; i < fdiv_max(fit->basis_count, 1); i++) {
+        fit->second[i] = (fdiv_second_order){.rows = {fit->rows[FDIV_P], fit->rows[FDIV_Q]}};
+        if (fit->scores)
+            FDIV_TRY(
+                fdiv_second_order_at(job, fit->scores, fit->settings.order << i, &fit->second[i]));
+    }
     fit->values = FDIV_NEW(job, double, views * fit->settings.divergences.count);
     return new_sums(job, fit);
 }
@@ -234,6 +248,7 @@ static void add_estimate(fdiv_view_estimate *sum, const fdiv_view_estimate *more
     sum->plugin += more->plugin;
     sum->bias += more->bias;
     sum->second_order += more->second_order;
+    sum->as_one_square += more->as_one_square;
     sum->lower_bound += more->lower_bound;
     add_array(sum->variance, more->variance, FDIV_SIDES);
     add_array(sum->sample_squares, more->sample_squares, FDIV_SIDES);

@@ -34,7 +34,7 @@ static fdiv_status pilot(fdiv_job *job, fdiv_rank_fit fit, size_t order, const f
     fit.settings = (fdiv_rank_settings){.divergences = {&kl, 1, false}, .order = order};
     FDIV_TRY(fdiv_rank_begin(job, &fit, false, PILOT_VIEWS));
     FDIV_TRY(fdiv_rank_add(job, &fit, views->views, fdiv_min(views->count, PILOT_VIEWS)));
-    *mean = fdiv_rank_mean_of(&fit, 0);
+    FDIV_TRY(fdiv_rank_mean_of(job, &fit, 0, mean));
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;
 }
@@ -43,9 +43,7 @@ static fdiv_status choose_order(fdiv_job *job, fdiv_rank_fit *fit, size_t larges
                                 const fdiv_views *views)
 {
     double to_match = -INFINITY;
-    fit->settings.order = largest =
-        fdiv_max(largest_order(fit->rows[FDIV_P], fit->rows[FDIV_Q], largest),
-                 fdiv_min(largest, USUAL_ORDER));
+    fit->settings.order = largest;
     for (size_t order = largest; largest > USUAL_ORDER && order >= USUAL_ORDER;
          order /= ORDER_STEP) {
         fdiv_rank_mean kl;
@@ -59,24 +57,45 @@ static fdiv_status choose_order(fdiv_job *job, fdiv_rank_fit *fit, size_t larges
     return FDIV_OK;
 }
 
+/* Given directions may each be unlike the rest. Units tell random ones apart more than weights. */
+static size_t views_to_score(const fdiv_views *views)
+{
+    return fdiv_min(views->count, !views->set_size          ? views->count
+                                  : views->design->clusters ? 16
+                                                            : 4);
+}
+
 /* Starts a fit with the first of `total` views, which settle the design effects and the order, up
  * to `largest` (0 for a frequency table). */
 static fdiv_status start_fit(fdiv_job *job, const fdiv_rank_settings *settings,
                              const fdiv_units *units, size_t largest, const fdiv_views *first,
                              size_t total, fdiv_rank_fit *fit)
 {
-    const fdiv_side_units *p = &units->side[FDIV_P], *q = &units->side[FDIV_Q];
-    *fit = (fdiv_rank_fit){.settings = *settings,
-                           .units = units,
-                           .sample = first->sample,
-                           .rows = {(double)p->rows, (double)q->rows}};
+    *fit = (fdiv_rank_fit){
+        .settings = *settings, .units = units, .sample = first->sample, .design = first->design};
     fit->settings.order = largest;
     fit->settings.bound_risk /= (double)total;
-    fdiv_rank_mean kl = {.design_effect = {1, 1}};
-    if (p->largest > 1 || q->largest > 1)
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        const fdiv_side_units *own = &units->side[side];
+        fit->rows[side] = (double)own->rows /
+                          (fit->design ? own->mean_square_weight : fdiv_assumed_design_effect(own));
+    }
+    if (fit->design && fit->design->clusters) {
+        fdiv_rank_mean kl;
         FDIV_TRY(pilot(job, *fit, fdiv_min(largest, USUAL_ORDER), first, &kl));
-    for (int side = 0; side < FDIV_SIDES; side++)
-        fit->rows[side] /= kl.design_effect[side];
+        for (int side = 0; side < FDIV_SIDES; side++)
+            if (units->side[side].largest > 1)
+                fit->rows[side] =
+                    fmin(fit->rows[side], (double)units->side[side].rows / kl.design_effect[side]);
+    }
+    if (largest && !settings->order)
+        largest = fdiv_max(largest_order(fit->rows[FDIV_P], fit->rows[FDIV_Q], largest),
+                           fdiv_min(largest, USUAL_ORDER));
+    fdiv_scores *scores = NULL;
+    if (fit->design)
+        FDIV_TRY(fdiv_scores_new(job, units, first, views_to_score(first), total,
+                                 largest << settings->extrapolate, &scores));
+    fit->scores = scores;
     if (largest && !settings->order)
         FDIV_TRY(choose_order(job, fit, largest, first));
     bool precise =
@@ -91,9 +110,11 @@ static fdiv_status sum_units(fdiv_job *job, const fdiv_rank_fit *fit, const fdiv
     *influence = FDIV_NEW(job, double, fit->units->count);
     for (int side = 0; side < FDIV_SIDES; side++) {
         fdiv_rows rows = fit->sample[side].rows;
+        const fdiv_side_units *own = &fit->units->side[side];
         for (size_t i = 0; i < rows.count; i++)
-            (*influence)[fdiv_unit_of(&fit->units->side[side], fdiv_row_of(rows, i))] +=
-                sums->influence[side][i] / (double)(fit->views * rows.count);
+            (*influence)[fdiv_unit_of(own, fdiv_row_of(rows, i))] +=
+                fdiv_weight_of(own, fdiv_row_of(rows, i)) * sums->influence[side][i] /
+                (double)(fit->views * rows.count);
     }
     return FDIV_OK;
 }
@@ -107,26 +128,31 @@ static fdiv_status finish_fit(fdiv_job *job, const fdiv_rank_fit *fit, size_t se
     for (size_t n = 0; n <= order; n++)
         result->histogram[n] /= (double)(fit->views * (order + 1));
     for (size_t d = 0; d < count; d++) {
-        result->estimates[d] = fdiv_rank_interval(fit, d, set_size);
+        fdiv_rank_mean mean;
+        FDIV_TRY(fdiv_rank_mean_of(job, fit, d, &mean));
+        result->estimates[d] = fdiv_rank_interval(fit, d, mean, set_size);
         if (fit->settings.wants_influence)
             FDIV_TRY(sum_units(job, fit, &fit->sums[d], &result->estimates[d].interval.influence));
     }
     return FDIV_OK;
 }
 
-/* One view of independent rows needs no influence sample. */
+/* One view of independent rows of equal weight needs no influence sample. Otherwise one view can
+ * afford a large sample, and a category's own design effect needs some rows of it. */
 static fdiv_status choose_sample(fdiv_job *job, const fdiv_rank_settings *settings,
-                                 const fdiv_units *units, bool is_sliced, fdiv_views *views)
+                                 const fdiv_units *units, const fdiv_column *column,
+                                 fdiv_views *views)
 {
-    const size_t rows_for_column = 16384;
-    for (int side = 0; side < FDIV_SIDES; side++) {
-        const fdiv_side_units *own = &units->side[side];
-        size_t wanted = is_sliced ? fdiv_influence_sample_size(own) : rows_for_column;
-        if (settings->wants_influence)
-            FDIV_TRY(fdiv_group_by_unit(job, own, fdiv_all_rows(own->rows), &views->sample[side]));
-        else if (is_sliced || own->largest > 1)
-            FDIV_TRY(fdiv_sample_units(job, own, wanted, &views->sample[side]));
-    }
+    const size_t rows_for_column = 16384, rows_for_label = 32;
+    size_t wanted[FDIV_SIDES];
+    for (int side = 0; side < FDIV_SIDES; side++)
+        wanted[side] = settings->wants_influence ? units->side[side].rows
+                       : column ? fdiv_max(rows_for_column, rows_for_label * column->label_count)
+                                : fdiv_influence_sample_size(&units->side[side]);
+    if (fdiv_has_weights(units) || !fdiv_rows_are_independent(units))
+        return fdiv_design_sample(job, units, wanted, views);
+    for (int side = 0; (settings->wants_influence || !column) && side < FDIV_SIDES; side++)
+        FDIV_TRY(fdiv_sample_units(job, &units->side[side], wanted[side], &views->sample[side]));
     return FDIV_OK;
 }
 
@@ -163,14 +189,15 @@ static fdiv_status rank_one_view(fdiv_job *job, const fdiv_rank_settings *settin
 fdiv_status fdiv_rank_column(fdiv_job *job, const fdiv_rank_settings *settings,
                              const fdiv_pair *pair, size_t column, fdiv_rank_result *result)
 {
+    const fdiv_units *units = fdiv_units_of_column(pair, column);
     /* The bins are the same whether an order is chosen or given, and so is the result. */
-    size_t finest = fdiv_max(settings->order, fdiv_largest_order(&pair->units));
+    size_t finest = fdiv_max(settings->order, fdiv_largest_order(units));
     fdiv_view view;
     fdiv_views one = {.views = &view, .count = 1};
-    FDIV_TRY(choose_sample(job, settings, &pair->units, false, &one));
+    FDIV_TRY(choose_sample(job, settings, units, &pair->columns[column], &one));
     FDIV_TRY(fdiv_view_column(job, pair, column, finest << settings->extrapolate, settings->exact,
                               &one));
-    return rank_one_view(job, settings, &pair->units, &pair->columns[column], &one, result);
+    return rank_one_view(job, settings, units, &pair->columns[column], &one, result);
 }
 
 fdiv_status fdiv_rank_binned(fdiv_job *job, const fdiv_rank_settings *settings,
@@ -216,8 +243,8 @@ fdiv_status fdiv_rank_slices(fdiv_job *job, const fdiv_rank_settings *settings,
 {
     size_t largest = largest_sliced_order(settings, &pair->units),
            most = batch_size(settings, pair);
-    fdiv_views batch = {.views = FDIV_NEW(job, fdiv_view, most)};
-    FDIV_TRY(choose_sample(job, settings, &pair->units, true, &batch));
+    fdiv_views batch = {.views = FDIV_NEW(job, fdiv_view, most), .set_size = projection->set_size};
+    FDIV_TRY(choose_sample(job, settings, &pair->units, NULL, &batch));
     fdiv_rank_fit fit = {0};
     for (size_t first = 0; first < projection->count; first += most) {
         fdiv_arena mark = job->arena;

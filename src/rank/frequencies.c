@@ -1,6 +1,7 @@
 /* Categories have no order to smooth along, so their plug-in is that of the frequency table: the
  * sum of q f(p / q) over their shares p and q. Rare categories are far from normal, so the bias and
- * variance when P = Q are summed exactly, over the hypergeometric law of each one's rows of P. */
+ * variance when P = Q are summed exactly, over the hypergeometric law of each one's rows of P.
+ * Under weights and units, those rows are the category's effective rows. */
 #include "rank/internal.h"
 
 typedef struct {
@@ -12,7 +13,7 @@ typedef struct {
 
 static double share_of(const frequencies *table, int side, double count)
 {
-    return fmax(count, table->none[side]) / table->rows[side];
+    return (count > 0 ? count : table->none[side]) / table->rows[side];
 }
 
 static double ratio_of(const frequencies *table, double p, double q)
@@ -20,11 +21,12 @@ static double ratio_of(const frequencies *table, double p, double q)
     return share_of(table, FDIV_P, p) / share_of(table, FDIV_Q, q);
 }
 
-/* Adds a category's bias, and its variance to `second_order`. */
-static fdiv_status add_null_moments(fdiv_job *job, const frequencies *table, double p, double q,
-                                    fdiv_view_estimate *estimate)
+/* Adds this `part` of the bias of a category with a whole number of `pooled` rows, and of its
+ * variance to `second_order`. P has `excess` rows more than its share. */
+static fdiv_status add_null_moments(fdiv_job *job, const frequencies *table, double pooled,
+                                    double excess, double part, fdiv_view_estimate *estimate)
 {
-    double n = table->rows[FDIV_P], m = table->rows[FDIV_Q], share = n / (n + m), pooled = p + q;
+    double n = table->rows[FDIV_P], m = table->rows[FDIV_Q], share = n / (n + m);
     double expected = pooled * share;
     double deviation = sqrt(expected * (1 - share) * (n + m - pooled) / (n + m - 1));
     /* The counts of P that are not negligible. */
@@ -51,11 +53,35 @@ static fdiv_status add_null_moments(fdiv_job *job, const frequencies *table, dou
     }
     for (size_t i = 0; i < count; i++)
         estimate->second_order +=
-            chances[i] * fdiv_square(terms[i] - mean / mean_removed * removed[i]);
+            part * chances[i] * fdiv_square(terms[i] - mean / mean_removed * removed[i]);
     estimate->bias +=
-        mean / mean_removed * (has_kink ? fdiv_kink_share(p - expected, fmax(deviation, 0.5)) : 1);
+        part * mean / mean_removed * (has_kink ? fdiv_kink_share(excess, fmax(deviation, 0.5)) : 1);
     fdiv_arena_rewind(&job->arena, mark);
     return fdiv_advance(job, 0);
+}
+
+/* Rescales a category to its effective rows, and interpolates between whole numbers of them. */
+static fdiv_status add_category(fdiv_job *job, const frequencies *table,
+                                const fdiv_second_order *second, size_t bin,
+                                fdiv_view_estimate *estimate)
+{
+    frequencies scaled = *table;
+    double rows[FDIV_SIDES];
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        scaled.rows[side] =
+            fmax(round(second->rows[side] / (second->of_label ? second->of_label[bin] : 1)), 1);
+        double scale = scaled.rows[side] / table->rows[side];
+        rows[side] = fdiv_histogram_in(table->counts, side, bin) * scale;
+        scaled.none[side] *= scale;
+    }
+    double all = scaled.rows[FDIV_P] + scaled.rows[FDIV_Q],
+           pooled = fmin(rows[FDIV_P] + rows[FDIV_Q], all);
+    double whole = floor(pooled), excess = rows[FDIV_P] - pooled * (scaled.rows[FDIV_P] / all);
+    if (whole > 0)
+        FDIV_TRY(add_null_moments(job, &scaled, whole, excess, 1 - (pooled - whole), estimate));
+    return pooled > whole
+               ? add_null_moments(job, &scaled, whole + 1, excess, pooled - whole, estimate)
+               : FDIV_OK;
 }
 
 /* Merging categories can only lower a divergence: take those that P favours against the rest. Every
@@ -105,7 +131,7 @@ fdiv_status fdiv_estimate_frequencies(fdiv_job *job, const fdiv_rank_fit *fit,
         t[b] = p + q > 0 ? ratio_of(&table, p, q) : 1;
         if (p + q == 0)
             continue;
-        FDIV_TRY(add_null_moments(job, &table, p, q, estimate));
+        FDIV_TRY(add_category(job, &table, fit->second, b, estimate));
         freedom++;
         apart += fdiv_square(1 - (p + q) / (n + m));
     }
@@ -115,12 +141,10 @@ fdiv_status fdiv_estimate_frequencies(fdiv_job *job, const fdiv_rank_fit *fit,
         estimate->plugin += share_of(&table, FDIV_Q, q) * f[b];
         influence[FDIV_Q][b] = q > 0 ? f[b] - t[b] * slopes[b] : 0;
     }
-    /* Counts that add to a fixed total vary together, and dependent rows vary more. */
-    double design_effect = (1 / fit->rows[FDIV_P] + 1 / fit->rows[FDIV_Q]) / (1 / n + 1 / m);
-    double factor = isnan(divergence->curvature) ? sqrt(design_effect) : design_effect;
-    estimate->second_order =
-        freedom > 0 ? factor * sqrt(estimate->second_order * freedom / apart) : 0;
-    estimate->bias *= factor;
+    /* Counts that add to a fixed total vary together. */
+    estimate->second_order = freedom > 0 ? sqrt(estimate->second_order * freedom / apart) : 0;
+    estimate->as_one_square =
+        sqrt(isnan(divergence->curvature) ? M_PI / 2 - 1 : 2) * estimate->bias;
     return fit->settings.bound_risk > 0 ? find_bound(job, &table, fit, &estimate->lower_bound)
                                         : FDIV_OK;
 }

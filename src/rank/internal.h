@@ -1,11 +1,13 @@
 /* The steps of a rank estimate: views (column.c, slicing.c), each view's estimate and their sums
- * (estimate.c, frequencies.c), and the interval (interval.c). fit.c takes them in turn. */
+ * (estimate.c, frequencies.c), and the interval (interval.c). fit.c takes them in turn. Weights and
+ * units enter the variance through design.c, and the bias through rao_scott.c. */
 #ifndef FDIV_RANK_INTERNAL_H
 #define FDIV_RANK_INTERNAL_H
 
 #include "base/numeric.h"
 #include "rank/bernstein.h"
 #include "rank/rank.h"
+#include "rank/rao_scott.h"
 
 /* These make `views`, whose count and influence sample are set, finely enough for histograms up to
  * `order`, or by sorting. A column's missing values come last, in a bin of their own. Slicing
@@ -18,7 +20,7 @@ fdiv_status fdiv_view_slices(fdiv_job *job, const fdiv_pair *pair,
 
 /* Fills a view, which has room for a bin for each row, by sorting. NaN comes last. */
 fdiv_status fdiv_view_sort(fdiv_job *job, const fdiv_values values[FDIV_SIDES],
-                           const size_t rows[FDIV_SIDES], const fdiv_unit_rows sample[FDIV_SIDES],
+                           const fdiv_units *units, const fdiv_unit_rows sample[FDIV_SIDES],
                            fdiv_view *view);
 
 /* Fills the histogram of a view whose `bin_of` is set, and spoils `counts`. Returns how crowded the
@@ -29,14 +31,15 @@ double fdiv_view_fill(const fdiv_bins *bins, const fdiv_tally counts[FDIV_SIDES]
 /* Quantising only makes ties, but a crowded bin hides the order of its rows. A bin is crowded if it
  * holds more than this share of each side, as a geometric mean, or less in Q's tails, where b is
  * narrower. A divergence could then move by about 5 % of its standard error. */
-double fdiv_crowding_tolerance(size_t order, const size_t rows[FDIV_SIDES]);
+double fdiv_crowding_tolerance(size_t order, const fdiv_units *units);
 
 /* One view's estimate of one divergence, or the sum of several views' estimates. */
 typedef struct {
     double plugin, bias;
     double variance[FDIV_SIDES];       /* of one row's influence: the error's first-order term */
-    double sample_squares[FDIV_SIDES]; /* the sum of squared influences in the influence sample */
+    double sample_squares[FDIV_SIDES]; /* of its influences, with the design's `stands_for` */
     double second_order;               /* the standard deviation of the second-order term */
+    double as_one_square;              /* the same, were that term a single chi-square */
     double lower_bound;
 } fdiv_view_estimate;
 
@@ -49,16 +52,19 @@ typedef struct {
     fdiv_rank_settings settings; /* with the order in use, and the risk of one view's bound */
     const fdiv_units *units;
     const fdiv_unit_rows *sample;
-    double rows[FDIV_SIDES]; /* effective: each side's rows over their design effect */
+    const fdiv_design *design;
+    const fdiv_scores *scores; /* NULL without a design */
+    double rows[FDIV_SIDES]; /* effective: each side's rows over their first-order design effect */
     size_t basis_count;      /* 0 for a frequency table */
     fdiv_basis bases[2];     /* of K and, to extrapolate, 2K */
-    size_t views;            /* so far */
-    double *histogram;       /* the sum of their ratios */
-    fdiv_view_sums *sums;    /* for each divergence */
-    double *values;          /* [view][divergence], without their bias */
+    fdiv_second_order second[2]; /* at the same orders */
+    size_t views;                /* so far */
+    double *histogram;           /* the sum of their ratios */
+    fdiv_view_sums *sums;        /* for each divergence */
+    double *values;              /* [view][divergence], without their bias */
 } fdiv_rank_fit;
 
-/* With the first four fields set, makes ready for so many `views`. */
+/* With the first six fields set, makes ready for so many `views`. */
 fdiv_status fdiv_rank_begin(fdiv_job *job, fdiv_rank_fit *fit, bool precise, size_t views);
 fdiv_status fdiv_rank_add(fdiv_job *job, fdiv_rank_fit *fit, const fdiv_view *views, size_t count);
 
@@ -81,13 +87,15 @@ static inline double fdiv_kink_share(double distance, double deviation)
 typedef struct {
     double plugin, value;
     double first_order, second_order;
-    double freedom; /* of the first */
+    double freedom, skewness; /* of the first */
     double design_effect[FDIV_SIDES];
 } fdiv_rank_mean;
 
-fdiv_rank_mean fdiv_rank_mean_of(const fdiv_rank_fit *fit, size_t index);
+fdiv_status fdiv_rank_mean_of(fdiv_job *job, const fdiv_rank_fit *fit, size_t index,
+                              fdiv_rank_mean *mean);
 
 /* Views that were drawn at random, in independent sets of `set_size`, add their own variance. */
-fdiv_rank_estimate fdiv_rank_interval(const fdiv_rank_fit *fit, size_t index, size_t set_size);
+fdiv_rank_estimate fdiv_rank_interval(const fdiv_rank_fit *fit, size_t index, fdiv_rank_mean mean,
+                                      size_t set_size);
 
 #endif

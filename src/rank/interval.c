@@ -5,37 +5,72 @@
  *
  *     (value - D)^2 <= z^2 (V D / plug-in + W) + the squared half-width from the choice of views.
  */
-#include "inference/variance.h"
 #include "rank/internal.h"
 
-fdiv_rank_mean fdiv_rank_mean_of(const fdiv_rank_fit *fit, size_t index)
+/* Without a design, the influence sample only shows how the views vary together. */
+static fdiv_design_variance assume_design(const fdiv_rank_fit *fit, const fdiv_view_sums *sums)
 {
-    const fdiv_view_estimate *total = &fit->sums[index].total;
-    double views = (double)fit->views, overlap = 0, weights = 0;
-    fdiv_rank_mean mean = {.plugin = total->plugin / views,
-                           .value = (total->plugin - total->bias) / views,
-                           .freedom = INFINITY};
+    fdiv_design_variance assumed = {0};
     for (int side = 0; side < FDIV_SIDES; side++) {
-        const fdiv_side_units *units = &fit->units->side[side];
-        const fdiv_unit_rows *sample = &fit->sample[side];
-        fdiv_variance sampled =
-            fdiv_cluster_variance(fit->sums[index].influence[side], sample->starts, sample->units);
-        /* The variance of a row's mean influence over views, as a share of that in one view. */
-        double share = sampled.of_rows > 0
-                           ? fmin(sampled.of_rows / (total->sample_squares[side] * views), 1)
-                           : 1;
-        mean.design_effect[side] = fdiv_design_effect(sampled, units->size);
-        mean.first_order +=
-            total->variance[side] / views * mean.design_effect[side] / (double)units->rows * share;
-        overlap += share / fit->rows[side];
-        weights += 1 / fit->rows[side];
-        size_t seen = sample->starts ? sample->units : units->count;
-        if (units->largest > 1)
-            mean.freedom = fmin(mean.freedom, fmax((double)seen - 1, 1));
+        for (size_t i = 0; i < fit->sample[side].rows.count; i++)
+            assumed.of_row[side] += fdiv_square(sums->influence[side][i]);
+        assumed.design_effect[side] = fdiv_assumed_design_effect(&fit->units->side[side]);
     }
+    return assumed;
+}
+
+static double freedom_of(const fdiv_rank_fit *fit, int side)
+{
+    const fdiv_side_units *units = &fit->units->side[side];
+    if (fit->design)
+        return fit->design->freedom[side];
+    return fdiv_assumed_design_effect(units) > 1 || units->largest > 1
+               ? fmax((double)units->count / units->mean_square_weight - 1, 1)
+               : INFINITY;
+}
+
+fdiv_status fdiv_rank_mean_of(fdiv_job *job, const fdiv_rank_fit *fit, size_t index,
+                              fdiv_rank_mean *mean)
+{
+    const fdiv_view_sums *sums = &fit->sums[index];
+    const fdiv_view_estimate *total = &sums->total;
+    fdiv_design_variance sampled =
+        fit->design ? (fdiv_design_variance){0} : assume_design(fit, sums);
+    if (fit->design)
+        FDIV_TRY(fdiv_design_measure(job, fit->design, fit->units, sums->influence, &sampled));
+    double views = (double)fit->views, overlap = 0, weights = 0, of_side[FDIV_SIDES];
+    *mean = (fdiv_rank_mean){.plugin = total->plugin / views,
+                             .value = (total->plugin - total->bias) / views};
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        /* The variance of a row's mean influence over views, as a share of that in one view. */
+        double share = sampled.of_row[side] > 0
+                           ? fmin(sampled.of_row[side] / (total->sample_squares[side] * views), 1)
+                           : 1;
+        mean->design_effect[side] = sampled.design_effect[side];
+        of_side[side] = total->variance[side] / views * sampled.design_effect[side] /
+                        (double)fit->units->side[side].rows * share;
+        overlap += share / fit->second->rows[side];
+        weights += 1 / fit->second->rows[side];
+    }
+    double both = of_side[FDIV_P] + of_side[FDIV_Q], per_freedom = 0;
+    mean->first_order = both;
+    if (sampled.correlation != 0)
+        mean->first_order =
+            fmax(both + 2 * sampled.correlation * sqrt(of_side[FDIV_P] * of_side[FDIV_Q]), 0);
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        double part = both > 0 && isfinite(both) ? of_side[side] / both : 0.5;
+        per_freedom += part * part / freedom_of(fit, side); /* Welch and Satterthwaite */
+        mean->skewness += part * sqrt(part) * sampled.skewness[side];
+    }
+    mean->freedom =
+        fit->units->span_sides
+            ? fmin(1 / per_freedom, fmax(freedom_of(fit, FDIV_P), freedom_of(fit, FDIV_Q)))
+            : 1 / per_freedom;
     /* When P = Q, averaging views shrinks both terms by the same factor. */
-    mean.second_order = fdiv_square(total->second_order / views) * overlap / weights;
-    return mean;
+    mean->second_order =
+        fmax(fdiv_square(total->second_order / views) * overlap / weights,
+             fdiv_square(total->as_one_square / views) * fit->second->concentration);
+    return FDIV_OK;
 }
 
 /* The squared half-width that the choice of views adds. Whole sets are independent and vary far
@@ -67,11 +102,11 @@ static double views_margin(const fdiv_rank_fit *fit, size_t index, size_t set_si
            fdiv_square((double)count);
 }
 
-fdiv_rank_estimate fdiv_rank_interval(const fdiv_rank_fit *fit, size_t index, size_t set_size)
+fdiv_rank_estimate fdiv_rank_interval(const fdiv_rank_fit *fit, size_t index, fdiv_rank_mean mean,
+                                      size_t set_size)
 {
     const fdiv_view_estimate *total = &fit->sums[index].total;
     const double *rows = fit->rows, confidence = fit->settings.confidence;
-    fdiv_rank_mean mean = fdiv_rank_mean_of(fit, index);
     double views = (double)fit->views, quantile_at = (1 + confidence) / 2;
     double margin = set_size ? views_margin(fit, index, set_size, mean.value, quantile_at) : 0;
     double bound = fit->settings.bound_risk > 0 ? total->lower_bound / views : NAN;
@@ -81,15 +116,25 @@ fdiv_rank_estimate fdiv_rank_interval(const fdiv_rank_fit *fit, size_t index, si
         const double skew = 1.25; /* a chi-square's upper quantile, over a normal's */
         bool is_smooth = !isnan(fit->settings.divergences.items[index].curvature);
         double z = fdiv_student_quantile(quantile_at, mean.freedom), value = fmax(mean.value, 0);
-        double growth = is_smooth && mean.plugin > 0 ? z * z * mean.first_order / mean.plugin : 0;
         double fixed = skew * skew * mean.second_order + (is_smooth ? 0 : mean.first_order);
         /* Room for the bias's next order, which averaging views does not shrink. */
         double bias_left = 2 * fabs(total->bias) / views * (1 / rows[FDIV_P] + 1 / rows[FDIV_Q]);
-        double half = sqrt(growth * (value + growth / 4) + (margin + z * z * fixed)) + bias_left;
+        /* Samples that lack the rare, heavy rows also understate the variance. The Edgeworth
+         * expansion of a studentised mean (Hall, 1992) says how far to extend that end. */
+        double further =
+            mean.skewness * (2 * fdiv_square(fdiv_normal_quantile(quantile_at)) + 1) / 6;
+        double ends[2], half = 0;
+        for (int upper = 0; upper < 2; upper++) {
+            double sign = upper ? 1 : -1, t = z + fmax(sign * further, 0);
+            double growth =
+                is_smooth && mean.plugin > 0 ? t * t * mean.first_order / mean.plugin : 0;
+            half = sqrt(growth * (value + growth / 4) + (margin + t * t * fixed)) + bias_left;
+            ends[upper] = value + growth / 2 + sign * half;
+        }
         interval.value = value;
-        interval.low = value + growth / 2 - half;
+        interval.low = ends[0];
         /* The removed bias may not have been there: at a kink, or if the samples barely meet. */
-        interval.high = fmax(value + growth / 2 + half, mean.plugin + (is_smooth ? 0 : half));
+        interval.high = fmax(ends[1], mean.plugin + (is_smooth ? 0 : half));
     }
     /* With very few rows, chance sorts them by side too often for any order to be evidence. */
     if (fdiv_log_choose(rows[FDIV_P] + rows[FDIV_Q], rows[FDIV_P]) + 1e-9 <

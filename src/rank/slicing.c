@@ -43,7 +43,7 @@ static fdiv_status sort_direction(fdiv_job *job, void *context, size_t index)
     const double *p = work->doubles + index * work->total, *q = p + work->tiling.rows[FDIV_P];
     fdiv_values values[] = {{(const char *)p, sizeof *p, FDIV_FLOAT64},
                             {(const char *)q, sizeof *q, FDIV_FLOAT64}};
-    FDIV_TRY(fdiv_view_sort(job, values, work->tiling.rows, work->views->sample,
+    FDIV_TRY(fdiv_view_sort(job, values, &work->pair->units, work->views->sample,
                             &work->views->views[index]));
     return fdiv_advance(job, work->total);
 }
@@ -214,7 +214,7 @@ fdiv_status fdiv_view_slices(fdiv_job *job, const fdiv_pair *pair,
         .order = order,
         .total = rows[FDIV_P] + rows[FDIV_Q],
         .sample_rows = {views->sample[FDIV_P].rows.count, views->sample[FDIV_Q].rows.count},
-        .tolerance = fdiv_crowding_tolerance(order, rows),
+        .tolerance = fdiv_crowding_tolerance(order, &pair->units),
         .tiling = fdiv_tiling_of(pair, tile)};
     if (exact)
         return slice_exactly(job, &work);

@@ -23,7 +23,9 @@ fdiv_status fdiv_need_directions(fdiv_job *job, const fdiv_views *directions)
 
 size_t fdiv_influence_sample_size(const fdiv_side_units *units)
 {
-    return units->largest > 1 ? 4096 : (size_t)fdiv_clamp((double)units->rows / 32, 512, 4096);
+    const double enough_units = 200;
+    return (size_t)fdiv_clamp(fmax((double)units->rows / 32, enough_units * units->size), 512,
+                              4096);
 }
 
 fdiv_status fdiv_view_new(fdiv_job *job, size_t capacity, const fdiv_unit_rows sample[FDIV_SIDES],

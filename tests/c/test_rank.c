@@ -103,7 +103,7 @@ TEST(the_least_histogram_is_a_taut_string)
                                            height = 0;
     double observed[room];
     fdiv_rank_histogram(&basis, &bins, observed);
-    fdiv_least_histogram(&basis, &bins, observed, (double[]){6e4, 7e4}, 0.05, least, scratch);
+    fdiv_least_histogram(&basis, &bins, observed, (double[]){0.006, 0.0056}, least, scratch);
     int bends = 0;
     for (size_t n = 0; n < order; n++) {
         height += least[n];
