@@ -48,7 +48,8 @@ typedef struct {
     fdiv_job *job, *scratch; /* the second's arena lasts only while this column is read */
     const fdiv_ingest_settings *settings;
     fdiv_read_as type;
-    bool is_chosen; /* so never ignored as an identifier */
+    bool is_chosen;         /* so never ignored as an identifier */
+    const char *text_fault; /* what to say of text among numbers, if not the usual advice */
     int sides;
     fdiv_reader_side side[FDIV_SIDES];
     double *sentinels; /* the numbers that `missing` lists */

@@ -107,14 +107,16 @@ fdiv_status fdiv_read_keys(fdiv_job *job, const fdiv_sample samples[FDIV_SIDES],
 {
     *keys = (fdiv_keys){0};
     fdiv_column_reader time = fdiv_reader_of_key(job, samples, settings, &matches->time);
+    fdiv_column_reader weights = fdiv_reader_of_key(job, samples, settings, &matches->weights);
+    time.text_fault = "is neither a date nor a number, which `time` needs";
+    weights.text_fault = "is not a number, which `weights` needs";
     fdiv_read_as time_type = fdiv_detect_dates(&time) ? FDIV_READ_DATES : FDIV_READ_NUMBERS;
     FDIV_TRY(fdiv_read_key(time, time_type, samples, &keys->time));
     FDIV_TRY(fdiv_read_key(fdiv_reader_of_key(job, samples, settings, &matches->cluster),
                            FDIV_READ_KEYS, samples, &keys->cluster));
     FDIV_TRY(fdiv_read_key(fdiv_reader_of_key(job, samples, settings, &matches->chain),
                            FDIV_READ_NUMBERS, samples, &keys->chain));
-    FDIV_TRY(fdiv_read_key(fdiv_reader_of_key(job, samples, settings, &matches->weights),
-                           FDIV_READ_NUMBERS, samples, &keys->weights));
+    FDIV_TRY(fdiv_read_key(weights, FDIV_READ_NUMBERS, samples, &keys->weights));
     for (int side = 0; side < FDIV_SIDES; side++) {
         const fdiv_sample *sample = &samples[side];
         FDIV_TRY(

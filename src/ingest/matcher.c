@@ -353,7 +353,7 @@ fdiv_status fdiv_match_columns(fdiv_job *job, const fdiv_names *lists, int sides
     matcher self = {sides,
                     {{.list = *lists}, {.list = *last}},
                     settings,
-                    .all = {FDIV_NEW(job, fdiv_match, most), lists->count}};
+                    .all = {.items = FDIV_NEW(job, fdiv_match, most), .count = lists->count}};
     for (size_t j = 0; j < lists->count; j++)
         self.all.items[j] = (fdiv_match){lists->names[j], .position = {j, FDIV_ABSENT}};
     for (int side = 0; side < sides; side++)

@@ -143,6 +143,8 @@ static fdiv_status read_numbers(fdiv_column_reader *reader)
         char mark = find_mark(reader, side);
         for (size_t w = 0; w < side->given->word_count; w++) {
             const char *fault = read_as_number(side->given->words[w], mark, &side->parsed[w]);
+            if (reader->text_fault && side->parsed[w].kind == FDIV_WORD_TEXT)
+                fault = reader->text_fault;
             FDIV_TRY(fault ? fdiv_refuse_word(reader, side, w, fault)
                            : fdiv_advance_at(reader->job, w));
         }

@@ -233,6 +233,7 @@ def test_the_command_line_names_the_line_of_a_bad_weight_or_time(tmp_path):
     for option, message in [
         ("--weights=w", "survey.csv, line 4, column 'w': the weight is negative"),
         ("--time=t", "survey.csv, line 5, column 't': the time is missing"),
+        ("--weights=t", "line 2, column 't': '2024-01-01' is not a number, which --weights needs"),
         ("--weights=zero", "survey.csv, column 'zero': all the weights are 0"),
     ]:
         assert message in run("test", file, file, option).stderr
