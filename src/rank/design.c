@@ -95,19 +95,39 @@ static fdiv_sampled_row describe_row(const sampling *work, int side, double weig
                               is_cluster(unit) ? unit->number : (uint32_t)work->design->units++};
 }
 
+/* The row in which the weights from this `row` on first add up to `length`. */
+static size_t pass_weight(const fdiv_side_units *units, size_t row, double length)
+{
+    const double *w = units->weights;
+    if (!w)
+        return row + (size_t)length;
+    for (; row + 4 <= units->rows; row += 4) {
+        double four = (w[row] + w[row + 1]) + (w[row + 2] + w[row + 3]);
+        if (four >= length)
+            break;
+        length -= four;
+    }
+    for (; row < units->rows && w[row] < length; row++)
+        length -= w[row];
+    return row;
+}
+
+/* Takes the rows that a Poisson process hits, where each is as long as its weight. So most rows
+ * need no random number, and are passed several at a time. */
 static void take_single_rows(sampling *work, int side, uint32_t *picks, size_t room)
 {
     const fdiv_side_units *own = &work->units->side[side];
     double rate = work->wanted[side] / (double)own->rows;
     size_t count = 0;
-    for (size_t row = 0; row < own->rows && count < room; row++) {
+    for (size_t row = 0; count < room; row++) {
+        if (rate < 1)
+            row = pass_weight(own, row, -log(fdiv_random_uniform(&work->random)) / rate);
+        if (row >= own->rows)
+            break;
+        double weight = fdiv_weight_of(own, row);
+        unit_totals unit = {{weight, weight}, rate < 1 ? -expm1(-rate * weight) : 1, {1, 0}, 0};
         picks[count] = (uint32_t)row;
-        count += rate >= 1 || fdiv_random_uniform(&work->random) < rate * fdiv_weight_of(own, row);
-    }
-    for (size_t i = 0; i < count; i++) {
-        double weight = fdiv_weight_of(own, picks[i]);
-        unit_totals unit = {{weight, weight}, rate >= 1 ? 1 : fmin(rate * weight, 1), {1, 0}, 0};
-        work->design->rows[side][i] = describe_row(work, side, weight, 1, &unit);
+        work->design->rows[side][count++] = describe_row(work, side, weight, 1, &unit);
     }
     work->design->count[side] = count;
 }

@@ -143,12 +143,13 @@ static fdiv_status choose_sample(fdiv_job *job, const fdiv_rank_settings *settin
                                  const fdiv_units *units, const fdiv_column *column,
                                  fdiv_views *views)
 {
-    const size_t rows_for_column = 16384, rows_for_label = 32;
     size_t wanted[FDIV_SIDES];
-    for (int side = 0; side < FDIV_SIDES; side++)
-        wanted[side] = settings->wants_influence ? units->side[side].rows
-                       : column ? fdiv_max(rows_for_column, rows_for_label * column->label_count)
-                                : fdiv_influence_sample_size(&units->side[side]);
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        const fdiv_side_units *own = &units->side[side];
+        wanted[side] = settings->wants_influence ? own->rows : fdiv_influence_sample_size(own);
+        if (column)
+            wanted[side] = fdiv_max(4 * wanted[side], 32 * column->label_count);
+    }
     if (fdiv_has_weights(units) || !fdiv_rows_are_independent(units))
         return fdiv_design_sample(job, units, wanted, views);
     for (int side = 0; (settings->wants_influence || !column) && side < FDIV_SIDES; side++)

@@ -23,9 +23,9 @@ fdiv_status fdiv_need_directions(fdiv_job *job, const fdiv_views *directions)
 
 size_t fdiv_influence_sample_size(const fdiv_side_units *units)
 {
-    const double enough_units = 200;
-    return (size_t)fdiv_clamp(fmax((double)units->rows / 32, enough_units * units->size), 512,
-                              4096);
+    const double enough_units = 200, rows = (double)units->rows;
+    double for_units = fmin(enough_units * units->size, fmax(rows / 12, 1024));
+    return (size_t)fdiv_clamp(fmax(rows / 32, for_units), 512, 4096);
 }
 
 fdiv_status fdiv_view_new(fdiv_job *job, size_t capacity, const fdiv_unit_rows sample[FDIV_SIDES],
