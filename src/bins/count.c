@@ -60,12 +60,10 @@ static fdiv_status count_tile(fdiv_job *job, void *context, size_t index)
     fdiv_rows rows = fdiv_rows_of_tile(work->tiling, index, &side);
     fdiv_tally tally = fdiv_tally_from(work->tallies[side], job->worker * work->bins, 0);
     if (!tally.rows) {
-        /* Adding a number above the total drops the digits that a sum could not keep. */
-        double above = 2 * (double)work->tiling.rows[side],
-               *rounded = FDIV_NEW(job, double, rows.count);
+        int64_t *rounded = FDIV_NEW(job, int64_t, rows.count);
         const double *weights = work->tiling.weights[side] + rows.first;
         for (size_t i = 0; i < rows.count; i++)
-            rounded[i] = (weights[i] + above) - above;
+            rounded[i] = (int64_t)(weights[i] * FDIV_FIXED_ONE + 0.5);
         tally.weights = rounded;
     }
     return work->counter(job, work->context, side, rows, tally);
@@ -78,7 +76,7 @@ fdiv_status fdiv_count_tiles(fdiv_job *job, fdiv_tiling tiling, size_t workers, 
     int sides = tiling.rows[FDIV_Q] ? FDIV_SIDES : 1;
     for (int side = 0; side < sides; side++)
         totals[side] = tiling.weights[side]
-                           ? (fdiv_tally){.sums = FDIV_NEW(job, double, workers *bins)}
+                           ? (fdiv_tally){.sums = FDIV_NEW(job, int64_t, workers * bins)}
                            : (fdiv_tally){.rows = FDIV_NEW(job, uint32_t, workers * bins)};
     FDIV_TRY(fdiv_parallel(job, workers, fdiv_tile_count(tiling), count_tile,
                            &(counting){tiling, counter, context, bins, totals}));

@@ -1,16 +1,19 @@
-/* Counting the rows in each bin, or summing their weights. Weights are first rounded so finely that
- * it hardly shows, but that every sum is exact. So threads can change neither kind of count. */
+/* Counting the rows in each bin, or summing their weights in fixed point. Either way the sums are
+ * of integers, which add fast and which threads cannot change. */
 #ifndef FDIV_BINS_COUNT_H
 #define FDIV_BINS_COUNT_H
 
 #include "base/numeric.h"
 #include "bins/bins.h"
 
+/* A weight of 1 in fixed point. The sum over 2^32 rows still fits. */
+#define FDIV_FIXED_ONE 0x1p30
+
 /* One side's count for each bin: `rows` if the side has no weights, and otherwise `sums`. */
 typedef struct {
     uint32_t *rows;
-    double *sums;
-    const double *weights; /* with `sums`: one for each of the values that are to be counted */
+    int64_t *sums;
+    const int64_t *weights; /* with `sums`: one for each of the values that are to be counted */
 } fdiv_tally;
 
 /* The counts from this `bin` on, for the values from the `first` on. */
@@ -23,7 +26,7 @@ static inline fdiv_tally fdiv_tally_from(fdiv_tally tally, size_t bin, size_t fi
 
 static inline double fdiv_tally_in(fdiv_tally tally, size_t bin)
 {
-    return tally.rows ? tally.rows[bin] : tally.sums[bin];
+    return tally.rows ? tally.rows[bin] : (double)tally.sums[bin] / FDIV_FIXED_ONE;
 }
 
 /* These two add 1, or the value's weight, to the count of each value's bin. */

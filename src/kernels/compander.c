@@ -61,7 +61,7 @@ static void quantise_floats(const fdiv_compander *compander, const float *x, siz
 /* Counting waits on memory and quantising on arithmetic, so each step does some of both. */
 VECTOR_INLINE void tally_floats(const fdiv_compander *compander, const float *x, size_t count,
                                 int32_t *steps, bool has_weights, uint32_t *counts,
-                                const double *weights, double *sums)
+                                const int64_t *weights, int64_t *sums)
 {
     const fdiv_compander own = *compander;
     const size_t lead = 64;
@@ -90,7 +90,7 @@ static void count_floats(const fdiv_compander *compander, const float *x, size_t
 }
 
 static void weigh_floats(const fdiv_compander *compander, const float *x, size_t count,
-                         int32_t *steps, const double *weights, double *sums)
+                         int32_t *steps, const int64_t *weights, int64_t *sums)
 {
     tally_floats(compander, x, count, steps, true, NULL, weights, sums);
 }

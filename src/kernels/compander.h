@@ -31,7 +31,7 @@ typedef struct {
                          int32_t *steps, uint32_t *counts);
     /* The same, but adds each x's weight. */
     void (*weigh_floats)(const fdiv_compander *compander, const float *x, size_t count,
-                         int32_t *steps, const double *weights, double *sums);
+                         int32_t *steps, const int64_t *weights, int64_t *sums);
 } fdiv_compander_kernels;
 
 FDIV_DECLARE_KERNELS(compander)

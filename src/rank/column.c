@@ -140,17 +140,17 @@ double fdiv_crowding_tolerance(size_t order, const fdiv_units *units)
 }
 
 double fdiv_view_fill(const fdiv_bins *bins, const fdiv_tally counts[FDIV_SIDES], size_t order,
-                      const fdiv_unit_rows sample[FDIV_SIDES], fdiv_view *view)
+                      const fdiv_unit_rows sample[FDIV_SIDES], uint32_t *numbers, fdiv_view *view)
 {
     fdiv_histogram *histogram = &view->histogram;
     histogram->count = bins->count;
     for (int side = 0; side < FDIV_SIDES; side++) {
-        double *before = histogram->before[side], weight = 0;
-        int64_t rows = 0;
+        double *before = histogram->before[side];
+        int64_t rows = 0, weight = 0;
         for (size_t b = 0; counts[side].rows && b < bins->count; b++)
             before[b + 1] = (double)(rows += counts[side].rows[b]);
         for (size_t b = 0; counts[side].sums && b < bins->count; b++)
-            before[b + 1] = weight += counts[side].sums[b];
+            before[b + 1] = (double)(weight += counts[side].sums[b]) / FDIV_FIXED_ONE;
     }
     double crowding = 0, error = 0, per_p = 1 / fdiv_histogram_rows(histogram, FDIV_P),
            per_q = 1 / fdiv_histogram_rows(histogram, FDIV_Q);
@@ -169,7 +169,6 @@ double fdiv_view_fill(const fdiv_bins *bins, const fdiv_tally counts[FDIV_SIDES]
     }
     histogram->quantisation_error = error;
     if (bins->guide.octaves || !bins->guide.steps) { /* few steps of a bell shape are empty */
-        uint32_t *numbers = counts->rows ? counts->rows : (void *)counts->sums;
         fdiv_histogram_drop_empty(histogram, numbers);
         for (int side = 0; side < FDIV_SIDES; side++)
             for (size_t i = 0; i < sample[side].rows.count; i++)
@@ -213,7 +212,8 @@ fdiv_status fdiv_view_column(fdiv_job *job, const fdiv_pair *pair, size_t column
             fdiv_bins_locate(&bins, job->isa, fdiv_values_read(values[side], sample, buffer),
                              sample.count, view->bin_of[side]);
         }
-        if (fdiv_view_fill(&bins, counts, order, views->sample, view) <= 4 * tolerance)
+        uint32_t *scratch = FDIV_NEW(job, uint32_t, bins.count);
+        if (fdiv_view_fill(&bins, counts, order, views->sample, scratch, view) <= 4 * tolerance)
             return FDIV_OK; /* or else the subsample was misleading */
     }
     FDIV_TRY(fdiv_view_new(job, total, views->sample, view));

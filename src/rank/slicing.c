@@ -173,11 +173,13 @@ static fdiv_status refine_early(fdiv_job *job, const slicing *work)
 /* Counts and fills every view in hand, and keeps only the slices with a crowded bin, refined. */
 static fdiv_status count_slices(fdiv_job *job, slicing *work, size_t workers)
 {
-    size_t bins = 0, kept = 0;
+    size_t bins = 0, most = 0, kept = 0;
     for (slice *s = work->slices; s < work->slices + work->projector.count; s++) {
         s->counts_at = bins;
         bins += s->bins.count;
+        most = fdiv_max(most, s->bins.count);
     }
+    uint32_t *numbers = FDIV_NEW(job, uint32_t, most);
     fdiv_tally counts[FDIV_SIDES];
     FDIV_TRY(fdiv_count_tiles(job, work->tiling, workers, bins, count_tile, work, counts));
     for (size_t i = 0; i < work->projector.count; i++) {
@@ -188,7 +190,8 @@ static fdiv_status count_slices(fdiv_job *job, slicing *work, size_t workers)
         for (int side = 0; side < FDIV_SIDES; side++)
             fdiv_bins_locate_floats(&s->bins, job->isa, s->sample[side], work->sample_rows[side],
                                     s->view->bin_of[side]);
-        double crowding = fdiv_view_fill(&s->bins, own, work->order, work->views->sample, s->view);
+        double crowding =
+            fdiv_view_fill(&s->bins, own, work->order, work->views->sample, numbers, s->view);
         if (s->bins.guide.octaves || crowding <= work->tolerance)
             continue;
         FDIV_TRY(refine(job, work, s));
