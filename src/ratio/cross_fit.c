@@ -239,11 +239,15 @@ fdiv_status fdiv_cross_fit_learn(fdiv_job *job, const fdiv_training *training, s
     FDIV_TRY(run_rounds(job, &at));
     /* The best of many rounds gains a little by chance. */
     bool is_flexible = fdiv_learners[learner].is_flexible;
-    double gain = fit->stack.loss - at.best.loss, design_effect = 1;
+    double design_effect = 1;
     double chance = is_flexible ? FDIV_TUNED(chance_gain_flexible) : FDIV_TUNED(chance_gain_simple);
     memcpy(training->scores + learner * pitch, at.best_scores, pitch * sizeof(float));
-    if (gain > chance && training->set.subfolds.most_design_effect > 1)
+    if (fit->stack.loss - at.best.loss > chance && training->set.subfolds.most_design_effect > 1)
         FDIV_TRY(measure_design_effect(job, &at, &design_effect));
+    at.best.excess_noise[learner] = design_effect - 1;
+    if (design_effect > 1)
+        fdiv_restack(job, training, fit, learner + 1, &at.best);
+    double gain = fit->stack.loss - at.best.loss;
     if (gain > chance * design_effect) {
         fit->gains[is_flexible] += gain - chance * design_effect;
         fit->stack = at.best;

@@ -163,13 +163,15 @@ static double unseen_design_effect(const fdiv_ratio_fit *fit)
 static double upper_allowance(const fdiv_ratio_fit *fit, double confidence)
 {
     const double most = 20;
-    double noise =
-        unseen_design_effect(fit) / (fit->calibration.information + 0.5); /* 1/N + 1/M near 0 */
+    double design_effect = unseen_design_effect(fit);
+    double noise = design_effect / (fit->calibration.information + 0.5); /* 1/N + 1/M near 0 */
     double features = (double)fit->ensemble.features.layout.norms.first;
     double z = fdiv_normal_quantile((1 + confidence) / 2);
     double t = isinf(fit->freedom) ? z : fdiv_student_quantile((1 + confidence) / 2, fit->freedom);
     double weak = FDIV_TUNED(allowance_weak) * t * t * noise, seen = fit->mean_kl + weak;
-    double hidden = FDIV_TUNED(allowance_spread) * noise * features;
+    /* The learners' priors take dependent rows for independent ones, and so keep more noise. */
+    double overfitting = 1 + FDIV_TUNED(allowance_dependent) * (1 - 1 / design_effect);
+    double hidden = FDIV_TUNED(allowance_spread) * overfitting * noise * features;
     double spread = (sqrt(seen * (seen + 4 * hidden)) - seen) / 2;
     double gain = fmax(fit->gain + FDIV_TUNED(allowance_gain_error) * z * fit->gain_error, 0);
     double slow = FDIV_TUNED(allowance_slow) * (features > 1) * slow_bias(fit);

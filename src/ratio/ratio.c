@@ -36,11 +36,9 @@ static void measure_overlap(fdiv_ratio_fit *fit)
 {
     const fdiv_score_counts *all = &fit->all.counts;
     double n = all->rows[FDIV_P], log_orders = fdiv_log_choose(n + all->rows[FDIV_Q], n);
-    const fdiv_side_units *units = fit->all.subfolds.pair->units.side;
-    double of_p = (double)units[FDIV_P].count, of_q = (double)units[FDIV_Q].count;
+    double evidence = fit->design_effect > 1 ? fit->evidence : log_orders;
     fit->is_separated = rows_beyond(all, FDIV_P, 0) >= n * (1 - FDIV_ROUNDING) &&
-                        fmin(log_orders / fit->design_effect, fdiv_log_choose(of_p + of_q, of_p)) >
-                            -log(FDIV_TUNED(separation_level));
+                        evidence > -log(FDIV_TUNED(separation_level));
     for (int side = 0; side < FDIV_SIDES; side++) {
         fit->reaches_beyond[side] =
             fit->is_separated || reaches_beyond(all, side, fit->design_effect);
@@ -125,6 +123,11 @@ static void calibrate(fdiv_ratio_fit *fit)
     /* A design effect from few units is uncertain: the likelihood ratio is Student's. */
     if (isfinite(fit->freedom))
         fit->evidence = (fit->freedom + 1) / 2 * log1p(2 * fit->evidence / fit->freedom);
+    /* Correlated rows can do no more than sort the units by their side. */
+    const fdiv_side_units *units = fit->all.subfolds.pair->units.side;
+    double of_p = (double)units[FDIV_P].count, of_q = (double)units[FDIV_Q].count;
+    if (fmax(units[FDIV_P].design_effect, units[FDIV_Q].design_effect) > 1)
+        fit->evidence = fmin(fit->evidence, fdiv_log_choose(of_p + of_q, of_p));
     fdiv_calibration_fit(all, fit->evidence, gains[1] > 0, &fit->calibration);
     for (size_t bin = 0; bin < FDIV_SCORE_BINS; bin++)
         fit->mean_kl +=

@@ -21,7 +21,7 @@ static expansion expand(fdiv_isa isa, fdiv_tile scores, const float *side, const
 {
     const fdiv_learning_kernels *kernels = fdiv_learning_kernels_for(isa);
     size_t width = scores.width;
-    double penalty = FDIV_TUNED(stack_ridge);
+
     expansion found = {0};
     float logits[FDIV_TILE], residual[FDIV_TILE], weight[FDIV_TILE], ones[FDIV_TILE];
     for (size_t i = 0; i < FDIV_TILE; i++)
@@ -37,6 +37,7 @@ static expansion expand(fdiv_isa isa, fdiv_tile scores, const float *side, const
                 kernels->dot(residual, l < width ? fdiv_feature(tile, l) : ones, tile.count);
     }
     for (size_t l = 0; l < width; l++) {
+        double penalty = FDIV_TUNED(stack_ridge) * (1 + stack->excess_noise[l]);
         found.loss += penalty * fdiv_square(stack->weights[l]) / 2;
         found.descent[l] -= penalty * stack->weights[l];
         found.curvature[l * (width + 2)] += penalty;

@@ -12,6 +12,8 @@
 typedef struct {
     double weights[FDIV_LEARNERS];
     bool is_fixed[FDIV_LEARNERS]; /* fitting leaves this weight as it is */
+    double
+        excess_noise[FDIV_LEARNERS]; /* a learner's design effect less 1, which raises its ridge */
     double intercept;
     double loss; /* in nats, over all the rows, with the penalty */
 } fdiv_stack;
