@@ -25,7 +25,8 @@ if(FDIV_SANITIZE)
 endif()
 find_package(Threads REQUIRED)
 
-# The kernels, once for each instruction set.
+# The kernels, once for each instruction set. Unaligned, a short loop's speed varies by a fifth with
+# where the linker puts it.
 set(targets baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(APPEND targets avx2 avx512)
@@ -37,7 +38,7 @@ foreach(target IN LISTS targets)
   add_library(kernels_${target} OBJECT ${kernel_sources})
   target_include_directories(kernels_${target} PRIVATE include src)
   target_compile_definitions(kernels_${target} PRIVATE FDIV_TARGET=${target})
-  target_compile_options(kernels_${target} PRIVATE -ffp-contract=fast ${${target}_flags})
+  target_compile_options(kernels_${target} PRIVATE -ffp-contract=fast -falign-loops=64 ${${target}_flags})
   list(APPEND objects $<TARGET_OBJECTS:kernels_${target}>)
 endforeach()
 
