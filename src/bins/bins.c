@@ -75,11 +75,13 @@ fdiv_status fdiv_bins_index(fdiv_job *job, fdiv_bins *bins)
     bins->edges_before[steps] = (uint16_t)(edges + !bins->steps_are_edges);
 
     bins->usual_reach = bins->longest_reach = 1;
-    for (size_t beyond; (beyond = edges_beyond(step_of, edges, bins->longest_reach));) {
+    while (edges_beyond(step_of, edges, bins->longest_reach))
         bins->longest_reach *= 2;
-        if (rare * beyond > edges)
-            bins->usual_reach = bins->longest_reach;
-    }
+    /* The outermost steps take all that lies past the octaves: perhaps many edges, but few values.
+     */
+    size_t first = bins->edges_before[1], inner = bins->edges_before[steps - 1] - first;
+    while (rare * edges_beyond(step_of + first, inner, bins->usual_reach) > edges)
+        bins->usual_reach *= 2;
     for (size_t i = edges; i < edges + bins->longest_reach + 2; i++)
         bins->edges[i] = NAN;
     fdiv_arena_rewind(&job->arena, mark);
