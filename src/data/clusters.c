@@ -3,6 +3,7 @@
 #include "base/numeric.h"
 #include "base/random.h"
 #include "data/autocorrelation.h"
+#include "data/subsample.h"
 #include "inference/tuning.h"
 #include "inference/variance.h"
 
@@ -15,23 +16,31 @@ static size_t number_clusters(uint32_t *first, size_t rows)
     return count;
 }
 
-fdiv_status fdiv_units_of_key(fdiv_job *job, const fdiv_key *key, fdiv_units *units)
+/* `units` come in as those of the chosen rows, each alone. */
+static fdiv_status cluster_rows(fdiv_job *job, const fdiv_key *key,
+                                const fdiv_rows chosen[FDIV_SIDES], fdiv_units *units)
 {
-    size_t rows = units->side[FDIV_P].rows + units->side[FDIV_Q].rows, repeats = 0;
+    size_t rows = chosen[FDIV_P].count + chosen[FDIV_Q].count, repeats = 0;
     uint32_t *of_row = FDIV_NEW(job, uint32_t, rows);
     fdiv_arena mark = job->arena;
     uint64_t *hashes = FDIV_NEW(job, uint64_t, rows);
-    for (size_t side = 0, first = 0; side < FDIV_SIDES; first += units->side[side++].rows) {
+    for (size_t side = 0, first = 0; side < FDIV_SIDES; first += chosen[side++].count) {
         fdiv_values values = key->values[side];
         if (values.data)
-            fdiv_hash_rows(&values, 1, fdiv_all_rows(units->side[side].rows), hashes + first);
-        for (size_t row = 0; row < units->side[side].rows; row++)
-            if (!values.data || isnan(fdiv_value(values, row)))
-                hashes[first + row] = fdiv_mix(~(first + row));
+            fdiv_hash_rows(&values, 1, chosen[side], hashes + first);
+        for (size_t i = 0; i < chosen[side].count; i++)
+            if (!values.data || isnan(fdiv_value(values, fdiv_row_of(chosen[side], i))))
+                hashes[first + i] = fdiv_mix(~(first + i));
     }
     FDIV_TRY(fdiv_match_hashes(job, hashes, rows, of_row, &repeats));
     fdiv_arena_rewind(&job->arena, mark);
     return repeats ? fdiv_units_assign(job, of_row, number_clusters(of_row, rows), units) : FDIV_OK;
+}
+
+fdiv_status fdiv_units_of_key(fdiv_job *job, const fdiv_key *key, fdiv_units *units)
+{
+    fdiv_rows all[] = {fdiv_all_rows(units->side[FDIV_P].rows), fdiv_all_rows(units->side[FDIV_Q].rows)};
+    return cluster_rows(job, key, all, units);
 }
 
 /* With one period, a place is taken for the same sensor or hour on both sides. That is safe if it
@@ -72,20 +81,14 @@ static double z_score(fdiv_variance found, size_t rows)
     return (found.variance / found.of_rows - 1) * sqrt((double)rows / (2 * (found.unit_size - 1)));
 }
 
-fdiv_status fdiv_measure_design_effects(fdiv_job *job, const fdiv_pair *pair, const char *key,
-                                        fdiv_units *units)
+/* The largest design effects of the columns that are correlated within the samples' units, with
+ * Bonferroni's correction of the `level`. */
+static fdiv_status measure(fdiv_job *job, const fdiv_pair *pair, const char *key,
+                           const fdiv_unit_rows samples[FDIV_SIDES], double level, fdiv_units *units)
 {
-    fdiv_arena mark = job->arena;
-    size_t wanted = (size_t)fdiv_clamp(65536 / (double)pair->width, 512, 4096), most = 0;
-    fdiv_unit_rows samples[FDIV_SIDES] = {0};
-    for (int side = 0; side < FDIV_SIDES; side++) {
-        units->side[side].design_effect = 1;
-        if (units->side[side].largest > 1)
-            FDIV_TRY(fdiv_sample_units(job, &units->side[side], wanted, &samples[side]));
-        most = fdiv_max(most, samples[side].rows.count);
-    }
-    double *x = FDIV_NEW(job, double, most);
-    double critical = -fdiv_normal_quantile(FDIV_TUNED(cluster_level) / (double)pair->width);
+    double *x = FDIV_NEW(job, double, fdiv_max(samples[FDIV_P].rows.count, samples[FDIV_Q].rows.count));
+    double critical = -fdiv_normal_quantile(level / (double)pair->width);
+    units->side[FDIV_P].design_effect = units->side[FDIV_Q].design_effect = 1;
     for (size_t j = 0; j < pair->width; j++) {
         double z[FDIV_SIDES] = {0}, effect[FDIV_SIDES] = {1, 1};
         for (int side = 0; side < FDIV_SIDES && pair->columns[j].name != key; side++) {
@@ -101,6 +104,67 @@ fdiv_status fdiv_measure_design_effects(fdiv_job *job, const fdiv_pair *pair, co
                     fmax(units->side[side].design_effect, effect[side]);
         FDIV_TRY(fdiv_advance(job, 0));
     }
+    return FDIV_OK;
+}
+
+static size_t rows_to_measure(const fdiv_pair *pair)
+{
+    return (size_t)fdiv_clamp(65536 / (double)pair->width, 512, 4096);
+}
+
+fdiv_status fdiv_measure_design_effects(fdiv_job *job, const fdiv_pair *pair, const char *key,
+                                        fdiv_units *units)
+{
+    fdiv_arena mark = job->arena;
+    fdiv_unit_rows samples[FDIV_SIDES] = {0};
+    for (int side = 0; side < FDIV_SIDES; side++)
+        if (units->side[side].largest > 1)
+            FDIV_TRY(fdiv_sample_units(job, &units->side[side], rows_to_measure(pair), &samples[side]));
+    FDIV_TRY(measure(job, pair, key, samples, FDIV_TUNED(cluster_level), units));
+    fdiv_arena_rewind(&job->arena, mark);
+    return FDIV_OK;
+}
+
+/* The first few rows of each unit that has several, as rows of the table, up to about `wanted`. */
+static fdiv_status list_repeats(fdiv_job *job, const fdiv_side_units *units, fdiv_rows chosen,
+                                size_t wanted, fdiv_unit_rows *sample)
+{
+    const size_t most = 64;
+    fdiv_unit_rows all;
+    FDIV_TRY(fdiv_group_by_unit(job, units, fdiv_all_rows(chosen.count), &all));
+    uint32_t *rows = FDIV_NEW(job, uint32_t, wanted + most), count = 0;
+    uint32_t *starts = FDIV_NEW(job, uint32_t, wanted + 1);
+    *sample = (fdiv_unit_rows){{rows, 0, 0}, starts, 0};
+    for (size_t unit = 0; unit < all.units && count < wanted; unit++) {
+        fdiv_rows own = fdiv_rows_of_unit(&all, unit);
+        if (own.count < 2)
+            continue;
+        for (size_t i = 0; i < fdiv_min(own.count, most); i++)
+            rows[count++] = (uint32_t)fdiv_row_of(chosen, fdiv_row_of(own, i));
+        sample->rows.count = starts[++sample->units] = count;
+    }
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_screen_key(fdiv_job *job, const fdiv_pair *pair, const fdiv_key *key, bool *may_matter)
+{
+    fdiv_arena mark = job->arena;
+    fdiv_rows chosen[FDIV_SIDES];
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        size_t rows = pair->side[side].rows;
+        size_t wanted = (size_t)(FDIV_TUNED(cluster_screen) * sqrt((double)rows));
+        FDIV_TRY(fdiv_scattered_rows(job, rows, wanted, &chosen[side]));
+    }
+    *may_matter = !chosen[FDIV_P].picks && !chosen[FDIV_Q].picks;
+    if (*may_matter)
+        return FDIV_OK;
+    fdiv_units units = fdiv_units_of_blocks((size_t[]){chosen[FDIV_P].count, chosen[FDIV_Q].count}, (size_t[]){1, 1});
+    fdiv_unit_rows samples[FDIV_SIDES];
+    FDIV_TRY(cluster_rows(job, key, chosen, &units));
+    for (int side = 0; side < FDIV_SIDES; side++)
+        FDIV_TRY(list_repeats(job, &units.side[side], chosen[side], rows_to_measure(pair), &samples[side]));
+    FDIV_TRY(measure(job, pair, key->name, samples, FDIV_TUNED(cluster_screen_level), &units));
+    *may_matter = units.side[FDIV_P].design_effect > 1 || units.side[FDIV_Q].design_effect > 1;
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;
 }

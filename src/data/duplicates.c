@@ -1,8 +1,9 @@
 #include "data/duplicates.h"
 
 #include "base/numeric.h"
-#include "base/random.h"
+#include "base/text.h"
 #include "data/sorted.h"
+#include "data/subsample.h"
 #include "inference/tuning.h"
 
 #include <stdlib.h>
@@ -16,26 +17,6 @@ typedef struct {
     uint32_t (*sizes)[FDIV_SIDES]; /* of each set, at its first row; NULL if no row repeats */
     double most_ties;              /* a larger set may be an atom, which a critic should learn */
 } ties;
-
-/* Gaps of random length, so that a row's neighbour is as likely to be taken as any other row. */
-static fdiv_status choose_rows(fdiv_job *job, size_t rows, size_t least, fdiv_rows *chosen)
-{
-    /* Among m of n rows there are m^2 / 2n times as many pairs of duplicates as each row has. */
-    size_t wanted = fdiv_max((size_t)(FDIV_TUNED(duplicates_screen) * sqrt((double)rows)), least);
-    size_t mean_gap = rows / wanted;
-    *chosen = fdiv_all_rows(rows);
-    if (mean_gap <= 1)
-        return FDIV_OK;
-    size_t most = rows / mean_gap + 1, count = 0;
-    uint32_t *picks = FDIV_NEW(job, uint32_t, most);
-    fdiv_random random = {0};
-    for (size_t row = 0; row < rows && count < most; count++) {
-        picks[count] = (uint32_t)row;
-        row += 1 + fdiv_random_below(&random, 2 * mean_gap - 1);
-    }
-    *chosen = (fdiv_rows){picks, 0, count};
-    return FDIV_OK;
-}
 
 /* Mixes `width` columns from `column` on into the hashes. */
 static fdiv_status hash_rows(fdiv_job *job, const ties *found, size_t column, size_t width,
@@ -51,12 +32,37 @@ static fdiv_status hash_rows(fdiv_job *job, const ties *found, size_t column, si
     return FDIV_OK;
 }
 
+static double size_of_set(const ties *found, size_t first)
+{
+    return (double)found->sizes[first][FDIV_P] + found->sizes[first][FDIV_Q];
+}
+
+/* A set that is far larger than nearly all others is an atom, such as zeros, or rows that were
+ * filled with defaults. */
+static double far_above_others(const ties *all)
+{
+    enum { few = 8 };
+    double largest[few] = {0}; /* descending */
+    for (size_t i = 0; i < all->count; i++) {
+        double size = size_of_set(all, i);
+        for (size_t k = 0; k < few && size > largest[few - 1]; k++) {
+            double smaller = fmin(size, largest[k]);
+            largest[k] = fmax(size, largest[k]);
+            size = smaller;
+        }
+    }
+    return FDIV_TUNED(atom_over_duplicates) * largest[few - 1];
+}
+
 /* Of `least` rows of each side, or more. The first columns alone usually tell all rows apart. */
 static fdiv_status find_ties(fdiv_job *job, const fdiv_pair *pair, size_t least, ties *found)
 {
     *found = (ties){.pair = pair};
     for (int side = 0; side < FDIV_SIDES; side++) {
-        FDIV_TRY(choose_rows(job, pair->side[side].rows, least, &found->rows[side]));
+        size_t rows = pair->side[side].rows;
+        /* Among m of n rows there are m^2 / 2n times as many pairs of duplicates as each row has. */
+        size_t wanted = (size_t)(FDIV_TUNED(duplicates_screen) * sqrt((double)rows));
+        FDIV_TRY(fdiv_scattered_rows(job, rows, fdiv_max(wanted, least), &found->rows[side]));
         found->count += found->rows[side].count;
     }
     found->most_ties = fmin(FDIV_TUNED(duplicates_most_ties),
@@ -75,12 +81,8 @@ static fdiv_status find_ties(fdiv_job *job, const fdiv_pair *pair, size_t least,
     found->sizes = FDIV_ALLOCATE(job, found->count, sizeof *found->sizes);
     for (size_t i = 0; i < found->count; i++)
         found->sizes[found->first[i]][i >= found->rows[FDIV_P].count]++;
+    found->most_ties = fmin(found->most_ties, far_above_others(found));
     return FDIV_OK;
-}
-
-static double size_of_set(const ties *found, size_t first)
-{
-    return (double)found->sizes[first][FDIV_P] + found->sizes[first][FDIV_Q];
 }
 
 static bool is_shared_atom(const ties *found, size_t first)
@@ -247,26 +249,9 @@ static fdiv_status screen(fdiv_job *job, const fdiv_pair *pair, size_t least, bo
     return FDIV_OK;
 }
 
-/* A set of one side that is far larger than nearly all others is an atom too, such as rows that
- * were filled with defaults. */
-static double largest_set_of_duplicates(const ties *all)
-{
-    enum { few = 8 };
-    double largest[few] = {0}; /* descending */
-    for (size_t i = 0; i < all->count; i++) {
-        double size = size_of_set(all, i);
-        for (size_t k = 0; k < few && size > largest[few - 1]; k++) {
-            double smaller = fmin(size, largest[k]);
-            largest[k] = fmax(size, largest[k]);
-            size = smaller;
-        }
-    }
-    return fmax(all->most_ties, FDIV_TUNED(atom_over_duplicates) * largest[few - 1]);
-}
-
 static void list_duplicates(ties *all, fdiv_duplicates *duplicates)
 {
-    double largest = largest_set_of_duplicates(all);
+    double largest = fmax(all->most_ties, far_above_others(all));
     *duplicates = (fdiv_duplicates){.original = all->first,
                                     .are_consecutive = 2 * count_consecutive(all) > all->repeats};
     for (size_t i = 0; i < all->count; i++) {
@@ -299,4 +284,15 @@ fdiv_status fdiv_find_duplicates(fdiv_job *job, const fdiv_pair *pair, size_t le
     }
     list_duplicates(&all, duplicates);
     return FDIV_OK;
+}
+
+fdiv_part_text fdiv_format_part(size_t count, size_t rows)
+{
+    fdiv_part_text out = {"half"};
+    double percent = 100 * (double)count / (double)rows;
+    if (count == 0)
+        return (fdiv_part_text){"none"};
+    if (2 * count != rows) /* never rounded to all */
+        fdiv_format(out.text, sizeof out.text, "%.3g %%", fmin(percent, 99.9));
+    return out;
 }

@@ -22,4 +22,11 @@ typedef struct {
 fdiv_status fdiv_find_duplicates(fdiv_job *job, const fdiv_pair *pair, size_t least,
                                  fdiv_duplicates *duplicates);
 
+typedef struct {
+    char text[16];
+} fdiv_part_text;
+
+/* "none", "half" or a percentage. */
+fdiv_part_text fdiv_format_part(size_t count, size_t rows);
+
 #endif

@@ -1,7 +1,7 @@
 #include "data/find_units.h"
 
 #include "base/numeric.h"
-#include "base/text.h"
+
 #include "data/clusters.h"
 #include "data/duplicates.h"
 #include "data/sequence.h"
@@ -177,6 +177,10 @@ static fdiv_status find_clusters(fdiv_job *job, const findings *found, fdiv_unit
                 ? !candidate->name || (candidate == &keys->time && keys->chain.name)
                 : (double)fdiv_max(period[FDIV_P], period[FDIV_Q]) < FDIV_TUNED(cluster_fewest))
             continue;
+        bool may_matter = true;
+        FDIV_TRY(candidate ? fdiv_screen_key(job, found->pair, candidate, &may_matter) : FDIV_OK);
+        if (!may_matter)
+            continue;
         fdiv_arena mark = job->arena;
         fdiv_units units = found->rows;
         FDIV_TRY(candidate ? fdiv_units_of_key(job, candidate, &units)
@@ -272,22 +276,19 @@ static fdiv_status join_duplicates(fdiv_job *job, const findings *found, fdiv_un
     return FDIV_OK;
 }
 
-static fdiv_status note_duplicates(fdiv_job *job, const findings *found)
+static fdiv_status note_duplicates(fdiv_job *job, const findings *found, bool is_shuffle)
 {
-    static const char *const names[] = {"current", "reference"};
-    for (int side = 0; side < FDIV_SIDES && !found->duplicates_are_serial; side++) {
+    const char *names[] = {is_shuffle ? "" : "current ", "reference "};
+    for (int side = 0; side < FDIV_SIDES - is_shuffle && !found->duplicates_are_serial; side++) {
         size_t count = found->duplicates.within[side], rows = found->rows.side[side].rows;
-        char share[16] = "half";
-        if (2 * count != rows)
-            fdiv_format(share, sizeof share, "%.3g %%", 100 * (double)count / (double)rows);
         if (count > 0)
             FDIV_TRY(fdiv_note(
                 job,
-                "%s of the %s rows are duplicates: %zu rows are exact copies of others, so each "
+                "%s of the %srows are duplicates: %zu rows are exact copies of others, so each "
                 "counts as one observation with its original; `duplicates` overrides that",
-                share, names[side], count));
+                fdiv_format_part(count, rows).text, names[side], count));
     }
-    if (found->duplicates.across == 0)
+    if (found->duplicates.across == 0 || is_shuffle)
         return FDIV_OK;
     return fdiv_note(job,
                      "%zu rows are exact copies of a row of the other sample, so each counts as "
@@ -389,8 +390,10 @@ fdiv_status fdiv_find_units(fdiv_job *job, const fdiv_options *options, fdiv_sea
     fdiv_units *as_data = FDIV_NEW(job, fdiv_units, 1);
     *as_data = pair->units;
     FDIV_TRY(join_duplicates(job, &found, &pair->units));
+    bool is_shuffle = effort & FDIV_SEARCH_Q_IS_SHUFFLE;
+    const size_t *within = found.duplicates.within;
     bool is_in_doubt = !options->duplicates && !found.duplicates_are_serial &&
-                       found.duplicates.within[FDIV_P] + found.duplicates.within[FDIV_Q] > 0;
+                       (within[FDIV_P] > 0 || (within[FDIV_Q] > 0 && !is_shuffle));
     pair->units_as_data = is_in_doubt ? as_data : NULL;
-    return note_duplicates(job, &found);
+    return note_duplicates(job, &found, is_shuffle);
 }

@@ -7,11 +7,12 @@
 
 /* Hashing every row would take longer than a rank estimate does, and a few duplicates only widen
  * its interval a little. A critic or a permutation test can pick out even a few, and needs a
- * thorough search. Either may be joined with the third, which also finds `column_units`. */
+ * thorough search. Either may be joined with the other flags. */
 typedef enum {
-    FDIV_SEARCH_QUICKLY,
-    FDIV_SEARCH_THOROUGHLY,
-    FDIV_SEARCH_BY_COLUMN
+    FDIV_SEARCH_QUICKLY = 0,
+    FDIV_SEARCH_THOROUGHLY = 1,
+    FDIV_SEARCH_BY_COLUMN = 2,   /* also finds `column_units` */
+    FDIV_SEARCH_Q_IS_SHUFFLE = 4 /* of P, and only shows what ties chance makes */
 } fdiv_search_effort;
 
 /* Sets the pair's units and weights, with a note for what the options did not say. The units are

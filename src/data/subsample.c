@@ -1,5 +1,6 @@
 #include "data/subsample.h"
 
+#include "base/numeric.h"
 #include "base/random.h"
 
 fdiv_status fdiv_stratified_rows(fdiv_job *job, size_t rows, size_t most, fdiv_rows *sample)
@@ -41,6 +42,23 @@ size_t fdiv_scout_rows(uint64_t rows, size_t width, uint64_t picks[FDIV_MOST_SCO
          count < FDIV_MOST_SCOUTS && scout_of(count, level) < rows; count++)
         picks[count] = scout_of(count, level);
     return count;
+}
+
+fdiv_status fdiv_scattered_rows(fdiv_job *job, size_t rows, size_t wanted, fdiv_rows *sample)
+{
+    size_t mean_gap = rows / fdiv_max(wanted, 1);
+    *sample = fdiv_all_rows(rows);
+    if (mean_gap <= 1)
+        return FDIV_OK;
+    size_t most = rows / mean_gap + 1, count = 0;
+    uint32_t *picks = FDIV_NEW(job, uint32_t, most);
+    fdiv_random random = {0};
+    for (size_t row = 0; row < rows && count < most; count++) {
+        picks[count] = (uint32_t)row;
+        row += 1 + fdiv_random_below(&random, 2 * mean_gap - 1);
+    }
+    *sample = (fdiv_rows){picks, 0, count};
+    return FDIV_OK;
 }
 
 fdiv_status fdiv_scouts_of(fdiv_job *job, size_t rows, size_t width, fdiv_rows *scouts)

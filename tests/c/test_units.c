@@ -55,7 +55,7 @@ TEST(duplicates_share_a_unit_but_chance_ties_do_not)
             assert_false(fdiv_find_units(&job, &options, effort, &pair));
             const fdiv_side_units *p = &pair.units.side[FDIV_P], *q = &pair.units.side[FDIV_Q];
             assert_int_equal(pair.units.count, kind == WITHIN ? 400 : kind == ACROSS ? 600 : 1200);
-            assert_int_equal(p->duplicates + q->duplicates, 2 * ROWS - pair.units.count);
+            assert_int_equal(p->duplicates + q->duplicates, kind == WITHIN ? 800 : 0);
             assert_true((fdiv_unit_of(p, 5) == fdiv_unit_of(p, 205)) == (kind == WITHIN));
             assert_true((fdiv_unit_of(p, 5) == fdiv_unit_of(q, 5)) == (kind == ACROSS));
             fdiv_job_free(&job);
