@@ -39,7 +39,8 @@ static fdiv_status cluster_rows(fdiv_job *job, const fdiv_key *key,
 
 fdiv_status fdiv_units_of_key(fdiv_job *job, const fdiv_key *key, fdiv_units *units)
 {
-    fdiv_rows all[] = {fdiv_all_rows(units->side[FDIV_P].rows), fdiv_all_rows(units->side[FDIV_Q].rows)};
+    fdiv_rows all[] = {fdiv_all_rows(units->side[FDIV_P].rows),
+                       fdiv_all_rows(units->side[FDIV_Q].rows)};
     return cluster_rows(job, key, all, units);
 }
 
@@ -84,9 +85,11 @@ static double z_score(fdiv_variance found, size_t rows)
 /* The largest design effects of the columns that are correlated within the samples' units, with
  * Bonferroni's correction of the `level`. */
 static fdiv_status measure(fdiv_job *job, const fdiv_pair *pair, const char *key,
-                           const fdiv_unit_rows samples[FDIV_SIDES], double level, fdiv_units *units)
+                           const fdiv_unit_rows samples[FDIV_SIDES], double level,
+                           fdiv_units *units)
 {
-    double *x = FDIV_NEW(job, double, fdiv_max(samples[FDIV_P].rows.count, samples[FDIV_Q].rows.count));
+    double *x =
+        FDIV_NEW(job, double, fdiv_max(samples[FDIV_P].rows.count, samples[FDIV_Q].rows.count));
     double critical = -fdiv_normal_quantile(level / (double)pair->width);
     units->side[FDIV_P].design_effect = units->side[FDIV_Q].design_effect = 1;
     for (size_t j = 0; j < pair->width; j++) {
@@ -119,7 +122,8 @@ fdiv_status fdiv_measure_design_effects(fdiv_job *job, const fdiv_pair *pair, co
     fdiv_unit_rows samples[FDIV_SIDES] = {0};
     for (int side = 0; side < FDIV_SIDES; side++)
         if (units->side[side].largest > 1)
-            FDIV_TRY(fdiv_sample_units(job, &units->side[side], rows_to_measure(pair), &samples[side]));
+            FDIV_TRY(
+                fdiv_sample_units(job, &units->side[side], rows_to_measure(pair), &samples[side]));
     FDIV_TRY(measure(job, pair, key, samples, FDIV_TUNED(cluster_level), units));
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;
@@ -146,7 +150,8 @@ static fdiv_status list_repeats(fdiv_job *job, const fdiv_side_units *units, fdi
     return FDIV_OK;
 }
 
-fdiv_status fdiv_screen_key(fdiv_job *job, const fdiv_pair *pair, const fdiv_key *key, bool *may_matter)
+fdiv_status fdiv_screen_key(fdiv_job *job, const fdiv_pair *pair, const fdiv_key *key,
+                            bool *may_matter)
 {
     fdiv_arena mark = job->arena;
     fdiv_rows chosen[FDIV_SIDES];
@@ -158,11 +163,13 @@ fdiv_status fdiv_screen_key(fdiv_job *job, const fdiv_pair *pair, const fdiv_key
     *may_matter = !chosen[FDIV_P].picks && !chosen[FDIV_Q].picks;
     if (*may_matter)
         return FDIV_OK;
-    fdiv_units units = fdiv_units_of_blocks((size_t[]){chosen[FDIV_P].count, chosen[FDIV_Q].count}, (size_t[]){1, 1});
+    fdiv_units units = fdiv_units_of_blocks((size_t[]){chosen[FDIV_P].count, chosen[FDIV_Q].count},
+                                            (size_t[]){1, 1});
     fdiv_unit_rows samples[FDIV_SIDES];
     FDIV_TRY(cluster_rows(job, key, chosen, &units));
     for (int side = 0; side < FDIV_SIDES; side++)
-        FDIV_TRY(list_repeats(job, &units.side[side], chosen[side], rows_to_measure(pair), &samples[side]));
+        FDIV_TRY(list_repeats(job, &units.side[side], chosen[side], rows_to_measure(pair),
+                              &samples[side]));
     FDIV_TRY(measure(job, pair, key->name, samples, FDIV_TUNED(cluster_screen_level), &units));
     *may_matter = units.side[FDIV_P].design_effect > 1 || units.side[FDIV_Q].design_effect > 1;
     fdiv_arena_rewind(&job->arena, mark);

@@ -23,6 +23,7 @@ fdiv_status fdiv_measure_design_effects(fdiv_job *job, const fdiv_pair *pair, co
 
 /* The same test on a subsample and at a lenient level, which spares most large tables the numbering
  * of all their rows. A small table always passes. */
-fdiv_status fdiv_screen_key(fdiv_job *job, const fdiv_pair *pair, const fdiv_key *key, bool *may_matter);
+fdiv_status fdiv_screen_key(fdiv_job *job, const fdiv_pair *pair, const fdiv_key *key,
+                            bool *may_matter);
 
 #endif

@@ -60,7 +60,8 @@ static fdiv_status find_ties(fdiv_job *job, const fdiv_pair *pair, size_t least,
     *found = (ties){.pair = pair};
     for (int side = 0; side < FDIV_SIDES; side++) {
         size_t rows = pair->side[side].rows;
-        /* Among m of n rows there are m^2 / 2n times as many pairs of duplicates as each row has. */
+        /* Among m of n rows there are m^2 / 2n times as many pairs of duplicates as each row has.
+         */
         size_t wanted = (size_t)(FDIV_TUNED(duplicates_screen) * sqrt((double)rows));
         FDIV_TRY(fdiv_scattered_rows(job, rows, fdiv_max(wanted, least), &found->rows[side]));
         found->count += found->rows[side].count;

@@ -8,8 +8,8 @@
  * does not depend on the seed. */
 fdiv_status fdiv_stratified_rows(fdiv_job *job, size_t rows, size_t most, fdiv_rows *sample);
 
-/* About `wanted` rows, or all, with gaps of random length, so that a row's neighbour is as likely to
- * be taken as any other row. It does not depend on the seed either. */
+/* About `wanted` rows, or all, with gaps of random length, so that a row's neighbour is as likely
+ * to be taken as any other row. It does not depend on the seed either. */
 fdiv_status fdiv_scattered_rows(fdiv_job *job, size_t rows, size_t wanted, fdiv_rows *sample);
 
 /* The stratified sample that a profile's frame is fitted on: the rows of fdiv_scout_rows. */

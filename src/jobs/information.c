@@ -168,7 +168,8 @@ static fdiv_status find_paired_units(fdiv_job *job, const fdiv_options *options,
     fdiv_arena of_shuffle = job->arena;
     job->arena = lasting;
     if (status == FDIV_OK)
-        status = fdiv_find_units(job, options, FDIV_SEARCH_THOROUGHLY | FDIV_SEARCH_Q_IS_SHUFFLE, pair);
+        status =
+            fdiv_find_units(job, options, FDIV_SEARCH_THOROUGHLY | FDIV_SEARCH_Q_IS_SHUFFLE, pair);
     fdiv_arena_free(&of_shuffle);
     return status;
 }

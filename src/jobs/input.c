@@ -28,13 +28,19 @@ fdiv_status fdiv_read_input(fdiv_job *job, const fdiv_samples *samples, const fd
     return FDIV_OK;
 }
 
+size_t fdiv_input_missing(fdiv_input input, size_t column, int side)
+{
+    return input.profiles ? (size_t)input.profiles->columns[column].missing[side]
+                          : input.pair->side[side].missing[column];
+}
+
 static void put_column(fdiv_input input, size_t j, fdiv_result *columns, fdiv_result *missing)
 {
     const fdiv_binned_column *binned = input.profiles ? &input.profiles->columns[j] : NULL;
     const char *name = binned ? binned->column->name : input.pair->columns[j].name;
     size_t counts[FDIV_SIDES];
     for (int side = 0; side < FDIV_SIDES; side++)
-        counts[side] = binned ? (size_t)binned->missing[side] : input.pair->side[side].missing[j];
+        counts[side] = fdiv_input_missing(input, j, side);
     fdiv_put_text(columns, NULL, "%s", name);
     if (counts[FDIV_P] + counts[FDIV_Q] == 0)
         return;

@@ -40,4 +40,6 @@ static inline const fdiv_units *fdiv_input_units(fdiv_input input)
  * `effective_rows` and `duplicates`. */
 void fdiv_put_input(fdiv_result *record, fdiv_input input);
 
+size_t fdiv_input_missing(fdiv_input input, size_t column, int side);
+
 #endif

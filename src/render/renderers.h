@@ -103,6 +103,16 @@ typedef struct {
 /* A divergence to three decimals, or to four where it is smaller. */
 fdiv_divergence_text fdiv_format_divergence(double value);
 
+/* A side's effective rows if they are clearly fewer than its rows, or else 0. */
+static inline double fdiv_notable_effective_rows(const fdiv_result *record, int side)
+{
+    double effective = fdiv_get_end(record, "effective_rows", side);
+    return effective < 0.9 * fdiv_get_end(record, "rows", side) ? effective : 0;
+}
+
+/* Why the gate failed, or that it passed. */
+void fdiv_write_gate_reasons(fdiv_writer *out, const fdiv_result *gate);
+
 /* Where the joint test found a difference, unless the columns that drifted say as much; or NULL. */
 const char *fdiv_view_beyond_columns(const fdiv_result *report);
 

@@ -143,6 +143,16 @@ static void write_example(fdiv_writer *out, const fdiv_result *example)
     fdiv_write(out, "\n");
 }
 
+void fdiv_write_gate_reasons(fdiv_writer *out, const fdiv_result *gate)
+{
+    if (!fdiv_get_flag(gate, "failed"))
+        fdiv_writef(out, "the lower bound %.4g is not above %g",
+                    fdiv_get_number(gate, "lower_bound"), fdiv_get_number(gate, "fail_above"));
+    FDIV_EACH (reason, fdiv_result_get(gate, "reasons"))
+        fdiv_write_escaped(out, "%s%s", fdiv_result_text(reason),
+                           fdiv_result_next(reason) ? "; " : "");
+}
+
 void fdiv_write_report(fdiv_writer *out, const fdiv_result *result)
 {
     const fdiv_result *joint = fdiv_result_get(result, "joint"),
@@ -152,12 +162,13 @@ void fdiv_write_report(fdiv_writer *out, const fdiv_result *result)
                 fdiv_count_items(result, "columns"));
     if (fdiv_result_first(joint))
         write_joint(out, joint, fdiv_view_beyond_columns(result));
-    if (fdiv_result_first(gate))
-        fdiv_writef(out, "gate       %s: the lower bound %.4g is %sabove %g\n",
-                    fdiv_get_flag(gate, "failed") ? "failed" : "passed",
-                    fdiv_get_number(gate, "lower_bound"),
-                    fdiv_get_flag(gate, "failed") ? "" : "not ",
-                    fdiv_get_number(gate, "fail_above"));
+    if (fdiv_result_first(gate)) {
+        fdiv_writef(out, "gate       %s: ", fdiv_get_flag(gate, "failed") ? "failed" : "passed");
+        fdiv_write_gate_reasons(out, gate);
+        fdiv_write(out, "\n");
+    }
+    FDIV_EACH (problem, fdiv_result_get(result, "problems"))
+        fdiv_write_escaped(out, "problem    %s\n", fdiv_get_text(problem, "description"));
     write_columns(out, result);
     write_pairs(out, fdiv_result_get(result, "pairs"));
     size_t shown[2] = {0};

@@ -42,8 +42,13 @@ static void write_sides(fdiv_writer *out, const fdiv_result *report)
             fdiv_write_escaped(out, "%s ", label);
         fdiv_write(out, "<span class=\"dim\">");
         write_count(out, rows);
-        fdiv_writef(out, " row%s%s</span></p>", rows == 1 ? "" : "s",
-                    side ? ", the reference" : "");
+        fdiv_writef(out, " row%s", rows == 1 ? "" : "s");
+        if (fdiv_notable_effective_rows(report, side) > 0) {
+            fdiv_write(out, " (");
+            write_count(out, fdiv_notable_effective_rows(report, side));
+            fdiv_write(out, " effective)");
+        }
+        fdiv_writef(out, "%s</span></p>", side ? ", the reference" : "");
     }
     fdiv_write(out, "</div>\n");
 }
@@ -89,13 +94,12 @@ static void write_boxes(fdiv_writer *out, const fdiv_result *report)
         fdiv_writef(out, "; %zu more set aside", ignored);
     fdiv_write(out, "</span></div>");
     bool failed = fdiv_get_flag(gate, "failed");
-    if (fdiv_result_first(gate))
-        fdiv_writef(out,
-                    "<div class=\"box %s\"><span>Gate</span><b>%s</b><span>the lower bound %s is "
-                    "%sabove %g</span></div>",
-                    failed ? "bad" : "good", failed ? "Failed" : "Passed",
-                    text_of(gate, "lower_bound").text, failed ? "" : "not ",
-                    fdiv_get_number(gate, "fail_above"));
+    if (fdiv_result_first(gate)) {
+        fdiv_writef(out, "<div class=\"box %s\"><span>Gate</span><b>%s</b><span>",
+                    failed ? "bad" : "good", failed ? "Failed" : "Passed");
+        fdiv_write_gate_reasons(out, gate);
+        fdiv_write(out, "</span></div>");
+    }
     fdiv_write(out, "</div>\n");
 }
 
@@ -119,14 +123,18 @@ static void write_summary(fdiv_writer *out, const fdiv_result *report)
     else if (view)
         fdiv_write_escaped(out, "The strongest evidence is in %s.", view);
     fdiv_write(out, "</p>");
+    FDIV_EACH (problem, fdiv_result_get(report, "problems"))
+        fdiv_write_escaped(out, "<p><b class=\"bad\">Problem:</b> %s.</p>",
+                           fdiv_get_text(problem, "description"));
 }
 
 static void write_verdict(fdiv_writer *out, const fdiv_result *report)
 {
     const char *verdict = fdiv_get_text(report, "verdict");
     bool different = fdiv_get_flag(report, "different");
-    bool is_mild = different ? fdiv_get_number(report, "size") <= 2
-                             : fdiv_result_first(fdiv_result_get(report, "drifted")) != NULL;
+    bool is_mild =
+        different ? fdiv_get_number(report, "size") <= 2
+                  : fdiv_count_items(report, "drifted") + fdiv_count_items(report, "problems") > 0;
     fdiv_writef(out, "<p class=\"small dim\">Drift report</p><h1 class=\"%s\">%c%s</h1>",
                 is_mild     ? "warn"
                 : different ? "bad"

@@ -31,7 +31,14 @@ void fdiv_write_pair(fdiv_writer *out, const fdiv_result *record)
         if (label[0] != "PQ"[side] || label[1])
             fdiv_write_escaped(out, "%s, ", label);
         double rows = fdiv_get_end(record, "rows", side);
-        fdiv_writef(out, "%.0f row%s\n", rows, rows == 1 ? "" : "s");
+        double effective = fdiv_notable_effective_rows(record, side);
+        double duplicates = fdiv_get_end(record, "duplicates", side);
+        fdiv_writef(out, "%.0f row%s", rows, rows == 1 ? "" : "s");
+        if (effective > 0)
+            fdiv_writef(out, ", %.0f effective", effective);
+        if (duplicates > 0)
+            fdiv_writef(out, ", %.0f duplicates", duplicates * rows);
+        fdiv_write(out, "\n");
     }
     write_columns(out, fdiv_result_get(record, "columns"));
     FDIV_EACH (counts, fdiv_result_get(record, "missing")) {

@@ -41,8 +41,12 @@ static percentage percent(double share)
 
 static double standard_error(const fdiv_binned_column *binned, const double rows[FDIV_SIDES])
 {
-    return sqrt(fdiv_likely_design_effect(&binned->units->side[FDIV_P]) / rows[FDIV_P] +
-                fdiv_likely_design_effect(&binned->units->side[FDIV_Q]) / rows[FDIV_Q]);
+    double variance = 0;
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        const fdiv_side_units *units = &binned->units->side[side];
+        variance += fdiv_likely_design_effect(units) * units->mean_square_weight / rows[side];
+    }
+    return sqrt(variance);
 }
 
 static double z_of_shares(double p, double q, double error)

@@ -4,7 +4,8 @@
  *
  * One matrix product screens all pairs of features. Those that pass get a Wald test,
  * t = (r_P - r_Q) / sqrt(v_P + v_Q), with Bonferroni's correction for all pairs. v is the cluster
- * variance of the influences ab - r (a^2 + b^2) / 2 of the standardised features a and b. */
+ * variance of the influences ab - r (a^2 + b^2) / 2 of the standardised features a and b, over the
+ * larger units of the two columns. The features are multiplied by the root of the row's weight. */
 #include "jobs/report/parts.h"
 
 #include "base/numeric.h"
@@ -29,7 +30,9 @@ typedef struct {
 
 typedef struct {
     size_t count;
-    fdiv_unit_rows sample;
+    fdiv_rows rows;
+    fdiv_unit_rows *by_unit; /* [column]: places among the `rows` */
+    double *weights, mean_square_weight;
     double *influence;   /* room for that of each row */
     float *values;       /* [feature][row], at mean 0 and variance 1 */
     float *correlations; /* [feature][feature] */
@@ -72,20 +75,21 @@ static void choose_features(search *self)
 }
 
 /* False if nearly all rows have one value, when a few rows would decide any correlation. */
-static bool standardise(float *x, size_t count)
+static bool standardise(float *x, const double *weights, size_t count)
 {
     double mean = 0, squares = 0, fourths = 0;
     for (size_t i = 0; i < count; i++)
-        mean += x[i];
+        mean += weights[i] * x[i];
     mean /= (double)count;
     for (size_t i = 0; i < count; i++) {
-        squares += fdiv_square(x[i] - mean);
-        fourths += fdiv_square(fdiv_square(x[i] - mean));
+        x[i] = (float)(x[i] - mean) * sqrtf((float)weights[i]);
+        squares += fdiv_square(x[i]);
+        fourths += fdiv_square(fdiv_square(x[i]));
     }
     bool is_usable = squares > 1e-6 && squares * squares > FDIV_TUNED(correlation_rows) * fourths;
     double scale = is_usable ? sqrt((double)count / squares) : 0;
     for (size_t i = 0; i < count; i++)
-        x[i] = (float)((x[i] - mean) * scale);
+        x[i] = (float)(x[i] * scale);
     return is_usable;
 }
 
@@ -123,8 +127,7 @@ static fdiv_status derive_features(fdiv_job *job, void *context, size_t task)
     for (size_t c = 0; has_labels && c < histogram->count; c++)
         bin_of_label[(size_t)binned->lows[c]] = (uint32_t)c;
     for (size_t i = 0; i < work->count; i++) {
-        double x =
-            fdiv_value(self->pair->side[side].values[column], fdiv_row_of(work->sample.rows, i));
+        double x = fdiv_value(self->pair->side[side].values[column], fdiv_row_of(work->rows, i));
         size_t bin = has_labels && !isnan(x) ? bin_of_label[(size_t)x]
                                              : fdiv_count_below(binned->highs, histogram->count, x);
         size_t level =
@@ -139,7 +142,7 @@ static fdiv_status derive_features(fdiv_job *job, void *context, size_t task)
                                        mid_rank(histogram, side, c));
         for (size_t i = 0; i < work->count; i++)
             x[i] = by_bin[bin_of[i]];
-        self->features[t].is_usable[side] = standardise(x, work->count);
+        self->features[t].is_usable[side] = standardise(x, work->weights, work->count);
     }
     return FDIV_OK;
 }
@@ -166,20 +169,56 @@ static fdiv_status correlate(fdiv_job *job, void *context, size_t side)
     return FDIV_OK;
 }
 
+static fdiv_status weigh_rows(fdiv_job *job, const fdiv_side_units *units, side_work *work)
+{
+    double total = 0;
+    work->weights = FDIV_NEW(job, double, work->count);
+    for (size_t i = 0; i < work->count; i++)
+        total += work->weights[i] = fdiv_weight_of(units, fdiv_row_of(work->rows, i));
+    for (size_t i = 0; i < work->count && total > 0; i++) {
+        work->weights[i] *= (double)work->count / total;
+        work->mean_square_weight += fdiv_square(work->weights[i]) / (double)work->count;
+    }
+    return FDIV_OK;
+}
+
+/* Columns share a few sets of units. */
+static fdiv_status group_rows(fdiv_job *job, search *self)
+{
+    fdiv_rows rows[] = {self->side[FDIV_P].rows, self->side[FDIV_Q].rows};
+    for (size_t j = 0; j < self->columns; j++) {
+        const fdiv_units *units = fdiv_units_of_column(self->pair, j);
+        size_t first = 0;
+        while (fdiv_units_of_column(self->pair, first) != units)
+            first++;
+        fdiv_units taken;
+        FDIV_TRY(first == j ? fdiv_units_take(job, units, rows, &taken) : FDIV_OK);
+        for (int side = 0; side < FDIV_SIDES; side++) {
+            fdiv_unit_rows *by_unit = self->side[side].by_unit;
+            by_unit[j] = by_unit[first];
+            if (first == j)
+                FDIV_TRY(fdiv_group_by_unit(job, &taken.side[side], fdiv_all_rows(rows[side].count),
+                                            &by_unit[j]));
+        }
+    }
+    return FDIV_OK;
+}
+
 static fdiv_status measure(fdiv_job *job, search *self)
 {
     size_t most = (size_t)fdiv_clamp(2e9 / fdiv_square((double)self->count), 2000, 12000);
     for (int side = 0; side < FDIV_SIDES; side++) {
         side_work *work = &self->side[side];
-        fdiv_rows rows;
-        FDIV_TRY(fdiv_stratified_rows(job, self->pair->side[side].rows, most, &rows));
-        FDIV_TRY(fdiv_group_by_unit(job, &self->pair->units.side[side], rows, &work->sample));
-        work->count = rows.count;
-        work->influence = FDIV_NEW(job, double, rows.count);
+        FDIV_TRY(fdiv_stratified_rows(job, self->pair->side[side].rows, most, &work->rows));
+        work->count = work->rows.count;
+        FDIV_TRY(weigh_rows(job, &self->pair->units.side[side], work));
+        work->by_unit = FDIV_NEW(job, fdiv_unit_rows, self->columns);
+        work->influence = FDIV_NEW(job, double, work->count);
         work->values = FDIV_NEW(job, float, self->count * work->count);
         work->correlations = FDIV_NEW(job, float, self->count * self->pitch);
         work->levels = FDIV_NEW(job, uint8_t, self->columns * work->count);
     }
+    FDIV_TRY(group_rows(job, self));
     double values = (double)(self->count * (self->side[FDIV_P].count + self->side[FDIV_Q].count));
     size_t tasks = FDIV_SIDES * self->columns;
     FDIV_TRY(
@@ -193,10 +232,14 @@ static double variance_of(const search *self, int side, const change *it, double
     const float *a = work->values + (size_t)(it->a - self->features) * work->count;
     const float *b = work->values + (size_t)(it->b - self->features) * work->count;
     double r = it->correlation[side], per_row = 1 / (double)work->count;
-    for (size_t i = 0; i < work->count; i++)
-        work->influence[i] = (a[i] * b[i] - r / 2 * (a[i] * a[i] + b[i] * b[i])) * per_row;
-    fdiv_variance found =
-        fdiv_cluster_variance(work->influence, work->sample.starts, work->sample.units);
+    const fdiv_unit_rows *of_a = &work->by_unit[it->a->column],
+                         *of_b = &work->by_unit[it->b->column];
+    const fdiv_unit_rows *by_unit = of_a->units < of_b->units ? of_a : of_b;
+    for (size_t k = 0; k < work->count; k++) {
+        size_t i = fdiv_row_of(by_unit->rows, k);
+        work->influence[k] = (a[i] * b[i] - r / 2 * (a[i] * a[i] + b[i] * b[i])) * per_row;
+    }
+    fdiv_variance found = fdiv_cluster_variance(work->influence, by_unit->starts, by_unit->units);
     double left = fmax(found.freedom - 1, 1); /* a correlation takes one more than a mean */
     *freedom = fmin(*freedom, left);
     return found.variance * found.freedom / left;
@@ -206,7 +249,8 @@ static double variance_of(const search *self, int side, const change *it, double
 static double least_variance(const search *self, int side, const change *it)
 {
     double weaker = fmin(fabs(it->correlation[FDIV_P]), fabs(it->correlation[FDIV_Q]));
-    return fdiv_square(1 - weaker * weaker) / (double)self->side[side].count;
+    const side_work *work = &self->side[side];
+    return fdiv_square(1 - weaker * weaker) * work->mean_square_weight / (double)work->count;
 }
 
 static double size_of(const change *it)
@@ -296,7 +340,7 @@ static void put_change(const search *self, const change *it, fdiv_result *record
         double shares[GRID * GRID] = {0};
         for (size_t i = 0; i < work->count; i++)
             if (x[i] < GRID && y[i] < GRID)
-                shares[y[i] * GRID + x[i]] += 1 / (double)work->count;
+                shares[y[i] * GRID + x[i]] += work->weights[i] / (double)work->count;
         fdiv_put_number(correlation, NULL, it->correlation[side]);
         fdiv_put_array(grid, side == FDIV_P ? "p" : "q", shares, FDIV_COUNT(shares));
     }

@@ -70,7 +70,7 @@ fdiv_status fdiv_put_examples(fdiv_job *job, const fdiv_pair *pair, const fdiv_r
             double least = count == most ? best[most - 1].score : 0;
             double log_odds = sign * fdiv_held_out_log_ratio(joint, first + row);
             double score = score_of(table, pair->width, row, log_odds, least);
-            if (score > least)
+            if (score > least && fdiv_weight_of(&pair->units.side[side], row) > 0)
                 count = offer(table, pair->width, (example){row, score, 0}, best, count, most);
             FDIV_TRY(fdiv_advance_at(job, row));
         }

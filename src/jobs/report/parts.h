@@ -3,6 +3,7 @@
 #define FDIV_JOBS_REPORT_PARTS_H
 
 #include "bins/column.h"
+#include "jobs/input.h"
 #include "ratio/ratio.h"
 #include "result/result.h"
 
@@ -36,6 +37,9 @@ void fdiv_put_changes(fdiv_result *record, const fdiv_binned_column *binned, boo
 
 /* Puts `chart`: both sides' shares in the same few bars. */
 void fdiv_put_chart(fdiv_result *record, const fdiv_binned_column *binned);
+
+/* Adds a record to `problems` for each fault of the current rows. */
+void fdiv_put_problems(fdiv_result *problems, fdiv_input input);
 
 /* Adds a record to `pairs` for each pair of columns whose correlation changed, the largest first.
  */

@@ -3,6 +3,7 @@
 #include "base/numeric.h"
 #include "base/parallel.h"
 #include "inference/tuning.h"
+#include "jobs/duplicates.h"
 #include "jobs/estimate.h"
 #include "jobs/estimate_ratio.h"
 #include "jobs/input.h"
@@ -72,6 +73,21 @@ static fdiv_rank_settings settings_of(report *self, size_t bounds)
                                 .bound_risk = (1 - confidence) / (double)bounds};
 }
 
+typedef struct {
+    fdiv_rank_settings settings;
+    size_t column;
+} column_task;
+
+static fdiv_status column_again(fdiv_job *job, const void *context, const fdiv_pair *pair,
+                                fdiv_interval_estimate *estimate)
+{
+    const column_task *task = context;
+    fdiv_rank_result summary;
+    FDIV_TRY(fdiv_rank_column(job, &task->settings, pair, task->column, &summary));
+    *estimate = summary.estimates->interval;
+    return FDIV_OK;
+}
+
 static fdiv_status estimate_column(fdiv_job *job, void *context, size_t column)
 {
     report *self = context;
@@ -88,7 +104,11 @@ static fdiv_status estimate_column(fdiv_job *job, void *context, size_t column)
                           self->by_column.pvalues[column] <= self->options->level};
     if (summary.order)
         memcpy(histogram, summary.histogram, (summary.order + 1) * sizeof(double));
-    return FDIV_OK;
+    if (self->input.profiles)
+        return FDIV_OK;
+    return fdiv_cover_duplicates_as_data(job, self->input.pair, column_again,
+                                         &(column_task){settings, column}, 1,
+                                         &self->columns[column].estimate);
 }
 
 static int most_changed_first(const void *left, const void *right)
@@ -138,7 +158,7 @@ static void put_column(const report *self, const column_estimate *it, fdiv_resul
     fdiv_put_changes(record, binned, it->drifted);
     fdiv_result *missing = fdiv_put_list(record, "missing");
     for (int side = 0; side < FDIV_SIDES; side++)
-        fdiv_put_count(missing, NULL, (size_t)binned->missing[side]);
+        fdiv_put_count(missing, NULL, fdiv_input_missing(self->input, it->column, side));
     if (it->order) {
         fdiv_put_count(record, "order", it->order);
         fdiv_put_array(record, "histogram", it->histogram, it->order + 1);
@@ -151,20 +171,39 @@ static void put_column(const report *self, const column_estimate *it, fdiv_resul
 
 /* ---- The whole table ----------------------------------------------------------------------- */
 
+/* In the chosen divergence, and then in js. */
+static fdiv_status read_joint(fdiv_job *job, const report *self, fdiv_ratio_fit *fit,
+                              fdiv_interval_estimate estimates[2])
+{
+    fdiv_divergence both[2] = {self->divergence};
+    FDIV_TRY(fdiv_divergence_named(job, "js", &both[1]));
+    for (size_t k = 0; k < FDIV_COUNT(both); k++)
+        FDIV_TRY(fdiv_ratio_estimate(job, fit, &both[k], self->options->confidence, false,
+                                     &estimates[k]));
+    return FDIV_OK;
+}
+
+static fdiv_status joint_again(fdiv_job *job, const void *context, const fdiv_pair *pair,
+                               fdiv_interval_estimate *estimates)
+{
+    fdiv_ratio_fit *fit = NULL;
+    FDIV_TRY(fdiv_fit_ratio(job, pair, NULL, &fit));
+    return read_joint(job, context, fit, estimates);
+}
+
 static fdiv_status estimate_jointly(fdiv_job *job, report *self, fdiv_result *record)
 {
-    double confidence = self->options->confidence;
-    fdiv_divergence js;
+    fdiv_interval_estimate estimates[2];
     FDIV_TRY(fdiv_fit_ratio(job, self->input.pair, NULL, &self->joint));
-    fdiv_interval_estimate estimate;
-    FDIV_TRY(
-        fdiv_ratio_estimate(job, self->joint, &self->divergence, confidence, false, &estimate));
-    fdiv_put_estimate(record, &self->divergence, estimate);
-    fdiv_put_flag(record, "at_least", estimate.at_least);
+    FDIV_TRY(read_joint(job, self, self->joint, estimates));
+    FDIV_TRY(fdiv_cover_duplicates_as_data(job, self->input.pair, joint_again, self,
+                                           FDIV_COUNT(estimates), estimates));
+    fdiv_put_estimate(record, &self->divergence, estimates[0]);
+    fdiv_put_flag(record, "at_least", estimates[0].at_least);
     fdiv_put_learners(record, self->joint);
-    self->bound = estimate.lower_bound;
-    FDIV_TRY(fdiv_divergence_named(job, "js", &js));
-    return fdiv_ratio_estimate(job, self->joint, &js, confidence, false, &self->js);
+    self->bound = estimates[0].lower_bound;
+    self->js = estimates[1];
+    return FDIV_OK;
 }
 
 /* No column or direction differs more than the whole table does. The two share the bound's risk. */
@@ -245,7 +284,8 @@ static void put_verdict(const report *self, fdiv_result *result)
     fdiv_put_nothing(result, "size");
 }
 
-static fdiv_status put_gate(fdiv_job *job, const report *self, fdiv_result *result)
+static fdiv_status put_gate(fdiv_job *job, const report *self, const fdiv_result *problems,
+                            fdiv_result *result)
 {
     if (!self->options->given.fail_above) {
         fdiv_put_nothing(result, "gate");
@@ -255,7 +295,13 @@ static fdiv_status put_gate(fdiv_job *job, const report *self, fdiv_result *resu
     fdiv_result *gate = fdiv_put_record(result, "gate");
     fdiv_put_number(gate, "fail_above", self->options->fail_above);
     fdiv_put_number(gate, "lower_bound", bound);
-    fdiv_put_flag(gate, "failed", bound > self->options->fail_above);
+    fdiv_result *reasons = fdiv_put_list(gate, "reasons");
+    if (bound > self->options->fail_above)
+        fdiv_put_text(reasons, NULL, "the lower bound %.4g is above %g", bound,
+                      self->options->fail_above);
+    for (const fdiv_result *it = fdiv_result_first(problems); it; it = fdiv_result_next(it))
+        fdiv_put_text(reasons, NULL, "%s", fdiv_result_text(fdiv_result_get(it, "description")));
+    fdiv_put_flag(gate, "failed", fdiv_result_first(reasons));
     double most = fdiv_divergence_show(&self->divergence, INFINITY);
     if (self->options->fail_above >= most)
         return fdiv_note(job, "%s never exceeds %.3g, so this `fail_above` cannot trip",
@@ -266,10 +312,10 @@ static fdiv_status put_gate(fdiv_job *job, const report *self, fdiv_result *resu
 static fdiv_status read_input(fdiv_job *job, const fdiv_samples *samples, report *self)
 {
     bool is_joint = self->options->joint;
-    fdiv_input_settings settings = {.effort =
-                                        is_joint ? FDIV_SEARCH_THOROUGHLY : FDIV_SEARCH_QUICKLY,
-                                    .is_lenient = true,
-                                    .wants_directions = is_joint};
+    fdiv_input_settings settings = {
+        .effort = FDIV_SEARCH_BY_COLUMN | (is_joint ? FDIV_SEARCH_THOROUGHLY : FDIV_SEARCH_QUICKLY),
+        .is_lenient = true,
+        .wants_directions = is_joint};
     FDIV_TRY(fdiv_read_input(job, samples, self->options, settings, &self->input));
     if (!is_joint || !self->input.profiles || !self->input.pair)
         return FDIV_OK;
@@ -317,7 +363,9 @@ static fdiv_status run_report(fdiv_job *job, const fdiv_options *options, void *
     else
         fdiv_put_nothing(result, "joint");
     put_verdict(&self, result);
-    FDIV_TRY(put_gate(job, &self, result));
+    fdiv_result *problems = fdiv_put_list(result, "problems");
+    fdiv_put_problems(problems, self.input);
+    FDIV_TRY(put_gate(job, &self, problems, result));
     fdiv_result *drifted = fdiv_put_list(result, "drifted");
     fdiv_result *by_column = fdiv_put_record(result, "by_column");
     for (size_t j = 0; j < self.width; j++)

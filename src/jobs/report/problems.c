@@ -1,0 +1,42 @@
+/* Problems: faults of the current rows that no divergence need show. Each fails the gate. */
+#include "jobs/report/parts.h"
+
+#include "base/numeric.h"
+#include "data/duplicates.h"
+#include "inference/tuning.h"
+
+/* The share of duplicates grows with the rows. Of a set of s equal rows, a random share f keeps s f
+ * rows, and at least one with chance 1 - (1 - f)^s. */
+static double duplicates_among(const fdiv_side_units *units, size_t rows)
+{
+    double f = (double)rows / (double)units->rows;
+    double s = (double)units->rows / (double)(units->rows - units->duplicates);
+    return (double)rows * fmax(1 - (1 - pow(1 - f, s)) / (s * f), 0);
+}
+
+/* The square root of a Poisson count has a standard deviation of 1/2. */
+static bool has_excess_duplicates(const fdiv_units *units)
+{
+    const fdiv_side_units *p = &units->side[FDIV_P], *q = &units->side[FDIV_Q];
+    size_t rows = fdiv_min(p->rows, q->rows);
+    double found = duplicates_among(p, rows);
+    double usual = (double)rows * (double)q->duplicates / (double)q->rows;
+    return (double)p->duplicates > FDIV_TUNED(problem_duplicates) * (double)p->rows &&
+           found > FDIV_TUNED(problem_duplicates_ratio) * usual &&
+           (sqrt(found) - sqrt(usual)) * sqrt(2) > FDIV_TUNED(change_z);
+}
+
+void fdiv_put_problems(fdiv_result *problems, fdiv_input input)
+{
+    const fdiv_pair *pair = input.pair;
+    if (!pair || !pair->units_as_data || !has_excess_duplicates(&pair->units))
+        return;
+    const fdiv_side_units *p = &pair->units.side[FDIV_P], *q = &pair->units.side[FDIV_Q];
+    fdiv_result *record = fdiv_put_record(problems, NULL);
+    fdiv_put_nothing(record, "column");
+    fdiv_put_text(record, "kind", "duplicates");
+    fdiv_put_text(record, "description",
+                  "%s of the current rows are duplicates, against %s of the reference rows",
+                  fdiv_format_part(p->duplicates, p->rows).text,
+                  fdiv_format_part(q->duplicates, q->rows).text);
+}
