@@ -50,10 +50,6 @@ fdiv_status fdiv_put_permutations(fdiv_job *job, fdiv_result *record,
     fdiv_put_number(record, "level", level);
     fdiv_put_count(record, "permutations", outcome->permutations);
     fdiv_put_flag(record, "exhaustive", outcome->is_exhaustive);
-    if (outcome->is_unbalanced)
-        FDIV_TRY(fdiv_note(
-            job, "one side's rows depend on each other far more, so the test looks only for "
-                 "broad changes, and doubles its p-values"));
     if (outcome->least_pvalue <= level)
         return FDIV_OK;
     return fdiv_note(job, "no p-value can be below %.3g, so none can reach the `level` %g: %s",
@@ -86,14 +82,16 @@ static fdiv_status run_test(fdiv_job *job, const fdiv_options *options, void *sa
                             fdiv_result *result)
 {
     fdiv_input input;
-    fdiv_input_settings settings = {.effort = FDIV_SEARCH_THOROUGHLY,
+    bool is_joint = strcmp(options->method, "auto") == 0;
+    fdiv_input_settings settings = {.effort = FDIV_SEARCH_THOROUGHLY |
+                                              (is_joint ? FDIV_SEARCH_BY_COLUMN : 0),
                                     .wants_directions = strcmp(options->method, "rank") != 0};
     fdiv_test_outcome outcome;
     FDIV_TRY(check_options(job, options));
     FDIV_TRY(fdiv_read_input(job, samples, options, settings, &input));
     if (input.profiles)
         FDIV_TRY(fdiv_test_counts(job, input.profiles, options, &outcome));
-    else if (strcmp(options->method, "auto") == 0)
+    else if (is_joint)
         FDIV_TRY(fdiv_test_rows(job, input.pair, options, NULL, &outcome));
     else
         FDIV_TRY(fdiv_test_divergence(job, input.pair, options, &outcome));

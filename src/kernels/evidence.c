@@ -68,6 +68,10 @@ static float add(const fdiv_statistic *statistic, size_t permutations, float *sc
     const float most_bits = 32; /* thousands of such terms still add up exactly */
     take_roots(statistic, permutations, scratch);
     moments root = moments_of(scratch, permutations);
+    /* A single score is centred on 0, and a sum of many squares on its mean. */
+    float lead = fmaxf(scratch[0] - (statistic->count > 1 ? root.mean : 0), 0);
+    scratch[0] -=
+        lead * (1 - fdiv_shrinkage(statistic->shortfall, root.mean * root.mean + root.variance));
     float variance = root.variance + statistic->floor, precision = 1 / sqrtf(variance);
     float scale = precision / (2 * sqrtf(root.mean * root.mean + variance));
     float rate = FDIV_STEEPNESS * (float)M_LOG2E * precision;

@@ -142,4 +142,84 @@ static void draw(uint8_t *restrict bits, size_t groups, size_t to_p, const uint6
     }
 }
 
-const fdiv_relabel_kernels FDIV_KERNELS(relabel) = {count, draw};
+static float rescale(float *x, size_t lanes, float factor)
+{
+    vfloat sums[4] = {0};
+    for (size_t i = 0; i < lanes; i += 4 * LANES) {
+        FDIV_UNROLL
+        for (size_t k = 0; k < 4; k++) {
+            vfloat v = vload(x + i + k * LANES);
+            sums[k] += v;
+            if (factor != 1)
+                vstore(x + i + k * LANES, v * factor);
+        }
+    }
+    return vsum((sums[0] + sums[1]) + (sums[2] + sums[3]));
+}
+
+VECTOR_INLINE vfloat transform_lanes(vfloat x)
+{
+    FDIV_UNROLL
+    for (int step = 1; step < LANES; step *= 2) {
+        vfloat signs = vselect((vlane_numbers() & step) != 0, vsplat(-1), vsplat(1));
+#ifdef __clang__
+        vfloat partners = x;
+        FDIV_UNROLL
+        for (int lane = 0; lane < LANES; lane++)
+            partners[lane] = x[lane ^ step];
+#else
+        vfloat partners = __builtin_shuffle(x, vlane_numbers() ^ step);
+#endif
+        x = partners + signs * x;
+    }
+    return x;
+}
+
+/* Transforms `count` vectors among themselves, and stores them `stride` apart. */
+VECTOR_INLINE void transform_vectors(vfloat *v, size_t count, float *to, size_t stride)
+{
+    FDIV_UNROLL
+    for (size_t step = 1; step < count; step *= 2) {
+        FDIV_UNROLL
+        for (size_t k = 0; k < count; k++)
+            if (!(k & step)) {
+                vfloat sum = v[k] + v[k + step];
+                v[k + step] = v[k] - v[k + step];
+                v[k] = sum;
+            }
+    }
+    FDIV_UNROLL
+    for (size_t k = 0; k < count; k++)
+        vstore(to + k * stride, v[k]);
+}
+
+VECTOR_INLINE void transform_pass(float *x, size_t lanes, size_t stride, size_t count)
+{
+    for (size_t first = 0; first < lanes; first += count * stride)
+        for (size_t i = first; i < first + stride; i += LANES) {
+            vfloat v[BATCH];
+            FDIV_UNROLL
+            for (size_t k = 0; k < count; k++)
+                v[k] = vload(x + i + k * stride);
+            transform_vectors(v, count, x + i, stride);
+        }
+}
+
+static void flip_signs(float *x, size_t lanes, float factor, const float *masses, float share)
+{
+    size_t stride = BATCH * LANES;
+    for (size_t i = 0; i < lanes; i += stride) {
+        vfloat v[BATCH];
+        FDIV_UNROLL
+        for (size_t k = 0; k < BATCH; k++)
+            v[k] = transform_lanes(factor * vload(x + i + k * LANES) +
+                                   share * vload(masses + i + k * LANES));
+        transform_vectors(v, BATCH, x + i, LANES);
+    }
+    for (; BATCH * stride <= lanes; stride *= BATCH)
+        transform_pass(x, lanes, stride, BATCH);
+    for (; stride < lanes; stride *= 2)
+        transform_pass(x, lanes, stride, 2);
+}
+
+const fdiv_relabel_kernels FDIV_KERNELS(relabel) = {count, draw, rescale, flip_signs};

@@ -1,4 +1,5 @@
-/* Counting rows under hundreds of permutations at once, with one bit for each. */
+/* Counting rows under hundreds of permutations at once, with one bit for each, or under as many
+ * patterns of signs. */
 #ifndef FDIV_KERNELS_RELABEL_H
 #define FDIV_KERNELS_RELABEL_H
 
@@ -42,6 +43,12 @@ typedef struct {
     /* Fills the labels of up to 8,192 groups with a run of random permutations, one for each seed.
      */
     void (*draw)(uint8_t *bits, size_t groups, size_t to_p, const uint64_t *seeds);
+    /* Multiplies x by `factor`, and returns its sum before that. */
+    float (*rescale)(float *x, size_t lanes, float factor);
+    /* The fast Walsh-Hadamard transform of y = factor x + share masses, in place: lane i becomes
+     * the sum over k of y_k, negated where i & k has an odd number of bits. `lanes` is a power of
+     * two, and at least FDIV_PERMUTATION_RUN. */
+    void (*flip_signs)(float *x, size_t lanes, float factor, const float *masses, float share);
 } fdiv_relabel_kernels;
 
 FDIV_DECLARE_KERNELS(relabel)

@@ -3,7 +3,6 @@
 #include "permutation/views.h"
 
 #include "bins/categories.h"
-#include "inference/multiple_testing.h"
 
 static const float one = 1;
 
@@ -14,8 +13,7 @@ _Static_assert(FDIV_MOST_QUANTILE_BINS(FINE_QUANTILES) <= FDIV_MOST_TEST_BINS &&
 
 typedef struct {
     const fdiv_workspaces *all;
-    const fdiv_column_tests *by_column;
-    float *totals; /* [column][permutation]; NULL unless each column is tested alone */
+    const fdiv_column_totals *by_column; /* NULL unless each column is tested alone */
 
     /* These are NULL without a joint test. */
     fdiv_test_column *columns;
@@ -105,11 +103,16 @@ static fdiv_status bin_rows(fdiv_job *job, const fdiv_permutations *permutations
         FDIV_TRY(
             fdiv_pooled_bins(job, permutations, &pooled, coarse.quantiles, &coarse.sorted, bins));
         column->map = linear_map(coarse.sorted);
-        if (binned && !pooled.rows[FDIV_P].picks) /* or else the test has only some of the rows */
+        if (binned && permutations->rows == pair->side[FDIV_P].rows + pair->side[FDIV_Q].rows)
             return fdiv_bin_column_within(job, pair, j, coarse, binned);
     }
     FDIV_TRY(fdiv_pooled_locate(job, &pooled, bins, column->bin_of));
     return binned ? fdiv_bin_column(job, pair, j, binned) : FDIV_OK;
+}
+
+static double design_effect_of(const fdiv_units *units)
+{
+    return fmax(units->side[FDIV_P].design_effect, units->side[FDIV_Q].design_effect);
 }
 
 static fdiv_status view_column(fdiv_job *job, void *context, size_t j)
@@ -119,13 +122,20 @@ static fdiv_status view_column(fdiv_job *job, void *context, size_t j)
     fdiv_test_column unkept = {.bin_of = own->fine_of};
     fdiv_test_column *column = work->columns ? &work->columns[j] : &unkept;
     fdiv_view_name view = {(uint32_t)j, 0};
+    const fdiv_units *units = fdiv_units_of_column(own->permutations->pair, j);
+    column->is_tested = units == own->permutations->units;
+    if (!column->is_tested &&
+        (!work->columns || design_effect_of(units) > design_effect_of(own->permutations->units)))
+        return fdiv_advance(job, 1);
     fdiv_bins bins;
     FDIV_TRY(bin_rows(job, own->permutations, j, &bins, column,
-                      work->by_column ? &work->by_column->binned[j] : NULL));
+                      work->by_column && column->is_tested ? &work->by_column->binned[j] : NULL));
     size_t present = count_bins(own, column->bin_of, column->bins = bins.count);
     column->varies = own->bins > 1;
     for (size_t c = 0; c < own->bins; c++)
         column->shares[own->last_fine[c]] = own->shares[c];
+    if (!column->is_tested)
+        return fdiv_advance(job, 1);
 
     if (present > 0 && present < own->bins)
         fdiv_add_counts(own, FDIV_FAMILY_missing, view, present, 1, &one);
@@ -135,8 +145,8 @@ static fdiv_status view_column(fdiv_job *job, void *context, size_t j)
     else
         add_numbers(own, present, view,
                     work->alike ? work->alike + job->worker * FDIV_MOMENTS * own->pitch : NULL);
-    if (work->totals) {
-        fdiv_combiner_total(&own->combiner, work->totals + j * own->pitch);
+    if (work->by_column) {
+        fdiv_combiner_total(&own->combiner, work->by_column->totals + j * work->by_column->pitch);
         fdiv_combiner_move(work->finished ? &work->finished[job->worker] : NULL, &own->combiner);
     }
     return fdiv_advance(job, 1);
@@ -156,17 +166,16 @@ static void add_alike(const column_work *work)
             own->scores[i] = (float)sum;
         }
         fdiv_combiner_add(&own->combiner, families[k], (fdiv_view_name){0, 0},
-                          &(fdiv_statistic){own->scores, &one, 1, own->pitch, 1});
+                          &(fdiv_statistic){own->scores, &one, 1, own->pitch, 1, {0, 0}});
     }
 }
 
 fdiv_status fdiv_view_columns(fdiv_job *job, const fdiv_workspaces *all,
-                              const fdiv_column_tests *by_column, fdiv_test_column *columns)
+                              const fdiv_column_totals *by_column, fdiv_test_column *columns)
 {
     const fdiv_permutations *permutations = &all->permutations;
     size_t width = permutations->pair->width, pitch = all->each->pitch, numbers = 0;
     column_work work = {.all = all, .by_column = by_column, .columns = columns};
-    work.totals = by_column ? FDIV_NEW(job, float, width *pitch) : NULL;
     work.alike = columns ? FDIV_NEW(job, double, all->count *FDIV_MOMENTS *pitch) : NULL;
     work.finished = by_column && columns ? FDIV_NEW(job, fdiv_combiner, all->count) : NULL;
     for (size_t worker = 0; work.finished && worker < all->count; worker++)
@@ -177,15 +186,10 @@ fdiv_status fdiv_view_columns(fdiv_job *job, const fdiv_workspaces *all,
     fdiv_stage(job, "testing columns", width);
     FDIV_TRY(fdiv_workspaces_run(job, all, width, 6, view_column, &work));
 
-    if (by_column)
-        FDIV_TRY(fdiv_adjust_westfall_young(job, work.totals, pitch, permutations->count, width,
-                                            by_column->pvalues));
-    for (size_t j = 0; by_column && j < width; j++)
-        by_column->pvalues[j] = fdiv_guarded_pvalue(permutations, by_column->pvalues[j]);
     for (size_t worker = 0; work.finished && worker < all->count; worker++)
         all->each[worker].combiner = work.finished[worker];
     for (size_t j = 0; columns && j < width; j++)
-        numbers += columns[j].varies && !columns[j].is_categories;
+        numbers += columns[j].is_tested && columns[j].varies && !columns[j].is_categories;
     if (numbers > 1)
         add_alike(&work);
     return FDIV_OK;

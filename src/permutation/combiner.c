@@ -3,11 +3,10 @@
 static const struct {
     fdiv_view_kind kind;
     float max, sum;
-    bool is_broad;
     const char *what;
 } families[] = {
-#define FAMILY(name, kind, max, sum, is_broad, what)                                               \
-    [FDIV_FAMILY_##name] = {FDIV_VIEW_##kind, (float)(max), (float)(sum), is_broad, what},
+#define FAMILY(name, kind, max, sum, what)                                                         \
+    [FDIV_FAMILY_##name] = {FDIV_VIEW_##kind, (float)(max), (float)(sum), what},
 #include "permutation/families.def"
 #undef FAMILY
 };
@@ -42,8 +41,6 @@ void fdiv_combiner_add(fdiv_combiner *combiner, fdiv_view_family family, fdiv_vi
                        const fdiv_statistic *statistic)
 {
     const fdiv_permutations *permutations = combiner->permutations;
-    if (permutations->groups.is_unbalanced && !families[family].is_broad)
-        return;
     fdiv_family_sums *sums = &combiner->families[family];
     float score = combiner->kernels->add(statistic, permutations->count, combiner->scratch,
                                          sums->terms, sums->terms + permutations->labels.lanes);
@@ -100,7 +97,7 @@ static fdiv_finding describe(const fdiv_combiner *combiner, candidate best)
     } else if (kind == FDIV_VIEW_OUTLYINGNESS) {
         found.what = view.first == FDIV_ISOLATION ? "their neighbours" : "the centre";
     } else if (kind == FDIV_VIEW_BALL) {
-        const fdiv_rows *rows = combiner->permutations->groups.rows;
+        const fdiv_rows *rows = combiner->permutations->taken;
         bool in_q = view.first >= rows[FDIV_P].count;
         found.table = &pair->side[in_q];
         found.row = fdiv_row_of(rows[in_q], view.first - in_q * rows[FDIV_P].count);

@@ -16,7 +16,8 @@ typedef struct {
     fdiv_basis basis;
     fdiv_projection projection; /* without directions for `rank` */
     size_t quantiles;
-    float *values; /* [view of a batch][permutation] */
+    float
+        *values; /* [view of a batch][permutation], and after the last the observed value to show */
     size_t first_view;
 } divergence_work;
 
@@ -56,6 +57,59 @@ static void take_histogram(const fdiv_workspace *own, size_t i, fdiv_histogram *
     }
 }
 
+/* Copies the observed draw of signs past the last draw, to be shown. Then shrinks it for the test:
+ * the difference up to each edge, or in each category, is a score with a shortfall of its own. */
+static fdiv_status shrink_observed(fdiv_job *job, fdiv_workspace *own, bool is_ordered)
+{
+    const fdiv_permutations *permutations = own->permutations;
+    size_t count = permutations->count;
+    float *sums = FDIV_NEW(job, float, count), before = 0, carried = is_ordered;
+    double of_side[FDIV_SIDES] = {0}, share = 0, squares[FDIV_SIDES];
+    for (size_t c = 0; c < own->bins; c++) {
+        float *counts = own->counts + c * own->pitch, variance = 0;
+        counts[count] = counts[0] / (float)sqrt(permutations->signs->kept_variance);
+        for (size_t i = 0; i < count; i++)
+            sums[i] = carried * sums[i] + counts[i];
+        size_t step = fdiv_pieces(count, 128) | 1; /* some of the draws are enough */
+        for (size_t i = 0; i < count; i += step)
+            variance += sums[i] * sums[i];
+        share = carried * share + own->weight_shares[c].pooled;
+        for (int side = 0; side < FDIV_SIDES; side++) {
+            of_side[side] = carried * of_side[side] + own->weight_shares[c].of_side[side];
+            squares[side] = of_side[side] * (1 - 2 * share) + share * share;
+        }
+        fdiv_shortfall shortfall =
+            fdiv_signs_shortfall(permutations->signs, squares, fdiv_count_scale(permutations));
+        float shrunken =
+            sums[0] * fdiv_shrinkage(shortfall, variance / (float)fdiv_pieces(count, step));
+        counts[0] = shrunken - carried * before;
+        before = shrunken;
+    }
+    return FDIV_OK;
+}
+
+/* A draw of signs moves each side from the pooled shares by its part of the difference, which can
+ * make a share negative. So the draws, and the observed one too, are compared at a `fraction` of
+ * their size, and where bins are ordered, the next ones make up for a negative share. */
+static void take_signed_histogram(const fdiv_workspace *own, size_t i, double fraction,
+                                  bool is_ordered, fdiv_histogram *histogram)
+{
+    const fdiv_signs *signs = own->permutations->signs;
+    double per_count = fraction / fdiv_count_scale(own->permutations);
+    double of_p = signs->share_of_p, owed_p = 0, owed_q = 0;
+    histogram->count = 0;
+    for (size_t c = 0; c < own->bins; c++) {
+        double pooled = own->weight_shares[c].pooled;
+        double difference = own->counts[c * own->pitch + i] * per_count;
+        double p = owed_p + pooled + (1 - of_p) * difference,
+               q = owed_q + pooled - of_p * difference;
+        owed_p = is_ordered && p < 0 ? p : 0;
+        owed_q = is_ordered && q < 0 ? q : 0;
+        fdiv_histogram_append(histogram, (p > 0 ? p : 0) * signs->totals[FDIV_P],
+                              (q > 0 ? q : 0) * signs->totals[FDIV_Q]);
+    }
+}
+
 /* The ratios of a frequency table and their weights, with half a row where a side has none. */
 static void read_frequencies(const fdiv_histogram *histogram, double *ratios, double *weights)
 {
@@ -77,8 +131,14 @@ static fdiv_status measure_view(fdiv_job *job, void *context, size_t index)
     double *ratios = FDIV_NEW(job, double, 3 * room), *f = ratios + room, *weights = f + room;
     fdiv_histogram histogram;
     FDIV_TRY(fdiv_histogram_new(job, own->bins, &histogram));
-    for (size_t i = 0; i < own->permutations->count; i++) {
-        take_histogram(own, i, &histogram);
+    const fdiv_signs *signs = own->permutations->signs;
+    FDIV_TRY(signs ? shrink_observed(job, own, order > 0) : FDIV_OK);
+    for (size_t i = 0, count = own->permutations->count; i <= count; i++) {
+        if (!signs)
+            take_histogram(own, i % count, &histogram);
+        else
+            take_signed_histogram(own, i, i < count ? FDIV_TUNED(signed_fraction) : 1, order > 0,
+                                  &histogram);
         if (order)
             fdiv_rank_histogram(&work->basis, &histogram, ratios);
         else
@@ -123,26 +183,27 @@ fdiv_status fdiv_test_divergence(fdiv_job *job, const fdiv_pair *pair, const fdi
 {
     const size_t batch = 64;
     divergence_work work = {0};
-    FDIV_TRY(fdiv_permutations_draw(job, pair, options, &work.all.permutations));
+    FDIV_TRY(fdiv_permutations_draw(job, pair, &pair->units, options, &work.all.permutations));
     FDIV_TRY(prepare(job, pair, options, &work));
     size_t slices = work.projection.count, views = fdiv_max(slices, 1);
     size_t pitch = work.all.each->pitch, permutations = work.all.permutations.count;
-    float *means = FDIV_NEW(job, float, permutations);
+    float *means = FDIV_NEW(job, float, permutations + 1);
     work.values = FDIV_NEW(job, float, fdiv_min(views, batch) * pitch);
-    fdiv_stage(job, "permuting", views * permutations);
+    fdiv_stage(job, "permuting", views * (permutations + 1));
     for (; work.first_view < views; work.first_view += batch) {
         size_t count = fdiv_min(views - work.first_view, batch);
         size_t workers = work.divergence.own ? 1 : fdiv_min(count, work.all.count);
         FDIV_TRY(fdiv_parallel(job, workers, count, measure_view, &work));
         for (size_t view = 0; view < count; view++)
-            for (size_t i = 0; i < permutations; i++)
+            for (size_t i = 0; i <= permutations; i++)
                 means[i] += work.values[view * pitch + i] / (float)views;
     }
-    *outcome = fdiv_outcome_of(&work.all.permutations, means);
+    *outcome = (fdiv_test_outcome){.is_exhaustive = work.all.permutations.is_exhaustive};
+    fdiv_set_pvalue(means, permutations, outcome);
     outcome->finding.kind = slices ? FDIV_VIEW_DIRECTION : FDIV_VIEW_COLUMN;
     outcome->finding.columns[0] = slices ? NULL : pair->columns->name;
     outcome->divergence = work.divergence.name;
-    outcome->statistic = fdiv_divergence_show(&work.divergence, means[0]);
+    outcome->statistic = fdiv_divergence_show(&work.divergence, means[permutations]);
     outcome->order = work.basis.order;
     outcome->slices = slices;
     return FDIV_OK;

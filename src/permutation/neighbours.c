@@ -128,7 +128,7 @@ static void add_statistics(const neighbour_work *work)
         for (size_t i = 0; i < permutations; i++) /* only a large value is evidence */
             score[i] -= least;
         fdiv_combiner_add(&own->combiner, FDIV_FAMILY_nearest + reach, (fdiv_view_name){0, 0},
-                          &(fdiv_statistic){score, &(float){1}, 1, lanes, 1});
+                          &(fdiv_statistic){score, &(float){1}, 1, lanes, 1, {0, 0}});
     }
 }
 

@@ -75,7 +75,8 @@ static void add_product(fdiv_workspace *own, fdiv_view_name view)
         size_t sum = 0;
         for (; bin <= own->last_fine[c]; bin++)
             sum += bin * (own->starts[bin + 1] - own->starts[bin]);
-        own->basis[c] = (double)sum / own->shares[c];
+        own->basis[c] = (double)sum / ((own->ends[c] - (c ? own->ends[c - 1] : 0)) /
+                                       (double)own->permutations->rows);
     }
     if (!fdiv_components(FDIV_IN_VALUES, own->shares, own->bins, 1, own->basis, own->bins))
         return;
@@ -159,7 +160,9 @@ fdiv_status fdiv_view_pairs(fdiv_job *job, const fdiv_workspaces *all,
     /* Columns that stand near each other come first, as they are the likeliest to be related. */
     for (uint32_t gap = 1; gap < work.axis_count; gap++)
         for (uint32_t i = 0; i + gap < work.axis_count && work.pair_count < most; i++)
-            work.pairs[work.pair_count++] = (fdiv_view_name){i, i + gap};
+            if (columns[work.axes[i].column].is_tested ||
+                columns[work.axes[i + gap].column].is_tested)
+                work.pairs[work.pair_count++] = (fdiv_view_name){i, i + gap};
     bool has_time = work.pair_count <= 36 || fdiv_has_many_rows(&all->permutations);
     work.levels = work.pair_count <= 6 ? MOST_LEVELS : has_time ? 8 : 5;
     for (size_t k = 0; k < PRODUCT_BINS; k++)

@@ -59,19 +59,12 @@ static fdiv_status label_groups(fdiv_job *job, const fdiv_permutations *permutat
     return FDIV_OK;
 }
 
-fdiv_status fdiv_permutations_draw(fdiv_job *job, const fdiv_pair *pair,
-                                   const fdiv_options *options, fdiv_permutations *permutations)
+/* Up to `few` permutations are all taken. */
+static fdiv_status draw_labels(fdiv_job *job, size_t few, fdiv_permutations *permutations)
 {
-    *permutations = (fdiv_permutations){.pair = pair};
     fdiv_exchangeable *groups = &permutations->groups;
-    FDIV_TRY(fdiv_form_exchangeable(job, &pair->units, groups));
-    size_t rows = permutations->rows = groups->rows[FDIV_P].count + groups->rows[FDIV_Q].count;
-    size_t shuffled = permutations->shuffled_count = fdiv_min(rows, MOST_SHUFFLED);
-    FDIV_TRY(fdiv_random_order(job, "probe", 0, rows, shuffled, &permutations->shuffled));
-
-    size_t total = groups->count[FDIV_P] + groups->count[FDIV_Q],
-           wanted = options->permutations + 1;
-    size_t few = options->given.permutations || rows > MOST_SHUFFLED ? wanted : FEW_PERMUTATIONS;
+    FDIV_TRY(fdiv_form_exchangeable(job, permutations->units, groups));
+    size_t total = groups->count[FDIV_P] + groups->count[FDIV_Q], wanted = permutations->count;
     size_t ways = count_choices(total, fdiv_min(groups->count[FDIV_P], groups->count[FDIV_Q]), few);
     permutations->is_exhaustive = ways <= few && total <= fdiv_max(wanted, FDIV_USUAL_GROUPS / 8);
     permutations->count = permutations->is_exhaustive ? ways : wanted;
@@ -83,19 +76,73 @@ fdiv_status fdiv_permutations_draw(fdiv_job *job, const fdiv_pair *pair,
     if (groups->differ_in_size) {
         float *excess = permutations->excess = FDIV_NEW(job, float, 2 * labels->lanes);
         fdiv_relabel_kernels_for(job->isa)->count(
-            labels, &(fdiv_group_list){groups->of_row, NULL, rows},
-            (float)groups->rows[FDIV_P].count, excess, excess + labels->lanes);
+            labels, &(fdiv_group_list){groups->of_row, NULL, permutations->rows},
+            (float)permutations->taken[FDIV_P].count, excess, excess + labels->lanes);
     }
     return FDIV_OK;
 }
 
-fdiv_test_outcome fdiv_outcome_of(const fdiv_permutations *permutations, const float *statistics)
+static fdiv_status draw_signs(fdiv_job *job, fdiv_permutations *permutations)
 {
-    double pvalue = fdiv_permutation_pvalue(statistics, permutations->count, statistics[0]);
-    return (fdiv_test_outcome){
-        .pvalue = fdiv_guarded_pvalue(permutations, pvalue),
-        .least_pvalue = fdiv_guarded_pvalue(permutations, 1 / (double)permutations->count),
-        .permutations = permutations->count - 1,
-        .is_exhaustive = permutations->is_exhaustive,
-        .is_unbalanced = permutations->groups.is_unbalanced};
+    size_t lanes = FDIV_PERMUTATION_RUN, ways = 1;
+    while (lanes < permutations->count)
+        lanes *= 2;
+    fdiv_signs *signs = FDIV_NEW(job, fdiv_signs, 1);
+    FDIV_TRY(fdiv_signs_draw(job, permutations->units, lanes, signs));
+    for (size_t unit = 1; unit < signs->units && ways <= lanes; unit++)
+        ways *= 2; /* the first unit keeps its sign, since no statistic tells a draw from its
+                      negative */
+    permutations->signs = signs;
+    permutations->is_exhaustive = ways <= permutations->count;
+    permutations->count = fdiv_min(ways, permutations->count);
+    permutations->labels = (fdiv_labels){NULL, (size_t)signs->balanced_units, lanes};
+    memcpy(permutations->taken, signs->rows, sizeof signs->rows);
+    permutations->rows = signs->rows[FDIV_P].count + signs->rows[FDIV_Q].count;
+    return FDIV_OK;
+}
+
+/* Keeps a row with a chance that grows with its weight, so that bins, axes and balls go where the
+ * weight is. Resampling would make false atoms. */
+static void thin_by_weight(const fdiv_job *job, fdiv_permutations *permutations)
+{
+    const size_t fewest = 64;
+    fdiv_random random = fdiv_random_stream(job->seed, "probe", 1);
+    size_t kept = 0, count = permutations->shuffled_count;
+    for (uint32_t *rows = permutations->shuffled, i = 0; i < count; i++) {
+        uint32_t row = rows[i];
+        if (fdiv_random_uniform(&random) < permutations->signs->weights[row]) {
+            rows[i] = rows[kept];
+            rows[kept++] = row;
+        }
+    }
+    permutations->shuffled_count = fdiv_max(kept, fdiv_min(count, fewest));
+}
+
+fdiv_status fdiv_permutations_draw(fdiv_job *job, const fdiv_pair *pair, const fdiv_units *units,
+                                   const fdiv_options *options, fdiv_permutations *permutations)
+{
+    size_t n = pair->side[FDIV_P].rows, m = pair->side[FDIV_Q].rows;
+    *permutations = (fdiv_permutations){.pair = pair,
+                                        .units = units,
+                                        .taken = {fdiv_all_rows(n), fdiv_all_rows(m)},
+                                        .rows = n + m,
+                                        .count = options->permutations + 1};
+    bool is_capped = options->given.permutations || n + m > MOST_SHUFFLED || pair->column_units;
+    FDIV_TRY(
+        fdiv_are_exchangeable(units)
+            ? draw_labels(job, is_capped ? permutations->count : FEW_PERMUTATIONS, permutations)
+            : draw_signs(job, permutations));
+    size_t shuffled = permutations->shuffled_count = fdiv_min(permutations->rows, MOST_SHUFFLED);
+    FDIV_TRY(
+        fdiv_random_order(job, "probe", 0, permutations->rows, shuffled, &permutations->shuffled));
+    if (fdiv_has_weights(units))
+        thin_by_weight(job, permutations);
+    return FDIV_OK;
+}
+
+void fdiv_set_pvalue(const float *statistics, size_t count, fdiv_test_outcome *outcome)
+{
+    outcome->pvalue = fdiv_permutation_pvalue(statistics, count, statistics[0]);
+    outcome->least_pvalue = 1 / (double)count;
+    outcome->permutations = count - 1;
 }

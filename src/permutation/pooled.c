@@ -5,7 +5,7 @@ fdiv_pooled fdiv_pooled_column(const fdiv_permutations *permutations, size_t col
 {
     const fdiv_table *side = permutations->pair->side;
     return (fdiv_pooled){{side[FDIV_P].values[column], side[FDIV_Q].values[column]},
-                         {permutations->groups.rows[FDIV_P], permutations->groups.rows[FDIV_Q]}};
+                         {permutations->taken[FDIV_P], permutations->taken[FDIV_Q]}};
 }
 
 fdiv_pooled fdiv_pooled_array(const void *array, fdiv_type type, size_t rows)

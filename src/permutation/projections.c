@@ -62,7 +62,7 @@ static fdiv_status choose_views(fdiv_job *job, projection_work *work)
     size_t width = work->space->width, divisor = is_long ? 3 : permutations->rows < 2048 ? 2 : 1;
     size_t slices = fdiv_min(8 * width, is_long ? MOST_SLICES / 2 : MOST_SLICES);
     work->first_ball = width + slices;
-    work->count = work->first_ball + fdiv_min(permutations->rows, MOST_BALLS / divisor);
+    work->count = work->first_ball + fdiv_min(permutations->shuffled_count, MOST_BALLS / divisor);
     work->even = FDIV_NEW(job, fdiv_even_bins, work->count);
     work->weights = FDIV_NEW(job, float, (width + 1) * work->count);
     double *directions = FDIV_NEW(job, double, (width + slices) * width);

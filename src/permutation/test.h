@@ -31,7 +31,7 @@ typedef struct {
     double pvalue, least_pvalue; /* the second is the least that any data could give */
     fdiv_finding finding;
     size_t permutations;
-    bool is_exhaustive, is_unbalanced;
+    bool is_exhaustive;
     /* Only for the test of one divergence. Categories have no `order`, and a column no `slices`. */
     const char *divergence;
     double statistic;

@@ -60,12 +60,21 @@ typedef struct {
     double shares[FDIV_MOST_TEST_BINS];
     fdiv_column_map map; /* its `scale` is 0 for all but numbers without a long tail */
     bool is_categories, varies;
+    bool is_tested; /* alone too; or else that is done under shorter units */
 } fdiv_test_column;
 
-/* Every column, and all of them moving alike. `by_column` may be NULL. So may `columns`, which
- * otherwise gets an item for each column: without it, no row's bin is kept past its column. */
+/* Where the tests of single columns go. */
+typedef struct {
+    float *totals; /* [column][permutation] */
+    size_t pitch;
+    fdiv_binned_column *binned;
+} fdiv_column_totals;
+
+/* Every column whose units are the permutations', and all of them moving alike. `by_column` may be
+ * NULL. So may `columns`, which otherwise gets an item for each column: without it, no row's bin is
+ * kept past its column. More dependent columns are left as if they did not vary. */
 fdiv_status fdiv_view_columns(fdiv_job *job, const fdiv_workspaces *all,
-                              const fdiv_column_tests *by_column, fdiv_test_column *columns);
+                              const fdiv_column_totals *by_column, fdiv_test_column *columns);
 
 /* The normal score of each bin of a column; 0 for the missing. */
 void fdiv_bin_scores(const fdiv_test_column *column, double *scores);

@@ -1,5 +1,15 @@
 #include "permutation/workspace.h"
 
+static void find_starts(fdiv_workspace *own, const uint16_t *fine_of, size_t bins)
+{
+    uint32_t *next = own->starts + 1;
+    memset(own->starts, 0, (bins + 2) * sizeof *next);
+    for (size_t i = 0, rows = own->permutations->rows; i < rows; i++)
+        next[fine_of[i]]++;
+    for (size_t bin = 1; bin < bins; bin++)
+        next[bin] += next[bin - 1];
+}
+
 /* A counting sort. */
 static void sort_groups(fdiv_workspace *own, const uint16_t *fine_of, size_t bins)
 {
@@ -8,11 +18,7 @@ static void sort_groups(fdiv_workspace *own, const uint16_t *fine_of, size_t bin
     uint16_t *groups = own->groups;
     uint32_t *next = own->starts + 1; /* each ends at the start of the bin after */
     size_t rows = own->permutations->rows;
-    memset(own->starts, 0, (bins + 2) * sizeof *next);
-    for (size_t i = 0; i < rows; i++)
-        next[fine_of[i] + 1]++;
-    for (size_t bin = 1; bin < bins; bin++)
-        next[bin] += next[bin - 1];
+    memmove(next, own->starts, bins * sizeof *next);
     /* In two steps, so that no load waits to learn where an earlier row was stored. */
     for (size_t first = 0; first < rows; first += RUN) {
         uint32_t places[RUN];
@@ -42,11 +48,8 @@ static void merge_bins(fdiv_workspace *own, size_t fine_bins, const double *shar
     }
 }
 
-void fdiv_workspace_count(fdiv_workspace *own, const uint16_t *fine_of, size_t fine_bins,
-                          const double *shares, size_t count)
+static void count_permuted(fdiv_workspace *own)
 {
-    sort_groups(own, fine_of, fine_bins);
-    merge_bins(own, fine_bins, shares, count);
     /* The largest bin is not counted: the counts add up to 0. */
     size_t lanes = own->permutations->labels.lanes, largest = 0;
     for (size_t c = 1; c < own->bins; c++)
@@ -67,6 +70,91 @@ void fdiv_workspace_count(fdiv_workspace *own, const uint16_t *fine_of, size_t f
             rest[i] += due;
         }
     }
+}
+
+/* Sums the weights by bin and unit: P's first, which are then rescaled to be taken from Q's. */
+static void sum_weights(fdiv_workspace *own, const uint16_t *fine_of)
+{
+    const fdiv_signs *signs = own->permutations->signs;
+    const uint32_t *offsets = own->offsets, *column_of = signs->column_of;
+    const float *weights = signs->weights;
+    float *counts = memset(own->counts, 0, own->bins * own->pitch * sizeof *counts);
+    for (size_t c = 0, bin = 0; c < own->bins; c++)
+        for (; bin <= own->last_fine[c]; bin++)
+            own->offsets[bin] = (uint32_t)(c * own->pitch);
+    for (size_t side = 0, i = 0; side < FDIV_SIDES; side++) {
+        for (size_t end = i + signs->rows[side].count; i < end; i++)
+            counts[offsets[fine_of[i]] + column_of[i]] += weights[i];
+        float factor = side == FDIV_P ? (float)(-signs->totals[FDIV_Q] / signs->totals[FDIV_P]) : 1;
+        for (size_t c = 0; c < own->bins; c++) {
+            double *shares = own->weight_shares[c].of_side;
+            double sum = own->relabel->rescale(counts + c * own->pitch,
+                                               own->permutations->labels.lanes, factor);
+            shares[side] =
+                fmax((side == FDIV_Q ? shares[FDIV_P] : 0) + sum / signs->totals[side], 0);
+        }
+    }
+}
+
+static void count_signed(fdiv_workspace *own, const uint16_t *fine_of)
+{
+    const fdiv_permutations *permutations = own->permutations;
+    const fdiv_signs *signs = permutations->signs;
+    double scale = fdiv_count_scale(permutations), of_rows = FDIV_TUNED(unweighted_share);
+    sum_weights(own, fine_of);
+    for (size_t c = 0; c < own->bins; c++) {
+        fdiv_weight_shares *bin = &own->weight_shares[c];
+        float *counts = own->counts + c * own->pitch;
+        bin->pooled = signs->share_of_p * bin->of_side[FDIV_P] +
+                      (1 - signs->share_of_p) * bin->of_side[FDIV_Q];
+        own->relabel->flip_signs(counts, permutations->labels.lanes,
+                                 (float)(-scale / signs->totals[FDIV_Q]), signs->masses,
+                                 (float)(scale * bin->pooled));
+        counts[0] *= (float)sqrt(signs->kept_variance);
+        own->shares[c] = (1 - of_rows) * bin->pooled + of_rows * own->shares[c];
+    }
+}
+
+void fdiv_workspace_count(fdiv_workspace *own, const uint16_t *fine_of, size_t fine_bins,
+                          const double *shares, size_t count)
+{
+    find_starts(own, fine_of, fine_bins);
+    merge_bins(own, fine_bins, shares, count);
+    if (own->permutations->signs) {
+        count_signed(own, fine_of);
+    } else {
+        sort_groups(own, fine_of, fine_bins);
+        count_permuted(own);
+    }
+}
+
+/* `effects` has the statistic's value for one row of each bin. */
+static fdiv_shortfall shortfall_of_scores(const fdiv_workspace *own, const float *effects)
+{
+    if (!own->permutations->signs)
+        return (fdiv_shortfall){0, 0};
+    double squares[FDIV_SIDES] = {0};
+    for (size_t c = 0; c < own->bins; c++)
+        for (int side = 0; side < FDIV_SIDES; side++)
+            squares[side] += effects[c] * own->weight_shares[c].of_side[side];
+    return fdiv_signs_shortfall(own->permutations->signs, squares,
+                                fdiv_count_scale(own->permutations));
+}
+
+/* A bin's count is the score 1[in the bin] - share. */
+static fdiv_shortfall shortfall_of_counts(const fdiv_workspace *own, size_t first, size_t count,
+                                          const float *weights)
+{
+    float effects[FDIV_MOST_TEST_BINS];
+    double outside = 0;
+    for (size_t k = 0; k < count; k++)
+        outside += weights[k] * fdiv_square(own->shares[first + k]);
+    for (size_t c = 0; c < own->bins; c++) {
+        bool is_counted = c >= first && c < first + count;
+        effects[c] =
+            (float)(outside + (is_counted ? weights[c - first] * (1 - 2 * own->shares[c]) : 0));
+    }
+    return shortfall_of_scores(own, effects);
 }
 
 void fdiv_workspace_score(fdiv_workspace *own, size_t count)
@@ -90,11 +178,15 @@ void fdiv_add_scores(fdiv_workspace *own, fdiv_view_family family, fdiv_view_nam
     }
     for (size_t c = 0; c < own->bins; c++)
         largest = effects[c] > largest ? effects[c] : largest;
-    if (largest > 1e-20F)
-        fdiv_combiner_add(&own->combiner, family, view,
-                          &(fdiv_statistic){own->scores + first * own->pitch, weights, count,
-                                            own->pitch,
-                                            (float)FDIV_TUNED(lone_row_variance) * largest});
+    if (!(largest > 1e-20F))
+        return;
+    float *scores = own->scores + first * own->pitch;
+    fdiv_combiner_add(&own->combiner, family, view,
+                      &(fdiv_statistic){scores, weights, count, own->pitch,
+                                        (float)FDIV_TUNED(lone_row_variance) * largest,
+                                        shortfall_of_scores(own, effects)});
+    if (count == 1 && own->permutations->signs) /* sums over the columns take the shrunken score */
+        scores[0] = copysignf(own->combiner.scratch[0] / sqrtf(weights[0]), scores[0]);
 }
 
 void fdiv_add_counts(fdiv_workspace *own, fdiv_view_family family, fdiv_view_name view,
@@ -105,8 +197,8 @@ void fdiv_add_counts(fdiv_workspace *own, fdiv_view_family family, fdiv_view_nam
         largest = fmaxf(largest, weights[k]);
     fdiv_combiner_add(&own->combiner, family, view,
                       &(fdiv_statistic){own->counts + first * own->pitch, weights, count,
-                                        own->pitch,
-                                        (float)FDIV_TUNED(lone_row_variance) * largest});
+                                        own->pitch, (float)FDIV_TUNED(lone_row_variance) * largest,
+                                        shortfall_of_counts(own, first, count, weights)});
 }
 
 static double nanoseconds_of(const fdiv_workspaces *all, size_t views)
@@ -132,6 +224,8 @@ fdiv_status fdiv_workspaces_allocate(fdiv_job *job, fdiv_workspaces *all, size_t
         own->last_fine = FDIV_NEW(job, uint16_t, most_bins);
         own->shares = FDIV_NEW(job, double, most_bins);
         own->counts = FDIV_NEW(job, float, most_bins * own->pitch);
+        own->weight_shares = FDIV_NEW(job, fdiv_weight_shares, most_bins);
+        own->offsets = FDIV_NEW(job, uint32_t, most_fine);
         own->basis = FDIV_NEW(job, double, FDIV_MOST_SCORES *FDIV_MOST_TEST_BINS);
         own->narrowed = FDIV_NEW(job, float, FDIV_MOST_SCORES *FDIV_MOST_TEST_BINS);
         own->scores = FDIV_NEW(job, float, FDIV_MOST_SCORES * own->pitch);

@@ -11,6 +11,10 @@
 enum { FDIV_MOST_TEST_BINS = 256, FDIV_MOST_SCORES = 64 }; /* of a view that has scores */
 
 typedef struct {
+    double of_side[FDIV_SIDES], pooled;
+} fdiv_weight_shares;
+
+typedef struct {
     const fdiv_permutations *permutations;
     const fdiv_relabel_kernels *relabel;
     const fdiv_product_kernels *product;
@@ -27,6 +31,9 @@ typedef struct {
     float *narrowed;     /* the same */
     float *scores;       /* [score][permutation] */
     size_t pitch; /* of `counts` and `scores`: no power of two, which would crowd the cache */
+    /* Only with signs, where `counts` are NM / (N + M) times a draw of the difference of shares: */
+    fdiv_weight_shares *weight_shares; /* of each bin */
+    uint32_t *offsets;                 /* of each fine bin's counts */
 } fdiv_workspace;
 
 /* Starts a view, and fills `counts`. A bin ends as near to each of the `count` ascending `shares`

@@ -83,23 +83,23 @@ TEST(drawing_gives_every_permutation_the_same_chance)
     }
 }
 
-static fdiv_permutations draw(fdiv_job *job, size_t n, size_t m, size_t p_block, size_t q_block)
+static fdiv_permutations draw(fdiv_job *job, size_t n, size_t m, size_t block)
 {
     fdiv_options options;
     fdiv_options_init(&options);
     static fdiv_pair pair; /* the permutations point to it */
     pair = (fdiv_pair){.side = {{.rows = n}, {.rows = m}}};
-    fdiv_pair_set_blocks(&pair, p_block, q_block);
-    pair.units.is_series = p_block + q_block > 2;
+    fdiv_pair_set_blocks(&pair, block, block);
     fdiv_permutations permutations;
-    assert_int_equal(fdiv_permutations_draw(job, &pair, &options, &permutations), FDIV_OK);
+    assert_int_equal(fdiv_permutations_draw(job, &pair, &pair.units, &options, &permutations),
+                     FDIV_OK);
     return permutations;
 }
 
 TEST(few_permutations_are_each_taken_once)
 {
     fdiv_job job = TEST_JOB();
-    fdiv_permutations permutations = draw(&job, 7, 5, 1, 1);
+    fdiv_permutations permutations = draw(&job, 7, 5, 1);
     bool seen[1 << 12] = {0};
     assert_true(permutations.is_exhaustive);
     assert_int_equal(permutations.count, 792);
@@ -118,26 +118,92 @@ TEST(few_permutations_are_each_taken_once)
 
 TEST(every_permutation_keeps_the_sizes_and_the_first_is_the_observed)
 {
-    const size_t shapes[][4] = {{3001, 1999, 1, 1},
-                                {20000, 3, 1, 1},
-                                {70, 9000, 1, 1},
-                                {1500, 777, 80, 1},
-                                {1000, 3000, 70, 12}};
+    const size_t shapes[][3] = {{3001, 1999, 1}, {20000, 3, 1}, {70, 9000, 1}, {1500, 777, 80}};
     for (size_t k = 0; k < FDIV_COUNT(shapes); k++) {
         fdiv_job job = TEST_JOB();
-        fdiv_permutations permutations =
-            draw(&job, shapes[k][0], shapes[k][1], shapes[k][2], shapes[k][3]);
+        fdiv_permutations permutations = draw(&job, shapes[k][0], shapes[k][1], shapes[k][2]);
         for (size_t row = 0; row < permutations.rows; row++)
             assert_int_equal(in_p(&permutations.labels, 0, permutations.groups.of_row[row]),
-                             row < permutations.groups.rows[FDIV_P].count);
+                             row < permutations.taken[FDIV_P].count);
         for (size_t permutation = 0; permutation < permutations.count; permutation += 111) {
             size_t rows = 0;
             for (size_t row = 0; row < permutations.rows; row++)
                 rows += in_p(&permutations.labels, permutation, permutations.groups.of_row[row]);
-            assert_int_equal(rows, permutations.groups.rows[FDIV_P].count);
+            assert_int_equal(rows, permutations.taken[FDIV_P].count);
         }
         fdiv_job_free(&job);
     }
+}
+
+TEST(the_fast_transform_agrees_with_the_hadamard_matrix)
+{
+    enum { MOST = 4 * FDIV_PERMUTATION_RUN };
+    static float x[MOST], masses[MOST], given[MOST];
+    fdiv_random random = fdiv_random_stream(6, "test", 0);
+    for (size_t k = 0; k < MOST; k++) {
+        given[k] = (float)fdiv_random_below(&random, 9);
+        masses[k] = (float)fdiv_random_below(&random, 9) - 4;
+    }
+    FOR_EACH_ISA (isa)
+        for (size_t lanes = FDIV_PERMUTATION_RUN; lanes <= MOST; lanes *= 2) {
+            memcpy(x, given, sizeof x);
+            double total = fdiv_relabel_kernels_for(isa)->rescale(x, lanes, 3);
+            fdiv_relabel_kernels_for(isa)->flip_signs(x, lanes, -2, masses, 0.5F);
+            for (size_t i = 0; i < lanes; total -= given[i++]) {
+                double sum = 0;
+                for (size_t k = 0; k < lanes; k++)
+                    sum += (masses[k] / 2 - 6 * given[k]) * (__builtin_parityll(i & k) ? -1 : 1);
+                assert_close(x[i], sum, 0);
+            }
+            assert_close(total, 0, 0);
+        }
+}
+
+TEST(a_draw_of_signs_is_the_signed_sum_of_the_units)
+{
+    enum { N = 40, ROWS = 100, UNITS = 23, BINS = 5 };
+    fdiv_job job = TEST_JOB();
+    fdiv_options options;
+    fdiv_options_init(&options);
+    fdiv_pair pair = {.width = 1, .side = {{.rows = N}, {.rows = ROWS - N}}};
+    fdiv_random random = fdiv_random_stream(7, "test", 0);
+    uint32_t unit_of[ROWS];
+    uint16_t bin_of[ROWS];
+    double weights[ROWS], total = 0;
+    for (size_t i = 0; i < ROWS; i++) {
+        unit_of[i] = (uint32_t)(i % UNITS); /* on both sides */
+        bin_of[i] = (uint16_t)fdiv_random_below(&random, BINS);
+        weights[i] = i < N ? fdiv_random_uniform(&random) : -1.0 / (ROWS - N);
+        total += i < N ? weights[i] : 0;
+    }
+    fdiv_pair_set_blocks(&pair, 1, 1);
+    fdiv_values values = {(const char *)weights, sizeof(double), FDIV_FLOAT64};
+    assert_int_equal(fdiv_units_weigh(&job, values, fdiv_all_rows(N), pair.units.side), FDIV_OK);
+    assert_int_equal(fdiv_units_assign(&job, unit_of, UNITS, &pair.units), FDIV_OK);
+    fdiv_workspaces all;
+    assert_int_equal(fdiv_permutations_draw(&job, &pair, &pair.units, &options, &all.permutations),
+                     FDIV_OK);
+    assert_int_equal(fdiv_workspaces_allocate(&job, &all, BINS, BINS), FDIV_OK);
+    fdiv_workspace_count(all.each, bin_of, BINS, NULL, 0);
+    const fdiv_signs *signs = all.permutations.signs;
+    for (size_t i = 0; i < ROWS; i++) {
+        weights[i] /= i < N ? total : 1;
+        assert_int_equal(signs->column_of[i], signs->column_of[i % UNITS]);
+    }
+    for (size_t bin = 0; bin < BINS; bin++) {
+        double pooled = 0;
+        for (size_t i = 0; i < ROWS; i++)
+            pooled += (bin_of[i] == bin) * weights[i] * (signs->share_of_p - (i >= N));
+        for (size_t lane = 0; lane < all.permutations.count; lane++) {
+            double sum = 0, scale = (double)N * (ROWS - N) / ROWS;
+            for (size_t i = 0; i < ROWS; i++)
+                sum += weights[i] * ((bin_of[i] == bin) - pooled) *
+                       (__builtin_parityll(lane & signs->column_of[i]) ? -1 : 1);
+            assert_close(all.each->counts[bin * all.each->pitch + lane],
+                         scale * sum * (lane ? 1 : sqrt(signs->kept_variance)), 1e-4);
+        }
+    }
+    fdiv_job_free(&job);
 }
 
 TEST(max_and_sum_statistics_agree_with_plain_doubles)
@@ -159,7 +225,7 @@ TEST(max_and_sum_statistics_agree_with_plain_doubles)
             }
             for (size_t i = 0; i < PERMUTATIONS; i++)
                 variance += fdiv_square(roots[i] - mean) / PERMUTATIONS;
-            float first = kernels->add(&(fdiv_statistic){scores, weights, count, PITCH, 0},
+            float first = kernels->add(&(fdiv_statistic){scores, weights, count, PITCH, 0, {0, 0}},
                                        PERMUTATIONS, scratch, maxima, sums);
             assert_close(first, (roots[0] - mean) / sqrt(variance), 1e-5);
             kernels->score_max(maxima, 1, PERMUTATIONS, scratch);
@@ -372,6 +438,8 @@ int main(void)
         cmocka_unit_test(drawing_gives_every_permutation_the_same_chance),
         cmocka_unit_test(few_permutations_are_each_taken_once),
         cmocka_unit_test(every_permutation_keeps_the_sizes_and_the_first_is_the_observed),
+        cmocka_unit_test(the_fast_transform_agrees_with_the_hadamard_matrix),
+        cmocka_unit_test(a_draw_of_signs_is_the_signed_sum_of_the_units),
         cmocka_unit_test(max_and_sum_statistics_agree_with_plain_doubles),
         cmocka_unit_test(reciprocal_p_values_are_exact_for_an_exponential_tail),
         cmocka_unit_test(rows_fall_in_the_right_bins),

@@ -1,0 +1,130 @@
+#include "permutation/signs.h"
+
+#include "base/numeric.h"
+#include "base/random.h"
+#include "data/subsample.h"
+#include "inference/tuning.h"
+
+/* Leaves out rows without weight. A series also leaves out the start of each block, to weaken the
+ * dependence between blocks. */
+static fdiv_status choose_rows(fdiv_job *job, const fdiv_units *units, int side, fdiv_rows *rows)
+{
+    const fdiv_side_units *own = &units->side[side];
+    size_t gap = units->is_series ? (size_t)(FDIV_TUNED(series_gap) * (double)own->block) : 0;
+    *rows = fdiv_all_rows(own->rows);
+    if (!gap && !own->weights)
+        return FDIV_OK;
+    uint32_t *picks = FDIV_NEW(job, uint32_t, own->rows);
+    uint32_t *seen = FDIV_NEW(job, uint32_t, gap ? units->count : 0);
+    size_t count = 0;
+    for (; count == 0; gap = 0) /* without gaps, if all the weight lies in them */
+        for (size_t i = 0; i < own->rows; i++) {
+            size_t row = gap && own->order ? own->order[i] : i;
+            picks[count] = (uint32_t)row;
+            count += (!gap || seen[fdiv_unit_of(own, row)]++ >= gap) &&
+                     fdiv_weight_of(own, row) > 1e-20; /* well within a float's range */
+        }
+    *rows = count < own->rows ? (fdiv_rows){picks, 0, count} : *rows;
+    return FDIV_OK;
+}
+
+/* Column 0 and the powers of two come first, since their signs are independent of each other. */
+static fdiv_status order_columns(fdiv_job *job, size_t order, uint32_t **columns)
+{
+    uint32_t *shuffled = NULL, *next = *columns = FDIV_NEW(job, uint32_t, order);
+    FDIV_TRY(fdiv_random_order(job, "signs", 0, order, order, &shuffled));
+    *next++ = 0;
+    for (uint32_t power = 1; power < order; power *= 2)
+        *next++ = power;
+    for (size_t k = 0; k < order; k++)
+        if (shuffled[k] & (shuffled[k] - 1))
+            *next++ = shuffled[k];
+    return FDIV_OK;
+}
+
+/* The side with fewer units chooses first. */
+static fdiv_status assign_columns(fdiv_job *job, const fdiv_units *units, size_t order,
+                                  fdiv_signs *signs)
+{
+    uint32_t *columns = NULL, *of_unit = FDIV_NEW(job, uint32_t, units->count); /* plus one */
+    FDIV_TRY(order_columns(job, order, &columns));
+    fdiv_random random = fdiv_random_stream(job->seed, "signs", 1);
+    int first = units->side[FDIV_Q].count < units->side[FDIV_P].count;
+    for (int k = 0; k < FDIV_SIDES; k++) {
+        int side = first ^ k;
+        uint32_t *column_of = signs->column_of + (side == FDIV_Q ? signs->rows[FDIV_P].count : 0);
+        for (size_t i = 0; i < signs->rows[side].count; i++) {
+            uint32_t *own =
+                &of_unit[fdiv_unit_of(&units->side[side], fdiv_row_of(signs->rows[side], i))];
+            if (!*own) {
+                size_t at = signs->units++;
+                *own = 1 + (at < order ? columns[at] : (uint32_t)fdiv_random_below(&random, order));
+            }
+            column_of[i] = *own - 1;
+        }
+    }
+    return FDIV_OK;
+}
+
+/* Fills the weights and masses, and gives each side's effective number of units, by Kish's rule. */
+static fdiv_status weigh(fdiv_job *job, const fdiv_units *units, size_t order, fdiv_signs *signs,
+                         double effective[FDIV_SIDES])
+{
+    for (size_t side = 0, at = 0; side < FDIV_SIDES; side++) {
+        const fdiv_side_units *own = &units->side[side];
+        double *of_column = FDIV_NEW(job, double, order);
+        double *of_unit = FDIV_NEW(job, double, own->largest > 1 ? units->count : 0);
+        double total = 0, squares = 0, most = 0;
+        for (size_t i = 0; i < signs->rows[side].count; i++, at++) {
+            size_t row = fdiv_row_of(signs->rows[side], i);
+            double weight = signs->weights[at] = (float)fdiv_weight_of(own, row), alone = 0;
+            double *sum = own->largest > 1 ? &of_unit[fdiv_unit_of(own, row)] : &alone;
+            squares += weight * (2 * *sum + weight);
+            *sum += weight;
+            total += weight;
+            most = weight > most ? weight : most;
+            of_column[signs->column_of[at]] += weight;
+        }
+        for (size_t k = 0; k < order; k++)
+            signs->masses[k] += (float)(of_column[k] / (side == FDIV_P ? -total : total));
+        signs->totals[side] = total;
+        signs->excess_weight[side] = fmax(most - own->mean_square_weight, 0) / total;
+        effective[side] = total * total / squares;
+    }
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_signs_draw(fdiv_job *job, const fdiv_units *units, size_t order, fdiv_signs *signs)
+{
+    *signs = (fdiv_signs){.masses = FDIV_NEW(job, float, order)};
+    for (int side = 0; side < FDIV_SIDES; side++)
+        FDIV_TRY(choose_rows(job, units, side, &signs->rows[side]));
+    size_t rows = signs->rows[FDIV_P].count + signs->rows[FDIV_Q].count;
+    signs->column_of = FDIV_NEW(job, uint32_t, rows);
+    signs->weights = FDIV_NEW(job, float, rows);
+    fdiv_arena mark = job->arena;
+    double effective[FDIV_SIDES];
+    FDIV_TRY(assign_columns(job, units, order, signs));
+    FDIV_TRY(weigh(job, units, order, signs, effective));
+    fdiv_arena_rewind(&job->arena, mark);
+
+    /* Effective rows are measured on one column, and noisily; units overstate the design effect. */
+    double by_rows =
+        fdiv_effective_rows(&units->side[FDIV_P]) / fdiv_effective_rows(&units->side[FDIV_Q]);
+    double odds = sqrt(by_rows * effective[FDIV_P] / effective[FDIV_Q]);
+    double share = signs->share_of_p = odds / (1 + odds);
+    double per_unit = 1 / effective[FDIV_P] + 1 / effective[FDIV_Q];
+    signs->balanced_units = 4 / per_unit;
+    signs->kept_variance = 1 - share * (1 - share) * per_unit;
+    return FDIV_OK;
+}
+
+fdiv_shortfall fdiv_signs_shortfall(const fdiv_signs *signs, const double squares[FDIV_SIDES],
+                                    double scale)
+{
+    double share = signs->share_of_p, p = fmax(squares[FDIV_P], 0), q = fmax(squares[FDIV_Q], 0);
+    double pooled = share * p + (1 - share) * q, seen = (1 - share) * p + share * q;
+    double extra = fabs(p - q) * signs->excess_weight[q < p];
+    return (fdiv_shortfall){seen < pooled ? (float)(pooled / seen - 1) : 0,
+                            (float)(extra * scale * scale)};
+}
