@@ -72,7 +72,7 @@ class Report(Result):
     drifted: list[str]
     pairs: list[dict[str, Any]]
     examples: list[dict[str, Any]]
-        problems: list[dict[str, Any]]
+    problems: list[dict[str, Any]]
     gate: dict[str, Any] | None
     divergence: str
     rows: tuple[int, int]
