@@ -27,7 +27,9 @@ SHIFTS = [0, 0.2, 0.7]
 def truth(name: str, shift: float, order: int, directions: int) -> float:
     """The mean over directions in a plane, or with one direction the column's own."""
     angles = (np.arange(directions) + 0.5 * (directions > 1)) * np.pi / 2 / directions
-    return float(np.mean([reference.mean_of_f(name, shares(x, order)) for x in shift * np.cos(angles)]))
+    return float(
+        np.mean([reference.mean_of_f(name, shares(x, order)) for x in shift * np.cos(angles)])
+    )
 
 
 @functools.cache
@@ -38,7 +40,9 @@ def shares(shift: float, order: int) -> Any:
 def deviation(case: rows.Case) -> float:
     drawn = (case(np.random.default_rng([2, run]), 0)[1] for run in range(100))
     squares = [np.mean(np.square(q["x0"] if hasattr(q, "columns") else q[..., 0])) for q in drawn]
-    return float(np.sqrt(min([1, 1.0625, 2, 2.25], key=lambda known: abs(known - np.mean(squares)))))
+    return float(
+        np.sqrt(min([1, 1.0625, 2, 2.25], key=lambda known: abs(known - np.mean(squares))))
+    )
 
 
 def coverage(case: rows.Case, shift: float, runs: int) -> list[str]:
@@ -53,7 +57,9 @@ def coverage(case: rows.Case, shift: float, runs: int) -> list[str]:
         for i, (results, directions) in enumerate([(by_rank, 1), (sliced, 6 if planar else 1)]):
             for j, name in enumerate(NAMES):
                 low, high = results[name].interval
-                covered[i, j] += low <= (shift and truth(name, shift, results[name].order, directions)) <= high
+                covered[i, j] += (
+                    low <= (shift and truth(name, shift, results[name].order, directions)) <= high
+                )
     return [" / ".join(f"{100 * count / runs:.0f}" for count in method) for method in covered]
 
 

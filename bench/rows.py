@@ -1,7 +1,7 @@
 """Pairs from one distribution whose rows are not independent draws of equal weight.
 
 A case takes a generator and a shift, which is added to the first column of P, and gives P, Q and
-the options. `standard_error` is that of the difference in that column's means.
+the options. That column is normal and independent of the others, so a shift has a known `kl`.
 """
 
 from collections.abc import Callable
@@ -164,11 +164,15 @@ CASES: dict[str, Case] = {
 }
 
 
-def standard_error(case: Case, runs: int = 200) -> float:
-    def mean(x: Any) -> float:
-        if isinstance(x, pd.DataFrame):
-            return float(np.average(x["x0"], weights=x.get("w")))
-        return float(x[..., 0].mean())
+def moments(x: Any) -> tuple[float, float]:
+    """The weighted means of the first column and of its square."""
+    is_frame = isinstance(x, pd.DataFrame)
+    values, weights = (x["x0"], x.get("w")) if is_frame else (x[..., 0], None)
+    return np.average(values, weights=weights), np.average(values**2, weights=weights)
 
+
+def spreads(case: Case, runs: int = 200) -> tuple[float, float]:
+    """Of the first column: its standard deviation, and that of the difference of the means."""
     pairs = (case(np.random.default_rng([1, run]), 0) for run in range(runs))
-    return float(np.std([mean(p) - mean(q) for p, q, _ in pairs]))
+    found = np.array([(moments(p), moments(q)) for p, q, _ in pairs])
+    return float(np.sqrt(found[:, :, 1].mean())), float(np.std(found[:, 0, 0] - found[:, 1, 0]))

@@ -231,7 +231,11 @@ def test_independent_rows_are_not_blocked(kind, random):
 
 @pytest.mark.parametrize("kind", DEPENDENT)
 def test_dependent_rows_are_blocked(kind, random):
-    assert min(estimate(*(DEPENDENT[kind](random, 3000) for _ in "pq")).block) > 10
+    result = estimate(*(DEPENDENT[kind](random, 3000) for _ in "pq"))
+    if kind == "a sticky chain":  # its distinct rows are independent, so repeats are duplicates
+        assert max(result.effective_rows) < 700
+    else:
+        assert min(result.block) > 10
 
 
 def test_block_overrides(random):
@@ -361,7 +365,7 @@ def test_series_that_are_saved_in_turn_are_taken_in_blocks(random, series, rows)
         fdiv.test(*(in_turns(random, series, rows, 0.9) for _ in "pq"), permutations=99)
         for _ in range(40)
     ]
-    assert min(run.block[0] for run in runs) > 10 * series
+    assert max(run.effective_rows[0] for run in runs) < rows / 4
     # Not assert_level: the test misses its level here, with false alarms in 5.8 to 6.5 % of runs.
     assert sum(run.pvalue <= 0.05 for run in runs) <= 6  # as single rows, about 36
 

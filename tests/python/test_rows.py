@@ -1,0 +1,146 @@
+"""Rows that are not independent draws of equal weight: clusters, chains, weights and duplicates."""
+
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fdiv
+from level import assert_level, slow_rate
+
+ROWS = runpy.run_path(str(Path(__file__).parents[2] / "bench/rows.py"))
+CASES, series, spreads = ROWS["CASES"], ROWS["series"], ROWS["spreads"]
+every_case = pytest.mark.parametrize("case", CASES.values(), ids=CASES)
+
+
+@slow_rate
+@every_case
+def test_one_distribution_raises_no_false_alarm(case):
+    def is_alarm(seed):
+        p, q, options = case(np.random.default_rng(seed), 0)
+        job, more = (fdiv.test, {}) if seed % 2 else (fdiv.report, {"joint": False})
+        return job(p, q, seed=seed, threads=1, **options, **more).different
+
+    assert_level(is_alarm)
+
+
+@every_case
+def test_one_distribution_is_estimated_as_one(case):
+    pairs = [case(np.random.default_rng(seed), 0) for seed in range(5)]
+    results = [fdiv.estimate(p, q, "js", **options) for p, q, options in pairs]
+    assert np.median([result.value for result in results]) < 0.01
+    assert sum(result.interval[0] == 0 for result in results) >= 4
+
+
+@every_case
+def test_a_shift_of_six_standard_errors_is_found(case):
+    shift = 6 * spreads(case, 50)[1]
+    pairs = (case(np.random.default_rng(seed), shift) for seed in range(20))
+    assert sum(fdiv.test(p, q, **options).different for p, q, options in pairs) >= 16
+
+
+def test_a_sticky_chain_has_few_effective_rows():
+    p, q, _ = CASES["Metropolis chains, 2 % accepted"](np.random.default_rng(0), 0)
+    result = fdiv.estimate(p, q)
+    assert max(result.effective_rows) < 60
+    assert f"2000 rows, {result.effective_rows[0]} effective" in str(result)
+
+
+def test_a_slow_column_leaves_the_others_as_they_are():
+    rng = np.random.default_rng(0)
+    chances = rng.dirichlet(np.full(600, 2), 2)
+    p, q = (
+        {"label": rng.choice(600, 20_000, p=each).astype(str).astype("O") + "x"} for each in chances
+    )
+    alone = fdiv.report(p, q, joint=False).by_column["label"]
+    p["slow"], q["slow"] = series(rng, (20_000, 2), 0.999).T
+    report = fdiv.report(p, q, joint=False)
+    assert min(report.block) > 500
+    assert report.drifted == ["label"]
+    assert report.by_column["label"].value == pytest.approx(alone.value)
+    assert report.by_column["label"].interval == pytest.approx(alone.interval, rel=0.01)
+
+
+def test_a_slow_column_does_not_hide_a_changed_pair():
+    rng = np.random.default_rng(0)
+    p, q = (pd.DataFrame(rng.normal(size=(5000, 2)), columns=["a", "b"]) for _ in "pq")
+    p["b"] = 0.3 * p["a"] + 0.954 * p["b"] + 0.3
+    p["slow"], q["slow"] = series(rng, (5000, 2), 0.999).T
+    assert [pair["columns"] for pair in fdiv.report(p, q).pairs] == [["a", "b"]]
+
+
+@pytest.mark.parametrize("job", [fdiv.test, fdiv.report])
+def test_a_change_shows_in_rows_sorted_by_a_column_that_is_ignored(job):
+    def saved(rng, factor):
+        table = pd.DataFrame({"store": rng.integers(20, size=2000)})
+        table["amount"] = factor * rng.lognormal(3, 1, 2000)
+        return table.sort_values(["store", "amount"])
+
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        assert job(saved(rng, 1.65), saved(rng, 1), ignore=["store"]).different
+
+
+def test_weights_reach_the_pairs_and_examples_of_a_report():
+    rng = np.random.default_rng(0)
+    p, q = (pd.DataFrame(rng.normal(size=(3000, 2)), columns=["a", "b"]) for _ in "pq")
+    p.loc[:99, "a"] = np.nan
+    is_kept = (p["a"] * p["b"] > 0).to_numpy()
+    report = fdiv.report(p, q, weights=(is_kept.astype(float), None))
+    subset = fdiv.report(p[is_kept], q)
+    assert report.pairs[0]["correlation"] == pytest.approx(subset.pairs[0]["correlation"], abs=0.01)
+    assert all(is_kept[row["index"]] for row in report.examples if row["side"] == "P")
+    assert report.by_column["a"].missing == (100, 0)
+
+
+@pytest.mark.parametrize("job", [fdiv.test, fdiv.estimate])
+def test_a_resampled_posterior_gives_its_duplicates(job):
+    p, q, _ = CASES["resampled by weight"](np.random.default_rng(0), 0)
+    assert job(p, q).duplicates == pytest.approx((1 - len(np.unique(p, axis=0)) / len(p), 0))
+
+
+@pytest.mark.parametrize("distinct", [50, 200, 500, 1000])
+def test_a_collapsed_generator_fails_the_gate(distinct):
+    rng = np.random.default_rng(distinct)
+    p, q = rng.choice(rng.normal(size=(distinct, 3)), 4000), rng.normal(size=(4000, 3))
+    report = fdiv.report(p, q, fail_above=0.05)
+    as_data = fdiv.report(p, q, duplicates="data")
+    assert report.joint.interval[0] <= as_data.joint.value <= report.joint.interval[1]
+    assert fdiv.estimate(p, q, "js").interval[1] >= as_data.joint.value
+    assert [problem["kind"] for problem in report.problems] == ["duplicates"]
+    assert report.gate["failed"]
+    assert report.problems[0]["description"] in report.gate["reasons"]
+    assert not fdiv.report(p, q, fail_above=0.05, duplicates="resampled").gate["failed"]
+
+
+def test_every_row_twice_is_named():
+    rng = np.random.default_rng(0)
+    p, q = rng.normal(size=(2, 2000, 4))
+    report = fdiv.report(np.tile(p, (2, 1)), q)
+    assert not report.pairs
+    for text in str(report), report.to_html():
+        assert "half of the current rows are duplicates, against none of the reference" in text
+
+
+@pytest.mark.parametrize("rows", [(2000, 2000), (300, 20_000), (20_000, 300)])
+def test_duplicates_that_the_reference_has_too_are_no_problem(rows):
+    def with_retries(rng, count):
+        x = rng.normal(size=(count, 3))
+        return rng.permutation(np.r_[x, x[: count // 4]])
+
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        report = fdiv.report(*(with_retries(rng, n) for n in rows), joint=False, fail_above=0.05)
+        assert report.problems == []
+        assert not report.gate["failed"]
+
+
+def test_a_key_is_found_in_a_large_table_and_only_where_it_matters():
+    rng = np.random.default_rng(0)
+    customer = rng.permutation(np.arange(400_000) // 2).reshape(2, -1)
+    for spread, is_used in (0, False), (0.7, True):
+        x = spread * rng.normal(size=200_000)[customer] + rng.normal(size=customer.shape)
+        p, q = ({"customer_id": customer[side], "x": x[side]} for side in range(2))
+        assert ("customer_id" in " ".join(fdiv.estimate(p, q, method="rank").notes)) == is_used
