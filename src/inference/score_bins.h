@@ -15,7 +15,7 @@ static inline size_t fdiv_score_bin(float score)
 {
     float steps = 128 * sqrtf(fabsf(score)) + 0.5F;
     size_t from_middle = steps < FDIV_MIDDLE_SCORE ? (size_t)steps : FDIV_MIDDLE_SCORE;
-    return score > 0 ? FDIV_MIDDLE_SCORE + from_middle : FDIV_MIDDLE_SCORE - from_middle;
+    return FDIV_MIDDLE_SCORE - from_middle + 2 * from_middle * (score > 0);
 }
 
 static inline double fdiv_bin_score(size_t bin)

@@ -112,23 +112,29 @@ static bool can_bet_on_units(const fdiv_units *units, double unit_size)
            (are_many || unit_size == 1);
 }
 
+/* Correlated rows can do no more than sort the units by their side. Paired units can tell more. */
+static double most_evidence(const fdiv_ratio_fit *fit)
+{
+    const fdiv_side_units *units = fit->all.subfolds.pair->units.side;
+    double of_p = (double)units[FDIV_P].count, of_q = (double)units[FDIV_Q].count;
+    bool are_correlated = fmax(units[FDIV_P].design_effect, units[FDIV_Q].design_effect) > 1;
+    return are_correlated && !fit->ensemble.features.x_width ? fdiv_log_choose(of_p + of_q, of_p)
+                                                             : INFINITY;
+}
+
 static void calibrate(fdiv_ratio_fit *fit)
 {
     const double *gains = fit->ensemble.full.gains;
     const fdiv_score_counts *all = &fit->all.counts;
-    fit->evidence = (gains[0] + gains[1]) / fit->design_effect;
+    double raw = fit->evidence = (gains[0] + gains[1]) / fit->design_effect;
     double clear_gain =
         FDIV_TUNED(flexible_gain_share) * fit->evidence + FDIV_TUNED(flexible_gain_nats);
     fit->flexibility = fmin(gains[1] / fit->design_effect / clear_gain, 1);
+    fit->evidence = fmin(fit->evidence, most_evidence(fit));
+    fdiv_calibration_fit(all, fit->evidence, gains[1] > 0, &fit->calibration);
     /* A design effect from few units is uncertain: the likelihood ratio is Student's. */
     if (isfinite(fit->freedom))
-        fit->evidence = (fit->freedom + 1) / 2 * log1p(2 * fit->evidence / fit->freedom);
-    /* Correlated rows can do no more than sort the units by their side. */
-    const fdiv_side_units *units = fit->all.subfolds.pair->units.side;
-    double of_p = (double)units[FDIV_P].count, of_q = (double)units[FDIV_Q].count;
-    if (fmax(units[FDIV_P].design_effect, units[FDIV_Q].design_effect) > 1)
-        fit->evidence = fmin(fit->evidence, fdiv_log_choose(of_p + of_q, of_p));
-    fdiv_calibration_fit(all, fit->evidence, gains[1] > 0, &fit->calibration);
+        fit->evidence = fmin(fit->evidence, (fit->freedom + 1) / 2 * log1p(2 * raw / fit->freedom));
     for (size_t bin = 0; bin < FDIV_SCORE_BINS; bin++)
         fit->mean_kl +=
             fdiv_calibrate(&fit->calibration, fdiv_bin_score(bin)) / 2 *

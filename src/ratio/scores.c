@@ -1,34 +1,61 @@
 /* Held-out scores of a pair's rows, counted by bin and summed by unit. */
 #include "ratio/ratio.h"
 
-static bool is_among(const fdiv_scores *scores, size_t row)
+enum { RUN = 256 };
+
+/* A run of one side's rows, of which those in the scores' subfolds are listed. Listing them first
+ * spares a branch that no processor could predict. */
+typedef struct {
+    size_t count;
+    uint32_t rows[RUN];
+    uint16_t bins[RUN];
+} listed_rows;
+_Static_assert(FDIV_SCORE_BINS <= UINT16_MAX, "a bin is two bytes");
+
+static void list_rows(const fdiv_scores *scores, int side, size_t first, listed_rows *listed)
 {
-    size_t subfold = scores->subfolds.of_row[row];
-    return subfold >= scores->first && subfold < scores->end;
+    const fdiv_side_units *units = scores->subfolds.pair->units.side;
+    size_t before = side == FDIV_Q ? units[FDIV_P].rows : 0, count = 0;
+    const uint8_t *subfolds = scores->subfolds.of_row + before;
+    for (size_t row = first, end = fdiv_min(first + RUN, units[side].rows); row < end; row++) {
+        listed->rows[count] = (uint32_t)row;
+        count += subfolds[row] - scores->first < scores->end - scores->first;
+    }
+    for (size_t i = 0; i < count; i++)
+        listed->bins[i] = (uint16_t)fdiv_score_bin(scores->of_row[before + listed->rows[i]]);
+    listed->count = count;
 }
 
 void fdiv_scores_count(fdiv_subfolds subfolds, const float *of_row, size_t first, size_t end,
                        fdiv_scores *scores)
 {
     *scores = (fdiv_scores){subfolds, of_row, first, .end = end};
-    for (size_t side = 0, row = 0; side < FDIV_SIDES; side++)
-        for (size_t i = 0; i < subfolds.pair->side[side].rows; i++, row++)
-            if (is_among(scores, row)) {
-                double weight = fdiv_effective_weight(&subfolds.pair->units.side[side], i);
-                scores->counts.in[side][fdiv_score_bin(of_row[row])] += weight;
-                scores->counts.rows[side] += weight;
-            }
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        const fdiv_side_units units = subfolds.pair->units.side[side];
+        for (size_t row = 0; row < units.rows; row += RUN) {
+            listed_rows listed;
+            list_rows(scores, side, row, &listed);
+            for (size_t i = 0; i < listed.count; i++)
+                scores->counts.in[side][listed.bins[i]] +=
+                    fdiv_effective_weight(&units, listed.rows[i]);
+        }
+        for (size_t bin = 0; bin < FDIV_SCORE_BINS; bin++)
+            scores->counts.rows[side] += scores->counts.in[side][bin];
+    }
 }
 
 void fdiv_scores_sum_units(const fdiv_scores *scores, const fdiv_by_score *terms, double *sums)
 {
-    const fdiv_side_units *units = scores->subfolds.pair->units.side;
-    for (size_t side = 0, row = 0; side < FDIV_SIDES; side++)
-        for (size_t i = 0; i < units[side].rows; i++, row++)
-            if (is_among(scores, row))
-                sums[fdiv_unit_of(&units[side], i)] +=
-                    fdiv_effective_weight(&units[side], i) *
-                    terms->on[side][fdiv_score_bin(scores->of_row[row])];
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        const fdiv_side_units units = scores->subfolds.pair->units.side[side];
+        for (size_t row = 0; row < units.rows; row += RUN) {
+            listed_rows listed;
+            list_rows(scores, side, row, &listed);
+            for (size_t i = 0; i < listed.count; i++)
+                sums[fdiv_unit_of(&units, listed.rows[i])] +=
+                    fdiv_effective_weight(&units, listed.rows[i]) * terms->on[side][listed.bins[i]];
+        }
+    }
 }
 
 double fdiv_scores_freedom(const fdiv_scores *scores)

@@ -23,23 +23,25 @@ static size_t first_row(const fdiv_pair *pair, int side)
     return side == FDIV_P ? 0 : pair->side[FDIV_P].rows;
 }
 
-static bool serves_features(fdiv_subfolds subfolds, int side, size_t row)
+static inline bool serves_features(const uint8_t *subfolds, const fdiv_side_units *units,
+                                   size_t row)
 {
-    return subfolds.of_row[first_row(subfolds.pair, side) + row] < FDIV_HOLDOUT &&
-           !fdiv_has_negligible_weight(&subfolds.pair->units.side[side], row);
+    return !fdiv_has_negligible_weight(units, row) && subfolds[row] < FDIV_HOLDOUT;
 }
 
 fdiv_status fdiv_rows_for_features(fdiv_job *job, fdiv_subfolds subfolds, int side, fdiv_rows *rows)
 {
+    const uint8_t *of_row = subfolds.of_row + first_row(subfolds.pair, side);
+    const fdiv_side_units units = subfolds.pair->units.side[side];
     size_t usable = 0, count = 0;
     for (size_t i = 0; i < subfolds.pair->side[side].rows; i++)
-        usable += serves_features(subfolds, side, i);
+        usable += serves_features(of_row, &units, i);
     size_t most = fdiv_min(subfolds.pair->width <= 32 ? 4096 : 2048, usable);
     uint32_t *picks = FDIV_NEW(job, uint32_t, most);
     fdiv_random random = fdiv_random_stream(job->seed, "features", (uint64_t)side);
     fdiv_random_stratified(&random, usable, picks, most);
     for (uint32_t i = 0, rank = 0; count < most; i++)
-        if (serves_features(subfolds, side, i) && rank++ == picks[count])
+        if ((rank += serves_features(of_row, &units, i)) > picks[count])
             picks[count++] = i;
     *rows = (fdiv_rows){picks, 0, count};
     return FDIV_OK;
