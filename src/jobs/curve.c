@@ -49,16 +49,19 @@ static fdiv_status estimate_again(fdiv_job *job, const fdiv_method *method,
     return FDIV_OK;
 }
 
-/* Halves the rows for as long as each side keeps enough of them, and of its units, to estimate. */
+/* Halves the rows for as long as each side keeps enough of them, and of its units, to estimate. Under
+ * weights the rows are Kish's effective ones. */
 static size_t halvings_of(const fdiv_pair *pair)
 {
     const size_t least_rows = 20, least_units = 8;
     size_t halvings = MOST_HALVINGS;
     for (const fdiv_side_units *side = pair->units.side; side < pair->units.side + FDIV_SIDES;
-         side++)
-        while (halvings &&
-               (side->rows >> halvings < least_rows || side->count >> halvings < least_units))
+         side++) {
+        size_t rows = (size_t)((double)side->rows / side->mean_square_weight);
+        size_t units = fdiv_min(side->count, rows);
+        while (halvings && (rows >> halvings < least_rows || units >> halvings < least_units))
             halvings--;
+    }
     return halvings;
 }
 

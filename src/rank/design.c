@@ -4,7 +4,7 @@
 #include "base/random.h"
 
 typedef struct {
-    double weight[FDIV_SIDES], chance; /* the chance is 0 once the unit is left out */
+    double weight[FDIV_SIDES], chance; /* the chance stays 0 if the unit is left out */
     uint32_t size[FDIV_SIDES], number;
 } unit_totals;
 
@@ -48,14 +48,16 @@ static bool is_cluster(const unit_totals *unit)
 
 static void choose_units(sampling *work)
 {
-    const double enough_units = 64;
+    const double enough_units = 64, surely_some = 24, few_rows = 8;
     unit_totals *end = work->totals + work->units->count;
-    double rate[FDIV_SIDES];
+    double rate[FDIV_SIDES], chosen[FDIV_SIDES] = {0};
     for (int side = 0; side < FDIV_SIDES; side++) {
         const fdiv_side_units *own = &work->units->side[side];
         bool takes_all = (double)own->rows <= work->wanted[side];
         work->most[side] =
             takes_all ? INFINITY : work->wanted[side] / fmin((double)own->count, enough_units);
+        if (own->weights) /* one unit may hold all of the weight, and must not come out empty */
+            work->most[side] = fmax(work->most[side], surely_some);
         sum_units(own, side, work->totals);
         double cost = 0;
         for (const unit_totals *unit = work->totals; unit < end; unit++)
@@ -74,9 +76,16 @@ static void choose_units(sampling *work)
             continue;
         unit->chance = fmin(chance, 1);
         unit->number = is_cluster(unit) ? (uint32_t)work->design->clusters++ : 0;
-        for (int side = 0; side < FDIV_SIDES; side++)
+        for (int side = 0; side < FDIV_SIDES; side++) {
             work->expected[side] += rows_to_take(work, unit, side);
+            chosen[side] += unit->size[side] > 0;
+        }
     }
+    for (int side = 0; side < FDIV_SIDES; side++)
+        if (work->expected[side] > 2 * work->wanted[side]) { /* the other side chose the units */
+            work->most[side] = fmin(work->most[side], fmax(work->wanted[side] / chosen[side], few_rows));
+            work->expected[side] = fmin(work->expected[side], work->most[side] * chosen[side]);
+        }
     work->design->units = work->design->clusters;
 }
 
@@ -225,6 +234,7 @@ fdiv_status fdiv_design_measure(fdiv_job *job, const fdiv_design *design, const 
             found->skewness[side] +=
                 fdiv_square(sums[side][unit] * per_root) * sums[side][unit] * per_root;
         found->of_row[side] = of_row;
+        found->error[side] = of_row > 0 ? sqrt(2 / design->freedom[side]) * noise * (double)own->rows / of_row : 0;
         found->design_effect[side] = own->count < 2 ? fdiv_assumed_design_effect(own)
                                      : of_row > 0
                                          ? fmax(of_units[side], alone) * (double)own->rows / of_row

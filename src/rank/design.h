@@ -39,6 +39,7 @@ typedef struct {
     /* The first-order variance over that of as many independent rows of equal weight. It is never
      * less than the weights alone make it. */
     double design_effect[FDIV_SIDES];
+    double error[FDIV_SIDES]; /* of the design effect, from leaving out some of each unit's rows */
     double skewness[FDIV_SIDES]; /* of the error, on a side with weights; otherwise 0 */
     double correlation;          /* of the two sides' errors, through units with rows on both */
 } fdiv_design_variance;

@@ -57,12 +57,14 @@ static fdiv_status choose_order(fdiv_job *job, fdiv_rank_fit *fit, size_t larges
     return FDIV_OK;
 }
 
-/* Given directions may each be unlike the rest. Units tell random ones apart more than weights. */
+/* Given directions may each be unlike the rest. Weights act on random ones alike, but units may act
+ * on one column of many, which takes whole orthogonal sets to see, or else many directions. */
 static size_t views_to_score(const fdiv_views *views)
 {
-    return fdiv_min(views->count, !views->set_size          ? views->count
-                                  : views->design->clusters ? 16
-                                                            : 4);
+    size_t set = views->set_size, for_units = set > 1 && set < FDIV_HADAMARD_SIZE ? 8 : 32;
+    if (!set)
+        return views->count;
+    return fdiv_min(views->count, views->design->clusters ? fdiv_round_up(for_units, set) : 4);
 }
 
 /* Starts a fit with the first of `total` views, which settle the design effects and the order, up

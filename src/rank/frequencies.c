@@ -85,7 +85,8 @@ static fdiv_status add_category(fdiv_job *job, const frequencies *table,
 }
 
 /* Merging categories can only lower a divergence: take those that P favours against the rest. Every
- * set's share is within `slack` of the truth at once, by the sets' Rademacher complexity. */
+ * set's share is within `slack` of the truth at once, by the sets' Rademacher complexity. With
+ * weights that needs each category's squared weights, and Cauchy-Schwarz bounds their roots' sum. */
 static fdiv_status find_bound(fdiv_job *job, const frequencies *table, const fdiv_rank_fit *fit,
                               double *bound)
 {
@@ -93,13 +94,17 @@ static fdiv_status find_bound(fdiv_job *job, const frequencies *table, const fdi
     double share[FDIV_SIDES] = {0};
     for (int side = 0; side < FDIV_SIDES; side++) {
         double slack = 3 * sqrt(log(4 / fit->settings.bound_risk) * table->rows[side] / 2),
-               count = 0;
+               count = 0, occupied = 0;
+        bool has_weights = fit->units->side[side].mean_square_weight > 1;
         for (size_t b = 0; b < counts->count; b++) {
-            slack += sqrt(fdiv_histogram_in(counts, side, b));
+            double own = fdiv_histogram_in(counts, side, b);
+            slack += has_weights ? 0 : sqrt(own);
+            occupied += own > 0;
             if (ratio_of(table, fdiv_histogram_in(counts, FDIV_P, b),
                          fdiv_histogram_in(counts, FDIV_Q, b)) > 1)
-                count += fdiv_histogram_in(counts, side, b);
+                count += own;
         }
+        slack += has_weights ? sqrt(occupied * table->rows[side]) : 0;
         slack *= sqrt(table->rows[side] / fit->rows[side]);
         share[side] = (side == FDIV_P ? count - slack : count + slack) / table->rows[side];
     }

@@ -38,7 +38,7 @@ fdiv_status fdiv_rank_mean_of(fdiv_job *job, const fdiv_rank_fit *fit, size_t in
         fit->design ? (fdiv_design_variance){0} : assume_design(fit, sums);
     if (fit->design)
         FDIV_TRY(fdiv_design_measure(job, fit->design, fit->units, sums->influence, &sampled));
-    double views = (double)fit->views, overlap = 0, weights = 0, of_side[FDIV_SIDES];
+    double views = (double)fit->views, overlap = 0, weights = 0, in_doubt = 0, of_side[FDIV_SIDES];
     *mean = (fdiv_rank_mean){.plugin = total->plugin / views,
                              .value = (total->plugin - total->bias) / views};
     for (int side = 0; side < FDIV_SIDES; side++) {
@@ -49,6 +49,7 @@ fdiv_status fdiv_rank_mean_of(fdiv_job *job, const fdiv_rank_fit *fit, size_t in
         mean->design_effect[side] = sampled.design_effect[side];
         of_side[side] = total->variance[side] / views * sampled.design_effect[side] /
                         (double)fit->units->side[side].rows * share;
+        in_doubt += of_side[side] * sampled.error[side] / sampled.design_effect[side];
         overlap += share / fit->second->rows[side];
         weights += 1 / fit->second->rows[side];
     }
@@ -57,6 +58,7 @@ fdiv_status fdiv_rank_mean_of(fdiv_job *job, const fdiv_rank_fit *fit, size_t in
     if (sampled.correlation != 0)
         mean->first_order =
             fmax(both + 2 * sampled.correlation * sqrt(of_side[FDIV_P] * of_side[FDIV_Q]), 0);
+    mean->first_order += in_doubt > 0 ? in_doubt : 0;
     for (int side = 0; side < FDIV_SIDES; side++) {
         double part = both > 0 && isfinite(both) ? of_side[side] / both : 0.5;
         per_freedom += part * part / freedom_of(fit, side); /* Welch and Satterthwaite */

@@ -1,240 +1,10 @@
 #include "rank/rao_scott.h"
 
 #include "base/numeric.h"
-#include "base/random.h"
-#include "bins/quantiles.h"
 
-enum { MOST_CLUSTER_GROUPS = 32, MOST_GROUPS = MOST_CLUSTER_GROUPS * 3 / 2 };
+static const double least_effect = 0.01; /* keeps effective rows finite */
 
-/* The variances of one side's mean of a score. */
-enum {
-    PLAIN,    /* if rows were independent and of equal weight */
-    ALONE,    /* if they were independent */
-    SINGLES,  /* the part of that from rows which are units */
-    NOISE,    /* as in fdiv_sampled_row */
-    CLUSTERS, /* from the units of several rows, with that noise */
-    VARIANCES
-};
-
-struct fdiv_scores {
-    const fdiv_units *units;
-    size_t views, total, count; /* the count is of one view's scores */
-    /* Single rows have the last groups. Their variance needs no groups, and so has no noise. */
-    size_t cluster_groups, groups;
-    double *variances[FDIV_SIDES][VARIANCES]; /* of each score, summed over views */
-    double *covariance;                       /* of the two sides' means, likewise */
-    double *differences;                      /* [view][group][score]: a group's part of T */
-};
-
-/* One view in coarse bins, and one side's influence sample summed in them. */
-typedef struct {
-    size_t count;
-    uint32_t *of_bin;           /* the coarse bin of each of the view's */
-    double *shares[FDIV_SIDES]; /* of each coarse bin */
-    double *polynomials;        /* [coarse bin][score]; NULL for categories */
-    double *sums;               /* [variance before CLUSTERS, then group][coarse bin] */
-    double *means;              /* of the scores on the side in hand */
-} coarse_view;
-
-/* Past this degree, lambda is below 2 %. */
-static size_t degrees_for(size_t order)
-{
-    return fdiv_min(order, (size_t)ceil(2 * sqrt((double)order)));
-}
-
-static double pooled_share(const coarse_view *coarse, size_t c)
-{
-    return (coarse->shares[FDIV_P][c] + coarse->shares[FDIV_Q][c]) / 2;
-}
-
-/* Ranks are among both sides, so that a side spreads over many coarse bins however far away. */
-static void merge_bins(const fdiv_histogram *counts, const double *edges, coarse_view *coarse)
-{
-    const double *p = counts->before[FDIV_P], *q = counts->before[FDIV_Q];
-    double per_p = 1 / p[counts->count], per_q = 1 / q[counts->count];
-    for (int side = 0; side < FDIV_SIDES; side++)
-        memset(coarse->shares[side], 0, coarse->count * sizeof(double));
-    for (size_t b = 0, c = 0; b < counts->count; b++) {
-        double middle = ((p[b] + p[b + 1]) * per_p + (q[b] + q[b + 1]) * per_q) / 4;
-        while (c + 1 < coarse->count && (edges ? middle > edges[c + 1] : c < b))
-            c++;
-        coarse->of_bin[b] = (uint32_t)c;
-        coarse->shares[FDIV_P][c] += (p[b + 1] - p[b]) * per_p;
-        coarse->shares[FDIV_Q][c] += (q[b + 1] - q[b]) * per_q;
-    }
-    coarse->of_bin[counts->count] = 0; /* rows of weight 0 may lie past the last bin */
-}
-
-/* Each orthonormal polynomial's mean over each coarse bin. The integral of P_j is
- * (P_(j+1) - P_(j-1)) / (2j + 1). */
-static void average_polynomials(const coarse_view *coarse, size_t degrees)
-{
-    double *at_start = coarse->means, x = -1;
-    memset(at_start, 0, degrees * sizeof *at_start);
-    for (size_t c = 0; c < coarse->count; c++) {
-        double width = 2 * pooled_share(coarse, c), per_width = width > 1e-12 ? 1 / width : 0;
-        x += width;
-        double before = 1, now = x;
-        for (size_t i = 0; i < degrees; i++) {
-            double j = (double)(i + 1), next = ((2 * j + 1) * x * now - j * before) * (1 / (j + 1));
-            double integral = (next - before) / sqrt(2 * j + 1);
-            coarse->polynomials[c * degrees + i] = (integral - at_start[i]) * per_width;
-            at_start[i] = integral;
-            before = now;
-            now = next;
-        }
-    }
-}
-
-/* A sampled row's place in the sums. */
-typedef struct {
-    double factor; /* with its unit's sign */
-    size_t group;
-} grouped_row;
-
-static fdiv_status group_rows(fdiv_job *job, const fdiv_scores *scores, const fdiv_design *design,
-                              int side, grouped_row **grouped)
-{
-    uint32_t first = (uint32_t)scores->cluster_groups, others = (uint32_t)scores->groups - first;
-    *grouped = FDIV_NEW(job, grouped_row, design->count[side]);
-    for (size_t i = 0; i < design->count[side]; i++) {
-        const fdiv_sampled_row *row = &design->rows[side][i];
-        (*grouped)[i] = (grouped_row){row->factor * (1 - 2 * (double)(fdiv_mix(row->unit) & 1)),
-                                      row->unit < design->clusters ? row->unit % first
-                                                                   : first + row->unit % others};
-    }
-    return FDIV_OK;
-}
-
-static void sum_sample(const fdiv_scores *scores, const fdiv_design *design, int side,
-                       const grouped_row *grouped, const int32_t *bin_of, const coarse_view *coarse)
-{
-    size_t pitch = coarse->count;
-    double per_row = 1 / (double)scores->units->side[side].rows;
-    memset(coarse->sums, 0, (CLUSTERS + scores->groups) * pitch * sizeof(double));
-    for (size_t i = 0; i < design->count[side]; i++) {
-        const fdiv_sampled_row *row = &design->rows[side][i];
-        double *sums = coarse->sums + coarse->of_bin[bin_of[i]];
-        sums[PLAIN * pitch] += row->stands_for * per_row;
-        sums[ALONE * pitch] += row->alone;
-        if (row->unit < design->clusters)
-            sums[NOISE * pitch] += row->noise;
-        else
-            sums[SINGLES * pitch] += row->alone;
-        sums[(CLUSTERS + grouped[i].group) * pitch] += grouped[i].factor;
-    }
-}
-
-/* Adds to each of `out` the sum over coarse bins of `sums` times that centred score, or times its
- * square. A category's score is its indicator over the root of its pooled share. */
-static void add_scores(const coarse_view *coarse, int side, size_t scores, const double *sums,
-                       bool squared, double *restrict out)
-{
-    const double *restrict means = coarse->means;
-    double total = 0;
-    for (size_t c = 0; !coarse->polynomials && c < scores; c++)
-        total += sums[c];
-    for (size_t c = 0; !coarse->polynomials && c < scores; c++) {
-        double own = coarse->shares[side][c], pooled = pooled_share(coarse, c);
-        if (pooled > 0)
-            out[c] += squared ? (sums[c] * (1 - 2 * own) + total * own * own) / pooled
-                              : (sums[c] - total * own) / sqrt(pooled);
-    }
-    for (size_t c = 0; coarse->polynomials && c < coarse->count; c++) {
-        const double *restrict at = coarse->polynomials + c * scores, sum = sums[c];
-        for (size_t j = 0; sum != 0 && squared && j < scores; j++)
-            out[j] += sum * fdiv_square(at[j] - means[j]);
-        for (size_t j = 0; sum != 0 && !squared && j < scores; j++)
-            out[j] += sum * (at[j] - means[j]);
-    }
-}
-
-/* P's side comes first. `own` has room for a group's scores. */
-static void add_side(fdiv_scores *scores, const coarse_view *coarse, int side, size_t view,
-                     double *own)
-{
-    size_t count = scores->count;
-    memset(coarse->means, 0, count * sizeof(double));
-    for (size_t c = 0; coarse->polynomials && c < coarse->count; c++)
-        for (size_t j = 0; j < count; j++)
-            coarse->means[j] += coarse->shares[side][c] * coarse->polynomials[c * count + j];
-    for (size_t kind = 0; kind < CLUSTERS; kind++)
-        add_scores(coarse, side, count, coarse->sums + kind * coarse->count, true,
-                   scores->variances[side][kind]);
-    for (size_t g = 0; g < scores->groups; g++) {
-        double *difference = scores->differences + (view * scores->groups + g) * count;
-        memset(own, 0, count * sizeof *own);
-        add_scores(coarse, side, count, coarse->sums + (CLUSTERS + g) * coarse->count, false, own);
-        for (size_t j = 0; g < scores->cluster_groups && j < count; j++) {
-            scores->variances[side][CLUSTERS][j] += own[j] * own[j];
-            scores->covariance[j] += difference[j] * own[j];
-        }
-        for (size_t j = 0; j < count; j++)
-            difference[j] += side == FDIV_P ? own[j] : -own[j];
-    }
-}
-
-static fdiv_status add_views(fdiv_job *job, const fdiv_views *views, bool are_ranks,
-                             fdiv_scores *scores)
-{
-    size_t count = scores->count, bins = are_ranks ? 2 * count : count, most_bins = 0;
-    for (size_t v = 0; v < scores->views; v++)
-        most_bins = fdiv_max(most_bins, views->views[v].histogram.count);
-    coarse_view coarse = {bins,
-                          FDIV_NEW(job, uint32_t, most_bins + 1),
-                          {FDIV_NEW(job, double, bins), FDIV_NEW(job, double, bins)},
-                          are_ranks ? FDIV_NEW(job, double, bins *count) : NULL,
-                          FDIV_NEW(job, double, (CLUSTERS + scores->groups) * bins),
-                          FDIV_NEW(job, double, count)};
-    double *own = FDIV_NEW(job, double, count),
-           *edges = are_ranks ? FDIV_NEW(job, double, bins) : NULL;
-    for (size_t c = 0; edges && c < bins; c++)
-        edges[c] = fdiv_arcsine_share(c, bins);
-    grouped_row *grouped[FDIV_SIDES];
-    for (int side = 0; side < FDIV_SIDES; side++)
-        FDIV_TRY(group_rows(job, scores, views->design, side, &grouped[side]));
-    for (size_t v = 0; v < scores->views; v++) {
-        merge_bins(&views->views[v].histogram, edges, &coarse);
-        if (are_ranks)
-            average_polynomials(&coarse, count);
-        for (int side = 0; side < FDIV_SIDES; side++) {
-            sum_sample(scores, views->design, side, grouped[side], views->views[v].bin_of[side],
-                       &coarse);
-            add_side(scores, &coarse, side, v, own);
-        }
-        FDIV_TRY(fdiv_advance(job, 0));
-    }
-    return FDIV_OK;
-}
-
-fdiv_status fdiv_scores_new(fdiv_job *job, const fdiv_units *units, const fdiv_views *views,
-                            size_t count, size_t total, size_t order, fdiv_scores **scores)
-{
-    const fdiv_design *design = views->design;
-    size_t each = order ? degrees_for(order) : views->views->histogram.count;
-    /* Many categories need few groups for the same precision. */
-    size_t most = (size_t)fdiv_clamp(65536 / (double)each, 4, MOST_CLUSTER_GROUPS);
-    fdiv_scores *made = *scores = FDIV_NEW(job, fdiv_scores, 1);
-    *made = (fdiv_scores){.units = units,
-                          .views = count,
-                          .total = total,
-                          .count = each,
-                          .cluster_groups = fdiv_min(design->clusters, most),
-                          .covariance = FDIV_NEW(job, double, (1 + FDIV_SIDES * VARIANCES) * each)};
-    made->groups = made->cluster_groups + fdiv_min(design->units - design->clusters, most / 2);
-    made->differences = FDIV_NEW(job, double, count * made->groups * each);
-    for (size_t side = 0; side < FDIV_SIDES; side++)
-        for (size_t kind = 0; kind < VARIANCES; kind++)
-            made->variances[side][kind] = made->covariance + (1 + side * VARIANCES + kind) * each;
-    fdiv_arena mark = job->arena;
-    FDIV_TRY(add_views(job, views, order > 0, made));
-    fdiv_arena_rewind(&job->arena, mark);
-    return FDIV_OK;
-}
-
-/* ---- At one order -------------------------------------------------------------------------- */
-
-typedef double inner_products[MOST_GROUPS][MOST_GROUPS]; /* of groups: the lower triangle */
+typedef double inner_products[FDIV_MOST_GROUPS][FDIV_MOST_GROUPS]; /* of groups: the lower triangle */
 
 /* The trace of a squared covariance is the sum of the squared products of different groups. The
  * pairs of units within one group are taken to be like the others. */
@@ -251,9 +21,9 @@ static double squared_trace(inner_products products, size_t groups)
                : 0;
 }
 
-/* That trace for the mean of all the views, of which only some have scores. */
-static double squared_trace_of_mean(const fdiv_scores *scores, const double *lambda, size_t used,
-                                    double *scaled)
+/* That trace for the mean of all the views, of which only some have scores. More views would
+ * average away more of what varies from row to row, which is this `share` of the variance. */
+static double squared_trace_of_mean(const fdiv_scores *scores, const double *lambda, size_t used, double share, double *scaled)
 {
     inner_products of_view, of_mean = {{0}};
     double views = (double)scores->views, of_one = 0;
@@ -269,21 +39,21 @@ static double squared_trace_of_mean(const fdiv_scores *scores, const double *lam
         of_one += squared_trace(of_view, scores->groups) / views;
     }
     return fmax(squared_trace(of_mean, scores->groups) -
-                    of_one * (1 / views - 1 / (double)scores->total),
+                    share * share * of_one * (1 / views - 1 / (double)scores->total),
                 0);
 }
 
-static double of_units(const double variances[VARIANCES])
+static double of_units(const double variances[FDIV_SCORE_VARIANCES])
 {
-    return variances[SINGLES] + variances[CLUSTERS] - variances[NOISE];
+    return variances[FDIV_SINGLES] + variances[FDIV_CLUSTERS] - variances[FDIV_NOISE];
 }
 
 /* The variance of a difference over the sum of the two sides' variances. */
 static double pairing_of(const fdiv_scores *scores, double of_sides, double covariance)
 {
-    return scores->units->span_sides && of_sides > 0
-               ? fdiv_clamp(1 - 2 * covariance / of_sides, 0.01, 2)
-               : 1;
+    const fdiv_side_units *side = scores->units->side;
+    double least = least_effect / fmax(side[FDIV_P].size, side[FDIV_Q].size);
+    return scores->units->span_sides && of_sides > 0 ? fdiv_clamp(1 - 2 * covariance / of_sides, least, 2) : 1;
 }
 
 /* A category that one heavy unit fills is as uncertain as one with a single row. */
@@ -293,22 +63,22 @@ static void weigh_labels(const fdiv_scores *scores, const bool units_matter[FDIV
     for (size_t c = 0; c < scores->count; c++) {
         double variance = 0, of_sides = 0, expected = 0;
         for (int side = 0; side < FDIV_SIDES; side++) {
-            double own[VARIANCES];
-            for (size_t kind = 0; kind < VARIANCES; kind++)
+            double own[FDIV_SCORE_VARIANCES];
+            for (size_t kind = 0; kind < FDIV_SCORE_VARIANCES; kind++)
                 own[kind] = scores->variances[side][kind][c];
-            variance += units_matter[side] ? of_units(own) : own[ALONE];
+            variance += units_matter[side] ? of_units(own) : own[FDIV_ALONE];
             of_sides += of_units(own);
-            expected += own[PLAIN] * (double)scores->units->side[side].rows / found->rows[side];
+            expected += own[FDIV_PLAIN] * (double)scores->units->side[side].rows / found->rows[side];
         }
         variance *= pairing_of(scores, of_sides, scores->covariance[c]);
-        found->of_label[c] = expected > 0 ? fmax(variance / expected, 0.01) : 1;
+        found->of_label[c] = expected > 0 ? fmax(variance / expected, least_effect) : 1;
     }
 }
 
 fdiv_status fdiv_second_order_at(fdiv_job *job, const fdiv_scores *scores, size_t order,
                                  fdiv_second_order *found)
 {
-    size_t used = order ? degrees_for(order) : scores->count;
+    size_t used = order ? fdiv_degrees_for(order) : scores->count;
     double *lambda = FDIV_NEW(job, double, 2 * used), sum = 0, k = (double)order;
     for (size_t j = 0; j < used; j++)
         sum += lambda[j] =
@@ -316,23 +86,26 @@ fdiv_status fdiv_second_order_at(fdiv_job *job, const fdiv_scores *scores, size_
     double groups = fmax((double)scores->cluster_groups - 1, 1);
     double relative_error = sqrt(2 * fdiv_dot(lambda, lambda, used) / groups) / sum;
 
-    double effects[FDIV_SIDES], of_sides = 0, trace = 0, noise = 0;
+    double effects[FDIV_SIDES], of_sides = 0, trace = 0, alone = 0, noise = 0;
     bool units_matter[FDIV_SIDES];
     for (int side = 0; side < FDIV_SIDES; side++) {
         const fdiv_side_units *units = &scores->units->side[side];
-        double own[VARIANCES];
-        for (size_t kind = 0; kind < VARIANCES; kind++)
+        double own[FDIV_SCORE_VARIANCES];
+        for (size_t kind = 0; kind < FDIV_SCORE_VARIANCES; kind++)
             own[kind] = fdiv_dot(lambda, scores->variances[side][kind], used);
-        /* The bias may be most of the plug-in, so a design effect within its error is dropped. */
-        units_matter[side] = of_units(own) - own[ALONE] >
-                             2 * relative_error * (own[ALONE] - own[SINGLES] + own[NOISE]);
-        double variance = units_matter[side] ? of_units(own) : own[ALONE];
-        effects[side] = units->count < 2                 ? fdiv_assumed_design_effect(units)
-                        : own[PLAIN] > 0 && variance > 0 ? variance / own[PLAIN]
-                                                         : units->mean_square_weight;
+        /* With many categories the bias is most of the plug-in, and a few per cent of it matter. So
+         * a small design effect that is within its error is dropped. */
+        double error = relative_error * (own[FDIV_ALONE] - own[FDIV_SINGLES] + own[FDIV_NOISE]);
+        units_matter[side] = of_units(own) - own[FDIV_ALONE] > fmin(2 * error, 0.15 * own[FDIV_ALONE]);
+        double variance = units_matter[side] ? of_units(own) : own[FDIV_ALONE];
+        bool varies = own[FDIV_PLAIN] * (double)units->rows > 1e-9; /* beyond rounding */
+        effects[side] = units->count < 2 ? fdiv_assumed_design_effect(units)
+                        : varies ? fmax(variance / own[FDIV_PLAIN], least_effect)
+                                 : units->mean_square_weight;
         of_sides += of_units(own);
         trace += variance;
-        noise += own[NOISE];
+        alone += own[FDIV_ALONE];
+        noise += own[FDIV_NOISE];
     }
     double covariance = fdiv_dot(lambda, scores->covariance, used);
     double pairing = pairing_of(scores, of_sides, covariance);
@@ -344,10 +117,9 @@ fdiv_status fdiv_second_order_at(fdiv_job *job, const fdiv_scores *scores, size_
 
     /* The groups give the shape. Their noise leaves the size in doubt, which widens the term. */
     double of_groups = (of_sides + noise - 2 * covariance) / (double)scores->views;
-    if (of_groups > 0 && trace > 0)
-        found->concentration = fmin(squared_trace_of_mean(scores, lambda, used, lambda + used) /
-                                        fdiv_square(of_groups),
-                                    1) *
-                               fdiv_square(1 + relative_error * noise / (trace * pairing));
+    if (!(of_groups > 0 && trace > 0))
+        return FDIV_OK;
+    double squared = squared_trace_of_mean(scores, lambda, used, (alone + noise) / (trace + noise), lambda + used);
+    found->concentration = fmin(squared / fdiv_square(of_groups), 1) * fdiv_square(1 + 2 * relative_error * noise / (trace * pairing));
     return FDIV_OK;
 }

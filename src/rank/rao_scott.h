@@ -6,20 +6,11 @@
  * where T_j is the difference between the sides' means of score j. For ranks the scores are the
  * Legendre polynomials, and lambda_j = K! (K + 1)! / ((K - j)! (K + j + 1)!). For categories they
  * are indicators, as in Pearson's chi-square. The bias grows with the mean design effect of all the
- * scores, which is far from that of the one influence where units move only a few of them.
- *
- * Covariances of the scores come from random groups: sums of units, each with a random sign. */
+ * scores, which is far from that of the one influence where units move only a few of them. */
 #ifndef FDIV_RANK_RAO_SCOTT_H
 #define FDIV_RANK_RAO_SCOTT_H
 
-#include "rank/design.h"
-
-typedef struct fdiv_scores fdiv_scores;
-
-/* The scores that orders up to `order` need, or with 0 those of categories, on the first `count` of
- * the views, which have a design. They are to speak for the mean of `total` views. */
-fdiv_status fdiv_scores_new(fdiv_job *job, const fdiv_units *units, const fdiv_views *views,
-                            size_t count, size_t total, size_t order, fdiv_scores **scores);
+#include "rank/scores.h"
 
 typedef struct {
     double rows[FDIV_SIDES]; /* so many independent rows of equal weight would have the same bias */

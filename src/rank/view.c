@@ -25,7 +25,9 @@ size_t fdiv_influence_sample_size(const fdiv_side_units *units)
 {
     const double enough_units = 200, rows = (double)units->rows;
     double for_units = fmin(enough_units * units->size, fmax(rows / 12, 1024));
-    return (size_t)fdiv_clamp(fmax(rows / 32, for_units), 512, 4096);
+    /* Long units need a good part of their rows, or a weak correlation is lost in the noise. */
+    double for_long_units = fmin(fmin(20 * units->size, rows / 3), 8192);
+    return (size_t)fmax(fdiv_clamp(fmax(rows / 32, for_units), 512, 4096), for_long_units);
 }
 
 fdiv_status fdiv_view_new(fdiv_job *job, size_t capacity, const fdiv_unit_rows sample[FDIV_SIDES],

@@ -2,6 +2,7 @@
 #include "support.h"
 
 #include "bins/categories.h"
+#include "bins/column.h"
 #include "bins/count.h"
 #include "bins/quantiles.h"
 #include "profile/profile.h"
@@ -162,6 +163,36 @@ TEST(every_row_is_counted_once_on_any_number_of_threads)
     }
 }
 
+/* Rows 0 to 5 hold 1, 2, missing, 1, 0 and 2, as numbers or as codes. Only P has weights. */
+TEST(a_binned_column_sums_weights)
+{
+    const double x[] = {1, 2, NAN, 1, 0, 2}, weights[] = {1, 4, 3, 2, 0, 2};
+    for (int has_labels = 0; has_labels < 2; has_labels++) {
+        fdiv_job job = TEST_JOB();
+        fdiv_column column = {0};
+        if (has_labels)
+            column = (fdiv_column){.labels = TEST_NEW(&job, const char *, 3), .label_count = 3};
+        fdiv_pair pair = {.width = 1, .columns = &column};
+        for (int side = 0; side < FDIV_SIDES; side++) {
+            assert_false(fdiv_table_new(&job, "side", 6, 1, &pair.side[side]));
+            pair.side[side].values[0] = (fdiv_values){(const char *)x, sizeof *x, FDIV_FLOAT64};
+        }
+        fdiv_pair_set_blocks(&pair, 1, 1);
+        assert_false(fdiv_pair_count_labels(&job, &pair));
+        fdiv_values given = {(const char *)weights, sizeof *weights, FDIV_FLOAT64};
+        assert_false(fdiv_units_weigh(&job, given, fdiv_all_rows(6), pair.units.side));
+        fdiv_binned_column *binned = NULL;
+        assert_false(fdiv_binned_of_pair(&job, &pair, &binned));
+        assert_false(fdiv_bin_column(&job, &pair, 0, binned));
+        assert_close(binned->missing[FDIV_P], 1.5, 1e-9);
+        assert_close(binned->missing[FDIV_Q], 1, 0);
+        assert_int_equal(binned->histogram.count, 3);
+        for (size_t b = 0; b < 3; b++)
+            assert_close(fdiv_histogram_in(&binned->histogram, FDIV_P, b), 1.5 * binned->lows[b], 1e-9);
+        fdiv_job_free(&job);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -169,6 +200,7 @@ int main(void)
         cmocka_unit_test(bins_at_quantiles_hold_their_shares),
         cmocka_unit_test(an_atom_shares_its_bin_only_with_its_float_twin),
         cmocka_unit_test(rare_labels_share_the_last_bins),
+        cmocka_unit_test(a_binned_column_sums_weights),
         cmocka_unit_test(every_row_is_counted_once_on_any_number_of_threads),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,9 +1,11 @@
 /* The histogram's derivative, variance and lower bound, against definitions. */
 #include "support.h"
 
+#include "base/numeric.h"
 #include "features/directions.h"
 #include "features/hadamard.h"
 #include "rank/bounds.h"
+#include "rank/design.h"
 #include "rank/rank.h"
 
 enum { bin_count = 40, order = 20, room = order + 1 + FDIV_MAX_LANES };
@@ -119,7 +121,7 @@ TEST(the_least_histogram_is_a_taut_string)
 enum { columns = 2, p_rows = 300, q_rows = 420, all_rows = p_rows + q_rows };
 
 /* Rounded normals. Unit u has 1 + u % `most` rows, which are far apart and on both sides. */
-static fdiv_pair some_pair(fdiv_job *job, uint32_t most)
+static fdiv_pair some_pair(fdiv_job *job, uint32_t most, bool has_weights)
 {
     fdiv_pair pair = {.width = columns, .columns = TEST_NEW(job, fdiv_column, columns)};
     fdiv_random random = fdiv_random_stream(3, "test", 0);
@@ -140,6 +142,14 @@ static fdiv_pair some_pair(fdiv_job *job, uint32_t most)
             of_row[i++ * 101 % all_rows] = units;
     if (most > 1)
         assert_int_equal(fdiv_units_assign(job, of_row, units, &pair.units), FDIV_OK);
+    for (int side = 0; has_weights && side < FDIV_SIDES; side++) {
+        size_t rows = pair.side[side].rows;
+        double *weights = TEST_NEW(job, double, rows);
+        for (size_t i = 0; i < rows; i++)
+            weights[i] = exp(fdiv_value(pair.side[side].values[0], i) / 8) * (double)(i % 5 + 1);
+        assert_false(fdiv_units_weigh(job, (fdiv_values){(const char *)weights, sizeof *weights, FDIV_FLOAT64},
+                                      fdiv_all_rows(rows), &pair.units.side[side]));
+    }
     return pair;
 }
 
@@ -151,7 +161,7 @@ static double weighted_kl(fdiv_job *job, const fdiv_pair *pair, size_t column, s
     for (int side = 0; side < FDIV_SIDES; side++)
         for (size_t i = 0; i < pair->side[side].rows; i++)
             weights[bin_count + (int)fdiv_value(pair->side[side].values[column], i)][side] +=
-                1 + extra * (fdiv_unit_of(&pair->units.side[side], i) == unit);
+                fdiv_weight_of(&pair->units.side[side], i) * (1 + extra * (fdiv_unit_of(&pair->units.side[side], i) == unit));
     fdiv_histogram bins;
     assert_int_equal(fdiv_histogram_new(job, FDIV_COUNT(weights), &bins), FDIV_OK);
     for (size_t b = 0; b < FDIV_COUNT(weights); b++)
@@ -163,12 +173,12 @@ static double weighted_kl(fdiv_job *job, const fdiv_pair *pair, size_t column, s
 }
 
 /* The directions are the two axes in turn, and so many that they fill more than one batch. */
-static void check_influence(uint32_t most, bool is_sliced, bool exact)
+static void check_influence(uint32_t most, bool is_sliced, bool exact, bool has_weights)
 {
     enum { slices = 150 };
     const double step = 1e-3;
     fdiv_job job = TEST_JOB();
-    fdiv_pair pair = some_pair(&job, most);
+    fdiv_pair pair = some_pair(&job, most, has_weights);
     fdiv_divergence both[2];
     assert_int_equal(fdiv_divergence_named(&job, "js", &both[0]), FDIV_OK);
     assert_int_equal(fdiv_divergence_named(&job, "kl", &both[1]), FDIV_OK);
@@ -202,8 +212,38 @@ static void check_influence(uint32_t most, bool is_sliced, bool exact)
 
 TEST(the_influence_of_a_unit_is_the_derivative_in_its_weight)
 {
-    for (int kind = 0; kind < 8; kind++)
-        check_influence(kind & 1 ? 5 : 1, kind & 2, kind & 4);
+    for (int kind = 0; kind < 16; kind++)
+        check_influence(kind & 1 ? 5 : 1, kind & 2, kind & 4, kind & 8);
+}
+
+/* The variance of a difference of weighted means, from all rows and from a few hundred of them. */
+TEST(the_influence_sample_shows_the_variance_of_all_units)
+{
+    for (size_t wanted = 250; wanted <= 500; wanted *= 2) {
+        fdiv_job job = TEST_JOB();
+        fdiv_pair pair = some_pair(&job, 5, true);
+        fdiv_views views = {0};
+        assert_false(fdiv_design_sample(&job, &pair.units, (size_t[]){wanted, wanted}, &views));
+        double *influence[FDIV_SIDES], sums[all_rows] = {0}, of_side[FDIV_SIDES];
+        for (int side = 0; side < FDIV_SIDES; side++) {
+            const fdiv_side_units *own = &pair.units.side[side];
+            fdiv_rows rows = views.sample[side].rows;
+            double sign = side == FDIV_P ? 1 : -1; /* a unit's level, which the difference loses */
+            influence[side] = TEST_NEW(&job, double, rows.count);
+            for (size_t i = 0; i < rows.count; i++)
+                influence[side][i] = sign * sin((double)fdiv_unit_of(own, fdiv_row_of(rows, i)));
+            for (size_t i = 0; i < own->rows; i++)
+                sums[fdiv_unit_of(own, i)] += sign * sin((double)fdiv_unit_of(own, i)) * own->weights[i] / (double)own->rows;
+        }
+        fdiv_design_variance found;
+        assert_false(fdiv_design_measure(&job, views.design, &pair.units, influence, &found));
+        for (int side = 0; side < FDIV_SIDES; side++)
+            of_side[side] = found.of_row[side] * found.design_effect[side] / (double)pair.side[side].rows;
+        double variance = of_side[FDIV_P] + of_side[FDIV_Q] + 2 * found.correlation * sqrt(of_side[FDIV_P] * of_side[FDIV_Q]);
+        assert_true(found.correlation < -0.1);
+        assert_close(variance / fdiv_dot(sums, sums, pair.units.count), 1, wanted == 500 ? 0.03 : 0.15);
+        fdiv_job_free(&job);
+    }
 }
 
 TEST(directions_come_in_orthonormal_sets)
@@ -254,6 +294,7 @@ int main(void)
         cmocka_unit_test(ties_lower_the_variance),
         cmocka_unit_test(the_least_histogram_is_a_taut_string),
         cmocka_unit_test(the_influence_of_a_unit_is_the_derivative_in_its_weight),
+        cmocka_unit_test(the_influence_sample_shows_the_variance_of_all_units),
         cmocka_unit_test(directions_come_in_orthonormal_sets),
         cmocka_unit_test(the_hadamard_form_projects_as_its_directions_do),
     };
