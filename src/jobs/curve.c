@@ -49,8 +49,8 @@ static fdiv_status estimate_again(fdiv_job *job, const fdiv_method *method,
     return FDIV_OK;
 }
 
-/* Halves the rows for as long as each side keeps enough of them, and of its units, to estimate. Under
- * weights the rows are Kish's effective ones. */
+/* Halves the rows for as long as each side keeps enough of them, and of its units, to estimate.
+ * Under weights the rows are Kish's effective ones. */
 static size_t halvings_of(const fdiv_pair *pair)
 {
     const size_t least_rows = 20, least_units = 8;

@@ -83,7 +83,8 @@ static void choose_units(sampling *work)
     }
     for (int side = 0; side < FDIV_SIDES; side++)
         if (work->expected[side] > 2 * work->wanted[side]) { /* the other side chose the units */
-            work->most[side] = fmin(work->most[side], fmax(work->wanted[side] / chosen[side], few_rows));
+            work->most[side] =
+                fmin(work->most[side], fmax(work->wanted[side] / chosen[side], few_rows));
             work->expected[side] = fmin(work->expected[side], work->most[side] * chosen[side]);
         }
     work->design->units = work->design->clusters;
@@ -234,7 +235,8 @@ fdiv_status fdiv_design_measure(fdiv_job *job, const fdiv_design *design, const 
             found->skewness[side] +=
                 fdiv_square(sums[side][unit] * per_root) * sums[side][unit] * per_root;
         found->of_row[side] = of_row;
-        found->error[side] = of_row > 0 ? sqrt(2 / design->freedom[side]) * noise * (double)own->rows / of_row : 0;
+        found->error[side] =
+            of_row > 0 ? sqrt(2 / design->freedom[side]) * noise * (double)own->rows / of_row : 0;
         found->design_effect[side] = own->count < 2 ? fdiv_assumed_design_effect(own)
                                      : of_row > 0
                                          ? fmax(of_units[side], alone) * (double)own->rows / of_row

@@ -86,7 +86,8 @@ static fdiv_status add_category(fdiv_job *job, const frequencies *table,
 
 /* Merging categories can only lower a divergence: take those that P favours against the rest. Every
  * set's share is within `slack` of the truth at once, by the sets' Rademacher complexity. With
- * weights that needs each category's squared weights, and Cauchy-Schwarz bounds their roots' sum. */
+ * weights that needs each category's squared weights, and Cauchy-Schwarz bounds their roots' sum.
+ */
 static fdiv_status find_bound(fdiv_job *job, const frequencies *table, const fdiv_rank_fit *fit,
                               double *bound)
 {

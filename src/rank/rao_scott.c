@@ -4,7 +4,8 @@
 
 static const double least_effect = 0.01; /* keeps effective rows finite */
 
-typedef double inner_products[FDIV_MOST_GROUPS][FDIV_MOST_GROUPS]; /* of groups: the lower triangle */
+typedef double inner_products[FDIV_MOST_GROUPS]
+                             [FDIV_MOST_GROUPS]; /* of groups: the lower triangle */
 
 /* The trace of a squared covariance is the sum of the squared products of different groups. The
  * pairs of units within one group are taken to be like the others. */
@@ -23,7 +24,8 @@ static double squared_trace(inner_products products, size_t groups)
 
 /* That trace for the mean of all the views, of which only some have scores. More views would
  * average away more of what varies from row to row, which is this `share` of the variance. */
-static double squared_trace_of_mean(const fdiv_scores *scores, const double *lambda, size_t used, double share, double *scaled)
+static double squared_trace_of_mean(const fdiv_scores *scores, const double *lambda, size_t used,
+                                    double share, double *scaled)
 {
     inner_products of_view, of_mean = {{0}};
     double views = (double)scores->views, of_one = 0;
@@ -53,7 +55,9 @@ static double pairing_of(const fdiv_scores *scores, double of_sides, double cova
 {
     const fdiv_side_units *side = scores->units->side;
     double least = least_effect / fmax(side[FDIV_P].size, side[FDIV_Q].size);
-    return scores->units->span_sides && of_sides > 0 ? fdiv_clamp(1 - 2 * covariance / of_sides, least, 2) : 1;
+    return scores->units->span_sides && of_sides > 0
+               ? fdiv_clamp(1 - 2 * covariance / of_sides, least, 2)
+               : 1;
 }
 
 /* A category that one heavy unit fills is as uncertain as one with a single row. */
@@ -68,7 +72,8 @@ static void weigh_labels(const fdiv_scores *scores, const bool units_matter[FDIV
                 own[kind] = scores->variances[side][kind][c];
             variance += units_matter[side] ? of_units(own) : own[FDIV_ALONE];
             of_sides += of_units(own);
-            expected += own[FDIV_PLAIN] * (double)scores->units->side[side].rows / found->rows[side];
+            expected +=
+                own[FDIV_PLAIN] * (double)scores->units->side[side].rows / found->rows[side];
         }
         variance *= pairing_of(scores, of_sides, scores->covariance[c]);
         found->of_label[c] = expected > 0 ? fmax(variance / expected, least_effect) : 1;
@@ -96,12 +101,13 @@ fdiv_status fdiv_second_order_at(fdiv_job *job, const fdiv_scores *scores, size_
         /* With many categories the bias is most of the plug-in, and a few per cent of it matter. So
          * a small design effect that is within its error is dropped. */
         double error = relative_error * (own[FDIV_ALONE] - own[FDIV_SINGLES] + own[FDIV_NOISE]);
-        units_matter[side] = of_units(own) - own[FDIV_ALONE] > fmin(2 * error, 0.15 * own[FDIV_ALONE]);
+        units_matter[side] =
+            of_units(own) - own[FDIV_ALONE] > fmin(2 * error, 0.15 * own[FDIV_ALONE]);
         double variance = units_matter[side] ? of_units(own) : own[FDIV_ALONE];
         bool varies = own[FDIV_PLAIN] * (double)units->rows > 1e-9; /* beyond rounding */
         effects[side] = units->count < 2 ? fdiv_assumed_design_effect(units)
-                        : varies ? fmax(variance / own[FDIV_PLAIN], least_effect)
-                                 : units->mean_square_weight;
+                        : varies         ? fmax(variance / own[FDIV_PLAIN], least_effect)
+                                         : units->mean_square_weight;
         of_sides += of_units(own);
         trace += variance;
         alone += own[FDIV_ALONE];
@@ -119,7 +125,9 @@ fdiv_status fdiv_second_order_at(fdiv_job *job, const fdiv_scores *scores, size_
     double of_groups = (of_sides + noise - 2 * covariance) / (double)scores->views;
     if (!(of_groups > 0 && trace > 0))
         return FDIV_OK;
-    double squared = squared_trace_of_mean(scores, lambda, used, (alone + noise) / (trace + noise), lambda + used);
-    found->concentration = fmin(squared / fdiv_square(of_groups), 1) * fdiv_square(1 + 2 * relative_error * noise / (trace * pairing));
+    double squared = squared_trace_of_mean(scores, lambda, used, (alone + noise) / (trace + noise),
+                                           lambda + used);
+    found->concentration = fmin(squared / fdiv_square(of_groups), 1) *
+                           fdiv_square(1 + 2 * relative_error * noise / (trace * pairing));
     return FDIV_OK;
 }

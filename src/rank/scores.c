@@ -142,7 +142,8 @@ static void add_side(fdiv_scores *scores, const coarse_view *coarse, int side, s
     for (size_t g = 0; g < scores->groups; g++) {
         double *difference = scores->differences + (view * scores->groups + g) * count;
         memset(own, 0, count * sizeof *own);
-        add_scores(coarse, side, count, coarse->sums + (FDIV_CLUSTERS + g) * coarse->count, false, own);
+        add_scores(coarse, side, count, coarse->sums + (FDIV_CLUSTERS + g) * coarse->count, false,
+                   own);
         for (size_t j = 0; g < scores->cluster_groups && j < count; j++) {
             scores->variances[side][FDIV_CLUSTERS][j] += own[j] * own[j];
             scores->covariance[j] += difference[j] * own[j];
@@ -193,17 +194,19 @@ fdiv_status fdiv_scores_new(fdiv_job *job, const fdiv_units *units, const fdiv_v
     /* Many categories need few groups for the same precision. */
     size_t most = (size_t)fdiv_clamp(65536 / (double)each, 4, FDIV_MOST_CLUSTER_GROUPS);
     fdiv_scores *made = *scores = FDIV_NEW(job, fdiv_scores, 1);
-    *made = (fdiv_scores){.units = units,
-                          .views = count,
-                          .total = total,
-                          .count = each,
-                          .cluster_groups = fdiv_min(design->clusters, most),
-                          .covariance = FDIV_NEW(job, double, (1 + FDIV_SIDES * FDIV_SCORE_VARIANCES) * each)};
+    *made = (fdiv_scores){
+        .units = units,
+        .views = count,
+        .total = total,
+        .count = each,
+        .cluster_groups = fdiv_min(design->clusters, most),
+        .covariance = FDIV_NEW(job, double, (1 + FDIV_SIDES * FDIV_SCORE_VARIANCES) * each)};
     made->groups = made->cluster_groups + fdiv_min(design->units - design->clusters, most / 2);
     made->differences = FDIV_NEW(job, double, count * made->groups * each);
     for (size_t side = 0; side < FDIV_SIDES; side++)
         for (size_t kind = 0; kind < FDIV_SCORE_VARIANCES; kind++)
-            made->variances[side][kind] = made->covariance + (1 + side * FDIV_SCORE_VARIANCES + kind) * each;
+            made->variances[side][kind] =
+                made->covariance + (1 + side * FDIV_SCORE_VARIANCES + kind) * each;
     fdiv_arena mark = job->arena;
     FDIV_TRY(add_views(job, views, order > 0, made));
     fdiv_arena_rewind(&job->arena, mark);

@@ -23,8 +23,8 @@ typedef struct {
     /* Single rows have the last groups. Their variance needs no groups, and so has no noise. */
     size_t cluster_groups, groups;
     double *variances[FDIV_SIDES][FDIV_SCORE_VARIANCES]; /* of each score, summed over views */
-    double *covariance;                       /* of the two sides' means, likewise */
-    double *differences;                      /* [view][group][score]: a group's part of T */
+    double *covariance;                                  /* of the two sides' means, likewise */
+    double *differences; /* [view][group][score]: a group's part of T */
 } fdiv_scores;
 
 /* How many Legendre polynomials an order needs. */

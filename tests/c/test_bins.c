@@ -169,10 +169,10 @@ TEST(a_binned_column_sums_weights)
     const double x[] = {1, 2, NAN, 1, 0, 2}, weights[] = {1, 4, 3, 2, 0, 2};
     for (int has_labels = 0; has_labels < 2; has_labels++) {
         fdiv_job job = TEST_JOB();
-        fdiv_column column = {0};
+        fdiv_column only = {0};
         if (has_labels)
-            column = (fdiv_column){.labels = TEST_NEW(&job, const char *, 3), .label_count = 3};
-        fdiv_pair pair = {.width = 1, .columns = &column};
+            only = (fdiv_column){.labels = TEST_NEW(&job, const char *, 3), .label_count = 3};
+        fdiv_pair pair = {.width = 1, .columns = &only};
         for (int side = 0; side < FDIV_SIDES; side++) {
             assert_false(fdiv_table_new(&job, "side", 6, 1, &pair.side[side]));
             pair.side[side].values[0] = (fdiv_values){(const char *)x, sizeof *x, FDIV_FLOAT64};
@@ -188,7 +188,8 @@ TEST(a_binned_column_sums_weights)
         assert_close(binned->missing[FDIV_Q], 1, 0);
         assert_int_equal(binned->histogram.count, 3);
         for (size_t b = 0; b < 3; b++)
-            assert_close(fdiv_histogram_in(&binned->histogram, FDIV_P, b), 1.5 * binned->lows[b], 1e-9);
+            assert_close(fdiv_histogram_in(&binned->histogram, FDIV_P, b), 1.5 * binned->lows[b],
+                         1e-9);
         fdiv_job_free(&job);
     }
 }

@@ -147,8 +147,9 @@ static fdiv_pair some_pair(fdiv_job *job, uint32_t most, bool has_weights)
         double *weights = TEST_NEW(job, double, rows);
         for (size_t i = 0; i < rows; i++)
             weights[i] = exp(fdiv_value(pair.side[side].values[0], i) / 8) * (double)(i % 5 + 1);
-        assert_false(fdiv_units_weigh(job, (fdiv_values){(const char *)weights, sizeof *weights, FDIV_FLOAT64},
-                                      fdiv_all_rows(rows), &pair.units.side[side]));
+        assert_false(fdiv_units_weigh(
+            job, (fdiv_values){(const char *)weights, sizeof *weights, FDIV_FLOAT64},
+            fdiv_all_rows(rows), &pair.units.side[side]));
     }
     return pair;
 }
@@ -161,7 +162,8 @@ static double weighted_kl(fdiv_job *job, const fdiv_pair *pair, size_t column, s
     for (int side = 0; side < FDIV_SIDES; side++)
         for (size_t i = 0; i < pair->side[side].rows; i++)
             weights[bin_count + (int)fdiv_value(pair->side[side].values[column], i)][side] +=
-                fdiv_weight_of(&pair->units.side[side], i) * (1 + extra * (fdiv_unit_of(&pair->units.side[side], i) == unit));
+                fdiv_weight_of(&pair->units.side[side], i) *
+                (1 + extra * (fdiv_unit_of(&pair->units.side[side], i) == unit));
     fdiv_histogram bins;
     assert_int_equal(fdiv_histogram_new(job, FDIV_COUNT(weights), &bins), FDIV_OK);
     for (size_t b = 0; b < FDIV_COUNT(weights); b++)
@@ -233,15 +235,19 @@ TEST(the_influence_sample_shows_the_variance_of_all_units)
             for (size_t i = 0; i < rows.count; i++)
                 influence[side][i] = sign * sin((double)fdiv_unit_of(own, fdiv_row_of(rows, i)));
             for (size_t i = 0; i < own->rows; i++)
-                sums[fdiv_unit_of(own, i)] += sign * sin((double)fdiv_unit_of(own, i)) * own->weights[i] / (double)own->rows;
+                sums[fdiv_unit_of(own, i)] +=
+                    sign * sin((double)fdiv_unit_of(own, i)) * own->weights[i] / (double)own->rows;
         }
         fdiv_design_variance found;
         assert_false(fdiv_design_measure(&job, views.design, &pair.units, influence, &found));
         for (int side = 0; side < FDIV_SIDES; side++)
-            of_side[side] = found.of_row[side] * found.design_effect[side] / (double)pair.side[side].rows;
-        double variance = of_side[FDIV_P] + of_side[FDIV_Q] + 2 * found.correlation * sqrt(of_side[FDIV_P] * of_side[FDIV_Q]);
+            of_side[side] =
+                found.of_row[side] * found.design_effect[side] / (double)pair.side[side].rows;
+        double variance = of_side[FDIV_P] + of_side[FDIV_Q] +
+                          2 * found.correlation * sqrt(of_side[FDIV_P] * of_side[FDIV_Q]);
         assert_true(found.correlation < -0.1);
-        assert_close(variance / fdiv_dot(sums, sums, pair.units.count), 1, wanted == 500 ? 0.03 : 0.15);
+        assert_close(variance / fdiv_dot(sums, sums, pair.units.count), 1,
+                     wanted == 500 ? 0.03 : 0.15);
         fdiv_job_free(&job);
     }
 }
