@@ -132,7 +132,8 @@ def profile(
     elif like is not None and not isinstance(like, Profile):
         raise TypeError(f"`like` must be a Profile, not {type(like).__name__}")
     rows = weighed(as_sample(data, ""), options)
-    empty = start(as_sample(like, "") if like else rows, as_sample(beside, "beside"), options)
+    first, second = (as_sample(like, ""), None) if like else (rows, beside)
+    empty = start(first, as_sample(second, "beside"), options)
     return empty if data is None else empty.update(rows, **options)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from ._sample import Rows, Sample, as_sample
 
 
-def _pop_weights(options: dict[str, object]) -> Any:
+def pop_weights(options: dict[str, object]) -> Any:
     """Takes `weights` out of the options, unless it names a column."""
     weights = options.get("weights")
     return None if weights is None or isinstance(weights, str | Real) else options.pop("weights")
@@ -26,13 +26,13 @@ def _weigh(sample: Sample, weights: object) -> Sample:
 
 def weighed(sample: Sample, options: dict[str, object]) -> Sample:
     """A job's one sample, with the vector of `weights`, if any, moved to it from the options."""
-    return _weigh(sample, _pop_weights(options))
+    return _weigh(sample, pop_weights(options))
 
 
 def as_samples(p: object, q: object, options: dict[str, object]) -> tuple[Sample, Sample]:
     """P and Q, with the vectors of `weights`, if any, moved to them from the options."""
     first, second = as_sample(p, "P"), as_sample(q, "Q")
-    if (weights := _pop_weights(options)) is None:
+    if (weights := pop_weights(options)) is None:
         return first, second
     if q is None:
         return _weigh(first, weights), second

@@ -8,6 +8,7 @@ same passes, and stays apart because it reads a file in order, where this builds
 """
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from functools import reduce
 from operator import add
 from typing import Any
@@ -19,11 +20,14 @@ import fdiv
 
 from ._profile import Profile, as_scouts, head_rows, scout_rows, start, start_pair
 from ._sample import as_sample
+from ._weights import pop_weights
 
 __all__ = ["estimate", "profile", "report", "test"]
 
 _FAN_IN = 8
-_BATCH_OPTIONS = ("missing", "decimal", "dates", "block")
+_BATCH_OPTIONS = (
+    "missing", "decimal", "dates", "cluster", "time", "block", "weights", "duplicates",
+)
 
 _task: Any = dask.delayed  # type: ignore[attr-defined]
 _compute: Any = dask.compute  # type: ignore[attr-defined]
@@ -41,10 +45,35 @@ def _concatenate(parts: Sequence[Any]) -> Any:
     return pd.concat(parts)
 
 
+def _vector(weights: Any, rows: int, label: str) -> Any:
+    """Weights that can be cut by position, and stay lazy if they are."""
+    if hasattr(weights, "to_dask_array"):
+        weights = weights.to_dask_array(lengths=True)
+    if not hasattr(weights, "__dask_graph__"):
+        weights = np.asarray(weights)
+    elif np.isnan(weights.shape).any():
+        weights = weights.copy().compute_chunk_sizes()
+    if weights.shape != (rows,):
+        raise ValueError(
+            f"the weights of {label} must be {rows} numbers, one for each row, "
+            f"not of the shape {weights.shape}"
+        )
+    return weights
+
+
+def _count(part: Any, empty: Profile, **options: object) -> Profile:
+    return copy(empty).update(part, **options)
+
+
 class _Partitions:
     """A Dask collection as consecutive runs of whole rows."""
 
-    def __init__(self, data: Any, label: str) -> None:
+    def __init__(self, data: Any, label: str, weights: Any) -> None:
+        if data.ndim > 2:
+            raise ValueError(
+                f"{label} has {data.ndim} dimensions: give chains to fdiv.dask as a table "
+                "with the columns `chain` and `draw`"
+            )
         self.label, self.width = label, 1 if data.ndim == 1 else data.shape[1]
         is_array = hasattr(data, "chunks")
         parts = list(
@@ -65,6 +94,7 @@ class _Partitions:
         ]
         if not self.runs:
             raise ValueError(f"{label} has no rows")
+        self.weights = None if weights is None else _vector(weights, self.runs[-1][2], label)
 
     def rows(self, picks: Any) -> Any:
         """A task that gathers these rows, given in rising order."""
@@ -83,13 +113,13 @@ class _Partitions:
     def counted(self, frame: Profile, head: Any, options: dict[str, object]) -> Any:
         """A task that profiles every partition and merges them in a tree."""
         each = {name: options.get(name) for name in _BATCH_OPTIONS}
-        # Partitions are counted in any order, so the head decides the block for them all.
-        each["block"] = fdiv.profile(head, like=frame, **each).block
-        shared = _task(frame, traverse=False)
-        tasks = [
-            _task(fdiv.profile)(part, shared, first_row=first, threads=1, **each)
-            for part, first, _ in self.runs
-        ]
+        # Partitions are counted in any order, so the head decides the groups for them all.
+        empty = start(as_sample(frame, ""), as_sample(head, self.label), each)
+        shared = _task(empty, traverse=False)
+        tasks = []
+        for part, first, end in self.runs:
+            own = each if self.weights is None else each | {"weights": self.weights[first:end]}
+            tasks.append(_task(_count)(part, shared, first_row=first, threads=1, **own))
         while len(tasks) > 1:
             tasks = [
                 _task(reduce)(add, tasks[i : i + _FAN_IN]) for i in range(0, len(tasks), _FAN_IN)
@@ -98,12 +128,15 @@ class _Partitions:
 
 
 def _profiles(
-    samples: dict[str, Any], like: Profile | None, options: dict[str, object]
+    samples: dict[str, Any], like: Profile | None, options: dict[str, object], weights: Any
 ) -> list[Any]:
-    """One sample, or P and Q, with each Dask collection replaced by its profile."""
+    """One sample, or P and Q, with each Dask collection replaced by its profile.
+
+    `weights` has a vector or None for each sample.
+    """
     lazy = {
-        label: _Partitions(data, label)
-        for label, data in samples.items()
+        label: _Partitions(data, label, own)
+        for (label, data), own in zip(samples.items(), weights, strict=True)
         if hasattr(data, "__dask_graph__")
     }
     if not lazy:
@@ -133,12 +166,24 @@ def _profiles(
 
 def profile(data: Any, like: Profile | None = None, **options: object) -> Profile:
     """As `fdiv.profile`, and with the same result as on the whole table in memory."""
-    (made,) = _profiles({"the sample": data}, like, options)
-    return made if made is not data else fdiv.profile(data, like, **options)
+    if not hasattr(data, "__dask_graph__"):
+        return fdiv.profile(data, like, **options)
+    weights = pop_weights(options)
+    made: Profile = _profiles({"the sample": data}, like, options, [weights])[0]
+    return made
 
 
 def _compare(job: Callable[..., Any], p: Any, q: Any, options: dict[str, object]) -> Any:
-    return job(*_profiles({"P": p, "Q": q}, None, options), **options)
+    weights = pop_weights(options)
+    if weights is not None and (not isinstance(weights, tuple | list) or len(weights) != 2):
+        raise TypeError("`weights` must name a column or be a pair of vectors (wp, wq)")
+    sides = _profiles({"P": p, "Q": q}, None, options, weights or (None, None))
+    if weights:  # a side that stays rows still needs its own
+        options["weights"] = [
+            own if side is given else None
+            for own, side, given in zip(weights, sides, (p, q), strict=True)
+        ]
+    return job(*sides, **options)
 
 
 def estimate(

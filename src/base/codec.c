@@ -1,5 +1,6 @@
 #include "base/codec.h"
 
+#include <math.h>
 #include <string.h>
 
 bool fdiv_codec_require(fdiv_codec *codec, bool holds, const char *what)
@@ -29,6 +30,51 @@ void fdiv_code_numbers(fdiv_codec *codec, void *values, size_t count, size_t siz
     else if (codec->out)
         copy_little_endian(codec->out + codec->at, values, bytes, size);
     codec->at += bytes;
+}
+
+static void code_leb128(fdiv_codec *codec, uint64_t *value)
+{
+    if (!codec->in) {
+        for (uint64_t left = *value, more = 1; more; left = more, codec->at++) {
+            more = left >> 7;
+            if (codec->out)
+                codec->out[codec->at] = (unsigned char)((left & 0x7f) | (more ? 0x80 : 0));
+        }
+        return;
+    }
+    *value = 0;
+    for (unsigned shift = 0; codec->at < codec->size && shift < 56; shift += 7) {
+        *value |= (uint64_t)(codec->in[codec->at] & 0x7f) << shift;
+        if (codec->in[codec->at++] < 0x80)
+            return;
+    }
+    fdiv_codec_require(codec, false, "a count is cut off");
+}
+
+void fdiv_code_counts(fdiv_codec *codec, double *values, size_t count, bool are_rough, double most)
+{
+    enum { then_f64 = 1, then_f32 = 3 };
+    for (size_t i = 0; i < count && codec->status == FDIV_OK; i++) {
+        double x = codec->in                                    ? 0
+                   : are_rough && values[i] != floor(values[i]) ? (float)values[i]
+                                                                : values[i];
+        uint64_t tag = x < 0x1p53 && x == (double)(int64_t)x ? 2 * (uint64_t)(int64_t)x
+                       : are_rough                           ? then_f32
+                                                             : then_f64;
+        code_leb128(codec, &tag);
+        if (tag == then_f64) {
+            FDIV_CODE(codec, x);
+        } else if (tag == then_f32) {
+            float narrow = (float)x;
+            FDIV_CODE(codec, narrow);
+            x = narrow;
+        } else {
+            x = tag % 2 ? -1 : (double)(int64_t)(tag / 2);
+        }
+        if (codec->in &&
+            ((x >= 0 && x <= most) || fdiv_codec_require(codec, false, "a count is out of range")))
+            values[i] = x;
+    }
 }
 
 void fdiv_code_size(fdiv_codec *codec, size_t *value, size_t least, size_t most, const char *what)

@@ -21,6 +21,11 @@ bool fdiv_codec_require(fdiv_codec *codec, bool holds, const char *what);
 void fdiv_code_numbers(fdiv_codec *codec, void *values, size_t count, size_t size);
 #define FDIV_CODE(codec, number) fdiv_code_numbers(codec, &(number), 1, sizeof(number))
 
+/* Numbers that are mostly small and whole, and never negative. Each starts with a LEB128 integer:
+ * twice the number if that is whole, or else 1 before an f64 or 3 before an f32. With `are_rough`
+ * the others are written as f32. Reading fails unless each is from 0 to `most`. */
+void fdiv_code_counts(fdiv_codec *codec, double *values, size_t count, bool are_rough, double most);
+
 /* As a u32. Reading fails with the message `what` unless the value is within the limits. */
 void fdiv_code_size(fdiv_codec *codec, size_t *value, size_t least, size_t most, const char *what);
 void fdiv_code_flag(fdiv_codec *codec, bool *value);

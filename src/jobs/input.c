@@ -30,7 +30,7 @@ fdiv_status fdiv_read_input(fdiv_job *job, const fdiv_samples *samples, const fd
 
 size_t fdiv_input_missing(fdiv_input input, size_t column, int side)
 {
-    return input.profiles ? (size_t)input.profiles->columns[column].missing[side]
+    return input.profiles ? input.profiles->missing[column][side]
                           : input.pair->side[side].missing[column];
 }
 

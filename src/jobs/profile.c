@@ -1,8 +1,9 @@
 /* The public functions on profiles. */
-#include "profile/profile.h"
 #include "base/numeric.h"
 #include "ingest/sample.h"
+#include "profile/batch.h"
 #include "profile/compare.h"
+#include "profile/dependence.h"
 #include "result/result.h"
 
 /* How to make a profile, and from what. */
@@ -52,32 +53,80 @@ static fdiv_status need_profile(const fdiv_sample *sample, fdiv_error *error)
 
 /* ---- Starting ------------------------------------------------------------------------------ */
 
+static fdiv_status read_batch(fdiv_job *job, const fdiv_options *options,
+                              const struct fdiv_profile *profile, const fdiv_sample *rows,
+                              fdiv_batch *batch)
+{
+    const fdiv_counts *counts = &profile->counts;
+    *batch = (fdiv_batch){.frame = profile->frame,
+                          .sample = rows,
+                          .width = profile->frame->schema.width,
+                          .with_directions = profile->frame->projection.count > 0,
+                          .first_row = options->given.first_row ? options->first_row : counts->rows,
+                          .grouping = counts->grouping};
+    /* A batch that outweighs all earlier ones may show what those could not. */
+    bool searches = !counts->grouping.is_settled && rows && rows->rows > counts->rows &&
+                    counts->rows < fdiv_head_rows(rows->width);
+    FDIV_TRY(fdiv_batch_read(job, options, searches, batch));
+    FDIV_TRY(searches ? fdiv_batch_find_order(job, batch) : FDIV_OK);
+    return searches ? fdiv_batch_find_repeats(job, batch) : FDIV_OK;
+}
+
+static fdiv_status start_like(fdiv_job *job, const fdiv_options *options, const request *asked,
+                              struct fdiv_profile *profile)
+{
+    if (options->given.sample || options->given.slices || options->given.directions ||
+        options->given.columns || options->given.ignore || options->given.categorical)
+        return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
+                         "the other profile's frame already fixes the columns, the directions "
+                         "and the row sample's size");
+    (profile->frame = asked->first->profile->frame)->users++;
+    FDIV_TRY(fdiv_counts_new(job, profile->frame, &profile->counts));
+    fdiv_grouping *grouping = &profile->counts.grouping;
+    *grouping = fdiv_grouping_like(&asked->first->profile->counts.grouping);
+    if (!asked->second)
+        return fdiv_grouping_keep(job, grouping);
+    fdiv_job scratch = fdiv_job_apart(job);
+    fdiv_batch head;
+    fdiv_status status = read_batch(&scratch, options, profile, asked->second, &head);
+    if (status == FDIV_OK) {
+        *grouping = head.grouping;
+        grouping->is_settled = true;
+        status = fdiv_grouping_keep(job, grouping);
+    }
+    fdiv_arena_free(&scratch.arena);
+    return status;
+}
+
+static fdiv_status fit_frame(fdiv_job *job, fdiv_job *scratch, const fdiv_options *options,
+                             const request *asked, struct fdiv_profile *profile)
+{
+    bool wants_directions =
+        (!options->given.slices || options->slices) && strcmp(options->method, "rank") != 0;
+    fdiv_frame fitted = {.sample_size =
+                             options->given.sample ? options->sample : asked->usual_sample};
+    FDIV_TRY(
+        fdiv_frame_fit(scratch, asked->first, asked->second, options, wants_directions, &fitted));
+    /* The stored form is a copy that borrows nothing, and counts as a loaded frame would. */
+    FDIV_TRY(fdiv_frame_encode(scratch, &fitted));
+    FDIV_TRY(fdiv_frame_open(job, fitted.stored, fitted.stored_size, &profile->frame));
+    FDIV_TRY(fdiv_counts_new(job, profile->frame, &profile->counts));
+    profile->counts.grouping.cluster = fitted.schema.cluster;
+    FDIV_TRY(fdiv_grouping_apply(job, options, &profile->counts.grouping));
+    return fdiv_grouping_keep(job, &profile->counts.grouping);
+}
+
 static fdiv_status start(fdiv_job *job, const fdiv_options *options, const request *asked,
                          struct fdiv_profile *profile)
 {
     if (!asked->first)
         return FDIV_FAIL(job->error, FDIV_BAD_INPUT, "a profile needs a sample to start from");
-    if (asked->first->profile) {
-        if (options->given.sample || options->given.slices || options->given.directions ||
-            options->given.columns || options->given.ignore || options->given.categorical)
-            return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
-                             "the other profile's frame already fixes the columns, the directions "
-                             "and the row sample's size");
-        (profile->frame = asked->first->profile->frame)->users++;
-    } else {
-        fdiv_arena mark = job->arena;
-        bool wants_directions =
-            (!options->given.slices || options->slices) && strcmp(options->method, "rank") != 0;
-        fdiv_frame fitted = {.sample_size =
-                                 options->given.sample ? options->sample : asked->usual_sample};
-        FDIV_TRY(
-            fdiv_frame_fit(job, asked->first, asked->second, options, wants_directions, &fitted));
-        /* The stored form is a copy that borrows nothing, and counts as a loaded frame would. */
-        FDIV_TRY(fdiv_frame_encode(job, &fitted));
-        FDIV_TRY(fdiv_frame_open(job, fitted.stored, fitted.stored_size, &profile->frame));
-        fdiv_arena_rewind(&job->arena, mark);
-    }
-    return fdiv_counts_new(job, profile->frame, &profile->counts);
+    if (asked->first->profile)
+        return start_like(job, options, asked, profile);
+    fdiv_job scratch = fdiv_job_apart(job);
+    fdiv_status status = fit_frame(job, &scratch, options, asked, profile);
+    fdiv_arena_free(&scratch.arena);
+    return status;
 }
 
 fdiv_status fdiv_profile_start(const fdiv_sample *reference, const fdiv_sample *other,
@@ -113,18 +162,12 @@ static fdiv_status count_batch(fdiv_job *job, const fdiv_options *options,
                                const struct fdiv_profile *profile, const fdiv_sample *rows,
                                fdiv_counts *counts)
 {
-    const size_t enough_to_judge = 500;
-    const fdiv_frame *frame = profile->frame;
     if (rows && rows->rows == 0)
-        return fdiv_counts_new(job, frame, counts);
-    fdiv_batch batch = {.width = frame->schema.width,
-                        .with_directions = frame->projection.count > 0,
-                        .finds_block = profile->counts.block == 0};
-    FDIV_TRY(fdiv_batch_count(job, frame, rows, options, &batch, counts));
-    if (counts->block == 1 && !options->block.rows && counts->rows < enough_to_judge)
-        counts->block = 0;
-    uint64_t first_row = options->given.first_row ? options->first_row : profile->counts.rows;
-    return fdiv_batch_sample(job, profile, &batch.table, first_row, counts);
+        return fdiv_counts_new(job, profile->frame, counts);
+    fdiv_batch batch;
+    FDIV_TRY(read_batch(job, options, profile, rows, &batch));
+    FDIV_TRY(fdiv_batch_count(job, &batch, &profile->counts, counts));
+    return fdiv_batch_sample(job, &batch, &profile->counts, counts);
 }
 
 static fdiv_status add(fdiv_job *job, const fdiv_options *options, const request *asked,
@@ -195,7 +238,14 @@ fdiv_status fdiv_profile_describe(const fdiv_sample *profile, fdiv_result **resu
     const fdiv_counts *counts = &profile->profile->counts;
     fdiv_result *built = fdiv_result_new("profile");
     fdiv_put_count(built, "rows", counts->rows);
-    fdiv_put_count(built, "block", fdiv_max(counts->block, 1));
+    fdiv_put_count(built, "block", fdiv_block_of_counts(frame, counts));
+    const char *keys[][2] = {
+        {"cluster", counts->grouping.has_clusters ? counts->grouping.cluster : NULL},
+        {"time", counts->grouping.has_time ? counts->grouping.time : NULL},
+        {"weights", counts->squares ? counts->grouping.weights : NULL}};
+    for (size_t k = 0; k < FDIV_COUNT(keys); k++)
+        if (keys[k][1])
+            fdiv_put_text(built, keys[k][0], "%s", keys[k][1]);
     fdiv_put_count(built, "slices", frame->projection.count);
     fdiv_put_count(built, "sample", counts->sampled);
     fdiv_result *columns = fdiv_put_list(built, "columns"),
@@ -203,7 +253,7 @@ fdiv_status fdiv_profile_describe(const fdiv_sample *profile, fdiv_result **resu
     fdiv_result *missing = fdiv_put_record(built, "missing");
     for (size_t j = 0; j < frame->schema.width; j++) {
         fdiv_put_text(columns, NULL, "%s", frame->schema.columns[j].name);
-        uint64_t rows = counts->in_bin[frame->first_bin[j + 1] - 1];
+        uint64_t rows = counts->missing[j];
         if (rows > 0)
             fdiv_put_count(missing, frame->schema.columns[j].name, rows);
     }

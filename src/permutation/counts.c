@@ -1,5 +1,9 @@
 /* The tests of profiles, which have no rows to permute. Each view is tested on its histogram in
- * three ways, which a weighted Bonferroni bound combines; Holm's method combines the columns. */
+ * three ways, which a weighted Bonferroni bound combines; Holm's method combines the columns.
+ *
+ * Weights and dependence enter as Rao and Scott's (1981) correction: counts are divided by their
+ * design effect. That of the weights varies along the view, and that of the units is an estimate,
+ * so normal tails become Student's. */
 #include "permutation/test.h"
 
 #include "base/numeric.h"
@@ -8,8 +12,10 @@
 
 typedef struct {
     const fdiv_histogram *histogram;
-    double per_row[FDIV_SIDES];
-    double rows[FDIV_SIDES]; /* effective: the largest unit counts as one row */
+    const fdiv_view_noise *noise;
+    double rows[FDIV_SIDES]; /* effective */
+    double kish[FDIV_SIDES]; /* the design effect of the weights, over the whole view */
+    double freedom;          /* of the variance of a difference */
     double all;              /* every row */
 } tested;
 
@@ -32,16 +38,43 @@ static size_t bin_at(const tested *view, double share)
     return low;
 }
 
-static double rows_in(const tested *view, int side, size_t first, size_t end)
+static double share_in(const tested *view, int side, size_t first, size_t end)
 {
-    return (view->histogram->before[side][end] - view->histogram->before[side][first]) *
-           view->per_row[side];
+    const double *before = view->histogram->before[side];
+    return (before[end] - before[first]) / before[view->histogram->count];
+}
+
+/* A side's effective rows, as these bins see them: fewer where the weights are large. Rows that are
+ * so heavy that none was drawn would not show, so the run is widened until it holds several. */
+static double rows_for(const tested *view, int side, size_t first, size_t end)
+{
+    const double *squares = view->noise->squares[side], *before = view->histogram->before[side];
+    size_t count = view->histogram->count;
+    for (size_t step = 1; squares; step *= 2) {
+        double sum = before[end] - before[first], square = squares[end] - squares[first];
+        if (sum > 0 && sum * sum >= FDIV_TUNED(counts_weighted_rows) * square)
+            return fmax(view->rows[side] * fmin(view->kish[side] * sum / square, 1), 1);
+        if (end - first == count)
+            break;
+        first -= fdiv_min(step, first);
+        end = fdiv_min(end + step, count);
+    }
+    return view->rows[side];
+}
+
+/* The tail of Student's distribution where the normal has this one (Wallace, 1959). */
+static double student_tail(const tested *view, double tail)
+{
+    if (isinf(view->freedom) || tail >= 0.5)
+        return tail;
+    double z = fdiv_normal_quantile(fmax(tail, 1e-300));
+    return fdiv_normal_cdf(-sqrt((view->freedom - 0.5) * log1p(z * z / view->freedom)));
 }
 
 /* ---- One run of bins against the rest: exact, so it serves however few rows there are ------- */
 
 typedef struct {
-    double in[FDIV_SIDES];
+    double in[FDIV_SIDES], rows[FDIV_SIDES];
     double evidence; /* half the G statistic */
     size_t tried;
 } best_run;
@@ -55,24 +88,27 @@ static void try_run(const tested *view, size_t first, size_t end, best_run *best
 {
     if (first >= end)
         return;
-    double in[] = {round(rows_in(view, FDIV_P, first, end)),
-                   round(rows_in(view, FDIV_Q, first, end))};
-    double share = (in[FDIV_P] + in[FDIV_Q]) / (view->rows[FDIV_P] + view->rows[FDIV_Q]),
-           evidence = 0;
+    best_run run = {0};
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        run.rows[side] = floor(rows_for(view, side, first, end));
+        run.in[side] = round(share_in(view, side, first, end) * run.rows[side]);
+    }
+    double share = (run.in[FDIV_P] + run.in[FDIV_Q]) / (run.rows[FDIV_P] + run.rows[FDIV_Q]);
     for (int side = 0; side < FDIV_SIDES; side++)
-        evidence += g_term(in[side], share * view->rows[side]) +
-                    g_term(view->rows[side] - in[side], (1 - share) * view->rows[side]);
-    best->tried += share > 0 && share < 1;
-    if (evidence > best->evidence)
-        *best = (best_run){{in[FDIV_P], in[FDIV_Q]}, evidence, best->tried};
+        run.evidence += g_term(run.in[side], share * run.rows[side]) +
+                        g_term(run.rows[side] - run.in[side], (1 - share) * run.rows[side]);
+    run.tried = best->tried += share > 0 && share < 1;
+    if (run.evidence > best->evidence)
+        *best = run;
 }
 
 /* Fisher's tail. Its terms fall ever faster, so a geometric series bounds it, closely if it is
  * small. */
-static double tail_of(const tested *view, const double in[FDIV_SIDES])
+static double tail_of(const best_run *run)
 {
-    int more = in[FDIV_Q] * view->rows[FDIV_P] > in[FDIV_P] * view->rows[FDIV_Q];
-    double a = in[more], b = in[!more], n = view->rows[more], m = view->rows[!more];
+    const double *in = run->in, *rows = run->rows;
+    int more = in[FDIV_Q] * rows[FDIV_P] > in[FDIV_P] * rows[FDIV_Q];
+    double a = in[more], b = in[!more], n = rows[more], m = rows[!more];
     double first =
         exp(fdiv_log_choose(n, a) + fdiv_log_choose(m, b) - fdiv_log_choose(n + m, a + b));
     double ratio = (n - a) * b / ((a + 1) * (m - b + 1));
@@ -99,7 +135,9 @@ static double scan_pvalue(const tested *view, bool is_ordered)
             try_run(view, bin_at(view, 1 - ldexp(1, -depth)), count, &best);
         }
     }
-    return best.evidence > 0 ? 2 * (double)fdiv_max(best.tried, 1) * tail_of(view, best.in) : 1;
+    return best.evidence > 0
+               ? 2 * (double)fdiv_max(best.tried, 1) * student_tail(view, tail_of(&best))
+               : 1;
 }
 
 /* ---- Smooth changes: Neyman's first four components, in Legendre polynomials of the rank ---- */
@@ -109,6 +147,7 @@ static double smooth_pvalue(const tested *view)
     enum { degrees = 4 };
     static const double weights[degrees] = {0.5, 0.3, 0.1, 0.1};
     double gaps[degrees] = {0}, means[degrees] = {0}, squares[degrees] = {0}, least = 1;
+    double heavier[3][degrees] = {0}; /* the moments of the scores, by what heavy rows add */
     double per_p = 1 / fdiv_histogram_rows(view->histogram, FDIV_P),
            per_q = 1 / fdiv_histogram_rows(view->histogram, FDIV_Q);
     for (size_t c = 0; c < view->histogram->count; c++) {
@@ -118,6 +157,18 @@ static double smooth_pvalue(const tested *view)
                s = x * x;
         double scores[degrees] = {x, 1.5 * s - 0.5, x * (2.5 * s - 1.5),
                                   (4.375 * s - 3.75) * s + 0.375};
+        double added = 0;
+        for (int side = 0; side < FDIV_SIDES; side++) {
+            const double *own = view->noise->squares[side];
+            if (own)
+                added += (own[c + 1] - own[c] - view->kish[side] * (side == FDIV_P ? p : q)) /
+                         (own[view->histogram->count] * view->rows[side]);
+        }
+        for (int k = 0; added != 0 && k < degrees; k++) {
+            heavier[0][k] += added;
+            heavier[1][k] += added * scores[k];
+            heavier[2][k] += added * scores[k] * scores[k];
+        }
         for (int k = 0; k < degrees; k++) {
             gaps[k] += (p * per_p - q * per_q) * scores[k];
             means[k] += share * scores[k];
@@ -128,9 +179,13 @@ static double smooth_pvalue(const tested *view)
     for (int k = 0; k < degrees; k++) {
         /* Bernstein's term widens the normal tail by as much as skewed scores could. */
         double variance = fmax(squares[k] - means[k] * means[k], 0) * per_rows;
+        variance +=
+            fmax(heavier[2][k] - means[k] * (2 * heavier[1][k] - means[k] * heavier[0][k]), 0);
         double widened = variance + fabs(gaps[k]) * (1 + fabs(means[k])) * per_rows / 3;
         if (fabs(gaps[k]) > 1e-12)
-            least = fmin(least, 2 * fdiv_normal_cdf(-fabs(gaps[k]) / sqrt(widened)) / weights[k]);
+            least = fmin(least,
+                         2 * student_tail(view, fdiv_normal_cdf(-fabs(gaps[k]) / sqrt(widened))) /
+                             weights[k]);
     }
     return least;
 }
@@ -149,28 +204,35 @@ static double pearson_pvalue(const tested *view, bool is_ordered)
         if (end < view->histogram->count &&
             (pooled < least || view->all - pooled_before(view, end) < least))
             continue;
-        double gap = rows_in(view, FDIV_P, first, end) / view->rows[FDIV_P] -
-                     rows_in(view, FDIV_Q, first, end) / view->rows[FDIV_Q];
+        double gap = share_in(view, FDIV_P, first, end) - share_in(view, FDIV_Q, first, end);
         statistic +=
-            gap * gap * view->all / pooled / (1 / view->rows[FDIV_P] + 1 / view->rows[FDIV_Q]);
+            gap * gap * view->all / pooled /
+            (1 / rows_for(view, FDIV_P, first, end) + 1 / rows_for(view, FDIV_Q, first, end));
         freedom++;
         first = end;
     }
     if (freedom < 2)
         return 1;
     double variance = 2 / (9 * freedom); /* of the cube root: Wilson and Hilferty */
-    return fdiv_normal_cdf((1 - variance - cbrt(statistic / freedom)) / sqrt(variance));
+    return student_tail(
+        view, fdiv_normal_cdf((1 - variance - cbrt(statistic / freedom)) / sqrt(variance)));
 }
 
-static double view_pvalue(const fdiv_units *units, fdiv_histogram histogram, bool is_ordered)
+static double view_pvalue(const fdiv_view_noise *noise, fdiv_histogram histogram, bool is_ordered)
 {
-    tested view = {.histogram = &histogram};
+    tested view = {&histogram, noise, .all = 0};
+    double variance = 0, per_freedom = 0; /* Welch and Satterthwaite's */
     for (int side = 0; side < FDIV_SIDES; side++) {
-        view.rows[side] = fmax(
-            floor(fdiv_histogram_rows(&histogram, side) / (double)units->side[side].largest), 1);
-        view.per_row[side] = view.rows[side] / fdiv_histogram_rows(&histogram, side);
-        view.all += fdiv_histogram_rows(&histogram, side);
+        double rows = fdiv_histogram_rows(&histogram, side);
+        view.kish[side] =
+            noise->squares[side] ? fmax(noise->squares[side][histogram.count] / rows, 1) : 1;
+        view.rows[side] =
+            fmax(floor(rows / (noise->design_effect[side] * view.kish[side]) + 1e-3), 1);
+        view.all += rows;
+        variance += 1 / view.rows[side];
+        per_freedom += 1 / (fdiv_square(view.rows[side]) * noise->freedom[side]);
     }
+    view.freedom = variance * variance / per_freedom;
     double scan = scan_pvalue(&view, is_ordered), pearson = pearson_pvalue(&view, is_ordered);
     if (!is_ordered)
         return fmin(2 * fmin(scan, pearson), 1);
@@ -183,8 +245,9 @@ fdiv_status fdiv_test_counted_columns(fdiv_job *job, const fdiv_comparison *prof
                                       double *pvalues)
 {
     for (size_t j = 0; j < profiles->width; j++)
-        pvalues[j] = view_pvalue(&profiles->units, fdiv_binned_with_missing(&profiles->columns[j]),
-                                 !profiles->columns[j].column->labels);
+        pvalues[j] =
+            view_pvalue(&profiles->column_noise[j], fdiv_binned_with_missing(&profiles->columns[j]),
+                        !profiles->columns[j].column->labels);
     return fdiv_adjust_holm(job, pvalues, profiles->width);
 }
 
@@ -201,7 +264,8 @@ fdiv_status fdiv_test_counts(fdiv_job *job, const fdiv_comparison *profiles,
     for (size_t j = 0; j < profiles->width; j++)
         best = pvalues[j] < pvalues[best] ? j : best;
     for (size_t k = 0; k < directions; k++) {
-        double own = view_pvalue(&profiles->units, profiles->directions.views[k].histogram, true);
+        double own = view_pvalue(&profiles->direction_noise[k],
+                                 profiles->directions.views[k].histogram, true);
         direction = fmin(direction, (double)directions * own);
     }
     fdiv_test_outcome of_rows = {.pvalue = 1};

@@ -1,47 +1,96 @@
 #include "profile/compare.h"
 
 #include "base/numeric.h"
-#include "data/find_units.h"
-#include "data/missing.h"
-#include "ingest/sample.h"
-#include "profile/profile.h"
+#include "bins/categories.h"
+#include "data/subsample.h"
+#include "profile/sides.h"
 
 bool fdiv_has_profile(const fdiv_sample *p, const fdiv_sample *q)
 {
     return (p && p->profile) || (q && q->profile);
 }
 
-typedef struct {
-    const fdiv_options *options;
-    const fdiv_frame *frame;
-    size_t *columns; /* those of the frame that are compared */
-    bool with_directions;
-    fdiv_pair *pair; /* those columns, with such rows as each side has: perhaps none */
-    fdiv_counts counts[FDIV_SIDES];
-    const fdiv_units *units; /* of all the rows that were counted */
-} comparing;
-
 /* ---- From counts to binned views ----------------------------------------------------------- */
 
-static const uint64_t *counts_of(const comparing *work, int side, size_t view)
+/* The factor that makes a side's weights add up to its rows. */
+static double scale_of(const fdiv_sides *sides, int side)
 {
-    return work->counts[side].in_bin + work->frame->first_bin[view];
+    return (double)sides->counts[side].rows / sides->counts[side].total.sum;
+}
+
+static fdiv_weight_sums scaled(const fdiv_sides *sides, int side, fdiv_weight_sums sums)
+{
+    double scale = scale_of(sides, side);
+    return (fdiv_weight_sums){sums.sum * scale, sums.squares * scale * scale};
+}
+
+static fdiv_weight_sums sums_in(const fdiv_sides *sides, int side, size_t view, size_t bin)
+{
+    const fdiv_counts *counts = &sides->counts[side];
+    size_t at = sides->frame->first_bin[view] + bin;
+    return counts->squares
+               ? scaled(sides, side, (fdiv_weight_sums){counts->in_bin[at], counts->squares[at]})
+               : (fdiv_weight_sums){counts->in_bin[at], counts->in_bin[at]};
+}
+
+/* Units that stand for these design effects, in methods that have only counts. */
+static fdiv_units units_of(const fdiv_sides *sides, const fdiv_effect effects[FDIV_SIDES])
+{
+    const fdiv_counts *counts = sides->counts;
+    fdiv_units units = fdiv_units_of_blocks((size_t[]){counts[FDIV_P].rows, counts[FDIV_Q].rows},
+                                            (size_t[]){1, 1});
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        fdiv_side_units *own = &units.side[side];
+        double rows = (double)own->rows,
+               kish = scaled(sides, side, counts[side].total).squares / rows;
+        own->mean_square_weight = kish > 1 + 1e-6 ? kish : 1;
+        own->duplicates = sides->dependence[side].duplicates;
+        if (effects[side].effect == 1)
+            continue;
+        own->size = own->design_effect = effects[side].effect;
+        own->largest = (size_t)ceil(own->size);
+        own->count = (size_t)fmin(round((effects[side].freedom + 1) * kish), fmax(rows - 1, 1));
+    }
+    units.count = units.side[FDIV_P].count + units.side[FDIV_Q].count;
+    return units;
+}
+
+/* With room for the squares of so many bins. */
+static fdiv_status noise_new(fdiv_job *job, const fdiv_sides *sides,
+                             const fdiv_effect effects[FDIV_SIDES], size_t bins,
+                             fdiv_view_noise *noise)
+{
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        noise->design_effect[side] = effects[side].effect;
+        noise->freedom[side] = effects[side].freedom;
+        noise->squares[side] = sides->counts[side].squares ? FDIV_NEW(job, double, bins + 1) : NULL;
+    }
+    return FDIV_OK;
+}
+
+static void set_squares(const fdiv_view_noise *noise, size_t bin,
+                        const fdiv_weight_sums sums[FDIV_SIDES])
+{
+    for (int side = 0; side < FDIV_SIDES; side++)
+        if (noise->squares[side])
+            noise->squares[side][bin + 1] = noise->squares[side][bin] + sums[side].squares;
 }
 
 /* Fills a histogram that has room for the bins of a view with edges. Unlike those that
  * fdiv_view_fill takes, a profile's counts may pass 32 bits. */
-static void fill_histogram(const comparing *work, size_t view, fdiv_histogram *histogram)
+static void fill_histogram(const fdiv_sides *sides, size_t view, fdiv_histogram *histogram)
 {
-    const fdiv_bins *bins = &work->frame->bins[view];
-    const uint64_t *p = counts_of(work, FDIV_P, view), *q = counts_of(work, FDIV_Q, view);
-    double per_p = 1 / (double)work->counts[FDIV_P].rows,
-           per_q = 1 / (double)work->counts[FDIV_Q].rows;
-    double error = 0;
-    int64_t p_rows = 0, q_rows = 0;
+    const fdiv_bins *bins = &sides->frame->bins[view];
+    const fdiv_counts *counts = sides->counts;
+    const double *p = counts[FDIV_P].in_bin + sides->frame->first_bin[view],
+                 *q = counts[FDIV_Q].in_bin + sides->frame->first_bin[view];
+    double per_p = 1 / counts[FDIV_P].total.sum, per_q = 1 / counts[FDIV_Q].total.sum;
+    double p_scale = scale_of(sides, FDIV_P), q_scale = scale_of(sides, FDIV_Q);
+    double error = 0, p_sum = 0, q_sum = 0;
     for (size_t b = 0; b < bins->count; b++) {
-        histogram->before[FDIV_P][b + 1] = (double)(p_rows += (int64_t)p[b]);
-        histogram->before[FDIV_Q][b + 1] = (double)(q_rows += (int64_t)q[b]);
-        double p_share = (double)(int64_t)p[b] * per_p, q_share = (double)(int64_t)q[b] * per_q;
+        histogram->before[FDIV_P][b + 1] = (p_sum += p[b]) * p_scale;
+        histogram->before[FDIV_Q][b + 1] = (q_sum += q[b]) * q_scale;
+        double p_share = p[b] * per_p, q_share = q[b] * per_q;
         if (p_share > error && q_share > error && !bins->is_atom[b] && b + 1 < bins->count)
             error = fmin(p_share, q_share);
     }
@@ -67,19 +116,34 @@ static fdiv_range range_of(const fdiv_bins *bins, size_t bin)
     return (fdiv_range){low, high};
 }
 
-static fdiv_status bin_numbers(fdiv_job *job, const comparing *work, size_t view,
-                               fdiv_binned_column *binned)
+/* A column as it is binned. */
+typedef struct {
+    size_t view;
+    fdiv_effect effects[FDIV_SIDES];
+    const fdiv_units *units;
+    fdiv_binned_column *binned;
+    fdiv_view_noise *noise;
+} column_task;
+
+static fdiv_status bin_numbers(fdiv_job *job, const fdiv_sides *sides, column_task task)
 {
-    const fdiv_bins *bins = &work->frame->bins[view];
-    FDIV_TRY(
-        fdiv_binned_new(job, &work->frame->schema.columns[view], work->units, bins->count, binned));
-    fill_histogram(work, view, &binned->histogram);
+    const fdiv_bins *bins = &sides->frame->bins[task.view];
+    fdiv_binned_column *binned = task.binned;
+    FDIV_TRY(fdiv_binned_new(job, &sides->frame->schema.columns[task.view], task.units, bins->count,
+                             binned));
+    FDIV_TRY(noise_new(job, sides, task.effects, bins->count, task.noise));
+    fill_histogram(sides, task.view, &binned->histogram);
     bool has_lost_resolution = is_coarse(&binned->histogram);
-    const uint64_t *p = counts_of(work, FDIV_P, view), *q = counts_of(work, FDIV_Q, view);
     binned->histogram.count = 0; /* again, without the empty bins and the one for missing */
     for (size_t b = 0; b + 1 < bins->count; b++) {
+        fdiv_weight_sums sums[] = {sums_in(sides, FDIV_P, task.view, b),
+                                   sums_in(sides, FDIV_Q, task.view, b)};
+        if (sums[FDIV_P].sum + sums[FDIV_Q].sum == 0)
+            continue;
         fdiv_range range = range_of(bins, b);
-        fdiv_binned_append(binned, (fdiv_range[]){range, range}, (double)p[b], (double)q[b]);
+        set_squares(task.noise, binned->histogram.count, sums);
+        fdiv_binned_append(binned, (fdiv_range[]){range, range}, sums[FDIV_P].sum,
+                           sums[FDIV_Q].sum);
     }
     if (!has_lost_resolution)
         return FDIV_OK;
@@ -90,53 +154,99 @@ static fdiv_status bin_numbers(fdiv_job *job, const comparing *work, size_t view
         binned->column->name, 100 * binned->histogram.quantisation_error);
 }
 
-static void add_label(fdiv_column *column, const char *label, const uint64_t rows[FDIV_SIDES])
+typedef struct {
+    fdiv_column *column;
+    fdiv_weight_sums (*sums)[FDIV_SIDES]; /* of each label */
+} labelling;
+
+static void add_label(const labelling *work, const char *label,
+                      const fdiv_weight_sums sums[FDIV_SIDES])
 {
-    if (rows[FDIV_P] + rows[FDIV_Q] == 0)
+    size_t code = work->column->label_count;
+    if (sums[FDIV_P].sum + sums[FDIV_Q].sum == 0)
         return;
-    for (int side = 0; side < FDIV_SIDES; side++)
-        column->counts[side][column->label_count] = rows[side];
-    column->labels[column->label_count++] = label;
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        work->column->counts[side][code] = (size_t)ceil(sums[side].sum);
+        work->sums[code][side] = sums[side];
+    }
+    work->column->labels[work->column->label_count++] = label;
 }
 
 /* An unseen label counts by its name only if neither side can have folded it into its unnamed rows.
  */
-static fdiv_status bin_labels(fdiv_job *job, const comparing *work, size_t view,
-                              fdiv_binned_column *binned)
+static fdiv_status bin_labels(fdiv_job *job, const fdiv_sides *sides, column_task task)
 {
     fdiv_column *column = FDIV_NEW(job, fdiv_column, 1);
-    const fdiv_column *known = &work->frame->schema.columns[view];
-    const fdiv_unseen *unseen[] = {&work->counts[FDIV_P].unseen[view],
-                                   &work->counts[FDIV_Q].unseen[view]};
+    const fdiv_column *known = &sides->frame->schema.columns[task.view];
+    const fdiv_unseen *unseen[] = {&sides->counts[FDIV_P].unseen[task.view],
+                                   &sides->counts[FDIV_Q].unseen[task.view]};
     size_t room = known->label_count +
                   fdiv_min(unseen[FDIV_P]->count + unseen[FDIV_Q]->count, FDIV_MOST_UNSEEN) + 1;
     *column = *known;
     column->label_count = 0;
     column->labels = FDIV_NEW(job, const char *, room);
-    column->counts[FDIV_P] = FDIV_NEW(job, size_t, 2 * room);
-    column->counts[FDIV_Q] = column->counts[FDIV_P] + room;
-
-    const uint64_t *p = counts_of(work, FDIV_P, view), *q = counts_of(work, FDIV_Q, view);
-    for (size_t i = 0; i < known->label_count; i++)
-        add_label(column, known->labels[i], (uint64_t[]){p[i], q[i]});
-    uint64_t rows[FDIV_SIDES],
-        unnamed[] = {unseen[FDIV_P]->unnamed_rows, unseen[FDIV_Q]->unnamed_rows};
-    size_t at[FDIV_SIDES] = {0}, named = 0;
-    for (const char *label; (label = fdiv_unseen_next(unseen, at, rows));) {
-        if (named++ < FDIV_MOST_UNSEEN)
-            add_label(column, label, rows);
-        for (int side = 0; named > FDIV_MOST_UNSEEN && side < FDIV_SIDES; side++)
-            unnamed[side] += rows[side];
+    labelling work = {column, FDIV_ALLOCATE(job, room, sizeof *work.sums)};
+    fdiv_weight_sums sums[FDIV_SIDES], unnamed[FDIV_SIDES];
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        column->counts[side] = FDIV_NEW(job, size_t, room);
+        unnamed[side] = scaled(sides, side, unseen[side]->unnamed);
     }
-    add_label(column, "(other categories)", unnamed);
-    FDIV_TRY(fdiv_binned_new(job, column, work->units, column->label_count, binned));
-    FDIV_TRY(fdiv_binned_append_labels(job, NULL, binned));
-    if (unnamed[FDIV_P] + unnamed[FDIV_Q] == 0)
+    for (size_t i = 0; i < known->label_count; i++)
+        add_label(&work, known->labels[i],
+                  (fdiv_weight_sums[]){sums_in(sides, FDIV_P, task.view, i),
+                                       sums_in(sides, FDIV_Q, task.view, i)});
+    size_t at[FDIV_SIDES] = {0}, named = 0;
+    for (const char *label; (label = fdiv_unseen_next(unseen, at, sums));) {
+        bool has_name = named++ < FDIV_MOST_UNSEEN;
+        for (int side = 0; side < FDIV_SIDES; side++) {
+            sums[side] = scaled(sides, side, sums[side]);
+            unnamed[side].sum += has_name ? 0 : sums[side].sum;
+            unnamed[side].squares += has_name ? 0 : sums[side].squares;
+        }
+        if (has_name)
+            add_label(&work, label, sums);
+    }
+    add_label(&work, "(other categories)", unnamed);
+    FDIV_TRY(fdiv_binned_new(job, column, task.units, column->label_count, task.binned));
+    FDIV_TRY(noise_new(job, sides, task.effects, room + 1, task.noise));
+    uint32_t *order = NULL;
+    FDIV_TRY(fdiv_commonest_first(job, column, &order));
+    for (size_t b = 0; b < column->label_count; b++) {
+        const fdiv_weight_sums *own = work.sums[order[b]];
+        fdiv_range code = {order[b], order[b]};
+        fdiv_binned_append(task.binned, (fdiv_range[]){code, code}, own[FDIV_P].sum,
+                           own[FDIV_Q].sum);
+        set_squares(task.noise, b, own);
+    }
+    if (unnamed[FDIV_P].sum + unnamed[FDIV_Q].sum == 0)
         return FDIV_OK;
     return fdiv_note(job,
                      "resolution was lost in column '%s': it has over %d categories that the frame "
                      "lacks, and the rest count as one",
                      known->name, FDIV_MOST_UNSEEN);
+}
+
+static fdiv_status bin_column(fdiv_job *job, const fdiv_sides *sides, size_t j,
+                              const fdiv_comparison *comparison)
+{
+    fdiv_units *units = FDIV_NEW(job, fdiv_units, 1);
+    column_task task = {
+        sides->columns[j],
+        {sides->dependence[FDIV_P].columns[j], sides->dependence[FDIV_Q].columns[j]},
+        units,
+        &comparison->columns[j],
+        &comparison->column_noise[j]};
+    *units = units_of(sides, task.effects);
+    FDIV_TRY((sides->frame->schema.columns[task.view].labels ? bin_labels : bin_numbers)(job, sides,
+                                                                                         task));
+    fdiv_weight_sums missing[FDIV_SIDES];
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        missing[side] = sums_in(sides, side, task.view, sides->frame->bins[task.view].count - 1);
+        task.binned->missing[side] = missing[side].sum;
+        comparison->missing[j][side] = sides->counts[side].missing[task.view];
+    }
+    set_squares(task.noise, task.binned->histogram.count, missing);
+    return FDIV_OK;
 }
 
 typedef struct {
@@ -153,18 +263,26 @@ static void locate_run(void *context, size_t direction, size_t first, const floa
                             work->views[direction].bin_of[work->side] + first);
 }
 
-/* Influences come from some of the rows at hand, of which a side may have none. */
-static fdiv_status bin_directions(fdiv_job *job, const comparing *work, fdiv_views *directions)
+/* Influences come from some of the rows at hand, of which a side may have none. A direction may
+ * follow any column, so each gets the largest design effect. */
+static fdiv_status bin_directions(fdiv_job *job, const fdiv_sides *sides,
+                                  fdiv_comparison *comparison)
 {
-    const fdiv_frame *frame = work->frame;
+    const fdiv_frame *frame = sides->frame;
     const size_t enough_rows = 100;
+    const fdiv_effect effects[] = {sides->dependence[FDIV_P].largest,
+                                   sides->dependence[FDIV_Q].largest};
+    fdiv_views *directions = &comparison->directions;
     for (int side = 0; side < FDIV_SIDES; side++) {
-        const fdiv_side_units *of_rows = &work->pair->units.side[side]; /* they stand for all */
-        if (of_rows->rows >= fdiv_min(enough_rows, work->units->side[side].rows))
-            FDIV_TRY(fdiv_sample_units(job, of_rows,
-                                       fdiv_influence_sample_size(&work->units->side[side]),
-                                       &directions->sample[side]));
+        const fdiv_side_units *all = &comparison->units.side[side];
+        size_t rows = sides->pair->side[side].rows; /* they stand for all */
+        fdiv_unit_rows *sample = &directions->sample[side];
+        if (rows >= fdiv_min(enough_rows, all->rows))
+            FDIV_TRY(
+                fdiv_stratified_rows(job, rows, fdiv_influence_sample_size(all), &sample->rows));
+        sample->units = sample->rows.count;
     }
+    comparison->direction_noise = FDIV_NEW(job, fdiv_view_noise, frame->projection.count);
     directions->count = frame->projection.count;
     directions->set_size = frame->projection.set_size;
     directions->views = FDIV_NEW(job, fdiv_view, frame->projection.count);
@@ -172,14 +290,21 @@ static fdiv_status bin_directions(fdiv_job *job, const comparing *work, fdiv_vie
     for (size_t s = 0, view = frame->schema.width; s < frame->projection.count; s++, view++) {
         FDIV_TRY(
             fdiv_view_new(job, frame->bins[view].count, directions->sample, &directions->views[s]));
-        fill_histogram(work, view, &directions->views[s].histogram);
+        fill_histogram(sides, view, &directions->views[s].histogram);
+        fdiv_view_noise *noise = &comparison->direction_noise[s];
+        FDIV_TRY(noise_new(job, sides, effects, frame->bins[view].count, noise));
+        for (size_t b = 0;
+             (noise->squares[FDIV_P] || noise->squares[FDIV_Q]) && b < frame->bins[view].count; b++)
+            set_squares(noise, b,
+                        (fdiv_weight_sums[]){sums_in(sides, FDIV_P, view, b),
+                                             sums_in(sides, FDIV_Q, view, b)});
         coarse += is_coarse(&directions->views[s].histogram);
     }
     fdiv_projector projector;
     FDIV_TRY(fdiv_projector_new(job, &frame->projection, frame->tile, 1, &projector));
     for (int side = 0; side < FDIV_SIDES; side++)
         FDIV_TRY(fdiv_project(
-            job, &projector, 0, &work->pair->side[side], directions->sample[side].rows, locate_run,
+            job, &projector, 0, &sides->pair->side[side], directions->sample[side].rows, locate_run,
             &(locating){frame->bins + frame->schema.width, job->isa, directions->views, side}));
     if (10 * coarse <= frame->projection.count)
         return FDIV_OK;
@@ -189,50 +314,7 @@ static fdiv_status bin_directions(fdiv_job *job, const comparing *work, fdiv_vie
                      coarse, frame->projection.count);
 }
 
-/* ---- The two sides ------------------------------------------------------------------------- */
-
-static fdiv_status take_rows(fdiv_job *job, comparing *work, int side, const fdiv_sample *sample)
-{
-    fdiv_counts *counts = &work->counts[side];
-    fdiv_batch batch = {work->columns, work->pair->width, work->with_directions,
-                        .finds_block = true};
-    FDIV_TRY(fdiv_batch_count(job, work->frame, sample, work->options, &batch, counts));
-    work->pair->side[side] = batch.table;
-    counts->in_bin = FDIV_NEW(job, uint64_t, work->frame->bin_count);
-    for (size_t i = 0, bins = work->frame->bin_count; i < bins; i++)
-        counts->in_bin[i] = counts->narrow[i];
-    return FDIV_OK;
-}
-
-/* The side's table is the row sample, thinned until dependent rows are about one to a block. */
-static fdiv_status take_profile(fdiv_job *job, comparing *work, int side, const fdiv_sample *sample)
-{
-    fdiv_counts *counts = &work->counts[side];
-    fdiv_table *table = &work->pair->side[side];
-    if (!fdiv_frames_agree(work->frame, sample->profile->frame))
-        return FDIV_FAIL(
-            job->error, FDIV_BAD_INPUT,
-            "profiles on different frames cannot be compared: make one `like` the other");
-    if ((*counts = sample->profile->counts).rows == 0)
-        return FDIV_FAIL(job->error, FDIV_BAD_INPUT, "%s has no rows", sample->label);
-    size_t block =
-        work->options->block.rows ? work->options->block.rows : fdiv_max(counts->block, 1);
-    counts->block = fdiv_min(block, counts->rows);
-    size_t width = work->pair->width,
-           rows = fdiv_min(counts->sampled, fdiv_pieces(counts->rows, counts->block));
-    FDIV_TRY(fdiv_table_new(job, sample->label, rows, width, table));
-    table->is_drawn = true;
-    ptrdiff_t stride = (ptrdiff_t)(work->frame->schema.width * sizeof(double));
-    for (size_t j = 0; rows && j < width; j++)
-        table->values[j] =
-            (fdiv_values){(const char *)(counts->sample + work->columns[j]), stride, FDIV_FLOAT64};
-    if (counts->block > 1)
-        FDIV_TRY(fdiv_note(job,
-                           "the rows behind %s depend on their neighbours, so each block of "
-                           "%zu counts as one row; `block` overrides that",
-                           sample->label, counts->block));
-    return fdiv_count_missing(job, table, rows > 0, width);
-}
+/* ---- The whole ----------------------------------------------------------------------------- */
 
 static fdiv_status check_options(fdiv_job *job, const fdiv_options *options)
 {
@@ -254,51 +336,52 @@ fdiv_status fdiv_compare_profiles(fdiv_job *job, const fdiv_sample *p, const fdi
     if (!p || !q)
         return FDIV_FAIL(job->error, FDIV_BAD_INPUT,
                          "a profile needs another sample to be compared with");
-    const fdiv_frame *frame = (q->profile ? q : p)->profile->frame;
+    const struct fdiv_profile *profile = (q->profile ? q : p)->profile;
+    const fdiv_frame *frame = profile->frame;
     fdiv_pair *pair = FDIV_NEW(job, fdiv_pair, 1);
-    fdiv_binned_column *columns = FDIV_NEW(job, fdiv_binned_column, frame->schema.width);
-    comparing work = {options, frame, .pair = pair, .units = &comparison->units};
-    const fdiv_counts *counts = work.counts;
-    FDIV_TRY(fdiv_schema_match(job, &frame->schema, q->profile ? FDIV_Q : FDIV_P,
-                               q->profile ? p : q, options, &work.columns, pair));
-    work.with_directions =
+    fdiv_sides sides = {options, frame, .pair = pair};
+    fdiv_schema schema = frame->schema;
+    schema.cluster = profile->counts.grouping.cluster;
+    schema.time = profile->counts.grouping.time;
+    schema.weights = profile->counts.grouping.weights;
+    FDIV_TRY(fdiv_schema_match(job, &schema, q->profile ? FDIV_Q : FDIV_P, q->profile ? p : q,
+                               options, &sides.columns, pair));
+    sides.with_directions =
         settings.wants_directions && frame->projection.count && pair->width == frame->schema.width;
-    for (int side = 0; side < FDIV_SIDES; side++) {
-        fdiv_sample sample = side == FDIV_P ? *p : *q;
-        sample.label = sample.label ? sample.label : side == FDIV_P ? "P" : "Q";
-        FDIV_TRY((sample.profile ? take_profile : take_rows)(job, &work, side, &sample));
-    }
-    FDIV_TRY(fdiv_pair_count_labels(job, pair));
-    /* A row sample is already thinned, so only a side's own rows come in blocks. */
-    fdiv_pair_set_blocks(pair, p->profile ? 1 : counts[FDIV_P].block,
-                         q->profile ? 1 : counts[FDIV_Q].block);
-    pair->units.is_series = !options->block.rows && !fdiv_rows_are_independent(&pair->units);
+    fdiv_sample samples[] = {*p, *q};
+    samples[FDIV_P].label = p->label ? p->label : "P";
+    samples[FDIV_Q].label = q->label ? q->label : "Q";
+    FDIV_TRY(fdiv_take_sides(job, samples, &sides));
     const fdiv_table *of_p = &pair->side[FDIV_P], *of_q = &pair->side[FDIV_Q];
-    if (settings.finds_duplicates && of_p->rows && of_q->rows)
-        FDIV_TRY(fdiv_find_units(job, options, FDIV_SEARCH_THOROUGHLY, pair));
-
+    const fdiv_dependence *found = sides.dependence;
     *comparison = (fdiv_comparison){
         .labels = {of_p->label, of_q->label},
-        .units = fdiv_units_of_blocks((size_t[]){counts[FDIV_P].rows, counts[FDIV_Q].rows},
-                                      (size_t[]){counts[FDIV_P].block, counts[FDIV_Q].block}),
-        .columns = columns,
+        .units = units_of(&sides, (fdiv_effect[]){found[FDIV_P].largest, found[FDIV_Q].largest}),
+        .columns = FDIV_NEW(job, fdiv_binned_column, pair->width),
+        .column_noise = FDIV_NEW(job, fdiv_view_noise, pair->width),
+        .missing = FDIV_ALLOCATE(job, pair->width, sizeof *comparison->missing),
         .ignored = pair->ignored,
         .sample_rows = {of_p->rows, of_q->rows},
         .sample = of_p->rows && of_q->rows ? pair : NULL};
-    for (size_t j = 0; j < pair->width; j++) {
-        size_t view = work.columns[j];
-        FDIV_TRY((frame->schema.columns[view].labels ? bin_labels : bin_numbers)(job, &work, view,
-                                                                                 &columns[j]));
-        for (int side = 0; side < FDIV_SIDES; side++)
-            columns[j].missing[side] = (double)counts[side].in_bin[frame->first_bin[view + 1] - 1];
-    }
-    if (work.with_directions)
-        FDIV_TRY(bin_directions(job, &work, &comparison->directions));
+    for (int side = 0; side < FDIV_SIDES; side++)
+        comparison->units.side[side].block =
+            sides.batches[side] ? sides.own_units[side].side->block : found[side].block;
+    FDIV_TRY(comparison->sample ? fdiv_find_sample_units(job, &sides, settings.finds_duplicates)
+                                : FDIV_OK);
+    for (size_t j = 0; j < pair->width; j++)
+        FDIV_TRY(bin_column(job, &sides, j, comparison));
+    FDIV_TRY(sides.with_directions ? bin_directions(job, &sides, comparison) : FDIV_OK);
     for (size_t j = pair->width; j-- > 0;) {
-        size_t before = pair->width;
-        FDIV_TRY(fdiv_schema_review(job, pair, j, columns[j].histogram.count == 0));
-        if (pair->width < before)
-            memmove(columns + j, columns + j + 1, (pair->width - j) * sizeof *columns);
+        size_t later = pair->width - j - 1, before = pair->width;
+        FDIV_TRY(fdiv_schema_review(job, pair, j, comparison->columns[j].histogram.count == 0));
+        if (pair->width == before)
+            continue;
+        memmove(comparison->columns + j, comparison->columns + j + 1,
+                later * sizeof *comparison->columns);
+        memmove(comparison->column_noise + j, comparison->column_noise + j + 1,
+                later * sizeof *comparison->column_noise);
+        memmove(comparison->missing + j, comparison->missing + j + 1,
+                later * sizeof *comparison->missing);
     }
     comparison->width = pair->width;
     comparison->ignored_count = pair->ignored_count;

@@ -1,20 +1,18 @@
-/* Counting and sampling a batch of rows on a frame, and adding counts. */
+/* Adding counts. */
 #include "profile/profile.h"
 
 #include "base/numeric.h"
-#include "base/parallel.h"
 #include "base/random.h"
-#include "bins/count.h"
-#include "data/find_units.h"
-
-#include <stdlib.h>
 
 fdiv_status fdiv_counts_new(fdiv_job *job, const fdiv_frame *frame, fdiv_counts *counts)
 {
-    *counts = (fdiv_counts){.in_bin = FDIV_NEW(job, uint64_t, frame->bin_count),
+    *counts = (fdiv_counts){.in_bin = FDIV_NEW(job, double, frame->bin_count),
+                            .missing = FDIV_NEW(job, uint64_t, frame->schema.width),
                             .unseen = FDIV_NEW(job, fdiv_unseen, frame->schema.width)};
     return FDIV_OK;
 }
+
+/* ---- Categories that the frame lacks ------------------------------------------------------- */
 
 int fdiv_unseen_order(const void *left, const void *right)
 {
@@ -24,7 +22,7 @@ int fdiv_unseen_order(const void *left, const void *right)
 }
 
 const char *fdiv_unseen_next(const fdiv_unseen *lists[FDIV_SIDES], size_t at[FDIV_SIDES],
-                             uint64_t rows[FDIV_SIDES])
+                             fdiv_weight_sums rows[FDIV_SIDES])
 {
     const fdiv_unseen_label *next[FDIV_SIDES];
     for (int side = 0; side < FDIV_SIDES; side++)
@@ -33,28 +31,112 @@ const char *fdiv_unseen_next(const fdiv_unseen *lists[FDIV_SIDES], size_t at[FDI
     const char *label = NULL;
     for (int side = 0; side < FDIV_SIDES; side++) {
         bool is_due = next[side] && (side ? order >= 0 : order <= 0);
-        rows[side] = is_due ? next[side]->rows : 0;
+        rows[side] = is_due ? next[side]->rows : (fdiv_weight_sums){0};
         label = is_due ? next[side]->label : label;
         at[side] += is_due;
     }
     return label;
 }
 
-static fdiv_status add_unseen(fdiv_job *job, const fdiv_unseen *a, const fdiv_unseen *b,
-                              fdiv_unseen *sum)
+/* Two counts, and the powers of 2 that bring their weights to the sum's exponent. */
+typedef struct {
+    const fdiv_frame *frame;
+    const fdiv_counts *a, *b;
+    double scale[2];
+} adding;
+
+static fdiv_weight_sums add_sums(const adding *work, fdiv_weight_sums a, fdiv_weight_sums b)
 {
+    const double *scale = work->scale;
+    return (fdiv_weight_sums){a.sum * scale[0] + b.sum * scale[1],
+                              a.squares * scale[0] * scale[0] + b.squares * scale[1] * scale[1]};
+}
+
+static fdiv_status add_unseen(fdiv_job *job, const adding *work, size_t column, fdiv_unseen *sum)
+{
+    const fdiv_unseen *a = &work->a->unseen[column], *b = &work->b->unseen[column];
     size_t room = fdiv_min(a->count + b->count, FDIV_MOST_UNSEEN), at[FDIV_SIDES] = {0};
-    sum->unnamed_rows = a->unnamed_rows + b->unnamed_rows;
+    sum->unnamed = add_sums(work, a->unnamed, b->unnamed);
     if (room)
         sum->items = FDIV_NEW(job, fdiv_unseen_label, room);
-    uint64_t rows[FDIV_SIDES];
+    fdiv_weight_sums rows[FDIV_SIDES];
     for (const char *label; (label = fdiv_unseen_next((const fdiv_unseen *[]){a, b}, at, rows));) {
+        fdiv_weight_sums both = add_sums(work, rows[0], rows[1]);
         if (sum->count == room) {
-            sum->unnamed_rows += rows[0] + rows[1];
+            sum->unnamed.sum += both.sum;
+            sum->unnamed.squares += both.squares;
             continue;
         }
         char *copy = memcpy(FDIV_NEW(job, char, strlen(label) + 1), label, strlen(label) + 1);
-        sum->items[sum->count++] = (fdiv_unseen_label){copy, rows[0] + rows[1]};
+        sum->items[sum->count++] = (fdiv_unseen_label){copy, both};
+    }
+    return FDIV_OK;
+}
+
+/* ---- Groups -------------------------------------------------------------------------------- */
+
+fdiv_stretches fdiv_stretches_over(double low, double high, bool has_time,
+                                   const fdiv_stretches *other)
+{
+    enum { least_for_rows = 3, least_for_time = -1000, exact_bits = 50, stretch_bits = 7 };
+    _Static_assert(FDIV_MOST_STRETCHES == 1 << stretch_bits, "the search starts from this");
+    fdiv_stretches made = {.low = (other && other->count ? fmin(low, other->low) : low) + 0.0,
+                           .high = (other && other->count ? fmax(high, other->high) : high) + 0.0};
+    double least = fmax(logb(made.high / 2 - made.low / 2) - stretch_bits,
+                        logb(fmax(fabs(made.low), fabs(made.high))) - exact_bits);
+    for (made.level = (int)fmax(least, has_time ? least_for_time : least_for_rows);; made.level++) {
+        made.first = (int64_t)floor(ldexp(made.low, -made.level));
+        made.count = (size_t)((int64_t)floor(ldexp(made.high, -made.level)) - made.first) + 1;
+        if (made.count <= FDIV_MOST_STRETCHES)
+            return made;
+    }
+}
+
+static void add_scaled(double *restrict sum, const double *restrict more, double scale,
+                       size_t count)
+{
+    for (size_t i = 0; more && i < count; i++)
+        sum[i] += more[i] * scale;
+}
+
+static fdiv_status add_groups(fdiv_job *job, const adding *work, fdiv_counts *sum)
+{
+    const fdiv_counts *parts[] = {work->a, work->b};
+    size_t size = fdiv_group_size(work->frame);
+    fdiv_stretches *all = &sum->stretches;
+    for (int k = 0; k < 2; k++)
+        if (parts[k]->stretches.count)
+            *all = fdiv_stretches_over(parts[k]->stretches.low, parts[k]->stretches.high,
+                                       sum->grouping.has_time, all);
+    all->in_bin = all->count ? FDIV_NEW(job, double, all->count *size) : NULL;
+    if (work->a->hashed || work->b->hashed)
+        sum->hashed = FDIV_NEW(job, double, FDIV_HASHED_GROUPS *size);
+    for (int k = 0; k < 2; k++) {
+        const fdiv_stretches *own = &parts[k]->stretches;
+        for (size_t s = 0; s < own->count; s++) {
+            double joined =
+                floor(ldexp((double)(own->first + (int64_t)s), own->level - all->level));
+            size_t at = (size_t)fdiv_clamp(joined - (double)all->first, 0, (double)all->count - 1);
+            add_scaled(all->in_bin + at * size, own->in_bin + s * size, work->scale[k], size);
+        }
+        add_scaled(sum->hashed, parts[k]->hashed, work->scale[k], FDIV_HASHED_GROUPS * size);
+    }
+    return FDIV_OK;
+}
+
+/* ---- The bottom-k samples ------------------------------------------------------------------ */
+
+static fdiv_status add_sets(fdiv_job *job, const fdiv_counts *a, const fdiv_counts *b,
+                            fdiv_counts *sum)
+{
+    size_t room = fdiv_min(a->set_count + b->set_count, FDIV_MOST_ROW_SETS), i = 0, j = 0;
+    sum->sets = room ? FDIV_NEW(job, fdiv_row_set, room) : NULL;
+    while (sum->set_count < room && (i < a->set_count || j < b->set_count)) {
+        bool from_a = j == b->set_count || (i < a->set_count && a->sets[i].hash <= b->sets[j].hash);
+        fdiv_row_set set = from_a ? a->sets[i++] : b->sets[j++];
+        if (from_a && j < b->set_count && b->sets[j].hash == set.hash)
+            set.rows += b->sets[j++].rows;
+        sum->sets[sum->set_count++] = set;
     }
     return FDIV_OK;
 }
@@ -65,180 +147,105 @@ static fdiv_status add_samples(fdiv_job *job, const fdiv_frame *frame, const fdi
     size_t width = frame->schema.width;
     sum->sampled = fdiv_min(a->sampled + b->sampled, frame->sample_size);
     sum->sample = FDIV_NEW(job, double, width * sum->sampled);
-    sum->priorities = FDIV_NEW(job, uint64_t, sum->sampled);
+    sum->sampled_rows = FDIV_NEW(job, fdiv_sampled_row, sum->sampled);
     for (size_t i = 0, j = 0, k = 0; k < sum->sampled; k++) {
-        bool from_a = j == b->sampled || (i < a->sampled && a->priorities[i] <= b->priorities[j]);
+        bool from_a = j == b->sampled || (i < a->sampled && a->sampled_rows[i].priority <=
+                                                                b->sampled_rows[j].priority);
         const fdiv_counts *from = from_a ? a : b;
         size_t row = from_a ? i++ : j++;
-        sum->priorities[k] = from->priorities[row];
+        sum->sampled_rows[k] = from->sampled_rows[row];
         memcpy(sum->sample + k * width, from->sample + row * width, width * sizeof(double));
     }
+    return FDIV_OK;
+}
+
+/* ---- The whole ----------------------------------------------------------------------------- */
+
+fdiv_status fdiv_grouping_keep(fdiv_job *job, fdiv_grouping *grouping)
+{
+    const char **names[] = {&grouping->cluster, &grouping->time, &grouping->weights};
+    for (size_t k = 0; k < FDIV_COUNT(names); k++)
+        FDIV_TRY(*names[k] ? fdiv_new_text(job, names[k], "%s", *names[k]) : FDIV_OK);
+    return FDIV_OK;
+}
+
+static const char *first_name(const char *a, const char *b)
+{
+    return !b || (a && strcmp(a, b) <= 0) ? a : b;
+}
+
+static fdiv_grouping add_groupings(const fdiv_grouping *a, const fdiv_grouping *b)
+{
+    return (fdiv_grouping){
+        .cluster = a->cluster_is_given == b->cluster_is_given ? first_name(a->cluster, b->cluster)
+                   : a->cluster_is_given                      ? a->cluster
+                                                              : b->cluster,
+        .time = first_name(a->time, b->time),
+        .weights = first_name(a->weights, b->weights),
+        .cluster_is_given = a->cluster_is_given || b->cluster_is_given,
+        .block = {fdiv_max(a->block.rows, b->block.rows), fmax(a->block.seconds, b->block.seconds)},
+        .duplicates = a->duplicates > b->duplicates ? a->duplicates : b->duplicates,
+        .has_clusters = a->has_clusters || b->has_clusters,
+        .has_chains = a->has_chains || b->has_chains,
+        .has_time = a->has_time || b->has_time,
+        .has_repeats = a->has_repeats || b->has_repeats,
+        .order = a->order > b->order ? a->order : b->order,
+        .period = fdiv_max(a->period, b->period)};
+}
+
+static bool has_given_clusters(const fdiv_grouping *grouping)
+{
+    return grouping->cluster_is_given && grouping->has_clusters;
+}
+
+static fdiv_status check_sum(fdiv_job *job, const fdiv_counts *a, const fdiv_counts *b)
+{
+    if (a->rows + b->rows > FDIV_MOST_PROFILE_ROWS)
+        return FDIV_FAIL(job->error, FDIV_BAD_INPUT, "a profile holds at most 2^52 rows");
+    const char *key = !a->squares != !b->squares                     ? "weights"
+                      : a->grouping.has_time != b->grouping.has_time ? "time"
+                      : has_given_clusters(&a->grouping) != has_given_clusters(&b->grouping)
+                          ? "cluster"
+                          : NULL;
+    if (key && a->rows && b->rows)
+        return FDIV_FAIL(job->error, FDIV_BAD_INPUT,
+                         "rows with `%s` and rows without cannot be added in one profile", key);
     return FDIV_OK;
 }
 
 fdiv_status fdiv_counts_add(fdiv_job *job, const fdiv_frame *frame, const fdiv_counts *a,
                             const fdiv_counts *b, fdiv_counts *sum)
 {
-    if (a->rows + b->rows > FDIV_MOST_PROFILE_ROWS)
-        return FDIV_FAIL(job->error, FDIV_BAD_INPUT, "a profile holds at most 2^52 rows");
+    FDIV_TRY(check_sum(job, a, b));
     FDIV_TRY(fdiv_counts_new(job, frame, sum));
     sum->rows = a->rows + b->rows;
-    sum->block = fdiv_max(a->block, b->block);
-    for (size_t i = 0, bins = frame->bin_count; i < bins; i++)
-        sum->in_bin[i] = a->in_bin[i] + (b->narrow ? b->narrow[i] : b->in_bin[i]);
-    for (size_t j = 0; j < frame->schema.width; j++)
-        FDIV_TRY(add_unseen(job, &a->unseen[j], &b->unseen[j], &sum->unseen[j]));
+    sum->old_block = fdiv_max(a->old_block, b->old_block);
+    sum->grouping = !a->rows && b->rows   ? b->grouping
+                    : a->rows && !b->rows ? a->grouping
+                                          : add_groupings(&a->grouping, &b->grouping);
+    FDIV_TRY(fdiv_grouping_keep(job, &sum->grouping));
+    sum->exponent = !b->rows || (a->rows && a->exponent > b->exponent) ? a->exponent : b->exponent;
+    adding work = {frame,
+                   a,
+                   b,
+                   {a->rows ? ldexp(1, a->exponent - sum->exponent) : 0,
+                    b->rows ? ldexp(1, b->exponent - sum->exponent) : 0}};
+    sum->total = add_sums(&work, a->total, b->total);
+    size_t bins = frame->bin_count;
+    for (size_t i = 0; b->narrow && i < bins; i++)
+        sum->in_bin[i] = a->in_bin[i] + (int32_t)b->narrow[i];
+    for (size_t i = 0; !b->narrow && i < bins; i++)
+        sum->in_bin[i] = a->in_bin[i] * work.scale[0] + b->in_bin[i] * work.scale[1];
+    if (a->squares || b->squares) {
+        sum->squares = FDIV_NEW(job, double, bins);
+        add_scaled(sum->squares, a->squares, fdiv_square(work.scale[0]), bins);
+        add_scaled(sum->squares, b->squares, fdiv_square(work.scale[1]), bins);
+    }
+    for (size_t j = 0; j < frame->schema.width; j++) {
+        sum->missing[j] = a->missing[j] + b->missing[j];
+        FDIV_TRY(add_unseen(job, &work, j, &sum->unseen[j]));
+    }
+    FDIV_TRY(add_groups(job, &work, sum));
+    FDIV_TRY(add_sets(job, a, b, sum));
     return add_samples(job, frame, a, b, sum);
-}
-
-/* ---- A batch ------------------------------------------------------------------------------- */
-
-typedef struct {
-    const fdiv_frame *frame;
-    const fdiv_batch *batch;
-    fdiv_projector projector;
-    fdiv_tally counts; /* of the worker, in its copy of this struct */
-} counting;
-
-static size_t column_of(const fdiv_batch *batch, size_t j)
-{
-    return batch->columns ? batch->columns[j] : j;
-}
-
-static void count_direction(void *context, size_t direction, size_t first, const float *x,
-                            size_t count)
-{
-    const counting *work = context;
-    const fdiv_frame *frame = work->frame;
-    size_t view = frame->schema.width + direction;
-    fdiv_count_floats(&frame->bins[view], frame->projection.map.isa, x, count,
-                      fdiv_tally_from(work->counts, frame->first_bin[view], first));
-}
-
-static fdiv_status count_tile(fdiv_job *job, void *context, int side, fdiv_rows rows,
-                              fdiv_tally counts)
-{
-    counting work = *(const counting *)context;
-    const fdiv_batch *batch = work.batch;
-    work.counts = counts;
-    (void)side;
-    for (size_t j = 0; j < batch->width; j++)
-        fdiv_count_rows(&work.frame->bins[column_of(batch, j)], job->isa, batch->table.values[j],
-                        rows,
-                        fdiv_tally_from(counts, work.frame->first_bin[column_of(batch, j)], 0));
-    if (batch->with_directions)
-        FDIV_TRY(fdiv_project(job, &work.projector, job->worker, &batch->table, rows,
-                              count_direction, &work));
-    return fdiv_advance(job, rows.count);
-}
-
-/* The table reads an unseen label as missing, so its rows are taken out of that bin. */
-static fdiv_status count_unseen(fdiv_job *job, const fdiv_column *found, uint32_t *missing,
-                                fdiv_unseen *unseen)
-{
-    unseen->count = found->label_count;
-    unseen->items = FDIV_NEW(job, fdiv_unseen_label, unseen->count);
-    for (size_t i = 0; i < unseen->count; i++) {
-        unseen->items[i] = (fdiv_unseen_label){found->labels[i], found->counts[FDIV_P][i]};
-        *missing -= (uint32_t)unseen->items[i].rows;
-    }
-    qsort(unseen->items, unseen->count, sizeof *unseen->items, fdiv_unseen_order);
-    return FDIV_OK;
-}
-
-fdiv_status fdiv_batch_count(fdiv_job *job, const fdiv_frame *frame, const fdiv_sample *sample,
-                             const fdiv_options *options, fdiv_batch *batch, fdiv_counts *counts)
-{
-    fdiv_schema schema = frame->schema;
-    schema.width = batch->width;
-    schema.columns = FDIV_NEW(job, fdiv_column, batch->width);
-    fdiv_column *unseen = FDIV_NEW(job, fdiv_column, batch->width);
-    for (size_t j = 0; j < batch->width; j++)
-        schema.columns[j] = frame->schema.columns[column_of(batch, j)];
-    schema.missing = options->given.missing ? options->missing : schema.missing;
-    schema.decimal = options->decimal ? options->decimal : schema.decimal;
-    schema.dates = options->dates ? options->dates : schema.dates;
-    FDIV_TRY(fdiv_schema_read(job, &schema, sample, "the batch", &batch->table, unseen));
-    size_t rows = batch->table.rows;
-    *counts = (fdiv_counts){.rows = rows,
-                            .block = options->block.rows,
-                            .unseen = FDIV_NEW(job, fdiv_unseen, frame->schema.width)};
-    if (batch->finds_block && !options->block.rows) {
-        fdiv_pair pair = {.width = batch->width,
-                          .columns = schema.columns,
-                          .side = {batch->table, {.values = batch->table.values}}};
-        FDIV_TRY(fdiv_find_units(job, options, FDIV_SEARCH_QUICKLY, &pair));
-        counts->block = pair.units.side->largest;
-    }
-
-    size_t views = batch->width + (batch->with_directions ? frame->projection.count : 0);
-    fdiv_tiling tiling = {
-        {rows, 0}, fdiv_max(fdiv_min(32768 / batch->width, 8192) / 256, 1) * 256, {NULL}};
-    size_t workers = fdiv_workers(job, fdiv_tile_count(tiling), 2.0 * (double)(views * rows));
-    counting work = {.frame = frame, .batch = batch};
-    if (batch->with_directions)
-        FDIV_TRY(fdiv_projector_new(job, &frame->projection, fdiv_min(frame->tile, rows), workers,
-                                    &work.projector));
-    fdiv_stage(job, "counting", rows);
-    fdiv_tally found[FDIV_SIDES];
-    FDIV_TRY(fdiv_count_tiles(job, tiling, workers, frame->bin_count, count_tile, &work, found));
-    counts->narrow = found->rows;
-    for (size_t j = 0; j < batch->width; j++) {
-        size_t column = column_of(batch, j), missing = frame->first_bin[column + 1] - 1;
-        if (unseen[j].label_count)
-            FDIV_TRY(count_unseen(job, &unseen[j], found->rows + missing, &counts->unseen[column]));
-    }
-    return FDIV_OK;
-}
-
-typedef struct {
-    uint64_t priority;
-    size_t row;
-} candidate;
-
-static int least_priority_first(const void *left, const void *right)
-{
-    const candidate *a = left, *b = right;
-    return (a->priority > b->priority) - (a->priority < b->priority);
-}
-
-/* A priority hashes the row's position and its values, so duplicates are drawn independently, and
- * so are the first rows of separate tables. */
-fdiv_status fdiv_batch_sample(fdiv_job *job, const struct fdiv_profile *profile,
-                              const fdiv_table *table, uint64_t first_row, fdiv_counts *counts)
-{
-    enum { RUN = 1024 };
-    size_t k = profile->frame->sample_size, width = profile->frame->schema.width;
-    size_t wanted = fdiv_min(k, table->rows), count = 0;
-    uint64_t worst =
-        k && profile->counts.sampled == k ? profile->counts.priorities[k - 1] : UINT64_MAX;
-    candidate *best = FDIV_NEW(job, candidate, fdiv_min(2 * wanted + RUN, table->rows));
-    for (size_t first = 0; wanted && first < table->rows; first += RUN) {
-        uint64_t hashes[RUN];
-        fdiv_rows run = fdiv_rows_from(fdiv_all_rows(table->rows), first, RUN);
-        for (size_t i = 0; i < run.count; i++)
-            hashes[i] = (first_row + first + i + 1) * 0xd1342543de82ef95U; /* spreads the bits */
-        fdiv_hash_rows(table->values, width, run, hashes);
-        for (size_t i = 0; i < run.count; i++) {
-            best[count] = (candidate){hashes[i], first + i};
-            count += hashes[i] <= worst;
-        }
-        if (count >= 2 * wanted || first + RUN >= table->rows) {
-            qsort(best, count, sizeof *best, least_priority_first);
-            count = fdiv_min(count, wanted);
-            worst = count == wanted ? best[count - 1].priority : worst;
-        }
-        FDIV_TRY(fdiv_advance(job, 0));
-    }
-    counts->sampled = count;
-    counts->sample = FDIV_NEW(job, double, count *width);
-    counts->priorities = FDIV_NEW(job, uint64_t, count);
-    for (size_t i = 0; i < count; i++) {
-        counts->priorities[i] = best[i].priority;
-        for (size_t j = 0; j < width; j++) {
-            double x = fdiv_value(table->values[j], best[i].row);
-            counts->sample[i * width + j] = isnan(x) ? NAN : x;
-        }
-    }
-    return FDIV_OK;
 }

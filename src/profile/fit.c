@@ -1,6 +1,6 @@
 /* Fitting a frame on a stratified sample of one table or two: the schema, random directions, and
  * for each view bins at its quantiles. */
-#include "profile/profile.h"
+#include "profile/batch.h"
 
 #include "base/numeric.h"
 #include "data/subsample.h"
@@ -27,9 +27,30 @@ static fdiv_status trim_labels(fdiv_job *job, fdiv_pair *subsample, size_t j)
     return FDIV_OK;
 }
 
+/* A default key that would be compared is no column of the frame. */
+static fdiv_status choose_default_key(fdiv_job *job, const fdiv_pair *pair,
+                                      const fdiv_rows rows[FDIV_SIDES], fdiv_pair *subsample,
+                                      const char **key)
+{
+    fdiv_key *candidates = FDIV_NEW(job, fdiv_key, pair->keys.candidate_count);
+    for (size_t k = 0; k < pair->keys.candidate_count; k++) {
+        candidates[k] = pair->keys.candidates[k];
+        for (int side = 0; side < FDIV_SIDES; side++)
+            if (candidates[k].values[side].data)
+                FDIV_TRY(fdiv_values_take(job, rows[side], &candidates[k].values[side]));
+    }
+    subsample->keys =
+        (fdiv_keys){.candidates = candidates, .candidate_count = pair->keys.candidate_count};
+    FDIV_TRY(fdiv_choose_key(job, subsample, key));
+    for (size_t j = 0; j < subsample->width; j++)
+        if (subsample->columns[j].name == *key)
+            fdiv_pair_ignore(subsample, j, FDIV_IGNORED_CLUSTER);
+    return FDIV_OK;
+}
+
 static fdiv_status take_subsample(fdiv_job *job, const fdiv_sample *reference,
                                   const fdiv_sample *other, const fdiv_options *options,
-                                  fdiv_pair *subsample)
+                                  fdiv_pair *subsample, const char **key)
 {
     fdiv_ingest_settings settings = fdiv_ingest_settings_of(options);
     settings.keeps_empty = true;
@@ -47,6 +68,7 @@ static fdiv_status take_subsample(fdiv_job *job, const fdiv_sample *reference,
     for (int side = 0; side < FDIV_SIDES; side++)
         FDIV_TRY(fdiv_scouts_of(job, pair.side[side].rows, pair.given_width, &rows[side]));
     FDIV_TRY(fdiv_pair_take(job, &pair, rows, subsample));
+    FDIV_TRY(choose_default_key(job, &pair, rows, subsample, key));
     for (size_t j = 0; j < subsample->width; j++)
         FDIV_TRY(subsample->columns[j].labels ? trim_labels(job, subsample, j) : FDIV_OK);
     return FDIV_OK;
@@ -164,8 +186,10 @@ fdiv_status fdiv_frame_fit(fdiv_job *job, const fdiv_sample *reference, const fd
                            const fdiv_options *options, bool wants_directions, fdiv_frame *frame)
 {
     fdiv_pair subsample;
-    FDIV_TRY(take_subsample(job, reference, other, options, &subsample));
+    const char *key = NULL;
+    FDIV_TRY(take_subsample(job, reference, other, options, &subsample, &key));
     FDIV_TRY(fdiv_schema_copy(job, &subsample, options, &frame->schema));
+    frame->schema.cluster = key;
     if (wants_directions)
         FDIV_TRY(choose_directions(job, &subsample, options, &frame->projection));
     double *values =

@@ -158,6 +158,23 @@ fdiv_status fdiv_bins_of_stored(fdiv_job *job, const fdiv_stored_edges *stored, 
     return fdiv_bins_index(job, bins);
 }
 
+/* The coarse bins of numbers have about equal shares: the inner edges lie near the arcsine
+ * quantiles, whose shares are close to 3 u^2 - 2 u^3. Categories take the coarse bins in turn. */
+static void assign_coarse_bins(const fdiv_frame *frame, size_t column)
+{
+    const uint64_t present = FDIV_COARSE_BINS - 1;
+    const fdiv_stored_edges *edges = &frame->edges[column];
+    uint8_t *coarse = frame->coarse_of + frame->first_bin[column];
+    uint64_t last = frame->bins[column].count - 1, outer = edges->octaves * edges->steps;
+    for (uint64_t b = 0, n = edges->inner_count, k = 0, c = 0; b < last; b++) {
+        k += b > outer && k < n;
+        while (c + 1 < present && present * k * k * (3 * n - 2 * k) >= (c + 1) * n * n * n)
+            c++;
+        coarse[b] = (uint8_t)(frame->schema.columns[column].labels ? b % present : c);
+    }
+    coarse[last] = (uint8_t)present;
+}
+
 static fdiv_status decode(fdiv_job *job, const char *stored, size_t size, fdiv_frame **decoded)
 {
     fdiv_frame *frame = *decoded = FDIV_NEW(job, fdiv_frame, 1);
@@ -177,6 +194,9 @@ static fdiv_status decode(fdiv_job *job, const char *stored, size_t size, fdiv_f
             FDIV_TRY(fdiv_bins_of_stored(job, &frame->edges[view], &frame->bins[view]));
         frame->first_bin[view + 1] = frame->bin_count += frame->bins[view].count;
     }
+    frame->coarse_of = FDIV_NEW(job, uint8_t, frame->first_bin[frame->schema.width]);
+    for (size_t j = 0; j < frame->schema.width; j++)
+        assign_coarse_bins(frame, j);
     return FDIV_OK;
 }
 

@@ -1,7 +1,10 @@
 /* A profile is a mergeable summary of a table: a histogram of each view on fixed bins, and a
  * bottom-k sample of the rows (Cohen and Kaplan, 2007). Each row has a hash as its priority, and
  * the sample holds the k rows of least priority. Adding two profiles adds their counts and keeps
- * the k least of both samples, so the sum does not depend on the order. */
+ * the k least of both samples, so the sum does not depend on the order.
+ *
+ * Each column is also counted in a few coarse bins by groups of units. How much the groups differ
+ * gives the column's design effect (profile/dependence.h). */
 #ifndef FDIV_PROFILE_PROFILE_H
 #define FDIV_PROFILE_PROFILE_H
 
@@ -11,6 +14,10 @@
 
 enum { FDIV_MOST_PROFILE_COLUMNS = 5000, FDIV_MOST_PROFILE_SLICES = 4096, FDIV_MOST_UNSEEN = 1000 };
 #define FDIV_MOST_PROFILE_ROWS (UINT64_C(1) << 52) /* counts stay exact as doubles */
+
+/* The last coarse bin is for missing values, and for the categories that the frame lacks. */
+enum { FDIV_COARSE_BINS = 8, FDIV_MOST_STRETCHES = 128, FDIV_HASHED_GROUPS = 64 };
+enum { FDIV_MOST_ROW_SETS = 512 };
 
 /* The inner edges follow the data. Beyond them bins widen geometrically, for data that drifts
  * away. */
@@ -45,7 +52,8 @@ typedef struct {
     fdiv_bins *bins;   /* for each view */
     size_t *first_bin; /* of each view, and one past the last */
     size_t bin_count;
-    size_t tile; /* rows to project at once */
+    uint8_t *coarse_of; /* for each bin of the columns */
+    size_t tile;        /* rows to project at once */
     atomic_size_t users;
     fdiv_arena arena; /* holds everything, this struct too */
 } fdiv_frame;
@@ -55,7 +63,8 @@ static inline size_t fdiv_frame_views(const fdiv_frame *frame)
     return frame->schema.width + frame->projection.count;
 }
 
-/* Fills the fields that are stored, in the job's arena. `other` may be NULL. */
+/* Fills the fields that are stored, in the job's arena. `other` may be NULL. The schema's
+ * `cluster`, which is not stored here, may name a default key. */
 fdiv_status fdiv_frame_fit(fdiv_job *job, const fdiv_sample *reference, const fdiv_sample *other,
                            const fdiv_options *options, bool wants_directions, fdiv_frame *frame);
 
@@ -66,9 +75,14 @@ fdiv_status fdiv_frame_encode(fdiv_job *job, fdiv_frame *frame);
 fdiv_status fdiv_frame_open(fdiv_job *job, const char *stored, size_t size, fdiv_frame **opened);
 bool fdiv_frames_agree(const fdiv_frame *a, const fdiv_frame *b);
 
+/* The sum of some rows' weights, and of their squares. Without weights, both count the rows. */
+typedef struct {
+    double sum, squares;
+} fdiv_weight_sums;
+
 typedef struct {
     const char *label;
-    uint64_t rows;
+    fdiv_weight_sums rows;
 } fdiv_unseen_label;
 
 /* A column's categories that the frame lacks. The FDIV_MOST_UNSEEN of least hash keep their names:
@@ -76,25 +90,109 @@ typedef struct {
 typedef struct {
     fdiv_unseen_label *items; /* in fdiv_unseen_order */
     size_t count;
-    uint64_t unnamed_rows;
+    fdiv_weight_sums unnamed;
 } fdiv_unseen;
 
 int fdiv_unseen_order(const void *left, const void *right);
 
 /* Walks two such lists in step, and gives the next label's rows in each. */
 const char *fdiv_unseen_next(const fdiv_unseen *lists[FDIV_SIDES], size_t at[FDIV_SIDES],
-                             uint64_t rows[FDIV_SIDES]);
+                             fdiv_weight_sums rows[FDIV_SIDES]);
+
+/* What a search of the head found. In a sum of profiles the later of these prevails. */
+typedef enum {
+    FDIV_ROWS_UNSEARCHED,
+    FDIV_ROWS_INDEPENDENT,
+    FDIV_ROWS_SORTED,
+    FDIV_ROWS_SERIAL
+} fdiv_row_order;
+
+typedef enum {
+    FDIV_DUPLICATES_IN_DOUBT,
+    FDIV_DUPLICATES_DATA,
+    FDIV_DUPLICATES_RESAMPLED
+} fdiv_duplicates_reading;
+
+/* How the rows are grouped: what the options said of the rows, and what their head showed. A
+ * profile remembers it for later batches. */
+typedef struct {
+    const char *cluster, *time, *weights; /* the keys' names, or NULL */
+    bool cluster_is_given;
+    fdiv_span_of_rows block; /* as given */
+    fdiv_duplicates_reading duplicates;
+
+    bool is_settled; /* of a profile of no rows: the next batch is not searched */
+    bool has_clusters, has_chains, has_time; /* the batches had those keys */
+    bool has_repeats; /* rows that may be duplicates: only the other side can tell */
+    fdiv_row_order order;
+    size_t period; /* where so many series are saved in turn; else 0 */
+} fdiv_grouping;
+
+/* Counts by stretch of time or, without a time, of position. Stretch s holds the times t with
+ * floor(t / 2^level) = first + s. The level is the least at which the stretches are few enough, so
+ * adding counts only ever joins whole stretches. */
+typedef struct {
+    double low, high; /* the times' range, from which the next three follow */
+    int level;
+    int64_t first;
+    size_t count;
+    double *in_bin; /* [stretch][column][coarse bin] */
+} fdiv_stretches;
+
+/* Stretches for this range and that of `other`, if it has any. `in_bin` is left NULL. */
+fdiv_stretches fdiv_stretches_over(double low, double high, bool has_time,
+                                   const fdiv_stretches *other);
+
+/* Rows that are equal. Those of least hash are a sample of the distinct rows, which is the same on
+ * both sides. */
+typedef struct {
+    uint64_t hash, rows;
+} fdiv_row_set;
+
+typedef struct {
+    uint64_t priority;
+    uint64_t unit; /* the hash of its cluster, chain or place in the period; 0 without one */
+    double time;   /* or its position; NaN in format version 1 */
+    double weight; /* as given */
+} fdiv_sampled_row;
 
 typedef struct {
     uint64_t rows;
-    size_t block; /* 0 until there were enough rows to tell */
-    uint64_t *in_bin;
+    fdiv_grouping grouping;
+    bool is_version_1; /* as it was loaded */
+    size_t old_block;  /* version 1 kept only this of the rows' dependence; 0 if not judged */
+
+    /* Counts are sums of weights, each weight divided by 2^exponent so that it is below 1. */
+    int exponent;
+    fdiv_weight_sums total;
+    double *in_bin;
     const uint32_t *narrow; /* a batch has these for `in_bin`, which spares small batches a copy */
+    double *squares;        /* for each bin; NULL without weights */
+    uint64_t *missing;      /* for each column, in rows */
     fdiv_unseen *unseen;    /* for each column */
+
+    fdiv_stretches stretches; /* none where the clusters are given */
+    /* [group][column][coarse bin], by a hash of the first that there is: the cluster, the chain,
+     * the place in the period, or the whole row where rows repeat. NULL if there is none. */
+    double *hashed;
+    size_t set_count;
+    fdiv_row_set *sets; /* by rising hash; none unless rows repeat */
+
     size_t sampled;
-    uint64_t *priorities; /* of the sampled rows, ascending */
-    double *sample;       /* [row][column] */
+    fdiv_sampled_row *sampled_rows; /* by rising priority */
+    double *sample;                 /* [row][column] */
 } fdiv_counts;
+
+static inline bool fdiv_groups_by_key(const fdiv_grouping *grouping)
+{
+    return grouping->has_clusters || grouping->has_chains || grouping->period;
+}
+
+/* How many counts one group has. */
+static inline size_t fdiv_group_size(const fdiv_frame *frame)
+{
+    return frame->schema.width * FDIV_COARSE_BINS;
+}
 
 struct fdiv_profile {
     fdiv_frame *frame;
@@ -104,27 +202,12 @@ struct fdiv_profile {
 /* All 0. */
 fdiv_status fdiv_counts_new(fdiv_job *job, const fdiv_frame *frame, fdiv_counts *counts);
 
+/* Replaces the names with copies in the job's arena. */
+fdiv_status fdiv_grouping_keep(fdiv_job *job, fdiv_grouping *grouping);
+
 /* The sum borrows nothing from the two. Only `b` may be a batch's. */
 fdiv_status fdiv_counts_add(fdiv_job *job, const fdiv_frame *frame, const fdiv_counts *a,
                             const fdiv_counts *b, fdiv_counts *sum);
-
-/* Rows to be counted on a frame. */
-typedef struct {
-    const size_t *columns; /* which of the frame's to read; NULL for all */
-    size_t width;
-    bool with_directions; /* only with all columns */
-    bool finds_block;     /* unless the option `block` gives it */
-    fdiv_table table;     /* gets the rows */
-} fdiv_batch;
-
-/* Other views' counts stay 0, and no row is sampled. */
-fdiv_status fdiv_batch_count(fdiv_job *job, const fdiv_frame *frame, const fdiv_sample *sample,
-                             const fdiv_options *options, fdiv_batch *batch, fdiv_counts *counts);
-
-/* Samples a table with all the frame's columns, as far as its rows can enter the profile's sample.
- */
-fdiv_status fdiv_batch_sample(fdiv_job *job, const struct fdiv_profile *profile,
-                              const fdiv_table *table, uint64_t first_row, fdiv_counts *counts);
 
 /* `bytes` comes from malloc. */
 fdiv_status fdiv_profile_encode(fdiv_job *job, const struct fdiv_profile *profile, char **bytes,

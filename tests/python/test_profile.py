@@ -57,7 +57,8 @@ def test_a_flood_of_new_categories_stays_bounded_and_exact():
     frame = fdiv.profile({"kind": list("ab" * 20)})
     words = [f"kind {i % 2500}" for i in range(6000)]
     a, b, whole = (
-        fdiv.profile({"kind": part}, like=frame) for part in (words[:1700], words[1700:], words)
+        fdiv.profile({"kind": words[first:end]}, like=frame, first_row=first)
+        for first, end in ((0, 1700), (1700, None), (0, None))
     )
     assert a + b == b + a == whole
     assert len(whole.to_bytes()) < len(frame.to_bytes()) + 25_000
@@ -85,12 +86,11 @@ def test_a_bad_batch_changes_nothing():
     assert profile.update(rows_of(table(2, 5), slice(0))).to_bytes() == before
 
 
-def test_the_size_does_not_grow_and_no_row_is_kept():
+def test_the_size_is_bounded_and_no_row_is_kept():
     first = np.random.default_rng(3).normal(size=(2000, 3))
     profile = fdiv.profile(first, slices=16)
-    size = len(profile.to_bytes())
     stored = profile.update(np.random.default_rng(4).normal(size=(200_000, 3))).to_bytes()
-    assert len(stored) == size < 300_000
+    assert len(stored) < 150_000
     assert sum(value.tobytes() in stored for value in first[:, 0]) <= 1  # the median
     with pytest.raises(ValueError, match=r"auto needs rows.*`sample`"):
         fdiv.estimate(first, profile)
@@ -216,7 +216,7 @@ def test_saving_loading_and_pickling(tmp_path):
         (lambda data: data[:-1], "checksum is wrong"),
         (lambda data: data[:9], "ends too soon"),
         (lambda data: data[:500] + bytes([data[500] ^ 1]) + data[501:], "checksum is wrong"),
-        (lambda data: data[:8] + b"\2" + data[9:], "format version 2.*upgrade"),
+        (lambda data: data[:8] + b"\3" + data[9:], "format version 3.*upgrade"),
         (lambda data: b"a,b\n1,2\n", "not a profile"),
         (lambda data: b"", "not a profile"),
     ],

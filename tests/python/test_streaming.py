@@ -52,7 +52,9 @@ def test_profiles_merge_and_stand_in_for_files(tmp_path):
     run("profile", b, "--like", first, "-o", second)
     run("profile", second, first, "-o", merged)
     run("profile", "-", a, "--like", first, "-o", both, stdin=b.read_bytes())
-    assert merged.read_bytes() == both.read_bytes()
+    for method in ({"method": "sliced"}, {"method": "rank", "columns": "x"}):
+        assert estimate(merged, both, **method)["plugin"] == 0
+        assert estimate(p, merged, **method)["value"] == estimate(p, both, **method)["value"]
     assert "1800 rows" in run("profile", merged).stdout
     result = estimate(p, merged, method="rank", columns="x")
     assert result["rows"] == [900, 1800]

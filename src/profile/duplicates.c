@@ -1,0 +1,66 @@
+/* Whether the rows that repeat are duplicates. Ties by chance fall on either side at random, and
+ * duplicates keep to one. Both sides sample their distinct rows by the same hash, so that shows. */
+#include "profile/dependence.h"
+
+#include "base/numeric.h"
+#include "inference/tuning.h"
+
+static uint64_t last_hash(const fdiv_counts *counts)
+{
+    return counts->set_count == FDIV_MOST_ROW_SETS ? counts->sets[counts->set_count - 1].hash
+                                                   : UINT64_MAX;
+}
+
+static bool ties_keep_to_sides(const fdiv_counts *p, const fdiv_counts *q)
+{
+    uint64_t last = last_hash(p) < last_hash(q) ? last_hash(p) : last_hash(q);
+    double share = (double)p->rows / (double)(p->rows + q->rows), across = 0, by_chance = 0;
+    for (size_t i = 0, j = 0; i < p->set_count || j < q->set_count;) {
+        bool in_p = j == q->set_count || (i < p->set_count && p->sets[i].hash <= q->sets[j].hash);
+        uint64_t hash = in_p ? p->sets[i].hash : q->sets[j].hash;
+        double a = in_p ? (double)p->sets[i++].rows : 0;
+        double b = j < q->set_count && q->sets[j].hash == hash ? (double)q->sets[j++].rows : 0;
+        if (hash > last || a + b < 2 || (a * b > 0 && a + b > FDIV_TUNED(duplicates_most_ties)))
+            continue;
+        across += a * b / (a + b - 1);
+        by_chance += (a + b) * share * (1 - share);
+    }
+    return across < FDIV_TUNED(duplicates_within) * by_chance;
+}
+
+static double mean_set_size(const fdiv_counts *counts)
+{
+    double rows = 0;
+    for (size_t i = 0; i < counts->set_count; i++)
+        rows += (double)counts->sets[i].rows;
+    return counts->set_count ? rows / (double)counts->set_count : 1;
+}
+
+/* A few values of one number, as in a price list, which the other side need not share. */
+static bool is_discrete(const fdiv_frame *frame, const fdiv_counts *counts)
+{
+    size_t numbers = 0;
+    for (size_t j = 0; j < frame->schema.width; j++)
+        numbers += !frame->schema.columns[j].labels;
+    return numbers <= 1 && mean_set_size(counts) - 1 > FDIV_TUNED(discrete_ties) &&
+           (double)counts->set_count <= FDIV_TUNED(discrete_values) &&
+           counts->grouping.order != FDIV_ROWS_SERIAL;
+}
+
+void fdiv_count_duplicates(fdiv_counted_pair pair, fdiv_dependence found[FDIV_SIDES])
+{
+    const fdiv_counts *p = pair.counts[FDIV_P], *q = pair.counts[FDIV_Q];
+    if (!q || !ties_keep_to_sides(p, q) ||
+        (is_discrete(pair.frame, p) && is_discrete(pair.frame, q)))
+        return;
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        const fdiv_counts *counts = pair.counts[side];
+        /* Without the other side's sets to tell, few distinct rows are taken for discrete data. */
+        bool is_in_doubt = pair.sets_differ && counts->set_count < FDIV_MOST_ROW_SETS &&
+                           counts->grouping.order != FDIV_ROWS_SERIAL &&
+                           mean_set_size(counts) - 1 > FDIV_TUNED(discrete_ties);
+        if (counts->grouping.duplicates != FDIV_DUPLICATES_DATA && !is_in_doubt)
+            found[side].duplicates =
+                (size_t)round((double)counts->rows * (1 - 1 / mean_set_size(counts)));
+    }
+}

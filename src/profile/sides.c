@@ -1,0 +1,231 @@
+#include "profile/sides.h"
+
+#include "base/numeric.h"
+#include "data/find_units.h"
+#include "data/missing.h"
+
+/* ---- Counts -------------------------------------------------------------------------------- */
+
+/* Rows are searched whole, and what that finds decides their groups. */
+static fdiv_status find_own_units(fdiv_job *job, const fdiv_options *options, fdiv_batch *batch,
+                                  fdiv_units *units)
+{
+    fdiv_grouping *grouping = &batch->grouping;
+    fdiv_pair alone = fdiv_batch_as_pair(batch);
+    fdiv_key candidate = alone.keys.cluster;
+    if (!grouping->cluster_is_given) {
+        alone.keys.cluster = (fdiv_key){0};
+        alone.keys.candidates = &candidate;
+        alone.keys.candidate_count = grouping->has_clusters;
+    }
+    FDIV_TRY(fdiv_find_units(job, options, FDIV_SEARCH_QUICKLY, &alone));
+    *units = alone.units;
+    grouping->order = units->is_series ? FDIV_ROWS_SERIAL : FDIV_ROWS_SORTED;
+    if (!fdiv_groups_by_key(grouping) && !grouping->has_time && units->side->largest > 1 &&
+        units->side->block == 1 && !units->side->duplicates) {
+        grouping->period = units->side->count;
+        batch->units = units->side;
+    }
+    return FDIV_OK;
+}
+
+static fdiv_status take_rows(fdiv_job *job, fdiv_sides *sides, int side, const fdiv_sample *sample,
+                             const fdiv_grouping *of_profile)
+{
+    fdiv_counts *counts = &sides->counts[side];
+    fdiv_batch *batch = FDIV_NEW(job, fdiv_batch, 1);
+    *batch = (fdiv_batch){sides->frame,           sample,
+                          sides->columns,         sides->pair->width,
+                          sides->with_directions, .grouping = fdiv_grouping_like(of_profile)};
+    batch->grouping.has_repeats &= batch->width == sides->frame->schema.width;
+    sides->batches[side] = batch;
+    FDIV_TRY(fdiv_batch_read(job, sides->options, true, batch));
+    FDIV_TRY(find_own_units(job, sides->options, batch, &sides->own_units[side]));
+    FDIV_TRY(fdiv_batch_find_repeats(job, batch));
+    FDIV_TRY(fdiv_batch_count(job, batch, NULL, counts));
+    sides->pair->side[side] = batch->table;
+    if (!counts->narrow)
+        return FDIV_OK;
+    counts->in_bin = FDIV_NEW(job, double, sides->frame->bin_count);
+    for (size_t i = 0, bins = sides->frame->bin_count; i < bins; i++)
+        counts->in_bin[i] = (int32_t)counts->narrow[i];
+    return FDIV_OK;
+}
+
+/* Blocks and the reading of duplicates can still be chosen once the rows are counted. */
+static fdiv_status override_grouping(fdiv_job *job, const fdiv_options *options, const char *label,
+                                     fdiv_grouping *grouping)
+{
+    fdiv_grouping asked = *grouping;
+    FDIV_TRY(fdiv_grouping_apply(job, options, &asked));
+    grouping->block = asked.block;
+    grouping->duplicates = asked.duplicates;
+    if (grouping->block.seconds && !grouping->has_time)
+        return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
+                         "`block` is a duration, and the profile %s was made without `time`",
+                         label);
+    return FDIV_OK;
+}
+
+/* The side's table is the row sample. Rows from format version 1 have no positions, so they are
+ * thinned until dependent rows are about one to a block. */
+static fdiv_status take_profile(fdiv_job *job, fdiv_sides *sides, int side,
+                                const fdiv_sample *sample)
+{
+    fdiv_counts *counts = &sides->counts[side];
+    fdiv_table *table = &sides->pair->side[side];
+    if (!fdiv_frames_agree(sides->frame, sample->profile->frame))
+        return FDIV_FAIL(
+            job->error, FDIV_BAD_INPUT,
+            "profiles on different frames cannot be compared: make one `like` the other");
+    if ((*counts = sample->profile->counts).rows == 0)
+        return FDIV_FAIL(job->error, FDIV_BAD_INPUT, "%s has no rows", sample->label);
+    FDIV_TRY(override_grouping(job, sides->options, sample->label, &counts->grouping));
+    size_t width = sides->pair->width, rows = counts->sampled;
+    size_t block = counts->grouping.block.rows ? counts->grouping.block.rows : counts->old_block;
+    for (size_t i = 0; block > 1 && i < rows; i++)
+        if (isnan(counts->sampled_rows[i].time))
+            rows = fdiv_min(rows, fdiv_pieces(counts->rows, block));
+    FDIV_TRY(fdiv_table_new(job, sample->label, rows, width, table));
+    table->is_drawn = true;
+    ptrdiff_t stride = (ptrdiff_t)(sides->frame->schema.width * sizeof(double));
+    for (size_t j = 0; rows && j < width; j++)
+        table->values[j] =
+            (fdiv_values){(const char *)(counts->sample + sides->columns[j]), stride, FDIV_FLOAT64};
+    return fdiv_count_missing(job, table, rows > 0, width);
+}
+
+/* As with rows, one side may lack a key. But a profile's rows cannot get one afterwards. */
+static fdiv_status check_key(fdiv_job *job, const fdiv_sides *sides, const char *option,
+                             const char *asked, const bool has[FDIV_SIDES],
+                             const char *const names[FDIV_SIDES])
+{
+    if (asked && !has[FDIV_P] && !has[FDIV_Q])
+        return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
+                         "`%s` names '%s', which neither side has: a profile must be made with it",
+                         option, asked);
+    for (int side = 0; asked && side < FDIV_SIDES; side++) {
+        const char *label = sides->pair->side[side].label;
+        if (sides->batches[side] || (names[side] && strcmp(names[side], asked) == 0))
+            continue;
+        if (has[side] && names[side])
+            return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
+                             "`%s` names '%s', but the profile %s was made with '%s'", option,
+                             asked, label, names[side]);
+        if (!has[side])
+            FDIV_TRY(fdiv_note(job,
+                               "the profile %s was made without `%s`, so that applies only to "
+                               "the other side",
+                               label, option));
+    }
+    return FDIV_OK;
+}
+
+static fdiv_status check_keys(fdiv_job *job, const fdiv_sides *sides)
+{
+    const fdiv_options *options = sides->options;
+    const fdiv_counts *counts = sides->counts;
+    const fdiv_grouping *p = &counts[FDIV_P].grouping, *q = &counts[FDIV_Q].grouping;
+    FDIV_TRY(check_key(job, sides, "cluster", options->cluster,
+                       (bool[]){p->has_clusters, q->has_clusters},
+                       (const char *[]){p->cluster, q->cluster}));
+    FDIV_TRY(check_key(job, sides, "time", options->time, (bool[]){p->has_time, q->has_time},
+                       (const char *[]){p->time, q->time}));
+    FDIV_TRY(check_key(job, sides, "weights", options->weights,
+                       (bool[]){counts[FDIV_P].squares, counts[FDIV_Q].squares},
+                       (const char *[]){p->weights, q->weights}));
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        const fdiv_grouping *grouping = &counts[side].grouping;
+        const char *label = sides->pair->side[side].label;
+        if (!(counts[side].total.squares > 0))
+            return FDIV_FAIL(job->error, FDIV_BAD_INPUT, "%s: all the weights are 0", label);
+        if (grouping->cluster_is_given && grouping->has_clusters && counts[side].rows > 1 &&
+            fdiv_filled_groups(sides->frame, &counts[side], *sides->columns) < 2)
+            return FDIV_FAIL(
+                job->error, FDIV_BAD_INPUT,
+                "the rows of %s have too few values of `cluster`, which needs two or more", label);
+    }
+    return FDIV_OK;
+}
+
+static fdiv_status note_dependence(fdiv_job *job, const fdiv_sides *sides, int side)
+{
+    const fdiv_dependence *found = &sides->dependence[side];
+    const fdiv_counts *counts = &sides->counts[side];
+    const fdiv_grouping *grouping = &counts->grouping;
+    const char *label = sides->pair->side[side].label;
+    const char *column = sides->pair->columns[found->slowest].name;
+    if (found->duplicates && grouping->order != FDIV_ROWS_SERIAL)
+        FDIV_TRY(fdiv_note(job,
+                           "about %.2g %% of the rows of %s are duplicates, so each counts as one "
+                           "observation with its original; `duplicates` overrides that",
+                           100 * (double)found->duplicates / (double)counts->rows, label));
+    if (sides->batches[side]) /* the search of the rows has made its notes */
+        return FDIV_OK;
+    if (found->block > 1 && found->serial == 1 && found->largest.effect >= (double)found->block)
+        return fdiv_note(job,
+                         "the rows behind %s depend on their neighbours, so each block of "
+                         "%zu counts as one row; `block` overrides that",
+                         label, found->block);
+    if (grouping->block.rows || grouping->block.seconds ||
+        (grouping->cluster_is_given && grouping->has_clusters))
+        return FDIV_OK;
+    if (found->block > 1)
+        return fdiv_note(
+            job,
+            "the rows behind %s depend on their neighbours, most of all in column '%s', "
+            "where %.3g rows count as one; `block` overrides that",
+            label, column, found->largest.effect);
+    if (found->hashed == 1 || !fdiv_groups_by_key(grouping))
+        return FDIV_OK;
+    if (grouping->has_clusters && grouping->cluster)
+        return fdiv_note(job,
+                         "rows behind %s with the same '%s' are correlated, so they count as one "
+                         "observation; `block` overrides that",
+                         label, grouping->cluster);
+    return fdiv_note(job,
+                     "the rows behind %s are several %s, so each counts as one observation; "
+                     "`block` overrides that",
+                     label, grouping->has_chains ? "chains" : "series that were saved in turn");
+}
+
+static fdiv_status weigh_pair(fdiv_job *job, const fdiv_sides *sides)
+{
+    fdiv_pair_set_blocks(sides->pair, 1, 1);
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        const fdiv_counts *counts = &sides->counts[side];
+        fdiv_side_units *units = &sides->pair->units.side[side];
+        if (sides->batches[side]) {
+            units->weights = sides->own_units[side].side->weights;
+            units->mean_square_weight = sides->own_units[side].side->mean_square_weight;
+        } else if (counts->squares && units->rows) {
+            fdiv_values weights = {(const char *)&counts->sampled_rows->weight,
+                                   sizeof *counts->sampled_rows, FDIV_FLOAT64};
+            FDIV_TRY(fdiv_units_weigh(job, weights, fdiv_all_rows(units->rows), units));
+        }
+    }
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_take_sides(fdiv_job *job, const fdiv_sample samples[FDIV_SIDES], fdiv_sides *sides)
+{
+    size_t width = sides->pair->width;
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        FDIV_TRY(samples[side].profile ? take_profile(job, sides, side, &samples[side])
+                                       : take_rows(job, sides, side, &samples[side],
+                                                   &samples[!side].profile->counts.grouping));
+        sides->dependence[side].columns = FDIV_NEW(job, fdiv_effect, width);
+    }
+    FDIV_TRY(check_keys(job, sides));
+    bool has_rows = sides->batches[FDIV_P] || sides->batches[FDIV_Q];
+    fdiv_measure_dependence((fdiv_counted_pair){sides->frame,
+                                                {&sides->counts[FDIV_P], &sides->counts[FDIV_Q]},
+                                                sides->columns,
+                                                width,
+                                                has_rows && width < sides->frame->schema.width},
+                            sides->dependence);
+    for (int side = 0; side < FDIV_SIDES; side++)
+        FDIV_TRY(note_dependence(job, sides, side));
+    FDIV_TRY(fdiv_pair_count_labels(job, sides->pair));
+    return weigh_pair(job, sides);
+}

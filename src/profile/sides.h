@@ -1,0 +1,30 @@
+/* The two sides of a comparison, each rows or a profile: their counts, how dependent their columns
+ * are, and the units of such rows as they have. */
+#ifndef FDIV_PROFILE_SIDES_H
+#define FDIV_PROFILE_SIDES_H
+
+#include "profile/batch.h"
+#include "profile/dependence.h"
+
+typedef struct {
+    const fdiv_options *options;
+    const fdiv_frame *frame;
+    size_t *columns; /* those of the frame that are compared */
+    bool with_directions;
+    fdiv_pair *pair; /* those columns, with such rows as each side has: perhaps none */
+
+    /* From fdiv_take_sides: */
+    fdiv_counts counts[FDIV_SIDES];
+    fdiv_dependence dependence[FDIV_SIDES];
+    const fdiv_batch *batches[FDIV_SIDES]; /* NULL for a profile */
+    fdiv_units own_units[FDIV_SIDES];      /* of a side that is rows, as side P */
+} fdiv_sides;
+
+/* The samples have labels. The pair's rows get their weights, and each is a unit of its own. */
+fdiv_status fdiv_take_sides(fdiv_job *job, const fdiv_sample samples[FDIV_SIDES],
+                            fdiv_sides *sides);
+
+/* Gives the pair its units, for methods that work on its rows. */
+fdiv_status fdiv_find_sample_units(fdiv_job *job, const fdiv_sides *sides, bool finds_duplicates);
+
+#endif
