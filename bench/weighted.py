@@ -1,4 +1,4 @@
-"""The default estimate of `kl` on the zoo, with Q drawn from a wider distribution and weighted back.
+"""The error of `kl` on the zoo, with Q drawn from a wider distribution and weighted back.
 
     python bench/weighted.py [--runs 10] [--rows 2000] [--method auto]
 

@@ -3,9 +3,9 @@ or come in clusters."""
 
 import numpy as np
 import pytest
-from level import assert_level, slow_rate
 
 import fdiv
+from level import assert_level, slow_rate
 
 NEURAL = {"method": "neural", "width": 16}
 MODES = [{}, NEURAL, {**NEURAL, "holdout": 0, "epochs": 20}]
@@ -149,3 +149,24 @@ def test_the_keys_of_information_must_exist_and_agree():
         fdiv.mutual_information({"x": x}, {"y": y}, cluster="who")
     with pytest.raises(ValueError, match="row 1: X and Y differ in their `cluster`"):
         fdiv.mutual_information({"x": x, "who": who}, {"y": y, "who": who + 1}, cluster="who")
+
+
+@slow_rate
+def test_shared_zeros_do_not_lift_the_bound():
+    def is_too_high(seed):
+        rng = np.random.default_rng(seed)
+        p, q = (
+            np.where(rng.random(2000) < 0.013, 0, rng.uniform(low, low + 1, 2000)).round(4)
+            for low in (1, -2)
+        )
+        return fdiv.estimate(p, q, "tv", seed=seed, threads=1).lower_bound > 0.987
+
+    assert_level(is_too_high)
+
+
+def test_new_rows_need_no_keys():
+    rng = np.random.default_rng(9)
+    p, q = clustered(rng, [3] * 900, shift=1), clustered(rng, [3] * 900, 1000)
+    q["w"] = rng.uniform(1, 2, 2700)
+    ratio = fdiv.density_ratio(p, q, cluster="who", weights="w")
+    assert (ratio.log_ratio({"x": q["x"]}) == ratio.log_ratio(q)).all()
