@@ -94,6 +94,25 @@ static fdiv_status weigh(fdiv_job *job, const fdiv_units *units, size_t order, f
     return FDIV_OK;
 }
 
+/* The share of the variance of an AR(1) series' mean that lies within blocks, gaps aside. `length`
+ * is in autocorrelation times. */
+static double share_within_blocks(double length)
+{
+    double gap = 2 * length * FDIV_TUNED(series_gap), kept = 2 * length - gap;
+    double within = kept + expm1(-kept);
+    return within / (within - fdiv_square(expm1(-kept)) * exp(-gap) / expm1(-2 * length));
+}
+
+/* The same for a series that is too short for the usual blocks, relative to those. */
+static double share_in_short_blocks(const fdiv_units *units, int side)
+{
+    const fdiv_side_units *own = &units->side[side];
+    if (!units->is_series || own->block == 1)
+        return 1;
+    double length = fdiv_clamp((double)own->block / own->design_effect, 1, FDIV_TUNED(shortest_block));
+    return share_within_blocks(length) / share_within_blocks(FDIV_TUNED(shortest_block));
+}
+
 fdiv_status fdiv_signs_draw(fdiv_job *job, const fdiv_units *units, size_t order, fdiv_signs *signs)
 {
     *signs = (fdiv_signs){.masses = FDIV_NEW(job, float, order)};
@@ -115,7 +134,8 @@ fdiv_status fdiv_signs_draw(fdiv_job *job, const fdiv_units *units, size_t order
     double share = signs->share_of_p = odds / (1 + odds);
     double per_unit = 1 / effective[FDIV_P] + 1 / effective[FDIV_Q];
     signs->balanced_units = 4 / per_unit;
-    signs->kept_variance = 1 - share * (1 - share) * per_unit;
+    signs->kept_variance = (1 - share * (1 - share) * per_unit) /
+        ((1 - share) / share_in_short_blocks(units, FDIV_P) + share / share_in_short_blocks(units, FDIV_Q));
     return FDIV_OK;
 }
 

@@ -27,7 +27,7 @@ typedef struct {
     /* P's part in the pooled shares. A side counts by its precision, so that a side of few units is
      * centred on the other's shares, and not on its own noise. */
     double share_of_p;
-    double kept_variance; /* the share of the draws' variance that centring leaves */
+    double kept_variance; /* of the draws, after centring and with short blocks, as a share */
 } fdiv_signs;
 
 /* For a matrix of this `order`, a power of two. Units past that many share columns. */
