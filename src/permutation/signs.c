@@ -70,11 +70,12 @@ static fdiv_status assign_columns(fdiv_job *job, const fdiv_units *units, size_t
 static fdiv_status weigh(fdiv_job *job, const fdiv_units *units, size_t order, fdiv_signs *signs,
                          double effective[FDIV_SIDES])
 {
+    double heaviest[FDIV_SIDES], lightest[FDIV_SIDES]; /* relative to a typical row */
     for (size_t side = 0, at = 0; side < FDIV_SIDES; side++) {
         const fdiv_side_units *own = &units->side[side];
         double *of_column = FDIV_NEW(job, double, order);
         double *of_unit = FDIV_NEW(job, double, own->largest > 1 ? units->count : 0);
-        double total = 0, squares = 0, most = 0;
+        double total = 0, squares = 0, most = 0, least = INFINITY;
         for (size_t i = 0; i < signs->rows[side].count; i++, at++) {
             size_t row = fdiv_row_of(signs->rows[side], i);
             double weight = signs->weights[at] = (float)fdiv_weight_of(own, row), alone = 0;
@@ -82,15 +83,20 @@ static fdiv_status weigh(fdiv_job *job, const fdiv_units *units, size_t order, f
             squares += weight * (2 * *sum + weight);
             *sum += weight;
             total += weight;
+            least = weight < least ? weight : least;
             most = weight > most ? weight : most;
             of_column[signs->column_of[at]] += weight;
         }
         for (size_t k = 0; k < order; k++)
             signs->masses[k] += (float)(of_column[k] / (side == FDIV_P ? -total : total));
         signs->totals[side] = total;
-        signs->excess_weight[side] = fmax(most - own->mean_square_weight, 0) / total;
+        heaviest[side] = most / own->mean_square_weight;
+        lightest[side] = least / own->mean_square_weight;
         effective[side] = total * total / squares;
     }
+    for (int side = 0; side < FDIV_SIDES; side++)
+        signs->excess_weight[side] = fmax(heaviest[side] - lightest[!side], 0) *
+                                     units->side[side].mean_square_weight / signs->totals[side];
     return FDIV_OK;
 }
 

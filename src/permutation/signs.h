@@ -19,8 +19,8 @@ typedef struct {
     uint32_t *column_of;        /* for each pooled row: its unit's column of the matrix */
     float *weights;             /* for each pooled row, with a mean of about 1 on each side */
     double totals[FDIV_SIDES];  /* of those */
-    double
-        excess_weight[FDIV_SIDES]; /* of the heaviest row over a typical one, as a share of that */
+    /* As a share of the total: a side's heaviest row, less the other side's lightest. */
+    double excess_weight[FDIV_SIDES];
     float *masses;                 /* for each column: its share of Q's weight less that of P's */
     size_t units;                  /* that have rows */
     double balanced_units;         /* of two equal sides that would tell as much */
@@ -37,8 +37,8 @@ fdiv_status fdiv_signs_draw(fdiv_job *job, const fdiv_units *units, size_t order
 /* Signs take a score's variance from the rows that were seen, as a Wald test does. If by chance a
  * side has few rows where the score is large, that variance is too low just when the difference is
  * large. This gives what the pooled shares would add, as in a score test, from the score's mean
- * square on each side. Missing weight may come in rows as heavy as the heaviest, since importance
- * weights are largest where rows are rarest. The difference of means is in terms of `scale`. */
+ * square on each side. The missing rows may be as heavy as that side's heaviest, and the other
+ * side's as light as its lightest, since importance weights are largest where rows are rarest. The difference of means is in terms of `scale`. */
 fdiv_shortfall fdiv_signs_shortfall(const fdiv_signs *signs, const double squares[FDIV_SIDES],
                                     double scale);
 
