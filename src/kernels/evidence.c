@@ -68,10 +68,13 @@ static float add(const fdiv_statistic *statistic, size_t permutations, float *sc
     const float most_bits = 32; /* thousands of such terms still add up exactly */
     take_roots(statistic, permutations, scratch);
     moments root = moments_of(scratch, permutations);
-    /* A single score is centred on 0, and a sum of many squares on its mean. */
+    /* A single score is centred on 0, and a sum of many squares on its mean. Extra variance moves
+     * that mean too. */
+    float square = root.mean * root.mean + root.variance;
+    scratch[0] *= fdiv_shrinkage((fdiv_shortfall){0, statistic->shortfall.extra}, square);
     float lead = fmaxf(scratch[0] - (statistic->count > 1 ? root.mean : 0), 0);
     scratch[0] -=
-        lead * (1 - fdiv_shrinkage(statistic->shortfall, root.mean * root.mean + root.variance));
+        lead * (1 - fdiv_shrinkage((fdiv_shortfall){statistic->shortfall.gain, 0}, square));
     float variance = root.variance + statistic->floor, precision = 1 / sqrtf(variance);
     float scale = precision / (2 * sqrtf(root.mean * root.mean + variance));
     float rate = FDIV_STEEPNESS * (float)M_LOG2E * precision;

@@ -115,7 +115,8 @@ static double share_in_short_blocks(const fdiv_units *units, int side)
     const fdiv_side_units *own = &units->side[side];
     if (!units->is_series || own->block == 1)
         return 1;
-    double length = fdiv_clamp((double)own->block / own->design_effect, 1, FDIV_TUNED(shortest_block));
+    double length =
+        fdiv_clamp((double)own->block / own->design_effect, 1, FDIV_TUNED(shortest_block));
     return share_within_blocks(length) / share_within_blocks(FDIV_TUNED(shortest_block));
 }
 
@@ -140,8 +141,9 @@ fdiv_status fdiv_signs_draw(fdiv_job *job, const fdiv_units *units, size_t order
     double share = signs->share_of_p = odds / (1 + odds);
     double per_unit = 1 / effective[FDIV_P] + 1 / effective[FDIV_Q];
     signs->balanced_units = 4 / per_unit;
-    signs->kept_variance = (1 - share * (1 - share) * per_unit) /
-        ((1 - share) / share_in_short_blocks(units, FDIV_P) + share / share_in_short_blocks(units, FDIV_Q));
+    signs->kept_variance =
+        (1 - share * (1 - share) * per_unit) / ((1 - share) / share_in_short_blocks(units, FDIV_P) +
+                                                share / share_in_short_blocks(units, FDIV_Q));
     return FDIV_OK;
 }
 

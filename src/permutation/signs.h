@@ -21,9 +21,9 @@ typedef struct {
     double totals[FDIV_SIDES];  /* of those */
     /* As a share of the total: a side's heaviest row, less the other side's lightest. */
     double excess_weight[FDIV_SIDES];
-    float *masses;                 /* for each column: its share of Q's weight less that of P's */
-    size_t units;                  /* that have rows */
-    double balanced_units;         /* of two equal sides that would tell as much */
+    float *masses;         /* for each column: its share of Q's weight less that of P's */
+    size_t units;          /* that have rows */
+    double balanced_units; /* of two equal sides that would tell as much */
     /* P's part in the pooled shares. A side counts by its precision, so that a side of few units is
      * centred on the other's shares, and not on its own noise. */
     double share_of_p;
@@ -38,7 +38,8 @@ fdiv_status fdiv_signs_draw(fdiv_job *job, const fdiv_units *units, size_t order
  * side has few rows where the score is large, that variance is too low just when the difference is
  * large. This gives what the pooled shares would add, as in a score test, from the score's mean
  * square on each side. The missing rows may be as heavy as that side's heaviest, and the other
- * side's as light as its lightest, since importance weights are largest where rows are rarest. The difference of means is in terms of `scale`. */
+ * side's as light as its lightest, since importance weights are largest where rows are rarest. The
+ * difference of means is in terms of `scale`. */
 fdiv_shortfall fdiv_signs_shortfall(const fdiv_signs *signs, const double squares[FDIV_SIDES],
                                     double scale);
 
