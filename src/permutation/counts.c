@@ -142,50 +142,88 @@ static double scan_pvalue(const tested *view, bool is_ordered)
 
 /* ---- Smooth changes: Neyman's first four components, in Legendre polynomials of the rank ---- */
 
+enum { DEGREES = 4 };
+
+/* Sums of a score's powers 0 to 3. */
+typedef double moments[4];
+
+static void add_moments(moments sums, double weight, double score)
+{
+    sums[0] += weight;
+    sums[1] += weight * score;
+    sums[2] += weight * score * score;
+    sums[3] += weight * score * score * score;
+}
+
+static double square_about(const moments sums, double centre)
+{
+    return sums[2] - centre * (2 * sums[1] - centre * sums[0]);
+}
+
+typedef struct {
+    moments of_side[FDIV_SIDES], pooled; /* by shares */
+    moments heavier; /* by what a bin's weights add to the variance, beyond Kish's effect */
+} component;
+
+static double component_pvalue(const tested *view, const component *sums, bool is_location)
+{
+    double gap = fabs(sums->of_side[FDIV_P][1] - sums->of_side[FDIV_Q][1]), mean = sums->pooled[1];
+    double per_rows = 1 / view->rows[FDIV_P] + 1 / view->rows[FDIV_Q];
+    double spread = fmax(sums->pooled[2] - mean * mean, 0), variance = spread * per_rows;
+    double reach = 1 + fabs(mean);
+    if (gap <= 1e-12 || spread == 0)
+        return 1;
+    /* Units leave few effective rows, so the location is studentised as in Welch's test, and its
+     * skewness is taken as it is: Student's tail does the rest. */
+    if (is_location && !isinf(view->freedom)) {
+        double within = 0;
+        for (int side = 0; side < FDIV_SIDES; side++)
+            within += square_about(sums->of_side[side], sums->of_side[side][1]) / view->rows[side];
+        variance = fmax(within, FDIV_TUNED(counts_least_variance) * variance);
+        if (view->kish[FDIV_P] * view->kish[FDIV_Q] == 1)
+            reach = fabs(sums->pooled[3] - mean * (3 * spread + mean * mean)) / spread;
+    }
+    /* Bernstein's term widens the normal tail by as much as skewed scores could. */
+    variance += fmax(square_about(sums->heavier, mean), 0) + gap * reach * per_rows / 3;
+    return 2 * student_tail(view, fdiv_normal_cdf(-gap / sqrt(variance)));
+}
+
 static double smooth_pvalue(const tested *view)
 {
-    enum { degrees = 4 };
-    static const double weights[degrees] = {0.5, 0.3, 0.1, 0.1};
-    double gaps[degrees] = {0}, means[degrees] = {0}, squares[degrees] = {0}, least = 1;
-    double heavier[3][degrees] = {0}; /* the moments of the scores, by what heavy rows add */
-    double per_p = 1 / fdiv_histogram_rows(view->histogram, FDIV_P),
-           per_q = 1 / fdiv_histogram_rows(view->histogram, FDIV_Q);
-    for (size_t c = 0; c < view->histogram->count; c++) {
-        double p = fdiv_histogram_in(view->histogram, FDIV_P, c),
-               q = fdiv_histogram_in(view->histogram, FDIV_Q, c);
-        double share = (p + q) / view->all, x = 2 * pooled_before(view, c) / view->all + share - 1,
+    static const double weights[DEGREES] = {0.5, 0.3, 0.1, 0.1};
+    const fdiv_histogram *histogram = view->histogram;
+    const double rows[] = {fdiv_histogram_rows(histogram, FDIV_P),
+                           fdiv_histogram_rows(histogram, FDIV_Q)};
+    component sums[DEGREES] = {0};
+    for (size_t c = 0; c < histogram->count; c++) {
+        double in[] = {fdiv_histogram_in(histogram, FDIV_P, c),
+                       fdiv_histogram_in(histogram, FDIV_Q, c)};
+        if (in[FDIV_P] + in[FDIV_Q] == 0)
+            continue;
+        double x = (2 * pooled_before(view, c) + in[FDIV_P] + in[FDIV_Q]) / view->all - 1,
                s = x * x;
-        double scores[degrees] = {x, 1.5 * s - 0.5, x * (2.5 * s - 1.5),
+        double scores[DEGREES] = {x, 1.5 * s - 0.5, x * (2.5 * s - 1.5),
                                   (4.375 * s - 3.75) * s + 0.375};
         double added = 0;
         for (int side = 0; side < FDIV_SIDES; side++) {
-            const double *own = view->noise->squares[side];
-            if (own)
-                added += (own[c + 1] - own[c] - view->kish[side] * (side == FDIV_P ? p : q)) /
-                         (own[view->histogram->count] * view->rows[side]);
+            const double *squares = view->noise->squares[side];
+            for (int k = 0; k < DEGREES; k++)
+                add_moments(sums[k].of_side[side], in[side], scores[k]);
+            if (squares)
+                added += (squares[c + 1] - squares[c] - view->kish[side] * in[side]) /
+                         (view->kish[side] * rows[side] * view->rows[side]);
         }
-        for (int k = 0; added != 0 && k < degrees; k++) {
-            heavier[0][k] += added;
-            heavier[1][k] += added * scores[k];
-            heavier[2][k] += added * scores[k] * scores[k];
-        }
-        for (int k = 0; k < degrees; k++) {
-            gaps[k] += (p * per_p - q * per_q) * scores[k];
-            means[k] += share * scores[k];
-            squares[k] += share * scores[k] * scores[k];
-        }
+        for (int k = 0; added != 0 && k < DEGREES; k++)
+            add_moments(sums[k].heavier, added, scores[k]);
     }
-    double per_rows = 1 / view->rows[FDIV_P] + 1 / view->rows[FDIV_Q];
-    for (int k = 0; k < degrees; k++) {
-        /* Bernstein's term widens the normal tail by as much as skewed scores could. */
-        double variance = fmax(squares[k] - means[k] * means[k], 0) * per_rows;
-        variance +=
-            fmax(heavier[2][k] - means[k] * (2 * heavier[1][k] - means[k] * heavier[0][k]), 0);
-        double widened = variance + fabs(gaps[k]) * (1 + fabs(means[k])) * per_rows / 3;
-        if (fabs(gaps[k]) > 1e-12)
-            least = fmin(least,
-                         2 * student_tail(view, fdiv_normal_cdf(-fabs(gaps[k]) / sqrt(widened))) /
-                             weights[k]);
+    double least = 1;
+    for (int k = 0; k < DEGREES; k++) {
+        for (int power = 0; power < 4; power++)
+            for (int side = 0; side < FDIV_SIDES; side++) {
+                sums[k].pooled[power] += sums[k].of_side[side][power] / view->all;
+                sums[k].of_side[side][power] /= rows[side];
+            }
+        least = fmin(least, component_pvalue(view, &sums[k], k == 0) / weights[k]);
     }
     return least;
 }

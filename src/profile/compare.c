@@ -33,6 +33,28 @@ static fdiv_weight_sums sums_in(const fdiv_sides *sides, int side, size_t view, 
                : (fdiv_weight_sums){counts->in_bin[at], counts->in_bin[at]};
 }
 
+/* Kish's effect is the mean of the weights' local effects, but an estimate's error follows their
+ * root mean square. This is the ratio, over runs of equal weight along a column of numbers. */
+static double unevenness_of(const fdiv_sides *sides, int side, size_t column)
+{
+    const double runs = 32;
+    const fdiv_counts *counts = &sides->counts[side];
+    if (!counts->squares || sides->frame->schema.columns[column].labels)
+        return 1;
+    fdiv_weight_sums run = {0};
+    double sum = 0;
+    for (size_t b = sides->frame->first_bin[column], end = sides->frame->first_bin[column + 1];
+         b < end; b++) {
+        run.sum += counts->in_bin[b];
+        run.squares += counts->squares[b];
+        if (run.sum * runs >= counts->total.sum || (b + 1 == end && run.sum > 0)) {
+            sum += run.squares * run.squares / run.sum;
+            run = (fdiv_weight_sums){0};
+        }
+    }
+    return fmax(sqrt(sum * counts->total.sum) / counts->total.squares, 1);
+}
+
 /* Units that stand for these design effects, in methods that have only counts. */
 static fdiv_units units_of(const fdiv_sides *sides, const fdiv_effect effects[FDIV_SIDES])
 {
@@ -227,7 +249,7 @@ static fdiv_status bin_labels(fdiv_job *job, const fdiv_sides *sides, column_tas
 }
 
 static fdiv_status bin_column(fdiv_job *job, const fdiv_sides *sides, size_t j,
-                              const fdiv_comparison *comparison)
+                              fdiv_comparison *comparison)
 {
     fdiv_units *units = FDIV_NEW(job, fdiv_units, 1);
     column_task task = {
@@ -237,6 +259,11 @@ static fdiv_status bin_column(fdiv_job *job, const fdiv_sides *sides, size_t j,
         &comparison->columns[j],
         &comparison->column_noise[j]};
     *units = units_of(sides, task.effects);
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        units->side[side].size *= unevenness_of(sides, side, task.view);
+        comparison->units.side[side].size =
+            fmax(comparison->units.side[side].size, units->side[side].size);
+    }
     FDIV_TRY((sides->frame->schema.columns[task.view].labels ? bin_labels : bin_numbers)(job, sides,
                                                                                          task));
     fdiv_weight_sums missing[FDIV_SIDES];

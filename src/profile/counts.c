@@ -189,6 +189,7 @@ static fdiv_grouping add_groupings(const fdiv_grouping *a, const fdiv_grouping *
         .has_chains = a->has_chains || b->has_chains,
         .has_time = a->has_time || b->has_time,
         .has_repeats = a->has_repeats || b->has_repeats,
+        .has_runs = a->has_runs || b->has_runs,
         .order = a->order > b->order ? a->order : b->order,
         .period = fdiv_max(a->period, b->period)};
 }

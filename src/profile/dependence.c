@@ -125,8 +125,15 @@ static double residuals_of(const grouped_column *groups, int score, double *resi
     return variance * variance / fourth;
 }
 
+/* The z-score of a ratio of variances against 1, by Wilson and Hilferty's cube root. */
+static double z_of_ratio(double ratio, double freedom)
+{
+    double variance = 2 / (9 * freedom);
+    return (cbrt(ratio) - 1 + variance) / sqrt(variance);
+}
+
 /* The effect among groups that are independent, after joining so many at a time. `z` gets its
- * z-score against an effect of 1, by Wilson and Hilferty's cube root. */
+ * z-score against an effect of 1. */
 static double effect_between(const grouped_column *groups, const double *residuals, size_t joined,
                              double *z)
 {
@@ -137,8 +144,7 @@ static double effect_between(const grouped_column *groups, const double *residua
         effect += fdiv_square(sum_of(residuals + g, count)) / fmax(1 - share, 1e-6);
         overlap += share * share;
     }
-    double variance = 2 / (9 * fmax(1 / overlap - 1, 1));
-    *z = (cbrt(effect) - 1 + variance) / sqrt(variance);
+    *z = z_of_ratio(effect, fmax(1 / overlap - 1, 1));
     return effect;
 }
 
@@ -202,6 +208,19 @@ static void keep_larger(fdiv_effect *kept, fdiv_effect other)
     *kept = other.effect > kept->effect ? other : *kept;
 }
 
+static bool is_clearly_larger(fdiv_effect a, fdiv_effect b)
+{
+    return z_of_ratio(a.effect / b.effect, a.freedom) > FDIV_TUNED(groups_larger_z);
+}
+
+/* The largest of many noisy estimates would be too large, so the first stands until another is
+ * clearly larger. */
+static void keep_clearly_larger(fdiv_effect *kept, fdiv_effect other)
+{
+    if (other.effect > kept->effect && (isinf(kept->freedom) || is_clearly_larger(other, *kept)))
+        *kept = other;
+}
+
 /* Whether each coarse bin has one run of stretches, and the runs only touch. */
 static bool is_sorted_by(const grouped_column *groups)
 {
@@ -253,7 +272,7 @@ static fdiv_effect serial_effect(const fdiv_frame *frame, const fdiv_counts *cou
                                                rows = residuals_of(&groups, score, residuals);
         fdiv_effect own = rows > 0 ? effect_along(&groups, residuals, &z) : largest;
         if (rows > 0 && is_shown(wanted, &frame->schema.columns[column], score, z, rows))
-            keep_larger(&largest, own);
+            keep_clearly_larger(&largest, own);
     }
     return largest;
 }
@@ -303,8 +322,9 @@ static void hashed_effects(fdiv_counted_pair pair, size_t column,
                 !is_shown(wanted[side], &pair.frame->schema.columns[column], score, z, rows[side]))
                 continue;
             found[side].hashed = fmax(found[side].hashed, effect);
-            keep_larger(&largest[side],
-                        (fdiv_effect){effect * factor, freedom_between(&groups[side], effect)});
+            keep_clearly_larger(&largest[side],
+                                (fdiv_effect){fmax(effect * factor, 1 + 1e-3),
+                                              freedom_between(&groups[side], effect)});
         }
     }
 }
@@ -360,7 +380,10 @@ void fdiv_measure_dependence(fdiv_counted_pair pair, fdiv_dependence found[FDIV_
             double rows = (double)counts->rows, block = (double)assumed_block(counts);
             fdiv_effect *own = &effects[side];
             found[side].serial = fmax(found[side].serial, along.effect);
-            keep_larger(own, along);
+            bool is_better = along.freedom > own->freedom; /* the better estimate goes first */
+            fdiv_effect other = is_better ? *own : along;
+            *own = is_better ? along : *own;
+            keep_clearly_larger(own, other);
             keep_larger(own, (fdiv_effect){block, fmax(rows / block - 1, 1)});
             own->effect = fmin(own->effect, fmax(rows, 1));
             found[side].slowest =

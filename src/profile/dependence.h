@@ -5,7 +5,8 @@
  *     design effect = (sum of r_g^2 + 2 sum of r_g r_(g+k) over the first lags k)
  *                     / the variance of that total for independent rows of these weights.
  *
- * A column has the largest effect among a few scores that chance does not explain, or else 1. */
+ * A column has the effect of its location, or of another score where that is clearly larger; or 1,
+ * where chance explains them all. */
 #ifndef FDIV_PROFILE_DEPENDENCE_H
 #define FDIV_PROFILE_DEPENDENCE_H
 

@@ -43,8 +43,7 @@ static bool is_discrete(const fdiv_frame *frame, const fdiv_counts *counts)
     for (size_t j = 0; j < frame->schema.width; j++)
         numbers += !frame->schema.columns[j].labels;
     return numbers <= 1 && mean_set_size(counts) - 1 > FDIV_TUNED(discrete_ties) &&
-           (double)counts->set_count <= FDIV_TUNED(discrete_values) &&
-           counts->grouping.order != FDIV_ROWS_SERIAL;
+           (double)counts->set_count <= FDIV_TUNED(discrete_values) && !counts->grouping.has_runs;
 }
 
 void fdiv_count_duplicates(fdiv_counted_pair pair, fdiv_dependence found[FDIV_SIDES])
@@ -57,7 +56,7 @@ void fdiv_count_duplicates(fdiv_counted_pair pair, fdiv_dependence found[FDIV_SI
         const fdiv_counts *counts = pair.counts[side];
         /* Without the other side's sets to tell, few distinct rows are taken for discrete data. */
         bool is_in_doubt = pair.sets_differ && counts->set_count < FDIV_MOST_ROW_SETS &&
-                           counts->grouping.order != FDIV_ROWS_SERIAL &&
+                           !counts->grouping.has_runs &&
                            mean_set_size(counts) - 1 > FDIV_TUNED(discrete_ties);
         if (counts->grouping.duplicates != FDIV_DUPLICATES_DATA && !is_in_doubt)
             found[side].duplicates =

@@ -99,7 +99,8 @@ static void code_grouping(fdiv_codec *codec, fdiv_grouping *grouping)
     code_name(codec, &grouping->time);
     code_name(codec, &grouping->weights);
     bool *flags[] = {&grouping->cluster_is_given, &grouping->is_settled, &grouping->has_clusters,
-                     &grouping->has_chains,       &grouping->has_time,   &grouping->has_repeats};
+                     &grouping->has_chains,       &grouping->has_time,   &grouping->has_repeats,
+                     &grouping->has_runs};
     for (size_t k = 0; k < FDIV_COUNT(flags); k++)
         fdiv_code_flag(codec, flags[k]);
     fdiv_code_size(codec, &grouping->block.rows, 0, UINT32_MAX, "");

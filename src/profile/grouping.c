@@ -245,12 +245,23 @@ fdiv_status fdiv_batch_find_order(fdiv_job *job, fdiv_batch *batch)
     return FDIV_OK;
 }
 
+/* Sorting puts equal rows together too, but then nearly all steps go one way. */
+static bool rises_and_falls(fdiv_values values, size_t rows)
+{
+    size_t rises = 0, falls = 0;
+    for (size_t row = 1; row < rows; row++) {
+        rises += fdiv_value(values, row) > fdiv_value(values, row - 1);
+        falls += fdiv_value(values, row) < fdiv_value(values, row - 1);
+    }
+    return 4 * fdiv_min(rises, falls) > rises + falls;
+}
+
 /* An empty row stands for the other side, which then shares none of the ties. So the search leaves
  * out only the ties that rounding explains. */
 fdiv_status fdiv_batch_find_repeats(fdiv_job *job, fdiv_batch *batch)
 {
     const size_t searched_rows = 4096;
-    if (batch->grouping.has_repeats || batch->grouping.duplicates == FDIV_DUPLICATES_DATA)
+    if (batch->grouping.duplicates == FDIV_DUPLICATES_DATA)
         return FDIV_OK;
     fdiv_pair head = head_of(batch);
     FDIV_TRY(fdiv_table_new(job, "", 1, head.width, &head.side[FDIV_Q]));
@@ -258,6 +269,9 @@ fdiv_status fdiv_batch_find_repeats(fdiv_job *job, fdiv_batch *batch)
         head.side[FDIV_Q].values[j] = fdiv_all_missing();
     fdiv_duplicates found;
     FDIV_TRY(fdiv_find_duplicates(job, &head, searched_rows, &found));
-    batch->grouping.has_repeats = found.within[FDIV_P] > 0;
+    batch->grouping.has_repeats |= found.within[FDIV_P] > 0;
+    for (size_t j = 0; found.within[FDIV_P] && found.are_consecutive && j < head.width; j++)
+        batch->grouping.has_runs |=
+            !head.columns[j].labels && rises_and_falls(head.side->values[j], head.side->rows);
     return FDIV_OK;
 }

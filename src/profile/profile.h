@@ -124,6 +124,7 @@ typedef struct {
     bool is_settled; /* of a profile of no rows: the next batch is not searched */
     bool has_clusters, has_chains, has_time; /* the batches had those keys */
     bool has_repeats; /* rows that may be duplicates: only the other side can tell */
+    bool has_runs;    /* most of those follow their original, as in a Metropolis chain */
     fdiv_row_order order;
     size_t period; /* where so many series are saved in turn; else 0 */
 } fdiv_grouping;
