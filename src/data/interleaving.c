@@ -25,7 +25,7 @@ size_t fdiv_find_period(fdiv_isa isa, const double *x, size_t count, bool may_be
     size_t words = fdiv_min(count / BITS, FDIV_MOST_WORDS);
     if (words < 2)
         return 1;
-    size_t longest = may_be_long ? fdiv_min(words * 4 / 5 * BITS, LONG_LAGS) - 1
+    size_t longest = may_be_long ? fdiv_min(words / 2 * BITS, LONG_LAGS) - 1
                                  : fdiv_min(count / FDIV_FEWEST_PERIODS, SHORT_LAGS - 1);
     size_t lags = fdiv_round_up(longest + 1, BITS), best = 1, total = 0;
     uint64_t bits[FDIV_MOST_WORDS];
@@ -41,8 +41,10 @@ size_t fdiv_find_period(fdiv_isa isa, const double *x, size_t count, bool may_be
     double gain = fmin(usual, changes[1]) - changes[best];
     if (gain <= FDIV_TUNED(period_z) * noise)
         return 1;
-    size_t period = 2; /* the best lag may be a multiple of it */
-    while (best % period != 0 || changes[period] > changes[best] + gain / 2)
+    /* The best lag may be a multiple of the period, and is then better only by chance. */
+    double most = changes[best] + fmin(0.75 * gain, FDIV_TUNED(period_z) * noise);
+    size_t period = 2;
+    while (best % period != 0 || changes[period] > most)
         period++;
     return period;
 }

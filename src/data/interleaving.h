@@ -9,12 +9,11 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { FDIV_FEWEST_PERIODS = 16, FDIV_PERIOD_ROWS = 1280 };
+enum { FDIV_FEWEST_PERIODS = 16, FDIV_PERIOD_ROWS = 2048 };
 
 /* The lag at which rows are clearly more alike than neighbours are, or 1 if there is none. It is
- * only a hint: a mere cycle shows in the same way. A short period reaches to 127 and is sought on
- * up to 2,048 values. A long one reaches to 1,023, and is sought on FDIV_PERIOD_ROWS of them, so it
- * must be the clearer. */
+ * only a hint: a mere cycle shows in the same way. A short period reaches to 127. A long one
+ * reaches to 1,023, and is judged on half of the values, so it must be the clearer. */
 size_t fdiv_find_period(fdiv_isa isa, const double *x, size_t count, bool may_be_long);
 
 #endif

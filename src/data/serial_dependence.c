@@ -77,9 +77,14 @@ static void screen_further(const search *all, candidate *found)
         fdiv_rows first = fdiv_rows_from(all->sides[side].rows, 0, FDIV_PERIOD_ROWS);
         double z = fdiv_test_serially(read_series(all, side, found->column, THINNED)).z;
         found->thinned_z = fmax(found->thinned_z, z);
-        if (found->period[side] == 1 && first.count >= FDIV_PERIOD_ROWS / 4)
-            found->period[side] = fdiv_find_period(
-                all->isa, read_rows(all, side, found->column, first).x, first.count, true);
+        if (first.count < FDIV_PERIOD_ROWS / 8)
+            continue;
+        /* Some of many series are alike by chance, which can look like a shorter period. */
+        const double *x = read_rows(all, side, found->column, first).x;
+        size_t *period = &found->period[side],
+               longer = fdiv_find_period(all->isa, x, first.count, true);
+        if (longer % *period != 0 || (double)*period < FDIV_TUNED(cluster_fewest))
+            *period = fdiv_max(*period, longer);
     }
 }
 
