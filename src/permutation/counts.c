@@ -207,8 +207,11 @@ static double smooth_pvalue(const tested *view)
         double added = 0;
         for (int side = 0; side < FDIV_SIDES; side++) {
             const double *squares = view->noise->squares[side];
-            for (int k = 0; k < DEGREES; k++)
-                add_moments(sums[k].of_side[side], in[side], scores[k]);
+            add_moments(sums->of_side[side], in[side], x);
+            for (int k = 1; k < DEGREES; k++) { /* these need only two */
+                sums[k].of_side[side][1] += in[side] * scores[k];
+                sums[k].of_side[side][2] += in[side] * scores[k] * scores[k];
+            }
             if (squares)
                 added += (squares[c + 1] - squares[c] - view->kish[side] * in[side]) /
                          (view->kish[side] * rows[side] * view->rows[side]);
