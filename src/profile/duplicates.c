@@ -36,14 +36,20 @@ static double mean_set_size(const fdiv_counts *counts)
     return counts->set_count ? rows / (double)counts->set_count : 1;
 }
 
+static size_t columns_of_numbers(const fdiv_frame *frame)
+{
+    size_t count = 0;
+    for (size_t j = 0; j < frame->schema.width; j++)
+        count += !frame->schema.columns[j].labels;
+    return count;
+}
+
 /* A few values of one number, as in a price list, which the other side need not share. */
 static bool is_discrete(const fdiv_frame *frame, const fdiv_counts *counts)
 {
-    size_t numbers = 0;
-    for (size_t j = 0; j < frame->schema.width; j++)
-        numbers += !frame->schema.columns[j].labels;
-    return numbers <= 1 && mean_set_size(counts) - 1 > FDIV_TUNED(discrete_ties) &&
-           (double)counts->set_count <= FDIV_TUNED(discrete_values) && !counts->grouping.has_runs;
+    return columns_of_numbers(frame) <= 1 && !counts->grouping.has_runs &&
+           mean_set_size(counts) - 1 > FDIV_TUNED(discrete_ties) &&
+           (double)counts->set_count <= FDIV_TUNED(discrete_values);
 }
 
 void fdiv_count_duplicates(fdiv_counted_pair pair, fdiv_dependence found[FDIV_SIDES])
@@ -54,10 +60,8 @@ void fdiv_count_duplicates(fdiv_counted_pair pair, fdiv_dependence found[FDIV_SI
         return;
     for (int side = 0; side < FDIV_SIDES; side++) {
         const fdiv_counts *counts = pair.counts[side];
-        /* Without the other side's sets to tell, few distinct rows are taken for discrete data. */
-        bool is_in_doubt = pair.sets_differ && counts->set_count < FDIV_MOST_ROW_SETS &&
-                           !counts->grouping.has_runs &&
-                           mean_set_size(counts) - 1 > FDIV_TUNED(discrete_ties);
+        /* Without the other side's sets to tell, only the ties of several numbers count. */
+        bool is_in_doubt = pair.sets_differ && !counts->grouping.has_runs && columns_of_numbers(pair.frame) <= 1;
         if (counts->grouping.duplicates != FDIV_DUPLICATES_DATA && !is_in_doubt)
             found[side].duplicates =
                 (size_t)round((double)counts->rows * (1 - 1 / mean_set_size(counts)));

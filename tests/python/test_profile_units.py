@@ -1,17 +1,19 @@
 """Profiles, streamed files and Dask under weights, clusters, series, chains and duplicates."""
 
 import json
+import runpy
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from level import assert_level
-from program import run
 
 import fdiv
+from level import assert_level, slow_rate
+from program import run
 
 pd = pytest.importorskip("pandas")
-rows = pytest.importorskip("rows")
+rows = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[2] / "bench/rows.py")))
 
 DATA = Path(__file__).parents[1] / "data"
 KEYS = {"cluster": "who", "time": "at", "weights": "w"}
@@ -46,7 +48,7 @@ def reference_case(name, seed, shift=0.0):
     return fdiv.test(current, reference, threads=1, **options).different
 
 
-@pytest.mark.slow_rate
+@slow_rate
 @pytest.mark.parametrize("name", [name for name in rows.CASES if "adjacent" not in name])
 def test_the_level_holds_and_a_shift_is_found(name):
     assert_level(lambda seed: reference_case(name, seed))
@@ -84,7 +86,7 @@ def test_parts_with_keys_merge_in_any_order(keys):
     whole.loc[:999, "w"] /= 64
     frame = fdiv.profile(keyed(2, 1200), sample=40, slices=4, **keys)
     expected = fdiv.profile(whole, like=frame)
-    assert {key: getattr(expected, key) for key in KEYS} == KEYS
+    assert {key: getattr(expected, key) for key in keys} == keys
     a, b, c = (
         fdiv.profile(whole[first : first + 1000], like=frame, first_row=first)
         for first in (0, 1000, 2000)
@@ -174,7 +176,7 @@ def test_a_default_key_is_named_once_for_each_side():
     assert fdiv.test(p, plain).effective_rows[0] < 1000
 
 
-@pytest.mark.slow_rate
+@slow_rate
 def test_a_block_applies_to_rows_and_to_a_row_sample():
     def rejects(seed):
         rng = np.random.default_rng(seed)
