@@ -276,7 +276,9 @@ fdiv_status fdiv_transport(const fdiv_sample *source, const fdiv_sample *target,
 /* A profile never changes, borrows nothing, and is freed with fdiv_sample_free. */
 
 /* A profile of no rows: on the frame of `reference` if that is a profile, or else on a new frame
- * that suits the rows of `reference` and of `other`, which may be NULL. */
+ * that suits the rows of `reference` and of `other`, which may be NULL. Beside a profile, `other`
+ * is the head of a table whose parts will be added apart, and settles how their rows are grouped.
+ */
 fdiv_status fdiv_profile_start(const fdiv_sample *reference, const fdiv_sample *other,
                                const fdiv_options *options, fdiv_sample **profile,
                                fdiv_error *error);
@@ -304,7 +306,8 @@ fdiv_status fdiv_profile_load(const char *bytes, size_t size, const char *label,
  * Start a profile from a sample of the scouts, with the table's first fdiv_head_rows rows,
  * borrowed, as its head: only consecutive rows show row numbers and dependence.
  *
- * The second pass adds the rows in batches. The head is the first batch, and so decides `block`. */
+ * The second pass adds the rows in batches. The head is the first batch, and so decides how rows
+ * are grouped. */
 enum { FDIV_MOST_SCOUTS = 32768 };
 size_t fdiv_scout_rows(uint64_t rows, size_t width, uint64_t picks[FDIV_MOST_SCOUTS]);
 size_t fdiv_head_rows(size_t width);

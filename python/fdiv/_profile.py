@@ -46,7 +46,8 @@ def _loaded(data: bytes, label: bytes | None = None) -> Sample:
 class Profile(HeldSample):
     """Counts of a table's rows on a fixed frame. Make one with `profile` or `Profile.load`.
 
-    `rows`, `columns`, `ignored`, `missing`, `slices`, `sample` and `block` say what it holds.
+    `rows`, `columns`, `ignored`, `missing`, `slices`, `sample` and `block` say what it holds, and
+    so do `cluster`, `time` and `weights` where it has those columns.
     """
 
     def __init__(self, handle: Sample) -> None:
@@ -120,7 +121,8 @@ def profile(
             merged or compared.
         beside: Another table that a new frame should suit too. Its rows are not counted.
         **options: `slices` (0 for the columns alone), `sample` (raw rows to keep; none by default),
-            `seed`, and those that say how to read a table.
+            `seed`, those that say what a row is (`cluster`, `time`, `block`, `weights`,
+            `duplicates`), and those that say how to read a table.
 
     >>> reference = profile([1.0, 2.5, 2.5, 7.0]).update([3.0, 4.5])
     >>> reference.rows

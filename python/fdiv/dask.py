@@ -26,7 +26,14 @@ __all__ = ["estimate", "profile", "report", "test"]
 
 _FAN_IN = 8
 _BATCH_OPTIONS = (
-    "missing", "decimal", "dates", "cluster", "time", "block", "weights", "duplicates",
+    "missing",
+    "decimal",
+    "dates",
+    "cluster",
+    "time",
+    "block",
+    "weights",
+    "duplicates",
 )
 
 _task: Any = dask.delayed  # type: ignore[attr-defined]

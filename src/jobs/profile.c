@@ -65,8 +65,9 @@ static fdiv_status read_batch(fdiv_job *job, const fdiv_options *options,
                           .first_row = options->given.first_row ? options->first_row : counts->rows,
                           .grouping = counts->grouping};
     /* A batch that outweighs all earlier ones may show what those could not. */
-    bool searches = !counts->grouping.is_settled && rows && rows->rows > counts->rows &&
-                    counts->rows < fdiv_head_rows(rows->width);
+    bool searches = rows && !counts->grouping.is_settled &&
+                    (counts->is_version_1 ||
+                     (rows->rows > counts->rows && counts->rows < fdiv_head_rows(rows->width)));
     FDIV_TRY(fdiv_batch_read(job, options, searches, batch));
     FDIV_TRY(searches ? fdiv_batch_find_order(job, batch) : FDIV_OK);
     return searches ? fdiv_batch_find_repeats(job, batch) : FDIV_OK;

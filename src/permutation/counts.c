@@ -7,6 +7,7 @@
 #include "permutation/test.h"
 
 #include "base/numeric.h"
+#include "data/subsample.h"
 #include "inference/multiple_testing.h"
 #include "inference/tuning.h"
 
@@ -292,6 +293,29 @@ fdiv_status fdiv_test_counted_columns(fdiv_job *job, const fdiv_comparison *prof
     return fdiv_adjust_holm(job, pvalues, profiles->width);
 }
 
+/* Beside a short row sample, many dependent rows add little power, and make regions so small that
+ * the sample has too few rows in them to show its variance. So the longer side is thinned. */
+static fdiv_status test_samples(fdiv_job *job, const fdiv_pair *pair, const fdiv_options *options,
+                                fdiv_test_outcome *outcome)
+{
+    int longer = pair->side[FDIV_Q].rows > pair->side[FDIV_P].rows;
+    size_t most = (size_t)(FDIV_TUNED(counts_sample_ratio) * (double)pair->side[!longer].rows);
+    if (pair->side[longer].rows <= most || pair->units.side[longer].size < 2)
+        return fdiv_test_rows(job, pair, options, NULL, outcome);
+    fdiv_rows rows[FDIV_SIDES];
+    for (int side = 0; side < FDIV_SIDES; side++)
+        FDIV_TRY(fdiv_stratified_rows(job, pair->side[side].rows, most, &rows[side]));
+    fdiv_pair *thinned = FDIV_NEW(job, fdiv_pair, 1);
+    FDIV_TRY(fdiv_pair_take(job, pair, rows, thinned));
+    fdiv_side_units *units = &thinned->units.side[longer];
+    double share = (double)most / (double)pair->side[longer].rows;
+    units->block = (size_t)fmax(round((double)pair->units.side[longer].block * share), 1);
+    units->design_effect = 1 + (units->design_effect - 1) * share;
+    thinned->side[longer].is_drawn = true;
+    thinned->side[!longer].is_drawn = pair->side[!longer].is_drawn;
+    return fdiv_test_rows(job, thinned, options, NULL, outcome);
+}
+
 fdiv_status fdiv_test_counts(fdiv_job *job, const fdiv_comparison *profiles,
                              const fdiv_options *options, fdiv_test_outcome *outcome)
 {
@@ -310,7 +334,7 @@ fdiv_status fdiv_test_counts(fdiv_job *job, const fdiv_comparison *profiles,
         direction = fmin(direction, (double)directions * own);
     }
     fdiv_test_outcome of_rows = {.pvalue = 1};
-    FDIV_TRY(by_rows ? fdiv_test_rows(job, profiles->sample, options, NULL, &of_rows) : FDIV_OK);
+    FDIV_TRY(by_rows ? test_samples(job, profiles->sample, options, &of_rows) : FDIV_OK);
     double least = is_sliced ? direction : fmin(pvalues[best], direction);
     *outcome = (fdiv_test_outcome){
         .pvalue = fmin(fmin(least, of_rows.pvalue) * (!is_sliced + (directions > 0) + by_rows), 1),

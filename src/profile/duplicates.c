@@ -61,7 +61,8 @@ void fdiv_count_duplicates(fdiv_counted_pair pair, fdiv_dependence found[FDIV_SI
     for (int side = 0; side < FDIV_SIDES; side++) {
         const fdiv_counts *counts = pair.counts[side];
         /* Without the other side's sets to tell, only the ties of several numbers count. */
-        bool is_in_doubt = pair.sets_differ && !counts->grouping.has_runs && columns_of_numbers(pair.frame) <= 1;
+        bool is_in_doubt =
+            pair.sets_differ && !counts->grouping.has_runs && columns_of_numbers(pair.frame) <= 1;
         if (counts->grouping.duplicates != FDIV_DUPLICATES_DATA && !is_in_doubt)
             found[side].duplicates =
                 (size_t)round((double)counts->rows * (1 - 1 / mean_set_size(counts)));

@@ -143,7 +143,10 @@ def test_ties_by_chance_are_not_duplicates():
     for make in (
         lambda: rng.normal(size=(3000, 1)).round(2),
         lambda: {name: rng.choice(list("abcd"), 3000) for name in "vwxyz"},
-        lambda: {"price": rng.choice(np.sqrt(np.arange(40)), 3000), "y": rng.integers(3, size=3000)},
+        lambda: {
+            "price": rng.choice(np.sqrt(np.arange(40)), 3000),
+            "y": rng.integers(3, size=3000),
+        },
     ):
         sides, reference = stored(make(), make())
         for side in sides:
@@ -213,7 +216,15 @@ def test_a_file_and_a_dask_frame_give_the_profile_of_the_table(tmp_path, keys):
     expected = fdiv.profile(table, slices=4, sample=30, **keys)
     table.to_csv(tmp_path / "q.csv", index=False)
     flags = [f"--{key}={name}" for key, name in keys.items()]
-    run("profile", tmp_path / "q.csv", "-o", tmp_path / "q.fdiv", "--slices=4", "--sample=30", *flags)
+    run(
+        "profile",
+        tmp_path / "q.csv",
+        "-o",
+        tmp_path / "q.fdiv",
+        "--slices=4",
+        "--sample=30",
+        *flags,
+    )
     assert fdiv.Profile.load(tmp_path / "q.fdiv") == expected
     assert fdiv.dask.profile(dd.from_pandas(table, 7), slices=4, sample=30, **keys) == expected
 
@@ -242,7 +253,9 @@ def test_a_streamed_file_keeps_its_keys(tmp_path):
         x[:, 1] = rng.normal(0.3 * side, 1, len(x))
         w = np.exp(side * (0.045 - 0.3 * x[:, 1]))
         np.save(tmp_path / name, np.column_stack([x, who + 1000 * side, w]))
-    done = run("test", tmp_path / "p.npy", tmp_path / "q.npy", "--cluster=2", "--weights=3", "--json")
+    done = run(
+        "test", tmp_path / "p.npy", tmp_path / "q.npy", "--cluster=2", "--weights=3", "--json"
+    )
     result = json.loads(done.stdout)
     assert "read in batches" in done.stderr
     assert (result["different"], result["columns"]) == (False, ["0", "1"])
