@@ -190,7 +190,9 @@ fdiv_status fdiv_view_columns(fdiv_job *job, const fdiv_workspaces *all,
         all->each[worker].combiner = work.finished[worker];
     for (size_t j = 0; columns && j < width; j++)
         numbers += columns[j].is_tested && columns[j].varies && !columns[j].is_categories;
-    if (numbers > 1)
+    /* Where a row or two carry a side's weight, the draws of these sums hardly vary. */
+    if (numbers > 1 && (!permutations->signs ||
+                        permutations->signs->balanced_units >= FDIV_TUNED(alike_fewest_units)))
         add_alike(&work);
     return FDIV_OK;
 }

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from level import assert_level, slow_rate
 from scipy.signal import lfilter
 
 import fdiv
+from level import assert_level, slow_rate
 
 METHODS = [{}, {"method": "rank", "permutations": 99}]
 
@@ -85,6 +85,16 @@ def test_threads_and_the_scale_of_weights_change_nothing(method):
     p, q, w = rng.normal(size=(3000, 4)), rng.normal(size=(2000, 4)), rng.exponential(size=3000)
     one = fdiv.test(p, q, weights=(w, None), threads=1, **method)
     assert fdiv.test(p, q, weights=(1024 * w, None), threads=3, **method).pvalue == one.pvalue
+
+
+@slow_rate
+def test_one_row_with_nearly_all_the_weight_is_no_evidence():
+    def is_alarm(seed):
+        rng = np.random.default_rng(seed)
+        p, q, w = rng.normal(size=(50, 3)), rng.normal(size=(300, 3)), rng.lognormal(0, 30, 50)
+        return fdiv.test(p, q, weights=(w, None), seed=seed, threads=1).different
+
+    assert_level(is_alarm)
 
 
 def test_rows_without_weight_do_not_count():
