@@ -80,6 +80,7 @@ static fdiv_status shrink_observed(fdiv_job *job, fdiv_workspace *own, bool is_o
         }
         fdiv_shortfall shortfall =
             fdiv_signs_shortfall(permutations->signs, squares, fdiv_count_scale(permutations));
+        shortfall.extra *= (float)FDIV_TUNED(edge_extra_variance);
         float shrunken =
             sums[0] * fdiv_shrinkage(shortfall, variance / (float)fdiv_pieces(count, step));
         counts[0] = shrunken - carried * before;
