@@ -10,12 +10,7 @@
 #ifndef FDIV_PROFILE_DEPENDENCE_H
 #define FDIV_PROFILE_DEPENDENCE_H
 
-#include "profile/profile.h"
-
-typedef struct {
-    double effect;  /* 1 or more, weights aside */
-    double freedom; /* of that estimate; infinite where the effect is 1 */
-} fdiv_effect;
+#include "profile/groups.h"
 
 typedef struct {
     fdiv_effect *columns;  /* the caller's room for each column, or NULL */
@@ -41,8 +36,5 @@ void fdiv_count_duplicates(fdiv_counted_pair pair, fdiv_dependence found[FDIV_SI
 
 /* The `block` of one profile alone. */
 size_t fdiv_block_of_counts(const fdiv_frame *frame, const fdiv_counts *counts);
-
-/* How many of the hashed groups have rows. */
-size_t fdiv_filled_groups(const fdiv_frame *frame, const fdiv_counts *counts, size_t column);
 
 #endif

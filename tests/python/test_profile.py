@@ -264,7 +264,7 @@ NULLS = {
 
 
 @pytest.mark.parametrize("kind", NULLS)
-@pytest.mark.parametrize("rows", [8, 100, 700, 1500])
+@pytest.mark.parametrize("rows", [8, 40, 100, 700, 1500])
 def test_the_test_keeps_its_level(kind, rows):
     rng, draw = np.random.default_rng(15), NULLS[kind]
 
