@@ -67,4 +67,14 @@ static inline double fdiv_rough_normal_score(double rank)
 /* Student's quantile, for `freedom` of 1 or more: within 1 % up to a probability of 0.995. */
 double fdiv_student_quantile(double probability, double freedom);
 
+static inline double fdiv_sum(const double *x, size_t count)
+{
+    double even = 0, odd = 0;
+    for (size_t i = 0; i + 1 < count; i += 2) {
+        even += x[i];
+        odd += x[i + 1];
+    }
+    return even + odd + (count % 2 ? x[count - 1] : 0);
+}
+
 #endif

@@ -54,17 +54,20 @@ fdiv_status fdiv_units_weigh(fdiv_job *job, fdiv_values weights, fdiv_rows rows,
 {
     double *kept = FDIV_NEW(job, double, rows.count), count = (double)rows.count;
     fdiv_values_copy(weights, rows, kept);
-    double least = INFINITY, most = 0, total = 0, squares = 0;
-    for (size_t i = 0; i < rows.count; i++) {
-        least = kept[i] < least ? kept[i] : least;
-        most = kept[i] > most ? kept[i] : most;
-    }
-    if (!(least < most)) /* equal weights are no weights */
+    size_t unequal = 1;
+    while (unequal < rows.count && kept[unequal] == kept[0])
+        unequal++;
+    if (unequal >= rows.count) /* equal weights are no weights */
         return FDIV_OK;
-    for (size_t i = 0; i < rows.count; i++) /* at most 1, so that no sum overflows */
-        total += kept[i] /= most;
+    double total = fdiv_sum(kept, rows.count);
+    if (!isnormal(total)) { /* a power of two brings them into range */
+        for (size_t i = 0; i < rows.count; i++)
+            kept[i] = ldexp(kept[i], isinf(total) ? -64 : 64);
+        total = fdiv_sum(kept, rows.count);
+    }
     for (size_t i = 0; i < rows.count; i++)
-        squares += fdiv_square(kept[i] *= count / total);
+        kept[i] = kept[i] / total * count;
+    double squares = fdiv_dot(kept, kept, rows.count);
     units->weights = kept;
     units->mean_square_weight = squares / count;
     return FDIV_OK;

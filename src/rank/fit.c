@@ -141,18 +141,52 @@ static fdiv_status finish_fit(fdiv_job *job, const fdiv_rank_fit *fit, size_t se
 
 /* One view of independent rows of equal weight needs no influence sample. Otherwise one view can
  * afford a large sample, and a category's own design effect needs some rows of it. */
+static size_t rows_to_sample(const fdiv_rank_settings *settings, const fdiv_side_units *units, const fdiv_column *column)
+{
+    size_t usual = settings->wants_influence ? units->rows : fdiv_influence_sample_size(units);
+    if (!column)
+        return usual;
+    size_t enough = fdiv_max(fdiv_max(usual, 4096), (size_t)(200 * units->size));
+    return fdiv_max(fdiv_min(4 * usual, enough), 32 * column->label_count);
+}
+
+static bool needs_design(const fdiv_units *units)
+{
+    return fdiv_has_weights(units) || !fdiv_rows_are_independent(units);
+}
+
+struct fdiv_shared_sample {
+    const fdiv_units *units;
+    size_t wanted[FDIV_SIDES];
+    fdiv_views views;
+};
+
+fdiv_status fdiv_rank_share_sample(fdiv_job *job, const fdiv_units *units, fdiv_rank_settings *settings)
+{
+    if (!needs_design(units))
+        return FDIV_OK;
+    struct fdiv_shared_sample *shared = FDIV_NEW(job, struct fdiv_shared_sample, 1);
+    shared->units = units;
+    for (int side = 0; side < FDIV_SIDES; side++)
+        shared->wanted[side] = rows_to_sample(settings, &units->side[side], &(fdiv_column){0});
+    settings->shared = shared;
+    return fdiv_design_sample(job, units, shared->wanted, &shared->views);
+}
+
 static fdiv_status choose_sample(fdiv_job *job, const fdiv_rank_settings *settings,
                                  const fdiv_units *units, const fdiv_column *column,
                                  fdiv_views *views)
 {
+    const struct fdiv_shared_sample *shared = settings->shared;
     size_t wanted[FDIV_SIDES];
-    for (int side = 0; side < FDIV_SIDES; side++) {
-        const fdiv_side_units *own = &units->side[side];
-        wanted[side] = settings->wants_influence ? own->rows : fdiv_influence_sample_size(own);
-        if (column)
-            wanted[side] = fdiv_max(4 * wanted[side], 32 * column->label_count);
+    for (int side = 0; side < FDIV_SIDES; side++)
+        wanted[side] = rows_to_sample(settings, &units->side[side], column);
+    if (shared && shared->units == units && memcmp(shared->wanted, wanted, sizeof wanted) == 0) {
+        memcpy(views->sample, shared->views.sample, sizeof views->sample);
+        views->design = shared->views.design;
+        return FDIV_OK;
     }
-    if (fdiv_has_weights(units) || !fdiv_rows_are_independent(units))
+    if (needs_design(units))
         return fdiv_design_sample(job, units, wanted, views);
     for (int side = 0; (settings->wants_influence || !column) && side < FDIV_SIDES; side++)
         FDIV_TRY(fdiv_sample_units(job, &units->side[side], wanted[side], &views->sample[side]));

@@ -16,6 +16,7 @@ typedef struct {
     double confidence;
     double bound_risk;    /* the chance that a lower bound may fail; 0 for no bound */
     bool wants_influence; /* only from rows, which then all are in the influence sample */
+    const struct fdiv_shared_sample *shared; /* NULL, or from fdiv_rank_share_sample */
 } fdiv_rank_settings;
 
 typedef struct {
@@ -33,6 +34,9 @@ typedef struct {
 
 /* The largest order that may be chosen for a column of such samples. */
 size_t fdiv_largest_order(const fdiv_units *units);
+
+/* Draws once the influence sample that most columns with these units would each draw. */
+fdiv_status fdiv_rank_share_sample(fdiv_job *job, const fdiv_units *units, fdiv_rank_settings *settings);
 
 /* One column, from rows or from counts. These make no notes, so parallel tasks may call them. */
 fdiv_status fdiv_rank_column(fdiv_job *job, const fdiv_rank_settings *settings,

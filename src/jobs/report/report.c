@@ -28,6 +28,7 @@ typedef struct {
     fdiv_divergence divergence;
     size_t width;
     fdiv_column_tests by_column;
+    fdiv_rank_settings for_columns;
     column_estimate *columns; /* those that drifted, then the rest, each from the most changed */
     fdiv_ratio_fit *joint;    /* NULL without a joint estimate */
     bool different;
@@ -91,8 +92,7 @@ static fdiv_status column_again(fdiv_job *job, const void *context, const fdiv_p
 static fdiv_status estimate_column(fdiv_job *job, void *context, size_t column)
 {
     report *self = context;
-    bool shares_risk = self->options->joint && !self->input.pair; /* with the directions */
-    fdiv_rank_settings settings = settings_of(self, self->width * (shares_risk ? 2 : 1));
+    fdiv_rank_settings settings = self->for_columns;
     fdiv_rank_result summary;
     /* Ranks among Q need finer bins than the binned columns have, where there are rows to count. */
     FDIV_TRY(self->input.profiles
@@ -130,6 +130,10 @@ static fdiv_status estimate_columns(fdiv_job *job, report *self)
     self->columns = FDIV_NEW(job, column_estimate, width);
     for (size_t j = 0; j < width; j++)
         self->columns[j].histogram = histograms + j * bars;
+    bool shares_risk = self->options->joint && !self->input.pair; /* with the directions */
+    self->for_columns = settings_of(self, width * (shares_risk ? 2 : 1));
+    if (!self->input.profiles && !self->input.pair->column_units)
+        FDIV_TRY(fdiv_rank_share_sample(job, units, &self->for_columns));
     fdiv_stage(job, "measuring columns", width * rows);
     size_t workers = fdiv_workers(job, width, (double)width * (1e5 + 8.0 * (double)rows));
     FDIV_TRY(fdiv_parallel(job, workers, width, estimate_column, self));
