@@ -51,7 +51,12 @@ static fdiv_status estimate_by(fdiv_job *job, const fdiv_method_input *input, bo
                                fdiv_method_estimate *estimates)
 {
     const fdiv_options *options = input->options;
-    fdiv_rank_settings settings = {.divergences = input->divergences, .order = input->order, .exact = options->exact, .extrapolate = options->extrapolate, .confidence = options->confidence, .bound_risk = 1 - options->confidence};
+    fdiv_rank_settings settings = {.divergences = input->divergences,
+                                   .order = input->order,
+                                   .exact = options->exact,
+                                   .extrapolate = options->extrapolate,
+                                   .confidence = options->confidence,
+                                   .bound_risk = 1 - options->confidence};
     rank_details *details = FDIV_NEW(job, rank_details, 1);
     details->is_sliced = is_sliced;
     FDIV_TRY((is_sliced ? slice : rank_column)(job, input, &settings, &details->result));

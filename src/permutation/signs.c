@@ -120,6 +120,20 @@ static double share_in_short_blocks(const fdiv_units *units, int side)
     return share_within_blocks(length) / share_within_blocks(FDIV_TUNED(shortest_block));
 }
 
+/* A narrow score hardly feels the dependence of rows, so the side with fewer rows is its noisier
+ * one, whatever `share_of_p` says. That side's rows weigh more by 1 / n - 1 / n', and the part of
+ * this that the share does not allow for counts as excess weight. */
+static void allow_for_fewer_rows(const fdiv_units *units, fdiv_signs *signs)
+{
+    double rows[FDIV_SIDES];
+    for (int side = 0; side < FDIV_SIDES; side++)
+        rows[side] = (double)signs->rows[side].count / units->side[side].mean_square_weight;
+    int fewer = rows[FDIV_Q] < rows[FDIV_P];
+    double imbalance = (rows[FDIV_P] - rows[FDIV_Q]) / (rows[FDIV_P] + rows[FDIV_Q]);
+    double allowed = imbalance ? fdiv_clamp((2 * signs->share_of_p - 1) / imbalance, 0, 1) : 1;
+    signs->excess_weight[fewer] += (1 - allowed) * (1 / rows[fewer] - 1 / rows[!fewer]);
+}
+
 fdiv_status fdiv_signs_draw(fdiv_job *job, const fdiv_units *units, size_t order, fdiv_signs *signs)
 {
     *signs = (fdiv_signs){.masses = FDIV_NEW(job, float, order)};
@@ -139,6 +153,7 @@ fdiv_status fdiv_signs_draw(fdiv_job *job, const fdiv_units *units, size_t order
         fdiv_effective_rows(&units->side[FDIV_P]) / fdiv_effective_rows(&units->side[FDIV_Q]);
     double odds = sqrt(by_rows * effective[FDIV_P] / effective[FDIV_Q]);
     double share = signs->share_of_p = odds / (1 + odds);
+    allow_for_fewer_rows(units, signs);
     double per_unit = 1 / effective[FDIV_P] + 1 / effective[FDIV_Q];
     signs->balanced_units = 4 / per_unit;
     /* A side that is centred on the other's shares already counts its whole offset as noise, so

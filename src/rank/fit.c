@@ -141,7 +141,8 @@ static fdiv_status finish_fit(fdiv_job *job, const fdiv_rank_fit *fit, size_t se
 
 /* One view of independent rows of equal weight needs no influence sample. Otherwise one view can
  * afford a large sample, and a category's own design effect needs some rows of it. */
-static size_t rows_to_sample(const fdiv_rank_settings *settings, const fdiv_side_units *units, const fdiv_column *column)
+static size_t rows_to_sample(const fdiv_rank_settings *settings, const fdiv_side_units *units,
+                             const fdiv_column *column)
 {
     size_t usual = settings->wants_influence ? units->rows : fdiv_influence_sample_size(units);
     if (!column)
@@ -161,7 +162,8 @@ struct fdiv_shared_sample {
     fdiv_views views;
 };
 
-fdiv_status fdiv_rank_share_sample(fdiv_job *job, const fdiv_units *units, fdiv_rank_settings *settings)
+fdiv_status fdiv_rank_share_sample(fdiv_job *job, const fdiv_units *units,
+                                   fdiv_rank_settings *settings)
 {
     if (!needs_design(units))
         return FDIV_OK;

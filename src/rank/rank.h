@@ -36,7 +36,8 @@ typedef struct {
 size_t fdiv_largest_order(const fdiv_units *units);
 
 /* Draws once the influence sample that most columns with these units would each draw. */
-fdiv_status fdiv_rank_share_sample(fdiv_job *job, const fdiv_units *units, fdiv_rank_settings *settings);
+fdiv_status fdiv_rank_share_sample(fdiv_job *job, const fdiv_units *units,
+                                   fdiv_rank_settings *settings);
 
 /* One column, from rows or from counts. These make no notes, so parallel tasks may call them. */
 fdiv_status fdiv_rank_column(fdiv_job *job, const fdiv_rank_settings *settings,

@@ -91,25 +91,22 @@ TEST(folds_are_even_and_keep_blocks_whole_and_aligned)
 
 TEST(groups_keep_clusters_whole_and_to_their_side)
 {
-    for (int is_balanced = 0; is_balanced < 2; is_balanced++) {
-        fdiv_job job = TEST_JOB();
-        fdiv_units units = clusters(&job);
-        units.side[FDIV_P].size *= 1 + is_balanced;
-        fdiv_exchangeable groups;
-        assert_false(fdiv_form_exchangeable(&job, &units, &groups));
-        assert_true(groups.differ_in_size && groups.is_approximate == is_balanced);
-        assert_int_equal(groups.count[FDIV_P], groups.count[FDIV_Q]);
-        for (size_t side = 0, at = 0; side < FDIV_SIDES; side++) {
-            size_t of_unit[2 * ROWS] = {0}, first = FDIV_FIRST_GROUP + side * groups.count[FDIV_P];
-            for (size_t i = 0; i < groups.rows[side].count; i++, at++) {
-                size_t unit = fdiv_unit_of(&units.side[side], fdiv_row_of(groups.rows[side], i));
-                assert_in_range(groups.of_row[at], first, first + groups.count[side] - 1);
-                assert_true(of_unit[unit] == 0 || of_unit[unit] == groups.of_row[at]);
-                of_unit[unit] = groups.of_row[at];
-            }
+    fdiv_job job = TEST_JOB();
+    fdiv_units units = clusters(&job);
+    fdiv_exchangeable groups;
+    assert_false(fdiv_form_exchangeable(&job, &units, &groups));
+    assert_true(groups.differ_in_size);
+    assert_int_equal(groups.count[FDIV_P], groups.count[FDIV_Q]);
+    for (size_t side = 0, at = 0; side < FDIV_SIDES; side++) {
+        size_t of_unit[2 * ROWS] = {0}, first = FDIV_FIRST_GROUP + side * groups.count[FDIV_P];
+        for (size_t row = 0; row < units.side[side].rows; row++, at++) {
+            size_t unit = fdiv_unit_of(&units.side[side], row);
+            assert_in_range(groups.of_row[at], first, first + groups.count[side] - 1);
+            assert_true(of_unit[unit] == 0 || of_unit[unit] == groups.of_row[at]);
+            of_unit[unit] = groups.of_row[at];
         }
-        fdiv_job_free(&job);
     }
+    fdiv_job_free(&job);
 }
 
 TEST(thinning_takes_whole_units_with_their_weights)

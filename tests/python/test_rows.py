@@ -144,3 +144,10 @@ def test_a_key_is_found_in_a_large_table_and_only_where_it_matters():
         x = spread * rng.normal(size=200_000)[customer] + rng.normal(size=customer.shape)
         p, q = ({"customer_id": customer[side], "x": x[side]} for side in range(2))
         assert ("customer_id" in " ".join(fdiv.estimate(p, q, method="rank").notes)) == is_used
+
+
+def test_a_long_dependent_table_against_a_few_rows_raises_no_false_alarm():
+    """The short side has no rows in some small regions, where it must not seem to have no noise."""
+    case = CASES["300 customers of 200 adjacent rows"]
+    pairs = (case(np.random.default_rng(seed), 0) for seed in range(20))
+    assert sum(fdiv.test(p, q[::200]).different for p, q, _ in pairs) <= 4
