@@ -146,6 +146,9 @@ CASES: dict[str, Case] = {
     "importance weights": sides(importance(2000), exact(2000), weights="w"),
     "resampled by weight": sides(resampled_by_weight, normal(1500)),
     "clusters of unequal size": sides(customers(lambda rng, _: 1 + rng.geometric(0.15, 200))),
+    "100 customers of 200 adjacent rows, faint": sides(
+        lambda rng, _: levels(rng, np.arange(20_000) // 200, 0.5)
+    ),
     "a few huge clusters": sides(
         customers(lambda rng, _: rng.zipf(2, 300).clip(1, 150), "who"), cluster="who"
     ),

@@ -11,9 +11,8 @@
 enum {
     SCREENED_ROWS = 2048, /* the most that the first stage reads of a column */
     TESTED_ROWS = 8192,   /* and the second */
-    THINNED_ROWS =
-        512, /* spread over a long table, where dependence too slow for the others shows */
-    MOST_MEASURED = 16 /* dependent columns of either side whose autocorrelation is measured */
+    THINNED_ROWS = 512,   /* places all over the table, where slow or faint dependence shows */
+    MOST_MEASURED = 16    /* dependent columns of either side whose autocorrelation is measured */
 };
 _Static_assert(3 * TESTED_ROWS <= FDIV_AUTOCORRELATION_ROOM,
                "`buffer` serves the second stage too");
@@ -31,7 +30,7 @@ typedef struct {
     fdiv_sort_keys keys[FDIV_SIDES][SCALES]; /* zeroed until they are needed */
     size_t measured;
     double critical; /* the z-score that shows dependence */
-    double *buffer;
+    double *buffer, *next_means;
 } search;
 
 typedef struct {
@@ -54,7 +53,15 @@ static fdiv_series read_rows(const search *all, int side, size_t column, fdiv_ro
 static fdiv_series read_series(const search *all, int side, size_t column, scale at)
 {
     fdiv_rows rows = all->rows[side][at];
-    return rows.count ? read_rows(all, side, column, rows) : (fdiv_series){0};
+    if (rows.count == 0)
+        return (fdiv_series){0};
+    if (at != THINNED)
+        return read_rows(all, side, column, rows);
+    fdiv_series means =
+        fdiv_read_local_means(all->pair->side[side].values[column], all->sides[side].rows,
+                              rows.count, all->buffer, all->next_means);
+    means.in_time_order = all->sides[side].in_time_order;
+    return means;
 }
 
 /* ---- The first stage ----------------------------------------------------------------------- */
@@ -129,6 +136,16 @@ static double range_of(fdiv_series series)
     return high - low;
 }
 
+/* Whether the means go but once from their first level to their last, as those of rows do that are
+ * sorted by something which is not compared. */
+static bool is_one_trend(fdiv_series means)
+{
+    const size_t few = 16;
+    double net =
+        (fdiv_sum(means.x + means.count - few, few) - fdiv_sum(means.x, few)) / (double)few;
+    return fdiv_test_serially(means).variation < FDIV_TUNED(trend_variation) * fabs(net);
+}
+
 /* Tests a column again, without what the order of saving explains. */
 static fdiv_status allow_for_order(fdiv_job *job, search *all, int side, size_t column, scale at,
                                    double *z)
@@ -137,6 +154,11 @@ static fdiv_status allow_for_order(fdiv_job *job, search *all, int side, size_t 
     if (all->sides[side].in_time_order || all->rows[side][at].count == 0)
         return FDIV_OK;
     if (fdiv_is_sorted_in_pieces(read_series(all, side, column, TESTED))) {
+        all->sides[side].times[column] = 1; /* whatever the columns that follow it seem to be */
+        *z = 0;
+        return FDIV_OK;
+    }
+    if (at == THINNED && is_one_trend(read_series(all, side, column, at))) {
         *z = 0;
         return FDIV_OK;
     }
@@ -150,7 +172,7 @@ static fdiv_status allow_for_order(fdiv_job *job, search *all, int side, size_t 
         return FDIV_OK;
 
     fdiv_serial_statistic found = fdiv_test_serially(series);
-    size_t labels = all->pair->columns[column].label_count;
+    size_t labels = series.is_category ? all->pair->columns[column].label_count : 0;
     /* A column that follows a key crosses its range a few times, and a time series far oftener. */
     double crossings = fmax(FDIV_TUNED(key_crossings),
                             sqrt((double)series.count) / FDIV_TUNED(key_crossings_divisor));
@@ -267,12 +289,13 @@ fdiv_status fdiv_find_serial_dependence(fdiv_job *job, const fdiv_pair *pair,
         rows = fdiv_max(rows, own.count);
         FDIV_TRY(fdiv_runs_of(job, own, SCREENED_ROWS, &at[SCREENED]));
         FDIV_TRY(few < SCREENED_ROWS ? fdiv_runs_of(job, own, few, &at[FEW]) : FDIV_OK);
-        if (own.count > SCREENED_ROWS)
-            FDIV_TRY(fdiv_thinned(job, own, THINNED_ROWS * (own.count > 16 * SCREENED_ROWS ? 4 : 1),
-                                  &at[THINNED]));
+        if (own.count >= 2 * THINNED_ROWS)
+            FDIV_TRY(fdiv_thinned(job, own, THINNED_ROWS, &at[THINNED]));
     }
     candidate *candidates = FDIV_NEW(job, candidate, pair->width);
     all.buffer = FDIV_NEW(job, double, fdiv_min(rows, SCREENED_ROWS));
+    double next_means[THINNED_ROWS];
+    all.next_means = next_means;
     size_t count = screen(&all, candidates);
     return count ? test_candidates(job, &all, candidates, count) : FDIV_OK;
 }

@@ -29,6 +29,35 @@ fdiv_status fdiv_thinned(fdiv_job *job, fdiv_rows rows, size_t most, fdiv_rows *
     return take_runs(job, rows, most, 1, thinned);
 }
 
+static double mean_of_present(const double *x, size_t count)
+{
+    double sum = fdiv_sum(x, count), present = 0;
+    if (!isnan(sum))
+        return sum / (double)count;
+    sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        sum += isnan(x[i]) ? 0 : x[i];
+        present += !isnan(x[i]);
+    }
+    return present ? sum / present : NAN;
+}
+
+fdiv_series fdiv_read_local_means(fdiv_values values, fdiv_rows rows, size_t count, double *x,
+                                  double *next)
+{
+    enum { most = 8 };
+    size_t pitch = (rows.count - 1) / (count - 1), length = fdiv_min(pitch, most);
+    for (size_t i = 0; i < count; i++) {
+        double buffer[2 * most];
+        size_t first = fdiv_min(i * pitch, rows.count - 2 * length);
+        const double *run =
+            fdiv_values_read(values, fdiv_rows_from(rows, first, 2 * length), buffer);
+        x[i] = mean_of_present(run, length);
+        next[i] = mean_of_present(run + length, length);
+    }
+    return (fdiv_series){.x = x, .count = count, .period = 1, .next = next};
+}
+
 static const double far_apart = 1e300;
 
 double fdiv_distance(double a, double b, bool is_category)
@@ -53,7 +82,8 @@ static sums sum_rows(fdiv_series series, size_t first, size_t end, size_t lag)
         size_t other = i + lag < series.count ? i + lag : i + lag - series.count;
         if (key && fdiv_differ(key[i], key[next]) != fdiv_differ(key[i], key[other]))
             continue;
-        double near = fdiv_distance(x[i], x[next], series.is_category);
+        double near =
+            fdiv_distance(x[i], series.next ? series.next[i] : x[next], series.is_category);
         double far = fdiv_distance(x[i], x[other], series.is_category);
         double s = (far - near) / (far + near + DBL_MIN);
         total.sum += s;
