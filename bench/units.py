@@ -10,6 +10,7 @@ a shift of half a standard deviation, which makes it 1/8.
 import argparse
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -117,7 +118,7 @@ def main() -> None:
     parser.add_argument("--only", default="")
     parser.add_argument("--table", action="append", default=[])
     given = parser.parse_args()
-    cases = rows.CASES | {text: halves(*text.rsplit(":", 1)) for text in given.table}
+    cases = rows.CASES | {Path(text).name: halves(*text.rsplit(":", 1)) for text in given.table}
     for part in given.parts:
         parts[part]({name: case for name, case in cases.items() if given.only in name}, given.runs)
 

@@ -86,7 +86,7 @@ static double z_score(fdiv_variance found, size_t rows)
  * Bonferroni's correction of the `level`. */
 static fdiv_status measure(fdiv_job *job, const fdiv_pair *pair, const char *key,
                            const fdiv_unit_rows samples[FDIV_SIDES], double level,
-                           fdiv_units *units)
+                           fdiv_units *units, bool *is_balanced)
 {
     double *x =
         FDIV_NEW(job, double, fdiv_max(samples[FDIV_P].rows.count, samples[FDIV_Q].rows.count));
@@ -105,6 +105,8 @@ static fdiv_status measure(fdiv_job *job, const fdiv_pair *pair, const char *key
             for (int side = 0; side < FDIV_SIDES; side++)
                 units->side[side].design_effect =
                     fmax(units->side[side].design_effect, effect[side]);
+        if (is_balanced)
+            is_balanced[j] = (z[FDIV_P] + z[FDIV_Q]) / sqrt(2) < -critical;
         FDIV_TRY(fdiv_advance(job, 0));
     }
     return FDIV_OK;
@@ -116,7 +118,7 @@ static size_t rows_to_measure(const fdiv_pair *pair)
 }
 
 fdiv_status fdiv_measure_design_effects(fdiv_job *job, const fdiv_pair *pair, const char *key,
-                                        fdiv_units *units)
+                                        fdiv_units *units, bool *is_balanced)
 {
     fdiv_arena mark = job->arena;
     fdiv_unit_rows samples[FDIV_SIDES] = {0};
@@ -124,7 +126,7 @@ fdiv_status fdiv_measure_design_effects(fdiv_job *job, const fdiv_pair *pair, co
         if (units->side[side].largest > 1)
             FDIV_TRY(
                 fdiv_sample_units(job, &units->side[side], rows_to_measure(pair), &samples[side]));
-    FDIV_TRY(measure(job, pair, key, samples, FDIV_TUNED(cluster_level), units));
+    FDIV_TRY(measure(job, pair, key, samples, FDIV_TUNED(cluster_level), units, is_balanced));
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;
 }
@@ -170,7 +172,8 @@ fdiv_status fdiv_screen_key(fdiv_job *job, const fdiv_pair *pair, const fdiv_key
     for (int side = 0; side < FDIV_SIDES; side++)
         FDIV_TRY(list_repeats(job, &units.side[side], chosen[side], rows_to_measure(pair),
                               &samples[side]));
-    FDIV_TRY(measure(job, pair, key->name, samples, FDIV_TUNED(cluster_screen_level), &units));
+    FDIV_TRY(
+        measure(job, pair, key->name, samples, FDIV_TUNED(cluster_screen_level), &units, NULL));
     *may_matter = units.side[FDIV_P].design_effect > 1 || units.side[FDIV_Q].design_effect > 1;
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;

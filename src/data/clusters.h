@@ -17,9 +17,11 @@ fdiv_status fdiv_units_of_key(fdiv_job *job, const fdiv_key *key, fdiv_units *un
 fdiv_status fdiv_units_of_period(fdiv_job *job, const size_t period[FDIV_SIDES], fdiv_units *units);
 
 /* Sets each side's `design_effect`: the largest of the columns that are clearly correlated within
- * the units, or 1. The column whose name is the pointer `key` is left out. */
+ * the units, or 1. The column whose name is the pointer `key` is left out. Unless it is NULL,
+ * `is_balanced` tells the columns whose correlation is clearly negative, as the hour's within days.
+ */
 fdiv_status fdiv_measure_design_effects(fdiv_job *job, const fdiv_pair *pair, const char *key,
-                                        fdiv_units *units);
+                                        fdiv_units *units, bool *is_balanced);
 
 /* The same test on a subsample and at a lenient level, which spares most large tables the numbering
  * of all their rows. A small table always passes. */

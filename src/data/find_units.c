@@ -105,7 +105,8 @@ static fdiv_status take_given_blocks(fdiv_job *job, const findings *found, fdiv_
             return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
                              "all rows of %s lie in one `block`, and there must be two or more",
                              tables[side].label);
-    return block.rows == 1 ? FDIV_OK : fdiv_measure_design_effects(job, found->pair, NULL, units);
+    return block.rows == 1 ? FDIV_OK
+                           : fdiv_measure_design_effects(job, found->pair, NULL, units, NULL);
 }
 
 /* Longer blocks miss less of the dependence, and leave fewer to judge the spread by. The balance
@@ -187,7 +188,7 @@ static fdiv_status find_clusters(fdiv_job *job, const findings *found, fdiv_unit
                            : fdiv_units_of_period(job, period, &units));
         if (!fdiv_rows_are_independent(&units) && has_enough_clusters(&units))
             FDIV_TRY(fdiv_measure_design_effects(job, found->pair,
-                                                 candidate ? candidate->name : NULL, &units));
+                                                 candidate ? candidate->name : NULL, &units, NULL));
         if (design_effect_of(&units) > design_effect_of(best)) {
             *best = units;
             *key = candidate ? candidate->name : NULL;
@@ -303,32 +304,45 @@ static double time_of(const findings *found, int side, size_t column)
     return found->serial[side].times ? found->serial[side].times[column] : 1;
 }
 
-/* Columns fall into three classes: those near the slowest, which keep the pair's units; faster
- * ones, with blocks that suit the slowest of them; and those that need only the `base` units. */
-static fdiv_status classify_columns(fdiv_job *job, findings *found, const fdiv_units *base)
+/* The units that a column may have: the pair's; blocks that suit the slowest of the faster columns;
+ * any clusters alone; and single rows. */
+enum { SLOWEST, FASTER, CLUSTERS, ROWS };
+_Static_assert(ROWS + 1 == FDIV_MOST_COLUMN_UNITS, "one for each class");
+
+/* Clusters would make a column that is balanced within them seem far more precise than its rows do,
+ * and a day that lacks an hour would count as drift. */
+static fdiv_status classify_columns(fdiv_job *job, findings *found, fdiv_units clusters,
+                                    bool has_series)
 {
     fdiv_pair *pair = found->pair;
-    fdiv_units *classes = FDIV_NEW(job, fdiv_units, 3), *faster = classes + 1, *rest = classes + 2;
+    fdiv_units *classes = FDIV_NEW(job, fdiv_units, FDIV_MOST_COLUMN_UNITS);
     const fdiv_units **of_column = FDIV_NEW(job, const fdiv_units *, pair->width);
-    for (int side = 0; side < FDIV_SIDES; side++)
+    bool *is_balanced = FDIV_NEW(job, bool, pair->width);
+    classes[SLOWEST] = pair->units;
+    classes[CLUSTERS] = clusters;
+    classes[ROWS] = found->rows;
+    double least = FDIV_TUNED(series_over_clusters) * design_effect_of(&clusters);
+    double longest = design_effect_of(&pair->units), times[] = {0, 0};
+    FDIV_TRY(fdiv_measure_design_effects(job, pair, NULL, &clusters, is_balanced));
+    for (int side = 0; has_series && side < FDIV_SIDES; side++)
         if (found->serial[side].times)
             FDIV_TRY(fdiv_measure_other_columns(job, pair, side, &found->serial[side]));
-    double least = FDIV_TUNED(series_over_clusters) * design_effect_of(base);
-    double slow = design_effect_of(&pair->units) / FDIV_TUNED(column_class_ratio), times[] = {0, 0};
     for (size_t j = 0; j < pair->width; j++) {
         double time = fmax(time_of(found, FDIV_P, j), time_of(found, FDIV_Q, j));
-        of_column[j] = time < least && time < design_effect_of(&pair->units) ? rest
-                       : time < slow                                         ? faster
-                                                                             : classes;
-        for (int side = 0; of_column[j] == faster && side < FDIV_SIDES; side++)
+        bool is_serial = has_series && time >= fmin(least, longest);
+        size_t kind = is_serial
+                          ? (time < longest / FDIV_TUNED(column_class_ratio) ? FASTER : SLOWEST)
+                      : is_balanced[j] ? ROWS
+                      : has_series     ? CLUSTERS
+                                       : SLOWEST;
+        for (int side = 0; kind == FASTER && side < FDIV_SIDES; side++)
             times[side] = fmax(times[side], time_of(found, side, j));
-        pair->column_units = of_column[j] != classes ? of_column : pair->column_units;
+        of_column[j] = &classes[kind];
+        pair->column_units = kind != SLOWEST ? of_column : pair->column_units;
     }
-    classes[0] = pair->units;
-    *rest = *base;
-    FDIV_TRY(make_series(job, found, times, faster));
-    for (fdiv_units *units = classes; pair->column_units && units <= rest; units++)
-        FDIV_TRY(join_duplicates(job, found, units));
+    FDIV_TRY(make_series(job, found, times, &classes[FASTER]));
+    for (size_t kind = 0; pair->column_units && kind < FDIV_MOST_COLUMN_UNITS; kind++)
+        FDIV_TRY(join_duplicates(job, found, &classes[kind]));
     return FDIV_OK;
 }
 
@@ -350,12 +364,13 @@ static fdiv_status detect(fdiv_job *job, findings *found, bool by_column)
                       fdiv_longest_time(&found->serial[FDIV_Q])};
     double least =
         has_clusters ? FDIV_TUNED(series_over_clusters) * design_effect_of(&clusters) : 1;
-    if (fmax(times[FDIV_P], times[FDIV_Q]) <= least)
-        return FDIV_OK;
-    FDIV_TRY(make_series(job, found, times, &pair->units));
-    for (int side = 0; side < FDIV_SIDES; side++)
+    bool has_series = fmax(times[FDIV_P], times[FDIV_Q]) > least;
+    FDIV_TRY(has_series ? make_series(job, found, times, &pair->units) : FDIV_OK);
+    for (int side = 0; has_series && side < FDIV_SIDES; side++)
         FDIV_TRY(times[side] > 1 ? note_series(job, found, &pair->units, side) : FDIV_OK);
-    return by_column && pair->width > 1 ? classify_columns(job, found, &clusters) : FDIV_OK;
+    if (by_column && pair->width > 1 && (has_clusters || has_series))
+        return classify_columns(job, found, clusters, has_series);
+    return FDIV_OK;
 }
 
 static fdiv_status take_given_clusters(fdiv_job *job, const findings *found, fdiv_units *units)
@@ -369,7 +384,7 @@ static fdiv_status take_given_clusters(fdiv_job *job, const findings *found, fdi
                 job->error, FDIV_BAD_INPUT,
                 "all rows of %s have the same '%s', and `cluster` needs two values or more",
                 pair->side[side].label, pair->keys.cluster.name);
-    return fdiv_measure_design_effects(job, pair, NULL, units);
+    return fdiv_measure_design_effects(job, pair, NULL, units, NULL);
 }
 
 fdiv_status fdiv_find_units(fdiv_job *job, const fdiv_options *options, fdiv_search_effort effort,
@@ -392,8 +407,9 @@ fdiv_status fdiv_find_units(fdiv_job *job, const fdiv_options *options, fdiv_sea
     FDIV_TRY(join_duplicates(job, &found, &pair->units));
     bool is_shuffle = effort & FDIV_SEARCH_Q_IS_SHUFFLE;
     const size_t *within = found.duplicates.within;
-    bool is_in_doubt = !options->duplicates && !found.duplicates_are_serial &&
-                       (within[FDIV_P] > 0 || (within[FDIV_Q] > 0 && !is_shuffle));
-    pair->units_as_data = is_in_doubt ? as_data : NULL;
+    pair->units.duplicates_are_in_doubt =
+        !options->duplicates && !found.duplicates_are_serial &&
+        (within[FDIV_P] > 0 || (within[FDIV_Q] > 0 && !is_shuffle));
+    pair->units_as_data = pair->units.duplicates_are_in_doubt ? as_data : NULL;
     return note_duplicates(job, &found, is_shuffle);
 }

@@ -43,6 +43,8 @@ typedef struct {
 } fdiv_pair;
 
 /* Columns with the same units get the same pointer. There are at most three. */
+enum { FDIV_MOST_COLUMN_UNITS = 4 }; /* different ones, among a pair's columns */
+
 static inline const fdiv_units *fdiv_units_of_column(const fdiv_pair *pair, size_t column)
 {
     return pair->column_units ? pair->column_units[column] : &pair->units;

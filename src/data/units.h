@@ -29,6 +29,8 @@ typedef struct {
     size_t count;
     bool span_sides; /* some unit has rows of both sides */
     bool is_series;  /* the blocks were found and not given, and are only roughly independent */
+    /* No option says whether the duplicates were resampled, and they are no chain's repeats. */
+    bool duplicates_are_in_doubt;
 } fdiv_units;
 
 /* Units that are blocks of so many rows; 1 for independent rows. */

@@ -92,7 +92,7 @@ static fdiv_status has_day_effects(fdiv_job *job, const fdiv_column_reader *read
     FDIV_TRY(read_days(job, reader, rows, &days));
     FDIV_TRY(fdiv_pair_take(job, pair, rows, &some));
     FDIV_TRY(fdiv_units_of_key(job, &days, &some.units));
-    FDIV_TRY(fdiv_measure_design_effects(job, &some, NULL, &some.units));
+    FDIV_TRY(fdiv_measure_design_effects(job, &some, NULL, &some.units, NULL));
     *has_effects =
         some.units.side[FDIV_P].design_effect > 1 || some.units.side[FDIV_Q].design_effect > 1;
     fdiv_arena_rewind(&job->arena, mark);

@@ -13,8 +13,8 @@ static void mark(const double *x, size_t words, double threshold, uint64_t *bits
 static void count_changes(const uint64_t *bits, size_t words, size_t lags, uint16_t *changes)
 {
     size_t offsets = lags / FDIV_WORD_ROWS;
+    uint64_t later[FDIV_MOST_WORDS] = {0};
     for (size_t shift = 0; shift < FDIV_WORD_ROWS; shift++) {
-        uint64_t later[FDIV_MOST_WORDS];
         for (size_t w = 0; w + 1 < words + offsets; w++)
             later[w] = bits[w] >> shift | bits[w + 1] << 1 << (FDIV_WORD_ROWS - 1 - shift);
         for (size_t offset = 0; offset < offsets; offset++) {

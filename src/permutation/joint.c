@@ -46,15 +46,13 @@ static fdiv_status view_beyond_columns(fdiv_job *job, const fdiv_workspaces *all
     return all->permutations.signs ? FDIV_OK : fdiv_view_neighbours(job, all, &space);
 }
 
-enum { MOST_CLASSES = 3 };
-
 typedef struct {
     fdiv_permutations permutations;
     size_t width;
 } column_class;
 
 static fdiv_status find_classes(fdiv_job *job, const fdiv_pair *pair, const fdiv_options *options,
-                                column_class classes[MOST_CLASSES], size_t *count)
+                                column_class classes[FDIV_MOST_COLUMN_UNITS], size_t *count)
 {
     for (size_t j = 0; j < pair->width; j++) {
         const fdiv_units *units = fdiv_units_of_column(pair, j);
@@ -101,7 +99,7 @@ fdiv_status fdiv_test_rows(fdiv_job *job, const fdiv_pair *pair, const fdiv_opti
                            const fdiv_column_tests *by_column, fdiv_test_outcome *outcome)
 {
     fdiv_arena mark = job->arena;
-    column_class classes[MOST_CLASSES] = {0};
+    column_class classes[FDIV_MOST_COLUMN_UNITS] = {0};
     size_t class_count = 0, count = 0, lanes = 0;
     FDIV_TRY(find_classes(job, pair, options, classes, &class_count));
     *outcome = (fdiv_test_outcome){.is_exhaustive =

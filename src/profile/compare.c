@@ -19,6 +19,14 @@ static fdiv_status check_options(fdiv_job *job, const fdiv_options *options)
                 : FDIV_OK;
 }
 
+/* Format version 1 does not say whether the reference has as many. */
+static bool are_duplicates_in_doubt(const fdiv_counts counts[FDIV_SIDES])
+{
+    return counts[FDIV_P].grouping.order != FDIV_ROWS_SERIAL && !counts[FDIV_Q].is_version_1 &&
+           counts[FDIV_P].grouping.duplicates == FDIV_DUPLICATES_IN_DOUBT &&
+           counts[FDIV_Q].grouping.duplicates == FDIV_DUPLICATES_IN_DOUBT;
+}
+
 fdiv_status fdiv_compare_profiles(fdiv_job *job, const fdiv_sample *p, const fdiv_sample *q,
                                   const fdiv_options *options, fdiv_comparison_settings settings,
                                   fdiv_comparison *comparison)
@@ -58,6 +66,7 @@ fdiv_status fdiv_compare_profiles(fdiv_job *job, const fdiv_sample *p, const fdi
     for (int side = 0; side < FDIV_SIDES; side++)
         comparison->units.side[side].block =
             sides.batches[side] ? sides.own_units[side].side->block : found[side].block;
+    comparison->units.duplicates_are_in_doubt = are_duplicates_in_doubt(sides.counts);
     FDIV_TRY(comparison->sample ? fdiv_find_sample_units(job, &sides, settings.finds_duplicates)
                                 : FDIV_OK);
     for (size_t j = 0; j < pair->width; j++)

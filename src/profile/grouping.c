@@ -81,7 +81,7 @@ fdiv_status fdiv_choose_key(fdiv_job *job, const fdiv_pair *pair, const char **k
         bool are_enough = may_matter && !fdiv_rows_are_independent(&units);
         for (const fdiv_side_units *side = units.side; side < units.side + FDIV_SIDES; side++)
             are_enough &= side->largest <= 1 || (double)side->count >= FDIV_TUNED(cluster_fewest);
-        FDIV_TRY(are_enough ? fdiv_measure_design_effects(job, pair, candidate->name, &units)
+        FDIV_TRY(are_enough ? fdiv_measure_design_effects(job, pair, candidate->name, &units, NULL)
                             : FDIV_OK);
         double effect = fmax(units.side[FDIV_P].design_effect, units.side[FDIV_Q].design_effect);
         *key = effect > largest ? candidate->name : *key;

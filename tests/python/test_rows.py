@@ -151,3 +151,17 @@ def test_a_long_dependent_table_against_a_few_rows_raises_no_false_alarm():
     case = CASES["300 customers of 200 adjacent rows"]
     pairs = (case(np.random.default_rng(seed), 0) for seed in range(20))
     assert sum(fdiv.test(p, q[::200]).different for p, q, _ in pairs) <= 4
+
+
+@pytest.mark.parametrize("sample", [0, 500])
+def test_against_a_profile_only_an_excess_of_duplicates_is_a_problem(sample):
+    rng = np.random.default_rng(0)
+
+    def with_retries(count):
+        x = rng.normal(size=(count, 3))
+        return rng.permutation(np.r_[x, x[: count // 5]])
+
+    reference = fdiv.profile(with_retries(20_000), sample=sample)
+    collapsed = rng.choice(rng.normal(size=(500, 3)), 4000)
+    assert fdiv.report(collapsed, reference, fail_above=0.05).gate["failed"]
+    assert not fdiv.report(with_retries(3000), reference, fail_above=0.05).gate["failed"]

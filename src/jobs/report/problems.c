@@ -20,7 +20,8 @@ static bool has_excess_duplicates(const fdiv_units *units)
     const fdiv_side_units *p = &units->side[FDIV_P], *q = &units->side[FDIV_Q];
     size_t rows = fdiv_min(p->rows, q->rows);
     double found = duplicates_among(p, rows);
-    double usual = (double)rows * (double)q->duplicates / (double)q->rows;
+    double unnoticed = FDIV_TUNED(duplicates_fewest) / 2; /* a few are too few to be counted */
+    double usual = (double)rows * fmax((double)q->duplicates, unnoticed) / (double)q->rows;
     return (double)p->duplicates > FDIV_TUNED(problem_duplicates) * (double)p->rows &&
            found > FDIV_TUNED(problem_duplicates_ratio) * usual &&
            (sqrt(found) - sqrt(usual)) * sqrt(2) > FDIV_TUNED(change_z);
@@ -28,10 +29,10 @@ static bool has_excess_duplicates(const fdiv_units *units)
 
 void fdiv_put_problems(fdiv_result *problems, fdiv_input input)
 {
-    const fdiv_pair *pair = input.pair;
-    if (!pair || !pair->units_as_data || !has_excess_duplicates(&pair->units))
+    const fdiv_units *units = fdiv_input_units(input);
+    if (!units->duplicates_are_in_doubt || !has_excess_duplicates(units))
         return;
-    const fdiv_side_units *p = &pair->units.side[FDIV_P], *q = &pair->units.side[FDIV_Q];
+    const fdiv_side_units *p = &units->side[FDIV_P], *q = &units->side[FDIV_Q];
     fdiv_result *record = fdiv_put_record(problems, NULL);
     fdiv_put_nothing(record, "column");
     fdiv_put_text(record, "kind", "duplicates");

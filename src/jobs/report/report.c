@@ -274,9 +274,8 @@ static void put_verdict(const report *self, fdiv_result *result)
         return;
     }
     /* The tests count a row and its duplicates once, so they cannot see that a side has them. */
-    const fdiv_pair *pair = self->input.pair;
-    bool has_duplicates =
-        pair && (pair->units.side[FDIV_P].duplicates || pair->units.side[FDIV_Q].duplicates);
+    const fdiv_side_units *sides = fdiv_input_units(self->input)->side;
+    bool has_duplicates = sides[FDIV_P].duplicates || sides[FDIV_Q].duplicates;
     if (self->columns->drifted)
         fdiv_put_text(result, "verdict",
                       self->different ? "different"
