@@ -2,6 +2,7 @@
 
 #include "base/numeric.h"
 
+#include "data/blocks.h"
 #include "data/clusters.h"
 #include "data/duplicates.h"
 #include "data/sequence.h"
@@ -16,11 +17,6 @@ typedef struct {
     fdiv_duplicates duplicates;
     bool duplicates_are_serial; /* the rejected steps of a Metropolis chain */
 } findings;
-
-static size_t rows_of(const fdiv_units *units)
-{
-    return units->side[FDIV_P].rows + units->side[FDIV_Q].rows;
-}
 
 static double design_effect_of(const fdiv_units *units)
 {
@@ -48,89 +44,7 @@ static fdiv_status describe_rows(fdiv_job *job, findings *found)
     return FDIV_OK;
 }
 
-/* ---- Blocks -------------------------------------------------------------------------------- */
-
-static fdiv_status make_blocks(fdiv_job *job, const findings *found,
-                               const fdiv_span_of_rows block[FDIV_SIDES], fdiv_units *units)
-{
-    bool are_plain = true;
-    *units = found->rows;
-    fdiv_units plain =
-        fdiv_units_of_blocks((size_t[]){units->side[FDIV_P].rows, units->side[FDIV_Q].rows},
-                             (size_t[]){block[FDIV_P].rows, block[FDIV_Q].rows});
-    units->count = plain.count;
-    for (int side = 0; side < FDIV_SIDES; side++) {
-        fdiv_side_units *own = &units->side[side];
-        plain.side[side].weights = own->weights;
-        plain.side[side].mean_square_weight = own->mean_square_weight;
-        plain.side[side].order = own->order;
-        *own = plain.side[side];
-        are_plain &= block[side].rows == 1 ||
-                     (block[side].rows && !own->order && !found->sequences[side].starts);
-    }
-    if (are_plain)
-        return FDIV_OK;
-    uint32_t *of_row = FDIV_NEW(job, uint32_t, rows_of(units));
-    size_t count = 0;
-    for (size_t side = 0, first = 0; side < FDIV_SIDES; first += units->side[side++].rows) {
-        const fdiv_sequence *sequence = &found->sequences[side];
-        size_t blocks = fdiv_cut_into_blocks(sequence, block[side], count, of_row + first);
-        /* Whole chains are plain clusters, which need no gaps between them. */
-        bool are_chains = sequence->chains > 1 && blocks == sequence->chains;
-        if (are_chains || !block[side].rows)
-            units->side[side].block =
-                are_chains ? 1 : fdiv_pieces(sequence->rows.count, fdiv_max(blocks, 1));
-        count += blocks;
-    }
-    return fdiv_units_assign(job, of_row, count, units);
-}
-
-static fdiv_status take_given_blocks(fdiv_job *job, const findings *found, fdiv_span_of_rows block,
-                                     fdiv_units *units)
-{
-    const fdiv_table *tables = found->pair->side;
-    for (int side = 0; side < FDIV_SIDES; side++) {
-        if (block.seconds && tables[side].rows && !found->sequences[side].time.data)
-            return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
-                             "`block` is a duration, so `time` must name a column of %s",
-                             tables[side].label);
-        if (block.rows > 1 && tables[side].rows && tables[side].rows < 2 * block.rows)
-            return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
-                             "`block` is %zu, but the %zu rows of %s must make two blocks or more",
-                             block.rows, tables[side].rows, tables[side].label);
-    }
-    FDIV_TRY(make_blocks(job, found, (fdiv_span_of_rows[]){block, block}, units));
-    for (int side = 0; side < FDIV_SIDES; side++)
-        if (block.seconds && units->side[side].count == 1)
-            return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
-                             "all rows of %s lie in one `block`, and there must be two or more",
-                             tables[side].label);
-    return block.rows == 1 ? FDIV_OK
-                           : fdiv_measure_design_effects(job, found->pair, NULL, units, NULL);
-}
-
-/* Longer blocks miss less of the dependence, and leave fewer to judge the spread by. The balance
- * grows with the cube root of the rows (Hall, Horowitz and Jing, 1995). */
-static size_t block_for(double time, size_t rows)
-{
-    double length = fmax(FDIV_TUNED(shortest_block) * time, cbrt(time * time * (double)rows));
-    double longest = fmax(floor((double)rows / FDIV_TUNED(fewest_blocks)), 1);
-    return time > 1 ? (size_t)fmin(ceil(length), longest) : 1;
-}
-
-static fdiv_status make_series(fdiv_job *job, const findings *found, const double times[FDIV_SIDES],
-                               fdiv_units *units)
-{
-    fdiv_span_of_rows block[FDIV_SIDES] = {0};
-    for (int side = 0; side < FDIV_SIDES; side++)
-        block[side].rows = block_for(times[side], found->rows.side[side].rows);
-    FDIV_TRY(make_blocks(job, found, block, units));
-    for (int side = 0; side < FDIV_SIDES; side++) {
-        units->is_series |= units->side[side].block > 1;
-        units->side[side].design_effect = fmax(times[side], 1);
-    }
-    return FDIV_OK;
-}
+/* ---- Series ------------------------------------------------------------------------------- */
 
 static fdiv_status note_series(fdiv_job *job, const findings *found, const fdiv_units *units,
                                int side)
@@ -258,7 +172,7 @@ static fdiv_status join_duplicates(fdiv_job *job, const findings *found, fdiv_un
     const uint32_t *original = found->duplicates.original;
     if (!original)
         return FDIV_OK;
-    uint32_t *of_row = FDIV_NEW(job, uint32_t, rows_of(units)), count = 0;
+    uint32_t *of_row = FDIV_NEW(job, uint32_t, fdiv_rows_of_both(units)), count = 0;
     uint32_t *new_number = FDIV_NEW(job, uint32_t, units->count); /* plus one */
     for (size_t side = 0, row = 0; side < FDIV_SIDES; side++)
         for (size_t i = 0; i < units->side[side].rows; i++, row++) {
@@ -320,7 +234,7 @@ static fdiv_status classify_columns(fdiv_job *job, findings *found, fdiv_units c
     bool *is_balanced = FDIV_NEW(job, bool, pair->width);
     classes[SLOWEST] = pair->units;
     classes[CLUSTERS] = clusters;
-    classes[ROWS] = found->rows;
+    classes[FASTER] = classes[ROWS] = found->rows;
     double least = FDIV_TUNED(series_over_clusters) * design_effect_of(&clusters);
     double longest = design_effect_of(&pair->units), times[] = {0, 0};
     FDIV_TRY(fdiv_measure_design_effects(job, pair, NULL, &clusters, is_balanced));
@@ -340,7 +254,7 @@ static fdiv_status classify_columns(fdiv_job *job, findings *found, fdiv_units c
         of_column[j] = &classes[kind];
         pair->column_units = kind != SLOWEST ? of_column : pair->column_units;
     }
-    FDIV_TRY(make_series(job, found, times, &classes[FASTER]));
+    FDIV_TRY(fdiv_block_series(job, found->sequences, times, &classes[FASTER]));
     for (size_t kind = 0; pair->column_units && kind < FDIV_MOST_COLUMN_UNITS; kind++)
         FDIV_TRY(join_duplicates(job, found, &classes[kind]));
     return FDIV_OK;
@@ -355,7 +269,6 @@ static fdiv_status detect(fdiv_job *job, findings *found, bool by_column)
     if (found->duplicates.are_consecutive)
         FDIV_TRY(judge_consecutive(job, found));
     FDIV_TRY(find_clusters(job, found, &clusters, &key));
-    pair->units = clusters;
     bool has_clusters = design_effect_of(&clusters) > 1;
     FDIV_TRY(has_clusters ? adopt_clusters(job, found, key) : FDIV_OK);
 
@@ -365,7 +278,8 @@ static fdiv_status detect(fdiv_job *job, findings *found, bool by_column)
     double least =
         has_clusters ? FDIV_TUNED(series_over_clusters) * design_effect_of(&clusters) : 1;
     bool has_series = fmax(times[FDIV_P], times[FDIV_Q]) > least;
-    FDIV_TRY(has_series ? make_series(job, found, times, &pair->units) : FDIV_OK);
+    pair->units = has_series ? found->rows : clusters;
+    FDIV_TRY(has_series ? fdiv_block_series(job, found->sequences, times, &pair->units) : FDIV_OK);
     for (int side = 0; has_series && side < FDIV_SIDES; side++)
         FDIV_TRY(times[side] > 1 ? note_series(job, found, &pair->units, side) : FDIV_OK);
     if (by_column && pair->width > 1 && (has_clusters || has_series))
@@ -376,7 +290,6 @@ static fdiv_status detect(fdiv_job *job, findings *found, bool by_column)
 static fdiv_status take_given_clusters(fdiv_job *job, const findings *found, fdiv_units *units)
 {
     const fdiv_pair *pair = found->pair;
-    *units = found->rows;
     FDIV_TRY(fdiv_units_of_key(job, &pair->keys.cluster, units));
     for (int side = 0; side < FDIV_SIDES; side++)
         if (units->side[side].count == 1 && units->side[side].rows > 1)
@@ -394,12 +307,14 @@ fdiv_status fdiv_find_units(fdiv_job *job, const fdiv_options *options, fdiv_sea
     if (options->cluster && options->given.block)
         return FDIV_FAIL(job->error, FDIV_BAD_OPTION, "give `cluster` or `block`, not both");
     FDIV_TRY(describe_rows(job, &found));
+    pair->units = found.rows;
     if (!options->duplicates || strcmp(options->duplicates, "data") != 0)
         FDIV_TRY(fdiv_find_duplicates(job, pair, effort & FDIV_SEARCH_THOROUGHLY ? 32768 : 128,
                                       &found.duplicates));
     FDIV_TRY(pair->keys.cluster.name ? take_given_clusters(job, &found, &pair->units)
-             : options->given.block  ? take_given_blocks(job, &found, options->block, &pair->units)
-                                     : detect(job, &found, effort & FDIV_SEARCH_BY_COLUMN));
+             : options->given.block
+                 ? fdiv_take_given_blocks(job, pair, found.sequences, options->block, &pair->units)
+                 : detect(job, &found, effort & FDIV_SEARCH_BY_COLUMN));
     if (!found.duplicates.original)
         return FDIV_OK;
     fdiv_units *as_data = FDIV_NEW(job, fdiv_units, 1);

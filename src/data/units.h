@@ -71,10 +71,15 @@ static inline bool fdiv_has_weights(const fdiv_units *units)
     return units->side[FDIV_P].weights || units->side[FDIV_Q].weights;
 }
 
+static inline size_t fdiv_rows_of_both(const fdiv_units *units)
+{
+    return units->side[FDIV_P].rows + units->side[FDIV_Q].rows;
+}
+
 /* Whether each row is a unit of its own, as finite-sample guarantees need. */
 static inline bool fdiv_rows_are_independent(const fdiv_units *units)
 {
-    return units->count == units->side[FDIV_P].rows + units->side[FDIV_Q].rows;
+    return units->count == fdiv_rows_of_both(units);
 }
 
 /* A guess at the design effect, for statistics that have no influences to measure it from. */

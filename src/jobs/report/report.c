@@ -287,31 +287,6 @@ static void put_verdict(const report *self, fdiv_result *result)
     fdiv_put_nothing(result, "size");
 }
 
-static fdiv_status put_gate(fdiv_job *job, const report *self, const fdiv_result *problems,
-                            fdiv_result *result)
-{
-    if (!self->options->given.fail_above) {
-        fdiv_put_nothing(result, "gate");
-        return FDIV_OK;
-    }
-    double bound = fdiv_divergence_show(&self->divergence, self->bound);
-    fdiv_result *gate = fdiv_put_record(result, "gate");
-    fdiv_put_number(gate, "fail_above", self->options->fail_above);
-    fdiv_put_number(gate, "lower_bound", bound);
-    fdiv_result *reasons = fdiv_put_list(gate, "reasons");
-    if (bound > self->options->fail_above)
-        fdiv_put_text(reasons, NULL, "the lower bound %.4g is above %g", bound,
-                      self->options->fail_above);
-    for (const fdiv_result *it = fdiv_result_first(problems); it; it = fdiv_result_next(it))
-        fdiv_put_text(reasons, NULL, "%s", fdiv_result_text(fdiv_result_get(it, "description")));
-    fdiv_put_flag(gate, "failed", fdiv_result_first(reasons));
-    double most = fdiv_divergence_show(&self->divergence, INFINITY);
-    if (self->options->fail_above >= most)
-        return fdiv_note(job, "%s never exceeds %.3g, so this `fail_above` cannot trip",
-                         self->divergence.name, most);
-    return FDIV_OK;
-}
-
 static fdiv_status read_input(fdiv_job *job, const fdiv_samples *samples, report *self)
 {
     bool is_joint = self->options->joint;
@@ -366,9 +341,7 @@ static fdiv_status run_report(fdiv_job *job, const fdiv_options *options, void *
     else
         fdiv_put_nothing(result, "joint");
     put_verdict(&self, result);
-    fdiv_result *problems = fdiv_put_list(result, "problems");
-    fdiv_put_problems(problems, self.input);
-    FDIV_TRY(put_gate(job, &self, problems, result));
+    FDIV_TRY(fdiv_put_gate(job, options, self.input, &self.divergence, self.bound, result));
     fdiv_result *drifted = fdiv_put_list(result, "drifted");
     fdiv_result *by_column = fdiv_put_record(result, "by_column");
     for (size_t j = 0; j < self.width; j++)

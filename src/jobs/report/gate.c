@@ -1,4 +1,5 @@
-/* Problems: faults of the current rows that no divergence need show. Each fails the gate. */
+/* The gate fails on a lower bound above its limit, and on a problem: a fault of the current rows
+ * that no divergence need show. */
 #include "jobs/report/parts.h"
 
 #include "base/numeric.h"
@@ -27,7 +28,7 @@ static bool has_excess_duplicates(const fdiv_units *units)
            (sqrt(found) - sqrt(usual)) * sqrt(2) > FDIV_TUNED(change_z);
 }
 
-void fdiv_put_problems(fdiv_result *problems, fdiv_input input)
+static void put_problems(fdiv_result *problems, fdiv_input input)
 {
     const fdiv_units *units = fdiv_input_units(input);
     if (!units->duplicates_are_in_doubt || !has_excess_duplicates(units))
@@ -40,4 +41,32 @@ void fdiv_put_problems(fdiv_result *problems, fdiv_input input)
                   "%s of the current rows are duplicates, against %s of the reference rows",
                   fdiv_format_part(p->duplicates, p->rows).text,
                   fdiv_format_part(q->duplicates, q->rows).text);
+}
+
+fdiv_status fdiv_put_gate(fdiv_job *job, const fdiv_options *options, fdiv_input input,
+                          const fdiv_divergence *divergence, double lower_bound,
+                          fdiv_result *result)
+{
+    fdiv_result *problems = fdiv_put_list(result, "problems");
+    put_problems(problems, input);
+    if (!options->given.fail_above) {
+        fdiv_put_nothing(result, "gate");
+        return FDIV_OK;
+    }
+    double bound = fdiv_divergence_show(divergence, lower_bound);
+    fdiv_result *gate = fdiv_put_record(result, "gate");
+    fdiv_put_number(gate, "fail_above", options->fail_above);
+    fdiv_put_number(gate, "lower_bound", bound);
+    fdiv_result *reasons = fdiv_put_list(gate, "reasons");
+    if (bound > options->fail_above)
+        fdiv_put_text(reasons, NULL, "the lower bound %.4g is above %g", bound,
+                      options->fail_above);
+    for (const fdiv_result *it = fdiv_result_first(problems); it; it = fdiv_result_next(it))
+        fdiv_put_text(reasons, NULL, "%s", fdiv_result_text(fdiv_result_get(it, "description")));
+    fdiv_put_flag(gate, "failed", fdiv_result_first(reasons));
+    double most = fdiv_divergence_show(divergence, INFINITY);
+    if (options->fail_above >= most)
+        return fdiv_note(job, "%s never exceeds %.3g, so this `fail_above` cannot trip",
+                         divergence->name, most);
+    return FDIV_OK;
 }

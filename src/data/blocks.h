@@ -1,0 +1,18 @@
+/* Blocks: units of rows that are consecutive in time, within one chain. The `units` come in as
+ * single rows, and keep their weights and order. */
+#ifndef FDIV_DATA_BLOCKS_H
+#define FDIV_DATA_BLOCKS_H
+
+#include "data/pair.h"
+#include "data/sequence.h"
+
+/* The blocks of the option `block`, with the design effects that they show. */
+fdiv_status fdiv_take_given_blocks(fdiv_job *job, const fdiv_pair *pair,
+                                   const fdiv_sequence sequences[FDIV_SIDES],
+                                   fdiv_span_of_rows block, fdiv_units *units);
+
+/* Blocks that suit series with these integrated autocorrelation times. */
+fdiv_status fdiv_block_series(fdiv_job *job, const fdiv_sequence sequences[FDIV_SIDES],
+                              const double times[FDIV_SIDES], fdiv_units *units);
+
+#endif
