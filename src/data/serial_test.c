@@ -48,10 +48,10 @@ fdiv_series fdiv_read_local_means(fdiv_values values, fdiv_rows rows, size_t cou
     enum { most = 8 };
     size_t pitch = (rows.count - 1) / (count - 1), length = fdiv_min(pitch, most);
     for (size_t i = 0; i < count; i++) {
-        double buffer[2 * most];
+        double run[2 * most];
         size_t first = fdiv_min(i * pitch, rows.count - 2 * length);
-        const double *run =
-            fdiv_values_read(values, fdiv_rows_from(rows, first, 2 * length), buffer);
+        for (size_t k = 0; k < 2 * length; k++)
+            run[k] = fdiv_value(values, fdiv_row_of(rows, first + k));
         x[i] = mean_of_present(run, length);
         next[i] = mean_of_present(run + length, length);
     }

@@ -36,6 +36,13 @@ const double *fdiv_values_read(fdiv_values values, fdiv_rows rows, double *buffe
 
 double *fdiv_values_copy(fdiv_values values, fdiv_rows rows, double *out)
 {
+    if (rows.count && !rows.picks &&
+        values.type == FDIV_FLOAT64) { /* most calls, so without a test for each row */
+        const char *first = values.data + (ptrdiff_t)rows.first * values.stride;
+        for (size_t i = 0; i < rows.count; i++)
+            memcpy(out + i, first + (ptrdiff_t)i * values.stride, sizeof *out);
+        return out + rows.count;
+    }
     for (size_t i = 0; i < rows.count; i++)
         out[i] = fdiv_value(values, fdiv_row_of(rows, i));
     return out + rows.count;

@@ -47,8 +47,13 @@ static fdiv_status take_rows(fdiv_job *job, fdiv_sides *sides, int side, const f
     if (!counts->narrow)
         return FDIV_OK;
     counts->in_bin = FDIV_NEW(job, double, sides->frame->bin_count);
-    for (size_t i = 0, bins = sides->frame->bin_count; i < bins; i++)
-        counts->in_bin[i] = (int32_t)counts->narrow[i];
+    size_t views = sides->with_directions ? fdiv_frame_views(sides->frame) : batch->width;
+    for (size_t v = 0; v < views; v++) { /* only those that were counted */
+        const size_t *first =
+            sides->frame->first_bin + (v < batch->width ? fdiv_batch_column(batch, v) : v);
+        for (size_t i = first[0]; i < first[1]; i++)
+            counts->in_bin[i] = (int32_t)counts->narrow[i];
+    }
     return FDIV_OK;
 }
 
