@@ -16,11 +16,11 @@ typedef struct {
     fdiv_result **result;
 } fitting;
 
-static fdiv_status refit(fdiv_job *job, const void *input, const fdiv_pair *pair,
+static fdiv_status refit(fdiv_job *job, const void *input, fdiv_input as_data,
                          fdiv_interval_estimate *intervals)
 {
     fdiv_ratio_fit *fit = NULL;
-    FDIV_TRY(fdiv_fit_ratio(job, pair, NULL, &fit));
+    FDIV_TRY(fdiv_fit_ratio(job, as_data.pair, NULL, &fit));
     return fdiv_ratio_intervals(job, input, fit, intervals);
 }
 

@@ -61,7 +61,8 @@ static fdiv_status read_input(fdiv_job *job, const fdiv_method *method, const fd
     bool holds_out = !is_rank && (options->given.holdout ? options->holdout > 0 : !options->preset);
     fdiv_input_settings settings = {.effort =
                                         holds_out ? FDIV_SEARCH_THOROUGHLY : FDIV_SEARCH_QUICKLY,
-                                    .wants_directions = method == &fdiv_method_sliced};
+                                    .wants_directions = method == &fdiv_method_sliced,
+                                    .wants_as_data = is_rank};
     fdiv_input read;
     FDIV_TRY(fdiv_read_input(job, samples, options, settings, &read));
     input->pair = read.pair;

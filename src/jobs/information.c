@@ -270,13 +270,13 @@ static fdiv_status fit_shuffled(fdiv_job *job, const fdiv_pair *paired, size_t x
     return fdiv_fit_ratio(job, pair, &shuffled, fit);
 }
 
-static fdiv_status refit(fdiv_job *job, const void *context, const fdiv_pair *paired,
+static fdiv_status refit(fdiv_job *job, const void *context, fdiv_input paired,
                          fdiv_interval_estimate *intervals)
 {
     const request *asked = context;
     fdiv_pair pair;
     fdiv_ratio_fit *fit = NULL;
-    FDIV_TRY(fit_shuffled(job, paired, asked->x_width, &pair, &fit));
+    FDIV_TRY(fit_shuffled(job, paired.pair, asked->x_width, &pair, &fit));
     return fdiv_ratio_intervals(job, &asked->input, fit, intervals);
 }
 

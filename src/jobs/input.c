@@ -25,6 +25,17 @@ fdiv_status fdiv_read_input(fdiv_job *job, const fdiv_samples *samples, const fd
                                        options->joint && strcmp(options->method, "rank") != 0};
     FDIV_TRY(fdiv_compare_profiles(job, samples->p, samples->q, options, wanted, profiles));
     *input = (fdiv_input){profiles->sample, profiles};
+    const fdiv_units *units = &profiles->units;
+    if (!settings.wants_as_data || !units->duplicates_are_in_doubt ||
+        units->side[FDIV_P].duplicates + units->side[FDIV_Q].duplicates == 0)
+        return FDIV_OK;
+    fdiv_comparison *as_data = FDIV_NEW(job, fdiv_comparison, 1);
+    fdiv_options other = *options;
+    size_t notes = job->shared->note_count;
+    other.duplicates = "data";
+    FDIV_TRY(fdiv_compare_profiles(job, samples->p, samples->q, &other, wanted, as_data));
+    job->shared->note_count = notes;
+    profiles->as_data = as_data;
     return FDIV_OK;
 }
 

@@ -16,6 +16,7 @@ typedef struct {
     fdiv_search_effort effort; /* in finding the units of rows */
     bool is_lenient;           /* a column that cannot be read is set aside */
     bool wants_directions;     /* of profiles */
+    bool wants_as_data;        /* likewise: the second reading of duplicates */
 } fdiv_input_settings;
 
 fdiv_status fdiv_read_input(fdiv_job *job, const fdiv_samples *samples, const fdiv_options *options,

@@ -7,13 +7,14 @@ typedef struct {
     const fdiv_method_input *input;
 } method_call;
 
-static fdiv_status estimate_again(fdiv_job *job, const void *context, const fdiv_pair *pair,
+static fdiv_status estimate_again(fdiv_job *job, const void *context, fdiv_input as_data,
                                   fdiv_interval_estimate *intervals)
 {
     const method_call *call = context;
     fdiv_method_input input = *call->input;
     fdiv_method_estimate *estimates = FDIV_NEW(job, fdiv_method_estimate, input.divergences.count);
-    input.pair = pair;
+    input.pair = as_data.pair;
+    input.profiles = as_data.profiles;
     FDIV_TRY(call->method->estimate(job, &input, estimates));
     for (size_t i = 0; i < input.divergences.count; i++)
         intervals[i] = estimates[i].interval;
@@ -28,7 +29,7 @@ fdiv_status fdiv_method_cover_duplicates(fdiv_job *job, const fdiv_method *metho
     fdiv_interval_estimate *intervals = FDIV_NEW(job, fdiv_interval_estimate, count);
     for (size_t i = 0; i < count; i++)
         intervals[i] = estimates[i].interval;
-    FDIV_TRY(fdiv_cover_duplicates_as_data(job, input->profiles ? NULL : input->pair,
+    FDIV_TRY(fdiv_cover_duplicates_as_data(job, (fdiv_input){input->pair, input->profiles},
                                            estimate_again, &(method_call){method, input}, count,
                                            intervals));
     for (size_t i = 0; i < count; i++)

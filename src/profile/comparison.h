@@ -15,7 +15,7 @@ typedef struct {
 
 /* Counts are sums of weights, which add up to a side's rows. Each column has units of its own,
  * whose `size` is its design effect. */
-typedef struct {
+typedef struct fdiv_comparison {
     const char *labels[FDIV_SIDES];
     fdiv_units units; /* of all the rows that were counted, in the most dependent column */
     size_t width;
@@ -27,6 +27,7 @@ typedef struct {
     size_t ignored_count;
     size_t sample_rows[FDIV_SIDES]; /* a side's own rows, or those of its profile's row sample */
     const fdiv_pair *sample;        /* those rows; NULL if a side has none */
+    const struct fdiv_comparison *as_data; /* the second reading of duplicates, if there is one */
 } fdiv_comparison;
 
 #endif

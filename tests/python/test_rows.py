@@ -165,3 +165,21 @@ def test_against_a_profile_only_an_excess_of_duplicates_is_a_problem(sample):
     collapsed = rng.choice(rng.normal(size=(500, 3)), 4000)
     assert fdiv.report(collapsed, reference, fail_above=0.05).gate["failed"]
     assert not fdiv.report(with_retries(3000), reference, fail_above=0.05).gate["failed"]
+
+
+@pytest.mark.parametrize("side", [lambda p, _: p, lambda p, like: fdiv.profile(p, like=like)])
+def test_intervals_from_counts_cover_both_readings_of_duplicates(side):
+    rng = np.random.default_rng(0)
+    q = fdiv.profile(rng.normal(size=(20_000, 2)))
+    p = side(rng.choice(rng.normal(size=(50, 2)), 20_000), q)
+    for job in (
+        lambda **more: fdiv.estimate(p, q, "js", method="sliced", **more),
+        lambda **more: fdiv.report(p, q, **more).by_column["0"],
+    ):
+        both, resampled, data = job(), job(duplicates="resampled"), job(duplicates="data")
+        assert both.value == resampled.value < data.value
+        assert both.interval == (
+            resampled.interval[0],
+            max(resampled.interval[1], data.interval[1]),
+        )
+    assert both.interval[1] > 2 * resampled.interval[1]

@@ -75,16 +75,25 @@ static fdiv_rank_settings settings_of(report *self, size_t bounds)
 }
 
 typedef struct {
-    fdiv_rank_settings settings;
+    const fdiv_rank_settings *settings;
     size_t column;
 } column_task;
 
-static fdiv_status column_again(fdiv_job *job, const void *context, const fdiv_pair *pair,
+/* Ranks among Q need finer bins than the binned columns have, where there are rows to count. */
+static fdiv_status rank_column(fdiv_job *job, const column_task *task, fdiv_input input,
+                               fdiv_rank_result *summary)
+{
+    if (input.profiles)
+        return fdiv_rank_binned(job, task->settings, &input.profiles->columns[task->column],
+                                summary);
+    return fdiv_rank_column(job, task->settings, input.pair, task->column, summary);
+}
+
+static fdiv_status column_again(fdiv_job *job, const void *task, fdiv_input input,
                                 fdiv_interval_estimate *estimate)
 {
-    const column_task *task = context;
     fdiv_rank_result summary;
-    FDIV_TRY(fdiv_rank_column(job, &task->settings, pair, task->column, &summary));
+    FDIV_TRY(rank_column(job, task, input, &summary));
     *estimate = summary.estimates->interval;
     return FDIV_OK;
 }
@@ -92,23 +101,15 @@ static fdiv_status column_again(fdiv_job *job, const void *context, const fdiv_p
 static fdiv_status estimate_column(fdiv_job *job, void *context, size_t column)
 {
     report *self = context;
-    fdiv_rank_settings settings = self->for_columns;
+    column_task task = {&self->for_columns, column};
+    column_estimate *it = &self->columns[column];
     fdiv_rank_result summary;
-    /* Ranks among Q need finer bins than the binned columns have, where there are rows to count. */
-    FDIV_TRY(self->input.profiles
-                 ? fdiv_rank_binned(job, &settings, &self->by_column.binned[column], &summary)
-                 : fdiv_rank_column(job, &settings, self->input.pair, column, &summary));
-    double *histogram = self->columns[column].histogram;
-    self->columns[column] =
-        (column_estimate){column, summary.estimates->interval, summary.order, histogram,
-                          self->by_column.pvalues[column] <= self->options->level};
+    FDIV_TRY(rank_column(job, &task, self->input, &summary));
+    *it = (column_estimate){column, summary.estimates->interval, summary.order, it->histogram,
+                            self->by_column.pvalues[column] <= self->options->level};
     if (summary.order)
-        memcpy(histogram, summary.histogram, (summary.order + 1) * sizeof(double));
-    if (self->input.profiles)
-        return FDIV_OK;
-    return fdiv_cover_duplicates_as_data(job, self->input.pair, column_again,
-                                         &(column_task){settings, column}, 1,
-                                         &self->columns[column].estimate);
+        memcpy(it->histogram, summary.histogram, (summary.order + 1) * sizeof(double));
+    return fdiv_cover_duplicates_as_data(job, self->input, column_again, &task, 1, &it->estimate);
 }
 
 static int most_changed_first(const void *left, const void *right)
@@ -187,11 +188,11 @@ static fdiv_status read_joint(fdiv_job *job, const report *self, fdiv_ratio_fit 
     return FDIV_OK;
 }
 
-static fdiv_status joint_again(fdiv_job *job, const void *context, const fdiv_pair *pair,
+static fdiv_status joint_again(fdiv_job *job, const void *context, fdiv_input input,
                                fdiv_interval_estimate *estimates)
 {
     fdiv_ratio_fit *fit = NULL;
-    FDIV_TRY(fdiv_fit_ratio(job, pair, NULL, &fit));
+    FDIV_TRY(fdiv_fit_ratio(job, input.pair, NULL, &fit));
     return read_joint(job, context, fit, estimates);
 }
 
@@ -200,8 +201,8 @@ static fdiv_status estimate_jointly(fdiv_job *job, report *self, fdiv_result *re
     fdiv_interval_estimate estimates[2];
     FDIV_TRY(fdiv_fit_ratio(job, self->input.pair, NULL, &self->joint));
     FDIV_TRY(read_joint(job, self, self->joint, estimates));
-    FDIV_TRY(fdiv_cover_duplicates_as_data(job, self->input.pair, joint_again, self,
-                                           FDIV_COUNT(estimates), estimates));
+    FDIV_TRY(fdiv_cover_duplicates_as_data(job, (fdiv_input){.pair = self->input.pair}, joint_again,
+                                           self, FDIV_COUNT(estimates), estimates));
     fdiv_put_estimate(record, &self->divergence, estimates[0]);
     fdiv_put_flag(record, "at_least", estimates[0].at_least);
     fdiv_put_learners(record, self->joint);
@@ -293,7 +294,8 @@ static fdiv_status read_input(fdiv_job *job, const fdiv_samples *samples, report
     fdiv_input_settings settings = {
         .effort = FDIV_SEARCH_BY_COLUMN | (is_joint ? FDIV_SEARCH_THOROUGHLY : FDIV_SEARCH_QUICKLY),
         .is_lenient = true,
-        .wants_directions = is_joint};
+        .wants_directions = is_joint,
+        .wants_as_data = true};
     FDIV_TRY(fdiv_read_input(job, samples, self->options, settings, &self->input));
     if (!is_joint || !self->input.profiles || !self->input.pair)
         return FDIV_OK;
