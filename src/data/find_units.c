@@ -193,15 +193,15 @@ static fdiv_status join_duplicates(fdiv_job *job, const findings *found, fdiv_un
 
 static fdiv_status note_duplicates(fdiv_job *job, const findings *found, bool is_shuffle)
 {
-    const char *names[] = {is_shuffle ? "" : "current ", "reference "};
     for (int side = 0; side < FDIV_SIDES - is_shuffle && !found->duplicates_are_serial; side++) {
+        const char *name = is_shuffle ? "" : side == FDIV_P ? "current " : "reference ";
         size_t count = found->duplicates.within[side], rows = found->rows.side[side].rows;
         if (count > 0)
             FDIV_TRY(fdiv_note(
                 job,
                 "%s of the %srows are duplicates: %zu rows are exact copies of others, so each "
                 "counts as one observation with its original; `duplicates` overrides that",
-                fdiv_format_part(count, rows).text, names[side], count));
+                fdiv_format_part(count, rows).text, name, count));
     }
     if (found->duplicates.across == 0 || is_shuffle)
         return FDIV_OK;

@@ -47,8 +47,8 @@ fdiv_series fdiv_read_local_means(fdiv_values values, fdiv_rows rows, size_t cou
 {
     enum { most = 8 };
     size_t pitch = (rows.count - 1) / (count - 1), length = fdiv_min(pitch, most);
+    double run[2 * most] = {0};
     for (size_t i = 0; i < count; i++) {
-        double run[2 * most];
         size_t first = fdiv_min(i * pitch, rows.count - 2 * length);
         for (size_t k = 0; k < 2 * length; k++)
             run[k] = fdiv_value(values, fdiv_row_of(rows, first + k));

@@ -164,7 +164,7 @@ fdiv_status fdiv_sample_units(fdiv_job *job, const fdiv_side_units *units, size_
     if (units->of_row)
         FDIV_TRY(fdiv_group_by_unit(job, units, fdiv_all_rows(units->rows), &all));
     size_t most = fdiv_min(units->largest, fdiv_max(wanted / enough_units, 2));
-    size_t usual = fdiv_min(most, fdiv_max(units->rows / fdiv_max(all.units, 1), 1));
+    size_t usual = fdiv_max(fdiv_min(most, units->rows / fdiv_max(all.units, 1)), 1);
     fdiv_rows chosen;
     FDIV_TRY(fdiv_stratified_rows(job, all.units, wanted / usual, &chosen));
     *sample = (fdiv_unit_rows){chosen, NULL, chosen.count};

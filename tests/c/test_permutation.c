@@ -149,7 +149,8 @@ TEST(the_fast_transform_agrees_with_the_hadamard_matrix)
             memcpy(x, given, sizeof x);
             double total = fdiv_relabel_kernels_for(isa)->rescale(x, lanes, 3);
             fdiv_relabel_kernels_for(isa)->flip_signs(x, lanes, -2, masses, 0.5F);
-            for (size_t i = 0; i < lanes; total -= given[i++]) {
+            for (size_t i = 0; i < lanes; i++) {
+                total -= given[i];
                 double sum = 0;
                 for (size_t k = 0; k < lanes; k++)
                     sum += (masses[k] / 2 - 6 * given[k]) * (__builtin_parityll(i & k) ? -1 : 1);
