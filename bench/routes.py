@@ -2,18 +2,16 @@
 
 python bench/routes.py level|power|gate|size [--runs N] [--cases PART] [--routes A,B] [--seed N]
 
-`gate` needs ../shared/real_tables.py and the data that it names. `size` prints the figures of the
+`gate` needs the data that real_tables.py names. `size` prints the figures of the
 fdiv that it imports: run it again on an earlier release to compare.
 """
 
 import argparse
-import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from ctypes import c_void_p
 from functools import cache, partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,6 +19,7 @@ import pandas as pd
 
 import fdiv
 import level
+import real_tables as real
 import rows
 from alternatives import ALTERNATIVES
 from more_alternatives import MORE_ALTERNATIVES, changed, family, sometimes
@@ -170,8 +169,6 @@ def in_time_order(real: Any, name: str, kind: str, count: int, seed: int) -> Sid
 
 def gate(asked: argparse.Namespace) -> None:
     """Holds each incident to a limit of 2.5 times its estimate from rows, and to 0.4 times that."""
-    sys.path.append(str(Path(__file__).resolve().parents[2] / "shared"))
-    real: Any = __import__("real_tables")
     real.TABLES = {name: cache(load) for name, load in real.TABLES.items()}
     tally: Counter[tuple[str, str, str]] = Counter()
     for run in range(asked.runs):
