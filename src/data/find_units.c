@@ -203,7 +203,7 @@ fdiv_status fdiv_find_units(fdiv_job *job, const fdiv_options *options, fdiv_sea
                             fdiv_pair *pair)
 {
     fdiv_findings found = {.pair = pair};
-    if (options->cluster && options->given.block)
+    if (options->cluster && options->is_set.block)
         return FDIV_FAIL(job->error, FDIV_BAD_OPTION, "give `cluster` or `block`, not both");
     FDIV_TRY(describe_rows(job, &found));
     pair->units = found.rows;
@@ -211,7 +211,7 @@ fdiv_status fdiv_find_units(fdiv_job *job, const fdiv_options *options, fdiv_sea
         FDIV_TRY(fdiv_find_duplicates(job, pair, effort & FDIV_SEARCH_THOROUGHLY ? 32768 : 128,
                                       &found.duplicates));
     FDIV_TRY(pair->keys.cluster.name ? take_given_clusters(job, &found, &pair->units)
-             : options->given.block
+             : options->is_set.block
                  ? fdiv_take_given_blocks(job, pair, found.sequences, options->block, &pair->units)
                  : detect(job, &found, effort & FDIV_SEARCH_BY_COLUMN));
     FDIV_TRY(found.testable ? set_testable(job, options, effort, &found) : FDIV_OK);

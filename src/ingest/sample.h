@@ -102,7 +102,7 @@ typedef struct {
 
 static inline bool fdiv_is_gated(const fdiv_options *options)
 {
-    return options->given.fail_above || options->column_limits.count > 0;
+    return options->is_set.fail_above || options->column_limits.count > 0;
 }
 
 static inline fdiv_ingest_settings fdiv_ingest_settings_of(const fdiv_options *options)
@@ -120,7 +120,7 @@ static inline fdiv_ingest_settings fdiv_ingest_settings_of(const fdiv_options *o
                                   .weights = options->weights,
                                   .exact = options->exact,
                                   .is_gated = fdiv_is_gated(options),
-                                  .finds_candidates = !options->cluster && !options->given.block};
+                                  .finds_candidates = !options->cluster && !options->is_set.block};
 }
 
 #endif

@@ -119,7 +119,7 @@ static bool has_settled(const series *rows)
  * of directions, `fixed`, does not. */
 static void put_rows_needed(fdiv_result *curve, const point *last, const fdiv_options *options)
 {
-    double fixed = last->directions_error, wanted = options->given.half_width ? options->half_width
+    double fixed = last->directions_error, wanted = options->is_set.half_width ? options->half_width
                                                     : isinf(last->value)
                                                         ? 0
                                                         : fmax(last->value / 20, 0.001);

@@ -58,7 +58,8 @@ static fdiv_status read_input(fdiv_job *job, const fdiv_method *method, const fd
     bool is_rank = method == &fdiv_method_rank || method == &fdiv_method_sliced;
     const fdiv_options *options = input->options;
     /* A few duplicates matter only to a critic that is evaluated on held-out rows. */
-    bool holds_out = !is_rank && (options->given.holdout ? options->holdout > 0 : !options->preset);
+    bool holds_out =
+        !is_rank && (options->is_set.holdout ? options->holdout > 0 : !options->preset);
     fdiv_input_settings settings = {.effort =
                                         holds_out ? FDIV_SEARCH_THOROUGHLY : FDIV_SEARCH_QUICKLY,
                                     .wants_directions = method == &fdiv_method_sliced,
@@ -94,7 +95,7 @@ static fdiv_status run_estimate(fdiv_job *job, const fdiv_options *options, void
     fdiv_method_estimate *estimates = FDIV_NEW(job, fdiv_method_estimate, input.divergences.count);
     FDIV_TRY(method->estimate(job, &input, estimates));
     fdiv_curve *curves = NULL;
-    if (options->curve || options->given.half_width)
+    if (options->curve || options->is_set.half_width)
         FDIV_TRY(fdiv_trace_curves(job, method, &input, estimates, &curves));
     /* After the curve, which is about the rows: more of them would not settle the reading. */
     FDIV_TRY(fdiv_method_cover_readings(job, method, &input, estimates));

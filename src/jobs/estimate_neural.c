@@ -14,8 +14,8 @@ static fdiv_neural_settings settings_of(const fdiv_options *options)
                                 : is(options->preset, "barron")   ? FDIV_PRESET_BARRON
                                 : options->preset                 ? FDIV_PRESET_CONSISTENT
                                                                   : FDIV_PRESET_NONE;
-    double holdout = preset && !options->given.holdout ? 0 : options->holdout;
-    bool theorem_truncates = preset > FDIV_PRESET_EXPERIMENT && !options->given.truncation;
+    double holdout = preset && !options->is_set.holdout ? 0 : options->holdout;
+    bool theorem_truncates = preset > FDIV_PRESET_EXPERIMENT && !options->is_set.truncation;
     return (fdiv_neural_settings){.preset = preset,
                                   .relu = is(options->activation, "relu"),
                                   .dual = options->objective ? !is(options->objective, "logistic")

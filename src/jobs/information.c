@@ -84,7 +84,7 @@ static fdiv_status join_keys(fdiv_job *job, const fdiv_options *options,
                       &keys->time));
     FDIV_TRY(join_key(job, NULL, NULL, rows, &x->chain, &y->chain, &keys->chain));
     keys->cluster.values[FDIV_Q].data = keys->weights.values[FDIV_Q].data = NULL;
-    if (!options->given.block)
+    if (!options->is_set.block)
         keys->chain.values[FDIV_Q].data = keys->time.values[FDIV_Q].data = NULL;
     fdiv_key *candidates = FDIV_NEW(job, fdiv_key, x->candidate_count + y->candidate_count);
     keys->candidates = candidates;

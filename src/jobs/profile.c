@@ -62,15 +62,15 @@ static fdiv_status read_batch(fdiv_job *job, const fdiv_options *options,
 {
     const fdiv_sample *rows = asked->second;
     const fdiv_counts *counts = &profile->counts;
-    *batch =
-        (fdiv_batch){.frame = profile->frame,
-                     .sample = rows,
-                     .width = profile->frame->schema.width,
-                     .with_directions = profile->frame->projection.count > 0,
-                     .first_row = options->given.first_row ? options->first_row + asked->rows_before
-                                                           : counts->rows,
-                     .grouping = counts->grouping,
-                     .is_lenient = counts->summaries.is_lenient};
+    *batch = (fdiv_batch){.frame = profile->frame,
+                          .sample = rows,
+                          .width = profile->frame->schema.width,
+                          .with_directions = profile->frame->projection.count > 0,
+                          .first_row = options->is_set.first_row
+                                           ? options->first_row + asked->rows_before
+                                           : counts->rows,
+                          .grouping = counts->grouping,
+                          .is_lenient = counts->summaries.is_lenient};
     /* A batch that outweighs all earlier ones may show what those could not. */
     bool searches = rows && !counts->grouping.is_settled &&
                     (counts->is_version_1 ||
@@ -107,9 +107,9 @@ static fdiv_status fit_frame(fdiv_job *job, fdiv_job *scratch, const fdiv_option
                              const request *asked, struct fdiv_profile *profile)
 {
     bool is_joint = strcmp(options->method, "rank") != 0 && (options->joint || !asked->is_for_pair);
-    bool wants_directions = is_joint && (!options->given.slices || options->slices);
+    bool wants_directions = is_joint && (!options->is_set.slices || options->slices);
     fdiv_frame fitted = {.sample_size = options->sample};
-    if (asked->is_for_pair && is_joint && !options->given.sample)
+    if (asked->is_for_pair && is_joint && !options->is_set.sample)
         fitted.sample_size = fdiv_usual_sample(
             fdiv_max(asked->first->width, asked->second ? asked->second->width : 0));
     FDIV_TRY(fdiv_frame_fit(scratch, asked->first, asked->second, options, wants_directions,
@@ -130,8 +130,8 @@ static fdiv_status start(fdiv_job *job, const fdiv_options *options, const reque
     if (!asked->first)
         return FDIV_FAIL(job->error, FDIV_BAD_INPUT, "a profile needs a sample to start from");
     if (asked->first->profile &&
-        (options->given.sample || options->given.slices || options->given.directions ||
-         options->given.columns || options->given.ignore || options->given.categorical))
+        (options->is_set.sample || options->is_set.slices || options->is_set.directions ||
+         options->is_set.columns || options->is_set.ignore || options->is_set.categorical))
         return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
                          "the other profile's frame already fixes the columns, the directions "
                          "and the row sample's size");

@@ -80,15 +80,15 @@ static fdiv_status check_options(fdiv_job *job, const fdiv_options *options)
     if (strcmp(options->method, "neural") == 0)
         return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
                          "a test's `method` is auto, rank or sliced, not neural");
-    if (is_joint && (options->given.order || options->given.divergence || options->function))
+    if (is_joint && (options->is_set.order || options->is_set.divergence || options->function))
         return FDIV_FAIL(
             job->error, FDIV_BAD_OPTION,
             "`%s` applies to the test of one divergence: set `method` to rank or sliced",
-            options->given.order ? "order" : "divergence");
+            options->is_set.order ? "order" : "divergence");
     if (!is_sliced &&
-        (options->given.slices || options->given.directions || options->own_directions.values))
+        (options->is_set.slices || options->is_set.directions || options->own_directions.values))
         return FDIV_FAIL(job->error, FDIV_BAD_OPTION, "`%s` needs the `method` sliced",
-                         options->given.slices ? "slices" : "directions");
+                         options->is_set.slices ? "slices" : "directions");
     return FDIV_OK;
 }
 

@@ -25,7 +25,7 @@ typedef struct {
 static fdiv_status read_input(fdiv_job *job, const fdiv_options *options, transport *self)
 {
     FDIV_TRY(fdiv_check_descent(job, options, "transport", &self->divergence));
-    if (self->source && options->given.particles)
+    if (self->source && options->is_set.particles)
         return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
                          "`particles` is for transport without a source, whose rows they would be");
     if ((self->source && self->source->weights.data) ||

@@ -52,7 +52,7 @@ static fdiv_status check_directions(const fdiv_options *options, size_t width, f
         return FDIV_FAIL(error, FDIV_BAD_OPTION,
                          "`directions` must have rows of %zu numbers, not %zu rows of %zu", width,
                          count, options->own_directions.width);
-    if (options->given.slices && options->slices != count)
+    if (options->is_set.slices && options->slices != count)
         return FDIV_FAIL(error, FDIV_BAD_OPTION, "`slices` is %zu, but `directions` has %zu rows",
                          options->slices, count);
     for (size_t s = 0; s < count; s++) {
@@ -99,7 +99,7 @@ fdiv_status fdiv_loss_plan_make(fdiv_job *job, const fdiv_batches *batches,
                                 fdiv_loss_plan *plan)
 {
     FDIV_TRY(fdiv_check_descent(job, options, "loss", divergence));
-    if (options->given.columns || options->given.ignore)
+    if (options->is_set.columns || options->is_set.ignore)
         return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
                          "loss takes whole matrices, with no `columns` or `ignore`");
     FDIV_TRY(check_batches(batches, job->error));

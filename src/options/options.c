@@ -12,13 +12,13 @@ typedef struct {
     fdiv_option about;
     option_kind kind;
     double least, most;
-    size_t value_at, given_at;
+    size_t value_at, is_set_at;
 } option_row;
 
 static const option_row table[] = {
 #define OPTION(name, kind, values, fallback, least, most, uses, help)                              \
     {{#name, values, fallback, uses, help}, kind, least, most, offsetof(fdiv_options, name),       \
-     offsetof(fdiv_options, given.name)},
+     offsetof(fdiv_options, is_set.name)},
 #include "options/options.def"
 #undef OPTION
 };
@@ -139,7 +139,7 @@ static fdiv_status store(fdiv_options *options, const option_row *row, const cha
         break;
     }
     fdiv_list *list = value;
-    size_t count = *((bool *)options + row->given_at) ? list->count : 0;
+    size_t count = *((bool *)options + row->is_set_at) ? list->count : 0;
     const char **items = fdiv_arena_grow(&options->arena, list->items, count, sizeof *items);
     if (!items)
         return no_memory(row, error);
@@ -163,7 +163,7 @@ static fdiv_status set(fdiv_options *options, const char *name, const char *valu
     while (rest) {
         FDIV_TRY(
             store(options, row, strsep(&rest, at_commas && row->kind == LIST ? "," : ""), error));
-        *((bool *)options + row->given_at) = true;
+        *((bool *)options + row->is_set_at) = true;
     }
     return FDIV_OK;
 }
@@ -186,7 +186,7 @@ void fdiv_options_set_directions(fdiv_options *options, const double *directions
     options->own_directions.values = directions;
     options->own_directions.count = count;
     options->own_directions.width = width;
-    options->given.directions = true;
+    options->is_set.directions = true;
 }
 
 void fdiv_options_set_function(fdiv_options *options, fdiv_function *function, void *context)
@@ -231,11 +231,11 @@ void fdiv_options_free(fdiv_options *options)
 fdiv_status fdiv_options_check(const fdiv_options *options, const char *use, fdiv_error *error)
 {
     for (const option_row *row = table; row < table + FDIV_COUNT(table); row++)
-        if (*((const bool *)options + row->given_at) && row->about.uses &&
+        if (*((const bool *)options + row->is_set_at) && row->about.uses &&
             !fdiv_is_among(use, row->about.uses))
             return FDIV_FAIL(error, FDIV_BAD_OPTION, "`%s` does not apply to %s, only to: %s",
                              row->about.name, use, row->about.uses);
-    if (options->given.slices && options->slices == 0 && strcmp(use, "profile") != 0)
+    if (options->is_set.slices && options->slices == 0 && strcmp(use, "profile") != 0)
         return FDIV_FAIL(error, FDIV_BAD_OPTION, "`slices` must be at least 1 for %s", use);
     return FDIV_OK;
 }

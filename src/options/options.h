@@ -33,7 +33,7 @@ struct fdiv_options { /* NOLINT(clang-analyzer-optin.performance.Padding): in th
 #define OPTION(name, ...) bool name;
 #include "options/options.def"
 #undef OPTION
-    } given;
+    } is_set;
     struct {
         const double *values;
         size_t count, width;

@@ -131,7 +131,7 @@ fdiv_status fdiv_permutations_draw(fdiv_job *job, const fdiv_pair *pair, const f
                                         .count = options->permutations + 1};
     /* The test of one divergence shows its statistic, which must be that of the rows. */
     bool shows_statistic = strcmp(options->method, "auto") != 0;
-    bool is_capped = options->given.permutations || n + m > MOST_SHUFFLED || pair->column_units;
+    bool is_capped = options->is_set.permutations || n + m > MOST_SHUFFLED || pair->column_units;
     FDIV_TRY(shows_statistic ? FDIV_OK : fdiv_weigh_by_precision(job, &units));
     FDIV_TRY(
         fdiv_are_exchangeable(units)

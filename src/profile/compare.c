@@ -13,11 +13,11 @@ bool fdiv_has_profile(const fdiv_sample *p, const fdiv_sample *q)
 
 static fdiv_status check_options(fdiv_job *job, const fdiv_options *options)
 {
-    const char *name = options->exact                                ? "exact"
-                       : options->curve || options->given.half_width ? "curve"
-                       : options->by.count                           ? "by"
-                       : options->own_directions.values              ? "directions"
-                                                                     : NULL;
+    const char *name = options->exact                                 ? "exact"
+                       : options->curve || options->is_set.half_width ? "curve"
+                       : options->by.count                            ? "by"
+                       : options->own_directions.values               ? "directions"
+                                                                      : NULL;
     return name ? FDIV_FAIL(job->error, FDIV_BAD_OPTION,
                             "`%s` needs rows, and a profile has only counts", name)
                 : FDIV_OK;

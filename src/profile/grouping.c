@@ -16,9 +16,9 @@
 
 fdiv_status fdiv_grouping_apply(fdiv_job *job, const fdiv_options *options, fdiv_grouping *grouping)
 {
-    if (options->cluster && options->given.block)
+    if (options->cluster && options->is_set.block)
         return FDIV_FAIL(job->error, FDIV_BAD_OPTION, "give `cluster` or `block`, not both");
-    if (options->cluster || options->given.block) {
+    if (options->cluster || options->is_set.block) {
         grouping->cluster = options->cluster;
         grouping->cluster_is_given = options->cluster;
         grouping->block = options->block;
@@ -144,7 +144,7 @@ fdiv_status fdiv_batch_read(fdiv_job *job, const fdiv_options *options, bool sea
     schema->columns = FDIV_NEW(job, fdiv_column, batch->width);
     for (size_t j = 0; j < batch->width; j++)
         schema->columns[j] = batch->frame->schema.columns[fdiv_batch_column(batch, j)];
-    schema->missing = options->given.missing ? options->missing : schema->missing;
+    schema->missing = options->is_set.missing ? options->missing : schema->missing;
     schema->decimal = options->decimal ? options->decimal : schema->decimal;
     schema->dates = options->dates ? options->dates : schema->dates;
     schema->cluster = grouping->cluster;

@@ -66,7 +66,7 @@ fdiv_status fdiv_put_examples(fdiv_job *job, const fdiv_pair *pair, const fdiv_r
                               fdiv_result *examples)
 {
     const size_t most = options->examples;
-    const bool quotes = options->given.examples;
+    const bool quotes = options->is_set.examples;
     example *best = FDIV_NEW(job, example, most);
     for (int side = 0; most > 0 && side < FDIV_SIDES; side++) {
         const fdiv_table *table = &pair->side[side];

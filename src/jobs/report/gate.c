@@ -95,7 +95,7 @@ static figure figure_of(const fdiv_report_state *self, fdiv_interval_estimate es
                         const fdiv_units *units)
 {
     const fdiv_divergence *divergence = &self->divergence;
-    return (figure){.limit = self->options->given.fail_above ? self->options->fail_above : NAN,
+    return (figure){.limit = self->options->is_set.fail_above ? self->options->fail_above : NAN,
                     .value = fdiv_divergence_show(divergence, estimate.value),
                     .low = fdiv_divergence_show(divergence, estimate.low),
                     .high = fdiv_divergence_show(
@@ -284,7 +284,7 @@ static void put_number_or_nothing(fdiv_result *record, const char *name, bool is
 static void put_limits(const fdiv_report_state *self, const figure *figures, fdiv_result *gate)
 {
     double bound = 0, high = 0;
-    put_number_or_nothing(gate, "fail_above", self->options->given.fail_above,
+    put_number_or_nothing(gate, "fail_above", self->options->is_set.fail_above,
                           self->options->fail_above);
     fdiv_result *limits = fdiv_put_record(gate, "column_limits");
     for (const figure *it = figures; it <= figures + self->width; it++) {
@@ -294,8 +294,8 @@ static void put_limits(const fdiv_report_state *self, const figure *figures, fdi
         high = isnan(it->limit) ? high : fmax(high, it->high);
     }
     fdiv_put_number(gate, "lower_bound",
-                    self->joint && self->options->given.fail_above ? figures[self->width].bound
-                                                                   : bound);
+                    self->joint && self->options->is_set.fail_above ? figures[self->width].bound
+                                                                    : bound);
     fdiv_put_number(gate, "upper_bound", high);
 }
 
@@ -303,7 +303,7 @@ static fdiv_status note_reach(fdiv_job *job, const fdiv_report_state *self)
 {
     const fdiv_options *options = self->options;
     double most = fdiv_divergence_show(&self->divergence, INFINITY);
-    if (options->given.fail_above && options->fail_above >= most)
+    if (options->is_set.fail_above && options->fail_above >= most)
         FDIV_TRY(fdiv_note(job, "%s never exceeds %.3g, so this `fail_above` cannot trip",
                            self->divergence.name, most));
     if (!options->joint || self->joint || self->width == 1)

@@ -6,7 +6,7 @@
 static fdiv_status choose_divergence(fdiv_job *job, const fdiv_options *options,
                                      fdiv_divergence *divergence)
 {
-    if (!options->given.divergence && !options->function)
+    if (!options->is_set.divergence && !options->function)
         return fdiv_divergence_named(job, "js", divergence);
     fdiv_divergences chosen;
     FDIV_TRY(fdiv_divergences_chosen(job, options, &chosen));
