@@ -8,6 +8,17 @@
 
 #include <stdlib.h>
 
+/* The chance that a random share of the rows has one of a set's. */
+static double chance_kept(double size, double share)
+{
+    return size == 1 ? share : 1 - pow(1 - share, size);
+}
+
+double fdiv_repeats_kept(double size, double share)
+{
+    return size * share - chance_kept(size, share);
+}
+
 void fdiv_add_tied_set(fdiv_tie_evidence *evidence, double p, double q)
 {
     bool is_atom = p * q > 0 && p + q > evidence->most_ties;
@@ -21,8 +32,12 @@ void fdiv_add_tied_set(fdiv_tie_evidence *evidence, double p, double q)
     if (p + q < 2 || is_atom)
         return;
     evidence->tied++;
+    double odds = evidence->share / (1 - evidence->share);
+    double kept[FDIV_SIDES] = {fmin(1 / odds, 1), fmin(odds, 1)};
+    evidence->shared += chance_kept(p, kept[FDIV_P]) * chance_kept(q, kept[FDIV_Q]);
     for (int side = 0; side < FDIV_SIDES; side++) {
         double own = side == FDIV_P ? p : q, other = p + q - own;
+        evidence->repeats[side] += fdiv_repeats_kept(own, kept[side]);
         evidence->tie_within[side] += own > 1 ? own : 0;
         evidence->tie_across[side] += other > 0 ? own : 0;
     }
@@ -41,16 +56,14 @@ static bool is_all_copied(const fdiv_tie_evidence *evidence, int side)
            2 * evidence->tie_within[!side] < rows[!side];
 }
 
-/* In a table that has ties of its own, such as one that was joined to itself on one side. */
+/* For a table that has ties of its own, of which one side was partly joined to itself. By chance,
+ * each side has half as many repeats as the sides share rows, or more. */
 static bool is_lopsided(const fdiv_tie_evidence *evidence, int side)
 {
-    const double *rows = evidence->rows;
-    double longer = fmax(rows[side] / rows[!side], 1);
-    double usual = longer * fmax(evidence->tie_across[side],
-                                 evidence->tie_within[!side] * rows[side] / rows[!side]);
+    double usual = fmax(evidence->repeats[!side], evidence->shared / 2);
     return is_all_copied(evidence, side) ||
-           evidence->tie_within[side] >
-               FDIV_TUNED(duplicates_lopsided) * (usual + 2 * FDIV_TUNED(duplicates_fewest));
+           evidence->repeats[side] >
+               FDIV_TUNED(problem_ratio) * (usual + FDIV_TUNED(duplicates_fewest));
 }
 
 double fdiv_ties_across(const fdiv_tie_evidence *evidence)

@@ -17,7 +17,12 @@ typedef struct {
     double distinct, rows[FDIV_SIDES], pairs[FDIV_SIDES];
     double tied, atoms, across, by_chance;
     double tie_within[FDIV_SIDES], tie_across[FDIV_SIDES]; /* rows that tie with one there */
+    double repeats[FDIV_SIDES], shared; /* expected, with the longer side cut to the shorter's size */
 } fdiv_tie_evidence;
+
+/* The expected repeats in a random share f of a set of s equal rows, by rarefaction (Hurlbert,
+ * 1971): s f - 1 + (1 - f)^s. */
+double fdiv_repeats_kept(double size, double share);
 
 void fdiv_add_tied_set(fdiv_tie_evidence *evidence, double p, double q);
 

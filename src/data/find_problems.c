@@ -239,13 +239,12 @@ static fdiv_status find_distinct_change(const judging *self)
                  spell_count(of_q, cells).text);
 }
 
-/* The share of duplicates grows with the rows. Of a set of s equal rows, a random share f keeps s f
- * rows, and at least one with chance 1 - (1 - f)^s. */
+/* The share of duplicates grows with the rows. */
 static double duplicates_among(const fdiv_side_units *units, size_t rows)
 {
     double f = (double)rows / (double)units->rows;
     double s = (double)units->rows / (double)(units->rows - units->duplicates);
-    return (double)rows * fmax(1 - (1 - pow(1 - f, s)) / (s * f), 0);
+    return (double)rows * fmax(fdiv_repeats_kept(s, f) / (s * f), 0);
 }
 
 static fdiv_status find_duplicates(fdiv_job *job, const fdiv_units *units, fdiv_problem *problem)
