@@ -3,7 +3,7 @@
 #include "base/numeric.h"
 #include "inference/tuning.h"
 
-enum { STEPS = 64 };
+enum { STEPS = 64, WIDEST_WINDOW = 32 };
 
 static double mean_of_turn(fdiv_values values, fdiv_rows rows, size_t turn, size_t period)
 {
@@ -13,24 +13,43 @@ static double mean_of_turn(fdiv_values values, fdiv_rows rows, size_t turn, size
     return sum / (double)period;
 }
 
+/* Of the turns that have no missing value. */
+static double mean_of_window(fdiv_values values, fdiv_rows rows, size_t first, size_t window,
+                             size_t period)
+{
+    double sum = 0, count = 0;
+    for (size_t turn = first; turn < first + window; turn++) {
+        double x = mean_of_turn(values, rows, turn, period);
+        sum += isfinite(x) ? x : 0;
+        count += isfinite(x) != 0;
+    }
+    return sum / count;
+}
+
 size_t fdiv_stretch_lag(size_t fewest_rows)
 {
     return fdiv_max(fewest_rows / STEPS, 1);
 }
 
-fdiv_stretch fdiv_measure_stretch(fdiv_values values, fdiv_rows rows, size_t period,
-                                  size_t fewest_rows)
+fdiv_stretch fdiv_measure_stretch(fdiv_values values, fdiv_rows rows, fdiv_stretch_reading reading)
 {
-    size_t lag = fdiv_stretch_lag(fewest_rows / period), turns = rows.count / period;
+    size_t period = reading.period, turns = rows.count / period;
+    size_t lag = fdiv_stretch_lag(reading.fewest_rows / period);
+    size_t window = reading.is_smoothed ? fdiv_min((lag + 1) / 2, WIDEST_WINDOW) : 1;
+    size_t starts = turns >= lag + window ? turns - lag - window + 1 : 0;
+    size_t tried = fdiv_min(starts, window > 1 ? 4 * STEPS : 16 * STEPS);
     fdiv_stretch found = {.rows = (double)rows.count, .chains = 1};
-    size_t starts = turns > lag ? turns - lag : 0, tried = fdiv_min(starts, 16 * STEPS);
     double count = 0, squares = 0, steps = 0;
     for (size_t k = 0; k < tried; k++) {
         size_t i = k * starts / tried;
-        double x = mean_of_turn(values, rows, i, period);
-        double step = mean_of_turn(values, rows, i + lag, period) - x;
-        if (!isfinite(step))
+        double x = mean_of_window(values, rows, i, window, period);
+        double next = mean_of_window(values, rows, i + lag, window, period);
+        if (!isfinite(next - x))
             continue;
+        if (reading.takes_logs && fmin(x, next) <= 0)
+            return (fdiv_stretch){.mean = NAN};
+        double step = reading.takes_logs ? log(next / x) : next - x;
+        x = reading.takes_logs ? log(x) : x;
         double offset = x - found.mean; /* Welford's update */
         found.mean += offset / ++count;
         squares += offset * (x - found.mean);
@@ -39,8 +58,19 @@ fdiv_stretch fdiv_measure_stretch(fdiv_values values, fdiv_rows rows, size_t per
     }
     found.moves *= fmin((double)starts / (double)fdiv_max(tried * lag, 1), 1); /* steps overlap */
     found.variance = squares / fmax(count, 1);
-    found.squared_step = steps / (fmax(count, 1) * (double)(lag * period));
+    /* A random walk's means over w steps differ as its values do (w - 1/w) / 3 steps nearer. */
+    double apart = (double)lag - ((double)window - 1 / (double)window) / 3;
+    found.squared_step = steps / (fmax(count, 1) * apart * (double)period);
     return found;
+}
+
+bool fdiv_logs_fit_better(const fdiv_stretch plain[FDIV_SIDES], const fdiv_stretch logs[FDIV_SIDES])
+{
+    double ratio = 1;
+    for (int side = 0; side < FDIV_SIDES; side++)
+        ratio *= logs[side].squared_step * exp(2 * logs[side].mean) / plain[side].squared_step;
+    return ratio < fdiv_square(FDIV_TUNED(short_log_gain)) &&
+           fabs(logs[FDIV_P].mean - logs[FDIV_Q].mean) < log(FDIV_TUNED(short_log_factor));
 }
 
 /* A column that seldom moves, such as a month or a setting, is no random walk. */

@@ -7,7 +7,9 @@
  *     r = q / (2 s^2), less a bias over n,       tau = 2 / r,
  *     Var(mean of n rows) = q / (2 r) * 2 (c - 1 + exp(-c)) / c^2,   with c = n r.
  *
- * Means that are further apart than that, or steps of another size, are a difference. */
+  * Means that are further apart than that, or steps of another size, are a difference. Where steps
+ * grow with the level, the model is of the logarithms. Noise around a series would pass for
+ * reversion, so it is averaged out, unless it is the larger part. */
 #ifndef FDIV_DATA_SHORT_SERIES_H
 #define FDIV_DATA_SHORT_SERIES_H
 
@@ -22,13 +24,22 @@ typedef struct {
     double moves;        /* how many of the steps that q rests on are not 0 */
 } fdiv_stretch;
 
+/* How both sides of a column are read. */
+typedef struct {
+    size_t fewest_rows; /* those of the shorter side */
+    size_t period;      /* of so many series that are saved in turn, their mean is measured */
+    bool is_smoothed;   /* by means of consecutive turns */
+    bool takes_logs;    /* the mean is then NaN unless all values are positive */
+} fdiv_stretch_reading;
+
 /* The lag of the steps: long enough that a smooth series shows its reversion. */
 size_t fdiv_stretch_lag(size_t fewest_rows);
 
-/* Of a `period` of series that are saved in turn, it measures their mean. Both sides must give the
- * same `fewest_rows`, those of the shorter. */
-fdiv_stretch fdiv_measure_stretch(fdiv_values values, fdiv_rows rows, size_t period,
-                                  size_t fewest_rows);
+fdiv_stretch fdiv_measure_stretch(fdiv_values values, fdiv_rows rows, fdiv_stretch_reading reading);
+
+/* Whether the steps are clearly more even in logarithms, by the likelihood of Box and Cox (1964).
+ * Never for sides that are as far apart as a change of units would put them. */
+bool fdiv_logs_fit_better(const fdiv_stretch plain[FDIV_SIDES], const fdiv_stretch logs[FDIV_SIDES]);
 
 /* Whether the sides take many steps, of one size, and have as many values missing. */
 bool fdiv_move_alike(const fdiv_stretch *p, const fdiv_stretch *q);

@@ -3,6 +3,7 @@
 
 #include "base/numeric.h"
 #include "data/short_series.h"
+#include "inference/tuning.h"
 
 static bool is_series_of_numbers(const fdiv_findings *found, size_t column)
 {
@@ -10,15 +11,14 @@ static bool is_series_of_numbers(const fdiv_findings *found, size_t column)
            fmax(fdiv_time_of(found, FDIV_P, column), fdiv_time_of(found, FDIV_Q, column)) > 1;
 }
 
-static void measure_sides(const fdiv_findings *found, size_t column, size_t period,
-                          fdiv_stretch stretches[FDIV_SIDES])
+static void measure_sides(const fdiv_findings *found, size_t column, fdiv_stretch_reading reading, fdiv_stretch stretches[FDIV_SIDES])
 {
     const fdiv_table *tables = found->pair->side;
-    size_t fewest = fdiv_min(tables[FDIV_P].rows, tables[FDIV_Q].rows);
+    
     for (int side = 0; side < FDIV_SIDES; side++) {
         const fdiv_sequence *sequence = &found->sequences[side];
         stretches[side] =
-            fdiv_measure_stretch(tables[side].values[column], sequence->rows, period, fewest);
+            fdiv_measure_stretch(tables[side].values[column], sequence->rows, reading);
         stretches[side].missing = (double)tables[side].missing[column];
         stretches[side].chains = (double)sequence->chains;
     }
@@ -27,18 +27,26 @@ static void measure_sides(const fdiv_findings *found, size_t column, size_t peri
 static double time_if_short(const fdiv_findings *found, size_t column, size_t series)
 {
     const fdiv_table *tables = found->pair->side;
-    size_t period = fdiv_max(found->serial[FDIV_P].period, found->serial[FDIV_Q].period);
-    fdiv_stretch stretches[FDIV_SIDES];
-    if (tables[FDIV_P].rows == 0 || tables[FDIV_Q].rows == 0 ||
-        !is_series_of_numbers(found, column))
+    fdiv_stretch_reading reading = {fdiv_min(tables[FDIV_P].rows, tables[FDIV_Q].rows), .period = 1};
+    if (reading.fewest_rows == 0 || !is_series_of_numbers(found, column))
         return 0;
-    measure_sides(found, column, 1, stretches);
-    if (period > 1) { /* the mean of series in turn would hide a fault in one of them */
-        if (!fdiv_move_alike(&stretches[FDIV_P], &stretches[FDIV_Q]))
-            return 0;
-        measure_sides(found, column, period, stretches);
-    }
-    return fdiv_time_if_short(stretches, series);
+    fdiv_stretch plain[FDIV_SIDES], logs[FDIV_SIDES], smooth[FDIV_SIDES];
+    measure_sides(found, column, reading, plain);
+    reading.takes_logs = true;
+    measure_sides(found, column, reading, logs);
+    reading.takes_logs = fdiv_logs_fit_better(plain, logs);
+    fdiv_stretch *rough = reading.takes_logs ? logs : plain;
+    /* Means would hide a fault in the noise, or in one of several series in turn. */
+    if (!fdiv_move_alike(&rough[FDIV_P], &rough[FDIV_Q]))
+        return 0;
+    reading.period = fdiv_max(found->serial[FDIV_P].period, found->serial[FDIV_Q].period);
+    if (reading.period > 1)
+        measure_sides(found, column, reading, rough);
+    reading.is_smoothed = true;
+    measure_sides(found, column, reading, smooth);
+    bool is_slow = smooth[FDIV_P].variance + smooth[FDIV_Q].variance >
+                   FDIV_TUNED(short_slow_share) * (rough[FDIV_P].variance + rough[FDIV_Q].variance);
+    return fdiv_time_if_short(is_slow ? smooth : rough, series);
 }
 
 static fdiv_status make_constant(fdiv_job *job, fdiv_findings *found, size_t column)

@@ -6,8 +6,7 @@
 
 /* Fills the mean and variance, and each coarse bin's mean about that mean. Returns the share of the
  * variance that lies between the coarse bins. A column of a few values is taken to seldom move. */
-static double read_moments(const fdiv_frame *frame, const fdiv_counts *counts, size_t column,
-                           fdiv_stretch *stretch, double values[FDIV_COARSE_BINS])
+static double read_moments(const fdiv_frame *frame, const fdiv_counts *counts, size_t column, bool takes_logs, fdiv_stretch *stretch, double values[FDIV_COARSE_BINS])
 {
     const fdiv_bins *bins = &frame->bins[column];
     const double *in_bin = counts->in_bin + frame->first_bin[column];
@@ -16,7 +15,8 @@ static double read_moments(const fdiv_frame *frame, const fdiv_counts *counts, s
         if (!(in_bin[b] > 0))
             continue;
         double x = bins->edges[b ? b - 1 : 0] / 2 + bins->edges[b - (b == bins->edge_count)] / 2;
-        double offset = x - stretch->mean; /* Welford's update */
+        x = takes_logs ? log(x) : x;
+ double offset = x - stretch->mean; /* Welford's update */
         stretch->mean += offset * in_bin[b] / (total += in_bin[b]);
         squares += in_bin[b] * offset * (x - stretch->mean);
         uint8_t c = frame->coarse_of[frame->first_bin[column] + b];
@@ -30,12 +30,12 @@ static double read_moments(const fdiv_frame *frame, const fdiv_counts *counts, s
 }
 
 /* Returns that share, which says how well the steps show; 0 for a trend. */
-static double measure_stretch(const fdiv_sides *sides, int side, size_t column, fdiv_stretch *found)
+static double measure_stretch(const fdiv_sides *sides, int side, size_t column, bool takes_logs, fdiv_stretch *found)
 {
     const fdiv_counts *counts = &sides->counts[side];
     *found = (fdiv_stretch){(double)counts->rows, (double)counts->missing[column], .chains = 1};
     double values[FDIV_COARSE_BINS] = {0}, last = NAN, steps = 0, squares = 0, within = 0;
-    double resolved = read_moments(sides->frame, counts, column, found, values);
+    double resolved = read_moments(sides->frame, counts, column, takes_logs, found, values);
     fdiv_grouped_column groups;
     fdiv_read_groups(sides->frame, counts, column, false, &groups);
     for (size_t g = 0; g < groups.count; g++) {
@@ -50,7 +50,11 @@ static double measure_stretch(const fdiv_sides *sides, int side, size_t column, 
     double step = squares / fmax(steps, 1), length = found->rows / fmax((double)groups.count, 1);
     double noise = fmax(within - step / 4 - (1 - resolved) * found->variance, 0);
     uint64_t fewest = fdiv_min(sides->counts[FDIV_P].rows, sides->counts[FDIV_Q].rows);
-    found->squared_step = 1.5 * step / length + 2 * noise / (double)fdiv_stretch_lag(fewest);
+    found->squared_step = 1.5 * step / length;
+    if (found->variance - noise > FDIV_TUNED(short_slow_share) * found->variance)
+        found->variance -= noise;
+    else
+        found->squared_step += 2 * noise / (double)fdiv_stretch_lag(fewest);
     return steps > 0 && !fdiv_groups_look_sorted(&groups) ? resolved : 0;
 }
 
@@ -58,10 +62,16 @@ static double measure_stretch(const fdiv_sides *sides, int side, size_t column, 
  * two. It then gets that side's steps, if its variance could come from those. */
 static double time_if_short(const fdiv_sides *sides, size_t column, size_t series)
 {
-    fdiv_stretch both[FDIV_SIDES];
-    double resolved[FDIV_SIDES];
-    for (int side = 0; side < FDIV_SIDES; side++)
-        resolved[side] = measure_stretch(sides, side, column, &both[side]);
+    fdiv_stretch both[FDIV_SIDES], logs[FDIV_SIDES];
+    double resolved[FDIV_SIDES], resolved_logs[FDIV_SIDES];
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        resolved[side] = measure_stretch(sides, side, column, false, &both[side]);
+        resolved_logs[side] = measure_stretch(sides, side, column, true, &logs[side]);
+    }
+    if (fdiv_logs_fit_better(both, logs)) {
+        memcpy(both, logs, sizeof both);
+        memcpy(resolved, resolved_logs, sizeof resolved);
+    }
     int clearer = resolved[FDIV_Q] > resolved[FDIV_P];
     fdiv_stretch *own = &both[clearer], *other = &both[!clearer];
     if (resolved[clearer] < FDIV_TUNED(short_least_resolved))

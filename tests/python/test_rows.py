@@ -117,6 +117,16 @@ def test_a_collapsed_generator_fails_the_gate(distinct):
     assert accepted == "passed" or (distinct == 50 and accepted == "undecided")
 
 
+@pytest.mark.parametrize(("share", "is_problem"), [(0, False), (0.25, True)])
+def test_duplicates_are_found_in_a_table_with_ties_of_its_own(share, is_problem):
+    """With a quarter of its rows doubled, P has over twice the repeats of as many rows of Q."""
+    rng = np.random.default_rng(0)
+    distinct = rng.normal(size=(20_000, 4))
+    p, q = distinct[rng.integers(20_000, size=(2, 3000))]
+    p = rng.permutation(np.concatenate([p, p[: int(share * 3000)]]))
+    assert bool(fdiv.report(p, q, joint=False).problems) == is_problem
+
+
 def test_every_row_twice_is_named():
     rng = np.random.default_rng(0)
     p, q = rng.normal(size=(2, 2000, 4))
@@ -219,6 +229,30 @@ def test_a_fault_in_a_short_stretch_is_still_judged(fault):
     p, q = two_walks()
     assert not any("short stretch" in note for note in fdiv.test(fault(p), q).notes)
     assert fdiv.test(fault(p), q).different
+
+
+def growing_steps(rng):
+    return np.exp(series(rng, (800,), 0.995))
+
+
+def under_noise(rng):
+    return series(rng, (2000,), 0.998) + 0.3 * rng.normal(size=2000)
+
+
+@slow_rate
+@pytest.mark.parametrize("draw", [growing_steps, under_noise])
+@pytest.mark.parametrize("store", [np.asarray, lambda q: fdiv.profile(q, slices=0)])
+def test_short_series_that_are_no_plain_random_walk_keep_the_level(draw, store):
+    def rejects(seed):
+        rng = np.random.default_rng(seed)
+        return fdiv.test(draw(rng), store(draw(rng)), permutations=199, threads=1).different
+
+    assert_level(rejects)
+
+
+def test_a_change_of_units_is_no_random_walk_of_the_logarithms():
+    for rng in np.random.default_rng(0).spawn(10):
+        assert fdiv.test(1000 * growing_steps(rng), growing_steps(rng)).different
 
 
 def test_a_short_stretch_leaves_the_evidence_of_the_other_columns():
