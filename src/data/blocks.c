@@ -62,9 +62,7 @@ fdiv_status fdiv_take_given_blocks(fdiv_job *job, const fdiv_pair *pair,
     return block.rows == 1 ? FDIV_OK : fdiv_measure_design_effects(job, pair, NULL, units, NULL);
 }
 
-/* Longer blocks miss less of the dependence, and leave fewer to judge the spread by. The balance
- * grows with the cube root of the rows (Hall, Horowitz and Jing, 1995). */
-static size_t block_for(fdiv_autocorrelation found, size_t rows)
+size_t fdiv_block_length(fdiv_autocorrelation found, size_t rows)
 {
     double time = found.time;
     double length =
@@ -79,7 +77,7 @@ fdiv_status fdiv_block_series(fdiv_job *job, const fdiv_sequence sequences[FDIV_
 {
     fdiv_span_of_rows block[FDIV_SIDES] = {0};
     for (int side = 0; side < FDIV_SIDES; side++)
-        block[side].rows = block_for(found[side], units->side[side].rows);
+        block[side].rows = fdiv_block_length(found[side], units->side[side].rows);
     FDIV_TRY(make_blocks(job, sequences, block, units));
     for (int side = 0; side < FDIV_SIDES; side++) {
         units->is_series |= units->side[side].block > 1;

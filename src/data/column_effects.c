@@ -30,14 +30,14 @@ static fdiv_column_difference compare_means(const fdiv_units *units, const doubl
                : (fdiv_column_difference){1, 0};
 }
 
-double fdiv_evidence_of_halves(fdiv_column_difference found)
+double fdiv_evidence_of_moving_together(fdiv_column_difference found)
 {
     return found.effect > 1 ? (log(found.effect) - found.square * (1 - 1 / found.effect)) / 2 : 0;
 }
 
 double fdiv_shrinkage_of_effects(double evidence)
 {
-    return exp(fmin(FDIV_TUNED(halves_evidence) - evidence, 0));
+    return exp(fmin(FDIV_TUNED(together_evidence) - evidence, 0));
 }
 
 fdiv_status fdiv_measure_column_effects(fdiv_job *job, const fdiv_pair *pair,
@@ -60,12 +60,12 @@ fdiv_status fdiv_measure_column_effects(fdiv_job *job, const fdiv_pair *pair,
         fdiv_column_difference found = compare_means(&pair->units, x, sums);
         largest = fmax(largest, found.effect);
         mean += found.effect / (double)count;
-        evidence += fdiv_evidence_of_halves(found);
+        evidence += fdiv_evidence_of_moving_together(found);
         for (size_t i = 0; i < rows; i++) /* the spread tells more */
             x[i] = fabs(x[i]);
         evidence += pair->columns[j].labels
                         ? 0
-                        : fdiv_evidence_of_halves(compare_means(&pair->units, x, sums));
+                        : fdiv_evidence_of_moving_together(compare_means(&pair->units, x, sums));
         FDIV_TRY(fdiv_advance(job, 0));
     }
     for (int side = 0; count < pair->width && side < FDIV_SIDES; side++) /* of those left out */

@@ -21,7 +21,7 @@ typedef struct {
 } fdiv_column_difference;
 
 /* One difference's term of the evidence, and the factor for the sum of the terms. */
-double fdiv_evidence_of_halves(fdiv_column_difference found);
+double fdiv_evidence_of_moving_together(fdiv_column_difference found);
 double fdiv_shrinkage_of_effects(double evidence);
 
 fdiv_status fdiv_measure_column_effects(fdiv_job *job, const fdiv_pair *pair,

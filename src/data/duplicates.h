@@ -17,7 +17,8 @@ typedef struct {
     double distinct, rows[FDIV_SIDES], pairs[FDIV_SIDES];
     double tied, atoms, across, by_chance;
     double tie_within[FDIV_SIDES], tie_across[FDIV_SIDES]; /* rows that tie with one there */
-    double repeats[FDIV_SIDES], shared; /* expected, with the longer side cut to the shorter's size */
+    double repeats[FDIV_SIDES],
+        shared; /* expected, with the longer side cut to the shorter's size */
 } fdiv_tie_evidence;
 
 /* The expected repeats in a random share f of a set of s equal rows, by rarefaction (Hurlbert,

@@ -7,7 +7,7 @@
  *     r = q / (2 s^2), less a bias over n,       tau = 2 / r,
  *     Var(mean of n rows) = q / (2 r) * 2 (c - 1 + exp(-c)) / c^2,   with c = n r.
  *
-  * Means that are further apart than that, or steps of another size, are a difference. Where steps
+ * Means that are further apart than that, or steps of another size, are a difference. Where steps
  * grow with the level, the model is of the logarithms. Noise around a series would pass for
  * reversion, so it is averaged out, unless it is the larger part. */
 #ifndef FDIV_DATA_SHORT_SERIES_H
@@ -39,7 +39,8 @@ fdiv_stretch fdiv_measure_stretch(fdiv_values values, fdiv_rows rows, fdiv_stret
 
 /* Whether the steps are clearly more even in logarithms, by the likelihood of Box and Cox (1964).
  * Never for sides that are as far apart as a change of units would put them. */
-bool fdiv_logs_fit_better(const fdiv_stretch plain[FDIV_SIDES], const fdiv_stretch logs[FDIV_SIDES]);
+bool fdiv_logs_fit_better(const fdiv_stretch plain[FDIV_SIDES],
+                          const fdiv_stretch logs[FDIV_SIDES]);
 
 /* Whether the sides take many steps, of one size, and have as many values missing. */
 bool fdiv_move_alike(const fdiv_stretch *p, const fdiv_stretch *q);

@@ -11,10 +11,11 @@ static bool is_series_of_numbers(const fdiv_findings *found, size_t column)
            fmax(fdiv_time_of(found, FDIV_P, column), fdiv_time_of(found, FDIV_Q, column)) > 1;
 }
 
-static void measure_sides(const fdiv_findings *found, size_t column, fdiv_stretch_reading reading, fdiv_stretch stretches[FDIV_SIDES])
+static void measure_sides(const fdiv_findings *found, size_t column, fdiv_stretch_reading reading,
+                          fdiv_stretch stretches[FDIV_SIDES])
 {
     const fdiv_table *tables = found->pair->side;
-    
+
     for (int side = 0; side < FDIV_SIDES; side++) {
         const fdiv_sequence *sequence = &found->sequences[side];
         stretches[side] =
@@ -27,7 +28,8 @@ static void measure_sides(const fdiv_findings *found, size_t column, fdiv_stretc
 static double time_if_short(const fdiv_findings *found, size_t column, size_t series)
 {
     const fdiv_table *tables = found->pair->side;
-    fdiv_stretch_reading reading = {fdiv_min(tables[FDIV_P].rows, tables[FDIV_Q].rows), .period = 1};
+    fdiv_stretch_reading reading = {fdiv_min(tables[FDIV_P].rows, tables[FDIV_Q].rows),
+                                    .period = 1};
     if (reading.fewest_rows == 0 || !is_series_of_numbers(found, column))
         return 0;
     fdiv_stretch plain[FDIV_SIDES], logs[FDIV_SIDES], smooth[FDIV_SIDES];

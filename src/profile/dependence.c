@@ -1,6 +1,7 @@
 #include "profile/dependence.h"
 
 #include "base/numeric.h"
+#include "data/blocks.h"
 #include "inference/tuning.h"
 
 /* What a side's groups of one kind must show. */
@@ -71,8 +72,8 @@ static criterion serial_criterion(fdiv_counted_pair pair, int side)
     return criterion_for(is_used, is_expected, pair.width);
 }
 
-/* As the search of rows does, this pools the evidence of the two sides. Where they follow one
- * course, only what is left in their difference counts. */
+/* As the search of rows does, this pools the evidence of the two sides. Where they move
+ * together, only what is left in their difference counts. */
 static void serial_effects(fdiv_counted_pair pair, size_t column,
                            const criterion wanted[FDIV_SIDES], fdiv_effect largest[FDIV_SIDES])
 {
@@ -83,7 +84,7 @@ static void serial_effects(fdiv_counted_pair pair, size_t column,
         if ((is_used[side] = wanted[side].is_used && !(is_sorted && is_sorted[column])))
             fdiv_read_groups(pair.frame, pair.counts[side], column, false, &groups[side]);
     }
-    bool share_course = false;
+    bool move_together = false;
     for (int score = 0; score < FDIV_SCORES; score++) {
         double residuals[FDIV_SIDES][FDIV_MOST_STRETCHES], z[FDIV_SIDES] = {0},
                                                            rows[FDIV_SIDES] = {0};
@@ -93,11 +94,11 @@ static void serial_effects(fdiv_counted_pair pair, size_t column,
                 (rows[side] = fdiv_group_residuals(&groups[side], score, residuals[side])) > 0)
                 own[side] = fdiv_effect_along(&groups[side], residuals[side], &z[side]);
         double least = fmin(own[FDIV_P].effect, own[FDIV_Q].effect);
-        if (least > FDIV_TUNED(groups_course_effect) || (share_course && least > 0)) {
+        if (least > FDIV_TUNED(together_effect) || (move_together && least > 0)) {
             fdiv_effect left = fdiv_effect_of_difference(groups, residuals);
-            bool cancels = left.effect < FDIV_TUNED(groups_course_left) * sqrt(least);
-            share_course |= cancels && score == FDIV_SCORE_LOCATION;
-            if (cancels || share_course)
+            bool cancels = left.effect < FDIV_TUNED(together_left) * sqrt(least);
+            move_together |= cancels && score == FDIV_SCORE_LOCATION;
+            if (cancels || move_together)
                 own[FDIV_P] = own[FDIV_Q] = left;
         }
         for (int side = 0; side < FDIV_SIDES; side++) {
@@ -192,8 +193,7 @@ static bool lies_beyond_range(fdiv_counted_pair pair, size_t column)
            well_beyond > FDIV_TUNED(well_beyond_share) * other->total.sum;
 }
 
-/* As data/find_units.c chooses blocks. */
-static size_t block_for(const fdiv_counts *counts, const fdiv_dependence *found)
+static size_t block_of(const fdiv_counts *counts, const fdiv_dependence *found)
 {
     const fdiv_span_of_rows given = counts->grouping.block;
     double rows = (double)counts->rows, time = found->serial;
@@ -204,8 +204,7 @@ static size_t block_for(const fdiv_counts *counts, const fdiv_dependence *found)
     if (time <= 1 || (found->hashed > 1 && fdiv_groups_by_key(&counts->grouping) &&
                       time <= FDIV_TUNED(series_over_clusters) * found->hashed))
         return assumed_block(counts);
-    double length = fmax(FDIV_TUNED(shortest_block) * time, cbrt(time * time * rows));
-    return fdiv_max((size_t)fmin(ceil(length), rows / FDIV_TUNED(fewest_blocks)),
+    return fdiv_max(fdiv_block_length((fdiv_autocorrelation){.time = time}, counts->rows),
                     assumed_block(counts));
 }
 
@@ -261,7 +260,7 @@ void fdiv_measure_dependence(fdiv_counted_pair pair, fdiv_dependence found[FDIV_
         }
     }
     for (int side = 0; side < sides; side++)
-        found[side].block = block_for(pair.counts[side], &found[side]);
+        found[side].block = block_of(pair.counts[side], &found[side]);
 }
 
 size_t fdiv_block_of_counts(const fdiv_frame *frame, const fdiv_counts *counts)

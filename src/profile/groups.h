@@ -55,7 +55,7 @@ double fdiv_pairing_factor(const fdiv_grouped_column groups[FDIV_SIDES],
                            double residuals[FDIV_SIDES][FDIV_HASHED_GROUPS]);
 
 /* The effect in the difference of two sides' stretches, aligned by their place in the table. A
- * course that both sides follow, as two samples of one period do, cancels there. Infinite where a
+ * movement that both sides share, as two samples of one period do, cancels there. Infinite where a
  * side has too few stretches to tell. */
 fdiv_effect fdiv_effect_of_difference(const fdiv_grouped_column groups[FDIV_SIDES],
                                       double residuals[FDIV_SIDES][FDIV_MOST_STRETCHES]);

@@ -6,7 +6,8 @@
 
 /* Fills the mean and variance, and each coarse bin's mean about that mean. Returns the share of the
  * variance that lies between the coarse bins. A column of a few values is taken to seldom move. */
-static double read_moments(const fdiv_frame *frame, const fdiv_counts *counts, size_t column, bool takes_logs, fdiv_stretch *stretch, double values[FDIV_COARSE_BINS])
+static double read_moments(const fdiv_frame *frame, const fdiv_counts *counts, size_t column,
+                           bool takes_logs, fdiv_stretch *stretch, double values[FDIV_COARSE_BINS])
 {
     const fdiv_bins *bins = &frame->bins[column];
     const double *in_bin = counts->in_bin + frame->first_bin[column];
@@ -16,7 +17,7 @@ static double read_moments(const fdiv_frame *frame, const fdiv_counts *counts, s
             continue;
         double x = bins->edges[b ? b - 1 : 0] / 2 + bins->edges[b - (b == bins->edge_count)] / 2;
         x = takes_logs ? log(x) : x;
- double offset = x - stretch->mean; /* Welford's update */
+        double offset = x - stretch->mean; /* Welford's update */
         stretch->mean += offset * in_bin[b] / (total += in_bin[b]);
         squares += in_bin[b] * offset * (x - stretch->mean);
         uint8_t c = frame->coarse_of[frame->first_bin[column] + b];
@@ -30,7 +31,8 @@ static double read_moments(const fdiv_frame *frame, const fdiv_counts *counts, s
 }
 
 /* Returns that share, which says how well the steps show; 0 for a trend. */
-static double measure_stretch(const fdiv_sides *sides, int side, size_t column, bool takes_logs, fdiv_stretch *found)
+static double measure_stretch(const fdiv_sides *sides, int side, size_t column, bool takes_logs,
+                              fdiv_stretch *found)
 {
     const fdiv_counts *counts = &sides->counts[side];
     *found = (fdiv_stretch){(double)counts->rows, (double)counts->missing[column], .chains = 1};

@@ -38,7 +38,8 @@ static double shrinkage_of_counts(const fdiv_report_state *self)
     for (const fdiv_binned_column *it = self->by_column.binned;
          it < self->by_column.binned + self->width; it++) {
         evidence += fdiv_evidence_of_moving_together(compare_ranks(it, false));
-        evidence += it->column->labels ? 0 : fdiv_evidence_of_moving_together(compare_ranks(it, true));
+        evidence +=
+            it->column->labels ? 0 : fdiv_evidence_of_moving_together(compare_ranks(it, true));
     }
     return fdiv_shrinkage_of_effects(evidence);
 }

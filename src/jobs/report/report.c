@@ -67,11 +67,11 @@ static fdiv_status run_report(fdiv_job *job, const fdiv_options *options, void *
     FDIV_TRY(fdiv_report_read_limits(job, &self));
     FDIV_TRY(fdiv_report_test_columns(job, &self));
     FDIV_TRY(fdiv_report_estimate_columns(job, &self));
-    FDIV_TRY(fdiv_report_narrow_columns(job, &self));
     if (options->joint)
         FDIV_TRY(fdiv_put_joint(job, &self, fdiv_put_record(result, "joint")));
     else
         fdiv_put_nothing(result, "joint");
+    FDIV_TRY(fdiv_report_narrow_columns(job, &self));
     FDIV_TRY(fdiv_put_gate(job, &self, result));
     fdiv_put_verdict(&self, result);
     FDIV_TRY(fdiv_put_columns(job, &self, result));

@@ -40,7 +40,7 @@ typedef struct {
 fdiv_status fdiv_report_test_columns(fdiv_job *job, fdiv_report_state *self);
 fdiv_status fdiv_report_estimate_columns(fdiv_job *job, fdiv_report_state *self);
 
-/* halves.c: lowers the columns' upper ends if the sides move together. */
+/* moving_together.c: lowers the columns' upper ends if the sides move together. */
 fdiv_status fdiv_report_narrow_columns(fdiv_job *job, fdiv_report_state *self);
 
 /* The settings for one of so many lower bounds that hold together, by Bonferroni's inequality. */
