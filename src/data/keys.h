@@ -15,6 +15,7 @@ typedef struct {
     fdiv_key cluster;
     fdiv_key chain, time; /* never missing; the rows' order is by chain, and then by time */
     fdiv_key weights;     /* finite and not negative, and some are above 0 */
+    fdiv_key metric;      /* as numbers; alone among the keys, it may be compared as well */
     /* Without `cluster`: columns of identifiers or dates whose values repeat. One that is compared
      * has the very pointer to its column's name. */
     const fdiv_key *candidates;

@@ -75,6 +75,30 @@ fdiv_status fdiv_pair_take(fdiv_job *job, const fdiv_pair *pair, const fdiv_rows
     return fdiv_units_take(job, &pair->units, rows, &subset->units);
 }
 
+fdiv_status fdiv_pair_select(fdiv_job *job, const fdiv_pair *pair, const bool *is_kept,
+                             fdiv_pair *subset)
+{
+    *subset = *pair;
+    subset->column_units = NULL;
+    subset->testable = NULL;
+    subset->columns = FDIV_NEW(job, fdiv_column, pair->width);
+    subset->width = 0;
+    for (fdiv_table *table = subset->side; table < subset->side + FDIV_SIDES; table++) {
+        table->values = FDIV_NEW(job, fdiv_values, pair->width);
+        table->missing = FDIV_NEW(job, size_t, pair->width);
+        table->is_sorted = NULL;
+    }
+    for (size_t j = 0; j < pair->width; j++) {
+        subset->columns[subset->width] = pair->columns[j];
+        for (int side = 0; side < FDIV_SIDES; side++) {
+            subset->side[side].values[subset->width] = pair->side[side].values[j];
+            subset->side[side].missing[subset->width] = pair->side[side].missing[j];
+        }
+        subset->width += is_kept[j];
+    }
+    return FDIV_OK;
+}
+
 /* All columns share a tile of rows, so that a matrix passes through the cache once. */
 void fdiv_hash_rows(const fdiv_values *columns, size_t width, fdiv_rows rows, uint64_t *hashes)
 {

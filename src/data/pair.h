@@ -20,6 +20,7 @@ typedef struct {
     size_t *counts[FDIV_SIDES]; /* how many rows have each label; the labels are sorted */
     bool is_dates;              /* its numbers count seconds since 1970 */
     bool is_untyped; /* it was empty, so any value counts as its one label; these come last */
+    bool is_given;   /* the other columns are compared given this one */
     size_t position; /* among the columns that the first sample was given, or the second if only
                         that has keys */
     double origin;   /* was subtracted from its numbers; see ingest/origin.c */
@@ -85,6 +86,10 @@ fdiv_status fdiv_pair_count_labels(fdiv_job *job, fdiv_pair *pair);
 /* A copy of the given rows of each side, which must be ascending. */
 fdiv_status fdiv_pair_take(fdiv_job *job, const fdiv_pair *pair, const fdiv_rows rows[FDIV_SIDES],
                            fdiv_pair *subset);
+
+/* Some of the columns, at least one, which borrow the pair's rows and units. */
+fdiv_status fdiv_pair_select(fdiv_job *job, const fdiv_pair *pair, const bool *is_kept,
+                             fdiv_pair *subset);
 
 /* Sets first[i] to the first row with row i's hash, and counts the rows that are not their own. */
 fdiv_status fdiv_match_hashes(fdiv_job *job, const uint64_t *hashes, size_t count, uint32_t *first,

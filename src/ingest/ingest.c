@@ -287,6 +287,9 @@ static fdiv_status build(fdiv_job *job, builder *self, fdiv_pair *pair)
         FDIV_TRY(fdiv_table_new(job, self->sample[side].label, self->sample[side].rows, most,
                                 &pair->side[side]));
     FDIV_TRY(fdiv_read_keys(job, self->sample, self->settings, &self->matches, &pair->keys));
+    if (self->matches.metric.name)
+        FDIV_TRY(fdiv_read_metric(job, self->sample, self->settings, &self->matches,
+                                  &pair->keys.metric));
     FDIV_TRY(fdiv_check_total_weight(job, self->sample, &pair->keys.weights));
     FDIV_TRY(fdiv_note_rounded_clusters(job, &pair->keys.cluster));
     FDIV_TRY(take_columns(job, self));

@@ -149,6 +149,11 @@ fdiv_status fdiv_read_keys(fdiv_job *job, const fdiv_sample samples[FDIV_SIDES],
 fdiv_status fdiv_check_total_weight(fdiv_job *job, const fdiv_sample samples[FDIV_SIDES],
                                     const fdiv_key *weights);
 
+/* Where the current data has no value of the metric yet, sets its column aside, as no problem. */
+fdiv_status fdiv_read_metric(fdiv_job *job, const fdiv_sample samples[FDIV_SIDES],
+                             const fdiv_ingest_settings *settings, fdiv_matches *matches,
+                             fdiv_key *metric);
+
 fdiv_status fdiv_note_rounded_clusters(fdiv_job *job, const fdiv_key *cluster);
 
 /* Lists the candidates for the clusters' key, once the pair is otherwise complete. */

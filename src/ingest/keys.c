@@ -153,6 +153,41 @@ fdiv_status fdiv_read_keys(fdiv_job *job, const fdiv_sample samples[FDIV_SIDES],
     return FDIV_OK;
 }
 
+fdiv_status fdiv_read_metric(fdiv_job *job, const fdiv_sample samples[FDIV_SIDES],
+                             const fdiv_ingest_settings *settings, fdiv_matches *matches,
+                             fdiv_key *metric)
+{
+    fdiv_column_reader reader = fdiv_reader_of_key(job, samples, settings, &matches->metric);
+    fdiv_summary current = {0};
+    reader.text_fault = "is not a number, which `metric` needs";
+    reader.is_lenient = settings->is_lenient;
+    reader.side[0].summary = &current;
+    FDIV_TRY(fdiv_read_key(reader, FDIV_READ_NUMBERS, samples, metric));
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        size_t present = 0;
+        for (size_t row = 0; metric->values[side].data && row < samples[side].rows; row++) {
+            double x = fdiv_value(metric->values[side], row);
+            present += !isnan(x);
+            if (isinf(x))
+                return FDIV_FAIL(job->error, FDIV_BAD_INPUT, "%s: the metric is infinite",
+                                 fdiv_locate_cell(&samples[side], row, metric->name).text);
+        }
+        bool is_yet_to_come = side == FDIV_P && present == 0 &&
+                              !(metric->values[side].data && current.unreadable > 0);
+        if (present < 2 && !is_yet_to_come)
+            return FDIV_FAIL(job->error, FDIV_BAD_INPUT,
+                             "`metric` needs at least two numbers in column '%s' of %s",
+                             fdiv_shorten(metric->name, 60).text, samples[side].label);
+        metric->values[side].data = is_yet_to_come ? NULL : metric->values[side].data;
+    }
+    for (fdiv_match *match = matches->items; match < matches->items + matches->count; match++)
+        if (match->name == metric->name && !metric->values[FDIV_P].data) {
+            match->cause = FDIV_IGNORED_ONLY_IN_Q;
+            match->is_unwanted = true;
+        }
+    return FDIV_OK;
+}
+
 fdiv_status fdiv_note_rounded_clusters(fdiv_job *job, const fdiv_key *cluster)
 {
     for (int side = 0; side < FDIV_SIDES; side++)

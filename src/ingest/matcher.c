@@ -115,10 +115,12 @@ static void add_unshared(matcher *self)
 }
 
 /* Lists a side's positions without those of `extra` key columns, which the other side lacks: those
- * of the chains, and then the weights, clusters and time. Gives NULL if there are too few. */
+ * of the chains, and then the weights, clusters, time and metric. Gives NULL if there are too few.
+ */
 static fdiv_status skip_keys(fdiv_job *job, matcher *self, int side, size_t extra, size_t **kept)
 {
-    const char *names[] = {self->settings->weights, self->settings->cluster, self->settings->time};
+    const char *names[] = {self->settings->weights, self->settings->cluster, self->settings->time,
+                           self->settings->metric};
     const fdiv_chain_columns *chains = &self->chains[side];
     size_t count = self->side[side].list.count, skipped = 0;
     bool *is_key = FDIV_NEW(job, bool, count);
@@ -269,7 +271,7 @@ static fdiv_status mark_key(fdiv_job *job, matcher *self, const char *option, co
     fdiv_match *match = NULL;
     FDIV_TRY(name ? find_match(job, self, name, &match) : FDIV_OK);
     if (match) {
-        match->cause = cause;
+        match->cause = cause ? cause : match->cause;
         *key = *match;
     } else if (name && !schema && !self->settings->may_lack_keys) {
         return no_such_column(job, &self->side[self->all.widest].list, option, name);
@@ -306,6 +308,7 @@ static fdiv_status mark_keys(fdiv_job *job, matcher *self)
         mark_key(job, self, "cluster", settings->cluster, FDIV_IGNORED_CLUSTER, &all->cluster));
     FDIV_TRY(
         mark_key(job, self, "weights", settings->weights, FDIV_IGNORED_WEIGHTS, &all->weights));
+    FDIV_TRY(mark_key(job, self, "metric", settings->metric, FDIV_COMPARED, &all->metric));
     for (int side = 0; side < self->sides; side++)
         mark_chains(self, side);
     return FDIV_OK;
@@ -340,6 +343,24 @@ static fdiv_status keep_only(fdiv_job *job, matcher *self, fdiv_list names, fdiv
         else if (!is_kept[j])
             unlisted[kept->unlisted_count++] = self->all.items[j];
     }
+    return FDIV_OK;
+}
+
+/* The given columns are never taken for identifiers, and `columns` need not name them. */
+static fdiv_status choose_given(fdiv_job *job, matcher *self, fdiv_list given, fdiv_list *columns)
+{
+    const char **both = FDIV_NEW(job, const char *, columns->count + given.count);
+    for (size_t i = 0; i < columns->count; i++)
+        both[i] = columns->items[i];
+    for (size_t i = 0; i < given.count; i++) {
+        fdiv_match *match = NULL;
+        FDIV_TRY(find_match(job, self, both[columns->count + i] = given.items[i], &match));
+        for (int side = 0; side < self->sides; side++)
+            if (!match || match->position[side] == FDIV_ABSENT)
+                return no_such_column(job, &self->side[side].list, "given", given.items[i]);
+        match->is_chosen = true;
+    }
+    *columns = (fdiv_list){both, columns->count ? columns->count + given.count : 0};
     return FDIV_OK;
 }
 
@@ -385,11 +406,13 @@ fdiv_status fdiv_match_columns(fdiv_job *job, const fdiv_names *lists, int sides
         self.chains[side] = fdiv_find_chain_columns(lists[side].sample, settings, lists->schema);
     FDIV_TRY(sides == FDIV_SIDES ? join_sides(job, &self) : FDIV_OK);
     fdiv_list columns = settings->columns, categorical = settings->categorical,
-              ignore = settings->ignore;
+              ignore = settings->ignore, given = settings->given;
     const fdiv_list names[] = {{lists->names, lists->count}, {last->names, last->count}};
     FDIV_TRY(fdiv_expand_lists(job, names, sides, &columns));
     FDIV_TRY(fdiv_expand_lists(job, names, sides, &categorical));
     FDIV_TRY(fdiv_expand_lists(job, names, sides, &ignore));
+    FDIV_TRY(fdiv_expand_lists(job, names, sides, &given));
+    FDIV_TRY(given.count ? choose_given(job, &self, given, &columns) : FDIV_OK);
     FDIV_TRY(mark(job, &self, "categorical", categorical, FDIV_COMPARED));
     FDIV_TRY(mark(job, &self, "ignore", ignore, FDIV_IGNORED_AS_ASKED));
     FDIV_TRY(mark(job, &self, "by", settings->by, FDIV_IGNORED_GROUPING));

@@ -38,7 +38,7 @@ typedef struct {
     size_t position[FDIV_SIDES]; /* in each list of names, or FDIV_ABSENT */
     fdiv_ignore_cause cause;
     const char *fault; /* why it cannot be read, once that is known */
-    bool is_chosen;    /* named in `columns` or `categorical` */
+    bool is_chosen;    /* named in `columns`, `categorical` or `given` */
     bool is_categorical;
     bool counts_rows; /* on both sides, without a gap or a repeat */
     bool is_unwanted; /* `ignore` names it or `columns` does not, though it may still be a key */
@@ -63,7 +63,7 @@ typedef struct {
     size_t count;
     const fdiv_match *unlisted; /* the columns that `columns` leaves out */
     size_t unlisted_count;
-    fdiv_match cluster, chain, time, weights; /* the keys' columns, if they have a name */
+    fdiv_match cluster, chain, time, weights, metric; /* the keys' columns, if they have a name */
     bool are_by_name;
     int widest; /* the list that has every column, where they match by position; or else 0 */
 } fdiv_matches;

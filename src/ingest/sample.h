@@ -90,6 +90,8 @@ typedef struct {
     fdiv_list columns, ignore, categorical, by, groups;
     const char *cluster, *time, *weights;
     bool exact;
+    fdiv_list given;       /* the option, for two samples */
+    const char *metric;    /* likewise */
     bool keeps_origin;     /* numbers are never read as their distance from a large one */
     bool finds_candidates; /* for the clusters' key */
     bool finds_days;       /* among those, the days of timestamps, which are no column */

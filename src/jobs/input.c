@@ -19,6 +19,8 @@ fdiv_status fdiv_read_pair(fdiv_job *job, const fdiv_samples *samples, const fdi
                            fdiv_input_settings settings, fdiv_pair *pair)
 {
     fdiv_ingest_settings ingest = fdiv_ingest_settings_of(options);
+    ingest.given = options->given;
+    ingest.metric = options->metric;
     ingest.finds_days = true;
     ingest.is_lenient = settings.is_lenient;
     ingest.checks_columns = true;

@@ -77,7 +77,9 @@ static bool is_needed_by(const fdiv_options *options, const fdiv_arrow_field *fi
     const char *name = fields[j].name;
     if (!*name || may_list(options->by, name) || may_name(options->cluster, name) ||
         may_name(options->time, name) || may_name(options->weights, name) ||
-        may_list(options->x, name) || may_list(options->y, name) || fdiv_names_chain_column(name))
+        may_list(options->x, name) || may_list(options->y, name) ||
+        may_list(options->given, name) || may_name(options->metric, name) ||
+        fdiv_names_chain_column(name))
         return true;
     if (is_ignored(options->ignore, fields, j))
         return false;

@@ -49,8 +49,8 @@ typedef struct {
  */
 static size_t most_held_cells(const char *job, const fdiv_options *options)
 {
-    if (!job || options->hold || options->by.count || options->exact || options->curve ||
-        options->is_set.half_width || options->own_directions.values)
+    if (!job || options->hold || options->by.count || options->given.count || options->exact ||
+        options->curve || options->is_set.half_width || options->own_directions.values)
         return SIZE_MAX;
     if (strcmp(job, "estimate") == 0)
         return 10000000;

@@ -1,0 +1,298 @@
+#include "conditional/metric.h"
+
+#include "base/algebra.h"
+#include "conditional/balance.h"
+#include "data/sorted.h"
+#include "ratio/ratio.h"
+
+/* The terms of the outcome model: 1, the learners' score, three hinges of it, and ln r. */
+enum { HINGES = 3, TERMS = 3 + HINGES };
+
+/* Arrays over rows have P's and then Q's. */
+typedef struct {
+    fdiv_pair pair; /* the other columns, at the rows that have the metric */
+    size_t n, m;    /* those rows, of P and of Q */
+    double *metric; /* over `scale`, so that no power of it overflows */
+    double scale;
+    double low, high; /* the metric's bulk in Q */
+    double range;     /* over both sides */
+    fdiv_balance balance;
+    double *scores, knots[HINGES];
+} state;
+
+/* A mean, with each unit's influence on it. */
+typedef struct {
+    double value, *influence;
+} mean;
+
+static fdiv_status take_rows(fdiv_job *job, const fdiv_pair *pair, state *self,
+                             fdiv_metric_split *split)
+{
+    const fdiv_key *key = &pair->keys.metric;
+    bool *is_other = FDIV_NEW(job, bool, pair->width);
+    for (size_t j = 0; j < pair->width; j++)
+        is_other[j] = strcmp(pair->columns[j].name, key->name) != 0;
+    if (pair->width == 1 && !*is_other)
+        return FDIV_FAIL(job->error, FDIV_BAD_INPUT, "`metric` needs another column to compare");
+    fdiv_pair others;
+    fdiv_rows rows[FDIV_SIDES];
+    FDIV_TRY(fdiv_pair_select(job, pair, is_other, &others));
+    double *next = self->metric = FDIV_NEW(job, double, fdiv_pooled_rows(pair));
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        uint32_t *picks = FDIV_NEW(job, uint32_t, pair->side[side].rows);
+        rows[side] = (fdiv_rows){picks, 0, 0};
+        for (uint32_t row = 0; row < pair->side[side].rows; row++) {
+            double x = key->values[side].data ? fdiv_value(key->values[side], row) : 0;
+            split->lacking[side] += isnan(x) != 0;
+            if (isnan(x) || fdiv_weight_of(&pair->units.side[side], row) == 0)
+                continue;
+            picks[rows[side].count++] = row;
+            self->scale = fmax(self->scale, fabs(*next++ = x));
+        }
+        if (rows[side].count < 2)
+            return FDIV_FAIL(job->error, FDIV_BAD_INPUT,
+                             "`metric` needs at least two rows of %s with a value and a weight",
+                             pair->side[side].label);
+    }
+    self->n = rows[FDIV_P].count;
+    self->m = rows[FDIV_Q].count;
+    self->scale = ldexp(1, self->scale > 0 ? ilogb(self->scale) : 0);
+    for (double *x = self->metric; x < next; x++)
+        *x /= self->scale;
+    self->pair = others;
+    return self->n + self->m < fdiv_pooled_rows(pair)
+               ? fdiv_pair_take(job, &others, rows, &self->pair)
+               : FDIV_OK;
+}
+
+static fdiv_status sort_copy(fdiv_job *job, const double *values, size_t count, fdiv_sorted *sorted)
+{
+    const size_t most = fdiv_min(count, 1 << 15);
+    *sorted = fdiv_sort_few(values, count, most, FDIV_NEW(job, double, 2 * most));
+    return FDIV_OK;
+}
+
+static fdiv_status measure_range(fdiv_job *job, state *self, bool is_predicted)
+{
+    double least = INFINITY, most = -INFINITY, tail = FDIV_TUNED(metric_tail);
+    fdiv_sorted sorted;
+    FDIV_TRY(sort_copy(job, self->metric + self->n, self->m, &sorted));
+    self->low = fdiv_quantile(sorted, tail);
+    self->high = fdiv_quantile(sorted, 1 - tail);
+    bool has_bulk = self->low < self->high;
+    for (size_t row = self->n + self->m; row-- > (is_predicted ? self->n : 0);) {
+        least = fmin(least, self->metric[row]);
+        most = fmax(most, self->metric[row]);
+        if (row == self->n && !has_bulk) { /* as for a rare error */
+            self->low = least;
+            self->high = most;
+        }
+    }
+    self->range = most - least;
+    return FDIV_OK;
+}
+
+/* Regression by the density ratio's learners. With u the metric scaled to [0, 1], the ratio of Q
+ * weighted by u to Q weighted by 1 - u is the odds of E[u | x], up to a constant. A row stands on
+ * both sides of that pair, within one unit. */
+static fdiv_status learn_scores(fdiv_job *job, state *self)
+{
+    size_t n = self->n, m = self->m;
+    self->scores = FDIV_NEW(job, double, n + m);
+    if (self->low == self->high)
+        return FDIV_OK;
+    fdiv_arena mark = job->arena;
+    fdiv_pair twice = self->pair, weighted;
+    FDIV_TRY(fdiv_units_take(job, &self->pair.units, (fdiv_rows[]){{0}, fdiv_all_rows(m)},
+                             &twice.units));
+    twice.side[FDIV_P] = twice.side[FDIV_Q];
+    twice.units.side[FDIV_P] = twice.units.side[FDIV_Q];
+    uint32_t *unit_of = FDIV_NEW(job, uint32_t, 2 * m);
+    double *factors = FDIV_NEW(job, double, 2 * m);
+    for (size_t i = 0; i < m; i++) {
+        unit_of[i] = unit_of[m + i] = (uint32_t)fdiv_unit_of(&twice.units.side[FDIV_Q], i);
+        factors[i] = fdiv_clamp((self->metric[n + i] - self->low) / (self->high - self->low), 0, 1);
+        factors[m + i] = 1 - factors[i];
+    }
+    FDIV_TRY(fdiv_units_assign(job, unit_of, twice.units.count, &twice.units));
+    FDIV_TRY(fdiv_pair_reweigh(job, &twice, factors, &weighted));
+    fdiv_ratio_fit *fit = NULL;
+    FDIV_TRY(fdiv_fit_ratio(job, &weighted, NULL, &fit));
+    FDIV_TRY(fdiv_ensemble_score(job, &fit->ensemble, &self->pair.side[FDIV_P], self->scores));
+    for (size_t i = 0; i < m; i++)
+        self->scores[n + i] = fit->all.of_row[i];
+    fdiv_arena_rewind(&job->arena, mark);
+    return FDIV_OK;
+}
+
+/* Past Q's last rows the model is linear in the score, and constant in the ratio. */
+static void find_terms(const state *self, size_t row, double terms[TERMS])
+{
+    terms[0] = 1;
+    terms[1] = fmin(self->balance.log_ratios[row], self->balance.edge);
+    terms[2] = self->scores[row];
+    for (size_t k = 0; k < HINGES; k++)
+        terms[3 + k] = fmax(self->scores[row] - self->knots[k], 0);
+}
+
+/* A hinge needs rows on either side. */
+static fdiv_status place_knots(fdiv_job *job, state *self)
+{
+    static const double shares[HINGES] = {0.2, 0.7, 0.93};
+    fdiv_sorted sorted;
+    FDIV_TRY(sort_copy(job, self->scores + self->n, self->m, &sorted));
+    for (size_t k = 0; k < HINGES; k++) {
+        double rows = fmin(shares[k], 1 - shares[k]) * self->balance.rows[FDIV_Q];
+        self->knots[k] =
+            rows >= FDIV_TUNED(metric_hinge_rows) ? fdiv_quantile(sorted, shares[k]) : INFINITY;
+    }
+    return FDIV_OK;
+}
+
+static double share_of(const state *self, int side, size_t i)
+{
+    const fdiv_side_units *units = &self->pair.units.side[side];
+    return fdiv_weight_of(units, i) / (double)units->rows;
+}
+
+static void multiply(const double *matrix, const double *vector, double *out)
+{
+    for (size_t k = 0; k < TERMS; k++)
+        out[k] = fdiv_dot(matrix + k * TERMS, vector, TERMS);
+}
+
+/* Least squares on Q's rows, weighted by r. Its weighted residuals add up to 0, so the mean of the
+ * fit over P is the doubly robust estimate. A row of Q moves that by its residual times its
+ * weight times t' G^-1 (the mean of t over P), for terms t with Gram matrix G. The residuals are
+ * those of the jackknife. Also gives the residuals' standard deviation. */
+static void fit_outcome(const state *self, mean *expected, double *deviation)
+{
+    const fdiv_side_units *units = self->pair.units.side;
+    double gram[TERMS * TERMS] = {0}, terms[TERMS], white[TERMS];
+    double sums[2][TERMS] = {{0}}, coefficients[TERMS], target[TERMS], centre = self->low;
+    for (size_t i = 0; i < self->n + self->m; i++) {
+        bool in_q = i >= self->n;
+        double weight =
+            in_q ? share_of(self, FDIV_Q, i - self->n) * fdiv_truncated_ratio(&self->balance, i)
+                 : share_of(self, FDIV_P, i);
+        find_terms(self, i, terms);
+        for (size_t k = 0; k < TERMS; k++) {
+            sums[in_q][k] += weight * terms[k] * (in_q ? self->metric[i] - centre : 1);
+            for (size_t l = 0; in_q && l <= k; l++)
+                gram[k * TERMS + l] += weight * terms[k] * terms[l];
+        }
+    }
+    for (size_t k = 1; k < TERMS; k++) /* a ridge, for terms that hardly vary */
+        gram[k * TERMS + k] += FDIV_TUNED(metric_ridge) * gram[0] / self->balance.rows[FDIV_Q];
+    fdiv_whiten(gram, TERMS);
+    multiply(gram, sums[FDIV_Q], coefficients);
+    multiply(gram, sums[FDIV_P], target);
+    double value = fdiv_dot(coefficients, target, TERMS), squares = 0, total = 0;
+    for (size_t i = 0; i < self->n + self->m; i++) {
+        find_terms(self, i, terms);
+        multiply(gram, terms, white);
+        double fitted = fdiv_dot(coefficients, white, TERMS);
+        if (i < self->n) {
+            expected->influence[fdiv_unit_of(&units[FDIV_P], i)] +=
+                share_of(self, FDIV_P, i) * (fitted - value);
+            continue;
+        }
+        double weight =
+            share_of(self, FDIV_Q, i - self->n) * fdiv_truncated_ratio(&self->balance, i);
+        double residual = (self->metric[i] - centre - fitted) /
+                          fmax(1 - weight * fdiv_dot(white, white, TERMS), 0.25);
+        expected->influence[fdiv_unit_of(&units[FDIV_Q], i - self->n)] +=
+            weight * fdiv_dot(white, target, TERMS) * residual;
+        squares += weight * residual * residual;
+        total += weight;
+    }
+    expected->value = centre + value;
+    *deviation = sqrt(squares / total);
+}
+
+static void take_mean(const state *self, int side, mean *of)
+{
+    const fdiv_side_units *units = &self->pair.units.side[side];
+    const double *metric = self->metric + (side == FDIV_Q ? self->n : 0);
+    for (size_t i = 0; i < units->rows; i++)
+        of->value += share_of(self, side, i) * (metric[i] - metric[0]);
+    of->value += metric[0];
+    for (size_t i = 0; i < units->rows; i++)
+        of->influence[fdiv_unit_of(units, i)] += share_of(self, side, i) * (metric[i] - of->value);
+}
+
+typedef struct {
+    double confidence;
+    double units; /* that the variance rests on, at most */
+    double error; /* a further standard error */
+    double bias;  /* the most that the value may be off, besides */
+} allowances;
+
+/* The interval for `of` less `less`, which may be NULL. Heavy tails and weights leave the
+ * cluster-robust variance few degrees of freedom (Satterthwaite's), and skew lengthens one side by
+ * the Cornish-Fisher term of a studentised mean. */
+static fdiv_mean_estimate interval_of(const state *self, const mean *of, const mean *less,
+                                      allowances allow)
+{
+    double powers[3] = {0}, value = of->value - (less ? less->value : 0);
+    for (size_t unit = 0; unit < self->pair.units.count; unit++) {
+        double x = of->influence[unit] - (less ? less->influence[unit] : 0);
+        powers[0] += x * x;
+        powers[1] += x * x * x;
+        powers[2] += x * x * x * x;
+    }
+    bool varies = powers[2] > 0;
+    double freedom =
+        fmax(fmin(allow.units - 1, varies ? 3 * fdiv_square(powers[0]) / powers[2] : INFINITY), 1);
+    double level = (1 + allow.confidence) / 2, z = fdiv_normal_quantile(level);
+    double variance = allow.units > 1 ? powers[0] * allow.units / (allow.units - 1) : INFINITY;
+    double margin =
+        allow.bias + sqrt(variance * fdiv_square(fdiv_student_quantile(level, freedom)) +
+                          fdiv_square(z * allow.error));
+    double skew = varies ? powers[1] / powers[0] * (2 * z * z + 1) / 6 : 0;
+    return (fdiv_mean_estimate){self->scale * value, self->scale * (value - margin + fmin(skew, 0)),
+                                self->scale * (value + margin + fmax(skew, 0))};
+}
+
+fdiv_status fdiv_split_metric(fdiv_job *job, const fdiv_pair *pair, double confidence,
+                              fdiv_metric_split *split)
+{
+    *split = (fdiv_metric_split){.is_predicted = !pair->keys.metric.values[FDIV_P].data};
+    fdiv_arena mark = job->arena;
+    state self = {0};
+    FDIV_TRY(take_rows(job, pair, &self, split));
+    FDIV_TRY(measure_range(job, &self, split->is_predicted));
+    FDIV_TRY(fdiv_balance_fit(job, &self.pair, &self.balance));
+    FDIV_TRY(learn_scores(job, &self));
+    FDIV_TRY(place_knots(job, &self));
+    const fdiv_units *units = &self.pair.units;
+    mean means[FDIV_SIDES], expected = {0, FDIV_NEW(job, double, units->count)};
+    fdiv_mean_estimate *shown[] = {&split->current, &split->reference};
+    double deviation = 0, per_row[FDIV_SIDES];
+    fit_outcome(&self, &expected, &deviation);
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        means[side] = (mean){0, FDIV_NEW(job, double, units->count)};
+        take_mean(&self, side, &means[side]);
+        per_row[side] = 1 / fdiv_effective_rows(&units->side[side]);
+        /* One extreme row that the sample happens to lack, as a rare error may be. */
+        *shown[side] = interval_of(&self, &means[side], NULL,
+                                   (allowances){confidence, (double)units->side[side].count,
+                                                self.range / self.balance.rows[side], 0});
+    }
+    /* The errors of r and of m multiply, and both may miss what is too weak to detect. Outside Q
+     * the metric may lie anywhere in its bulk (Manski's bounds). */
+    double product = FDIV_TUNED(metric_allowance) * (3 + sqrt((double)self.pair.width)) *
+                     deviation * sqrt((per_row[FDIV_P] + per_row[FDIV_Q]) * per_row[FDIV_Q]);
+    split->outside = self.balance.outside;
+    allowances allow = {
+        confidence, (double)fdiv_min(units->side[FDIV_P].count, units->side[FDIV_Q].count),
+        hypot(product, self.range / fmin(self.balance.rows[FDIV_P], self.balance.rows[FDIV_Q])),
+        split->outside * (self.high - self.low)};
+    split->mix = interval_of(&self, &expected, &means[FDIV_Q], allow);
+    if (split->is_predicted)
+        split->current = interval_of(&self, &expected, NULL, allow);
+    else
+        split->conditional = interval_of(&self, &means[FDIV_P], &expected, allow);
+    fdiv_arena_rewind(&job->arena, mark);
+    return FDIV_OK;
+}
