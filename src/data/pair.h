@@ -4,6 +4,7 @@
 
 #include "data/ignored.h"
 #include "data/keys.h"
+#include "data/origins.h"
 #include "data/problems.h"
 #include "data/summary.h"
 #include "data/table.h"
@@ -23,7 +24,7 @@ typedef struct {
     bool is_given;   /* the other columns are compared given this one */
     size_t position; /* among the columns that the first sample was given, or the second if only
                         that has keys */
-    double origin;   /* was subtracted from its numbers; see ingest/origin.c */
+    fdiv_origins origins; /* were subtracted from its numbers */
 } fdiv_column;
 
 /* An untyped column's label, which also marks it in a stored profile. No real label starts with a

@@ -43,6 +43,10 @@ fdiv_status fdiv_schema_copy(fdiv_job *job, const fdiv_pair *pair, const fdiv_op
         column->counts[FDIV_P] = column->counts[FDIV_Q] = NULL;
         FDIV_TRY(copy_word(job, &column->name));
         FDIV_TRY(fdiv_copy_words(job, &column->labels, column->label_count));
+        fdiv_origins *origins = &column->origins;
+        if (origins->count > 0)
+            origins->items = memcpy(FDIV_NEW(job, fdiv_origin, origins->count), origins->items,
+                                    origins->count * sizeof *origins->items);
     }
     for (size_t i = 0; i < pair->ignored_count; i++) {
         schema->ignored[i] = pair->ignored[i];

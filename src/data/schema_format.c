@@ -30,18 +30,43 @@ static fdiv_ignore_cause cause_spelt_as(const char *reason)
     return cause;
 }
 
+static void code_origins(fdiv_codec *codec, fdiv_origins *origins)
+{
+    FDIV_CODE_ROOM(codec, origins->items, origins->count, sizeof(double));
+    for (size_t i = 0; origins->items && i < origins->count; i++) {
+        fdiv_origin *range = &origins->items[i];
+        FDIV_CODE(codec, range->origin);
+        if (origins->count > 1) {
+            FDIV_CODE(codec, range->low);
+            FDIV_CODE(codec, range->high);
+        }
+        bool is_finite =
+            isfinite(range->origin - range->low) && isfinite(range->high - range->origin);
+        bool follows = i == 0 || (range->low > range[-1].high &&
+                                  range->low - range->origin > range[-1].high - range[-1].origin);
+        fdiv_codec_require(codec, is_finite && range->low <= range->high && follows,
+                           "a column's origins");
+    }
+}
+
 static void code_reading(fdiv_codec *codec, fdiv_column *column)
 {
-    enum { PLAIN, DATES, FROM_ORIGIN };
-    uint8_t reading = column->origin != 0 ? FROM_ORIGIN : column->is_dates ? DATES : PLAIN;
+    enum { PLAIN, DATES, FROM_ORIGIN, FROM_ORIGINS };
+    size_t count = column->origins.count;
+    uint8_t reading = count > 1          ? FROM_ORIGINS
+                      : count            ? FROM_ORIGIN
+                      : column->is_dates ? DATES
+                                         : PLAIN;
     FDIV_CODE(codec, reading);
-    if (reading == FROM_ORIGIN)
-        FDIV_CODE(codec, column->origin);
-    fdiv_codec_require(
-        codec, reading < FROM_ORIGIN || (reading == FROM_ORIGIN && isnormal(column->origin)),
-        "a way of reading is unknown");
-    if (codec->in)
+    fdiv_codec_require(codec, reading <= FROM_ORIGINS, "a way of reading is unknown");
+    if (codec->in) {
         column->is_dates = reading == DATES;
+        column->origins.count = reading == FROM_ORIGIN;
+    }
+    if (reading == FROM_ORIGINS)
+        fdiv_code_size(codec, &column->origins.count, 2, UINT32_MAX, "a column's origins");
+    if (reading >= FROM_ORIGIN)
+        code_origins(codec, &column->origins);
 }
 
 void fdiv_code_schema(fdiv_codec *codec, fdiv_schema *schema, size_t most_columns)
@@ -60,7 +85,7 @@ void fdiv_code_schema(fdiv_codec *codec, fdiv_schema *schema, size_t most_column
         fdiv_code_size(codec, &column->position, 0, schema->given_width - 1, "a column's position");
         code_reading(codec, column);
         fdiv_code_words(codec, &column->labels, &column->label_count, FDIV_MOST_CATEGORIES);
-        fdiv_codec_require(codec, !column->labels || (!column->is_dates && column->origin == 0),
+        fdiv_codec_require(codec, !column->labels || (!column->is_dates && !column->origins.count),
                            "numbers or dates have labels");
         if (codec->in)
             column->is_untyped =

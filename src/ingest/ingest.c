@@ -52,8 +52,8 @@ static fdiv_status judge_numbers(fdiv_column_reader *reader, bool has_names)
     FDIV_TRY(reader->is_chosen ? FDIV_OK : fdiv_identifier_by_numbers(reader, has_names));
     if (reader->cause || reader->settings->keeps_origin)
         return FDIV_OK;
-    FDIV_TRY(fdiv_choose_origin(reader));
-    return reader->is_chosen || reader->column.origin == 0
+    FDIV_TRY(fdiv_choose_origins(reader));
+    return reader->is_chosen || reader->column.origins.count == 0
                ? FDIV_OK
                : fdiv_identifier_by_numbers(reader, has_names);
 }
@@ -88,7 +88,8 @@ static fdiv_status take_column(fdiv_job *job, const builder *self, fdiv_match *m
         fdiv_column_reader head = reader_of(job, self, match, self->head);
         head.is_lenient = true;
         FDIV_TRY(fdiv_read_column(&head));
-        FDIV_TRY(fdiv_subtract_origin(&head, head.column.labels ? 0 : reader.column.origin));
+        FDIV_TRY(head.column.labels ? FDIV_OK
+                                    : fdiv_read_from_origins(&head, reader.column.origins));
         if (!head.cause && !head.column.labels)
             FDIV_TRY(fdiv_identifier_by_head(&reader, &head, pair->has_names));
     }

@@ -99,8 +99,8 @@ fdiv_status fdiv_read_categories(fdiv_column_reader *reader);
 fdiv_status fdiv_read_dates(fdiv_column_reader *reader);
 
 /* For a column that was read as numbers. The first may read it again, as categories. */
-fdiv_status fdiv_choose_origin(fdiv_column_reader *reader);
-fdiv_status fdiv_subtract_origin(fdiv_column_reader *reader, double origin);
+fdiv_status fdiv_choose_origins(fdiv_column_reader *reader);
+fdiv_status fdiv_read_from_origins(fdiv_column_reader *reader, fdiv_origins origins);
 
 fdiv_status fdiv_read_as_keys(fdiv_column_reader *reader);
 

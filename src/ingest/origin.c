@@ -1,5 +1,6 @@
 /* Where rounding to doubles would merge a column's large whole numbers, the column is read as their
- * distances from an origin among them. No divergence depends on a shift. */
+ * distances from an origin among them, or from several (data/origins.h). */
+#include "data/sorted.h"
 #include "data/subsample.h"
 #include "ingest/internal.h"
 #include "ingest/large_numbers.h"
@@ -59,7 +60,52 @@ static fdiv_status sample_numbers(const fdiv_column_reader *reader, fdiv_exact *
     return FDIV_OK;
 }
 
-fdiv_status fdiv_choose_origin(fdiv_column_reader *reader)
+static fdiv_status use_one_origin(fdiv_column_reader *reader, double origin)
+{
+    fdiv_origin *only = FDIV_NEW(reader->job, fdiv_origin, 1);
+    only->origin = origin;
+    return fdiv_read_from_origins(reader, (fdiv_origins){only, origin != 0});
+}
+
+/* Gives a range to every number that has a close neighbour, with a margin of many such steps for
+ * the rows that were not sampled. One more lies about 0, so that small numbers are read as they
+ * stand. A gap shrinks to one margin, so that even float32 features keep the last digits. */
+static fdiv_status use_several_origins(fdiv_column_reader *reader, const fdiv_exact *sorted,
+                                       size_t count)
+{
+    const double largest = 0x1p64, steps = 16;
+    double margin = 2 * largest * DBL_EPSILON; /* a double holds its multiples and halves */
+    double *centres = FDIV_NEW(reader->job, double, 2 * count); /* with room to sort */
+    for (size_t i = 1; i < count; i++) {
+        double step = sorted[i].rounded - sorted[i - 1].rounded;
+        if (fabs(sorted[i].rounded) > largest || step > last_bits * largest)
+            continue;
+        centres[i] = sorted[i].rounded;
+        while (margin < steps * step)
+            margin *= 2;
+    }
+    for (size_t i = 0; i < count; i++)
+        centres[i] = margin * round(centres[i] / margin);
+    fdiv_sort_finite(centres, count);
+    fdiv_origin *ranges = FDIV_NEW(reader->job, fdiv_origin, count), *last = ranges;
+    *last = (fdiv_origin){*centres - margin, *centres + margin, 0};
+    double of_zero = 0;
+    for (size_t i = 1; i < count; i++) {
+        double excess = (centres[i] - margin) - last->high - margin;
+        if (excess > 0) {
+            last[1] = (fdiv_origin){centres[i] - margin, .origin = last->origin + excess};
+            last++;
+        }
+        last->high = centres[i] + margin;
+        of_zero = centres[i] == 0 ? last->origin : of_zero;
+    }
+    for (fdiv_origin *range = ranges; range <= last; range++)
+        range->origin -= of_zero;
+    size_t used = last > ranges ? (size_t)(last - ranges) + 1 : 0;
+    return fdiv_read_from_origins(reader, (fdiv_origins){ranges, used});
+}
+
+fdiv_status fdiv_choose_origins(fdiv_column_reader *reader)
 {
     fdiv_exact numbers[FDIV_SIDES * SAMPLED_ROWS];
     size_t count = 0, distinct = 1;
@@ -68,7 +114,7 @@ fdiv_status fdiv_choose_origin(fdiv_column_reader *reader)
         return FDIV_OK;
     double origin = numbers[0].rounded;
     if (numbers[count - 1].rounded - origin <= last_bits * fabs(origin)) /* other rows may differ */
-        return fdiv_subtract_origin(reader, origin);
+        return use_one_origin(reader, origin);
     size_t close = count_close(numbers, count, 0);
     if (close == 0)
         return FDIV_OK;
@@ -77,24 +123,23 @@ fdiv_status fdiv_choose_origin(fdiv_column_reader *reader)
         if (is_close(numbers, i, 0) && passed++ == close / 2)
             origin = numbers[i].rounded;
     }
-    /* Codes that repeat, and lie close in several places, stay distinct only as labels. */
-    size_t still_close = count_close(numbers, count, origin);
-    if (still_close > 0 && 4 * distinct <= count) {
-        reader->type = FDIV_READ_CATEGORIES;
-        return fdiv_read_column(reader);
-    }
-    return still_close < close ? fdiv_subtract_origin(reader, origin) : FDIV_OK;
+    if (count_close(numbers, count, origin) == 0)
+        return use_one_origin(reader, origin);
+    if (4 * distinct > count)
+        return use_several_origins(reader, numbers, count);
+    reader->type = FDIV_READ_CATEGORIES; /* codes that repeat, which may have over 64 bits */
+    return fdiv_read_column(reader);
 }
 
-fdiv_status fdiv_subtract_origin(fdiv_column_reader *reader, double origin)
+fdiv_status fdiv_read_from_origins(fdiv_column_reader *reader, fdiv_origins origins)
 {
-    reader->column.origin = origin;
-    for (fdiv_reader_side *side = reader->side; origin != 0 && side < reader->side + reader->sides;
-         side++) {
+    reader->column.origins = origins;
+    for (fdiv_reader_side *side = reader->side;
+         origins.count > 0 && side < reader->side + reader->sides; side++) {
         double *distances = FDIV_NEW(reader->job, double, side->sample->rows);
         for (size_t row = 0; row < side->sample->rows; row++) {
             fdiv_exact number = fdiv_exact_cell(side->given, row, fdiv_value(side->values, row));
-            distances[row] = (number.rounded - origin) + number.remainder;
+            distances[row] = fdiv_subtract_origin(origins, number.rounded, number.remainder);
             FDIV_TRY(fdiv_advance_at(reader->job, row));
         }
         side->values = (fdiv_values){(char *)distances, sizeof *distances, FDIV_FLOAT64};

@@ -201,7 +201,7 @@ fdiv_status fdiv_schema_read(fdiv_job *job, const fdiv_schema *schema, const fdi
             reader.side->given = &empty;
         reader.side->summary = summary_of(batch, j);
         FDIV_TRY(fdiv_read_column(&reader));
-        FDIV_TRY(fdiv_subtract_origin(&reader, known->origin));
+        FDIV_TRY(fdiv_read_from_origins(&reader, known->origins));
         if (reader.type == FDIV_READ_CATEGORIES)
             FDIV_TRY(relabel(job, known, schema->label_key, &reader,
                              batch ? &batch->labels[j] : &(fdiv_read_labels){0}));

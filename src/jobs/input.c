@@ -69,11 +69,17 @@ fdiv_status fdiv_read_input(fdiv_job *job, const fdiv_samples *samples, const fd
     for (size_t j = 0; j < fdiv_input_width(*input); j++) {
         const fdiv_column *column =
             input->profiles ? input->profiles->columns[j].column : &input->pair->columns[j];
-        if (column->origin != 0)
+        if (column->origins.count > 1)
+            FDIV_TRY(
+                fdiv_note(job,
+                          "the numbers of column '%s' are too large to round, and crowd in "
+                          "several ranges, so they are shown with the gaps between those shrunk",
+                          column->name));
+        else if (column->origins.count == 1)
             FDIV_TRY(fdiv_note(job,
                                "the numbers of column '%s' are too large to round, so they are "
                                "shown as their distances from %.0f",
-                               column->name, column->origin));
+                               column->name, column->origins.items->origin));
     }
     return FDIV_OK;
 }

@@ -54,7 +54,7 @@ static void put_values(fdiv_result *values, const fdiv_pair *pair, int side, siz
         else if (column->labels)
             fdiv_put_text(values, column->name, "%s",
                           fdiv_shorten(column->labels[(size_t)x], LONGEST_LABEL).text);
-        else if (column->is_dates || column->origin != 0)
+        else if (column->is_dates || column->origins.count)
             fdiv_put_text(values, column->name, "%s", fdiv_format_value(column, x, 1).text);
         else
             fdiv_put_number(values, column->name, x);

@@ -17,10 +17,13 @@ fdiv_numeral fdiv_format_value(const fdiv_column *column, double x, double step)
         if (strftime(out.text, sizeof out.text, is_day ? "%Y-%m-%d" : "%Y-%m-%d %H:%M:%S", &date))
             return out;
     }
-    if (column->origin != 0 && fabs(column->origin + x) < 1e30) { /* too large for a double */
-        fdiv_format(out.text, sizeof out.text, "%.0Lf", (long double)column->origin + x);
+    long double exact = fdiv_restore_origin(column->origins, x);
+    if (column->origins.count && fabsl(exact) >= 1e9 &&
+        fabsl(exact) < 1e30) { /* too large for a double */
+        fdiv_format(out.text, sizeof out.text, "%.0Lf", exact);
         return out;
     }
+    x = (double)exact;
     double size = isfinite(x) && x != 0 ? floor(log10(fabs(x))) : 0;
     double digits = isnormal(step) ? size - floor(log10(fabs(step))) + 2 : 0;
     digits = fmax(digits, size < 9 ? fmax(size + 1, 3) : 3); /* no exponent below a billion */
