@@ -145,6 +145,7 @@ class Estimate(Result):
     interval: tuple[float, float]
     lower_bound: float | None
     at_least: bool
+    model_based: bool
     confidence: float
     estimand: str
     rows: tuple[int, int]

@@ -30,6 +30,7 @@ fdiv_status fdiv_put_estimates(fdiv_job *job, const fdiv_method *method,
         fdiv_put_text(record, "method", "%s", method->name);
         fdiv_put_estimate(record, divergence, estimates[i].interval);
         fdiv_put_flag(record, "at_least", estimates[i].interval.at_least);
+        fdiv_put_flag(record, "model_based", estimates[i].interval.model_based);
         FDIV_TRY(method->put_details(job, input, i, &estimates[i], record));
         if (curves)
             fdiv_put_curve(record, input->options, curves, i);

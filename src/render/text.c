@@ -80,6 +80,8 @@ static void write_figures(fdiv_writer *out, const fdiv_result *record)
                 100 * fdiv_get_number(record, "confidence"), low, high);
     if (!isnan(bound))
         fdiv_writef(out, "   lower bound %.4g", bound);
+    if (fdiv_get_flag(record, "model_based"))
+        fdiv_write(out, "   (model-based)");
     fdiv_write(out, "\n");
 }
 

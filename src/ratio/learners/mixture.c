@@ -6,42 +6,52 @@
 
 static const double prior_strengths[] = {400, 100, 30, 10, 4, 2, 2, 2, 2, 2};
 
+/* P's mixture follows this header, and then Q's. */
 typedef struct {
     fdiv_span features;
-    fdiv_mixture side[FDIV_SIDES];
 } mixtures;
+
+static size_t size_with(size_t sides, fdiv_span features)
+{
+    return sizeof(mixtures) + sides * fdiv_mixture_size(features.count, FDIV_MOST_COMPONENTS);
+}
+
+static fdiv_mixture *mixture_of(const mixtures *model, int side)
+{
+    return (fdiv_mixture *)((char *)model + size_with((size_t)side, model->features));
+}
 
 static fdiv_span usual_features(const fdiv_layout *layout)
 {
     enum { most_principal = 12 };
-    _Static_assert((int)most_principal <= FDIV_MOST_DIMENSIONS, "a component holds them");
-    if (layout->numbers.count <= FDIV_MOST_DIMENSIONS)
+    if (layout->numbers.count <= FDIV_FEW_NUMBERS)
         return layout->numbers;
     return (fdiv_span){layout->principal.first, fdiv_min(layout->principal.count, most_principal)};
 }
 
 static size_t usual_size(const fdiv_layout *layout)
 {
-    return usual_features(layout).count > 1 ? sizeof(mixtures) : 0;
+    return usual_features(layout).count > 1 ? size_with(FDIV_SIDES, usual_features(layout)) : 0;
 }
 
 static size_t raw_size(const fdiv_layout *layout)
 {
-    return layout->raw.count > 1 ? sizeof(mixtures) : 0;
+    return layout->raw.count > 1 ? size_with(FDIV_SIDES, layout->raw) : 0;
 }
 
 static fdiv_status prepare(fdiv_job *job, const fdiv_training_set *set, fdiv_span features,
                            const void **prepared)
 {
-    mixtures *pooled = FDIV_NEW(job, mixtures, 1);
+    mixtures *pooled = FDIV_ALLOCATE(job, 1, size_with(FDIV_SIDES, features));
     *prepared = pooled;
     pooled->features = features;
     fdiv_tile rows = fdiv_tile_span(set->rows, features);
     rows.count = set->starts[FDIV_HOLDOUT];
     size_t enough = (size_t)fdiv_clamp((double)rows.count / 4, 4096, 16384);
     rows.count = fdiv_min(rows.count, fdiv_round_up(enough, FDIV_MAX_LANES));
-    FDIV_TRY(fdiv_mixture_find(job, rows, set->side, &pooled->side[FDIV_P]));
-    pooled->side[FDIV_Q] = pooled->side[FDIV_P];
+    fdiv_mixture_settings settings = fdiv_rough_mixtures();
+    FDIV_TRY(fdiv_mixture_find(job, rows, set->side, &settings, mixture_of(pooled, FDIV_P), NULL));
+    fdiv_mixture_copy(mixture_of(pooled, FDIV_Q), mixture_of(pooled, FDIV_P));
     return FDIV_OK;
 }
 
@@ -77,16 +87,17 @@ static fdiv_status adapt_side(fdiv_job *job, const fdiv_fold *fold, int side, do
         }
     }
     FDIV_TRY(fdiv_mixture_adapt(job, (fdiv_tile){own, pitch, rows.width, pitch},
-                                own + rows.width * pitch, &pooled->side[side], strength,
-                                &model->side[side]));
+                                own + rows.width * pitch, mixture_of(pooled, side), strength,
+                                mixture_of(model, side)));
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;
 }
 
 static fdiv_status learn(fdiv_job *job, fdiv_fold *fold, size_t round)
 {
+    const mixtures *pooled = fold->prepared;
     if (round == 0)
-        *(mixtures *)fold->model = *(const mixtures *)fold->prepared;
+        memcpy(fold->model, pooled, size_with(FDIV_SIDES, pooled->features));
     FDIV_TRY(adapt_side(job, fold, FDIV_P, prior_strengths[round]));
     return adapt_side(job, fold, FDIV_Q, prior_strengths[round]);
 }
@@ -96,8 +107,8 @@ static void score(const void *fitted, const fdiv_layout *layout, fdiv_tile rows,
     const mixtures *model = fitted;
     float in_p[FDIV_TILE], in_q[FDIV_TILE];
     rows = fdiv_tile_span(rows, model->features);
-    fdiv_mixture_log_density(&model->side[FDIV_P], layout->isa, rows, in_p);
-    fdiv_mixture_log_density(&model->side[FDIV_Q], layout->isa, rows, in_q);
+    fdiv_mixture_log_density(mixture_of(model, FDIV_P), layout->isa, rows, in_p);
+    fdiv_mixture_log_density(mixture_of(model, FDIV_Q), layout->isa, rows, in_q);
     for (size_t i = 0; i < rows.count; i++)
         out[i] += in_p[i] - in_q[i];
 }
@@ -107,7 +118,7 @@ static void code(fdiv_codec *codec, mixtures *model, fdiv_span features)
     if (codec->in)
         model->features = features;
     for (int side = 0; side < FDIV_SIDES; side++)
-        fdiv_code_mixture(codec, &model->side[side], features.count);
+        fdiv_code_mixture(codec, mixture_of(model, side), features.count);
 }
 
 static void code_usual(fdiv_codec *codec, void *fitted, const fdiv_layout *layout)
