@@ -13,8 +13,7 @@ static const char *skip_spaces(const char *at, const char *end)
 
 /* Returns the number's end, or `at` if there is none. The sign takes no branch, because in data it
  * is a coin toss that the processor would guess wrong half the time. */
-__attribute__((flatten)) static inline const char *parse(const char *at, const char *end, char mark,
-                                                         double *number)
+static inline const char *parse(const char *at, const char *end, char mark, double *number)
 {
     static const double signs[] = {1, -1};
     const fast_float::parse_options options(fast_float::chars_format::general, mark);
@@ -27,7 +26,8 @@ __attribute__((flatten)) static inline const char *parse(const char *at, const c
     return is_number ? parsed.ptr : at;
 }
 
-size_t cli_take_numbers(cli_fields *fields, char delimiter, char mark, double *numbers, size_t most)
+__attribute__((flatten)) size_t cli_take_numbers(cli_fields *fields, char delimiter, char mark,
+                                                 double *numbers, size_t most)
 {
     const char *at = fields->at, *end = fields->end;
     size_t count = 0;

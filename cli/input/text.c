@@ -126,20 +126,22 @@ static bool may_be_footer(reader *text)
 }
 
 /* Whether most lines of a record would be rows if quotes were text: two stray quotes would swallow
- * the rows between them. Prose may fit a narrow table of text, so there all lines must be rows. */
+ * the rows between them. Prose may fit a narrow table of text, so there all lines must be rows,
+ * and have a space after their comma either all or none. */
 static bool hides_rows(reader *text, cli_line line, cli_span below, size_t lines)
 {
-    cli_record *record = &text->record;
-    char quote = record->quote;
-    size_t rows = 0, width = text->table->width;
-    bool is_narrow = width < 3 && !text->layout.has_values && record->delimiter != '\t';
-    record->quote = 0;
+    char quote = text->record.quote;
+    size_t rows = 0, spaced = 0;
+    text->record.quote = 0;
     for (size_t i = 0; i < lines; i++, line = cli_span_next(&below)) {
-        cli_record_split(record, line, NULL);
-        rows += fits(text) && !(is_narrow && memmem(line.text, line.length, ", ", 2));
+        cli_record_split(&text->record, line, NULL);
+        rows += fits(text);
+        spaced += memmem(line.text, line.length, ", ", 2) != NULL;
     }
-    record->quote = quote;
-    return (is_narrow ? rows == lines : 2 * rows > lines) && !text->table->format->quote;
+    text->record.quote = quote;
+    bool is_narrow =
+        text->table->width < 3 && !text->layout.has_values && text->record.delimiter != '\t';
+    return is_narrow ? rows == lines && spaced % lines == 0 : 2 * rows > lines;
 }
 
 /* ---- Taking rows --------------------------------------------------------------------------- */
@@ -203,7 +205,7 @@ static bool read_ordinary_row(reader *text, cli_line line)
             continue;
         cli_fields field = cli_record_take(record, &rest, &nothing);
         if (record->is_open || field.end - field.at > CLI_LONGEST_FIELD ||
-            (j == 0 && (*line.text == '(' || cli_hash_of(line) || is_total(field))))
+            (j == 0 && (*line.text == '(' || *field.at == '#' || is_total(field))))
             return false;
         record->has_failed |= !cli_table_put(text->table, j, field, &text->row[j]);
         j++;
@@ -221,9 +223,10 @@ static fdiv_status read_record(reader *text, cli_line line)
     cli_span below;
     CLI_TRY(cli_record_read(record, &text->lines, &line, &below));
     size_t lines = below.lines_before + 1 - line.number;
-    if (lines == 2 && table->width == 1 && !table->format->quote) /* any label of two lines fits */
-        skip(text, JOINED, line.number + 1, 1);
-    else if (lines > 1 && hides_rows(text, line, text->lines.ready, lines))
+    skip(text, JOINED, line.number + 1, lines - 1);
+    if (lines > 1 + (table->width == 1) &&
+        !table->format->quote && /* any label of two lines fits */
+        hides_rows(text, line, text->lines.ready, lines))
         return CLI_FAIL(table->error,
                         "%s, lines %zu to %zu may be one row with a quoted field, or rows with "
                         "stray quotes; `quote` double or `quote` none says which",
@@ -257,7 +260,7 @@ static fdiv_status take_line(reader *text, cli_line line)
     cli_table *table = text->table;
     size_t number = line.number;
     if (number >= header->line && number <= header->last_line) {
-        text->header_line = number;
+        skip(text, JOINED, text->header_line = number, number > header->line);
         return CLI_CHECK_MEMORY(cli_buffer_add(&text->names, line.text, line.length), table->error);
     }
     if (cli_format_skips(table->format, number))
@@ -313,7 +316,8 @@ static fdiv_status finish(reader *text)
         [REPEATED] = {"line", "skipped, where the header comes again"},
         [EMPTY] = {"empty row", "skipped; write NA for a missing value"},
         [GAP] = {"empty row", "taken as missing values"},
-        [JOINED] = {"line", "joined to the line above by quotes; `quote` none keeps lines apart"},
+        [JOINED] = {"line", "joined to the line above by quotes; `quote` double or `quote` none "
+                            "says if that is right"},
         [WARM_UP] = {"warm-up draw", "skipped"},
         [FOOTER] = {"line", "skipped as totals or a footer"}};
     cli_table *table = text->table;
@@ -324,7 +328,7 @@ static fdiv_status finish(reader *text)
     cli_table_cut(table, table->rows - text->skipped[FOOTER]);
     close_batch(text);
     for (size_t i = 0, count = 0; i < CAUSES; i++)
-        if ((count = text->skipped[i]) > 0)
+        if ((count = text->skipped[i]) > 0 && !(i == JOINED && table->format->quote))
             CLI_TRY(cli_table_note(table, "%s, %sline %zu: %zu %s%s %s", table->label,
                                    count > 1 ? "from " : "", text->first_skipped[i], count,
                                    causes[i][0], count > 1 ? "s are" : " is", causes[i][1]));

@@ -62,7 +62,7 @@ def test_a_title_of_one_word_leaves_the_columns_apart(tmp_path, above, row, colu
     assert read(tmp_path, [*above, *map(row.format, KINDS)])["columns"] == columns
 
 
-@pytest.mark.parametrize("row", ["{}", "{},shop", "shop,{}", "{};shop"])
+@pytest.mark.parametrize("row", ["{}", "{},shop", "shop,{}", "{};shop", "{}, shop", "shop, {}"])
 def test_stray_quotes_in_a_narrow_table_of_text(tmp_path, row):
     items = [f"plug{kind}" for kind in KINDS]
     items[5], items[15] = '"big', 'screen 12"'
