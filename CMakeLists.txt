@@ -3,7 +3,7 @@ file(STRINGS include/fdiv.h version_line REGEX "define FDIV_VERSION")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(fdiv VERSION ${version} LANGUAGES C)
 
-set(FDIV_CLI ON CACHE STRING "Build the command line: ON, OFF, or AUTO if its libraries are there")
+set(FDIV_CLI ON CACHE STRING "Build the command line: ON, OFF, or AUTO with the readers whose libraries are there")
 option(FDIV_TESTS "Build the C tests" OFF)
 option(FDIV_TUNING "Let FDIV_TUNE_* variables override src/inference/tuning.def" OFF)
 set(FDIV_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")

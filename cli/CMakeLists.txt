@@ -8,31 +8,41 @@ find_path(CSV_INCLUDE csv.h)
 find_library(UTF8PROC_LIBRARY utf8proc)
 find_path(UTF8PROC_INCLUDE utf8proc.h)
 find_path(FAST_FLOAT_INCLUDE fast_float/fast_float.h)
-if(NOT (CMAKE_CXX_COMPILER AND LibArchive_FOUND AND Iconv_FOUND AND CSV_LIBRARY AND CSV_INCLUDE
-        AND ZLIB_FOUND AND UTF8PROC_LIBRARY AND UTF8PROC_INCLUDE AND FAST_FLOAT_INCLUDE))
-  unset(CMAKE_CXX_COMPILER CACHE)
-  if(FDIV_CLI STREQUAL "AUTO")
-    return()
-  endif()
-  message(FATAL_ERROR
-    " The command line needs libcsv, libarchive, zlib, iconv, utf8proc, fast_float and a\n"
-    " C++ compiler.\n"
-    " Run `make setup`, or install them yourself; on Debian:\n"
-    "   apt install libcsv-dev libarchive-dev zlib1g-dev libutf8proc-dev libfast-float-dev g++\n"
-    " The library alone needs none of them: -DFDIV_CLI=OFF.")
-endif()
-enable_language(CXX)
+set(packages "libcsv-dev libarchive-dev zlib1g-dev libutf8proc-dev libfast-float-dev g++")
 
 # The readers stand apart, so that the fuzzer can link them.
-file(GLOB input_sources CONFIGURE_DEPENDS input/*.c input/*.cc)
-add_library(cli_input STATIC ${input_sources})
+if(CMAKE_CXX_COMPILER AND LibArchive_FOUND AND Iconv_FOUND AND CSV_LIBRARY AND CSV_INCLUDE
+   AND ZLIB_FOUND AND UTF8PROC_LIBRARY AND UTF8PROC_INCLUDE AND FAST_FLOAT_INCLUDE)
+  enable_language(CXX)
+  file(GLOB input_sources CONFIGURE_DEPENDS input/*.c input/*.cc)
+  add_library(cli_input STATIC ${input_sources})
+  target_include_directories(cli_input SYSTEM PUBLIC
+    ${CSV_INCLUDE} ${UTF8PROC_INCLUDE} ${FAST_FLOAT_INCLUDE})
+  target_link_libraries(cli_input PUBLIC
+    LibArchive::LibArchive ZLIB::ZLIB Iconv::Iconv ${CSV_LIBRARY} ${UTF8PROC_LIBRARY})
+  target_compile_options(cli_input PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -fno-exceptions>)
+else()
+  unset(CMAKE_CXX_COMPILER CACHE)
+  set(severity FATAL_ERROR)
+  if(FDIV_CLI STREQUAL "AUTO")
+    set(severity WARNING)
+  endif()
+  message(${severity}
+    " To read text and NumPy files, the command needs libcsv, libarchive, zlib, iconv, utf8proc,\n"
+    " fast_float and a C++ compiler. Run `make setup`, or install them yourself; on Debian:\n"
+    "   apt install ${packages}\n"
+    " Without them, -DFDIV_CLI=AUTO builds a command that reads only Parquet, Arrow and profiles,\n"
+    " and -DFDIV_CLI=OFF the library alone.")
+  add_library(cli_input STATIC without_text/input.c)
+endif()
 target_include_directories(cli_input PUBLIC .)
-target_include_directories(cli_input SYSTEM PUBLIC
-  ${CSV_INCLUDE} ${UTF8PROC_INCLUDE} ${FAST_FLOAT_INCLUDE})
-target_link_libraries(cli_input PUBLIC
-  fdiv_static LibArchive::LibArchive ZLIB::ZLIB Iconv::Iconv
-  ${CSV_LIBRARY} ${UTF8PROC_LIBRARY})
-target_compile_options(cli_input PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -fno-exceptions>)
+target_link_libraries(cli_input PUBLIC fdiv_static)
+
+# Every build compiles the stand-in, so that it cannot fall behind.
+add_library(cli_without_text OBJECT without_text/input.c)
+target_include_directories(cli_without_text PRIVATE . ${PROJECT_SOURCE_DIR}/include)
+set_source_files_properties(without_text/input.c PROPERTIES
+  COMPILE_DEFINITIONS "CLI_PACKAGES=\"${packages}\"")
 
 # The command is also a shared library, for Parquet and Arrow files: see arrow/files.h.
 file(GLOB sources CONFIGURE_DEPENDS *.c arrow/*.c commands/*.c)

@@ -1,6 +1,5 @@
 #include "arguments.h"
 
-#include "input/record.h"
 #include "input/unicode.h"
 
 #include <ctype.h>
@@ -93,21 +92,31 @@ static fdiv_status append_item(cli_call *call, const char *name, const char *ite
                : fdiv_options_append(call->options, name, item, &call->error);
 }
 
-/* A list is a line of CSV, so that a name may hold a comma. */
-static fdiv_status take_list(cli_call *call, const char *name, const char *value)
+/* An item may stand in double quotes, with "" for one within, so that a name may hold a comma. The
+ * list is split in place. */
+static fdiv_status take_list(cli_call *call, const char *name, char *list)
 {
-    cli_record items;
-    cli_record_init(&items, ',', &(cli_format){0});
-    cli_record_split(&items, (cli_line){value, strlen(value), 1}, NULL);
-    fdiv_status status = items.has_failed ? CLI_NO_MEMORY(&call->error) : FDIV_OK;
-    const char *item = items.fields.data;
-    for (size_t i = 0; status == FDIV_OK && i < items.count; i++, item = cli_next_field(item))
-        status = append_item(call, name, item);
-    cli_record_free(&items);
-    return status;
+    for (bool has_more = true; has_more; list++) {
+        char *item = list += strspn(list, " "),
+             *close = *item == '"' ? strchr(item + 1, '"') : NULL;
+        while (close && close[1] == '"')
+            close = strchr(close + 2, '"');
+        close = close && strchr(",", close[1 + strspn(close + 1, " ")]) ? close : NULL;
+        char *end = list = strchrnul(close ? close : item, ',');
+        has_more = *list;
+        if (close)
+            end = item;
+        for (const char *at = item + 1; close && at < close; at += 1 + (*at == '"'))
+            *end++ = *at;
+        while (!close && end > item && end[-1] == ' ')
+            end--;
+        *end = '\0';
+        CLI_TRY(append_item(call, name, item));
+    }
+    return FDIV_OK;
 }
 
-static fdiv_status pass_on(cli_call *call, fdiv_option option, const char *value)
+static fdiv_status pass_on(cli_call *call, fdiv_option option, char *value)
 {
     if (strcmp(option.name, "by") == 0)
         return append_item(call, option.name, value);

@@ -1,6 +1,6 @@
 #include "output.h"
 
-#include "input/file.h"
+#include "paths.h"
 
 #include <errno.h>
 #include <libgen.h>

@@ -1,7 +1,7 @@
 #include "arrow/files.h"
 
 #include "arrow/magic.h"
-#include "input/file.h"
+#include "paths.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,6 +19,7 @@ static const char loader[] = {
 typedef fdiv_status reader(const char *path, size_t threads, fdiv_pass *pass, fdiv_error *error);
 
 static reader *python_reader; /* NULL until the command runs inside Python */
+fdiv_normaliser *cli_python_normaliser;
 static size_t most_threads;
 static char **late_argv; /* for a restart once reading has begun; NULL if that would lose input */
 
@@ -136,11 +137,13 @@ fdiv_status cli_read_arrow(const char *path, fdiv_pass *pass, fdiv_error *error)
 int main(int argc, char **argv);
 
 /* Where loader.py enters the shared library. It never returns, since Python has nothing to save. */
-__attribute__((visibility("default"))) void fdiv_run_command(int argc, char **argv, reader *read);
+__attribute__((visibility("default"))) void fdiv_run_command(int argc, char **argv, reader *read,
+                                                             fdiv_normaliser *normaliser);
 
-void fdiv_run_command(int argc, char **argv, reader *read)
+void fdiv_run_command(int argc, char **argv, reader *read, fdiv_normaliser *normaliser)
 {
     python_reader = read;
+    cli_python_normaliser = normaliser;
     (void)setlocale(LC_ALL, "C"); /* as the command starts */
     int status = main(argc, argv);
     (void)fflush(NULL);

@@ -21,4 +21,7 @@ fdiv_status cli_start_arrow(char **argv, char *const *files, size_t count, size_
 /* Gives the pass the columns that it needs. Two paths may be read at once. */
 fdiv_status cli_read_arrow(const char *path, fdiv_pass *pass, fdiv_error *error);
 
+/* NULL until the command runs inside Python. */
+extern fdiv_normaliser *cli_python_normaliser;
+
 #endif

@@ -16,6 +16,7 @@ from contextlib import contextmanager, nullcontext
 from ctypes import CFUNCTYPE, c_bool, c_char_p, c_int, c_size_t, c_uint64, c_void_p, py_object
 from itertools import count
 from typing import Any, NamedTuple
+from unicodedata import normalize
 from urllib.parse import unquote
 
 if __name__ == "__main__":
@@ -274,6 +275,14 @@ def find_command(folder: str, installed: str) -> str:
     sys.exit(2)
 
 
+def normalise(words: int, size: int, room: int) -> int:
+    """Composes text in place, for a command that was built without utf8proc."""
+    text = ctypes.string_at(words, size).decode(errors="surrogateescape")
+    composed = normalize("NFC", text).encode(errors="surrogateescape")[:room]
+    ctypes.memmove(words, composed, len(composed))
+    return len(composed)
+
+
 def main() -> None:
     command = ctypes.CDLL(find_command(*sys.argv[1:3]))
     command.fdiv_head_rows.restype = c_size_t
@@ -297,7 +306,9 @@ def main() -> None:
 
     arguments = [os.fsencode(argument) for argument in sys.argv[3:]]
     reader = CFUNCTYPE(c_int, c_char_p, c_size_t, c_void_p, c_void_p)(read)
-    command.fdiv_run_command(len(arguments), (c_char_p * (len(arguments) + 1))(*arguments), reader)
+    normaliser = CFUNCTYPE(c_size_t, c_void_p, c_size_t, c_size_t)(normalise)
+    argv = (c_char_p * (len(arguments) + 1))(*arguments)
+    command.fdiv_run_command(len(arguments), argv, reader, normaliser)
 
 
 if __name__ == "__main__":

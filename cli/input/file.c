@@ -3,10 +3,9 @@
 #include "arrow/magic.h"
 #include "input/npy.h"
 #include "input/text.h"
+#include "stored_profile.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <unistd.h>
 
 static fdiv_status read_profile(cli_source *source, cli_table *table)
 {
@@ -15,13 +14,7 @@ static fdiv_status read_profile(cli_source *source, cli_table *table)
         void *room = cli_buffer_room(&table->cells, CHUNK);
         CLI_TRY(room ? cli_source_read(source, room, CHUNK, &got) : CLI_NO_MEMORY(table->error));
     }
-    fdiv_sample *profile = NULL;
-    CLI_TRY(fdiv_profile_load(table->cells.data, table->cells.size, table->label, &profile,
-                              table->error));
-    table->is_profile = true;
-    fdiv_status status = table->on_batch(table, profile);
-    fdiv_sample_free(profile);
-    return status;
+    return cli_send_profile(table);
 }
 
 /* The members of an archive. Vectors of one length make a table together; nothing else does. */
@@ -31,10 +24,10 @@ typedef struct {
     bool all_vectors, is_ambiguous;
 } member_list;
 
-static size_t stem_length(const char *name)
+static size_t stem_length(const char *name, const char *suffix)
 {
-    size_t length = strlen(name);
-    return length > 4 && strcmp(name + length - 4, ".npy") == 0 ? length - 4 : length;
+    size_t length = strlen(name), cut = strlen(suffix);
+    return length > cut && strcmp(name + length - cut, suffix) == 0 ? length - cut : length;
 }
 
 static fdiv_status read_member(cli_source *source, const char *name, member_list *members,
@@ -43,9 +36,8 @@ static fdiv_status read_member(cli_source *source, const char *name, member_list
     bool is_first = members->count++ == 0;
     bool is_array = strncmp(source->start, CLI_NPY_MAGIC, strlen(CLI_NPY_MAGIC)) == 0;
     cli_array array = {0};
-    if (strcmp(name, "[Content_Types].xml") == 0 || strncmp(name, "xl/", 3) == 0 ||
-        strncmp(name, "docProps/", 9) == 0 || strcmp(name, "mimetype") == 0 ||
-        strncmp(name, "_rels/", 6) == 0)
+    if (!strcmp(name, "[Content_Types].xml") || !strcmp(name, "mimetype") ||
+        !strncmp(name, "xl/", 3) || !strncmp(name, "docProps/", 9) || !strncmp(name, "_rels/", 6))
         return CLI_FAIL(source->error, "%s is a spreadsheet; save it as CSV", table->label);
     if (cli_starts_as_arrow(source->start))
         return CLI_FAIL(source->error,
@@ -58,9 +50,8 @@ static fdiv_status read_member(cli_source *source, const char *name, member_list
     members->is_ambiguous |= !is_first && !members->all_vectors;
     if (members->is_ambiguous)
         return FDIV_OK;
-    size_t size = strlen(table->label);
     if (memcmp(source->start, FDIV_PROFILE_MAGIC, sizeof source->start) == 0 ||
-        (size > 5 && strcmp(table->label + size - 5, ".fdiv") == 0))
+        table->label[stem_length(table->label, ".fdiv")])
         return read_profile(source, table);
     if (!is_array)
         return cli_read_text(source, table);
@@ -69,7 +60,7 @@ static fdiv_status read_member(cli_source *source, const char *name, member_list
     if (!array.is_vector || !*name)
         return FDIV_OK;
     table->has_doubtful_names = is_first;
-    table->columns[table->width - 1].name = strndup(name, stem_length(name));
+    table->columns[table->width - 1].name = strndup(name, stem_length(name, ".npy"));
     return CLI_CHECK_MEMORY(table->columns[table->width - 1].name, source->error);
 }
 
@@ -79,7 +70,7 @@ static fdiv_status read_members(cli_source *source, const char *wanted, cli_tabl
     const char *name = NULL;
     CLI_TRY(cli_source_next(source, &name));
     while (name) {
-        size_t used = strlen(members.names), stem = stem_length(name);
+        size_t used = strlen(members.names), stem = stem_length(name, ".npy");
         (void)snprintf(members.names + used, sizeof members.names - used, "%s%.*s",
                        used ? ", " : "", (int)stem, name);
         if (!wanted || strcmp(wanted, name) == 0 ||
@@ -107,18 +98,6 @@ fdiv_status cli_read_descriptor(int descriptor, const char *member, cli_table ta
     cli_source_close(&source);
     cli_table_free(&table);
     return status;
-}
-
-const char *cli_label_of(const char *path)
-{
-    return strcmp(path, "-") == 0 ? "standard input" : path;
-}
-
-const char *cli_split_path(const char *path, char file[PATH_MAX])
-{
-    const char *colon = access(path, F_OK) != 0 && errno == ENOENT ? strrchr(path, ':') : NULL;
-    (void)snprintf(file, PATH_MAX, "%.*s", colon ? (int)(colon - path) : PATH_MAX - 1, path);
-    return colon ? colon + 1 : NULL;
 }
 
 fdiv_status cli_read_file(const char *path, cli_table table)

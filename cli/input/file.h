@@ -3,16 +3,8 @@
 #define CLI_INPUT_FILE_H
 
 #include "input/table.h"
+#include "paths.h"
 
-#include <limits.h>
-
-/* How messages name a path. */
-const char *cli_label_of(const char *path);
-
-/* Of ARCHIVE:MEMBER, gives the member; of any other path, NULL. */
-const char *cli_split_path(const char *path, char file[PATH_MAX]);
-
-/* `path` is a file, - for standard input, or ARCHIVE:MEMBER. */
 fdiv_status cli_read_file(const char *path, cli_table table);
 
 /* The same for a file that is open, which it closes. `member` may be NULL. Set `label` too. */

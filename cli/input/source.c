@@ -16,7 +16,7 @@ static fdiv_status damaged(const cli_source *source)
 {
     const char *cause = source->gzip.msg ? source->gzip.msg : archive_error_string(source->archive);
     return CLI_FAIL(source->error, "%s is cut off or damaged: %s", source->label,
-                    cause ? cause : "it cannot be decompressed");
+                    cause ? cause : "its parts do not fit together");
 }
 
 /* How many stored bytes are at hand: none only at the file's end, and -1 if it cannot be read. */
@@ -66,6 +66,29 @@ static la_int64_t seek(struct archive *archive, void *context, la_int64_t offset
     return (la_int64_t)(source->stored_read = (double)lseek(source->descriptor, offset, whence));
 }
 
+static off_t number_at(int zip, off_t at, size_t size)
+{
+    uint32_t number = 0;
+    return pread(zip, &number, size, at) > 0 ? number : 0;
+}
+
+/* No checksum covers a name. The directory has a second copy, which libarchive does not compare. */
+static bool names_agree(int zip, off_t end)
+{
+    const off_t last = 0x06054b50, entry = 0x02014b50, in_zip64 = UINT32_MAX;
+    while (end > 0 && number_at(zip, end, 4) != last)
+        end--;
+    off_t at = number_at(zip, end + 16, 4), left = at == in_zip64 ? 0 : number_at(zip, end + 10, 2);
+    for (bool agree = true; left > 0 && agree && number_at(zip, at, 4) == entry; left -= agree) {
+        off_t length = number_at(zip, at + 28, 2), own = number_at(zip, at + 42, 4);
+        agree = own == in_zip64 || number_at(zip, own + 26, 2) == length;
+        for (off_t i = 0; own != in_zip64 && i < length; i++)
+            agree &= number_at(zip, own + 30 + i, 1) == number_at(zip, at + 46 + i, 1);
+        at += 46 + length + number_at(zip, at + 30, 2) + number_at(zip, at + 32, 2);
+    }
+    return left == 0;
+}
+
 /* Only its directory, at the end, shows that no member of a zip is lost. So a pipe is copied. */
 static void prepare_zip(cli_source *source)
 {
@@ -79,6 +102,7 @@ static void prepare_zip(cli_source *source)
         in->avail_in = 0;
     close(source->descriptor);
     source->descriptor = copy;
+    source->stored_size = source->stored_read;
     seek(NULL, source, 0, SEEK_SET);
 }
 
@@ -94,7 +118,8 @@ fdiv_status cli_source_open(cli_source *source, int descriptor, const char *labe
         return CLI_FAIL(error, "%s is not a file that can be read: %s", label, strerror(errno));
     source->stored_size = S_ISREG(about.st_mode) ? (double)about.st_size : 0;
     source->is_gzip = memcmp(source->stored, "\x1f\x8b", 2) == 0;
-    if (memcmp(source->stored, "PK\3\4", 4) == 0 || memcmp(source->stored, "PK\5\6", 4) == 0) {
+    bool is_zip = !memcmp(source->stored, "PK\3\4", 4) || !memcmp(source->stored, "PK\5\6", 4);
+    if (is_zip) {
         prepare_zip(source); /* libarchive's own test would take text such as PK0001 */
     } else {
         archive_read_support_filter_bzip2(archive);
@@ -103,8 +128,9 @@ fdiv_status cli_source_open(cli_source *source, int descriptor, const char *labe
         archive_read_support_format_raw(archive);
         archive_read_support_format_empty(archive);
     }
-    return archive_read_open(archive, source, NULL, supply, NULL) == ARCHIVE_OK ? FDIV_OK
-                                                                                : damaged(source);
+    bool is_open = archive_read_open(archive, source, NULL, supply, NULL) == ARCHIVE_OK &&
+                   (!is_zip || names_agree(source->descriptor, (off_t)source->stored_size));
+    return is_open ? FDIV_OK : damaged(source);
 }
 
 void cli_source_close(cli_source *source)
@@ -114,30 +140,31 @@ void cli_source_close(cli_source *source)
     close(source->descriptor);
 }
 
-/* Folders, and what macOS adds to an archive, are not members. */
+/* Folders, and what macOS adds, are not members. A folder that has data is a damaged member. */
 fdiv_status cli_source_next(cli_source *source, const char **name)
 {
     struct archive_entry *entry = NULL;
-    const char *path = NULL;
+    const char *path = *name = NULL;
     int status = ARCHIVE_OK;
     /* libarchive gives a name in the locale's encoding, or not at all. */
     locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL), before = uselocale(utf8);
     while ((status = archive_read_next_header(source->archive, &entry)) == ARCHIVE_OK ||
            status == ARCHIVE_WARN) {
         path = archive_entry_pathname(entry) ? archive_entry_pathname(entry) : "";
-        if (archive_entry_filetype(entry) != AE_IFDIR && strstr(path, "__MACOSX/") != path)
+        if ((archive_entry_filetype(entry) != AE_IFDIR || archive_entry_size(entry) > 0) &&
+            strstr(path, "__MACOSX/") != path)
             break;
     }
     uselocale(before);
     if (utf8)
         freelocale(utf8);
-    *name = NULL;
     /* Its bzip2 filter stops quietly at a damaged member, and leaves the rest unread. */
     if (status == ARCHIVE_EOF && archive_filter_code(source->archive, 0) == ARCHIVE_FILTER_BZIP2 &&
         (refill(source) != 0 ||
          (double)archive_filter_bytes(source->archive, -1) < source->stored_read))
         return damaged(source);
-    if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
+    if ((status != ARCHIVE_OK && status != ARCHIVE_WARN) ||
+        archive_entry_filetype(entry) == AE_IFDIR)
         return status == ARCHIVE_EOF ? FDIV_OK : damaged(source);
     *name = archive_format(source->archive) == ARCHIVE_FORMAT_RAW ? "" : path;
     size_t got = source->start_size = source->start_read = 0;

@@ -164,10 +164,3 @@ fdiv_status cli_table_send(cli_table *table)
     cli_table_cut(table, table->text_size = 0);
     return status;
 }
-
-double cli_table_number(const cli_table *table, size_t row, size_t column)
-{
-    const cli_column *at = &table->columns[column];
-    const void *cell = table->cells.data + at->start + row * at->stride;
-    return at->type == FDIV_FLOAT32 ? *(const float *)cell : *(const double *)cell;
-}

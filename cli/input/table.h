@@ -74,6 +74,11 @@ void cli_table_cut(cli_table *table, size_t rows);
 fdiv_status cli_table_send(cli_table *table);
 
 /* NaN if the cell is missing or is a word. */
-double cli_table_number(const cli_table *table, size_t row, size_t column);
+static inline double cli_table_number(const cli_table *table, size_t row, size_t column)
+{
+    const cli_column *at = &table->columns[column];
+    const void *cell = table->cells.data + at->start + row * at->stride;
+    return at->type == FDIV_FLOAT32 ? *(const float *)cell : *(const double *)cell;
+}
 
 #endif

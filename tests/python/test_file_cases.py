@@ -5,6 +5,7 @@ import gzip
 import json
 import lzma
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -473,6 +474,44 @@ def test_a_damaged_archive_is_refused(save, piped):
                 program.estimate(
                     "-" if piped else save(content), save(whole, "q"), stdin=content, **OPTIONS
                 )
+
+
+def test_no_flipped_bit_renames_or_drops_a_member(save):
+    whole = saved_by(np.savez, a=RANDOM.normal(size=20), c=RANDOM.normal(size=20))
+    clean, own, listed = read(save(whole)), whole.index(b"a.npy"), whole.rindex(b"a.npy")
+    flips = [(at, bit) for at in (own, own + 2, listed) for bit in (1, 2, 32)]
+    flips += [
+        (listed - 14, 16),
+        (listed - 14, 32),
+        (listed - 5, 64),
+    ]  # a comment's length; a folder
+    for at, bit in flips:
+        with pytest.raises(ValueError, match="damaged"):
+            read(save(whole[:at] + bytes([whole[at] ^ bit]) + whole[at + 1 :]))
+    assert clean["columns"] == ["a", "c"]
+
+
+@pytest.mark.parametrize("delimiter", [",", ", ", ";", "; ", "\t", "|", " | "])
+def test_stray_quotes_never_lose_a_row_without_a_message(save, delimiter):
+    random = np.random.default_rng(len(delimiter) + ord(delimiter[0]))
+    for _ in range(30):
+        width, has_numbers = random.integers(1, 5), random.random() < 0.3
+        cells = random.choice(["red", "green", "dark blue"], (31, width)).tolist()
+        for row in cells[1:] if has_numbers and width > 1 else []:
+            row[-1] = f"{random.normal():.2f}"
+        cells[0] = ["name", "place", "kind", "size"][:width]
+        first, last = sorted(random.choice([0, 1, 2, 9, 10, 30], 2, replace=False))
+        column = random.integers(max(width - has_numbers, 1))
+        cells[first][column] = '"' + cells[first][column]
+        cells[last][column] += '"'
+        lines = [delimiter.join(row) for row in cells]
+        lines[5] += "\n" * random.integers(2)
+        try:
+            result = read(save("\n".join(lines) + "\n"))
+        except ValueError:
+            continue
+        counted = sum(map(int, re.findall(r": (\d+) (?:line|empty row)", notes_of(result))))
+        assert result["rows"][0] + counted >= 30, lines
 
 
 def test_names_of_members_in_any_script(save):
