@@ -35,9 +35,14 @@ fdiv_status fdiv_balance_fit(fdiv_job *job, const fdiv_pair *given, fdiv_balance
     return FDIV_OK;
 }
 
-bool fdiv_lacks_overlap(const fdiv_balance *balance)
+fdiv_status fdiv_balance_given(fdiv_job *job, const fdiv_pair *pair, fdiv_balance *balance)
 {
-    return 1 - balance->outside < FDIV_TUNED(given_least_overlap);
+    bool *is_given = FDIV_NEW(job, bool, pair->width);
+    for (size_t j = 0; j < pair->width; j++)
+        is_given[j] = pair->columns[j].is_given;
+    fdiv_pair given;
+    FDIV_TRY(fdiv_pair_select(job, pair, is_given, &given));
+    return fdiv_balance_fit(job, &given, balance);
 }
 
 double fdiv_truncated_ratio(const fdiv_balance *balance, size_t row)

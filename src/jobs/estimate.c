@@ -1,7 +1,7 @@
 #include "jobs/estimate.h"
 
 #include "base/numeric.h"
-#include "jobs/input.h"
+#include "jobs/conditional.h"
 
 void fdiv_put_estimate(fdiv_result *record, const fdiv_divergence *divergence,
                        fdiv_interval_estimate estimate)
@@ -92,6 +92,10 @@ static fdiv_status run_estimate(fdiv_job *job, const fdiv_options *options, void
     FDIV_TRY(fdiv_options_check(options, method->name, job->error));
     FDIV_TRY(fdiv_divergences_chosen(job, options, &input.divergences));
     FDIV_TRY(read_input(job, method, samples, &input));
+    if (options->given.count) {
+        FDIV_TRY(fdiv_mark_given(job, options, &input.pair));
+        method = &fdiv_method_given;
+    }
 
     fdiv_method_estimate *estimates = FDIV_NEW(job, fdiv_method_estimate, input.divergences.count);
     FDIV_TRY(method->estimate(job, &input, estimates));

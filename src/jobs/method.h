@@ -38,6 +38,7 @@ fdiv_status fdiv_method_cover_readings(fdiv_job *job, const fdiv_method *method,
                                        const fdiv_method_input *input,
                                        fdiv_method_estimate *estimates);
 
+extern const fdiv_method fdiv_method_given; /* `auto`, with the option `given` */
 extern const fdiv_method fdiv_method_auto, fdiv_method_rank, fdiv_method_sliced, fdiv_method_neural;
 
 #endif

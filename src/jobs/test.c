@@ -1,7 +1,7 @@
 #include "jobs/test.h"
 
 #include "inference/tuning.h"
-#include "jobs/input.h"
+#include "jobs/conditional.h"
 
 static const struct {
     const char *name, *one, *many; /* the words for one view, if it needs no name, and for many */
@@ -13,7 +13,8 @@ static const struct {
                              "along many combinations of columns"},
     [FDIV_VIEW_OUTLYINGNESS] = {"remoteness", NULL, NULL},
     [FDIV_VIEW_BALL] = {"region", NULL, "of each side in many regions"},
-    [FDIV_VIEW_NEIGHBOURS] = {"neighbours", "of neighbouring rows, which agree too often", NULL}};
+    [FDIV_VIEW_NEIGHBOURS] = {"neighbours", "of neighbouring rows, which agree too often", NULL},
+    [FDIV_VIEW_CRITIC] = {"critic", "of a classifier of all columns together", NULL}};
 
 void fdiv_put_finding(fdiv_result *record, const fdiv_test_outcome *outcome)
 {
@@ -61,12 +62,13 @@ fdiv_status fdiv_put_permutations(fdiv_job *job, fdiv_result *record,
 }
 
 /* As in a report, finding nothing is no reassurance on few rows. */
-static bool is_unclear(fdiv_input input, const fdiv_test_outcome *outcome, double level)
+static bool is_unclear(fdiv_input input, const fdiv_test_outcome *outcome, double level,
+                       bool is_thin)
 {
     const fdiv_side_units *sides = fdiv_input_units(input)->side;
     double per_row =
         1 / fdiv_effective_rows(&sides[FDIV_P]) + 1 / fdiv_effective_rows(&sides[FDIV_Q]);
-    bool is_thin = outcome->least_pvalue > level || per_row * FDIV_TUNED(verdict_fewest_rows) > 2;
+    is_thin |= outcome->least_pvalue > level || per_row * FDIV_TUNED(verdict_fewest_rows) > 2;
     for (size_t j = 0; j < fdiv_input_width(input); j++)
         is_thin |= fdiv_input_is_short_series(input, j);
     return is_thin && outcome->pvalue > level;
@@ -85,11 +87,34 @@ static fdiv_status check_options(fdiv_job *job, const fdiv_options *options)
             job->error, FDIV_BAD_OPTION,
             "`%s` applies to the test of one divergence: set `method` to rank or sliced",
             options->is_set.order ? "order" : "divergence");
+    if (!is_joint && options->given.count)
+        return FDIV_FAIL(job->error, FDIV_BAD_OPTION, "`given` needs the `method` auto, not %s",
+                         options->method);
     if (!is_sliced &&
         (options->is_set.slices || options->is_set.directions || options->own_directions.values))
         return FDIV_FAIL(job->error, FDIV_BAD_OPTION, "`%s` needs the `method` sliced",
                          options->is_set.slices ? "slices" : "directions");
     return FDIV_OK;
+}
+
+/* Profiles give only their row samples. Sets whether the rows that can be compared are few. */
+static fdiv_status test_given(fdiv_job *job, const fdiv_options *options, fdiv_input *input,
+                              fdiv_test_outcome *outcome, bool *is_thin, fdiv_result *result)
+{
+    fdiv_conditional_outcome found;
+    FDIV_TRY(fdiv_mark_given(job, options, &input->pair));
+    const fdiv_pair *pair = input->pair;
+    FDIV_TRY(fdiv_test_given(job, pair->testable ? pair->testable : pair, options->permutations,
+                             &found));
+    *outcome = found.test;
+    *is_thin = found.is_empty || found.outside > 0.5 ||
+               found.balanced_rows < FDIV_TUNED(verdict_fewest_rows);
+    fdiv_put_given(result, pair, found.is_empty ? 1 : found.outside);
+    if (input->profiles || found.is_subsample)
+        FDIV_TRY(fdiv_note(
+            job, "the test rests on a sample of %zu current rows and %zu of the reference",
+            found.rows[FDIV_P], found.rows[FDIV_Q]));
+    return fdiv_note_given(job, &found);
 }
 
 static fdiv_status run_test(fdiv_job *job, const fdiv_options *options, void *samples,
@@ -101,9 +126,12 @@ static fdiv_status run_test(fdiv_job *job, const fdiv_options *options, void *sa
                                               (is_joint ? FDIV_SEARCH_BY_COLUMN : 0),
                                     .wants_directions = strcmp(options->method, "rank") != 0};
     fdiv_test_outcome outcome;
+    bool is_thin = false;
     FDIV_TRY(check_options(job, options));
     FDIV_TRY(fdiv_read_input(job, samples, options, settings, &input));
-    if (input.profiles)
+    if (options->given.count)
+        FDIV_TRY(test_given(job, options, &input, &outcome, &is_thin, result));
+    else if (input.profiles)
         FDIV_TRY(fdiv_test_counts(job, input.profiles, options, &outcome));
     else if (is_joint)
         FDIV_TRY(fdiv_test_rows(job, input.pair, options, NULL, &outcome));
@@ -125,7 +153,7 @@ static fdiv_status run_test(fdiv_job *job, const fdiv_options *options, void *sa
     fdiv_put_number(result, "pvalue", outcome.pvalue);
     fdiv_put_flag(result, "different", outcome.pvalue <= options->level);
     fdiv_put_problems(result, input);
-    fdiv_put_flag(result, "unclear", is_unclear(input, &outcome, options->level));
+    fdiv_put_flag(result, "unclear", is_unclear(input, &outcome, options->level, is_thin));
     fdiv_put_input(result, input);
     fdiv_put_notes(result, job);
     return FDIV_OK;

@@ -13,7 +13,8 @@ typedef enum {
     FDIV_VIEW_DIRECTION,
     FDIV_VIEW_OUTLYINGNESS,
     FDIV_VIEW_BALL,
-    FDIV_VIEW_NEIGHBOURS
+    FDIV_VIEW_NEIGHBOURS,
+    FDIV_VIEW_CRITIC
 } fdiv_view_kind;
 
 /* Where the samples differ most. */

@@ -4,14 +4,15 @@
 #include <math.h>
 #include <string.h>
 
-static void write_columns(fdiv_writer *out, const fdiv_result *columns)
+static void write_columns(fdiv_writer *out, const char *heading, const fdiv_result *columns)
 {
     enum { most_shown = 12 };
     size_t count = 0;
+    if (fdiv_result_first(columns))
+        fdiv_writef(out, "%-10s", heading);
     FDIV_EACH (column, columns)
         if (count++ < most_shown)
-            fdiv_write_escaped(out, count == 1 ? "columns    %s" : ", %s",
-                               fdiv_result_text(column));
+            fdiv_write_escaped(out, count == 1 ? " %s" : ", %s", fdiv_result_text(column));
     if (count > most_shown)
         fdiv_writef(out, " and %zu more", count - most_shown);
     fdiv_write(out, count ? "\n" : "");
@@ -46,7 +47,8 @@ void fdiv_write_sides(fdiv_writer *out, const fdiv_result *record)
 void fdiv_write_pair(fdiv_writer *out, const fdiv_result *record)
 {
     fdiv_write_sides(out, record);
-    write_columns(out, fdiv_result_get(record, "columns"));
+    write_columns(out, "columns", fdiv_result_get(record, "columns"));
+    write_columns(out, "given", fdiv_result_get(record, "given"));
     FDIV_EACH (counts, fdiv_result_get(record, "missing")) {
         const fdiv_result *in_p = fdiv_result_first(counts);
         fdiv_write_escaped(out, "missing    %s", fdiv_result_name(counts));
@@ -65,7 +67,7 @@ void fdiv_write_profile(fdiv_writer *out, const fdiv_result *result)
     if (fdiv_get_number(result, "block") > 1)
         fdiv_writef(out, "block      %.0f rows, since they depend on their neighbours\n",
                     fdiv_get_number(result, "block"));
-    write_columns(out, fdiv_result_get(result, "columns"));
+    write_columns(out, "columns", fdiv_result_get(result, "columns"));
     fdiv_write_ignored(out, result);
 }
 
@@ -129,8 +131,10 @@ void fdiv_write_test(fdiv_writer *out, const fdiv_result *result)
     bool different = fdiv_get_flag(result, "different");
     bool has_problems = fdiv_count_items(result, "problems") > 0;
     fdiv_writef(out, "verdict    %s at level %g%s\n",
-                different                          ? "different"
-                : has_problems                     ? "the test does not reject"
+                different      ? "different"
+                : has_problems ? "the test does not reject"
+                : fdiv_get_number(result, "outside") > 0.5
+                    ? "too little overlap in the given columns to tell"
                 : fdiv_get_flag(result, "unclear") ? "too few independent rows to tell"
                                                    : "no difference found",
                 fdiv_get_number(result, "level"),

@@ -1,0 +1,360 @@
+"""The estimate and the test given some columns, and the split of a metric.
+
+    python bench/conditional.py level real power coverage metric [--runs 200] [--only TEXT]
+
+`level` and `real` count false alarms where rows were selected on the given columns. `power` sets the
+test beside a classifier test after weighting, which needs LightGBM. `real` and `power` need the
+tables of real_tables.py.
+"""
+
+from __future__ import annotations
+
+import argparse
+import time
+import zlib
+
+import numpy as np
+import pandas as pd
+from scipy import special, stats
+
+import fdiv
+
+# ---- Given columns X: each draws one side, as (columns, the mean of Y given X, options)
+
+
+def normal(shift=1.0, width=1, mean=lambda x: x[:, 0], scale=1.0):
+    def draw(rng, rows, current):
+        x = rng.normal(size=(rows, width))
+        x = x * scale + shift / np.sqrt(width) if current else x
+        return {f"x{j}": x[:, j] for j in range(width)}, mean(x), {}
+
+    return draw
+
+
+def selected(chance, width, mean):
+    def draw(rng, rows, current):
+        x = rng.normal(size=(20 * rows, width))
+        x = (x[rng.random(len(x)) < chance(x)] if current else x)[:rows]
+        return {f"x{j}": x[:, j] for j in range(width)}, mean(x), {}
+
+    return draw
+
+
+def labelled(count, new=0.0):
+    def draw(rng, rows, current):
+        effects = np.random.default_rng(count).normal(size=count + 1)
+        shares = np.r_[np.exp(effects[:-1] * 0.7 * current), 0]
+        shares = shares / shares.sum() * (1 - new * current)
+        shares[-1] = new * current
+        label, x = rng.choice(count + 1, rows, p=shares), rng.normal(0.3 * current, 1, rows)
+        return {"x0": x, "x1": np.char.add("l", label.astype(str))}, effects[label] + x, {}
+
+    return draw
+
+
+def gappy(rng, rows, current):
+    x, is_missing = rng.normal(0.5 * current, 1, rows), rng.random(rows) < 0.1 + 0.3 * current
+    return {"x0": np.where(is_missing, np.nan, x)}, np.where(is_missing, 2, x), {}
+
+
+def clustered(size, of_cluster):
+    def draw(rng, rows, current):
+        unit = np.arange(rows) // size
+        x = rng.normal(size=rows)[unit] * of_cluster + rng.normal(size=rows) * (1 - of_cluster)
+        x += 0.6 * current
+        return {"x0": x, "unit": unit + rows * current}, x, {"cluster": "unit"}
+
+    return draw
+
+
+def series(rng, rows):
+    from scipy.signal import lfilter
+
+    return lfilter([0.6], [1, -0.8], rng.normal(size=rows + 100))[100:]
+
+
+def serial(rng, rows, current):
+    x = series(rng, rows) + 0.6 * current
+    return {"x0": x}, x, {"serial": True}
+
+
+def weighted(rng, rows, current):
+    x = rng.normal(0.7 * current, 1, rows)
+    return {"x0": x}, x, {"weights": "w"}
+
+
+def curve(x):
+    return np.sin(2 * x[:, 0]) + x[:, 0] ** 2 / 2
+
+
+def dense(x):
+    return 2 * x.sum(1) / np.sqrt(x.shape[1])
+
+
+def nested(x):
+    return 2.0 * (x[:, 0] > 0) * (x[:, 1] > 0.3) + x[:, 2]
+
+
+# name: (given columns, the noise of Y, rows of each side)
+CASES = {
+    "a shift": (normal(), 1, (1000, 1000)),
+    "no shift": (normal(0), 1, (500, 500)),
+    "a near copy": (normal(), 0.01, (1000, 1000)),
+    "a curve, nearly exact": (normal(mean=curve), 0.02, (1000, 1000)),
+    "strong selection": (normal(2, mean=curve), 0.3, (1000, 1000)),
+    "poor overlap": (normal(3.5, mean=curve), 0.3, (1000, 1000)),
+    "a wider spread": (normal(0, 2, curve, 1.5), 0.3, (1000, 1000)),
+    "a cut-off": (selected(lambda x: x[:, 0] > 0.2, 2, curve), 0.1, (1000, 1000)),
+    "a nested condition": (
+        selected(lambda x: 0.2 + 0.8 * (x[:, 0] > 0) * (x[:, 1] > 0.3), 5, nested),
+        0.2,
+        (1000, 1000),
+    ),
+    "a product of three": (
+        selected(lambda x: special.expit(2 * x[:, :3].prod(1)), 4, lambda x: x[:, :3].prod(1)),
+        0.3,
+        (1000, 1000),
+    ),
+    "30 given columns": (normal(1, 30, dense), 0.3, (500, 500)),
+    "150 given columns": (normal(1, 150, dense), 0.5, (300, 300)),
+    "20 rows": (normal(), 0.5, (20, 20)),
+    "60 rows": (normal(mean=curve), 0.3, (60, 60)),
+    "50 rows against 2,000": (normal(), 0.5, (50, 2000)),
+    "2,000 rows against 100": (normal(0.7), 0.5, (2000, 100)),
+    "200 labels": (labelled(200), 0.3, (1000, 1000)),
+    "a new label": (labelled(5, 0.2), 0.3, (500, 500)),
+    "missing values": (gappy, 0.3, (500, 500)),
+    "clusters of 5": (clustered(5, 0.5), 1, (1000, 1000)),
+    "20 clusters with their own X": (clustered(50, 1), 1, (1000, 1000)),
+    "a series": (serial, 1, (1000, 1000)),
+    "weights": (weighted, 1, (1000, 1000)),
+}
+
+
+def side(name, rng, current):
+    """The columns, the mean of Y given X, standard noise, and the options."""
+    draw, _, sizes = CASES[name]
+    rows = sizes[not current]
+    columns, mean, options = draw(rng, rows, current)
+    noise = rng.normal(size=rows)
+    if "unit" in columns:
+        noise = (noise + rng.normal(size=2 * rows)[columns["unit"]]) / np.sqrt(2)
+    if options.pop("serial", False):
+        noise = series(rng, rows)
+    if "weights" in options and not current:  # importance sampling, with noise that is off centre
+        noise = 1.2 * noise + 0.5
+        columns["w"] = stats.norm.pdf(noise) / stats.norm.pdf(noise, 0.5, 1.2)
+    return columns, mean, noise, options
+
+
+def pair(name, rng, shift=0.0, slope=0.0):
+    """Y given X moves by `shift` + `slope` x0 of its standard deviations. Gives the kl too."""
+    sides = []
+    for current in (False, True):
+        columns, mean, noise, options = side(name, rng, current)
+        moved = current * (shift + slope * np.nan_to_num(columns["x0"]))
+        other = rng.exponential(size=len(mean))
+        sides.append(columns | {"y": mean + CASES[name][1] * (noise + moved), "z": other})
+    x = np.nan_to_num(CASES[name][0](rng, 20_000, True)[0]["x0"]) if slope else 0
+    options["given"] = [column for column in columns if column.startswith("x")]
+    return sides[1], sides[0], options | {"threads": 1}, np.mean((shift + slope * x) ** 2) / 2
+
+
+def seeds(name, runs):
+    return [zlib.crc32(name.encode()) % 10_000 * 100_000 + asked.first + run for run in range(runs)]
+
+
+def chosen(names):
+    return [name for name in names if any(part in name for part in asked.only.split("|"))]
+
+
+def show(name, started, *shares):
+    each = (time.process_time() - started) / asked.runs
+    print(f"| {name} | " + " | ".join(shares) + f" | {1000 * each:.0f} ms |", flush=True)
+
+
+def percent(flags):
+    return f"{100 * np.mean(flags):.1f} %"
+
+
+def level():
+    for name in chosen(CASES):
+        started, pvalues = time.process_time(), []
+        for seed in seeds(name, asked.runs):
+            p, q, options, _ = pair(name, np.random.default_rng(seed))
+            pvalues.append(fdiv.test(p, q, seed=seed, **options).pvalue)
+        show(name, started, percent(np.array(pvalues) <= 0.05))
+
+
+SELECTIONS = ["selected on one column", "selected on two columns", "a segment grew"]
+
+
+def selection(kind, seed):
+    import real_tables
+
+    table = list(real_tables.TABLES)[seed % len(real_tables.TABLES)]
+    p, q, cause = real_tables.incident(table, kind.split(",")[0], asked.rows, seed)
+    columns = sorted(cause.columns)
+    if "half" in kind:
+        rest = np.random.default_rng(seed).permutation([c for c in p if c not in columns])
+        columns += list(map(str, rest[: len(rest) // 2]))
+    return p, q, columns
+
+
+def real():
+    for kind in chosen([*SELECTIONS, "a segment grew, and half of the columns are given"]):
+        started, alarms = time.process_time(), []
+        for seed in seeds(kind, asked.runs):
+            p, q, columns = selection(kind, seed)
+            alarms.append(fdiv.test(p, q, given=columns, seed=seed, threads=1).different)
+        show(kind, started, percent(alarms))
+
+
+def classifier_test(p, q, columns, seed):
+    """Weighs Q by a cross-fitted ratio, trains on half of the rows, and tests on the other half."""
+    import lightgbm
+
+    rows = pd.concat([pd.DataFrame(p), pd.DataFrame(q)], ignore_index=True)
+    for column in rows.select_dtypes(exclude="number"):
+        rows[column] = rows[column].astype("category")
+    label = np.arange(len(rows)) < len(pd.DataFrame(p))
+    half = np.random.default_rng(seed).random(len(rows)) < 0.5
+
+    def scores(x, train, weights, leaves):
+        settings = {"objective": "binary", "num_leaves": leaves, "num_threads": 1, "verbose": -1}
+        data = lightgbm.Dataset(x[train], label[train], weight=weights[train])
+        return lightgbm.train(settings | {"max_bin": 63}, data, 40).predict(x[~train])
+
+    chance, weights = np.empty(len(rows)), np.ones(len(rows))
+    for train in (half, ~half):
+        chance[~train] = scores(rows[columns], train, weights, 4)
+    weights[~label] = (chance / (1 - chance))[~label]
+    held, means, variance = scores(rows, half, weights, 15), [], 0
+    for own in (label[~half], ~label[~half]):
+        w = weights[~half][own] / weights[~half][own].sum()
+        means.append(w @ held[own])
+        variance += np.sum((w * (held[own] - means[-1])) ** 2)
+    return means[0] - means[1] > 1.645 * np.sqrt(variance)
+
+
+def altered(fault, share):
+    """A selection, and then a fault of real_tables.py in some rows of the other columns."""
+
+    def draw(seed):
+        import real_tables
+
+        p, q, columns = selection(SELECTIONS[seed // 4 % 3], seed)
+        pick = real_tables.Picker(p, np.random.default_rng(seed))
+        pick.used = set(columns)
+        broken, names = real_tables.INCIDENTS[fault](p, pick)
+        where = pick.rng.random(len(p)) < share
+        return p.assign(**{c: p[c].mask(where, broken[c]) for c in names}), q, columns
+
+    return draw
+
+
+def moved(name, **change):
+    def draw(seed):
+        p, q, options, _ = pair(name, np.random.default_rng(seed), **change)
+        return p, q, options["given"]
+
+    return draw
+
+
+def flipped(seed):
+    """A 0/1 outcome whose odds change within one corner of X."""
+    rng, sides = np.random.default_rng(seed), []
+    for current in (1, 0):
+        x = rng.normal(0.4 * current, 1, (1000, 4))
+        logit = x[:, 0] - x[:, 1] + 1.3 * current * (x[:, 2] > 0.3) * np.sign(x[:, 3])
+        sides.append({f"x{j}": x[:, j] for j in range(4)})
+        sides[-1]["y"] = 1.0 * (rng.random(1000) < special.expit(logit))
+    return *sides, ["x0", "x1", "x2", "x3"]
+
+
+CHANGES = {
+    "Y moves": moved("a shift", shift=0.2),
+    "Y's slope changes": moved("a wider spread", slope=0.15),
+    "a near copy moves": moved("a near copy", shift=0.3),
+    "Y moves, given 30 columns": moved("30 given columns", shift=0.3),
+    "the odds change in a corner": flipped,
+    "shuffled in 8 %": altered("shuffled", 0.08),
+    "noisy in 30 %": altered("noisy", 0.3),
+    "swapped in 2 %": altered("swapped in a tenth", 0.2),
+    "filled with the median in 5 %": altered("filled with the median", 1),
+}
+
+
+def power():
+    for name in chosen(CHANGES):
+        started, found = time.process_time(), []
+        for seed in seeds(name, asked.runs):
+            p, q, columns = CHANGES[name](seed)
+            own = fdiv.test(p, q, given=columns, seed=seed, threads=1).different
+            found.append((own, asked.peer and classifier_test(p, q, columns, seed)))
+        show(name, started, *map(percent, np.transpose(found)))
+
+
+def coverage():
+    """Runs take turns over no change, a weak one, a strong one and a change of slope."""
+    changes = [{}, {"shift": 0.3}, {"shift": 1.0}, {"slope": 0.5}]
+    for name in chosen(CASES):
+        started, covered, errors = time.process_time(), [], []
+        for seed in seeds(name, asked.runs):
+            p, q, options, truth = pair(name, np.random.default_rng(seed), **changes[seed % 4])
+            try:
+                result = fdiv.estimate(p, q, seed=seed, **options)
+            except ValueError:  # the given columns do not overlap
+                continue
+            covered.append((seed % 4, result.interval[0] <= truth <= result.interval[1]))
+            errors.append(min(abs(result.value - truth) / (truth + 0.1), 1))
+        kinds, flags = np.transpose(covered)
+        each = [percent(flags[kinds == kind]) for kind in range(4)]
+        show(name, started, percent(flags), *each, f"{np.mean(errors):.3f}")
+
+
+# Each gives a loss from the mean of Y given X and standard normal noise, and its own mean given X.
+LOSSES = {
+    "normal": (lambda m, e: m + e, lambda m: m),
+    "lognormal": (lambda m, e: np.exp(np.tanh(m / 2) + 1.5 * e), lambda m: np.exp(np.tanh(m / 2) + 1.125)),
+    "squared": (lambda m, e: (m + e) ** 2, lambda m: m**2 + 1),
+    "0/1": (lambda m, e: m / 2 + e > 1.5, lambda m: special.ndtr(m / 2 - 1.5)),
+}
+
+
+def metric():
+    """Runs take turns over the losses, with and without a change given X."""
+    for name in chosen(CASES):
+        started, covered = time.process_time(), []
+        rng, draw = np.random.default_rng(0), CASES[name][0]
+        rows = 50_000 if "given" in name else 400_000
+        of_p, of_q = (draw(rng, rows, current)[1] for current in (True, False))
+        for seed in seeds(name, asked.runs):
+            rng, change = np.random.default_rng(seed), 0.4 * (seed // 4 % 2)
+            loss, expected = list(LOSSES.values())[seed % 4]
+            sides = []
+            for current in (True, False):
+                columns, mean, noise, options = side(name, rng, current)
+                sides.append(columns | {"loss": loss(mean + change * current, noise)})
+            options |= {"weights": "w"} if "w" in columns else {}
+            split = fdiv.explain(*sides, metric="loss", seed=seed, threads=1, **options).metric
+            before, mixed, after = (expected(m).mean() for m in (of_q, of_p, of_p + change))
+            truths = {"mix": mixed - before, "conditional": after - mixed}
+            ends = {part: split[part]["interval"] for part in truths}
+            covered.append([ends[part][0] <= truths[part] <= ends[part][1] for part in truths])
+        by_loss = [percent(covered[(k - asked.first) % 4 :: 4]) for k in range(4)]
+        show(name, started, *map(percent, np.transpose(covered)), *by_loss)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (level, real, power, coverage, metric)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="+", choices=parts)
+    parser.add_argument("--runs", type=int, default=200)
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--rows", type=int, default=1000, help="of each side of a real table")
+    parser.add_argument("--only", default="", help="cases with this text, or one of A|B")
+    parser.add_argument("--no-peer", dest="peer", action="store_false")
+    asked = parser.parse_args()
+    for part in asked.parts:
+        parts[part]()

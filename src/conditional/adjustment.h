@@ -1,0 +1,32 @@
+/* Regression adjustment: a view h of the rows becomes h - E[h | X], for the given columns X. The
+ * regression is by least squares, weighted by e (1 - e) for the propensity e, on a level for each
+ * stratum and on terms of X: its features, functions of e, splines and products. The strata serve a
+ * few columns of any shape, and the terms serve many. */
+#ifndef FDIV_CONDITIONAL_ADJUSTMENT_H
+#define FDIV_CONDITIONAL_ADJUSTMENT_H
+
+#include "conditional/strata.h"
+
+enum { FDIV_VIEWS_AT_ONCE = 16 };
+
+typedef struct {
+    const fdiv_pooled_sample *sample;
+    fdiv_strata strata;
+    float *shares;       /* of each row, in its stratum's weight */
+    size_t count, lanes; /* of terms, and that padded */
+    float *terms;        /* less their means by stratum, term after term */
+    float *weighted;     /* the same times the weights, row after row */
+    double *whitening;   /* of their Gram matrix */
+    bool lacks_features; /* the given columns have more than the rows can adjust for */
+    double *sums;        /* these three are workspace */
+    float *coefficients, *fitted;
+} fdiv_adjustment;
+
+fdiv_status fdiv_adjustment_fit(fdiv_job *job, const fdiv_pooled_sample *sample,
+                                fdiv_adjustment *adjustment);
+
+/* In place, for up to FDIV_VIEWS_AT_ONCE views that lie the sample's `pitch` apart. Each is scaled
+ * to a weighted variance of 1, or made 0 if X all but determines it. */
+void fdiv_adjust(const fdiv_adjustment *adjustment, float *views, size_t count);
+
+#endif

@@ -1,0 +1,63 @@
+#include "conditional/sample.h"
+
+#include "base/numeric.h"
+#include "data/subsample.h"
+#include "data/weighted_rows.h"
+#include "kernels/dispatch.h"
+
+static fdiv_status choose_rows(fdiv_job *job, int side, fdiv_pooled_sample *sample)
+{
+    const size_t most_rows = 1 << 16, few_rows = 1 << 11, most_numbers = 1 << 23;
+    size_t most = fdiv_max(fdiv_min(most_rows, most_numbers / sample->map.features), few_rows);
+    fdiv_rows usable, chosen;
+    FDIV_TRY(fdiv_rows_with_weight(job, &sample->pair->units.side[side],
+                                   sample->pair->side[side].rows, &usable));
+    FDIV_TRY(fdiv_stratified_rows(job, usable.count, most, &chosen));
+    uint32_t *picks = FDIV_NEW(job, uint32_t, chosen.count);
+    for (size_t i = 0; i < chosen.count; i++)
+        picks[i] = (uint32_t)fdiv_row_of(usable, fdiv_row_of(chosen, i));
+    sample->is_subsample |= chosen.count < usable.count;
+    sample->taken[side] = (fdiv_rows){picks, 0, chosen.count};
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_pool_sample(fdiv_job *job, const fdiv_pair *pair, const fdiv_balance *balance,
+                             fdiv_pooled_sample *sample)
+{
+    *sample = (fdiv_pooled_sample){.pair = pair};
+    FDIV_TRY(fdiv_feature_map_fit(job, pair, (fdiv_map_settings){.scaling = FDIV_SCALE_NEAR_NORMAL},
+                                  &sample->map));
+    for (int side = 0; side < FDIV_SIDES; side++)
+        FDIV_TRY(choose_rows(job, side, sample));
+    size_t rows = sample->rows = sample->taken[FDIV_P].count + sample->taken[FDIV_Q].count;
+    size_t pitch = sample->pitch = fdiv_round_up(rows, FDIV_MAX_LANES);
+    sample->unit = FDIV_NEW(job, uint32_t, pitch);
+    sample->weight = FDIV_NEW(job, float, pitch);
+    sample->propensity = FDIV_NEW(job, float, pitch);
+    sample->variance = FDIV_NEW(job, float, pitch);
+    sample->features = FDIV_ALLOCATE(job, sample->map.features, pitch * sizeof(float));
+    uint32_t *numbers = FDIV_NEW(job, uint32_t, pair->units.count); /* plus one */
+    double totals[FDIV_SIDES] = {0};
+    for (size_t i = 0; i < rows; i++) {
+        const fdiv_side_units *units = &pair->units.side[fdiv_side_in(sample, i)];
+        uint32_t *number = &numbers[fdiv_unit_of(units, fdiv_row_in(sample, i))];
+        *number = *number ? *number : (uint32_t)++sample->units;
+        sample->unit[i] = *number - 1;
+        sample->weight[i] = (float)fdiv_effective_weight(units, fdiv_row_in(sample, i));
+        totals[fdiv_side_in(sample, i)] += sample->weight[i];
+    }
+    sample->effective_rows = totals[FDIV_P] + totals[FDIV_Q];
+    for (size_t i = 0; i < rows; i++) {
+        double chance = fdiv_propensity(balance, fdiv_pooled_row_in(sample, i), totals);
+        sample->propensity[i] = (float)chance;
+        sample->variance[i] = (float)(sample->weight[i] * fmax(chance * (1 - chance), 1e-7));
+    }
+    for (size_t side = 0, first = 0; side < FDIV_SIDES; first += sample->taken[side++].count)
+        for (size_t i = 0, run = 256; i < sample->taken[side].count; i += run) {
+            fdiv_map_rows(&sample->map, &pair->side[side],
+                          fdiv_rows_from(sample->taken[side], i, run), sample->features + first + i,
+                          pitch);
+            FDIV_TRY(fdiv_advance(job, 0));
+        }
+    return FDIV_OK;
+}

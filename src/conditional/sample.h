@@ -1,0 +1,68 @@
+/* The rows that a conditional test looks at, both sides pooled, with their features. */
+#ifndef FDIV_CONDITIONAL_SAMPLE_H
+#define FDIV_CONDITIONAL_SAMPLE_H
+
+#include "conditional/balance.h"
+#include "features/map.h"
+
+/* Arrays over the rows have P's first, and are padded with zeros up to `pitch`. */
+typedef struct {
+    const fdiv_pair *pair;
+    fdiv_rows taken[FDIV_SIDES];
+    bool is_subsample;
+    size_t rows, pitch, units;
+    double effective_rows;
+    uint32_t *unit;    /* numbered from 0, among these rows */
+    float *weight;     /* effective */
+    float *propensity; /* e, the chance of P given X */
+    float *variance;   /* the weight times e (1 - e) */
+    fdiv_feature_map map;
+    float *features;
+} fdiv_pooled_sample;
+
+/* Takes all the rows that have weight, up to a bound on time and memory. */
+fdiv_status fdiv_pool_sample(fdiv_job *job, const fdiv_pair *pair, const fdiv_balance *balance,
+                             fdiv_pooled_sample *sample);
+
+static inline int fdiv_side_in(const fdiv_pooled_sample *sample, size_t i)
+{
+    return i >= sample->taken[FDIV_P].count;
+}
+
+/* The i-th row's number within its side. */
+static inline size_t fdiv_row_in(const fdiv_pooled_sample *sample, size_t i)
+{
+    int side = fdiv_side_in(sample, i);
+    return fdiv_row_of(sample->taken[side], i - (side == FDIV_Q ? sample->taken[FDIV_P].count : 0));
+}
+
+/* Its number among the pair's rows, P's and then Q's. */
+static inline size_t fdiv_pooled_row_in(const fdiv_pooled_sample *sample, size_t i)
+{
+    return fdiv_row_in(sample, i) +
+           (fdiv_side_in(sample, i) == FDIV_Q ? sample->pair->side[FDIV_P].rows : 0);
+}
+
+static inline double fdiv_cell_in(const fdiv_pooled_sample *sample, size_t i, size_t column)
+{
+    return fdiv_value(sample->pair->side[fdiv_side_in(sample, i)].values[column],
+                      fdiv_row_in(sample, i));
+}
+
+static inline const float *fdiv_feature_in(const fdiv_pooled_sample *sample, size_t feature)
+{
+    return sample->features + feature * sample->pitch;
+}
+
+/* How many features a column has, and the k-th of them; the flag of a missing value comes last. */
+static inline size_t fdiv_count_features(const fdiv_column_map *column)
+{
+    return column->width + column->flags_missing;
+}
+
+static inline size_t fdiv_nth_feature(const fdiv_column_map *column, size_t k)
+{
+    return k < column->width ? column->first + k : column->flag;
+}
+
+#endif
