@@ -261,14 +261,17 @@ def _stacked(values: Sequence[Any]) -> Any:
     return stacked
 
 
-def _distinct_cells(values: Iterable[object]) -> tuple[Any, list[object]]:
+def _distinct_cells(values: Iterable[Any]) -> tuple[Any, list[object]]:
     """A cell for each value, and the words that those stand for. Dates go as their text."""
     words = list(values)
     cells = _words(np.arange(len(words)))
     for at, value in enumerate(words):
         if isinstance(value, str | bool):
             continue
-        if isinstance(value, bytes):
+        if getattr(getattr(value, "left", None), "tz", None):  # an Interval: in UTC, as by Arrow
+            ends = value.left.tz_convert(None), value.right.tz_convert(None)
+            words[at] = type(value)(*ends, value.closed)
+        elif isinstance(value, bytes):
             words[at] = value.decode(errors="backslashreplace")
         elif isinstance(value, timedelta | np.timedelta64):
             cells[at], words[at] = value / _SECOND, ""

@@ -158,6 +158,24 @@ static fdiv_status add_leaf(const cursor *self, size_t first_column)
     return fdiv_arrow_add_cells(self->job, self->sample, named.name, self->meaning, &self->rows);
 }
 
+static fdiv_status add_intervals(cursor self, size_t first_column)
+{
+    const struct ArrowArray *array = self.rows.array;
+    fdiv_arrow_rows ends[2];
+    for (int k = 0; k < 2; k++) {
+        cursor end = self;
+        end.rows = (fdiv_arrow_rows){.step = 1};
+        FDIV_TRY(enter(&end, self.rows.schema->children[k], array->children[k],
+                       array->offset + array->length));
+        fdiv_arrow_type type = (ends[k] = end.rows).type;
+        if (type.kind == FDIV_ARROW_FLOAT ? type.size < 4
+                                          : type.kind != FDIV_ARROW_INTEGER || type.size > 8)
+            return refuse(&self, "the ends of its intervals are not numbers or times");
+    }
+    self.rows.ends = ends;
+    return add_leaf(&self, first_column);
+}
+
 /* Sets `is_nested` in place of adding all the columns, where that cannot be done. */
 /* NOLINTNEXTLINE(misc-no-recursion): `enter` limits the depth */
 static fdiv_status add_columns(cursor self, size_t first_column, bool *is_nested)
@@ -166,8 +184,10 @@ static fdiv_status add_columns(cursor self, size_t first_column, bool *is_nested
            (self.rows.type.kind == FDIV_ARROW_DICTIONARY || self.rows.type.kind == FDIV_ARROW_RUNS))
         FDIV_TRY(self.rows.type.kind == FDIV_ARROW_RUNS ? enter_runs(&self)
                                                         : enter_dictionary(&self));
-    if ((*is_nested = self.rows.type.kind >= FDIV_ARROW_STRUCT))
+    if ((*is_nested = fdiv_arrow_is_nested(self.rows.type)))
         return FDIV_OK;
+    if (self.rows.type.brackets)
+        return add_intervals(self, first_column);
     int64_t length = NO_LIST;
     cursor items = self;
     if (self.rows.type.kind >= FDIV_ARROW_LIST && self.rows.array->length > 0)
@@ -260,7 +280,7 @@ static fdiv_status add_array(cursor self, const struct ArrowSchema *schema,
     FDIV_TRY(enter(&self, schema, array, self.rows.first + (int64_t)self.sample->rows));
     if (self.name)
         return add_field(self);
-    if (self.rows.type.kind == FDIV_ARROW_STRUCT)
+    if (self.rows.type.kind == FDIV_ARROW_STRUCT && !self.rows.type.brackets)
         return add_table(self, fields);
     if (schema->name && *schema->name)
         FDIV_TRY(fdiv_arrow_name(self.job, self.sample->normaliser, schema->name, &self.name));

@@ -8,12 +8,13 @@
 
 /* An array, and where each row of a column stands in its buffers: at[row] + first, unless at[row]
  * is negative, for a null; or without `at`, first + row * step. */
-typedef struct {
+typedef struct fdiv_arrow_rows {
     const struct ArrowSchema *schema;
     const struct ArrowArray *array;
     fdiv_arrow_type type;
     const int64_t *at;
     int64_t first, step;
+    const struct fdiv_arrow_rows *ends; /* of intervals: the two children, by the same positions */
 } fdiv_arrow_rows;
 
 static inline bool fdiv_arrow_bit(const void *bitmap, int64_t position)

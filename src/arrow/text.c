@@ -1,5 +1,7 @@
 #include "arrow/text.h"
 
+#include "arrow/intervals.h"
+
 /* A view is a length and then either the text, or its start, its buffer and its offset. The last
  * buffer has the sizes of those. */
 static fdiv_arrow_text text_of_view(const fdiv_arrow_rows *rows, int64_t position)
@@ -88,6 +90,10 @@ static size_t spell_uuid(const char *bytes, char *out)
 fdiv_arrow_text fdiv_arrow_text_at(const fdiv_arrow_rows *rows, int64_t position,
                                    fdiv_arrow_spelling *spelling, bool *has_accents)
 {
+    if (rows->ends)
+        return (fdiv_arrow_text){spelling->printable,
+                                 fdiv_arrow_spell_interval(rows, position, spelling->printable,
+                                                           sizeof spelling->printable)};
     fdiv_arrow_text text = stored_text(rows, position);
     if (rows->type.kind == FDIV_ARROW_FIXED_TEXT && text.length == 16)
         return (fdiv_arrow_text){spelling->printable,

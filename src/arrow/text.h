@@ -1,4 +1,4 @@
-/* One cell of an Arrow array of strings or binary data, as a word. */
+/* One cell of an Arrow array of strings, binary data or pandas' intervals, as a word. */
 #ifndef FDIV_ARROW_TEXT_H
 #define FDIV_ARROW_TEXT_H
 

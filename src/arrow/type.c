@@ -113,6 +113,8 @@ const char *fdiv_arrow_type_of(const struct ArrowSchema *schema, fdiv_arrow_type
     if (!schema->dictionary) {
         if (*schema->format == 'l')
             type->is_date = (type->period = fdiv_arrow_period_of(schema)).step;
+        if (type->kind == FDIV_ARROW_STRUCT)
+            type->brackets = fdiv_arrow_brackets_of(schema);
         return NULL;
     }
     if (type->kind != FDIV_ARROW_INTEGER || schema->format[1])

@@ -3,7 +3,7 @@
 #define FDIV_ARROW_TYPE_H
 
 #include "arrow/abi.h"
-#include "arrow/period.h"
+#include "arrow/pandas.h"
 #include "base/error.h"
 
 typedef enum {
@@ -20,7 +20,7 @@ typedef enum {
     FDIV_ARROW_LIST,
     FDIV_ARROW_LIST_VIEW,
     FDIV_ARROW_FIXED_LIST,
-    FDIV_ARROW_STRUCT, /* from here on, a column is set aside */
+    FDIV_ARROW_STRUCT, /* from here on, a column is nested */
     FDIV_ARROW_OTHER
 } fdiv_arrow_kind;
 
@@ -31,7 +31,13 @@ typedef struct {
     int scale;  /* an integer counts 10^-scale: of a second, if it is temporal */
     int factor; /* or so many seconds */
     fdiv_arrow_period period;
+    const char *brackets; /* of a struct that holds pandas' intervals; or NULL */
 } fdiv_arrow_type;
+
+static inline bool fdiv_arrow_is_nested(fdiv_arrow_type type)
+{
+    return type.kind >= FDIV_ARROW_STRUCT && !type.brackets;
+}
 
 /* These give NULL, or else what is malformed. They look at one array, and at no child's inside. */
 const char *fdiv_arrow_type_of(const struct ArrowSchema *schema, fdiv_arrow_type *type);

@@ -30,13 +30,19 @@ static fdiv_status find_absence(const judging *self)
 
 /* ---- Kinds of cells ------------------------------------------------------------------------ */
 
+static double zero_dates_in(const judging *self, const fdiv_summary *side)
+{
+    return self->column->cause == FDIV_IGNORED_DATES ? side->cells[FDIV_CELL_UNKNOWN] : 0;
+}
+
 /* The kind of nearly all the cells, or FDIV_CELL_UNKNOWN. Truth values stand for 0 and 1, and
  * quantities of several suffixes are text. */
-static fdiv_cell_kind kind_of(const fdiv_summary *side)
+static fdiv_cell_kind kind_of(const judging *self, const fdiv_summary *side)
 {
     double cells[FDIV_CELL_KINDS];
     memcpy(cells, side->cells, sizeof cells);
     cells[FDIV_CELL_NUMBER] += cells[FDIV_CELL_TRUTH];
+    cells[FDIV_CELL_DATE] += zero_dates_in(self, side);
     if (fdiv_is_mixed(side->suffix)) {
         cells[FDIV_CELL_TEXT] += cells[FDIV_CELL_QUANTITY];
         cells[FDIV_CELL_QUANTITY] = 0;
@@ -64,7 +70,13 @@ static fdiv_excerpt name_kind(const fdiv_summary *side, fdiv_cell_kind kind)
 
 static fdiv_status find_other_kind(const judging *self)
 {
-    fdiv_cell_kind p = kind_of(self->p), q = kind_of(self->q);
+    bool has_cells = fdiv_summary_filled(self->p) > 0;
+    if (self->column->cause == FDIV_IGNORED_NESTED &&
+        (has_cells || fdiv_summary_filled(self->q) > 0))
+        return FOUND(self, FDIV_PROBLEM_OTHER_KIND,
+                     "holds records or lists in %s but not in %s" IGNORE_ACCEPTS,
+                     fdiv_side_phrase(has_cells), fdiv_side_phrase(!has_cells));
+    fdiv_cell_kind p = kind_of(self, self->p), q = kind_of(self, self->q);
     bool is_alike = p == FDIV_CELL_QUANTITY && q == p
                         ? strcmp(self->p->suffix, self->q->suffix) == 0
                         : p == q || (p == FDIV_CELL_QUANTITY && q == FDIV_CELL_TEXT);
@@ -106,8 +118,10 @@ static fdiv_status find_unreadable_cells(const judging *self)
 /* Among dates that are set aside, a word that is no date counts as missing. */
 static double filled_in(const judging *self, const fdiv_summary *side)
 {
-    bool is_dates = self->column->cause == FDIV_IGNORED_DATES && kind_of(self->q) == FDIV_CELL_DATE;
-    return is_dates ? side->cells[FDIV_CELL_DATE] : fdiv_summary_filled(side);
+    bool is_dates =
+        self->column->cause == FDIV_IGNORED_DATES && kind_of(self, self->q) == FDIV_CELL_DATE;
+    return is_dates ? side->cells[FDIV_CELL_DATE] + zero_dates_in(self, side)
+                    : fdiv_summary_filled(side);
 }
 
 static const char *or_unknown(const judging *self)
@@ -177,6 +191,20 @@ static fdiv_status find_missing_change(const judging *self)
                  or_unknown(self), 100 * in_p / p->rows, 100 * in_q / q->rows);
 }
 
+/* A table from around that day has a few such dates, so it takes most of them. */
+static fdiv_status find_zero_dates(const judging *self)
+{
+    double in_p = zero_dates_in(self, self->p), of_p = in_p + self->p->cells[FDIV_CELL_DATE];
+    double in_q = zero_dates_in(self, self->q), of_q = in_q + self->q->cells[FDIV_CELL_DATE];
+    double excess = in_p - FDIV_TUNED(problem_ratio) * of_p * (in_q + 1) / (of_q + 1);
+    if (2 * in_p <= of_p || excess <= self->z * sqrt(in_p))
+        return FDIV_OK;
+    return FOUND(self, FDIV_PROBLEM_MISSING,
+                 "has a zero date such as 1970-01-01 in %.3g %% of its current dates, against %.3g "
+                 "%% in the reference" IGNORE_ACCEPTS,
+                 100 * in_p / of_p, 100 * in_q / of_q);
+}
+
 /* ---- Distinct values and duplicates -------------------------------------------------------- */
 
 /* The square root of a Poisson count has a variance of 1/4, to which each sketch adds its own. */
@@ -199,19 +227,31 @@ static fdiv_excerpt spell_count(fdiv_distinct found, double most)
     return text;
 }
 
+/* Whether a counter with one current value has kept that for far more rows than it usually does. */
+static bool has_stopped(const judging *self)
+{
+    const fdiv_sketch *q = &self->q->distinct;
+    if (self->column->cause != FDIV_IGNORED_COUNTER || q->count == 0)
+        return false;
+    double usual = fdiv_sketch_cells(q) / fdiv_distinct_at_random(q, fdiv_sketch_cells(q)).count;
+    return fdiv_sketch_cells(&self->p->distinct) > FDIV_TUNED(problem_ratio) * usual;
+}
+
 /* The longer side is cut to the shorter's size in two ways. A day of orders has fewer order numbers
  * than as many rows at random from the year, and a random sample has more than the year's first
  * rows. So the shorter side must lie beyond both. */
 static fdiv_status find_distinct_change(const judging *self)
 {
     const fdiv_sketch *p = &self->p->distinct, *q = &self->q->distinct;
-    if (!fdiv_counts_distinct(self->column->cause) || self->p->cells[FDIV_CELL_DATE] > 0)
+    if (self->p->cells[FDIV_CELL_DATE] > 0)
         return FDIV_OK;
-    if (was_varied(self) && p->count == 1 &&
-        fdiv_sketch_cells(p) >= FDIV_TUNED(problem_fewest_rows))
+    if (p->count == 1 && fdiv_sketch_cells(p) >= FDIV_TUNED(problem_fewest_rows) &&
+        (was_varied(self) || has_stopped(self)))
         return FOUND(self, FDIV_PROBLEM_DISTINCT,
                      "has one value in %s, but many in %s" IGNORE_ACCEPTS, fdiv_side_phrase(FDIV_P),
                      fdiv_side_phrase(FDIV_Q));
+    if (!fdiv_counts_distinct(self->column->cause))
+        return FDIV_OK;
     bool is_p_shorter = fdiv_sketch_cells(p) <= fdiv_sketch_cells(q);
     double cells = fdiv_sketch_cells(is_p_shorter ? p : q);
     if (cells == 0)
@@ -272,8 +312,8 @@ fdiv_status fdiv_find_problems(fdiv_job *job, const fdiv_checked_column *columns
                                const fdiv_units *units, fdiv_problems *problems)
 {
     static fdiv_status (*const rules[])(const judging *) = {
-        find_absence,   find_other_kind,     find_unreadable_cells,
-        find_emptiness, find_missing_change, find_distinct_change};
+        find_absence,        find_other_kind, find_unreadable_cells, find_emptiness,
+        find_missing_change, find_zero_dates, find_distinct_change};
     size_t count = 0, uncertain = 1; /* the columns whose rules allow for chance */
     for (const fdiv_checked_column *column = columns; column; column = column->next, count++)
         uncertain += column->cause || fdiv_summary_filled(&column->side[FDIV_P]) == 0;

@@ -13,7 +13,8 @@ typedef enum {
     FDIV_CELL_QUANTITY, /* a number with a suffix, such as "kg" */
     FDIV_CELL_DATE,
     FDIV_CELL_TEXT,
-    FDIV_CELL_UNKNOWN, /* t or f, a placeholder among categories, or any cell in format version 1 */
+    FDIV_CELL_UNKNOWN, /* t or f, a placeholder among categories, a zero date among dates that are
+                          set aside, or any cell in format version 1 */
     FDIV_CELL_KINDS
 } fdiv_cell_kind;
 
@@ -67,6 +68,12 @@ static inline bool fdiv_counts_distinct(fdiv_ignore_cause cause)
 {
     return cause == FDIV_IGNORED_CLUSTER ||
            (cause >= FDIV_IGNORED_FREE_TEXT && cause <= FDIV_IGNORED_ROW_NUMBERS);
+}
+
+/* A counter's are sketched too, but show only whether the counter has stopped. */
+static inline bool fdiv_sketches_distinct(fdiv_ignore_cause cause)
+{
+    return fdiv_counts_distinct(cause) || cause == FDIV_IGNORED_COUNTER;
 }
 
 static inline bool fdiv_is_numeric_time(fdiv_ignore_cause cause)

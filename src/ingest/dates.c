@@ -146,6 +146,32 @@ bool fdiv_spells_date(const char *word)
            !(isnan(read_date(word, DAY_FIRST)) && isnan(read_date(word, MONTH_FIRST)));
 }
 
+/* Day 0 in Unix time or in a spreadsheet, in any time zone; or the year 1. The first day also holds
+ * the dates of today whose seconds were taken for nanoseconds. */
+bool fdiv_is_zero_date(double seconds)
+{
+    const double day = 86400, start_of_1900 = -25567 * day, start_of_2 = -718797 * day;
+    return fabs(seconds) < day || fabs(seconds - (start_of_1900 - day)) < 2 * day ||
+           seconds < start_of_2;
+}
+
+/* Parsing every date would be slow, so the year is looked at first. */
+bool fdiv_spells_zero_date(const char *word)
+{
+    for (const char *at = word; *at; at++) {
+        int year = 0, digits = 0;
+        for (; digits < 4 && at[digits] >= '0' && at[digits] <= '9'; digits++)
+            year = 10 * year + at[digits] - '0';
+        if (digits < 4)
+            continue;
+        return (year <= 1 && (at == word || at[-1] == '/')) ||
+               ((year == 1899 || year == 1900 || year == 1969 || year == 1970) &&
+                (fdiv_is_zero_date(read_date(word, DAY_FIRST)) ||
+                 fdiv_is_zero_date(read_date(word, MONTH_FIRST))));
+    }
+    return false;
+}
+
 /* The first cell of a range of rows that is not missing; NaN if all are. */
 static double first_present(const fdiv_given_column *given, size_t row, size_t end,
                             fdiv_list declared)

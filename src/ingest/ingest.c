@@ -152,7 +152,7 @@ static fdiv_status check_column(fdiv_job *job, builder *self, const fdiv_match *
     for (int side = 0; side < FDIV_SIDES; side++)
         reader.side[side].summary = &checked->side[side];
     reader.cause = match->cause;
-    return fdiv_summarise_cells(&reader, may_be_key || fdiv_counts_distinct(match->cause), 0);
+    return fdiv_summarise_cells(&reader, may_be_key || fdiv_sketches_distinct(match->cause), 0);
 }
 
 /* ---- All columns --------------------------------------------------------------------------- */

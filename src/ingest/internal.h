@@ -115,6 +115,10 @@ uint64_t fdiv_hash_word(const char *word);
 /* Seconds since 1970 for a word that starts as 2024-01-31 does, and is a date; or else NaN. */
 double fdiv_read_iso_date(const char *word);
 
+/* Whether a date, in seconds or as a word, is what programs write for one that they do not know. */
+bool fdiv_is_zero_date(double seconds);
+bool fdiv_spells_zero_date(const char *word);
+
 /* Whether either side holds dates, by a stratified sample of its cells. Sets `in_time_order`. */
 bool fdiv_detect_dates(fdiv_column_reader *reader);
 bool fdiv_spells_date(const char *word);

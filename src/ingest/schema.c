@@ -154,7 +154,7 @@ static fdiv_status summarise_others(const fdiv_schema *schema, const fdiv_matche
         FDIV_TRY(ignored->cause == FDIV_IGNORED_UNREADABLE ? fdiv_read_column(&own) : FDIV_OK);
         own.cause = ignored->cause;
         FDIV_TRY(
-            fdiv_summarise_cells(&own, fdiv_counts_distinct(ignored->cause), schema->label_key));
+            fdiv_summarise_cells(&own, fdiv_sketches_distinct(ignored->cause), schema->label_key));
     }
     fdiv_list *others = &summaries->others;
     others->items = FDIV_NEW(reader.job, const char *, matches->count);

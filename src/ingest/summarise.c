@@ -141,6 +141,26 @@ static void discount_unknown_times(const fdiv_column_reader *reader, const fdiv_
     *numbers -= fmin((double)unknown, *numbers);
 }
 
+/* Among dates that are set aside, 1970-01-01 and its like are cells of no known kind. */
+static void count_zero_dates(const fdiv_reader_side *side)
+{
+    const fdiv_given_column given = *side->given;
+    size_t zeros = 0, last = SIZE_MAX;
+    bool is_zero = false;
+    for (size_t row = 0; row < side->sample->rows; row++) {
+        double cell = fdiv_value(given.values, row);
+        size_t w = fdiv_word_of(cell);
+        if (w != last)
+            is_zero = w < given.word_count ? fdiv_spells_zero_date(given.words[w])
+                                           : given.meaning == FDIV_DATES && fdiv_is_zero_date(cell);
+        zeros += is_zero;
+        last = w;
+    }
+    double *cells = side->summary->cells, moved = fmin((double)zeros, cells[FDIV_CELL_DATE]);
+    cells[FDIV_CELL_DATE] -= moved;
+    cells[FDIV_CELL_UNKNOWN] += moved;
+}
+
 /* ---- Distinct values ----------------------------------------------------------------------- */
 
 typedef struct {
@@ -184,6 +204,8 @@ fdiv_status fdiv_summarise_cells(fdiv_column_reader *reader, bool sketches, uint
         FDIV_TRY(side->summary->rows > 0 ? FDIV_OK : summarise_side(reader, side));
         if (is_time)
             discount_unknown_times(reader, side);
+        if (reader->cause == FDIV_IGNORED_DATES)
+            count_zero_dates(side);
         hashing cells = {reader, side->given, key ^ fdiv_hash_word(reader->column.name)};
         if (sketches)
             FDIV_TRY(fdiv_sketch_of(reader->job, hash_cells, &cells, reader->first_row,

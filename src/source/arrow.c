@@ -17,7 +17,7 @@ static fdiv_status add_array(void *context, const struct ArrowSchema *schema,
     fdiv_status status = FDIV_OK;
     int64_t first = 0;
     if (!pass->fields.count && schema->release && schema->format &&
-        strcmp(schema->format, "+s") == 0)
+        strcmp(schema->format, "+s") == 0 && !fdiv_arrow_brackets_of(schema))
         FDIV_TRY(fdiv_pass_choose(pass, schema, NULL));
     do {
         int64_t left = array->length - first;
@@ -105,7 +105,7 @@ fdiv_status fdiv_pass_choose(fdiv_pass *pass, const struct ArrowSchema *schema, 
          j++) {
         FDIV_TRY(fdiv_arrow_name(job, pass->source.normaliser, schema->children[j]->name,
                                  &fields[j].name));
-        fields[j].is_nested = type.kind >= FDIV_ARROW_STRUCT;
+        fields[j].is_nested = fdiv_arrow_is_nested(type);
         fields[j].is_needed = !fields[j].is_nested && is_needed_by(pass->options, fields, j, type);
         listed += fields[j].is_needed && (!pass->options->columns.count ||
                                           may_list(pass->options->columns, fields[j].name));

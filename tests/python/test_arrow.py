@@ -1,6 +1,7 @@
 """Arrow's types, and the frames that offer them."""
 
 import datetime as dt
+import json
 import unicodedata
 import uuid
 from decimal import Decimal
@@ -14,6 +15,7 @@ import pytest
 
 import fdiv
 from arrow_inputs import NESTED, estimate, python, report, stream
+from program import run
 
 
 @pytest.fixture
@@ -87,6 +89,38 @@ def test_each_type_reads_as_its_plain_values(array, plain):
         rows = pa.StructArray.from_arrays([array], ["x"])[first:]
         for same in ({"x": part}, table, rows, stream(table, 5)):
             assert stored(same) == expected
+
+
+BREAKS = {
+    "whole": [-9, 0, 1, 2**60],
+    "floats": [-np.inf, 1e-5, 0.1 + 0.2, 2.0, 1e15, 1e16],
+    "float32": np.array([0.1, 0.5, 7], "f4"),
+    "dates": pd.to_datetime(
+        ["1969-12-31 23:59:59.5", "2024-01-01", "2024-06-01 09:30:00.123456789"], format="ISO8601"
+    ),
+    "zoned": pd.date_range("2024-03-30", periods=4, tz="Europe/Oslo"),
+    "durations": pd.to_timedelta([-90.25, 0, 3600, 200_000], unit="s"),
+}
+
+
+@pytest.mark.parametrize("closed", ["right", "left", "both", "neither"])
+@pytest.mark.parametrize("kind", BREAKS)
+def test_intervals_are_the_labels_that_pandas_gives(random, kind, closed, tmp_path):
+    bands = pd.IntervalIndex.from_breaks(BREAKS[kind], closed)
+    codes = random.integers(len(bands), size=60)
+    frame = pd.DataFrame({"plain": bands[codes], "cut": pd.Categorical.from_codes(codes, bands)})
+    frame.loc[::7, "cut"] = None
+    table = pa.table(frame)
+    for other in (table, stream(table, 25), pl.from_arrow(table.select(["plain"]))):
+        names = ["plain"] if isinstance(other, pl.DataFrame) else ["plain", "cut"]
+        found = report(other, frame[names], duplicates="data")
+        assert (sorted(found.columns), found.problems, found.drifted) == (sorted(names), [], [])
+    if closed == "left" and kind != "zoned":
+        frame[["plain"]].to_parquet(tmp_path / "p")
+        frame[["plain"]].to_csv(tmp_path / "q", index=False)
+        assert (
+            json.loads(run("test", tmp_path / "p", tmp_path / "q", "--json").stdout)["pvalue"] > 0.5
+        )
 
 
 def test_the_null_type_is_an_empty_column():

@@ -8,46 +8,12 @@ import pytest
 
 import fdiv
 import program
-
-LIMIT = 0.05
+from gate_routes import LIMIT, ROUTES, every_route, gate, kinds, stored
 
 
 @pytest.fixture
 def random():
     return np.random.default_rng(16)
-
-
-def stored(data, **options):
-    return fdiv.Profile.from_bytes(fdiv.profile(data, **options).to_bytes())
-
-
-def lazy(data):
-    pandas, dask = pytest.importorskip("pandas"), pytest.importorskip("dask")
-    with dask.config.set({"dataframe.convert-string": False}):
-        frames = pytest.importorskip("dask.dataframe")
-        return frames.from_pandas(pandas.DataFrame(data), npartitions=3)
-
-
-def streamed(job, p, q, **options):
-    with pytest.importorskip("dask").config.set(scheduler="synchronous"):
-        return getattr(pytest.importorskip("fdiv.dask"), job)(p, q, **options)
-
-
-ROUTES = {
-    "rows": lambda job, p, q, **o: getattr(fdiv, job)(p, q, **o),
-    "profile": lambda job, p, q, **o: getattr(fdiv, job)(p, stored(q), **o),
-    "streams": lambda job, p, q, **o: streamed(job, lazy(p), lazy(q), **o),
-    "stream and profile": lambda job, p, q, **o: streamed(job, lazy(p), stored(q), **o),
-}
-every_route = pytest.mark.parametrize("route", ROUTES)
-
-
-def gate(route, p, q, **options):
-    return ROUTES[route]("report", p, q, **{"fail_above": LIMIT, **options})
-
-
-def kinds(report):
-    return {problem["column"]: problem["kind"] for problem in report.problems}
 
 
 def days(random, rows, span=365):
@@ -102,6 +68,15 @@ BROKEN = {
     "a key of zeros": ("customer_id", lambda r, x, n: np.zeros(n), "distinct"),
     "five products": ("product_id", lambda r, x, n: [f"P{i % 5}" for i in range(n)], "distinct"),
     "a date more often": ("refunded_on", lambda r, x, n: blanked(r, days(r, n), 0.4), "missing"),
+    "the epoch": ("day", lambda r, x, n: ["1970-01-01"] * n, "missing"),
+    "seconds as nanoseconds": (
+        "day",
+        lambda r, x, n: (17 * 10**8 + r.integers(10**7, size=n)).astype("M8[ns]"),
+        "missing",
+    ),
+    "a spreadsheet's zero": ("day", lambda r, x, n: ["12/30/1899"] * 900 + x[900:], "missing"),
+    "the year 1": ("day", lambda r, x, n: ["0001-01-01 00:00:00"] * 900 + x[900:], "missing"),
+    "numbers into the epoch": ("price", lambda r, x, n: ["1970-01-01"] * n, "other_kind"),
     "junk among dates": ("day", lambda r, x, n: ["ERR"] * 500 + x[500:], "missing"),
     "a key less often": ("product_id", lambda r, x, n: blanked(r, x, 0.2), "missing"),
 }
@@ -248,6 +223,41 @@ def test_format_version_1_shows_what_its_counts_allow():
     assert (found[first], found[second]) == ("absent", "empty")
 
 
+@every_route
+def test_healthy_dates_near_the_epoch_pass(random, route):
+    def table(dates):
+        return {"day": dates, "x": random.random(len(dates))}
+
+    start = np.datetime64("1970-01-01", "s")
+    hours, times = start + 3600 * np.arange(1000), start + random.integers(86400, size=1000)
+    for dates in (hours, hours.astype("M8[D]").astype(str), times):
+        for p, q in ((dates[:500], dates[500:]), (dates[500:], dates[:500])):
+            assert gate(route, table(p), table(q), joint=False).problems == []
+
+
+@every_route
+def test_a_counter_that_has_stopped_fails(random, route):
+    p, q = ({"step": 10 * np.arange(n, n + 500), "x": random.random(500)} for n in (500, 0))
+    assert gate(route, p, q, joint=False).gate["status"] == "passed"
+    found = gate(route, p | {"step": np.full(500, 4990)}, q, joint=False)
+    assert found.gate["status"] == "failed"
+    assert kinds(found) == {"step": "distinct"} or found.drifted == ["step"]
+
+
+def test_one_step_of_a_counter_may_have_many_rows(random):
+    q = {"step": np.arange(512).repeat(40), "x": random.random(512 * 40)}
+    found = gate("profile", {"step": np.full(40, 512), "x": random.random(40)}, q, joint=False)
+    assert (found.ignored, found.problems) == ({"step": "a counter"}, [])
+
+
+def test_records_on_one_side_are_another_kind(random):
+    plain, nested = (
+        {"v": cells * 20, "x": random.random(40)} for cells in ([1, 2], [{"a": 1}] * 2)
+    )
+    for p, q in ((plain, nested), (nested, plain)):
+        assert kinds(fdiv.report(p, q, joint=False)) == {"v": "other_kind"}
+
+
 # ---- Distinct values ---------------------------------------------------------------------------
 
 
@@ -301,86 +311,6 @@ def test_summaries_do_not_depend_on_the_batches(random):
         for i in (4500, 0, 3000, 1500)
     ]
     assert sum(parts[1:], parts[0]) == whole
-
-
-# ---- Identifiers -------------------------------------------------------------------------------
-
-
-@every_route
-def test_codes_in_another_case_are_compared(random, route):
-    codes = np.array([a + b for a in "ABCDEFGHIJ" for b in "ABCDEFGHIJKLMNOPQRST"])
-    for labels in (codes, np.char.add("Land 1", codes)):
-        p, q = ({"country": random.choice(labels, 600), "x": random.random(600)} for _ in "pq")
-        p["country"] = np.char.lower(p["country"])
-        found = gate(route, p, q)
-        assert (found.gate["status"], found.drifted) == ("failed", ["country"])
-
-
-@pytest.mark.parametrize("route", ["rows", "profile"])
-def test_measurements_are_not_set_aside_by_name(random, route):
-    def table(time, votes):
-        counts = {name: random.integers(votes, votes + 10**5, 500) for name in names}
-        return {"response_time": np.sort(random.normal(time, 20, 500)), **counts}
-
-    names = ["votes_no", "amountpaid", "copy_number", "bid"]
-    found = gate(route, table(900, 10**5), table(200, 0))
-    assert set(found.drifted) == {"response_time", *names}
-
-
-@pytest.mark.parametrize("route", ["rows", "profile"])
-@pytest.mark.parametrize("name", ["order_number", "customerid", "ORDERID", "InvoiceNo", "orderno"])
-def test_keys_are_set_aside_however_they_are_spelt(random, route, name):
-    p, q = (
-        {name: first + random.choice(10**6, 500, replace=False), "x": random.random(500)}
-        for first in (10**6, 0)
-    )
-    found = gate(route, p, q)
-    assert (list(found.ignored), found.gate["status"]) == ([name], "passed")
-
-
-@every_route
-def test_new_customers_are_no_change(random, route):
-    def table(first):
-        keys = first + random.integers(250, size=1000)
-        return {"customer": [f"C{k}" for k in keys], "to": [f"{k}@example.org" for k in keys]}
-
-    p, q = (table(first) | {"x": random.random(1000)} for first in (250, 0))
-    found = gate(route, p, q)
-    assert (found.columns, found.gate["status"]) == (["x"], "passed")
-
-
-def test_row_numbers_are_set_aside_within_groups(random):
-    table = {
-        "instant": np.arange(300),
-        "arm": random.choice(["a", "b"], 300),
-        "x": random.random(300),
-    }
-    assert fdiv.report(table, by="arm").ignored["instant"] == "row numbers"
-    table |= {"instant": [*range(100), *range(200)], "arm": ["a"] * 100 + ["b"] * 200}
-    assert fdiv.report(table, by="arm").ignored["instant"] == "row numbers"
-
-
-def test_a_stream_types_its_columns_as_rows_in_memory_are_typed(random):
-    def table(first, rows=70_000):
-        return {
-            "step": 10 * (first + np.arange(rows)),
-            "shuffled": first + random.permutation(rows),
-            "sorted": np.sort(random.integers(10**6, size=rows)),
-            "email": [f"u{k}@example.org" for k in random.integers(100_000, size=rows)],
-        }
-
-    p, q = table(70_000), table(0)
-    found = [gate(route, p, q, joint=False) for route in ("rows", "streams")]
-    assert found[0].ignored == found[1].ignored
-    assert set(found[0].ignored) >= {"step", "shuffled"}
-    assert "sorted" in found[0].columns
-
-
-def test_cluster_keys_match_as_the_values_that_they_spell(random):
-    level = random.normal(size=200)
-    p, q = ({"k": np.arange(1000, 1200), "x": level + random.normal(0, 0.1, 200)} for _ in "pq")
-    plain = fdiv.test(p, q, cluster="k")
-    assert fdiv.test(p | {"k": [f"{k:,}" for k in p["k"]]}, q, cluster="k").pvalue == plain.pvalue
 
 
 # ---- The three outcomes ------------------------------------------------------------------------

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import fdiv
-from test_gate import days, every_route, gate, kinds, stored
+from gate_routes import every_route, gate, kinds, stored
+from test_gate import days
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-#include "arrow/period.h"
+#include "arrow/pandas.h"
 
 #include "base/numeric.h"
 #include "base/text.h"
@@ -6,7 +6,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { DAY = 86400, VALUE_SIZE = 64 };
+enum { DAY = 86400, VALUE_SIZE = 128 };
 
 static size_t take_count(const char **at)
 {
@@ -69,6 +69,20 @@ fdiv_arrow_period fdiv_arrow_period_of(const struct ArrowSchema *schema)
         return period;
     }
     return (fdiv_arrow_period){0};
+}
+
+const char *fdiv_arrow_brackets_of(const struct ArrowSchema *schema)
+{
+    char name[VALUE_SIZE] = "", about[VALUE_SIZE] = "";
+    find_value(schema->metadata, "ARROW:extension:name", name);
+    if (strcmp(name, "pandas.interval") != 0 || schema->n_children != 2)
+        return NULL;
+    /* As in {"subtype": "int64", "closed": "right"}. */
+    find_value(schema->metadata, "ARROW:extension:metadata", about);
+    return strstr(about, "\"left\"")      ? "[)"
+           : strstr(about, "\"both\"")    ? "[]"
+           : strstr(about, "\"neither\"") ? "()"
+                                          : "(]";
 }
 
 double fdiv_arrow_start_of(fdiv_arrow_period period, double ordinal)

@@ -1,6 +1,7 @@
-/* pandas stores a column of periods as their ordinals, under the extension type pandas.period. */
-#ifndef FDIV_ARROW_PERIOD_H
-#define FDIV_ARROW_PERIOD_H
+/* pandas' extension types. A period is stored as its ordinal, and an interval as a struct of its
+ * two ends. */
+#ifndef FDIV_ARROW_PANDAS_H
+#define FDIV_ARROW_PANDAS_H
 
 #include "arrow/abi.h"
 
@@ -14,5 +15,8 @@ fdiv_arrow_period fdiv_arrow_period_of(const struct ArrowSchema *schema);
 
 /* In seconds from 1970. */
 double fdiv_arrow_start_of(fdiv_arrow_period period, double ordinal);
+
+/* Such as "(]" for intervals that are closed on the right; NULL if the type is another. */
+const char *fdiv_arrow_brackets_of(const struct ArrowSchema *schema);
 
 #endif
