@@ -20,6 +20,9 @@ typedef struct {
     const fdiv_counted_view *view;
     double weights[FDIV_FAMILIES];   /* of each family's statistics */
     double strongest[FDIV_FAMILIES]; /* the largest weight over p-value among them */
+    /* Of the most tied value that the frame lacks: its p-value, and how many values are about as
+     * tied; 0 if there is none. */
+    double new_value_pvalue, rivals;
 } evidence;
 
 static void add_weighted(evidence *found, fdiv_view_family family, double weight, double pvalue)
@@ -64,14 +67,23 @@ static fdiv_status add_tied_bins(fdiv_job *job, const fdiv_comparison *profiles,
     FDIV_TRY(
         fdiv_sort_subsample(job, profiles->rows, j, (size_t[]){enough_rows, enough_rows}, &sorted));
     double weight = 4 * found->weights[FDIV_FAMILY_common_value];
+    size_t most = 0;
     for (size_t first = 0, end = 0; first < sorted.count; first = end) {
         end = fdiv_end_of_ties(sorted, first);
         if ((double)(end - first) < FDIV_TUNED(atom_fewest_rows))
             continue;
         size_t bin =
             fdiv_count_below(binned->highs, binned->histogram.count - 1, sorted.values[first]);
-        add_weighted(found, FDIV_FAMILY_common_value, weight,
-                     fdiv_run_pvalue(found->view, bin, bin + 1));
+        double pvalue = fdiv_run_pvalue(found->view, bin, bin + 1);
+        add_weighted(found, FDIV_FAMILY_common_value, weight, pvalue);
+        if (binned->lows[bin] < binned->highs[bin] && end - first > most) { /* in no atom */
+            most = end - first;
+            found->new_value_pvalue = pvalue;
+        }
+    }
+    for (size_t first = 0, end = 0; most > 0 && first < sorted.count; first = end) {
+        end = fdiv_end_of_ties(sorted, first);
+        found->rivals += (double)(end - first) >= FDIV_TUNED(counts_rival_share) * (double)most;
     }
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;
@@ -164,6 +176,17 @@ static view_outcome combine(const evidence *found)
             best = term;
             what = families[f].what;
         }
+    }
+    /* A new value shares its bin with other rows, which dilutes the evidence. Columns seldom have
+     * one, so it can weigh as much as all the families, unless other ties show rounding. */
+    if (found->rivals > 0 && isinf(found->view->freedom)) {
+        double weight = weights / found->rivals;
+        double term = weight / found->rivals / fmax(found->new_value_pvalue, 1e-290);
+        total += term;
+        weights += weight;
+        what = term > best && best < FDIV_TUNED(settled_total)
+                   ? families[FDIV_FAMILY_common_value].what
+                   : what;
     }
     /* No permutation test could give less than the chance of one choice of P's rows. */
     const double *rows = found->view->rows;

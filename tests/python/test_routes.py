@@ -348,3 +348,21 @@ def test_chance_ties_in_one_batch_do_not_make_a_stream_duplicated():
     for rng in map(np.random.default_rng, range(6)):
         q = counted(rng)
         assert fdiv.report(counted(rng, q), q, joint=False).duplicates == (0, 0)
+
+
+def test_a_new_value_is_found_from_a_profile():
+    random, found = np.random.default_rng(7), 0
+    for _ in range(200):
+        p, q = random.normal(size=(2, 800, 4)).round(4)
+        p[random.random(800) < 0.02, 0] = 0.3
+        found += fdiv.test(p, fdiv.profile(q, slices=4), threads=1).different
+    assert found >= 170  # 97 % from rows
+
+
+def test_a_rare_value_that_the_frame_missed_is_no_change():
+    def is_alarm(seed):
+        random = np.random.default_rng(seed)
+        p, q = np.where(random.random((2, 800)) < 0.005, 0.3, random.normal(size=(2, 800)))
+        return fdiv.test(p, fdiv.profile(q, slices=0), threads=1).different
+
+    assert_level(is_alarm)
