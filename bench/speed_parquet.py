@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -63,14 +64,19 @@ if __name__ == "__main__":
             "peak memory",
             "target",
         )
-        for threads in sorted({1, len(os.sched_getaffinity(0))}):
+        every = os.sched_getaffinity(0)
+        # On one thread pyarrow still reads ahead on a second processor, unless it has only one.
+        for threads, processors in ((1, {min(every)}), (1, every), (len(every), every)):
+            for task in os.listdir("/proc/self/task"):
+                with suppress(ProcessLookupError):
+                    os.sched_setaffinity(int(task), processors)
             turns = [(*report(paths, threads), *read(paths, threads)) for _ in range(3)]
             ours, ours_busy, _, theirs, theirs_busy = np.min(turns, 0)
             peak = np.max(turns, 0)[2]
             is_met = ours <= MOST_TIMES * theirs and peak < MOST_MB
             row(
                 [
-                    f"{threads} thread" + "s" * (threads > 1),
+                    f"{threads} thread{'s' * (threads > 1)} on {len(processors)} of the processors",
                     duration(ours),
                     duration(theirs),
                     f"{ours / theirs:.2g}x",
