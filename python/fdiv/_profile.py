@@ -5,8 +5,8 @@ from _thread import allocate_lock
 from ctypes import byref, c_char_p, c_size_t, c_void_p, string_at
 from typing import Any
 
-from ._files import write_whole
-from ._library import Fallible, Text, encode
+from ._files import Stored
+from ._library import Fallible, Text
 from ._options import Options
 from ._result import Result, Tree
 from ._sample import HeldSample, Sample
@@ -26,19 +26,13 @@ def _made(job: Fallible, options: dict[str, object], *inputs: Sample) -> Sample:
     return made
 
 
-def _loaded(data: bytes, label: bytes | None = None) -> Sample:
-    made = Sample()
-    _load(data, len(data), label, byref(made))
-    return made
-
-
 def stored_form(profile: object) -> bytes:
     stored, size = Text(), c_size_t()
     _store(profile, byref(stored), byref(size))
     return string_at(stored, size.value)
 
 
-class Profile(HeldSample):
+class Profile(HeldSample, Stored):
     """Counts of a table's rows on a fixed frame. Make one with `profile` or `Profile.load`.
 
     `rows`, `columns`, `ignored`, `missing`, `slices`, `sample` and `block` say what it holds, and
@@ -76,20 +70,13 @@ class Profile(HeldSample):
         return stored_form(self._handle)
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Profile":
-        return cls(_loaded(bytes(data)))
+    def _loaded(cls, data: bytes, label: bytes | None) -> "Profile":
+        made = Sample()
+        _load(data, len(data), label, byref(made))
+        return cls(made)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.from_bytes, (self.to_bytes(),)
-
-    def save(self, path: "str | os.PathLike[str]") -> None:
-        """Writes the file whole or not at all."""
-        write_whole(path, self.to_bytes())
-
-    @classmethod
-    def load(cls, path: "str | os.PathLike[str]") -> "Profile":
-        with open(path, "rb") as file:
-            return cls(_loaded(file.read(), encode(os.fspath(path))))
 
     def _description(self) -> Result:
         result = Tree()

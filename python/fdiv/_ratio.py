@@ -1,14 +1,13 @@
 """The fitted density ratio: importance weights, and the rows that set the samples apart."""
 
-import os
 from ctypes import POINTER, byref, c_char_p, c_double, c_int, c_size_t, c_void_p, string_at
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._files import write_whole
-from ._library import Fallible, Handle, Text, declare, encode, freeing
+from ._files import Stored
+from ._library import Fallible, Handle, Text, declare, freeing
 from ._options import Block, Name, Options, of_rows
 from ._result import estimates, run
 from ._source import as_sample
@@ -32,13 +31,7 @@ class _Ratio(Handle):
     free = freeing("ratio")
 
 
-def _loaded(data: bytes, label: bytes | None = None) -> _Ratio:
-    ratio = _Ratio()
-    _load(data, len(data), label, byref(ratio))
-    return ratio
-
-
-class DensityRatio:
+class DensityRatio(Stored):
     """The ratio dP/dQ. Make one with `density_ratio` or `DensityRatio.load`.
 
     Attributes:
@@ -104,21 +97,14 @@ class DensityRatio:
         return string_at(stored, size.value)
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "DensityRatio":
-        return cls(_loaded(bytes(data)))
+    def _loaded(cls, data: bytes, label: bytes | None) -> "DensityRatio":
+        made = _Ratio()
+        _load(data, len(data), label, byref(made))
+        return cls(made)
 
     def __reduce__(self) -> tuple[Any, ...]:
         state = {"estimate": self.estimate, "_threads": self._threads}
         return self.from_bytes, (self.to_bytes(),), state
-
-    def save(self, path: "str | os.PathLike[str]") -> None:
-        """Writes the file whole or not at all."""
-        write_whole(path, self.to_bytes())
-
-    @classmethod
-    def load(cls, path: "str | os.PathLike[str]") -> "DensityRatio":
-        with open(path, "rb") as file:
-            return cls(_loaded(file.read(), encode(os.fspath(path))))
 
     def __repr__(self) -> str:
         worth = (

@@ -3,20 +3,33 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 struct fdiv_allocation {
     struct fdiv_allocation *older;
 };
 
-/* Where the system gives huge pages only on request, faults can cost more than the work itself. */
+/* Where the system gives huge pages only on request, faults can cost more than the work itself. The
+ * request covers all of the memory's pages, or realloc could not move them. */
 static void ask_for_huge_pages(char *memory, size_t bytes)
 {
 #ifdef MADV_HUGEPAGE
-    const size_t huge = (size_t)2 << 20;
-    size_t lead = -(uintptr_t)memory % huge;
-    if (bytes >= 2 * huge)
-        madvise(memory + lead, (bytes - lead) / huge * huge, MADV_HUGEPAGE);
+    if (bytes < 4 << 20)
+        return;
+    size_t offset = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
+    madvise(memory - offset, bytes + offset, MADV_HUGEPAGE);
 #endif
+}
+
+bool fdiv_resize(void *pointer, size_t count, size_t size)
+{
+    char *memory = NULL;
+    memcpy(&memory, pointer, sizeof memory);
+    if (!(memory = realloc(memory, count * size)))
+        return false;
+    memcpy(pointer, &memory, sizeof memory);
+    ask_for_huge_pages(memory, count * size);
+    return true;
 }
 
 /* One allocation for each request, so that sanitizers see every overrun. Under calloc untouched

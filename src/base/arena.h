@@ -21,6 +21,10 @@ char *fdiv_arena_vformat(fdiv_arena *arena, const char *format, va_list argument
 /* Makes space for one more item in an array of `count` that only this function has grown. */
 void *fdiv_arena_grow(fdiv_arena *arena, void *items, size_t count, size_t size);
 
+/* As realloc, for a large array outside any arena, which is then never held twice. `pointer` is the
+ * array's address. False, and the array as it was, if memory ran out. */
+bool fdiv_resize(void *pointer, size_t count, size_t size);
+
 /* Frees what was allocated since `mark` was copied. */
 void fdiv_arena_rewind(fdiv_arena *arena, fdiv_arena mark);
 void fdiv_arena_free(fdiv_arena *arena);

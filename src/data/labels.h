@@ -16,14 +16,19 @@ static inline bool fdiv_label_is_hashed(const char *label)
     return strncmp(label, FDIV_HASHED_LABEL, sizeof FDIV_HASHED_LABEL - 1) == 0;
 }
 
+static inline bool fdiv_is_common_share(double part, double whole)
+{
+    return part > 0 && 100 * part >= whole;
+}
+
 /* Whether a label is on 1 % of a side's `rows`. In a small sample any label is, so it must also be
  * on 20 rows in all. */
 static inline bool fdiv_label_is_common(const fdiv_column *column, const size_t rows[FDIV_SIDES],
                                         size_t code)
 {
     size_t p = column->counts[FDIV_P][code], q = column->counts[FDIV_Q][code];
-    return p + q >= 20 &&
-           ((p > 0 && 100 * p >= rows[FDIV_P]) || (q > 0 && 100 * q >= rows[FDIV_Q]));
+    return p + q >= 20 && (fdiv_is_common_share((double)p, (double)rows[FDIV_P]) ||
+                           fdiv_is_common_share((double)q, (double)rows[FDIV_Q]));
 }
 
 /* A label's text, or NULL if results must not name it. */

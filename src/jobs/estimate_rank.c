@@ -1,6 +1,7 @@
 /* The methods `rank` and `sliced`. */
 #include "jobs/input.h"
 #include "jobs/method.h"
+#include "jobs/rank_histogram.h"
 #include "rank/bounds.h"
 #include "rank/rank.h"
 
@@ -139,13 +140,7 @@ static fdiv_status put_details(fdiv_job *job, const fdiv_method_input *input, si
     fdiv_put_number(record, "plugin",
                     fdiv_divergence_show(divergence, result->estimates[index].plugin));
     put_estimand(record, input->options, details);
-    if (result->order) {
-        fdiv_put_count(record, "order", result->order);
-        fdiv_put_array(record, "histogram", result->histogram, result->order + 1);
-    } else {
-        fdiv_put_nothing(record, "order");
-        fdiv_put_nothing(record, "histogram");
-    }
+    fdiv_put_rank_histogram(record, result->order, result->histogram);
     FDIV_TRY(put_bounds(job, input, divergence, result->order, record));
     if (details->is_sliced) {
         fdiv_put_count(record, "slices", result->views);

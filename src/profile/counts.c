@@ -2,6 +2,7 @@
 #include "profile/profile.h"
 
 #include "base/numeric.h"
+#include "data/labels.h"
 
 fdiv_status fdiv_counts_new(fdiv_job *job, const fdiv_frame *frame, fdiv_counts *counts)
 {
@@ -58,9 +59,7 @@ static fdiv_weight_sums add_sums(const adding *work, fdiv_weight_sums a, fdiv_we
 
 static fdiv_status copy_text(fdiv_job *job, const char *text, const char **copy)
 {
-    if (text)
-        *copy = memcpy(FDIV_NEW(job, char, strlen(text) + 1), text, strlen(text) + 1);
-    return FDIV_OK;
+    return text ? fdiv_new_text(job, copy, "%s", text) : FDIV_OK;
 }
 
 static fdiv_status add_unseen(fdiv_job *job, const adding *work, size_t column,
@@ -89,7 +88,7 @@ static fdiv_status add_unseen(fdiv_job *job, const adding *work, size_t column,
     return FDIV_OK;
 }
 
-/* A label on 1 % of the sum's rows is on that share of one part's, so its text is at hand. */
+/* A label that is common in the sum is common in one part, so its text is at hand. */
 static fdiv_status add_texts(fdiv_job *job, const adding *work, size_t column, fdiv_counts *sum)
 {
     const char **a = work->a->labels[column].texts, **b = work->b->labels[column].texts;
@@ -99,7 +98,7 @@ static fdiv_status add_texts(fdiv_job *job, const adding *work, size_t column, f
         return FDIV_OK;
     const char **texts = sum->labels[column].texts = FDIV_NEW(job, const char *, count);
     for (size_t i = 0; i < count; i++)
-        if (in_bin[i] > 0 && 100 * in_bin[i] >= sum->total.sum)
+        if (fdiv_is_common_share(in_bin[i], sum->total.sum))
             FDIV_TRY(copy_text(job, a && a[i] ? a[i] : b ? b[i] : NULL, &texts[i]));
     return FDIV_OK;
 }
@@ -196,7 +195,7 @@ fdiv_status fdiv_grouping_keep(fdiv_job *job, fdiv_grouping *grouping)
 {
     const char **names[] = {&grouping->cluster, &grouping->time, &grouping->weights};
     for (size_t k = 0; k < FDIV_COUNT(names); k++)
-        FDIV_TRY(*names[k] ? fdiv_new_text(job, names[k], "%s", *names[k]) : FDIV_OK);
+        FDIV_TRY(copy_text(job, *names[k], names[k]));
     if (grouping->is_sorted)
         grouping->is_sorted = memcpy(FDIV_NEW(job, bool, grouping->width), grouping->is_sorted,
                                      grouping->width * sizeof(bool));

@@ -3,6 +3,7 @@
 
 #include "base/numeric.h"
 #include "base/text.h"
+#include "result/sizes.h"
 
 #include <string.h>
 
@@ -18,8 +19,7 @@ fdiv_divergence_text fdiv_format_divergence(double value)
 
 bool fdiv_stands_out(const fdiv_result *column)
 {
-    const double clear = 3;
-    return fdiv_get_flag(column, "drifted") || fdiv_get_number(column, "size") >= clear;
+    return fdiv_get_flag(column, "drifted") || fdiv_get_number(column, "size") >= FDIV_SIZE_CLEAR;
 }
 
 void fdiv_write_gate_passed(fdiv_writer *out, const fdiv_result *report)

@@ -1,5 +1,6 @@
 /* A report as one HTML page, with no script and nothing to fetch. */
 #include "render/report.h"
+#include "result/sizes.h"
 
 #include <math.h>
 
@@ -77,13 +78,13 @@ static void write_ranking(fdiv_writer *out, const fdiv_result *report, size_t co
 static void write_card(fdiv_writer *out, const fdiv_result *report, const fdiv_result *column,
                        size_t index)
 {
-    const double small = 2;
     double size = fdiv_get_number(column, "size");
     fdiv_writef(out, "<article class=\"box\" id=\"column-%zu\">", index);
     fdiv_write_escaped(out, "<header><h3>%s</h3>", fdiv_result_name(column));
     if (fdiv_get_flag(column, "drifted"))
-        fdiv_write(out, size > small ? "<span class=\"tag bad\">changed</span>"
-                                     : "<span class=\"tag warn\">changed a little</span>");
+        fdiv_write(out, size > FDIV_SIZE_SMALL
+                            ? "<span class=\"tag bad\">changed</span>"
+                            : "<span class=\"tag warn\">changed a little</span>");
     else if (fdiv_stands_out(column))
         fdiv_write(out, "<span class=\"tag dim\">could be chance</span>");
     else if (fdiv_get_flag(column, "unclear"))

@@ -1,6 +1,7 @@
 /* The top of the report's page: the verdict, the gate, the problems, and the table's figures, each
  * with its meaning. */
 #include "render/report.h"
+#include "result/sizes.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -185,11 +186,10 @@ static void write_findings(fdiv_writer *out, const fdiv_result *report)
 
 static const char *tone_of(const fdiv_result *report)
 {
-    const double small = 2;
     if (fdiv_get_either(report, "problems", 0))
         return "bad";
     if (fdiv_get_flag(report, "different"))
-        return fdiv_get_number(report, "size") <= small ? "warn" : "bad";
+        return fdiv_get_number(report, "size") <= FDIV_SIZE_SMALL ? "warn" : "bad";
     return fdiv_get_flag(report, "unclear") ? "warn" : "good";
 }
 

@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "inference/tuning.h"
 #include "jobs/estimate.h"
+#include "jobs/rank_histogram.h"
 #include "jobs/readings.h"
 #include "jobs/report/parts.h"
 #include "jobs/report/state.h"
@@ -164,13 +165,7 @@ static fdiv_status put_column(fdiv_job *job, const fdiv_report_state *self,
     fdiv_result *missing = fdiv_put_list(record, "missing");
     for (int side = 0; side < FDIV_SIDES; side++)
         fdiv_put_count(missing, NULL, fdiv_input_missing(self->input, it->column, side));
-    if (it->order) {
-        fdiv_put_count(record, "order", it->order);
-        fdiv_put_array(record, "histogram", it->histogram, it->order + 1);
-    } else {
-        fdiv_put_nothing(record, "order");
-        fdiv_put_nothing(record, "histogram");
-    }
+    fdiv_put_rank_histogram(record, it->order, it->histogram);
     fdiv_put_chart(record, binned);
     return FDIV_OK;
 }

@@ -2,8 +2,7 @@
 #include "base/numeric.h"
 #include "inference/tuning.h"
 #include "jobs/report/state.h"
-
-enum { SLIGHT = 1, SMALL, CLEAR, LARGE, APART };
+#include "result/sizes.h"
 
 /* Roughly, for another divergence: the js of the shift that gives such a figure. */
 static double as_js(const fdiv_report_state *self, double figure)
@@ -16,8 +15,9 @@ static double as_js(const fdiv_report_state *self, double figure)
 
 static size_t size_of(double js)
 {
-    return SLIGHT + (size_t)(js >= FDIV_TUNED(size_slight)) + (js >= FDIV_TUNED(size_small)) +
-           (js >= FDIV_TUNED(size_clear)) + (js >= FDIV_TUNED(size_large));
+    return FDIV_SIZE_SLIGHT + (size_t)(js >= FDIV_TUNED(size_slight)) +
+           (js >= FDIV_TUNED(size_small)) + (js >= FDIV_TUNED(size_clear)) +
+           (js >= FDIV_TUNED(size_large));
 }
 
 /* The largest js that a column may have, which is no more than the table's. A profile's row sample
@@ -36,7 +36,7 @@ void fdiv_put_column_verdict(const fdiv_report_state *self, const fdiv_column_es
                    self->test.least_pvalue > self->options->level ||
                    fdiv_input_is_short_series(self->input, column->column);
     fdiv_put_flag(record, "drifted", column->drifted);
-    fdiv_put_flag(record, "unclear", !column->drifted && (size >= CLEAR || is_thin));
+    fdiv_put_flag(record, "unclear", !column->drifted && (size >= FDIV_SIZE_CLEAR || is_thin));
     fdiv_put_count(record, "size", size);
 }
 
@@ -48,16 +48,18 @@ static size_t size_of_table(const fdiv_report_state *self)
 
 static const char *words_for_difference(const fdiv_report_state *self)
 {
-    static const char *const words[] = {[SLIGHT] = "different, but only slightly",
-                                        [SMALL] = "different, by a small amount",
-                                        [CLEAR] = "clearly different",
-                                        [LARGE] = "very different",
-                                        [APART] = "so different that they hardly overlap"};
+    static const char *const words[] = {[FDIV_SIZE_SLIGHT] = "different, but only slightly",
+                                        [FDIV_SIZE_SMALL] = "different, by a small amount",
+                                        [FDIV_SIZE_CLEAR] = "clearly different",
+                                        [FDIV_SIZE_LARGE] = "very different",
+                                        [FDIV_SIZE_APART] =
+                                            "so different that they hardly overlap"};
     if (!self->options->joint)
         return "different";
     size_t size = size_of_table(self);
-    return size <= SMALL && size_of(self->js.high) > size + 1 ? "different, by an uncertain amount"
-                                                              : words[size];
+    return size <= FDIV_SIZE_SMALL && size_of(self->js.high) > size + 1
+               ? "different, by an uncertain amount"
+               : words[size];
 }
 
 /* Where the test found nothing: why that is no reassurance, or NULL if it is. */
@@ -74,7 +76,7 @@ static const char *words_for_doubt(const fdiv_report_state *self)
         return "no clear difference in the table as a whole";
     if (has_short_series)
         return "unclear: the rows are too short a stretch of a series to tell";
-    if (size_of(value) >= CLEAR)
+    if (size_of(value) >= FDIV_SIZE_CLEAR)
         return "unclear: the difference looks large, but could be chance";
     if (high > FDIV_TUNED(size_overlooked) || self->test.least_pvalue > self->options->level)
         return fdiv_rows_are_independent(fdiv_input_units(self->input))
