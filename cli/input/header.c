@@ -151,7 +151,7 @@ static bool continues_header(const shape *table, record *at, bool follows_one)
         const char *text = text_of(at, j);
         if (stands_for_value(text))
             return false;
-        dashes += strspn(text, "-+:=");
+        dashes += strspn(text, at->misfits ? "-+:=$%€£¥°" : "-+:=");
         length += strlen(text);
     }
     size_t repeated = count_repeated(table, at);

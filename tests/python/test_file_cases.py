@@ -162,6 +162,7 @@ LAYOUTS = {
     ),
     "totals and a footer": ("c,x\n" + rows_of("{c},{x}") + "Total,150\n\nSource: us\n", "c|x"),
     "an empty line after each row": ("c,x\n\n" + rows_of("{c},{x}\n"), "c|x"),
+    "a currency sign as the only unit": ("c,x,y,n\n,$,,\n" + rows_of("{c},{x},{y},{n}"), "c|n|x|y"),
     "order numbers": ("order,x\n" + rows_of("#10{n},{x}"), "order|x"),
     "colours without a header": ("#f00,1.5\n" + rows_of("{c},{x}", 29), "0|1"),
     "inches": ("c,x\n" + rows_of('{n}" {c},{x}'), "c|x"),
