@@ -249,6 +249,11 @@ fdiv_status fdiv_test(const fdiv_sample *p, const fdiv_sample *q, const fdiv_opt
 fdiv_status fdiv_report(const fdiv_sample *p, const fdiv_sample *q, const fdiv_options *options,
                         fdiv_result **result, fdiv_error *error);
 
+/* Which columns caused a change, and in which rows: `summary`, `kind`, `shifted`, `explained`,
+ * `causes`, `alternatives`, `segments` and `metric`. Rendered FDIV_AS_HTML, it is one page. */
+fdiv_status fdiv_explain(const fdiv_sample *p, const fdiv_sample *q, const fdiv_options *options,
+                         fdiv_result **result, fdiv_error *error);
+
 /* ---- The density ratio --------------------------------------------------------------------- */
 
 /* A fitted ln dP/dQ. It borrows nothing, and any number of threads may use it at once. */

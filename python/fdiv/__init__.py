@@ -4,6 +4,7 @@ from importlib import import_module as _import_module
 from types import ModuleType as _Module
 
 from ._estimate import estimate
+from ._explain import Explanation, explain
 from ._information import mutual_information
 from ._library import version as _version
 from ._loss import Loss, loss
@@ -19,6 +20,7 @@ __all__ = [
     "Column",
     "DensityRatio",
     "Estimate",
+    "Explanation",
     "Joint",
     "Loss",
     "Profile",
@@ -27,6 +29,7 @@ __all__ = [
     "Transport",
     "density_ratio",
     "estimate",
+    "explain",
     "loss",
     "mutual_information",
     "profile",

@@ -64,7 +64,31 @@ class Column(_Part):
     chart: dict[str, Any]
 
 
-class Report(Result):
+class Page(Result):
+    """A result that is also a page."""
+
+    _forms: tuple[int, ...] = (TEXT, JSON5, HTML)
+
+    def to_html(self, path: "str | PathLike[str] | None" = None) -> str:
+        """The result as one page that needs no other file; with `path`, also written there."""
+        return self._write(HTML, path)
+
+    def _write(self, form: int, path: "str | PathLike[str] | None") -> str:
+        text = self._render(form)
+        if path is not None:
+            write_whole(path, text.encode())
+        return text
+
+    def _repr_html_(self) -> str:
+        page = self.to_html()
+        parts = (
+            page[page.index(f"<{tag}") : page.index(f"</{tag}>")] + f"</{tag}>"
+            for tag in ("style", "main")
+        )
+        return "".join(parts)
+
+
+class Report(Page):
     """A comparison of two tables: see docs/drift.md. A notebook shows it as a page."""
 
     _forms = (TEXT, JSON5, HTML, CSV, TABLE)
@@ -95,10 +119,6 @@ class Report(Result):
             return Joint(self._tree, field)
         return super()._read(name, field)
 
-    def to_html(self, path: "str | PathLike[str] | None" = None) -> str:
-        """The report as one page that needs no other file; with `path`, also written there."""
-        return self._write(HTML, path)
-
     def to_csv(self, path: "str | PathLike[str] | None" = None) -> str:
         """The table of `to_frame`, as `--csv` prints it; with `path`, also written there."""
         return self._write(CSV, path)
@@ -115,20 +135,6 @@ class Report(Result):
         columns = dict(zip(names, map(list, zip(*rows, strict=True)), strict=True))
         library = import_module(backend)
         return library.table(columns) if backend == "pyarrow" else library.DataFrame(columns)
-
-    def _write(self, form: int, path: "str | PathLike[str] | None") -> str:
-        text = self._render(form)
-        if path is not None:
-            write_whole(path, text.encode())
-        return text
-
-    def _repr_html_(self) -> str:
-        page = self.to_html()
-        parts = (
-            page[page.index(f"<{tag}") : page.index(f"</{tag}>")] + f"</{tag}>"
-            for tag in ("style", "main")
-        )
-        return "".join(parts)
 
 
 def report(

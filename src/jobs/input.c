@@ -146,3 +146,17 @@ void fdiv_put_problems(fdiv_result *result, fdiv_input input)
         fdiv_put_text(record, "description", "%s", it->description);
     }
 }
+
+fdiv_status fdiv_choose_one_divergence(fdiv_job *job, const fdiv_options *options, const char *user,
+                                       fdiv_divergence *divergence)
+{
+    if (!options->is_set.divergence && !options->function)
+        return fdiv_divergence_named(job, "js", divergence);
+    fdiv_divergences chosen;
+    FDIV_TRY(fdiv_divergences_chosen(job, options, &chosen));
+    if (chosen.count != 1 || options->function)
+        return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
+                         "%s takes one named `divergence`, such as js, hellinger2 or tv", user);
+    *divergence = chosen.items[0];
+    return FDIV_OK;
+}

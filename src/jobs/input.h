@@ -3,6 +3,7 @@
 #define FDIV_JOBS_INPUT_H
 
 #include "data/find_units.h"
+#include "divergence/divergence.h"
 #include "profile/compare.h"
 #include "result/run.h"
 
@@ -55,5 +56,9 @@ void fdiv_put_input(fdiv_result *record, fdiv_input input);
 void fdiv_put_problems(fdiv_result *result, fdiv_input input);
 
 size_t fdiv_input_missing(fdiv_input input, size_t column, int side);
+
+/* The named divergence of a report or an explanation, which is js by default. */
+fdiv_status fdiv_choose_one_divergence(fdiv_job *job, const fdiv_options *options, const char *user,
+                                       fdiv_divergence *divergence);
 
 #endif

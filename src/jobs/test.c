@@ -62,8 +62,8 @@ fdiv_status fdiv_put_permutations(fdiv_job *job, fdiv_result *record,
 }
 
 /* As in a report, finding nothing is no reassurance on few rows. */
-static bool is_unclear(fdiv_input input, const fdiv_test_outcome *outcome, double level,
-                       bool is_thin)
+bool fdiv_test_is_unclear(fdiv_input input, const fdiv_test_outcome *outcome, double level,
+                          bool is_thin)
 {
     const fdiv_side_units *sides = fdiv_input_units(input)->side;
     double per_row =
@@ -153,7 +153,8 @@ static fdiv_status run_test(fdiv_job *job, const fdiv_options *options, void *sa
     fdiv_put_number(result, "pvalue", outcome.pvalue);
     fdiv_put_flag(result, "different", outcome.pvalue <= options->level);
     fdiv_put_problems(result, input);
-    fdiv_put_flag(result, "unclear", is_unclear(input, &outcome, options->level, is_thin));
+    fdiv_put_flag(result, "unclear",
+                  fdiv_test_is_unclear(input, &outcome, options->level, is_thin));
     fdiv_put_input(result, input);
     fdiv_put_notes(result, job);
     return FDIV_OK;

@@ -17,6 +17,8 @@ static const struct {
     {"report", FDIV_AS_HTML, fdiv_write_report_page},
     {"report", FDIV_AS_CSV, fdiv_write_report_table},
     {"report", FDIV_AS_TABLE, fdiv_write_report_table},
+    {"explain", FDIV_AS_TEXT, fdiv_write_explanation},
+    {"explain", FDIV_AS_HTML, fdiv_write_explanation_page},
     {"transport", FDIV_AS_TEXT, fdiv_write_transport},
     {"transport", FDIV_AS_SVG, fdiv_write_flow},
     {"transport", FDIV_AS_HTML, fdiv_write_flow_page},

@@ -275,4 +275,6 @@ void fdiv_write_report(fdiv_writer *out, const fdiv_result *result)
     write_missing(out, result);
     fdiv_write_ignored(out, result);
     fdiv_write_sides(out, result);
+    if (fdiv_get_flag(result, "different"))
+        fdiv_write(out, "next       to find the cause, run fdiv explain on the same tables\n");
 }

@@ -1,4 +1,4 @@
-/* What a report's text and its page share, and the parts of the page. */
+/* What the texts and pages of reports and explanations share, and the parts of a page. */
 #ifndef FDIV_RENDER_REPORT_H
 #define FDIV_RENDER_REPORT_H
 
@@ -20,9 +20,18 @@ void fdiv_write_gate_passed(fdiv_writer *out, const fdiv_result *report);
 /* Where the joint test found a difference, unless the columns that drifted say as much; or NULL. */
 const char *fdiv_view_beyond_columns(const fdiv_result *report);
 
+/* Whether an explanation has plain causes that its summary does not tell. */
+bool fdiv_has_causes_beyond_summary(const fdiv_result *result);
+
 /* ---- The page ------------------------------------------------------------------------------ */
 
 void fdiv_write_report_style(fdiv_writer *out);
+
+/* An explanation's page shares these. Its end has the columns that were set aside, and the notes.
+ */
+void fdiv_write_page_start(fdiv_writer *out, const fdiv_result *result, const char *title);
+fdiv_renderer fdiv_write_page_sides, fdiv_write_page_end;
+void fdiv_write_problems(fdiv_writer *out, const fdiv_result *problems);
 
 /* The verdict, the gate, the problems and the figures of the whole table. */
 void fdiv_write_report_summary(fdiv_writer *out, const fdiv_result *report);

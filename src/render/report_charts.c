@@ -153,7 +153,7 @@ void fdiv_write_column_charts(fdiv_writer *out, const fdiv_result *column,
     const double *histogram = fdiv_get_array(column, "histogram", &count);
     if (count > 0)
         write_histogram(out, histogram, count);
-    else
+    else if (fdiv_result_get(column, "histogram"))
         write_ranks(out, bars.ratios, bars.widths, bars.count);
     if (fdiv_result_get(chart, "edges") && missing[0] + missing[1] > 0) {
         fdiv_write(out, "<p class=\"small dim\">Missing: <span class=\"p\">");

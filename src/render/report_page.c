@@ -236,20 +236,34 @@ static void write_notes(fdiv_writer *out, const fdiv_result *notes)
     fdiv_write(out, "</ul></div>\n");
 }
 
-void fdiv_write_report_page(fdiv_writer *out, const fdiv_result *result)
+void fdiv_write_page_start(fdiv_writer *out, const fdiv_result *result, const char *title)
 {
-    const fdiv_result *pairs = fdiv_result_get(result, "pairs"),
-                      *examples = fdiv_result_get(result, "examples");
     fdiv_write(out, "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
                     "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
                     "style-src 'unsafe-inline'\">\n"
                     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n");
-    fdiv_write_escaped(out, "<title>Drift report: %s against %s</title>\n",
+    fdiv_write_escaped(out, "<title>%s: %s against %s</title>\n", title,
                        fdiv_get_name(result, "samples", 0), fdiv_get_name(result, "samples", 1));
     fdiv_write_report_style(out);
     fdiv_write(
         out,
         "</head><body class=\"fdiv-page\"><main class=\"fdiv tex2jax_ignore mathjax_ignore\">\n");
+}
+
+void fdiv_write_page_end(fdiv_writer *out, const fdiv_result *result)
+{
+    if (fdiv_get_either(result, "ignored", 0))
+        write_ignored(out, fdiv_result_get(result, "ignored"));
+    if (fdiv_get_either(result, "notes", 0))
+        write_notes(out, fdiv_result_get(result, "notes"));
+    fdiv_write(out, "<footer>Made by fdiv " FDIV_VERSION ".</footer>\n</main></body></html>\n");
+}
+
+void fdiv_write_report_page(fdiv_writer *out, const fdiv_result *result)
+{
+    const fdiv_result *pairs = fdiv_result_get(result, "pairs"),
+                      *examples = fdiv_result_get(result, "examples");
+    fdiv_write_page_start(out, result, "Drift report");
     fdiv_write_report_summary(out, result);
     size_t shown = count_standing_out(result), folded = fdiv_count_items(result, "columns") - shown;
     if (shown > 0) {
@@ -262,9 +276,5 @@ void fdiv_write_report_page(fdiv_writer *out, const fdiv_result *result)
         write_examples(out, examples);
     if (folded > 0)
         write_folded(out, result, folded);
-    if (fdiv_get_either(result, "ignored", 0))
-        write_ignored(out, fdiv_result_get(result, "ignored"));
-    if (fdiv_get_either(result, "notes", 0))
-        write_notes(out, fdiv_result_get(result, "notes"));
-    fdiv_write(out, "<footer>Made by fdiv " FDIV_VERSION ".</footer>\n</main></body></html>\n");
+    fdiv_write_page_end(out, result);
 }

@@ -93,6 +93,10 @@ static const char *const rules[] = {
         "background:var(--card)}",
     ".fdiv th{color:var(--dim);font-weight:500;vertical-align:bottom}",
     ".fdiv td{border-top:1px solid var(--line);white-space:nowrap}",
+    ".fdiv h1.cause{font-size:25px;text-wrap:balance}.fdiv .lead{margin-bottom:12px}"
+        ".fdiv .lead .plot{height:200px}.fdiv .lead .grids{width:min(100%,520px);margin:10px auto}"
+        ".fdiv .tiles+.banner{margin-top:12px}"
+        ".fdiv .shares{grid-template-columns:auto 1fr;min-height:0;gap:2px 8px}",
     ".fdiv footer{margin-top:34px;font-size:13px;color:var(--dim)}",
     "@media (max-width:720px){.fdiv{padding:18px 12px}.fdiv h1{font-size:24px}"
         ".fdiv .tiles{grid-template-columns:1fr;gap:8px}.fdiv .tiles .box{padding:8px 16px}"

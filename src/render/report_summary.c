@@ -40,7 +40,7 @@ void fdiv_write_message(fdiv_writer *out, const char *text)
     fdiv_write_escaped(out, "%s</li>\n", text);
 }
 
-static void write_sides(fdiv_writer *out, const fdiv_result *report)
+void fdiv_write_page_sides(fdiv_writer *out, const fdiv_result *report)
 {
     fdiv_write(out, "<div class=\"sides\">");
     for (int side = 0; side < FDIV_SIDES; side++) {
@@ -91,7 +91,7 @@ static void write_gate(fdiv_writer *out, const fdiv_result *report)
     end_list(out, count);
 }
 
-static void write_problems(fdiv_writer *out, const fdiv_result *problems)
+void fdiv_write_problems(fdiv_writer *out, const fdiv_result *problems)
 {
     size_t count = 0;
     fdiv_write(out, "<section class=\"box banner bad\"><h2>Problems</h2><p>Faults of the current "
@@ -181,6 +181,8 @@ static void write_findings(fdiv_writer *out, const fdiv_result *report)
                            fdiv_get_name(pair, "columns", 0), fdiv_get_name(pair, "columns", 1));
     else if (view)
         fdiv_write_escaped(out, "The strongest evidence is in %s.", view);
+    if (fdiv_get_flag(report, "different"))
+        fdiv_write(out, " To find the cause, run <code>fdiv explain</code> on the same tables.");
     fdiv_write(out, "</p>");
 }
 
@@ -199,10 +201,10 @@ void fdiv_write_report_summary(fdiv_writer *out, const fdiv_result *report)
     fdiv_writef(out, "<p class=\"small dim\">Drift report</p><h1 class=\"%s\">%c%s</h1>",
                 tone_of(report), toupper((unsigned char)*verdict), verdict + 1);
     write_findings(out, report);
-    write_sides(out, report);
+    fdiv_write_page_sides(out, report);
     if (fdiv_result_first(fdiv_result_get(report, "gate"))) /* its reasons include the problems */
         write_gate(out, report);
     else if (fdiv_get_either(report, "problems", 0))
-        write_problems(out, fdiv_result_get(report, "problems"));
+        fdiv_write_problems(out, fdiv_result_get(report, "problems"));
     write_figures(out, report);
 }

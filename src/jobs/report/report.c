@@ -3,20 +3,6 @@
 #include "jobs/report/state.h"
 #include "jobs/test.h"
 
-static fdiv_status choose_divergence(fdiv_job *job, const fdiv_options *options,
-                                     fdiv_divergence *divergence)
-{
-    if (!options->is_set.divergence && !options->function)
-        return fdiv_divergence_named(job, "js", divergence);
-    fdiv_divergences chosen;
-    FDIV_TRY(fdiv_divergences_chosen(job, options, &chosen));
-    if (chosen.count != 1 || options->function)
-        return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
-                         "a report takes one named `divergence`, such as js, hellinger2 or tv");
-    *divergence = chosen.items[0];
-    return FDIV_OK;
-}
-
 static fdiv_status read_input(fdiv_job *job, const fdiv_samples *samples, fdiv_report_state *self)
 {
     bool is_joint = self->options->joint;
@@ -61,7 +47,7 @@ static fdiv_status run_report(fdiv_job *job, const fdiv_options *options, void *
 {
     fdiv_report_state self = {.options = options};
     FDIV_TRY(fdiv_options_check(options, "report", job->error));
-    FDIV_TRY(choose_divergence(job, options, &self.divergence));
+    FDIV_TRY(fdiv_choose_one_divergence(job, options, "a report", &self.divergence));
     FDIV_TRY(read_input(job, samples, &self));
     self.width = fdiv_input_width(self.input);
     FDIV_TRY(fdiv_report_read_limits(job, &self));

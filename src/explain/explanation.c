@@ -1,0 +1,310 @@
+#include "explain/explanation.h"
+
+#include "explain/selection.h"
+#include "inference/tuning.h"
+
+enum { FEW_COLUMNS = 12 };
+
+fdiv_status fdiv_explain_by_values(fdiv_job *job, const fdiv_pooled *pooled, double level,
+                                   fdiv_explanation *self)
+{
+    *self = (fdiv_explanation){.threshold = -log(FDIV_TUNED(explain_level_share) * level),
+                               .causes = FDIV_NEW(job, fdiv_cause, pooled->width)};
+    for (size_t j = 0; j < pooled->width; j++)
+        self->causes[j].column = j;
+    FDIV_TRY(fdiv_column_set_new(job, pooled->width, &self->best.altered));
+    FDIV_TRY(fdiv_column_set_new(job, pooled->width, &self->best.selected));
+    FDIV_TRY(fdiv_side_model_new(job, pooled, &self->unchanged));
+    FDIV_TRY(fdiv_screen_columns(job, &self->unchanged, &self->views));
+    return fdiv_find_cover(
+        job, &self->views,
+        (fdiv_cover_settings){self->threshold, self->best.selected.has, pooled->width},
+        &self->best.altered, &self->strongest);
+}
+
+/* ---- Plain causes -------------------------------------------------------------------------- */
+
+static bool has_changed_alone(const fdiv_explanation *self, size_t column)
+{
+    return self->views.of_column[column] > self->threshold;
+}
+
+/* The unaltered columns whose pairs with `column` changed most, and then its other neighbours. */
+static size_t list_partners(const fdiv_explanation *self, size_t column, uint32_t *partners,
+                            size_t most)
+{
+    const fdiv_pooled *pooled = self->unchanged.pooled;
+    const float *pairs = self->views.of_pair + column * pooled->width;
+    size_t count = 0;
+    for (const uint32_t *j = pooled->columns[column].neighbours;
+         j < pooled->columns[column].neighbours + pooled->neighbours; j++)
+        if (!self->best.altered.has[*j])
+            count = fdiv_keep_largest(pairs, *j, partners, count, most);
+    return count;
+}
+
+/* A swap of near copies may be covered by leaving out one of them, so the other joins the set. */
+static fdiv_status find_swap(fdiv_job *job, const fdiv_cause_sample *sample, size_t place,
+                             fdiv_explanation *self)
+{
+    enum { COPIES = 2 };
+    fdiv_column_set *altered = &self->best.altered;
+    const fdiv_pooled *pooled = sample->pooled;
+    fdiv_cause *cause = &self->causes[altered->columns[place]];
+    uint32_t witnesses[2];
+    size_t count = list_partners(self, cause->column, witnesses, FDIV_COUNT(witnesses));
+    size_t end = altered->count + fdiv_min(pooled->neighbours, COPIES);
+    for (size_t k = place + 1; k < end && !cause->kind; k++) {
+        bool is_copy = k >= altered->count;
+        size_t other = is_copy ? pooled->columns[cause->column].neighbours[k - altered->count]
+                               : altered->columns[k];
+        size_t witness = count > 0 && witnesses[0] == other;
+        if (self->causes[other].kind || (is_copy && altered->has[other]))
+            continue;
+        FDIV_TRY(fdiv_find_swap(job, sample, other, witness < count ? witnesses[witness] : SIZE_MAX,
+                                cause));
+    }
+    if (cause->kind) {
+        fdiv_column_set_add(altered, cause->other);
+        self->causes[cause->other] =
+            (fdiv_cause){FDIV_CAUSE_SWAP, cause->other, cause->column, .share = cause->share};
+        altered->exchange_count = 0;
+    }
+    return FDIV_OK;
+}
+
+static fdiv_status find_causes(fdiv_job *job, fdiv_explanation *self)
+{
+    const fdiv_column_set *altered = &self->best.altered;
+    fdiv_cause_sample sample;
+    FDIV_TRY(fdiv_sample_for_causes(job, self->unchanged.pooled, &(fdiv_rule){0}, &sample));
+    for (size_t k = 0; k < altered->count; k++) {
+        fdiv_cause *cause = &self->causes[altered->columns[k]];
+        if (!cause->kind && altered->count <= FEW_COLUMNS / 2)
+            FDIV_TRY(find_swap(job, &sample, k, self));
+        if (!cause->kind && has_changed_alone(self, cause->column))
+            FDIV_TRY(fdiv_find_value_cause(job, &sample, cause));
+        uint32_t partners[3];
+        size_t count =
+            cause->kind ? 0 : list_partners(self, cause->column, partners, FDIV_COUNT(partners));
+        for (size_t n = 0; n < count; n++)
+            fdiv_find_lost_link(sample.pooled, partners[n], cause);
+    }
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_find_causes_within(fdiv_job *job, const fdiv_rule *segment, fdiv_explanation *self)
+{
+    const fdiv_column_set *altered = &self->best.altered;
+    fdiv_cause_sample sample;
+    FDIV_TRY(fdiv_sample_for_causes(job, self->unchanged.pooled, segment, &sample));
+    for (size_t k = 0; k < fdiv_min(altered->count, FEW_COLUMNS); k++) {
+        fdiv_cause *cause = &self->causes[altered->columns[k]], within = {.column = cause->column};
+        FDIV_TRY(cause->kind == FDIV_CAUSE_SWAP ? FDIV_OK
+                                                : fdiv_find_value_cause(job, &sample, &within));
+        within.is_in_segment = true;
+        *cause = within.kind ? within : *cause;
+    }
+    return FDIV_OK;
+}
+
+/* ---- The contest --------------------------------------------------------------------------- */
+
+/* Whether a column has numbers, or missing values, that the reference all but lacks. Selecting rows
+ * does not make those, while a new label may well be a new kind of row. */
+static bool has_new_values(const fdiv_explanation *self, size_t j)
+{
+    const fdiv_pooled_column *column = &self->unchanged.pooled->columns[j];
+    fdiv_score_sums bins[FDIV_BYTE_BINS], total = {0}, found = {0};
+    if (!has_changed_alone(self, j))
+        return false;
+    fdiv_sum_bins(&self->unchanged, column->bin_of, column->bins, bins);
+    for (size_t bin = 0; bin < column->bins; bin++)
+        fdiv_add_sums(&total, bins[bin]);
+    double odds = FDIV_TUNED(explain_new_ratio) * total.of_p / (total.weight - total.of_p);
+    for (size_t bin = column->column->labels ? column->bins - 1 : 0; bin < column->bins; bin++)
+        if (bins[bin].of_p > odds * (bins[bin].weight - bins[bin].of_p + 0.5))
+            fdiv_add_sums(&found, bins[bin]);
+    return found.of_p > 0.01 * total.of_p && found.weight > 0 &&
+           found.of_p > 2 * odds * (found.weight - found.of_p + 1);
+}
+
+typedef struct {
+    fdiv_explanation *explanation;
+    const fdiv_pooled *pooled;
+    bool *is_new; /* for each column: it has new values */
+    double size_of_values;
+    fdiv_account mix; /* the smallest with a mix so far */
+    fdiv_side_model model;
+    double size;
+} contest;
+
+/* In columns. One with new values was altered whatever else happened. */
+static double size_of(const contest *self, const fdiv_account *account)
+{
+    double size = account->altered.count && account->selected.count ? 0.25 : 0;
+    for (size_t j = 0; j < self->pooled->width; j++) {
+        bool is_plain = self->is_new[j] || self->explanation->causes[j].kind == FDIV_CAUSE_SWAP;
+        size += account->altered.has[j]    ? !is_plain
+                : account->selected.has[j] ? 1 + 0.5 * is_plain
+                                           : 0;
+    }
+    return size;
+}
+
+/* Selects on the columns outside `altered`, and then completes that set. */
+static fdiv_status try_mix(fdiv_job *job, contest *self, fdiv_column_set altered)
+{
+    const fdiv_column_set *by_values = &self->explanation->best.altered;
+    fdiv_selection selection;
+    fdiv_side_views views;
+    double strongest = 0;
+    FDIV_TRY(fdiv_find_selection(job, self->pooled, altered.has, &selection));
+    if (selection.columns.count == 0 || selection.columns.count > by_values->count + 1)
+        return FDIV_OK;
+    size_t most = by_values->count + 1 - selection.columns.count;
+    most = 2 * by_values->count > self->pooled->width ? most : fdiv_min(most, FEW_COLUMNS);
+    FDIV_TRY(fdiv_screen_columns(job, &selection.model, &views));
+    FDIV_TRY(fdiv_find_cover(
+        job, &views,
+        (fdiv_cover_settings){self->explanation->threshold, selection.columns.has, most}, &altered,
+        &strongest));
+    fdiv_account found = {altered, selection.columns};
+    if (altered.count <= most && size_of(self, &found) < self->size) {
+        self->mix = found;
+        self->model = selection.model;
+        self->size = size_of(self, &found);
+    }
+    return FDIV_OK;
+}
+
+/* The columns that changed most given all others. */
+static fdiv_status rank_by_residual(fdiv_job *job, const fdiv_side_views *views, uint32_t *columns,
+                                    size_t *count)
+{
+    size_t width = views->model->pooled->width, most = *count;
+    float *evidence = FDIV_NEW(job, float, width);
+    const bool *none = FDIV_NEW(job, bool, width);
+    for (size_t k = 0; k < views->residual_count; k++) {
+        const fdiv_residual_view *view = fdiv_screen_residual(views, k, none);
+        evidence[view->columns[0]] = fmaxf(evidence[view->columns[0]], view->evidence);
+    }
+    *count = 0;
+    for (uint32_t j = 0; j < width; j++)
+        if (evidence[j] > 0)
+            *count = fdiv_keep_largest(evidence, j, columns, *count, most);
+    return FDIV_OK;
+}
+
+/* An altered column would mislead the selection, so the likely ones are left out in turn: none,
+ * those that cannot have been selected on, and those that changed most given the rest. */
+static fdiv_status find_mix(fdiv_job *job, contest *self)
+{
+    const fdiv_explanation *it = self->explanation;
+    const fdiv_column_set *by_values = &it->best.altered;
+    fdiv_column_set altered;
+    FDIV_TRY(fdiv_column_set_new(job, self->pooled->width, &altered));
+    FDIV_TRY(try_mix(job, self, altered));
+    FDIV_TRY(fdiv_column_set_new(job, self->pooled->width, &altered));
+    for (const uint32_t *j = by_values->columns; j < by_values->columns + by_values->count; j++)
+        if (self->is_new[*j] || it->causes[*j].kind == FDIV_CAUSE_SWAP ||
+            !has_changed_alone(it, *j))
+            fdiv_column_set_add(&altered, *j);
+    bool is_settled = self->size <= 2 && self->mix.altered.count == 0;
+    if (altered.count > 0 && altered.count < by_values->count && !is_settled)
+        FDIV_TRY(try_mix(job, self, altered));
+    uint32_t suspects[2];
+    size_t count = FDIV_COUNT(suspects);
+    if (fmin(self->size, self->size_of_values) < 3 ||
+        (isinf(self->size) && by_values->count > FEW_COLUMNS &&
+         2 * by_values->count <= self->pooled->width))
+        return FDIV_OK;
+    FDIV_TRY(rank_by_residual(job, &it->views, suspects, &count));
+    for (size_t k = 0; k < count && self->size >= 3; k++) {
+        FDIV_TRY(fdiv_column_set_new(job, self->pooled->width, &altered));
+        fdiv_column_set_add(&altered, suspects[k]);
+        FDIV_TRY(try_mix(job, self, altered));
+    }
+    return FDIV_OK;
+}
+
+/* The log likelihood ratio of the mix against altered values, from the columns that the second
+ * leaves unchanged. Their best predictor h of the mix's residuals should have moved by d under the
+ * mix, and by 0 otherwise. If it moved by u, the ratio is (u d - d^2 / 2) / variance. */
+static fdiv_status weigh_side_effects(fdiv_job *job, const contest *self, double *ratio)
+{
+    const fdiv_pooled *pooled = self->pooled;
+    const fdiv_side_model *unchanged = &self->explanation->unchanged;
+    size_t rows = pooled->features.count, count = 0;
+    float *moves = FDIV_NEW(job, float, rows), *h = FDIV_NEW(job, float, rows);
+    float *correlations = FDIV_NEW(job, float, pooled->features.width),
+          *sizes = FDIV_NEW(job, float, pooled->width);
+    double total = 0, squares = 0, variance = 0;
+    for (size_t i = 0; i < pooled->rows; i++) {
+        moves[i] = unchanged->fit.residual[i] - self->model.fit.residual[i];
+        total += fabsf(pooled->side[i]);
+        squares += pooled->side[i] != 0 ? moves[i] * moves[i] / fabsf(pooled->side[i]) : 0;
+    }
+    for (size_t f = 0; f < pooled->features.width; f++) {
+        correlations[f] = pooled->kernels->dot(moves, fdiv_feature(pooled->features, f), rows) /
+                          (float)sqrt(total * squares);
+        sizes[pooled->column_of[f]] = fmaxf(sizes[pooled->column_of[f]], fabsf(correlations[f]));
+    }
+    uint32_t columns[FDIV_MOST_NEIGHBOURS];
+    for (uint32_t j = 0; j < pooled->width; j++)
+        if (!self->explanation->best.altered.has[j] && !self->mix.altered.has[j])
+            count = fdiv_keep_largest(sizes, j, columns, count, FDIV_COUNT(columns));
+    fdiv_regression fit = fdiv_regress(pooled, correlations, columns, count);
+    fdiv_predict(pooled, &fit, h);
+    for (size_t i = 0; i < pooled->rows; i++)
+        variance += unchanged->of_row[i].variance * h[i] * h[i];
+    double expected = pooled->kernels->dot(moves, h, rows),
+           seen = pooled->kernels->dot(unchanged->fit.residual, h, rows);
+    *ratio = variance > 0 ? (seen - expected / 2) * expected /
+                                (variance * fdiv_design_effect_of(unchanged, h))
+                          : 0;
+    return FDIV_OK;
+}
+
+/* The share of the altered columns with a cause that selecting rows would hardly mimic. */
+static double plain_share(const contest *self)
+{
+    const fdiv_column_set *altered = &self->explanation->best.altered;
+    double count = 0;
+    for (const uint32_t *j = altered->columns; j < altered->columns + altered->count; j++) {
+        const fdiv_cause *cause = &self->explanation->causes[*j];
+        bool is_partial = (cause->kind == FDIV_CAUSE_FACTOR || cause->kind == FDIV_CAUSE_OFFSET) &&
+                          cause->share < 1;
+        count += cause->kind && cause->kind != FDIV_CAUSE_LINK && !is_partial &&
+                 !(cause->kind == FDIV_CAUSE_DEFAULT && self->pooled->columns[*j].column->labels);
+    }
+    return count / (double)altered->count;
+}
+
+fdiv_status fdiv_complete_explanation(fdiv_job *job, fdiv_explanation *explanation)
+{
+    const fdiv_pooled *pooled = explanation->unchanged.pooled;
+    contest self = {explanation, pooled, FDIV_NEW(job, bool, pooled->width), .size = INFINITY};
+    FDIV_TRY(find_causes(job, explanation));
+    bool may_be_mix = false;
+    for (size_t j = 0; j < pooled->width; j++) {
+        self.is_new[j] = has_new_values(explanation, j);
+        may_be_mix |= explanation->views.of_column[j] > 0;
+    }
+    self.size_of_values = size_of(&self, &explanation->best);
+    FDIV_TRY(may_be_mix && self.size_of_values >= 1 ? find_mix(job, &self) : FDIV_OK);
+    if (isinf(self.size))
+        return FDIV_OK;
+    double odds = 0; /* in nats, for the mix */
+    FDIV_TRY(weigh_side_effects(job, &self, &odds));
+    odds += FDIV_TUNED(explain_size_cost) * (self.size_of_values - self.size);
+    fdiv_account loser = self.mix;
+    if (odds > FDIV_TUNED(explain_plain_odds) * (plain_share(&self) == 1 ? 1 : -1.0 / 3)) {
+        loser = explanation->best;
+        explanation->best = self.mix;
+        FDIV_TRY(find_causes(job, explanation));
+    }
+    if (fabs(odds) < FDIV_TUNED(explain_plain_odds))
+        explanation->rival = loser;
+    return FDIV_OK;
+}

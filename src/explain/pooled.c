@@ -1,0 +1,312 @@
+#include "explain/pooled.h"
+
+#include "base/parallel.h"
+#include "bins/categories.h"
+#include "bins/quantiles.h"
+#include "data/weighted_rows.h"
+#include "features/normal_scores.h"
+#include "inference/tuning.h"
+
+enum { QUANTILES = 108, LABEL_BINS = 128, SORTED_ROWS = 2048, NUMBER_LEVELS = 8 };
+_Static_assert(FDIV_MOST_QUANTILE_BINS(QUANTILES) <= FDIV_BYTE_BINS, "a bin is one byte");
+
+static float *feature_of(const fdiv_pooled *self, const fdiv_pooled_column *column, size_t k)
+{
+    return (float *)fdiv_feature(self->features, column->features.first + k);
+}
+
+static bool has_missing(const fdiv_pair *pair, size_t j)
+{
+    return pair->side[FDIV_P].missing[j] + pair->side[FDIV_Q].missing[j] > 0;
+}
+
+/* Numbers get levels of about equal shares, and the commonest labels a level each. */
+static void merge_bins(const fdiv_pooled *self, const size_t *counts, fdiv_pooled_column *it)
+{
+    const size_t last = FDIV_MOST_LEVELS - 2;
+    uint8_t level_of_bin[FDIV_BYTE_BINS], missing = (uint8_t)(it->bins - 1);
+    size_t present = self->rows - counts[missing], distinct = 0, level = 0, filled = 0;
+    for (size_t bin = 0; bin + 1 < it->bins; bin++)
+        distinct += counts[bin] > 0;
+    size_t enough = it->column->labels || distinct <= last ? 1 : present / NUMBER_LEVELS;
+    for (size_t bin = 0; bin + 1 < it->bins; bin++) {
+        if (filled > 0 && counts[bin] > 0 && filled + counts[bin] / 2 >= enough && level < last) {
+            level++;
+            filled = 0;
+        }
+        filled += counts[bin];
+        level_of_bin[bin] = (uint8_t)level;
+    }
+    level_of_bin[missing] = (uint8_t)(level + 1);
+    it->levels = level + 2;
+    for (size_t i = 0; i < self->rows; i++)
+        it->level_of[i] = level_of_bin[it->bin_of[i]];
+}
+
+static void fill_bins(const fdiv_pooled *self, const fdiv_bins *bins, const double *x,
+                      int32_t *found, fdiv_pooled_column *it)
+{
+    size_t counts[FDIV_BYTE_BINS] = {0};
+    it->bins = bins->count;
+    for (size_t bin = 0; bin < it->bins; bin++)
+        it->ranges[bin] = (fdiv_range){INFINITY, -INFINITY};
+    for (size_t first = 0; first < self->rows; first += FDIV_BINS_RUN)
+        fdiv_bins_locate(bins, self->isa, x + first, fdiv_min(self->rows - first, FDIV_BINS_RUN),
+                         found + first);
+    for (size_t i = 0; i < self->rows; i++) {
+        fdiv_range *range = &it->ranges[found[i]];
+        range->low = x[i] < range->low ? x[i] : range->low;
+        range->high = x[i] > range->high ? x[i] : range->high;
+        it->bin_of[i] = (uint8_t)found[i];
+        counts[found[i]]++;
+    }
+    merge_bins(self, counts, it);
+}
+
+static void fill_numbers(const fdiv_pooled *self, fdiv_sorted sorted, const double *x,
+                         const fdiv_pooled_column *it)
+{
+    const double limit = 30; /* in spreads: keeps a code such as 99999 from flattening the rest */
+    fdiv_normal_scores scores;
+    fdiv_normal_scores_fit(sorted, &scores);
+    double median = fdiv_quantile(sorted, 0.5);
+    float *z = feature_of(self, it, 0);
+    for (size_t i = 0; i < self->rows; i++)
+        z[i] = fdiv_normal_score(&scores, isnan(x[i]) ? median : x[i]);
+    if (it->responses == 1)
+        return;
+    fdiv_location_scale plain = fdiv_winsorised_scale(sorted, x, self->rows);
+    float *linear = feature_of(self, it, 1), *square = feature_of(self, it, 2);
+    for (size_t i = 0; i < self->rows; i++) {
+        double scaled = (x[i] - plain.centre) / plain.scale;
+        linear[i] = isnan(scaled) ? 0 : (float)fdiv_clamp(scaled, -limit, limit);
+        square[i] = z[i] * z[i];
+    }
+}
+
+static void standardise(const fdiv_pooled *self, const float *weights, float *x)
+{
+    size_t count = self->features.count;
+    float mean = self->kernels->dot(weights, x, count);
+    for (size_t i = 0; i < self->rows; i++)
+        x[i] -= mean;
+    fdiv_logistic sums = {.count = count, .residual = x, .weight = (float *)weights};
+    float variance = self->kernels->measure_term(&sums, x, weights + count).second;
+    float scale = variance > 1e-7F ? 1 / sqrtf(variance) : 0;
+    for (size_t i = 0; i < self->rows; i++)
+        x[i] *= scale;
+}
+
+typedef struct {
+    fdiv_pooled *pooled;
+    float *weights; /* that add up to 1; and then as many ones */
+} pooling;
+
+static fdiv_status fill_column(fdiv_job *job, void *context, size_t j)
+{
+    const pooling *work = context;
+    const fdiv_pooled *self = work->pooled;
+    const fdiv_pair *pair = self->pair;
+    fdiv_pooled_column *it = &self->columns[j];
+    double *x = FDIV_NEW(job, double, self->features.count), *end = x;
+    for (const fdiv_table *table = pair->side; table < pair->side + FDIV_SIDES; table++)
+        end = fdiv_values_copy(table->values[j], fdiv_all_rows(table->rows), end);
+    fdiv_bins bins;
+    if (it->column->labels) {
+        FDIV_TRY(fdiv_bins_of_commonest(job, it->column, LABEL_BINS, &bins));
+    } else {
+        fdiv_sorted sorted;
+        FDIV_TRY(fdiv_sort_subsample(job, pair, j, (size_t[]){SORTED_ROWS, SORTED_ROWS}, &sorted));
+        FDIV_TRY(fdiv_bins_at_quantiles(job, sorted,
+                                        (fdiv_quantile_settings){.quantiles = QUANTILES}, &bins));
+        fill_numbers(self, sorted, x, it);
+    }
+    fill_bins(self, &bins, x, FDIV_NEW(job, int32_t, self->features.count), it);
+    for (size_t k = 0; k < it->features.count; k++) {
+        float *feature = feature_of(self, it, k);
+        bool is_flag = k + 1 == it->features.count && has_missing(pair, j);
+        size_t bin = is_flag ? it->bins - 1 : k;
+        for (size_t i = 0; (is_flag || it->column->labels) && i < self->rows; i++)
+            feature[i] = it->bin_of[i] == bin;
+        standardise(self, work->weights, feature);
+    }
+    return fdiv_advance(job, 0);
+}
+
+/* The work on all pairs of features grows with the square of their number, so a wide table's
+ * columns get fewer. */
+static fdiv_status arrange(fdiv_job *job, fdiv_pooled *self)
+{
+    size_t room = (size_t)fdiv_clamp(FDIV_TUNED(explain_features) / (double)self->width, 2,
+                                     FDIV_MOST_COLUMN_FEATURES - 1);
+    size_t count = 0, pitch = self->features.pitch;
+    uint8_t *bytes = FDIV_NEW(job, uint8_t, 2 * self->width * pitch);
+    for (size_t j = 0; j < self->width; j++) {
+        const fdiv_column *column = &self->pair->columns[j];
+        size_t labels = column->label_count;
+        size_t own = !column->labels ? (room > 2 ? 3 : 1) : labels > 2 ? fdiv_min(labels, room) : 1;
+        self->columns[j] =
+            (fdiv_pooled_column){.column = column,
+                                 .bin_of = bytes + 2 * j * pitch,
+                                 .level_of = bytes + (2 * j + 1) * pitch,
+                                 .features = {count, own + has_missing(self->pair, j)},
+                                 .responses = column->labels ? 0 : fdiv_min(own, 2)};
+        count += self->columns[j].features.count;
+    }
+    self->features.width = count;
+    self->features.at = FDIV_NEW(job, float, count *pitch);
+    self->correlations = FDIV_NEW(job, float, count *count);
+    self->column_of = FDIV_NEW(job, uint32_t, count);
+    for (uint32_t j = 0; j < self->width; j++)
+        for (size_t k = 0; k < self->columns[j].features.count; k++)
+            self->column_of[self->columns[j].features.first + k] = j;
+    return FDIV_OK;
+}
+
+static fdiv_status correlate(fdiv_job *job, const float *weights, fdiv_pooled *self)
+{
+    size_t count = self->features.width;
+    double *sums = FDIV_NEW(job, double, (count + 1) * (count + 1));
+    for (size_t first = 0; first < self->features.count; first += FDIV_TILE) {
+        self->kernels->add_moments(fdiv_tile_from(self->features, first), weights + first, sums);
+        FDIV_TRY(fdiv_advance(job, 0));
+    }
+    for (size_t f = 0; f < count; f++)
+        for (size_t g = 0; g <= f; g++)
+            self->correlations[f * count + g] = self->correlations[g * count + f] =
+                (float)sums[f * (count + 1) + g];
+    float *likeness = FDIV_NEW(job, float, self->width);
+    for (uint32_t a = 0; a < self->width; a++)
+        for (uint32_t b = 0, kept = 0; b < self->width; b++) {
+            likeness[b] = fdiv_likeness(self, a, b);
+            if (b != a)
+                kept = (uint32_t)fdiv_keep_largest(likeness, b, self->columns[a].neighbours, kept,
+                                                   self->neighbours);
+        }
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_pool(fdiv_job *job, const fdiv_pair *pair, fdiv_pooled *pooled)
+{
+    size_t rows = fdiv_pooled_rows(pair), padded = fdiv_round_up(rows, FDIV_MAX_LANES);
+    *pooled = (fdiv_pooled){.pair = pair,
+                            .kernels = fdiv_learning_kernels_for(job->isa),
+                            .isa = job->isa,
+                            .rows = rows,
+                            .width = pair->width,
+                            .neighbours = fdiv_min(pair->width - 1, FDIV_MOST_NEIGHBOURS),
+                            .columns = FDIV_NEW(job, fdiv_pooled_column, pair->width),
+                            .side = FDIV_NEW(job, float, padded),
+                            .features = {.pitch = fdiv_odd_pitch(rows), .count = padded}};
+    FDIV_TRY(arrange(job, pooled));
+    fdiv_arena mark = job->arena;
+    pooling work = {pooled, FDIV_NEW(job, float, 2 * padded)};
+    double total = 0;
+    for (size_t i = 0; i < rows; i++) {
+        int side = fdiv_pooled_side(pooled, i);
+        double weight = fdiv_effective_weight(&pair->units.side[side], fdiv_pooled_row(pooled, i));
+        pooled->side[i] = (float)(side == FDIV_P ? weight : -weight);
+        total += weight;
+    }
+    for (size_t i = 0; i < rows; i++) {
+        work.weights[i] = fabsf(pooled->side[i]) / (float)total;
+        work.weights[padded + i] = 1;
+    }
+    size_t workers = fdiv_workers(job, pair->width, 30.0 * (double)(rows * pair->width));
+    FDIV_TRY(fdiv_parallel(job, workers, pair->width, fill_column, &work));
+    FDIV_TRY(correlate(job, work.weights, pooled));
+    fdiv_arena_rewind(&job->arena, mark);
+    return FDIV_OK;
+}
+
+float fdiv_likeness(const fdiv_pooled *pooled, size_t a, size_t b)
+{
+    fdiv_span of_a = pooled->columns[a].features, of_b = pooled->columns[b].features;
+    float most = 0;
+    for (size_t f = of_a.first; f < of_a.first + of_a.count; f++)
+        for (size_t g = of_b.first; g < of_b.first + of_b.count; g++) {
+            float size = fabsf(fdiv_feature_correlation(pooled, f, g));
+            most = size > most ? size : most;
+        }
+    return most;
+}
+
+size_t fdiv_keep_largest(const float *keys, uint32_t index, uint32_t *kept, size_t count,
+                         size_t most)
+{
+    size_t at = count;
+    for (; at > 0 && keys[kept[at - 1]] < keys[index]; at--)
+        if (at < most)
+            kept[at] = kept[at - 1];
+    if (at < most)
+        kept[at] = index;
+    return fdiv_min(count + 1, most);
+}
+
+/* ---- Regression ---------------------------------------------------------------------------- */
+
+/* A feature less its projection on those that are chosen (Gram-Schmidt). */
+typedef struct {
+    uint32_t feature;
+    double variance, covariance; /* the second with the response */
+    double loadings[FDIV_MOST_REGRESSORS];
+} regressor;
+
+static regressor *most_useful(regressor *first, regressor *end, double least_gain)
+{
+    const double least_variance = 1e-4; /* the correlations are floats */
+    regressor *best = NULL;
+    for (regressor *it = first; it < end; it++)
+        if (it->variance > least_variance &&
+            fdiv_square(it->covariance) > least_gain * it->variance) {
+            least_gain = fdiv_square(it->covariance) / it->variance;
+            best = it;
+        }
+    return best;
+}
+
+fdiv_regression fdiv_regress(const fdiv_pooled *pooled, const float *correlations,
+                             const uint32_t *columns, size_t count)
+{
+    regressor all[FDIV_MOST_NEIGHBOURS * FDIV_MOST_COLUMN_FEATURES], *end = all;
+    for (const uint32_t *j = columns; j < columns + count; j++)
+        for (size_t k = 0; k < pooled->columns[*j].features.count; k++, end++) {
+            end->feature = (uint32_t)(pooled->columns[*j].features.first + k);
+            end->variance = fdiv_feature_correlation(pooled, end->feature, end->feature);
+            end->covariance = correlations[end->feature];
+        }
+    fdiv_regression fit = {.unexplained = 1};
+    const regressor *chosen[FDIV_MOST_REGRESSORS];
+    double least_share = fmax(FDIV_TUNED(explain_regressor_gain), 12 / (double)pooled->rows);
+    for (size_t k = 0; k < FDIV_MOST_REGRESSORS && fit.unexplained > 1e-5; k = ++fit.count) {
+        if (!(chosen[k] = most_useful(all, end, least_share * fit.unexplained)))
+            break;
+        regressor best = *chosen[k];
+        double length = sqrt(best.variance);
+        fit.features[k] = best.feature;
+        fit.coefficients[k] = best.covariance / length;
+        fit.unexplained -= fdiv_square(fit.coefficients[k]);
+        for (regressor *it = all; it < end; it++) {
+            it->loadings[k] = (fdiv_feature_correlation(pooled, best.feature, it->feature) -
+                               fdiv_dot(it->loadings, best.loadings, k)) /
+                              length;
+            it->variance -= fdiv_square(it->loadings[k]);
+            it->covariance -= it->loadings[k] * fit.coefficients[k];
+        }
+    }
+    for (size_t k = fit.count; k-- > 0;) {
+        for (size_t later = k + 1; later < fit.count; later++)
+            fit.coefficients[k] -= chosen[later]->loadings[k] * fit.coefficients[later];
+        fit.coefficients[k] /= chosen[k]->loadings[k];
+    }
+    return fit;
+}
+
+void fdiv_predict(const fdiv_pooled *pooled, const fdiv_regression *fit, float *out)
+{
+    memset(out, 0, pooled->features.count * sizeof *out);
+    for (size_t k = 0; k < fit->count; k++)
+        pooled->kernels->add_multiple(out, (float)fit->coefficients[k],
+                                      fdiv_feature(pooled->features, fit->features[k]),
+                                      pooled->features.count);
+}

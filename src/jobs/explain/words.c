@@ -1,0 +1,259 @@
+/* An explanation in words. */
+#include "data/labels.h"
+#include "jobs/explain/state.h"
+#include "jobs/report/parts.h"
+
+enum { LONGEST = 48, MOST_LISTED = 4 };
+
+static void append(fdiv_sentence *to, const char *format, ...) FDIV_PRINTF(2);
+static void append(fdiv_sentence *to, const char *format, ...)
+{
+    size_t length = strlen(to->text);
+    va_list arguments;
+    va_start(arguments, format);
+    fdiv_vformat(to->text + length, sizeof to->text - length, format, arguments);
+    va_end(arguments);
+}
+
+static fdiv_excerpt name_of(const fdiv_explain_state *self, size_t column)
+{
+    return fdiv_shorten(self->pair->columns[column].name, LONGEST);
+}
+
+/* What stands before item k of a list. */
+static const char *separator(size_t k, size_t count, const char *last)
+{
+    return k == 0 ? "" : k + 1 == count ? last : ", ";
+}
+
+static void append_columns(fdiv_sentence *to, const fdiv_explain_state *self,
+                           const fdiv_column_set *set)
+{
+    size_t shown = set->count > MOST_LISTED ? MOST_LISTED - 1 : set->count;
+    for (size_t k = 0; k < shown; k++)
+        append(to, "%s'%s'", separator(k, set->count, " and "),
+               name_of(self, set->columns[k]).text);
+    if (shown < set->count)
+        append(to, " and %zu more columns", set->count - shown);
+}
+
+/* ---- Segments ------------------------------------------------------------------------------ */
+
+fdiv_condition_ends fdiv_ends_of(const fdiv_pooled *pooled, const fdiv_condition *condition)
+{
+    const fdiv_pooled_column *column = &pooled->columns[condition->column];
+    fdiv_condition_ends ends = {-INFINITY, INFINITY, -INFINITY, INFINITY};
+    bool has_begun = false;
+    for (size_t bin = 0; bin + 1 < column->bins; bin++) {
+        fdiv_range range = column->ranges[bin];
+        has_begun |= condition->passes[bin];
+        if (condition->passes[bin]) {
+            ends.low = fmin(ends.low, range.low);
+            ends.high = fmax(ends.high, range.high);
+        } else if (has_begun) {
+            ends.above = fmin(ends.above, range.low);
+        } else {
+            ends.below = fmax(ends.below, range.high);
+        }
+    }
+    return ends;
+}
+
+static void append_range(fdiv_sentence *to, const fdiv_pooled *pooled,
+                         const fdiv_condition *condition)
+{
+    const fdiv_pooled_column *it = &pooled->columns[condition->column];
+    fdiv_condition_ends ends = fdiv_ends_of(pooled, condition);
+    double step = it->ranges[3 * it->bins / 4].low - it->ranges[it->bins / 4].low; /* a spread */
+    step = ends.low == ends.high ? ends.low * 1e-6
+           : isfinite(step)      ? fmin(step, ends.high - ends.low) / 10
+                                 : 0;
+    fdiv_numeral low = fdiv_format_value(it->column, ends.low, step),
+                 high = fdiv_format_value(it->column, ends.high, step);
+    bool is_dates = it->column->is_dates;
+    if (ends.low == ends.high)
+        append(to, "%s", low.text);
+    else if (isinf(ends.below) && isinf(ends.above))
+        append(to, "not missing");
+    else if (isinf(ends.above))
+        append(to, "%s %s", is_dates ? "after" : "over",
+               fdiv_format_value(it->column, ends.below, step).text);
+    else if (isinf(ends.below))
+        append(to, "%s %s", is_dates ? "no later than" : "at most", high.text);
+    else
+        append(to, "from %s to %s", low.text, high.text);
+}
+
+static void append_labels(fdiv_sentence *to, const fdiv_pooled *pooled,
+                          const fdiv_condition *condition)
+{
+    size_t bins = pooled->columns[condition->column].bins, count = 0, done = 0;
+    for (size_t bin = 0; bin < bins; bin++)
+        count += condition->passes[bin];
+    size_t shown = count > MOST_LISTED ? MOST_LISTED - 1 : count;
+    for (size_t bin = 0; done < shown; bin++)
+        if (condition->passes[bin])
+            append(to, "%s%s", separator(done++, count, " or "),
+                   bin + 1 == bins
+                       ? "missing"
+                       : fdiv_shorten(fdiv_name_of_bin(pooled, condition->column, bin), LONGEST / 2)
+                             .text);
+    if (shown < count)
+        append(to, " or one of %zu more", count - shown);
+}
+
+static void append_rule(fdiv_sentence *to, const fdiv_explain_state *self, const fdiv_rule *rule)
+{
+    for (const fdiv_condition *it = rule->conditions; it < rule->conditions + rule->count; it++) {
+        const fdiv_pooled_column *column = &self->pooled.columns[it->column];
+        append(to, "%s%s is ", it == rule->conditions ? "" : " and ",
+               name_of(self, it->column).text);
+        (column->column->labels || it->passes[column->bins - 1] ? append_labels : append_range)(
+            to, &self->pooled, it);
+    }
+}
+
+fdiv_sentence fdiv_describe_segment(const fdiv_explain_state *self, const fdiv_segment *segment)
+{
+    fdiv_sentence out = {""};
+    append_rule(&out, self, &segment->rule);
+    append(&out, ": %s of current rows, %s of the reference",
+           fdiv_format_share(segment->shares[FDIV_P]).text,
+           fdiv_format_share(segment->shares[FDIV_Q]).text);
+    if (!isnan(segment->change))
+        append(&out, ", and %.0f %% of the change", 100 * segment->change);
+    return out;
+}
+
+/* ---- Causes -------------------------------------------------------------------------------- */
+
+static void append_default(fdiv_sentence *to, const fdiv_explain_state *self,
+                           const fdiv_cause *cause)
+{
+    const fdiv_column *column = &self->pair->columns[cause->column];
+    const size_t rows[] = {self->pair->side[FDIV_P].rows, self->pair->side[FDIV_Q].rows};
+    const char *label =
+        column->labels ? fdiv_label_text(column, rows, (size_t)cause->amount) : NULL;
+    if (label)
+        append(to, "'%s'", fdiv_shorten(label, LONGEST).text);
+    else
+        append(to, "%s",
+               column->labels ? "one label"
+                              : fdiv_format_value(column, cause->amount,
+                                                  column->is_dates ? 1 : cause->amount * 1e-5)
+                                    .text);
+}
+
+static void append_link(fdiv_sentence *to, const fdiv_explain_state *self, const fdiv_cause *cause)
+{
+    const double nearly_all = 0.8;
+    bool has_labels =
+        self->pair->columns[cause->column].labels || self->pair->columns[cause->other].labels;
+    append(to,
+           "lost %sits link to the other columns: its %s with '%s' is %.2f, against %.2f in the "
+           "reference",
+           cause->share > nearly_all ? "" : "part of ", has_labels ? "association" : "correlation",
+           name_of(self, cause->other).text, round(100 * cause->association[FDIV_P]) / 100 + 0.0,
+           cause->association[FDIV_Q]);
+}
+
+fdiv_sentence fdiv_describe_cause(const fdiv_explain_state *self, const fdiv_cause *cause)
+{
+    const double day = 86400, all = 0.95;
+    fdiv_sentence out = {""};
+    append(&out, "'%s' ", name_of(self, cause->column).text);
+    switch (cause->kind) {
+    case FDIV_CAUSE_SWAP:
+        append(&out, "and '%s' were swapped", name_of(self, cause->other).text);
+        break;
+    case FDIV_CAUSE_FACTOR:
+        append(&out, "was multiplied by about %.4g", cause->amount);
+        break;
+    case FDIV_CAUSE_OFFSET:
+        append(&out,
+               self->pair->columns[cause->column].is_dates ? "was moved by about %+.3g days"
+                                                           : "was moved by about %+.4g",
+               cause->amount / (self->pair->columns[cause->column].is_dates ? day : 1));
+        break;
+    case FDIV_CAUSE_DEFAULT:
+        append(&out, "was filled in with ");
+        append_default(&out, self, cause);
+        break;
+    case FDIV_CAUSE_MISSING:
+        append(&out, "went missing");
+        break;
+    default:
+        append_link(&out, self, cause);
+        return out;
+    }
+    if (cause->share < all)
+        append(&out, " in %s of the rows", fdiv_format_share(cause->share).text);
+    if (cause->is_in_segment) {
+        append(&out, " where ");
+        append_rule(&out, self, &self->segments.items->rule);
+    }
+    return out;
+}
+
+/* ---- The whole ----------------------------------------------------------------------------- */
+
+static void append_altered(fdiv_sentence *to, const fdiv_explain_state *self,
+                           const fdiv_column_set *altered)
+{
+    append(to, "the values of ");
+    append_columns(to, self, altered);
+    append(to, " were altered");
+}
+
+static void append_selected(fdiv_sentence *to, const fdiv_explain_state *self,
+                            const fdiv_column_set *selected)
+{
+    append(to, "%sthe mix of rows moved on ", *to->text ? ", and " : "");
+    append_columns(to, self, selected);
+}
+
+fdiv_sentence fdiv_describe_account(const fdiv_explain_state *self, const fdiv_account *account)
+{
+    fdiv_sentence out = {""};
+    if (account->altered.count > 0)
+        append_altered(&out, self, &account->altered);
+    if (account->selected.count > 0)
+        append_selected(&out, self, &account->selected);
+    return out;
+}
+
+fdiv_sentence fdiv_describe_explanation(const fdiv_explain_state *self)
+{
+    const fdiv_account *best = &self->explanation.best;
+    const fdiv_segment *segment = self->segments.count ? self->segments.items : NULL;
+    fdiv_sentence out = {""};
+    if (!fdiv_kind_of(best)) {
+        append(&out, self->different
+                         ? "the tables differ, but too faintly or too diffusely to name a column"
+                     : self->unclear
+                         ? "there are too few independent rows to tell whether anything changed"
+                         : "no change was found, so there is nothing to explain");
+        return out;
+    }
+    const fdiv_cause *cause =
+        best->altered.count ? &self->explanation.causes[best->altered.columns[0]] : NULL;
+    if (cause && cause->kind &&
+        best->altered.count == 1 + (size_t)(cause->kind == FDIV_CAUSE_SWAP)) {
+        out = fdiv_describe_cause(self, cause);
+    } else if (cause) {
+        append_altered(&out, self, &best->altered);
+        if (segment && !isnan(segment->change)) {
+            append(&out, " where ");
+            append_rule(&out, self, &segment->rule);
+        }
+    }
+    if (best->selected.count > 0)
+        append_selected(&out, self, &best->selected);
+    if (!cause && segment) {
+        append(&out, ": rows where ");
+        append_rule(&out, self, &segment->rule);
+        append(&out, " went from %s to %s", fdiv_format_share(segment->shares[FDIV_Q]).text,
+               fdiv_format_share(segment->shares[FDIV_P]).text);
+    }
+    return out;
+}
