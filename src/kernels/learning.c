@@ -2,6 +2,8 @@
 
 #include "kernels/functions.h"
 
+#include <math.h>
+
 /* Rows that are summed as floats before the sum goes into a double. */
 enum { STRETCH = 256 };
 
@@ -58,6 +60,24 @@ static void step_term(const fdiv_logistic *fit, const float *a, const float *b, 
     }
 }
 
+static void sum_above(const fdiv_logistic *fit, const float *x, const float *edges, size_t count,
+                      float *residuals, float *weights)
+{
+    for (size_t first = 0; first < count; first += 4) {
+        vfloat of_residuals[4] = {0}, of_weights[4] = {0};
+        for (size_t i = 0; i < fit->count; i += LANES) {
+            FDIV_UNROLL
+            for (int k = 0; k < 4; k++) {
+                vint above = ~(vload(x + i) <= edges[first + k]);
+                of_residuals[k] += vkeep(above, vload(fit->residual + i));
+                of_weights[k] += vkeep(above, vload(fit->weight + i));
+            }
+        }
+        vstore_quad(residuals + first, vsum_four(of_residuals));
+        vstore_quad(weights + first, vsum_four(of_weights));
+    }
+}
+
 static float dot(const float *a, const float *b, size_t count)
 {
     vfloat sums[2] = {0};
@@ -81,50 +101,50 @@ static void add_multiple(float *out, float factor, const float *a, size_t count)
         vstore(out + i, vload(out + i) + factor * vload(a + i));
 }
 
-/* Adds the dot products of `left` with `many` features, which share its loads. */
-VECTOR_INLINE void add_dots(const float *left, const float *right, size_t pitch, size_t count,
-                            int many, double *sums)
+/* The dot products of `height` weighted features with four others, which share their loads. */
+VECTOR_INLINE void add_dots(const float (*left)[STRETCH], int height, const float *const right[4],
+                            size_t count, vquad *sums)
 {
-    vfloat dots[8] = {0};
+    vfloat dots[4][4] = {0};
     for (size_t i = 0; i < count; i += LANES) {
         FDIV_UNROLL
-        for (int j = 0; j < many; j++)
-            dots[j] += vload(left + i) * vload(right + (size_t)j * pitch + i);
+        for (int a = 0; a < height; a++) {
+            FDIV_UNROLL
+            for (int b = 0; b < 4; b++)
+                dots[a][b] += vload(left[a] + i) * vload(right[b] + i);
+        }
     }
     FDIV_UNROLL
-    for (int j = 0; j < many; j++)
-        sums[j] += vsum(dots[j]);
+    for (int a = 0; a < height; a++)
+        sums[a] = vsum_four(dots[a]);
 }
 
-static void add_row_of_moments(const float *left, fdiv_tile tile, size_t width, double *sums)
+static void add_moments(fdiv_tile tile, const float *weight, double *sums)
 {
-    size_t j = 0;
-    for (; j + 8 <= width; j += 8)
-        add_dots(left, tile.at + j * tile.pitch, tile.pitch, tile.count, 8, sums + j);
-    for (; j + 3 <= width; j += 3)
-        add_dots(left, tile.at + j * tile.pitch, tile.pitch, tile.count, 3, sums + j);
-    for (; j < width; j++)
-        sums[j] += dot(left, tile.at + j * tile.pitch, tile.count);
-}
-
-static void add_moments(fdiv_tile whole, const float *weight, double *sums)
-{
-    size_t width = whole.width, size = width + 1;
-    for (size_t first = 0; first < whole.count; first += STRETCH) {
-        fdiv_tile tile = {whole.at + first, whole.pitch, width,
-                          stretch_end(first, whole.count) - first};
-        float weighted[STRETCH];
-        for (size_t f = 0; f < width; f++) {
-            for (size_t i = 0; i < tile.count; i += LANES)
-                vstore(weighted + i,
-                       vload(weight + first + i) * vload(tile.at + f * tile.pitch + i));
-            add_row_of_moments(weighted, tile, f + 1, sums + f * size);
+    enum { HEIGHT = VECTOR_REGISTERS > 16 ? 4 : 2 };
+    size_t size = tile.width + 1;
+    float ones[STRETCH], weighted[HEIGHT][STRETCH];
+    for (size_t i = 0; i < STRETCH; i += LANES)
+        vstore(ones + i, vsplat(1));
+    for (size_t first = 0; first < tile.count; first += STRETCH) {
+        size_t count = stretch_end(first, tile.count) - first;
+        for (size_t f = 0; f < size; f += HEIGHT) {
+            for (size_t a = 0; a < HEIGHT; a++) {
+                const float *x = f + a < tile.width ? fdiv_feature(tile, f + a) + first : ones;
+                for (size_t i = 0; i < count; i += LANES)
+                    vstore(weighted[a] + i, vload(weight + first + i) * vload(x + i));
+            }
+            for (size_t j = 0; j < f + HEIGHT && j < size; j += 4) {
+                const float *right[4];
+                vquad found[HEIGHT];
+                for (size_t b = 0; b < 4; b++)
+                    right[b] = j + b < tile.width ? fdiv_feature(tile, j + b) + first : ones;
+                add_dots((const float(*)[STRETCH])weighted, HEIGHT, right, count, found);
+                for (size_t a = 0; a < HEIGHT && f + a < size; a++)
+                    for (size_t b = 0; b < 4 && j + b <= f + a; b++)
+                        sums[(f + a) * size + j + b] += found[a][b];
+            }
         }
-        add_row_of_moments(weight + first, tile, width, sums + width * size);
-        vfloat total = {0};
-        for (size_t i = 0; i < tile.count; i += LANES)
-            total += vload(weight + first + i);
-        sums[size * size - 1] += vsum(total);
     }
 }
 
@@ -132,7 +152,26 @@ VECTOR_INLINE void some_distances(fdiv_tile tile, const float *mean, const float
                                   int vectors, float *out)
 {
     vfloat squares[4] = {0};
-    for (size_t i = 0; i < tile.width; i++) {
+    size_t i = 0;
+    for (; i + 2 <= tile.width; i += 2, lower += i) { /* two rows of A share the centring */
+        vfloat sums[4] = {0}, next[4] = {0};
+        for (size_t j = 0; j <= i; j++, lower++) {
+            FDIV_UNROLL
+            for (int v = 0; v < vectors; v++) {
+                vfloat centred = vload(tile.at + j * tile.pitch + v * LANES) - mean[j];
+                sums[v] += lower[0] * centred;
+                next[v] += lower[i + 1] * centred;
+            }
+        }
+        FDIV_UNROLL
+        for (int v = 0; v < vectors; v++) {
+            next[v] +=
+                lower[i + 1] * (vload(tile.at + (i + 1) * tile.pitch + v * LANES) - mean[i + 1]);
+            squares[v] += sums[v] * sums[v];
+            squares[v] += next[v] * next[v];
+        }
+    }
+    if (i < tile.width) {
         vfloat sums[4] = {0};
         for (size_t j = 0; j <= i; j++, lower++) {
             FDIV_UNROLL
@@ -199,34 +238,80 @@ static void activate(fdiv_layer layer, const float *biases)
 
 static void read_out(fdiv_layer layer, const float *weights, float *out)
 {
-    for (size_t i = 0; i < layer.rows; i++, layer.outputs += layer.neurons) {
-        vfloat sum = {0};
-        for (size_t n = 0; n < layer.neurons; n += LANES)
-            sum += vload(weights + n) * vload(layer.outputs + n);
-        out[i] += vsum(sum);
+    for (size_t i = 0; i < layer.rows; i += 4, layer.outputs += 4 * layer.neurons) {
+        vfloat sums[4] = {0};
+        for (size_t n = 0; n < layer.neurons; n += LANES) {
+            FDIV_UNROLL
+            for (size_t k = 0; k < 4; k++)
+                sums[k] += vload(weights + n) * vload(layer.outputs + k * layer.neurons + n);
+        }
+        vstore_quad(out + i, vload_quad(out + i) + vsum_four(sums));
     }
 }
 
-static void backpropagate(fdiv_layer layer, const float *gradient, float *totals)
+static void backpropagate(fdiv_layer layer, const float *from_next, const float *residuals,
+                          const float *to_score, float *of_biases, float *of_to_score)
 {
     size_t neurons = layer.neurons;
     for (size_t n = 0; n < neurons; n += LANES) {
-        vfloat of_signals = {0}, of_gates = {0};
+        vfloat of_signals = {0}, of_gates = {0}, of_weights = {0}, weights = vload(to_score + n);
         for (size_t i = 0; i < layer.rows; i++) {
             float *slopes = layer.sums + 2 * i * neurons + n;
-            vfloat of_output = vload(gradient + i * neurons + n);
+            vfloat of_output = vload(from_next + i * neurons + n) - residuals[i] * weights;
             vfloat of_signal = of_output * vload(slopes),
                    of_gate = of_output * vload(slopes + neurons);
             vstore(slopes, of_signal);
             vstore(slopes + neurons, of_gate);
             of_signals += of_signal;
             of_gates += of_gate;
+            of_weights -= residuals[i] * vload(layer.outputs + i * neurons + n);
         }
-        vstore(totals + n, of_signals);
-        vstore(totals + neurons + n, of_gates);
+        vstore(of_biases + n, of_signals);
+        vstore(of_biases + neurons + n, of_gates);
+        vstore(of_to_score + n, of_weights);
+    }
+}
+
+static void soft_threshold(float *weights, size_t count, float amount)
+{
+    for (size_t i = 0; i < count; i += LANES)
+        vstore(weights + i, vload(weights + i) - vclamp(vload(weights + i), -amount, amount));
+}
+
+/* The fast Fourier transform, by decimation in frequency, which leaves bit-reversed places. */
+static void power_spectra(float *series, size_t points)
+{
+    enum { WIDTH = FDIV_MAX_LANES };
+    float *real = series, *imaginary = series + points * WIDTH;
+    for (size_t half = points / 2; half > 0; half /= 2) {
+        double turn[] = {cos(M_PI / (double)half), sin(M_PI / (double)half)}, c = 1, s = 0;
+        for (size_t k = 0; k < half; k++) {
+            for (size_t point = k; point < points; point += 2 * half)
+                for (size_t a = point * WIDTH; a < (point + 1) * WIDTH; a += LANES) {
+                    size_t b = a + half * WIDTH;
+                    vfloat x = vload(real + a) - vload(real + b);
+                    vfloat y = vload(imaginary + a) - vload(imaginary + b);
+                    vstore(real + a, vload(real + a) + vload(real + b));
+                    vstore(imaginary + a, vload(imaginary + a) + vload(imaginary + b));
+                    vstore(real + b, (float)c * x - (float)s * y);
+                    vstore(imaginary + b, (float)s * x + (float)c * y);
+                }
+            double next = c * turn[0] - s * turn[1];
+            s = s * turn[0] + c * turn[1];
+            c = next;
+        }
+    }
+    for (size_t i = 0; i < points * WIDTH; i += LANES)
+        vstore(imaginary + i,
+               vload(real + i) * vload(real + i) + vload(imaginary + i) * vload(imaginary + i));
+    for (size_t point = 0, reversed = 0; point < points; point++) {
+        memcpy(series + point * WIDTH, imaginary + reversed * WIDTH, sizeof(float[WIDTH]));
+        for (size_t bit = points / 2; bit > 0 && !((reversed ^= bit) & bit);)
+            bit /= 2;
     }
 }
 
 const fdiv_learning_kernels FDIV_KERNELS(learning) = {
-    refresh,   measure_term, step_term, dot,      add_product, add_multiple, add_moments,
-    distances, log_student,  softmax,   activate, read_out,    backpropagate};
+    refresh,      measure_term,  step_term,      sum_above,    dot,     add_product,
+    add_multiple, add_moments,   distances,      log_student,  softmax, activate,
+    read_out,     backpropagate, soft_threshold, power_spectra};

@@ -71,6 +71,11 @@ typedef struct {
     void (*step_term)(const fdiv_logistic *fit, const float *a, const float *b, float mean,
                       float step);
 
+    /* For each edge, sums the residuals and the weights of the rows whose x is not at or below it.
+     * The edges are a multiple of 4. */
+    void (*sum_above)(const fdiv_logistic *fit, const float *x, const float *edges, size_t count,
+                      float *residuals, float *weights);
+
     float (*dot)(const float *a, const float *b, size_t count);
     /* out += factor a b */
     void (*add_product)(float *out, float factor, const float *a, const float *b, size_t count);
@@ -93,8 +98,16 @@ typedef struct {
     void (*activate)(fdiv_layer layer, const float *biases);
     /* out[i] += the sum over n of weights[n] times output n of row i */
     void (*read_out)(fdiv_layer layer, const float *weights, float *out);
-    /* Turns the slopes into the gradient at the sums, given that at the outputs, and totals it. */
-    void (*backpropagate)(fdiv_layer layer, const float *gradient, float *totals);
+    /* Turns the slopes into the loss's gradient at the sums, given that which the next layer sends
+     * to the outputs. Sets the gradients of the biases and of the weights to the score. */
+    void (*backpropagate)(fdiv_layer layer, const float *from_next, const float *residuals,
+                          const float *to_score, float *of_biases, float *of_to_score);
+    /* Moves each weight `amount` nearer to 0, so that those which carry only noise stay there. */
+    void (*soft_threshold)(float *weights, size_t count, float amount);
+
+    /* Replaces FDIV_MAX_LANES interleaved series of `points` numbers, a power of two, with the
+     * squared sizes of their discrete Fourier transforms. As many zeros must follow the series. */
+    void (*power_spectra)(float *series, size_t points);
 } fdiv_learning_kernels;
 
 FDIV_DECLARE_KERNELS(learning)

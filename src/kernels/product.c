@@ -3,13 +3,13 @@
 #include "kernels/vector.h"
 
 /* As many sums as the registers hold, beside a row of `right` and one factor. */
-enum { TILE_HEIGHT = 4, TILE_VECTORS = VECTOR_REGISTERS > 16 ? 4 : 3 };
+enum { TILE_HEIGHT = 4, TALL_HEIGHT = 8, TILE_VECTORS = VECTOR_REGISTERS > 16 ? 4 : 3 };
 
 /* With `adds`, the product is added to what `out` holds. */
 VECTOR_INLINE void multiply_tile(const fdiv_product *p, bool adds, size_t i, size_t n, int height,
                                  int vectors)
 {
-    vfloat sums[TILE_HEIGHT][TILE_VECTORS] = {0};
+    vfloat sums[TALL_HEIGHT][TILE_VECTORS] = {0};
     FDIV_UNROLL
     for (int row = 0; row < height; row++) {
         FDIV_UNROLL
@@ -48,6 +48,12 @@ VECTOR_INLINE void multiply_band(const fdiv_product *p, bool adds, size_t i, int
 VECTOR_INLINE void multiply_layer(const fdiv_product *p, bool adds)
 {
     size_t i = 0;
+    /* A narrow product needs more rows at once, or its few sums wait for each other. */
+    for (; p->length == LANES && i + TALL_HEIGHT <= p->height; i += TALL_HEIGHT)
+        multiply_tile(p, adds, i, 0, TALL_HEIGHT, 1);
+    for (; VECTOR_REGISTERS > 16 && p->length == 2 * LANES && i + TALL_HEIGHT <= p->height;
+         i += TALL_HEIGHT)
+        multiply_tile(p, adds, i, 0, TALL_HEIGHT, 2);
     for (; i + TILE_HEIGHT <= p->height; i += TILE_HEIGHT)
         multiply_band(p, adds, i, TILE_HEIGHT);
     for (; i + 2 <= p->height; i += 2)

@@ -39,12 +39,12 @@ void fdiv_fold_logits(const fdiv_cross_fit *fit, size_t fold, const fdiv_layout 
 }
 
 void fdiv_restack(const fdiv_job *job, const fdiv_training *training, const fdiv_cross_fit *fit,
-                  size_t learners, fdiv_stack *stack)
+                  fdiv_stack *stack)
 {
     const fdiv_training_set *set = &training->set;
     size_t first = set->starts[fit->first], count = set->starts[fit->end] - first;
     fdiv_stack_fit(job->isa,
-                   (fdiv_tile){training->scores + first, set->rows.pitch, learners, count},
+                   (fdiv_tile){training->scores + first, set->rows.pitch, FDIV_LEARNERS, count},
                    set->side + first, stack);
 }
 
@@ -56,8 +56,7 @@ void fdiv_cross_fit_start(const fdiv_job *job, const fdiv_training *training, fd
             counts[side] += training->set.counts[subfold][side];
     fit->prior_logit = fdiv_clamp(log(counts[FDIV_P] / counts[FDIV_Q]), -12, 12);
     fit->stack = (fdiv_stack){.intercept = fit->prior_logit};
-    memset(training->scores, 0, FDIV_LEARNERS * training->set.rows.pitch * sizeof(float));
-    fdiv_restack(job, training, fit, 0, &fit->stack);
+    fdiv_restack(job, training, fit, &fit->stack);
     fit->null_loss = fit->stack.loss;
 }
 
@@ -76,7 +75,6 @@ typedef struct {
     fdiv_cross_fit *fit;
     size_t learner, round;
     fdiv_fold folds[FDIV_FOLDS];
-    fdiv_stack best;
     float *best_scores;
 } rounds;
 
@@ -91,6 +89,7 @@ static fdiv_status start_fold(fdiv_job *job, rounds *at, size_t k)
     fdiv_fold *fold = &at->folds[k];
     *fold = (fdiv_fold){.layout = set->layout,
                         .rows = {set->rows.at, set->rows.pitch, set->rows.width, count},
+                        .binned = set->binned,
                         .fit = {count, side, side + count, side + 2 * count, side + 3 * count},
                         .prepared = at->training->prepared[at->learner],
                         .random = fdiv_random_stream(job->seed, fdiv_learners[at->learner].name,
@@ -162,15 +161,16 @@ static fdiv_status run_rounds(fdiv_job *job, rounds *at)
     fdiv_tile rows = at->training->set.rows;
     size_t workers = fdiv_workers(job, at->fit->folds, 50 * (double)(rows.count * rows.width));
     fdiv_stack latest = at->fit->stack;
-    double to_beat = 0;
+    latest.is_used[at->learner] = true;
+    double to_beat = 0, best = 0;
     for (size_t idle = 0; at->round < learner->type->rounds && idle < learner->patience;
          at->round++) {
         if (idle == 0)
             to_beat = latest.loss - fdiv_least_gain(at->training, at->fit, latest.loss);
         FDIV_TRY(fdiv_parallel(job, workers, at->fit->folds, take_round, at));
-        fdiv_restack(job, at->training, at->fit, at->learner + 1, &latest);
-        if (at->round == 0 || latest.loss < at->best.loss) {
-            at->best = latest;
+        fdiv_restack(job, at->training, at->fit, &latest);
+        if (at->round == 0 || latest.loss < best) {
+            best = latest.loss;
             keep(at);
         }
         idle = latest.loss < to_beat ? 0 : idle + 1;
@@ -178,16 +178,39 @@ static fdiv_status run_rounds(fdiv_job *job, rounds *at)
     return FDIV_OK;
 }
 
+fdiv_status fdiv_cross_fit_train(fdiv_job *job, const fdiv_training *training, size_t learner,
+                                 fdiv_cross_fit *fit)
+{
+    size_t pitch = training->set.rows.pitch;
+    fdiv_arena mark = job->arena;
+    rounds at = {training, fit, learner, .best_scores = FDIV_NEW(job, float, pitch)};
+    memset(training->scores + learner * pitch, 0, pitch * sizeof(float));
+    for (size_t k = 0; k < fit->folds; k++)
+        FDIV_TRY(start_fold(job, &at, k));
+    FDIV_TRY(run_rounds(job, &at));
+    memcpy(training->scores + learner * pitch, at.best_scores, pitch * sizeof(float));
+    fdiv_arena_rewind(&job->arena, mark);
+    return FDIV_OK;
+}
+
+/* A stack, and the same with one more learner. */
+typedef struct {
+    const fdiv_training *training;
+    const fdiv_cross_fit *fit;
+    fdiv_stack with;
+} admission;
+
 /* Each held-out row's share of the gain from one stack to the next, to first order. */
-static void find_row_gains(fdiv_isa isa, const rounds *at, size_t first, size_t end, float *gains)
+static void find_row_gains(fdiv_isa isa, const admission *at, size_t first, size_t end,
+                           float *gains)
 {
     const fdiv_training_set *set = &at->training->set;
-    fdiv_tile scores = {at->training->scores, set->rows.pitch, at->learner + 1, end};
+    fdiv_tile scores = {at->training->scores, set->rows.pitch, FDIV_LEARNERS, end};
     for (; first < end; first += FDIV_TILE) {
         fdiv_tile tile = fdiv_tile_from(scores, first);
         float before[FDIV_TILE], after[FDIV_TILE], weight[FDIV_TILE];
         fdiv_stack_apply(&at->fit->stack, isa, tile, before);
-        fdiv_stack_apply(&at->best, isa, tile, after);
+        fdiv_stack_apply(&at->with, isa, tile, after);
         fdiv_learning_kernels_for(isa)->refresh(
             &(fdiv_logistic){tile.count, set->side + first, after, gains + first, weight});
         for (size_t i = 0; i < tile.count; i++)
@@ -198,7 +221,7 @@ static void find_row_gains(fdiv_isa isa, const rounds *at, size_t first, size_t 
 /* The design effect of a learner's gain: its cluster-robust variance over that of as many
  * independent rows as are effective. A learner that knows only the levels of some clusters, or a
  * few heavy rows, gains so many times more by chance. */
-static fdiv_status measure_design_effect(fdiv_job *job, const rounds *at, double *design_effect)
+static fdiv_status measure_design_effect(fdiv_job *job, const admission *at, double *design_effect)
 {
     const fdiv_training_set *set = &at->training->set;
     const fdiv_units *units = &set->subfolds.pair->units;
@@ -228,31 +251,26 @@ static fdiv_status measure_design_effect(fdiv_job *job, const rounds *at, double
     return FDIV_OK;
 }
 
-fdiv_status fdiv_cross_fit_learn(fdiv_job *job, const fdiv_training *training, size_t learner,
+fdiv_status fdiv_cross_fit_admit(fdiv_job *job, const fdiv_training *training, size_t learner,
                                  fdiv_cross_fit *fit)
 {
-    size_t pitch = training->set.rows.pitch;
     fdiv_arena mark = job->arena;
-    rounds at = {training, fit, learner, .best_scores = FDIV_NEW(job, float, pitch)};
-    for (size_t k = 0; k < fit->folds; k++)
-        FDIV_TRY(start_fold(job, &at, k));
-    FDIV_TRY(run_rounds(job, &at));
+    admission at = {training, fit, fit->stack};
+    at.with.is_used[learner] = true;
+    fdiv_restack(job, training, fit, &at.with);
     /* The best of many rounds gains a little by chance. */
     bool is_flexible = fdiv_learners[learner].is_flexible;
     double design_effect = 1;
     double chance = is_flexible ? FDIV_TUNED(chance_gain_flexible) : FDIV_TUNED(chance_gain_simple);
-    memcpy(training->scores + learner * pitch, at.best_scores, pitch * sizeof(float));
-    if (fit->stack.loss - at.best.loss > chance && training->set.subfolds.most_design_effect > 1)
+    if (fit->stack.loss - at.with.loss > chance && training->set.subfolds.most_design_effect > 1)
         FDIV_TRY(measure_design_effect(job, &at, &design_effect));
-    at.best.excess_noise[learner] = design_effect - 1;
+    at.with.excess_noise[learner] = design_effect - 1;
     if (design_effect > 1)
-        fdiv_restack(job, training, fit, learner + 1, &at.best);
-    double gain = fit->stack.loss - at.best.loss;
+        fdiv_restack(job, training, fit, &at.with);
+    double gain = fit->stack.loss - at.with.loss;
     if (gain > chance * design_effect) {
         fit->gains[is_flexible] += gain - chance * design_effect;
-        fit->stack = at.best;
-    } else {
-        memset(training->scores + learner * pitch, 0, pitch * sizeof(float));
+        fit->stack = at.with;
     }
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;

@@ -18,20 +18,23 @@ static void write_scores(fdiv_isa isa, const fdiv_training *training, const fdiv
     }
 }
 
-/* Backward elimination: drops each flexible learner that the rest can do without. On few rows the
- * pilot is no guide, and all learners are quick. */
+/* Backward elimination: drops each learner that the rest can do without. Where the sides differ
+ * little, the simple learners stay, since twice the rows may show them more. On few rows the pilot
+ * is no guide, and all learners are quick. */
 static void choose_learners(const fdiv_job *job, const fdiv_training *training, fdiv_cross_fit fit,
                             bool *is_chosen)
 {
     bool few_rows = (double)training->set.rows.count < FDIV_TUNED(pilot_fewest_rows);
+    bool is_clear = fit.null_loss - fit.stack.loss >
+                    FDIV_TUNED(pilot_clear_gain) * training->set.subfolds.unit_size;
     for (size_t l = FDIV_LEARNERS; l-- > 0;) {
-        is_chosen[l] = !fdiv_learners[l].is_flexible || few_rows;
+        is_chosen[l] = few_rows || !(fdiv_learners[l].is_flexible || is_clear);
         if (is_chosen[l])
             continue;
         fdiv_stack without = fit.stack;
-        without.is_fixed[l] = true;
-        without.weights[l] = 0;
-        fdiv_restack(job, training, &fit, FDIV_LEARNERS, &without);
+        without.is_used[l] = false;
+        if (without.weights[l] > 0)
+            fdiv_restack(job, training, &fit, &without);
         is_chosen[l] =
             without.loss - fit.stack.loss >
             FDIV_TUNED(pilot_keep_gain) * fdiv_least_gain(training, &fit, fit.stack.loss);
@@ -40,26 +43,52 @@ static void choose_learners(const fdiv_job *job, const fdiv_training *training, 
     }
 }
 
+typedef struct {
+    const fdiv_training *training;
+    fdiv_cross_fit *pilot;
+    size_t first; /* learner of the tier */
+} trial;
+
+/* Also scores the holdout, which only the choice of learners reads. */
+static fdiv_status try_learner(fdiv_job *job, void *context, size_t index)
+{
+    const trial *at = context;
+    size_t l = at->first + index;
+    const fdiv_model_type *type = fdiv_learners[l].type;
+    if (at->pilot->models[0][l] && type->prepare)
+        FDIV_TRY(type->prepare(job, &at->training->set, at->training->prepared[l]));
+    if (at->pilot->models[0][l])
+        FDIV_TRY(fdiv_cross_fit_train(job, at->training, l, at->pilot));
+    FDIV_TRY(fdiv_score_subfolds(job, at->training, l, at->pilot->models[0][l], FDIV_HOLDOUT,
+                                 FDIV_SUBFOLDS));
+    return fdiv_advance(job, 1);
+}
+
 static fdiv_status fit_pilot(fdiv_job *job, fdiv_training *training, fdiv_cross_fit *pilot,
                              const fdiv_held_out *held_out, bool *is_chosen)
 {
     fdiv_stage(job, "trying learners", FDIV_LEARNERS);
     fdiv_cross_fit_start(job, training, pilot);
-    for (size_t l = 0; l < FDIV_LEARNERS; l++) {
-        const fdiv_model_type *type = fdiv_learners[l].type;
-        if (pilot->models[0][l] && type->prepare)
-            FDIV_TRY(type->prepare(job, &training->set, &training->prepared[l]));
-        if (pilot->models[0][l])
-            FDIV_TRY(fdiv_cross_fit_learn(job, training, l, pilot));
-        FDIV_TRY(fdiv_advance(job, 1));
+    for (size_t l = 0; l < FDIV_LEARNERS; l++)
+        if (fdiv_learners[l].type->prepare)
+            training->prepared[l] =
+                FDIV_ALLOCATE(job, 1, fdiv_learners[l].type->model_size(training->set.layout));
+    double nanoseconds = 50 * (double)(training->set.rows.count * training->set.rows.width);
+    for (size_t first = 0, end = 0; first < FDIV_LEARNERS; first = end) {
+        while (end < FDIV_LEARNERS && fdiv_learners[end].tier == fdiv_learners[first].tier)
+            end++;
+        FDIV_TRY(fdiv_parallel(job, fdiv_workers(job, end - first, nanoseconds), end - first,
+                               try_learner, &(trial){training, pilot, first}));
+        for (size_t l = first; l < end; l++)
+            if (pilot->models[0][l])
+                FDIV_TRY(fdiv_cross_fit_admit(job, training, l, pilot));
     }
     fdiv_cross_fit restacked = *pilot;
     restacked.end = FDIV_SUBFOLDS;
     fdiv_cross_fit_start(job, training, &restacked);
     for (size_t l = 0; l < FDIV_LEARNERS; l++)
-        FDIV_TRY(fdiv_score_subfolds(job, training, l, pilot->models[0][l], FDIV_VALIDATION,
-                                     FDIV_SUBFOLDS));
-    fdiv_restack(job, training, &restacked, FDIV_LEARNERS, &restacked.stack);
+        restacked.stack.is_used[l] = pilot->models[0][l];
+    fdiv_restack(job, training, &restacked, &restacked.stack);
     choose_learners(job, training, restacked, is_chosen);
     write_scores(job->isa, training, pilot, held_out->pilot);
     write_scores(job->isa, training, &restacked, held_out->restacked);
@@ -77,8 +106,10 @@ static fdiv_status train(fdiv_job *job, fdiv_subfolds subfolds, fdiv_ensemble *e
     fdiv_stage(job, "learning the density ratio", FDIV_LEARNERS);
     fdiv_cross_fit_start(job, &training, &ensemble->full);
     for (size_t l = 0; l < FDIV_LEARNERS; l++) {
-        if (ensemble->full.models[0][l] && is_chosen[l])
-            FDIV_TRY(fdiv_cross_fit_learn(job, &training, l, &ensemble->full));
+        if (ensemble->full.models[0][l] && is_chosen[l]) {
+            FDIV_TRY(fdiv_cross_fit_train(job, &training, l, &ensemble->full));
+            FDIV_TRY(fdiv_cross_fit_admit(job, &training, l, &ensemble->full));
+        }
         FDIV_TRY(fdiv_advance(job, 1));
     }
     write_scores(job->isa, &training, &ensemble->full, held_out->full);
@@ -182,9 +213,11 @@ fdiv_status fdiv_ensemble_fit(fdiv_job *job, fdiv_subfolds subfolds, size_t x_wi
     fdiv_rows sample[FDIV_SIDES];
     for (int side = 0; side < FDIV_SIDES; side++)
         FDIV_TRY(fdiv_rows_for_features(job, subfolds, side, &sample[side]));
-    FDIV_TRY(fdiv_features_fit(job, subfolds.pair, sample, x_width, &ensemble->features));
+    FDIV_TRY(fdiv_features_fit(job, subfolds.pair, sample, x_width, subfolds.unit_size,
+                               &ensemble->features));
     for (size_t l = 0; l < FDIV_LEARNERS; l++) {
-        size_t size = fdiv_learners[l].type->model_size(&ensemble->features.layout);
+        const fdiv_model_type *type = fdiv_learners[l].type;
+        size_t size = type->rounds ? type->model_size(&ensemble->features.layout) : 0;
         ensemble->pilot.models[0][l] = size ? FDIV_ALLOCATE(job, 1, size) : NULL;
         for (size_t k = 0; size > 0 && k < FDIV_FOLDS; k++)
             ensemble->full.models[k][l] = FDIV_ALLOCATE(job, 1, size);

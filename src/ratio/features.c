@@ -1,7 +1,9 @@
 #include "ratio/features.h"
 
 #include "base/numeric.h"
+#include "features/derived_search.h"
 #include "features/pca.h"
+#include "inference/tuning.h"
 #include "kernels/product.h"
 
 /* Which squared norm a column counts towards. */
@@ -53,7 +55,8 @@ static void clear(float *out, size_t pitch, fdiv_span features, size_t rows)
         memset(out + f * pitch, 0, rows * sizeof *out);
 }
 
-/* All but the principal components, and with the norms still as sums of squares. */
+/* All but the principal components and the derived features, and with the norms still as sums of
+ * squares. */
 static void compute_from_columns(const fdiv_features *features, const fdiv_table *table,
                                  fdiv_rows rows, float *out, size_t pitch)
 {
@@ -62,6 +65,8 @@ static void compute_from_columns(const fdiv_features *features, const fdiv_table
     fdiv_map_rows(map, table, rows, out, pitch);
     clear(out, pitch, layout->norms, rows.count);
     clear(out, pitch, layout->codes, rows.count);
+    clear(out, pitch, layout->labels, rows.count);
+    float *label = out + layout->labels.first * pitch;
     for (size_t j = 0, atom = map->features, code = 0; j < map->columns; j++) {
         const fdiv_column_map *column = &map->column[j];
         fdiv_values values = table->values[j];
@@ -76,10 +81,31 @@ static void compute_from_columns(const fdiv_features *features, const fdiv_table
             add_to_codes(values, labels, rows, layout->code_limits[code],
                          out + (layout->codes.first + code) * pitch);
             code++;
+        } else if (labels > 0) {
+            add_to_codes(values, labels, rows, labels + 1, label);
+            label += pitch;
         }
         if (column->one_hot && layout->has_crossed_code)
             add_to_codes(values, labels, rows, layout->code_limits[layout->codes.count - 1],
-                         out + (layout->count - 1) * pitch);
+                         out + (layout->labels.first - 1) * pitch);
+    }
+}
+
+static void compute_derived(const fdiv_features *features, const fdiv_table *table, fdiv_rows rows,
+                            float *out, size_t pitch)
+{
+    for (size_t k = 0; k < features->layout.derived.count; k++) {
+        const fdiv_derived *it = &features->derived[k];
+        double buffers[2][FDIV_TILE];
+        fdiv_operand operands[2];
+        for (size_t o = 0; o < 2; o++) {
+            size_t j = it->formula.columns[o];
+            operands[o] = (fdiv_operand){
+                it->formula.is_raw ? fdiv_values_read(table->values[j], rows, buffers[o]) : NULL,
+                out + features->map.column[j].first * pitch};
+        }
+        fdiv_derived_apply(it, operands[0], operands[1], rows.count,
+                           out + (features->layout.derived.first + k) * pitch);
     }
 }
 
@@ -88,6 +114,7 @@ void fdiv_features_compute(const fdiv_features *features, const fdiv_table *tabl
 {
     const fdiv_layout *layout = &features->layout;
     compute_from_columns(features, table, rows, out, pitch);
+    compute_derived(features, table, rows, out, pitch);
     for (size_t n = 0; n < layout->norms.count; n++) {
         float *norm = out + (layout->norms.first + n) * pitch;
         for (size_t i = 0; i < rows.count; i++)
@@ -124,6 +151,17 @@ static void count_from_numbers(fdiv_features *features)
     layout->raw.count = any_scores && numbers <= FDIV_FEW_NUMBERS ? numbers : 0;
 }
 
+/* Where many columns have an atom, as the outputs of rectified neurons do, the indicators would
+ * only repeat the columns, whose normal scores set the atoms apart. */
+static void limit_atoms(fdiv_feature_map *map)
+{
+    double atoms = 0;
+    for (size_t j = 0; j < map->columns; j++)
+        atoms += map->column[j].has_atom;
+    for (size_t j = 0; atoms > FDIV_TUNED(most_atoms) && j < map->columns; j++)
+        map->column[j].has_atom = false;
+}
+
 /* Codes wrap around at a prime, in the rare case that they are too many. */
 static void count_codes(const fdiv_column *columns, fdiv_features *features)
 {
@@ -136,6 +174,8 @@ static void count_codes(const fdiv_column *columns, fdiv_features *features)
         size_t labels = features->label_counts[j] = columns[j].label_count;
         if (labels > FDIV_MOST_ONE_HOT)
             layout->code_limits[layout->codes.count++] = fdiv_min(labels + 1, most_codes);
+        else
+            layout->labels.count += labels > 0;
         combinations = fdiv_min(combinations * (labels + 1), most_codes);
         crossed++;
     }
@@ -147,7 +187,8 @@ static void count_codes(const fdiv_column *columns, fdiv_features *features)
 static void place_groups(fdiv_layout *layout)
 {
     fdiv_span *groups[] = {&layout->numbers,   &layout->indicators, &layout->norms,
-                           &layout->principal, &layout->raw,        &layout->codes};
+                           &layout->principal, &layout->derived,    &layout->raw,
+                           &layout->codes,     &layout->labels};
     layout->count = 0;
     for (size_t g = 0; g < FDIV_COUNT(groups); g++) {
         groups[g]->first = layout->count;
@@ -168,9 +209,10 @@ fdiv_status fdiv_features_arrange(fdiv_job *job, const fdiv_column *columns,
     return FDIV_OK;
 }
 
-/* Fits what needs a sample of the features: the norms' scores and the principal components. */
+/* Fits what needs a sample of the features: the norms' scores, the derived features and the
+ * principal components. */
 static fdiv_status fit_summaries(fdiv_job *job, const fdiv_pair *pair, const fdiv_rows *rows,
-                                 fdiv_features *features)
+                                 double unit_size, fdiv_features *features)
 {
     fdiv_layout *layout = &features->layout;
     size_t count = rows[FDIV_P].count + rows[FDIV_Q].count, width = layout->numbers.count;
@@ -189,6 +231,8 @@ static fdiv_status fit_summaries(fdiv_job *job, const fdiv_pair *pair, const fdi
             norms[i] = sample[(layout->norms.first + n) * pitch + i];
         fdiv_normal_scores_fit(fdiv_sort_finite(norms, count), &features->norms[n]);
     }
+    FDIV_TRY(fdiv_derived_search(job, pair, rows, (fdiv_tile){sample, pitch, width, pitch},
+                                 unit_size, features->derived, &layout->derived.count));
     if (!features->axes)
         return FDIV_OK;
     fdiv_pca pca;
@@ -201,12 +245,11 @@ static fdiv_status fit_summaries(fdiv_job *job, const fdiv_pair *pair, const fdi
         features->axis_centres[k] = (float)(fdiv_dot(axis, pca.mean, width) / deviation);
     }
     layout->principal.count = pca.count;
-    place_groups(layout);
     return FDIV_OK;
 }
 
 fdiv_status fdiv_features_fit(fdiv_job *job, const fdiv_pair *pair, const fdiv_rows *rows,
-                              size_t x_width, fdiv_features *features)
+                              size_t x_width, double unit_size, fdiv_features *features)
 {
     *features = (fdiv_features){.x_width = x_width};
     fdiv_layout *layout = &features->layout;
@@ -214,6 +257,7 @@ fdiv_status fdiv_features_fit(fdiv_job *job, const fdiv_pair *pair, const fdiv_r
     fdiv_scaling scaling = x_width ? FDIV_SCALE_NORMAL_SCORES : FDIV_SCALE_NEAR_NORMAL;
     FDIV_TRY(fdiv_feature_map_fit(
         job, pair, (fdiv_map_settings){scaling, rows, .numbers_first = true}, &features->map));
+    limit_atoms(&features->map);
     FDIV_TRY(fdiv_features_arrange(job, pair->columns, features));
     if (layout->numbers.count > FDIV_FEW_NUMBERS) {
         features->axes =
@@ -221,7 +265,8 @@ fdiv_status fdiv_features_fit(fdiv_job *job, const fdiv_pair *pair, const fdiv_r
         features->axis_centres = FDIV_NEW(job, float, FDIV_MOST_PRINCIPAL);
     }
     fdiv_arena mark = job->arena;
-    FDIV_TRY(fit_summaries(job, pair, rows, features));
+    FDIV_TRY(fit_summaries(job, pair, rows, unit_size, features));
+    place_groups(layout);
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;
 }

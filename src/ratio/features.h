@@ -1,8 +1,9 @@
 /* A table's rows as the learners see them: the output of the feature map, and features derived from
- * it. Nothing here looks at which side a row is from. */
+ * it. Only the search for derived features looks at which side a row is from. */
 #ifndef FDIV_RATIO_FEATURES_H
 #define FDIV_RATIO_FEATURES_H
 
+#include "features/derived.h"
 #include "features/map.h"
 #include "kernels/learning.h"
 
@@ -15,9 +16,11 @@ typedef struct {
     fdiv_span indicators; /* of categories, missing values and atoms */
     fdiv_span norms;      /* normal scores of the numbers' squared norm: one, or X's and Y's */
     fdiv_span principal;  /* components of the numbers that stand above noise, whitened */
+    fdiv_span derived;    /* from two numbers, or waves in one */
     fdiv_span raw;        /* the numbers scaled linearly, if any has normal scores */
     fdiv_span codes;      /* labels too many for indicators, as whole numbers; 0 if missing */
-    size_t inputs;        /* the first four groups, which all stay within FDIV_SCORE_LIMIT */
+    fdiv_span labels;     /* the other categories, likewise */
+    size_t inputs;        /* the first five groups, which all stay within FDIV_SCORE_LIMIT */
     size_t count;
     size_t *code_limits;   /* for each of `codes` */
     bool has_crossed_code; /* the last code stands for the combination of a row's categories */
@@ -31,14 +34,17 @@ typedef struct {
     size_t *label_counts; /* for each column */
     fdiv_normal_scores norms[2];
     float *axes, *axis_centres; /* principal component k is axes[k] . numbers - axis_centres[k] */
+    fdiv_derived derived[FDIV_MOST_DERIVED];
 } fdiv_features;
 
 /* Fits on the given rows of each side, and keeps all in the job's arena. For mutual information,
- * X has the first `x_width` columns and Y the rest; otherwise `x_width` is 0. */
+ * X has the first `x_width` columns and Y the rest; otherwise `x_width` is 0. `unit_size`
+ * is the largest design effect that the units can have. */
 fdiv_status fdiv_features_fit(fdiv_job *job, const fdiv_pair *pair, const fdiv_rows *rows,
-                              size_t x_width, fdiv_features *features);
+                              size_t x_width, double unit_size, fdiv_features *features);
 
-/* Completes the layout from the map, the columns and the number of principal components. */
+/* Completes the layout from the map, the columns and the numbers of principal components and
+ * of derived features. */
 fdiv_status fdiv_features_arrange(fdiv_job *job, const fdiv_column *columns,
                                   fdiv_features *features);
 

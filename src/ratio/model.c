@@ -34,7 +34,7 @@ fdiv_status fdiv_ratio_model_of(fdiv_job *job, const fdiv_pair *pair, const fdiv
 
 /* ---- The stored form ----------------------------------------------------------------------- */
 
-enum { version = 1 };
+enum { newest_version = 2 };
 
 static const double largest = 1e30; /* of a number that need only be finite in float arithmetic */
 
@@ -70,7 +70,27 @@ static void code_shape(fdiv_codec *codec, fdiv_column_map *fit)
         code_normal_scores(codec, fit->scores);
 }
 
-static void code_features(fdiv_codec *codec, const fdiv_schema *schema, fdiv_features *features)
+static void code_derived(fdiv_codec *codec, const fdiv_schema *schema, fdiv_derived *derived)
+{
+    fdiv_formula *formula = &derived->formula;
+    size_t operation = formula->operation;
+    fdiv_code_size(codec, &operation, 0, FDIV_DERIVED_WAVE, "a derived feature's operation");
+    formula->operation = (fdiv_operation)operation;
+    fdiv_code_flag(codec, &formula->is_raw);
+    for (size_t k = 0; k < 2; k++) {
+        fdiv_code_size(codec, &formula->columns[k], 0, schema->width - 1,
+                       "a derived feature's column");
+        fdiv_codec_require(codec, !schema->columns[formula->columns[k]].label_count,
+                           "a derived feature's column");
+        code_number(codec, &formula->centres[k], -DBL_MAX, DBL_MAX, "a derived feature's centre");
+        code_number(codec, &formula->scales[k], -DBL_MAX, DBL_MAX, "a derived feature's scale");
+    }
+    if (operation != FDIV_DERIVED_WAVE)
+        code_normal_scores(codec, &derived->scores);
+}
+
+static void code_features(fdiv_codec *codec, size_t version, const fdiv_schema *schema,
+                          fdiv_features *features)
 {
     fdiv_feature_map *map = &features->map;
     fdiv_layout *layout = &features->layout;
@@ -86,6 +106,11 @@ static void code_features(fdiv_codec *codec, const fdiv_schema *schema, fdiv_fea
     }
     fdiv_code_size(codec, &layout->principal.count, 0, FDIV_MOST_PRINCIPAL,
                    "the number of principal components");
+    if (version > 1)
+        fdiv_code_size(codec, &layout->derived.count, 0, FDIV_MOST_DERIVED,
+                       "the number of derived features");
+    for (size_t k = 0; k < layout->derived.count; k++)
+        code_derived(codec, schema, &features->derived[k]);
     if (codec->in && codec->status == FDIV_OK)
         codec->status = fdiv_features_arrange(codec->job, schema->columns, features);
     for (size_t n = 0; n < layout->norms.count; n++)
@@ -120,7 +145,7 @@ static fdiv_status code_stack(fdiv_codec *codec, const fdiv_layout *layout, fdiv
         count += weights[l] > 0;
     code_number(codec, &fit->prior_logit, -largest, largest, "the prior logit");
     code_number(codec, &fit->stack.intercept, -largest, largest, "the intercept");
-    fdiv_code_size(codec, &fit->folds, 1, FDIV_FOLDS, "the number of folds");
+    fdiv_code_size(codec, &fit->folds, 1, FDIV_MOST_STORED_FOLDS, "the number of folds");
     fdiv_code_size(codec, &count, 0, FDIV_LEARNERS, "the number of learners");
     for (size_t l = 0; count > 0; count--, l++) {
         while (!codec->in && !(weights[l] > 0))
@@ -139,7 +164,7 @@ static fdiv_status code_stack(fdiv_codec *codec, const fdiv_layout *layout, fdiv
 }
 
 /* When writing, `model` is a copy, whose own fields may be set. */
-static fdiv_status code_model(fdiv_codec *codec, fdiv_ratio_model *model)
+static fdiv_status code_model(fdiv_codec *codec, size_t version, fdiv_ratio_model *model)
 {
     fdiv_schema *schema = &model->schema;
     fdiv_code_schema(codec, schema, FDIV_MOST_COLUMNS);
@@ -155,7 +180,7 @@ static fdiv_status code_model(fdiv_codec *codec, fdiv_ratio_model *model)
     for (int side = 0; side < FDIV_SIDES; side++)
         code_number(codec, &model->calibration.limits[side], 0, 700, "the limit on log ratios");
     FDIV_TRY(codec->status);
-    code_features(codec, schema, &model->ensemble.features);
+    code_features(codec, version, schema, &model->ensemble.features);
     FDIV_TRY(codec->status);
     return code_stack(codec, &model->ensemble.features.layout, &model->ensemble.full);
 }
@@ -163,21 +188,22 @@ static fdiv_status code_model(fdiv_codec *codec, fdiv_ratio_model *model)
 static void write_model(fdiv_codec *codec, const void *object)
 {
     fdiv_ratio_model copy = *(const fdiv_ratio_model *)object;
-    (void)code_model(codec, &copy);
+    (void)code_model(codec, newest_version, &copy);
 }
 
 fdiv_status fdiv_ratio_model_encode(fdiv_job *job, const fdiv_ratio_model *model, char **bytes,
                                     size_t *size)
 {
-    return fdiv_codec_store(job, FDIV_RATIO_MAGIC, version, write_model, model, bytes, size);
+    return fdiv_codec_store(job, FDIV_RATIO_MAGIC, newest_version, write_model, model, bytes, size);
 }
 
 fdiv_status fdiv_ratio_model_decode(fdiv_job *job, const char *bytes, size_t size,
                                     fdiv_ratio_model *model)
 {
+    size_t version = 0;
     fdiv_codec codec = {job, (const unsigned char *)bytes, .size = size, .name = "density ratio"};
-    FDIV_TRY(fdiv_codec_open(&codec, FDIV_RATIO_MAGIC, version, &(size_t){0}));
-    FDIV_TRY(code_model(&codec, model));
+    FDIV_TRY(fdiv_codec_open(&codec, FDIV_RATIO_MAGIC, newest_version, &version));
+    FDIV_TRY(code_model(&codec, version, model));
     fdiv_codec_require(&codec, codec.at == codec.size, "it has bytes to spare");
     return codec.status;
 }

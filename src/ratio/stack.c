@@ -17,47 +17,56 @@ void fdiv_stack_apply(const fdiv_stack *stack, fdiv_isa isa, fdiv_tile scores, f
                                                          fdiv_feature(scores, l), scores.count);
 }
 
-static expansion expand(fdiv_isa isa, fdiv_tile scores, const float *side, const fdiv_stack *stack)
+/* The learners in use. */
+typedef struct {
+    size_t count, at[FDIV_LEARNERS];
+} members;
+
+static expansion expand(fdiv_isa isa, fdiv_tile scores, const float *side, const fdiv_stack *stack,
+                        const members *used)
 {
     const fdiv_learning_kernels *kernels = fdiv_learning_kernels_for(isa);
-    size_t width = scores.width;
-
+    size_t width = used->count;
     expansion found = {0};
-    float logits[FDIV_TILE], residual[FDIV_TILE], weight[FDIV_TILE], ones[FDIV_TILE];
+    float logits[FDIV_TILE], residual[FDIV_TILE], weight[FDIV_TILE], terms[most_size][FDIV_TILE];
     for (size_t i = 0; i < FDIV_TILE; i++)
-        ones[i] = 1;
+        terms[width][i] = 1;
     for (size_t first = 0; first < scores.count; first += FDIV_TILE) {
         fdiv_tile tile = fdiv_tile_from(scores, first);
         fdiv_stack_apply(stack, isa, tile, logits);
         found.loss +=
             kernels->refresh(&(fdiv_logistic){tile.count, side + first, logits, residual, weight});
-        kernels->add_moments(tile, weight, found.curvature);
-        for (size_t l = 0; l <= width; l++)
-            found.descent[l] +=
-                kernels->dot(residual, l < width ? fdiv_feature(tile, l) : ones, tile.count);
+        for (size_t k = 0; k < width; k++)
+            memcpy(terms[k], fdiv_feature(tile, used->at[k]), tile.count * sizeof(float));
+        kernels->add_moments((fdiv_tile){terms[0], FDIV_TILE, width, tile.count}, weight,
+                             found.curvature);
+        for (size_t k = 0; k <= width; k++)
+            found.descent[k] += kernels->dot(residual, terms[k], tile.count);
     }
-    for (size_t l = 0; l < width; l++) {
+    for (size_t k = 0; k < width; k++) {
+        size_t l = used->at[k];
         double penalty = FDIV_TUNED(stack_ridge) * (1 + stack->excess_noise[l]);
         found.loss += penalty * fdiv_square(stack->weights[l]) / 2;
-        found.descent[l] -= penalty * stack->weights[l];
-        found.curvature[l * (width + 2)] += penalty;
+        found.descent[k] -= penalty * stack->weights[l];
+        found.curvature[k * (width + 2)] += penalty;
     }
     found.curvature[width * (width + 2)] += 0.1;
     return found;
 }
 
 /* Newton's step within the bounds, by coordinate descent. Gives the predicted gain. */
-static double newton_step(const expansion *at, const fdiv_stack *stack, size_t width, double *step)
+static double newton_step(const expansion *at, const fdiv_stack *stack, const members *used,
+                          double *step)
 {
-    size_t size = width + 1;
+    size_t size = used->count + 1;
     double left[most_size], gain = 0;
     memcpy(left, at->descent, sizeof left);
     for (int sweep = 0; sweep < 1000; sweep++) {
         double before = gain;
         for (size_t l = 0; l < size; l++) {
             double curvature = at->curvature[l * size + l], move = left[l] / curvature;
-            if (l < width)
-                move = stack->is_fixed[l] ? 0 : fmax(move, -stack->weights[l] - step[l]);
+            if (l < used->count)
+                move = fmax(move, -stack->weights[used->at[l]] - step[l]);
             step[l] += move;
             gain += move * (left[l] - move * curvature / 2);
             for (size_t k = 0; k < size; k++)
@@ -72,17 +81,23 @@ static double newton_step(const expansion *at, const fdiv_stack *stack, size_t w
 void fdiv_stack_fit(fdiv_isa isa, fdiv_tile scores, const float *side, fdiv_stack *stack)
 {
     const double enough = 0.02;
-    expansion at = expand(isa, scores, side, stack);
+    members used = {0};
+    for (size_t l = 0; l < FDIV_LEARNERS; l++)
+        if (stack->is_used[l])
+            used.at[used.count++] = l;
+        else
+            stack->weights[l] = 0;
+    expansion at = expand(isa, scores, side, stack, &used);
     double damping = 1;
     for (int iteration = 0; iteration < 40; iteration++) {
         double step[most_size] = {0};
-        if (newton_step(&at, stack, scores.width, step) * damping < enough)
+        if (newton_step(&at, stack, &used, step) * damping < enough)
             break;
         fdiv_stack tried = *stack;
-        tried.intercept += damping * step[scores.width];
-        for (size_t l = 0; l < scores.width; l++)
-            tried.weights[l] = fmax(tried.weights[l] + damping * step[l], 0);
-        expansion there = expand(isa, scores, side, &tried);
+        tried.intercept += damping * step[used.count];
+        for (size_t k = 0; k < used.count; k++)
+            tried.weights[used.at[k]] = fmax(tried.weights[used.at[k]] + damping * step[k], 0);
+        expansion there = expand(isa, scores, side, &tried, &used);
         damping = there.loss < at.loss ? 1 : damping / 3;
         if (there.loss < at.loss) {
             at = there;

@@ -11,14 +11,14 @@
 
 typedef struct {
     double weights[FDIV_LEARNERS];
-    bool is_fixed[FDIV_LEARNERS]; /* fitting leaves this weight as it is */
+    bool is_used[FDIV_LEARNERS]; /* the others have no weight, and their scores are not read */
     double
         excess_noise[FDIV_LEARNERS]; /* a learner's design effect less 1, which raises its ridge */
     double intercept;
     double loss; /* in nats, over all the rows, with the penalty */
 } fdiv_stack;
 
-/* Starts from the stack as it is. `scores` has a feature for each of the first learners. */
+/* Starts from the stack as it is. `scores` has a feature for each learner. */
 void fdiv_stack_fit(fdiv_isa isa, fdiv_tile scores, const float *side, fdiv_stack *stack);
 
 void fdiv_stack_apply(const fdiv_stack *stack, fdiv_isa isa, fdiv_tile scores, float *logits);

@@ -8,7 +8,7 @@ fdiv_status fdiv_subfolds_deal(fdiv_job *job, const fdiv_pair *pair, double unit
                                fdiv_subfolds *subfolds)
 {
     *subfolds = (fdiv_subfolds){pair, FDIV_NEW(job, uint8_t, fdiv_pooled_rows(pair)),
-                                fdiv_has_weights(&pair->units) ? INFINITY : unit_size};
+                                fdiv_has_weights(&pair->units) ? INFINITY : unit_size, unit_size};
     fdiv_folds folds;
     FDIV_TRY(fdiv_folds_deal(job, &pair->units, FDIV_SUBFOLDS, &folds));
     for (size_t side = 0, row = 0; side < FDIV_SIDES; side++)
@@ -155,6 +155,8 @@ fdiv_status fdiv_training_set_build(fdiv_job *job, fdiv_subfolds subfolds,
     mapping map = {subfolds.pair, features, set, FDIV_ALLOCATE(job, width, pitch * sizeof(float))};
     set->rows = (fdiv_tile){map.out, pitch, width, count};
     size_t tasks = fdiv_pieces(count, rows_a_task);
-    return fdiv_parallel(job, fdiv_workers(job, tasks, 5 * (double)(width * count)), tasks,
-                         map_rows, &map);
+    FDIV_TRY(fdiv_parallel(job, fdiv_workers(job, tasks, 5 * (double)(width * count)), tasks,
+                           map_rows, &map));
+    return fdiv_features_bin(job, features, set->rows, set->side, set->starts[FDIV_HOLDOUT],
+                             &set->binned);
 }

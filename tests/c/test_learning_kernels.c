@@ -129,13 +129,14 @@ static double gated(double signal, double gate)
 
 TEST(gated_units_and_their_gradients_match_doubles)
 {
-    enum { ROWS = 3, NEURONS = 32 };
+    enum { ROWS = 4, NEURONS = 32 };
     const double step = 1e-5;
     FOR_EACH_ISA (isa) {
         const fdiv_learning_kernels *kernels = fdiv_learning_kernels_for(isa);
         float given[ROWS][2][NEURONS], sums[ROWS][2][NEURONS], biases[2][NEURONS],
             totals[2][NEURONS];
         float outputs[ROWS][NEURONS], gradient[ROWS][NEURONS], read[ROWS] = {0};
+        float residuals[ROWS] = {0.5F, -1, 0, 0.25F}, of_weights[NEURONS];
         fill(given[0][0], sizeof given / sizeof(float), 0);
         fill(biases[0], sizeof biases / sizeof(float), 1);
         fill(gradient[0], sizeof gradient / sizeof(float), 2);
@@ -143,22 +144,31 @@ TEST(gated_units_and_their_gradients_match_doubles)
         fdiv_layer layer = {ROWS, NEURONS, sums[0][0], outputs[0]};
         kernels->activate(layer, biases[0]);
         kernels->read_out(layer, biases[1], read);
-        kernels->backpropagate(layer, gradient[0], totals[0]);
+        kernels->backpropagate(layer, gradient[0], residuals, biases[1], totals[0], of_weights);
         for (size_t i = 0; i < ROWS; i++) {
             double score = 0;
             for (size_t n = 0; n < NEURONS; n++) {
                 double a = given[i][0][n] + biases[0][n], b = given[i][1][n] + biases[1][n];
                 double by_gate = (gated(a, b + step) - gated(a, b - step)) / (2 * step);
+                double of_output = gradient[i][n] - residuals[i] * biases[1][n];
                 score += biases[1][n] * gated(a, b);
                 assert_close(outputs[i][n], gated(a, b), 1e-5);
-                assert_close(sums[i][0][n], gradient[i][n] * gated(1, b), 1e-5);
-                assert_close(sums[i][1][n], gradient[i][n] * by_gate, 1e-5);
+                assert_close(sums[i][0][n], of_output * gated(1, b), 1e-5);
+                assert_close(sums[i][1][n], of_output * by_gate, 1e-5);
             }
             assert_close(read[i], score, 1e-4);
         }
-        for (size_t n = 0; n < NEURONS; n++)
-            for (size_t k = 0; k < 2; k++)
-                assert_close(totals[k][n], sums[0][k][n] + sums[1][k][n] + sums[2][k][n], 1e-5);
+        for (size_t n = 0; n < NEURONS; n++) {
+            double expected[3] = {0};
+            for (size_t i = 0; i < ROWS; i++) {
+                expected[0] += sums[i][0][n];
+                expected[1] += sums[i][1][n];
+                expected[2] -= residuals[i] * outputs[i][n];
+            }
+            assert_close(totals[0][n], expected[0], 1e-5);
+            assert_close(totals[1][n], expected[1], 1e-5);
+            assert_close(of_weights[n], expected[2], 1e-5);
+        }
     }
 }
 

@@ -131,13 +131,13 @@ def test_damage_is_refused(rng, tmp_path):
     def signed(body):
         return body + struct.pack("<I", zlib.crc32(body))
 
-    assert stored == signed(b"\x89FDVR\r\n\x1a\1\0\0\0" + stored[12:-4])
+    assert stored == signed(b"\x89FDVR\r\n\x1a\2\0\0\0" + stored[12:-4])
     for data, message in [
         (b"", "not a density ratio"),
         (fdiv.profile([1, 2, 3]).to_bytes(), "not a density ratio"),
         (stored[:-1], "checksum"),
         (stored[:99] + bytes([stored[99] ^ 1]) + stored[100:], "checksum"),
-        (signed(stored[:8] + b"\2" + stored[9:-4]), "version 2.*upgrade"),
+        (signed(stored[:8] + b"\3" + stored[9:-4]), "version 3.*upgrade"),
         (signed(stored[:-5]), "ends too soon"),
         (signed(stored), "to spare"),
         (signed(stored[:12] + b"\xff" * 4 + stored[16:-4]), "number of columns"),

@@ -137,13 +137,14 @@ static void gather(const fdiv_logistic *fit, const float *x, const curve *old, b
 
 static const double longest_step = 2;
 
-/* True if the logits changed. */
-static bool improve_curve(const fdiv_fold *fold, const float *x, curve *it)
+/* Under each variance of the prior: the curve's heights, and its log Bayes factor against 0. */
+static void fit_curve(const fdiv_fold *fold, const float *x, const curve *it, double (*fits)[knots],
+                      double *posterior)
 {
-    progress *at = fold->state;
+    const progress *at = fold->state;
     banded curvature = {0};
-    double slopes[knots] = {0}, fits[FDIV_PRIOR_VARIANCES][knots],
-           posterior[FDIV_PRIOR_VARIANCES] = {0};
+    double slopes[knots] = {0};
+    posterior[0] = 0;
     gather(&fold->fit, x, it, &curvature, slopes);
     for (size_t s = 1; s < FDIV_PRIOR_VARIANCES; s++) {
         banded system = curvature;
@@ -153,6 +154,14 @@ static bool improve_curve(const fdiv_fold *fold, const float *x, curve *it)
                         knots * log(curve_variances[s])) /
                        2;
     }
+}
+
+/* True if the logits changed. */
+static bool improve_curve(const fdiv_fold *fold, const float *x, curve *it)
+{
+    progress *at = fold->state;
+    double fits[FDIV_PRIOR_VARIANCES][knots], posterior[FDIV_PRIOR_VARIANCES];
+    fit_curve(fold, x, it, fits, posterior);
     fdiv_prior_posterior(&at->curve_prior, posterior);
     if (!it->is_used && 1 - posterior[0] < FDIV_TUNED(additive_least_posterior))
         return false;
@@ -207,31 +216,84 @@ static fdiv_status improve_labels(fdiv_job *job, const fdiv_fold *fold, const fl
     return fdiv_advance(job, 0);
 }
 
-static fdiv_status learn(fdiv_job *job, fdiv_fold *fold, size_t round)
+static fdiv_status start(fdiv_job *job, fdiv_fold *fold)
 {
-    const fdiv_learning_kernels *kernels = fdiv_learning_kernels_for(job->isa);
-    const fdiv_layout *layout = fold->layout;
+    (void)job;
+    progress *at = fold->state;
+    banded prior = {0};
+    add_prior(&prior, 1);
+    at->prior_log_determinant = -solve(&prior, (double[knots]){0});
+    at->curve_prior.responsibilities[0] = (double)curve_count(fold->layout) / 2;
+    return FDIV_OK;
+}
+
+static const float *input_of(const fdiv_fold *fold, size_t c)
+{
+    return fdiv_feature(fold->rows, feature_of(fold->layout, c));
+}
+
+static fdiv_status sweep_curves(fdiv_job *job, const fdiv_fold *fold, bool adds_curves)
+{
     progress *at = fold->state;
     curve *curves = fold->model;
-    if (round == 0) {
-        banded prior = {0};
-        add_prior(&prior, 1);
-        at->prior_log_determinant = -solve(&prior, (double[knots]){0});
-        at->curve_prior.responsibilities[0] = (double)curve_count(layout) / 2;
-        kernels->refresh(&fold->fit);
-    }
     fdiv_prior_update(&at->curve_prior);
-    fdiv_prior_update(&at->label_prior);
-    for (size_t c = 0; c < curve_count(layout); c++) {
-        if (improve_curve(fold, fdiv_feature(fold->rows, feature_of(layout, c)), &curves[c]))
-            kernels->refresh(&fold->fit);
+    for (size_t c = 0; c < curve_count(fold->layout); c++) {
+        if ((adds_curves || curves[c].is_used) &&
+            improve_curve(fold, input_of(fold, c), &curves[c]))
+            fdiv_learning_kernels_for(job->isa)->refresh(&fold->fit);
         FDIV_TRY(fdiv_advance(job, 0));
     }
-    float *effects = (float *)(curves + curve_count(layout));
+    return FDIV_OK;
+}
+
+static fdiv_status sweep_labels(fdiv_job *job, const fdiv_fold *fold)
+{
+    const fdiv_layout *layout = fold->layout;
+    progress *at = fold->state;
+    float *effects = (float *)((curve *)fold->model + curve_count(layout));
+    fdiv_prior_update(&at->label_prior);
     for (size_t c = 0; c < layout->codes.count; effects += layout->code_limits[c++]) {
         const float *codes = fdiv_feature(fold->rows, layout->codes.first + c);
         FDIV_TRY(improve_labels(job, fold, codes, layout->code_limits[c], effects));
-        kernels->refresh(&fold->fit);
+        fdiv_learning_kernels_for(job->isa)->refresh(&fold->fit);
+    }
+    return FDIV_OK;
+}
+
+static fdiv_status learn(fdiv_job *job, fdiv_fold *fold, size_t round)
+{
+    if (round == 0)
+        fdiv_learning_kernels_for(job->isa)->refresh(&fold->fit);
+    FDIV_TRY(sweep_curves(job, fold, true));
+    return sweep_labels(job, fold);
+}
+
+/* Forward selection: a round adds the one curve with the most evidence, and refits those in use, so
+ * columns that only resemble the one that matters stay out. Labels wait until no curve is added. */
+static fdiv_status learn_sparsely(fdiv_job *job, fdiv_fold *fold, size_t round)
+{
+    size_t count = curve_count(fold->layout);
+    curve *curves = fold->model, *best = NULL;
+    double most = FDIV_TUNED(curves_least_evidence) + log((double)count + 1);
+    if (round == 0)
+        fdiv_learning_kernels_for(job->isa)->refresh(&fold->fit);
+    for (size_t c = 0; c < count; c++) {
+        double fits[FDIV_PRIOR_VARIANCES][knots], evidence[FDIV_PRIOR_VARIANCES] = {0};
+        if (!curves[c].is_used)
+            fit_curve(fold, input_of(fold, c), &curves[c], fits, evidence);
+        for (size_t s = 1; s < FDIV_PRIOR_VARIANCES; s++)
+            if (evidence[s] > most) {
+                most = evidence[s];
+                best = &curves[c];
+            }
+        FDIV_TRY(fdiv_advance(job, 0));
+    }
+    if (best)
+        best->is_used = true;
+    for (int sweep = 0; sweep < 3; sweep++) {
+        FDIV_TRY(sweep_curves(job, fold, false));
+        if (!best)
+            FDIV_TRY(sweep_labels(job, fold));
     }
     return FDIV_OK;
 }
@@ -261,4 +323,11 @@ static void code(fdiv_codec *codec, void *fitted, const fdiv_layout *layout)
 }
 
 const fdiv_model_type fdiv_additive_model = {
-    12, sizeof(progress), model_size, .learn = learn, .score = score, .code = code};
+    12, sizeof(progress), model_size, .start = start, .learn = learn, .score = score, .code = code};
+const fdiv_model_type fdiv_sparse_model = {4,
+                                           sizeof(progress),
+                                           model_size,
+                                           .start = start,
+                                           .learn = learn_sparsely,
+                                           .score = score,
+                                           .code = code};

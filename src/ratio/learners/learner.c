@@ -1,14 +1,18 @@
 #include "ratio/learners/learner.h"
 
 const fdiv_learner fdiv_learners[] = {
-    {"gaussian", &fdiv_gaussian_model, .patience = 5},
-    {"quadratic", &fdiv_quadratic_model, .patience = 2},
-    {"additive", &fdiv_additive_model, .patience = 1, .uses_offset = true},
-    {"network", &fdiv_network_model, .patience = 3, .is_flexible = true, .uses_offset = true},
-    {"fresh network", &fdiv_network_model, .patience = 3, .is_flexible = true},
-    {"mixture", &fdiv_mixture_model, .patience = 2, .is_flexible = true},
-    {"raw mixture", &fdiv_raw_mixture_model, .patience = 2, .is_flexible = true},
-    {"trees", &fdiv_trees_model, .patience = 2, .is_flexible = true, .uses_offset = true},
+    {"curves", &fdiv_sparse_model, 0, .patience = 1},
+    {"tables", &fdiv_whole_tables_model, 0, .patience = 1},
+    {"gaussian", &fdiv_gaussian_model, 0, .patience = 5},
+    {"quadratic", &fdiv_quadratic_model, 0, .patience = 2},
+    {"additive", &fdiv_additive_model, 1, .patience = 1, .uses_offset = true},
+    {"network", &fdiv_network_model, 2, .patience = 3, .is_flexible = true, .uses_offset = true},
+    {"fresh network", &fdiv_network_model, 2, .patience = 3, .is_flexible = true},
+    {"mixture", &fdiv_mixture_model, 2, .patience = 2, .is_flexible = true},
+    {"raw mixture", &fdiv_raw_mixture_model, 2, .patience = 2, .is_flexible = true},
+    {"boosting", &fdiv_slow_tables_model, 2, .patience = 1, .is_flexible = true,
+     .uses_offset = true},
+    {"trees", &fdiv_stored_trees_model, .tier = 2},
 };
 _Static_assert(FDIV_COUNT(fdiv_learners) == FDIV_LEARNERS, "FDIV_LEARNERS sizes every stack");
 

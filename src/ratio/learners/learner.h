@@ -13,6 +13,7 @@
 typedef struct {
     const fdiv_layout *layout;
     fdiv_tile rows;
+    fdiv_binned_features binned;
     /* `side` is 0 for a held-out row. The logits start at the offset; the model may move them. */
     fdiv_logistic fit;
     double counts[FDIV_SIDES]; /* of effective rows */
@@ -22,11 +23,13 @@ typedef struct {
 } fdiv_fold;
 
 typedef struct {
-    size_t rounds, state_size;
+    size_t rounds; /* 0 for a model that is only read from older files */
+    size_t state_size;
     /* A model is plain bytes, this many; 0 if it does not suit the features. */
     size_t (*model_size)(const fdiv_layout *layout);
-    /* May be NULL. Work that all folds share, blind to the sides and to the pilot's holdout. */
-    fdiv_status (*prepare)(fdiv_job *job, const fdiv_training_set *set, const void **prepared);
+    /* May be NULL. Fills in a zeroed model that all folds start from, blind to the sides and to the
+     * pilot's holdout. */
+    fdiv_status (*prepare)(fdiv_job *job, const fdiv_training_set *set, void *prepared);
     /* May be NULL. Allocates what must outlast a round, since rounds run as parallel tasks. */
     fdiv_status (*start)(fdiv_job *job, fdiv_fold *fold);
     fdiv_status (*learn)(fdiv_job *job, fdiv_fold *fold, size_t round);
@@ -37,17 +40,19 @@ typedef struct {
 } fdiv_model_type;
 
 extern const fdiv_model_type fdiv_gaussian_model, fdiv_quadratic_model, fdiv_additive_model,
-    fdiv_network_model, fdiv_mixture_model, fdiv_raw_mixture_model, fdiv_trees_model;
+    fdiv_network_model, fdiv_mixture_model, fdiv_raw_mixture_model, fdiv_sparse_model,
+    fdiv_whole_tables_model, fdiv_slow_tables_model, fdiv_stored_trees_model;
 
 typedef struct {
     const char *name; /* shown in results and stored files, and the key of its random streams */
     const fdiv_model_type *type;
+    size_t tier;      /* the pilot trains a tier's learners at once, on top of the earlier tiers */
     size_t patience;  /* how many rounds may pass without gain */
     bool is_flexible; /* slow to train, and slow to near the truth as rows are added */
     bool uses_offset; /* it starts from the earlier learners' logits, and learns what they miss */
 } fdiv_learner;
 
-enum { FDIV_LEARNERS = 8 };
+enum { FDIV_LEARNERS = 11 };
 extern const fdiv_learner fdiv_learners[]; /* in the order in which they learn */
 
 /* Empirical Bayes with a scale mixture of normals: each of many effects has the prior

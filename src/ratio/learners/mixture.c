@@ -40,27 +40,29 @@ static size_t raw_size(const fdiv_layout *layout)
 }
 
 static fdiv_status prepare(fdiv_job *job, const fdiv_training_set *set, fdiv_span features,
-                           const void **prepared)
+                           mixtures *pooled)
 {
-    mixtures *pooled = FDIV_ALLOCATE(job, 1, size_with(FDIV_SIDES, features));
-    *prepared = pooled;
     pooled->features = features;
     fdiv_tile rows = fdiv_tile_span(set->rows, features);
     rows.count = set->starts[FDIV_HOLDOUT];
     size_t enough = (size_t)fdiv_clamp((double)rows.count / 4, 4096, 16384);
     rows.count = fdiv_min(rows.count, fdiv_round_up(enough, FDIV_MAX_LANES));
     fdiv_mixture_settings settings = fdiv_rough_mixtures();
+    /* Real tables are no mixtures, and would take ever more components, at a cost in time alone. */
+    double parameters = fmax(FDIV_TUNED(mixture_parameters), (double)rows.count / 4);
+    size_t each = (rows.width + 1) * (rows.width + 2) / 2;
+    settings.most_components = fdiv_min(settings.most_components, (size_t)parameters / each);
     FDIV_TRY(fdiv_mixture_find(job, rows, set->side, &settings, mixture_of(pooled, FDIV_P), NULL));
     fdiv_mixture_copy(mixture_of(pooled, FDIV_Q), mixture_of(pooled, FDIV_P));
     return FDIV_OK;
 }
 
-static fdiv_status prepare_usual(fdiv_job *job, const fdiv_training_set *set, const void **prepared)
+static fdiv_status prepare_usual(fdiv_job *job, const fdiv_training_set *set, void *prepared)
 {
     return prepare(job, set, usual_features(set->layout), prepared);
 }
 
-static fdiv_status prepare_raw(fdiv_job *job, const fdiv_training_set *set, const void **prepared)
+static fdiv_status prepare_raw(fdiv_job *job, const fdiv_training_set *set, void *prepared)
 {
     return prepare(job, set, set->layout->raw, prepared);
 }

@@ -75,19 +75,14 @@ static void backward(training *at, fdiv_isa isa, fdiv_tile rows, const fdiv_laye
     const fdiv_product_kernels *product = fdiv_product_kernels_for(isa);
     const network *net = (const network *)at->adam.weights;
     network *gradient = at->gradient;
-    float errors[most_batch];
     gradient->constant[0] = 0;
     for (size_t i = 0; i < rows.count; i++)
-        gradient->constant[0] += errors[i] = -at->residual[i];
+        gradient->constant[0] -= at->residual[i];
     memset(at->at_outputs, 0, rows.count * sizeof(float[NEURONS]));
     for (size_t l = LAYERS; l-- > 0;) {
-        product->multiply(&(fdiv_product){1, rows.count, NEURONS, errors, 0, 1, layers[l].outputs,
-                                          NEURONS, gradient->to_score[l], 0});
-        for (size_t i = 0; i < rows.count; i++)
-            for (size_t n = 0; n < NEURONS; n++)
-                at->at_outputs[i * NEURONS + n] += errors[i] * net->to_score[l][n];
-        fdiv_learning_kernels_for(isa)->backpropagate(layers[l], at->at_outputs,
-                                                      gradient->biases[l]);
+        fdiv_learning_kernels_for(isa)->backpropagate(layers[l], at->at_outputs, at->residual,
+                                                      net->to_score[l], gradient->biases[l],
+                                                      gradient->to_score[l]);
         if (l > 0)
             backward_layer(at, isa, layers, l);
     }
@@ -147,19 +142,11 @@ static fdiv_tile next_batch(fdiv_fold *fold, training *at)
     return (fdiv_tile){at->inputs, at->batch, inputs, at->batch};
 }
 
-/* Moves each weight `amount` nearer to 0, so that those which carry only noise stay there. */
-static void soft_threshold(float *weights, size_t count, float amount)
-{
-    for (size_t i = 0; i < count; i++) {
-        float cut = weights[i] < amount ? weights[i] : amount;
-        weights[i] -= cut > -amount ? cut : -amount;
-    }
-}
-
 /* Rounds grow longer and their steps smaller: large steps find the structure, and small ones
  * sharpen it. */
 static fdiv_status learn(fdiv_job *job, fdiv_fold *fold, size_t round)
 {
+    const fdiv_learning_kernels *kernels = fdiv_learning_kernels_for(job->isa);
     training *at = fold->state;
     network *net = (network *)at->adam.weights;
     size_t inputs = fold->layout->inputs;
@@ -174,13 +161,14 @@ static fdiv_status learn(fdiv_job *job, fdiv_fold *fold, size_t round)
     for (size_t step = 0; step < steps; step++) {
         fdiv_tile rows = next_batch(fold, at);
         forward(net, job->isa, rows, layers, at->logits);
-        fdiv_learning_kernels_for(job->isa)->refresh(
+        kernels->refresh(
             &(fdiv_logistic){at->batch, at->side, at->logits, at->residual, at->weight});
         backward(at, job->isa, rows, layers);
         at->adam.averaging = 4 / (4 + (float)at->adam.steps); /* mostly over the last quarter */
         fdiv_adam_kernels_for(job->isa)->descend(&at->adam, (float *)at->gradient, (float)rate);
-        soft_threshold(net->first[0], inputs * SUMS, threshold);
-        soft_threshold((float *)net->inner, sizeof net->inner / sizeof(float), threshold / 5);
+        kernels->soft_threshold(net->first[0], inputs * SUMS, threshold);
+        kernels->soft_threshold((float *)net->inner, sizeof net->inner / sizeof(float),
+                                threshold / 5);
         FDIV_TRY(fdiv_advance(job, 0));
     }
     return FDIV_OK;

@@ -198,6 +198,8 @@ static bool has_settled(const fitting *fit, double before, double iterations)
            fit->log_likelihood - before < iterations * FDIV_TUNED(mixture_settled) * fit->weight;
 }
 
+enum { few_components = 4 }; /* a rough fit chooses the tails anew only for so many */
+
 static fdiv_status iterate(fdiv_job *job, fitting *fit, int iterations, fdiv_mixture *mixture)
 {
     for (int iteration = 0; iteration < iterations; iteration++) {
@@ -246,7 +248,7 @@ fdiv_status fdiv_mixture_adapt(fdiv_job *job, fdiv_tile rows, const float *side,
     fitting fit = {rows, side, &settings, prior, .strength = strength};
     FDIV_TRY(start_fitting(job, mixture->count, &fit));
     FDIV_TRY(iterate(job, &fit, 3, mixture));
-    if (mixture->count <= 4)
+    if (mixture->count <= few_components)
         FDIV_TRY(choose_tails(job, &fit, mixture));
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;
@@ -347,11 +349,12 @@ static void drop_small_components(const fitting *fit, fdiv_mixture *mixture)
 static fdiv_status fit_from_seeds(fdiv_job *job, fitting *fit, fdiv_mixture *mixture)
 {
     int iterations = mixture->count == 1 ? 2 : 5;
-    int rounds = fit->settings->converges ? 6 : mixture->count == 1 ? 4 : 2;
+    int rounds = fit->settings->converges ? 6 : mixture->count == 1 ? 4 : 1;
     for (int round = 0; round < rounds; round++) {
         double before = round ? fit->log_likelihood : -INFINITY;
         FDIV_TRY(iterate(job, fit, iterations, mixture));
-        FDIV_TRY(choose_tails(job, fit, mixture));
+        if (fit->settings->converges || mixture->count <= few_components)
+            FDIV_TRY(choose_tails(job, fit, mixture));
         if (has_settled(fit, before, 4 * iterations))
             break;
     }
@@ -387,6 +390,10 @@ fdiv_status fdiv_mixture_find(fdiv_job *job, fdiv_tile rows, const float *side,
         }
         if (count >= most || (!settings->converges && 3 * parameters * (double)count > fit.weight))
             break;
+    }
+    for (int round = 0; !settings->converges && mixture->count > 1 && round < 2; round++) {
+        FDIV_TRY(iterate(job, &fit, 2, mixture));
+        FDIV_TRY(choose_tails(job, &fit, mixture));
     }
     drop_small_components(&fit, mixture);
     fdiv_arena_rewind(&job->arena, mark);
