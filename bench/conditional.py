@@ -220,16 +220,12 @@ def classifier_test(p, q, columns, seed):
     label = np.arange(len(rows)) < len(pd.DataFrame(p))
     half = np.random.default_rng(seed).random(len(rows)) < 0.5
 
-    def scores(x, train, weights, leaves):
-        settings = {"objective": "binary", "num_leaves": leaves, "num_threads": 1, "verbose": -1}
-        data = lightgbm.Dataset(x[train], label[train], weight=weights[train])
-        return lightgbm.train(settings | {"max_bin": 63}, data, 40).predict(x[~train])
-
-    chance, weights = np.empty(len(rows)), np.ones(len(rows))
-    for train in (half, ~half):
-        chance[~train] = scores(rows[columns], train, weights, 4)
-    weights[~label] = (chance / (1 - chance))[~label]
-    held, means, variance = scores(rows, half, weights, 15), [], 0
+    ratio = fdiv.density_ratio(p, q, columns=columns, seed=seed, threads=1)
+    weights = np.r_[np.ones(label.sum()), np.exp(ratio.held_out[1])]
+    settings = {"objective": "binary", "num_leaves": 8, "num_threads": 1, "verbose": -1}
+    data = lightgbm.Dataset(rows[half], label[half], weight=weights[half])
+    held = lightgbm.train(settings | {"max_bin": 63}, data, 60).predict(rows[~half])
+    means, variance = [], 0
     for own in (label[~half], ~label[~half]):
         w = weights[~half][own] / weights[~half][own].sum()
         means.append(w @ held[own])
@@ -273,6 +269,8 @@ def flipped(seed):
 
 
 CHANGES = {
+    "nothing, given 30 columns": moved("30 given columns"),
+    "nothing, on real tables": altered("shuffled", 0),
     "Y moves": moved("a shift", shift=0.2),
     "Y's slope changes": moved("a wider spread", slope=0.15),
     "a near copy moves": moved("a near copy", shift=0.3),

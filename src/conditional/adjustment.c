@@ -3,10 +3,11 @@
 #include "base/algebra.h"
 #include "base/numeric.h"
 #include "base/sort.h"
+#include "conditional/regression.h"
 #include "inference/tuning.h"
 #include "kernels/product.h"
 
-enum { MOST_LINEAR = 512, MOST_OTHERS = 128, OF_PROPENSITY = 2 };
+enum { MOST_LINEAR = 512, MOST_OTHERS = 128, OF_PROPENSITY = 2, MOST_KNOTS = 8 };
 
 typedef struct {
     double total, mean, variance;
@@ -115,8 +116,23 @@ static void add_products(fdiv_adjustment *self, const ranking *ranked, size_t mo
         }
 }
 
+static fdiv_status add_spline(fdiv_job *job, const double *scores, fdiv_adjustment *self)
+{
+    size_t rows = self->sample->rows, knots = fdiv_min(1 + rows / 200, MOST_KNOTS);
+    fdiv_sorted sorted;
+    FDIV_TRY(fdiv_sort_copy(job, scores, rows, &sorted));
+    for (size_t k = 0; k < knots; k++) {
+        double knot = fdiv_quantile(sorted, (double)k / (double)knots);
+        float *term = next_term(self);
+        for (size_t i = 0; i < rows; i++)
+            term[i] = (float)fmax(scores[i] - knot, 0);
+        keep_term(self);
+    }
+    return FDIV_OK;
+}
+
 /* The terms come in order of need, since few rows afford only the first ones. */
-static fdiv_status add_terms(fdiv_job *job, fdiv_adjustment *self)
+static fdiv_status add_terms(fdiv_job *job, const fdiv_learnt_terms *learnt, fdiv_adjustment *self)
 {
     const fdiv_pooled_sample *sample = self->sample;
     ranking ranked;
@@ -127,7 +143,7 @@ static fdiv_status add_terms(fdiv_job *job, fdiv_adjustment *self)
                              fdiv_min(MOST_OTHERS, ranked.count * (ranked.count + 5)));
     self->lacks_features = linear < ranked.count;
     self->terms =
-        FDIV_ALLOCATE(job, linear + OF_PROPENSITY + others, sample->pitch * sizeof(float));
+        FDIV_ALLOCATE(job, linear + OF_PROPENSITY + others + learnt->count * MOST_KNOTS, sample->pitch * sizeof(float));
     for (size_t k = 0; k < linear; k++) {
         memcpy(next_term(self), fdiv_feature_in(sample, ranked.all[k]),
                sample->rows * sizeof(float));
@@ -147,6 +163,8 @@ static fdiv_status add_terms(fdiv_job *job, fdiv_adjustment *self)
     static const float knots[] = {1, -1, 2, -2};
     for (size_t k = 0; k < FDIV_COUNT(knots); k++)
         add_hinges(self, &ranked, knots[k], first + others);
+    for (size_t k = 0; k < learnt->count; k++)
+        FDIV_TRY(add_spline(job, learnt->scores[k], self));
     return fdiv_advance(job, 0);
 }
 
@@ -159,7 +177,7 @@ static void sum_products(const fdiv_adjustment *self, const float *views, size_t
                                    self->coefficients, self->lanes});
 }
 
-fdiv_status fdiv_adjustment_fit(fdiv_job *job, const fdiv_pooled_sample *sample,
+fdiv_status fdiv_adjustment_fit(fdiv_job *job, const fdiv_pooled_sample *sample, const fdiv_learnt_terms *learnt,
                                 fdiv_adjustment *adjustment)
 {
     const double ridge = 1e-4;
@@ -167,12 +185,12 @@ fdiv_status fdiv_adjustment_fit(fdiv_job *job, const fdiv_pooled_sample *sample,
     *self = (fdiv_adjustment){sample, .shares = FDIV_NEW(job, float, sample->rows)};
     FDIV_TRY(fdiv_strata_form(job, sample, &self->strata));
     self->sums =
-        FDIV_NEW(job, double, self->strata.count + MOST_LINEAR + OF_PROPENSITY + MOST_OTHERS);
+        FDIV_NEW(job, double, self->strata.count + MOST_LINEAR + OF_PROPENSITY + MOST_OTHERS + learnt->count * MOST_KNOTS);
     for (size_t i = 0; i < sample->rows; i++)
         self->sums[self->strata.of_row[i]] += sample->variance[i];
     for (size_t i = 0; i < sample->rows; i++)
         self->shares[i] = (float)(sample->variance[i] / self->sums[self->strata.of_row[i]]);
-    FDIV_TRY(add_terms(job, self));
+    FDIV_TRY(add_terms(job, learnt, self));
     size_t count = self->count, lanes = self->lanes = fdiv_round_up(count, FDIV_MAX_LANES);
     self->weighted = FDIV_ALLOCATE(job, sample->rows, lanes * sizeof(float));
     self->whitening = FDIV_NEW(job, double, count *count);

@@ -7,7 +7,13 @@
 
 #include "conditional/strata.h"
 
-enum { FDIV_VIEWS_AT_ONCE = 16 };
+enum { FDIV_VIEWS_AT_ONCE = 16, FDIV_MOST_LEARNT = 6 };
+
+/* Functions of X that the learners found, as scores for the sample's rows. Each gets a spline. */
+typedef struct {
+    const double *scores[FDIV_MOST_LEARNT];
+    size_t count;
+} fdiv_learnt_terms;
 
 typedef struct {
     const fdiv_pooled_sample *sample;
@@ -22,7 +28,7 @@ typedef struct {
     float *coefficients, *fitted;
 } fdiv_adjustment;
 
-fdiv_status fdiv_adjustment_fit(fdiv_job *job, const fdiv_pooled_sample *sample,
+fdiv_status fdiv_adjustment_fit(fdiv_job *job, const fdiv_pooled_sample *sample, const fdiv_learnt_terms *learnt,
                                 fdiv_adjustment *adjustment);
 
 /* In place, for up to FDIV_VIEWS_AT_ONCE views that lie the sample's `pitch` apart. Each is scaled

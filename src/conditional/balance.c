@@ -35,13 +35,18 @@ fdiv_status fdiv_balance_fit(fdiv_job *job, const fdiv_pair *given, fdiv_balance
     return FDIV_OK;
 }
 
-fdiv_status fdiv_balance_given(fdiv_job *job, const fdiv_pair *pair, fdiv_balance *balance)
+fdiv_status fdiv_select_given(fdiv_job *job, const fdiv_pair *pair, fdiv_pair *given)
 {
     bool *is_given = FDIV_NEW(job, bool, pair->width);
     for (size_t j = 0; j < pair->width; j++)
         is_given[j] = pair->columns[j].is_given;
+    return fdiv_pair_select(job, pair, is_given, given);
+}
+
+fdiv_status fdiv_balance_given(fdiv_job *job, const fdiv_pair *pair, fdiv_balance *balance)
+{
     fdiv_pair given;
-    FDIV_TRY(fdiv_pair_select(job, pair, is_given, &given));
+    FDIV_TRY(fdiv_select_given(job, pair, &given));
     return fdiv_balance_fit(job, &given, balance);
 }
 

@@ -14,6 +14,9 @@ typedef struct {
     double outside;
 } fdiv_balance;
 
+/* The columns that have `is_given`. */
+fdiv_status fdiv_select_given(fdiv_job *job, const fdiv_pair *pair, fdiv_pair *given);
+
 /* `given` has only the given columns. */
 fdiv_status fdiv_balance_fit(fdiv_job *job, const fdiv_pair *given, fdiv_balance *balance);
 

@@ -5,23 +5,25 @@
 
 enum { MOST_GROUPS = 256 };
 
-fdiv_status fdiv_covariance_start(fdiv_job *job, const fdiv_adjustment *adjustment, size_t draws,
+fdiv_status fdiv_covariance_start(fdiv_job *job, const fdiv_adjustment *adjustment, size_t draws, fdiv_covariance_history *history,
                                   fdiv_covariance_test *test)
 {
     const fdiv_pooled_sample *sample = adjustment->sample;
     size_t lanes = fdiv_round_up(draws + 1, FDIV_MAX_LANES),
            groups = fdiv_min(sample->units, MOST_GROUPS);
     *test = (fdiv_covariance_test){
-        adjustment,
+        history, adjustment,
         {.pair = sample->pair, .count = draws + 1, .labels.lanes = lanes},
         .groups = groups,
         .signs = FDIV_NEW(job, float, groups *lanes),
         .residuals = FDIV_NEW(job, float, sample->rows),
         .deficits = {FDIV_NEW(job, float, sample->rows), FDIV_NEW(job, float, sample->rows)},
         .views = FDIV_NEW(job, float, FDIV_VIEWS_AT_ONCE * sample->pitch),
+        .adjusted = FDIV_NEW(job, float, FDIV_VIEWS_AT_ONCE * sample->pitch),
         .sums = FDIV_NEW(job, float, FDIV_VIEWS_AT_ONCE *groups),
         .scores = FDIV_NEW(job, float, FDIV_VIEWS_AT_ONCE *lanes),
         .unit_sums = FDIV_NEW(job, float, sample->units)};
+    history->best_score = 0;
     fdiv_random random = fdiv_random_stream(job->seed, "conditional signs", 0);
     for (size_t i = 0; i < groups * lanes; i++)
         test->signs[i] = i % lanes == 0 || fdiv_random_bits(&random) >> 63 ? 1 : -1;
@@ -70,33 +72,47 @@ static float sum_groups(const fdiv_covariance_test *test, const float *view, flo
     return (float)(missing * fmax(of_units / of_rows, 1) / of_groups);
 }
 
+/* Where the learners' adjustment has lowered a score, a share of that fall may remain as bias,
+ * since no learner is exact. */
+static void score_view(fdiv_covariance_test *test, size_t v, float missing, float *first_score)
+{
+    const fdiv_pooled_sample *sample = test->adjustment->sample;
+    fdiv_covariance_history *history = test->history;
+    float *scores = test->scores + v * test->draws.labels.lanes;
+    /* The critic learnt from the other folds, which widens its score, and only one sign counts. */
+    if (test->families[v] == FDIV_FAMILY_critic)
+        scores[0] = fmaxf(scores[0], 0) / (float)FDIV_TUNED(given_critic_scale);
+    /* Neighbouring blocks are not quite independent. */
+    missing += sample->pair->units.is_series ? (float)FDIV_TUNED(given_series_shortfall) : 0;
+    float score = fabsf(scores[0]) / sqrtf(1 + missing);
+    *first_score = history->runs ? *first_score : score;
+    scores[0] = fmaxf(score - (float)FDIV_TUNED(given_remaining_bias) * fmaxf(*first_score - score, 0), 0);
+    if (score > history->best_score) {
+        history->best_score = score;
+        history->best_family = test->families[v];
+        history->best_name = test->names[v];
+        memcpy(history->best_values, test->views + v * sample->pitch, sample->rows * sizeof(float));
+    }
+    fdiv_combiner_add(&test->combiner, test->families[v], test->names[v],
+                      &(fdiv_statistic){scores, &(float){1}, .count = 1, .floor = 0.01F});
+}
+
 static void score_waiting(fdiv_covariance_test *test)
 {
     const fdiv_pooled_sample *sample = test->adjustment->sample;
     size_t lanes = test->draws.labels.lanes, count = test->waiting;
     float missing[FDIV_VIEWS_AT_ONCE];
-    /* Neighbouring blocks are not quite independent. */
-    float gain = sample->pair->units.is_series ? (float)FDIV_TUNED(given_series_shortfall) : 0;
-    fdiv_adjust(test->adjustment, test->views, count);
+    memcpy(test->adjusted, test->views, count * sample->pitch * sizeof(float));
+    fdiv_adjust(test->adjustment, test->adjusted, count);
     for (size_t v = 0; v < count; v++)
-        missing[v] =
-            sum_groups(test, test->views + v * sample->pitch, test->sums + v * test->groups);
+        missing[v] = sum_groups(test, test->adjusted + v * sample->pitch, test->sums + v * test->groups);
     fdiv_product_kernels_for(sample->map.isa)
         ->multiply(&(fdiv_product){count, test->groups, lanes, test->sums, test->groups, 1,
                                    test->signs, lanes, test->scores, lanes});
-    for (size_t v = 0; v < count; v++) {
-        float *scores = test->scores + v * lanes;
-        if (isnan(missing[v]))
-            continue;
-        /* The critic learnt from the other folds, which widens its score, and only one sign counts.
-         */
-        if (test->families[v] == FDIV_FAMILY_critic)
-            scores[0] = fmaxf(scores[0], 0) / (float)FDIV_TUNED(given_critic_scale);
-        fdiv_combiner_add(
-            &test->combiner, test->families[v], test->names[v],
-            &(fdiv_statistic){scores, &(float){1}, 1, lanes, 0.01F, {0, gain + missing[v]}});
-        test->scored++;
-    }
+    for (size_t v = 0; v < count; v++)
+        if (!isnan(missing[v]))
+            score_view(test, v, missing[v], &test->history->first_scores[test->scored + v]);
+    test->scored += count;
     test->waiting = 0;
 }
 
@@ -115,6 +131,7 @@ fdiv_status fdiv_covariance_finish(fdiv_job *job, fdiv_covariance_test *test,
 {
     if (test->waiting > 0)
         score_waiting(test);
+    test->history->runs++;
     float *total = FDIV_NEW(job, float, test->draws.labels.lanes);
     *outcome = (fdiv_test_outcome){.finding = fdiv_combiner_total(&test->combiner, total),
                                    .is_wild_bootstrap = true};

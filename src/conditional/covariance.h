@@ -12,7 +12,18 @@
 #include "conditional/adjustment.h"
 #include "permutation/combiner.h"
 
+/* What one run of the test leaves for the next, which has the same views under more adjustment. */
 typedef struct {
+    float *first_scores; /* standardised, in the views' order; the first run sets them */
+    size_t runs;
+    /* The view that stood out most, with its values before adjustment. */
+    float best_score, *best_values;
+    fdiv_view_family best_family;
+    fdiv_view_name best_name;
+} fdiv_covariance_history;
+
+typedef struct {
+    fdiv_covariance_history *history;
     const fdiv_adjustment *adjustment;
     fdiv_permutations draws; /* only their count, for the combiner */
     fdiv_combiner combiner;
@@ -26,11 +37,11 @@ typedef struct {
     size_t waiting, scored;
     fdiv_view_family families[FDIV_VIEWS_AT_ONCE];
     fdiv_view_name names[FDIV_VIEWS_AT_ONCE];
-    float *views, *sums, *scores, *unit_sums;
+    float *views, *adjusted, *sums, *scores, *unit_sums;
 } fdiv_covariance_test;
 
 /* The test must stay where it is. */
-fdiv_status fdiv_covariance_start(fdiv_job *job, const fdiv_adjustment *adjustment, size_t draws,
+fdiv_status fdiv_covariance_start(fdiv_job *job, const fdiv_adjustment *adjustment, size_t draws, fdiv_covariance_history *history,
                                   fdiv_covariance_test *test);
 
 /* Gives the place for one more view, for the caller to fill at the sample's rows. */

@@ -2,7 +2,7 @@
 
 #include "base/algebra.h"
 #include "conditional/balance.h"
-#include "data/sorted.h"
+#include "conditional/regression.h"
 #include "ratio/ratio.h"
 
 /* The terms of the outcome model: 1, the learners' score, three hinges of it, and ln r. */
@@ -14,8 +14,6 @@ typedef struct {
     size_t n, m;    /* those rows, of P and of Q */
     double *metric; /* over `scale`, so that no power of it overflows */
     double scale;
-    double low, high; /* the metric's bulk in Q */
-    double range;     /* over both sides */
     fdiv_balance balance;
     double *scores, knots[HINGES];
 } state;
@@ -65,64 +63,14 @@ static fdiv_status take_rows(fdiv_job *job, const fdiv_pair *pair, state *self,
                : FDIV_OK;
 }
 
-static fdiv_status sort_copy(fdiv_job *job, const double *values, size_t count, fdiv_sorted *sorted)
+static double range_of(const double *values, size_t count)
 {
-    const size_t most = fdiv_min(count, 1 << 15);
-    *sorted = fdiv_sort_few(values, count, most, FDIV_NEW(job, double, 2 * most));
-    return FDIV_OK;
-}
-
-static fdiv_status measure_range(fdiv_job *job, state *self, bool is_predicted)
-{
-    double least = INFINITY, most = -INFINITY, tail = FDIV_TUNED(metric_tail);
-    fdiv_sorted sorted;
-    FDIV_TRY(sort_copy(job, self->metric + self->n, self->m, &sorted));
-    self->low = fdiv_quantile(sorted, tail);
-    self->high = fdiv_quantile(sorted, 1 - tail);
-    bool has_bulk = self->low < self->high;
-    for (size_t row = self->n + self->m; row-- > (is_predicted ? self->n : 0);) {
-        least = fmin(least, self->metric[row]);
-        most = fmax(most, self->metric[row]);
-        if (row == self->n && !has_bulk) { /* as for a rare error */
-            self->low = least;
-            self->high = most;
-        }
+    double least = INFINITY, most = -INFINITY;
+    for (size_t i = 0; i < count; i++) {
+        least = fmin(least, values[i]);
+        most = fmax(most, values[i]);
     }
-    self->range = most - least;
-    return FDIV_OK;
-}
-
-/* Regression by the density ratio's learners. With u the metric scaled to [0, 1], the ratio of Q
- * weighted by u to Q weighted by 1 - u is the odds of E[u | x], up to a constant. A row stands on
- * both sides of that pair, within one unit. */
-static fdiv_status learn_scores(fdiv_job *job, state *self)
-{
-    size_t n = self->n, m = self->m;
-    self->scores = FDIV_NEW(job, double, n + m);
-    if (self->low == self->high)
-        return FDIV_OK;
-    fdiv_arena mark = job->arena;
-    fdiv_pair twice = self->pair, weighted;
-    FDIV_TRY(fdiv_units_take(job, &self->pair.units, (fdiv_rows[]){{0}, fdiv_all_rows(m)},
-                             &twice.units));
-    twice.side[FDIV_P] = twice.side[FDIV_Q];
-    twice.units.side[FDIV_P] = twice.units.side[FDIV_Q];
-    uint32_t *unit_of = FDIV_NEW(job, uint32_t, 2 * m);
-    double *factors = FDIV_NEW(job, double, 2 * m);
-    for (size_t i = 0; i < m; i++) {
-        unit_of[i] = unit_of[m + i] = (uint32_t)fdiv_unit_of(&twice.units.side[FDIV_Q], i);
-        factors[i] = fdiv_clamp((self->metric[n + i] - self->low) / (self->high - self->low), 0, 1);
-        factors[m + i] = 1 - factors[i];
-    }
-    FDIV_TRY(fdiv_units_assign(job, unit_of, twice.units.count, &twice.units));
-    FDIV_TRY(fdiv_pair_reweigh(job, &twice, factors, &weighted));
-    fdiv_ratio_fit *fit = NULL;
-    FDIV_TRY(fdiv_fit_ratio(job, &weighted, NULL, &fit));
-    FDIV_TRY(fdiv_ensemble_score(job, &fit->ensemble, &self->pair.side[FDIV_P], self->scores));
-    for (size_t i = 0; i < m; i++)
-        self->scores[n + i] = fit->all.of_row[i];
-    fdiv_arena_rewind(&job->arena, mark);
-    return FDIV_OK;
+    return most - least;
 }
 
 /* Past Q's last rows the model is linear in the score, and constant in the ratio. */
@@ -140,7 +88,7 @@ static fdiv_status place_knots(fdiv_job *job, state *self)
 {
     static const double shares[HINGES] = {0.2, 0.7, 0.93};
     fdiv_sorted sorted;
-    FDIV_TRY(sort_copy(job, self->scores + self->n, self->m, &sorted));
+    FDIV_TRY(fdiv_sort_copy(job, self->scores + self->n, self->m, &sorted));
     for (size_t k = 0; k < HINGES; k++) {
         double rows = fmin(shares[k], 1 - shares[k]) * self->balance.rows[FDIV_Q];
         self->knots[k] =
@@ -169,7 +117,7 @@ static void fit_outcome(const state *self, mean *expected, double *deviation)
 {
     const fdiv_side_units *units = self->pair.units.side;
     double gram[TERMS * TERMS] = {0}, terms[TERMS], white[TERMS];
-    double sums[2][TERMS] = {{0}}, coefficients[TERMS], target[TERMS], centre = self->low;
+    double sums[2][TERMS] = {{0}}, coefficients[TERMS], target[TERMS], centre = self->metric[self->n];
     for (size_t i = 0; i < self->n + self->m; i++) {
         bool in_q = i >= self->n;
         double weight =
@@ -261,9 +209,13 @@ fdiv_status fdiv_split_metric(fdiv_job *job, const fdiv_pair *pair, double confi
     fdiv_arena mark = job->arena;
     state self = {0};
     FDIV_TRY(take_rows(job, pair, &self, split));
-    FDIV_TRY(measure_range(job, &self, split->is_predicted));
+    size_t unknown = split->is_predicted ? self.n : 0;
+    double range = range_of(self.metric + unknown, self.n + self.m - unknown);
+    fdiv_bulk bulk;
+    FDIV_TRY(fdiv_find_bulk(job, self.metric + self.n, self.m, &bulk));
     FDIV_TRY(fdiv_balance_fit(job, &self.pair, &self.balance));
-    FDIV_TRY(learn_scores(job, &self));
+    self.scores = FDIV_NEW(job, double, self.n + self.m);
+    FDIV_TRY(fdiv_regress(job, &self.pair, self.metric + self.n, self.scores));
     FDIV_TRY(place_knots(job, &self));
     const fdiv_units *units = &self.pair.units;
     mean means[FDIV_SIDES], expected = {0, FDIV_NEW(job, double, units->count)};
@@ -277,7 +229,7 @@ fdiv_status fdiv_split_metric(fdiv_job *job, const fdiv_pair *pair, double confi
         /* One extreme row that the sample happens to lack, as a rare error may be. */
         *shown[side] = interval_of(&self, &means[side], NULL,
                                    (allowances){confidence, (double)units->side[side].count,
-                                                self.range / self.balance.rows[side], 0});
+                                                range / self.balance.rows[side], 0});
     }
     /* The errors of r and of m multiply, and both may miss what is too weak to detect. Outside Q
      * the metric may lie anywhere in its bulk (Manski's bounds). */
@@ -286,8 +238,8 @@ fdiv_status fdiv_split_metric(fdiv_job *job, const fdiv_pair *pair, double confi
     split->outside = self.balance.outside;
     allowances allow = {
         confidence, (double)fdiv_min(units->side[FDIV_P].count, units->side[FDIV_Q].count),
-        hypot(product, self.range / fmin(self.balance.rows[FDIV_P], self.balance.rows[FDIV_Q])),
-        split->outside * (self.high - self.low)};
+        hypot(product, range / fmin(self.balance.rows[FDIV_P], self.balance.rows[FDIV_Q])),
+        split->outside * (bulk.high - bulk.low)};
     split->mix = interval_of(&self, &expected, &means[FDIV_Q], allow);
     if (split->is_predicted)
         split->current = interval_of(&self, &expected, NULL, allow);

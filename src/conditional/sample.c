@@ -1,6 +1,7 @@
 #include "conditional/sample.h"
 
 #include "base/numeric.h"
+#include "data/missing.h"
 #include "data/subsample.h"
 #include "data/weighted_rows.h"
 #include "kernels/dispatch.h"
@@ -60,4 +61,24 @@ fdiv_status fdiv_pool_sample(fdiv_job *job, const fdiv_pair *pair, const fdiv_ba
             FDIV_TRY(fdiv_advance(job, 0));
         }
     return FDIV_OK;
+}
+
+fdiv_status fdiv_pool_given(fdiv_job *job, const fdiv_pooled_sample *sample, fdiv_pair *pooled)
+{
+    fdiv_table table;
+    FDIV_TRY(fdiv_select_given(job, sample->pair, pooled));
+    FDIV_TRY(fdiv_table_new(job, pooled->side[FDIV_Q].label, sample->rows, pooled->width, &table));
+    for (size_t j = 0; j < pooled->width; j++) {
+        double *values = FDIV_NEW(job, double, sample->rows);
+        table.values[j] = (fdiv_values){(const char *)values, sizeof *values, FDIV_FLOAT64};
+        for (int side = 0; side < FDIV_SIDES; side++)
+            values = fdiv_values_copy(pooled->side[side].values[j], sample->taken[side], values);
+    }
+    FDIV_TRY(fdiv_count_missing(job, &table, 1, pooled->width));
+    pooled->side[FDIV_P].rows = 0;
+    pooled->side[FDIV_Q] = table;
+    fdiv_pair_set_blocks(pooled, 1, 1);
+    FDIV_TRY(fdiv_units_assign(job, sample->unit, sample->units, &pooled->units));
+    return fdiv_units_weigh(job, (fdiv_values){(const char *)sample->variance, sizeof(float), FDIV_FLOAT32},
+                            fdiv_all_rows(sample->rows), &pooled->units.side[FDIV_Q]);
 }

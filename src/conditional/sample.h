@@ -24,6 +24,9 @@ typedef struct {
 fdiv_status fdiv_pool_sample(fdiv_job *job, const fdiv_pair *pair, const fdiv_balance *balance,
                              fdiv_pooled_sample *sample);
 
+/* The sample's given columns as the side Q of a pair, weighted by `variance`. P has no rows. */
+fdiv_status fdiv_pool_given(fdiv_job *job, const fdiv_pooled_sample *sample, fdiv_pair *pooled);
+
 static inline int fdiv_side_in(const fdiv_pooled_sample *sample, size_t i)
 {
     return i >= sample->taken[FDIV_P].count;

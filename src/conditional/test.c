@@ -1,5 +1,6 @@
 #include "conditional/test.h"
 
+#include "conditional/regression.h"
 #include "conditional/views.h"
 #include "ratio/ratio.h"
 
@@ -8,15 +9,80 @@ static fdiv_status count_balanced_rows(fdiv_job *job, const fdiv_adjustment *adj
                                        double *rows)
 {
     const fdiv_pooled_sample *sample = adjustment->sample;
-    double *counts = FDIV_NEW(job, double, FDIV_SIDES * adjustment->strata.count), expected = 0;
+    double *counts = FDIV_NEW(job, double, FDIV_SIDES * adjustment->strata.count), expected = 0, seen = 0;
     for (size_t i = 0; i < sample->rows; i++) {
         counts[2 * adjustment->strata.of_row[i] + (size_t)fdiv_side_in(sample, i)] +=
             sample->weight[i];
         expected += 2 * sample->variance[i];
     }
     for (const double *n = counts; n < counts + 2 * adjustment->strata.count; n += 2)
-        *rows += 2 * n[0] * n[1] / (n[0] + n[1]);
-    *rows = fmin(*rows, expected) / fdiv_largest_design_effect(&sample->pair->units);
+        seen += 2 * n[0] * n[1] / (n[0] + n[1]);
+    *rows = fmin(seen, expected) / fdiv_largest_design_effect(&sample->pair->units);
+    return FDIV_OK;
+}
+
+typedef struct {
+    fdiv_pooled_sample sample;
+    const float *critic;
+    size_t draws;
+    fdiv_learnt_terms learnt;
+    fdiv_covariance_history history;
+} testing;
+
+static fdiv_status run_views(fdiv_job *job, testing *at, fdiv_conditional_outcome *outcome)
+{
+    fdiv_arena mark = job->arena;
+    fdiv_adjustment adjustment;
+    fdiv_covariance_test test;
+    fdiv_stage(job, "testing given the columns", 1);
+    FDIV_TRY(fdiv_adjustment_fit(job, &at->sample, &at->learnt, &adjustment));
+    FDIV_TRY(count_balanced_rows(job, &adjustment, &outcome->balanced_rows));
+    outcome->lacks_features = adjustment.lacks_features;
+    outcome->is_empty = outcome->outside == 1 || outcome->balanced_rows == 0;
+    FDIV_TRY(fdiv_covariance_start(job, &adjustment, at->draws, &at->history, &test));
+    if (at->critic && !outcome->is_empty) {
+        float *view = fdiv_covariance_add(&test, FDIV_FAMILY_critic, 0, 0);
+        for (size_t i = 0; i < at->sample.rows; i++)
+            view[i] = tanhf(at->critic[fdiv_pooled_row_in(&at->sample, i)] / 4);
+    }
+    FDIV_TRY(outcome->is_empty ? FDIV_OK : fdiv_add_views(job, &test));
+    FDIV_TRY(fdiv_covariance_finish(job, &test, &outcome->test));
+    fdiv_arena_rewind(&job->arena, mark);
+    return FDIV_OK;
+}
+
+static fdiv_status learn_term(fdiv_job *job, testing *at, const fdiv_pair *pooled, const float *view)
+{
+    double *targets = FDIV_NEW(job, double, 2 * at->sample.rows), *scores = targets + at->sample.rows;
+    for (size_t i = 0; i < at->sample.rows; i++)
+        targets[i] = view[i];
+    at->learnt.scores[at->learnt.count++] = scores;
+    return fdiv_regress(job, pooled, targets, scores);
+}
+
+/* Where the selection of rows and another column share an interaction of the given columns, the
+ * errors of e and of the adjustment align. So a finding must survive when the learners regress its
+ * view, and its column, on X. That is repeated while it makes the best view's score fall. */
+static fdiv_status confirm(fdiv_job *job, testing *at, fdiv_conditional_outcome *outcome)
+{
+    const fdiv_covariance_history *history = &at->history;
+    fdiv_pair pooled;
+    FDIV_TRY(fdiv_pool_given(job, &at->sample, &pooled));
+    size_t learnt_column = SIZE_MAX;
+    for (float before = INFINITY; pooled.width > 1 && at->learnt.count + 2 <= FDIV_MOST_LEARNT &&
+                                  outcome->test.pvalue <= FDIV_TUNED(given_confirm_level) &&
+                                  history->best_score < 0.9F * before;) {
+        size_t column = history->best_name.first;
+        const fdiv_column_map *map = &at->sample.map.column[column];
+        double pvalue = outcome->test.pvalue;
+        before = history->best_score;
+        if (history->best_family != FDIV_FAMILY_critic && !map->one_hot && column != learnt_column)
+            FDIV_TRY(learn_term(job, at, &pooled, fdiv_feature_in(&at->sample, map->first)));
+        learnt_column = column;
+        FDIV_TRY(learn_term(job, at, &pooled, history->best_values));
+        FDIV_TRY(run_views(job, at, outcome));
+        outcome->test.pvalue = fmax(outcome->test.pvalue, pvalue);
+    }
     return FDIV_OK;
 }
 
@@ -24,27 +90,16 @@ fdiv_status fdiv_test_balanced(fdiv_job *job, const fdiv_pair *pair, const fdiv_
                                const float *critic, size_t draws, fdiv_conditional_outcome *outcome)
 {
     fdiv_arena mark = job->arena;
-    fdiv_pooled_sample sample;
-    fdiv_adjustment adjustment;
-    fdiv_covariance_test test;
-    fdiv_stage(job, "testing given the columns", 1);
-    FDIV_TRY(fdiv_pool_sample(job, pair, balance, &sample));
-    FDIV_TRY(fdiv_adjustment_fit(job, &sample, &adjustment));
+    testing at = {.critic = critic, .draws = draws};
+    FDIV_TRY(fdiv_pool_sample(job, pair, balance, &at.sample));
+    at.history.first_scores = FDIV_NEW(job, float, fdiv_most_views(&at.sample) + 1);
+    at.history.best_values = FDIV_NEW(job, float, at.sample.rows);
     *outcome = (fdiv_conditional_outcome){
         .outside = balance->outside,
-        .lacks_features = adjustment.lacks_features,
-        .is_subsample = sample.is_subsample,
-        .rows = {sample.taken[FDIV_P].count, sample.taken[FDIV_Q].count}};
-    FDIV_TRY(count_balanced_rows(job, &adjustment, &outcome->balanced_rows));
-    outcome->is_empty = balance->outside == 1 || outcome->balanced_rows == 0;
-    FDIV_TRY(fdiv_covariance_start(job, &adjustment, draws, &test));
-    if (critic && !outcome->is_empty) {
-        float *view = fdiv_covariance_add(&test, FDIV_FAMILY_critic, 0, 0);
-        for (size_t i = 0; i < sample.rows; i++)
-            view[i] = tanhf(critic[fdiv_pooled_row_in(&sample, i)] / 4);
-    }
-    FDIV_TRY(outcome->is_empty ? FDIV_OK : fdiv_add_views(job, &test));
-    FDIV_TRY(fdiv_covariance_finish(job, &test, &outcome->test));
+        .is_subsample = at.sample.is_subsample,
+        .rows = {at.sample.taken[FDIV_P].count, at.sample.taken[FDIV_Q].count}};
+    FDIV_TRY(run_views(job, &at, outcome));
+    FDIV_TRY(confirm(job, &at, outcome));
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;
 }

@@ -1,7 +1,10 @@
 #include "conditional/views.h"
 
 #include "base/algebra.h"
+#include "data/sorted.h"
 #include "kernels/learning.h"
+
+enum { MOST_ATOMS = 3 };
 
 /* A function of the rows that is multiplied by others. */
 typedef struct {
@@ -92,8 +95,8 @@ static fdiv_status find_factors(fdiv_job *job, views *at)
 static void view_residual(const views *at, factor residual, fdiv_view_family of_location,
                           fdiv_view_family of_spread)
 {
-    const float *x = residual.values, size = weighted_mean(at->sample, x, true);
-    for (int kind = 0; size > 0 && kind < 4; kind++) {
+    const float *x = residual.values, size = weighted_mean(at->sample, x, true) + 1e-30F;
+    for (int kind = 0; kind < 4; kind++) {
         float *view =
             fdiv_covariance_add(at->test, kind < 2 ? of_location : of_spread, residual.column, 0);
         for (size_t i = 0; i < at->sample->rows; i++) {
@@ -129,11 +132,41 @@ static void view_column(const views *at, size_t j)
         for (size_t i = 0; i < sample->rows; i++)
             view[i] = wave(frequencies[k / 2] * x[i] + (float)(k % 2));
     }
-    if (column->has_atom) {
-        float *view = fdiv_covariance_add(at->test, FDIV_FAMILY_common_value, j, 0);
-        for (size_t i = 0; i < sample->rows; i++)
-            view[i] = fdiv_cell_in(sample, i, j) == column->atom;
+}
+
+static void view_range(const views *at, fdiv_view_family family, size_t j, double low, double high)
+{
+    float *view = fdiv_covariance_add(at->test, family, j, 0);
+    for (size_t i = 0; i < at->sample->rows; i++) {
+        double cell = fdiv_cell_in(at->sample, i, j);
+        view[i] = cell >= low && cell <= high;
     }
+}
+
+/* A number's two tails and its commonest values, where a default or a stray value would stand. */
+static fdiv_status view_values(fdiv_job *job, const views *at, size_t j)
+{
+    fdiv_arena mark = job->arena;
+    fdiv_sorted sorted;
+    FDIV_TRY(fdiv_sort_subsample(job, at->sample->pair, j, (size_t[]){2048, 2048}, &sorted));
+    double tail = fmin(FDIV_TUNED(given_tail_rows) / (double)at->sample->rows + 0.002, 0.1);
+    view_range(at, FDIV_FAMILY_tail, j, -INFINITY, fdiv_quantile(sorted, tail));
+    view_range(at, FDIV_FAMILY_tail, j, fdiv_quantile(sorted, 1 - tail), INFINITY);
+    size_t ties[MOST_ATOMS + 1] = {0}; /* descending */
+    double atoms[MOST_ATOMS + 1] = {0};
+    for (size_t first = 0, end = 0; first < sorted.count; first = end) {
+        size_t k = MOST_ATOMS;
+        for (end = fdiv_end_of_ties(sorted, first); k > 0 && ties[k - 1] < end - first; k--) {
+            ties[k] = ties[k - 1];
+            atoms[k] = atoms[k - 1];
+        }
+        ties[k] = end - first;
+        atoms[k] = sorted.values[first];
+    }
+    for (size_t k = 0; k < MOST_ATOMS && ties[k] >= 8; k++)
+        view_range(at, FDIV_FAMILY_common_value, j, atoms[k], atoms[k]);
+    fdiv_arena_rewind(&job->arena, mark);
+    return FDIV_OK;
 }
 
 /* Each of some numbers less its linear prediction from the others, by the precision matrix. */
@@ -177,11 +210,22 @@ static void view_product(const views *at, fdiv_view_family family, factor a, fac
                   bounded(by_size ? fabsf(b.values[i]) - centre : b.values[i], 3);
 }
 
+static size_t most_products(const fdiv_pooled_sample *sample)
+{
+    return fdiv_max((size_t)FDIV_TUNED(given_product_cells) / sample->rows, 64);
+}
+
+size_t fdiv_most_views(const fdiv_pooled_sample *sample)
+{
+    const size_t of_a_number = 14 + MOST_ATOMS; /* 4 of its residual, 4 of its fit, 4 waves, 2 tails */
+    return (of_a_number + 1) * sample->map.features + 2 * most_products(sample);
+}
+
 /* Products are many, so a wide table has only those of its first factors. The critic sees all. */
 static fdiv_status view_products(fdiv_job *job, const views *at)
 {
     const factors *own = &at->residuals, *given = &at->given;
-    size_t most = fdiv_max((size_t)FDIV_TUNED(given_product_cells) / at->sample->rows, 64);
+    size_t most = most_products(at->sample);
     size_t terms = given->count + given->numbers, count = 0;
     for (size_t t = 0; t < terms && count < most; t++)
         for (size_t k = 0; k < own->count && count < most; k++, count++) {
@@ -206,8 +250,10 @@ fdiv_status fdiv_add_views(fdiv_job *job, fdiv_covariance_test *test)
     FDIV_TRY(find_factors(job, &at));
     const factors *residuals = &at.residuals;
     for (size_t j = 0, k = 0; j < at.sample->pair->width; j++) {
-        if (k < residuals->numbers && residuals->items[k].column == j)
+        if (k < residuals->numbers && residuals->items[k].column == j) {
             view_residual(&at, residuals->items[k++], FDIV_FAMILY_location, FDIV_FAMILY_spread);
+            FDIV_TRY(view_values(job, &at, j));
+        }
         if (!at.sample->pair->columns[j].is_given)
             view_column(&at, j);
         FDIV_TRY(fdiv_advance(job, 0));

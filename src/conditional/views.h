@@ -5,6 +5,9 @@
 
 #include "conditional/covariance.h"
 
+/* A bound on how many fdiv_add_views adds. They depend on the sample, and not on the adjustment. */
+size_t fdiv_most_views(const fdiv_pooled_sample *sample);
+
 fdiv_status fdiv_add_views(fdiv_job *job, fdiv_covariance_test *test);
 
 #endif
