@@ -35,14 +35,14 @@ static void centre_in_strata(const fdiv_adjustment *self, float *x)
         x[i] -= (float)self->sums[stratum[i]];
 }
 
-/* What is left of a variance that was `before` may be mere rounding, and then counts as 0. */
-static bool standardise(const fdiv_pooled_sample *sample, double before, float *x)
+/* Gives the share that is left of a variance that was `before`: 0 if that is mere rounding. */
+static double standardise(const fdiv_pooled_sample *sample, double before, float *x)
 {
     double left = moments_of(sample, x).variance;
     float scale = left > 1e-6 * before && before > 1e-12 ? (float)(1 / sqrt(left)) : 0;
     for (size_t i = 0; i < sample->pitch; i++)
         x[i] *= scale;
-    return scale > 0;
+    return scale > 0 ? left / before : 0;
 }
 
 static float *next_term(const fdiv_adjustment *self)
@@ -55,7 +55,7 @@ static void keep_term(fdiv_adjustment *self)
 {
     double before = moments_of(self->sample, next_term(self)).variance;
     centre_in_strata(self, next_term(self));
-    self->count += standardise(self->sample, before, next_term(self));
+    self->count += standardise(self->sample, before, next_term(self)) > 0;
 }
 
 /* The given columns' features, from the one whose mean differs most between the sides. */
@@ -132,7 +132,8 @@ static fdiv_status add_spline(fdiv_job *job, const double *scores, fdiv_adjustme
 }
 
 /* The terms come in order of need, since few rows afford only the first ones. */
-static fdiv_status add_terms(fdiv_job *job, const fdiv_learnt_terms *learnt, fdiv_adjustment *self)
+static fdiv_status add_terms(fdiv_job *job, const fdiv_adjustment_settings *settings,
+                             fdiv_adjustment *self)
 {
     const fdiv_pooled_sample *sample = self->sample;
     ranking ranked;
@@ -140,10 +141,11 @@ static fdiv_status add_terms(fdiv_job *job, const fdiv_learnt_terms *learnt, fdi
     size_t linear =
         fdiv_min(fdiv_min(ranked.count, MOST_LINEAR), (size_t)sample->effective_rows / 2);
     size_t others = fdiv_min((size_t)(sample->effective_rows / FDIV_TUNED(given_rows_per_term)),
-                             fdiv_min(MOST_OTHERS, ranked.count * (ranked.count + 5)));
+                             fdiv_min(MOST_OTHERS, ranked.count * (ranked.count + 22)));
     self->lacks_features = linear < ranked.count;
     self->terms =
-        FDIV_ALLOCATE(job, linear + OF_PROPENSITY + others + learnt->count * MOST_KNOTS, sample->pitch * sizeof(float));
+        FDIV_ALLOCATE(job, linear + OF_PROPENSITY + others + settings->learnt_count * MOST_KNOTS,
+                      sample->pitch * sizeof(float));
     for (size_t k = 0; k < linear; k++) {
         memcpy(next_term(self), fdiv_feature_in(sample, ranked.all[k]),
                sample->rows * sizeof(float));
@@ -160,11 +162,13 @@ static fdiv_status add_terms(fdiv_job *job, const fdiv_learnt_terms *learnt, fdi
     size_t first = self->count;
     add_hinges(self, &ranked, 0, first + others / 2);
     add_products(self, &ranked, first + others * 3 / 4);
-    static const float knots[] = {1, -1, 2, -2};
-    for (size_t k = 0; k < FDIV_COUNT(knots); k++)
-        add_hinges(self, &ranked, knots[k], first + others);
-    for (size_t k = 0; k < learnt->count; k++)
-        FDIV_TRY(add_spline(job, learnt->scores[k], self));
+    for (int step = 4; step > 0; step /= 2) /* in quarters of a standard deviation */
+        for (int knot = step; knot < 12; knot += step == 4 ? step : 2 * step) {
+            add_hinges(self, &ranked, (float)knot / 4, first + others);
+            add_hinges(self, &ranked, (float)-knot / 4, first + others);
+        }
+    for (size_t k = 0; k < settings->learnt_count; k++)
+        FDIV_TRY(add_spline(job, settings->learnt[k], self));
     return fdiv_advance(job, 0);
 }
 
@@ -177,20 +181,22 @@ static void sum_products(const fdiv_adjustment *self, const float *views, size_t
                                    self->coefficients, self->lanes});
 }
 
-fdiv_status fdiv_adjustment_fit(fdiv_job *job, const fdiv_pooled_sample *sample, const fdiv_learnt_terms *learnt,
+fdiv_status fdiv_adjustment_fit(fdiv_job *job, const fdiv_pooled_sample *sample,
+                                const fdiv_adjustment_settings *settings,
                                 fdiv_adjustment *adjustment)
 {
     const double ridge = 1e-4;
     fdiv_adjustment *self = adjustment;
     *self = (fdiv_adjustment){sample, .shares = FDIV_NEW(job, float, sample->rows)};
-    FDIV_TRY(fdiv_strata_form(job, sample, &self->strata));
-    self->sums =
-        FDIV_NEW(job, double, self->strata.count + MOST_LINEAR + OF_PROPENSITY + MOST_OTHERS + learnt->count * MOST_KNOTS);
+    FDIV_TRY(fdiv_strata_form(job, sample, settings->stratum_units, &self->strata));
+    self->sums = FDIV_NEW(job, double,
+                          self->strata.count + MOST_LINEAR + OF_PROPENSITY + MOST_OTHERS +
+                              settings->learnt_count * MOST_KNOTS);
     for (size_t i = 0; i < sample->rows; i++)
         self->sums[self->strata.of_row[i]] += sample->variance[i];
     for (size_t i = 0; i < sample->rows; i++)
         self->shares[i] = (float)(sample->variance[i] / self->sums[self->strata.of_row[i]]);
-    FDIV_TRY(add_terms(job, learnt, self));
+    FDIV_TRY(add_terms(job, settings, self));
     size_t count = self->count, lanes = self->lanes = fdiv_round_up(count, FDIV_MAX_LANES);
     self->weighted = FDIV_ALLOCATE(job, sample->rows, lanes * sizeof(float));
     self->whitening = FDIV_NEW(job, double, count *count);
@@ -231,7 +237,7 @@ static void solve(const fdiv_adjustment *self, float *sums)
         sums[k] = (float)self->sums[k];
 }
 
-void fdiv_adjust(const fdiv_adjustment *adjustment, float *views, size_t count)
+void fdiv_adjust(const fdiv_adjustment *adjustment, float *views, size_t count, double *left)
 {
     const fdiv_adjustment *self = adjustment;
     size_t pitch = self->sample->pitch;
@@ -250,6 +256,9 @@ void fdiv_adjust(const fdiv_adjustment *adjustment, float *views, size_t count)
         for (size_t i = 0; i < count * pitch; i++)
             views[i] -= self->fitted[i];
     }
-    for (size_t v = 0; v < count; v++)
-        standardise(self->sample, before[v], views + v * pitch);
+    for (size_t v = 0; v < count; v++) {
+        double share = standardise(self->sample, before[v], views + v * pitch);
+        if (left)
+            left[v] = share;
+    }
 }

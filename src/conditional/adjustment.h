@@ -9,11 +9,12 @@
 
 enum { FDIV_VIEWS_AT_ONCE = 16, FDIV_MOST_LEARNT = 6 };
 
-/* Functions of X that the learners found, as scores for the sample's rows. Each gets a spline. */
 typedef struct {
-    const double *scores[FDIV_MOST_LEARNT];
-    size_t count;
-} fdiv_learnt_terms;
+    size_t stratum_units; /* a stratum with twice as many is split */
+    /* Functions of X that the learners found, as scores for the rows. Each gets a spline. */
+    const double *learnt[FDIV_MOST_LEARNT];
+    size_t learnt_count;
+} fdiv_adjustment_settings;
 
 typedef struct {
     const fdiv_pooled_sample *sample;
@@ -28,11 +29,13 @@ typedef struct {
     float *coefficients, *fitted;
 } fdiv_adjustment;
 
-fdiv_status fdiv_adjustment_fit(fdiv_job *job, const fdiv_pooled_sample *sample, const fdiv_learnt_terms *learnt,
+fdiv_status fdiv_adjustment_fit(fdiv_job *job, const fdiv_pooled_sample *sample,
+                                const fdiv_adjustment_settings *settings,
                                 fdiv_adjustment *adjustment);
 
 /* In place, for up to FDIV_VIEWS_AT_ONCE views that lie the sample's `pitch` apart. Each is scaled
- * to a weighted variance of 1, or made 0 if X all but determines it. */
-void fdiv_adjust(const fdiv_adjustment *adjustment, float *views, size_t count);
+ * to a weighted variance of 1, or made 0 if X all but determines it. Unless NULL, `left` gets the
+ * share of each variance that was left. */
+void fdiv_adjust(const fdiv_adjustment *adjustment, float *views, size_t count, double *left);
 
 #endif

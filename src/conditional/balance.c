@@ -43,13 +43,6 @@ fdiv_status fdiv_select_given(fdiv_job *job, const fdiv_pair *pair, fdiv_pair *g
     return fdiv_pair_select(job, pair, is_given, given);
 }
 
-fdiv_status fdiv_balance_given(fdiv_job *job, const fdiv_pair *pair, fdiv_balance *balance)
-{
-    fdiv_pair given;
-    FDIV_TRY(fdiv_select_given(job, pair, &given));
-    return fdiv_balance_fit(job, &given, balance);
-}
-
 double fdiv_truncated_ratio(const fdiv_balance *balance, size_t row)
 {
     return fmin(exp(balance->log_ratios[row]), sqrt(balance->rows[FDIV_Q]));

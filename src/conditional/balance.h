@@ -20,14 +20,10 @@ fdiv_status fdiv_select_given(fdiv_job *job, const fdiv_pair *pair, fdiv_pair *g
 /* `given` has only the given columns. */
 fdiv_status fdiv_balance_fit(fdiv_job *job, const fdiv_pair *given, fdiv_balance *balance);
 
-/* The same for a pair's columns that have `is_given`. */
-fdiv_status fdiv_balance_given(fdiv_job *job, const fdiv_pair *pair, fdiv_balance *balance);
-
-/* The chance that a row with these values of X is from P, among so many `rows` of each side. */
-static inline double fdiv_propensity(const fdiv_balance *balance, size_t row,
-                                     const double rows[FDIV_SIDES])
+/* The chance that a row with these values of X is from P. */
+static inline double fdiv_propensity(const fdiv_balance *balance, size_t row)
 {
-    return 1 / (1 + rows[FDIV_Q] / rows[FDIV_P] * exp(-balance->log_ratios[row]));
+    return 1 / (1 + balance->rows[FDIV_Q] / balance->rows[FDIV_P] * exp(-balance->log_ratios[row]));
 }
 
 /* The ratio, truncated so that no row of Q outweighs the rest (Ionides, 2008). */

@@ -5,14 +5,15 @@
 
 enum { MOST_GROUPS = 256 };
 
-fdiv_status fdiv_covariance_start(fdiv_job *job, const fdiv_adjustment *adjustment, size_t draws, fdiv_covariance_history *history,
-                                  fdiv_covariance_test *test)
+fdiv_status fdiv_covariance_start(fdiv_job *job, const fdiv_adjustment *adjustment, size_t draws,
+                                  fdiv_covariance_history *history, fdiv_covariance_test *test)
 {
     const fdiv_pooled_sample *sample = adjustment->sample;
     size_t lanes = fdiv_round_up(draws + 1, FDIV_MAX_LANES),
            groups = fdiv_min(sample->units, MOST_GROUPS);
     *test = (fdiv_covariance_test){
-        history, adjustment,
+        history,
+        adjustment,
         {.pair = sample->pair, .count = draws + 1, .labels.lanes = lanes},
         .groups = groups,
         .signs = FDIV_NEW(job, float, groups *lanes),
@@ -86,7 +87,8 @@ static void score_view(fdiv_covariance_test *test, size_t v, float missing, floa
     missing += sample->pair->units.is_series ? (float)FDIV_TUNED(given_series_shortfall) : 0;
     float score = fabsf(scores[0]) / sqrtf(1 + missing);
     *first_score = history->runs ? *first_score : score;
-    scores[0] = fmaxf(score - (float)FDIV_TUNED(given_remaining_bias) * fmaxf(*first_score - score, 0), 0);
+    scores[0] =
+        fmaxf(score - (float)FDIV_TUNED(given_remaining_bias) * fmaxf(*first_score - score, 0), 0);
     if (score > history->best_score) {
         history->best_score = score;
         history->best_family = test->families[v];
@@ -103,9 +105,10 @@ static void score_waiting(fdiv_covariance_test *test)
     size_t lanes = test->draws.labels.lanes, count = test->waiting;
     float missing[FDIV_VIEWS_AT_ONCE];
     memcpy(test->adjusted, test->views, count * sample->pitch * sizeof(float));
-    fdiv_adjust(test->adjustment, test->adjusted, count);
+    fdiv_adjust(test->adjustment, test->adjusted, count, NULL);
     for (size_t v = 0; v < count; v++)
-        missing[v] = sum_groups(test, test->adjusted + v * sample->pitch, test->sums + v * test->groups);
+        missing[v] =
+            sum_groups(test, test->adjusted + v * sample->pitch, test->sums + v * test->groups);
     fdiv_product_kernels_for(sample->map.isa)
         ->multiply(&(fdiv_product){count, test->groups, lanes, test->sums, test->groups, 1,
                                    test->signs, lanes, test->scores, lanes});

@@ -41,8 +41,8 @@ typedef struct {
 } fdiv_covariance_test;
 
 /* The test must stay where it is. */
-fdiv_status fdiv_covariance_start(fdiv_job *job, const fdiv_adjustment *adjustment, size_t draws, fdiv_covariance_history *history,
-                                  fdiv_covariance_test *test);
+fdiv_status fdiv_covariance_start(fdiv_job *job, const fdiv_adjustment *adjustment, size_t draws,
+                                  fdiv_covariance_history *history, fdiv_covariance_test *test);
 
 /* Gives the place for one more view, for the caller to fill at the sample's rows. */
 float *fdiv_covariance_add(fdiv_covariance_test *test, fdiv_view_family family, size_t first,

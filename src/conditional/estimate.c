@@ -8,33 +8,94 @@ static fdiv_status refuse(fdiv_job *job)
 }
 
 /* Where Q's weights are truncated or Q has no rows, P is thinned to match. */
+static fdiv_status weigh(fdiv_job *job, fdiv_conditional_fit *fitted)
+{
+    const fdiv_pooled_sample *sample = &fitted->state.sample;
+    const fdiv_balance *balance = &fitted->state.balance;
+    double *factors = FDIV_NEW(job, double, sample->rows), totals[FDIV_SIDES] = {0};
+    fitted->kept = FDIV_NEW(job, double, sample->rows);
+    for (size_t i = 0; i < sample->rows; i++) {
+        double ratio = exp(balance->log_ratios[i]);
+        if (balance->log_ratios[i] <= balance->edge)
+            fitted->kept[i] = fdiv_truncated_ratio(balance, i) / ratio;
+        factors[i] = fitted->kept[i] * (fdiv_side_in(sample, i) == FDIV_Q ? ratio : 1);
+        totals[fdiv_side_in(sample, i)] += factors[i];
+    }
+    if (1 - balance->outside < FDIV_TUNED(given_least_overlap) || totals[FDIV_P] < 2)
+        return refuse(job);
+    return fdiv_pair_reweigh(job, &fitted->state.pair, factors, &fitted->weighted);
+}
+
+/* Appends a column of numbers to a pair that has room. */
+static void append_column(fdiv_pair *pair, const float *values)
+{
+    for (fdiv_table *table = pair->side; table < pair->side + FDIV_SIDES; values += table++->rows) {
+        table->values[pair->width] =
+            (fdiv_values){(const char *)values, sizeof *values, FDIV_FLOAT32};
+        table->missing[pair->width] = 0;
+    }
+    pair->columns[pair->width++] = (fdiv_column){.name = "(residual)"};
+}
+
+static fdiv_status make_room(fdiv_job *job, size_t more, fdiv_pair *pair)
+{
+    size_t width = pair->width;
+    pair->columns = memcpy(FDIV_NEW(job, fdiv_column, width + more), pair->columns,
+                           width * sizeof *pair->columns);
+    for (fdiv_table *table = pair->side; table < pair->side + FDIV_SIDES; table++) {
+        table->values = memcpy(FDIV_NEW(job, fdiv_values, width + more), table->values,
+                               width * sizeof *table->values);
+        table->missing = memcpy(FDIV_NEW(job, size_t, width + more), table->missing,
+                                width * sizeof *table->missing);
+    }
+    pair->column_units = NULL;
+    return FDIV_OK;
+}
+
+/* A classifier misses a small change in a column that X all but determines. So such a column's
+ * residual joins the table, which as a function of the row leaves the divergence as it is. A row's
+ * share in its stratum's mean blurs the residual, so the strata grow with the rows. */
+static fdiv_status add_residuals(fdiv_job *job, fdiv_conditional_fit *fitted)
+{
+    const fdiv_pooled_sample *sample = &fitted->state.sample;
+    fdiv_adjustment_settings settings = fitted->state.settings;
+    fdiv_adjustment adjustment;
+    settings.stratum_units =
+        fdiv_max(settings.stratum_units, (size_t)sqrt((double)sample->units) / 2);
+    FDIV_TRY(fdiv_adjustment_fit(job, sample, &settings, &adjustment));
+    FDIV_TRY(make_room(job, sample->pair->width, &fitted->weighted));
+    float *residual = NULL;
+    for (size_t j = 0; j < sample->pair->width; j++) {
+        const fdiv_column *column = &sample->pair->columns[j];
+        double left = 0;
+        if (column->is_given || column->labels)
+            continue;
+        residual = residual ? residual : FDIV_NEW(job, float, sample->pitch);
+        memcpy(residual, fdiv_feature_in(sample, sample->map.column[j].first),
+               sample->rows * sizeof *residual);
+        fdiv_adjust(&adjustment, residual, 1, &left);
+        if (left > 0 && left < FDIV_TUNED(given_residual_share)) {
+            append_column(&fitted->weighted, residual);
+            residual = NULL;
+        }
+        FDIV_TRY(fdiv_advance(job, 0));
+    }
+    return FDIV_OK;
+}
+
 fdiv_status fdiv_fit_conditional(fdiv_job *job, const fdiv_pair *pair, double confidence,
                                  fdiv_conditional_fit *fitted)
 {
-    size_t rows = fdiv_pooled_rows(pair);
-    *fitted = (fdiv_conditional_fit){pair, .kept = FDIV_NEW(job, double, rows)};
-    const fdiv_balance *balance = &fitted->balance;
-    FDIV_TRY(fdiv_balance_given(job, pair, &fitted->balance));
-    double *factors = FDIV_NEW(job, double, rows), kept[FDIV_SIDES] = {0};
-    for (size_t row = 0; row < rows; row++) {
-        int side = row >= pair->side[FDIV_P].rows;
-        double ratio = exp(balance->log_ratios[row]);
-        if (balance->log_ratios[row] <= balance->edge)
-            fitted->kept[row] = fdiv_truncated_ratio(balance, row) / ratio;
-        factors[row] = fitted->kept[row] * (side == FDIV_Q ? ratio : 1);
-        kept[side] += factors[row] * fdiv_weight_of(&pair->units.side[side],
-                                                    row - (side ? pair->side[FDIV_P].rows : 0));
-    }
-    if (1 - balance->outside < FDIV_TUNED(given_least_overlap) || kept[FDIV_P] == 0 ||
-        kept[FDIV_Q] == 0)
-        return refuse(job);
-    fdiv_pair *weighted = FDIV_NEW(job, fdiv_pair, 1);
-    FDIV_TRY(fdiv_pair_reweigh(job, pair, factors, weighted));
-    FDIV_TRY(fdiv_fit_ratio(job, weighted, NULL, &fitted->fit));
+    fdiv_conditioning *state = &fitted->state;
     size_t draws = (size_t)fmax(999, 5 / (1 - confidence));
-    FDIV_TRY(
-        fdiv_test_balanced(job, pair, balance, fitted->fit->all.of_row, draws, &fitted->outcome));
-    return fitted->outcome.is_empty ? refuse(job) : FDIV_OK;
+    FDIV_TRY(fdiv_conditioning_start(job, pair, state));
+    FDIV_TRY(weigh(job, fitted));
+    FDIV_TRY(fdiv_conditioning_test(job, state, NULL, draws));
+    FDIV_TRY(state->outcome.is_empty ? refuse(job) : add_residuals(job, fitted));
+    FDIV_TRY(fdiv_fit_ratio(job, &fitted->weighted, NULL, &fitted->fit));
+    bool is_in_doubt = state->outcome.test.pvalue > 1 - confidence && fitted->fit->evidence > 0;
+    return is_in_doubt ? fdiv_conditioning_test(job, state, fitted->fit->all.of_row, draws)
+                       : FDIV_OK;
 }
 
 /* The divergence over all of P within Q, as a multiple of that over the thinned P. With t the
@@ -43,8 +104,9 @@ fdiv_status fdiv_fit_conditional(fdiv_job *job, const fdiv_pair *pair, double co
 static fdiv_status extrapolate(fdiv_job *job, const fdiv_conditional_fit *fitted,
                                const fdiv_divergence *divergence, double *multiple, double *share)
 {
-    const fdiv_balance *balance = &fitted->balance;
-    size_t rows = fdiv_pooled_rows(fitted->pair), of_p = fitted->pair->side[FDIV_P].rows;
+    const fdiv_balance *balance = &fitted->state.balance;
+    const fdiv_pooled_sample *sample = &fitted->state.sample;
+    size_t rows = sample->rows;
     fdiv_arena mark = job->arena;
     double *t = FDIV_NEW(job, double, rows), *f = FDIV_NEW(job, double, rows);
     for (size_t row = 0; row < rows; row++)
@@ -54,13 +116,12 @@ static fdiv_status extrapolate(fdiv_job *job, const fdiv_conditional_fit *fitted
     for (size_t row = 0; row < rows; row++) {
         if (balance->outside > 0 && balance->log_ratios[row] > balance->edge)
             continue;
-        double weight = fdiv_effective_weight(&fitted->pair->units.side[row >= of_p],
-                                              row < of_p ? row : row - of_p);
+        double weight = sample->weight[row];
         double term = f[row] / (balance->rows[FDIV_P] * t[row] +
                                 balance->rows[FDIV_Q] * exp(-balance->log_ratios[row]));
         for (int k = 0; k < 2; k++, weight *= fitted->kept[row]) {
             sums[k] += weight * term;
-            masses[k] += row < of_p ? weight : 0;
+            masses[k] += fdiv_side_in(sample, row) == FDIV_P ? weight : 0;
         }
     }
     *share = masses[1] / masses[0];
@@ -79,7 +140,8 @@ fdiv_status fdiv_conditional_estimate(fdiv_job *job, const fdiv_conditional_fit 
     /* What was thinned away may hold none of the divergence, or more than its fit shows. */
     estimate->lower_bound = NAN;
     estimate->value *= multiple;
-    estimate->low *= fitted->outcome.test.pvalue <= 1 - confidence ? fmin(share, multiple) : 0;
+    estimate->low *=
+        fitted->state.outcome.test.pvalue <= 1 - confidence ? fmin(share, multiple) : 0;
     estimate->high *= fmax(multiple, 1) / pow(share, FDIV_TUNED(given_allowance));
     return FDIV_OK;
 }

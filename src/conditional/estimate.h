@@ -8,11 +8,10 @@
 #include "ratio/ratio.h"
 
 typedef struct {
-    const fdiv_pair *pair;
-    fdiv_balance balance;
+    fdiv_conditioning state; /* its test decides whether an interval has 0 */
     double *kept; /* for each row: the share of P near it that Q's weighted rows can stand for */
+    fdiv_pair weighted;
     fdiv_ratio_fit *fit;
-    fdiv_conditional_outcome outcome; /* of the test, which decides whether an interval has 0 */
 } fdiv_conditional_fit;
 
 /* Refuses if the given columns do not overlap. The fit lives in the job's arena. */

@@ -117,7 +117,8 @@ static void fit_outcome(const state *self, mean *expected, double *deviation)
 {
     const fdiv_side_units *units = self->pair.units.side;
     double gram[TERMS * TERMS] = {0}, terms[TERMS], white[TERMS];
-    double sums[2][TERMS] = {{0}}, coefficients[TERMS], target[TERMS], centre = self->metric[self->n];
+    double sums[2][TERMS] = {{0}}, coefficients[TERMS], target[TERMS],
+           centre = self->metric[self->n];
     for (size_t i = 0; i < self->n + self->m; i++) {
         bool in_q = i >= self->n;
         double weight =

@@ -21,7 +21,8 @@ fdiv_status fdiv_find_bulk(fdiv_job *job, const double *values, size_t count, fd
     return FDIV_OK;
 }
 
-fdiv_status fdiv_regress(fdiv_job *job, const fdiv_pair *pair, const double *targets, double *scores)
+fdiv_status fdiv_regress(fdiv_job *job, const fdiv_pair *pair, const double *targets,
+                         double *scores)
 {
     size_t n = pair->side[FDIV_P].rows, m = pair->side[FDIV_Q].rows;
     fdiv_arena mark = job->arena;
@@ -31,7 +32,8 @@ fdiv_status fdiv_regress(fdiv_job *job, const fdiv_pair *pair, const double *tar
     if (bulk.low == bulk.high)
         return FDIV_OK;
     fdiv_pair twice = *pair, weighted;
-    FDIV_TRY(fdiv_units_take(job, &pair->units, (fdiv_rows[]){{0}, fdiv_all_rows(m)}, &twice.units));
+    FDIV_TRY(
+        fdiv_units_take(job, &pair->units, (fdiv_rows[]){{0}, fdiv_all_rows(m)}, &twice.units));
     twice.side[FDIV_P] = twice.side[FDIV_Q];
     twice.units.side[FDIV_P] = twice.units.side[FDIV_Q];
     uint32_t *unit_of = FDIV_NEW(job, uint32_t, 2 * m);

@@ -8,8 +8,6 @@
 /* Arrays over the rows have P's first, and are padded with zeros up to `pitch`. */
 typedef struct {
     const fdiv_pair *pair;
-    fdiv_rows taken[FDIV_SIDES];
-    bool is_subsample;
     size_t rows, pitch, units;
     double effective_rows;
     uint32_t *unit;    /* numbered from 0, among these rows */
@@ -20,7 +18,10 @@ typedef struct {
     float *features;
 } fdiv_pooled_sample;
 
-/* Takes all the rows that have weight, up to a bound on time and memory. */
+/* The pair's rows that have weight, or a stratified sample of those, to bound time and memory. */
+fdiv_status fdiv_bound_rows(fdiv_job *job, const fdiv_pair *pair, fdiv_pair *bounded,
+                            bool *is_subsample);
+
 fdiv_status fdiv_pool_sample(fdiv_job *job, const fdiv_pair *pair, const fdiv_balance *balance,
                              fdiv_pooled_sample *sample);
 
@@ -29,21 +30,13 @@ fdiv_status fdiv_pool_given(fdiv_job *job, const fdiv_pooled_sample *sample, fdi
 
 static inline int fdiv_side_in(const fdiv_pooled_sample *sample, size_t i)
 {
-    return i >= sample->taken[FDIV_P].count;
+    return i >= sample->pair->side[FDIV_P].rows;
 }
 
 /* The i-th row's number within its side. */
 static inline size_t fdiv_row_in(const fdiv_pooled_sample *sample, size_t i)
 {
-    int side = fdiv_side_in(sample, i);
-    return fdiv_row_of(sample->taken[side], i - (side == FDIV_Q ? sample->taken[FDIV_P].count : 0));
-}
-
-/* Its number among the pair's rows, P's and then Q's. */
-static inline size_t fdiv_pooled_row_in(const fdiv_pooled_sample *sample, size_t i)
-{
-    return fdiv_row_in(sample, i) +
-           (fdiv_side_in(sample, i) == FDIV_Q ? sample->pair->side[FDIV_P].rows : 0);
+    return fdiv_side_in(sample, i) == FDIV_Q ? i - sample->pair->side[FDIV_P].rows : i;
 }
 
 static inline double fdiv_cell_in(const fdiv_pooled_sample *sample, size_t i, size_t column)

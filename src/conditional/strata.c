@@ -16,6 +16,7 @@ typedef struct {
 
 typedef struct {
     const fdiv_pooled_sample *sample;
+    size_t least_units;
     axis axes[MOST_AXES];
     size_t axis_count;
     uint32_t *seen, stamp; /* for counting a node's units */
@@ -82,7 +83,7 @@ static fdiv_status choose_axes(fdiv_job *job, tree *at)
 /* Strata within single units would leave nothing to compare between the units. */
 static bool is_large(tree *at, const uint32_t *rows, size_t count)
 {
-    size_t least = 2 * (size_t)FDIV_TUNED(given_stratum_units), units = 0;
+    size_t least = 2 * at->least_units, units = 0;
     at->stamp++;
     for (size_t i = 0; i < count && units < least; i++) {
         uint32_t *seen = &at->seen[at->sample->unit[rows[i]]];
@@ -124,11 +125,12 @@ static size_t split(tree *at, uint32_t *rows, size_t count)
     return below < count ? below : 0;
 }
 
-fdiv_status fdiv_strata_form(fdiv_job *job, const fdiv_pooled_sample *sample, fdiv_strata *strata)
+fdiv_status fdiv_strata_form(fdiv_job *job, const fdiv_pooled_sample *sample, size_t least_units,
+                             fdiv_strata *strata)
 {
     *strata = (fdiv_strata){FDIV_NEW(job, uint32_t, sample->rows), 0};
     fdiv_arena mark = job->arena;
-    tree at = {sample, .seen = FDIV_NEW(job, uint32_t, sample->units)};
+    tree at = {sample, least_units, .seen = FDIV_NEW(job, uint32_t, sample->units)};
     FDIV_TRY(choose_axes(job, &at));
     uint32_t *rows = FDIV_NEW(job, uint32_t, sample->rows);
     size_t *ends = FDIV_NEW(job, size_t, sample->rows), open = 0; /* of the nodes yet to split */

@@ -9,6 +9,8 @@ typedef struct {
     size_t count;
 } fdiv_strata;
 
-fdiv_status fdiv_strata_form(fdiv_job *job, const fdiv_pooled_sample *sample, fdiv_strata *strata);
+/* A stratum with twice `least_units` is split. */
+fdiv_status fdiv_strata_form(fdiv_job *job, const fdiv_pooled_sample *sample, size_t least_units,
+                             fdiv_strata *strata);
 
 #endif

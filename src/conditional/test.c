@@ -9,7 +9,8 @@ static fdiv_status count_balanced_rows(fdiv_job *job, const fdiv_adjustment *adj
                                        double *rows)
 {
     const fdiv_pooled_sample *sample = adjustment->sample;
-    double *counts = FDIV_NEW(job, double, FDIV_SIDES * adjustment->strata.count), expected = 0, seen = 0;
+    double *counts = FDIV_NEW(job, double, FDIV_SIDES * adjustment->strata.count), expected = 0,
+           seen = 0;
     for (size_t i = 0; i < sample->rows; i++) {
         counts[2 * adjustment->strata.of_row[i] + (size_t)fdiv_side_in(sample, i)] +=
             sample->weight[i];
@@ -22,10 +23,9 @@ static fdiv_status count_balanced_rows(fdiv_job *job, const fdiv_adjustment *adj
 }
 
 typedef struct {
-    fdiv_pooled_sample sample;
+    fdiv_conditioning *state;
     const float *critic;
     size_t draws;
-    fdiv_learnt_terms learnt;
     fdiv_covariance_history history;
 } testing;
 
@@ -35,15 +35,15 @@ static fdiv_status run_views(fdiv_job *job, testing *at, fdiv_conditional_outcom
     fdiv_adjustment adjustment;
     fdiv_covariance_test test;
     fdiv_stage(job, "testing given the columns", 1);
-    FDIV_TRY(fdiv_adjustment_fit(job, &at->sample, &at->learnt, &adjustment));
+    FDIV_TRY(fdiv_adjustment_fit(job, &at->state->sample, &at->state->settings, &adjustment));
     FDIV_TRY(count_balanced_rows(job, &adjustment, &outcome->balanced_rows));
     outcome->lacks_features = adjustment.lacks_features;
     outcome->is_empty = outcome->outside == 1 || outcome->balanced_rows == 0;
     FDIV_TRY(fdiv_covariance_start(job, &adjustment, at->draws, &at->history, &test));
     if (at->critic && !outcome->is_empty) {
         float *view = fdiv_covariance_add(&test, FDIV_FAMILY_critic, 0, 0);
-        for (size_t i = 0; i < at->sample.rows; i++)
-            view[i] = tanhf(at->critic[fdiv_pooled_row_in(&at->sample, i)] / 4);
+        for (size_t i = 0; i < at->state->sample.rows; i++)
+            view[i] = tanhf(at->critic[i] / 4);
     }
     FDIV_TRY(outcome->is_empty ? FDIV_OK : fdiv_add_views(job, &test));
     FDIV_TRY(fdiv_covariance_finish(job, &test, &outcome->test));
@@ -51,12 +51,14 @@ static fdiv_status run_views(fdiv_job *job, testing *at, fdiv_conditional_outcom
     return FDIV_OK;
 }
 
-static fdiv_status learn_term(fdiv_job *job, testing *at, const fdiv_pair *pooled, const float *view)
+static fdiv_status learn_term(fdiv_job *job, testing *at, const fdiv_pair *pooled,
+                              const float *view)
 {
-    double *targets = FDIV_NEW(job, double, 2 * at->sample.rows), *scores = targets + at->sample.rows;
-    for (size_t i = 0; i < at->sample.rows; i++)
+    double *targets = FDIV_NEW(job, double, 2 * at->state->sample.rows),
+           *scores = targets + at->state->sample.rows;
+    for (size_t i = 0; i < at->state->sample.rows; i++)
         targets[i] = view[i];
-    at->learnt.scores[at->learnt.count++] = scores;
+    at->state->settings.learnt[at->state->settings.learnt_count++] = scores;
     return fdiv_regress(job, pooled, targets, scores);
 }
 
@@ -67,17 +69,18 @@ static fdiv_status confirm(fdiv_job *job, testing *at, fdiv_conditional_outcome 
 {
     const fdiv_covariance_history *history = &at->history;
     fdiv_pair pooled;
-    FDIV_TRY(fdiv_pool_given(job, &at->sample, &pooled));
+    FDIV_TRY(fdiv_pool_given(job, &at->state->sample, &pooled));
     size_t learnt_column = SIZE_MAX;
-    for (float before = INFINITY; pooled.width > 1 && at->learnt.count + 2 <= FDIV_MOST_LEARNT &&
+    for (float before = INFINITY; pooled.width > 1 &&
+                                  at->state->settings.learnt_count + 2 <= FDIV_MOST_LEARNT &&
                                   outcome->test.pvalue <= FDIV_TUNED(given_confirm_level) &&
                                   history->best_score < 0.9F * before;) {
         size_t column = history->best_name.first;
-        const fdiv_column_map *map = &at->sample.map.column[column];
+        const fdiv_column_map *map = &at->state->sample.map.column[column];
         double pvalue = outcome->test.pvalue;
         before = history->best_score;
         if (history->best_family != FDIV_FAMILY_critic && !map->one_hot && column != learnt_column)
-            FDIV_TRY(learn_term(job, at, &pooled, fdiv_feature_in(&at->sample, map->first)));
+            FDIV_TRY(learn_term(job, at, &pooled, fdiv_feature_in(&at->state->sample, map->first)));
         learnt_column = column;
         FDIV_TRY(learn_term(job, at, &pooled, history->best_values));
         FDIV_TRY(run_views(job, at, outcome));
@@ -86,22 +89,31 @@ static fdiv_status confirm(fdiv_job *job, testing *at, fdiv_conditional_outcome 
     return FDIV_OK;
 }
 
-fdiv_status fdiv_test_balanced(fdiv_job *job, const fdiv_pair *pair, const fdiv_balance *balance,
-                               const float *critic, size_t draws, fdiv_conditional_outcome *outcome)
+fdiv_status fdiv_conditioning_start(fdiv_job *job, const fdiv_pair *pair, fdiv_conditioning *state)
 {
-    fdiv_arena mark = job->arena;
-    testing at = {.critic = critic, .draws = draws};
-    FDIV_TRY(fdiv_pool_sample(job, pair, balance, &at.sample));
-    at.history.first_scores = FDIV_NEW(job, float, fdiv_most_views(&at.sample) + 1);
-    at.history.best_values = FDIV_NEW(job, float, at.sample.rows);
-    *outcome = (fdiv_conditional_outcome){
-        .outside = balance->outside,
-        .is_subsample = at.sample.is_subsample,
-        .rows = {at.sample.taken[FDIV_P].count, at.sample.taken[FDIV_Q].count}};
-    FDIV_TRY(run_views(job, &at, outcome));
-    FDIV_TRY(confirm(job, &at, outcome));
-    fdiv_arena_rewind(&job->arena, mark);
-    return FDIV_OK;
+    *state = (fdiv_conditioning){.settings.stratum_units = (size_t)FDIV_TUNED(given_stratum_units)};
+    bool is_subsample = false;
+    fdiv_pair given;
+    FDIV_TRY(fdiv_bound_rows(job, pair, &state->pair, &is_subsample));
+    FDIV_TRY(fdiv_select_given(job, &state->pair, &given));
+    FDIV_TRY(fdiv_balance_fit(job, &given, &state->balance));
+    state->outcome.outside = state->balance.outside;
+    for (int side = 0; is_subsample && side < FDIV_SIDES; side++)
+        state->outcome.sampled[side] = state->pair.side[side].rows;
+    return fdiv_pool_sample(job, &state->pair, &state->balance, &state->sample);
+}
+
+fdiv_status fdiv_conditioning_test(fdiv_job *job, fdiv_conditioning *state, const float *critic,
+                                   size_t draws)
+{
+    testing at = {state,
+                  critic,
+                  draws,
+                  {.first_scores = FDIV_NEW(job, float, fdiv_most_views(&state->sample) + 1),
+                   .best_values = FDIV_NEW(job, float, state->sample.rows)}};
+    state->settings.learnt_count = 0;
+    FDIV_TRY(run_views(job, &at, &state->outcome));
+    return confirm(job, &at, &state->outcome);
 }
 
 /* The critic learns under overlap weights (Li, Morgan and Zaslavsky, 2018): 1 - e in P and e in Q.
@@ -110,18 +122,19 @@ fdiv_status fdiv_test_given(fdiv_job *job, const fdiv_pair *pair, size_t draws,
                             fdiv_conditional_outcome *outcome)
 {
     fdiv_arena mark = job->arena;
-    fdiv_balance balance;
+    fdiv_conditioning state;
     fdiv_pair weighted;
     fdiv_ratio_fit *fit = NULL;
-    FDIV_TRY(fdiv_balance_given(job, pair, &balance));
-    double *factors = FDIV_NEW(job, double, fdiv_pooled_rows(pair));
-    for (size_t row = 0; row < fdiv_pooled_rows(pair); row++) {
-        double chance = fdiv_propensity(&balance, row, balance.rows);
-        factors[row] = row < pair->side[FDIV_P].rows ? 1 - chance : chance;
+    FDIV_TRY(fdiv_conditioning_start(job, pair, &state));
+    double *factors = FDIV_NEW(job, double, state.sample.rows);
+    for (size_t i = 0; i < state.sample.rows; i++) {
+        double chance = fdiv_propensity(&state.balance, i);
+        factors[i] = fdiv_side_in(&state.sample, i) == FDIV_P ? 1 - chance : chance;
     }
-    FDIV_TRY(fdiv_pair_reweigh(job, pair, factors, &weighted));
-    FDIV_TRY(balance.outside == 1 ? FDIV_OK : fdiv_fit_ratio(job, &weighted, NULL, &fit));
-    FDIV_TRY(fdiv_test_balanced(job, pair, &balance, fit ? fit->all.of_row : NULL, draws, outcome));
+    FDIV_TRY(fdiv_pair_reweigh(job, &state.pair, factors, &weighted));
+    FDIV_TRY(state.balance.outside == 1 ? FDIV_OK : fdiv_fit_ratio(job, &weighted, NULL, &fit));
+    FDIV_TRY(fdiv_conditioning_test(job, &state, fit ? fit->all.of_row : NULL, draws));
+    *outcome = state.outcome;
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;
 }

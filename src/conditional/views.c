@@ -85,7 +85,7 @@ static fdiv_status find_factors(fdiv_job *job, views *at)
     FDIV_TRY(list_factors(job, sample, false, &at->residuals, &x));
     for (size_t k = 0; k < at->residuals.count; k += FDIV_VIEWS_AT_ONCE) {
         fdiv_adjust(at->test->adjustment, x + k * sample->pitch,
-                    fdiv_min(at->residuals.count - k, FDIV_VIEWS_AT_ONCE));
+                    fdiv_min(at->residuals.count - k, FDIV_VIEWS_AT_ONCE), NULL);
         FDIV_TRY(fdiv_advance(job, 0));
     }
     return FDIV_OK;
@@ -217,7 +217,8 @@ static size_t most_products(const fdiv_pooled_sample *sample)
 
 size_t fdiv_most_views(const fdiv_pooled_sample *sample)
 {
-    const size_t of_a_number = 14 + MOST_ATOMS; /* 4 of its residual, 4 of its fit, 4 waves, 2 tails */
+    const size_t of_a_number =
+        14 + MOST_ATOMS; /* 4 of its residual, 4 of its fit, 4 waves, 2 tails */
     return (of_a_number + 1) * sample->map.features + 2 * most_products(sample);
 }
 

@@ -83,6 +83,10 @@ fdiv_status fdiv_note_given(fdiv_job *job, const fdiv_conditional_outcome *outco
                            "for %.3g %% of the current rows the given columns do not overlap the "
                            "reference, so nothing could be compared there",
                            100 * outcome->outside));
+    if (outcome->sampled[FDIV_P])
+        FDIV_TRY(fdiv_note(
+            job, "the result rests on a sample of %zu current rows and %zu of the reference",
+            outcome->sampled[FDIV_P], outcome->sampled[FDIV_Q]));
     if (outcome->lacks_features)
         FDIV_TRY(fdiv_note(job,
                            "the given columns are too many to adjust for in full, so those that "
@@ -114,9 +118,9 @@ static fdiv_status put_details(fdiv_job *job, const fdiv_method_input *input, si
     fdiv_put_text(record, "estimand",
                   "the divergence of the other columns given the given ones, averaged over the "
                   "current data%s",
-                  fit->outcome.outside > 0 ? " where the reference has rows" : "");
-    fdiv_put_given(record, input->pair, fit->outcome.outside);
-    return index == 0 ? fdiv_note_given(job, &fit->outcome) : FDIV_OK;
+                  fit->state.outcome.outside > 0 ? " where the reference has rows" : "");
+    fdiv_put_given(record, input->pair, fit->state.outcome.outside);
+    return index == 0 ? fdiv_note_given(job, &fit->state.outcome) : FDIV_OK;
 }
 
 const fdiv_method fdiv_method_given = {"auto", estimate_given, put_details};

@@ -110,10 +110,8 @@ static fdiv_status test_given(fdiv_job *job, const fdiv_options *options, fdiv_i
     *is_thin = found.is_empty || found.outside > 0.5 ||
                found.balanced_rows < FDIV_TUNED(verdict_fewest_rows);
     fdiv_put_given(result, pair, found.is_empty ? 1 : found.outside);
-    if (input->profiles || found.is_subsample)
-        FDIV_TRY(fdiv_note(
-            job, "the test rests on a sample of %zu current rows and %zu of the reference",
-            found.rows[FDIV_P], found.rows[FDIV_Q]));
+    if (input->profiles)
+        FDIV_TRY(fdiv_note(job, "the test given columns uses only a profile's row sample"));
     return fdiv_note_given(job, &found);
 }
 
