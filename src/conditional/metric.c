@@ -216,7 +216,7 @@ fdiv_status fdiv_split_metric(fdiv_job *job, const fdiv_pair *pair, double confi
     FDIV_TRY(fdiv_find_bulk(job, self.metric + self.n, self.m, &bulk));
     FDIV_TRY(fdiv_balance_fit(job, &self.pair, &self.balance));
     self.scores = FDIV_NEW(job, double, self.n + self.m);
-    FDIV_TRY(fdiv_regress(job, &self.pair, self.metric + self.n, self.scores));
+    FDIV_TRY(fdiv_learn_regression(job, &self.pair, self.metric + self.n, self.scores));
     FDIV_TRY(place_knots(job, &self));
     const fdiv_units *units = &self.pair.units;
     mean means[FDIV_SIDES], expected = {0, FDIV_NEW(job, double, units->count)};

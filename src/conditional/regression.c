@@ -21,8 +21,8 @@ fdiv_status fdiv_find_bulk(fdiv_job *job, const double *values, size_t count, fd
     return FDIV_OK;
 }
 
-fdiv_status fdiv_regress(fdiv_job *job, const fdiv_pair *pair, const double *targets,
-                         double *scores)
+fdiv_status fdiv_learn_regression(fdiv_job *job, const fdiv_pair *pair, const double *targets,
+                                  double *scores)
 {
     size_t n = pair->side[FDIV_P].rows, m = pair->side[FDIV_Q].rows;
     fdiv_arena mark = job->arena;

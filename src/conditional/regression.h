@@ -19,7 +19,7 @@ fdiv_status fdiv_find_bulk(fdiv_job *job, const double *values, size_t count, fd
 
 /* Learns from a target for each of Q's rows, clipped to its bulk. Sets a score that rises with the
  * target's mean, for P's rows, which may be none, and then for Q's, which are held out. */
-fdiv_status fdiv_regress(fdiv_job *job, const fdiv_pair *pair, const double *targets,
-                         double *scores);
+fdiv_status fdiv_learn_regression(fdiv_job *job, const fdiv_pair *pair, const double *targets,
+                                  double *scores);
 
 #endif

@@ -59,7 +59,7 @@ static fdiv_status learn_term(fdiv_job *job, testing *at, const fdiv_pair *poole
     for (size_t i = 0; i < at->state->sample.rows; i++)
         targets[i] = view[i];
     at->state->settings.learnt[at->state->settings.learnt_count++] = scores;
-    return fdiv_regress(job, pooled, targets, scores);
+    return fdiv_learn_regression(job, pooled, targets, scores);
 }
 
 /* Where the selection of rows and another column share an interaction of the given columns, the
