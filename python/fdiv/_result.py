@@ -146,6 +146,7 @@ class Estimate(Result):
     lower_bound: float | None
     at_least: bool
     model_based: bool
+    model_failure: str | None
     confidence: float
     estimand: str
     rows: tuple[int, int]

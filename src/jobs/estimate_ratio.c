@@ -1,5 +1,6 @@
 #include "jobs/estimate_ratio.h"
 
+#include "density/estimate.h"
 #include "jobs/estimate.h"
 
 fdiv_status fdiv_ratio_intervals(fdiv_job *job, const fdiv_method_input *input,
@@ -8,7 +9,8 @@ fdiv_status fdiv_ratio_intervals(fdiv_job *job, const fdiv_method_input *input,
     for (size_t i = 0; i < input->divergences.count; i++)
         FDIV_TRY(fdiv_ratio_estimate(job, fit, &input->divergences.items[i],
                                      input->options->confidence, false, &intervals[i]));
-    return FDIV_OK;
+    return fdiv_estimate_by_models(job, fit, input->divergences, input->options->confidence,
+                                   intervals);
 }
 
 static fdiv_status estimate_by_ratio(fdiv_job *job, const fdiv_method_input *input,
@@ -39,6 +41,10 @@ static fdiv_status put_details(fdiv_job *job, const fdiv_method_input *input, si
     (void)job, (void)input, (void)index;
     const fdiv_ratio_fit *fit = estimate->details;
     fdiv_put_learners(record, fit);
+    if (estimate->interval.model_failure)
+        fdiv_put_text(record, "model_failure", "%s", estimate->interval.model_failure);
+    else
+        fdiv_put_nothing(record, "model_failure");
     fdiv_put_text(
         record, "estimand",
         fit->ensemble.features.x_width

@@ -1,0 +1,135 @@
+#include "density/kl.h"
+
+#include "density/support.h"
+
+static fdiv_status mean_log_density(fdiv_job *job, const fdiv_density *model,
+                                    const fdiv_points *points, double *mean)
+{
+    double *terms = FDIV_NEW(job, double, points->count);
+    fdiv_points_mean found;
+    FDIV_TRY(fdiv_add_log_densities(job, model, points, 1, terms));
+    FDIV_TRY(fdiv_mean_of_terms(job, points, terms, &found));
+    *mean = found.mean;
+    return FDIV_OK;
+}
+
+/* The noise of Q's model, where P lies, by half-sampling (McCarthy, 1969). Fits to two disjoint
+ * halves of the units differ by twice its standard error, and have twice its bias. */
+static fdiv_status add_noise_of_q(fdiv_job *job, const fdiv_density *model, const fdiv_points *p,
+                                  const fdiv_points *q, fdiv_terms *sum)
+{
+    enum { pairs = 6, most_rows = 2048 };
+    fdiv_points head;
+    double whole = 0, bias = 0, variance = 0;
+    FDIV_TRY(fdiv_points_head(job, p, most_rows, &head));
+    FDIV_TRY(mean_log_density(job, model, &head, &whole));
+    for (size_t pair = 0; pair < pairs; pair++) {
+        double means[2];
+        for (size_t h = 0; h < 2; h++) {
+            fdiv_arena mark = job->arena;
+            fdiv_points half;
+            fdiv_density refitted;
+            FDIV_TRY(fdiv_points_half(job, q, 2 * pair + h, &half));
+            FDIV_TRY(fdiv_density_refit(job, &half, model, &refitted));
+            FDIV_TRY(mean_log_density(job, &refitted, &head, &means[h]));
+            fdiv_arena_rewind(&job->arena, mark);
+        }
+        bias += ((means[0] + means[1]) / 2 - whole) / pairs;
+        variance += fdiv_square(means[0] - means[1]) / 4 / pairs;
+    }
+    sum->value += bias;
+    fdiv_add_variance(sum, variance, pairs);
+    fdiv_allow(sum, bias / 2, bias / 2);
+    return FDIV_OK;
+}
+
+/* Subtracts E_P ln(q / q'). Its error grows with the misfit's typical log ratio, sqrt(2 kl). */
+static fdiv_status correct_q(fdiv_job *job, const fdiv_density *model, const fdiv_misfit *misfit,
+                             const fdiv_points *p, double rows_of_q, fdiv_terms *sum)
+{
+    fdiv_points head;
+    fdiv_latent rows;
+    FDIV_TRY(fdiv_points_head(job, p, fdiv_rows_for_search(p->width), &head));
+    FDIV_TRY(fdiv_density_map(job, model, &head, &rows, NULL));
+    double *log_ratios = FDIV_NEW(job, double, head.count), mean = 0, empty = 0;
+    double total = fdiv_points_rows(&head);
+    FDIV_TRY(fdiv_misfit_at(job, misfit, rows, head.count, log_ratios));
+    for (size_t i = 0; i < head.count; i++) {
+        mean += head.weights[i] / total * log_ratios[i];
+        empty += log_ratios[i] < -FDIV_TUNED(model_empty_log_ratio) ? head.weights[i] / total : 0;
+    }
+    if (empty > FDIV_TUNED(model_empty_share) || mean < -FDIV_TUNED(near_hole))
+        sum->failure = FDIV_HOLE;
+    double kl = misfit->kl.high + model->unresolved + model->flexible_parameters / rows_of_q;
+    double allowance = FDIV_TUNED(model_allowance_at_p) * sqrt(2 * kl) +
+                       FDIV_TUNED(model_allowance_correction) * fabs(mean);
+    sum->value -= mean;
+    fdiv_allow(sum, allowance, allowance);
+    return FDIV_OK;
+}
+
+static bool is_outside(fdiv_outside outside)
+{
+    return outside.is_beyond || outside.share > FDIV_TUNED(range_most_share) ||
+           outside.nats > FDIV_TUNED(range_most_nats);
+}
+
+/* Subtracts E_P ln q, and leaves P mapped by Q's margins. P's model is fitted there, so that what
+ * both sides' margins share cancels, however hard it is to model. */
+static fdiv_status add_cross_entropy(fdiv_job *job, fdiv_points *p, const fdiv_points *q,
+                                     double *terms, fdiv_support *support, fdiv_terms *sum)
+{
+    fdiv_density model;
+    fdiv_misfit misfit;
+    FDIV_TRY(fdiv_density_fit(job, q, true, &model));
+    FDIV_TRY(fdiv_check_model(job, &model, q, FDIV_TUNED(model_most_misfit_of_q), sum, &misfit));
+    if (sum->failure)
+        return FDIV_OK;
+    FDIV_TRY(fdiv_check_support(job, p, q, &model, &misfit, support));
+    sum->failure = is_outside(support->outside) ? FDIV_OUTSIDE
+                   : support->has_hole          ? FDIV_HOLE
+                                                : NULL;
+    if (!sum->failure)
+        FDIV_TRY(correct_q(job, &model, &misfit, p, fdiv_points_rows(q), sum));
+    if (sum->failure)
+        return FDIV_OK;
+    double allowance = FDIV_TUNED(model_allowance_outside) * support->outside.nats +
+                       FDIV_TUNED(model_allowance_near) * support->discrepancy;
+    fdiv_allow(sum, allowance, allowance);
+    FDIV_TRY(add_noise_of_q(job, &model, p, q, sum));
+    FDIV_TRY(fdiv_add_log_densities(job, &model, p, -1, terms));
+    for (size_t j = 0; j < p->width; j++) {
+        double *x = fdiv_points_column(p, j);
+        for (size_t i = 0; model.margins[j].segments && i < p->count; i++)
+            x[i] = fdiv_margin_score(&model.margins[j], x[i], &terms[i]);
+    }
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_model_kl(fdiv_job *job, const fdiv_pair *pair, int first, fdiv_terms *sum)
+{
+    fdiv_points sides[2], *p = sides, *q = sides + 1;
+    fdiv_prepared prepared;
+    fdiv_support support = {0};
+    FDIV_TRY(fdiv_read_points(job, pair, first, 0, sides, sum, &prepared));
+    if (!sum->failure)
+        FDIV_TRY(fdiv_check_columns(job, p, q, &support));
+    if (sum->failure || (sum->failure = is_outside(support.outside) ? FDIV_OUTSIDE : NULL))
+        return FDIV_OK;
+    double *terms = FDIV_NEW(job, double, p->count);
+    FDIV_TRY(add_cross_entropy(job, p, q, terms, &support, sum));
+    if (sum->failure)
+        return FDIV_OK;
+    fdiv_density model;
+    FDIV_TRY(fdiv_density_fit(job, p, true, &model));
+    FDIV_TRY(fdiv_add_negative_entropy(job, &model, p, 1, terms, sum));
+    sum->is_lower = sum->failure != NULL;
+    FDIV_TRY(fdiv_add_mean(job, p, terms, sum));
+    fdiv_add_variance(sum, prepared.variance, INFINITY);
+    /* Above ln M "at least" is true, and better than a figure that rests on Q's unseen tail. */
+    if (fdiv_sum_up(sum).low > log(fdiv_points_rows(q)) &&
+        (support.outside.share > FDIV_TUNED(range_usual_share) ||
+         support.outside.nats > FDIV_TUNED(range_usual_nats)))
+        sum->failure = FDIV_OUTSIDE;
+    return FDIV_OK;
+}

@@ -1,0 +1,122 @@
+#include "density/margin.h"
+
+#include "base/numeric.h"
+#include "inference/tuning.h"
+
+static double interpolated_quantile(fdiv_sorted sorted, double share)
+{
+    double place = fdiv_clamp(share * (double)sorted.count - 0.5, 0, (double)sorted.count - 1);
+    size_t below = (size_t)place, above = fdiv_min(below + 1, sorted.count - 1);
+    return sorted.values[below] +
+           (place - (double)below) * (sorted.values[above] - sorted.values[below]);
+}
+
+/* Five-point differences are exact for a cubic, and the geometric mean of two secants is nearly so
+ * for an exponential. No slope is over three times a secant beside it, so the spline is monotone.
+ */
+static void fit_slopes(const double *secants, double step, fdiv_margin *margin)
+{
+    size_t last = margin->segments;
+    for (size_t k = 1; k < last; k++) {
+        double left = secants[k - 1], right = secants[k], least = fmin(left, right);
+        double slope = k < 2 || k + 2 > last
+                           ? sqrt(left * right)
+                           : (7 * (left + right) - secants[k - 2] - secants[k + 1]) / 12;
+        margin->slope[k] = fdiv_clamp(slope, least / 32, 2.9 * least);
+    }
+    for (size_t end = 0; end < 2; end++) {
+        double secant = secants[end ? last - 1 : 0];
+        double rise = fdiv_clamp(secant / margin->slope[end ? last - 1 : 1], 0.1, 2.9);
+        margin->slope[end * last] = secant * rise;
+        margin->growth[end] = fmax(2 * log(rise) / step, 0);
+    }
+}
+
+void fdiv_margin_fit(fdiv_distribution column, size_t segments, fdiv_margin *margin)
+{
+    double reach = -fdiv_normal_quantile(fmin(FDIV_TUNED(margin_tail_rows) / column.rows, 0.1));
+    double secants[FDIV_MOST_SEGMENTS], step = 2 * reach / fmax((double)segments, 1);
+    *margin = (fdiv_margin){segments, .reach = reach};
+    for (size_t k = 0; segments && k <= segments; k++) {
+        margin->x[k] =
+            interpolated_quantile(column.sorted, fdiv_normal_cdf((double)k * step - reach));
+        if (k > 0 && !isnormal(secants[k - 1] = (margin->x[k] - margin->x[k - 1]) / step))
+            segments = 0;
+    }
+    if (segments) {
+        fit_slopes(secants, step, margin);
+        return;
+    }
+    fdiv_location_scale robust = fdiv_robust_scale(column.sorted);
+    *margin = (fdiv_margin){.x = {robust.centre}, .slope = {robust.scale > 0 ? robust.scale : 1}};
+}
+
+/* Inverts a segment's Hermite cubic, scaled to run from (0, 0) to (1, 1), by Newton's method within
+ * a bracket. `slope` gets the cubic's. */
+static double invert_cubic(double start, double end, double y, double *slope)
+{
+    double square = 3 - 2 * start - end, cube = start + end - 2, low = 0, high = 1, t = y;
+    for (int iteration = 0; iteration < 40; iteration++) {
+        double error = ((cube * t + square) * t + start) * t - y;
+        *slope = (3 * cube * t + 2 * square) * t + start;
+        double next = t - error / *slope;
+        if (fabs(next - t) < 1e-5)
+            return next;
+        *(error > 0 ? &high : &low) = t;
+        t = next > low && next < high ? next : (low + high) / 2;
+    }
+    return t;
+}
+
+double fdiv_margin_score(const fdiv_margin *margin, double x, double *log_slope)
+{
+    size_t last = margin->segments;
+    if (last == 0 || x <= margin->x[0] || x >= margin->x[last]) {
+        size_t end = x > margin->x[0];
+        double slope = margin->slope[end * last], growth = margin->growth[end];
+        double linear = fabs(x - margin->x[end * last]) / slope;
+        *log_slope -= log(slope * (1 + growth * linear));
+        return (end ? 1 : -1) *
+               (margin->reach + (growth > 0 ? log1p(growth * linear) / growth : linear));
+    }
+    size_t k = fdiv_count_below(margin->x, last, x) - 1;
+    double step = 2 * margin->reach / (double)last, rise = margin->x[k + 1] - margin->x[k];
+    double secant = rise / step, slope = 1;
+    double t = invert_cubic(margin->slope[k] / secant, margin->slope[k + 1] / secant,
+                            (x - margin->x[k]) / rise, &slope);
+    *log_slope -= log(slope * secant);
+    return ((double)k + t) * step - margin->reach;
+}
+
+/* The mean over evenly spaced order statistics, up to a constant, with z rescaled at its best. */
+static double mean_log_density(const fdiv_margin *margin, fdiv_sorted sorted)
+{
+    size_t count = fdiv_min(sorted.count, 1024);
+    double log_slopes = 0, sum = 0, squares = 0, rows = (double)count;
+    for (size_t i = 0; i < count; i++) {
+        double x = sorted.values[(2 * i + 1) * sorted.count / (2 * count)];
+        double z = fdiv_margin_score(margin, x, &log_slopes);
+        sum += z;
+        squares += z * z;
+    }
+    return log_slopes / rows - log(squares / rows - fdiv_square(sum / rows)) / 2;
+}
+
+size_t fdiv_margin_segments(fdiv_distribution column)
+{
+    static const size_t choices[] = {0, 2, 4, 6, 10, 16, FDIV_MOST_SEGMENTS};
+    size_t chosen = 0;
+    double best = -INFINITY;
+    for (size_t c = 0; c < FDIV_COUNT(choices) && 10 * (double)choices[c] <= column.rows; c++) {
+        fdiv_margin margin;
+        fdiv_margin_fit(column, choices[c], &margin);
+        double cost = FDIV_TUNED(margin_knot_cost) * (double)margin.segments +
+                      (margin.segments ? FDIV_TUNED(margin_spline_cost) : 0);
+        double criterion = column.rows * mean_log_density(&margin, column.sorted) - cost;
+        if (criterion > best) {
+            best = criterion;
+            chosen = margin.segments;
+        }
+    }
+    return chosen;
+}

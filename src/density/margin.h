@@ -1,0 +1,29 @@
+/* A column's density, as the map that makes the column standard normal. Its quantile function
+ * x = g(z) is a monotone cubic spline in the normal score z (Fritsch and Carlson, 1980), with as
+ * many knots as the rows support, so the density is phi(z) / g'(z). The scores of
+ * features/normal_scores.h are linear between their knots, which is too rough for a density. */
+#ifndef FDIV_DENSITY_MARGIN_H
+#define FDIV_DENSITY_MARGIN_H
+
+#include "density/points.h"
+
+enum { FDIV_MOST_SEGMENTS = 24 };
+
+/* Without segments, the map is linear: x = x[0] + slope[0] z. */
+typedef struct {
+    size_t segments;
+    double reach; /* the knots are evenly spaced from z = -reach to reach */
+    double x[FDIV_MOST_SEGMENTS + 1], slope[FDIV_MOST_SEGMENTS + 1];
+    double growth[2]; /* past the first and the last knot, ln g' rises by this for each unit of z */
+} fdiv_margin;
+
+/* The margin stays linear if the values tie too much for so many segments. */
+void fdiv_margin_fit(fdiv_distribution column, size_t segments, fdiv_margin *margin);
+
+/* The number of segments with the best penalised likelihood. */
+size_t fdiv_margin_segments(fdiv_distribution column);
+
+/* Gives z, and adds ln dz/dx to `log_slope`. */
+double fdiv_margin_score(const fdiv_margin *margin, double x, double *log_slope);
+
+#endif

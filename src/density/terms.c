@@ -1,0 +1,106 @@
+#include "density/terms.h"
+
+void fdiv_add_variance(fdiv_terms *sum, double variance, double freedom)
+{
+    sum->variance += variance;
+    sum->welch += variance * variance / freedom;
+}
+
+void fdiv_allow(fdiv_terms *sum, double below, double above)
+{
+    sum->below += below * below;
+    sum->above += above * above;
+}
+
+fdiv_interval_estimate fdiv_sum_up(const fdiv_terms *sum)
+{
+    double level = (1 + sum->confidence) / 2;
+    double freedom = sum->welch > 0 ? fdiv_square(sum->variance) / sum->welch : INFINITY;
+    double sampling = sum->variance * fdiv_square(fdiv_student_quantile(level, fmax(freedom, 1)));
+    double scale = fdiv_square(fdiv_normal_quantile(level) / 1.96); /* allowances are for 95 % */
+    double both = sampling + scale * fdiv_square(sum->doubt);
+    return (fdiv_interval_estimate){.value = sum->value,
+                                    .low = sum->value - sqrt(both + scale * sum->below),
+                                    .high = sum->value + sqrt(both + scale * sum->above),
+                                    .model_based = true};
+}
+
+static bool has_enough_rows(const fdiv_points *points)
+{
+    double needed =
+        FDIV_TUNED(model_fewest_rows) + FDIV_TUNED(model_rows_a_column) * (double)points->width;
+    return fdiv_points_rows(points) >= needed &&
+           (double)fdiv_points_units(points) >= FDIV_TUNED(model_fewest_units);
+}
+
+fdiv_status fdiv_read_points(fdiv_job *job, const fdiv_pair *pair, int first, size_t x_width,
+                             fdiv_points *sides, fdiv_terms *sum, fdiv_prepared *prepared)
+{
+    const size_t most_rows = 1 << 16, most_cells = 1 << 24, most_columns = 512;
+    size_t count = x_width ? 1 : 2;
+    sum->failure = pair->width > most_columns ? FDIV_TOO_WIDE : NULL;
+    for (size_t s = 0; !sum->failure && s < count; s++) {
+        FDIV_TRY(fdiv_points_read(job, pair, s ? !first : first,
+                                  fdiv_min(most_rows, most_cells / count / pair->width),
+                                  &sides[s]));
+        sum->failure = has_enough_rows(&sides[s]) ? NULL : FDIV_TOO_FEW;
+    }
+    if (sum->failure)
+        return FDIV_OK;
+    FDIV_TRY(fdiv_prepare_points(job, pair->columns, x_width, sides, count, prepared));
+    sum->failure = prepared->is_beyond ? (x_width ? FDIV_POOR_FIT : FDIV_OUTSIDE)
+                   : sides->width == 0 ? FDIV_SINGULAR
+                                       : NULL;
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_check_model(fdiv_job *job, const fdiv_density *model, const fdiv_points *points,
+                             double most_misfit, fdiv_terms *sum, fdiv_misfit *misfit)
+{
+    if (model->is_singular || model->unresolved > FDIV_TUNED(model_most_unresolved)) {
+        sum->failure = model->is_singular ? FDIV_SINGULAR : FDIV_POOR_FIT;
+        return FDIV_OK;
+    }
+    FDIV_TRY(fdiv_measure_misfit(job, model, points, sum->confidence, misfit));
+    sum->failure = misfit->kl.at_least || !(misfit->kl.value <= most_misfit) ? FDIV_POOR_FIT : NULL;
+    return FDIV_OK;
+}
+
+/* A mean over the fitted rows is too high by half a nat for each parameter (Akaike, 1973). A model
+ * that needed many parameters would have gained more from yet more than a classifier can see. */
+fdiv_status fdiv_add_negative_entropy(fdiv_job *job, const fdiv_density *model,
+                                      const fdiv_points *points, double sign, double *terms,
+                                      fdiv_terms *sum)
+{
+    /* The design effect is that of the worst column, and other parameters may have none. */
+    double rows = fdiv_points_rows(points), most = model->parameters / (2 * rows);
+    double least = most / points->design_effect;
+    sum->value -= sign * (most + least) / 2;
+    sum->doubt += sign * ((most - least) / 2 + FDIV_TUNED(model_allowance_optimism) * most);
+    FDIV_TRY(fdiv_add_log_densities(job, model, points, sign, terms));
+
+    fdiv_arena mark = job->arena;
+    fdiv_misfit misfit;
+    FDIV_TRY(fdiv_check_model(job, model, points, FDIV_TUNED(model_most_misfit), sum, &misfit));
+    fdiv_arena_rewind(&job->arena, mark);
+    if (sum->failure)
+        return FDIV_OK;
+    fdiv_interval_estimate kl = misfit.kl;
+    double missed = kl.high - kl.value + FDIV_TUNED(model_allowance_misfit) * kl.value +
+                    FDIV_TUNED(model_allowance_unresolved) * model->unresolved +
+                    FDIV_TUNED(model_allowance_flexible) * model->flexible_parameters / rows;
+    double invented = kl.value - kl.low + model->unresolved;
+    sum->value += sign * (kl.value + model->unresolved);
+    fdiv_allow(sum, sign > 0 ? invented : missed, sign > 0 ? missed : invented);
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_add_mean(fdiv_job *job, const fdiv_points *points, const double *terms,
+                          fdiv_terms *sum)
+{
+    fdiv_points_mean found;
+    FDIV_TRY(fdiv_mean_of_terms(job, points, terms, &found));
+    sum->value += found.mean;
+    fdiv_add_variance(sum, found.variance, found.freedom);
+    return FDIV_OK;
+}
