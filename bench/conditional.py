@@ -1,9 +1,9 @@
 """The estimate and the test given some columns, and the split of a metric.
 
-    python bench/conditional.py level real power coverage metric [--runs 200] [--only TEXT]
+    python bench/conditional.py level real power coverage metric real_metric [--runs 200] [--only TEXT]
 
 `level` and `real` count false alarms where rows were selected on the given columns. `power` sets the
-test beside a classifier test after weighting, which needs LightGBM. `real` and `power` need the
+test beside a classifier test after weighting, which needs LightGBM. `real`, `power` and `real_metric` need the
 tables of real_tables.py.
 """
 
@@ -15,7 +15,7 @@ import zlib
 
 import numpy as np
 import pandas as pd
-from scipy import special, stats
+from scipy import signal, special, stats
 
 import fdiv
 
@@ -68,9 +68,7 @@ def clustered(size, of_cluster):
 
 
 def series(rng, rows):
-    from scipy.signal import lfilter
-
-    return lfilter([0.6], [1, -0.8], rng.normal(size=rows + 100))[100:]
+    return signal.lfilter([0.6], [1, -0.8], rng.normal(size=rows + 100))[100:]
 
 
 def serial(rng, rows, current):
@@ -344,8 +342,28 @@ def metric():
         show(name, started, *map(percent, np.transpose(covered)), *by_loss)
 
 
+def real_metric():
+    """A real column is the metric, and rows are selected on others: nothing changes given them."""
+    import real_tables
+
+    for tilt in chosen(["column", "product", "segment", "cells"]):
+        started, covered = time.process_time(), []
+        for seed in seeds(tilt, asked.runs):
+            whole = real_tables.table(["diamonds", "flights", "bike"][seed % 3])
+            rng = np.random.default_rng(seed)
+            pick = real_tables.Picker(whole, rng)
+            chance, name = np.asarray(real_tables.TILTS[tilt](whole, pick), float), pick.number()
+            p, q = (whole.iloc[rows] for rows in real_tables.draw(whole, chance, asked.rows, rng))
+            has = whole[name].notna()
+            mix = np.average(whole[name][has], weights=chance[has]) - whole[name].mean()
+            split = fdiv.explain(p, q, metric=name, seed=seed, threads=1).metric
+            ends = split["mix"]["interval"], split["conditional"]["interval"]
+            covered.append([ends[0][0] <= mix <= ends[0][1], ends[1][0] <= 0 <= ends[1][1]])
+        show(tilt, started, *map(percent, np.transpose(covered)))
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (level, real, power, coverage, metric)}
+    parts = {part.__name__: part for part in (level, real, power, coverage, metric, real_metric)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--runs", type=int, default=200)

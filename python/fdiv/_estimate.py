@@ -18,6 +18,7 @@ def estimate(
     divergence: str | Sequence[str] | Callable[..., Any] = "kl",
     method: str = "auto",
     *,
+    given: Name | Sequence[Name] = None,
     cluster: Name = None,
     time: Name = None,
     block: Block = None,
@@ -36,6 +37,8 @@ def estimate(
             function with f(1) = 0, which is called on whole arrays.
         method: "auto" needs no tuning. "rank" compares one column through its Bernstein rank
             histogram, "sliced" averages that over directions, and "neural" trains a critic.
+        given: Columns to condition on: only the other columns' distribution given them is
+            compared. See docs/conditional.md.
         cluster: The column whose equal values make rows one independent unit. By default, a key
             that rows are correlated within.
         time: The column that gives the rows' order.
@@ -58,6 +61,7 @@ def estimate(
     0.064613
     """
     options |= of_rows(cluster, time, block, weights, duplicates)
+    options |= {} if given is None else {"given": given}
     samples = as_samples(p, q, options, "estimate", method=method)
     settings = options_for(divergence=divergence, method=method, **options)
     return estimates(run(_estimate, settings, *samples), divergence)

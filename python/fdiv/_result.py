@@ -153,6 +153,8 @@ class Estimate(Result):
     effective_rows: tuple[int, int]
     duplicates: tuple[float, float]
     columns: list[str]
+    given: list[str]
+    outside: float
     ignored: dict[str, str]
     missing: dict[str, list[int]]
     notes: list[str]

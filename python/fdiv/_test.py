@@ -2,6 +2,7 @@
 
 # ruff: noqa: PT028 (`test` is no test of pytest's)
 
+from collections.abc import Sequence
 from ctypes import c_void_p
 from typing import Any
 
@@ -31,6 +32,8 @@ class Test(Result):
     duplicates: tuple[float, float]
     block: tuple[int, int]
     columns: list[str]
+    given: list[str]
+    outside: float
     ignored: dict[str, str]
     problems: list[dict[str, Any]]
     notes: list[str]
@@ -44,6 +47,7 @@ def test(
     q: object = None,
     permutations: int | None = None,
     *,
+    given: Name | Sequence[Name] = None,
     cluster: Name = None,
     time: Name = None,
     block: Block = None,
@@ -60,6 +64,8 @@ def test(
     Args:
         p, q: Tables or arrays with one row for each observation. With `by`, only `p`.
         permutations: How many random splits to compare with: 999, or all where few exist.
+        given: Columns to condition on: only the other columns' distribution given them is
+            compared. See docs/conditional.md.
         cluster, time, block, weights, duplicates: What one observation is, as for `estimate`.
         **options: Any option of docs/options.md, such as `level`, `block` or `seed`. With
             method="rank" or "sliced", it tests that one `divergence` at the given `order`.
@@ -71,6 +77,7 @@ def test(
     True
     """
     options |= of_rows(cluster, time, block, weights, duplicates)
+    options |= {} if given is None else {"given": given}
     samples = as_samples(p, q, options, "test")
     settings = options_for(permutations=permutations, **options)
     return Test(run(_test, settings, *samples))

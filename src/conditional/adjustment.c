@@ -39,7 +39,7 @@ static void centre_in_strata(const fdiv_adjustment *self, float *x)
 static double standardise(const fdiv_pooled_sample *sample, double before, float *x)
 {
     double left = moments_of(sample, x).variance;
-    float scale = left > 1e-6 * before && before > 1e-12 ? (float)(1 / sqrt(left)) : 0;
+    float scale = left > 1e-6 * before && before > 1e-7 ? (float)(1 / sqrt(left)) : 0;
     for (size_t i = 0; i < sample->pitch; i++)
         x[i] *= scale;
     return scale > 0 ? left / before : 0;
@@ -151,6 +151,8 @@ static fdiv_status add_terms(fdiv_job *job, const fdiv_adjustment_settings *sett
                sample->rows * sizeof(float));
         keep_term(self);
     }
+    if (settings->is_linear)
+        return FDIV_OK;
     for (int k = 0; k < OF_PROPENSITY; k++) {
         float *term = next_term(self);
         for (size_t i = 0; i < sample->rows; i++) {
@@ -196,6 +198,7 @@ fdiv_status fdiv_adjustment_fit(fdiv_job *job, const fdiv_pooled_sample *sample,
         self->sums[self->strata.of_row[i]] += sample->variance[i];
     for (size_t i = 0; i < sample->rows; i++)
         self->shares[i] = (float)(sample->variance[i] / self->sums[self->strata.of_row[i]]);
+    self->total_weight = fdiv_sum(self->sums, self->strata.count);
     FDIV_TRY(add_terms(job, settings, self));
     size_t count = self->count, lanes = self->lanes = fdiv_round_up(count, FDIV_MAX_LANES);
     self->weighted = FDIV_ALLOCATE(job, sample->rows, lanes * sizeof(float));
@@ -237,27 +240,50 @@ static void solve(const fdiv_adjustment *self, float *sums)
         sums[k] = (float)self->sums[k];
 }
 
-void fdiv_adjust(const fdiv_adjustment *adjustment, float *views, size_t count, double *left)
+void fdiv_remove_fit(const fdiv_adjustment *adjustment, float *views, size_t count)
 {
     const fdiv_adjustment *self = adjustment;
     size_t pitch = self->sample->pitch;
-    double before[FDIV_VIEWS_AT_ONCE];
-    for (size_t v = 0; v < count; v++) {
-        before[v] = moments_of(self->sample, views + v * pitch).variance;
+    for (size_t v = 0; v < count; v++)
         centre_in_strata(self, views + v * pitch);
+    if (self->count == 0)
+        return;
+    sum_products(self, views, count);
+    for (size_t v = 0; v < count; v++)
+        solve(self, self->coefficients + v * self->lanes);
+    fdiv_product_kernels_for(self->sample->map.isa)
+        ->multiply(&(fdiv_product){count, self->count, pitch, self->coefficients, self->lanes, 1,
+                                   self->terms, pitch, self->fitted, pitch});
+    for (size_t i = 0; i < count * pitch; i++)
+        views[i] -= self->fitted[i];
+}
+
+double fdiv_leverage(const fdiv_adjustment *adjustment, size_t row)
+{
+    const fdiv_adjustment *self = adjustment;
+    double weight = self->sample->variance[row],
+           own = weight * (double)self->count / self->total_weight;
+    if (own > 0.02) {
+        const float *weighted = self->weighted + row * self->lanes;
+        for (size_t k = 0; k < self->count; k++)
+            self->sums[k] = weighted[k];
+        own = 0;
+        for (size_t k = 0; k < self->count; k++)
+            own += fdiv_square(fdiv_dot(self->whitening + k * self->count, self->sums, k + 1)) /
+                   weight;
     }
-    if (self->count > 0 && count > 0) {
-        sum_products(self, views, count);
-        for (size_t v = 0; v < count; v++)
-            solve(self, self->coefficients + v * self->lanes);
-        fdiv_product_kernels_for(self->sample->map.isa)
-            ->multiply(&(fdiv_product){count, self->count, pitch, self->coefficients, self->lanes,
-                                       1, self->terms, pitch, self->fitted, pitch});
-        for (size_t i = 0; i < count * pitch; i++)
-            views[i] -= self->fitted[i];
-    }
+    return self->shares[row] + own;
+}
+
+void fdiv_adjust(const fdiv_adjustment *adjustment, float *views, size_t count, double *left)
+{
+    const fdiv_pooled_sample *sample = adjustment->sample;
+    double before[FDIV_VIEWS_AT_ONCE];
+    for (size_t v = 0; v < count; v++)
+        before[v] = moments_of(sample, views + v * sample->pitch).variance;
+    fdiv_remove_fit(adjustment, views, count);
     for (size_t v = 0; v < count; v++) {
-        double share = standardise(self->sample, before[v], views + v * pitch);
+        double share = standardise(sample, before[v], views + v * sample->pitch);
         if (left)
             left[v] = share;
     }

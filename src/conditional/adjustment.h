@@ -11,6 +11,7 @@ enum { FDIV_VIEWS_AT_ONCE = 16, FDIV_MOST_LEARNT = 6 };
 
 typedef struct {
     size_t stratum_units; /* a stratum with twice as many is split */
+    bool is_linear;       /* the only terms are the features */
     /* Functions of X that the learners found, as scores for the rows. Each gets a spline. */
     const double *learnt[FDIV_MOST_LEARNT];
     size_t learnt_count;
@@ -24,6 +25,7 @@ typedef struct {
     float *terms;        /* less their means by stratum, term after term */
     float *weighted;     /* the same times the weights, row after row */
     double *whitening;   /* of their Gram matrix */
+    double total_weight;
     bool lacks_features; /* the given columns have more than the rows can adjust for */
     double *sums;        /* these three are workspace */
     float *coefficients, *fitted;
@@ -33,9 +35,14 @@ fdiv_status fdiv_adjustment_fit(fdiv_job *job, const fdiv_pooled_sample *sample,
                                 const fdiv_adjustment_settings *settings,
                                 fdiv_adjustment *adjustment);
 
-/* In place, for up to FDIV_VIEWS_AT_ONCE views that lie the sample's `pitch` apart. Each is scaled
- * to a weighted variance of 1, or made 0 if X all but determines it. Unless NULL, `left` gets the
- * share of each variance that was left. */
+/* In place, for up to FDIV_VIEWS_AT_ONCE views that lie the sample's `pitch` apart. */
+void fdiv_remove_fit(const fdiv_adjustment *adjustment, float *views, size_t count);
+
+/* A row's share in its own fit; only roughly, where that is small. */
+double fdiv_leverage(const fdiv_adjustment *adjustment, size_t row);
+
+/* Removes the fit, and scales each view to a weighted variance of 1, or to 0 if X all but
+ * determines the view. Unless NULL, `left` gets the share of each variance that was left. */
 void fdiv_adjust(const fdiv_adjustment *adjustment, float *views, size_t count, double *left);
 
 #endif

@@ -137,11 +137,14 @@ fdiv_status fdiv_conditional_estimate(fdiv_job *job, const fdiv_conditional_fit 
     double multiple = 1, share = 1;
     FDIV_TRY(fdiv_ratio_estimate(job, fitted->fit, divergence, confidence, false, estimate));
     FDIV_TRY(extrapolate(job, fitted, divergence, &multiple, &share));
-    /* What was thinned away may hold none of the divergence, or more than its fit shows. */
+    share *= 1 - fitted->state.balance.outside;
+    /* What was thinned away may hold none of the divergence, or, by the Cauchy-Schwarz inequality,
+     * as much as the root of its share. */
     estimate->lower_bound = NAN;
     estimate->value *= multiple;
     estimate->low *=
         fitted->state.outcome.test.pvalue <= 1 - confidence ? fmin(share, multiple) : 0;
-    estimate->high *= fmax(multiple, 1) / pow(share, FDIV_TUNED(given_allowance));
+    estimate->high *=
+        fmax(multiple, 1) * (1 + FDIV_TUNED(given_allowance) * sqrt(1 - share)) / share;
     return FDIV_OK;
 }

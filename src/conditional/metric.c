@@ -1,12 +1,9 @@
 #include "conditional/metric.h"
 
-#include "base/algebra.h"
-#include "conditional/balance.h"
+#include "base/numeric.h"
+#include "conditional/outcome.h"
 #include "conditional/regression.h"
-#include "ratio/ratio.h"
-
-/* The terms of the outcome model: 1, the learners' score, three hinges of it, and ln r. */
-enum { HINGES = 3, TERMS = 3 + HINGES };
+#include "inference/tuning.h"
 
 /* Arrays over rows have P's and then Q's. */
 typedef struct {
@@ -15,7 +12,6 @@ typedef struct {
     double *metric; /* over `scale`, so that no power of it overflows */
     double scale;
     fdiv_balance balance;
-    double *scores, knots[HINGES];
 } state;
 
 /* A mean, with each unit's influence on it. */
@@ -35,6 +31,8 @@ static fdiv_status take_rows(fdiv_job *job, const fdiv_pair *pair, state *self,
     fdiv_pair others;
     fdiv_rows rows[FDIV_SIDES];
     FDIV_TRY(fdiv_pair_select(job, pair, is_other, &others));
+    for (size_t j = 0; j < others.width; j++)
+        others.columns[j].is_given = true;
     double *next = self->metric = FDIV_NEW(job, double, fdiv_pooled_rows(pair));
     for (int side = 0; side < FDIV_SIDES; side++) {
         uint32_t *picks = FDIV_NEW(job, uint32_t, pair->side[side].rows);
@@ -73,101 +71,15 @@ static double range_of(const double *values, size_t count)
     return most - least;
 }
 
-/* Past Q's last rows the model is linear in the score, and constant in the ratio. */
-static void find_terms(const state *self, size_t row, double terms[TERMS])
-{
-    terms[0] = 1;
-    terms[1] = fmin(self->balance.log_ratios[row], self->balance.edge);
-    terms[2] = self->scores[row];
-    for (size_t k = 0; k < HINGES; k++)
-        terms[3 + k] = fmax(self->scores[row] - self->knots[k], 0);
-}
-
-/* A hinge needs rows on either side. */
-static fdiv_status place_knots(fdiv_job *job, state *self)
-{
-    static const double shares[HINGES] = {0.2, 0.7, 0.93};
-    fdiv_sorted sorted;
-    FDIV_TRY(fdiv_sort_copy(job, self->scores + self->n, self->m, &sorted));
-    for (size_t k = 0; k < HINGES; k++) {
-        double rows = fmin(shares[k], 1 - shares[k]) * self->balance.rows[FDIV_Q];
-        self->knots[k] =
-            rows >= FDIV_TUNED(metric_hinge_rows) ? fdiv_quantile(sorted, shares[k]) : INFINITY;
-    }
-    return FDIV_OK;
-}
-
-static double share_of(const state *self, int side, size_t i)
-{
-    const fdiv_side_units *units = &self->pair.units.side[side];
-    return fdiv_weight_of(units, i) / (double)units->rows;
-}
-
-static void multiply(const double *matrix, const double *vector, double *out)
-{
-    for (size_t k = 0; k < TERMS; k++)
-        out[k] = fdiv_dot(matrix + k * TERMS, vector, TERMS);
-}
-
-/* Least squares on Q's rows, weighted by r. Its weighted residuals add up to 0, so the mean of the
- * fit over P is the doubly robust estimate. A row of Q moves that by its residual times its
- * weight times t' G^-1 (the mean of t over P), for terms t with Gram matrix G. The residuals are
- * those of the jackknife. Also gives the residuals' standard deviation. */
-static void fit_outcome(const state *self, mean *expected, double *deviation)
-{
-    const fdiv_side_units *units = self->pair.units.side;
-    double gram[TERMS * TERMS] = {0}, terms[TERMS], white[TERMS];
-    double sums[2][TERMS] = {{0}}, coefficients[TERMS], target[TERMS],
-           centre = self->metric[self->n];
-    for (size_t i = 0; i < self->n + self->m; i++) {
-        bool in_q = i >= self->n;
-        double weight =
-            in_q ? share_of(self, FDIV_Q, i - self->n) * fdiv_truncated_ratio(&self->balance, i)
-                 : share_of(self, FDIV_P, i);
-        find_terms(self, i, terms);
-        for (size_t k = 0; k < TERMS; k++) {
-            sums[in_q][k] += weight * terms[k] * (in_q ? self->metric[i] - centre : 1);
-            for (size_t l = 0; in_q && l <= k; l++)
-                gram[k * TERMS + l] += weight * terms[k] * terms[l];
-        }
-    }
-    for (size_t k = 1; k < TERMS; k++) /* a ridge, for terms that hardly vary */
-        gram[k * TERMS + k] += FDIV_TUNED(metric_ridge) * gram[0] / self->balance.rows[FDIV_Q];
-    fdiv_whiten(gram, TERMS);
-    multiply(gram, sums[FDIV_Q], coefficients);
-    multiply(gram, sums[FDIV_P], target);
-    double value = fdiv_dot(coefficients, target, TERMS), squares = 0, total = 0;
-    for (size_t i = 0; i < self->n + self->m; i++) {
-        find_terms(self, i, terms);
-        multiply(gram, terms, white);
-        double fitted = fdiv_dot(coefficients, white, TERMS);
-        if (i < self->n) {
-            expected->influence[fdiv_unit_of(&units[FDIV_P], i)] +=
-                share_of(self, FDIV_P, i) * (fitted - value);
-            continue;
-        }
-        double weight =
-            share_of(self, FDIV_Q, i - self->n) * fdiv_truncated_ratio(&self->balance, i);
-        double residual = (self->metric[i] - centre - fitted) /
-                          fmax(1 - weight * fdiv_dot(white, white, TERMS), 0.25);
-        expected->influence[fdiv_unit_of(&units[FDIV_Q], i - self->n)] +=
-            weight * fdiv_dot(white, target, TERMS) * residual;
-        squares += weight * residual * residual;
-        total += weight;
-    }
-    expected->value = centre + value;
-    *deviation = sqrt(squares / total);
-}
-
 static void take_mean(const state *self, int side, mean *of)
 {
     const fdiv_side_units *units = &self->pair.units.side[side];
     const double *metric = self->metric + (side == FDIV_Q ? self->n : 0);
     for (size_t i = 0; i < units->rows; i++)
-        of->value += share_of(self, side, i) * (metric[i] - metric[0]);
+        of->value += fdiv_share_of(units, i) * (metric[i] - metric[0]);
     of->value += metric[0];
     for (size_t i = 0; i < units->rows; i++)
-        of->influence[fdiv_unit_of(units, i)] += share_of(self, side, i) * (metric[i] - of->value);
+        of->influence[fdiv_unit_of(units, i)] += fdiv_share_of(units, i) * (metric[i] - of->value);
 }
 
 typedef struct {
@@ -213,16 +125,14 @@ fdiv_status fdiv_split_metric(fdiv_job *job, const fdiv_pair *pair, double confi
     size_t unknown = split->is_predicted ? self.n : 0;
     double range = range_of(self.metric + unknown, self.n + self.m - unknown);
     fdiv_bulk bulk;
-    FDIV_TRY(fdiv_find_bulk(job, self.metric + self.n, self.m, &bulk));
+    FDIV_TRY(fdiv_find_bulk(job, self.metric + self.n, &self.pair.units.side[FDIV_Q], &bulk));
     FDIV_TRY(fdiv_balance_fit(job, &self.pair, &self.balance));
-    self.scores = FDIV_NEW(job, double, self.n + self.m);
-    FDIV_TRY(fdiv_learn_regression(job, &self.pair, self.metric + self.n, self.scores));
-    FDIV_TRY(place_knots(job, &self));
+    fdiv_expected_mean found;
+    FDIV_TRY(fdiv_expect_mean(job, &self.pair, &self.balance, self.metric + self.n, &found));
     const fdiv_units *units = &self.pair.units;
-    mean means[FDIV_SIDES], expected = {0, FDIV_NEW(job, double, units->count)};
+    mean means[FDIV_SIDES], expected = {found.value, found.influence};
     fdiv_mean_estimate *shown[] = {&split->current, &split->reference};
-    double deviation = 0, per_row[FDIV_SIDES];
-    fit_outcome(&self, &expected, &deviation);
+    double per_row[FDIV_SIDES];
     for (int side = 0; side < FDIV_SIDES; side++) {
         means[side] = (mean){0, FDIV_NEW(job, double, units->count)};
         take_mean(&self, side, &means[side]);
@@ -234,13 +144,14 @@ fdiv_status fdiv_split_metric(fdiv_job *job, const fdiv_pair *pair, double confi
     }
     /* The errors of r and of m multiply, and both may miss what is too weak to detect. Outside Q
      * the metric may lie anywhere in its bulk (Manski's bounds). */
-    double product = FDIV_TUNED(metric_allowance) * (3 + sqrt((double)self.pair.width)) *
-                     deviation * sqrt((per_row[FDIV_P] + per_row[FDIV_Q]) * per_row[FDIV_Q]);
+    double width = (double)self.pair.width;
+    double product = FDIV_TUNED(metric_allowance) * (3 + sqrt(width) + width / 12) *
+                     found.deviation * sqrt((per_row[FDIV_P] + per_row[FDIV_Q]) * per_row[FDIV_Q]);
     split->outside = self.balance.outside;
     allowances allow = {
         confidence, (double)fdiv_min(units->side[FDIV_P].count, units->side[FDIV_Q].count),
         hypot(product, range / fmin(self.balance.rows[FDIV_P], self.balance.rows[FDIV_Q])),
-        split->outside * (bulk.high - bulk.low)};
+        found.doubt + split->outside * (bulk.high - bulk.low)};
     split->mix = interval_of(&self, &expected, &means[FDIV_Q], allow);
     if (split->is_predicted)
         split->current = interval_of(&self, &expected, NULL, allow);

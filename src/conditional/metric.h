@@ -3,10 +3,7 @@
  *
  *     E_P L - E_Q L = (E_P m - E_Q L) + (E_P L - E_P m) = mix + conditional.
  *
- * The estimate of E_P m is doubly robust (augmented inverse probability weighting; Robins,
- * Rotnitzky and Zhao, 1994): with r = dP/dQ of X, and both m and r cross-fitted, it is
- *
- *     the mean of m over P's rows + the mean of r (L - m) over Q's. */
+ * conditional/outcome.h estimates E_P m. */
 #ifndef FDIV_CONDITIONAL_METRIC_H
 #define FDIV_CONDITIONAL_METRIC_H
 

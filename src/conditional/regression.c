@@ -10,10 +10,16 @@ fdiv_status fdiv_sort_copy(fdiv_job *job, const double *values, size_t count, fd
     return FDIV_OK;
 }
 
-fdiv_status fdiv_find_bulk(fdiv_job *job, const double *values, size_t count, fdiv_bulk *bulk)
+fdiv_status fdiv_find_bulk(fdiv_job *job, const double *values, const fdiv_side_units *units,
+                           fdiv_bulk *bulk)
 {
+    size_t count = units->rows, drawn = 0;
+    double *draws = FDIV_NEW(job, double, count), total = 0.5;
+    for (size_t i = 0; i < count; i++) /* systematic resampling */
+        for (total += fdiv_weight_of(units, i); drawn < count && (double)drawn + 1 <= total;)
+            draws[drawn++] = values[i];
     fdiv_sorted sorted;
-    FDIV_TRY(fdiv_sort_copy(job, values, count, &sorted));
+    FDIV_TRY(fdiv_sort_copy(job, draws, drawn, &sorted));
     *bulk = (fdiv_bulk){fdiv_quantile(sorted, FDIV_TUNED(regression_tail)),
                         fdiv_quantile(sorted, 1 - FDIV_TUNED(regression_tail))};
     for (size_t i = bulk->low < bulk->high ? count : 0; i < count; i++)
@@ -27,7 +33,7 @@ fdiv_status fdiv_learn_regression(fdiv_job *job, const fdiv_pair *pair, const do
     size_t n = pair->side[FDIV_P].rows, m = pair->side[FDIV_Q].rows;
     fdiv_arena mark = job->arena;
     fdiv_bulk bulk;
-    FDIV_TRY(fdiv_find_bulk(job, targets, m, &bulk));
+    FDIV_TRY(fdiv_find_bulk(job, targets, &pair->units.side[FDIV_Q], &bulk));
     memset(scores, 0, (n + m) * sizeof *scores);
     if (bulk.low == bulk.high)
         return FDIV_OK;

@@ -10,12 +10,13 @@
 /* Sorts a copy of the values, or of a subsample. */
 fdiv_status fdiv_sort_copy(fdiv_job *job, const double *values, size_t count, fdiv_sorted *sorted);
 
-/* The range of the values without their tails, or with them if all the rest tie. */
+/* The range of a side's weighted values without their tails, or with them if all the rest tie. */
 typedef struct {
     double low, high;
 } fdiv_bulk;
 
-fdiv_status fdiv_find_bulk(fdiv_job *job, const double *values, size_t count, fdiv_bulk *bulk);
+fdiv_status fdiv_find_bulk(fdiv_job *job, const double *values, const fdiv_side_units *units,
+                           fdiv_bulk *bulk);
 
 /* Learns from a target for each of Q's rows, clipped to its bulk. Sets a score that rises with the
  * target's mean, for P's rows, which may be none, and then for Q's, which are held out. */

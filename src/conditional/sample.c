@@ -6,14 +6,19 @@
 #include "data/weighted_rows.h"
 #include "kernels/dispatch.h"
 
-fdiv_status fdiv_bound_rows(fdiv_job *job, const fdiv_pair *pair, fdiv_pair *bounded,
-                            bool *is_subsample)
+size_t fdiv_most_pooled_rows(const fdiv_pair *pair)
 {
     const size_t most_rows = 1 << 17, few_rows = 1 << 11, most_numbers = 1 << 23;
     size_t features = pair->width;
     for (size_t j = 0; j < pair->width; j++)
         features += fdiv_min(pair->columns[j].label_count, FDIV_MOST_ONE_HOT);
-    size_t most = fdiv_max(fdiv_min(most_rows, most_numbers / features), few_rows);
+    return fdiv_max(fdiv_min(most_rows, most_numbers / features), few_rows);
+}
+
+fdiv_status fdiv_bound_rows(fdiv_job *job, const fdiv_pair *pair, fdiv_pair *bounded,
+                            bool *is_subsample)
+{
+    size_t most = fdiv_most_pooled_rows(pair);
     fdiv_rows taken[FDIV_SIDES];
     *is_subsample = false;
     for (int side = 0; side < FDIV_SIDES; side++) {

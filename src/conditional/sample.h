@@ -18,6 +18,9 @@ typedef struct {
     float *features;
 } fdiv_pooled_sample;
 
+/* How many rows of a side have features that fit in the memory allowed. */
+size_t fdiv_most_pooled_rows(const fdiv_pair *pair);
+
 /* The pair's rows that have weight, or a stratified sample of those, to bound time and memory. */
 fdiv_status fdiv_bound_rows(fdiv_job *job, const fdiv_pair *pair, fdiv_pair *bounded,
                             bool *is_subsample);
