@@ -97,8 +97,7 @@ static fdiv_status append_item(cli_call *call, const char *name, const char *ite
 static fdiv_status take_list(cli_call *call, const char *name, char *list)
 {
     for (bool has_more = true; has_more; list++) {
-        char *item = list += strspn(list, " "),
-             *close = *item == '"' ? strchr(item + 1, '"') : NULL;
+        char *item = list + strspn(list, " "), *close = *item == '"' ? strchr(item + 1, '"') : NULL;
         while (close && close[1] == '"')
             close = strchr(close + 2, '"');
         close = close && strchr(",", close[1 + strspn(close + 1, " ")]) ? close : NULL;

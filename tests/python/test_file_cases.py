@@ -530,3 +530,9 @@ def test_an_archive_is_not_written_over(save):
         done = program.run(command, f"{path}:a", f"{path}:b", "-o", path)
         assert "is an input" in done.stderr
     assert path.read_bytes() == content
+
+
+def test_items_of_a_list_may_be_quoted(save):
+    path = save('"w, mm","12"" tv",z\n' + rows_of("{x},{y},{n}"))
+    assert read(path, columns=' "w, mm" , "12"" tv"')["columns"] == ["w, mm", '12" tv']
+    assert read(path, columns='12" tv , z')["columns"] == ['12" tv', "z"]
