@@ -295,10 +295,17 @@ fdiv_status fdiv_ratio_load(const char *bytes, size_t size, const char *label, f
 /* ---- Mutual information -------------------------------------------------------------------- */
 
 /* The divergence of paired rows from shuffled ones: with kl, the mutual information. The options
- * `x` and `y` pick each sample's columns; with both of them, `y` may be NULL and stands for `x`. */
+ * `x` and `y` pick each sample's columns; with both of them, `y` may be NULL and stands for `x`.
+ * `given` names columns of `x` to condition on. With `each`, the result's `each` has a record for
+ * each column of X, by name. */
 fdiv_status fdiv_mutual_information(const fdiv_sample *x, const fdiv_sample *y,
                                     const fdiv_options *options, fdiv_result **result,
                                     fdiv_error *error);
+
+/* The same, given the columns of `z`, of which `given` may pick some. `z` may be NULL. */
+fdiv_status fdiv_conditional_information(const fdiv_sample *x, const fdiv_sample *y,
+                                         const fdiv_sample *z, const fdiv_options *options,
+                                         fdiv_result **result, fdiv_error *error);
 
 /* ---- The differentiable loss --------------------------------------------------------------- */
 

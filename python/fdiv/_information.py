@@ -6,11 +6,16 @@ from typing import Any
 
 from ._library import Fallible
 from ._options import Block, Name, of_rows, options_for
-from ._result import estimates, run
+from ._result import children, estimates, run
 from ._source import as_sample, held
 from ._weights import weighed
 
-_mutual_information = Fallible("mutual_information", c_void_p, c_void_p, c_void_p, c_void_p)
+_information = Fallible("conditional_information", *[c_void_p] * 5)
+
+
+def _names(names: object) -> object:
+    """A list of names, since one name may hold a comma."""
+    return [names] if isinstance(names, str) else names
 
 
 def mutual_information(
@@ -18,6 +23,8 @@ def mutual_information(
     y: object,
     divergence: str | Sequence[str] = "kl",
     *,
+    given: object = None,
+    each: bool = False,
     data: object = None,
     cluster: Name = None,
     time: Name = None,
@@ -31,13 +38,17 @@ def mutual_information(
     Args:
         x, y: Tables or arrays whose rows pair up by position or, with `data`, names of its columns.
         divergence: As for `estimate`. "kl" gives Shannon's mutual information.
-        data: One table that holds both.
+        given: A third table or array or, with `data`, names: estimates I(X; Y | given).
+        each: Whether to estimate each column of X on its own. With `data`, `x` may then be None,
+            for all the other columns.
+        data: One table that holds them all.
         cluster, time, block, weights, duplicates: What one observation is, as for `estimate`.
             `weights` is a column or one vector.
         **options: Any option of docs/options.md, such as `seed` or `threads`.
 
     Returns:
         An `Estimate` or, for a list of divergences, a dict from each name to its `Estimate`.
+        With `each`, a dict from the name of each column of X to that.
 
     Raises:
         ValueError, TypeError: With the cause and the place of bad input.
@@ -48,11 +59,15 @@ def mutual_information(
     """
     options |= of_rows(cluster, time, block, weights, duplicates)
     if data is None:
-        if isinstance(x, str) or isinstance(y, str):
+        if any(isinstance(variable, str) for variable in (x, y, given)):
             raise TypeError("names of columns need `data`, the table that holds them")
-        samples = held(weighed(x, "X", options), {}), as_sample(y, "Y")
+        first, others = held(weighed(x, "X", options), {}), (y, given)
     else:
-        options |= {"x": [x] if isinstance(x, str) else x, "y": [y] if isinstance(y, str) else y}
-        samples = held(weighed(data, "data", options), options), as_sample(None, "Y")
-    settings = options_for(divergence=divergence, **options)
-    return estimates(run(_mutual_information, settings, *samples), divergence)
+        options |= {"x": _names(x), "y": _names(y), "given": _names(given)}
+        first, others = held(weighed(data, "data", options), options), (None, None)
+    settings = options_for(divergence=divergence, each=each, **options)
+    tree = run(_information, settings, first, *map(as_sample, others, "YZ"))
+    if not each:
+        return estimates(tree, divergence)
+    columns = children(children(tree)["each"])
+    return {name: estimates(tree, divergence, record) for name, record in columns.items()}

@@ -175,9 +175,11 @@ class Estimate(Result):
         return self._render(SVG) or None
 
 
-def estimates(tree: Tree, divergence: object = None) -> Estimate | dict[str, Estimate]:
+def estimates(
+    tree: Tree, divergence: object = None, within: int | None = None
+) -> Estimate | dict[str, Estimate]:
     """One estimate, or one for each of several divergences. A list of one counts as several."""
-    if not _get(tree, b"value"):
-        return {name: Estimate(tree, record) for name, record in children(tree).items()}
-    only = Estimate(tree)
+    if not _get(within or tree, b"value"):
+        return {name: Estimate(tree, record) for name, record in children(within or tree).items()}
+    only = Estimate(tree, within)
     return {only.divergence: only} if isinstance(divergence, (list, tuple)) else only

@@ -105,7 +105,7 @@ static fdiv_status measure_design_effect(fdiv_job *job, const fdiv_scores *score
 /* A bet on whole units needs no approximation, but its stake must survive the loss of the largest,
  * so a few large units would prove nothing. Weights have no known limit, and blocks that were found
  * are not quite independent. */
-static bool can_bet_on_units(const fdiv_units *units, double unit_size)
+bool fdiv_can_bet_on_units(const fdiv_units *units, double unit_size)
 {
     bool are_many = true;
     for (const fdiv_side_units *side = units->side; side < units->side + FDIV_SIDES; side++)
@@ -172,7 +172,7 @@ fdiv_status fdiv_fit_ratio(fdiv_job *job, const fdiv_pair *pair, const fdiv_shuf
     FDIV_TRY(measure_design_effect(job, &fit->all, fit->columns.mean, &fit->design_effect));
     fit->freedom = subfolds.most_design_effect > 1 ? fdiv_scores_freedom(&fit->all) : INFINITY;
     fit->bet_design_effect = fit->design_effect;
-    fit->bets_on_units = can_bet_on_units(&pair->units, unit_size);
+    fit->bets_on_units = fdiv_can_bet_on_units(&pair->units, unit_size);
     if (fit->bets_on_units)
         FDIV_TRY(measure_design_effect(job, &fit->validation, unit_size, &fit->bet_design_effect));
     calibrate(fit);

@@ -1,6 +1,8 @@
 /* Estimates, tests, profiles and transport, for a terminal. */
 #include "render/renderers.h"
 
+#include "base/numeric.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -101,9 +103,32 @@ static void write_bounds(fdiv_writer *out, const fdiv_result *record)
         fdiv_writef(out, "           the theorem's rate, up to an unknown constant: %s\n", rate);
 }
 
+/* Mutual information for each column of X. */
+static void write_each(fdiv_writer *out, const fdiv_result *each)
+{
+    const fdiv_result *last = NULL;
+    size_t longest = 10;
+    FDIV_EACH (column, each)
+        longest = fdiv_max(longest, fdiv_min(strlen(fdiv_result_name(column)), 32));
+    FDIV_EACH (column, each)
+        FDIV_EACH_ESTIMATE (record, column) {
+            const char *name = fdiv_result_name(column);
+            fdiv_write_escaped(out, "%s", name);
+            fdiv_writef(out, "%*s ", (int)(longest - fdiv_min(strlen(name), longest)), "");
+            write_figures(out, last = record);
+        }
+    fdiv_writef(out, "estimand   for each column of X, %s\n", fdiv_get_text(last, "estimand"));
+    fdiv_writef(out, "rows       %.0f\n", fdiv_get_end(last, "rows", 0));
+    fdiv_write_ignored(out, last);
+}
+
 void fdiv_write_estimate(fdiv_writer *out, const fdiv_result *result)
 {
     const fdiv_result *last = NULL;
+    if (fdiv_result_get(result, "each")) {
+        write_each(out, fdiv_result_get(result, "each"));
+        return;
+    }
     FDIV_EACH_ESTIMATE (record, result) {
         write_figures(out, last = record);
         write_bounds(out, record);

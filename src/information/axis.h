@@ -1,0 +1,87 @@
+/* One column as the estimate for two columns sees it: distinct values in order, and nested bins of
+ * about equal weight that never part tied rows. */
+#ifndef FDIV_INFORMATION_AXIS_H
+#define FDIV_INFORMATION_AXIS_H
+
+#include "information/pairing.h"
+
+/* A column's distinct values, ascending, with missing last. A row's code is its value's place. */
+typedef struct {
+    uint32_t *of_row;
+    double *values;
+    size_t count;
+    bool are_labels;
+} fdiv_codes;
+
+fdiv_status fdiv_codes_of(fdiv_job *job, const fdiv_pair *pair, size_t column, fdiv_codes *codes);
+
+/* Each row's mid-rank, from 0 to 1, in that order. */
+fdiv_status fdiv_mid_ranks(fdiv_job *job, const fdiv_pair *pair, size_t column, float *ranks);
+
+/* The rows that a model is fitted to, unit after unit. */
+typedef struct {
+    size_t rows;
+    uint32_t *codes[FDIV_VARIABLES];
+    /* Both are NULL for independent rows of equal weight. */
+    double *weights;
+    uint32_t *units;
+    double weight, square; /* the sum of the units' weights, and of their squares */
+    double column_effect;  /* the design effect of the more dependent column, with the weights' */
+    double design_effect;  /* that of a correlation, which is less if one column is independent */
+} fdiv_fit_rows;
+
+static inline double fdiv_fit_weight(const fdiv_fit_rows *rows, size_t i)
+{
+    return rows->weights ? rows->weights[i] : 1;
+}
+
+/* A value's bin at level b is first + (rank >> (32 - b)), so a level has up to 2^b bins of ranks.
+ * Before them each atom, and the missing and the infinite values, has a bin of its own. */
+typedef struct {
+    uint32_t first, rank;
+} fdiv_place;
+
+static inline size_t fdiv_bin_at(fdiv_place place, size_t level)
+{
+    return place.first + (size_t)((uint64_t)place.rank >> (32 - level));
+}
+
+enum { FDIV_MOST_LEVELS = 21 };
+
+typedef struct {
+    double weight;
+    double units; /* Kish's effective number of the units that make up the weight */
+} fdiv_margin_bin;
+
+typedef struct {
+    const fdiv_codes *codes;
+    double *weights;    /* of each code */
+    fdiv_place *places; /* likewise. Only the fitted rows decide them. */
+    size_t atoms;
+    double ranked;    /* the weight outside the atoms */
+    size_t finest;    /* the last level */
+    bool is_complete; /* there, each value has a bin of its own */
+    fdiv_margin_bin *bins[FDIV_MOST_LEVELS];
+} fdiv_axis;
+
+static inline size_t fdiv_axis_bins(const fdiv_axis *axis, size_t level)
+{
+    return axis->atoms + ((size_t)1 << level);
+}
+
+static inline bool fdiv_is_ranked(const fdiv_axis *axis, size_t code)
+{
+    return axis->places[code].first == axis->atoms;
+}
+
+fdiv_status fdiv_axis_fit(fdiv_job *job, const fdiv_codes *codes, const fdiv_fit_rows *rows,
+                          int variable, fdiv_axis *axis);
+
+/* The digamma function less the logarithm, for x of 1 or more, to 1e-4. The mean of ln N falls short
+ * of the logarithm of N's mean by about this, at N's effective count. */
+static inline double fdiv_digamma_less_log(double x)
+{
+    return -0.5 / x - x * x / ((12 * x * x + 1.2) * x * x - 0.25);
+}
+
+#endif
