@@ -207,7 +207,8 @@ fdiv_status fdiv_find_units(fdiv_job *job, const fdiv_options *options, fdiv_sea
         return FDIV_FAIL(job->error, FDIV_BAD_OPTION, "give `cluster` or `block`, not both");
     FDIV_TRY(describe_rows(job, &found));
     pair->units = found.rows;
-    if (options->duplicates ? strcmp(options->duplicates, "data") != 0 : !(effort & FDIV_SEARCH_TIES_ARE_DATA))
+    if (options->duplicates ? strcmp(options->duplicates, "data") != 0
+                            : !(effort & FDIV_SEARCH_TIES_ARE_DATA))
         FDIV_TRY(fdiv_find_duplicates(job, pair, effort & FDIV_SEARCH_THOROUGHLY ? 32768 : 128,
                                       &found.duplicates));
     FDIV_TRY(pair->keys.cluster.name ? take_given_clusters(job, &found, &pair->units)

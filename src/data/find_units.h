@@ -11,7 +11,7 @@
 typedef enum {
     FDIV_SEARCH_QUICKLY = 0,
     FDIV_SEARCH_THOROUGHLY = 1,
-    FDIV_SEARCH_BY_COLUMN = 2,   /* also finds `column_units` */
+    FDIV_SEARCH_BY_COLUMN = 2,    /* also finds `column_units` */
     FDIV_SEARCH_Q_IS_SHUFFLE = 4, /* of P, and only shows what ties chance makes */
     FDIV_SEARCH_TIES_ARE_DATA = 8 /* no row is a duplicate */
 } fdiv_search_effort;

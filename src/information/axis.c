@@ -44,7 +44,8 @@ fdiv_status fdiv_mid_ranks(fdiv_job *job, const fdiv_pair *pair, size_t column, 
     for (size_t code = 0; code < codes.count; code++)
         below[code + 1] += below[code];
     for (size_t row = 0; row < rows; row++)
-        ranks[row] = (float)(below[codes.of_row[row]] + below[codes.of_row[row] + 1]) / (float)(2 * rows);
+        ranks[row] =
+            (float)(below[codes.of_row[row]] + below[codes.of_row[row] + 1]) / (float)(2 * rows);
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;
 }
@@ -80,7 +81,8 @@ static void find_finest(const fdiv_fit_rows *rows, fdiv_axis *axis)
             last = rank;
         }
     size_t bins = parted[0];
-    double most = axis->ranked / rows->weight * (double)rows->rows / (axis->codes->are_labels ? 1 : 4);
+    double most =
+        axis->ranked / rows->weight * (double)rows->rows / (axis->codes->are_labels ? 1 : 4);
     while (bins < values && axis->finest + 1 < FDIV_MOST_LEVELS &&
            (double)(bins + parted[axis->finest + 1]) <= most &&
            (size_t)1 << axis->finest < 2 * rows->rows)

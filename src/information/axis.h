@@ -77,8 +77,8 @@ static inline bool fdiv_is_ranked(const fdiv_axis *axis, size_t code)
 fdiv_status fdiv_axis_fit(fdiv_job *job, const fdiv_codes *codes, const fdiv_fit_rows *rows,
                           int variable, fdiv_axis *axis);
 
-/* The digamma function less the logarithm, for x of 1 or more, to 1e-4. The mean of ln N falls short
- * of the logarithm of N's mean by about this, at N's effective count. */
+/* The digamma function less the logarithm, for x of 1 or more, to 1e-4. The mean of ln N falls
+ * short of the logarithm of N's mean by about this, at N's effective count. */
 static inline double fdiv_digamma_less_log(double x)
 {
     return -0.5 / x - x * x / ((12 * x * x + 1.2) * x * x - 0.25);

@@ -68,7 +68,8 @@ static fdiv_status measure_design_effect(fdiv_job *job, model *fit)
     for (int is_distance = 0; is_distance < 2; is_distance++) {
         double sum = 0, of_rows = 0, of_units = 0, with_weight = 0, product = 0, weight = 0;
         for (size_t i = 0; i < rows->rows; i++) {
-            double x = ranks[FDIV_X][rows->codes[FDIV_X][i]], y = ranks[FDIV_Y][rows->codes[FDIV_Y][i]];
+            double x = ranks[FDIV_X][rows->codes[FDIV_X][i]],
+                   y = ranks[FDIV_Y][rows->codes[FDIV_Y][i]];
             double own = is_distance ? (fabs(x) - 0.25) * (fabs(y) - 0.25) : x * y;
             of_rows += rows->weights[i] * own * own;
             product += rows->weights[i] * own;
@@ -115,8 +116,8 @@ static fdiv_status fit_model(fdiv_job *job, const fdiv_bivariate_input *input, s
         FDIV_TRY(fdiv_normal_scale(job, rows, v, &fit->axes[v], &fit->normal[v]));
     }
     FDIV_TRY(rows->units ? measure_design_effect(job, fit) : FDIV_OK);
-    FDIV_TRY(fdiv_grid_search(job, (fdiv_grid_input){rows, fit->axes, .y = fit->axes + 1},
-                              &fit->grid));
+    FDIV_TRY(
+        fdiv_grid_search(job, (fdiv_grid_input){rows, fit->axes, .y = fit->axes + 1}, &fit->grid));
     FDIV_TRY(try_regressions(job, fit->normal, fit));
     fit->plain = fit->grid.term;
     double plain = fit->grid.term.merit;
@@ -127,7 +128,8 @@ static fdiv_status fit_model(fdiv_job *job, const fdiv_bivariate_input *input, s
     }
     fdiv_grid residual = {.term.merit = -INFINITY};
     if (fit->tree.term.merit > plain / 2) {
-        fdiv_grid_input in = {rows, fit->tree.x->axis, fit->tree.y->axis, fit->tree.x_variable, NULL};
+        fdiv_grid_input in = {rows, fit->tree.x->axis, fit->tree.y->axis, fit->tree.x_variable,
+                              NULL};
         FDIV_TRY(fdiv_regression_residuals(job, rows, &fit->tree, &in.residuals));
         FDIV_TRY(fdiv_grid_search(job, in, &residual));
     }
@@ -171,26 +173,32 @@ fdiv_status fdiv_bivariate_score(fdiv_job *job, const fdiv_bivariate_input *inpu
         FDIV_TRY(fdiv_advance_at(job, row));
     }
     fdiv_information_term a = fit.tree.term, b = fit.grid.term;
-    fdiv_information_term total = {a.value + b.value, a.merit + b.merit, a.unresolved + b.unresolved,
-                                   a.allowance + b.allowance, a.noise + b.noise};
-    if (fit.tree.leaves && !fit.tree.y->log_density) { /* ranks blur a line as thin as their steps */
+    fdiv_information_term total = {a.value + b.value, a.merit + b.merit,
+                                   a.unresolved + b.unresolved, a.allowance + b.allowance,
+                                   a.noise + b.noise};
+    if (fit.tree.leaves &&
+        !fit.tree.y->log_density) { /* ranks blur a line as thin as their steps */
         double blur = FDIV_TUNED(rank_blur) * expm1(fmax(total.value, 0)) / fit.rows.weight;
         total.unresolved += fmin(blur, 0.3);
         total.allowance += blur;
     }
     if (fit.tree.leaves && fit.grid.is_empty) /* few rows hide the shape of the residuals */
-        total.allowance += FDIV_TUNED(residual_allowance) * fmin(a.value, 1) * fit.rows.design_effect / fit.rows.weight;
+        total.allowance += FDIV_TUNED(residual_allowance) * fmin(a.value, 1) *
+                           fit.rows.design_effect / fit.rows.weight;
     /* The plain histogram may show more than the model that had more merit. */
     double excess = fit.plain.value + fit.plain.unresolved - total.value - total.unresolved;
     total.unresolved += fmax(excess - sqrt(fit.plain.noise), 0) / 2;
     total.allowance += fmax(excess, 0) / 2;
     bool is_open = fit.tree.is_exact || b.unresolved > FDIV_TUNED(grid_open) ||
                    total.allowance > FDIV_TUNED(information_open);
-    *scored = (fdiv_scored){total, is_open && total.value > 1,
+    *scored = (fdiv_scored){total,
+                            is_open && total.value > 1,
                             fit.rows.design_effect,
                             input->units,
                             input->pairing,
-                            scores, influence, b.allowance > 0 ? b.value : 0,
+                            scores,
+                            influence,
+                            b.allowance > 0 ? b.value : 0,
                             fit.tree.leaves ? "regression tree" : "histogram"};
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;
@@ -250,9 +258,9 @@ fdiv_status fdiv_bivariate_bounds(fdiv_job *job, const fdiv_bivariate_input *inp
         }
     const fdiv_side_units *paired = &input->units->side[FDIV_P];
     bool by_unit = fdiv_can_bet_on_units(units, paired->size);
-    fdiv_bet_settings settings = {
-        at->counts, at->counts[1].rows, .confidence = confidence,
-        .design_effect = fmax(fit.rows.design_effect / paired->mean_square_weight, 1)};
+    fdiv_bet_settings settings = {at->counts, at->counts[1].rows, .confidence = confidence,
+                                  .design_effect =
+                                      fmax(fit.rows.design_effect / paired->mean_square_weight, 1)};
     for (int side = 0; by_unit && side < FDIV_SIDES; side++)
         settings.unit_rows[side] = units->side[side].largest;
     for (size_t i = 0; i < divergences.count; i++) {

@@ -1,7 +1,7 @@
-/* The mutual information of one column with another, from sorting and counting alone. The candidates
- * are a histogram of the ranks (information/grid.h), and a regression of either column on the other
- * with a histogram of its residuals (information/regression.h). Each is free of overfitting, and can
- * only miss dependence, so the one with the most merit is taken. */
+/* The mutual information of one column with another, from sorting and counting alone. The
+ * candidates are a histogram of the ranks (information/grid.h), and a regression of either column
+ * on the other with a histogram of its residuals (information/regression.h). Each is free of
+ * overfitting, and can only miss dependence, so the one with the most merit is taken. */
 #ifndef FDIV_INFORMATION_BIVARIATE_H
 #define FDIV_INFORMATION_BIVARIATE_H
 

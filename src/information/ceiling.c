@@ -6,7 +6,7 @@
 
 /* Finds none unless a third of the rows repeat another. */
 static fdiv_status find_classes(fdiv_job *job, const fdiv_pair *paired, size_t first, size_t width,
-                            fdiv_classes *classes)
+                                fdiv_classes *classes)
 {
     const fdiv_side_units *units = &paired->units.side[FDIV_P];
     size_t rows = units->rows, repeats = 0, count = 0;
@@ -65,7 +65,8 @@ fdiv_status fdiv_dependence_explains_ties(fdiv_job *job, const fdiv_pair *paired
     fdiv_arena mark = job->arena;
     fdiv_pair by_row = *paired;
     fdiv_pair_set_blocks(&by_row, 1, 1);
-    const size_t spans[][2] = {{0, x_width}, {x_width, paired->width - x_width}, {0, paired->width}};
+    const size_t spans[][2] = {
+        {0, x_width}, {x_width, paired->width - x_width}, {0, paired->width}};
     double ties[FDIV_COUNT(spans)]; /* the chance that two rows tie */
     for (size_t k = 0; k < FDIV_COUNT(spans); k++) {
         fdiv_classes classes;
@@ -130,9 +131,11 @@ fdiv_status fdiv_apply_ceiling(fdiv_job *job, const fdiv_units *units, const fdi
         limit = fmin(limit, high) * (1 - 1e-14); /* never above, however the caller rounds */
         estimate->value = fmin(estimate->value, limit);
         estimate->low = fmin(estimate->low, fmax(limit - margin, 0));
-        estimate->lower_bound = estimate->lower_bound > estimate->low ? estimate->low : estimate->lower_bound;
+        estimate->lower_bound =
+            estimate->lower_bound > estimate->low ? estimate->low : estimate->lower_bound;
         estimate->high = fmin(estimate->high, high * (1 + 0x1p-52));
         estimate->at_least = false;
+        estimate->model_failure = NULL;
     }
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;

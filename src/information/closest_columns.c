@@ -19,7 +19,8 @@ static fdiv_status rank_column(fdiv_job *job, fdiv_values column, fdiv_rows rows
     *it = (ranked){FDIV_NEW(job, uint32_t, count), FDIV_NEW(job, float, count), 0};
     for (size_t i = 0; i < count; i++) {
         double value = fdiv_value_at(column, rows, i);
-        values[i] = isnan(value) ? INFINITY : (float)value; /* floats take half the passes to sort */
+        values[i] =
+            isnan(value) ? INFINITY : (float)value; /* floats take half the passes to sort */
         it->order[i] = (uint32_t)i;
     }
     FDIV_TRY(fdiv_sort_by_key(job, values, it->order, count));
@@ -62,7 +63,8 @@ fdiv_status fdiv_closest_columns(fdiv_job *job, const fdiv_pair *paired, size_t 
     double *values = FDIV_NEW(job, double, count);
     for (size_t j = 0; j < width; j++)
         FDIV_TRY(rank_column(job, table->values[j], (fdiv_rows){picks, 0, count}, values, &all[j]));
-    double most = sqrt(2 * log(200 * (double)pairs) / (double)count); /* its variance is under 1/n */
+    double most =
+        sqrt(2 * log(200 * (double)pairs) / (double)count); /* its variance is under 1/n */
     for (size_t x = 0; x < x_width; x++) {
         for (size_t y = x_width; y < width; y++) {
             double xi = fmax(rank_correlation(all + x, all + y, count),

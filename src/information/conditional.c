@@ -107,7 +107,8 @@ static fdiv_status grow(fdiv_job *job, kd_tree *tree, size_t first, size_t count
     return fdiv_advance(job, 0);
 }
 
-/* Q weighs Y by its source's weight over the mean weight at that Z, here that of the rows nearby. */
+/* Q weighs Y by its source's weight over the mean weight at that Z, here that of the rows nearby.
+ */
 static double mean_weight_near(const kd_tree *tree, size_t first, size_t end, size_t count)
 {
     double sum = 0;
@@ -126,14 +127,20 @@ fdiv_status fdiv_pair_neighbours(fdiv_job *job, const fdiv_pair *paired,
     fdiv_unit_rows all;
     FDIV_TRY(fdiv_units_to_pair(job, p, &all));
     size_t rows = p->rows, kept = all.rows.count, copies = fdiv_copies_of_rows(paired, all.units);
-    kd_tree tree = {p, coordinates, count, NULL, FDIV_NEW(job, double, rows),
-                    FDIV_NEW(job, double, count), FDIV_NEW(job, bool, kept)};
+    kd_tree tree = {p,
+                    coordinates,
+                    count,
+                    NULL,
+                    FDIV_NEW(job, double, rows),
+                    FDIV_NEW(job, double, count),
+                    FDIV_NEW(job, bool, kept)};
     FDIV_TRY(fdiv_random_order(job, "shuffle", 2, kept, kept, &tree.order));
     for (size_t i = 0; i < kept; i++)
         tree.order[i] = (uint32_t)fdiv_row_of(all.rows, tree.order[i]);
     FDIV_TRY(grow(job, &tree, 0, kept));
 
-    /* The leaves are the new units. But a cluster's rows lie in many leaves, and it stays a unit. */
+    /* The leaves are the new units. But a cluster's rows lie in many leaves, and it stays a unit.
+     */
     uint32_t *x = FDIV_NEW(job, uint32_t, 3 * copies * rows), *y = x + copies * rows;
     uint32_t *unit = y + copies * rows, leaves = 0;
     double *weights = p->weights ? FDIV_NEW(job, double, copies *rows) : NULL;
@@ -186,7 +193,8 @@ static fdiv_status coordinate_of(fdiv_job *job, const fdiv_pair *paired, size_t 
     size_t rows = paired->side[FDIV_P].rows;
     float *ranks = FDIV_NEW(job, float, rows);
     bool is_label = paired->columns[column].labels != NULL;
-    *coordinate = (fdiv_coordinate){{(const char *)ranks, sizeof(float), FDIV_FLOAT32}, is_label, 1};
+    *coordinate =
+        (fdiv_coordinate){{(const char *)ranks, sizeof(float), FDIV_FLOAT32}, is_label, 1};
     FDIV_TRY(fdiv_mid_ranks(job, paired, column, ranks));
     for (size_t row = 0; row < rows; row++)
         ranks[row] = (float)fdiv_rough_normal_score(ranks[row]);
@@ -227,9 +235,10 @@ fdiv_status fdiv_shuffle_given(fdiv_job *job, const fdiv_pair *paired, size_t x_
     for (size_t k = 0; k < residuals.prediction_count; k++) {
         size_t j = residuals.predicted[k];
         bool is_discrete = !residuals.is_residual[j], is_swapped = j - y.first < y.count;
-        coordinates[count++] = (fdiv_coordinate){
-            residuals.predictions[k], false,
-            is_discrete && is_swapped ? FDIV_TUNED(propensity_importance) : FDIV_TUNED(prediction_importance)};
+        coordinates[count++] =
+            (fdiv_coordinate){residuals.predictions[k], false,
+                              is_discrete && is_swapped ? FDIV_TUNED(propensity_importance)
+                                                        : FDIV_TUNED(prediction_importance)};
         if (is_discrete && z.count > 1) /* a function of Z that the learners need not find again */
             add_column(&joined, (fdiv_column){.name = "prediction"}, residuals.predictions[k], 0);
     }

@@ -54,7 +54,8 @@ static void fit_fold(const discriminant *at, size_t fold, float *slopes, float *
     const double *all = at->sums + FOLDS * count * width, *out = at->sums + fold * count * width;
     double weights[MOST_CLASSES], means[MOST_CLASSES], total = 1e-9, rows = (double)at->units->rows;
     for (size_t k = 0; k < count; k++) {
-        total += weights[k] = fmax(at->weights[FOLDS * count + k] - at->weights[fold * count + k], 0);
+        total += weights[k] =
+            fmax(at->weights[FOLDS * count + k] - at->weights[fold * count + k], 0);
         intercepts[k] = 0;
     }
     for (size_t f = 0; f < width; f++) {
@@ -80,8 +81,8 @@ static fdiv_status predict(fdiv_job *job, discriminant *at, size_t fold, uint32_
 {
     size_t width = at->map.features, count = at->classes->count, held_out = 0;
     fdiv_arena mark = job->arena;
-    float *slopes = FDIV_NEW(job, float, count * (width + 1 + FDIV_TILE));
-    float *intercepts = slopes + count * width, *out = FDIV_NEW(job, float, count * FDIV_TILE);
+    float *slopes = FDIV_NEW(job, float, count *(width + 1 + FDIV_TILE));
+    float *intercepts = slopes + count * width, *out = FDIV_NEW(job, float, count *FDIV_TILE);
     fit_fold(at, fold, slopes, intercepts);
     for (size_t row = 0; row < at->units->rows; row++)
         if (fdiv_fold_of(&at->folds, FDIV_P, row) == fold)
@@ -90,8 +91,8 @@ static fdiv_status predict(fdiv_job *job, discriminant *at, size_t fold, uint32_
         fdiv_rows rows = fdiv_rows_from((fdiv_rows){picks, 0, held_out}, first, FDIV_TILE);
         fdiv_map_rows(&at->map, at->columns.side, rows, at->tile, FDIV_TILE);
         fdiv_product_kernels_for(job->isa)->multiply(
-            &(fdiv_product){count, width, fdiv_round_up(rows.count, FDIV_MAX_LANES), slopes, width, 1,
-                            at->tile, FDIV_TILE, out, FDIV_TILE});
+            &(fdiv_product){count, width, fdiv_round_up(rows.count, FDIV_MAX_LANES), slopes, width,
+                            1, at->tile, FDIV_TILE, out, FDIV_TILE});
         for (size_t i = 0; i < rows.count; i++)
             for (size_t k = 0; k < count; k++)
                 at->logits[picks[first + i] * count + k] = out[k * FDIV_TILE + i] + intercepts[k];
@@ -139,8 +140,8 @@ fdiv_status fdiv_discriminant_score(fdiv_job *job, const fdiv_pair *paired, size
         at.columns.width < FEWEST_FEATURES)
         return FDIV_OK;
     at.columns.side[FDIV_Q] = at.columns.side[FDIV_P];
-    FDIV_TRY(fdiv_feature_map_fit(job, &at.columns, (fdiv_map_settings){.scaling = FDIV_SCALE_NORMAL_SCORES},
-                                  &at.map));
+    FDIV_TRY(fdiv_feature_map_fit(
+        job, &at.columns, (fdiv_map_settings){.scaling = FDIV_SCALE_NORMAL_SCORES}, &at.map));
     size_t width = at.map.features, copies = fdiv_rows_of_both(&pairing->units) / rows;
     at.folds = fdiv_folds_by_hash(job->seed, &paired->units, FOLDS);
     at.tile = FDIV_NEW(job, float, width *FDIV_TILE);
@@ -167,7 +168,9 @@ fdiv_status fdiv_discriminant_score(fdiv_job *job, const fdiv_pair *paired, size
                             effect,
                             &paired->units,
                             pairing,
-                            scores, scores, 0,
- "discriminant"};
+                            scores,
+                            scores,
+                            0,
+                            "discriminant"};
     return fdiv_advance(job, 0);
 }

@@ -27,7 +27,7 @@ typedef struct {
     /* For each bin of Y, within one bin of X. */
     uint32_t *counts, *touched;
     bin_sums *sums;
-    double count_terms[TABULATED]; /* N psi(N) */
+    double count_terms[TABULATED];       /* N psi(N) */
     double margins[2][FDIV_MOST_LEVELS]; /* the sum of weight times psi; NaN until it is needed */
     histogram found[FDIV_MOST_LEVELS][FDIV_MOST_LEVELS];
 } search;
@@ -97,7 +97,8 @@ static void sort_rows(search *at, size_t level)
     }
 }
 
-/* Counts the rows from `first` to `end - 1` by their bin of Y, and gives how many bins they touch. */
+/* Counts the rows from `first` to `end - 1` by their bin of Y, and gives how many bins they touch.
+ */
 static size_t count_rows(search *at, size_t level, size_t first, size_t end)
 {
     size_t touched = 0;
@@ -158,16 +159,19 @@ static void correct_for_singletons(const search *at, const singletons *all, doub
     double excess = (2 * doubles + 1) / (all->others + 1), correction = 0;
     for (size_t k = 0; k < OCTAVES; k++)
         if (all->weight[k] > 0) {
-            double share = all->weight[k] / total, mean = excess * all->expected[k] / all->weight[k];
+            double share = all->weight[k] / total,
+                   mean = excess * all->expected[k] / all->weight[k];
             correction += share * scaled_exponential_integral(mean);
             tails += share * (fabs(mean - 1) < 1e-6 ? 1 : log(mean) / (mean - 1));
             found->sparse += share;
         }
-    double unevenness = fdiv_clamp((found->value - correction) / FDIV_TUNED(grid_uneven_nats), 0, 1);
+    double unevenness =
+        fdiv_clamp((found->value - correction) / FDIV_TUNED(grid_uneven_nats), 0, 1);
     found->value -= correction + (are_labels ? 0 : unevenness * (tails - correction));
     found->variance *= 1 + FDIV_TUNED(grid_sparse_variance) * found->sparse * (1 - found->sparse);
     if (are_labels) /* the bins with two units may be those of the labels that go together */
-        found->variance += fdiv_square(unevenness * found->sparse * (1 - found->sparse) * fmin(found->value, 2) / 4);
+        found->variance += fdiv_square(unevenness * found->sparse * (1 - found->sparse) *
+                                       fmin(found->value, 2) / 4);
     found->variance += fdiv_square(fmin(correction, found->sparse)) / (doubles + 1);
 }
 
@@ -198,8 +202,8 @@ static const histogram *measure(search *at, size_t a, size_t b)
             }
             doubles += units == 2;
             if (units == 1)
-                add_singleton(&single, at->in.x->bins[a][strip], fdiv_y_margin(&at->in, b, bin), weight,
-                              total);
+                add_singleton(&single, at->in.x->bins[a][strip], fdiv_y_margin(&at->in, b, bin),
+                              weight, total);
         }
         occupied += touched;
         strips += touched > 0;
@@ -208,8 +212,8 @@ static const histogram *measure(search *at, size_t a, size_t b)
     for (size_t bin = 0; bin < fdiv_axis_bins(at->in.y, at->in.residuals ? 0 : b); bin++)
         y_bins += fdiv_y_margin(&at->in, b, bin).weight > 0;
     double freedom = fmax((double)occupied - (double)strips - (double)y_bins + 1, 1);
-    double effect = fmax(rows->design_effect, (dispersion - rows->square / total) /
-                                                  fmax((double)occupied - 1, 4));
+    double effect = fmax(rows->design_effect,
+                         (dispersion - rows->square / total) / fmax((double)occupied - 1, 4));
     sum += weighted_digamma(total, total * total / rows->square);
     *found = (histogram){true, (sum - margin_term(at, 0, a) - margin_term(at, 1, b)) / total,
                          freedom / 2 * fdiv_square(effect / total), 0};
@@ -256,8 +260,8 @@ static fdiv_status scan(fdiv_job *job, search *at, size_t best[2])
     }
 }
 
-/* Moves to the best neighbour while that gains: in merit or, once there is something to refine, by a
- * lower standard. */
+/* Moves to the best neighbour while that gains: in merit or, once there is something to refine, by
+ * a lower standard. */
 static fdiv_status climb(fdiv_job *job, search *at, bool refines, size_t best[2])
 {
     static const int steps[][2] = {{0, 1}, {1, 1}, {1, 0}, {1, -1}, {0, -1}, {-1, 0}, {-1, 1}};
@@ -281,8 +285,8 @@ static fdiv_status climb(fdiv_job *job, search *at, bool refines, size_t best[2]
     return FDIV_OK;
 }
 
-/* Each level adds a quarter as much as the last if the density is smooth, and half as much if it has
- * edges. That is the prior for the next step, which is then measured too. */
+/* Each level adds a quarter as much as the last if the density is smooth, and half as much if it
+ * has edges. That is the prior for the next step, which is then measured too. */
 static void extrapolate(search *at, const size_t levels[2], int which, fdiv_information_term *term)
 {
     size_t a = levels[0], b = levels[1], da = !which, db = (size_t)which;
@@ -295,7 +299,8 @@ static void extrapolate(search *at, const size_t levels[2], int which, fdiv_info
     double spread = FDIV_TUNED(grid_step_spread) * last + sqrt(here->variance) / 2;
     if (!is_last) {
         const histogram *finer = measure(at, a + da, b + db);
-        double doubted = doubt(finer) - doubt(here), error = hypot(step_error(here, finer), doubted);
+        double doubted = doubt(finer) - doubt(here),
+               error = hypot(step_error(here, finer), doubted);
         double trust = spread * spread / (spread * spread + error * error);
         next = fmax(next + trust * (finer->value - here->value - next), 0);
         spread *= sqrt(1 - trust);
@@ -311,7 +316,8 @@ static fdiv_status start_search(fdiv_job *job, fdiv_grid_input in, search **star
     size_t rows = in.rows->rows;
     at->in = in;
     at->finest[0] = in.x->finest;
-    at->finest[1] = in.residuals ? (size_t)log2(fdiv_clamp((double)rows / 8, 2, 1024)) : in.y->finest;
+    at->finest[1] =
+        in.residuals ? (size_t)log2(fdiv_clamp((double)rows / 8, 2, 1024)) : in.y->finest;
     size_t y_bins = fdiv_axis_bins(in.y, at->finest[1]);
     at->sorted = SIZE_MAX;
     at->cursors = FDIV_NEW(job, uint32_t, fdiv_axis_bins(in.x, in.x->finest));
@@ -348,7 +354,9 @@ fdiv_status fdiv_grid_search(fdiv_job *job, fdiv_grid_input input, fdiv_grid *gr
     } else {
         FDIV_TRY(climb(job, at, true, levels));
         found = measure(at, levels[0], levels[1]);
-        grid->term = (fdiv_information_term){found->value, best, 0, FDIV_TUNED(grid_sparse_allowance) * found->sparse, found->variance};
+        grid->term = (fdiv_information_term){found->value, best, 0,
+                                             FDIV_TUNED(grid_sparse_allowance) * found->sparse,
+                                             found->variance};
         extrapolate(at, levels, 0, &grid->term);
         extrapolate(at, levels, 1, &grid->term);
     }

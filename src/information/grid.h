@@ -19,8 +19,8 @@ typedef struct {
     const fdiv_fit_rows *rows;
     const fdiv_axis *x, *y;
     int x_variable;
-    /* Unless NULL: each row's place in place of its Y's. If there is nothing left to find, ranks are
-     * uniform, and so the estimate is that of the divergence from uniform ranks. */
+    /* Unless NULL: each row's place in place of its Y's. If there is nothing left to find, ranks
+     * are uniform, and so the estimate is that of the divergence from uniform ranks. */
     const fdiv_place *residuals;
 } fdiv_grid_input;
 

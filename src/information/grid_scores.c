@@ -7,9 +7,9 @@
 struct fdiv_grid_entry {
     uint64_t key; /* 0 if empty */
     union {
- double weight; /* at first */
- fdiv_bin_scores scores;
-};
+        double weight; /* at first */
+        fdiv_bin_scores scores;
+    };
 };
 
 static struct fdiv_grid_entry *find(const fdiv_grid *grid, size_t x, size_t y, uint64_t *key)
@@ -53,13 +53,15 @@ fdiv_status fdiv_grid_count(fdiv_job *job, fdiv_grid *grid)
     for (grid->mask = 15; grid->mask < 3 * fdiv_min(bins, rows->rows);)
         grid->mask += grid->mask + 1;
     grid->entries = FDIV_NEW(job, struct fdiv_grid_entry, grid->mask + 1);
-    /* Ratios that are gamma distributed with this shape have about the information that was found. */
+    /* Ratios that are gamma distributed with this shape have about the information that was found.
+     */
     grid->prior = rows->design_effect / expm1(2 * fmax(grid->term.value, 1e-9));
     for (size_t i = 0; i < rows->rows; i++) {
         fdiv_place x = in->x->places[rows->codes[in->x_variable][i]];
         uint64_t key = 0;
-        struct fdiv_grid_entry *entry = find(grid, fdiv_bin_at(x, grid->levels[0]),
-                                             fdiv_bin_at(fdiv_y_place(in, i), grid->levels[1]), &key);
+        struct fdiv_grid_entry *entry =
+            find(grid, fdiv_bin_at(x, grid->levels[0]),
+                 fdiv_bin_at(fdiv_y_place(in, i), grid->levels[1]), &key);
         *entry = (struct fdiv_grid_entry){key, {entry->weight + fdiv_fit_weight(rows, i)}};
     }
     /* By Good and Turing's estimate, isolated empty bins have as much weight as such singletons. */
@@ -89,6 +91,7 @@ fdiv_bin_scores fdiv_grid_score(const fdiv_grid *grid, fdiv_place x, fdiv_place 
         return entry->scores;
     double prior = grid->prior + grid->input.rows->design_effect / 4;
     double ratio = prior / (expected_weight(grid, a, b) + prior);
-    float score = logf((float)(ratio > grid->empty && is_isolated(grid, a, b) ? grid->empty : ratio));
+    float score =
+        logf((float)(ratio > grid->empty && is_isolated(grid, a, b) ? grid->empty : ratio));
     return (fdiv_bin_scores){score, score};
 }

@@ -1,7 +1,7 @@
 /* Mutual information, I(X; Y) = D(P_XY || P_X P_Y), is the divergence of the paired rows, P, from
  * rows whose Y is shuffled, Q. Y is swapped only within small sets of units, and each set becomes
- * one unit of the shuffled pair. So no row has its X and its Y in different folds, and the units are
- * independent, as the interval and the bound need.
+ * one unit of the shuffled pair. So no row has its X and its Y in different folds, and the units
+ * are independent, as the interval and the bound need.
  *
  * A shuffled row takes its X from a row of one unit, and its Y from a random one of the k rows of
  * another. Its weight is k times the product of those two rows' weights, so that Q is the product

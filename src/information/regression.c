@@ -61,7 +61,8 @@ typedef struct {
 static node *children_of(const pruned *at, size_t level, size_t bin)
 {
     size_t atoms = at->axis->atoms;
-    return level < at->axis->finest && bin >= atoms ? &at->levels[level + 1][2 * bin - atoms] : NULL;
+    return level < at->axis->finest && bin >= atoms ? &at->levels[level + 1][2 * bin - atoms]
+                                                    : NULL;
 }
 
 /* A line's misfit to a smooth curve falls 16-fold in variance with each split. `last` is the gain a
@@ -142,14 +143,16 @@ fdiv_status fdiv_regression_fit(fdiv_job *job, const fdiv_fit_rows *rows, fdiv_r
         log_density += at.levels[0][bin].log_density;
     }
     /* The margin's entropy is as fitted as the leaves' are. */
-    double value = (at.gain + log_density + tree->y->axis->ranked * (tree->y->entropy + 0.5)) / total;
+    double value =
+        (at.gain + log_density + tree->y->axis->ranked * (tree->y->entropy + 0.5)) / total;
     double splits = fmax(at.leaves - 1, 0) * effect / total;
     tree->is_exact = at.exact > 0;
     tree->term = (fdiv_information_term){
         value,
         value - FDIV_TUNED(leaf_penalty) * splits - FDIV_TUNED(line_penalty) * effect / total,
         FDIV_TUNED(leaf_unresolved) * splits + FDIV_TUNED(leaf_last_share) * at.unresolved / total,
-        FDIV_TUNED(leaf_allowance) * splits + FDIV_TUNED(leaf_last_allowance) * at.unresolved / total +
+        FDIV_TUNED(leaf_allowance) * splits +
+            FDIV_TUNED(leaf_last_allowance) * at.unresolved / total +
             (rows->units ? at.optimism / total : 0),
         (0.5 * effect / total + 1.5 * splits) * effect / total};
     return FDIV_OK;
@@ -162,7 +165,8 @@ static const node *leaf_of(const fdiv_regression *tree, size_t x)
 
 static double residual_of(const fdiv_regression *tree, const node *leaf, size_t x, double value)
 {
-    return (value - leaf->of.y - leaf->slope * (tree->x->of_code[x] - leaf->of.x)) * leaf->precision;
+    return (value - leaf->of.y - leaf->slope * (tree->x->of_code[x] - leaf->of.x)) *
+           leaf->precision;
 }
 
 static fdiv_place place_of(const fdiv_regression *tree, double residual)

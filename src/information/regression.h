@@ -1,5 +1,5 @@
-/* A regression tree of Y on X, with a line and a normal residual in each leaf. The leaves are bins of
- * X, at any level. With e the standardised residual and s the leaf's deviation,
+/* A regression tree of Y on X, with a line and a normal residual in each leaf. The leaves are bins
+ * of X, at any level. With e the standardised residual and s the leaf's deviation,
  *
  *     I(X; Y) = H(Y) - E ln(s sqrt(2 pi e)) + KL(the law of X and Phi(e) || P_X x uniform).
  *
@@ -43,7 +43,7 @@ typedef struct {
     const fdiv_scale *x, *y;
     int x_variable;
     fdiv_information_term term;
-    bool is_exact; /* some rows lie on a line, but for rounding */
+    bool is_exact;                   /* some rows lie on a line, but for rounding */
     const struct fdiv_leaf **leaves; /* for each of the finest bins of X */
 } fdiv_regression;
 
@@ -54,7 +54,8 @@ fdiv_status fdiv_regression_fit(fdiv_job *job, const fdiv_fit_rows *rows, fdiv_r
 fdiv_status fdiv_regression_residuals(fdiv_job *job, const fdiv_fit_rows *rows,
                                       const fdiv_regression *tree, const fdiv_place **residuals);
 
-/* ln p(y | x) / p(y) at two codes, and unless it is NULL, `residual` turns from Y's place into the residual's. */
+/* ln p(y | x) / p(y) at two codes, and unless it is NULL, `residual` turns from Y's place into the
+ * residual's. */
 double fdiv_regression_score(const fdiv_regression *tree, size_t x, size_t y, fdiv_place *residual);
 
 #endif

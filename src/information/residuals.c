@@ -1,6 +1,6 @@
-/* Regression on the given columns, by forward selection among their features, their values, squares,
- * radial basis functions and products. Any function of those columns would be valid, so the fit may
- * use a subsample and ignore weights. */
+/* Regression on the given columns, by forward selection among their features, their values,
+ * squares, radial basis functions and products. Any function of those columns would be valid, so
+ * the fit may use a subsample and ignore weights. */
 #include "information/conditional.h"
 
 #include "base/numeric.h"
@@ -34,7 +34,8 @@ static void compute_terms(const basis *at, fdiv_rows rows, double *out, size_t p
         *next = 1;
         for (size_t f = 0; f < at->scores.features; f++) {
             double score = *(next += pitch) = scores[f * FDIV_TILE + i];
-            double value = f < at->numbers ? fdiv_clamp(values[f * FDIV_TILE + i], -1e4, 1e4) : score;
+            double value =
+                f < at->numbers ? fdiv_clamp(values[f * FDIV_TILE + i], -1e4, 1e4) : score;
             if (f < at->numbers)
                 *(next += pitch) = value;
             if (f < at->numbers && at->bumps)
@@ -79,10 +80,10 @@ static fdiv_status build_basis(fdiv_job *job, const fdiv_pair *paired, size_t fi
     }
     FDIV_TRY(fdiv_pair_select(job, paired, is_given, &at->given));
     at->given.side[FDIV_Q] = at->given.side[FDIV_P];
+    FDIV_TRY(fdiv_feature_map_fit(
+        job, &at->given, (fdiv_map_settings){FDIV_SCALE_NORMAL_SCORES, NULL, true}, &at->scores));
     FDIV_TRY(fdiv_feature_map_fit(job, &at->given,
-                                  (fdiv_map_settings){FDIV_SCALE_NORMAL_SCORES, NULL, true}, &at->scores));
-    FDIV_TRY(fdiv_feature_map_fit(job, &at->given, (fdiv_map_settings){FDIV_SCALE_ROBUST, NULL, true},
-                                  &at->values));
+                                  (fdiv_map_settings){FDIV_SCALE_ROBUST, NULL, true}, &at->values));
     size_t features = at->scores.features;
     at->bumps = at->numbers ? fdiv_min(BUMP_BUDGET / at->numbers, MOST_BUMPS) : 0;
     while (at->factors < features && at->factors * (at->factors + 1) / 2 <= MOST_PRODUCTS)
@@ -152,7 +153,7 @@ static double select_terms(const basis *at, double *coefficients)
 typedef struct {
     size_t column;
     double *coefficients;
-    double *residuals; /* at first the response; NULL for a discrete column */
+    double *residuals;  /* at first the response; NULL for a discrete column */
     float *predictions; /* may be NULL */
 } regression;
 
@@ -212,7 +213,8 @@ static void fit_discrete(const basis *at, const fdiv_codes *codes, size_t label,
     select_terms(at, coefficients);
 }
 
-static fdiv_status fit_column(fdiv_job *job, const fdiv_pair *paired, size_t column, regressions *all)
+static fdiv_status fit_column(fdiv_job *job, const fdiv_pair *paired, size_t column,
+                              regressions *all)
 {
     size_t count = paired->side[FDIV_P].rows, size = all->basis.size;
     double *residuals = paired->columns[column].labels ? NULL : FDIV_NEW(job, double, count);
@@ -235,7 +237,8 @@ static fdiv_status fit_column(fdiv_job *job, const fdiv_pair *paired, size_t col
             for (size_t code = 1; code < codes.count; code++)
                 commonest = axis.weights[code] > axis.weights[commonest] ? code : commonest;
             axis.weights[commonest] = 0;
-            fit_discrete(&all->basis, &codes, codes.are_labels ? commonest : SIZE_MAX, ranks, coefficients);
+            fit_discrete(&all->basis, &codes, codes.are_labels ? commonest : SIZE_MAX, ranks,
+                         coefficients);
             all->items[all->count++] = (regression){column, coefficients, NULL, NULL};
         }
     }

@@ -11,15 +11,30 @@ static double normal_quantile(double p)
     if (fabs(q) < 0.47575)
         return q *
                (((((-39.69683028665376 * r + 220.9460984245205) * r - 275.9285104469687) * r +
-                  138.3577518672690) * r - 30.66479806614716) * r + 2.506628277459239) /
+                  138.3577518672690) *
+                     r -
+                 30.66479806614716) *
+                    r +
+                2.506628277459239) /
                (((((-54.47609879822406 * r + 161.5858368580409) * r - 155.6989798598866) * r +
-                  66.80131188771972) * r - 13.28068155288572) * r + 1);
+                  66.80131188771972) *
+                     r -
+                 13.28068155288572) *
+                    r +
+                1);
     r = sqrt(-2 * log(fmax(0.5 - fabs(q), 1e-12)));
-    return copysign((((((0.007784894002430293 * r + 0.3223964580411365) * r + 2.400758277161838) * r +
-                       2.549732539343734) * r - 4.374664141464968) * r - 2.938163982698783) /
-                        ((((0.007784695709041462 * r + 0.3224671290700398) * r + 2.445134137142996) * r +
-                          3.754408661907416) * r + 1),
-                    q);
+    return copysign(
+        (((((0.007784894002430293 * r + 0.3223964580411365) * r + 2.400758277161838) * r +
+           2.549732539343734) *
+              r -
+          4.374664141464968) *
+             r -
+         2.938163982698783) /
+            ((((0.007784695709041462 * r + 0.3224671290700398) * r + 2.445134137142996) * r +
+              3.754408661907416) *
+                 r +
+             1),
+        q);
 }
 
 fdiv_status fdiv_normal_scale(fdiv_job *job, const fdiv_fit_rows *rows, int variable,
@@ -47,8 +62,9 @@ fdiv_status fdiv_normal_scale(fdiv_job *job, const fdiv_fit_rows *rows, int vari
         square += fdiv_fit_weight(rows, i) * z * z;
     }
     double variance = fmax(square / weight - fdiv_square(sum / weight), 1e-12);
-    scale->entropy = log(variance) / 2 + fdiv_normal_entropy_bias(
-        fdiv_effective_count(rows, axis->bins[0][axis->atoms]), 1);
+    scale->entropy =
+        log(variance) / 2 +
+        fdiv_normal_entropy_bias(fdiv_effective_count(rows, axis->bins[0][axis->atoms]), 1);
     return fdiv_advance(job, 0);
 }
 
@@ -84,7 +100,8 @@ fdiv_status fdiv_own_scale(fdiv_job *job, const fdiv_fit_rows *rows, int variabl
             below[count + 1] = below[count] + axis->weights[code];
             values[count++] = codes->values[code];
         }
-    double centre = values[count / 2], spread = values[count - count / 4 - !!count] - values[count / 4];
+    double centre = values[count / 2],
+           spread = values[count - count / 4 - !!count] - values[count / 4];
     if (count < 16 || !isnormal(spread) || !((values[count - 1] - values[0]) / spread < 1e100))
         return FDIV_OK;
     estimate_density(rows, values, below, count, densities);

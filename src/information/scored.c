@@ -44,7 +44,8 @@ static fdiv_status kl_interval(fdiv_job *job, const fdiv_scored *scored, double 
     const fdiv_information_term *total = &scored->total;
     double error = 0, one_row = scored->design_effect / (double)units->rows;
     FDIV_TRY(fdiv_error_of_mean(job, units, scored->paired->count, scored->influence, &error));
-    double z = FDIV_TUNED(information_inflation) * fdiv_quantile_for(units, confidence), seen = fmax(total->value, 0);
+    double z = FDIV_TUNED(information_inflation) * fdiv_quantile_for(units, confidence),
+           seen = fmax(total->value, 0);
     /* The influences have the fit's noise too. */
     double variance = fmax(error * error - total->noise, error * error / 2);
     double growth = (variance + 4 * one_row * one_row) / (seen + 2 * one_row);
@@ -179,7 +180,8 @@ static fdiv_status widen(fdiv_job *job, const fdiv_scored *scored, distribution 
     }
     fdiv_arena_rewind(&job->arena, mark);
     double value = estimate->value;
-    double bounded = 0, tails = sum_tails(at, divergence, at->rows[FDIV_P] / scored->design_effect, &bounded);
+    double bounded = 0,
+           tails = sum_tails(at, divergence, at->rows[FDIV_P] / scored->design_effect, &bounded);
     error *= fdiv_quantile_for(units, confidence);
     /* Near its upper limit, what a divergence lacks of that falls as about exp(-kl). */
     double lacking = divergence->at_zero + divergence->at_infinity - value;
@@ -188,7 +190,8 @@ static fdiv_status widen(fdiv_job *job, const fdiv_scored *scored, distribution 
     double misfit = fmin(value, at->misfit * per_nat);
     estimate->at_least |= tails > FDIV_TUNED(information_tail_share) * estimate->high;
     estimate->low = fmax(value - hypot(value - estimate->low, hypot(error, misfit / 2)) - tails, 0);
-    estimate->high = value + hypot(estimate->high - value, hypot(error, misfit + bounded)) + 2 * tails;
+    estimate->high =
+        value + hypot(estimate->high - value, hypot(error, misfit + bounded)) + 2 * tails;
     return FDIV_OK;
 }
 
@@ -216,7 +219,8 @@ static fdiv_status other_intervals(fdiv_job *job, const fdiv_scored *scored,
         fdiv_interval_estimate *it = &estimates[i];
         if (divergences.items[i].family == FDIV_F_kl)
             continue;
-        /* A binary variable hardly moves an f with a kink, such as tv's, which grows as sqrt(kl). */
+        /* A binary variable hardly moves an f with a kink, such as tv's, which grows as sqrt(kl).
+         */
         if (isnan(divergences.items[i].curvature) && kl.value > 0)
             it->high = fmax(it->high, it->value + it->value * fmax(1 - it->value * it->value, 0) *
                                                       (sqrt(kl.high / kl.value) - 1));

@@ -25,13 +25,13 @@ typedef struct {
 typedef struct {
     fdiv_information_term total;
     bool at_least;
-    double design_effect;        /* with the weights' */
-    const fdiv_units *paired;    /* the units of P before shuffling joined them */
+    double design_effect;     /* with the weights' */
+    const fdiv_units *paired; /* the units of P before shuffling joined them */
     const fdiv_pairing *pairing;
-    const float *scores;         /* ln dP/dQ at the rows of P and, if they are needed, of Q */
-    const float *influence;      /* each paired row's term in the estimate */
-    double binned;               /* the part of the total whose ratios a histogram only outlines */
-    const char *model;           /* its name in results */
+    const float *scores;    /* ln dP/dQ at the rows of P and, if they are needed, of Q */
+    const float *influence; /* each paired row's term in the estimate */
+    double binned;          /* the part of the total whose ratios a histogram only outlines */
+    const char *model;      /* its name in results */
 } fdiv_scored;
 
 /* Whether any of the divergences needs the scores of Q. */

@@ -35,22 +35,25 @@ void fdiv_put_learners(fdiv_result *record, const fdiv_ratio_fit *fit)
             fdiv_put_number(learners, fdiv_learners[l].name, weights[l]);
 }
 
+void fdiv_put_model_failure(fdiv_result *record, const fdiv_interval_estimate *estimate)
+{
+    if (estimate->model_failure)
+        fdiv_put_text(record, "model_failure", "%s", estimate->model_failure);
+    else
+        fdiv_put_nothing(record, "model_failure");
+}
+
 static fdiv_status put_details(fdiv_job *job, const fdiv_method_input *input, size_t index,
                                const fdiv_method_estimate *estimate, fdiv_result *record)
 {
     (void)job, (void)input, (void)index;
     const fdiv_ratio_fit *fit = estimate->details;
     fdiv_put_learners(record, fit);
-    if (estimate->interval.model_failure)
-        fdiv_put_text(record, "model_failure", "%s", estimate->interval.model_failure);
-    else
-        fdiv_put_nothing(record, "model_failure");
+    fdiv_put_model_failure(record, &estimate->interval);
     fdiv_put_text(
         record, "estimand",
-        fit->ensemble.features.x_width
-            ? "the mutual information of X and Y: the divergence of paired rows from shuffled ones"
-            : "the divergence of the current data from the reference, over all compared columns "
-              "together");
+        "the divergence of the current data from the reference, over all compared columns "
+        "together");
     return FDIV_OK;
 }
 

@@ -21,6 +21,8 @@ fdiv_status fdiv_put_ratio_estimates(fdiv_job *job, const fdiv_method_input *inp
                                      fdiv_estimator *refit, const void *context,
                                      fdiv_result *result);
 
+void fdiv_put_model_failure(fdiv_result *record, const fdiv_interval_estimate *estimate);
+
 /* Puts `learners`. */
 void fdiv_put_learners(fdiv_result *record, const fdiv_ratio_fit *fit);
 

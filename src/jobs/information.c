@@ -20,6 +20,7 @@ static fdiv_status put_details(fdiv_job *job, const fdiv_method_input *input, si
     for (size_t l = 0; l < FDIV_LEARNERS; l++)
         if (found->learners[l].weight > 0)
             fdiv_put_number(learners, found->learners[l].name, found->learners[l].weight);
+    fdiv_put_model_failure(record, &estimate->interval);
     fdiv_put_text(record, "estimand", "%s",
                   input->pair->columns[input->pair->width - 1].is_given
                       ? "the mutual information of X and Y among rows with the same given values"
@@ -42,13 +43,13 @@ static fdiv_status put_information(fdiv_job *job, const fdiv_information_request
     FDIV_TRY(fdiv_table_new(job, "shuffled", pair.units.side[FDIV_Q].rows, pair.width, q));
     for (size_t j = 0; j < pair.width; j++)
         q->missing[j] = q->rows / pair.side[FDIV_P].rows * pair.side[FDIV_P].missing[j];
-    return fdiv_put_estimates(job, &(fdiv_method){.name = "auto", .put_details = put_details}, &input,
-                              estimates, NULL, result);
+    return fdiv_put_estimates(job, &(fdiv_method){.name = "auto", .put_details = put_details},
+                              &input, estimates, NULL, result);
 }
 
 /* One column of X with the columns after X, and the units of the most dependent of them. */
-static fdiv_status select_column(fdiv_job *job, const fdiv_pair *from, size_t x_width, size_t column,
-                                 fdiv_pair *pair)
+static fdiv_status select_column(fdiv_job *job, const fdiv_pair *from, size_t x_width,
+                                 size_t column, fdiv_pair *pair)
 {
     *pair = *from;
     pair->width = 1 + from->width - x_width;
@@ -98,7 +99,8 @@ static fdiv_status estimate_each(fdiv_job *job, information_job *at, fdiv_result
     }
     if (are_bivariate && !at->request.options->function) {
         double nanoseconds = 300 * (double)count * (double)paired->side->rows;
-        FDIV_TRY(fdiv_parallel(job, fdiv_workers(job, count, nanoseconds), count, estimate_column, at));
+        FDIV_TRY(
+            fdiv_parallel(job, fdiv_workers(job, count, nanoseconds), count, estimate_column, at));
     } else {
         for (size_t j = 0; j < count; j++)
             FDIV_TRY(estimate_column(job, at, j));

@@ -26,8 +26,8 @@ static fdiv_status read_variable(fdiv_job *job, const fdiv_options *options,
     own.finds_candidates &= samples[v] != NULL;
     for (int other = FDIV_Y; v == FDIV_X && !chosen[v].count && other < FDIV_WITH_GIVEN; other++)
         FDIV_TRY(samples[other] ? FDIV_OK : append_names(job, chosen[other], &own.ignore));
-    return fdiv_pair_of_one(job, samples[samples[v] ? v : FDIV_X], (const char *[]){"X", "Y", "Z"}[v],
-                            own, variable);
+    return fdiv_pair_of_one(job, samples[samples[v] ? v : FDIV_X],
+                            (const char *[]){"X", "Y", "Z"}[v], own, variable);
 }
 
 static fdiv_status check_variables(fdiv_job *job, const fdiv_sample *const *samples,

@@ -8,7 +8,8 @@
 enum { FDIV_Z = FDIV_VARIABLES, FDIV_WITH_GIVEN };
 
 typedef struct {
-    fdiv_pair paired; /* P has the columns of X, of Y and of any given Z, with its units; Q repeats P */
+    fdiv_pair
+        paired; /* P has the columns of X, of Y and of any given Z, with its units; Q repeats P */
     size_t widths[FDIV_WITH_GIVEN];
     const char **x_names; /* without their prefix */
 } fdiv_variables;

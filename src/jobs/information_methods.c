@@ -25,7 +25,8 @@ static fdiv_status score_columns(fdiv_job *job, const estimation *at,
 {
     fdiv_codes *codes = FDIV_NEW(job, fdiv_codes, FDIV_VARIABLES);
     const fdiv_codes *of_y = at->request->y_codes;
-    *input = (fdiv_bivariate_input){&at->paired->units, &at->pairing, {codes, of_y ? of_y : codes + 1}};
+    *input =
+        (fdiv_bivariate_input){&at->paired->units, &at->pairing, {codes, of_y ? of_y : codes + 1}};
     for (int v = 0; v < (of_y ? 1 : FDIV_VARIABLES); v++)
         FDIV_TRY(fdiv_codes_of(job, at->paired, columns[v], &codes[v]));
     return fdiv_bivariate_score(job, input, fdiv_needs_shuffled_scores(at->request->divergences),
@@ -80,7 +81,8 @@ static fdiv_status try_reduction(fdiv_job *job, const estimation *at, const fdiv
         fdiv_interval_estimate *it = &at->found->intervals[i];
         *it = (fdiv_interval_estimate){fmax(others[i].value, it->low), fmax(others[i].low, it->low),
                                        fmax(others[i].high, it->value) + it->high - it->value,
-                                       it->lower_bound, .at_least = others[i].at_least || it->at_least};
+                                       it->lower_bound,
+                                       .at_least = others[i].at_least || it->at_least};
     }
     return FDIV_OK;
 }
@@ -94,6 +96,9 @@ static fdiv_status estimate_many_columns(fdiv_job *job, const estimation *at)
     FDIV_TRY(fdiv_shuffled_copy(job, at->paired, asked->x_width, &at->pairing, &pair));
     FDIV_TRY(classify(job, at, &pair, asked->x_width, at->found, &fit));
     FDIV_TRY(fdiv_ratio_intervals(job, &input, fit, at->found->intervals));
+    for (size_t i = 0; i < asked->divergences.count; i++)
+        if (at->found->intervals[i].model_based)
+            return FDIV_OK;
     fdiv_divergence kl;
     fdiv_interval_estimate seen = at->found->intervals[0];
     FDIV_TRY(fdiv_divergence_named(job, "kl", &kl));
@@ -129,7 +134,8 @@ static fdiv_status estimate_given(fdiv_job *job, estimation *at)
     for (size_t i = 0; i < asked->divergences.count; i++) {
         const fdiv_divergence *divergence = &asked->divergences.items[i];
         fdiv_interval_estimate *it = &at->found->intervals[i], mismatch;
-        FDIV_TRY(fdiv_ratio_estimate(job, whole, divergence, asked->options->confidence, false, it));
+        FDIV_TRY(
+            fdiv_ratio_estimate(job, whole, divergence, asked->options->confidence, false, it));
         FDIV_TRY(fdiv_ratio_estimate(job, without_x, divergence, asked->options->confidence, false,
                                      &mismatch));
         it->low = fmax(it->low - (mismatch.low > 0 ? mismatch.high : mismatch.value), 0);
@@ -151,7 +157,8 @@ static fdiv_status estimate(fdiv_job *job, estimation *at)
         FDIV_TRY(estimate_given(job, at));
     } else {
         FDIV_TRY(fdiv_pair_within_sets(job, paired, &at->pairing));
-        FDIV_TRY((fdiv_is_bivariate(paired) ? estimate_two_columns : estimate_many_columns)(job, at));
+        FDIV_TRY(
+            (fdiv_is_bivariate(paired) ? estimate_two_columns : estimate_many_columns)(job, at));
     }
     at->found->units = at->pairing.units;
     for (size_t i = 0; i < asked->divergences.count; i++)

@@ -62,7 +62,8 @@ typedef struct {
     double overlap; /* the share of P within Q's last few rows; 1 unless P reaches beyond */
 } fdiv_ratio_fit;
 
-/* Whether a lower bound can be certified on these units, of which `unit_size` rows are dependent. */
+/* Whether a lower bound can be certified on these units, of which `unit_size` rows are dependent.
+ */
 bool fdiv_can_bet_on_units(const fdiv_units *units, double unit_size);
 
 /* The fit lives in the job's arena, and borrows the pair. `shuffled` is NULL for two samples. */
