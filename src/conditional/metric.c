@@ -61,14 +61,19 @@ static fdiv_status take_rows(fdiv_job *job, const fdiv_pair *pair, state *self,
                : FDIV_OK;
 }
 
-static double range_of(const double *values, size_t count)
+static fdiv_bulk range_of(const double *values, size_t count)
 {
-    double least = INFINITY, most = -INFINITY;
-    for (size_t i = 0; i < count; i++) {
-        least = fmin(least, values[i]);
-        most = fmax(most, values[i]);
-    }
-    return most - least;
+    fdiv_bulk range = {INFINITY, -INFINITY};
+    for (size_t i = 0; i < count; i++)
+        range = (fdiv_bulk){fmin(range.low, values[i]), fmax(range.high, values[i])};
+    return range;
+}
+
+/* A metric that is never negative, or is a share, has such a mean. */
+static void keep_possible(fdiv_mean_estimate *of, double least, double most)
+{
+    of->low = least >= 0 ? fmax(of->low, 0) : of->low;
+    of->high = least == 0 && most == 1 ? fmin(of->high, 1) : of->high;
 }
 
 static void take_mean(const state *self, int side, mean *of)
@@ -123,14 +128,14 @@ fdiv_status fdiv_split_metric(fdiv_job *job, const fdiv_pair *pair, double confi
     state self = {0};
     FDIV_TRY(take_rows(job, pair, &self, split));
     size_t unknown = split->is_predicted ? self.n : 0;
-    double range = range_of(self.metric + unknown, self.n + self.m - unknown);
-    fdiv_bulk bulk;
+    fdiv_bulk seen = range_of(self.metric + unknown, self.n + self.m - unknown), bulk;
+    double range = seen.high - seen.low;
     FDIV_TRY(fdiv_find_bulk(job, self.metric + self.n, &self.pair.units.side[FDIV_Q], &bulk));
     FDIV_TRY(fdiv_balance_fit(job, &self.pair, &self.balance));
     fdiv_expected_mean found;
     FDIV_TRY(fdiv_expect_mean(job, &self.pair, &self.balance, self.metric + self.n, &found));
     const fdiv_units *units = &self.pair.units;
-    mean means[FDIV_SIDES], expected = {found.value, found.influence};
+    mean means[FDIV_SIDES], expected = {fdiv_clamp(found.value, seen.low, seen.high), found.influence};
     fdiv_mean_estimate *shown[] = {&split->current, &split->reference};
     double per_row[FDIV_SIDES];
     for (int side = 0; side < FDIV_SIDES; side++) {
@@ -150,13 +155,15 @@ fdiv_status fdiv_split_metric(fdiv_job *job, const fdiv_pair *pair, double confi
     split->outside = self.balance.outside;
     allowances allow = {
         confidence, (double)fdiv_min(units->side[FDIV_P].count, units->side[FDIV_Q].count),
-        hypot(product, range / fmin(self.balance.rows[FDIV_P], self.balance.rows[FDIV_Q])),
-        found.doubt + split->outside * (bulk.high - bulk.low)};
+        hypot(hypot(product, found.doubt), range / fmin(self.balance.rows[FDIV_P], self.balance.rows[FDIV_Q])),
+        split->outside * (bulk.high - bulk.low)};
     split->mix = interval_of(&self, &expected, &means[FDIV_Q], allow);
     if (split->is_predicted)
         split->current = interval_of(&self, &expected, NULL, allow);
     else
         split->conditional = interval_of(&self, &means[FDIV_P], &expected, allow);
+    for (int side = 0; side < FDIV_SIDES; side++)
+        keep_possible(shown[side], self.scale * seen.low, self.scale * seen.high);
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;
 }

@@ -15,7 +15,7 @@ typedef struct {
     double value;
     double *influence; /* of each unit */
     double deviation;  /* of the target about m */
-    double doubt;      /* the bias that may remain, from extrapolation and from the error of r */
+    double doubt;      /* the likely size of the bias, from extrapolation and from the error of r */
 } fdiv_expected_mean;
 
 /* `targets` are those of Q's rows, and every column of the pair has `is_given`. */

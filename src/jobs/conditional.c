@@ -116,7 +116,7 @@ static fdiv_status put_details(fdiv_job *job, const fdiv_method_input *input, si
     const fdiv_conditional_fit *fit = estimate->details;
     fdiv_put_learners(record, fit->fit);
     fdiv_put_text(record, "estimand",
-                  "the divergence of the other columns given the given ones, averaged over the "
+                  "the divergence of the other columns, conditional on the given ones and averaged over the "
                   "current data%s",
                   fit->state.outcome.outside > 0 ? " where the reference has rows" : "");
     fdiv_put_given(record, input->pair, fit->state.outcome.outside);
