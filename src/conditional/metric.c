@@ -135,7 +135,8 @@ fdiv_status fdiv_split_metric(fdiv_job *job, const fdiv_pair *pair, double confi
     fdiv_expected_mean found;
     FDIV_TRY(fdiv_expect_mean(job, &self.pair, &self.balance, self.metric + self.n, &found));
     const fdiv_units *units = &self.pair.units;
-    mean means[FDIV_SIDES], expected = {fdiv_clamp(found.value, seen.low, seen.high), found.influence};
+    mean means[FDIV_SIDES],
+        expected = {fdiv_clamp(found.value, seen.low, seen.high), found.influence};
     fdiv_mean_estimate *shown[] = {&split->current, &split->reference};
     double per_row[FDIV_SIDES];
     for (int side = 0; side < FDIV_SIDES; side++) {
@@ -153,10 +154,11 @@ fdiv_status fdiv_split_metric(fdiv_job *job, const fdiv_pair *pair, double confi
     double product = FDIV_TUNED(metric_allowance) * (3 + sqrt(width) + width / 12) *
                      found.deviation * sqrt((per_row[FDIV_P] + per_row[FDIV_Q]) * per_row[FDIV_Q]);
     split->outside = self.balance.outside;
-    allowances allow = {
-        confidence, (double)fdiv_min(units->side[FDIV_P].count, units->side[FDIV_Q].count),
-        hypot(hypot(product, found.doubt), range / fmin(self.balance.rows[FDIV_P], self.balance.rows[FDIV_Q])),
-        split->outside * (bulk.high - bulk.low)};
+    allowances allow = {confidence,
+                        (double)fdiv_min(units->side[FDIV_P].count, units->side[FDIV_Q].count),
+                        hypot(hypot(product, found.doubt),
+                              range / fmin(self.balance.rows[FDIV_P], self.balance.rows[FDIV_Q])),
+                        split->outside * (bulk.high - bulk.low)};
     split->mix = interval_of(&self, &expected, &means[FDIV_Q], allow);
     if (split->is_predicted)
         split->current = interval_of(&self, &expected, NULL, allow);

@@ -57,8 +57,10 @@ fdiv_status fdiv_put_permutations(fdiv_job *job, fdiv_result *record,
         return FDIV_OK;
     return fdiv_note(job, "no p-value can be below %.3g, so none can reach the `level` %g: %s",
                      outcome->least_pvalue, level,
-                     outcome->is_exhaustive || outcome->least_pvalue * (double)outcome->permutations > 1 ? "there are too few rows, or blocks of rows"
-                                            : "raise `permutations`");
+                     outcome->is_exhaustive ||
+                             outcome->least_pvalue * (double)outcome->permutations > 1
+                         ? "there are too few rows, or blocks of rows"
+                         : "raise `permutations`");
 }
 
 /* As in a report, finding nothing is no reassurance on few rows. */

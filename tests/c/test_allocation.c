@@ -317,6 +317,8 @@ int main(void)
         CASE("auto and its ratio", ratio, true, {NULL}),
         CASE("information", information, false, {NULL}),
         CASE("plain test", test, false, {"method", "sliced", "slices", "2", "permutations", "19"}),
+        CASE("estimate given columns", estimate, true, {"given", "0,2"}),
+        CASE("test given columns", test, true, {"given", "0,2", "permutations", "19"}),
         CASE("report", report, true, {"permutations", "39"}),
         CASE("loss", loss, false, {"slices", "2"}),
         CASE("transport", transport, false, {"steps", "2"}),

@@ -98,6 +98,9 @@ int main(void)
         CASE("exact", fdiv_estimate, {"method", "sliced", "exact", "true", "slices", "8"}),
         CASE("neural", fdiv_estimate, {"method", "neural", "epochs", "4", "batch", "4000"}),
         CASE("report, with auto and the test", fdiv_report, {"permutations", "99"}),
+        CASE("estimate given columns", fdiv_estimate, {"given", "0,1"}),
+        CASE("test given columns", fdiv_test, {"given", "0,1"}),
+        CASE("metric", fdiv_explain, {"metric", "0"}),
         CASE("profile", on_a_profile, {"method", "sliced", "slices", "32"}),
         CASE("transport", transport, {"steps", "3", "slices", "40"}),
     };
