@@ -4,7 +4,9 @@
 #include "base/parallel.h"
 #include "bins/quantiles.h"
 
-enum { most_sorted = 2048, rows_a_bin = 8, fewest_bins = 32 };
+#include <string.h>
+
+enum { most_sorted = 2048, most_in_tails = 128, rows_a_bin = 8, fewest_bins = 32 };
 
 typedef struct {
     fdiv_tile rows;
@@ -18,12 +20,21 @@ static fdiv_status bin_feature(fdiv_job *job, void *context, size_t index)
     const binning *all = context;
     fdiv_binned_feature *it = &all->at[index];
     const float *x = fdiv_feature(all->rows, it->feature);
-    double sample[2 * most_sorted];
-    size_t count = 0;
-    for (size_t i = 0; i < all->fitted && count < most_sorted; i++)
-        if (all->side[i] != 0)
-            sample[count++] = x[i];
+    double sample[2 * (most_sorted + most_in_tails)];
+    size_t count = 0, row = 0;
+    for (; row < all->fitted && count < most_sorted; row++)
+        if (all->side[row] != 0)
+            sample[count++] = x[row];
+    /* Further rows from past the outermost few give the tails finer bins. */
     fdiv_sorted sorted = fdiv_sort_finite(sample, count);
+    double low = fdiv_quantile(sorted, 0.004), high = fdiv_quantile(sorted, 0.996);
+    for (; row < all->fitted && count < most_sorted + most_in_tails; row++)
+        if ((x[row] < low || x[row] > high) && all->side[row] != 0) {
+            size_t place = fdiv_count_below(sample, count, x[row]);
+            memmove(sample + place + 1, sample + place, (count++ - place) * sizeof *sample);
+            sample[place] = x[row];
+        }
+    sorted.count = count;
     if (count > 0 && sample[0] == sample[count - 1]) /* a rare indicator still needs an edge */
         sample[sorted.count++] = sample[0] + 1e-3;
     size_t most = fdiv_min(fdiv_max(count / rows_a_bin, fewest_bins), FDIV_MOST_FEATURE_BINS);

@@ -261,7 +261,9 @@ fdiv_status fdiv_cross_fit_admit(fdiv_job *job, const fdiv_training *training, s
     /* The best of many rounds gains a little by chance. */
     bool is_flexible = fdiv_learners[learner].is_flexible;
     double design_effect = 1;
-    double chance = is_flexible ? FDIV_TUNED(chance_gain_flexible) : FDIV_TUNED(chance_gain_simple);
+    double chance = is_flexible || fdiv_learners[learner].is_selective
+                        ? FDIV_TUNED(chance_gain_flexible)
+                        : FDIV_TUNED(chance_gain_simple);
     if (fit->stack.loss - at.with.loss > chance && training->set.subfolds.most_design_effect > 1)
         FDIV_TRY(measure_design_effect(job, &at, &design_effect));
     at.with.excess_noise[learner] = design_effect - 1;

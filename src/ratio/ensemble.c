@@ -18,29 +18,40 @@ static void write_scores(fdiv_isa isa, const fdiv_training *training, const fdiv
     }
 }
 
-/* Backward elimination: drops each learner that the rest can do without. Where the sides differ
- * little, the simple learners stay, since twice the rows may show them more. On few rows the pilot
- * is no guide, and all learners are quick. */
+/* Takes a learner out of the pilot's stack, unless the rest cannot do without it. */
+static bool is_needed(const fdiv_job *job, const fdiv_training *training, size_t learner,
+                      fdiv_cross_fit *fit)
+{
+    fdiv_stack without = fit->stack;
+    without.is_used[learner] = false;
+    if (without.weights[learner] > 0)
+        fdiv_restack(job, training, fit, &without);
+    if (without.loss - fit->stack.loss >
+        FDIV_TUNED(pilot_keep_gain) * fdiv_least_gain(training, fit, fit->stack.loss))
+        return true;
+    fit->stack = without;
+    return false;
+}
+
+/* Backward elimination, with the quick, selective learners last. Where the sides differ little,
+ * only flexible learners may go, since twice the rows may show the others more. Where they overlap
+ * little, the learners that extrapolate stay. On few rows the pilot is no guide, and all learners
+ * are quick.
+ */
 static void choose_learners(const fdiv_job *job, const fdiv_training *training, fdiv_cross_fit fit,
                             bool *is_chosen)
 {
     bool few_rows = (double)training->set.rows.count < FDIV_TUNED(pilot_fewest_rows);
-    bool is_clear = fit.null_loss - fit.stack.loss >
-                    FDIV_TUNED(pilot_clear_gain) * training->set.subfolds.unit_size;
-    for (size_t l = FDIV_LEARNERS; l-- > 0;) {
-        is_chosen[l] = few_rows || !(fdiv_learners[l].is_flexible || is_clear);
-        if (is_chosen[l])
-            continue;
-        fdiv_stack without = fit.stack;
-        without.is_used[l] = false;
-        if (without.weights[l] > 0)
-            fdiv_restack(job, training, &fit, &without);
-        is_chosen[l] =
-            without.loss - fit.stack.loss >
-            FDIV_TUNED(pilot_keep_gain) * fdiv_least_gain(training, &fit, fit.stack.loss);
-        if (!is_chosen[l])
-            fit.stack = without;
-    }
+    double gain = fit.null_loss - fit.stack.loss;
+    bool is_clear = gain > FDIV_TUNED(pilot_clear_gain) * training->set.subfolds.unit_size;
+    bool overlaps = gain < FDIV_TUNED(pilot_overlap_share) * fit.null_loss;
+    for (int is_last = 0; is_last < 2; is_last++)
+        for (size_t l = FDIV_LEARNERS; l-- > 0;) {
+            const fdiv_learner *it = &fdiv_learners[l];
+            bool may_go = it->is_flexible || (is_clear && (overlaps || it->is_selective));
+            if (it->is_selective == is_last)
+                is_chosen[l] = few_rows || !may_go || is_needed(job, training, l, &fit);
+        }
 }
 
 typedef struct {

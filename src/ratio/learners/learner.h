@@ -46,10 +46,11 @@ extern const fdiv_model_type fdiv_gaussian_model, fdiv_quadratic_model, fdiv_add
 typedef struct {
     const char *name; /* shown in results and stored files, and the key of its random streams */
     const fdiv_model_type *type;
-    size_t tier;      /* the pilot trains a tier's learners at once, on top of the earlier tiers */
-    size_t patience;  /* how many rounds may pass without gain */
-    bool is_flexible; /* slow to train, and slow to near the truth as rows are added */
-    bool uses_offset; /* it starts from the earlier learners' logits, and learns what they miss */
+    size_t tier;       /* the pilot trains a tier's learners at once, on top of the earlier tiers */
+    size_t patience;   /* how many rounds may pass without gain */
+    bool is_flexible;  /* slow to train, and slow to near the truth as rows are added */
+    bool is_selective; /* quick, and flat past the last rows: it picks a few terms out of many */
+    bool uses_offset;  /* it starts from the earlier learners' logits, and learns what they miss */
 } fdiv_learner;
 
 enum { FDIV_LEARNERS = 11 };

@@ -70,6 +70,14 @@ static inline float at_least(float x, float least)
     return x > least ? x : least;
 }
 
+/* ln x to within 0.06, for x from 1, in a form that the compiler vectorises. */
+static inline float rough_log(float x)
+{
+    int32_t bits = 0;
+    memcpy(&bits, &x, sizeof bits);
+    return (float)(bits - 0x3f800000) * (float)(M_LN2 / 0x1p23);
+}
+
 static void add_gains(const fdiv_node_sums *histogram, size_t bins, float ridge, gains *found)
 {
     const float idle = -0.06F; /* about what a node without an effect gains by chance, negated */
@@ -80,6 +88,7 @@ static void add_gains(const fdiv_node_sums *histogram, size_t bins, float ridge,
     }
     float whole = fit_of(residual, weight, ridge), mean = residual / (weight + ridge);
     float cost = (whole + logf(1 + weight / 4 / ridge)) / 2 + 1, of_bins[BINS];
+    float per_weight = 1 / (weight + 1e-9F) / ridge;
     float bin_cost = logf(1 + weight / (float)bins / ridge) / 2 + 0.5F;
     for (size_t b = 0; b < bins; b++) {
         fdiv_node_sums own = histogram[b];
@@ -87,7 +96,8 @@ static void add_gains(const fdiv_node_sums *histogram, size_t bins, float ridge,
                     fit_of(residual - residuals[b], weight - weights[b], ridge);
         float alone = fit_of(own.residual, own.weight, ridge) +
                       fit_of(residual - own.residual, weight - own.weight, ridge);
-        found->threshold[b] += at_least(cut / 2 - cost, idle);
+        float precision = weights[b] * (weight - weights[b]) * per_weight;
+        found->threshold[b] += at_least((cut - whole - rough_log(1 + precision)) / 2 - 1, idle);
         found->one_bin[b] += at_least(alone / 2 - cost, idle);
         of_bins[b] = at_least(
             fit_of(own.residual - mean * own.weight, own.weight, ridge) / 2 - bin_cost, 3 * idle);
