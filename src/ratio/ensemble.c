@@ -106,6 +106,30 @@ static fdiv_status fit_pilot(fdiv_job *job, fdiv_training *training, fdiv_cross_
     return FDIV_OK;
 }
 
+static double jackknife_variance(const fdiv_training_set *set, const fdiv_cross_fit *fit)
+{
+    enum { tiles = 8 };
+    double total = 0, information = 1e-9;
+    size_t step = fdiv_round_up(fdiv_max(set->rows.count / tiles, FDIV_TILE), FDIV_MAX_LANES);
+    for (size_t first = 0; first < set->rows.count; first += step) {
+        fdiv_tile tile = fdiv_tile_from(set->rows, first);
+        float logits[FDIV_FOLDS][FDIV_TILE];
+        for (size_t k = 0; k < FDIV_FOLDS; k++)
+            fdiv_fold_logits(fit, k, set->layout, tile, logits[k]);
+        for (size_t i = 0; i < tile.count; i++) {
+            double mean = 0, squares = 0;
+            for (size_t k = 0; k < FDIV_FOLDS; k++)
+                mean += logits[k][i] / FDIV_FOLDS;
+            for (size_t k = 0; k < FDIV_FOLDS; k++)
+                squares += fdiv_square(logits[k][i] - mean);
+            double weight = fabsf(set->side[first + i]) / (2 + 2 * cosh(mean));
+            total += weight * squares;
+            information += weight;
+        }
+    }
+    return total / information;
+}
+
 static fdiv_status train(fdiv_job *job, fdiv_subfolds subfolds, fdiv_ensemble *ensemble,
                          const fdiv_held_out *held_out)
 {
@@ -123,6 +147,7 @@ static fdiv_status train(fdiv_job *job, fdiv_subfolds subfolds, fdiv_ensemble *e
         }
         FDIV_TRY(fdiv_advance(job, 1));
     }
+    ensemble->variance = jackknife_variance(&training.set, &ensemble->full);
     write_scores(job->isa, &training, &ensemble->full, held_out->full);
     return FDIV_OK;
 }

@@ -12,6 +12,9 @@
 typedef struct {
     fdiv_features features;
     fdiv_cross_fit pilot, full;
+    /* The variance of a fold's logit, by the jackknife over the folds, as a mean over the rows with
+     * weights p (1 - p). Half of it is the kl that the models' noise hides. */
+    double variance;
 } fdiv_ensemble;
 
 /* For each of a pair's rows, a log ratio from models that never saw the row, or NaN. */
