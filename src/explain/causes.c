@@ -53,20 +53,21 @@ static bool fit_grid(const fdiv_cause_sample *sample, const fdiv_sorted sorted[F
     return true;
 }
 
-/* The z-score of a share's rise from q to p, by the arcsine transformation. */
+/* The z-score of a share's rise from q to p, by Anscombe's arcsine transformation. */
 static double rise_of(double p, double q, double rows)
 {
-    return 2 * (asin(sqrt(p)) - asin(sqrt(q))) * sqrt(rows);
+    double extra = 0.375 / rows;
+    return 2 * sqrt(rows) * (asin(sqrt((p + extra) / (1 + 2 * extra))) - asin(sqrt((q + extra) / (1 + 2 * extra))));
 }
 
 static const double clear_rise = 4;
 
-/* The value whose share rose most. */
+/* The value whose share rose most, if no other comes near. */
 static fdiv_cause find_default(const fdiv_cdf_grid *grid, const fdiv_sorted sorted[FDIV_SIDES],
                                fdiv_cause cause)
 {
     fdiv_sorted p = sorted[FDIV_P], q = sorted[FDIV_Q];
-    double most = clear_rise;
+    double most = 0, second = 0;
     cause.share = 0;
     for (size_t first = 0, end = 0; first < p.count; first = end) {
         end = fdiv_end_of_ties(p, first);
@@ -76,14 +77,16 @@ static fdiv_cause find_default(const fdiv_cdf_grid *grid, const fdiv_sorted sort
         double of_q = (double)(fdiv_count_below(q.values, q.count, nextafter(x, INFINITY)) -
                                fdiv_count_below(q.values, q.count, x)) /
                       (double)q.count;
-        if (rise_of(of_p, of_q, grid->rows) > most) {
-            most = rise_of(of_p, of_q, grid->rows);
+        double rise = rise_of(of_p, of_q, grid->rows);
+second = fmax(second, fmin(rise, most));
+if (rise > most) {
+ most = rise;
             cause.amount = x;
             cause.share = (of_p - of_q) / (1 - of_q);
         }
     }
     fdiv_changed filled = {{&cause.amount, 1}, 1, 0};
-    if (cause.share > 0 && fdiv_mixture_fits(grid, fdiv_fit_mixture(grid, filled, cause.share)))
+    if (most > clear_rise && second < fmax(clear_rise - 0.5, most / 3) && fdiv_mixture_fits(grid, fdiv_fit_mixture(grid, filled, cause.share)))
         cause.kind = FDIV_CAUSE_DEFAULT;
     return cause;
 }

@@ -227,7 +227,8 @@ static double test_all(bin_tests *self)
         largest = fmax(term, largest);
     }
     consider(self, statistic, fmax(filled - 1, 1), 1);
-    test_interval(self, peak, peak, fmax(filled, 1));
+    /* A default is often a common value, so half of the risk goes by the bins' weights. */
+test_interval(self, peak, peak, 2 / (1 / fmax(filled, 1) + self->bins[peak].weight / self->total.weight));
     return filled;
 }
 

@@ -5,6 +5,12 @@
 
 enum { FEW_COLUMNS = 12 };
 
+static fdiv_status cover_all(fdiv_job *job, fdiv_explanation *self)
+{
+    fdiv_cover_settings settings = {self->threshold, self->best.selected.has, self->unchanged.pooled->width};
+    return fdiv_find_cover(job, &self->views, settings, &self->best.altered, &self->strongest);
+}
+
 fdiv_status fdiv_explain_by_values(fdiv_job *job, const fdiv_pooled *pooled, double level,
                                    fdiv_explanation *self)
 {
@@ -16,10 +22,13 @@ fdiv_status fdiv_explain_by_values(fdiv_job *job, const fdiv_pooled *pooled, dou
     FDIV_TRY(fdiv_column_set_new(job, pooled->width, &self->best.selected));
     FDIV_TRY(fdiv_side_model_new(job, pooled, &self->unchanged));
     FDIV_TRY(fdiv_screen_columns(job, &self->unchanged, &self->views));
-    return fdiv_find_cover(
-        job, &self->views,
-        (fdiv_cover_settings){self->threshold, self->best.selected.has, pooled->width},
-        &self->best.altered, &self->strongest);
+return cover_all(job, self);
+}
+
+fdiv_status fdiv_explain_faint_change(fdiv_job *job, fdiv_explanation *self)
+{
+    self->threshold = FDIV_TUNED(explain_faint);
+    return cover_all(job, self);
 }
 
 /* ---- Plain causes -------------------------------------------------------------------------- */

@@ -8,7 +8,7 @@
 #include "inference/tuning.h"
 
 enum { QUANTILES = 108, LABEL_BINS = 128, SORTED_ROWS = 2048, NUMBER_LEVELS = 8 };
-_Static_assert(FDIV_MOST_QUANTILE_BINS(QUANTILES) <= FDIV_BYTE_BINS, "a bin is one byte");
+_Static_assert(FDIV_MOST_QUANTILE_BINS(QUANTILES) + 2 <= FDIV_BYTE_BINS, "a bin is one byte");
 
 static float *feature_of(const fdiv_pooled *self, const fdiv_pooled_column *column, size_t k)
 {
@@ -18,6 +18,11 @@ static float *feature_of(const fdiv_pooled *self, const fdiv_pooled_column *colu
 static bool has_missing(const fdiv_pair *pair, size_t j)
 {
     return pair->side[FDIV_P].missing[j] + pair->side[FDIV_Q].missing[j] > 0;
+}
+
+static fdiv_range widened(fdiv_range range, double x)
+{
+    return (fdiv_range){x < range.low ? x : range.low, x > range.high ? x : range.high};
 }
 
 /* Numbers get levels of about equal shares, and the commonest labels a level each. */
@@ -43,21 +48,33 @@ static void merge_bins(const fdiv_pooled *self, const size_t *counts, fdiv_poole
         it->level_of[i] = level_of_bin[it->bin_of[i]];
 }
 
+/* Adds an edge at each end of the range that the sides share, where a filter would have cut. */
+static void part_shared_range(const fdiv_pooled *self, const double *x, size_t bins, int32_t *found)
+{
+    fdiv_range of[FDIV_SIDES] = {{INFINITY, -INFINITY}, {INFINITY, -INFINITY}};
+    for (size_t side = 0, i = 0; side < FDIV_SIDES; side++)
+        for (size_t end = i + self->pair->side[side].rows; i < end; i++)
+            of[side] = widened(of[side], x[i]);
+    double low = fmax(of[FDIV_P].low, of[FDIV_Q].low), high = fmin(of[FDIV_P].high, of[FDIV_Q].high);
+    for (size_t i = 0; i < self->rows; i++)
+        found[i] += (size_t)found[i] + 1 == bins ? 2 : (x[i] >= low) + (x[i] > high);
+}
+
 static void fill_bins(const fdiv_pooled *self, const fdiv_bins *bins, const double *x,
                       int32_t *found, fdiv_pooled_column *it)
 {
     size_t counts[FDIV_BYTE_BINS] = {0};
-    it->bins = bins->count;
+    it->bins = bins->count + (it->column->labels ? 0 : 2);
     for (size_t bin = 0; bin < it->bins; bin++)
         it->ranges[bin] = (fdiv_range){INFINITY, -INFINITY};
     for (size_t first = 0; first < self->rows; first += FDIV_BINS_RUN)
         fdiv_bins_locate(bins, self->isa, x + first, fdiv_min(self->rows - first, FDIV_BINS_RUN),
                          found + first);
-    for (size_t i = 0; i < self->rows; i++) {
-        fdiv_range *range = &it->ranges[found[i]];
-        range->low = x[i] < range->low ? x[i] : range->low;
-        range->high = x[i] > range->high ? x[i] : range->high;
-        it->bin_of[i] = (uint8_t)found[i];
+if (!it->column->labels)
+    part_shared_range(self, x, bins->count, found);
+for (size_t i = 0; i < self->rows; i++) {
+it->ranges[found[i]] = widened(it->ranges[found[i]], x[i]);
+it->bin_of[i] = (uint8_t)found[i];
         counts[found[i]]++;
     }
     merge_bins(self, counts, it);
@@ -150,7 +167,7 @@ static fdiv_status arrange(fdiv_job *job, fdiv_pooled *self)
                                  .bin_of = bytes + 2 * j * pitch,
                                  .level_of = bytes + (2 * j + 1) * pitch,
                                  .features = {count, own + has_missing(self->pair, j)},
-                                 .responses = column->labels ? 0 : fdiv_min(own, 2)};
+                                 .responses = fdiv_min(own, 2)};
         count += self->columns[j].features.count;
     }
     self->features.width = count;

@@ -1,5 +1,6 @@
-/* Both sides' rows in one table, P's first, as bins and as features. Nothing here looks at which
- * side a row is from, so any function of these is a fair statistic for a test of the sides. */
+/* Both sides' rows in one table, P's first, as bins and as features. But for the two ends of the range that
+ * the sides share, nothing here looks at which side a row is from. So any function of these is a
+ * fair statistic for a test of the sides. */
 #ifndef FDIV_EXPLAIN_POOLED_H
 #define FDIV_EXPLAIN_POOLED_H
 
@@ -19,7 +20,7 @@ typedef struct {
     /* Of numbers: normal scores and, in a narrow table, their squares and the plain numbers. Of
      * categories: indicators of the commonest. Then an indicator of missing values, if any. */
     fdiv_span features;
-    size_t responses; /* how many of the first features stand for the number itself */
+    size_t responses; /* how many of the first features are worth predicting */
     uint32_t neighbours[FDIV_MOST_NEIGHBOURS]; /* the columns most correlated with it, in order */
 } fdiv_pooled_column;
 

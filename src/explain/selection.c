@@ -1,6 +1,7 @@
 #include "explain/selection.h"
 
 #include "base/algebra.h"
+#include "explain/curve.h"
 #include "explain/rule.h"
 #include "inference/tuning.h"
 
@@ -234,6 +235,18 @@ static void consider_product(step *at, term it)
     consider(at, it);
 }
 
+/* A curve in one column, which costs by its degrees of freedom. */
+static void consider_curve(step *at, uint32_t j)
+{
+    const search *self = at->search;
+    const fdiv_pooled_column *column = &self->pooled->columns[j];
+    float effects[FDIV_BYTE_BINS];
+    double cost = fdiv_fit_residual_curve(self->model, column, effects);
+    for (size_t i = 0; i < self->pooled->rows; i++)
+        self->candidate[i] = effects[column->bin_of[i]];
+    consider(at, (term){1, {j}, cost, 1});
+}
+
 static void consider_rules(step *at, const column_list *allowed)
 {
     const search *self = at->search;
@@ -267,6 +280,7 @@ static bool add_term(const search *self, const column_list *allowed, regression 
     fdiv_side_model_update(self->model);
     for (const uint32_t *j = allowed->items; j < allowed->items + allowed->count; j++) {
         bool is_used = is_listed(&at.used, *j);
+consider_curve(&at, *j);
         if (self->pooled->columns[*j].column->labels)
             continue;
         for (size_t power = 1; power <= (is_used ? MOST_FACTORS : 2); power++)
@@ -297,22 +311,19 @@ static column_list shortlist(const search *self, const regression *fit, const bo
                              float *scores)
 {
     const fdiv_pooled *pooled = self->pooled;
-    column_list used, list = {0};
+    const fdiv_logistic *rows = &self->model->fit;
+column_list used, list = {0};
     price(self, fit, &used);
     for (uint32_t j = 0; j < pooled->width; j++) {
         fdiv_span span = pooled->columns[j].features;
         scores[j] = is_listed(&used, j) ? INFINITY : 0;
-        for (size_t f = span.first; pooled->width > SHORTLIST && f < span.first + span.count; f++) {
-            const float *x = fdiv_feature(pooled->features, f);
-            float of_mean =
-                pooled->kernels->dot(self->model->fit.residual, x, pooled->features.count);
-            float of_square =
-                f == span.first ? pooled->kernels->measure_term(&self->model->fit, x, x).slope : 0;
-            scores[j] =
-                fmaxf(scores[j], fmaxf(fabsf(of_mean),
-                                       pooled->columns[j].responses ? fabsf(of_square) / 2 : 0));
-        }
-        if (!left_out[j])
+        for (size_t k = 0; pooled->width > SHORTLIST && !left_out[j] && k < span.count; k++) {
+const float *x = fdiv_feature(pooled->features, span.first + k);
+scores[j] = fmaxf(scores[j], fabsf(pooled->kernels->dot(rows->residual, x, rows->count)));
+if (span.count <= 2 && k == 0 && !pooled->columns[j].column->labels) /* it has no square */
+scores[j] = fmaxf(scores[j], fabsf(pooled->kernels->measure_term(rows, x, x).slope) / 2);
+}
+if (!left_out[j])
             list.count = fdiv_keep_largest(scores, j, list.items, list.count, SHORTLIST);
     }
     return list;
@@ -324,6 +335,8 @@ static fdiv_status grow(fdiv_job *job, const search *self, const bool *left_out,
     for (bool is_better = true; is_better && fit->count < MOST_TERMS;) {
         column_list allowed = shortlist(self, fit, left_out, scores);
         is_better = add_term(self, &allowed, fit);
+price(self, fit, &allowed);
+is_better &= allowed.count < FDIV_MOST_SELECTED;
         FDIV_TRY(fdiv_advance(job, 0));
     }
     return FDIV_OK;

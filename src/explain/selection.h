@@ -1,6 +1,6 @@
 /* The few columns that rows were selected on. If the others given those are as before, the log
  * density ratio is a function of those alone. So this is variable selection in a logistic
- * regression of the side, whose terms are products of normal scores, and rules. Terms are added and
+ * regression of the side, whose terms are products of normal scores, curves, and rules. Terms are added and
  * dropped stepwise, each at a cost in nats, and then near copies are exchanged. */
 #ifndef FDIV_EXPLAIN_SELECTION_H
 #define FDIV_EXPLAIN_SELECTION_H

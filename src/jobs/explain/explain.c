@@ -63,7 +63,7 @@ static fdiv_status decide_if_different(fdiv_job *job, fdiv_explain_state *self)
     double margin =
         fdiv_rows_are_independent(&self->pair->units) && !fdiv_has_weights(&self->pair->units)
             ? FDIV_TUNED(explain_no_doubt)
-            : 3 * FDIV_TUNED(explain_no_doubt);
+            : 6 * FDIV_TUNED(explain_no_doubt);
     self->different = self->explanation.strongest > margin - log(options->level);
     if (self->different)
         return FDIV_OK;
@@ -72,9 +72,11 @@ static fdiv_status decide_if_different(fdiv_job *job, fdiv_explain_state *self)
                                   : fdiv_test_rows(job, self->input.pair, options, NULL, &outcome));
     self->different = outcome.pvalue <= options->level;
     self->unclear = fdiv_test_is_unclear(self->input, &outcome, options->level, false);
-    return self->different
-               ? FDIV_OK
-               : fdiv_column_set_new(job, self->pair->width, &self->explanation.best.altered);
+    fdiv_column_set *altered = &self->explanation.best.altered;
+if (!self->different)
+    return fdiv_column_set_new(job, self->pair->width, altered);
+bool is_faint = altered->count == 0 && outcome.pvalue <= options->level / 5;
+return is_faint ? fdiv_explain_faint_change(job, &self->explanation) : FDIV_OK;
 }
 
 static fdiv_status share_again(fdiv_job *job, const void *settings, fdiv_input input,
