@@ -57,7 +57,8 @@ static bool fit_grid(const fdiv_cause_sample *sample, const fdiv_sorted sorted[F
 static double rise_of(double p, double q, double rows)
 {
     double extra = 0.375 / rows;
-    return 2 * sqrt(rows) * (asin(sqrt((p + extra) / (1 + 2 * extra))) - asin(sqrt((q + extra) / (1 + 2 * extra))));
+    return 2 * sqrt(rows) *
+           (asin(sqrt((p + extra) / (1 + 2 * extra))) - asin(sqrt((q + extra) / (1 + 2 * extra))));
 }
 
 static const double clear_rise = 4;
@@ -78,15 +79,16 @@ static fdiv_cause find_default(const fdiv_cdf_grid *grid, const fdiv_sorted sort
                                fdiv_count_below(q.values, q.count, x)) /
                       (double)q.count;
         double rise = rise_of(of_p, of_q, grid->rows);
-second = fmax(second, fmin(rise, most));
-if (rise > most) {
- most = rise;
+        second = fmax(second, fmin(rise, most));
+        if (rise > most) {
+            most = rise;
             cause.amount = x;
             cause.share = (of_p - of_q) / (1 - of_q);
         }
     }
     fdiv_changed filled = {{&cause.amount, 1}, 1, 0};
-    if (most > clear_rise && second < fmax(clear_rise - 0.5, most / 3) && fdiv_mixture_fits(grid, fdiv_fit_mixture(grid, filled, cause.share)))
+    if (most > clear_rise && second < fmax(clear_rise - 0.5, most / 3) &&
+        fdiv_mixture_fits(grid, fdiv_fit_mixture(grid, filled, cause.share)))
         cause.kind = FDIV_CAUSE_DEFAULT;
     return cause;
 }

@@ -31,6 +31,9 @@ static inline void fdiv_column_set_add(fdiv_column_set *set, size_t column)
 
 static inline void fdiv_column_set_offer(fdiv_column_set *set, size_t column, size_t other)
 {
+    for (const fdiv_exchange *it = set->exchanges; it < set->exchanges + set->exchange_count; it++)
+        if (it->column == column && it->other == other)
+            return;
     if (set->exchange_count < FDIV_MOST_EXCHANGES)
         set->exchanges[set->exchange_count++] = (fdiv_exchange){(uint32_t)column, (uint32_t)other};
 }

@@ -30,7 +30,8 @@ static curve fit_cosines(const fdiv_score_sums *bins, size_t count, double price
         best = gain > best.gain ? (curve){gain, (double)k} : best;
     }
     for (size_t bin = 0; best.freedom > 0 && bin < count; bin++)
-        effects[bin] = (float)(2 * fdiv_dot(cosines[bin] + 1, scores + 1, (size_t)best.freedom) / total);
+        effects[bin] =
+            (float)(2 * fdiv_dot(cosines[bin] + 1, scores + 1, (size_t)best.freedom) / total);
     return best;
 }
 
@@ -48,9 +49,10 @@ double fdiv_fit_residual_curve(const fdiv_side_model *model, const fdiv_pooled_c
         each.freedom += freedom;
         each.gain += effects[bin] * bins[bin].residual / 2 - price * freedom;
     }
-    curve series = column->column->labels ? each : fit_cosines(bins, column->bins - 1, price, smooth);
+    curve series =
+        column->column->labels ? each : fit_cosines(bins, column->bins - 1, price, smooth);
     if (!(series.gain > each.gain))
         return price * each.freedom;
     memcpy(effects, smooth, sizeof smooth);
-    return price * (series.freedom + 1);
+    return price * (series.freedom + 2); /* with the choice of its length */
 }

@@ -14,12 +14,8 @@ fdiv_status fdiv_side_model_new(fdiv_job *job, const fdiv_pooled *pooled, fdiv_s
         .robust_variance = FDIV_NEW(job, float, count),
         .scratch = FDIV_NEW(job, float, count),
         .unit_sums = fdiv_rows_are_independent(units) ? NULL : FDIV_NEW(job, double, units->count)};
-    double totals[FDIV_SIDES] = {0};
-    for (size_t i = 0; i < pooled->rows; i++)
-        totals[fdiv_pooled_side(pooled, i)] += fabsf(pooled->side[i]);
     for (size_t i = 0; i < count; i++)
-        model->fit.logits[i] =
-            i ? model->fit.logits[0] : (float)log(totals[FDIV_P] / totals[FDIV_Q]);
+        model->fit.logits[i] = (float)pooled->prior_logit;
     fdiv_side_model_update(model);
     return FDIV_OK;
 }
@@ -228,7 +224,8 @@ static double test_all(bin_tests *self)
     }
     consider(self, statistic, fmax(filled - 1, 1), 1);
     /* A default is often a common value, so half of the risk goes by the bins' weights. */
-test_interval(self, peak, peak, 2 / (1 / fmax(filled, 1) + self->bins[peak].weight / self->total.weight));
+    test_interval(self, peak, peak,
+                  2 / (1 / fmax(filled, 1) + self->bins[peak].weight / self->total.weight));
     return filled;
 }
 

@@ -7,7 +7,8 @@ enum { FEW_COLUMNS = 12 };
 
 static fdiv_status cover_all(fdiv_job *job, fdiv_explanation *self)
 {
-    fdiv_cover_settings settings = {self->threshold, self->best.selected.has, self->unchanged.pooled->width};
+    fdiv_cover_settings settings = {self->threshold, self->best.selected.has,
+                                    self->unchanged.pooled->width};
     return fdiv_find_cover(job, &self->views, settings, &self->best.altered, &self->strongest);
 }
 
@@ -22,7 +23,7 @@ fdiv_status fdiv_explain_by_values(fdiv_job *job, const fdiv_pooled *pooled, dou
     FDIV_TRY(fdiv_column_set_new(job, pooled->width, &self->best.selected));
     FDIV_TRY(fdiv_side_model_new(job, pooled, &self->unchanged));
     FDIV_TRY(fdiv_screen_columns(job, &self->unchanged, &self->views));
-return cover_all(job, self);
+    return cover_all(job, self);
 }
 
 fdiv_status fdiv_explain_faint_change(fdiv_job *job, fdiv_explanation *self)
@@ -169,15 +170,16 @@ static fdiv_status try_mix(fdiv_job *job, contest *self, fdiv_column_set altered
     fdiv_side_views views;
     double strongest = 0;
     FDIV_TRY(fdiv_find_selection(job, self->pooled, altered.has, &selection));
-    if (selection.columns.count == 0 || selection.columns.count > by_values->count + 1)
+    if (selection.columns.count == 0 || selection.columns.count > by_values->count + 2)
         return FDIV_OK;
-    size_t most = by_values->count + 1 - selection.columns.count;
+    size_t most = by_values->count + 2 - selection.columns.count;
     most = 2 * by_values->count > self->pooled->width ? most : fdiv_min(most, FEW_COLUMNS);
     FDIV_TRY(fdiv_screen_columns(job, &selection.model, &views));
     FDIV_TRY(fdiv_find_cover(
         job, &views,
-        (fdiv_cover_settings){self->explanation->threshold, selection.columns.has, most}, &altered,
-        &strongest));
+        (fdiv_cover_settings){self->explanation->threshold + FDIV_TUNED(explain_mix_margin),
+                              selection.columns.has, most},
+        &altered, &strongest));
     fdiv_account found = {altered, selection.columns};
     if (altered.count <= most && size_of(self, &found) < self->size) {
         self->mix = found;
@@ -275,6 +277,15 @@ static fdiv_status weigh_side_effects(fdiv_job *job, const contest *self, double
     return FDIV_OK;
 }
 
+static bool is_like_labels(const fdiv_pooled_column *column)
+{
+    const size_t few = 32;
+    size_t filled = 0;
+    for (size_t bin = 0; bin < column->bins; bin++)
+        filled += column->ranges[bin].low <= column->ranges[bin].high;
+    return column->column->labels || filled <= few;
+}
+
 /* The share of the altered columns with a cause that selecting rows would hardly mimic. */
 static double plain_share(const contest *self)
 {
@@ -285,7 +296,7 @@ static double plain_share(const contest *self)
         bool is_partial = (cause->kind == FDIV_CAUSE_FACTOR || cause->kind == FDIV_CAUSE_OFFSET) &&
                           cause->share < 1;
         count += cause->kind && cause->kind != FDIV_CAUSE_LINK && !is_partial &&
-                 !(cause->kind == FDIV_CAUSE_DEFAULT && self->pooled->columns[*j].column->labels);
+                 !(cause->kind == FDIV_CAUSE_DEFAULT && is_like_labels(&self->pooled->columns[*j]));
     }
     return count / (double)altered->count;
 }

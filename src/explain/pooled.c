@@ -4,7 +4,7 @@
 #include "bins/categories.h"
 #include "bins/quantiles.h"
 #include "data/weighted_rows.h"
-#include "features/normal_scores.h"
+
 #include "inference/tuning.h"
 
 enum { QUANTILES = 108, LABEL_BINS = 128, SORTED_ROWS = 2048, NUMBER_LEVELS = 8 };
@@ -55,41 +55,60 @@ static void part_shared_range(const fdiv_pooled *self, const double *x, size_t b
     for (size_t side = 0, i = 0; side < FDIV_SIDES; side++)
         for (size_t end = i + self->pair->side[side].rows; i < end; i++)
             of[side] = widened(of[side], x[i]);
-    double low = fmax(of[FDIV_P].low, of[FDIV_Q].low), high = fmin(of[FDIV_P].high, of[FDIV_Q].high);
+    double low = fmax(of[FDIV_P].low, of[FDIV_Q].low),
+           high = fmin(of[FDIV_P].high, of[FDIV_Q].high);
     for (size_t i = 0; i < self->rows; i++)
         found[i] += (size_t)found[i] + 1 == bins ? 2 : (x[i] >= low) + (x[i] > high);
 }
 
 static void fill_bins(const fdiv_pooled *self, const fdiv_bins *bins, const double *x,
-                      int32_t *found, fdiv_pooled_column *it)
+                      int32_t *found, size_t *counts, fdiv_pooled_column *it)
 {
-    size_t counts[FDIV_BYTE_BINS] = {0};
     it->bins = bins->count + (it->column->labels ? 0 : 2);
     for (size_t bin = 0; bin < it->bins; bin++)
         it->ranges[bin] = (fdiv_range){INFINITY, -INFINITY};
     for (size_t first = 0; first < self->rows; first += FDIV_BINS_RUN)
         fdiv_bins_locate(bins, self->isa, x + first, fdiv_min(self->rows - first, FDIV_BINS_RUN),
                          found + first);
-if (!it->column->labels)
-    part_shared_range(self, x, bins->count, found);
-for (size_t i = 0; i < self->rows; i++) {
-it->ranges[found[i]] = widened(it->ranges[found[i]], x[i]);
-it->bin_of[i] = (uint8_t)found[i];
+    if (!it->column->labels)
+        part_shared_range(self, x, bins->count, found);
+    for (size_t i = 0; i < self->rows; i++) {
+        it->ranges[found[i]] = widened(it->ranges[found[i]], x[i]);
+        it->bin_of[i] = (uint8_t)found[i];
         counts[found[i]]++;
     }
     merge_bins(self, counts, it);
+}
+
+/* Normal scores, exact at the ends of each bin. Those of features/normal_scores.h have too few
+ * knots to tell near copies apart. */
+static void fill_scores(const fdiv_pooled *self, const size_t *counts, const double *x,
+                        const fdiv_pooled_column *it)
+{
+    double starts[FDIV_BYTE_BINS] = {0}, slopes[FDIV_BYTE_BINS] = {0}, below = 0;
+    double present = (double)(self->rows - counts[it->bins - 1]);
+    for (size_t bin = 0; bin + 1 < it->bins; below += (double)counts[bin++]) {
+        double width = it->ranges[bin].high - it->ranges[bin].low, count = (double)counts[bin];
+        bool is_wide = width > 0 && isnormal(width);
+        if (count > 0)
+            starts[bin] = fdiv_normal_quantile((below + (is_wide ? 0.5 : count / 2)) / present);
+        if (is_wide)
+            slopes[bin] =
+                (fdiv_normal_quantile((below + count - 0.5) / present) - starts[bin]) / width;
+    }
+    float *z = feature_of(self, it, 0);
+    for (size_t i = 0; i < self->rows; i++) {
+        size_t bin = it->bin_of[i];
+        double step = slopes[bin] * (x[i] - it->ranges[bin].low);
+        z[i] = (float)(starts[bin] + (isfinite(step) ? step : 0));
+    }
 }
 
 static void fill_numbers(const fdiv_pooled *self, fdiv_sorted sorted, const double *x,
                          const fdiv_pooled_column *it)
 {
     const double limit = 30; /* in spreads: keeps a code such as 99999 from flattening the rest */
-    fdiv_normal_scores scores;
-    fdiv_normal_scores_fit(sorted, &scores);
-    double median = fdiv_quantile(sorted, 0.5);
-    float *z = feature_of(self, it, 0);
-    for (size_t i = 0; i < self->rows; i++)
-        z[i] = fdiv_normal_score(&scores, isnan(x[i]) ? median : x[i]);
+    const float *z = feature_of(self, it, 0);
     if (it->responses == 1)
         return;
     fdiv_location_scale plain = fdiv_winsorised_scale(sorted, x, self->rows);
@@ -108,7 +127,7 @@ static void standardise(const fdiv_pooled *self, const float *weights, float *x)
     for (size_t i = 0; i < self->rows; i++)
         x[i] -= mean;
     fdiv_logistic sums = {.count = count, .residual = x, .weight = (float *)weights};
-    float variance = self->kernels->measure_term(&sums, x, weights + count).second;
+    float variance = self->kernels->measure_term(&sums, x, self->ones).second;
     float scale = variance > 1e-7F ? 1 / sqrtf(variance) : 0;
     for (size_t i = 0; i < self->rows; i++)
         x[i] *= scale;
@@ -116,7 +135,7 @@ static void standardise(const fdiv_pooled *self, const float *weights, float *x)
 
 typedef struct {
     fdiv_pooled *pooled;
-    float *weights; /* that add up to 1; and then as many ones */
+    float *weights; /* that add up to 1 */
 } pooling;
 
 static fdiv_status fill_column(fdiv_job *job, void *context, size_t j)
@@ -129,16 +148,20 @@ static fdiv_status fill_column(fdiv_job *job, void *context, size_t j)
     for (const fdiv_table *table = pair->side; table < pair->side + FDIV_SIDES; table++)
         end = fdiv_values_copy(table->values[j], fdiv_all_rows(table->rows), end);
     fdiv_bins bins;
+    fdiv_sorted sorted = {0};
+    size_t counts[FDIV_BYTE_BINS] = {0};
     if (it->column->labels) {
         FDIV_TRY(fdiv_bins_of_commonest(job, it->column, LABEL_BINS, &bins));
     } else {
-        fdiv_sorted sorted;
         FDIV_TRY(fdiv_sort_subsample(job, pair, j, (size_t[]){SORTED_ROWS, SORTED_ROWS}, &sorted));
         FDIV_TRY(fdiv_bins_at_quantiles(job, sorted,
                                         (fdiv_quantile_settings){.quantiles = QUANTILES}, &bins));
+    }
+    fill_bins(self, &bins, x, FDIV_NEW(job, int32_t, self->features.count), counts, it);
+    if (!it->column->labels) {
+        fill_scores(self, counts, x, it);
         fill_numbers(self, sorted, x, it);
     }
-    fill_bins(self, &bins, x, FDIV_NEW(job, int32_t, self->features.count), it);
     for (size_t k = 0; k < it->features.count; k++) {
         float *feature = feature_of(self, it, k);
         bool is_flag = k + 1 == it->features.count && has_missing(pair, j);
@@ -214,21 +237,22 @@ fdiv_status fdiv_pool(fdiv_job *job, const fdiv_pair *pair, fdiv_pooled *pooled)
                             .neighbours = fdiv_min(pair->width - 1, FDIV_MOST_NEIGHBOURS),
                             .columns = FDIV_NEW(job, fdiv_pooled_column, pair->width),
                             .side = FDIV_NEW(job, float, padded),
+                            .ones = FDIV_NEW(job, float, padded),
                             .features = {.pitch = fdiv_odd_pitch(rows), .count = padded}};
     FDIV_TRY(arrange(job, pooled));
     fdiv_arena mark = job->arena;
-    pooling work = {pooled, FDIV_NEW(job, float, 2 * padded)};
-    double total = 0;
+    pooling work = {pooled, FDIV_NEW(job, float, padded)};
+    double totals[FDIV_SIDES] = {0};
     for (size_t i = 0; i < rows; i++) {
         int side = fdiv_pooled_side(pooled, i);
         double weight = fdiv_effective_weight(&pair->units.side[side], fdiv_pooled_row(pooled, i));
         pooled->side[i] = (float)(side == FDIV_P ? weight : -weight);
-        total += weight;
+        totals[side] += weight;
+        pooled->ones[i] = 1;
     }
-    for (size_t i = 0; i < rows; i++) {
-        work.weights[i] = fabsf(pooled->side[i]) / (float)total;
-        work.weights[padded + i] = 1;
-    }
+    for (size_t i = 0; i < rows; i++)
+        work.weights[i] = fabsf(pooled->side[i]) / (float)(totals[FDIV_P] + totals[FDIV_Q]);
+    pooled->prior_logit = log(totals[FDIV_P] / totals[FDIV_Q]);
     size_t workers = fdiv_workers(job, pair->width, 30.0 * (double)(rows * pair->width));
     FDIV_TRY(fdiv_parallel(job, workers, pair->width, fill_column, &work));
     FDIV_TRY(correlate(job, work.weights, pooled));

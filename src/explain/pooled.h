@@ -1,6 +1,6 @@
-/* Both sides' rows in one table, P's first, as bins and as features. But for the two ends of the range that
- * the sides share, nothing here looks at which side a row is from. So any function of these is a
- * fair statistic for a test of the sides. */
+/* Both sides' rows in one table, P's first, as bins and as features. But for the two ends of the
+ * range that the sides share, nothing here looks at which side a row is from. So any function of
+ * these is a fair statistic for a test of the sides. */
 #ifndef FDIV_EXPLAIN_POOLED_H
 #define FDIV_EXPLAIN_POOLED_H
 
@@ -31,6 +31,8 @@ typedef struct {
     size_t rows, width, neighbours;
     fdiv_pooled_column *columns;
     float *side;         /* as kernels/learning.h has it, in effective rows */
+    float *ones;         /* 0 in the padding */
+    double prior_logit;  /* ln(N / M), in effective rows */
     fdiv_tile features;  /* each of mean 0 and variance 1, or else 0; padded with zeros */
     float *correlations; /* of the features */
     uint32_t *column_of; /* each feature */

@@ -1,7 +1,7 @@
 /* The few columns that rows were selected on. If the others given those are as before, the log
  * density ratio is a function of those alone. So this is variable selection in a logistic
- * regression of the side, whose terms are products of normal scores, curves, and rules. Terms are added and
- * dropped stepwise, each at a cost in nats, and then near copies are exchanged. */
+ * regression of the side, whose terms are products of normal scores, curves, and rules. Terms are
+ * added and dropped stepwise, and then near copies are exchanged. */
 #ifndef FDIV_EXPLAIN_SELECTION_H
 #define FDIV_EXPLAIN_SELECTION_H
 
@@ -12,7 +12,7 @@ enum { FDIV_MOST_SELECTED = 8 };
 typedef struct {
     fdiv_column_set columns;
     fdiv_side_model model;
-    double gain; /* in log likelihood, less the costs */
+
 } fdiv_selection;
 
 /* Uses none of the columns that are `left_out`. */

@@ -58,7 +58,8 @@ fdiv_status fdiv_screen_columns(fdiv_job *job, const fdiv_side_model *model, fdi
         fdiv_arena mark = job->arena;
         double evidence = fdiv_test_bins(model, it->bin_of, it->bins,
                                          it->column->labels ? 0 : it->bins - 1, faint + tries);
-        if (!it->column->labels && it->responses > 1 && !model->unit_sums) /* a unit's rows may tie of themselves */
+        if (!it->column->labels && it->responses > 1 &&
+            !model->unit_sums) /* a unit's rows may tie of themselves */
             FDIV_TRY(test_ties(job, model, j, faint + tries, &evidence));
         views->of_column[j] = (float)(evidence - tries);
         fdiv_arena_rewind(&job->arena, mark);

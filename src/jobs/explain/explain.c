@@ -73,10 +73,10 @@ static fdiv_status decide_if_different(fdiv_job *job, fdiv_explain_state *self)
     self->different = outcome.pvalue <= options->level;
     self->unclear = fdiv_test_is_unclear(self->input, &outcome, options->level, false);
     fdiv_column_set *altered = &self->explanation.best.altered;
-if (!self->different)
-    return fdiv_column_set_new(job, self->pair->width, altered);
-bool is_faint = altered->count == 0 && outcome.pvalue <= options->level / 5;
-return is_faint ? fdiv_explain_faint_change(job, &self->explanation) : FDIV_OK;
+    if (!self->different)
+        return fdiv_column_set_new(job, self->pair->width, altered);
+    bool is_faint = altered->count == 0 && outcome.pvalue <= options->level / 5;
+    return is_faint ? fdiv_explain_faint_change(job, &self->explanation) : FDIV_OK;
 }
 
 static fdiv_status share_again(fdiv_job *job, const void *settings, fdiv_input input,

@@ -254,9 +254,9 @@ fdiv_sentence fdiv_describe_explanation(const fdiv_explain_state *self)
         append_rule(&out, self, &segment->rule);
         append(&out, " went from %s to %s", fdiv_format_share(segment->shares[FDIV_Q]).text,
                fdiv_format_share(segment->shares[FDIV_P]).text);
-}
-fdiv_interval_estimate share = self->estimates[FDIV_EXPLAINED_SHARE];
-if (share.high < 0.9)
-    append(&out, ", but that is only about %.0f %% of the change", 100 * share.value);
-return out;
+    }
+    fdiv_interval_estimate share = self->estimates[FDIV_EXPLAINED_SHARE];
+    if (share.high < 0.9)
+        append(&out, ", but that is only about %.0f %% of the change", 100 * share.value);
+    return out;
 }
