@@ -1,6 +1,6 @@
 """Estimates past ln M: error and coverage where kl is finite, and "at least" where it is not.
 
-    python bench/past_overlap.py far_apart finite steps infinite rows information held_out
+    python bench/past_overlap.py far_apart finite steps infinite rows dependence information held_out
 
 The constants were set on all the suites but `held_out`.
 """
@@ -40,6 +40,10 @@ def side_by_side(first: Law, second: Law, width: int) -> Law:
         lambda rng, n: np.c_[first.draw(rng, n), second.draw(rng, n)],
         lambda x: first.log_density(x[:, :width]) + second.log_density(x[:, width:]),
     )
+
+
+def each_of(law: Law, d: int) -> Law:
+    return law if d == 1 else side_by_side(law, each_of(law, d - 1), 1)
 
 
 def dirichlet(alpha: Array) -> Law:
@@ -91,6 +95,7 @@ FINITE = {
     "tiny-2d": Task(narrow(2, 1e-8), wide(2)),
     "correlated-both-12d": Task(normal(full(12, 0.3), 0.03 * chain(12, -0.5)), normal(zeros(12), chain(12, 0.7))),
     "narrow-100d": Task(normal(full(100, 0.2), 0.5), wide(100)),
+    "posterior-30d": Task(normal(np.random.default_rng(0).normal(size=30), 0.1), wide(30)),
     "laplace-8d": Task(each(stats.laplace(0.4, 0.08), 8), each(stats.laplace(), 8)),
     "rotated-laplace-6d": Task(each(stats.laplace(0.4, 0.05), 6), each(stats.laplace(), 6), rotated),
     "boxes-6d": Task(each(stats.uniform(0.3, 0.1), 6), each(stats.uniform(), 6)),
@@ -112,6 +117,7 @@ FINITE = {
     "binary-7d": beside(each(stats.bernoulli(0.8), 1), each(stats.bernoulli(0.3), 1)),
     "zeros-7d": beside(zero_inflated(0.6, stats.expon()), zero_inflated(0.3, stats.expon(scale=2))),
     "missing-7d": beside(zero_inflated(0.05, stats.norm(0.5, 0.3)), zero_inflated(0.1, stats.norm()), zeros_to_missing),
+    "rarely-missing-8d": Task(each_of(zero_inflated(0.01, stats.norm(0.5, 0.1)), 8), each_of(zero_inflated(0.01, stats.norm()), 8), zeros_to_missing),
     "counts-10d": Task(each(stats.binom(12, 0.9), 10), each(stats.poisson(8), 10)),
 }  # fmt: skip
 
@@ -286,6 +292,63 @@ def information(d: int, nats: float, view: Callable[[Array], Array]) -> Run:
     return run
 
 
+def paired(x: Draw, y: Callable[[Array, Array], Array]) -> Run:
+    """Y is a function of X and of standard normal noise."""
+
+    def run(n: int, seed: int) -> fdiv.Estimate:
+        rng = np.random.default_rng(seed)
+        rows = x(rng, n)
+        result = fdiv.mutual_information(
+            rows, y(rows, rng.normal(size=rows.shape)), seed=seed, threads=1
+        )
+        assert isinstance(result, fdiv.Estimate)
+        return result
+
+    return run
+
+
+def with_noise(law: Any, d: int, noise: float, f: Callable[[Array], Array] = lambda x: x) -> Any:
+    """Y is f(X) plus normal noise, in independent columns. H(Y) is summed on a grid."""
+
+    def truth() -> float:
+        values = f(law.ppf((np.arange(200_000) + 0.5) / 200_000))
+        edges = np.arange(values.min() - 6 * noise, values.max() + 6 * noise, noise / 8)
+        kernel = stats.norm.pdf(np.arange(-48, 49) / 8) / 8
+        shares = np.convolve(np.histogram(values, edges)[0], kernel)
+        return float(d * (stats.entropy(shares) - stats.entropy(kernel)))
+
+    return truth, paired(each(law, d).draw, lambda x, z: f(x) + noise * z)
+
+
+def student_pairs(rng: np.random.Generator, n: int) -> Array:
+    x, noise = rng.normal(size=(2, n, 10))
+    return np.c_[x, 0.96 * x + 0.28 * noise] / np.sqrt(rng.chisquare(4, (n, 1)))
+
+
+def entropy_of_student(d: int) -> float:
+    return float(stats.multivariate_t(zeros(d), df=4).entropy())
+
+
+DEPENDENCE = {
+    "uniform-5d": with_noise(stats.uniform(), 5, 0.02),
+    "laplace-8d": with_noise(stats.laplace(), 8, 0.2),
+    "exponential-6d": with_noise(stats.expon(), 6, 0.1),
+    "tanh-6d": with_noise(stats.norm(), 6, 0.05, np.tanh),
+    "square-5d": with_noise(stats.norm(), 5, 0.1, np.square),
+    "sine-4d": with_noise(stats.norm(), 4, 0.05, lambda x: np.sin(2 * x)),
+    "sharp-2d": with_noise(stats.norm(), 2, 0.002),
+    "turned-30d": (lambda: 15 * np.log(5), paired(wide(30).draw, lambda x, z: np.exp(rotated(x + z / 2)))),
+    "student-10d": (
+        lambda: 2 * entropy_of_student(10) - entropy_of_student(20) - 10 * np.log(0.28),
+        lambda n, seed: fdiv.mutual_information(*np.hsplit(student_pairs(np.random.default_rng(seed), n), 2), threads=1),
+    ),
+    "one-copy": (lambda: np.inf, paired(wide(6).draw, lambda x, z: np.c_[x[:, 0] ** 3, (x + z / 5)[:, 1:]])),
+    "linear": (lambda: np.inf, paired(wide(6).draw, lambda x, z: rotated(x).astype(np.float32))),
+    "layer": (lambda: np.inf, paired(wide(6).draw, lambda x, z: np.tanh(rotated(x)))),
+    "rectified": (lambda: np.inf, paired(wide(6).draw, lambda x, z: rotated(x).clip(0))),
+    "norm": (lambda: np.inf, paired(wide(6).draw, lambda x, z: np.c_[(x**2).sum(1), (x + z / 5)[:, 1:]])),
+    "sometimes-equal": (lambda: np.inf, paired(wide(6).draw, lambda x, z: x + z / 5 * (z[:, :1] < 1.5))),
+}  # fmt: skip
 NARROW_6D = 6 * (np.log(10) + (0.01 + 0.25 - 1) / 2)
 SUITES = {
     "far_apart": of_tasks(far_apart.TASKS),
@@ -297,6 +360,7 @@ SUITES = {
         kind: (lambda: NARROW_6D, dependent_rows(kind))
         for kind in ("weights", "cluster", "series", "chain", "resampled")
     },
+    "dependence": DEPENDENCE,
     "information": {
         f"{name}-{d}d-{nats}": (lambda nats=nats: nats, information(d, nats, view))
         for d in (20, 160)

@@ -11,7 +11,7 @@ static fdiv_status take_exact_scores(fdiv_job *job, const fdiv_density *model, f
     double *known = FDIV_NEW(job, double, 2 * points->count), rows = fdiv_points_rows(points);
     for (size_t j = 0; j < points->width; j++) {
         double *x = fdiv_points_column(points, j), below = 0;
-        if (model->margins[j].segments == 0)
+        if (model->flow.unmixing.matrix || model->flow.margins[j].segments == 0)
             continue;
         *is_changed = true;
         for (uint32_t i = 0; i < points->count; i++)
@@ -41,21 +41,26 @@ fdiv_status fdiv_model_information(fdiv_job *job, const fdiv_pair *pair, size_t 
     fdiv_density joint;
     bool is_changed = false;
     double *terms = FDIV_NEW(job, double, both.count);
-    FDIV_TRY(fdiv_density_fit(job, &both, true, &joint));
+    FDIV_TRY(fdiv_density_fit(job, &both, &joint));
     FDIV_TRY(take_exact_scores(job, &joint, &both, &is_changed));
     if (is_changed)
-        FDIV_TRY(fdiv_density_fit(job, &both, false, &joint));
+        FDIV_TRY(fdiv_density_fit(job, &both, &joint));
     for (int variable = 0; variable < 2; variable++) {
         fdiv_points one = both;
         fdiv_density model;
         one.values = fdiv_points_column(&both, variable ? prepared.x_width : 0);
         one.width = variable ? both.width - prepared.x_width : prepared.x_width;
-        FDIV_TRY(fdiv_density_fit(job, &one, !is_changed, &model));
+        FDIV_TRY(fdiv_density_fit(job, &one, &model));
         FDIV_TRY(fdiv_add_negative_entropy(job, &model, &one, -1, terms, sum));
         if (sum->failure)
             return FDIV_OK;
     }
     FDIV_TRY(fdiv_add_negative_entropy(job, &joint, &both, 1, terms, sum));
     sum->is_lower = sum->failure != NULL;
-    return fdiv_add_mean(job, &both, terms, sum);
+    FDIV_TRY(fdiv_add_mean(job, &both, terms, sum));
+    double rows = fdiv_points_rows(&both);
+    if (!sum->failure && rows < FDIV_TUNED(model_rows_past_limit) &&
+        fdiv_sum_up(sum).low > log(rows))
+        sum->failure = FDIV_TOO_FEW;
+    return FDIV_OK;
 }

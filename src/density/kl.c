@@ -2,14 +2,36 @@
 
 #include "density/support.h"
 
+/* P's model is fitted after such a margin of Q's, so that what both sides' margins share cancels,
+ * however hard it is to model. */
+static bool is_shared(const fdiv_density *of_q, size_t column)
+{
+    return !of_q->flow.unmixing.matrix && of_q->flow.margins[column].segments > 0;
+}
+
+/* What Q's model takes from the estimate: its mean log density at P. P's own model undoes the fine
+ * noise of a shared margin's slope, so there only the spread of P's scores counts. */
 static fdiv_status mean_log_density(fdiv_job *job, const fdiv_density *model,
                                     const fdiv_points *points, double *mean)
 {
-    double *terms = FDIV_NEW(job, double, points->count);
-    fdiv_points_mean found;
+    double *terms = FDIV_NEW(job, double, points->count), rows = fdiv_points_rows(points);
     FDIV_TRY(fdiv_add_log_densities(job, model, points, 1, terms));
-    FDIV_TRY(fdiv_mean_of_terms(job, points, terms, &found));
-    *mean = found.mean;
+    *mean = 0;
+    for (size_t i = 0; i < points->count; i++)
+        *mean += points->weights[i] / rows * terms[i];
+    for (size_t j = 0; j < points->width; j++) {
+        double centre = 0, variance = 0;
+        for (size_t i = 0; is_shared(model, j) && i < points->count; i++) {
+            double log_slope = 0, share = points->weights[i] / rows;
+            terms[i] = fdiv_margin_score(&model->flow.margins[j], fdiv_points_column(points, j)[i],
+                                         &log_slope);
+            *mean -= share * log_slope;
+            centre += share * terms[i];
+        }
+        for (size_t i = 0; is_shared(model, j) && i < points->count; i++)
+            variance += points->weights[i] / rows * fdiv_square(terms[i] - centre);
+        *mean += variance > 0 ? log(variance) / 2 : 0;
+    }
     return FDIV_OK;
 }
 
@@ -45,12 +67,12 @@ static fdiv_status add_noise_of_q(fdiv_job *job, const fdiv_density *model, cons
 
 /* Subtracts E_P ln(q / q'). Its error grows with the misfit's typical log ratio, sqrt(2 kl). */
 static fdiv_status correct_q(fdiv_job *job, const fdiv_density *model, const fdiv_misfit *misfit,
-                             const fdiv_points *p, double rows_of_q, fdiv_terms *sum)
+                             const fdiv_points *p, fdiv_terms *sum)
 {
     fdiv_points head;
     fdiv_latent rows;
     FDIV_TRY(fdiv_points_head(job, p, fdiv_rows_for_search(p->width), &head));
-    FDIV_TRY(fdiv_density_map(job, model, &head, &rows, NULL));
+    FDIV_TRY(fdiv_flow_apply(job, &model->flow, &head, &rows, NULL));
     double *log_ratios = FDIV_NEW(job, double, head.count), mean = 0, empty = 0;
     double total = fdiv_points_rows(&head);
     FDIV_TRY(fdiv_misfit_at(job, misfit, rows, head.count, log_ratios));
@@ -60,7 +82,7 @@ static fdiv_status correct_q(fdiv_job *job, const fdiv_density *model, const fdi
     }
     if (empty > FDIV_TUNED(model_empty_share) || mean < -FDIV_TUNED(near_hole))
         sum->failure = FDIV_HOLE;
-    double kl = misfit->kl.high + model->unresolved + model->flexible_parameters / rows_of_q;
+    double kl = misfit->kl.high + model->unresolved + model->roughness;
     double allowance = FDIV_TUNED(model_allowance_at_p) * sqrt(2 * kl) +
                        FDIV_TUNED(model_allowance_correction) * fabs(mean);
     sum->value -= mean;
@@ -74,14 +96,13 @@ static bool is_outside(fdiv_outside outside)
            outside.nats > FDIV_TUNED(range_most_nats);
 }
 
-/* Subtracts E_P ln q, and leaves P mapped by Q's margins. P's model is fitted there, so that what
- * both sides' margins share cancels, however hard it is to model. */
+/* Subtracts E_P ln q, and leaves P mapped by the shared margins. */
 static fdiv_status add_cross_entropy(fdiv_job *job, fdiv_points *p, const fdiv_points *q,
                                      double *terms, fdiv_support *support, fdiv_terms *sum)
 {
     fdiv_density model;
     fdiv_misfit misfit;
-    FDIV_TRY(fdiv_density_fit(job, q, true, &model));
+    FDIV_TRY(fdiv_density_fit(job, q, &model));
     FDIV_TRY(fdiv_check_model(job, &model, q, FDIV_TUNED(model_most_misfit_of_q), sum, &misfit));
     if (sum->failure)
         return FDIV_OK;
@@ -90,7 +111,7 @@ static fdiv_status add_cross_entropy(fdiv_job *job, fdiv_points *p, const fdiv_p
                    : support->has_hole          ? FDIV_HOLE
                                                 : NULL;
     if (!sum->failure)
-        FDIV_TRY(correct_q(job, &model, &misfit, p, fdiv_points_rows(q), sum));
+        FDIV_TRY(correct_q(job, &model, &misfit, p, sum));
     if (sum->failure)
         return FDIV_OK;
     double allowance = FDIV_TUNED(model_allowance_outside) * support->outside.nats +
@@ -100,8 +121,8 @@ static fdiv_status add_cross_entropy(fdiv_job *job, fdiv_points *p, const fdiv_p
     FDIV_TRY(fdiv_add_log_densities(job, &model, p, -1, terms));
     for (size_t j = 0; j < p->width; j++) {
         double *x = fdiv_points_column(p, j);
-        for (size_t i = 0; model.margins[j].segments && i < p->count; i++)
-            x[i] = fdiv_margin_score(&model.margins[j], x[i], &terms[i]);
+        for (size_t i = 0; is_shared(&model, j) && i < p->count; i++)
+            x[i] = fdiv_margin_score(&model.flow.margins[j], x[i], &terms[i]);
     }
     return FDIV_OK;
 }
@@ -121,15 +142,19 @@ fdiv_status fdiv_model_kl(fdiv_job *job, const fdiv_pair *pair, int first, fdiv_
     if (sum->failure)
         return FDIV_OK;
     fdiv_density model;
-    FDIV_TRY(fdiv_density_fit(job, p, true, &model));
+    FDIV_TRY(fdiv_density_fit(job, p, &model));
     FDIV_TRY(fdiv_add_negative_entropy(job, &model, p, 1, terms, sum));
     sum->is_lower = sum->failure != NULL;
     FDIV_TRY(fdiv_add_mean(job, p, terms, sum));
     fdiv_add_variance(sum, prepared.variance, INFINITY);
-    /* Above ln M "at least" is true, and better than a figure that rests on Q's unseen tail. */
-    if (fdiv_sum_up(sum).low > log(fdiv_points_rows(q)) &&
-        (support.outside.share > FDIV_TUNED(range_usual_share) ||
-         support.outside.nats > FDIV_TUNED(range_usual_nats)))
+    /* Above ln M "at least" is true, and better than a figure that rests on Q's unseen tail, or on
+     * checks with too few rows to fail. */
+    if (sum->failure || fdiv_sum_up(sum).low <= log(fdiv_points_rows(q)))
+        return FDIV_OK;
+    if (fmin(fdiv_points_rows(p), fdiv_points_rows(q)) < FDIV_TUNED(model_rows_past_limit))
+        sum->failure = FDIV_TOO_FEW;
+    if (support.outside.share > FDIV_TUNED(range_usual_share) ||
+        support.outside.nats > FDIV_TUNED(range_usual_nats))
         sum->failure = FDIV_OUTSIDE;
     return FDIV_OK;
 }

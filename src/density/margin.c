@@ -32,14 +32,13 @@ static void fit_slopes(const double *secants, double step, fdiv_margin *margin)
     }
 }
 
-void fdiv_margin_fit(fdiv_distribution column, size_t segments, fdiv_margin *margin)
+void fdiv_margin_fit(fdiv_distribution column, fdiv_margin *margin)
 {
-    double reach = -fdiv_normal_quantile(fmin(FDIV_TUNED(margin_tail_rows) / column.rows, 0.1));
-    double secants[FDIV_MOST_SEGMENTS], step = 2 * reach / fmax((double)segments, 1);
-    *margin = (fdiv_margin){segments, .reach = reach};
+    size_t segments = margin->segments;
+    double secants[FDIV_MOST_SEGMENTS], step = 2 * margin->reach / fmax((double)segments, 1);
     for (size_t k = 0; segments && k <= segments; k++) {
         margin->x[k] =
-            interpolated_quantile(column.sorted, fdiv_normal_cdf((double)k * step - reach));
+            interpolated_quantile(column.sorted, fdiv_normal_cdf(fdiv_knot_score(margin, k)));
         if (k > 0 && !isnormal(secants[k - 1] = (margin->x[k] - margin->x[k - 1]) / step))
             segments = 0;
     }
@@ -102,21 +101,23 @@ static double mean_log_density(const fdiv_margin *margin, fdiv_sorted sorted)
     return log_slopes / rows - log(squares / rows - fdiv_square(sum / rows)) / 2;
 }
 
-size_t fdiv_margin_segments(fdiv_distribution column)
+/* The spline is one step finer than the one with the best penalised likelihood. Its noise is
+ * measured, and averages out over the columns, while its bias is not and need not. */
+void fdiv_margin_choose(fdiv_distribution column, fdiv_margin *margin)
 {
-    static const size_t choices[] = {0, 2, 4, 6, 10, 16, FDIV_MOST_SEGMENTS};
-    size_t chosen = 0;
+    static const size_t choices[] = {0, 2, 4, 6, 10, 16, 24, FDIV_MOST_SEGMENTS};
+    double reach = -fdiv_normal_quantile(fmin(FDIV_TUNED(margin_tail_rows) / column.rows, 0.1));
     double best = -INFINITY;
-    for (size_t c = 0; c < FDIV_COUNT(choices) && 10 * (double)choices[c] <= column.rows; c++) {
-        fdiv_margin margin;
-        fdiv_margin_fit(column, choices[c], &margin);
-        double cost = FDIV_TUNED(margin_knot_cost) * (double)margin.segments +
-                      (margin.segments ? FDIV_TUNED(margin_spline_cost) : 0);
-        double criterion = column.rows * mean_log_density(&margin, column.sorted) - cost;
-        if (criterion > best) {
-            best = criterion;
-            chosen = margin.segments;
-        }
+    size_t chosen = 0, count = 0;
+    for (; count < FDIV_COUNT(choices) && 20 * (double)choices[count] <= column.rows; count++) {
+        *margin = (fdiv_margin){choices[count], .reach = reach};
+        fdiv_margin_fit(column, margin);
+        double cost = FDIV_TUNED(margin_knot_cost) * (double)margin->segments +
+                      (margin->segments ? FDIV_TUNED(margin_spline_cost) : 0);
+        double criterion = column.rows * mean_log_density(margin, column.sorted) - cost;
+        chosen = criterion > best ? count : chosen;
+        best = fmax(criterion, best);
     }
-    return chosen;
+    *margin = (fdiv_margin){choices[chosen + (chosen > 1 && chosen + 1 < count)], .reach = reach};
+    fdiv_margin_fit(column, margin);
 }

@@ -7,7 +7,7 @@
 
 #include "density/points.h"
 
-enum { FDIV_MOST_SEGMENTS = 24 };
+enum { FDIV_MOST_SEGMENTS = 36 };
 
 /* Without segments, the map is linear: x = x[0] + slope[0] z. */
 typedef struct {
@@ -17,11 +17,16 @@ typedef struct {
     double growth[2]; /* past the first and the last knot, ln g' rises by this for each unit of z */
 } fdiv_margin;
 
-/* The margin stays linear if the values tie too much for so many segments. */
-void fdiv_margin_fit(fdiv_distribution column, size_t segments, fdiv_margin *margin);
+static inline double fdiv_knot_score(const fdiv_margin *margin, size_t k)
+{
+    return margin->reach * (2 * (double)k / (double)margin->segments - 1);
+}
 
-/* The number of segments with the best penalised likelihood. */
-size_t fdiv_margin_segments(fdiv_distribution column);
+/* Keeps `segments` and `reach`, unless the values tie too much for any but a linear map. */
+void fdiv_margin_fit(fdiv_distribution column, fdiv_margin *margin);
+
+/* Chooses them too. */
+void fdiv_margin_choose(fdiv_distribution column, fdiv_margin *margin);
 
 /* Gives z, and adds ln dz/dx to `log_slope`. */
 double fdiv_margin_score(const fdiv_margin *margin, double x, double *log_slope);

@@ -95,7 +95,7 @@ fdiv_status fdiv_measure_misfit(fdiv_job *job, const fdiv_density *model, const 
                                 double confidence, fdiv_misfit *misfit)
 {
     const size_t fewest_draws = 2048, most_rows = 1 << 14, most_cells = 1 << 21;
-    size_t width = model->width;
+    size_t width = model->flow.width;
     *misfit = (fdiv_misfit){.whitening = FDIV_NEW(job, double, width *width)};
     for (size_t k = 0; k < model->mixture->count; k++) {
         fdiv_component it = fdiv_component_of(model->mixture, k);
@@ -109,7 +109,7 @@ fdiv_status fdiv_measure_misfit(fdiv_job *job, const fdiv_density *model, const 
     fdiv_pair *pair = FDIV_NEW(job, fdiv_pair, 1);
     *pair = (fdiv_pair){.width = width, .columns = FDIV_NEW(job, fdiv_column, width)};
     FDIV_TRY(fdiv_points_head(job, points, fdiv_min(most_rows, most_cells / width), &head));
-    FDIV_TRY(fdiv_density_map(job, model, &head, &rows, NULL));
+    FDIV_TRY(fdiv_flow_apply(job, &model->flow, &head, &rows, NULL));
     FDIV_TRY(fdiv_draw_from_mixture(job, model->mixture, fdiv_max(head.count, fewest_draws),
                                     fdiv_random_stream(job->seed, "draws for the misfit", 0),
                                     &draws));
@@ -122,6 +122,10 @@ fdiv_status fdiv_measure_misfit(fdiv_job *job, const fdiv_density *model, const 
     FDIV_TRY(fdiv_divergence_named(job, "kl", &kl));
     FDIV_TRY(fdiv_fit_ratio(job, pair, NULL, &fit));
     misfit->fit = fit;
+    double total = fdiv_points_rows(&head), spike = FDIV_TUNED(model_spike_log_ratio);
+    for (size_t i = 0; i < head.count; i++)
+        misfit->spike_share +=
+            fdiv_held_out_log_ratio(fit, i) > spike ? head.weights[i] / total : 0;
     return fdiv_ratio_estimate(job, fit, &kl, confidence, false, &misfit->kl);
 }
 

@@ -10,6 +10,7 @@
 
 typedef struct {
     fdiv_interval_estimate kl; /* of the rows from the model */
+    double spike_share;        /* of the rows, where they are far denser than the model */
     const fdiv_ratio_fit *fit;
     double *whitening; /* of the components' mean scatter */
 } fdiv_misfit;

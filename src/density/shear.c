@@ -130,8 +130,8 @@ static void screen(const search *at, size_t a, size_t b, size_t t)
     }
 }
 
-/* Least squares on as many of the first terms as pay for themselves. */
-static void fit_terms(const search *at, fdiv_shear *shear)
+/* Least squares on as many of the first terms as pay for themselves. Gives their gain. */
+static double fit_terms(const search *at, fdiv_shear *shear)
 {
     size_t width = at->rows.width, j = shear->target, count = shear->a == shear->b ? TERMS : 1;
     double precision = at->precision[j * width + j], gram[TERMS * TERMS], with_target[TERMS];
@@ -158,6 +158,7 @@ static void fit_terms(const search *at, fdiv_shear *shear)
                 shear->coefficients[u] = (float)coefficients[u];
         }
     }
+    return best / at->moments.weight;
 }
 
 static void fit_scale(const search *at, fdiv_shear *shear)
@@ -190,7 +191,12 @@ static fdiv_status take_best(fdiv_job *job, const search *at, fdiv_shears *shear
         if (is_used[j] || is_used[shear.a] || is_used[shear.b])
             continue;
         is_used[j] = is_used[shear.a] = is_used[shear.b] = true;
-        fit_terms(at, &shear);
+        double gain = fit_terms(at, &shear);
+        bool is_repeated = false;
+        for (size_t s = 0; s < first; s++)
+            is_repeated |= shears->items[s].target == j;
+        shears->gain += gain;
+        shears->repeated_gain += is_repeated ? gain : 0;
         shears->items[shears->count++] = shear;
     }
     for (fdiv_shear *shear = shears->items + first; shear < shears->items + shears->count;
@@ -207,7 +213,7 @@ fdiv_status fdiv_shears_find(fdiv_job *job, fdiv_latent rows, const float *weigh
 {
     static const size_t screened[] = {0, 1, 5, 7};
     size_t width = rows.width, rounds = width <= MOST_FOR_PRODUCTS ? MOST_ROUNDS : MOST_ROUNDS / 4;
-    *shears = (fdiv_shears){FDIV_NEW(job, fdiv_shear, rounds * width), 0};
+    *shears = (fdiv_shears){.items = FDIV_NEW(job, fdiv_shear, rounds * width)};
     fdiv_arena mark = job->arena;
     for (size_t round = 0, before = SIZE_MAX; round < rounds && shears->count != before; round++) {
         search at;

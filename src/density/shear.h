@@ -19,6 +19,9 @@ typedef struct {
 typedef struct {
     fdiv_shear *items;
     size_t count;
+    /* In nats a row: by all, and by those on a column that had one already. Few are needed where
+     * the terms fit exactly, and many where they only approximate. */
+    double gain, repeated_gain;
 } fdiv_shears;
 
 /* Leaves the rows sheared. */

@@ -1,5 +1,6 @@
 #include "density/support.h"
 
+#include "base/algebra.h"
 #include "base/sort.h"
 #include "density/facets.h"
 
@@ -40,7 +41,7 @@ static fdiv_status map_side(fdiv_job *job, const fdiv_density *model, const fdiv
                             side_rows *side)
 {
     *side = (side_rows){.count = points->count, .weights = points->weights};
-    FDIV_TRY(fdiv_density_map(job, model, points, &side->rows, NULL));
+    FDIV_TRY(fdiv_flow_apply(job, &model->flow, points, &side->rows, NULL));
     return add_workspace(job, side);
 }
 
@@ -145,22 +146,33 @@ static fdiv_status check_discriminant(fdiv_job *job, const comparison *at, fdiv_
     return FDIV_OK;
 }
 
-static void measure_distances(fdiv_isa isa, fdiv_component part, const side_rows *side)
+/* An ellipsoid's centre and shape, in all columns or in two. */
+typedef struct {
+    const float *mean, *whitening;
+    size_t first, step, width; /* its columns */
+    double share;              /* of P */
+    double rivals;             /* the ellipsoids that are tried with it */
+} neighbourhood;
+
+static void measure_distances(fdiv_isa isa, const neighbourhood *near, const side_rows *side)
 {
-    fdiv_learning_kernels_for(isa)->distances(fdiv_latent_tile(side->rows), part.mean,
-                                              part.whitening, side->part);
+    size_t count = side->rows.count;
+    fdiv_tile tile = {fdiv_latent_column(side->rows, near->first), near->step * count, near->width,
+                      count};
+    fdiv_learning_kernels_for(isa)->distances(tile, near->mean, near->whitening, side->part);
     for (size_t i = 0; i < side->count; i++)
         side->view[i] = side->part[i];
 }
 
 /* Counts Q's rows in ellipsoids around P's part, each with twice the last one's expected rows, and
  * compares by the Poisson likelihood ratio. */
-static fdiv_status count_near(fdiv_job *job, const comparison *at, fdiv_component part)
+static fdiv_status count_near(fdiv_job *job, const comparison *at, neighbourhood near)
 {
     const side_rows *draws = &at->draws;
+    fdiv_arena mark = job->arena;
     uint32_t *order = FDIV_NEW(job, uint32_t, draws->count);
-    measure_distances(job->isa, part, &at->q);
-    measure_distances(job->isa, part, draws);
+    measure_distances(job->isa, &near, &at->q);
+    measure_distances(job->isa, &near, draws);
     for (uint32_t i = 0; i < draws->count; i++)
         order[i] = i;
     FDIV_TRY(fdiv_sort_by_key(job, draws->view, order, draws->count));
@@ -175,15 +187,39 @@ static fdiv_status count_near(fdiv_job *job, const comparison *at, fdiv_componen
         for (size_t i = 0; i < at->q.count; i++)
             seen += at->q.view[i] <= draws->view[order[d]] ? at->q.weights[i] : 0;
         double log_ratio = log((seen + 1e-9) / expected);
-        double evidence = (seen * log_ratio - seen + expected) / (1 + squares / expected);
-        evidence += log(*part.share); /* many parts have many chances */
+        double evidence = (seen * log_ratio - seen + expected) / (1 + squares / expected) +
+                          log(near.share / near.rivals);
         at->support->has_hole |=
             evidence > FDIV_TUNED(near_hole_evidence) && log_ratio < -FDIV_TUNED(near_hole);
-        double discrepancy = fmin(fabs(log_ratio), 2) * sqrt(*part.share);
+        double discrepancy = fmin(fabs(log_ratio), 2) * sqrt(near.share);
         if (evidence > FDIV_TUNED(near_evidence))
             at->support->discrepancy = fmax(at->support->discrepancy, discrepancy);
     }
+    fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;
+}
+
+/* Each pair of columns is tried too where that is cheap, and so where the rows are too few for the
+ * misfit to show a hole. */
+static fdiv_status count_near_part(fdiv_job *job, const comparison *at, fdiv_component part)
+{
+    const size_t most_work = 1 << 20;
+    size_t width = at->of_q->width, pairs = width > 2 ? width * (width - 1) / 2 : 0;
+    if (pairs * at->draws.count * at->of_p->count > most_work)
+        pairs = 0;
+    for (size_t k = 1; pairs && k < width; k++)
+        for (size_t j = 0; j < k; j++) {
+            double scatter[] = {part.scatter[j * width + j], 0, part.scatter[k * width + j],
+                                part.scatter[k * width + k]};
+            fdiv_whiten(scatter, 2);
+            float mean[] = {part.mean[j], part.mean[k]};
+            float whitening[] = {(float)scatter[0], (float)scatter[2], (float)scatter[3]};
+            FDIV_TRY(count_near(
+                job, at,
+                (neighbourhood){mean, whitening, j, k - j, 2, *part.share, (double)pairs}));
+        }
+    return count_near(job, at,
+                      (neighbourhood){part.mean, part.whitening, 0, 1, width, *part.share, 1});
 }
 
 /* The draws are weighted by the misfit, so that they stand for the corrected model. */
@@ -217,11 +253,13 @@ fdiv_status fdiv_check_support(fdiv_job *job, const fdiv_points *p, const fdiv_p
     for (size_t j = 0; j < p->width; j++)
         FDIV_TRY(check_direction(job, &at, misfit->whitening + j * p->width, &support->outside));
     FDIV_TRY(check_depth(job, &at));
-    bool is_plain = model->mixture->count == 1 && model->shears.count == 0 && misfit->kl.low == 0;
+    bool is_plain = model->mixture->count == 1 && model->flow.shears.count == 0 &&
+                    !model->flow.unmixing.matrix && misfit->kl.low == 0;
     if (!support->outside.is_beyond && !is_plain && p->width <= most_for_facets)
         FDIV_TRY(fdiv_check_facets(job, &head, q, at.depths, &support->outside.is_beyond));
     if (!support->outside.is_beyond) {
-        FDIV_TRY(fdiv_latent_mixture(job, at.p.rows, head.weights, &at.of_p, NULL));
+        FDIV_TRY(fdiv_latent_mixture(job, at.p.rows, head.weights, FDIV_MOST_COMPONENTS, &at.of_p,
+                                     NULL));
         FDIV_TRY(draw_for_q(job, misfit, fdiv_points_rows(q), &at));
     }
     for (size_t k = 0; !support->outside.is_beyond && k < at.of_p->count; k++) {
@@ -229,7 +267,7 @@ fdiv_status fdiv_check_support(fdiv_job *job, const fdiv_points *p, const fdiv_p
         if (take_part(at.of_p, k, job->isa, &at.p) < FDIV_TUNED(range_tail_rows))
             continue;
         FDIV_TRY(check_discriminant(job, &at, fdiv_component_of(at.of_p, k)));
-        FDIV_TRY(count_near(job, &at, fdiv_component_of(at.of_p, k)));
+        FDIV_TRY(count_near_part(job, &at, fdiv_component_of(at.of_p, k)));
         fdiv_arena_rewind(&job->arena, before);
     }
     fdiv_arena_rewind(&job->arena, mark);

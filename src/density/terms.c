@@ -62,12 +62,14 @@ fdiv_status fdiv_check_model(fdiv_job *job, const fdiv_density *model, const fdi
         return FDIV_OK;
     }
     FDIV_TRY(fdiv_measure_misfit(job, model, points, sum->confidence, misfit));
-    sum->failure = misfit->kl.at_least || !(misfit->kl.value <= most_misfit) ? FDIV_POOR_FIT : NULL;
+    sum->failure = misfit->kl.at_least || misfit->spike_share > FDIV_TUNED(model_spike_share) ||
+                           !(misfit->kl.value <= most_misfit)
+                       ? FDIV_POOR_FIT
+                       : NULL;
     return FDIV_OK;
 }
 
-/* A mean over the fitted rows is too high by half a nat for each parameter (Akaike, 1973). A model
- * that needed many parameters would have gained more from yet more than a classifier can see. */
+/* A mean over the fitted rows is too high by half a nat for each parameter (Akaike, 1973). */
 fdiv_status fdiv_add_negative_entropy(fdiv_job *job, const fdiv_density *model,
                                       const fdiv_points *points, double sign, double *terms,
                                       fdiv_terms *sum)
@@ -80,15 +82,13 @@ fdiv_status fdiv_add_negative_entropy(fdiv_job *job, const fdiv_density *model,
     FDIV_TRY(fdiv_add_log_densities(job, model, points, sign, terms));
 
     fdiv_arena mark = job->arena;
-    fdiv_misfit misfit;
+    fdiv_misfit misfit = {0};
     FDIV_TRY(fdiv_check_model(job, model, points, FDIV_TUNED(model_most_misfit), sum, &misfit));
     fdiv_arena_rewind(&job->arena, mark);
-    if (sum->failure)
-        return FDIV_OK;
     fdiv_interval_estimate kl = misfit.kl;
     double missed = kl.high - kl.value + FDIV_TUNED(model_allowance_misfit) * kl.value +
                     FDIV_TUNED(model_allowance_unresolved) * model->unresolved +
-                    FDIV_TUNED(model_allowance_flexible) * model->flexible_parameters / rows;
+                    FDIV_TUNED(model_allowance_flexible) * model->roughness;
     double invented = kl.value - kl.low + model->unresolved;
     sum->value += sign * (kl.value + model->unresolved);
     fdiv_allow(sum, sign > 0 ? invented : missed, sign > 0 ? missed : invented);

@@ -7,7 +7,7 @@
 
 /* Why models give no estimate. */
 #define FDIV_TOO_WIDE "there are over 512 columns"
-#define FDIV_TOO_FEW "the independent rows are too few for so many columns"
+#define FDIV_TOO_FEW "the independent rows are too few"
 #define FDIV_OUTSIDE "one sample reaches outside the other's range"
 #define FDIV_SINGULAR "the rows lie on a curve or a surface, and have no density"
 #define FDIV_POOR_FIT "no model fits the rows closely enough"
@@ -33,7 +33,7 @@ fdiv_interval_estimate fdiv_sum_up(const fdiv_terms *sum);
 fdiv_status fdiv_read_points(fdiv_job *job, const fdiv_pair *pair, int first, size_t x_width,
                              fdiv_points *sides, fdiv_terms *sum, fdiv_prepared *prepared);
 
-/* `misfit` is set only if the model passes. */
+/* `misfit` stays as it is if the model fails before that is measured. */
 fdiv_status fdiv_check_model(fdiv_job *job, const fdiv_density *model, const fdiv_points *points,
                              double most_misfit, fdiv_terms *sum, fdiv_misfit *misfit);
 

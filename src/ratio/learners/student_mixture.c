@@ -192,10 +192,13 @@ static void maximise(const fitting *fit, fdiv_mixture *mixture)
     derive(fit, mixture);
 }
 
-static bool has_settled(const fitting *fit, double before, double iterations)
+/* Spare components gain a little for each parameter in every iteration, by fitting noise. */
+static bool has_settled(const fitting *fit, const fdiv_mixture *mixture, double before,
+                        double iterations)
 {
-    return fit->settings->converges &&
-           fit->log_likelihood - before < iterations * FDIV_TUNED(mixture_settled) * fit->weight;
+    double parameters = (double)((mixture->count - 1) * mixture->width * mixture->width) / 2;
+    double least = FDIV_TUNED(mixture_settled) * fit->weight + parameters / 40;
+    return fit->settings->converges && fit->log_likelihood - before < iterations * least;
 }
 
 enum { few_components = 4 }; /* a rough fit chooses the tails anew only for so many */
@@ -206,7 +209,7 @@ static fdiv_status iterate(fdiv_job *job, fitting *fit, int iterations, fdiv_mix
         double before = iteration ? fit->log_likelihood : -INFINITY;
         FDIV_TRY(expect(job, fit, mixture, true));
         maximise(fit, mixture);
-        if (has_settled(fit, before, 1))
+        if (has_settled(fit, mixture, before, 1))
             break;
     }
     return FDIV_OK;
@@ -355,7 +358,7 @@ static fdiv_status fit_from_seeds(fdiv_job *job, fitting *fit, fdiv_mixture *mix
         FDIV_TRY(iterate(job, fit, iterations, mixture));
         if (fit->settings->converges || mixture->count <= few_components)
             FDIV_TRY(choose_tails(job, fit, mixture));
-        if (has_settled(fit, before, 4 * iterations))
+        if (has_settled(fit, mixture, before, 4 * iterations))
             break;
     }
     return FDIV_OK;
