@@ -190,7 +190,7 @@ fdiv_status fdiv_adjustment_fit(fdiv_job *job, const fdiv_pooled_sample *sample,
     const double ridge = 1e-4;
     fdiv_adjustment *self = adjustment;
     *self = (fdiv_adjustment){sample, .shares = FDIV_NEW(job, float, sample->rows)};
-    FDIV_TRY(fdiv_strata_form(job, sample, settings->stratum_units, &self->strata));
+    FDIV_TRY(fdiv_strata_form(job, sample, settings->strata, &self->strata));
     self->sums = FDIV_NEW(job, double,
                           self->strata.count + MOST_LINEAR + OF_PROPENSITY + MOST_OTHERS +
                               settings->learnt_count * MOST_KNOTS);

@@ -10,8 +10,8 @@
 enum { FDIV_VIEWS_AT_ONCE = 16, FDIV_MOST_LEARNT = 6 };
 
 typedef struct {
-    size_t stratum_units; /* a stratum with twice as many is split */
-    bool is_linear;       /* the only terms are the features */
+    fdiv_strata_settings strata;
+    bool is_linear; /* the only terms are the features */
     /* Functions of X that the learners found, as scores for the rows. Each gets a spline. */
     const double *learnt[FDIV_MOST_LEARNT];
     size_t learnt_count;

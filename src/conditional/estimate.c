@@ -60,8 +60,9 @@ static fdiv_status add_residuals(fdiv_job *job, fdiv_conditional_fit *fitted)
     const fdiv_pooled_sample *sample = &fitted->state.sample;
     fdiv_adjustment_settings settings = fitted->state.settings;
     fdiv_adjustment adjustment;
-    settings.stratum_units =
-        fdiv_max(settings.stratum_units, (size_t)sqrt((double)sample->units) / 2);
+    settings.strata.guide = NULL; /* such strata would absorb the differences between the sides */
+    settings.strata.least_units =
+        fdiv_max(settings.strata.least_units, (size_t)sqrt((double)sample->units) / 2);
     FDIV_TRY(fdiv_adjustment_fit(job, sample, &settings, &adjustment));
     FDIV_TRY(make_room(job, sample->pair->width, &fitted->weighted));
     float *residual = NULL;

@@ -116,7 +116,7 @@ static fdiv_status fit_linear_part(fdiv_job *job, model *self, bool *lacks_featu
         errors[i] = i < self->n ? 0 : (float)self->residuals[i];
         of_p[i] = i < self->n ? (float)(1 / (faint * (double)self->rows)) : 0;
     }
-    fdiv_adjustment_settings linear = {.stratum_units = self->rows, .is_linear = true};
+    fdiv_adjustment_settings linear = {.strata.least_units = self->rows, .is_linear = true};
     FDIV_TRY(fdiv_adjustment_fit(job, &sample, &linear, &adjustment));
     fdiv_remove_fit(&adjustment, errors, 2);
     *lacks_features = adjustment.lacks_features;

@@ -16,7 +16,8 @@ typedef struct {
 
 typedef struct {
     const fdiv_pooled_sample *sample;
-    size_t least_units;
+    fdiv_strata_settings settings;
+    double *keys; /* for sorting a node's rows */
     axis axes[MOST_AXES];
     size_t axis_count;
     uint32_t *seen, stamp; /* for counting a node's units */
@@ -83,7 +84,7 @@ static fdiv_status choose_axes(fdiv_job *job, tree *at)
 /* Strata within single units would leave nothing to compare between the units. */
 static bool is_large(tree *at, const uint32_t *rows, size_t count)
 {
-    size_t least = 2 * at->least_units, units = 0;
+    size_t least = 2 * at->settings.least_units, units = 0;
     at->stamp++;
     for (size_t i = 0; i < count && units < least; i++) {
         uint32_t *seen = &at->seen[at->sample->unit[rows[i]]];
@@ -93,13 +94,44 @@ static bool is_large(tree *at, const uint32_t *rows, size_t count)
     return count >= least && units >= fdiv_min(least, at->sample->units / 2);
 }
 
-/* Splits at the mean of the axis that varies most. Returns the rows moved to the front, or 0. */
-static size_t split(tree *at, uint32_t *rows, size_t count)
+typedef struct {
+    const axis *along; /* NULL for none */
+    double threshold;
+} split;
+
+/* The split that explains most of the guide's variance, as in a regression tree. */
+static fdiv_status find_step(fdiv_job *job, tree *at, uint32_t *rows, size_t count, split *found)
+{
+    const float *guide = at->settings.guide;
+    double mean = 0, variance = 0, size = (double)count;
+    for (size_t i = 0; i < count; i++)
+        mean += guide[rows[i]] / size;
+    for (size_t i = 0; i < count; i++)
+        variance += fdiv_square(guide[rows[i]] - mean) / size;
+    double best = FDIV_TUNED(given_step_gain) * variance + 1e-9;
+    for (const axis *it = at->axes; it < at->axes + at->axis_count; it++) {
+        for (size_t i = 0; i < count; i++)
+            at->keys[rows[i]] = it->values[rows[i]];
+        FDIV_TRY(fdiv_sort_by_key(job, at->keys, rows, count));
+        double sum = 0;
+        for (size_t i = 1; i < count; i++) {
+            sum += guide[rows[i - 1]] - mean;
+            double gain = sum * sum * size / ((double)i * (size - (double)i));
+            if (gain > best && at->keys[rows[i - 1]] < at->keys[rows[i]]) {
+                best = gain;
+                *found = (split){it, at->keys[rows[i - 1]]};
+            }
+        }
+    }
+    return FDIV_OK;
+}
+
+/* At the mean of the axis that varies most. A small node is split only by many labels. */
+static split find_widest(const tree *at, const uint32_t *rows, size_t count, bool may_split)
 {
     const double spread_of_categories = 0.25;
-    const axis *best = NULL;
-    double widest = 0, threshold = 0;
-    bool may_split = is_large(at, rows, count);
+    split best = {0};
+    double widest = 0;
     for (const axis *it = at->axes; it < at->axes + at->axis_count; it++) {
         double first = it->values[rows[0]], sum = 0, squares = 0;
         for (size_t i = 0; (may_split || it->has_many_labels) && i < count; i++) {
@@ -111,26 +143,37 @@ static size_t split(tree *at, uint32_t *rows, size_t count)
             spread = it->has_many_labels ? INFINITY : spread_of_categories;
         if (spread * it->relevance > widest) {
             widest = spread * it->relevance;
-            threshold = first + mean;
-            best = it;
+            best = (split){it, first + mean};
         }
     }
-    size_t below = 0;
-    for (size_t i = 0; best && i < count; i++) {
-        uint32_t row = rows[i];
-        rows[i] = rows[below];
-        rows[below] = row;
-        below += best->values[row] <= threshold;
-    }
-    return below < count ? below : 0;
+    return best;
 }
 
-fdiv_status fdiv_strata_form(fdiv_job *job, const fdiv_pooled_sample *sample, size_t least_units,
-                             fdiv_strata *strata)
+/* Moves one side of the node's split to the front, and counts its rows: 0 for a leaf. */
+static fdiv_status divide(fdiv_job *job, tree *at, uint32_t *rows, size_t count, size_t *below)
+{
+    bool may_split = is_large(at, rows, count);
+    split best = find_widest(at, rows, count, may_split);
+    if (at->settings.guide && may_split && best.along && !best.along->has_many_labels)
+        FDIV_TRY(find_step(job, at, rows, count, &best));
+    *below = 0;
+    for (size_t i = 0; best.along && i < count; i++) {
+        uint32_t row = rows[i];
+        rows[i] = rows[*below];
+        rows[*below] = row;
+        *below += best.along->values[row] <= best.threshold;
+    }
+    *below %= count;
+    return fdiv_advance(job, 0);
+}
+
+fdiv_status fdiv_strata_form(fdiv_job *job, const fdiv_pooled_sample *sample,
+                             fdiv_strata_settings settings, fdiv_strata *strata)
 {
     *strata = (fdiv_strata){FDIV_NEW(job, uint32_t, sample->rows), 0};
     fdiv_arena mark = job->arena;
-    tree at = {sample, least_units, .seen = FDIV_NEW(job, uint32_t, sample->units)};
+    tree at = {sample, settings, FDIV_NEW(job, double, sample->rows),
+               .seen = FDIV_NEW(job, uint32_t, sample->units)};
     FDIV_TRY(choose_axes(job, &at));
     uint32_t *rows = FDIV_NEW(job, uint32_t, sample->rows);
     size_t *ends = FDIV_NEW(job, size_t, sample->rows), open = 0; /* of the nodes yet to split */
@@ -138,7 +181,8 @@ fdiv_status fdiv_strata_form(fdiv_job *job, const fdiv_pooled_sample *sample, si
         rows[i] = i;
     ends[open++] = sample->rows;
     for (size_t first = 0; open > 0;) {
-        size_t below = split(&at, rows + first, ends[open - 1] - first);
+        size_t below = 0;
+        FDIV_TRY(divide(job, &at, rows + first, ends[open - 1] - first, &below));
         if (below > 0) {
             ends[open++] = first + below;
             continue;

@@ -9,8 +9,14 @@ typedef struct {
     size_t count;
 } fdiv_strata;
 
-/* A stratum with twice `least_units` is split. */
-fdiv_status fdiv_strata_form(fdiv_job *job, const fdiv_pooled_sample *sample, size_t least_units,
-                             fdiv_strata *strata);
+typedef struct {
+    size_t least_units; /* a stratum with twice as many is split */
+    /* May be NULL. Where this function of the rows has a clear step along a column, the split falls
+     * exactly there. The learners know a step only to the nearest bin. */
+    const float *guide;
+} fdiv_strata_settings;
+
+fdiv_status fdiv_strata_form(fdiv_job *job, const fdiv_pooled_sample *sample,
+                             fdiv_strata_settings settings, fdiv_strata *strata);
 
 #endif

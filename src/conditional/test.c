@@ -79,8 +79,11 @@ static fdiv_status confirm(fdiv_job *job, testing *at, fdiv_conditional_outcome 
         const fdiv_column_map *map = &at->state->sample.map.column[column];
         double pvalue = outcome->test.pvalue;
         before = history->best_score;
-        if (history->best_family != FDIV_FAMILY_critic && !map->one_hot && column != learnt_column)
-            FDIV_TRY(learn_term(job, at, &pooled, fdiv_feature_in(&at->state->sample, map->first)));
+        if (history->best_family != FDIV_FAMILY_critic && !map->one_hot &&
+            column != learnt_column) {
+            at->state->settings.strata.guide = fdiv_feature_in(&at->state->sample, map->first);
+            FDIV_TRY(learn_term(job, at, &pooled, at->state->settings.strata.guide));
+        }
         learnt_column = column;
         FDIV_TRY(learn_term(job, at, &pooled, history->best_values));
         FDIV_TRY(run_views(job, at, outcome));
@@ -91,7 +94,8 @@ static fdiv_status confirm(fdiv_job *job, testing *at, fdiv_conditional_outcome 
 
 fdiv_status fdiv_conditioning_start(fdiv_job *job, const fdiv_pair *pair, fdiv_conditioning *state)
 {
-    *state = (fdiv_conditioning){.settings.stratum_units = (size_t)FDIV_TUNED(given_stratum_units)};
+    *state =
+        (fdiv_conditioning){.settings.strata.least_units = (size_t)FDIV_TUNED(given_stratum_units)};
     bool is_subsample = false;
     fdiv_pair given;
     FDIV_TRY(fdiv_bound_rows(job, pair, &state->pair, &is_subsample));
@@ -112,6 +116,7 @@ fdiv_status fdiv_conditioning_test(fdiv_job *job, fdiv_conditioning *state, cons
                   {.first_scores = FDIV_NEW(job, float, fdiv_most_views(&state->sample) + 1),
                    .best_values = FDIV_NEW(job, float, state->sample.rows)}};
     state->settings.learnt_count = 0;
+    state->settings.strata.guide = NULL;
     FDIV_TRY(run_views(job, &at, &state->outcome));
     return confirm(job, &at, &state->outcome);
 }
