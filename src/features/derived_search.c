@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum { most_columns = 128, all_pairs_columns = 20, screened_rows = 2048, shortlist = 24 };
-enum { FORMULAS = 6, most_waves = 2, most_steps = 32, most_sorted = 512 };
+enum { FORMULAS = 6, most_waves = 2, most_multipliers = 48, most_steps = 32, most_sorted = 512 };
 
 /* The columns' values on some rows, and a logistic fit to those rows. */
 typedef struct {
@@ -32,11 +32,13 @@ typedef struct {
     size_t columns[most_columns]; /* each one's place in the pair */
     double sizes[most_columns];   /* the typical size of a raw value */
     double alone[most_columns];   /* each one's gain on the screen */
+    fdiv_tile norms;
     double *covariance;
     float *discriminant; /* Fisher's linear discriminant, for each row */
     candidate *candidates;
     size_t candidate_count;
     float (*products)[FDIV_MULTIPLIERS];
+    size_t batches; /* of products */
     fdiv_wave waves[most_columns];
 } search;
 
@@ -221,15 +223,34 @@ static fdiv_status list_candidates(fdiv_job *job, search *at)
     return FDIV_OK;
 }
 
-/* The multipliers of the periodograms are 1 and the first columns. */
+/* The multipliers of the periodograms are 1 and the columns, in batches. Among many columns, whose
+ * pairs would take too long, there is only the first batch. */
 static fdiv_status list_products(fdiv_job *job, search *at)
 {
     const sample *all = &at->all;
-    at->products = FDIV_ALLOCATE(job, all->rows, sizeof *at->products);
+    size_t multipliers = all->mapped.width + 1;
+    if (multipliers > most_multipliers)
+        multipliers = FDIV_MULTIPLIERS;
+    at->batches = fdiv_pieces(multipliers, FDIV_MULTIPLIERS);
+    at->products = FDIV_ALLOCATE(job, at->batches * all->rows, sizeof *at->products);
     for (size_t i = 0; i < all->rows; i++) {
         float residual = at->products[i][0] = all->fit.residual[i];
-        for (size_t m = 1; m < fdiv_min(all->mapped.width + 1, FDIV_MULTIPLIERS); m++)
-            at->products[i][m] = residual * operand(all, m - 1).mapped[i];
+        for (size_t m = 1; m < multipliers; m++)
+            at->products[m / FDIV_MULTIPLIERS * all->rows + i][m % FDIV_MULTIPLIERS] =
+                residual * operand(all, m - 1).mapped[i];
+    }
+    return FDIV_OK;
+}
+
+static fdiv_status seek_wave(fdiv_job *job, search *at, size_t column)
+{
+    fdiv_wave *best = &at->waves[column];
+    for (size_t batch = 0; batch < at->batches; batch++) {
+        double to_beat = fmax(FDIV_TUNED(wave_least_power) * at->design_effect, best->power);
+        FDIV_TRY(
+            fdiv_find_wave(job, operand(&at->all, column).raw,
+                           (const float(*)[FDIV_MULTIPLIERS])at->products + batch * at->all.rows,
+                           at->all.rows, to_beat, best));
     }
     return FDIV_OK;
 }
@@ -240,9 +261,7 @@ static fdiv_status screen(fdiv_job *job, void *context, size_t index)
     search *at = context;
     size_t width = at->all.mapped.width;
     if (index < width)
-        return fdiv_find_wave(job, operand(&at->all, index).raw,
-                              (const float(*)[FDIV_MULTIPLIERS])at->products, at->all.rows,
-                              FDIV_TUNED(wave_least_power) * at->design_effect, &at->waves[index]);
+        return seek_wave(job, at, index);
     candidate *first = at->candidates + (index - width) * FORMULAS;
     for (candidate *it = first; it < first + FORMULAS; it++) {
         float x[screened_rows];
@@ -269,19 +288,24 @@ static void shorten_list(search *at)
     at->candidate_count = kept;
 }
 
-/* One step of forward selection, in which the columns and the discriminant compete too. Gives the
- * winner's values, or NULL if none gains enough, and sets `formula` if a candidate won. A formula
- * on raw values depends on the columns' origins and scales, so it must win by more. */
+/* One step of forward selection, in which the columns, their norms and the discriminant compete
+ * too. Gives the winner's values, or NULL if none gains enough, and sets `formula` if a candidate
+ * won. A formula on raw values depends on the columns' origins and scales, so it must win by more.
+ */
 static const float *choose(fdiv_isa isa, const search *at, float *x, fdiv_formula **formula)
 {
     const sample *all = &at->all;
     const float *winner = NULL;
-    double best = 0, least = at->least_gain, width = (double)all->mapped.width;
-    for (size_t f = 0; f <= all->mapped.width; f++) {
-        const float *values = f < all->mapped.width ? operand(all, f).mapped : at->discriminant;
-        double gain = step_gain(isa, all, values, NULL) - (f < all->mapped.width ? 0 : width);
-        if (gain - least / 2 > best) {
-            best = gain - least / 2;
+    size_t width = all->mapped.width;
+    double best = 0, least = at->least_gain;
+    for (size_t f = 0; f <= width + at->norms.width; f++) {
+        const float *values = f < width    ? operand(all, f).mapped
+                              : f == width ? at->discriminant
+                                           : fdiv_feature(at->norms, f - width - 1);
+        double gain = step_gain(isa, all, values, NULL) - least / 2;
+        gain -= f == width ? (double)width : 0; /* the discriminant was fitted to these rows */
+        if (gain > best) {
+            best = gain;
             winner = values;
         }
     }
@@ -378,8 +402,8 @@ static void select_waves(search *at, fdiv_derived *derived, size_t *count)
 }
 
 fdiv_status fdiv_derived_search(fdiv_job *job, const fdiv_pair *pair, const fdiv_rows *rows,
-                                fdiv_tile numbers, double design_effect, fdiv_derived *derived,
-                                size_t *count)
+                                fdiv_tile numbers, fdiv_tile norms, double design_effect,
+                                fdiv_derived *derived, size_t *count)
 {
     size_t total = rows[FDIV_P].count + rows[FDIV_Q].count;
     numbers.width = fdiv_min(numbers.width, most_columns);
@@ -389,6 +413,7 @@ fdiv_status fdiv_derived_search(fdiv_job *job, const fdiv_pair *pair, const fdiv
     fdiv_arena mark = job->arena;
     search *at = FDIV_NEW(job, search, 1);
     at->all = (sample){numbers, .rows = total, .steps = total > screened_rows ? most_steps : 16};
+    at->norms = norms;
     at->design_effect = design_effect;
     at->least_gain = FDIV_TUNED(derived_least_gain) * design_effect;
     FDIV_TRY(read_sample(job, pair, rows, at));

@@ -45,9 +45,10 @@ typedef struct {
 /* A step or a spike has power at all frequencies, and a wave only at its own. */
 static bool is_narrow(const float (*squares)[SERIES], size_t frequency, size_t series)
 {
-    const size_t own = 5, near = 16;
+    enum { tried = 12 };
+    size_t own = fdiv_max(5, frequency / 4), step = fdiv_max(1, frequency / 4 / tried);
     double around = 0, count = 0;
-    for (size_t away = own; away <= near; away++)
+    for (size_t away = own; away < own + tried * step; away += step)
         for (int sign = -1; sign <= 1; sign += 2)
             if (sign > 0 || away < frequency) {
                 around += squares[sign > 0 ? frequency + away : frequency - away][series];
@@ -100,7 +101,6 @@ fdiv_status fdiv_find_wave(fdiv_job *job, const double *x,
 {
     const size_t lowest = (size_t)(FDIV_TUNED(wave_fewest_cycles) * spans_in_grid);
     grid on = lay_grid(x, count);
-    *wave = (fdiv_wave){0};
     if (on.highest < lowest)
         return FDIV_OK;
     fdiv_arena mark = job->arena;

@@ -18,7 +18,7 @@ typedef struct {
 } fdiv_wave;
 
 /* `products` has r m for each of `count` rows, which are those of `x`; an unused multiplier is 0.
- * Finds the strongest narrow peak of at least `least_power`, or else leaves the power 0. */
+ * Finds the strongest narrow peak of at least `least_power`, or else leaves `wave` as it is. */
 fdiv_status fdiv_find_wave(fdiv_job *job, const double *x,
                            const float (*products)[FDIV_MULTIPLIERS], size_t count,
                            double least_power, fdiv_wave *wave);

@@ -231,8 +231,10 @@ static fdiv_status fit_summaries(fdiv_job *job, const fdiv_pair *pair, const fdi
             norms[i] = sample[(layout->norms.first + n) * pitch + i];
         fdiv_normal_scores_fit(fdiv_sort_finite(norms, count), &features->norms[n]);
     }
-    FDIV_TRY(fdiv_derived_search(job, pair, rows, (fdiv_tile){sample, pitch, width, pitch},
-                                 unit_size, features->derived, &layout->derived.count));
+    fdiv_tile tile = {sample, pitch, layout->count, pitch};
+    FDIV_TRY(fdiv_derived_search(job, pair, rows, fdiv_tile_span(tile, layout->numbers),
+                                 fdiv_tile_span(tile, layout->norms), unit_size, features->derived,
+                                 &layout->derived.count));
     if (!features->axes)
         return FDIV_OK;
     fdiv_pca pca;
