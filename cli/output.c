@@ -129,3 +129,26 @@ fdiv_status cli_output_render(cli_call *call, const char *path, fdiv_form form)
     fdiv_text_free(text);
     return status;
 }
+
+fdiv_status cli_output_by_ending(cli_call *call, const char *path)
+{
+    return cli_output_render(call, path,
+                             cli_has_ending(path, ".json")  ? FDIV_AS_JSON
+                             : cli_has_ending(path, ".csv") ? FDIV_AS_CSV
+                                                            : FDIV_AS_HTML);
+}
+
+fdiv_status cli_output_prepare(cli_call *call, const char *output, bool csv)
+{
+    if ((output && is_dash(output)) + call->json + csv > 1)
+        return CLI_FAIL(&call->error,
+                        "only one of `json`, `csv` and the page can go to standard output");
+    call->csv = csv;
+    return output ? cli_output_check(call, output) : FDIV_OK;
+}
+
+fdiv_status cli_output_result(cli_call *call, const char *output)
+{
+    CLI_TRY(output ? cli_output_by_ending(call, output) : FDIV_OK);
+    return output && is_dash(output) ? FDIV_OK : cli_print(call);
+}

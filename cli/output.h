@@ -19,4 +19,12 @@ fdiv_status cli_output_write(cli_call *call, const char *path, fdiv_file_writer 
 /* Writes call->result in the given form. */
 fdiv_status cli_output_render(cli_call *call, const char *path, fdiv_form form);
 
+/* As JSON or CSV if the path ends so, and otherwise as a page. */
+fdiv_status cli_output_by_ending(cli_call *call, const char *path);
+
+/* For a command with `-o` and `--csv`; `output` may be NULL. The first checks them before long
+ * work. The second writes the file, and prints the result unless the file is standard output. */
+fdiv_status cli_output_prepare(cli_call *call, const char *output, bool csv);
+fdiv_status cli_output_result(cli_call *call, const char *output);
+
 #endif

@@ -229,7 +229,13 @@ size_t fdiv_escape(const char *text, char *out, size_t size);
  * device is written to directly. The calling thread's signals wait until a file is in place. */
 int fdiv_write_file(const char *path, const void *bytes, size_t size);
 
-/* The same for what `writer` puts out. It need not check its writes, and must not close `out`. */
+/* Waits for the lock of a file that is read, changed and written again: the file beside it whose
+ * name ends in ".lock". Returns 0 or an errno. Closing `descriptor` frees the lock, as does the end
+ * of the process. */
+int fdiv_lock_file(const char *path, int *descriptor);
+
+/* The same as fdiv_write_file, for what `writer` puts out. It need not check its writes, and must
+ * not close `out`. */
 typedef void fdiv_file_writer(FILE *out, const void *context);
 int fdiv_write_file_with(const char *path, fdiv_file_writer *writer, const void *context);
 
@@ -253,6 +259,48 @@ fdiv_status fdiv_report(const fdiv_sample *p, const fdiv_sample *q, const fdiv_o
  * `causes`, `alternatives`, `segments` and `metric`. Rendered FDIV_AS_HTML, it is one page. */
 fdiv_status fdiv_explain(const fdiv_sample *p, const fdiv_sample *q, const fdiv_options *options,
                          fdiv_result **result, fdiv_error *error);
+
+/* ---- Monitoring ---------------------------------------------------------------------------- */
+
+typedef struct {
+    const fdiv_sample *const *tables; /* of rows, in the order of time */
+    size_t count;
+    bool are_windows;             /* each table is one window, even if it is longer than `every` */
+    const fdiv_sample *reference; /* rows or a profile */
+} fdiv_monitored;
+
+/* Cuts the tables into `windows` by the options `time` and `every`, and judges each against the
+ * reference. Evidence adds up over them, until an `alarm`. */
+fdiv_status fdiv_monitor(const fdiv_monitored *data, const fdiv_options *options,
+                         fdiv_result **result, fdiv_error *error);
+
+/* The same a few windows at a time. A state has a fixed size, and borrows nothing. An update
+ * changes it, so no other thread may use it meanwhile. */
+typedef struct fdiv_monitor_state fdiv_monitor_state;
+
+/* Learns the reference, and keeps the options. The tables, of which there may be none, are not
+ * counted: they only show how long a window is, where `every` does not. */
+fdiv_status fdiv_monitor_start(const fdiv_monitored *data, const fdiv_options *options,
+                               fdiv_monitor_state **state, fdiv_error *error);
+void fdiv_monitor_free(fdiv_monitor_state *state);
+
+/* Adds all the tables or, on failure, none. The reference may be NULL. If it is given, it must be
+ * that of the start, and so must any option but `threads`. */
+fdiv_status fdiv_monitor_update(fdiv_monitor_state *state, const fdiv_monitored *data,
+                                const fdiv_options *options, fdiv_result **result,
+                                fdiv_error *error);
+
+/* The latest 128 windows, without their `problems`. */
+fdiv_status fdiv_monitor_describe(const fdiv_monitor_state *state, fdiv_result **result,
+                                  fdiv_error *error);
+
+/* The stored form, for the caller to free with fdiv_text_free. It starts with FDIV_MONITOR_MAGIC.
+ * `label` names it in messages, and may be NULL. */
+fdiv_status fdiv_monitor_store(const fdiv_monitor_state *state, char **bytes, size_t *size,
+                               fdiv_error *error);
+fdiv_status fdiv_monitor_load(const char *bytes, size_t size, const char *label,
+                              fdiv_monitor_state **state, fdiv_error *error);
+#define FDIV_MONITOR_MAGIC "\211FDVM\r\n\032"
 
 /* ---- The density ratio --------------------------------------------------------------------- */
 

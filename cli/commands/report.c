@@ -18,25 +18,14 @@ static int exit_status_of(const fdiv_result *gate)
 static fdiv_status run(cli_call *call)
 {
     const char *output = call->flags[OUTPUT];
-    bool takes_stdout = output && strcmp(output, "-") == 0;
-    if (takes_stdout + call->json + (call->flags[CSV] != NULL) > 1)
-        return CLI_FAIL(&call->error,
-                        "only one of `json`, `csv` and the page can go to standard output");
-    call->csv = call->flags[CSV];
-    if (output)
-        CLI_TRY(cli_output_check(call, output));
+    CLI_TRY(cli_output_prepare(call, output, call->flags[CSV]));
     if (call->flags[NO_JOINT])
         CLI_TRY(fdiv_options_set(call->options, "joint", "false", &call->error));
     CLI_TRY(cli_load(call, "report"));
     CLI_TRY(fdiv_report(call->samples[0], call->samples[1], call->options, &call->result,
                         &call->error));
     call->exit_status = exit_status_of(fdiv_result_get(call->result, "gate"));
-    if (output)
-        CLI_TRY(cli_output_render(call, output,
-                                  cli_has_ending(output, ".json")  ? FDIV_AS_JSON
-                                  : cli_has_ending(output, ".csv") ? FDIV_AS_CSV
-                                                                   : FDIV_AS_HTML));
-    return takes_stdout ? FDIV_OK : cli_print(call);
+    return cli_output_result(call, output);
 }
 
 const cli_command cli_report_command = {

@@ -8,6 +8,7 @@ from ._explain import Explanation, explain
 from ._information import mutual_information
 from ._library import version as _version
 from ._loss import Loss, loss
+from ._monitor import Monitor, Monitoring, Window, monitor
 from ._profile import Profile, profile
 from ._ratio import DensityRatio, density_ratio
 from ._report import Column, Joint, Report, report
@@ -23,14 +24,18 @@ __all__ = [
     "Explanation",
     "Joint",
     "Loss",
+    "Monitor",
+    "Monitoring",
     "Profile",
     "Report",
     "Test",
     "Transport",
+    "Window",
     "density_ratio",
     "estimate",
     "explain",
     "loss",
+    "monitor",
     "mutual_information",
     "profile",
     "report",

@@ -93,8 +93,8 @@ class Options(Handle):
             _set(self, b"divergence", encode(value.replace(" ", "")))
         elif name == "divergence" and callable(value):
             self._lend(_set_function, Function(partial(_apply, value, self._caught)))
-        elif name == "block" and isinstance(value, timedelta | np.timedelta64):
-            _set(self, b"block", b"%.9fs" % (np.timedelta64(value) / np.timedelta64(1, "s")))
+        elif name in ("block", "every") and isinstance(value, timedelta | np.timedelta64):
+            _set(self, name.encode(), b"%.9fs" % (np.timedelta64(value) / np.timedelta64(1, "s")))
         elif isinstance(value, str) or not isinstance(value, Iterable):
             _set(self, name.encode(), encode(value))
         elif name in ("cluster", "time", "weights"):

@@ -88,10 +88,33 @@ class Page(Result):
         return "".join(parts)
 
 
-class Report(Page):
-    """A comparison of two tables: see docs/drift.md. A notebook shows it as a page."""
+class Table(Page):
+    """A page that is also a table."""
 
     _forms = (TEXT, JSON5, HTML, CSV, TABLE)
+
+    def to_csv(self, path: "str | PathLike[str] | None" = None) -> str:
+        """The table of `to_frame`, as `--csv` prints it; with `path`, also written there."""
+        return self._write(CSV, path)
+
+    def to_frame(self, backend: str = "pandas") -> Any:
+        """A data frame with a row for each column of a report, or for each window.
+
+        Args:
+            backend: The frame's library: "pandas", "polars" or "pyarrow".
+        """
+        if backend not in ("pandas", "polars", "pyarrow"):
+            raise ValueError(f"`backend` must be pandas, polars or pyarrow, not {backend!r}")
+        columns, library = self._columns(), import_module(backend)
+        return library.table(columns) if backend == "pyarrow" else library.DataFrame(columns)
+
+    def _columns(self) -> dict[str, list[Any]]:
+        names, *rows = json.loads(self._render(TABLE))
+        return {name: [row[k] for row in rows] for k, name in enumerate(names)}
+
+
+class Report(Table):
+    """A comparison of two tables: see docs/drift.md. A notebook shows it as a page."""
 
     verdict: str
     size: int | None
@@ -118,23 +141,6 @@ class Report(Page):
         if name == "joint" and children(field):
             return Joint(self._tree, field)
         return super()._read(name, field)
-
-    def to_csv(self, path: "str | PathLike[str] | None" = None) -> str:
-        """The table of `to_frame`, as `--csv` prints it; with `path`, also written there."""
-        return self._write(CSV, path)
-
-    def to_frame(self, backend: str = "pandas") -> Any:
-        """A data frame with a row for each column, also those that are absent or set aside.
-
-        Args:
-            backend: The frame's library: "pandas", "polars" or "pyarrow".
-        """
-        if backend not in ("pandas", "polars", "pyarrow"):
-            raise ValueError(f"`backend` must be pandas, polars or pyarrow, not {backend!r}")
-        names, *rows = json.loads(self._render(TABLE))
-        columns = dict(zip(names, map(list, zip(*rows, strict=True)), strict=True))
-        library = import_module(backend)
-        return library.table(columns) if backend == "pyarrow" else library.DataFrame(columns)
 
 
 def report(

@@ -59,13 +59,17 @@ def _printable(text: str) -> str:
     return escaped.value.decode()
 
 
+def items(field: Tree | int) -> list[int]:
+    """The fields of a list or a record."""
+    found = [_first(field)]
+    while found[-1]:
+        found.append(_next(found[-1]))
+    return found[:-1]
+
+
 def children(field: Tree | int) -> dict[str, int]:
     """A record's fields by name."""
-    found, child = {}, _first(field)
-    while child:
-        found[_name(child).decode(errors="replace")] = child
-        child = _next(child)
-    return found
+    return {_name(child).decode(errors="replace"): child for child in items(field)}
 
 
 class Result:

@@ -34,6 +34,12 @@ void fdiv_code_numbers(fdiv_codec *codec, void *values, size_t count, size_t siz
     codec->at += bytes;
 }
 
+void fdiv_code_within(fdiv_codec *codec, double *x, double least, double most, const char *what)
+{
+    FDIV_CODE(codec, *x);
+    fdiv_codec_require(codec, *x >= least && *x <= most, what);
+}
+
 void fdiv_code_parameters(fdiv_codec *codec, float *values, size_t count)
 {
     fdiv_code_numbers(codec, values, count, sizeof *values);

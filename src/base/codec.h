@@ -22,6 +22,9 @@ bool fdiv_codec_require(fdiv_codec *codec, bool holds, const char *what);
 void fdiv_code_numbers(fdiv_codec *codec, void *values, size_t count, size_t size);
 #define FDIV_CODE(codec, number) fdiv_code_numbers(codec, &(number), 1, sizeof(number))
 
+/* An f64, which must be within the limits; else the codec fails with the message `what`. */
+void fdiv_code_within(fdiv_codec *codec, double *x, double least, double most, const char *what);
+
 /* A model's parameters, as f32. Each must be under 1e30 in size, so that sums of them are finite.
  */
 void fdiv_code_parameters(fdiv_codec *codec, float *values, size_t count);

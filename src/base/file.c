@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -101,4 +102,21 @@ static void write_contents(FILE *out, const void *context)
 int fdiv_write_file(const char *path, const void *bytes, size_t size)
 {
     return fdiv_write_file_with(path, write_contents, &(contents){bytes, size});
+}
+
+/* The file itself cannot be locked, since each write replaces it. */
+int fdiv_lock_file(const char *path, int *descriptor)
+{
+    char file[PATH_MAX], lock[PATH_MAX + sizeof ".lock"];
+    int cause = follow_links(path, file);
+    if (cause)
+        return cause;
+    fdiv_format(lock, sizeof lock, "%s.lock", file);
+    if ((*descriptor = open(lock, O_RDWR | O_CREAT | O_CLOEXEC, 0666)) < 0)
+        return errno;
+    if (flock(*descriptor, LOCK_EX) == 0)
+        return 0;
+    cause = errno;
+    (void)close(*descriptor);
+    return cause;
 }

@@ -1,5 +1,7 @@
 #include "features/map_format.h"
 
+#include <float.h>
+
 static void code_column_map(fdiv_codec *codec, const fdiv_column *column, fdiv_column_map *fit)
 {
     fdiv_code_flag(codec, &fit->flags_missing);
@@ -26,4 +28,16 @@ void fdiv_code_column_maps(fdiv_codec *codec, const fdiv_schema *schema, bool nu
         return;
     map->columns = schema->width;
     fdiv_feature_map_arrange(map, numbers_first);
+}
+
+void fdiv_code_normal_scores(fdiv_codec *codec, fdiv_normal_scores *scores)
+{
+    fdiv_code_size(codec, &scores->count, 1, FDIV_MOST_KNOTS, "the number of knots");
+    for (size_t k = 0; k < scores->count; k++) {
+        fdiv_knot *knot = &scores->knots[k];
+        fdiv_code_within(codec, &knot->value, k ? nextafter(knot[-1].value, INFINITY) : -DBL_MAX,
+                         DBL_MAX, "knots are out of order");
+        fdiv_code_within(codec, &knot->score, -FDIV_SCORE_LIMIT, FDIV_SCORE_LIMIT,
+                         "a normal score");
+    }
 }

@@ -10,4 +10,6 @@
 void fdiv_code_column_maps(fdiv_codec *codec, const fdiv_schema *schema, bool numbers_first,
                            fdiv_feature_map *map);
 
+void fdiv_code_normal_scores(fdiv_codec *codec, fdiv_normal_scores *scores);
+
 #endif

@@ -3,6 +3,7 @@
 #include "base/numeric.h"
 #include "ingest/internal.h"
 #include "ingest/matcher.h"
+#include "ingest/windows.h"
 
 static bool is_same_number(const char *a, const char *b)
 {
@@ -52,28 +53,15 @@ static fdiv_status choose_groups(fdiv_job *job, const fdiv_column *by, fdiv_list
 static fdiv_status take_group(fdiv_job *job, const fdiv_sample *whole, const fdiv_column_reader *by,
                               size_t code, fdiv_sample *group)
 {
-    *group = *whole;
-    group->rows = by->column.counts[FDIV_P][code];
-    uint32_t *rows = FDIV_NEW(job, uint32_t, group->rows);
-    group->columns = FDIV_NEW(job, fdiv_given_column, whole->width);
-    const char *file = strcmp(whole->label, fdiv_side_name(FDIV_P)) != 0 ? whole->label : NULL;
-    group->source_rows = rows;
-    group->head = NULL;
-    FDIV_TRY(fdiv_new_text(job, &group->label, "%s%s%s = %s", file ? file : "", file ? ", " : "",
-                           by->column.name, by->column.labels[code]));
-    for (size_t row = 0, count = 0; row < whole->rows; row++)
+    uint32_t *rows = FDIV_NEW(job, uint32_t, by->column.counts[FDIV_P][code]);
+    size_t count = 0;
+    for (size_t row = 0; row < whole->rows; row++)
         if (fdiv_value(by->side->values, row) == (double)code)
             rows[count++] = (uint32_t)row;
-    for (size_t j = 0; j < whole->width; j++) {
-        group->columns[j] = whole->columns[j];
-        fdiv_values *both[] = {&group->columns[j].values, &group->columns[j].remainders};
-        for (size_t k = 0; k < FDIV_COUNT(both) && both[k]->stride; k++)
-            if (rows[group->rows - 1] - rows[0] == group->rows - 1) /* a block needs no copy */
-                both[k]->data += (ptrdiff_t)rows[0] * both[k]->stride;
-            else
-                FDIV_TRY(fdiv_values_take(job, (fdiv_rows){rows, 0, group->rows}, both[k]));
-    }
-    return FDIV_OK;
+    FDIV_TRY(fdiv_sample_take(job, whole, (fdiv_rows){rows, 0, count}, group));
+    const char *file = strcmp(whole->label, fdiv_side_name(FDIV_P)) != 0 ? whole->label : NULL;
+    return fdiv_new_text(job, &group->label, "%s%s%s = %s", file ? file : "", file ? ", " : "",
+                         by->column.name, by->column.labels[code]);
 }
 
 fdiv_status fdiv_take_groups(fdiv_job *job, const fdiv_ingest_settings *settings,

@@ -2,6 +2,7 @@
 
 #include "data/find_problems.h"
 #include "ingest/ingest.h"
+#include "ingest/windows.h"
 
 /* The search for duplicates has made its own note. */
 static fdiv_status note_problems(fdiv_job *job, fdiv_problems problems)
@@ -65,7 +66,13 @@ static fdiv_status read_input(fdiv_job *job, const fdiv_samples *samples,
 fdiv_status fdiv_read_input(fdiv_job *job, const fdiv_samples *samples, const fdiv_options *options,
                             fdiv_input_settings settings, fdiv_input *input)
 {
-    FDIV_TRY(read_input(job, samples, options, settings, input));
+    fdiv_samples taken = *samples;
+    if (options->is_set.window || options->is_set.every) {
+        fdiv_sample *window = FDIV_NEW(job, fdiv_sample, 1);
+        FDIV_TRY(fdiv_take_window(job, samples->p, options, window));
+        taken.p = window;
+    }
+    FDIV_TRY(read_input(job, &taken, options, settings, input));
     for (size_t j = 0; j < fdiv_input_width(*input); j++) {
         const fdiv_column *column =
             input->profiles ? input->profiles->columns[j].column : &input->pair->columns[j];

@@ -18,6 +18,7 @@ typedef struct request {
     size_t size;
     uint64_t rows_before; /* a batch's distance from the option `first_row` */
     bool is_for_pair;     /* the profile serves one comparison, and is never stored */
+    bool is_for_monitor;  /* it has no directions, and reads leniently */
 } request;
 
 static void release(struct fdiv_profile *profile)
@@ -107,18 +108,20 @@ static fdiv_status fit_frame(fdiv_job *job, fdiv_job *scratch, const fdiv_option
                              const request *asked, struct fdiv_profile *profile)
 {
     bool is_joint = strcmp(options->method, "rank") != 0 && (options->joint || !asked->is_for_pair);
-    bool wants_directions = is_joint && (!options->is_set.slices || options->slices);
+    bool is_lenient = asked->is_for_pair || asked->is_for_monitor;
+    bool wants_directions =
+        is_joint && !asked->is_for_monitor && (!options->is_set.slices || options->slices);
     fdiv_frame fitted = {.sample_size = options->sample};
     if (asked->is_for_pair && is_joint && !options->is_set.sample)
         fitted.sample_size = fdiv_usual_sample(
             fdiv_max(asked->first->width, asked->second ? asked->second->width : 0));
     FDIV_TRY(fdiv_frame_fit(scratch, asked->first, asked->second, options, wants_directions,
-                            asked->is_for_pair, &fitted));
+                            is_lenient, &fitted));
     /* The stored form is a copy that borrows nothing, and counts as a loaded frame would. */
     FDIV_TRY(fdiv_frame_encode(scratch, asked->is_for_pair, &fitted));
     FDIV_TRY(fdiv_frame_open(job, fitted.stored, fitted.stored_size, &profile->frame));
     FDIV_TRY(fdiv_counts_new(job, profile->frame, &profile->counts));
-    profile->counts.summaries.is_lenient = asked->is_for_pair;
+    profile->counts.summaries.is_lenient = is_lenient;
     profile->counts.grouping.cluster = fitted.schema.cluster;
     FDIV_TRY(fdiv_grouping_apply(job, options, &profile->counts.grouping));
     return fdiv_grouping_keep(job, &profile->counts.grouping);
@@ -157,6 +160,12 @@ fdiv_status fdiv_profile_start_like(fdiv_job *job, const fdiv_options *options,
                                     fdiv_sample **profile)
 {
     return make(job, options, &(request){start_like, profile, .first = like, .second = head});
+}
+
+fdiv_status fdiv_profile_start_columns(fdiv_job *job, const fdiv_options *options,
+                                       const fdiv_sample *rows, fdiv_sample **profile)
+{
+    return make(job, options, &(request){start, profile, rows, .is_for_monitor = true});
 }
 
 fdiv_status fdiv_profile_start_pair(const fdiv_sample *p, const fdiv_sample *q,

@@ -9,6 +9,11 @@ fdiv_status fdiv_profile_start_like(fdiv_job *job, const fdiv_options *options,
                                     const fdiv_sample *like, const fdiv_sample *head,
                                     fdiv_sample **profile);
 
+/* The same on a new frame without directions. A cell that cannot be read is counted, and no error.
+ */
+fdiv_status fdiv_profile_start_columns(fdiv_job *job, const fdiv_options *options,
+                                       const fdiv_sample *rows, fdiv_sample **profile);
+
 /* As fdiv_profile_add, for a batch that stands so many rows after the option `first_row`. */
 fdiv_status fdiv_profile_count(fdiv_job *job, const fdiv_options *options,
                                const fdiv_sample *profile, const fdiv_sample *more,

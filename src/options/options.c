@@ -239,3 +239,85 @@ fdiv_status fdiv_options_check(const fdiv_options *options, const char *use, fdi
         return FDIV_FAIL(error, FDIV_BAD_OPTION, "`slices` must be at least 1 for %s", use);
     return FDIV_OK;
 }
+
+/* ---- Options as text ----------------------------------------------------------------------- */
+
+static bool is_spelt(const fdiv_options *options, const option_row *row)
+{
+    return *((const bool *)options + row->is_set_at) &&
+           !fdiv_is_among(row->about.name, "threads hold");
+}
+
+static void spell_span(fdiv_span_of_rows span, char *text, size_t size)
+{
+    if (span.rows)
+        fdiv_format(text, size, "%zu", span.rows);
+    else if (fmod(span.seconds, 86400) == 0)
+        fdiv_format(text, size, "%.0fd", span.seconds / 86400);
+    else
+        fdiv_format(text, size, "%.*fs", span.seconds == floor(span.seconds) ? 0 : 9, span.seconds);
+}
+
+/* The value's item of this index, or NULL past the last. */
+static const char *spell(const fdiv_options *options, const option_row *row, size_t index,
+                         fdiv_excerpt *room)
+{
+    const void *value = (const char *)options + row->value_at;
+    const fdiv_list *list = value;
+    if (row->kind == LIST || index > 0)
+        return row->kind == LIST && index < list->count ? list->items[index] : NULL;
+    if (row->kind == CHOICE || row->kind == TEXT)
+        return *(const char *const *)value;
+    if (row->kind == FLAG)
+        return *(const bool *)value ? "true" : "false";
+    if (row->kind == SPAN)
+        spell_span(*(const fdiv_span_of_rows *)value, room->text, sizeof room->text);
+    else if (row->kind == NUMBER)
+        fdiv_format(room->text, sizeof room->text, "%.15g", *(const double *)value);
+    else
+        fdiv_format(
+            room->text, sizeof room->text, "%ju",
+            (uintmax_t)(row->kind == SEED ? *(const uint64_t *)value : *(const size_t *)value));
+    return room->text;
+}
+
+fdiv_status fdiv_options_spell(fdiv_job *job, const fdiv_options *options, fdiv_list *words)
+{
+    fdiv_excerpt room;
+    size_t count = 0;
+    for (const option_row *row = table; row < table + FDIV_COUNT(table); row++)
+        for (size_t k = 0; is_spelt(options, row) && spell(options, row, k, &room); k++)
+            count += 2;
+    *words = (fdiv_list){FDIV_NEW(job, const char *, count), 0};
+    for (const option_row *row = table; row < table + FDIV_COUNT(table); row++)
+        for (size_t k = 0; is_spelt(options, row) && spell(options, row, k, &room); k++) {
+            words->items[words->count++] = row->about.name;
+            FDIV_TRY(fdiv_new_text(job, &words->items[words->count++], "%s",
+                                   spell(options, row, k, &room)));
+        }
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_options_read(fdiv_options *options, fdiv_list words, fdiv_error *error)
+{
+    for (size_t k = 0; k + 1 < words.count; k += 2) {
+        const option_row *row = NULL;
+        FDIV_TRY(find(words.items[k], &row, error));
+        FDIV_TRY(set(options, words.items[k], words.items[k + 1], row->kind != LIST, error));
+    }
+    return FDIV_OK;
+}
+
+const char *fdiv_options_differ(const fdiv_options *options, const fdiv_options *other)
+{
+    for (const option_row *row = table; row < table + FDIV_COUNT(table); row++)
+        for (size_t k = 0; is_spelt(options, row); k++) {
+            fdiv_excerpt rooms[2];
+            const char *a = spell(options, row, k, rooms), *b = spell(other, row, k, rooms + 1);
+            if (!a && !b)
+                break;
+            if (!a || !b || strcmp(a, b) != 0)
+                return row->about.name;
+        }
+    return NULL;
+}

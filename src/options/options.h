@@ -55,6 +55,14 @@ fdiv_status fdiv_run(const fdiv_options *options, fdiv_error *error, fdiv_work *
 /* Refuses any given option that does not apply to `use`, a job or a method. */
 fdiv_status fdiv_options_check(const fdiv_options *options, const char *use, fdiv_error *error);
 
+/* The options that are set and that bear on a result, as text: a name, then its value, and so on. A
+ * list has its name before each item. fdiv_options_read sets them again. */
+fdiv_status fdiv_options_spell(fdiv_job *job, const fdiv_options *options, fdiv_list *words);
+fdiv_status fdiv_options_read(fdiv_options *options, fdiv_list words, fdiv_error *error);
+
+/* The first such option that has another value in `other`, or NULL. */
+const char *fdiv_options_differ(const fdiv_options *options, const fdiv_options *other);
+
 /* Sets every option to its default. */
 void fdiv_options_init(fdiv_options *options);
 

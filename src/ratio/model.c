@@ -38,23 +38,6 @@ enum { newest_version = 2 };
 
 static const double largest = 1e30; /* of a number that need only be finite in float arithmetic */
 
-static void code_number(fdiv_codec *codec, double *x, double least, double most, const char *what)
-{
-    FDIV_CODE(codec, *x);
-    fdiv_codec_require(codec, *x >= least && *x <= most, what);
-}
-
-static void code_normal_scores(fdiv_codec *codec, fdiv_normal_scores *scores)
-{
-    fdiv_code_size(codec, &scores->count, 1, FDIV_MOST_KNOTS, "the number of knots");
-    for (size_t k = 0; k < scores->count; k++) {
-        fdiv_knot *knot = &scores->knots[k];
-        code_number(codec, &knot->value, k ? nextafter(knot[-1].value, INFINITY) : -DBL_MAX,
-                    DBL_MAX, "knots are out of order");
-        code_number(codec, &knot->score, -FDIV_SCORE_LIMIT, FDIV_SCORE_LIMIT, "a normal score");
-    }
-}
-
 /* What a column of numbers has beside its linear scaling. */
 static void code_shape(fdiv_codec *codec, fdiv_column_map *fit)
 {
@@ -62,12 +45,12 @@ static void code_shape(fdiv_codec *codec, fdiv_column_map *fit)
     fdiv_code_flag(codec, &fit->is_skewed);
     fdiv_code_flag(codec, &fit->has_atom);
     if (fit->has_atom)
-        code_number(codec, &fit->atom, -DBL_MAX, DBL_MAX, "an atom");
+        fdiv_code_within(codec, &fit->atom, -DBL_MAX, DBL_MAX, "an atom");
     fdiv_code_flag(codec, &has_scores);
     if (has_scores)
         FDIV_CODE_ROOM(codec, fit->scores, 1, 20);
     if (fit->scores)
-        code_normal_scores(codec, fit->scores);
+        fdiv_code_normal_scores(codec, fit->scores);
 }
 
 static void code_derived(fdiv_codec *codec, const fdiv_schema *schema, fdiv_derived *derived)
@@ -82,11 +65,13 @@ static void code_derived(fdiv_codec *codec, const fdiv_schema *schema, fdiv_deri
                        "a derived feature's column");
         fdiv_codec_require(codec, !schema->columns[formula->columns[k]].label_count,
                            "a derived feature's column");
-        code_number(codec, &formula->centres[k], -DBL_MAX, DBL_MAX, "a derived feature's centre");
-        code_number(codec, &formula->scales[k], -DBL_MAX, DBL_MAX, "a derived feature's scale");
+        fdiv_code_within(codec, &formula->centres[k], -DBL_MAX, DBL_MAX,
+                         "a derived feature's centre");
+        fdiv_code_within(codec, &formula->scales[k], -DBL_MAX, DBL_MAX,
+                         "a derived feature's scale");
     }
     if (operation != FDIV_DERIVED_WAVE)
-        code_normal_scores(codec, &derived->scores);
+        fdiv_code_normal_scores(codec, &derived->scores);
 }
 
 static void code_features(fdiv_codec *codec, size_t version, const fdiv_schema *schema,
@@ -95,7 +80,7 @@ static void code_features(fdiv_codec *codec, size_t version, const fdiv_schema *
     fdiv_feature_map *map = &features->map;
     fdiv_layout *layout = &features->layout;
     map->limit = FDIV_SCORE_LIMIT;
-    code_number(codec, &map->indicator, 0, FDIV_SCORE_LIMIT, "the scaling");
+    fdiv_code_within(codec, &map->indicator, 0, FDIV_SCORE_LIMIT, "the scaling");
     fdiv_code_column_maps(codec, schema, true, map);
     for (size_t j = 0; codec->status == FDIV_OK && j < schema->width; j++) {
         size_t labels = schema->columns[j].label_count;
@@ -114,7 +99,7 @@ static void code_features(fdiv_codec *codec, size_t version, const fdiv_schema *
     if (codec->in && codec->status == FDIV_OK)
         codec->status = fdiv_features_arrange(codec->job, schema->columns, features);
     for (size_t n = 0; n < layout->norms.count; n++)
-        code_normal_scores(codec, &features->norms[n]);
+        fdiv_code_normal_scores(codec, &features->norms[n]);
     size_t axes = layout->principal.count, weights = axes * layout->numbers.count;
     FDIV_CODE_ROOM(codec, features->axes, weights, 4);
     fdiv_code_parameters(codec, features->axes, weights);
@@ -143,8 +128,8 @@ static fdiv_status code_stack(fdiv_codec *codec, const fdiv_layout *layout, fdiv
     size_t count = 0;
     for (size_t l = 0; l < FDIV_LEARNERS; l++)
         count += weights[l] > 0;
-    code_number(codec, &fit->prior_logit, -largest, largest, "the prior logit");
-    code_number(codec, &fit->stack.intercept, -largest, largest, "the intercept");
+    fdiv_code_within(codec, &fit->prior_logit, -largest, largest, "the prior logit");
+    fdiv_code_within(codec, &fit->stack.intercept, -largest, largest, "the intercept");
     fdiv_code_size(codec, &fit->folds, 1, FDIV_MOST_STORED_FOLDS, "the number of folds");
     fdiv_code_size(codec, &count, 0, FDIV_LEARNERS, "the number of learners");
     for (size_t l = 0; count > 0; count--, l++) {
@@ -156,7 +141,7 @@ static fdiv_status code_stack(fdiv_codec *codec, const fdiv_layout *layout, fdiv
             l++;
         if (!fdiv_codec_require(codec, l < FDIV_LEARNERS, "a learner is unknown, or out of order"))
             break;
-        code_number(codec, &weights[l], DBL_TRUE_MIN, largest, "a learner's weight");
+        fdiv_code_within(codec, &weights[l], DBL_TRUE_MIN, largest, "a learner's weight");
         for (size_t k = 0; k < fit->folds; k++)
             FDIV_TRY(code_fold_model(codec, fdiv_learners[l].type, layout, &fit->models[k][l]));
     }
@@ -172,13 +157,14 @@ static fdiv_status code_model(fdiv_codec *codec, size_t version, fdiv_ratio_mode
     for (size_t k = 0; k < FDIV_COUNT(keys); k++)
         fdiv_code_optional_text(codec, keys[k]);
     FDIV_CODE(codec, schema->label_key);
-    code_number(codec, &model->effective_rows, 0, largest, "the effective rows");
-    code_number(codec, &model->overlap, 0, 1, "the overlap");
+    fdiv_code_within(codec, &model->effective_rows, 0, largest, "the effective rows");
+    fdiv_code_within(codec, &model->overlap, 0, 1, "the overlap");
     for (size_t k = 0; k < FDIV_CALIBRATION_TERMS; k++)
-        code_number(codec, &model->calibration.coefficients[k], -largest, largest,
-                    "the calibration");
+        fdiv_code_within(codec, &model->calibration.coefficients[k], -largest, largest,
+                         "the calibration");
     for (int side = 0; side < FDIV_SIDES; side++)
-        code_number(codec, &model->calibration.limits[side], 0, 700, "the limit on log ratios");
+        fdiv_code_within(codec, &model->calibration.limits[side], 0, 700,
+                         "the limit on log ratios");
     FDIV_TRY(codec->status);
     code_features(codec, version, schema, &model->ensemble.features);
     FDIV_TRY(codec->status);

@@ -62,7 +62,8 @@ static inline const fdiv_result *fdiv_get_either(const fdiv_result *record, cons
 typedef void fdiv_renderer(fdiv_writer *out, const fdiv_result *result);
 fdiv_renderer fdiv_write_json, fdiv_write_profile, fdiv_write_estimate, fdiv_write_curve_picture,
     fdiv_write_test, fdiv_write_report, fdiv_write_report_page, fdiv_write_report_table,
-    fdiv_write_explanation, fdiv_write_explanation_page, fdiv_write_transport, fdiv_write_flow,
+    fdiv_write_explanation, fdiv_write_explanation_page, fdiv_write_timeline,
+    fdiv_write_timeline_page, fdiv_write_timeline_table, fdiv_write_transport, fdiv_write_flow,
     fdiv_write_flow_page;
 
 /* Like the curve's picture, this writes nothing for an estimate without a `curve`. */

@@ -242,8 +242,10 @@ void fdiv_write_page_start(fdiv_writer *out, const fdiv_result *result, const ch
                     "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
                     "style-src 'unsafe-inline'\">\n"
                     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n");
-    fdiv_write_escaped(out, "<title>%s: %s against %s</title>\n", title,
-                       fdiv_get_name(result, "samples", 0), fdiv_get_name(result, "samples", 1));
+    fdiv_write_escaped(out, "<title>%s: %s", title, fdiv_get_name(result, "samples", 0));
+    if (fdiv_get_name(result, "samples", 1))
+        fdiv_write_escaped(out, " against %s", fdiv_get_name(result, "samples", 1));
+    fdiv_write(out, "</title>\n");
     fdiv_write_report_style(out);
     fdiv_write(
         out,

@@ -2,6 +2,7 @@
 #include "render/renderers.h"
 
 #include "base/numeric.h"
+#include "render/table.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,51 +24,6 @@ typedef struct {
     column_problem *problems; /* by their columns' names */
     size_t problem_count;
 } table;
-
-static bool is_csv(const fdiv_writer *out)
-{
-    return out->form == FDIV_AS_CSV;
-}
-
-/* A spreadsheet runs a field such as =1+1, unless an apostrophe marks it as text. */
-static void open_text(fdiv_writer *out, const char *start)
-{
-    start += strspn(start, " \n");
-    fdiv_write(out, is_csv(out) && *start && strchr("=+-@\t", *start) ? "\"'" : "\"");
-}
-
-static void write_text(fdiv_writer *out, const char *text, const char *after)
-{
-    if (text) {
-        open_text(out, text);
-        fdiv_write_escaped(out, "%s\"", text);
-    } else {
-        fdiv_write(out, is_csv(out) ? "" : "null");
-    }
-    fdiv_write(out, after);
-}
-
-static void write_figure(fdiv_writer *out, double figure)
-{
-    if (isfinite(figure) || !is_csv(out))
-        fdiv_write_number(out, figure);
-    else if (isinf(figure))
-        fdiv_write(out, "inf");
-    fdiv_write(out, ",");
-}
-
-/* Adds to a field of several sentences, and opens it with the first. */
-static void add_part(fdiv_writer *out, const char *text, size_t *parts)
-{
-    if ((*parts)++ == 0)
-        open_text(out, text);
-    fdiv_write_escaped(out, *parts > 1 ? "; %s" : "%s", text);
-}
-
-static void end_parts(fdiv_writer *out, size_t parts, const char *after)
-{
-    fdiv_writef(out, "%s%s", parts ? "\"" : "\"\"", after);
-}
 
 static int by_column(const void *left, const void *right)
 {
@@ -102,17 +58,17 @@ static void write_row(const table *self, const fdiv_result *column, bool with_pr
     const column_problem *end = NULL, *first = problems_of(self, name, &end);
     if ((first < end) != with_problems)
         return;
-    fdiv_write(out, is_csv(out) ? "" : ",[");
-    write_text(out, name, ",");
-    write_text(out,
-               with_problems                      ? "problem"
-               : reason                           ? "set aside"
-               : fdiv_get_flag(column, "drifted") ? "changed"
-               : fdiv_get_flag(column, "unclear") ? "unclear"
-                                                  : "unchanged",
-               ",");
-    write_text(out, fdiv_get_text(column, "kind"), ",");
-    write_text(out, fdiv_get_text(self->report, "divergence"), ",");
+    fdiv_write(out, fdiv_is_csv(out) ? "" : ",[");
+    fdiv_write_text_field(out, name, ",");
+    fdiv_write_text_field(out,
+                          with_problems                      ? "problem"
+                          : reason                           ? "set aside"
+                          : fdiv_get_flag(column, "drifted") ? "changed"
+                          : fdiv_get_flag(column, "unclear") ? "unclear"
+                                                             : "unchanged",
+                          ",");
+    fdiv_write_text_field(out, fdiv_get_text(column, "kind"), ",");
+    fdiv_write_text_field(out, fdiv_get_text(self->report, "divergence"), ",");
     const double figures[] = {
         fdiv_get_number(column, "value"),
         fdiv_get_end(column, "interval", 0),
@@ -123,18 +79,18 @@ static void write_row(const table *self, const fdiv_result *column, bool with_pr
         fdiv_get_end(column, "missing", FDIV_P) / fdiv_get_end(self->report, "rows", FDIV_P),
         fdiv_get_end(column, "missing", FDIV_Q) / fdiv_get_end(self->report, "rows", FDIV_Q)};
     for (size_t k = 0; k < FDIV_COUNT(figures); k++)
-        write_figure(out, figures[k]);
+        fdiv_write_figure_field(out, figures[k]);
     size_t kinds = 0, sentences = 0;
     for (const column_problem *it = first; it < end; it++)
-        add_part(out, fdiv_get_text(it->problem, "kind"), &kinds);
-    end_parts(out, kinds, ",");
+        fdiv_add_field_part(out, fdiv_get_text(it->problem, "kind"), &kinds);
+    fdiv_end_field_parts(out, kinds, ",");
     for (const column_problem *it = first; it < end; it++)
-        add_part(out, fdiv_get_text(it->problem, "description"), &sentences);
+        fdiv_add_field_part(out, fdiv_get_text(it->problem, "description"), &sentences);
     if (reason && !with_problems)
-        add_part(out, reason, &sentences);
+        fdiv_add_field_part(out, reason, &sentences);
     FDIV_EACH (change, fdiv_result_get(column, "changes"))
-        add_part(out, fdiv_result_text(change), &sentences);
-    end_parts(out, sentences, is_csv(out) ? "\n" : "]");
+        fdiv_add_field_part(out, fdiv_result_text(change), &sentences);
+    fdiv_end_field_parts(out, sentences, fdiv_is_csv(out) ? "\n" : "]");
 }
 
 void fdiv_write_report_table(fdiv_writer *out, const fdiv_result *report)
@@ -151,16 +107,13 @@ void fdiv_write_report_table(fdiv_writer *out, const fdiv_result *report)
             self.problems[self.problem_count++] = it;
     }
     qsort(self.problems, self.problem_count, sizeof *self.problems, by_column);
-    fdiv_write(out, is_csv(out) ? "" : "[[");
-    for (size_t k = 0; k < FDIV_COUNT(names); k++)
-        fdiv_writef(out, is_csv(out) ? "%s%s" : "%s\"%s\"", k ? "," : "", names[k]);
-    fdiv_write(out, is_csv(out) ? "\n" : "]");
+    fdiv_write_table_names(out, names, FDIV_COUNT(names));
     for (int with_problems = 1; with_problems >= 0; with_problems--) {
         FDIV_EACH (column, fdiv_result_get(report, "by_column"))
             write_row(&self, column, with_problems);
         FDIV_EACH (reason, fdiv_result_get(report, "ignored"))
             write_row(&self, reason, with_problems);
     }
-    fdiv_write(out, is_csv(out) ? "" : "]");
+    fdiv_write(out, fdiv_is_csv(out) ? "" : "]");
     free(self.problems);
 }

@@ -1,0 +1,164 @@
+#include "ingest/windows.h"
+
+#include "base/numeric.h"
+#include "base/random.h"
+#include "base/sort.h"
+#include "ingest/internal.h"
+
+/* `times` is left NULL if the sample lacks the column. */
+static fdiv_status read_times(fdiv_job *job, const fdiv_sample *sample,
+                              const fdiv_ingest_settings *given, double **times, bool *is_dates)
+{
+    const fdiv_ingest_settings settings = {.missing = given->missing,
+                                           .decimal = given->decimal,
+                                           .dates = given->dates,
+                                           .time = given->time,
+                                           .may_lack_keys = true};
+    fdiv_sample samples[FDIV_SIDES] = {*sample};
+    fdiv_names names;
+    fdiv_matches matches;
+    fdiv_keys keys;
+    FDIV_TRY(fdiv_names_of(job, sample, &names));
+    FDIV_TRY(fdiv_match_columns(job, &names, 1, &settings, &matches));
+    FDIV_TRY(fdiv_read_keys(job, samples, &settings, &matches, &keys));
+    if (!keys.time.values[FDIV_P].data)
+        return FDIV_OK;
+    fdiv_column_reader reader = fdiv_reader_of_key(job, samples, &settings, &matches.time);
+    *is_dates = fdiv_detect_dates(&reader);
+    *times = FDIV_NEW(job, double, sample->rows);
+    fdiv_values_copy(keys.time.values[FDIV_P], fdiv_all_rows(sample->rows), *times);
+    return FDIV_OK;
+}
+
+/* Numbers the windows and the parts of the rows, which `order` lists by time. */
+static fdiv_status divide(fdiv_job *job, const double *times, const uint32_t *order, size_t rows,
+                          fdiv_span_of_rows every, fdiv_windows *windows)
+{
+    double first = times ? times[order[0]] : NAN, step = fmin(every.seconds, 86400), latest = -1;
+    double origin = every.seconds ? floor(first / step) * step : first;
+    bool is_whole = every.seconds ? times[order[rows - 1]] - first < every.seconds : !every.rows;
+    for (size_t i = 0; i < rows; i++) {
+        double time = times ? times[order[i]] : NAN;
+        double place = every.seconds ? fmax(time - origin, 0) / every.seconds
+                                     : (double)i / (double)(every.rows ? every.rows : rows);
+        double number = is_whole ? 0 : floor(place);
+        if (!(place < 0x1p52))
+            return FDIV_FAIL(job->error, FDIV_BAD_OPTION, "`every` is too short for these times");
+        if (number != latest) {
+            windows->items = fdiv_arena_grow(&job->arena, windows->items, windows->count,
+                                             sizeof *windows->items);
+            if (!windows->items)
+                return FDIV_FAIL(job->error, FDIV_NO_MEMORY, "out of memory while cutting windows");
+            windows->items[windows->count++] = (fdiv_window){
+                .first_row = i, .start = every.seconds ? origin + number * every.seconds : time};
+            windows->empty += (size_t)(number - latest - 1);
+            latest = number;
+            first = time;
+        }
+        fdiv_window *window = &windows->items[windows->count - 1];
+        window->rows.count++;
+        window->span = time - first;
+        windows->part_of[order[i]] = (uint32_t)((windows->count - 1) * FDIV_WINDOW_PARTS) +
+                                     (uint32_t)(FDIV_WINDOW_PARTS * (place - floor(place)));
+    }
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_cut_windows(fdiv_job *job, const fdiv_sample *sample,
+                             const fdiv_ingest_settings *settings, fdiv_span_of_rows every,
+                             fdiv_windows *windows)
+{
+    enum { MOST_WINDOWS = 1000000 };
+    size_t rows = sample->rows;
+    double *times = NULL;
+    *windows = (fdiv_windows){.part_of = FDIV_NEW(job, uint32_t, rows)};
+    FDIV_TRY(settings->time ? read_times(job, sample, settings, &times, &windows->is_dates)
+                            : FDIV_OK);
+    if (every.seconds && !times)
+        return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
+                         "`every` is a duration, so `time` must name a column of %s",
+                         sample->label);
+    uint32_t *order = FDIV_NEW(job, uint32_t, rows);
+    for (size_t row = 0; row < rows; row++)
+        order[row] = (uint32_t)row;
+    FDIV_TRY(times ? fdiv_sort_by_key(job, times, order, rows) : FDIV_OK);
+    FDIV_TRY(divide(job, times, order, rows, every, windows));
+    if (windows->count > MOST_WINDOWS)
+        return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
+                         "`every` cuts %s into %zu windows, and the limit is %d", sample->label,
+                         windows->count, MOST_WINDOWS);
+    for (fdiv_window *it = windows->items; it < windows->items + windows->count; it++)
+        it->rows = (fdiv_rows){order, it->first_row, 0};
+    for (size_t row = 0; row < rows; row++) {
+        fdiv_rows *own = &windows->items[windows->part_of[row] / FDIV_WINDOW_PARTS].rows;
+        order[own->first + own->count++] = (uint32_t)row;
+    }
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_sample_take(fdiv_job *job, const fdiv_sample *whole, fdiv_rows rows,
+                             fdiv_sample *part)
+{
+    const uint32_t *picks = rows.picks + rows.first;
+    *part = *whole;
+    part->rows = rows.count;
+    part->columns = FDIV_NEW(job, fdiv_given_column, whole->width);
+    part->source_rows = picks;
+    part->head = NULL;
+    for (size_t j = 0; j < whole->width; j++) {
+        part->columns[j] = whole->columns[j];
+        fdiv_values *both[] = {&part->columns[j].values, &part->columns[j].remainders};
+        for (size_t k = 0; k < FDIV_COUNT(both) && both[k]->stride; k++)
+            if (picks[rows.count - 1] - picks[0] == rows.count - 1) /* a block needs no copy */
+                both[k]->data += (ptrdiff_t)picks[0] * both[k]->stride;
+            else
+                FDIV_TRY(fdiv_values_take(job, rows, both[k]));
+    }
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_take_window(fdiv_job *job, const fdiv_sample *whole, const fdiv_options *options,
+                             fdiv_sample *part)
+{
+    if (!options->is_set.window || !options->is_set.every || options->by.count)
+        return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
+                         "give `window` and `every` together, and without `by`");
+    const fdiv_ingest_settings settings = fdiv_ingest_settings_of(options);
+    fdiv_sample labelled;
+    fdiv_windows windows;
+    FDIV_TRY(fdiv_sample_check(whole, fdiv_side_name(FDIV_P), &labelled, job->error));
+    FDIV_TRY(fdiv_cut_windows(job, &labelled, &settings, options->every, &windows));
+    if (options->window >= windows.count)
+        return FDIV_FAIL(job->error, FDIV_BAD_OPTION, "%s has only the windows 0 to %zu",
+                         labelled.label, windows.count - 1);
+    FDIV_TRY(fdiv_sample_take(job, &labelled, windows.items[options->window].rows, part));
+    return fdiv_new_text(job, &part->label, "window %zu of %s", options->window, labelled.label);
+}
+
+fdiv_status fdiv_sample_fingerprint(fdiv_job *job, const fdiv_sample *sample, size_t rows,
+                                    uint64_t *fingerprint)
+{
+    fdiv_arena mark = job->arena;
+    uint64_t *hashes = FDIV_NEW(job, uint64_t, rows);
+    for (size_t j = 0; j < sample->width; j++) {
+        const fdiv_given_column *column = &sample->columns[j];
+        uint64_t key = column->name ? fdiv_hash_word(column->name) : fdiv_mix(j + 1);
+        for (size_t row = 0; column->values.data && row < rows; row++) {
+            double cell = fdiv_value(column->values, row);
+            uint64_t bits = 0;
+            if (!isnan(cell))
+                memcpy(&bits, &cell, sizeof bits);
+            else if (fdiv_word_of(cell) < column->word_count)
+                bits = fdiv_hash_word(column->words[fdiv_word_of(cell)]);
+            hashes[row] += fdiv_mix(key + bits + (isnan(cell) != 0));
+        }
+        FDIV_TRY(fdiv_advance(job, 0));
+    }
+    size_t ties = 0;
+    FDIV_TRY(fdiv_match_hashes(job, hashes, rows, FDIV_NEW(job, uint32_t, rows), &ties));
+    *fingerprint = 0;
+    for (size_t row = 0; row < rows; row++)
+        *fingerprint += fdiv_mix(hashes[row] + (2 * ties > rows ? row : 0));
+    fdiv_arena_rewind(&job->arena, mark);
+    return FDIV_OK;
+}

@@ -1,0 +1,211 @@
+/* A monitor's result. */
+#include "base/numeric.h"
+#include "jobs/monitor/steps.h"
+#include "jobs/timeline.h"
+
+/* ---- The command that explains a window ---------------------------------------------------- */
+
+/* A reference without a file's name came from a program, and gets a call in Python. */
+static bool is_for_python(const fdiv_monitor_state *state)
+{
+    return strcmp(state->label, fdiv_side_name(FDIV_Q)) == 0;
+}
+
+/* As a word of the shell, or a string of Python. */
+static fdiv_status quote(fdiv_job *job, const char *word, bool is_python, const char **quoted)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./";
+    *quoted = word;
+    if (!is_python && *word && !word[strspn(word, plain)])
+        return FDIV_OK;
+    char *out = FDIV_NEW(job, char, 4 * strlen(word) + 3);
+    *quoted = out;
+    for (*out++ = '\''; *word; word++)
+        out = *word == '\''                ? stpcpy(out, is_python ? "\\'" : "'\\''")
+              : *word == '\\' && is_python ? stpcpy(out, "\\\\")
+                                           : (*out = *word, out + 1);
+    *out = '\'';
+    return FDIV_OK;
+}
+
+static fdiv_status spell_options(fdiv_job *job, const fdiv_monitor_state *state, const char **text)
+{
+    bool is_python = is_for_python(state);
+    const char **words = state->settings.items, *value = NULL;
+    *text = "";
+    for (size_t k = 0, count = state->settings.count; k + 1 < count; k += 2) {
+        bool follows = k > 0 && strcmp(words[k], words[k - 2]) == 0;
+        bool goes_on = k + 3 < count && strcmp(words[k], words[k + 2]) == 0;
+        if (fdiv_is_among(words[k], "run_length every sample"))
+            continue;
+        FDIV_TRY(quote(job, words[k + 1], is_python, &value));
+        if (!is_python)
+            FDIV_TRY(fdiv_new_text(job, text, "%s --%s %s", *text, words[k], value));
+        else
+            FDIV_TRY(fdiv_new_text(job, text, "%s, %s%s%s%s", *text, follows ? "" : words[k],
+                                   follows   ? ""
+                                   : goes_on ? "=["
+                                             : "=",
+                                   value, follows && !goes_on ? "]" : ""));
+    }
+    return FDIV_OK;
+}
+
+static fdiv_status put_command(fdiv_job *job, const fdiv_timeline *timeline,
+                               const fdiv_window_record *it, fdiv_result *record)
+{
+    const fdiv_monitor_state *state = timeline->state;
+    bool is_python = is_for_python(state);
+    const char *every = "", *window = "", *data = it->label, *reference = state->label;
+    for (size_t k = 0; k + 1 < state->settings.count; k += 2)
+        every = strcmp(state->settings.items[k], "every") ? every : state->settings.items[k + 1];
+    if (!isnan(it->place))
+        FDIV_TRY(fdiv_new_text(
+            job, &window, is_python ? ", every='%s', window=%.0f" : " --every %s --window %.0f",
+            every, it->place));
+    FDIV_TRY(is_python ? FDIV_OK : quote(job, data, false, &data));
+    FDIV_TRY(is_python ? FDIV_OK : quote(job, reference, false, &reference));
+    fdiv_put_text(record, "command",
+                  is_python ? "fdiv.explain(%s, %s%s%s)" : "fdiv explain %s %s%s%s", data,
+                  state->is_from_profile ? "REFERENCE_ROWS" : reference, timeline->options, window);
+    return FDIV_OK;
+}
+
+/* ---- Windows ------------------------------------------------------------------------------- */
+
+static void put_figure(fdiv_result *record, const char *name, double figure)
+{
+    if (isnan(figure))
+        fdiv_put_nothing(record, name);
+    else
+        fdiv_put_number(record, name, figure);
+}
+
+static fdiv_status put_window(fdiv_job *job, const fdiv_timeline *timeline,
+                              const fdiv_judged_window *window, fdiv_result *record)
+{
+    const fdiv_window_record *it = &window->record;
+    const fdiv_schema *schema = &timeline->state->baseline.frame->schema;
+    fdiv_put_count(record, "number", (size_t)it->number);
+    fdiv_put_time(record, "start", isnan(it->start) ? it->first_row : it->start, it->is_dates);
+    fdiv_put_count(record, "first_row", (size_t)it->first_row);
+    fdiv_put_count(record, "rows", (size_t)it->rows);
+    fdiv_put_text(record, "sample", "%s", it->label);
+    put_figure(record, "value", it->value);
+    fdiv_result *interval = fdiv_put_list(record, "interval");
+    put_figure(interval, NULL, it->low);
+    put_figure(interval, NULL, it->high);
+    put_figure(record, "evidence", it->evidence);
+    fdiv_put_flag(record, "alarm", it->alarm);
+    if (it->alarm) {
+        fdiv_put_time(record, "began", it->began_start, it->is_dates);
+        fdiv_put_count(record, "began_number", (size_t)it->began);
+    } else {
+        fdiv_put_nothing(record, "began");
+        fdiv_put_nothing(record, "began_number");
+    }
+    fdiv_result *drifted = fdiv_put_list(record, "drifted");
+    fdiv_result *by_column = fdiv_put_record(record, "by_column");
+    for (size_t j = 0; j < schema->width; j++) {
+        if (window->drifted[j])
+            fdiv_put_text(drifted, NULL, "%s", schema->columns[j].name);
+        put_figure(by_column, schema->columns[j].name, window->values[j]);
+    }
+    if (window->problems)
+        fdiv_put_problems(record, (fdiv_input){&(fdiv_pair){.problems = *window->problems}, NULL});
+    else
+        fdiv_put_nothing(record, "problems");
+    if (*it->problem)
+        fdiv_put_text(record, "new_problem", "%s", it->problem);
+    else
+        fdiv_put_nothing(record, "new_problem");
+    fdiv_put_flag(record, "repeated", window->is_repeat);
+    return put_command(job, timeline, it, record);
+}
+
+fdiv_status fdiv_timeline_start(fdiv_job *job, const fdiv_monitor_state *state, fdiv_result *result,
+                                fdiv_timeline *timeline)
+{
+    *timeline = (fdiv_timeline){state, result, .windows = fdiv_put_list(result, "windows")};
+    for (size_t k = 0; k < state->notes.count; k++)
+        FDIV_TRY(fdiv_note(job, "%s", state->notes.items[k]));
+    return spell_options(job, state, &timeline->options);
+}
+
+fdiv_status fdiv_timeline_add(fdiv_job *job, fdiv_timeline *timeline,
+                              const fdiv_judged_window *window)
+{
+    bool alarm = window->record.alarm;
+    if (alarm && timeline->alarms == 0)
+        FDIV_TRY(
+            put_window(job, timeline, window, fdiv_put_record(timeline->result, "first_alarm")));
+    timeline->count++;
+    timeline->rows += window->record.rows;
+    timeline->alarms += alarm;
+    timeline->new_windows += !window->is_repeat;
+    timeline->new_alarms += alarm && !window->is_repeat;
+    return put_window(job, timeline, window, fdiv_put_record(timeline->windows, NULL));
+}
+
+/* ---- The whole ----------------------------------------------------------------------------- */
+
+static fdiv_status put_reference(fdiv_job *job, const fdiv_monitor_state *state,
+                                 const fdiv_history *history, fdiv_result *result)
+{
+    double windows = (double)state->baseline.windows, run_length = state->options.run_length;
+    if (windows == 0 && history->rows > 0)
+        windows =
+            floor((double)state->profile.counts.rows * (double)history->count / history->rows);
+    fdiv_put_time(result, "run_length", run_length, false);
+    fdiv_put_number(result, "threshold", fdiv_alarm_threshold(state));
+    fdiv_put_count(result, "reference_windows", (size_t)fmin(windows, 1e18));
+    fdiv_put_flag(result, "ordinary_variation", state->baseline.has_variation);
+    fdiv_put_flag(result, "extrapolated", windows < run_length);
+    if (state->baseline.has_variation)
+        FDIV_TRY(fdiv_note(job,
+                           "the reference's %.0f windows differ by more than sampling noise, so "
+                           "only what exceeds that ordinary variation counts",
+                           windows));
+    if (windows >= run_length || (windows == 0 && history->count == 0))
+        return FDIV_OK;
+    return fdiv_note(job,
+                     "the rate of false alarms is extrapolated: the reference spans %.0f window%s, "
+                     "and `run_length` is %g",
+                     windows, windows == 1 ? "" : "s", run_length);
+}
+
+/* A call that only repeats earlier windows gives their verdict again, in case it was lost. */
+fdiv_status fdiv_timeline_finish(fdiv_job *job, const fdiv_timeline *timeline,
+                                 const fdiv_history *history, const char *label)
+{
+    const fdiv_monitor_state *state = timeline->state;
+    const fdiv_schema *schema = &state->baseline.frame->schema;
+    fdiv_result *result = timeline->result;
+    fdiv_divergence divergence;
+    FDIV_TRY(fdiv_choose_one_divergence(job, &state->options, "a monitor", &divergence));
+    if (timeline->alarms == 0)
+        fdiv_put_nothing(result, "first_alarm");
+    fdiv_put_flag(result, "alarm", timeline->new_windows ? timeline->new_alarms : timeline->alarms);
+    fdiv_put_text(result, "divergence", "%s", divergence.name);
+    fdiv_put_number(result, "confidence", state->options.confidence);
+    fdiv_put_flag(result, "joint", state->profile.counts.sampled > 0);
+    FDIV_TRY(put_reference(job, state, history, result));
+    fdiv_result *samples = fdiv_put_list(result, "samples"), *rows = fdiv_put_list(result, "rows");
+    fdiv_put_text(samples, NULL, "%s", label);
+    fdiv_put_text(samples, NULL, "%s", state->label);
+    fdiv_put_count(rows, NULL, (size_t)fmin(timeline->rows, 1e18));
+    fdiv_put_count(rows, NULL, state->profile.counts.rows);
+    fdiv_result *columns = fdiv_put_list(result, "columns");
+    fdiv_result *ignored = fdiv_put_record(result, "ignored");
+    for (size_t j = 0; j < schema->width; j++)
+        fdiv_put_text(columns, NULL, "%s", schema->columns[j].name);
+    for (size_t i = 0; i < schema->ignored_count; i++)
+        fdiv_put_text(ignored, schema->ignored[i].name, "%s", schema->ignored[i].reason);
+    size_t repeats = timeline->count - timeline->new_windows;
+    if (repeats > 0)
+        FDIV_TRY(fdiv_note(job, "%zu of the windows %s given before, and each counts only once",
+                           repeats, repeats == 1 ? "was" : "were"));
+    fdiv_put_notes(result, job);
+    return FDIV_OK;
+}

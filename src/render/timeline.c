@@ -1,0 +1,158 @@
+/* Windows, or the segments between change points, as text and as a table. */
+#include "render/timeline.h"
+
+#include "base/numeric.h"
+#include "render/table.h"
+
+#include <string.h>
+
+bool fdiv_has_segments(const fdiv_result *result)
+{
+    return !fdiv_result_get(result, "run_length");
+}
+
+fdiv_excerpt fdiv_format_start(const fdiv_result *window, const char *name)
+{
+    const char *date = fdiv_get_text(window, name);
+    bool is_row = fdiv_get_number(window, "start") == fdiv_get_number(window, "first_row");
+    fdiv_excerpt start;
+    if (date)
+        fdiv_format(start.text, sizeof start.text, "%.10s%s%s", date, strlen(date) > 10 ? " " : "",
+                    strlen(date) > 10 ? date + 11 : "");
+    else
+        fdiv_format(start.text, sizeof start.text, "%s%.15g", is_row ? "row " : "",
+                    fdiv_get_number(window, name));
+    return start;
+}
+
+void fdiv_write_timeline_verdict(fdiv_writer *out, const fdiv_result *result)
+{
+    size_t alarms = 0, count = fdiv_count_items(result, "windows");
+    FDIV_EACH (window, fdiv_result_get(result, "windows"))
+        alarms += fdiv_get_flag(window, "alarm");
+    const char *noun = fdiv_has_segments(result) ? "change" : "alarm";
+    if (alarms > 0)
+        fdiv_writef(out, "%zu %s%s", alarms, noun, alarms == 1 ? "" : "s");
+    else
+        fdiv_writef(out, "no %s", noun);
+    if (fdiv_has_segments(result))
+        fdiv_write(out, " found");
+    else
+        fdiv_writef(out, " in %zu window%s", count, count == 1 ? "" : "s");
+}
+
+void fdiv_write_window_findings(fdiv_writer *out, const fdiv_result *window)
+{
+    enum { MOST_NAMED = 6, MOST_PROBLEMS = 2 };
+    size_t count = 0, drifted = fdiv_count_items(window, "drifted");
+    FDIV_EACH (name, fdiv_result_get(window, "drifted"))
+        if (count++ < MOST_NAMED)
+            fdiv_write_escaped(out, count > 1 ? ", %s" : "%s",
+                               fdiv_shorten(fdiv_result_text(name), 40).text);
+    if (drifted > MOST_NAMED)
+        fdiv_writef(out, " and %zu more", drifted - MOST_NAMED);
+    if (drifted > 0 && fdiv_get_number(window, "began_number") < fdiv_get_number(window, "number"))
+        fdiv_writef(out, ", probably since %s", fdiv_format_start(window, "began").text);
+    size_t problems = 0;
+    FDIV_EACH (problem, fdiv_result_get(window, "problems"))
+        if (problems++ < MOST_PROBLEMS)
+            fdiv_write_escaped(out, count++ ? "; %s" : "%s", fdiv_get_text(problem, "description"));
+    if (problems > MOST_PROBLEMS)
+        fdiv_writef(out, "; and %zu more problems", problems - MOST_PROBLEMS);
+    if (problems == 0 && fdiv_get_text(window, "new_problem"))
+        fdiv_write_escaped(out, count ? "; %s" : "%s", fdiv_get_text(window, "new_problem"));
+}
+
+static void write_line(fdiv_writer *out, const fdiv_result *window, int width, bool is_segment)
+{
+    char interval[64] = "";
+    double value = fdiv_get_number(window, "value");
+    if (!isnan(value))
+        fdiv_format(interval, sizeof interval, "%s to %s",
+                    fdiv_format_divergence(fdiv_get_end(window, "interval", 0)).text,
+                    fdiv_format_divergence(fdiv_get_end(window, "interval", 1)).text);
+    fdiv_writef(out, "%-*s %9.0f  %-7s %-17s ", width, fdiv_format_start(window, "start").text,
+                fdiv_get_number(window, "rows"),
+                isnan(value) ? "" : fdiv_format_divergence(value).text, interval);
+    if (!is_segment)
+        fdiv_writef(out, "%-6s ", fdiv_get_flag(window, "alarm") ? "ALARM" : "");
+    else if (!isnan(fdiv_get_number(window, "pvalue")))
+        fdiv_writef(out, "%-8.2g ", fdiv_get_number(window, "pvalue"));
+    fdiv_write_window_findings(out, window);
+    while (!out->failed && out->text[out->length - 1] == ' ')
+        out->length--;
+    fdiv_write(out, "\n");
+}
+
+void fdiv_write_timeline(fdiv_writer *out, const fdiv_result *result)
+{
+    const fdiv_result *windows = fdiv_result_get(result, "windows"), *first = NULL;
+    bool has_segments = fdiv_has_segments(result);
+    size_t width = 5;
+    FDIV_EACH (window, windows) {
+        width = fdiv_max(width, strlen(fdiv_format_start(window, "start").text));
+        first = !first && fdiv_get_flag(window, "alarm") ? window : first;
+    }
+    fdiv_write_timeline_verdict(out, result);
+    fdiv_writef(out, "\n\n%-*s %9s  %-7s %-17s %s columns\n", (int)width, "start", "rows",
+                fdiv_get_text(result, "divergence"), "interval",
+                has_segments ? "p-value " : "alarm ");
+    FDIV_EACH (window, windows)
+        write_line(out, window, (int)width, has_segments);
+    if (fdiv_get_text(first, "command"))
+        fdiv_write_escaped(out, "\nTo explain the first: %s\n", fdiv_get_text(first, "command"));
+}
+
+/* ---- The table ----------------------------------------------------------------------------- */
+
+static void write_start_field(fdiv_writer *out, const fdiv_result *window, const char *name)
+{
+    if (fdiv_get_text(window, name))
+        fdiv_write_text_field(out, fdiv_get_text(window, name), ",");
+    else
+        fdiv_write_figure_field(out, fdiv_get_number(window, name));
+}
+
+static void write_row(fdiv_writer *out, const fdiv_result *result, const fdiv_result *window)
+{
+    fdiv_write(out, fdiv_is_csv(out) ? "" : ",[");
+    write_start_field(out, window, "start");
+    fdiv_writef(out, "%.0f,%.0f,", fdiv_get_number(window, "first_row"),
+                fdiv_get_number(window, "rows"));
+    fdiv_write_text_field(out, fdiv_get_text(result, "divergence"), ",");
+    fdiv_write_figure_field(out, fdiv_get_number(window, "value"));
+    fdiv_write_figure_field(out, fdiv_get_end(window, "interval", 0));
+    fdiv_write_figure_field(out, fdiv_get_end(window, "interval", 1));
+    fdiv_write_figure_field(
+        out, fdiv_get_number(window, fdiv_has_segments(result) ? "pvalue" : "evidence"));
+    if (!fdiv_has_segments(result)) {
+        fdiv_write(out, fdiv_get_flag(window, "alarm") ? "true," : "false,");
+        write_start_field(out, window, "began");
+    }
+    size_t names = 0, problems = 0;
+    FDIV_EACH (name, fdiv_result_get(window, "drifted"))
+        fdiv_add_field_part(out, fdiv_result_text(name), &names);
+    fdiv_end_field_parts(out, names, ",");
+    FDIV_EACH (problem, fdiv_result_get(window, "problems"))
+        fdiv_add_field_part(out, fdiv_get_text(problem, "description"), &problems);
+    if (problems == 0 && fdiv_get_text(window, "new_problem"))
+        fdiv_add_field_part(out, fdiv_get_text(window, "new_problem"), &problems);
+    fdiv_end_field_parts(out, problems, fdiv_is_csv(out) ? "\n" : "]");
+}
+
+void fdiv_write_timeline_table(fdiv_writer *out, const fdiv_result *result)
+{
+    static const char *const of_windows[] = {"start", "first_row", "rows",    "divergence",
+                                             "value", "low",       "high",    "evidence",
+                                             "alarm", "began",     "drifted", "problems"};
+    static const char *const of_segments[] = {"start",   "first_row", "rows", "divergence",
+                                              "value",   "low",       "high", "pvalue",
+                                              "drifted", "problems"};
+    if (fdiv_has_segments(result))
+        fdiv_write_table_names(out, of_segments, FDIV_COUNT(of_segments));
+    else
+        fdiv_write_table_names(out, of_windows, FDIV_COUNT(of_windows));
+    FDIV_EACH (window, fdiv_result_get(result, "windows"))
+        write_row(out, result, window);
+    fdiv_write(out, fdiv_is_csv(out) ? "" : "]");
+}
