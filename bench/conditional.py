@@ -126,6 +126,7 @@ CASES = {
     "20 clusters with their own X": (clustered(50, 1), 1, (1000, 1000)),
     "a series": (serial, 1, (1000, 1000)),
     "weights": (weighted, 1, (1000, 1000)),
+    "weights on 5,000 rows": (weighted, 1, (5000, 5000)),
 }
 
 

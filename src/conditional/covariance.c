@@ -32,11 +32,16 @@ fdiv_status fdiv_covariance_start(fdiv_job *job, const fdiv_adjustment *adjustme
         int own = fdiv_side_in(sample, i);
         float weight = sample->weight[i],
               chances[] = {sample->propensity[i], 1 - sample->propensity[i]};
-        test->residuals[i] = weight * (own == FDIV_P ? chances[FDIV_Q] : -chances[FDIV_P]);
+        /* A weight may depend on the view, and would then bias the row's own share in its fit. */
+        float left_out = fdiv_has_weights(&sample->pair->units)
+                             ? 1 / fmaxf(1 - (float)fdiv_leverage(adjustment, i), 0.25F)
+                             : 1;
+        test->residuals[i] =
+            left_out * weight * (own == FDIV_P ? chances[FDIV_Q] : -chances[FDIV_P]);
         test->heaviest[own] = fmaxf(test->heaviest[own], weight);
         for (int side = 0; side < FDIV_SIDES; side++)
-            test->deficits[side][i] =
-                weight * chances[!side] * chances[!side] * (chances[side] - (float)(side == own));
+            test->deficits[side][i] = weight * (float)fdiv_square(left_out * chances[!side]) *
+                                      (chances[side] - (float)(side == own));
     }
     return fdiv_combiner_new(job, &test->draws, &test->combiner);
 }
