@@ -245,8 +245,12 @@ static fdiv_status list_products(fdiv_job *job, search *at)
 static fdiv_status seek_wave(fdiv_job *job, search *at, size_t column)
 {
     fdiv_wave *best = &at->waves[column];
+    size_t width = at->all.mapped.width; /* there are about so many independent powers */
+    double powers =
+        (double)(width * fdiv_min(width + 1, most_multipliers) * fdiv_min(at->all.rows, 4096)) / 8;
     for (size_t batch = 0; batch < at->batches; batch++) {
-        double to_beat = fmax(FDIV_TUNED(wave_least_power) * at->design_effect, best->power);
+        double to_beat =
+            fmax((log(powers) + FDIV_TUNED(wave_least_power)) * at->design_effect, best->power);
         FDIV_TRY(
             fdiv_find_wave(job, operand(&at->all, column).raw,
                            (const float(*)[FDIV_MULTIPLIERS])at->products + batch * at->all.rows,

@@ -17,15 +17,16 @@ typedef struct {
     bool is_used;
 } curve;
 
-typedef struct {
-    fdiv_mixture_prior curve_prior, label_prior;
-    double prior_log_determinant;
-} progress;
-
 /* A symmetric matrix with two bands on either side: band[b][k] is at row k and column k - b. */
 typedef struct {
     double band[3][knots];
 } banded;
+
+typedef struct {
+    fdiv_mixture_prior curve_prior, label_prior;
+    banded prior; /* its precision at a variance of 1 */
+    double prior_log_determinant;
+} progress;
 
 static size_t curve_count(const fdiv_layout *layout)
 {
@@ -65,7 +66,7 @@ static void add_curve(const float *heights, const float *x, size_t count, float 
 
 /* The prior is that of a stationary second-order autoregression along the knots, with a double
  * root. */
-static void add_prior(banded *matrix, double variance)
+static void add_prior(banded *matrix)
 {
     const double root = FDIV_TUNED(additive_correlation), filter[] = {1, -2 * root, root * root};
     const double stationary = pow(1 - root * root, 3) / (1 + root * root);
@@ -73,10 +74,10 @@ static void add_prior(banded *matrix, double variance)
     for (size_t k = 2; k < knots; k++)
         for (size_t i = 0; i < 3; i++)
             for (size_t j = i; j < 3; j++)
-                matrix->band[j - i][k - i] += filter[i] * filter[j] / variance;
-    matrix->band[0][0] += fresh / variance;
-    matrix->band[0][1] += fresh / variance;
-    matrix->band[1][1] -= next * fresh / variance;
+                matrix->band[j - i][k - i] += filter[i] * filter[j];
+    matrix->band[0][0] += fresh;
+    matrix->band[0][1] += fresh;
+    matrix->band[1][1] -= next * fresh;
 }
 
 /* Replaces x by the solution of A y = x, and gives x'y - ln det A. The matrix is spoilt. */
@@ -147,8 +148,11 @@ static void fit_curve(const fdiv_fold *fold, const float *x, const curve *it, do
     posterior[0] = 0;
     gather(&fold->fit, x, it, &curvature, slopes);
     for (size_t s = 1; s < FDIV_PRIOR_VARIANCES; s++) {
-        banded system = curvature;
-        add_prior(&system, curve_variances[s]);
+        banded system;
+        const double precision = 1 / curve_variances[s];
+        for (size_t b = 0; b < 3; b++)
+            for (size_t k = 0; k < knots; k++)
+                system.band[b][k] = curvature.band[b][k] + precision * at->prior.band[b][k];
         memcpy(fits[s], slopes, sizeof slopes);
         posterior[s] = (solve(&system, fits[s]) + at->prior_log_determinant -
                         knots * log(curve_variances[s])) /
@@ -220,8 +224,8 @@ static fdiv_status start(fdiv_job *job, fdiv_fold *fold)
 {
     (void)job;
     progress *at = fold->state;
-    banded prior = {0};
-    add_prior(&prior, 1);
+    add_prior(&at->prior);
+    banded prior = at->prior;
     at->prior_log_determinant = -solve(&prior, (double[knots]){0});
     at->curve_prior.responsibilities[0] = (double)curve_count(fold->layout) / 2;
     return FDIV_OK;

@@ -56,7 +56,7 @@ static void sort_by_node(const fdiv_rule_search *search, sorted_rows *sorted)
 
 /* The gains of one feature's rules, summed over the nodes. */
 typedef struct {
-    float threshold[BINS], one_bin[BINS], all_bins;
+    float threshold[BINS], one_bin[BINS], all_bins[BINS];
 } gains;
 
 /* Twice the log likelihood ratio of a node's own value. */
@@ -78,7 +78,8 @@ static inline float rough_log(float x)
     return (float)(bits - 0x3f800000) * (float)(M_LN2 / 0x1p23);
 }
 
-static void add_gains(const fdiv_node_sums *histogram, size_t bins, float ridge, gains *found)
+static void add_gains(const fdiv_node_sums *restrict histogram, size_t bins, float ridge,
+                      gains *restrict found)
 {
     const float idle = -0.06F; /* about what a node without an effect gains by chance, negated */
     float residuals[BINS], weights[BINS], residual = 0, weight = 0;
@@ -87,7 +88,7 @@ static void add_gains(const fdiv_node_sums *histogram, size_t bins, float ridge,
         weights[b] = weight += histogram[b].weight;
     }
     float whole = fit_of(residual, weight, ridge), mean = residual / (weight + ridge);
-    float cost = (whole + logf(1 + weight / 4 / ridge)) / 2 + 1, of_bins[BINS];
+    float cost = (whole + logf(1 + weight / 4 / ridge)) / 2 + 1;
     float per_weight = 1 / (weight + 1e-9F) / ridge;
     float bin_cost = logf(1 + weight / (float)bins / ridge) / 2 + 0.5F;
     for (size_t b = 0; b < bins; b++) {
@@ -99,18 +100,18 @@ static void add_gains(const fdiv_node_sums *histogram, size_t bins, float ridge,
         float precision = weights[b] * (weight - weights[b]) * per_weight;
         found->threshold[b] += at_least((cut - whole - rough_log(1 + precision)) / 2 - 1, idle);
         found->one_bin[b] += at_least(alone / 2 - cost, idle);
-        of_bins[b] = at_least(
-            fit_of(own.residual - mean * own.weight, own.weight, ridge) / 2 - bin_cost, 3 * idle);
+        float apart = fit_of(own.residual - mean * own.weight, own.weight, ridge) / 2 - bin_cost;
+        found->all_bins[b] += at_least(apart, own.weight > 0 ? 3 * idle : 0);
     }
-    for (size_t b = 0; b < bins; b++)
-        found->all_bins += histogram[b].weight > 0 ? of_bins[b] : 0;
 }
 
 static fdiv_rule best_rule(const fdiv_binned_feature *of, const gains *found, size_t nodes)
 {
     fdiv_rule best = {.gain = -INFINITY};
     size_t bins = of->bin_count;
+    float all_bins = 0;
     for (size_t b = 0; bins > 1 && b < bins; b++) {
+        all_bins += found->all_bins[b];
         bool is_inner = b > 0 && b + 1 < bins;
         if (of->is_ordered && b + 1 < bins && found->threshold[b] > best.gain)
             best = (fdiv_rule){of, b, 1, 2, found->threshold[b]};
@@ -120,8 +121,8 @@ static fdiv_rule best_rule(const fdiv_binned_feature *of, const gains *found, si
     /* A split into all bins spends the rows at once, where a few thresholds might do. */
     double to_beat = of->is_ordered ? FDIV_TUNED(tables_all_bins_ratio) * best.gain : best.gain;
     if (bins > 2 && bins <= (of->is_ordered ? BINS / 2 : BINS) && nodes * bins <= FDIV_MOST_NODES &&
-        found->all_bins > fmax(to_beat, best.gain))
-        best = (fdiv_rule){of, 0, bins - 1, bins, found->all_bins};
+        all_bins > fmax(to_beat, best.gain))
+        best = (fdiv_rule){of, 0, bins - 1, bins, all_bins};
     return best;
 }
 
