@@ -177,7 +177,7 @@ static fdiv_status test_swap(fdiv_job *job, const swap_rows *self, double *share
 {
     fdiv_cdf_grid *grids = FDIV_NEW(job, fdiv_cdf_grid, STATISTICS);
     fdiv_changed changed[STATISTICS];
-    double best_gain = 0, best_share = 0, gain = 0;
+    double best_gain = 0, best_share = 0, gain = 0, misfit = 0;
     for (int k = 0; k < STATISTICS; k++) {
         fdiv_sorted sorted[FDIV_SIDES];
         changed[k] = (fdiv_changed){.factor = 1};
@@ -197,8 +197,9 @@ static fdiv_status test_swap(fdiv_job *job, const swap_rows *self, double *share
         if (!fdiv_mixture_fits(&grids[k], (fdiv_mixture_fit){0, fit.distance / 1.5}))
             return FDIV_OK;
         gain += grids[k].distance - fit.distance;
+        misfit += fmax(fit.distance - 1, 0);
     }
-    *share = gain > FDIV_TUNED(swap_least_gain) ? best_share : 0;
+    *share = gain > FDIV_TUNED(swap_least_gain) + 2 * misfit ? best_share : 0;
     return FDIV_OK;
 }
 

@@ -53,6 +53,12 @@ static size_t list_partners(const fdiv_explanation *self, size_t column, uint32_
     return count;
 }
 
+/* A swap in a few rows can look like a factor or an offset in those. */
+static bool may_be_swapped(const fdiv_cause *cause)
+{
+    return !cause->kind || cause->kind == FDIV_CAUSE_FACTOR || cause->kind == FDIV_CAUSE_OFFSET;
+}
+
 /* A swap of near copies may be covered by leaving out one of them, so the other joins the set. */
 static fdiv_status find_swap(fdiv_job *job, const fdiv_cause_sample *sample, size_t place,
                              fdiv_explanation *self)
@@ -64,17 +70,17 @@ static fdiv_status find_swap(fdiv_job *job, const fdiv_cause_sample *sample, siz
     uint32_t witnesses[2];
     size_t count = list_partners(self, cause->column, witnesses, FDIV_COUNT(witnesses));
     size_t end = altered->count + fdiv_min(pooled->neighbours, COPIES);
-    for (size_t k = place + 1; k < end && !cause->kind; k++) {
+    for (size_t k = place + 1; k < end && cause->kind != FDIV_CAUSE_SWAP; k++) {
         bool is_copy = k >= altered->count;
         size_t other = is_copy ? pooled->columns[cause->column].neighbours[k - altered->count]
                                : altered->columns[k];
         size_t witness = count > 0 && witnesses[0] == other;
-        if (self->causes[other].kind || (is_copy && altered->has[other]))
+        if (!may_be_swapped(&self->causes[other]) || (is_copy && altered->has[other]))
             continue;
         FDIV_TRY(fdiv_find_swap(job, sample, other, witness < count ? witnesses[witness] : SIZE_MAX,
                                 cause));
     }
-    if (cause->kind) {
+    if (cause->kind == FDIV_CAUSE_SWAP) {
         fdiv_column_set_add(altered, cause->other);
         self->causes[cause->other] =
             (fdiv_cause){FDIV_CAUSE_SWAP, cause->other, cause->column, .share = cause->share};
@@ -90,10 +96,10 @@ static fdiv_status find_causes(fdiv_job *job, fdiv_explanation *self)
     FDIV_TRY(fdiv_sample_for_causes(job, self->unchanged.pooled, &(fdiv_rule){0}, &sample));
     for (size_t k = 0; k < altered->count; k++) {
         fdiv_cause *cause = &self->causes[altered->columns[k]];
-        if (!cause->kind && altered->count <= FEW_COLUMNS / 2)
-            FDIV_TRY(find_swap(job, &sample, k, self));
         if (!cause->kind && has_changed_alone(self, cause->column))
             FDIV_TRY(fdiv_find_value_cause(job, &sample, cause));
+        if (may_be_swapped(cause) && altered->count <= FEW_COLUMNS / 2)
+            FDIV_TRY(find_swap(job, &sample, k, self));
         uint32_t partners[3];
         size_t count =
             cause->kind ? 0 : list_partners(self, cause->column, partners, FDIV_COUNT(partners));
@@ -120,23 +126,36 @@ fdiv_status fdiv_find_causes_within(fdiv_job *job, const fdiv_rule *segment, fdi
 
 /* ---- The contest --------------------------------------------------------------------------- */
 
-/* Whether a column has numbers, or missing values, that the reference all but lacks. Selecting rows
- * does not make those, while a new label may well be a new kind of row. */
-static bool has_new_values(const fdiv_explanation *self, size_t j)
+/* Whether P has many rows in bins, from the `first` on, that the reference all but lacks. */
+static bool has_new_bins(const fdiv_side_model *model, const uint8_t *bin_of, size_t first,
+                         size_t count)
 {
-    const fdiv_pooled_column *column = &self->unchanged.pooled->columns[j];
-    fdiv_score_sums bins[FDIV_BYTE_BINS], total = {0}, found = {0};
+    fdiv_score_sums bins[FDIV_BYTE_BINS], found = {0};
+    double of_p = 0, odds = FDIV_TUNED(explain_new_ratio) * exp(model->pooled->prior_logit);
+    fdiv_sum_bins(model, bin_of, count, bins);
+    for (size_t bin = 0; bin < count; bin++) {
+        of_p += bins[bin].of_p;
+        if (bin >= first && bins[bin].of_p > odds * (bins[bin].weight - bins[bin].of_p + 0.5))
+            fdiv_add_sums(&found, bins[bin]);
+    }
+    return found.of_p > 0.01 * of_p && found.of_p > 2 * odds * (found.weight - found.of_p + 1);
+}
+
+/* Selecting rows makes no new numbers, decimals or missing values, while a new label may well be a
+ * new kind of row. `workspace` has a byte for each row. */
+static bool has_new_values(const fdiv_explanation *self, size_t j, uint8_t *workspace)
+{
+    const fdiv_side_model *model = &self->unchanged;
+    const fdiv_pooled_column *column = &model->pooled->columns[j];
     if (!has_changed_alone(self, j))
         return false;
-    fdiv_sum_bins(&self->unchanged, column->bin_of, column->bins, bins);
-    for (size_t bin = 0; bin < column->bins; bin++)
-        fdiv_add_sums(&total, bins[bin]);
-    double odds = FDIV_TUNED(explain_new_ratio) * total.of_p / (total.weight - total.of_p);
-    for (size_t bin = column->column->labels ? column->bins - 1 : 0; bin < column->bins; bin++)
-        if (bins[bin].of_p > odds * (bins[bin].weight - bins[bin].of_p + 0.5))
-            fdiv_add_sums(&found, bins[bin]);
-    return found.of_p > 0.01 * total.of_p && found.weight > 0 &&
-           found.of_p > 2 * odds * (found.weight - found.of_p + 1);
+    if (has_new_bins(model, column->bin_of, column->column->labels ? column->bins - 1 : 0,
+                     column->bins))
+        return true;
+    if (column->responses < 2) /* in a wide table, this would take long */
+        return false;
+    fdiv_count_decimals(model->pooled, j, workspace);
+    return has_new_bins(model, workspace, 0, FDIV_DECIMAL_BINS);
 }
 
 typedef struct {
@@ -279,7 +298,7 @@ static fdiv_status weigh_side_effects(fdiv_job *job, const contest *self, double
 
 static bool is_like_labels(const fdiv_pooled_column *column)
 {
-    const size_t few = 32;
+    const size_t few = 24;
     size_t filled = 0;
     for (size_t bin = 0; bin < column->bins; bin++)
         filled += column->ranges[bin].low <= column->ranges[bin].high;
@@ -306,9 +325,10 @@ fdiv_status fdiv_complete_explanation(fdiv_job *job, fdiv_explanation *explanati
     const fdiv_pooled *pooled = explanation->unchanged.pooled;
     contest self = {explanation, pooled, FDIV_NEW(job, bool, pooled->width), .size = INFINITY};
     FDIV_TRY(find_causes(job, explanation));
+    uint8_t *workspace = FDIV_NEW(job, uint8_t, pooled->rows);
     bool may_be_mix = false;
     for (size_t j = 0; j < pooled->width; j++) {
-        self.is_new[j] = has_new_values(explanation, j);
+        self.is_new[j] = has_new_values(explanation, j, workspace);
         may_be_mix |= explanation->views.of_column[j] > 0;
     }
     self.size_of_values = size_of(&self, &explanation->best);

@@ -17,8 +17,7 @@ double fdiv_column_cost(const fdiv_pooled *pooled, const fdiv_column_list *used,
     for (size_t k = 0; k < used->count; k++)
         likeness = fmax(likeness, fdiv_likeness(pooled, used->items[k], column));
     double cost = log((double)pooled->width) + FDIV_TUNED(explain_column_cost);
-    return fmax(cost + 0.7 * log(fmax(1 - likeness * likeness, 1e-9)),
-                FDIV_TUNED(explain_copy_cost));
+    return fmax(cost + log(fmax(1 - likeness * likeness, 1e-9)), FDIV_TUNED(explain_copy_cost));
 }
 
 static double cost_without(const fdiv_side_regression *fit, size_t skipped, fdiv_column_list *used)

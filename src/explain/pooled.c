@@ -30,16 +30,17 @@ static void merge_bins(const fdiv_pooled *self, const size_t *counts, fdiv_poole
 {
     const size_t last = FDIV_MOST_LEVELS - 2;
     uint8_t level_of_bin[FDIV_BYTE_BINS], missing = (uint8_t)(it->bins - 1);
-    size_t present = self->rows - counts[missing], distinct = 0, level = 0, filled = 0;
+    size_t present = self->rows - counts[missing], distinct = 0, level = 0, below = 0;
     for (size_t bin = 0; bin + 1 < it->bins; bin++)
         distinct += counts[bin] > 0;
-    size_t enough = it->column->labels || distinct <= last ? 1 : present / NUMBER_LEVELS;
-    for (size_t bin = 0; bin + 1 < it->bins; bin++) {
-        if (filled > 0 && counts[bin] > 0 && filled + counts[bin] / 2 >= enough && level < last) {
-            level++;
-            filled = 0;
+    bool is_each = it->column->labels || distinct <= last;
+    for (size_t bin = 0, latest = 0; bin + 1 < it->bins; below += counts[bin++]) {
+        size_t place =
+            is_each ? bin : (2 * below + counts[bin]) * NUMBER_LEVELS / (2 * present + 1);
+        if (counts[bin] > 0) {
+            level += below > 0 && place > latest && level < last;
+            latest = place;
         }
-        filled += counts[bin];
         level_of_bin[bin] = (uint8_t)level;
     }
     level_of_bin[missing] = (uint8_t)(level + 1);
@@ -270,6 +271,18 @@ float fdiv_likeness(const fdiv_pooled *pooled, size_t a, size_t b)
             most = size > most ? size : most;
         }
     return most;
+}
+
+void fdiv_count_decimals(const fdiv_pooled *pooled, size_t column, uint8_t *decimals)
+{
+    for (size_t i = 0; i < pooled->rows; i++) {
+        const fdiv_table *table = &pooled->pair->side[fdiv_pooled_side(pooled, i)];
+        double x = fdiv_value(table->values[column], fdiv_pooled_row(pooled, i));
+        for (decimals[i] = 0;
+             decimals[i] + 1 < FDIV_DECIMAL_BINS && fabs(x - nearbyint(x)) > 2e-7 * fabs(x);
+             decimals[i]++)
+            x *= 10;
+    }
 }
 
 size_t fdiv_keep_largest(const float *keys, uint32_t index, uint32_t *kept, size_t count,

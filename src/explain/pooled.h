@@ -65,6 +65,11 @@ static inline float fdiv_feature_correlation(const fdiv_pooled *pooled, size_t f
 /* The largest size of a correlation between the two columns' features. */
 float fdiv_likeness(const fdiv_pooled *pooled, size_t a, size_t b);
 
+/* Gives each row the number of decimals of its value, as far as a float shows them, up to the last
+ * of these bins. */
+enum { FDIV_DECIMAL_BINS = 6 };
+void fdiv_count_decimals(const fdiv_pooled *pooled, size_t column, uint8_t *decimals);
+
 /* A least-squares fit on a few features. */
 enum { FDIV_MOST_REGRESSORS = 10 };
 

@@ -46,7 +46,7 @@ static fdiv_status choose_columns(fdiv_job *job, const bool *flags, bool wanted,
     float *scores = FDIV_NEW(job, float, pooled->width);
     size_t count = 0, allowed = 0;
     for (uint32_t j = 0; j < pooled->width; j++) {
-        if (flags[j] != wanted)
+        if (flags && flags[j] != wanted)
             continue;
         fdiv_score_sums levels[FDIV_MOST_LEVELS] = {{0}}, total = {0};
         for (size_t i = 0; pooled->width > MOST_COLUMNS && i < self->counts[SEARCH]; i++) {
@@ -100,6 +100,26 @@ static fdiv_segment measure(const fdiv_pooled *pooled, const fdiv_rule *rule, fd
     return segment;
 }
 
+/* A conversion of units leaves more decimals than the reference has, which the learners cannot see.
+ * A row with such a number of decimals gets at least the log ratio of that number. */
+static fdiv_status add_decimals(fdiv_job *job, const halves *self, size_t column, float *log_ratios)
+{
+    const fdiv_pooled *pooled = self->pooled;
+    const double clear = log(FDIV_TUNED(explain_new_ratio));
+    double weights[FDIV_DECIMAL_BINS][FDIV_SIDES] = {{0}}, ratios[FDIV_DECIMAL_BINS];
+    uint8_t *decimals = FDIV_NEW(job, uint8_t, pooled->rows);
+    fdiv_count_decimals(pooled, column, decimals);
+    for (const uint32_t *row = self->rows[SEARCH]; row < self->rows[SEARCH] + self->counts[SEARCH];
+         row++)
+        weights[decimals[*row]][fdiv_pooled_side(pooled, *row)] += fabsf(pooled->side[*row]);
+    for (size_t k = 0; k < FDIV_DECIMAL_BINS; k++)
+        ratios[k] = log(weights[k][FDIV_P] / (weights[k][FDIV_Q] + 1)) - pooled->prior_logit;
+    for (size_t i = 0; i < pooled->rows; i++)
+        if (ratios[decimals[i]] > clear)
+            log_ratios[i] = fmaxf(log_ratios[i], (float)ratios[decimals[i]]);
+    return FDIV_OK;
+}
+
 /* Puts each row's part in the change, less their mean, in the place of its residual, and returns
  * that mean. The sides weigh equally. */
 static double score_rows(const halves *self, const float *log_ratios)
@@ -123,13 +143,15 @@ static double score_rows(const halves *self, const float *log_ratios)
     return sum / total;
 }
 
-fdiv_status fdiv_confine_change(fdiv_job *job, const fdiv_pooled *pooled, const bool *altered,
-                                const float *log_ratios, double level, fdiv_segments *segments)
+fdiv_status fdiv_confine_change(fdiv_job *job, const fdiv_pooled *pooled,
+                                const fdiv_column_set *altered, float *log_ratios, double level,
+                                fdiv_segments *segments)
 {
     halves self;
     FDIV_TRY(split_units(job, pooled, level, &self));
+    FDIV_TRY(add_decimals(job, &self, altered->columns[0], log_ratios));
     double mean = score_rows(&self, log_ratios);
-    FDIV_TRY(choose_columns(job, altered, false, &self));
+    FDIV_TRY(choose_columns(job, altered->has, false, &self));
     fdiv_rule rule = fdiv_find_rule(&self.search, 1);
     fdiv_score_sums inside, total;
     if (!confirms(&self, &rule, 1, &inside, &total))
@@ -157,17 +179,18 @@ static void exclude(halves *self, const fdiv_rule *rule)
     self->search.rows.count = self->counts[SEARCH];
 }
 
-fdiv_status fdiv_find_segments(fdiv_job *job, const fdiv_pooled *pooled, const bool *allowed,
-                               size_t most, double level, fdiv_segments *segments)
+fdiv_status fdiv_find_segments(fdiv_job *job, const fdiv_pooled *pooled, const bool *selected,
+                               double level, fdiv_segments *segments)
 {
     halves self;
     FDIV_TRY(split_units(job, pooled, level, &self));
-    FDIV_TRY(choose_columns(job, allowed, true, &self));
+    FDIV_TRY(choose_columns(job, selected, true, &self));
     uint32_t *picks = FDIV_NEW(job, uint32_t, self.counts[MEASURE]);
     fdiv_rows measuring = {memcpy(picks, self.rows[MEASURE], self.counts[MEASURE] * sizeof *picks),
                            0, self.counts[MEASURE]};
-    for (; most > 0 && segments->count < FDIV_MOST_SEGMENTS; most--) {
-        fdiv_rule grew = fdiv_find_rule(&self.search, 1), shrank = fdiv_find_rule(&self.search, -1);
+    while (segments->count < (selected ? FDIV_MOST_SEGMENTS : 1)) {
+        fdiv_rule grew = fdiv_find_rule(&self.search, 1),
+                  shrank = selected ? fdiv_find_rule(&self.search, -1) : (fdiv_rule){0};
         /* A rule and its opposite gain alike. The one that grew says more, unless it is most rows.
          */
         bool is_tie = fabs(grew.gain - shrank.gain) < 0.1 * shrank.gain;

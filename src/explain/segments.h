@@ -21,13 +21,14 @@ typedef struct {
 
 /* Adds a segment, by the other columns, that holds most of the change in the `altered` ones, if
  * there is one. With r the held-out density ratio, a row's part in the change is (r - 1) / (r + 1)
- * in P and minus that in Q: its mean is the triangular discrimination. */
-fdiv_status fdiv_confine_change(fdiv_job *job, const fdiv_pooled *pooled, const bool *altered,
-                                const float *log_ratios, double level, fdiv_segments *segments);
+ * in P and minus that in Q: its mean is the triangular discrimination. `log_ratios` is changed. */
+fdiv_status fdiv_confine_change(fdiv_job *job, const fdiv_pooled *pooled,
+                                const fdiv_column_set *altered, float *log_ratios, double level,
+                                fdiv_segments *segments);
 
-/* Adds segments, by the `allowed` columns, whose share of the rows changed. Each is sought outside
- * the earlier ones. */
-fdiv_status fdiv_find_segments(fdiv_job *job, const fdiv_pooled *pooled, const bool *allowed,
-                               size_t most, double level, fdiv_segments *segments);
+/* Adds segments, by the `selected` columns, whose share of the rows changed. Each is sought outside
+ * the earlier ones. With NULL for the columns, it adds one segment that grew, by any. */
+fdiv_status fdiv_find_segments(fdiv_job *job, const fdiv_pooled *pooled, const bool *selected,
+                               double level, fdiv_segments *segments);
 
 #endif

@@ -1,6 +1,8 @@
 /* An explanation, for a terminal. */
 #include "render/report.h"
 
+#include <math.h>
+
 enum { MOST_LINES = 12 };
 
 static void write_descriptions(fdiv_writer *out, const char *label, const fdiv_result *list)
@@ -37,15 +39,16 @@ void fdiv_write_explanation(fdiv_writer *out, const fdiv_result *result)
     fdiv_write_escaped(out, "summary    %s\n", summary);
     write_descriptions(out, "or else", fdiv_result_get(result, "alternatives"));
     write_descriptions(out, "problem", fdiv_result_get(result, "problems"));
-    write_names(out, result, "altered", "values: without these the tables agree, any mix aside");
-    write_names(out, result, "selected", "mix: given these the rest is as before");
+    write_names(out, result, "altered", "their values changed");
+    write_names(out, result, "selected", "the mix of rows moved on these");
     if (fdiv_result_first(explained))
-        fdiv_writef(
-            out, "explained  %.0f %% (%.0f to %.0f %%) of a %s of %s%s\n",
-            100 * fdiv_get_number(explained, "value"), 100 * fdiv_get_end(explained, "interval", 0),
-            100 * fdiv_get_end(explained, "interval", 1), fdiv_get_text(joint, "divergence"),
-            fdiv_get_flag(joint, "at_least") ? "at least " : "",
-            fdiv_format_divergence(fdiv_get_number(joint, "value")).text);
+        fdiv_writef(out, "explained  %.0f %% (%.0f to %.0f %%) of a %s of %s%s\n",
+                    100 * fdiv_get_number(explained, "value"),
+                    floor(100 * fdiv_get_end(explained, "interval", 0)),
+                    ceil(100 * fdiv_get_end(explained, "interval", 1)),
+                    fdiv_get_text(joint, "divergence"),
+                    fdiv_get_flag(joint, "at_least") ? "at least " : "",
+                    fdiv_format_divergence(fdiv_get_number(joint, "value")).text);
     if (fdiv_has_causes_beyond_summary(result))
         write_descriptions(out, "cause", fdiv_result_get(result, "causes"));
     write_descriptions(out, "segment", fdiv_result_get(result, "segments"));

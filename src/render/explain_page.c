@@ -51,7 +51,7 @@ static void write_figures(fdiv_writer *out, const fdiv_result *result)
                 "change?</h3><b>%s</b><p>%s</p></div>",
                 altered && selected ? "Values and mix"
                 : altered           ? "Altered values"
-                                    : "Another mix of rows",
+                                    : "A change of mix",
                 altered && selected
                     ? "Some columns were altered, and the rows come in other proportions too."
                 : altered ? "Without the named columns the tables agree. That points to the way "
@@ -65,7 +65,8 @@ static void write_figures(fdiv_writer *out, const fdiv_result *result)
         "confidence, from %.0f to %.0f&nbsp;%% of the difference between the tables.</p></div>",
         altered + selected, fdiv_count_items(result, "columns"),
         100 * fdiv_get_number(explained, "value"), 100 * fdiv_get_number(result, "confidence"),
-        100 * fdiv_get_end(explained, "interval", 0), 100 * fdiv_get_end(explained, "interval", 1));
+        floor(100 * fdiv_get_end(explained, "interval", 0)),
+        ceil(100 * fdiv_get_end(explained, "interval", 1)));
     fdiv_write_escaped(out, "<div class=\"box\"><h3>How large is that difference? (%s)</h3>",
                        fdiv_get_text(joint, "divergence"));
     fdiv_writef(out, "<b>%s%s</b><p>0 is none. The true figure lies from ",
@@ -95,7 +96,7 @@ static void write_segments(fdiv_writer *out, const fdiv_result *segments)
     fdiv_write(
         out,
         "<h2>In which rows</h2><p>Each rule was found on half of the data, and measured on the "
-        "other half.</p><div class=\"cards\">");
+        "other half.</p><div class=\"cards segments\">");
     FDIV_EACH (segment, segments) {
         double p = fdiv_get_end(segment, "shares", FDIV_P),
                q = fdiv_get_end(segment, "shares", FDIV_Q);
@@ -149,8 +150,7 @@ static void write_other_columns(fdiv_writer *out, const fdiv_result *result)
 void fdiv_write_explanation_page(fdiv_writer *out, const fdiv_result *result)
 {
     const fdiv_result *first = fdiv_get_either(result, "by_column", 0);
-    bool has_problems = fdiv_get_either(result, "problems", 0),
-         has_rival = fdiv_get_either(result, "alternatives", 0);
+    bool has_problems = fdiv_get_either(result, "problems", 0);
     const char *summary = fdiv_get_text(result, "summary");
     fdiv_write_page_start(out, result, "Explanation");
     fdiv_writef(out, "<p class=\"small dim\">Explanation</p><h1 class=\"cause %s\">",
@@ -161,8 +161,7 @@ void fdiv_write_explanation_page(fdiv_writer *out, const fdiv_result *result)
     if (is_word)
         fdiv_writef(out, "%c", *summary - 'a' + 'A');
     fdiv_write_escaped(out, "%s</h1>", summary + is_word);
-    if (has_rival)
-        fdiv_write(out, "<p>Another explanation fits about as well: see below.</p>");
+
     fdiv_write_page_sides(out, result);
     if (first) {
         write_column(out, result, first, " lead");

@@ -95,6 +95,7 @@ static const char *const rules[] = {
     ".fdiv td{border-top:1px solid var(--line);white-space:nowrap}",
     ".fdiv h1.cause{font-size:25px;text-wrap:balance}.fdiv .lead{margin-bottom:12px}"
         ".fdiv .lead .plot{height:200px}.fdiv .lead .grids{width:min(100%,520px);margin:10px auto}"
+        ".fdiv .segments{grid-template-columns:repeat(auto-fit,minmax(min(300px,100%),1fr))}"
         ".fdiv .tiles+.banner{margin-top:12px}"
         ".fdiv .shares{grid-template-columns:auto 1fr;min-height:0;gap:2px 8px}",
     ".fdiv footer{margin-top:34px;font-size:13px;color:var(--dim)}",

@@ -83,6 +83,11 @@ static fdiv_status report(scene *it)
     return fdiv_report(it->samples[0], it->samples[1], it->options, &it->result, &it->error);
 }
 
+static fdiv_status explain(scene *it)
+{
+    return fdiv_explain(it->samples[0], it->samples[1], it->options, &it->result, &it->error);
+}
+
 static fdiv_status information(scene *it)
 {
     return fdiv_mutual_information(it->samples[0], it->samples[1], it->options, &it->result,
@@ -320,6 +325,7 @@ int main(void)
         CASE("estimate given columns", estimate, true, {"given", "0,2"}),
         CASE("test given columns", test, true, {"given", "0,2", "permutations", "19"}),
         CASE("report", report, true, {"permutations", "39"}),
+        CASE("explain", explain, true, {"level", "0.5"}),
         CASE("loss", loss, false, {"slices", "2"}),
         CASE("transport", transport, false, {"steps", "2"}),
         CASE("Arrow", arrow_samples, false, {"method", "sliced", "slices", "2", "ignore", "list"}),

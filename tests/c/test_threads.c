@@ -100,7 +100,7 @@ int main(void)
         CASE("report, with auto and the test", fdiv_report, {"permutations", "99"}),
         CASE("estimate given columns", fdiv_estimate, {"given", "0,1"}),
         CASE("test given columns", fdiv_test, {"given", "0,1"}),
-        CASE("metric", fdiv_explain, {"metric", "0"}),
+        CASE("explain, with a metric", fdiv_explain, {"metric", "0"}),
         CASE("profile", on_a_profile, {"method", "sliced", "slices", "32"}),
         CASE("transport", transport, {"steps", "3", "slices", "40"}),
     };

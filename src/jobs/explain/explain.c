@@ -86,22 +86,18 @@ static fdiv_status share_again(fdiv_job *job, const void *settings, fdiv_input i
 }
 
 /* A mix's segments are by the selected columns. Altered values that the other columns do not
- * confine get the rows that became commoner or rarer, by any columns. */
-static fdiv_status find_segments(fdiv_job *job, const float *log_ratios, fdiv_explain_state *self)
+ * confine get the rows that became commoner, by any columns. */
+static fdiv_status find_segments(fdiv_job *job, float *log_ratios, fdiv_explain_state *self)
 {
     const fdiv_account *best = &self->explanation.best;
     const fdiv_pooled *pooled = &self->pooled;
     double level = self->options->level;
     if (best->selected.count > 0)
-        return fdiv_find_segments(job, pooled, best->selected.has, FDIV_MOST_SEGMENTS, level,
-                                  &self->segments);
-    FDIV_TRY(
-        fdiv_confine_change(job, pooled, best->altered.has, log_ratios, level, &self->segments));
+        return fdiv_find_segments(job, pooled, best->selected.has, level, &self->segments);
+    FDIV_TRY(fdiv_confine_change(job, pooled, &best->altered, log_ratios, level, &self->segments));
     if (self->segments.count > 0)
         return fdiv_find_causes_within(job, &self->segments.items->rule, &self->explanation);
-    bool *all = FDIV_NEW(job, bool, pooled->width);
-    memset(all, true, pooled->width);
-    return fdiv_find_segments(job, pooled, all, 1, level, &self->segments);
+    return fdiv_find_segments(job, pooled, NULL, level, &self->segments);
 }
 
 static fdiv_status measure(fdiv_job *job, fdiv_explain_state *self)

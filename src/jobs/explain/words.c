@@ -258,5 +258,8 @@ fdiv_sentence fdiv_describe_explanation(const fdiv_explain_state *self)
     fdiv_interval_estimate share = self->estimates[FDIV_EXPLAINED_SHARE];
     if (share.high < 0.9)
         append(&out, ", but that is only about %.0f %% of the change", 100 * share.value);
+    if (fdiv_kind_of(&self->explanation.rival) ||
+        best->altered.exchange_count + best->selected.exchange_count > 0)
+        append(&out, "; another explanation fits equally");
     return out;
 }
