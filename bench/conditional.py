@@ -313,7 +313,10 @@ def coverage():
 # Each gives a loss from the mean of Y given X and standard normal noise, and its own mean given X.
 LOSSES = {
     "normal": (lambda m, e: m + e, lambda m: m),
-    "lognormal": (lambda m, e: np.exp(np.tanh(m / 2) + 1.5 * e), lambda m: np.exp(np.tanh(m / 2) + 1.125)),
+    "lognormal": (
+        lambda m, e: np.exp(np.tanh(m / 2) + 1.5 * e),
+        lambda m: np.exp(np.tanh(m / 2) + 1.125),
+    ),
     "squared": (lambda m, e: (m + e) ** 2, lambda m: m**2 + 1),
     "0/1": (lambda m, e: m / 2 + e > 1.5, lambda m: special.ndtr(m / 2 - 1.5)),
 }

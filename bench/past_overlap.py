@@ -57,8 +57,10 @@ def funnel(d: int, centre: float, spread: float) -> Law:
 
     return Law(
         draw,
-        lambda x: stats.norm(centre, spread).logpdf(x[:, 0])
-        + stats.norm(0, np.exp(x[:, :1] / 2)).logpdf(x[:, 1:]).sum(1),
+        lambda x: (
+            stats.norm(centre, spread).logpdf(x[:, 0])
+            + stats.norm(0, np.exp(x[:, :1] / 2)).logpdf(x[:, 1:]).sum(1)
+        ),
     )
 
 
@@ -69,8 +71,10 @@ def ring(radius: float, thickness: float) -> Law:
 
     return Law(
         draw,
-        lambda x: stats.norm(radius, thickness).logpdf(np.hypot(*x.T))
-        - np.log(2 * np.pi * np.hypot(*x.T)),
+        lambda x: (
+            stats.norm(radius, thickness).logpdf(np.hypot(*x.T))
+            - np.log(2 * np.pi * np.hypot(*x.T))
+        ),
     )
 
 
@@ -166,9 +170,10 @@ def with_first(law: Law, first: Callable[[Array], Array]) -> Draw:
 
 
 def with_labels(law: Law, labels: str, shares: list[float]) -> Draw:
-    return lambda rng, n: {"label": rng.choice(list(labels), n, p=shares)} | {
-        f"x{j}": column for j, column in enumerate(law.draw(rng, n).T)
-    }
+    return lambda rng, n: (
+        {"label": rng.choice(list(labels), n, p=shares)}
+        | {f"x{j}": column for j, column in enumerate(law.draw(rng, n).T)}
+    )
 
 
 def unit(x: Array) -> Array:

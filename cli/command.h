@@ -50,8 +50,8 @@ struct cli_call {
 };
 
 extern const cli_command cli_estimate_command, cli_test_command, cli_report_command,
-    cli_explain_command, cli_monitor_command, cli_mi_command, cli_transport_command,
-    cli_profile_command;
+    cli_explain_command, cli_monitor_command, cli_changes_command, cli_mi_command,
+    cli_transport_command, cli_profile_command;
 
 /* Makes call->sources, and reads the directions. cli_load does it too. */
 fdiv_status cli_prepare_inputs(cli_call *call);

@@ -8,8 +8,9 @@
 enum { EXIT_BAD_INPUT = 2 };
 
 static const cli_command *const commands[] = {
-    &cli_estimate_command, &cli_test_command, &cli_report_command,    &cli_explain_command,
-    &cli_monitor_command,  &cli_mi_command,   &cli_transport_command, &cli_profile_command,
+    &cli_estimate_command, &cli_test_command,      &cli_report_command,
+    &cli_explain_command,  &cli_monitor_command,   &cli_changes_command,
+    &cli_mi_command,       &cli_transport_command, &cli_profile_command,
 };
 
 static void print_overview(FILE *out)

@@ -355,6 +355,13 @@ fdiv_status fdiv_conditional_information(const fdiv_sample *x, const fdiv_sample
                                          const fdiv_sample *z, const fdiv_options *options,
                                          fdiv_result **result, fdiv_error *error);
 
+/* ---- Change points ------------------------------------------------------------------------- */
+
+/* Where a table's distribution changed, with no reference: `starts` has the first row after each
+ * change, from 0. Rendered FDIV_AS_HTML, it is one page that needs no other file. */
+fdiv_status fdiv_change_points(const fdiv_sample *table, const fdiv_options *options,
+                               fdiv_result **result, fdiv_error *error);
+
 /* ---- The differentiable loss --------------------------------------------------------------- */
 
 /* Two matrices of one type, each row after row with no gaps, and where the answers go. */

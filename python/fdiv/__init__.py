@@ -3,6 +3,7 @@
 from importlib import import_module as _import_module
 from types import ModuleType as _Module
 
+from ._changes import ChangePoints, change_points
 from ._estimate import estimate
 from ._explain import Explanation, explain
 from ._information import mutual_information
@@ -18,6 +19,7 @@ from ._transport import Transport, transport
 
 __version__: str = _version().decode()
 __all__ = [
+    "ChangePoints",
     "Column",
     "DensityRatio",
     "Estimate",
@@ -31,6 +33,7 @@ __all__ = [
     "Test",
     "Transport",
     "Window",
+    "change_points",
     "density_ratio",
     "estimate",
     "explain",

@@ -43,3 +43,9 @@ double fdiv_student_quantile(double probability, double freedom)
     double fourth = ((((79 * s + 776) * s + 1482) * s - 1920) * s - 945) / 92160;
     return z * (1 + (first + (second + (third + fourth / freedom) / freedom) / freedom) / freedom);
 }
+
+double fdiv_z_of_ratio(double ratio, double freedom)
+{
+    double variance = 2 / (9 * freedom);
+    return (cbrt(ratio) - 1 + variance) / sqrt(variance);
+}

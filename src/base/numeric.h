@@ -67,6 +67,9 @@ static inline double fdiv_rough_normal_score(double rank)
 /* Student's quantile, for `freedom` of 1 or more: within 1 % up to a probability of 0.995. */
 double fdiv_student_quantile(double probability, double freedom);
 
+/* The z-score of a ratio of variances against 1, by Wilson and Hilferty's cube root. */
+double fdiv_z_of_ratio(double ratio, double freedom);
+
 static inline double fdiv_sum(const double *x, size_t count)
 {
     double even = 0, odd = 0;

@@ -188,6 +188,26 @@ static fdiv_status take_given_clusters(fdiv_job *job, const fdiv_findings *found
     return fdiv_measure_design_effects(job, pair, NULL, units, NULL);
 }
 
+/* Without either option, each row stays a unit. */
+static fdiv_status take_given(fdiv_job *job, const fdiv_options *options, fdiv_findings *found)
+{
+    fdiv_pair *pair = found->pair;
+    if (options->cluster && options->is_set.block)
+        return FDIV_FAIL(job->error, FDIV_BAD_OPTION, "give `cluster` or `block`, not both");
+    FDIV_TRY(describe_rows(job, found));
+    pair->units = found->rows;
+    if (pair->keys.cluster.name)
+        return take_given_clusters(job, found, &pair->units);
+    return options->is_set.block
+               ? fdiv_take_given_blocks(job, pair, found->sequences, options->block, &pair->units)
+               : FDIV_OK;
+}
+
+fdiv_status fdiv_take_given_units(fdiv_job *job, const fdiv_options *options, fdiv_pair *pair)
+{
+    return take_given(job, options, &(fdiv_findings){.pair = pair});
+}
+
 /* Its notes would repeat the pair's. */
 static fdiv_status set_testable(fdiv_job *job, const fdiv_options *options,
                                 fdiv_search_effort effort, const fdiv_findings *found)
@@ -203,18 +223,13 @@ fdiv_status fdiv_find_units(fdiv_job *job, const fdiv_options *options, fdiv_sea
                             fdiv_pair *pair)
 {
     fdiv_findings found = {.pair = pair};
-    if (options->cluster && options->is_set.block)
-        return FDIV_FAIL(job->error, FDIV_BAD_OPTION, "give `cluster` or `block`, not both");
-    FDIV_TRY(describe_rows(job, &found));
-    pair->units = found.rows;
+    FDIV_TRY(take_given(job, options, &found));
     if (options->duplicates ? strcmp(options->duplicates, "data") != 0
                             : !(effort & FDIV_SEARCH_TIES_ARE_DATA))
         FDIV_TRY(fdiv_find_duplicates(job, pair, effort & FDIV_SEARCH_THOROUGHLY ? 32768 : 128,
                                       &found.duplicates));
-    FDIV_TRY(pair->keys.cluster.name ? take_given_clusters(job, &found, &pair->units)
-             : options->is_set.block
-                 ? fdiv_take_given_blocks(job, pair, found.sequences, options->block, &pair->units)
-                 : detect(job, &found, effort & FDIV_SEARCH_BY_COLUMN));
+    if (!pair->keys.cluster.name && !options->is_set.block)
+        FDIV_TRY(detect(job, &found, effort & FDIV_SEARCH_BY_COLUMN));
     FDIV_TRY(found.testable ? set_testable(job, options, effort, &found) : FDIV_OK);
     if (!found.duplicates.original)
         return FDIV_OK;

@@ -23,4 +23,7 @@ typedef enum {
 fdiv_status fdiv_find_units(fdiv_job *job, const fdiv_options *options, fdiv_search_effort effort,
                             fdiv_pair *pair);
 
+/* The weights, and the units that `cluster` or `block` gives, with no search. */
+fdiv_status fdiv_take_given_units(fdiv_job *job, const fdiv_options *options, fdiv_pair *pair);
+
 #endif

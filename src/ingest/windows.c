@@ -5,10 +5,11 @@
 #include "base/sort.h"
 #include "ingest/internal.h"
 
-/* `times` is left NULL if the sample lacks the column. */
-static fdiv_status read_times(fdiv_job *job, const fdiv_sample *sample,
-                              const fdiv_ingest_settings *given, double **times, bool *is_dates)
+fdiv_status fdiv_read_times(fdiv_job *job, const fdiv_sample *sample,
+                            const fdiv_ingest_settings *given, double **times, bool *is_dates)
 {
+    if (!given->time)
+        return FDIV_OK;
     const fdiv_ingest_settings settings = {.missing = given->missing,
                                            .decimal = given->decimal,
                                            .dates = given->dates,
@@ -28,6 +29,14 @@ static fdiv_status read_times(fdiv_job *job, const fdiv_sample *sample,
     *times = FDIV_NEW(job, double, sample->rows);
     fdiv_values_copy(keys.time.values[FDIV_P], fdiv_all_rows(sample->rows), *times);
     return FDIV_OK;
+}
+
+static fdiv_status order_by(fdiv_job *job, const double *times, size_t rows, uint32_t **order)
+{
+    *order = FDIV_NEW(job, uint32_t, rows);
+    for (size_t row = 0; row < rows; row++)
+        (*order)[row] = (uint32_t)row;
+    return times ? fdiv_sort_by_key(job, times, *order, rows) : FDIV_OK;
 }
 
 /* Numbers the windows and the parts of the rows, which `order` lists by time. */
@@ -72,16 +81,13 @@ fdiv_status fdiv_cut_windows(fdiv_job *job, const fdiv_sample *sample,
     size_t rows = sample->rows;
     double *times = NULL;
     *windows = (fdiv_windows){.part_of = FDIV_NEW(job, uint32_t, rows)};
-    FDIV_TRY(settings->time ? read_times(job, sample, settings, &times, &windows->is_dates)
-                            : FDIV_OK);
+    FDIV_TRY(fdiv_read_times(job, sample, settings, &times, &windows->is_dates));
     if (every.seconds && !times)
         return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
                          "`every` is a duration, so `time` must name a column of %s",
                          sample->label);
-    uint32_t *order = FDIV_NEW(job, uint32_t, rows);
-    for (size_t row = 0; row < rows; row++)
-        order[row] = (uint32_t)row;
-    FDIV_TRY(times ? fdiv_sort_by_key(job, times, order, rows) : FDIV_OK);
+    uint32_t *order = NULL;
+    FDIV_TRY(order_by(job, times, rows, &order));
     FDIV_TRY(divide(job, times, order, rows, every, windows));
     if (windows->count > MOST_WINDOWS)
         return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
@@ -133,6 +139,50 @@ fdiv_status fdiv_take_window(fdiv_job *job, const fdiv_sample *whole, const fdiv
                          labelled.label, windows.count - 1);
     FDIV_TRY(fdiv_sample_take(job, &labelled, windows.items[options->window].rows, part));
     return fdiv_new_text(job, &part->label, "window %zu of %s", options->window, labelled.label);
+}
+
+static fdiv_status read_cut(fdiv_job *job, fdiv_list words, const fdiv_sample *sample,
+                            size_t ends[3])
+{
+    bool is_valid = words.count == 3;
+    for (size_t k = 0; is_valid && k < 3; k++) {
+        double row = NAN;
+        is_valid = fdiv_parse_number(words.items[k], &row) && row == floor(row) &&
+                   row > (k ? (double)ends[k - 1] : -1) && row <= (double)sample->rows;
+        ends[k] = is_valid ? (size_t)row : 0;
+    }
+    return is_valid
+               ? FDIV_OK
+               : FDIV_FAIL(job->error, FDIV_BAD_OPTION,
+                           "`cut` takes three rising row numbers, from 0 to the %zu rows of %s",
+                           sample->rows, sample->label);
+}
+
+fdiv_status fdiv_take_cut(fdiv_job *job, const fdiv_sample *whole, const fdiv_options *options,
+                          fdiv_sample parts[FDIV_SIDES])
+{
+    const fdiv_ingest_settings settings = fdiv_ingest_settings_of(options);
+    fdiv_sample labelled;
+    size_t ends[3];
+    double *times = NULL;
+    uint32_t *order = NULL;
+    FDIV_TRY(fdiv_sample_check(whole, "the table", &labelled, job->error));
+    FDIV_TRY(read_cut(job, options->cut, &labelled, ends));
+    FDIV_TRY(fdiv_read_times(job, &labelled, &settings, &times, &(bool){false}));
+    FDIV_TRY(order_by(job, times, labelled.rows, &order));
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        size_t from = ends[side == FDIV_P], to = ends[(side == FDIV_P) + 1], count = 0;
+        bool *is_taken = FDIV_NEW(job, bool, labelled.rows);
+        for (size_t i = from; i < to; i++)
+            is_taken[order[i]] = true;
+        for (uint32_t row = 0; row < labelled.rows; row++)
+            if (is_taken[row])
+                order[from + count++] = row;
+        FDIV_TRY(fdiv_sample_take(job, &labelled, (fdiv_rows){order, from, count}, &parts[side]));
+        FDIV_TRY(fdiv_new_text(job, &parts[side].label, "rows %zu to %zu of %s", from, to - 1,
+                               labelled.label));
+    }
+    return FDIV_OK;
 }
 
 fdiv_status fdiv_sample_fingerprint(fdiv_job *job, const fdiv_sample *sample, size_t rows,

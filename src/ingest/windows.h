@@ -2,6 +2,7 @@
 #ifndef FDIV_INGEST_WINDOWS_H
 #define FDIV_INGEST_WINDOWS_H
 
+#include "base/sides.h"
 #include "ingest/sample.h"
 
 enum { FDIV_WINDOW_PARTS = 8 };
@@ -21,6 +22,10 @@ typedef struct {
     uint32_t *part_of; /* each row: its window's number times FDIV_WINDOW_PARTS, plus its part */
 } fdiv_windows;
 
+/* `times` is left alone if there is no column `given->time`. */
+fdiv_status fdiv_read_times(fdiv_job *job, const fdiv_sample *sample,
+                            const fdiv_ingest_settings *given, double **times, bool *is_dates);
+
 /* Durations start at the first row's midnight or, if shorter than a day, at a multiple of
  * themselves. A table that is no longer than `every`, which may be all 0, is one window. The sample
  * has a label, and may lack the column `settings->time` unless `every` is a duration. */
@@ -36,6 +41,10 @@ fdiv_status fdiv_sample_take(fdiv_job *job, const fdiv_sample *whole, fdiv_rows 
 /* The window that the options `window` and `every` name. */
 fdiv_status fdiv_take_window(fdiv_job *job, const fdiv_sample *whole, const fdiv_options *options,
                              fdiv_sample *part);
+
+/* The two runs of rows, in the order of time, that the option `cut` names. */
+fdiv_status fdiv_take_cut(fdiv_job *job, const fdiv_sample *whole, const fdiv_options *options,
+                          fdiv_sample parts[FDIV_SIDES]);
 
 /* A hash of the cells of the first `rows` rows. The order of the columns does not count, nor does
  * that of the rows, unless most rows tie: two such tables may well be equal but for their order. */

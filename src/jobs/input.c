@@ -67,7 +67,14 @@ fdiv_status fdiv_read_input(fdiv_job *job, const fdiv_samples *samples, const fd
                             fdiv_input_settings settings, fdiv_input *input)
 {
     fdiv_samples taken = *samples;
-    if (options->is_set.window || options->is_set.every) {
+    if (options->cut.count) {
+        if (samples->q || options->by.count || options->is_set.window || options->is_set.every)
+            return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
+                             "`cut` takes one table, and neither `by` nor a `window`");
+        fdiv_sample *parts = FDIV_NEW(job, fdiv_sample, FDIV_SIDES);
+        FDIV_TRY(fdiv_take_cut(job, samples->p, options, parts));
+        taken = (fdiv_samples){&parts[FDIV_P], &parts[FDIV_Q]};
+    } else if (options->is_set.window || options->is_set.every) {
         fdiv_sample *window = FDIV_NEW(job, fdiv_sample, 1);
         FDIV_TRY(fdiv_take_window(job, samples->p, options, window));
         taken.p = window;

@@ -105,12 +105,6 @@ double fdiv_group_residuals(const fdiv_grouped_column *groups, int score, double
     return variance * variance / fourth;
 }
 
-double fdiv_z_of_ratio(double ratio, double freedom)
-{
-    double variance = 2 / (9 * freedom);
-    return (cbrt(ratio) - 1 + variance) / sqrt(variance);
-}
-
 double fdiv_effect_between(const fdiv_grouped_column *groups, const double *residuals,
                            size_t joined, double *z)
 {

@@ -36,9 +36,6 @@ void fdiv_read_groups(const fdiv_frame *frame, const fdiv_counts *counts, size_t
  * how many rows, in effect, lie off the score's commonest value; 0 if the score is constant. */
 double fdiv_group_residuals(const fdiv_grouped_column *groups, int score, double *residuals);
 
-/* The z-score of a ratio of variances against 1, by Wilson and Hilferty's cube root. */
-double fdiv_z_of_ratio(double ratio, double freedom);
-
 /* The effect among groups that are independent, after joining so many at a time. `z` gets its
  * z-score against an effect of 1. */
 double fdiv_effect_between(const fdiv_grouped_column *groups, const double *residuals,

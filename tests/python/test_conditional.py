@@ -166,7 +166,9 @@ def test_profiles_need_a_row_sample(job):
 AWKWARD = {
     "a constant": lambda t: t | {"x": np.ones(600), "y": t["y"] - t["x"]},
     "an exact copy": lambda t: t | {"y": 3 * t["x"]},
-    "missing values": lambda t: t | {"x": np.where(t["x"] > 1, np.nan, t["x"]), "y": t["y"] - t["x"]},
+    "missing values": lambda t: (
+        t | {"x": np.where(t["x"] > 1, np.nan, t["x"]), "y": t["y"] - t["x"]}
+    ),
     "extreme scales": lambda t: t | {"x": t["x"] * 1e200, "y": t["y"] * 1e-200},
     "text": lambda t: t | {"y": np.where(t["y"] > 0, "yes", "no")},
     "three rows": lambda t: {name: values[:3] for name, values in t.items()},
@@ -241,7 +243,9 @@ def test_a_metric_of_truth_values_weights_and_gaps():
 @slow_rate
 @pytest.mark.parametrize("loss", [np.exp, lambda y: y > 1.5], ids=["lognormal", "0/1"])
 def test_the_split_covers(loss):
-    truth = np.e * np.expm1(0.5) if loss is np.exp else np.diff(special.ndtr([-1.5, -1] / np.sqrt(2)))
+    truth = (
+        np.e * np.expm1(0.5) if loss is np.exp else np.diff(special.ndtr([-1.5, -1] / np.sqrt(2)))
+    )
 
     def misses(seed):
         p, q = (t | {"y": loss(t["y"])} for t in (table(seed, 150, 0.5), table(seed, 150)))

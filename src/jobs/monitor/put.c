@@ -11,47 +11,6 @@ static bool is_for_python(const fdiv_monitor_state *state)
     return strcmp(state->label, fdiv_side_name(FDIV_Q)) == 0;
 }
 
-/* As a word of the shell, or a string of Python. */
-static fdiv_status quote(fdiv_job *job, const char *word, bool is_python, const char **quoted)
-{
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./";
-    *quoted = word;
-    if (!is_python && *word && !word[strspn(word, plain)])
-        return FDIV_OK;
-    char *out = FDIV_NEW(job, char, 4 * strlen(word) + 3);
-    *quoted = out;
-    for (*out++ = '\''; *word; word++)
-        out = *word == '\''                ? stpcpy(out, is_python ? "\\'" : "'\\''")
-              : *word == '\\' && is_python ? stpcpy(out, "\\\\")
-                                           : (*out = *word, out + 1);
-    *out = '\'';
-    return FDIV_OK;
-}
-
-static fdiv_status spell_options(fdiv_job *job, const fdiv_monitor_state *state, const char **text)
-{
-    bool is_python = is_for_python(state);
-    const char **words = state->settings.items, *value = NULL;
-    *text = "";
-    for (size_t k = 0, count = state->settings.count; k + 1 < count; k += 2) {
-        bool follows = k > 0 && strcmp(words[k], words[k - 2]) == 0;
-        bool goes_on = k + 3 < count && strcmp(words[k], words[k + 2]) == 0;
-        if (fdiv_is_among(words[k], "run_length every sample"))
-            continue;
-        FDIV_TRY(quote(job, words[k + 1], is_python, &value));
-        if (!is_python)
-            FDIV_TRY(fdiv_new_text(job, text, "%s --%s %s", *text, words[k], value));
-        else
-            FDIV_TRY(fdiv_new_text(job, text, "%s, %s%s%s%s", *text, follows ? "" : words[k],
-                                   follows   ? ""
-                                   : goes_on ? "=["
-                                             : "=",
-                                   value, follows && !goes_on ? "]" : ""));
-    }
-    return FDIV_OK;
-}
-
 static fdiv_status put_command(fdiv_job *job, const fdiv_timeline *timeline,
                                const fdiv_window_record *it, fdiv_result *record)
 {
@@ -64,8 +23,8 @@ static fdiv_status put_command(fdiv_job *job, const fdiv_timeline *timeline,
         FDIV_TRY(fdiv_new_text(
             job, &window, is_python ? ", every='%s', window=%.0f" : " --every %s --window %.0f",
             every, it->place));
-    FDIV_TRY(is_python ? FDIV_OK : quote(job, data, false, &data));
-    FDIV_TRY(is_python ? FDIV_OK : quote(job, reference, false, &reference));
+    FDIV_TRY(is_python ? FDIV_OK : fdiv_quote(job, data, false, &data));
+    FDIV_TRY(is_python ? FDIV_OK : fdiv_quote(job, reference, false, &reference));
     fdiv_put_text(record, "command",
                   is_python ? "fdiv.explain(%s, %s%s%s)" : "fdiv explain %s %s%s%s", data,
                   state->is_from_profile ? "REFERENCE_ROWS" : reference, timeline->options, window);
@@ -130,7 +89,7 @@ fdiv_status fdiv_timeline_start(fdiv_job *job, const fdiv_monitor_state *state, 
     *timeline = (fdiv_timeline){state, result, .windows = fdiv_put_list(result, "windows")};
     for (size_t k = 0; k < state->notes.count; k++)
         FDIV_TRY(fdiv_note(job, "%s", state->notes.items[k]));
-    return spell_options(job, state, &timeline->options);
+    return fdiv_spell_for_explain(job, state->settings, is_for_python(state), &timeline->options);
 }
 
 fdiv_status fdiv_timeline_add(fdiv_job *job, fdiv_timeline *timeline,
