@@ -267,6 +267,28 @@ def flipped(seed):
     return *sides, ["x0", "x1", "x2", "x3"]
 
 
+def tangled(seed):
+    """Three other columns gain a joint sign that no two of them show."""
+    rng, sides = np.random.default_rng(seed), []
+    for current in (1, 0):
+        x, y = rng.normal(0.5 * current, 1, (2000, 1)), rng.normal(size=(2000, 3))
+        is_set = rng.random(2000) < 0.45 * current
+        y[is_set, 0] *= np.sign(y[is_set].prod(1))
+        sides.append({"x": x[:, 0]} | {f"y{j}": y[:, j] + x[:, 0] / 4 for j in range(3)})
+    return *sides, ["x"]
+
+
+def relabelled(seed):
+    """A label with a curved boundary in ten columns, which turns a little."""
+    rng, sides = np.random.default_rng(seed), []
+    for current in (1, 0):
+        x = rng.normal(0.2 * current, 1, (2000, 10))
+        logit = 2 * x[:, 0] * x[:, 1] + x[:, 2] + 1.5 * current * x[:, 3] * x[:, 4]
+        sides.append({f"x{j}": x[:, j] for j in range(10)})
+        sides[-1]["y"] = 1.0 * (rng.random(2000) < special.expit(logit))
+    return *sides, [f"x{j}" for j in range(10)]
+
+
 CHANGES = {
     "nothing, given 30 columns": moved("30 given columns"),
     "nothing, on real tables": altered("shuffled", 0),
@@ -275,6 +297,8 @@ CHANGES = {
     "a near copy moves": moved("a near copy", shift=0.3),
     "Y moves, given 30 columns": moved("30 given columns", shift=0.3),
     "the odds change in a corner": flipped,
+    "the odds gain an interaction": relabelled,
+    "three columns gain a joint sign": tangled,
     "shuffled in 8 %": altered("shuffled", 0.08),
     "noisy in 30 %": altered("noisy", 0.3),
     "swapped in 2 %": altered("swapped in a tenth", 0.2),

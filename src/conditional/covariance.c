@@ -79,7 +79,7 @@ static float sum_groups(const fdiv_covariance_test *test, const float *view, flo
 }
 
 /* Where the learners' adjustment has lowered a score, a share of that fall may remain as bias,
- * since no learner is exact. */
+ * since no learner is exact. A fall of 1 may be chance. */
 static void score_view(fdiv_covariance_test *test, size_t v, float missing, float *first_score)
 {
     const fdiv_pooled_sample *sample = test->adjustment->sample;
@@ -93,7 +93,7 @@ static void score_view(fdiv_covariance_test *test, size_t v, float missing, floa
     float score = fabsf(scores[0]) / sqrtf(1 + missing);
     *first_score = history->runs ? *first_score : score;
     scores[0] =
-        fmaxf(score - (float)FDIV_TUNED(given_remaining_bias) * fmaxf(*first_score - score, 0), 0);
+        fmaxf(score - (float)FDIV_TUNED(given_remaining_bias) * fmaxf(*first_score - score - 1, 0), 0);
     if (score > history->best_score) {
         history->best_score = score;
         history->best_family = test->families[v];

@@ -77,7 +77,6 @@ static fdiv_status confirm(fdiv_job *job, testing *at, fdiv_conditional_outcome 
                                   history->best_score < 0.9F * before;) {
         size_t column = history->best_name.first;
         const fdiv_column_map *map = &at->state->sample.map.column[column];
-        double pvalue = outcome->test.pvalue;
         before = history->best_score;
         if (history->best_family != FDIV_FAMILY_critic && !map->one_hot &&
             column != learnt_column) {
@@ -87,7 +86,6 @@ static fdiv_status confirm(fdiv_job *job, testing *at, fdiv_conditional_outcome 
         learnt_column = column;
         FDIV_TRY(learn_term(job, at, &pooled, history->best_values));
         FDIV_TRY(run_views(job, at, outcome));
-        outcome->test.pvalue = fmax(outcome->test.pvalue, pvalue);
     }
     return FDIV_OK;
 }
