@@ -92,8 +92,8 @@ static void score_view(fdiv_covariance_test *test, size_t v, float missing, floa
     missing += sample->pair->units.is_series ? (float)FDIV_TUNED(given_series_shortfall) : 0;
     float score = fabsf(scores[0]) / sqrtf(1 + missing);
     *first_score = history->runs ? *first_score : score;
-    scores[0] =
-        fmaxf(score - (float)FDIV_TUNED(given_remaining_bias) * fmaxf(*first_score - score - 1, 0), 0);
+    scores[0] = fmaxf(
+        score - (float)FDIV_TUNED(given_remaining_bias) * fmaxf(*first_score - score - 1, 0), 0);
     if (score > history->best_score) {
         history->best_score = score;
         history->best_family = test->families[v];
