@@ -1,10 +1,10 @@
 """The estimate and the test given some columns, and the split of a metric.
 
-    python bench/conditional.py level real power coverage metric real_metric [--runs 200] [--only TEXT]
+    python bench/conditional.py PART... [--runs 200] [--only TEXT]
 
-`level` and `real` count false alarms where rows were selected on the given columns. `power` sets the
-test beside a classifier test after weighting, which needs LightGBM. `real`, `power` and `real_metric` need the
-tables of real_tables.py.
+`level` and `real` count false alarms where rows were selected on the given columns. `power` sets
+the test beside a classifier test after weighting, which needs LightGBM. `coverage` and `metric`
+check intervals. `power` and the parts named real need the tables of real_tables.py.
 """
 
 from __future__ import annotations
@@ -334,6 +334,26 @@ def coverage():
         show(name, started, percent(flags), *each, f"{np.mean(errors):.3f}")
 
 
+def real_coverage():
+    """Real rows are selected, and a further column follows a real one and moves given it."""
+    import real_tables
+
+    for kind in chosen(SELECTIONS):
+        started, covered, errors = time.process_time(), [], []
+        for seed in seeds(kind, asked.runs):
+            p, q, columns = selection(kind, seed)
+            rng, shift = np.random.default_rng(seed), [0, 0.3, 1][seed % 3]
+            source = real_tables.Picker(q, rng).number()
+            centre, spread = q[source].median(), q[source].std()
+            for rows, moved in ((p, shift), (q, 0)):
+                mean = np.tanh((rows[source].fillna(centre) - centre) / spread)
+                rows["y"] = mean + 0.5 * (moved + rng.normal(size=len(rows)))
+            result, truth = fdiv.estimate(p, q, given=columns, seed=seed, threads=1), shift**2 / 2
+            covered.append(result.interval[0] <= truth <= result.interval[1])
+            errors.append(min(abs(result.value - truth) / (truth + 0.1), 1))
+        show(kind, started, percent(covered), f"{np.mean(errors):.3f}")
+
+
 # Each gives a loss from the mean of Y given X and standard normal noise, and its own mean given X.
 LOSSES = {
     "normal": (lambda m, e: m + e, lambda m: m),
@@ -391,7 +411,10 @@ def real_metric():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (level, real, power, coverage, metric, real_metric)}
+    parts = {
+        part.__name__: part
+        for part in (level, real, power, coverage, real_coverage, metric, real_metric)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--runs", type=int, default=200)

@@ -29,8 +29,9 @@ typedef struct {
     fdiv_covariance_history history;
 } testing;
 
-static fdiv_status run_views(fdiv_job *job, testing *at, fdiv_conditional_outcome *outcome)
+static fdiv_status run_views(fdiv_job *job, testing *at)
 {
+    fdiv_conditional_outcome *outcome = &at->state->outcome;
     fdiv_arena mark = job->arena;
     fdiv_adjustment adjustment;
     fdiv_covariance_test test;
@@ -51,41 +52,39 @@ static fdiv_status run_views(fdiv_job *job, testing *at, fdiv_conditional_outcom
     return FDIV_OK;
 }
 
-static fdiv_status learn_term(fdiv_job *job, testing *at, const fdiv_pair *pooled,
-                              const float *view)
+static fdiv_status learn_term(fdiv_job *job, const fdiv_pair *pooled, const float *view,
+                              fdiv_adjustment_settings *settings)
 {
-    double *targets = FDIV_NEW(job, double, 2 * at->state->sample.rows),
-           *scores = targets + at->state->sample.rows;
-    for (size_t i = 0; i < at->state->sample.rows; i++)
+    size_t rows = pooled->side[FDIV_Q].rows;
+    double *targets = FDIV_NEW(job, double, rows), *scores = FDIV_NEW(job, double, rows);
+    for (size_t i = 0; i < rows; i++)
         targets[i] = view[i];
-    at->state->settings.learnt[at->state->settings.learnt_count++] = scores;
+    settings->learnt[settings->learnt_count++] = scores;
     return fdiv_learn_regression(job, pooled, targets, scores);
 }
 
 /* Where the selection of rows and another column share an interaction of the given columns, the
  * errors of e and of the adjustment align. So a finding must survive when the learners regress its
  * view, and its column, on X. That is repeated while it makes the best view's score fall. */
-static fdiv_status confirm(fdiv_job *job, testing *at, fdiv_conditional_outcome *outcome)
+static fdiv_status confirm(fdiv_job *job, testing *at)
 {
     const fdiv_covariance_history *history = &at->history;
+    const fdiv_pooled_sample *sample = &at->state->sample;
+    fdiv_adjustment_settings *settings = &at->state->settings;
     fdiv_pair pooled;
-    FDIV_TRY(fdiv_pool_given(job, &at->state->sample, &pooled));
-    size_t learnt_column = SIZE_MAX;
-    for (float before = INFINITY; pooled.width > 1 &&
-                                  at->state->settings.learnt_count + 2 <= FDIV_MOST_LEARNT &&
-                                  outcome->test.pvalue <= FDIV_TUNED(given_confirm_level) &&
-                                  history->best_score < 0.9F * before;) {
-        size_t column = history->best_name.first;
-        const fdiv_column_map *map = &at->state->sample.map.column[column];
+    FDIV_TRY(fdiv_pool_given(job, sample, &pooled));
+    float before = INFINITY;
+    while (pooled.width > 1 && settings->learnt_count + 2 <= FDIV_MOST_LEARNT &&
+           at->state->outcome.test.pvalue <= FDIV_TUNED(given_confirm_level) &&
+           history->best_score < 0.9F * before) {
+        const fdiv_column_map *column = &sample->map.column[history->best_name.first];
+        const float *number = fdiv_feature_in(sample, column->first);
         before = history->best_score;
-        if (history->best_family != FDIV_FAMILY_critic && !map->one_hot &&
-            column != learnt_column) {
-            at->state->settings.strata.guide = fdiv_feature_in(&at->state->sample, map->first);
-            FDIV_TRY(learn_term(job, at, &pooled, at->state->settings.strata.guide));
-        }
-        learnt_column = column;
-        FDIV_TRY(learn_term(job, at, &pooled, history->best_values));
-        FDIV_TRY(run_views(job, at, outcome));
+        if (history->best_family != FDIV_FAMILY_critic && !column->one_hot &&
+            number != settings->strata.guide)
+            FDIV_TRY(learn_term(job, &pooled, settings->strata.guide = number, settings));
+        FDIV_TRY(learn_term(job, &pooled, history->best_values, settings));
+        FDIV_TRY(run_views(job, at));
     }
     return FDIV_OK;
 }
@@ -115,8 +114,8 @@ fdiv_status fdiv_conditioning_test(fdiv_job *job, fdiv_conditioning *state, cons
                    .best_values = FDIV_NEW(job, float, state->sample.rows)}};
     state->settings.learnt_count = 0;
     state->settings.strata.guide = NULL;
-    FDIV_TRY(run_views(job, &at, &state->outcome));
-    return confirm(job, &at, &state->outcome);
+    FDIV_TRY(run_views(job, &at));
+    return confirm(job, &at);
 }
 
 /* The critic learns under overlap weights (Li, Morgan and Zaslavsky, 2018): 1 - e in P and e in Q.

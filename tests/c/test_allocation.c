@@ -325,6 +325,7 @@ int main(void)
         CASE("estimate given columns", estimate, true, {"given", "0,2"}),
         CASE("test given columns", test, true, {"given", "0,2", "permutations", "19"}),
         CASE("report", report, true, {"permutations", "39"}),
+        CASE("metric", explain, true, {"metric", "1"}),
         CASE("explain", explain, true, {"level", "0.5"}),
         CASE("loss", loss, false, {"slices", "2"}),
         CASE("transport", transport, false, {"steps", "2"}),
