@@ -90,27 +90,53 @@ static void find_finest(const fdiv_fit_rows *rows, fdiv_axis *axis)
     axis->is_complete = bins == values;
 }
 
-/* The square of a unit's weight in a bin grows row by row, since a unit's rows stand together. */
+fdiv_status fdiv_unit_tally_new(fdiv_job *job, size_t bins, size_t rows, fdiv_unit_tally *tally)
+{
+    *tally = (fdiv_unit_tally){FDIV_NEW(job, fdiv_unit_tally_bin, bins),
+                          FDIV_ALLOCATE(job, rows, sizeof *tally->entries), 0};
+    return FDIV_OK;
+}
+
+/* For the others' weight W and sum of squares V, ln(W + V / 2W) has no bias to first order. With
+ * equal weights that is ln(N - 1/2), which is all but psi(N). A full bin needs only one logarithm. */
+double fdiv_unit_tally_sum(fdiv_unit_tally *tally)
+{
+    double sum = 0;
+    for (size_t k = 0; k < tally->count; k++) {
+        const fdiv_unit_tally_bin *bin = &tally->bins[tally->entries[k].bin];
+        double own = tally->entries[k].weight, others = bin->weight - own;
+        if (bin->units == 1 || bin->weight * bin->weight > 32 * bin->square) {
+            if (bin->last == k)
+                sum += fdiv_weighted_digamma(bin->weight, bin->weight * bin->weight / bin->square);
+        } else {
+            double square = fdiv_clamp(bin->square - own * own, 0, others * others);
+            sum += own * logf((float)(others + square / (2 * others + 1e-12) + 1e-6));
+        }
+    }
+    tally->count = 0;
+    return sum;
+}
+
 static fdiv_status count_units(fdiv_job *job, const fdiv_fit_rows *rows, const uint32_t *codes,
-                               size_t level, const fdiv_axis *axis)
+                               size_t level, fdiv_axis *axis)
 {
     fdiv_arena mark = job->arena;
     size_t count = fdiv_axis_bins(axis, level);
-    fdiv_margin_bin *bins = axis->bins[level];
-    typedef struct {
-        double own, square;
-        uint32_t unit;
-    } running;
-    running *sums = FDIV_NEW(job, running, count);
+    fdiv_unit_tally tally;
+    FDIV_TRY(fdiv_unit_tally_new(job, count, rows->rows, &tally));
+    double *squares = FDIV_NEW(job, double, count);
     for (size_t i = 0; i < rows->rows; i++) {
-        running *sum = &sums[fdiv_bin_at(axis->places[codes[i]], level)];
-        double before = sum->unit == rows->units[i] ? sum->own : 0, weight = rows->weights[i];
-        *sum = (running){before + weight, sum->square + weight * (2 * before + weight),
-                         rows->units[i]};
+        size_t bin = fdiv_bin_at(axis->places[codes[i]], level);
+        fdiv_unit_tally_add(&tally, bin, rows->units[i], rows->weights[i]);
+        squares[bin] += fdiv_square(rows->weights[i]);
     }
-    for (size_t bin = 0; bin < count; bin++)
-        if (bins[bin].weight > 0)
-            bins[bin].units = fmax(fdiv_square(bins[bin].weight) / sums[bin].square, 1);
+    axis->digamma_sums[level] = fdiv_unit_tally_sum(&tally);
+    for (size_t bin = 0; bin < count; bin++) {
+        fdiv_margin_bin *it = &axis->bins[level][bin];
+        if (tally.bins[bin].units > 0)
+            *it = (fdiv_margin_bin){it->weight, fmax(it->weight * it->weight / tally.bins[bin].square, 1),
+                                    it->weight * it->weight / squares[bin]};
+    }
     fdiv_arena_rewind(&job->arena, mark);
     return fdiv_advance(job, 0);
 }
@@ -134,7 +160,7 @@ fdiv_status fdiv_axis_fit(fdiv_job *job, const fdiv_codes *codes, const fdiv_fit
         for (size_t bin = 0; finer && bin < fdiv_axis_bins(axis, level + 1); bin++)
             bins[bin < atoms ? bin : (bin + atoms) / 2].weight += finer[bin].weight;
         for (size_t bin = 0; bin < fdiv_axis_bins(axis, level); bin++)
-            bins[bin].units = bins[bin].weight;
+            bins[bin].units = bins[bin].rows = bins[bin].weight;
         axis->bins[level] = bins;
         if (rows->units)
             FDIV_TRY(count_units(job, rows, rows->codes[variable], level, axis));

@@ -26,8 +26,8 @@ typedef struct {
     double *weights;
     uint32_t *units;
     double weight, square; /* the sum of the units' weights, and of their squares */
-    double column_effect;  /* the design effect of the more dependent column, with the weights' */
-    double design_effect;  /* that of a correlation, which is less if one column is independent */
+    double column_effect;  /* the design effect of the more dependent column, weights aside */
+    double design_effect;  /* that of a correlation of the columns, with the weights' */
 } fdiv_fit_rows;
 
 static inline double fdiv_fit_weight(const fdiv_fit_rows *rows, size_t i)
@@ -51,6 +51,7 @@ enum { FDIV_MOST_LEVELS = 21 };
 typedef struct {
     double weight;
     double units; /* Kish's effective number of the units that make up the weight */
+    double rows;  /* and of the rows */
 } fdiv_margin_bin;
 
 typedef struct {
@@ -62,6 +63,7 @@ typedef struct {
     size_t finest;    /* the last level */
     bool is_complete; /* there, each value has a bin of its own */
     fdiv_margin_bin *bins[FDIV_MOST_LEVELS];
+    double digamma_sums[FDIV_MOST_LEVELS]; /* as fdiv_unit_tally_sum; only for rows with units */
 } fdiv_axis;
 
 static inline size_t fdiv_axis_bins(const fdiv_axis *axis, size_t level)
@@ -83,5 +85,45 @@ static inline double fdiv_digamma_less_log(double x)
 {
     return -0.5 / x - x * x / ((12 * x * x + 1.2) * x * x - 0.25);
 }
+
+static inline double fdiv_weighted_digamma(double weight, double units)
+{
+    return weight * (log(weight) + fdiv_digamma_less_log(units));
+}
+
+/* Sums rows with weights and units by bin. A unit's rows must come together. */
+typedef struct {
+    double weight, square; /* of the units' weights in the bin */
+    uint32_t units, last;  /* the latest unit's entry */
+} fdiv_unit_tally_bin;
+
+typedef struct {
+    fdiv_unit_tally_bin *bins;
+    struct {
+        double weight;
+        uint32_t bin, unit;
+    } *entries; /* for each unit in each bin; there is room for one a row */
+    size_t count;
+} fdiv_unit_tally;
+
+fdiv_status fdiv_unit_tally_new(fdiv_job *job, size_t bins, size_t rows, fdiv_unit_tally *tally);
+
+static inline void fdiv_unit_tally_add(fdiv_unit_tally *tally, size_t bin, uint32_t unit, double weight)
+{
+    fdiv_unit_tally_bin *sums = &tally->bins[bin];
+    if (sums->units == 0 || tally->entries[sums->last].unit != unit) {
+        sums->units++;
+        sums->last = (uint32_t)tally->count++;
+        tally->entries[sums->last] = (__typeof__(*tally->entries)){0, (uint32_t)bin, unit};
+    }
+    double *own = &tally->entries[sums->last].weight;
+    sums->weight += weight;
+    sums->square += weight * (2 * *own + weight);
+    *own += weight;
+}
+
+/* The counterpart of the sum of N psi(N): each unit's weight in a bin, times an estimate from the
+ * other units of the logarithm of the bin's weight. It forgets the entries, and keeps the bins. */
+double fdiv_unit_tally_sum(fdiv_unit_tally *tally);
 
 #endif

@@ -23,8 +23,8 @@ fdiv_status fdiv_fit_rows_of(fdiv_job *job, const fdiv_bivariate_input *input, s
     FDIV_TRY(fdiv_units_to_pair(job, units, &all));
     size_t most = all.rows.count;
     *rows = (fdiv_fit_rows){.codes = {FDIV_NEW(job, uint32_t, most), FDIV_NEW(job, uint32_t, most)},
-                            .column_effect = units->design_effect * units->mean_square_weight};
-    rows->design_effect = rows->column_effect;
+                            .column_effect = units->design_effect,
+    .design_effect = units->design_effect * units->mean_square_weight};
     if (units->weights || all.starts) {
         rows->weights = FDIV_NEW(job, double, most);
         rows->units = FDIV_NEW(job, uint32_t, most);
@@ -85,7 +85,7 @@ static fdiv_status measure_design_effect(fdiv_job *job, model *fit)
     }
     /* That is measured on the units, and is raised by its standard error. */
     most *= 1 + sqrt(2 * rows->square) / rows->weight;
-    rows->design_effect = fdiv_clamp(most, 1, 2 * rows->column_effect);
+    rows->design_effect = fdiv_clamp(most, 1, 2 * rows->design_effect);
     return FDIV_OK;
 }
 

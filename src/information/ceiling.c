@@ -4,8 +4,7 @@
 #include "inference/tuning.h"
 #include "information/axis.h"
 
-/* Finds none unless a third of the rows repeat another. */
-static fdiv_status find_classes(fdiv_job *job, const fdiv_pair *paired, size_t first, size_t width,
+fdiv_status fdiv_find_classes(fdiv_job *job, const fdiv_pair *paired, size_t first, size_t width,
                                 fdiv_classes *classes)
 {
     const fdiv_side_units *units = &paired->units.side[FDIV_P];
@@ -36,7 +35,7 @@ static fdiv_status find_classes(fdiv_job *job, const fdiv_pair *paired, size_t f
 fdiv_status fdiv_classes_of(fdiv_job *job, const fdiv_pair *paired, size_t first, size_t width,
                             fdiv_classes *classes)
 {
-    FDIV_TRY(find_classes(job, paired, first, width, classes));
+    FDIV_TRY(fdiv_find_classes(job, paired, first, width, classes));
     bool are_labels = true;
     for (size_t j = first; j < first + width; j++)
         are_labels &= paired->columns[j].labels != NULL;
@@ -70,7 +69,7 @@ fdiv_status fdiv_dependence_explains_ties(fdiv_job *job, const fdiv_pair *paired
     double ties[FDIV_COUNT(spans)]; /* the chance that two rows tie */
     for (size_t k = 0; k < FDIV_COUNT(spans); k++) {
         fdiv_classes classes;
-        FDIV_TRY(find_classes(job, &by_row, spans[k][0], spans[k][1], &classes));
+        FDIV_TRY(fdiv_find_classes(job, &by_row, spans[k][0], spans[k][1], &classes));
         ties[k] = fdiv_dot(classes.shares, classes.shares, classes.count);
     }
     *explains = ties[2] > FDIV_TUNED(dependent_ties) * fmin(ties[0], ties[1]);
@@ -78,7 +77,7 @@ fdiv_status fdiv_dependence_explains_ties(fdiv_job *job, const fdiv_pair *paired
         double combinations = 1;
         for (size_t j = spans[k][0]; *explains && j < spans[k][0] + spans[k][1]; j++) {
             fdiv_classes classes;
-            FDIV_TRY(find_classes(job, &by_row, j, 1, &classes));
+            FDIV_TRY(fdiv_find_classes(job, &by_row, j, 1, &classes));
             combinations /= fdiv_dot(classes.shares, classes.shares, classes.count);
             FDIV_TRY(paired->columns[j].labels ? FDIV_OK : fills_lattice(job, paired, j, explains));
         }

@@ -12,11 +12,6 @@ typedef struct {
 } histogram;
 
 typedef struct {
-    double weight, square, own;
-    uint32_t unit, units;
-} bin_sums;
-
-typedef struct {
     fdiv_grid_input in;
     size_t finest[2];
     /* The rows in the order of their bins of X at level `sorted`, and there by unit. */
@@ -26,21 +21,16 @@ typedef struct {
     double *weights;
     /* For each bin of Y, within one bin of X. */
     uint32_t *counts, *touched;
-    bin_sums *sums;
+    fdiv_unit_tally tally;
     double count_terms[TABULATED];       /* N psi(N) */
     double margins[2][FDIV_MOST_LEVELS]; /* the sum of weight times psi; NaN until it is needed */
     histogram found[FDIV_MOST_LEVELS][FDIV_MOST_LEVELS];
 } search;
 
-static double weighted_digamma(double weight, double units)
-{
-    return weight * (log(weight) + fdiv_digamma_less_log(units));
-}
-
 static double count_term(const search *at, size_t count)
 {
     return count < TABULATED ? at->count_terms[count]
-                             : weighted_digamma((double)count, (double)count);
+                             : fdiv_weighted_digamma((double)count, (double)count);
 }
 
 static double margin_term(search *at, int which, size_t level)
@@ -48,15 +38,14 @@ static double margin_term(search *at, int which, size_t level)
     const fdiv_axis *axis = which ? at->in.y : at->in.x;
     if (which && at->in.residuals && level > 0)
         return margin_term(at, which, 0) - axis->ranked * (double)level * M_LN2;
+    if (at->units)
+        return axis->digamma_sums[level];
     double *sum = &at->margins[which][level];
     if (!isnan(*sum))
         return *sum;
     *sum = 0;
-    for (const fdiv_margin_bin *bin = axis->bins[level], *end = bin + fdiv_axis_bins(axis, level);
-         bin < end; bin++)
-        *sum += !at->in.rows->units ? count_term(at, (size_t)bin->weight)
-                : bin->weight > 0   ? weighted_digamma(bin->weight, bin->units)
-                                    : 0;
+    for (size_t bin = 0; bin < fdiv_axis_bins(axis, level); bin++)
+        *sum += count_term(at, (size_t)axis->bins[level][bin].weight);
     return *sum;
 }
 
@@ -108,13 +97,8 @@ static size_t count_rows(search *at, size_t level, size_t first, size_t end)
         list[touched] = (uint32_t)bin;
         touched += counts[bin]++ == 0;
     }
-    for (size_t i = first; at->units && i < end; i++) {
-        bin_sums *sum = &at->sums[fdiv_bin_at(at->y[i], level)];
-        bool is_new = sum->units == 0 || sum->unit != at->units[i];
-        double before = is_new ? 0 : sum->own, weight = at->weights[i];
-        *sum = (bin_sums){sum->weight + weight, sum->square + weight * (2 * before + weight),
-                          before + weight, at->units[i], sum->units + is_new};
-    }
+    for (size_t i = first; at->units && i < end; i++)
+        fdiv_unit_tally_add(&at->tally, fdiv_bin_at(at->y[i], level), at->units[i], at->weights[i]);
     return touched;
 }
 
@@ -187,16 +171,16 @@ static const histogram *measure(search *at, size_t a, size_t b)
     sort_rows(at, a);
     for (size_t strip = 0; strip < fdiv_axis_bins(at->in.x, a); strip++) {
         size_t touched = count_rows(at, b, at->starts[a][strip], at->starts[a][strip + 1]);
+        sum += at->units ? fdiv_unit_tally_sum(&at->tally) : 0;
         for (size_t k = 0; k < touched; k++) {
             size_t bin = at->touched[k], units = at->counts[bin];
             double weight = (double)units;
             at->counts[bin] = 0;
             if (at->units) {
-                bin_sums own = at->sums[bin];
-                at->sums[bin] = (bin_sums){0};
+                fdiv_unit_tally_bin own = at->tally.bins[bin];
+                at->tally.bins[bin] = (fdiv_unit_tally_bin){0};
                 units = own.units, weight = own.weight;
                 dispersion += own.square / weight;
-                sum += weighted_digamma(weight, weight * weight / own.square);
             } else {
                 sum += count_term(at, units);
             }
@@ -214,7 +198,7 @@ static const histogram *measure(search *at, size_t a, size_t b)
     double freedom = fmax((double)occupied - (double)strips - (double)y_bins + 1, 1);
     double effect = fmax(rows->design_effect,
                          (dispersion - rows->square / total) / fmax((double)occupied - 1, 4));
-    sum += weighted_digamma(total, total * total / rows->square);
+    sum += fdiv_weighted_digamma(total, total * total / rows->square);
     *found = (histogram){true, (sum - margin_term(at, 0, a) - margin_term(at, 1, b)) / total,
                          freedom / 2 * fdiv_square(effect / total), 0};
     correct_for_singletons(at, &single, (double)doubles, found);
@@ -327,7 +311,7 @@ static fdiv_status start_search(fdiv_job *job, fdiv_grid_input in, search **star
     if (in.rows->units) {
         at->units = FDIV_NEW(job, uint32_t, rows);
         at->weights = FDIV_NEW(job, double, rows);
-        at->sums = FDIV_NEW(job, bin_sums, y_bins);
+        FDIV_TRY(fdiv_unit_tally_new(job, y_bins, rows, &at->tally));
     }
     double digamma = -0.5772156649015329;
     for (size_t count = 1; count < TABULATED; digamma += 1 / (double)count++)

@@ -34,7 +34,7 @@ static inline fdiv_margin_bin fdiv_y_margin(const fdiv_grid_input *in, size_t le
 {
     if (!in->residuals || bin < in->y->atoms)
         return in->y->bins[in->residuals ? 0 : level][bin];
-    return (fdiv_margin_bin){in->y->ranked / (double)((size_t)1 << level), INFINITY};
+    return (fdiv_margin_bin){in->y->ranked / (double)((size_t)1 << level), INFINITY, INFINITY};
 }
 
 typedef struct {

@@ -113,7 +113,7 @@ fdiv_status fdiv_regression_fit(fdiv_job *job, const fdiv_fit_rows *rows, fdiv_r
     pruned at = {axis, .tree = tree};
     node *nodes = FDIV_NEW(job, node, levels * axis->atoms + ((size_t)1 << levels));
     tree->leaves = FDIV_NEW(job, const node *, fdiv_axis_bins(axis, axis->finest));
-    double effect = rows->design_effect, penalty = FDIV_TUNED(leaf_penalty) * effect;
+    double effect = rows->design_effect;
     sum_rows(rows, tree, nodes);
     for (size_t level = levels; level-- > 0; nodes += fdiv_axis_bins(axis, level)) {
         at.levels[level] = nodes;
@@ -129,8 +129,10 @@ fdiv_status fdiv_regression_fit(fdiv_job *job, const fdiv_fit_rows *rows, fdiv_r
             }
             fit_line(rows, axis->bins[level][bin], it);
             /* The variance of a few rows may be tiny by chance. */
-            double few = fmin(FDIV_TUNED(leaf_fewest_rows) * effect / it->of.weight, 1);
-            it->best = it->gain - (it->of.weight > 0 ? penalty * (1 + few / 2) : 0);
+            fdiv_margin_bin margin = axis->bins[level][bin];
+            double own = fmax(effect, margin.weight / margin.rows);
+            double few = fmin(FDIV_TUNED(leaf_fewest_rows) * own / it->of.weight, 1);
+            it->best = it->gain - (it->of.weight > 0 ? FDIV_TUNED(leaf_penalty) * own * (1 + few / 2) : 0);
             it->is_split = children && it->is_fitted && !it->is_exact &&
                            children[0].best + children[1].best > it->best;
             it->best = it->is_split ? children[0].best + children[1].best : it->best;

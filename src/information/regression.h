@@ -14,7 +14,7 @@
 /* How many independent rows a bin's are worth, at least. */
 static inline double fdiv_effective_count(const fdiv_fit_rows *rows, fdiv_margin_bin bin)
 {
-    return fmax(bin.units, bin.weight / rows->column_effect);
+    return fmax(bin.units, bin.rows / rows->column_effect);
 }
 
 /* By how much half the logarithm of a residual variance falls short, on average. */

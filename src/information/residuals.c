@@ -1,154 +1,15 @@
-/* Regression on the given columns, by forward selection among their features, their values,
- * squares, radial basis functions and products. Any function of those columns would be valid, so
- * the fit may use a subsample and ignore weights. */
+/* Takes out of a column what the given columns tell of its mean and its spread. Any function of the
+ * given columns would be valid here, so the fits need be neither exact nor weighted. */
 #include "information/conditional.h"
 
 #include "base/numeric.h"
-#include "data/subsample.h"
-#include "features/map.h"
+#include "base/random.h"
+#include "information/basis.h"
+#include "information/ceiling.h"
 #include "information/regression.h"
 #include "kernels/learning.h"
 
-enum { MOST_BUMPS = 13, BUMP_BUDGET = 130, MOST_PRODUCTS = 120, MOST_STEPS = 160, MOST_LABELS = 6 };
-
-typedef struct {
-    fdiv_pair given;
-    fdiv_feature_map scores, values; /* both have the numbers first */
-    size_t numbers, bumps, factors, size;
-    float *tile;
-    /* On the subsample: */
-    fdiv_rows sample;
-    double *terms, *gram; /* term after term, and their products */
-    double *factor, *left, *along, *response, effect;
-    size_t *chosen;
-} basis;
-
-/* Writes term t of the i-th of up to FDIV_TILE rows to out[t * pitch + i]. */
-static void compute_terms(const basis *at, fdiv_rows rows, double *out, size_t pitch)
-{
-    const float *scores = at->tile, *values = scores + at->scores.features * FDIV_TILE;
-    fdiv_map_rows(&at->scores, at->given.side, rows, at->tile, FDIV_TILE);
-    fdiv_map_rows(&at->values, at->given.side, rows, at->tile + (values - scores), FDIV_TILE);
-    for (size_t i = 0; i < rows.count; i++) {
-        double *next = out + i, factors[MOST_PRODUCTS];
-        *next = 1;
-        for (size_t f = 0; f < at->scores.features; f++) {
-            double score = *(next += pitch) = scores[f * FDIV_TILE + i];
-            double value =
-                f < at->numbers ? fdiv_clamp(values[f * FDIV_TILE + i], -1e4, 1e4) : score;
-            if (f < at->numbers)
-                *(next += pitch) = value;
-            if (f < at->numbers && at->bumps)
-                *(next += pitch) = value * value;
-            for (size_t k = 0; f < at->numbers && k < at->bumps; k++) {
-                double distance = (score / 6 + 0.5) * (double)at->bumps - (double)k - 0.5;
-                *(next += pitch) = fabs(distance) < 6 ? expf((float)(-distance * distance / 2)) : 0;
-            }
-            for (size_t g = 0; f < at->factors && g < f; g++)
-                *(next += pitch) = value * factors[g];
-            if (f < at->factors)
-                factors[f] = value;
-        }
-    }
-}
-
-/* Over the subsample's rows that have a response. */
-static fdiv_status multiply_terms(fdiv_job *job, const basis *at, const double *response)
-{
-    size_t count = at->sample.count;
-    fdiv_arena mark = job->arena;
-    double *masked = FDIV_NEW(job, double, count);
-    for (size_t s = 0; s < at->size; s++) {
-        for (size_t i = 0; i < count; i++)
-            masked[i] = response && isnan(response[i]) ? 0 : at->terms[s * count + i];
-        for (size_t t = 0; t <= s; t++)
-            at->gram[s * at->size + t] = at->gram[t * at->size + s] =
-                fdiv_dot(masked, at->terms + t * count, count);
-        FDIV_TRY(fdiv_advance(job, 0));
-    }
-    fdiv_arena_rewind(&job->arena, mark);
-    return FDIV_OK;
-}
-
-static fdiv_status build_basis(fdiv_job *job, const fdiv_pair *paired, size_t first, basis *at)
-{
-    const fdiv_side_units *units = &paired->units.side[FDIV_P];
-    bool *is_given = FDIV_NEW(job, bool, paired->width);
-    for (size_t j = first; j < paired->width; j++) {
-        is_given[j] = true;
-        at->numbers += !paired->columns[j].labels;
-    }
-    FDIV_TRY(fdiv_pair_select(job, paired, is_given, &at->given));
-    at->given.side[FDIV_Q] = at->given.side[FDIV_P];
-    FDIV_TRY(fdiv_feature_map_fit(
-        job, &at->given, (fdiv_map_settings){FDIV_SCALE_NORMAL_SCORES, NULL, true}, &at->scores));
-    FDIV_TRY(fdiv_feature_map_fit(job, &at->given,
-                                  (fdiv_map_settings){FDIV_SCALE_ROBUST, NULL, true}, &at->values));
-    size_t features = at->scores.features;
-    at->bumps = at->numbers ? fdiv_min(BUMP_BUDGET / at->numbers, MOST_BUMPS) : 0;
-    while (at->factors < features && at->factors * (at->factors + 1) / 2 <= MOST_PRODUCTS)
-        at->factors++;
-    at->size = 1 + features + at->numbers * (at->bumps ? at->bumps + 2 : 1) +
-               at->factors * (at->factors - 1) / 2;
-    size_t wanted = (size_t)fdiv_clamp(4e8 / fdiv_square((double)at->size), 2048, 32768);
-    FDIV_TRY(fdiv_stratified_rows(job, units->rows, wanted, &at->sample));
-    size_t count = at->sample.count;
-    at->effect = fmax(units->design_effect * (double)count / (double)units->rows, 1);
-    at->effect = sqrt(at->effect);
-    at->tile = FDIV_NEW(job, float, (features + at->values.features) * FDIV_TILE);
-    at->terms = FDIV_NEW(job, double, at->size *fdiv_max(count, FDIV_TILE));
-    at->gram = FDIV_NEW(job, double, at->size * at->size);
-    at->factor = FDIV_NEW(job, double, at->size *MOST_STEPS);
-    at->left = FDIV_NEW(job, double, 2 * at->size);
-    at->along = at->left + at->size;
-    at->response = FDIV_NEW(job, double, count);
-    at->chosen = FDIV_NEW(job, size_t, MOST_STEPS);
-    for (size_t i = 0; i < count; i += FDIV_TILE)
-        compute_terms(at, fdiv_rows_from(at->sample, i, FDIV_TILE), at->terms + i, count);
-    return multiply_terms(job, at, NULL);
-}
-
-/* Adds the term that explains most, while that is more than chance would. Each step adds a column
- * to a Cholesky factor of the terms' products. Gives the residuals' variance. */
-static double select_terms(const basis *at, double *coefficients)
-{
-    size_t size = at->size, count = at->sample.count, steps = 0;
-    double rows = at->gram[0], fits[MOST_STEPS];
-    for (size_t i = 0; i < count; i++)
-        at->response[i] = isnan(at->response[i]) ? 0 : at->response[i];
-    double total = fdiv_dot(at->response, at->response, count), rest = total;
-    for (size_t t = 0; t < size; t++) {
-        at->left[t] = at->gram[t * size + t];
-        at->along[t] = fdiv_dot(at->terms + t * count, at->response, count);
-    }
-    double by_chance = fmax(4, 1.2 * log((double)size)) * at->effect / rows;
-    for (size_t best = 0; steps < MOST_STEPS && (double)steps < rows / 4;) {
-        double pivot = sqrt(at->left[best]), *own = at->factor + best * MOST_STEPS;
-        fits[steps] = at->along[best] / pivot;
-        rest = fmax(rest - fits[steps] * fits[steps], 1e-14 * total);
-        at->chosen[steps] = best;
-        double most = by_chance * rest;
-        for (size_t t = 0, added = best; t < size; t++) {
-            double *row = at->factor + t * MOST_STEPS;
-            row[steps] = (at->gram[added * size + t] - fdiv_dot(row, own, steps)) / pivot;
-            at->left[t] -= row[steps] * row[steps];
-            at->along[t] -= row[steps] * fits[steps];
-            if (at->left[t] > 1e-9 * at->gram[t * size + t] &&
-                fdiv_square(at->along[t]) > most * at->left[t])
-                most = fdiv_square(at->along[t]) / at->left[t], best = t;
-        }
-        if (best == at->chosen[steps++])
-            break;
-    }
-    memset(coefficients, 0, size * sizeof *coefficients);
-    for (size_t k = steps; k-- > 0;) {
-        const double *row = at->factor + at->chosen[k] * MOST_STEPS;
-        coefficients[at->chosen[k]] = fits[k] / row[k];
-        for (size_t j = 0; j < k; j++)
-            fits[j] -= row[j] * coefficients[at->chosen[k]];
-    }
-    return rest / fmax(rows - (double)steps, 1);
-}
+enum { MOST_LABELS = 6 };
 
 typedef struct {
     size_t column;
@@ -158,38 +19,75 @@ typedef struct {
 } regression;
 
 typedef struct {
-    basis basis;
+    fdiv_basis basis;
     regression *items;
     size_t count;
+    fdiv_classes *groupings;
+    size_t grouping_count;
 } regressions;
 
+/* A one-way analysis of variance, of the finite values. */
+typedef struct {
+    double *means, *counts;
+    double within; /* the variance */
+    double ratio;  /* of that to the variance between the classes; infinite unless they differ */
+} anova;
+
+static fdiv_status analyse_variance(fdiv_job *job, const fdiv_classes *classes, size_t rows,
+                                    const double *values, anova *of)
+{
+    double *means = FDIV_NEW(job, double, 2 * classes->count), *counts = means + classes->count;
+    double within = 0, between = 0, present = 0, occupied = 0;
+    for (size_t row = 0; row < rows; row++)
+        if (isfinite(values[row])) {
+            size_t k = classes->of_row[row];
+            double before = values[row] - means[k];
+            occupied += counts[k]++ == 0, present++;
+            means[k] += before / counts[k];
+            within += before * (values[row] - means[k]);
+        }
+    for (size_t k = 0; k < classes->count; k++)
+        between += counts[k] * means[k] * means[k];
+    within = within / fmax(present - occupied, 1) + 1e-30;
+    bool differ = between > within * (occupied + 4 * sqrt(occupied));
+    *of = (anova){means, counts, within,
+                  differ ? within * present / (between - within * occupied) : INFINITY};
+    return FDIV_OK;
+}
+
 /* The response is the column itself or its normal scores, whichever is the better explained. */
-static fdiv_status fit_numbers(fdiv_job *job, const basis *at, const fdiv_fit_rows *rows,
+static fdiv_status fit_numbers(fdiv_job *job, const regressions *all, const fdiv_fit_rows *rows,
                                const fdiv_axis *axis, regression *fit)
 {
+    const fdiv_basis *at = &all->basis;
     fdiv_scale scales[2];
     FDIV_TRY(fdiv_normal_scale(job, rows, 0, axis, &scales[0]));
     FDIV_TRY(fdiv_own_scale(job, rows, 0, axis, &scales[1]));
     double *coefficients = FDIV_NEW(job, double, at->size), most = -INFINITY;
     for (const fdiv_scale *scale = scales; scale < scales + 2 && scale->of_row; scale++) {
+        double *values = scale->of_row, variance = 0;
+        for (size_t row = 0; row < rows->rows; row++)
+            if (!fdiv_is_ranked(axis, rows->codes[0][row]))
+                values[row] = axis->codes->values[rows->codes[0][row]];
         for (size_t i = 0; i < at->sample.count; i++) {
-            size_t row = fdiv_row_of(at->sample, i);
-            at->response[i] = fdiv_is_ranked(axis, rows->codes[0][row]) ? scale->of_row[row] : NAN;
+            double value = values[fdiv_row_of(at->sample, i)];
+            at->response[i] = isfinite(value) ? value : NAN;
         }
-        if (axis->atoms && scale == scales)
-            FDIV_TRY(multiply_terms(job, at, at->response));
-        double gain = scale->entropy - log(select_terms(at, coefficients)) / 2;
+        FDIV_TRY(fdiv_basis_fit(job, at, 1, coefficients, &variance));
+        for (size_t k = 0; k < all->grouping_count; k++) {
+            anova of;
+            FDIV_TRY(analyse_variance(job, &all->groupings[k], rows->rows, values, &of));
+            variance = fmin(variance, of.within);
+        }
+        double gain = scale->entropy - log(variance) / 2;
         if (!(gain > most))
             continue;
         most = gain + 0.02; /* the entropy of the second is an estimate */
         memcpy(fit->coefficients, coefficients, at->size * sizeof *coefficients);
-        for (size_t row = 0, code = 0; row < rows->rows; row++) {
-            code = rows->codes[0][row];
-            fit->residuals[row] =
-                fdiv_is_ranked(axis, code) ? scale->of_row[row] : axis->codes->values[code];
-        }
+        for (size_t row = 0; row < rows->rows; row++)
+            fit->residuals[row] = values[row] - coefficients[0];
     }
-    return axis->atoms ? multiply_terms(job, at, NULL) : FDIV_OK;
+    return FDIV_OK;
 }
 
 /* Subtracting a function of Z from tied values would only hide their ties. */
@@ -203,14 +101,14 @@ static bool is_discrete(const fdiv_axis *axis, double rows)
 }
 
 /* Of a label's indicator or, with `label` SIZE_MAX, of the mid-ranks. */
-static void fit_discrete(const basis *at, const fdiv_codes *codes, size_t label, const float *ranks,
+static fdiv_status fit_discrete(fdiv_job *job, const fdiv_basis *at, const fdiv_codes *codes, size_t label, const float *ranks,
                          double *coefficients)
 {
     for (size_t i = 0; i < at->sample.count; i++) {
         size_t row = fdiv_row_of(at->sample, i);
         at->response[i] = label == SIZE_MAX ? ranks[row] : (float)(codes->of_row[row] == label);
     }
-    select_terms(at, coefficients);
+    return fdiv_basis_fit(job, at, 1, coefficients, &(double){0});
 }
 
 static fdiv_status fit_column(fdiv_job *job, const fdiv_pair *paired, size_t column,
@@ -223,11 +121,11 @@ static fdiv_status fit_column(fdiv_job *job, const fdiv_pair *paired, size_t col
     fdiv_codes codes;
     fdiv_axis axis;
     FDIV_TRY(fdiv_codes_of(job, paired, column, &codes));
-    fdiv_fit_rows rows = {count, {codes.of_row}, .weight = (double)count, .column_effect = 1};
+    fdiv_fit_rows rows = {count, {codes.of_row}, .weight = (double)count, .column_effect = 1, .design_effect = 1};
     FDIV_TRY(fdiv_axis_fit(job, &codes, &rows, 0, &axis));
     if (!is_discrete(&axis, rows.weight)) {
         all->items[all->count] = (regression){column, coefficients, residuals, NULL};
-        FDIV_TRY(fit_numbers(job, &all->basis, &rows, &axis, &all->items[all->count++]));
+        FDIV_TRY(fit_numbers(job, all, &rows, &axis, &all->items[all->count++]));
     } else {
         float *ranks = FDIV_NEW(job, float, count);
         FDIV_TRY(fdiv_mid_ranks(job, paired, column, ranks));
@@ -237,8 +135,8 @@ static fdiv_status fit_column(fdiv_job *job, const fdiv_pair *paired, size_t col
             for (size_t code = 1; code < codes.count; code++)
                 commonest = axis.weights[code] > axis.weights[commonest] ? code : commonest;
             axis.weights[commonest] = 0;
-            fit_discrete(&all->basis, &codes, codes.are_labels ? commonest : SIZE_MAX, ranks,
-                         coefficients);
+            FDIV_TRY(fit_discrete(job, &all->basis, &codes, codes.are_labels ? commonest : SIZE_MAX, ranks,
+                         coefficients));
             all->items[all->count++] = (regression){column, coefficients, NULL, NULL};
         }
     }
@@ -246,23 +144,81 @@ static fdiv_status fit_column(fdiv_job *job, const fdiv_pair *paired, size_t col
     return FDIV_OK;
 }
 
-static fdiv_status predict(fdiv_job *job, const regressions *all, size_t rows)
+/* Subtracts the fitted means, or divides by the fitted spreads. */
+static fdiv_status apply_fits(fdiv_job *job, const regressions *all, size_t rows, bool of_spread)
 {
-    const basis *at = &all->basis;
     for (size_t first = 0; first < rows; first += FDIV_TILE) {
         fdiv_rows some = fdiv_rows_from(fdiv_all_rows(rows), first, FDIV_TILE);
-        compute_terms(at, some, at->terms, FDIV_TILE);
+        fdiv_basis_load(&all->basis, some);
         for (const regression *it = all->items; it < all->items + all->count; it++) {
-            double sums[FDIV_TILE] = {0};
-            for (size_t t = 1; t < at->size; t++)
-                for (size_t i = 0; it->coefficients[t] != 0 && i < some.count; i++)
-                    sums[i] += it->coefficients[t] * at->terms[t * FDIV_TILE + i];
-            for (size_t i = 0; it->residuals && i < some.count; i++)
-                it->residuals[first + i] -= sums[i];
-            for (size_t i = 0; it->predictions && i < some.count; i++)
+            double sums[FDIV_TILE], *own = it->residuals ? it->residuals + first : NULL;
+            fdiv_basis_predict(&all->basis, it->coefficients, sums);
+            for (size_t i = 0; own && i < some.count; i++)
+                own[i] = of_spread ? own[i] / exp(fdiv_clamp(sums[i], -30, 30)) : own[i] - sums[i];
+            for (size_t i = 0; it->predictions && !of_spread && i < some.count; i++)
                 it->predictions[first + i] = (float)fdiv_clamp(sums[i], -1e15, 1e15);
         }
         FDIV_TRY(fdiv_advance(job, 0));
+    }
+    return FDIV_OK;
+}
+
+/* A regression of the logarithm of the residuals' size. */
+static fdiv_status fit_spread(fdiv_job *job, const fdiv_basis *at, const regression *it)
+{
+    double sum = 0, count = 1e-9;
+    for (size_t i = 0; i < at->sample.count; i++) {
+        double size = fabs(it->residuals[fdiv_row_of(at->sample, i)]);
+        at->response[i] = isfinite(size) ? size : NAN;
+        sum += isnormal(size) ? log(size) : 0;
+        count += isnormal(size) != 0;
+    }
+    for (size_t i = 0; i < at->sample.count; i++)
+        at->response[i] = log(at->response[i] + exp(sum / count) / 4);
+    return fdiv_basis_fit(job, at, 3, it->coefficients, &(double){0});
+}
+
+/* A random effect for each class, by empirical Bayes. Subtracting a mean of m rows leaves them with a
+ * covariance of -1/m between one's X and another's Y, which swapping Y would take for dependence. So
+ * each class gets back that much of a random row's residual, of the same row in every column. */
+static fdiv_status remove_classes(fdiv_job *job, const fdiv_classes *classes, size_t rows,
+                                  double *residuals)
+{
+    fdiv_arena mark = job->arena;
+    anova of;
+    FDIV_TRY(analyse_variance(job, classes, rows, residuals, &of));
+    if (of.ratio < INFINITY) {
+        for (size_t k = 0; k < classes->count; k++)
+            of.means[k] *= of.counts[k] / (of.counts[k] + of.ratio);
+        for (size_t row = 0; row < rows; row++)
+            residuals[row] -= of.means[classes->of_row[row]];
+        fdiv_random random = fdiv_random_stream(job->seed, "classes", classes->count);
+        for (size_t k = 0; k < classes->count; k++) {
+            double other = residuals[fdiv_random_below(&random, rows)];
+            double kept = of.counts[k] / (of.counts[k] + of.ratio);
+            of.means[k] = isfinite(other) ? other * sqrt(kept * (2 - kept) / fmax(of.counts[k], 1)) : 0;
+        }
+        for (size_t row = 0; row < rows; row++)
+            residuals[row] += of.means[classes->of_row[row]];
+    }
+    fdiv_arena_rewind(&job->arena, mark);
+    return fdiv_advance(job, 0);
+}
+
+/* Those of each discrete given column, and then of all together. */
+static fdiv_status find_groupings(fdiv_job *job, const fdiv_pair *paired, size_t first,
+                                  regressions *all)
+{
+    size_t width = paired->width - first;
+    all->groupings = FDIV_NEW(job, fdiv_classes, width + 1);
+    for (size_t k = 0; k < width + (width > 1); k++) {
+        fdiv_arena mark = job->arena;
+        fdiv_classes *classes = &all->groupings[all->grouping_count];
+        FDIV_TRY(fdiv_find_classes(job, paired, first + k % width, k < width ? 1 : width, classes));
+        if (classes->count > 2)
+            all->grouping_count++;
+        else
+            fdiv_arena_rewind(&job->arena, mark);
     }
     return FDIV_OK;
 }
@@ -287,7 +243,8 @@ fdiv_status fdiv_regress_on_given(fdiv_job *job, const fdiv_pair *paired, size_t
     regressions all = {.items = FDIV_NEW(job, regression, MOST_LABELS * first_given)};
     *residuals = (fdiv_residuals){FDIV_NEW(job, fdiv_values, first_given),
                                   .is_residual = FDIV_NEW(job, bool, first_given)};
-    FDIV_TRY(build_basis(job, paired, first_given, &all.basis));
+    FDIV_TRY(fdiv_basis_build(job, paired, first_given, &all.basis));
+    FDIV_TRY(find_groupings(job, paired, first_given, &all));
     for (size_t j = 0; j < first_given; j++) {
         residuals->columns[j] = paired->side[FDIV_P].values[j];
         FDIV_TRY(fit_column(job, paired, j, &all));
@@ -296,7 +253,13 @@ fdiv_status fdiv_regress_on_given(fdiv_job *job, const fdiv_pair *paired, size_t
         for (regression *it = all.items; it < all.items + all.count; it++)
             if ((it->residuals != NULL) == of_numbers && predicted++ < FDIV_MOST_PREDICTIONS)
                 it->predictions = FDIV_NEW(job, float, rows);
-    FDIV_TRY(predict(job, &all, rows));
+    FDIV_TRY(apply_fits(job, &all, rows, false));
+    for (const regression *it = all.items; it < all.items + all.count; it++)
+        for (size_t k = 0; it->residuals && k < all.grouping_count; k++)
+            FDIV_TRY(remove_classes(job, &all.groupings[k], rows, it->residuals));
+    for (const regression *it = all.items; it < all.items + all.count; it++)
+        FDIV_TRY(it->residuals ? fit_spread(job, &all.basis, it) : FDIV_OK);
+    FDIV_TRY(apply_fits(job, &all, rows, true));
     for (const regression *it = all.items; it < all.items + all.count; it++) {
         if (it->residuals) {
             residuals->is_residual[it->column] = true;

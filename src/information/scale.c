@@ -74,7 +74,7 @@ static void estimate_density(const fdiv_fit_rows *rows, const double *values, co
                              size_t count, double *log_density)
 {
     const double total = below[count];
-    size_t most = (size_t)(cbrt((double)count * fdiv_square(rows->column_effect)) / 2) + 1;
+    size_t most = (size_t)(cbrt((double)count * fdiv_square(rows->design_effect)) / 2) + 1;
     for (size_t i = 0; i < count; i++) {
         size_t k = fdiv_min(most, fdiv_min(i, count - 1 - i) / 4 + 1);
         size_t first = i - fdiv_min(i, k), last = fdiv_min(i + k, count - 1);
