@@ -93,12 +93,13 @@ static void find_finest(const fdiv_fit_rows *rows, fdiv_axis *axis)
 fdiv_status fdiv_unit_tally_new(fdiv_job *job, size_t bins, size_t rows, fdiv_unit_tally *tally)
 {
     *tally = (fdiv_unit_tally){FDIV_NEW(job, fdiv_unit_tally_bin, bins),
-                          FDIV_ALLOCATE(job, rows, sizeof *tally->entries), 0};
+                               FDIV_ALLOCATE(job, rows, sizeof *tally->entries), 0};
     return FDIV_OK;
 }
 
 /* For the others' weight W and sum of squares V, ln(W + V / 2W) has no bias to first order. With
- * equal weights that is ln(N - 1/2), which is all but psi(N). A full bin needs only one logarithm. */
+ * equal weights that is ln(N - 1/2), which is all but psi(N). A full bin needs only one logarithm.
+ */
 double fdiv_unit_tally_sum(fdiv_unit_tally *tally)
 {
     double sum = 0;
@@ -134,7 +135,8 @@ static fdiv_status count_units(fdiv_job *job, const fdiv_fit_rows *rows, const u
     for (size_t bin = 0; bin < count; bin++) {
         fdiv_margin_bin *it = &axis->bins[level][bin];
         if (tally.bins[bin].units > 0)
-            *it = (fdiv_margin_bin){it->weight, fmax(it->weight * it->weight / tally.bins[bin].square, 1),
+            *it = (fdiv_margin_bin){it->weight,
+                                    fmax(it->weight * it->weight / tally.bins[bin].square, 1),
                                     it->weight * it->weight / squares[bin]};
     }
     fdiv_arena_rewind(&job->arena, mark);

@@ -102,13 +102,14 @@ typedef struct {
     struct {
         double weight;
         uint32_t bin, unit;
-    } *entries; /* for each unit in each bin; there is room for one a row */
+    } * entries; /* for each unit in each bin; there is room for one a row */
     size_t count;
 } fdiv_unit_tally;
 
 fdiv_status fdiv_unit_tally_new(fdiv_job *job, size_t bins, size_t rows, fdiv_unit_tally *tally);
 
-static inline void fdiv_unit_tally_add(fdiv_unit_tally *tally, size_t bin, uint32_t unit, double weight)
+static inline void fdiv_unit_tally_add(fdiv_unit_tally *tally, size_t bin, uint32_t unit,
+                                       double weight)
 {
     fdiv_unit_tally_bin *sums = &tally->bins[bin];
     if (sums->units == 0 || tally->entries[sums->last].unit != unit) {

@@ -36,8 +36,8 @@ static void compute_terms(const fdiv_basis *at, fdiv_rows rows, double *out, siz
             if (is_number && at->bumps)
                 *(next += pitch) = value * value;
             for (size_t k = 0; is_number && k < at->bumps; k++)
-                *(next += pitch) =
-                    bump((float)fdiv_square((score / 6 + 0.5) * (double)at->bumps - (double)k - 0.5));
+                *(next += pitch) = bump(
+                    (float)fdiv_square((score / 6 + 0.5) * (double)at->bumps - (double)k - 0.5));
             for (size_t g = 0; f < at->factors && g < f; g++)
                 *(next += pitch) = value * factors[g];
             if (f < at->factors)
@@ -89,7 +89,8 @@ static fdiv_status add_products(fdiv_job *job, const double *terms, size_t size,
     return FDIV_OK;
 }
 
-fdiv_status fdiv_basis_build(fdiv_job *job, const fdiv_pair *paired, size_t first, fdiv_basis *basis)
+fdiv_status fdiv_basis_build(fdiv_job *job, const fdiv_pair *paired, size_t first,
+                             fdiv_basis *basis)
 {
     const fdiv_side_units *units = &paired->units.side[FDIV_P];
     fdiv_basis at = {0};
@@ -99,10 +100,10 @@ fdiv_status fdiv_basis_build(fdiv_job *job, const fdiv_pair *paired, size_t firs
         at.numbers += !paired->columns[j].labels;
     }
     FDIV_TRY(fdiv_pair_select(job, paired, is_given, &at.given));
+    FDIV_TRY(fdiv_feature_map_fit(
+        job, &at.given, (fdiv_map_settings){FDIV_SCALE_NORMAL_SCORES, NULL, true}, &at.scores));
     FDIV_TRY(fdiv_feature_map_fit(job, &at.given,
-                                  (fdiv_map_settings){FDIV_SCALE_NORMAL_SCORES, NULL, true}, &at.scores));
-    FDIV_TRY(fdiv_feature_map_fit(job, &at.given, (fdiv_map_settings){FDIV_SCALE_ROBUST, NULL, true},
-                                  &at.values));
+                                  (fdiv_map_settings){FDIV_SCALE_ROBUST, NULL, true}, &at.values));
     FDIV_TRY(draw_centres(job, &at));
     size_t features = at.scores.features;
     at.bumps = at.numbers ? fdiv_min(BUMP_BUDGET / at.numbers, MOST_BUMPS) : 0;
@@ -134,7 +135,7 @@ static fdiv_status leave_out_missing(fdiv_job *job, const fdiv_basis *at, const 
     *gram = at->gram;
     if (missing == 0)
         return FDIV_OK;
-    double *fewer = FDIV_NEW(job, double, size * (size + missing)), *terms = fewer + size * size;
+    double *fewer = FDIV_NEW(job, double, size *(size + missing)), *terms = fewer + size * size;
     for (size_t i = 0, k = 0; i < count; i++)
         if (isnan(at->response[i])) {
             at->response[i] = 0;
@@ -173,7 +174,8 @@ fdiv_status fdiv_basis_fit(fdiv_job *job, const fdiv_basis *basis, double cautio
             row[steps] = (gram[added * size + t] - fdiv_dot(row, own, steps)) / pivot;
             left[t] -= row[steps] * row[steps];
             along[t] -= row[steps] * fits[steps];
-            if (left[t] > 1e-8 * basis->gram[t * size + t] && fdiv_square(along[t]) > most * left[t])
+            if (left[t] > 1e-8 * basis->gram[t * size + t] &&
+                fdiv_square(along[t]) > most * left[t])
                 most = fdiv_square(along[t]) / left[t], best = t;
         }
         steps++;

@@ -21,14 +21,16 @@ typedef struct {
 } fdiv_basis;
 
 /* On the columns of the pair's P from `first` on. */
-fdiv_status fdiv_basis_build(fdiv_job *job, const fdiv_pair *paired, size_t first, fdiv_basis *basis);
+fdiv_status fdiv_basis_build(fdiv_job *job, const fdiv_pair *paired, size_t first,
+                             fdiv_basis *basis);
 
-/* Sets `size` coefficients, of which the first is the intercept, and the residuals' variance. A term
- * must explain `caution` times more than chance would. */
+/* Sets `size` coefficients, of which the first is the intercept, and the residuals' variance. A
+ * term must explain `caution` times more than chance would. */
 fdiv_status fdiv_basis_fit(fdiv_job *job, const fdiv_basis *basis, double caution,
                            double *coefficients, double *variance);
 
-/* Computes the terms of up to FDIV_TILE rows, for the next function to add up, less the intercept. */
+/* Computes the terms of up to FDIV_TILE rows, for the next function to add up, less the intercept.
+ */
 void fdiv_basis_load(const fdiv_basis *basis, fdiv_rows rows);
 void fdiv_basis_predict(const fdiv_basis *basis, const double *coefficients, double *out);
 

@@ -24,7 +24,7 @@ fdiv_status fdiv_fit_rows_of(fdiv_job *job, const fdiv_bivariate_input *input, s
     size_t most = all.rows.count;
     *rows = (fdiv_fit_rows){.codes = {FDIV_NEW(job, uint32_t, most), FDIV_NEW(job, uint32_t, most)},
                             .column_effect = units->design_effect,
-    .design_effect = units->design_effect * units->mean_square_weight};
+                            .design_effect = units->design_effect * units->mean_square_weight};
     if (units->weights || all.starts) {
         rows->weights = FDIV_NEW(job, double, most);
         rows->units = FDIV_NEW(job, uint32_t, most);

@@ -5,7 +5,7 @@
 #include "information/axis.h"
 
 fdiv_status fdiv_find_classes(fdiv_job *job, const fdiv_pair *paired, size_t first, size_t width,
-                                fdiv_classes *classes)
+                              fdiv_classes *classes)
 {
     const fdiv_side_units *units = &paired->units.side[FDIV_P];
     size_t rows = units->rows, repeats = 0, count = 0;

@@ -17,10 +17,10 @@ typedef struct {
     double unseen; /* the share of the rows whose class only one unit has: Good and Turing's */
 } fdiv_classes;
 
-/* Of `width` columns of the pair's P, from `first` on. The first function finds classes where a third
- * of the rows repeat another, and the second only where few classes can have gone unseen. */
+/* Of `width` columns of the pair's P, from `first` on. The first function finds classes where a
+ * third of the rows repeat another, and the second only where few classes can have gone unseen. */
 fdiv_status fdiv_find_classes(fdiv_job *job, const fdiv_pair *paired, size_t first, size_t width,
-                            fdiv_classes *classes);
+                              fdiv_classes *classes);
 fdiv_status fdiv_classes_of(fdiv_job *job, const fdiv_pair *paired, size_t first, size_t width,
                             fdiv_classes *classes);
 

@@ -6,7 +6,7 @@
 enum { TABULATED = 64, OCTAVES = 48 };
 
 typedef struct {
-    bool is_known;
+    bool is_known, is_shape;
     double value, variance;
     double sparse; /* the share of the weight in bins with one unit */
 } histogram;
@@ -199,7 +199,8 @@ static const histogram *measure(search *at, size_t a, size_t b)
     double effect = fmax(rows->design_effect,
                          (dispersion - rows->square / total) / fmax((double)occupied - 1, 4));
     sum += fdiv_weighted_digamma(total, total * total / rows->square);
-    *found = (histogram){true, (sum - margin_term(at, 0, a) - margin_term(at, 1, b)) / total,
+    *found = (histogram){true, at->in.residuals && a == 0,
+                         (sum - margin_term(at, 0, a) - margin_term(at, 1, b)) / total,
                          freedom / 2 * fdiv_square(effect / total), 0};
     correct_for_singletons(at, &single, (double)doubles, found);
     return found;
@@ -211,11 +212,15 @@ static double doubt(const histogram *found)
     return FDIV_TUNED(grid_sparse_doubt) * fdiv_square(found->sparse);
 }
 
+/* The residuals' own shape, with X in one bin, is one of few candidates, and raises no false alarm.
+ */
 static double merit(const search *at, const histogram *found)
 {
     const fdiv_fit_rows *rows = at->in.rows;
-    return found->value - FDIV_TUNED(grid_detection_z) * sqrt(found->variance) - doubt(found) -
-           FDIV_TUNED(grid_detection_nats) * rows->design_effect / rows->weight;
+    double penalty = FDIV_TUNED(grid_detection_z) * sqrt(found->variance) +
+                     FDIV_TUNED(grid_detection_nats) * rows->design_effect / rows->weight;
+    return found->value - doubt(found) -
+           (found->is_shape ? FDIV_TUNED(grid_shape_penalty) : 1) * penalty;
 }
 
 /* The error of the step from a histogram to a finer one. */
@@ -228,7 +233,7 @@ static double step_error(const histogram *from, const histogram *to)
 static fdiv_status scan(fdiv_job *job, search *at, size_t best[2])
 {
     double most = -INFINITY;
-    for (size_t a = 1 + at->finest[0] % 2;; a += 2) {
+    for (size_t a = at->in.residuals ? 0 : 1 + at->finest[0] % 2;; a += 2) {
         a = fdiv_min(a, at->finest[0]);
         for (size_t b = 2;; b += 2) {
             b = fdiv_min(b, at->finest[1]);
@@ -283,15 +288,17 @@ static void extrapolate(search *at, const size_t levels[2], int which, fdiv_info
     double spread = FDIV_TUNED(grid_step_spread) * last + sqrt(here->variance) / 2;
     if (!is_last) {
         const histogram *finer = measure(at, a + da, b + db);
-        double doubted = doubt(finer) - doubt(here),
-               error = hypot(step_error(here, finer), doubted);
+        double doubted = doubt(finer) - doubt(here) +
+                         FDIV_TUNED(grid_sparse_allowance) * (finer->sparse - here->sparse);
+        double error = hypot(step_error(here, finer), doubted);
         double trust = spread * spread / (spread * spread + error * error);
         next = fmax(next + trust * (finer->value - here->value - next), 0);
         spread *= sqrt(1 - trust);
     }
-    double rest = 1 / (1 - fdiv_clamp(next / (last + 1e-12), 0.25, 0.5));
+    double rest = 1 / (1 - fdiv_clamp(next / (last + 1e-12), FDIV_TUNED(grid_least_decay),
+                                      FDIV_TUNED(grid_most_decay)));
     term->unresolved += next * rest;
-    term->allowance += (FDIV_TUNED(grid_allowance) * next + spread) * rest;
+    term->allowance += (FDIV_TUNED(grid_allowance) * fmax(next, last / 2) + spread) * rest;
 }
 
 static fdiv_status start_search(fdiv_job *job, fdiv_grid_input in, search **started)
@@ -301,7 +308,7 @@ static fdiv_status start_search(fdiv_job *job, fdiv_grid_input in, search **star
     at->in = in;
     at->finest[0] = in.x->finest;
     at->finest[1] =
-        in.residuals ? (size_t)log2(fdiv_clamp((double)rows / 8, 2, 1024)) : in.y->finest;
+        in.residuals ? (size_t)log2(fdiv_clamp((double)rows / 4, 2, 1024)) : in.y->finest;
     size_t y_bins = fdiv_axis_bins(in.y, at->finest[1]);
     at->sorted = SIZE_MAX;
     at->cursors = FDIV_NEW(job, uint32_t, fdiv_axis_bins(in.x, in.x->finest));

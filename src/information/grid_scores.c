@@ -64,7 +64,8 @@ fdiv_status fdiv_grid_count(fdiv_job *job, fdiv_grid *grid)
                  fdiv_bin_at(fdiv_y_place(in, i), grid->levels[1]), &key);
         *entry = (struct fdiv_grid_entry){key, {entry->weight + fdiv_fit_weight(rows, i)}};
     }
-    /* By Good and Turing's estimate, isolated empty bins have as much weight as such singletons. */
+    /* By Good and Turing's estimate, isolated empty bins have as much weight as such singletons,
+     * which score as if they were empty. */
     double in_empty = rows->weight, in_singletons = rows->design_effect / 4;
     for (struct fdiv_grid_entry *it = grid->entries; it <= grid->entries + grid->mask; it++)
         if (it->key) {
@@ -72,10 +73,10 @@ fdiv_status fdiv_grid_count(fdiv_job *job, fdiv_grid *grid)
             double expected = expected_weight(grid, x, y);
             in_empty -= expected;
             double weight = it->weight, count = fmax(weight / rows->design_effect, 1);
-            if (count < 1.5 && is_isolated(grid, x, y))
-                in_singletons += weight;
+            bool is_stray = count < 1.5 && is_isolated(grid, x, y);
+            in_singletons += is_stray ? weight : 0;
             it->scores = (fdiv_bin_scores){
-                logf((float)((weight + grid->prior) / (expected + grid->prior))),
+                is_stray ? NAN : logf((float)((weight + grid->prior) / (expected + grid->prior))),
                 logf((float)(weight / expected)) - (float)(0.5 / count + (count < 1.5 ? 0.7 : 0))};
         }
     grid->empty = in_singletons / fmax(in_empty, 1e-9);
@@ -87,11 +88,11 @@ fdiv_bin_scores fdiv_grid_score(const fdiv_grid *grid, fdiv_place x, fdiv_place 
     size_t a = fdiv_bin_at(x, grid->levels[0]), b = fdiv_bin_at(y, grid->levels[1]);
     uint64_t key = 0;
     const struct fdiv_grid_entry *entry = find(grid, a, b, &key);
-    if (entry->key)
+    if (entry->key && !isnan(entry->scores.shrunk))
         return entry->scores;
     double prior = grid->prior + grid->input.rows->design_effect / 4;
     double ratio = prior / (expected_weight(grid, a, b) + prior);
     float score =
         logf((float)(ratio > grid->empty && is_isolated(grid, a, b) ? grid->empty : ratio));
-    return (fdiv_bin_scores){score, score};
+    return (fdiv_bin_scores){score, entry->key ? entry->scores.term : score};
 }

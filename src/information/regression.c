@@ -132,7 +132,8 @@ fdiv_status fdiv_regression_fit(fdiv_job *job, const fdiv_fit_rows *rows, fdiv_r
             fdiv_margin_bin margin = axis->bins[level][bin];
             double own = fmax(effect, margin.weight / margin.rows);
             double few = fmin(FDIV_TUNED(leaf_fewest_rows) * own / it->of.weight, 1);
-            it->best = it->gain - (it->of.weight > 0 ? FDIV_TUNED(leaf_penalty) * own * (1 + few / 2) : 0);
+            it->best =
+                it->gain - (it->of.weight > 0 ? FDIV_TUNED(leaf_penalty) * own * (1 + few / 2) : 0);
             it->is_split = children && it->is_fitted && !it->is_exact &&
                            children[0].best + children[1].best > it->best;
             it->best = it->is_split ? children[0].best + children[1].best : it->best;

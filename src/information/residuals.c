@@ -101,8 +101,8 @@ static bool is_discrete(const fdiv_axis *axis, double rows)
 }
 
 /* Of a label's indicator or, with `label` SIZE_MAX, of the mid-ranks. */
-static fdiv_status fit_discrete(fdiv_job *job, const fdiv_basis *at, const fdiv_codes *codes, size_t label, const float *ranks,
-                         double *coefficients)
+static fdiv_status fit_discrete(fdiv_job *job, const fdiv_basis *at, const fdiv_codes *codes,
+                                size_t label, const float *ranks, double *coefficients)
 {
     for (size_t i = 0; i < at->sample.count; i++) {
         size_t row = fdiv_row_of(at->sample, i);
@@ -121,7 +121,8 @@ static fdiv_status fit_column(fdiv_job *job, const fdiv_pair *paired, size_t col
     fdiv_codes codes;
     fdiv_axis axis;
     FDIV_TRY(fdiv_codes_of(job, paired, column, &codes));
-    fdiv_fit_rows rows = {count, {codes.of_row}, .weight = (double)count, .column_effect = 1, .design_effect = 1};
+    fdiv_fit_rows rows = {
+        count, {codes.of_row}, .weight = (double)count, .column_effect = 1, .design_effect = 1};
     FDIV_TRY(fdiv_axis_fit(job, &codes, &rows, 0, &axis));
     if (!is_discrete(&axis, rows.weight)) {
         all->items[all->count] = (regression){column, coefficients, residuals, NULL};
@@ -135,8 +136,8 @@ static fdiv_status fit_column(fdiv_job *job, const fdiv_pair *paired, size_t col
             for (size_t code = 1; code < codes.count; code++)
                 commonest = axis.weights[code] > axis.weights[commonest] ? code : commonest;
             axis.weights[commonest] = 0;
-            FDIV_TRY(fit_discrete(job, &all->basis, &codes, codes.are_labels ? commonest : SIZE_MAX, ranks,
-                         coefficients));
+            FDIV_TRY(fit_discrete(job, &all->basis, &codes, codes.are_labels ? commonest : SIZE_MAX,
+                                  ranks, coefficients));
             all->items[all->count++] = (regression){column, coefficients, NULL, NULL};
         }
     }
@@ -178,9 +179,9 @@ static fdiv_status fit_spread(fdiv_job *job, const fdiv_basis *at, const regress
     return fdiv_basis_fit(job, at, 3, it->coefficients, &(double){0});
 }
 
-/* A random effect for each class, by empirical Bayes. Subtracting a mean of m rows leaves them with a
- * covariance of -1/m between one's X and another's Y, which swapping Y would take for dependence. So
- * each class gets back that much of a random row's residual, of the same row in every column. */
+/* A random effect for each class, by empirical Bayes. Subtracting a mean of m rows leaves them with
+ * a covariance of -1/m between one's X and another's Y, which swapping Y would take for dependence.
+ * So each class gets back that much of a random row's residual, of the same row in every column. */
 static fdiv_status remove_classes(fdiv_job *job, const fdiv_classes *classes, size_t rows,
                                   double *residuals)
 {
@@ -196,7 +197,8 @@ static fdiv_status remove_classes(fdiv_job *job, const fdiv_classes *classes, si
         for (size_t k = 0; k < classes->count; k++) {
             double other = residuals[fdiv_random_below(&random, rows)];
             double kept = of.counts[k] / (of.counts[k] + of.ratio);
-            of.means[k] = isfinite(other) ? other * sqrt(kept * (2 - kept) / fmax(of.counts[k], 1)) : 0;
+            of.means[k] =
+                isfinite(other) ? other * sqrt(kept * (2 - kept) / fmax(of.counts[k], 1)) : 0;
         }
         for (size_t row = 0; row < rows; row++)
             residuals[row] += of.means[classes->of_row[row]];

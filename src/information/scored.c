@@ -189,7 +189,8 @@ static fdiv_status widen(fdiv_job *job, const fdiv_scored *scored, distribution 
                           isinf(lacking) ? 0 : lacking * fmin(at->kl.value / 2, 1));
     double misfit = fmin(value, at->misfit * per_nat);
     estimate->at_least |= tails > FDIV_TUNED(information_tail_share) * estimate->high;
-    estimate->low = fmax(value - hypot(value - estimate->low, hypot(error, misfit / 2)) - tails, 0);
+    estimate->low =
+        fmax(value - hypot(value - estimate->low, hypot(error, 0.6 * misfit)) - tails, 0);
     estimate->high =
         value + hypot(estimate->high - value, hypot(error, misfit + bounded)) + 2 * tails;
     return FDIV_OK;
@@ -205,7 +206,7 @@ static fdiv_status other_intervals(fdiv_job *job, const fdiv_scored *scored,
     double binning = FDIV_TUNED(information_shape) * fmin(scored->binned, 1 / 6.0) /
                      cbrt(at->rows[FDIV_P] / scored->design_effect);
     at->kl = kl;
-    at->misfit = binning + scored->total.allowance;
+    at->misfit = binning + scored->total.allowance + scored->total.unresolved;
     const double targets[] = {kl.low, kl.high, kl.value}; /* the last leaves its ratios */
     for (size_t t = 0; t < FDIV_COUNT(targets); t++) {
         double step = match_kl(at, targets[t]);

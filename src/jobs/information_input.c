@@ -176,14 +176,29 @@ static fdiv_status find_paired_units(fdiv_job *job, const fdiv_options *options,
     return status;
 }
 
-/* Only where duplicates were found is it worth asking whether dependence explains them. */
+static fdiv_status count_repeats(fdiv_job *job, const fdiv_pair *pair, size_t *repeats)
+{
+    size_t rows = pair->side[FDIV_P].rows;
+    fdiv_arena mark = job->arena;
+    uint64_t *hashes = FDIV_NEW(job, uint64_t, rows);
+    fdiv_hash_rows(pair->side[FDIV_P].values, pair->width, fdiv_all_rows(rows), hashes);
+    FDIV_TRY(fdiv_match_hashes(job, hashes, rows, FDIV_NEW(job, uint32_t, rows), repeats));
+    fdiv_arena_rewind(&job->arena, mark);
+    return FDIV_OK;
+}
+
+/* The search for duplicates is slow where shuffled rows match paired ones, as with a label, so it
+ * is spared where no row repeats. Only where duplicates were found is it worth asking whether
+ * dependence explains them. */
 static fdiv_status decide_units(fdiv_job *job, const fdiv_options *options, size_t x_width,
                                 fdiv_pair *pair)
 {
     const fdiv_pair before = *pair;
-    size_t notes = job->shared->note_count;
+    size_t notes = job->shared->note_count, repeats = 0;
     bool are_data = false;
-    FDIV_TRY(find_paired_units(job, options, x_width, FDIV_SEARCH_THOROUGHLY, pair));
+    FDIV_TRY(count_repeats(job, pair, &repeats));
+    FDIV_TRY(find_paired_units(job, options, x_width,
+                               repeats ? FDIV_SEARCH_THOROUGHLY : FDIV_SEARCH_TIES_ARE_DATA, pair));
     if (!options->duplicates && pair->units.side[FDIV_P].duplicates > 0)
         FDIV_TRY(fdiv_dependence_explains_ties(job, pair, x_width, &are_data));
     if (!are_data)

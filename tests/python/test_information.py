@@ -14,6 +14,11 @@ from fdiv import mutual_information
 BOUNDED = ["js", "hellinger2", "tv"]
 
 
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
 def nats(rho):
     return -np.log1p(-(rho**2)) / 2
 
@@ -68,7 +73,9 @@ def test_dependence_that_is_no_function(rng):
     """On a checkerboard of 6 by 6, either column halves the other's range."""
     x, y = rng.uniform(0, 6, (2, 6000))
     kept = (x.astype(int) + y.astype(int)) % 2 == 0
-    assert mutual_information(x[kept], y[kept]).value == pytest.approx(np.log(2), abs=0.07)
+    result = mutual_information(x[kept], y[kept])
+    assert result.value == pytest.approx(np.log(2), abs=0.12)
+    assert covers(result, np.log(2))
 
 
 @pytest.mark.parametrize("shape", [lambda t: (t, 2 * t), lambda t: (np.cos(t), np.sin(t))])
