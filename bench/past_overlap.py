@@ -131,6 +131,7 @@ STEPS = {
     for name, task in {
         "shift-1d": Task(normal([np.sqrt(2 * kl)]), wide(1)),
         "shift-10d": Task(normal(full(10, np.sqrt(kl / 5))), wide(10)),
+        "lognormal-2d": Task(normal(full(2, np.sqrt(kl))), wide(2), np.exp),
         "narrow-5d": Task(normal(zeros(5), np.exp(-2 * kl / 5 - 1)), wide(5)),
         "wide-5d": Task(normal(zeros(5), 2.1 + 0.52 * kl), wide(5)),
         "chain-10d": Task(normal(zeros(10), chain(10, np.sqrt(1 - np.exp(-kl / 4.5)))), wide(10)),

@@ -43,6 +43,7 @@ class Joint(_Part):
 
     divergence: str
     at_least: bool
+    model_based: bool
     different: bool
     view: dict[str, Any]
 

@@ -173,7 +173,7 @@ static void spread(const runs *all, size_t k, double from, double length, bool t
 /* A value on a lattice fills its cell. An atom opens a gap, as long as makes the reference's
  * density there like that around it. Where all values are atoms, the reference becomes standard
  * normal. */
-static fdiv_status spread_runs(fdiv_job *job, const runs *all, double *variance)
+static fdiv_status spread_runs(fdiv_job *job, const runs *all, fdiv_dequantised *found)
 {
     fdiv_random random = fdiv_random_stream(job->seed, "dequantisation", all->tied.column);
     double totals[2] = {0}, continuous = 0, shift = 0;
@@ -188,7 +188,7 @@ static fdiv_status spread_runs(fdiv_job *job, const runs *all, double *variance)
         double weight = it->weight[REFERENCE];
         it->is_atom |= is_discrete;
         if (it->is_atom && weight > 0 && totals[FIRST] > 0)
-            *variance +=
+            found->variance +=
                 fdiv_square(it->weight[FIRST] / totals[FIRST] - weight / totals[REFERENCE]) /
                 weight;
         if (is_discrete) {
@@ -204,22 +204,25 @@ static fdiv_status spread_runs(fdiv_job *job, const runs *all, double *variance)
                            : 0;
         spread(all, k, value + shift - below, length + added, false, &random);
         shift += added;
+        int first = all->tied.count > 1 ? FIRST : REFERENCE;
+        found->jitter += it->weight[first] / totals[first] * length * length / 12;
         if (it->is_atom)
             FDIV_TRY(fdiv_advance(job, 0));
     }
     return FDIV_OK;
 }
 
-fdiv_status fdiv_dequantise(fdiv_job *job, fdiv_tied_column tied, double *variance, bool *is_beyond)
+fdiv_status fdiv_dequantise(fdiv_job *job, fdiv_tied_column tied, fdiv_dequantised *found)
 {
     fdiv_arena mark = job->arena;
     runs all = {.tied = tied};
     FDIV_TRY(find_runs(job, &all));
-    if (all.count > 0) {
+    *found = (fdiv_dequantised){.has_ties = all.count > 0};
+    if (found->has_ties) {
         mark_atoms(&all, FIRST);
         mark_atoms(&all, REFERENCE);
-        *is_beyond |= tied.count > 1 && has_own_lattice(&all);
-        FDIV_TRY(spread_runs(job, &all, variance));
+        found->is_beyond = tied.count > 1 && has_own_lattice(&all);
+        FDIV_TRY(spread_runs(job, &all, found));
     }
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;

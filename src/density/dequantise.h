@@ -13,10 +13,14 @@ typedef struct {
     uint64_t *patterns;
 } fdiv_tied_column;
 
-/* Rows of the first side with an atom that the reference lacks lose their weight. `variance` gains
- * that of a kl, from the reference's shares of the atoms. `is_beyond` is set if only one side lies
- * on a lattice. */
-fdiv_status fdiv_dequantise(fdiv_job *job, fdiv_tied_column tied, double *variance,
-                            bool *is_beyond);
+typedef struct {
+    bool has_ties;
+    bool is_beyond;  /* only one side lies on a lattice */
+    double variance; /* of a kl, from the noise in the reference's shares of the atoms */
+    double jitter;   /* the variance that the first side gained within the cells of a lattice */
+} fdiv_dequantised;
+
+/* Rows of the first side with an atom that the reference lacks lose their weight. */
+fdiv_status fdiv_dequantise(fdiv_job *job, fdiv_tied_column tied, fdiv_dequantised *found);
 
 #endif

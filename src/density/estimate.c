@@ -24,13 +24,18 @@ static fdiv_status estimate_kl(fdiv_job *job, const fdiv_ratio_fit *fit, int fir
     if (!is_doubtful(estimate) || (x_width && first == FDIV_Q))
         return FDIV_OK;
     fdiv_arena mark = job->arena;
-    fdiv_terms sum = {.confidence = confidence};
+    /* On ties, models seldom improve on a classifier that has a finite answer. */
+    fdiv_terms sum = {.confidence = confidence, .refuses_ties = !estimate->at_least};
     fdiv_stage(job, "modelling the densities", 0);
     FDIV_TRY(x_width ? fdiv_model_information(job, pair, x_width, &sum)
                      : fdiv_model_kl(job, pair, first, &sum));
     fdiv_arena_rewind(&job->arena, mark);
     fdiv_interval_estimate found = fdiv_sum_up(&sum);
-    if (!sum.failure && !(isfinite(found.high) && found.high > estimate->lower_bound))
+    /* Models that find less than the classifier has shown have missed something, such as the fine
+     * structure of ties. Elsewhere past ln M, only its bound is sure enough to show that. */
+    double shown = estimate->at_least && !sum.has_ties ? estimate->lower_bound : estimate->low;
+    if (!sum.failure &&
+        !(isfinite(found.high) && (sum.has_ties ? found.value : found.high) > shown))
         sum.failure = FDIV_POOR_FIT;
     if (!sum.failure) {
         *estimate = found;

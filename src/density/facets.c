@@ -6,25 +6,6 @@
 #include "density/latent.h"
 #include "density/range.h"
 
-/* Both sides' rows, centred and scaled by Q's. */
-static fdiv_status standardise(fdiv_job *job, const fdiv_points *const sides[FDIV_SIDES],
-                               fdiv_latent rows[FDIV_SIDES])
-{
-    const fdiv_points *q = sides[FDIV_Q];
-    for (int side = 0; side < FDIV_SIDES; side++)
-        FDIV_TRY(fdiv_latent_new(job, q->width, sides[side]->count, &rows[side]));
-    for (size_t j = 0; j < q->width; j++) {
-        double room[2 * 512];
-        fdiv_location_scale by =
-            fdiv_robust_scale(fdiv_sort_few(fdiv_points_column(q, j), q->count, 511, room));
-        for (int side = 0; by.scale > 0 && side < FDIV_SIDES; side++)
-            for (size_t i = 0; i < sides[side]->count; i++)
-                fdiv_latent_column(rows[side], j)[i] = (float)fdiv_clamp(
-                    (fdiv_points_column(sides[side], j)[i] - by.centre) / by.scale, -1e6, 1e6);
-    }
-    return FDIV_OK;
-}
-
 /* With H the rows' weighted second moments and a the ray, moves u a `share` of the way to the
  * solution of least squares, H^-1 a / (a' H^-1 a). */
 static fdiv_status step_normal(fdiv_job *job, fdiv_latent rows, const float *weights,
@@ -85,7 +66,10 @@ fdiv_status fdiv_check_facets(fdiv_job *job, const fdiv_points *p, const fdiv_po
     size_t width = q->width;
     fdiv_latent rows[FDIV_SIDES];
     fdiv_points halves[2];
-    FDIV_TRY(standardise(job, (const fdiv_points *[]){p, q}, rows));
+    fdiv_location_scale *scales = FDIV_NEW(job, fdiv_location_scale, width);
+    fdiv_points_scales(q, scales);
+    FDIV_TRY(fdiv_standardise(job, p, scales, &rows[FDIV_P]));
+    FDIV_TRY(fdiv_standardise(job, q, scales, &rows[FDIV_Q]));
     for (size_t h = 0; h < 2; h++)
         FDIV_TRY(fdiv_points_half(job, q, h, &halves[h]));
     uint32_t *order = FDIV_NEW(job, uint32_t, p->count);

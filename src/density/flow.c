@@ -26,7 +26,6 @@ static fdiv_status unmix(fdiv_job *job, const fdiv_flow *flow, const fdiv_points
 static fdiv_status map_margins(fdiv_job *job, const fdiv_flow *flow, const fdiv_points *columns,
                                fdiv_latent *rows, double *logs)
 {
-    const double limit = 1e6;
     double constant = 0, unused = 0;
     FDIV_TRY(fdiv_latent_new(job, columns->width, columns->count, rows));
     fdiv_arena mark = job->arena;
@@ -37,10 +36,9 @@ static fdiv_status map_margins(fdiv_job *job, const fdiv_flow *flow, const fdiv_
         const double *x = fdiv_points_column(points, j), scale = 1 / margin->slope[0];
         float *z = fdiv_latent_column(*rows, j);
         for (size_t i = 0; !margin->segments && i < points->count; i++)
-            z[i] = (float)fdiv_clamp((x[i] - margin->x[0]) * scale, -limit, limit);
+            z[i] = fdiv_to_latent((x[i] - margin->x[0]) * scale);
         for (size_t i = 0; margin->segments && i < points->count; i++)
-            z[i] = (float)fdiv_clamp(fdiv_margin_score(margin, x[i], logs ? &logs[i] : &unused),
-                                     -limit, limit);
+            z[i] = fdiv_to_latent(fdiv_margin_score(margin, x[i], logs ? &logs[i] : &unused));
         constant += margin->segments ? 0 : log(scale);
         FDIV_TRY(fdiv_advance(job, 0));
     }

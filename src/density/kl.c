@@ -146,7 +146,6 @@ fdiv_status fdiv_model_kl(fdiv_job *job, const fdiv_pair *pair, int first, fdiv_
     FDIV_TRY(fdiv_add_negative_entropy(job, &model, p, 1, terms, sum));
     sum->is_lower = sum->failure != NULL;
     FDIV_TRY(fdiv_add_mean(job, p, terms, sum));
-    fdiv_add_variance(sum, prepared.variance, INFINITY);
     /* Above ln M "at least" is true, and better than a figure that rests on Q's unseen tail, or on
      * checks with too few rows to fail. */
     if (sum->failure || fdiv_sum_up(sum).low <= log(fdiv_points_rows(q)))

@@ -14,7 +14,7 @@ static double interpolated_quantile(fdiv_sorted sorted, double share)
 /* Five-point differences are exact for a cubic, and the geometric mean of two secants is nearly so
  * for an exponential. No slope is over three times a secant beside it, so the spline is monotone.
  */
-static void fit_slopes(const double *secants, double step, fdiv_margin *margin)
+static void fit_slopes(const double *secants, fdiv_margin *margin)
 {
     size_t last = margin->segments;
     for (size_t k = 1; k < last; k++) {
@@ -26,9 +26,23 @@ static void fit_slopes(const double *secants, double step, fdiv_margin *margin)
     }
     for (size_t end = 0; end < 2; end++) {
         double secant = secants[end ? last - 1 : 0];
-        double rise = fdiv_clamp(secant / margin->slope[end ? last - 1 : 1], 0.1, 2.9);
-        margin->slope[end * last] = secant * rise;
-        margin->growth[end] = fmax(2 * log(rise) / step, 0);
+        margin->slope[end * last] =
+            secant * fdiv_clamp(secant / margin->slope[end ? last - 1 : 1], 0.1, 2.9);
+    }
+}
+
+/* A tail that grows does so as a lognormal's does, at the rate of the last two stretches of about
+ * one standard deviation. */
+static void fit_tails(double step, fdiv_margin *margin)
+{
+    size_t last = margin->segments, span = fdiv_min((size_t)(1 / step) + (step > 1), last / 2);
+    double length = (double)span * step;
+    for (size_t end = 0; end < 2; end++) {
+        const double *x = margin->x + end * last;
+        ptrdiff_t inward = end ? -(ptrdiff_t)span : (ptrdiff_t)span;
+        double outer = fabs(x[0] - x[inward]), rise = log(outer / fabs(x[inward] - x[2 * inward]));
+        margin->growth[end] = fmax(rise, 0) / length;
+        margin->tail_slope[end] = outer / length * (rise != 0 ? rise / -expm1(-rise) : 1);
     }
 }
 
@@ -43,7 +57,8 @@ void fdiv_margin_fit(fdiv_distribution column, fdiv_margin *margin)
             segments = 0;
     }
     if (segments) {
-        fit_slopes(secants, step, margin);
+        fit_slopes(secants, margin);
+        fit_tails(step, margin);
         return;
     }
     fdiv_location_scale robust = fdiv_robust_scale(column.sorted);
@@ -72,7 +87,8 @@ double fdiv_margin_score(const fdiv_margin *margin, double x, double *log_slope)
     size_t last = margin->segments;
     if (last == 0 || x <= margin->x[0] || x >= margin->x[last]) {
         size_t end = x > margin->x[0];
-        double slope = margin->slope[end * last], growth = margin->growth[end];
+        double slope = last ? margin->tail_slope[end] : margin->slope[0],
+               growth = margin->growth[end];
         double linear = fabs(x - margin->x[end * last]) / slope;
         *log_slope -= log(slope * (1 + growth * linear));
         return (end ? 1 : -1) *

@@ -14,7 +14,8 @@ typedef struct {
     size_t segments;
     double reach; /* the knots are evenly spaced from z = -reach to reach */
     double x[FDIV_MOST_SEGMENTS + 1], slope[FDIV_MOST_SEGMENTS + 1];
-    double growth[2]; /* past the first and the last knot, ln g' rises by this for each unit of z */
+    /* Past the first and the last knot: g' there, and the rise of ln g' for each unit of z. */
+    double tail_slope[2], growth[2];
 } fdiv_margin;
 
 static inline double fdiv_knot_score(const fdiv_margin *margin, size_t k)

@@ -90,6 +90,17 @@ void fdiv_points_compact(fdiv_points *points)
     }
 }
 
+void fdiv_points_scales(const fdiv_points *points, fdiv_location_scale *scales)
+{
+    enum { most = 512 };
+    for (size_t j = 0; j < points->width; j++) {
+        double room[2 * most];
+        scales[j] = fdiv_robust_scale(
+            fdiv_sort_few(fdiv_points_column(points, j), points->count, most, room));
+        scales[j].scale = scales[j].scale > 0 ? scales[j].scale : 1;
+    }
+}
+
 double fdiv_points_rows(const fdiv_points *points)
 {
     double rows = 0;

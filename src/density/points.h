@@ -35,6 +35,9 @@ fdiv_status fdiv_points_half(fdiv_job *job, const fdiv_points *points, size_t in
 /* Removes the rows whose weight is 0. */
 void fdiv_points_compact(fdiv_points *points);
 
+/* A rough centre and a positive scale for each column. */
+void fdiv_points_scales(const fdiv_points *points, fdiv_location_scale *scales);
+
 double fdiv_points_rows(const fdiv_points *points); /* effective ones */
 size_t fdiv_points_units(const fdiv_points *points);
 

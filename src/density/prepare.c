@@ -1,7 +1,9 @@
 #include "density/prepare.h"
 
+#include "base/algebra.h"
 #include "base/numeric.h"
 #include "density/dequantise.h"
+#include "density/latent.h"
 #include "inference/tuning.h"
 
 /* So few rows cannot show that a divergence is infinite, and would only upset a model. */
@@ -24,11 +26,14 @@ static void encode(const fdiv_column *column, fdiv_tied_column *tied)
     }
     if (low > high)
         low = high = 0;
+    double scale = fmax(-low, high) > 0x1p900 ? 0x1p-120 : 1; /* leaves room for sums and codes */
+    low *= scale;
+    high *= scale;
     double far = 100 * (high > low ? high - low : fabs(low) + 1);
     for (const fdiv_points *side = tied->sides; side < tied->sides + tied->count; side++) {
         double *x = fdiv_points_column(side, tied->column);
         for (size_t i = 0; i < side->count; i++)
-            if (!isfinite(x[i]))
+            if (!isfinite(x[i] *= scale))
                 x[i] = isnan(x[i]) ? low - 2 * far : x[i] < 0 ? low - far : high + far;
     }
     tied->low = column->labels ? INFINITY : low;
@@ -87,11 +92,13 @@ static fdiv_status find_redundant(fdiv_job *job, const fdiv_points *sides, size_
         for (size_t i = 0; i < rows; i++)
             x[i] =
                 fdiv_points_column(&sides[i / each], j)[i % each] - fdiv_points_column(sides, j)[0];
-        double mean = fdiv_sum(x, rows) / (double)rows;
+        double mean = fdiv_sum(x, rows) / (double)rows, largest = 0;
         for (size_t i = 0; i < rows; i++)
-            x[i] -= mean;
+            largest = fmax(largest, fabs(x[i] -= mean));
+        map[j] = isnormal(largest) ? 1 / largest : 1; /* so that no square overflows */
+        for (size_t i = 0; i < rows; i++)
+            x[i] *= map[j];
         double tolerance = rounding * sqrt(fdiv_dot(x, x, rows));
-        map[j] = 1;
         for (size_t k = first; k < j; k++) {
             double along = fdiv_dot(x, basis + k * rows, rows);
             for (size_t i = 0; i < rows; i++)
@@ -130,6 +137,34 @@ static fdiv_status has_new_patterns(fdiv_job *job, const fdiv_points *sides,
     return FDIV_OK;
 }
 
+/* Where a column given the others is no wider than its cells, as a sum of counts is, the lattice
+ * holds information that no smooth model sees. This sums the squared shares of the jitter in the
+ * columns' conditional variances, beyond those in their own. */
+static fdiv_status measure_coarseness(fdiv_job *job, const fdiv_points *points,
+                                      const double *jitters, double *coarseness)
+{
+    size_t width = points->width;
+    fdiv_arena mark = job->arena;
+    fdiv_location_scale *scales = FDIV_NEW(job, fdiv_location_scale, width);
+    fdiv_latent rows;
+    fdiv_latent_moments moments;
+    fdiv_points_scales(points, scales);
+    FDIV_TRY(fdiv_standardise(job, points, scales, &rows));
+    FDIV_TRY(fdiv_moments_of(job, rows, points->weights, &moments));
+    double *matrix = moments.covariance, *variances = moments.mean;
+    for (size_t j = 0; j < width; j++)
+        variances[j] = matrix[j * width + j];
+    fdiv_whiten(matrix, width);
+    for (size_t j = 0; j < width; j++) {
+        double precision = 0, jitter = jitters[j] / scales[j].scale / scales[j].scale;
+        for (size_t i = j; i < width; i++)
+            precision += fdiv_square(matrix[i * width + j]);
+        *coarseness += fdiv_square(fmin(fmax(jitter * (precision - 1 / variances[j]), 0), 1));
+    }
+    fdiv_arena_rewind(&job->arena, mark);
+    return FDIV_OK;
+}
+
 fdiv_status fdiv_prepare_points(fdiv_job *job, const fdiv_column *columns, size_t x_width,
                                 fdiv_points *sides, size_t count, fdiv_prepared *prepared)
 {
@@ -137,6 +172,7 @@ fdiv_status fdiv_prepare_points(fdiv_job *job, const fdiv_column *columns, size_
     fdiv_tied_column *tied = FDIV_NEW(job, fdiv_tied_column, width);
     bool *is_redundant = FDIV_NEW(job, bool, width);
     uint64_t *patterns = FDIV_NEW(job, uint64_t, sides->count + sides[count - 1].count);
+    double *jitters = FDIV_NEW(job, double, width);
     *prepared = (fdiv_prepared){0};
     for (size_t j = 0; j < width; j++) {
         tied[j] = (fdiv_tied_column){sides, count, .column = j, .patterns = patterns};
@@ -153,10 +189,15 @@ fdiv_status fdiv_prepare_points(fdiv_job *job, const fdiv_column *columns, size_
         return FDIV_OK;
     FDIV_TRY(find_redundant(job, sides, count, 0, x_width, is_redundant));
     FDIV_TRY(find_redundant(job, sides, count, x_width, width, is_redundant));
-    for (size_t j = 0; j < width; j++) {
+    for (size_t j = 0; j < width && !prepared->is_beyond; j++) {
         if (is_redundant[j])
             continue;
-        FDIV_TRY(fdiv_dequantise(job, tied[j], &prepared->variance, &prepared->is_beyond));
+        fdiv_dequantised found;
+        FDIV_TRY(fdiv_dequantise(job, tied[j], &found));
+        prepared->has_ties |= found.has_ties;
+        prepared->is_beyond |= found.is_beyond;
+        prepared->variance += found.variance;
+        jitters[kept] = found.jitter;
         for (size_t s = 0; kept < j && s < count; s++)
             memcpy(fdiv_points_column(&sides[s], kept), fdiv_points_column(&sides[s], j),
                    sides[s].count * sizeof(double));
@@ -169,5 +210,7 @@ fdiv_status fdiv_prepare_points(fdiv_job *job, const fdiv_column *columns, size_
     size_t before = sides->count, strays = stray_rows(sides);
     fdiv_points_compact(sides);
     prepared->is_beyond |= before - sides->count > strays;
-    return FDIV_OK;
+    return prepared->has_ties && !prepared->is_beyond
+               ? measure_coarseness(job, sides, jitters, &prepared->coarseness)
+               : FDIV_OK;
 }

@@ -7,9 +7,11 @@
 #include "density/points.h"
 
 typedef struct {
-    size_t x_width;  /* of the columns that are left */
-    double variance; /* of a kl, from the noise in the reference's shares of the atoms */
-    bool is_beyond;  /* the first side has values, or ties, that the reference lacks */
+    size_t x_width;    /* of the columns that are left */
+    double variance;   /* of a kl, from the noise in the reference's shares of the atoms */
+    double coarseness; /* how much of the first side's thinnest directions is only jitter */
+    bool has_ties;
+    bool is_beyond; /* the first side has values, or ties, that the reference lacks */
 } fdiv_prepared;
 
 /* The last of the one or two `sides` is the reference. The first `x_width` columns and the rest

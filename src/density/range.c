@@ -27,6 +27,8 @@ static void check_end(view *at, fdiv_sorted stretch, int sign, double room)
     double depth = fmax(-fdiv_normal_quantile((double)tail / (double)stretch.count), 0);
     double normal_step = fdiv_robust_scale(stretch).scale / (depth + 0.6);
     bool is_abrupt = step < FDIV_TUNED(range_abrupt_step) * normal_step;
+    bool is_skipped =
+        at->found.skips_heavy_tails && step > FDIV_TUNED(range_heavy_step) * normal_step;
 
     fdiv_location_scale of_p = fdiv_robust_scale(at->p.sorted);
     double outside = 0, far = 0, count = (double)at->p.sorted.count;
@@ -35,6 +37,8 @@ static void check_end(view *at, fdiv_sorted stretch, int sign, double room)
         if (past <= 0 || past > room)
             continue;
         outside++;
+        if (is_skipped)
+            continue;
         at->found.nats += past / (fmax(step, FDIV_TUNED(range_abrupt_step) * normal_step) * count);
         far += is_abrupt
                    ? past > FDIV_TUNED(range_abrupt_steps) * step
@@ -62,7 +66,7 @@ fdiv_status fdiv_check_range(fdiv_job *job, fdiv_weighted of_p, fdiv_weighted of
                              fdiv_outside *outside)
 {
     fdiv_arena mark = job->arena;
-    view at = {0};
+    view at = {.found.skips_heavy_tails = outside->skips_heavy_tails};
     FDIV_TRY(fdiv_distribution_of(job, of_p, &at.p));
     FDIV_TRY(fdiv_distribution_of(job, of_q, &at.q));
     double *q = at.q.sorted.values, room_below = INFINITY;
@@ -78,9 +82,9 @@ fdiv_status fdiv_check_range(fdiv_job *job, fdiv_weighted of_p, fdiv_weighted of
         room_below = room_above;
         first = i + 1;
     }
-    *outside =
-        (fdiv_outside){fmax(outside->share, at.found.share), fmax(outside->nats, at.found.nats),
-                       outside->is_beyond || at.found.is_beyond};
+    outside->share = fmax(outside->share, at.found.share);
+    outside->nats = fmax(outside->nats, at.found.nats);
+    outside->is_beyond |= at.found.is_beyond;
     fdiv_arena_rewind(&job->arena, mark);
     return fdiv_advance(job, 0);
 }

@@ -13,6 +13,9 @@ typedef struct {
     /* P's mean distance past Q's ends, in the steps over which Q's tail falls by a factor of e. */
     double nats;
     bool is_beyond; /* some of P lies past an abrupt end, or far out on its own */
+    /* Set by the caller, where a later view will take the same rows by their normal scores:
+     * distances into a heavy tail then do not count. */
+    bool skips_heavy_tails;
 } fdiv_outside;
 
 fdiv_status fdiv_check_range(fdiv_job *job, fdiv_weighted of_p, fdiv_weighted of_q,

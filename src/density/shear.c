@@ -30,12 +30,11 @@ static void subtract_terms(const fdiv_shear *shear, fdiv_latent rows)
         add_term(shear, t, -shear->coefficients[t], rows, fdiv_latent_column(rows, shear->target));
 }
 
-/* The limit keeps the powers of outliers finite, however many shears follow. */
 static void standardise(const fdiv_shear *shear, fdiv_latent rows)
 {
     float *x = fdiv_latent_column(rows, shear->target);
     for (size_t i = 0; i < rows.count; i++)
-        x[i] = (float)fdiv_clamp((x[i] - shear->centre) * shear->stretch, -1e6, 1e6);
+        x[i] = fdiv_to_latent((x[i] - shear->centre) * shear->stretch);
 }
 
 void fdiv_shear_apply(const fdiv_shear *shear, fdiv_latent rows)

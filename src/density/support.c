@@ -7,9 +7,11 @@
 fdiv_status fdiv_check_columns(fdiv_job *job, const fdiv_points *p, const fdiv_points *q,
                                fdiv_support *support)
 {
+    support->outside.skips_heavy_tails = true;
     for (size_t j = 0; j < p->width && !support->outside.is_beyond; j++)
         FDIV_TRY(fdiv_check_range(job, fdiv_weighted_column(p, j), fdiv_weighted_column(q, j),
                                   &support->outside));
+    support->outside.skips_heavy_tails = false;
     return FDIV_OK;
 }
 

@@ -33,12 +33,25 @@ static bool has_enough_rows(const fdiv_points *points)
            (double)fdiv_points_units(points) >= FDIV_TUNED(model_fewest_units);
 }
 
+/* A new category is the commonest cause of "at least", and takes no rows to see. */
+static bool has_new_label(const fdiv_pair *pair, int first)
+{
+    for (const fdiv_column *it = pair->columns; it < pair->columns + pair->width; it++)
+        for (size_t k = 0; it->counts[first] && it->counts[!first] && k < it->label_count; k++)
+            if ((double)it->counts[first][k] > FDIV_TUNED(model_stray_rows) &&
+                it->counts[!first][k] == 0)
+                return true;
+    return false;
+}
+
 fdiv_status fdiv_read_points(fdiv_job *job, const fdiv_pair *pair, int first, size_t x_width,
                              fdiv_points *sides, fdiv_terms *sum, fdiv_prepared *prepared)
 {
     const size_t most_rows = 1 << 16, most_cells = 1 << 24, most_columns = 512;
     size_t count = x_width ? 1 : 2;
-    sum->failure = pair->width > most_columns ? FDIV_TOO_WIDE : NULL;
+    sum->failure = !x_width && has_new_label(pair, first) ? FDIV_OUTSIDE
+                   : pair->width > most_columns           ? FDIV_TOO_WIDE
+                                                          : NULL;
     for (size_t s = 0; !sum->failure && s < count; s++) {
         FDIV_TRY(fdiv_points_read(job, pair, s ? !first : first,
                                   fdiv_min(most_rows, most_cells / count / pair->width),
@@ -48,9 +61,13 @@ fdiv_status fdiv_read_points(fdiv_job *job, const fdiv_pair *pair, int first, si
     if (sum->failure)
         return FDIV_OK;
     FDIV_TRY(fdiv_prepare_points(job, pair->columns, x_width, sides, count, prepared));
-    sum->failure = prepared->is_beyond ? (x_width ? FDIV_POOR_FIT : FDIV_OUTSIDE)
-                   : sides->width == 0 ? FDIV_SINGULAR
-                                       : NULL;
+    sum->has_ties = prepared->has_ties;
+    fdiv_add_variance(sum, prepared->variance, INFINITY);
+    fdiv_allow(sum, 0, FDIV_TUNED(model_allowance_coarse) * prepared->coarseness);
+    if (prepared->is_beyond)
+        sum->failure = x_width ? FDIV_POOR_FIT : FDIV_OUTSIDE;
+    else if (sides->width == 0 || (sum->has_ties && sum->refuses_ties))
+        sum->failure = FDIV_SINGULAR;
     return FDIV_OK;
 }
 

@@ -15,9 +15,10 @@
 
 typedef struct {
     double confidence, value;
-    double variance, welch; /* the sum of each variance's square over its degrees of freedom */
-    double below, above;    /* the sums of the squared allowances */
-    double doubt;           /* the allowance for the optimism, which cancels as that does */
+    double variance, welch;      /* the sum of each variance's square over its degrees of freedom */
+    double below, above;         /* the sums of the squared allowances */
+    double doubt;                /* the allowance for the optimism, which cancels as that does */
+    bool has_ties, refuses_ties; /* the caller sets the second */
     const char *failure;
     /* Only the model of P failed. Any density in P's place gives too little (Gibbs's inequality),
      * so the value is still a lower estimate. */

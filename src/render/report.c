@@ -168,13 +168,13 @@ static void write_figures(fdiv_writer *out, const fdiv_result *report)
     double most = fdiv_get_number(report, "most");
     fdiv_writef(out, "%-10s ", fdiv_get_text(report, "divergence"));
     if (fdiv_result_first(joint))
-        fdiv_writef(out, "%s%s   %g %% interval %s to %s   lower bound %s\n           ",
+        fdiv_writef(out, "%s%s   %g %% interval %s to %s   lower bound %s%s\n           ",
                     fdiv_get_flag(joint, "at_least") ? "at least " : "",
                     fdiv_format_divergence(fdiv_get_number(joint, "value")).text,
                     100 * fdiv_get_number(joint, "confidence"),
                     fdiv_format_divergence(fdiv_get_end(joint, "interval", 0)).text,
                     fdiv_format_divergence(fdiv_get_end(joint, "interval", 1)).text,
-                    fdiv_format_divergence(fdiv_get_number(joint, "lower_bound")).text);
+                    fdiv_format_divergence(fdiv_get_number(joint, "lower_bound")).text, fdiv_get_flag(joint, "model_based") ? "   (model-based)" : "");
     fdiv_writef(out,
                 "the size of a difference: 0 is none, %.2g a shift of half a standard deviation",
                 fdiv_get_number(report, "half_deviation"));

@@ -117,6 +117,8 @@ static void write_size(fdiv_writer *out, const fdiv_result *report, const fdiv_r
     fdiv_writef(out, ". With %g&nbsp;%% confidence the true figure lies from ",
                 100 * fdiv_get_number(report, "confidence"));
     fdiv_write_interval(out, joint);
+    if (fdiv_get_flag(joint, "model_based"))
+        fdiv_write(out, ", if models of the two densities hold");
     if (bound > 0)
         fdiv_writef(out, "; a more cautious lower bound is %s", fdiv_format_divergence(bound).text);
     fdiv_write(out, ".</p></div>");

@@ -87,6 +87,9 @@ static void write_figures(fdiv_writer *out, const fdiv_result *record)
     if (fdiv_get_flag(record, "model_based"))
         fdiv_write(out, "   (model-based)");
     fdiv_write(out, "\n");
+    const char *failure = fdiv_get_text(record, "model_failure");
+    if (failure)
+        fdiv_writef(out, "           no upper end from density models: %s\n", failure);
 }
 
 static void write_bounds(fdiv_writer *out, const fdiv_result *record)

@@ -1,6 +1,7 @@
 /* All columns together: the default estimate, or without rows a bound from the parts; and the test.
  */
 #include "base/numeric.h"
+#include "density/estimate.h"
 #include "jobs/estimate.h"
 #include "jobs/estimate_ratio.h"
 #include "jobs/readings.h"
@@ -16,7 +17,7 @@ static fdiv_status read_joint(fdiv_job *job, const fdiv_report_state *self, fdiv
     for (size_t k = 0; k < FDIV_COUNT(both); k++)
         FDIV_TRY(fdiv_ratio_estimate(job, fit, &both[k], self->options->confidence, false,
                                      &estimates[k]));
-    return FDIV_OK;
+    return fdiv_estimate_by_models(job, fit, (fdiv_divergences){both, 1, false}, self->options->confidence, estimates);
 }
 
 static fdiv_status joint_again(fdiv_job *job, const void *context, fdiv_input input,
@@ -36,6 +37,7 @@ static fdiv_status estimate_jointly(fdiv_job *job, fdiv_report_state *self, fdiv
                                        self, FDIV_COUNT(estimates), estimates));
     fdiv_put_estimate(record, &self->divergence, estimates[0]);
     fdiv_put_flag(record, "at_least", estimates[0].at_least);
+    fdiv_put_flag(record, "model_based", estimates[0].model_based);
     fdiv_put_learners(record, self->joint);
     self->table = estimates[0];
     self->bound = estimates[0].lower_bound;
@@ -62,6 +64,7 @@ static fdiv_status bound_by_parts(fdiv_job *job, fdiv_report_state *self, fdiv_r
         .value = most.value, .low = self->bound, .high = INFINITY, .lower_bound = self->bound};
     fdiv_put_estimate(record, &self->divergence, self->table);
     fdiv_put_flag(record, "at_least", true);
+    fdiv_put_flag(record, "model_based", false);
     return fdiv_note(job, "without a row `sample`, the joint figure is only that of the part which "
                           "differs most, and pairs of columns and typical rows are left out");
 }
