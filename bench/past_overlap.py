@@ -291,7 +291,7 @@ def information(d: int, nats: float, view: Callable[[Array], Array]) -> Run:
         x, noise = np.random.default_rng(seed).normal(size=(2, 5 * n, d))
         spread = np.exp(-nats / d)
         y = np.sqrt(1 - spread**2) * x + spread * noise
-        result = fdiv.mutual_information(x, view(y), seed=seed, threads=1)
+        result = fdiv.mutual_information(view(x), view(y), seed=seed, threads=1)
         assert isinstance(result, fdiv.Estimate)
         return result
 
@@ -343,6 +343,8 @@ DEPENDENCE = {
     "square-5d": with_noise(stats.norm(), 5, 0.1, np.square),
     "sine-4d": with_noise(stats.norm(), 4, 0.05, lambda x: np.sin(2 * x)),
     "sharp-2d": with_noise(stats.norm(), 2, 0.002),
+    "cubed-10d": (lambda: 40, paired(wide(10).draw, lambda x, z: (x + z / np.sqrt(np.expm1(8))) ** 3)),
+    "turned-sharply-10d": (lambda: 40, paired(wide(10).draw, lambda x, z: rotated(x + z / np.sqrt(np.expm1(8))) ** 3)),
     "turned-30d": (lambda: 15 * np.log(5), paired(wide(30).draw, lambda x, z: np.exp(rotated(x + z / 2)))),
     "student-10d": (
         lambda: 2 * entropy_of_student(10) - entropy_of_student(20) - 10 * np.log(0.28),
@@ -369,7 +371,7 @@ SUITES = {
     "dependence": DEPENDENCE,
     "information": {
         f"{name}-{d}d-{nats}": (lambda nats=nats: nats, information(d, nats, view))
-        for d in (20, 160)
+        for d in (20, 60, 160)
         for nats in (10, 20, 40)
         for name, view in {"plain": lambda y: y, "cubed": lambda y: y**3}.items()
     },

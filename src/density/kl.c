@@ -1,5 +1,6 @@
 #include "density/kl.h"
 
+#include "base/parallel.h"
 #include "density/support.h"
 
 /* P's model is fitted after such a margin of Q's, so that what both sides' margins share cancels,
@@ -35,32 +36,44 @@ static fdiv_status mean_log_density(fdiv_job *job, const fdiv_density *model,
     return FDIV_OK;
 }
 
+enum { PAIRS_OF_HALVES = 6 };
+
+typedef struct {
+    const fdiv_density *model;
+    const fdiv_points *p, *q;
+    double means[2 * PAIRS_OF_HALVES];
+} half_sampling;
+
+static fdiv_status fit_half(fdiv_job *job, void *context, size_t index)
+{
+    half_sampling *at = context;
+    fdiv_points half;
+    fdiv_density refitted;
+    FDIV_TRY(fdiv_points_half(job, at->q, index, &half));
+    FDIV_TRY(fdiv_density_refit(job, &half, at->model, &refitted));
+    return mean_log_density(job, &refitted, at->p, &at->means[index]);
+}
+
 /* The noise of Q's model, where P lies, by half-sampling (McCarthy, 1969). Fits to two disjoint
  * halves of the units differ by twice its standard error, and have twice its bias. */
 static fdiv_status add_noise_of_q(fdiv_job *job, const fdiv_density *model, const fdiv_points *p,
                                   const fdiv_points *q, fdiv_terms *sum)
 {
-    enum { pairs = 6, most_rows = 2048 };
+    const size_t most_rows = 2048;
     fdiv_points head;
+    half_sampling at = {model, &head, .q = q};
+    size_t count = FDIV_COUNT(at.means);
     double whole = 0, bias = 0, variance = 0;
     FDIV_TRY(fdiv_points_head(job, p, most_rows, &head));
     FDIV_TRY(mean_log_density(job, model, &head, &whole));
-    for (size_t pair = 0; pair < pairs; pair++) {
-        double means[2];
-        for (size_t h = 0; h < 2; h++) {
-            fdiv_arena mark = job->arena;
-            fdiv_points half;
-            fdiv_density refitted;
-            FDIV_TRY(fdiv_points_half(job, q, 2 * pair + h, &half));
-            FDIV_TRY(fdiv_density_refit(job, &half, model, &refitted));
-            FDIV_TRY(mean_log_density(job, &refitted, &head, &means[h]));
-            fdiv_arena_rewind(&job->arena, mark);
-        }
-        bias += ((means[0] + means[1]) / 2 - whole) / pairs;
-        variance += fdiv_square(means[0] - means[1]) / 4 / pairs;
+    FDIV_TRY(fdiv_parallel(job, fdiv_workers(job, count, 200 * (double)(q->count * q->width)),
+                           count, fit_half, &at));
+    for (const double *two = at.means; two < at.means + count; two += 2) {
+        bias += ((two[0] + two[1]) / 2 - whole) / PAIRS_OF_HALVES;
+        variance += fdiv_square(two[0] - two[1]) / 4 / PAIRS_OF_HALVES;
     }
     sum->value += bias;
-    fdiv_add_variance(sum, variance, pairs);
+    fdiv_add_variance(sum, variance, PAIRS_OF_HALVES);
     fdiv_allow(sum, bias / 2, bias / 2);
     return FDIV_OK;
 }

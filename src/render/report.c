@@ -174,7 +174,8 @@ static void write_figures(fdiv_writer *out, const fdiv_result *report)
                     100 * fdiv_get_number(joint, "confidence"),
                     fdiv_format_divergence(fdiv_get_end(joint, "interval", 0)).text,
                     fdiv_format_divergence(fdiv_get_end(joint, "interval", 1)).text,
-                    fdiv_format_divergence(fdiv_get_number(joint, "lower_bound")).text, fdiv_get_flag(joint, "model_based") ? "   (model-based)" : "");
+                    fdiv_format_divergence(fdiv_get_number(joint, "lower_bound")).text,
+                    fdiv_get_flag(joint, "model_based") ? "   (model-based)" : "");
     fdiv_writef(out,
                 "the size of a difference: 0 is none, %.2g a shift of half a standard deviation",
                 fdiv_get_number(report, "half_deviation"));

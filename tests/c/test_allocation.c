@@ -94,6 +94,28 @@ static fdiv_status information(scene *it)
                                    &it->error);
 }
 
+/* More rows than the scene's, which are too few for a model: narrow against skewed. */
+static fdiv_status density_models(scene *it)
+{
+    enum { more = 100 };
+    static double numbers[2][more];
+    fdiv_random random = fdiv_random_stream(1, "test", 0);
+    for (int side = 0; side < 2; side++) {
+        for (int i = 0; i < more; i++) {
+            double z = fdiv_random_normal(&random);
+            numbers[side][i] = side ? exp(z) : 1 + z / 100;
+        }
+        fdiv_sample_free(it->samples[side]);
+        if (!(it->samples[side] = fdiv_sample_new(more, "sample")))
+            return FDIV_FAIL(&it->error, FDIV_NO_MEMORY, "out of memory");
+        FDIV_TRY(fdiv_sample_add_matrix(it->samples[side], FDIV_FLOAT64, numbers[side], 1,
+                                        sizeof(double), sizeof(double), &it->error));
+    }
+    FDIV_TRY(estimate(it));
+    assert_true(fdiv_result_number(fdiv_result_get(it->result, "model_based")) == 1);
+    return FDIV_OK;
+}
+
 static fdiv_status ratio(scene *it)
 {
     FDIV_TRY(fdiv_density_ratio(it->samples[0], it->samples[1], &it->ratio, it->options,
@@ -319,6 +341,7 @@ int main(void)
         CASE("clusters and time", estimate, true, {"method", "rank", "cluster", "2", "time", "0"}),
         CASE("weighted chains", weighted_chains, false, {"method", "sliced", "slices", "2"}),
         CASE("neural", estimate, true, {"method", "neural", "epochs", "2"}),
+        CASE("density models", density_models, false, {NULL}),
         CASE("auto and its ratio", ratio, true, {NULL}),
         CASE("information", information, false, {NULL}),
         CASE("information of each column", information, false,

@@ -42,6 +42,23 @@ static fdiv_status transport(const fdiv_sample *p, const fdiv_sample *q,
     return fdiv_transport(p, q, options, NULL, result, error);
 }
 
+/* A narrow P in place of the given one. */
+static fdiv_status by_models(const fdiv_sample *p, const fdiv_sample *q,
+                             const fdiv_options *options, fdiv_result **result, fdiv_error *error)
+{
+    (void)p;
+    float numbers[rows][width];
+    fdiv_random random = fdiv_random_stream(2, "test", 0);
+    for (int i = 0; i < rows * width; i++)
+        numbers[i / width][i % width] = (float)(fdiv_random_normal(&random) / 50);
+    fdiv_sample *narrow = fdiv_sample_new(rows, NULL);
+    fdiv_status status = fdiv_sample_add_matrix(narrow, FDIV_FLOAT32, numbers, width,
+                                                sizeof numbers[0], sizeof(float), error);
+    status = status == FDIV_OK ? fdiv_estimate(narrow, q, options, result, error) : status;
+    fdiv_sample_free(narrow);
+    return status;
+}
+
 static void *call(void *context)
 {
     caller *self = context;
@@ -98,6 +115,7 @@ int main(void)
         CASE("exact", fdiv_estimate, {"method", "sliced", "exact", "true", "slices", "8"}),
         CASE("neural", fdiv_estimate, {"method", "neural", "epochs", "4", "batch", "4000"}),
         CASE("report, with auto and the test", fdiv_report, {"permutations", "99"}),
+        CASE("density models", by_models, {NULL}),
         CASE("estimate given columns", fdiv_estimate, {"given", "0,1"}),
         CASE("test given columns", fdiv_test, {"given", "0,1"}),
         CASE("explain, with a metric", fdiv_explain, {"metric", "0"}),

@@ -17,7 +17,8 @@ static fdiv_status read_joint(fdiv_job *job, const fdiv_report_state *self, fdiv
     for (size_t k = 0; k < FDIV_COUNT(both); k++)
         FDIV_TRY(fdiv_ratio_estimate(job, fit, &both[k], self->options->confidence, false,
                                      &estimates[k]));
-    return fdiv_estimate_by_models(job, fit, (fdiv_divergences){both, 1, false}, self->options->confidence, estimates);
+    return fdiv_estimate_by_models(job, fit, (fdiv_divergences){both, 1, false},
+                                   self->options->confidence, estimates);
 }
 
 static fdiv_status joint_again(fdiv_job *job, const void *context, fdiv_input input,
