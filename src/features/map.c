@@ -109,18 +109,32 @@ static void find_atom(fdiv_sorted sample, fdiv_column_map *fit)
                     fdiv_is_atom(sample, most, FDIV_TUNED(atom_share));
 }
 
-static fdiv_status fit_normal(fdiv_job *job, fdiv_sorted sample, fdiv_scaling scaling,
-                              fdiv_column_map *fit)
+typedef struct {
+    const fdiv_pair *pair;
+    const subsample *chosen;
+    fdiv_scaling scaling;
+    fdiv_column_map *columns;
+    fdiv_normal_scores *scores; /* room for each column's */
+} normal_fits;
+
+static fdiv_status fit_normal(fdiv_job *job, void *context, size_t column)
 {
+    const normal_fits *all = context;
+    fdiv_column_map *fit = &all->columns[column];
+    if (fit->one_hot)
+        return FDIV_OK;
+    subsample own = *all->chosen;
+    own.values = FDIV_NEW(job, double, own.count + 2 * own.to_sort.count);
+    fdiv_sorted sample = read_and_sort(all->pair, column, &own);
     fdiv_location_scale found = fdiv_robust_scale(sample);
     fit->centre = found.centre;
     fit->scale = found.scale >= DBL_MIN ? 1 / found.scale : 0;
     fit->is_skewed = fdiv_is_skewed(sample);
     find_atom(sample, fit);
-    if (scaling == FDIV_SCALE_NEAR_NORMAL && fit->scale > 0 && !fit->is_skewed &&
+    if (all->scaling == FDIV_SCALE_NEAR_NORMAL && fit->scale > 0 && !fit->is_skewed &&
         !fdiv_has_heavy_tails(sample))
         return FDIV_OK;
-    fit->scores = FDIV_NEW(job, fdiv_normal_scores, 1);
+    fit->scores = &all->scores[column];
     fdiv_normal_scores_fit(sample, fit->scores);
     return FDIV_OK;
 }
@@ -239,11 +253,14 @@ fdiv_status fdiv_feature_map_fit(fdiv_job *job, const fdiv_pair *pair, fdiv_map_
         fit->flags_missing = pair->side[FDIV_P].missing[j] + pair->side[FDIV_Q].missing[j];
         if (pair->columns[j].labels)
             FDIV_TRY(fit_one_hot(job, &pair->columns[j], fit));
-        else if (scaling >= FDIV_SCALE_NEAR_NORMAL)
-            FDIV_TRY(fit_normal(job, read_and_sort(pair, j, &chosen), scaling, fit));
-        else if (scaling != FDIV_SCALE_BOX)
+        else if (scaling < FDIV_SCALE_BOX)
             fit_robust(pair, j, &chosen, fit);
         FDIV_TRY(fdiv_advance(job, 0));
+    }
+    if (scaling >= FDIV_SCALE_NEAR_NORMAL) {
+        normal_fits all = {pair, &chosen, scaling, map->column, FDIV_NEW(job, fdiv_normal_scores, pair->width)};
+        size_t workers = fdiv_workers(job, pair->width, 12 * (double)(chosen.count * pair->width));
+        FDIV_TRY(fdiv_parallel(job, workers, pair->width, fit_normal, &all));
     }
     fdiv_feature_map_arrange(map, settings.numbers_first);
     if (scaling == FDIV_SCALE_COMMON)

@@ -1,6 +1,7 @@
 #include "ratio/features.h"
 
 #include "base/numeric.h"
+#include "base/parallel.h"
 #include "features/derived_search.h"
 #include "features/pca.h"
 #include "inference/tuning.h"
@@ -209,6 +210,26 @@ fdiv_status fdiv_features_arrange(fdiv_job *job, const fdiv_column *columns,
     return FDIV_OK;
 }
 
+typedef struct {
+    const fdiv_features *features;
+    const fdiv_pair *pair;
+    const fdiv_rows *rows;
+    float *out;
+    size_t pitch;
+} sampling;
+
+static fdiv_status sample_side(fdiv_job *job, void *context, size_t side)
+{
+    const sampling *at = context;
+    float *out = at->out + (side == FDIV_Q ? at->rows[FDIV_P].count : 0);
+    for (size_t first = 0; first < at->rows[side].count; first += FDIV_TILE) {
+        compute_from_columns(at->features, &at->pair->side[side],
+                             fdiv_rows_from(at->rows[side], first, FDIV_TILE), out + first, at->pitch);
+        FDIV_TRY(fdiv_advance(job, 0));
+    }
+    return FDIV_OK;
+}
+
 /* Fits what needs a sample of the features: the norms' scores, the derived features and the
  * principal components. */
 static fdiv_status fit_summaries(fdiv_job *job, const fdiv_pair *pair, const fdiv_rows *rows,
@@ -217,15 +238,10 @@ static fdiv_status fit_summaries(fdiv_job *job, const fdiv_pair *pair, const fdi
     fdiv_layout *layout = &features->layout;
     size_t count = rows[FDIV_P].count + rows[FDIV_Q].count, width = layout->numbers.count;
     size_t pitch = fdiv_round_up(count, FDIV_MAX_LANES);
-    float *sample = FDIV_ALLOCATE(job, layout->count, pitch * sizeof(float)), *next = sample;
+    float *sample = FDIV_ALLOCATE(job, layout->count, pitch * sizeof(float));
     double *norms = FDIV_NEW(job, double, 2 * count);
-    for (int side = 0; side < FDIV_SIDES; side++)
-        for (size_t first = 0; first < rows[side].count; first += FDIV_TILE) {
-            fdiv_rows some = fdiv_rows_from(rows[side], first, FDIV_TILE);
-            compute_from_columns(features, &pair->side[side], some, next, pitch);
-            next += some.count;
-            FDIV_TRY(fdiv_advance(job, 0));
-        }
+    FDIV_TRY(fdiv_parallel(job, fdiv_workers(job, FDIV_SIDES, 10 * (double)(count * pair->width)),
+                           FDIV_SIDES, sample_side, &(sampling){features, pair, rows, sample, pitch}));
     for (size_t n = 0; n < layout->norms.count; n++) {
         for (size_t i = 0; i < count; i++)
             norms[i] = sample[(layout->norms.first + n) * pitch + i];

@@ -122,6 +122,53 @@ TEST(densities_match_doubles)
     on_every_isa_and_length(check_densities);
 }
 
+TEST(sums_above_edges_match_a_plain_loop)
+{
+    enum { ROWS = 48, EDGES = 4 };
+    const float edges[EDGES] = {NAN, -0.2F, 0.3F, INFINITY};
+    float x[ROWS], residual[ROWS], weight[ROWS];
+    fill(x, ROWS, 0);
+    fill(residual, ROWS, 1);
+    fill(weight, ROWS, 2);
+    x[5] = NAN;
+    FOR_EACH_ISA (isa) {
+        float residuals[EDGES], weights[EDGES];
+        fdiv_learning_kernels_for(isa)->sum_above(
+            &(fdiv_logistic){ROWS, .residual = residual, .weight = weight}, x, edges, EDGES,
+            residuals, weights);
+        for (size_t k = 0; k < EDGES; k++) {
+            double expected[2] = {0};
+            for (size_t i = 0; i < ROWS; i++) {
+                expected[0] += x[i] <= edges[k] ? 0 : residual[i];
+                expected[1] += x[i] <= edges[k] ? 0 : weight[i];
+            }
+            assert_close(residuals[k], expected[0], 1e-4);
+            assert_close(weights[k], expected[1], 1e-4);
+        }
+    }
+}
+
+TEST(power_spectra_match_the_definition)
+{
+    enum { POINTS = 32 };
+    float given[POINTS][FDIV_MAX_LANES];
+    fill(given[0], sizeof given / sizeof(float), 0);
+    FOR_EACH_ISA (isa) {
+        float series[2 * POINTS][FDIV_MAX_LANES] = {{0}};
+        memcpy(series, given, sizeof given);
+        fdiv_learning_kernels_for(isa)->power_spectra(series[0], POINTS);
+        for (size_t k = 0; k < POINTS; k++)
+            for (size_t s = 0; s < FDIV_MAX_LANES; s++) {
+                double real = 0, imaginary = 0;
+                for (size_t i = 0; i < POINTS; i++) {
+                    real += given[i][s] * cos(2 * M_PI * (double)(k * i) / POINTS);
+                    imaginary += given[i][s] * sin(2 * M_PI * (double)(k * i) / POINTS);
+                }
+                assert_close(series[k][s], real * real + imaginary * imaginary, 1e-3);
+            }
+    }
+}
+
 static double gated(double signal, double gate)
 {
     return signal * gate / sqrt(1 + gate * gate);

@@ -21,7 +21,7 @@ def rng():
 
 
 def shapes(rng, rows, is_current):
-    """For networks and trees."""
+    """For networks."""
     angle = rng.uniform(0, 2 * np.pi, rows)
     x = np.exp(rng.normal(0, 0.4, (rows, 2)) + is_current * np.c_[np.cos(angle), np.sin(angle)])
     return pd.DataFrame({"x": x[:, 0], "y": x[:, 1] * (rng.random(rows) < 0.8)})
@@ -53,7 +53,18 @@ def wide(rng, rows, is_current):
     return rng.normal(size=(rows, 18)) + rng.normal(0.3 * is_current, 1 + is_current, (rows, 1))
 
 
-TABLES = {"shapes": shapes, "blobs": blobs, "labels": labels, "wide": wide}
+def derived(rng, rows, is_current):
+    """For derived features, curves and decision tables."""
+    start = rng.uniform(0, 100, rows)
+    start += is_current * 0.4 * np.sin(2 * start)
+    kind = rng.choice(["a", "b", "c", "d"], rows)
+    flag = rng.random(rows) < 0.5 + 0.45 * is_current * (kind == "b") * (start > 40)
+    end = start + rng.exponential(0.1 + 0.1 * is_current, rows)
+    return pd.DataFrame({"start": start, "end": end, "kind": kind, "flag": flag * 1.0})
+
+
+TABLES = {"shapes": shapes, "blobs": blobs, "labels": labels, "wide": wide, "derived": derived}
+FILES = ["shapes-1", "blobs-1", "labels-1", "wide-1", "derived-2"]
 
 
 @pytest.mark.parametrize("table", TABLES.values())
@@ -73,18 +84,18 @@ def test_a_loaded_ratio_gives_the_same_log_ratios(table, rng, tmp_path):
     assert copy.estimate.value == ratio.estimate.value
 
 
-@pytest.mark.parametrize("name", TABLES)
-def test_files_of_version_1_score_as_they_did(name):
+@pytest.mark.parametrize("name", FILES)
+def test_files_of_every_version_score_as_they_did(name):
     """Each CSV holds rows, and the log ratios that the fit gave them before it was saved."""
-    rows = pd.read_csv(DATA / f"{name}-1.csv")
+    rows = pd.read_csv(DATA / f"{name}.csv")
     expected = rows.pop("log_ratio")
-    ratio = fdiv.DensityRatio.load(DATA / f"{name}-1.ratio")
+    ratio = fdiv.DensityRatio.load(DATA / f"{name}.ratio")
     assert ratio.log_ratio(rows) == pytest.approx(expected.to_numpy(), abs=1e-3)
 
 
-def test_the_files_of_version_1_cover_every_learner():
-    stored = b"".join((DATA / f"{name}-1.ratio").read_bytes() for name in TABLES)
-    for name in "gaussian,quadratic,additive,network,mixture,raw mixture,trees".split(","):
+def test_the_files_cover_every_kind_of_model():
+    stored = b"".join((DATA / f"{name}.ratio").read_bytes() for name in FILES)
+    for name in "gaussian,quadratic,tables,additive,network,mixture,raw mixture,trees".split(","):
         assert struct.pack("<I", len(name)) + name.encode() in stored
 
 
