@@ -75,7 +75,8 @@ static fdiv_status find_discriminant(fdiv_job *job, search *at)
     fdiv_mean_and_covariance(sums, width, slopes, at->covariance);
     for (size_t f = 0; f < width; f++) {
         at->covariance[f * (width + 1)] += 1e-4;
-        slopes[f] = kernels->dot(all->fit.residual, fdiv_step_operand(all, f).mapped, all->mapped.count);
+        slopes[f] =
+            kernels->dot(all->fit.residual, fdiv_step_operand(all, f).mapped, all->mapped.count);
     }
     fdiv_whiten(memcpy(whitening, at->covariance, width * width * sizeof *sums), width);
     for (const double *row = whitening; row < whitening + width * width; row += width) {
@@ -124,7 +125,8 @@ static fdiv_status list_candidates(fdiv_job *job, search *at)
         for (size_t b = 0; b < width; b++)
             if (b != a && fabs(correlation(at, a, b)) > fabs(correlation(at, a, nearest[a])))
                 nearest[a] = b;
-        at->alone[a] = fdiv_step_gain(job->isa, &at->screen, fdiv_step_operand(&at->screen, a).mapped, NULL);
+        at->alone[a] =
+            fdiv_step_gain(job->isa, &at->screen, fdiv_step_operand(&at->screen, a).mapped, NULL);
     }
     for (size_t a = 0; a < width; a++)
         for (size_t b = 0; b < a; b++)
@@ -220,8 +222,8 @@ static const float *values_of(const search *at, size_t index, float *room)
                             : fdiv_feature(at->norms, index - width - 1);
 }
 
-/* The discriminant was fitted to these rows. A formula on raw values depends on the columns' origins
- * and scales, so it must win by more. */
+/* The discriminant was fitted to these rows. A formula on raw values depends on the columns'
+ * origins and scales, so it must win by more. */
 static fdiv_status measure_merit(fdiv_job *job, void *context, size_t index)
 {
     search *at = context;
@@ -277,8 +279,8 @@ static fdiv_status select_formulas(fdiv_job *job, search *at, fdiv_derived *deri
     for (size_t step = 0; step < FDIV_MOST_DERIVED - 2 * most_waves && at->candidate_count;
          step++) {
         size_t rivals = rival_count(at), tasks = rivals + at->candidate_count, best = 0;
-        FDIV_TRY(fdiv_parallel(job, fdiv_workers(job, tasks, 2 * (double)(tasks * all->rows)), tasks,
-                               measure_merit, at));
+        FDIV_TRY(fdiv_parallel(job, fdiv_workers(job, tasks, 2 * (double)(tasks * all->rows)),
+                               tasks, measure_merit, at));
         for (size_t k = 1; k < tasks; k++)
             best = at->merits[k] > at->merits[best] ? k : best;
         if (!(at->merits[best] > 0))
@@ -287,7 +289,8 @@ static fdiv_status select_formulas(fdiv_job *job, search *at, fdiv_derived *deri
         if (best >= rivals) {
             candidate *chosen = &at->candidates[best - rivals];
             refine(job->isa, at, &chosen->formula, x);
-            fdiv_normal_scores_fit(fdiv_sort_some_floats(x, all->rows, 2048, room), &derived[*count].scores);
+            fdiv_normal_scores_fit(fdiv_sort_some_floats(x, all->rows, 2048, room),
+                                   &derived[*count].scores);
             add_derived(at, chosen->formula, &derived[(*count)++]);
             *chosen = at->candidates[--at->candidate_count];
         }
@@ -328,7 +331,8 @@ fdiv_status fdiv_derived_search(fdiv_job *job, const fdiv_pair *pair, const fdiv
         return FDIV_OK;
     fdiv_arena mark = job->arena;
     search *at = FDIV_NEW(job, search, 1);
-    at->all = (fdiv_step_fit){numbers, .rows = total, .steps = total > FDIV_THIN_ROWS ? FDIV_MOST_STEPS : 16};
+    at->all = (fdiv_step_fit){numbers, .rows = total,
+                              .steps = total > FDIV_THIN_ROWS ? FDIV_MOST_STEPS : 16};
     at->norms = norms;
     at->design_effect = design_effect;
     at->least_gain = FDIV_TUNED(derived_least_gain) * design_effect;

@@ -258,7 +258,8 @@ fdiv_status fdiv_feature_map_fit(fdiv_job *job, const fdiv_pair *pair, fdiv_map_
         FDIV_TRY(fdiv_advance(job, 0));
     }
     if (scaling >= FDIV_SCALE_NEAR_NORMAL) {
-        normal_fits all = {pair, &chosen, scaling, map->column, FDIV_NEW(job, fdiv_normal_scores, pair->width)};
+        normal_fits all = {pair, &chosen, scaling, map->column,
+                           FDIV_NEW(job, fdiv_normal_scores, pair->width)};
         size_t workers = fdiv_workers(job, pair->width, 12 * (double)(chosen.count * pair->width));
         FDIV_TRY(fdiv_parallel(job, workers, pair->width, fit_normal, &all));
     }

@@ -4,8 +4,8 @@
 
 void fdiv_step_evaluate(const fdiv_step_fit *on, const fdiv_formula *formula, float *out)
 {
-    fdiv_formula_apply(formula, fdiv_step_operand(on, formula->columns[0]), fdiv_step_operand(on, formula->columns[1]),
-                       on->mapped.count, out);
+    fdiv_formula_apply(formula, fdiv_step_operand(on, formula->columns[0]),
+                       fdiv_step_operand(on, formula->columns[1]), on->mapped.count, out);
 }
 
 fdiv_sorted fdiv_sort_some_floats(const float *x, size_t count, size_t most, double *room)
@@ -22,7 +22,8 @@ double fdiv_step_gain(fdiv_isa isa, const fdiv_step_fit *on, const float *x, flo
     double room[FDIV_MOST_STEPS * FDIV_MOST_STEPS], gain = 0;
     size_t steps = on->steps;
     fdiv_sorted sorted = fdiv_sort_some_floats(x, on->rows, steps * steps / 2, room);
-    float edges[FDIV_MOST_STEPS], residuals[FDIV_MOST_STEPS + 1] = {0}, weights[FDIV_MOST_STEPS + 1] = {0};
+    float edges[FDIV_MOST_STEPS], residuals[FDIV_MOST_STEPS + 1] = {0},
+                                                              weights[FDIV_MOST_STEPS + 1] = {0};
     for (size_t k = 1; k + 1 < steps; k++)
         edges[k] = (float)fdiv_quantile(sorted, (double)k / (double)(steps - 1));
     edges[0] = NAN;              /* all rows are past this one, */

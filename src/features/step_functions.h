@@ -1,5 +1,5 @@
-/* How much a feature tells of the side, by the score test for a step function on its quantiles: with
- * G the sum of a step's residuals and H that of its weights, the sum of (G^2 / H - 1) / 2. */
+/* How much a feature tells of the side, by the score test for a step function on its quantiles:
+ * with G the sum of a step's residuals and H that of its weights, the sum of (G^2 / H - 1) / 2. */
 #ifndef FDIV_FEATURES_STEP_FUNCTIONS_H
 #define FDIV_FEATURES_STEP_FUNCTIONS_H
 

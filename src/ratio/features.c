@@ -224,7 +224,8 @@ static fdiv_status sample_side(fdiv_job *job, void *context, size_t side)
     float *out = at->out + (side == FDIV_Q ? at->rows[FDIV_P].count : 0);
     for (size_t first = 0; first < at->rows[side].count; first += FDIV_TILE) {
         compute_from_columns(at->features, &at->pair->side[side],
-                             fdiv_rows_from(at->rows[side], first, FDIV_TILE), out + first, at->pitch);
+                             fdiv_rows_from(at->rows[side], first, FDIV_TILE), out + first,
+                             at->pitch);
         FDIV_TRY(fdiv_advance(job, 0));
     }
     return FDIV_OK;
@@ -241,7 +242,8 @@ static fdiv_status fit_summaries(fdiv_job *job, const fdiv_pair *pair, const fdi
     float *sample = FDIV_ALLOCATE(job, layout->count, pitch * sizeof(float));
     double *norms = FDIV_NEW(job, double, 2 * count);
     FDIV_TRY(fdiv_parallel(job, fdiv_workers(job, FDIV_SIDES, 10 * (double)(count * pair->width)),
-                           FDIV_SIDES, sample_side, &(sampling){features, pair, rows, sample, pitch}));
+                           FDIV_SIDES, sample_side,
+                           &(sampling){features, pair, rows, sample, pitch}));
     for (size_t n = 0; n < layout->norms.count; n++) {
         for (size_t i = 0; i < count; i++)
             norms[i] = sample[(layout->norms.first + n) * pitch + i];
