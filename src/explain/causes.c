@@ -63,6 +63,32 @@ static double rise_of(double p, double q, double rows)
 
 static const double clear_rise = 4;
 
+static double share_of(fdiv_sorted sorted, double x)
+{
+    size_t end = fdiv_count_below(sorted.values, sorted.count, nextafter(x, INFINITY));
+    return (double)(end - fdiv_count_below(sorted.values, sorted.count, x)) / (double)sorted.count;
+}
+
+/* New labels that hold as many rows as some lost ones did. */
+static fdiv_cause find_renaming(const fdiv_cdf_grid *grid, const fdiv_sorted sorted[FDIV_SIDES], fdiv_cause cause)
+{
+    double totals[FDIV_SIDES] = {0}, most[FDIV_SIDES] = {0}, codes[FDIV_SIDES] = {0};
+    for (int side = 0; side < FDIV_SIDES; side++)
+        for (size_t first = 0, end = 0; first < sorted[side].count; first = end) {
+            end = fdiv_end_of_ties(sorted[side], first);
+            double code = sorted[side].values[first], share = share_of(sorted[side], code);
+            if (end - first < FEWEST_ROWS || share_of(sorted[!side], code) > 0)
+                continue;
+            totals[side] += share;
+            codes[side] = share > most[side] ? code : codes[side];
+            most[side] = fmax(share, most[side]);
+        }
+    double p = fmin(totals[FDIV_P], 1), q = fmin(totals[FDIV_Q], 1);
+    if (rise_of(fmin(p, q), 0, grid->rows) > clear_rise && fabs(rise_of(p, q, grid->rows)) < clear_rise - 1)
+        cause = (fdiv_cause){FDIV_CAUSE_RENAMING, cause.column, (size_t)codes[FDIV_Q], p, .amount = codes[FDIV_P]};
+    return cause;
+}
+
 /* The value whose share rose most, if no other comes near. */
 static fdiv_cause find_default(const fdiv_cdf_grid *grid, const fdiv_sorted sorted[FDIV_SIDES],
                                fdiv_cause cause)
@@ -75,9 +101,7 @@ static fdiv_cause find_default(const fdiv_cdf_grid *grid, const fdiv_sorted sort
         if (end - first < FEWEST_ROWS)
             continue;
         double x = p.values[first], of_p = (double)(end - first) / (double)p.count;
-        double of_q = (double)(fdiv_count_below(q.values, q.count, nextafter(x, INFINITY)) -
-                               fdiv_count_below(q.values, q.count, x)) /
-                      (double)q.count;
+        double of_q = share_of(q, x);
         double rise = rise_of(of_p, of_q, grid->rows);
         second = fmax(second, fmin(rise, most));
         if (rise > most) {
@@ -134,7 +158,8 @@ fdiv_status fdiv_find_value_cause(fdiv_job *job, const fdiv_cause_sample *sample
         found.kind = FDIV_CAUSE_MISSING;
         found.share = (missing[FDIV_P] - missing[FDIV_Q]) / (1 - missing[FDIV_Q]);
     } else if (fit_grid(sample, sorted, &grid)) {
-        found = find_default(&grid, sorted, found);
+        found = column->labels ? find_renaming(&grid, sorted, found) : found;
+found = found.kind ? found : find_default(&grid, sorted, found);
         if (!found.kind && !column->labels && column->origins.count == 0)
             found = find_rescaling(&grid, sorted, column->is_dates, found);
     }
@@ -282,6 +307,12 @@ static double correlation_on(const fdiv_pooled *pooled, int side, size_t a, size
                                          : 0;
 }
 
+static double fall_of(const fdiv_cause *cause)
+{
+    double q = cause->association[FDIV_Q];
+    return (q - cause->association[FDIV_P]) * (q < 0 ? -1 : 1);
+}
+
 void fdiv_find_lost_link(const fdiv_pooled *pooled, size_t other, fdiv_cause *cause)
 {
     double shares[FDIV_SIDES][FDIV_MOST_LEVELS][FDIV_MOST_LEVELS], per_row = 0;
@@ -296,12 +327,9 @@ void fdiv_find_lost_link(const fdiv_pooled *pooled, size_t other, fdiv_cause *ca
         found.association[side] = has_labels ? cramers_v(shares[side], rows)
                                              : correlation_on(pooled, side, cause->column, other);
     }
-    double p = fmin(fabs(found.association[FDIV_P]), 0.9999),
-           q = fmin(fabs(found.association[FDIV_Q]), 0.9999);
-    found.share = 1 - p / q;
-    bool is_clear =
-        atanh(q) - atanh(p) > clear_rise * sqrt(per_row) && q - p > 0.015; /* Fisher's z */
-    if (is_clear && (!cause->kind ||
-                     q - p > fabs(cause->association[FDIV_Q]) - fabs(cause->association[FDIV_P])))
-        *cause = found;
+    double q = fmin(fabs(found.association[FDIV_Q]), 0.9999), p = fmax(q - fall_of(&found), -0.9999);
+found.share = fmin(1 - p / q, 1);
+bool is_clear = p < q - 0.015 && atanh(q) - atanh(p) > clear_rise * sqrt(per_row); /* Fisher's z */
+if (is_clear && q > clear_rise * sqrt(per_row) && fall_of(&found) > fall_of(cause))
+    *cause = found;
 }

@@ -13,14 +13,15 @@ typedef enum {
     FDIV_CAUSE_OFFSET,
     FDIV_CAUSE_DEFAULT,
     FDIV_CAUSE_MISSING,
+FDIV_CAUSE_RENAMING,
     FDIV_CAUSE_LINK
 } fdiv_cause_kind;
 
 typedef struct {
     fdiv_cause_kind kind;
-    size_t column, other; /* the second is that of a swap or of a link */
+    size_t column, other; /* the second is that of a swap or of a link, or the code of a lost label */
     double share;         /* of the rows */
-    double amount;        /* the factor, the offset, or the default's value or code */
+    double amount;        /* the factor, the offset, the default's value or code, or a new label's */
     /* Of a link on each side: the correlation of normal scores or, with categories, Cramer's V. */
     double association[FDIV_SIDES];
     bool is_in_segment; /* `share` is then of the first segment's rows */
@@ -39,7 +40,7 @@ fdiv_status fdiv_sample_for_causes(fdiv_job *job, const fdiv_pooled *pooled, con
 
 /* Each of these leaves `cause` alone unless it finds one for cause->column. */
 
-/* A missing value or a default filled in, a factor, or an offset. */
+/* A missing value or a default filled in, new names for labels, a factor, or an offset. */
 fdiv_status fdiv_find_value_cause(fdiv_job *job, const fdiv_cause_sample *sample,
                                   fdiv_cause *cause);
 

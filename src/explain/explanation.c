@@ -29,6 +29,7 @@ fdiv_status fdiv_explain_by_values(fdiv_job *job, const fdiv_pooled *pooled, dou
 fdiv_status fdiv_explain_faint_change(fdiv_job *job, fdiv_explanation *self)
 {
     self->threshold = FDIV_TUNED(explain_faint);
+FDIV_TRY(fdiv_screen_triples(job, &self->views));
     return cover_all(job, self);
 }
 
@@ -161,21 +162,21 @@ static bool has_new_values(const fdiv_explanation *self, size_t j, uint8_t *work
 typedef struct {
     fdiv_explanation *explanation;
     const fdiv_pooled *pooled;
-    bool *is_new; /* for each column: it has new values */
+    bool *is_sure; /* for each column: it has a change that no selection of rows makes */
     double size_of_values;
     fdiv_account mix; /* the smallest with a mix so far */
     fdiv_side_model model;
     double size;
 } contest;
 
-/* In columns. One with new values was altered whatever else happened. */
+/* In columns, of which one that was surely altered costs nothing as such. */
 static double size_of(const contest *self, const fdiv_account *account)
 {
     double size = account->altered.count && account->selected.count ? 0.25 : 0;
     for (size_t j = 0; j < self->pooled->width; j++) {
-        bool is_plain = self->is_new[j] || self->explanation->causes[j].kind == FDIV_CAUSE_SWAP;
-        size += account->altered.has[j]    ? !is_plain
-                : account->selected.has[j] ? 1 + 0.5 * is_plain
+        bool is_sure = self->is_sure[j];
+        size += account->altered.has[j]    ? !is_sure
+                : account->selected.has[j] ? 1 + 0.5 * is_sure
                                            : 0;
     }
     return size;
@@ -200,7 +201,10 @@ static fdiv_status try_mix(fdiv_job *job, contest *self, fdiv_column_set altered
                               selection.columns.has, most},
         &altered, &strongest));
     fdiv_account found = {altered, selection.columns};
-    if (altered.count <= most && size_of(self, &found) < self->size) {
+    /* Between two with a mix, one that needs altered columns too must be clearly smaller. */
+double lead = (double)(altered.count > 0) - (self->mix.altered.count > 0);
+bool is_vacuous = altered.count > 1 && altered.count + selection.columns.count == self->pooled->width;
+if (altered.count <= most && !is_vacuous && size_of(self, &found) + lead < self->size) {
         self->mix = found;
         self->model = selection.model;
         self->size = size_of(self, &found);
@@ -237,7 +241,7 @@ static fdiv_status find_mix(fdiv_job *job, contest *self)
     FDIV_TRY(try_mix(job, self, altered));
     FDIV_TRY(fdiv_column_set_new(job, self->pooled->width, &altered));
     for (const uint32_t *j = by_values->columns; j < by_values->columns + by_values->count; j++)
-        if (self->is_new[*j] || it->causes[*j].kind == FDIV_CAUSE_SWAP ||
+        if (self->is_sure[*j] ||
             !has_changed_alone(it, *j))
             fdiv_column_set_add(&altered, *j);
     bool is_settled = self->size <= 2 && self->mix.altered.count == 0;
@@ -305,19 +309,17 @@ static bool is_like_labels(const fdiv_pooled_column *column)
     return column->column->labels || filled <= few;
 }
 
-/* The share of the altered columns with a cause that selecting rows would hardly mimic. */
-static double plain_share(const contest *self)
+/* Whether each altered column has a cause that selecting rows would hardly mimic. */
+static bool is_plain(const fdiv_explanation *self)
 {
-    const fdiv_column_set *altered = &self->explanation->best.altered;
-    double count = 0;
+    const fdiv_column_set *altered = &self->best.altered;
     for (const uint32_t *j = altered->columns; j < altered->columns + altered->count; j++) {
-        const fdiv_cause *cause = &self->explanation->causes[*j];
-        bool is_partial = (cause->kind == FDIV_CAUSE_FACTOR || cause->kind == FDIV_CAUSE_OFFSET) &&
-                          cause->share < 1;
-        count += cause->kind && cause->kind != FDIV_CAUSE_LINK && !is_partial &&
-                 !(cause->kind == FDIV_CAUSE_DEFAULT && is_like_labels(&self->pooled->columns[*j]));
+        const fdiv_cause *cause = &self->causes[*j];
+        if (cause->kind == FDIV_CAUSE_LINK || (may_be_swapped(cause) && cause->share < 1) ||
+            (cause->kind == FDIV_CAUSE_DEFAULT && is_like_labels(&self->unchanged.pooled->columns[*j])))
+            return false;
     }
-    return count / (double)altered->count;
+    return true;
 }
 
 fdiv_status fdiv_complete_explanation(fdiv_job *job, fdiv_explanation *explanation)
@@ -328,7 +330,8 @@ fdiv_status fdiv_complete_explanation(fdiv_job *job, fdiv_explanation *explanati
     uint8_t *workspace = FDIV_NEW(job, uint8_t, pooled->rows);
     bool may_be_mix = false;
     for (size_t j = 0; j < pooled->width; j++) {
-        self.is_new[j] = has_new_values(explanation, j, workspace);
+        fdiv_cause_kind kind = explanation->causes[j].kind;
+self.is_sure[j] = kind == FDIV_CAUSE_SWAP || kind == FDIV_CAUSE_RENAMING || has_new_values(explanation, j, workspace);
         may_be_mix |= explanation->views.of_column[j] > 0;
     }
     self.size_of_values = size_of(&self, &explanation->best);
@@ -339,7 +342,8 @@ fdiv_status fdiv_complete_explanation(fdiv_job *job, fdiv_explanation *explanati
     FDIV_TRY(weigh_side_effects(job, &self, &odds));
     odds += FDIV_TUNED(explain_size_cost) * (self.size_of_values - self.size);
     fdiv_account loser = self.mix;
-    if (odds > FDIV_TUNED(explain_plain_odds) * (plain_share(&self) == 1 ? 1 : -1.0 / 3)) {
+    double prior = is_plain(explanation) ? -1 : self.mix.altered.count > 0 ? 0 : 1.0 / 3;
+if (odds + FDIV_TUNED(explain_plain_odds) * prior > 0) {
         loser = explanation->best;
         explanation->best = self.mix;
         FDIV_TRY(find_causes(job, explanation));

@@ -24,7 +24,8 @@ typedef struct {
 fdiv_status fdiv_explain_by_values(fdiv_job *job, const fdiv_pooled *pooled, double level,
                                    fdiv_explanation *explanation);
 
-/* Where that named nothing, but another test leaves no doubt of a change: asks less of a view. */
+/* Where that named nothing, but another test leaves no doubt of a change: asks less of a view,
+ * and looks at three columns at once too. */
 fdiv_status fdiv_explain_faint_change(fdiv_job *job, fdiv_explanation *explanation);
 
 /* Finds the plain causes, and lets explanations with a mix compete. */

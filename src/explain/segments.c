@@ -33,7 +33,7 @@ static fdiv_status split_units(fdiv_job *job, const fdiv_pooled *pooled, double 
                                       {self->rows[SEARCH], 0, self->counts[SEARCH]},
                                       self->columns,
                                       self->costs,
-                                      .only_named = true,
+                                      .is_shown = true,
                                       .least_share = FDIV_TUNED(segment_condition_share),
                                       .workspace = FDIV_NEW(job, uint32_t, pooled->rows)};
     return FDIV_OK;

@@ -29,6 +29,10 @@ fdiv_status fdiv_screen_columns(fdiv_job *job, const fdiv_side_model *model,
 /* Tests the pairs, and makes the residuals ready. */
 fdiv_status fdiv_screen_pairs(fdiv_job *job, fdiv_side_views *views);
 
+/* In a narrow table, tests the products of three columns. Those that stand out count among the
+ * residuals from then on. */
+fdiv_status fdiv_screen_triples(fdiv_job *job, fdiv_side_views *views);
+
 /* One of `residual_count`, in the table without the columns that are `left_out`. It is NULL if its
  * own column is, and lasts until the next call. */
 const fdiv_residual_view *fdiv_screen_residual(const fdiv_side_views *views, size_t index,

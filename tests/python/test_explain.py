@@ -1,5 +1,6 @@
 """`explain`, on small tables with planted causes."""
 
+import html
 import json
 import pickle
 
@@ -9,6 +10,7 @@ import pytest
 from level import assert_level, slow_rate
 
 import fdiv
+from program import run
 
 ROWS = 1500
 
@@ -72,6 +74,7 @@ FAULTS = {
     "offset": ({"spend": P.spend + 20}, 1, 20),
     "default": ({"spend": P.spend.mask(some(0.1), 50)}, 0.1, 50),
     "missing": ({"visits": P.visits.mask(some(0.2))}, 0.2, None),
+    "renamed": ({"region": P.region.replace("east", "EAST")}, 0.25, None),
     "swap": (
         {"age": P.age.mask(some(0.15), P.visits), "visits": P.visits.mask(some(0.15), P.age)},
         0.15,
@@ -167,6 +170,14 @@ def test_a_copy_of_a_selected_column_fits_equally():
     assert {*found.shifted, *found.alternatives[0]["shifted"]} == {"age", "months"}
 
 
+def test_a_change_that_only_three_columns_show():
+    p, q = np.random.default_rng(0).normal(size=(2, 2000, 5))
+    p[:, 2] = abs(p[:, 2]) * np.sign(p[:, 0] * p[:, 1])
+    found = fdiv.explain(p, q)
+    assert found.shifted in (["0"], ["1"], ["2"])
+    assert {it["shifted"][0] for it in found.alternatives} & set("012")
+
+
 def test_a_quarter_of_many_columns():
     rng = np.random.default_rng(0)
     p, q = np.split(rng.normal(size=(1600, 4)) @ rng.normal(size=(4, 120)), 2)
@@ -253,7 +264,8 @@ def test_names_stay_text():
     found = fdiv.explain(p, q)
     assert name in found.shifted
     assert "<script>" not in found.to_html()
-    assert "is &lt;b&gt;" in found.to_html()
+    assert "is <b>" not in found.to_html()
+    assert "is <b>" in html.unescape(found.to_html())
 
 
 @pytest.mark.parametrize(
@@ -314,3 +326,14 @@ def test_a_report_points_to_explain():
     for p, points in (older(), True), (P, False):
         found = fdiv.report(p, Q)
         assert ("fdiv explain" in str(found)) == ("fdiv explain" in found.to_html()) == points
+
+
+def test_the_command_line(tmp_path):
+    files = [tmp_path / name for name in ("p.csv", "q.csv", "page.html")]
+    older().to_csv(files[0], index=False)
+    Q.to_csv(files[1], index=False)
+    done = run("explain", *files[:2], "-o", files[2])
+    assert (done.returncode, done.stdout[:41]) == (0, "summary    the mix of rows moved on 'age'")
+    assert "The mix of rows moved" in files[2].read_text()
+    assert json.loads(run("explain", *files[:2], "--json").stdout)["shifted"] == ["age"]
+    assert run("explain", *files[:2], "--json", "-o", "-").returncode == 2

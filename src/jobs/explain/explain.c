@@ -94,7 +94,8 @@ static fdiv_status find_segments(fdiv_job *job, float *log_ratios, fdiv_explain_
     double level = self->options->level;
     if (best->selected.count > 0)
         return fdiv_find_segments(job, pooled, best->selected.has, level, &self->segments);
-    FDIV_TRY(fdiv_confine_change(job, pooled, &best->altered, log_ratios, level, &self->segments));
+    if (self->explanation.causes[best->altered.columns[0]].kind != FDIV_CAUSE_RENAMING)
+FDIV_TRY(fdiv_confine_change(job, pooled, &best->altered, log_ratios, level, &self->segments));
     if (self->segments.count > 0)
         return fdiv_find_causes_within(job, &self->segments.items->rule, &self->explanation);
     return fdiv_find_segments(job, pooled, NULL, level, &self->segments);

@@ -28,7 +28,7 @@ static inline const char *fdiv_kind_of(const fdiv_account *account)
 /* words.c */
 
 typedef struct {
-    char text[1024];
+    char text[2048];
 } fdiv_sentence;
 
 fdiv_sentence fdiv_describe_explanation(const fdiv_explain_state *self);

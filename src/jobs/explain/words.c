@@ -90,16 +90,14 @@ static void append_labels(fdiv_sentence *to, const fdiv_pooled *pooled,
     size_t bins = pooled->columns[condition->column].bins, count = 0, done = 0;
     for (size_t bin = 0; bin < bins; bin++)
         count += condition->passes[bin];
-    size_t shown = count > MOST_LISTED ? MOST_LISTED - 1 : count;
-    for (size_t bin = 0; done < shown; bin++)
+    for (size_t bin = 0; done < count; bin++)
         if (condition->passes[bin])
             append(to, "%s%s", separator(done++, count, " or "),
                    bin + 1 == bins
                        ? "missing"
                        : fdiv_shorten(fdiv_name_of_bin(pooled, condition->column, bin), LONGEST / 2)
                              .text);
-    if (shown < count)
-        append(to, " or one of %zu more", count - shown);
+    
 }
 
 static void append_rule(fdiv_sentence *to, const fdiv_explain_state *self, const fdiv_rule *rule)
@@ -127,21 +125,17 @@ fdiv_sentence fdiv_describe_segment(const fdiv_explain_state *self, const fdiv_s
 
 /* ---- Causes -------------------------------------------------------------------------------- */
 
-static void append_default(fdiv_sentence *to, const fdiv_explain_state *self,
-                           const fdiv_cause *cause)
+static void append_value(fdiv_sentence *to, const fdiv_explain_state *self, size_t j, double value)
 {
-    const fdiv_column *column = &self->pair->columns[cause->column];
+    const fdiv_column *column = &self->pair->columns[j];
     const size_t rows[] = {self->pair->side[FDIV_P].rows, self->pair->side[FDIV_Q].rows};
-    const char *label =
-        column->labels ? fdiv_label_text(column, rows, (size_t)cause->amount) : NULL;
+    const char *label = column->labels ? fdiv_label_text(column, rows, (size_t)value) : NULL;
     if (label)
         append(to, "'%s'", fdiv_shorten(label, LONGEST).text);
+    else if (column->labels)
+        append(to, "a rare label");
     else
-        append(to, "%s",
-               column->labels ? "one label"
-                              : fdiv_format_value(column, cause->amount,
-                                                  column->is_dates ? 1 : cause->amount * 1e-5)
-                                    .text);
+        append(to, "%s", fdiv_format_value(column, value, column->is_dates ? 1 : value * 1e-5).text);
 }
 
 static void append_link(fdiv_sentence *to, const fdiv_explain_state *self, const fdiv_cause *cause)
@@ -177,8 +171,15 @@ fdiv_sentence fdiv_describe_cause(const fdiv_explain_state *self, const fdiv_cau
         break;
     case FDIV_CAUSE_DEFAULT:
         append(&out, "was filled in with ");
-        append_default(&out, self, cause);
-        break;
+        append_value(&out, self, cause->column, cause->amount);
+break;
+case FDIV_CAUSE_RENAMING:
+append(&out, "has new names for labels, such as ");
+append_value(&out, self, cause->column, cause->amount);
+append(&out, " for ");
+append_value(&out, self, cause->column, (double)cause->other);
+append(&out, cause->share < all ? "," : "");
+break;
     case FDIV_CAUSE_MISSING:
         append(&out, "went missing");
         break;
