@@ -70,7 +70,8 @@ static double share_of(fdiv_sorted sorted, double x)
 }
 
 /* New labels that hold as many rows as some lost ones did. */
-static fdiv_cause find_renaming(const fdiv_cdf_grid *grid, const fdiv_sorted sorted[FDIV_SIDES], fdiv_cause cause)
+static fdiv_cause find_renaming(const fdiv_cdf_grid *grid, const fdiv_sorted sorted[FDIV_SIDES],
+                                fdiv_cause cause)
 {
     double totals[FDIV_SIDES] = {0}, most[FDIV_SIDES] = {0}, codes[FDIV_SIDES] = {0};
     for (int side = 0; side < FDIV_SIDES; side++)
@@ -84,8 +85,10 @@ static fdiv_cause find_renaming(const fdiv_cdf_grid *grid, const fdiv_sorted sor
             most[side] = fmax(share, most[side]);
         }
     double p = fmin(totals[FDIV_P], 1), q = fmin(totals[FDIV_Q], 1);
-    if (rise_of(fmin(p, q), 0, grid->rows) > clear_rise && fabs(rise_of(p, q, grid->rows)) < clear_rise - 1)
-        cause = (fdiv_cause){FDIV_CAUSE_RENAMING, cause.column, (size_t)codes[FDIV_Q], p, .amount = codes[FDIV_P]};
+    if (rise_of(fmin(p, q), 0, grid->rows) > clear_rise &&
+        fabs(rise_of(p, q, grid->rows)) < clear_rise - 1)
+        cause = (fdiv_cause){FDIV_CAUSE_RENAMING, cause.column, (size_t)codes[FDIV_Q], p,
+                             .amount = codes[FDIV_P]};
     return cause;
 }
 
@@ -159,7 +162,7 @@ fdiv_status fdiv_find_value_cause(fdiv_job *job, const fdiv_cause_sample *sample
         found.share = (missing[FDIV_P] - missing[FDIV_Q]) / (1 - missing[FDIV_Q]);
     } else if (fit_grid(sample, sorted, &grid)) {
         found = column->labels ? find_renaming(&grid, sorted, found) : found;
-found = found.kind ? found : find_default(&grid, sorted, found);
+        found = found.kind ? found : find_default(&grid, sorted, found);
         if (!found.kind && !column->labels && column->origins.count == 0)
             found = find_rescaling(&grid, sorted, column->is_dates, found);
     }
@@ -327,9 +330,11 @@ void fdiv_find_lost_link(const fdiv_pooled *pooled, size_t other, fdiv_cause *ca
         found.association[side] = has_labels ? cramers_v(shares[side], rows)
                                              : correlation_on(pooled, side, cause->column, other);
     }
-    double q = fmin(fabs(found.association[FDIV_Q]), 0.9999), p = fmax(q - fall_of(&found), -0.9999);
-found.share = fmin(1 - p / q, 1);
-bool is_clear = p < q - 0.015 && atanh(q) - atanh(p) > clear_rise * sqrt(per_row); /* Fisher's z */
-if (is_clear && q > clear_rise * sqrt(per_row) && fall_of(&found) > fall_of(cause))
-    *cause = found;
+    double q = fmin(fabs(found.association[FDIV_Q]), 0.9999),
+           p = fmax(q - fall_of(&found), -0.9999);
+    found.share = fmin(1 - p / q, 1);
+    bool is_clear =
+        p < q - 0.015 && atanh(q) - atanh(p) > clear_rise * sqrt(per_row); /* Fisher's z */
+    if (is_clear && q > clear_rise * sqrt(per_row) && fall_of(&found) > fall_of(cause))
+        *cause = found;
 }

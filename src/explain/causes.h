@@ -13,19 +13,26 @@ typedef enum {
     FDIV_CAUSE_OFFSET,
     FDIV_CAUSE_DEFAULT,
     FDIV_CAUSE_MISSING,
-FDIV_CAUSE_RENAMING,
+    FDIV_CAUSE_RENAMING,
     FDIV_CAUSE_LINK
 } fdiv_cause_kind;
 
 typedef struct {
     fdiv_cause_kind kind;
-    size_t column, other; /* the second is that of a swap or of a link, or the code of a lost label */
-    double share;         /* of the rows */
-    double amount;        /* the factor, the offset, the default's value or code, or a new label's */
+    size_t column,
+        other;     /* the second is that of a swap or of a link, or the code of a lost label */
+    double share;  /* of the rows */
+    double amount; /* the factor, the offset, the default's value or code, or a new label's */
     /* Of a link on each side: the correlation of normal scores or, with categories, Cramer's V. */
     double association[FDIV_SIDES];
     bool is_in_segment; /* `share` is then of the first segment's rows */
 } fdiv_cause;
+
+/* A swap in a few rows can look like a factor or an offset in those. */
+static inline bool fdiv_may_be_swapped(const fdiv_cause *cause)
+{
+    return !cause->kind || cause->kind == FDIV_CAUSE_FACTOR || cause->kind == FDIV_CAUSE_OFFSET;
+}
 
 /* Some rows of each side, drawn by weight so that they count equally. */
 typedef struct {

@@ -28,8 +28,13 @@ fdiv_status fdiv_explain_by_values(fdiv_job *job, const fdiv_pooled *pooled, dou
  * and looks at three columns at once too. */
 fdiv_status fdiv_explain_faint_change(fdiv_job *job, fdiv_explanation *explanation);
 
-/* Finds the plain causes, and lets explanations with a mix compete. */
-fdiv_status fdiv_complete_explanation(fdiv_job *job, fdiv_explanation *explanation);
+static inline bool fdiv_has_changed_alone(const fdiv_explanation *self, size_t column)
+{
+    return self->views.of_column[column] > self->threshold;
+}
+
+/* Finds the altered columns' plain causes. A swap may add its other column to the set. */
+fdiv_status fdiv_find_causes(fdiv_job *job, fdiv_explanation *explanation);
 
 /* Replaces an altered column's cause by one that fits the rows of a segment better. */
 fdiv_status fdiv_find_causes_within(fdiv_job *job, const fdiv_rule *segment,

@@ -70,23 +70,6 @@ float fdiv_likeness(const fdiv_pooled *pooled, size_t a, size_t b);
 enum { FDIV_DECIMAL_BINS = 6 };
 void fdiv_count_decimals(const fdiv_pooled *pooled, size_t column, uint8_t *decimals);
 
-/* A least-squares fit on a few features. */
-enum { FDIV_MOST_REGRESSORS = 10 };
-
-typedef struct {
-    size_t count;
-    uint32_t features[FDIV_MOST_REGRESSORS];
-    double coefficients[FDIV_MOST_REGRESSORS];
-    double unexplained; /* the share of the response's variance */
-} fdiv_regression;
-
-/* Forward selection among the features of up to FDIV_MOST_NEIGHBOURS `columns`, for a response that
- * has these `correlations` with all features. */
-fdiv_regression fdiv_regress(const fdiv_pooled *pooled, const float *correlations,
-                             const uint32_t *columns, size_t count);
-
-void fdiv_predict(const fdiv_pooled *pooled, const fdiv_regression *fit, float *out);
-
 /* Puts `index` in its place among the `count` so far with the largest `keys`, of which `most` are
  * kept, and returns their new count. */
 size_t fdiv_keep_largest(const float *keys, uint32_t index, uint32_t *kept, size_t count,

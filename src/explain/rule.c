@@ -64,9 +64,10 @@ static void try_labels(search *self, size_t column, const fdiv_score_sums *bins,
         means[bin] = (float)self->sign * (bins[bin].residual - mean * bins[bin].variance) /
                      (bins[bin].variance + 1);
         if (bins[bin].weight > 0 && means[bin] > 0 &&
-            (!self->settings->is_shown || bin + 1 == all ||
-             fdiv_name_of_bin(pooled, column, bin)))
-            count = fdiv_keep_largest(means, bin, order, count, self->settings->is_shown ? FDIV_LISTED_LABELS : FDIV_BYTE_BINS);
+            (!self->settings->is_shown || bin + 1 == all || fdiv_name_of_bin(pooled, column, bin)))
+            count =
+                fdiv_keep_largest(means, bin, order, count,
+                                  self->settings->is_shown ? FDIV_LISTED_LABELS : FDIV_BYTE_BINS);
     }
     fdiv_score_sums inside = {0};
     for (size_t size = 1; size <= count; size++) {

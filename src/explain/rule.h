@@ -29,7 +29,7 @@ typedef struct {
     const uint32_t *columns;
     const double *costs; /* of using each of those */
     size_t column_count;
-    bool is_shown; /* a condition lists few labels, and none that results must not name */
+    bool is_shown;       /* a condition lists few labels, and none that results must not name */
     double least_share;  /* of the gain, that a further condition must add */
     uint32_t *workspace; /* for as many rows */
 } fdiv_rule_search;

@@ -20,8 +20,8 @@ typedef struct {
 
 typedef struct fdiv_residual_cache {
     response *responses;
-size_t response_count;
-fdiv_residual_view *triples;
+    size_t response_count;
+    fdiv_residual_view *triples;
     float *predictions, *residuals;
     int32_t *steps;
     uint8_t *bin_of;
@@ -176,8 +176,12 @@ fdiv_status fdiv_screen_pairs(fdiv_job *job, fdiv_side_views *views)
     const fdiv_pooled *pooled = views->model->pooled;
     size_t width = pooled->width, rows = pooled->features.count;
     views->cache = FDIV_NEW(job, residual_cache, 1);
-    *views->cache = (residual_cache){FDIV_NEW(job, response, 2 * width), 0, NULL, FDIV_NEW(job, float, rows),
-                                     FDIV_NEW(job, float, rows), FDIV_NEW(job, int32_t, rows),
+    *views->cache = (residual_cache){FDIV_NEW(job, response, 2 * width),
+                                     0,
+                                     NULL,
+                                     FDIV_NEW(job, float, rows),
+                                     FDIV_NEW(job, float, rows),
+                                     FDIV_NEW(job, int32_t, rows),
                                      FDIV_NEW(job, uint8_t, rows)};
     for (uint32_t j = 0; j < width; j++)
         for (size_t k = 0; k < pooled->columns[j].responses; k++) {
@@ -186,7 +190,7 @@ fdiv_status fdiv_screen_pairs(fdiv_job *job, fdiv_side_views *views)
             it->feature = (uint32_t)(pooled->columns[j].features.first + k);
         }
     views->cache->response_count = views->residual_count;
-views->of_pair = FDIV_NEW(job, float, width *width);
+    views->of_pair = FDIV_NEW(job, float, width *width);
     for (size_t k = 0; k < width * width; k++)
         views->of_pair[k] = -INFINITY;
     fdiv_arena mark = job->arena;
@@ -206,9 +210,12 @@ fdiv_status fdiv_screen_triples(fdiv_job *job, fdiv_side_views *views)
     for (uint32_t a = 0; width <= MOST_COLUMNS && a < width; a++) {
         for (uint32_t b = 0; b < a; b++) {
             memset(product, 0, rows * sizeof *product);
-            pooled->kernels->add_product(product, 1, fdiv_leading_feature(pooled, a), fdiv_leading_feature(pooled, b), rows);
+            pooled->kernels->add_product(product, 1, fdiv_leading_feature(pooled, a),
+                                         fdiv_leading_feature(pooled, b), rows);
             for (uint32_t c = 0; c < b && count < MOST_KEPT; c++) {
-                double evidence = fdiv_test_product(views->model, product, fdiv_leading_feature(pooled, c)) - tries;
+                double evidence =
+                    fdiv_test_product(views->model, product, fdiv_leading_feature(pooled, c)) -
+                    tries;
                 views->cache->triples[count] = (fdiv_residual_view){3, {a, b, c}, (float)evidence};
                 count += evidence > 0;
             }
@@ -262,11 +269,12 @@ const fdiv_residual_view *fdiv_screen_residual(const fdiv_side_views *views, siz
 {
     const fdiv_pooled *pooled = views->model->pooled;
     if (index >= views->cache->response_count) {
-    const fdiv_residual_view *triple = &views->cache->triples[index - views->cache->response_count];
-    const uint32_t *j = triple->columns;
-    return left_out[j[0]] || left_out[j[1]] || left_out[j[2]] ? NULL : triple;
-}
-response *it = &views->cache->responses[index];
+        const fdiv_residual_view *triple =
+            &views->cache->triples[index - views->cache->response_count];
+        const uint32_t *j = triple->columns;
+        return left_out[j[0]] || left_out[j[1]] || left_out[j[2]] ? NULL : triple;
+    }
+    response *it = &views->cache->responses[index];
     if (left_out[it->column])
         return NULL;
     uint32_t usable[FDIV_MOST_NEIGHBOURS], bits = 0;

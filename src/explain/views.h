@@ -6,6 +6,7 @@
 #define FDIV_EXPLAIN_VIEWS_H
 
 #include "explain/evidence.h"
+#include "explain/regression.h"
 
 /* A column's residual, from a regression on both sides' rows. */
 typedef struct {

@@ -1,6 +1,7 @@
 /* The job `explain`: which columns caused a change, and in which rows. */
 #include "data/subsample.h"
 #include "data/weighted_rows.h"
+#include "explain/contest.h"
 #include "inference/tuning.h"
 #include "jobs/explain/state.h"
 #include "jobs/metric.h"
@@ -95,7 +96,8 @@ static fdiv_status find_segments(fdiv_job *job, float *log_ratios, fdiv_explain_
     if (best->selected.count > 0)
         return fdiv_find_segments(job, pooled, best->selected.has, level, &self->segments);
     if (self->explanation.causes[best->altered.columns[0]].kind != FDIV_CAUSE_RENAMING)
-FDIV_TRY(fdiv_confine_change(job, pooled, &best->altered, log_ratios, level, &self->segments));
+        FDIV_TRY(
+            fdiv_confine_change(job, pooled, &best->altered, log_ratios, level, &self->segments));
     if (self->segments.count > 0)
         return fdiv_find_causes_within(job, &self->segments.items->rule, &self->explanation);
     return fdiv_find_segments(job, pooled, NULL, level, &self->segments);

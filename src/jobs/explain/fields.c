@@ -131,7 +131,8 @@ static void put_cause(const fdiv_explain_state *self, const fdiv_cause *cause, b
     static const char *const kinds[] = {
         [FDIV_CAUSE_SWAP] = "swap",       [FDIV_CAUSE_FACTOR] = "factor",
         [FDIV_CAUSE_OFFSET] = "offset",   [FDIV_CAUSE_DEFAULT] = "default",
-        [FDIV_CAUSE_MISSING] = "missing", [FDIV_CAUSE_RENAMING] = "renamed", [FDIV_CAUSE_LINK] = "lost_link"};
+        [FDIV_CAUSE_MISSING] = "missing", [FDIV_CAUSE_RENAMING] = "renamed",
+        [FDIV_CAUSE_LINK] = "lost_link"};
     const fdiv_column *column = &self->pair->columns[cause->column];
     fdiv_put_text(record, "kind", "%s", kinds[cause->kind]);
     fdiv_result *columns = fdiv_put_list(record, "columns");

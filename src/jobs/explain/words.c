@@ -97,7 +97,6 @@ static void append_labels(fdiv_sentence *to, const fdiv_pooled *pooled,
                        ? "missing"
                        : fdiv_shorten(fdiv_name_of_bin(pooled, condition->column, bin), LONGEST / 2)
                              .text);
-    
 }
 
 static void append_rule(fdiv_sentence *to, const fdiv_explain_state *self, const fdiv_rule *rule)
@@ -135,7 +134,8 @@ static void append_value(fdiv_sentence *to, const fdiv_explain_state *self, size
     else if (column->labels)
         append(to, "a rare label");
     else
-        append(to, "%s", fdiv_format_value(column, value, column->is_dates ? 1 : value * 1e-5).text);
+        append(to, "%s",
+               fdiv_format_value(column, value, column->is_dates ? 1 : value * 1e-5).text);
 }
 
 static void append_link(fdiv_sentence *to, const fdiv_explain_state *self, const fdiv_cause *cause)
@@ -172,14 +172,14 @@ fdiv_sentence fdiv_describe_cause(const fdiv_explain_state *self, const fdiv_cau
     case FDIV_CAUSE_DEFAULT:
         append(&out, "was filled in with ");
         append_value(&out, self, cause->column, cause->amount);
-break;
-case FDIV_CAUSE_RENAMING:
-append(&out, "has new names for labels, such as ");
-append_value(&out, self, cause->column, cause->amount);
-append(&out, " for ");
-append_value(&out, self, cause->column, (double)cause->other);
-append(&out, cause->share < all ? "," : "");
-break;
+        break;
+    case FDIV_CAUSE_RENAMING:
+        append(&out, "has new names for labels, such as ");
+        append_value(&out, self, cause->column, cause->amount);
+        append(&out, " for ");
+        append_value(&out, self, cause->column, (double)cause->other);
+        append(&out, cause->share < all ? "," : "");
+        break;
     case FDIV_CAUSE_MISSING:
         append(&out, "went missing");
         break;
