@@ -4,7 +4,7 @@
 #include "base/sort.h"
 #include "inference/tuning.h"
 
-enum { MOST_STUMPS = 24, ROUNDS = 16, NARROWEST_WINDOW = 2048, WINDOW_NATS = 400 };
+enum { MOST_STUMPS = 24, ROUNDS = 16, HELD_OUT = 12, NARROWEST_WINDOW = 2048, WINDOW_NATS = 400 };
 
 static double merit(const fdiv_events *events, fdiv_cut_evidence evidence, size_t event)
 {
@@ -84,8 +84,9 @@ typedef struct {
     const fdiv_events *events;
     fdiv_cut cut;
     size_t rows, count, chosen[MOST_STUMPS];
-    double *has;             /* [stump][row], 0 or 1 */
-    double *odds;            /* of the later segment */
+    size_t held_out; /* on either side of the cut, or the critic would learn where that stands */
+    double *has;     /* [stump][row], 0 or 1 */
+    double *odds;    /* of the later segment */
     double *slopes, *curves; /* of each row's log likelihood */
 } critic;
 
@@ -123,7 +124,10 @@ static bool boost(const critic *self, double least_gain)
 {
     size_t rows = self->rows;
     for (size_t i = 0, row = self->cut.from; i < rows; i++, row++) {
-        double chance = self->odds[i] / (1 + self->odds[i]), weight = weight_of(self->events, row);
+        bool is_held_out =
+            row + self->held_out >= self->cut.at && row < self->cut.at + self->held_out;
+        double chance = self->odds[i] / (1 + self->odds[i]),
+               weight = is_held_out ? 0 : weight_of(self->events, row);
         self->slopes[i] = weight * ((row >= self->cut.at) - chance);
         self->curves[i] = weight * chance * (1 - chance);
     }
@@ -161,7 +165,8 @@ fdiv_status fdiv_place_by_critic(fdiv_job *job, const fdiv_events *events, size_
                                 NARROWEST_WINDOW);
     fdiv_cut window = {cut->at - fdiv_min(cut->at - cut->from, reach), cut->at,
                        fdiv_min(cut->at + reach, cut->to)};
-    critic self = {events, window, .rows = window.to - window.from};
+    critic self = {events, window, .rows = window.to - window.from,
+                   .held_out = fdiv_min((size_t)shorter / 5, HELD_OUT)};
     FDIV_TRY(choose_stumps(job, evidence, &self));
     self.odds = FDIV_NEW(job, double, self.rows);
     self.slopes = FDIV_NEW(job, double, self.rows);

@@ -108,21 +108,26 @@ static fdiv_status add_joint_views(fdiv_job *job, const fdiv_pair *pair, fdiv_sc
     return FDIV_OK;
 }
 
-/* Tukey's fences, on the deciles. A wide gap among the values is a fence too. */
-static void find_fences(fdiv_sorted sorted, double fences[2])
+/* Tukey's fences, on the deciles. A wide gap among the values is a fence too. Returns whether such
+ * a gap has many values on either side, and is not merely one between two atoms. */
+static bool find_fences(fdiv_sorted sorted, double fences[2])
 {
     double low = fdiv_quantile(sorted, 0.1), high = fdiv_quantile(sorted, 0.9),
            median = fdiv_quantile(sorted, 0.5);
+    bool parts_values = false;
     fences[0] = low - FDIV_TUNED(changes_fence) * (high - low);
     fences[1] = high + FDIV_TUNED(changes_fence) * (high - low);
     for (const double *x = sorted.values; x + 1 < sorted.values + sorted.count; x++) {
         if (!(x[1] - x[0] > FDIV_TUNED(changes_gap) * (high - low)))
             continue;
+        parts_values |= x >= sorted.values + 3 && x + 4 < sorted.values + sorted.count &&
+                        (x[-1] < x[0] || x[1] < x[2]);
         if (x[0] < median)
             fences[0] = fmax(fences[0], x[0] / 2 + x[1] / 2);
         else
             fences[1] = fmin(fences[1], x[0] / 2 + x[1] / 2);
     }
+    return parts_values;
 }
 
 /* Whether most rows are far nearer to the next than to one elsewhere in the table. */
@@ -138,20 +143,25 @@ static bool is_slow(const double *x, size_t rows)
     return nearer > 3 * further + 8;
 }
 
-static fdiv_status add_series_views(fdiv_job *job, const fdiv_table *table, size_t column,
-                                    double *scratch, fdiv_row_views *views)
+static fdiv_status add_own_views(fdiv_job *job, const fdiv_table *table, size_t column,
+                                 double *scratch, fdiv_row_views *views)
 {
     const double *x = fdiv_values_read(table->values[column], fdiv_all_rows(table->rows), scratch);
-    if (!is_slow(x, table->rows))
-        return FDIV_OK;
     double fences[2];
-    find_fences(fdiv_sort_few(x, table->rows, TRIED_ROWS, (double[2 * TRIED_ROWS]){0}), fences);
-    float *outside = FDIV_NEW(job, float, 2 * table->rows), *steps = outside + table->rows;
-    for (size_t i = 0; i < table->rows; i++) {
+    bool has_gap =
+        find_fences(fdiv_sort_few(x, table->rows, TRIED_ROWS, (double[2 * TRIED_ROWS]){0}), fences);
+    bool has_steps = is_slow(x, table->rows);
+    if (!has_gap && !has_steps)
+        return FDIV_OK;
+    float *outside = FDIV_NEW(job, float, table->rows);
+    for (size_t i = 0; i < table->rows; i++)
         outside[i] = isnan(x[i]) ? NAN : (float)((x[i] > fences[1]) - (x[i] < fences[0]));
+    views->items[views->count++] = (fdiv_row_view){as_values(outside), .column = column};
+    if (!has_steps)
+        return FDIV_OK;
+    float *steps = FDIV_NEW(job, float, table->rows);
+    for (size_t i = 0; i < table->rows; i++)
         steps[i] = (float)fabs(x[i] - x[i ? i - 1 : 1]);
-    }
-    views->items[views->count++] = (fdiv_row_view){as_values(outside), column, .is_steps = false};
     views->items[views->count++] = (fdiv_row_view){as_values(steps), column, .is_steps = true};
     return fdiv_advance(job, 0);
 }
@@ -165,8 +175,7 @@ fdiv_status fdiv_make_views(fdiv_job *job, const fdiv_pair *pair, fdiv_row_views
     views->count = pair->width;
     for (size_t j = 0; j < pair->width; j++) {
         views->items[j] = (fdiv_row_view){table->values[j], .column = j};
-        FDIV_TRY(pair->columns[j].labels ? FDIV_OK
-                                         : add_series_views(job, table, j, scratch, views));
+        FDIV_TRY(pair->columns[j].labels ? FDIV_OK : add_own_views(job, table, j, scratch, views));
     }
     FDIV_TRY(add_joint_views(job, pair, FDIV_SCALE_NORMAL_SCORES, views));
     return add_joint_views(job, pair, FDIV_SCALE_ROBUST, views);

@@ -144,6 +144,21 @@ static fdiv_status loss(scene *it)
                      it->options, &it->error);
 }
 
+/* Both sides' rows as one table, whose second half has moved. */
+static fdiv_status change_points(scene *it)
+{
+    for (int i = 0; i < rows; i++)
+        it->numbers[1][i][0] += 100;
+    fdiv_sample *table = it->profiles[0] = fdiv_sample_new(2 * (size_t)rows, NULL);
+    if (!table)
+        return FDIV_FAIL(&it->error, FDIV_NO_MEMORY, "out of memory");
+    FDIV_TRY(fdiv_sample_add_matrix(table, FDIV_FLOAT64, it->numbers, width,
+                                    sizeof it->numbers[0][0], sizeof(double), &it->error));
+    FDIV_TRY(fdiv_change_points(table, it->options, &it->result, &it->error));
+    assert_non_null(fdiv_result_first(fdiv_result_get(it->result, "starts")));
+    return FDIV_OK;
+}
+
 static fdiv_status transport(scene *it)
 {
     return fdiv_transport(it->samples[0], it->samples[1], it->options, NULL, &it->result,
@@ -354,6 +369,7 @@ int main(void)
         CASE("metric", explain, true, {"metric", "1"}),
         CASE("explain", explain, true, {"level", "0.5"}),
         CASE("loss", loss, false, {"slices", "2"}),
+        CASE("change points", change_points, false, {"level", "0.01"}),
         CASE("transport", transport, false, {"steps", "2"}),
         CASE("Arrow", arrow_samples, false, {"method", "sliced", "slices", "2", "ignore", "list"}),
         CASE("sources", sources, false, {"slices", "2"}),

@@ -188,3 +188,32 @@ def test_the_command_line_and_the_command_that_explains(tmp_path):
     explained = json.loads(run(*arguments, "--json").stdout)
     assert explained["shifted"] == ["<b>price"]
     assert explained["rows"] == [found["windows"][k]["rows"] for k in (1, 0)]
+
+
+def test_odd_values_do_not_hide_a_change():
+    rng = np.random.default_rng(0)
+    odd = rng.choice([np.inf, -np.inf, np.nan, 1e308, -1e308, 0, 5e-324], (1000, 3))
+    slow = np.sort(odd[:, :1], axis=0)[np.arange(1000) % 200 * 5]
+    moved = rng.normal(size=1000) + 5 * (np.arange(1000) >= 444)
+    rows = np.column_stack([odd, slow, moved, np.ones(1000), np.full(1000, np.nan)])
+    assert 444 in fdiv.change_points(rows, weights=np.arange(1000) % 7 > 0).starts
+
+
+def test_a_wide_table():
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(300, 400))
+    rows[180:] += 0.5 * rng.normal(size=400)
+    assert fdiv.change_points(rows).starts == [180]
+
+
+@pytest.mark.parametrize("cut", [[0, 5], [5, 5, 9], [0, 5, 101], [-1, 5, 9], [0, "x", 9]])
+def test_a_cut_must_lie_in_the_table(cut):
+    with pytest.raises(ValueError, match="three rising row numbers"):
+        fdiv.explain(orders(rows=100), cut=cut)
+
+
+def test_a_leap_is_placed_to_the_row():
+    for rng in np.random.default_rng(0).spawn(10):
+        rows, start = rng.normal(size=(1000, 2)), rng.integers(100, 900)
+        rows[start:, 0] += 100
+        assert start in fdiv.change_points(rows, threads=1).starts
