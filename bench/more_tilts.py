@@ -99,11 +99,11 @@ UNSEEN_TILTS = {
 
 
 def lightgbm_kl(p: pd.DataFrame, q: pd.DataFrame) -> float:
-    """Five folds with early stopping, Platt scaling of the held-out logits, and fdiv's plug-in sum."""
+    """Five folds with early stopping, Platt scaling, and fdiv's plug-in sum."""
     import lightgbm
 
     rows = pd.concat([p, q], ignore_index=True)
-    rows = rows.astype({c: "category" for c in rows.select_dtypes(exclude="number")})
+    rows = rows.astype(dict.fromkeys(rows.select_dtypes(exclude="number"), "category"))
     rows.columns = [f"c{j}" for j in range(rows.shape[1])]
     in_p, logits = np.arange(len(rows)) < len(p), np.zeros(len(rows))
     fold_of_row = np.random.default_rng(0).permutation(len(rows)) % 5

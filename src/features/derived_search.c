@@ -243,14 +243,15 @@ static fdiv_status measure_merit(fdiv_job *job, void *context, size_t index)
 static void refine(fdiv_isa isa, const search *at, fdiv_formula *formula, float *x)
 {
     double best = fdiv_step_gain(isa, &at->all, x, NULL);
-    for (double step = 0.2; step > 0.02; step /= 2)
+    static const double steps[] = {0.2, 0.1, 0.05, 0.025};
+    for (const double *step = steps; step < steps + FDIV_COUNT(steps); step++)
         for (size_t k = formula->operation == FDIV_DERIVED_SUM ? 2 : 0; k < 3; k++)
             for (int sign = -1; sign <= 1;) {
                 fdiv_formula moved = *formula;
                 if (k < 2)
-                    moved.centres[k] += sign * step / moved.scales[k];
+                    moved.centres[k] += sign * *step / moved.scales[k];
                 else
-                    moved.scales[0] *= exp(sign * step);
+                    moved.scales[0] *= exp(sign * *step);
                 fdiv_step_evaluate(&at->all, &moved, x);
                 double gain = fdiv_step_gain(isa, &at->all, x, NULL);
                 if (gain > best + FDIV_TUNED(derived_refined_gain) * at->design_effect) {

@@ -34,21 +34,21 @@ static bool is_needed(const fdiv_job *job, const fdiv_training *training, size_t
 }
 
 /* Backward elimination, with the quick, selective learners last. Where the sides differ little,
- * only flexible learners may go, since twice the rows may show the others more. Where they overlap
- * little, the learners that extrapolate stay. On few rows the pilot is no guide, and all learners
- * are quick.
- */
+ * only flexible learners may go, since twice the rows may show the others more. The learners that
+ * extrapolate stay where the sides overlap little, and where few inputs make them quick. On few
+ * rows the pilot is no guide, and all learners are quick. */
 static void choose_learners(const fdiv_job *job, const fdiv_training *training, fdiv_cross_fit fit,
                             bool *is_chosen)
 {
     bool few_rows = (double)training->set.rows.count < FDIV_TUNED(pilot_fewest_rows);
     double gain = fit.null_loss - fit.stack.loss;
     bool is_clear = gain > FDIV_TUNED(pilot_clear_gain) * training->set.subfolds.unit_size;
-    bool overlaps = gain < FDIV_TUNED(pilot_overlap_share) * fit.null_loss;
+    bool any_may_go = gain < FDIV_TUNED(pilot_overlap_share) * fit.null_loss &&
+                      (double)training->set.layout->inputs > FDIV_TUNED(pilot_few_inputs);
     for (int is_last = 0; is_last < 2; is_last++)
         for (size_t l = FDIV_LEARNERS; l-- > 0;) {
             const fdiv_learner *it = &fdiv_learners[l];
-            bool may_go = it->is_flexible || (is_clear && (overlaps || it->is_selective));
+            bool may_go = it->is_flexible || (is_clear && (any_may_go || it->is_selective));
             if (it->is_selective == is_last)
                 is_chosen[l] = few_rows || !may_go || is_needed(job, training, l, &fit);
         }
