@@ -1,7 +1,7 @@
 /* What a monitor learns from its reference.
  *
  * A view puts each row into one of a few bins: by a column's value, by whether that is missing or
- * new, by its decimals, by the column's residual given the others, or by two columns together. A
+ * new, by its decimals, by its step from the row before, by the column's residual given the others, or by two columns together. A
  * score is a function of a view's bin, from 0 to 1. The monitor watches the mean of each score. */
 #ifndef FDIV_MONITOR_BASELINE_H
 #define FDIV_MONITOR_BASELINE_H
@@ -18,6 +18,7 @@ typedef enum {
     FDIV_VIEW_MISSING,
     FDIV_VIEW_NEW,
     FDIV_VIEW_DECIMALS,
+    FDIV_VIEW_STEP,
     FDIV_VIEW_LINK,
     FDIV_VIEW_PAIR
 } fdiv_view_kind;
@@ -44,7 +45,6 @@ typedef struct {
     size_t count;
     fdiv_link_term *terms;
     float intercepts[FDIV_LINK_FOLDS];
-    double *edges; /* between the view's bins */
 } fdiv_link;
 
 /* An indicator of some bins, or one of the view's two smooth functions of its bins. */
@@ -69,10 +69,12 @@ typedef struct {
     size_t bins;
     uint8_t *bin_of; /* if counted: for each bin of the frame, and then for the labels it lacks */
     fdiv_link link;
+    double *edges; /* between the bins of steps, or of a link's residuals */
     float *shares; /* of the reference, in each bin */
     float *shapes; /* [location or spread][bin] */
     float rows;    /* the reference's effective rows that have a bin */
     float freedom; /* of the variances; 0 where theory gives them */
+    float rare_excess; /* while it is learnt: the largest excess of a rare score */
     size_t score_count;
     fdiv_view_score *scores;
     size_t at; /* where its sums start among a window's: first the rows, then each score's */
@@ -95,7 +97,8 @@ typedef struct {
     bool has_duplicates;           /* so a row and its duplicates are one unit */
     size_t windows;                /* that the reference spans; 0 if unknown */
     bool has_variation;            /* ordinary variation was learnt from those */
-    double usual_rows, usual_span; /* of a whole window; one of them at most is above 0 */
+    double usual_rows, usual_span; /* that nearly all whole windows reach; 0 if unknown */
+    double usual_gap; /* in time between two rows; 0 unless the steps are watched */
 } fdiv_baseline;
 
 /* A column's bins in the frame, and one more for the labels that the frame lacks. */

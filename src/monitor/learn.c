@@ -12,17 +12,6 @@
 
 enum { MOST_GROUPS = 256, MOST_WINDOWS = 1024, MOST_PAIRS = 300 };
 
-typedef struct {
-    fdiv_reference reference;
-    fdiv_baseline *baseline;
-    size_t width;
-    double **fine;         /* for each column, the effective rows in each of fdiv_fine_bins */
-    fdiv_viewed_rows rows; /* all rows, or a profile's row sample, or none */
-    fdiv_pair pair;        /* with all rows: their units */
-    fdiv_effect *effects;  /* without: each column's design effect */
-    fdiv_row_groups windows, parts; /* none unless ordinary variation may be learnt */
-} learning;
-
 fdiv_status fdiv_read_like(fdiv_job *job, const fdiv_options *options,
                            const struct fdiv_profile *profile, const fdiv_sample *rows,
                            fdiv_batch *batch)
@@ -37,9 +26,8 @@ fdiv_status fdiv_read_like(fdiv_job *job, const fdiv_options *options,
 
 static double part_covered(const fdiv_baseline *baseline, const fdiv_window *window)
 {
-    return baseline->usual_rows > 0 ? (double)window->rows.count / baseline->usual_rows
-           : baseline->usual_span > 0 && !isnan(window->span) ? window->span / baseline->usual_span
-                                                              : 1;
+    double of_rows = baseline->usual_rows > 0 ? (double)window->rows.count / baseline->usual_rows : 1;
+    return fmin(of_rows, baseline->usual_span > 0 ? window->span / baseline->usual_span : 1);
 }
 
 double fdiv_shortness(const fdiv_baseline *baseline, const fdiv_window *window)
@@ -54,12 +42,15 @@ static fdiv_status group_by_window(fdiv_job *job, learning *self)
     const fdiv_windows *windows = self->reference.windows;
     fdiv_baseline *baseline = self->baseline;
     size_t first = 0, end = windows->count;
-    double *spans = FDIV_NEW(job, double, 2 * end);
-    for (size_t w = 0; w < end; w++)
-        spans[w] = windows->items[w].span;
-    baseline->usual_rows = (double)self->reference.every.rows;
-    baseline->usual_span =
-        baseline->usual_rows > 0 ? 0 : fdiv_quantile(fdiv_sort_finite(spans, end), 0.5);
+    double *spans = FDIV_NEW(job, double, 4 * end), *sizes = spans + 2 * end;
+    for (size_t w = 0; w < end; w++) {
+        spans[w] = self->reference.every.rows ? 0 : windows->items[w].span;
+        sizes[w] = (double)windows->items[w].rows.count;
+    }
+    baseline->usual_span = fdiv_quantile(fdiv_sort_finite(spans, end), 0.5);
+    baseline->usual_rows = self->reference.every.rows
+                               ? (double)self->reference.every.rows
+                               : fdiv_quantile(fdiv_sort_finite(sizes, end), 0.15);
     end -= part_covered(baseline, &windows->items[end - 1]) < 0.9;
     first += end > 0 && part_covered(baseline, windows->items) < 0.9;
     baseline->windows = end - first;
@@ -76,17 +67,6 @@ static fdiv_status group_by_window(fdiv_job *job, learning *self)
     self->windows = (fdiv_row_groups){end - first, of_window};
     self->parts = (fdiv_row_groups){fdiv_min(end - first, 128) * FDIV_WINDOW_PARTS, of_part};
     return FDIV_OK;
-}
-
-/* The rows that must stay together: those of a window, or else of a unit. */
-static size_t group_of(const learning *self, size_t row)
-{
-    if (self->windows.of_row)
-        return self->reference.windows->part_of[row] / FDIV_WINDOW_PARTS;
-    if (self->reference.rows)
-        return fdiv_unit_of(self->pair.units.side, row);
-    const fdiv_counts *counts = &self->reference.profile->counts;
-    return fdiv_groups_by_key(&counts->grouping) ? counts->sampled_rows[row].unit : row;
 }
 
 static fdiv_status read_rows(fdiv_job *job, const fdiv_options *options, learning *self)
@@ -139,90 +119,6 @@ static fdiv_status read_counts(fdiv_job *job, learning *self)
             fine[last] += scale * counts->labels[j].unseen[k].rows.sum;
     }
     return FDIV_OK;
-}
-
-/* ---- Views --------------------------------------------------------------------------------- */
-
-static bool is_known(const learning *self, size_t j, size_t bin)
-{
-    const fdiv_bins *bins = &self->baseline->frame->bins[j];
-    return bin < bins->count && self->fine[j][bin] > 0 &&
-           (self->baseline->frame->schema.columns[j].labels || bins->is_atom[bin]);
-}
-
-/* A row of the reference counts as new if the others would not have made its value known: that is
- * Good and Turing's estimate, with groups of rows in the place of rows. */
-static fdiv_status mark_new(fdiv_job *job, const learning *self, size_t j, uint8_t *bin_of)
-{
-    size_t count = fdiv_fine_bins(self->baseline->frame, j);
-    double few = 2 * (self->effects ? fmin(self->effects[j].effect, 25) : 1);
-    size_t *first_group = FDIV_NEW(job, size_t, count);
-    bool *is_spread = FDIV_NEW(job, bool, count);
-    for (size_t i = 0; self->reference.rows && i < self->rows.count; i++) {
-        size_t bin = self->rows.fine[j][i], group = group_of(self, i) + 1;
-        is_spread[bin] |= first_group[bin] && first_group[bin] != group;
-        first_group[bin] = group;
-    }
-    for (size_t b = 0; b < count; b++)
-        bin_of[b] = !is_known(self, j, b) || self->fine[j][b] <= few ||
-                    (self->reference.rows && !is_spread[b]);
-    bin_of[count - 2] = FDIV_NO_BIN;
-    return FDIV_OK;
-}
-
-static fdiv_status add_column_views(fdiv_job *job, const learning *self, size_t j)
-{
-    fdiv_baseline *baseline = self->baseline;
-    const fdiv_column *column = &baseline->frame->schema.columns[j];
-    size_t count = fdiv_fine_bins(baseline->frame, j);
-    uint8_t *is_missing = FDIV_NEW(job, uint8_t, 2 * count), *is_new = is_missing + count;
-    baseline->views[j] = (fdiv_monitored_view){FDIV_VIEW_VALUES, .column = j};
-    FDIV_TRY(fdiv_merge_fine_bins(job, baseline->frame, self->fine[j], &baseline->views[j],
-                                  &baseline->columns[j]));
-    is_missing[count - 2] = 1;
-    baseline->views[baseline->view_count++] =
-        (fdiv_monitored_view){FDIV_VIEW_MISSING, j, .bins = 2, is_missing};
-    FDIV_TRY(mark_new(job, self, j, is_new));
-    double rows[2] = {0};
-    for (size_t b = 0; b < count; b++)
-        rows[is_new[b] == 1] += b == count - 2 ? 0 : self->fine[j][b];
-    if (rows[1] < rows[0])
-        baseline->views[baseline->view_count++] =
-            (fdiv_monitored_view){FDIV_VIEW_NEW, j, .bins = 2, is_new};
-    if (self->rows.count > 0 && !column->labels && !column->is_dates)
-        baseline->views[baseline->view_count++] =
-            (fdiv_monitored_view){FDIV_VIEW_DECIMALS, j, .bins = FDIV_DECIMAL_BINS};
-    return FDIV_OK;
-}
-
-/* All pairs of a narrow table, and otherwise those that stand closest. */
-static void add_pairs(fdiv_baseline *baseline, size_t width)
-{
-    const fdiv_column *columns = baseline->frame->schema.columns;
-    for (size_t gap = 1, count = 0; gap < width && count < MOST_PAIRS; gap++)
-        for (size_t a = 0, b = gap; b < width; a++, b++, count++) {
-            size_t of_a = baseline->columns[a].levels, of_b = baseline->columns[b].levels;
-            bool swaps = !columns[a].labels && columns[b].labels;
-            if (of_a > 1 && of_b > 1)
-                baseline->views[baseline->view_count++] = (fdiv_monitored_view){
-                    FDIV_VIEW_PAIR, swaps ? b : a, swaps ? a : b, .bins = of_a * of_b};
-        }
-}
-
-static fdiv_status add_row_views(fdiv_job *job, learning *self)
-{
-    fdiv_viewed_rows *rows = &self->rows;
-    bool take_turns = self->windows.of_row || self->pair.units.is_series;
-    double in_first = 0, total = 0;
-    for (size_t i = 0; i < rows->count; i++) {
-        rows->folds[i] = (take_turns ? group_of(self, i) : fdiv_mix(group_of(self, i) + 1)) % 2;
-        total += rows->weights ? rows->weights[i] : 1;
-        in_first += rows->folds[i] ? 0 : rows->weights ? rows->weights[i] : 1;
-    }
-    self->baseline->fold_share = in_first / total;
-    FDIV_TRY(fdiv_merge_row_bins(job, self->baseline, rows));
-    add_pairs(self->baseline, self->width);
-    return fdiv_fit_links(job, rows, self->baseline);
 }
 
 /* ---- Variances ----------------------------------------------------------------------------- */
@@ -325,6 +221,8 @@ static fdiv_status learn_view(fdiv_job *job, fdiv_job *scratch, const learning *
     bool is_clustered = self->reference.rows && !self->pair.units.is_series;
     test->z = fmax(
         test->z, fdiv_test_variation(is_clustered ? view : varying, sums, windows, &test->tested));
+    if (view->kind == FDIV_VIEW_NEW) /* new values are rare values of their column */
+        varying->rare_excess = (varying - (view - self->baseline->views))[view->column].rare_excess;
     FDIV_TRY(fdiv_learn_variation(scratch, sums, windows, varying));
     if (!self->reference.rows) {
         fdiv_widen_for_stretches(self->reference.profile, self->reference.every, varying);
@@ -347,13 +245,11 @@ static fdiv_status learn_views(fdiv_job *job, const learning *self)
         fdiv_arena_free(&scratch.arena);
         FDIV_TRY(status);
         FDIV_TRY(fdiv_advance(job, 1));
-        size_t count = fdiv_fine_bins(baseline->frame, view->column);
-        for (size_t b = 0; view->kind == FDIV_VIEW_NEW && b < count; b++) /* as windows see it */
-            view->bin_of[b] = b == count - 2 ? FDIV_NO_BIN : !is_known(self, view->column, b);
     }
     baseline->has_variation =
         test.z > fdiv_normal_quantile(1 - FDIV_TUNED(monitor_variation_level) / (test.tested + 1));
     baseline->views = baseline->has_variation ? varying : baseline->views;
+    fdiv_settle_new_values(self);
     fdiv_share_priors(baseline);
     return FDIV_OK;
 }
@@ -362,7 +258,6 @@ fdiv_status fdiv_learn_baseline(fdiv_job *job, const fdiv_options *options,
                                 fdiv_reference reference, fdiv_baseline *baseline)
 {
     size_t width = reference.profile->frame->schema.width;
-    size_t most = (FDIV_VIEW_LINK + FDIV_MOST_LINKS + 1) * width + MOST_PAIRS;
     learning self = {reference, baseline, .width = width};
     *baseline =
         (fdiv_baseline){reference.profile->frame, FDIV_NEW(job, fdiv_monitored_column, width),

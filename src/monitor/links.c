@@ -273,22 +273,30 @@ static fdiv_status sort_residuals(fdiv_job *job, const fitting *self, fdiv_link 
     return FDIV_OK;
 }
 
-/* Edges lie at these shares of each tail, and between whole numbers, as the residuals are. */
 static const double tail_shares[] = {0, 0.001, 0.003, 0.01, 0.03, 0.06, 0.1, 0.2, 0.3, 0.4};
-enum { MOST_EDGES = 2 * FDIV_COUNT(tail_shares) };
+enum { OCTAVES = 8, MOST_EDGES = 2 * (FDIV_COUNT(tail_shares) + OCTAVES) };
 
+/* Edges lie at those shares of each tail, and at doubling distances, which part a few far residuals
+ * from the empty stretch before them. Residuals are whole numbers, so no edge is. */
 static void place_edges(fdiv_sorted sorted, fdiv_monitored_view *view)
 {
-    size_t count = 0;
-    for (size_t k = 0; k < MOST_EDGES; k++) {
-        bool is_upper = 2 * k >= MOST_EDGES;
-        size_t at = (size_t)(tail_shares[is_upper ? MOST_EDGES - 1 - k : k] * (double)sorted.count);
-        double edge =
-            is_upper ? sorted.values[sorted.count - 1 - at] + 0.5 : sorted.values[at] - 0.5;
-        if (count == 0 || edge > view->link.edges[count - 1])
-            view->link.edges[count++] = edge;
+    double edges[2 * MOST_EDGES], *next = edges, *last = sorted.values + sorted.count - 1;
+    for (size_t k = 0; k < FDIV_COUNT(tail_shares); k++) {
+        size_t at = (size_t)(tail_shares[k] * (double)sorted.count);
+        *next++ = sorted.values[at] - 0.5;
+        *next++ = *(last - at) + 0.5;
     }
-    view->bins = count + 1;
+    double middle = fdiv_quantile(sorted, 0.5);
+    double distance = fdiv_quantile(sorted, 0.9) - fdiv_quantile(sorted, 0.1) + 1;
+    for (int k = 0; k < OCTAVES; k++) {
+        *next++ = fmax(middle - ldexp(distance, k), *sorted.values) - 0.5;
+        *next++ = fmin(middle + ldexp(distance, k), *last) + 0.5;
+    }
+    fdiv_sort_finite(edges, MOST_EDGES);
+    view->bins = 1;
+    for (size_t k = 0; k < MOST_EDGES; k++)
+        if (k == 0 || edges[k] > edges[k - 1])
+            view->edges[view->bins++ - 1] = edges[k];
 }
 
 /* Keeps the link if it leaves less than the share `unexplained` of the column's mean deviation, and
@@ -298,8 +306,7 @@ static fdiv_status try_link(fdiv_job *job, const fitting *self, size_t j, fdiv_t
 {
     fdiv_baseline *baseline = self->baseline;
     fdiv_monitored_view view = {FDIV_VIEW_LINK, j,
-                                .link = {1, FDIV_NEW(job, fdiv_link_term, FDIV_MOST_TERMS),
-                                         .edges = FDIV_NEW(job, double, MOST_EDGES)}};
+                                .link = {.count = 1, FDIV_NEW(job, fdiv_link_term, FDIV_MOST_TERMS)}, .edges = FDIV_NEW(job, double, MOST_EDGES)};
     fdiv_link *link = &view.link;
     *link->terms = (fdiv_link_term){.column = j, .form = form};
     choose_terms(self, j, link);

@@ -5,7 +5,7 @@
 #include "inference/tuning.h"
 
 enum { NUMBER_LEVELS = 4 };
-enum { MORE_SCORES = 2 + 3 * 6 + 12 }; /* beside one for each bin: shapes, tails and quantiles */
+enum { MORE_SCORES = 2 + 3 * 6 + 12 }; /* beside two for each bin: shapes, tails and quantiles */
 
 /* ---- Bins ---------------------------------------------------------------------------------- */
 
@@ -112,7 +112,7 @@ static void add_score(const choice *self, fdiv_view_score score)
 
 static void add_interval(const choice *self, size_t first, size_t end, int direction, double prior)
 {
-    if (first < end && end - first < self->view->bins)
+    if (prior > 0 && first < end && end - first < self->view->bins)
         add_score(self, (fdiv_view_score){FDIV_SHAPE_INTERVAL, (uint8_t)first, (uint8_t)end,
                                           (int8_t)direction, (float)prior,
                                           (float)fmin(self->before[end] - self->before[first], 1),
@@ -192,6 +192,17 @@ static void add_bins(const choice *self, bool may_fall, double prior)
                          prior * sqrtf(view->shares[b]) / total);
 }
 
+/* Runs of a few bins that hold few rows. */
+static void add_gaps(const choice *self, double prior)
+{
+    enum { SHORT = 3, LONG = 6 };
+    size_t bins = self->view->bins;
+    for (size_t length = SHORT; length <= LONG; length += LONG - SHORT)
+        for (size_t first = 1; first + length < bins; first++)
+            if (self->before[first + length] - self->before[first] < 0.02)
+                add_interval(self, first, first + length, 1, prior / (double)bins);
+}
+
 static void add_quantiles(const choice *self, double prior)
 {
     enum { PARTS = 8 };
@@ -254,9 +265,14 @@ static void add_scores(const choice *self, const fdiv_baseline *baseline)
             if (view->shares[b - 1] + view->shares[b] > 0)
                 add_interval(self, 0, b, 0, 1);
         return;
+    case FDIV_VIEW_STEP:
+        add_shapes(self, 0.6, 0.1);
+        add_tails(self, 0.3, 0);
+        return;
     case FDIV_VIEW_LINK:
         add_shapes(self, 0.2, 0.1);
-        add_tails(self, 0.15, 0.55);
+        add_tails(self, 0.15, 0.5);
+        add_gaps(self, 0.6);
         return;
     case FDIV_VIEW_PAIR:
         add_pair_scores(self, baseline);
@@ -272,7 +288,7 @@ fdiv_status fdiv_choose_scores(fdiv_job *job, const fdiv_baseline *baseline, con
     view->rows = (float)rows;
     view->shares = FDIV_NEW(job, float, view->bins);
     view->shapes = FDIV_NEW(job, float, FDIV_SHAPE_INTERVAL * view->bins);
-    view->scores = FDIV_NEW(job, fdiv_view_score, view->bins + MORE_SCORES);
+    view->scores = FDIV_NEW(job, fdiv_view_score, 2 * view->bins + MORE_SCORES);
     if (!(rows > 0))
         return FDIV_OK;
     for (size_t b = 0; b < view->bins; b++) {
@@ -291,7 +307,7 @@ void fdiv_share_priors(fdiv_baseline *baseline)
 {
     const double of_kind[] = {FDIV_TUNED(monitor_prior_values), FDIV_TUNED(monitor_prior_faults),
                               FDIV_TUNED(monitor_prior_faults), FDIV_TUNED(monitor_prior_faults),
-                              FDIV_TUNED(monitor_prior_links),  FDIV_TUNED(monitor_prior_pairs)};
+                              FDIV_TUNED(monitor_prior_pairs), FDIV_TUNED(monitor_prior_links),  FDIV_TUNED(monitor_prior_pairs)};
     fdiv_monitored_view *views = baseline->views, *end = views + baseline->view_count;
     double counts[FDIV_COUNT(of_kind)] = {0}, total = 0;
     for (const fdiv_monitored_view *view = views; view < end; view++)

@@ -107,7 +107,6 @@ static void code_link(fdiv_codec *codec, const fdiv_baseline *baseline, fdiv_mon
             check_range(codec, term->values, count, -1e30, 1e30);
     }
     fdiv_code_parameters(codec, link->intercepts, FDIV_LINK_FOLDS);
-    (void)CODE_ARRAY(codec, link->edges, view->bins - 1);
 }
 
 static void code_score(fdiv_codec *codec, size_t bins, fdiv_view_score *score)
@@ -147,6 +146,8 @@ static void code_view(fdiv_codec *codec, const fdiv_baseline *baseline, fdiv_mon
             fdiv_codec_require(codec, false, "a bin is out of range");
     if (view->kind == FDIV_VIEW_LINK)
         code_link(codec, baseline, view);
+    if (view->kind == FDIV_VIEW_LINK || view->kind == FDIV_VIEW_STEP)
+        (void)CODE_ARRAY(codec, view->edges, view->bins - 1);
     if (CODE_ARRAY(codec, view->shares, view->bins))
         check_range(codec, view->shares, view->bins, 0, 1);
     if (CODE_ARRAY(codec, view->shapes, FDIV_SHAPE_INTERVAL * view->bins))
@@ -168,6 +169,7 @@ static void code_baseline(fdiv_codec *codec, fdiv_baseline *baseline)
     fdiv_code_flag(codec, &baseline->has_variation);
     fdiv_code_within(codec, &baseline->usual_rows, 0, most_rows, "a window's rows");
     fdiv_code_within(codec, &baseline->usual_span, 0, DBL_MAX, "a window's span");
+    fdiv_code_within(codec, &baseline->usual_gap, 0, DBL_MAX, "the gap between rows");
     FDIV_CODE_ROOM(codec, baseline->columns, width, FDIV_NO_BIN);
     for (size_t j = 0; codec->status == FDIV_OK && j < width; j++)
         code_column(codec, &baseline->columns[j]);

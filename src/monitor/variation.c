@@ -145,7 +145,8 @@ fdiv_status fdiv_learn_variation(fdiv_job *job, const double *sums, size_t windo
     double *each = FDIV_NEW(job, double, windows), tested = 0;
     double z = fdiv_test_variation(view, sums, windows, &tested);
     bool is_steady = z < fdiv_normal_quantile(1 - 0.05 / fmax(tested, 1));
-    double excesses = 0, persistences = 0, of_rare = 0, rare = 0, filled = 0;
+    double excesses = 0, persistences = 0, filled = 0;
+    float of_rare = 0;
     for (size_t k = 0; k < view->score_count; k++) {
         fdiv_view_score *score = &view->scores[k];
         deviations found = deviations_of(view, sums, windows, k, each);
@@ -157,20 +158,22 @@ fdiv_status fdiv_learn_variation(fdiv_job *job, const double *sums, size_t windo
         score->persistence = (float)fmin(r, FDIV_TUNED(monitor_persistence));
         excesses += excess / score->dispersion;
         persistences += excess / score->dispersion * score->persistence;
-        if (!is_common(score, found.rows / 20) || fminf(score->mean, 1 - score->mean) < 0.02) {
-            of_rare += excess;
-            rare += score->mean > 0 && score->mean < 1;
-        }
+        if (fminf(score->mean, 1 - score->mean) < 0.05)
+            of_rare = fmaxf(of_rare, score->excess);
         filled = (double)found.count;
     }
-    /* What the reference never showed may yet come in a run of rows, as other rare things did. */
+    /* What the reference seldom showed may yet come in a run of rows, as other rare things did. */
+    view->rare_excess = fmaxf(view->rare_excess, is_steady ? 0 : of_rare);
+    double least = fmax(FDIV_TUNED(monitor_least_excess) * view->rare_excess,
+                        is_steady ? 0 : filled / view->rows);
     for (fdiv_view_score *it = view->scores; it < view->scores + view->score_count; it++) {
-        double least = FDIV_TUNED(monitor_least_excess) * it->dispersion *
-                       fmax(of_rare / fmax(rare, 1), (is_steady ? 0 : 1) * filled / view->rows);
-        it->excess = (float)fmax(it->excess, least);
+        it->excess = (float)fmax(it->excess, least * it->dispersion);
         it->persistence = (float)fmax(it->persistence, persistences / fmax(excesses, 1e-30));
     }
-    view->freedom = (float)(fmax(filled - 1, 1) * (is_steady ? 4 : 1));
+    filled = fmax(filled - 1, 1);
+    view->freedom =
+        (float)(is_steady && least == 0 ? 4 * filled
+                                        : 1 / (1 / filled + 1 / FDIV_TUNED(monitor_tail_freedom)));
     return FDIV_OK;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/numeric.h"
 #include "base/random.h"
+#include "base/sort.h"
 
 enum { PITCH = FDIV_NO_BIN + 1 };
 
@@ -89,6 +90,37 @@ fdiv_status fdiv_score_rows(fdiv_job *job, const fdiv_baseline *baseline, fdiv_v
     return FDIV_OK;
 }
 
+fdiv_status fdiv_order_rows(fdiv_job *job, fdiv_values times, double *gap, fdiv_viewed_rows *rows)
+{
+    size_t count = rows->count;
+    if (!times.data)
+        return FDIV_OK;
+    double *at = FDIV_NEW(job, double, 3 * count), *gaps = at + count;
+    uint32_t *order = FDIV_NEW(job, uint32_t, count);
+    rows->before = FDIV_NEW(job, uint32_t, count);
+    fdiv_values_copy(times, fdiv_all_rows(count), at);
+    for (uint32_t i = 0; i < count; i++)
+        order[i] = rows->before[i] = i;
+    FDIV_TRY(fdiv_sort_by_key(job, at, order, count));
+    for (size_t i = 1; *gap == 0 && i < count; i++)
+        gaps[i - 1] = at[order[i]] - at[order[i - 1]];
+    fdiv_sorted sorted = fdiv_sort_finite(gaps, *gap == 0 ? count - 1 : 0);
+    *gap = fdiv_quantile(sorted, 0.02) > 0 ? fdiv_quantile(sorted, 0.5) : *gap;
+    for (size_t i = 1; i < count; i++)
+        if (fabs(at[order[i]] - at[order[i - 1]] - *gap) < *gap / 2)
+            rows->before[order[i]] = order[i - 1];
+    return FDIV_OK;
+}
+
+void fdiv_row_steps(const fdiv_viewed_rows *rows, size_t column, double *steps)
+{
+    fdiv_values values = rows->values[column];
+    for (size_t i = 0; i < rows->count; i++)
+        steps[i] = rows->before && rows->before[i] != i
+                       ? fabs(fdiv_value(values, i) - fdiv_value(values, rows->before[i]))
+                       : NAN;
+}
+
 /* ---- Bins ---------------------------------------------------------------------------------- */
 
 /* Residuals are rounded, so that the last bits of an exact relation never count. */
@@ -154,13 +186,14 @@ fdiv_status fdiv_bin_rows(fdiv_job *job, const fdiv_baseline *baseline,
         for (size_t i = 0; i < rows->count; i++)
             bin_of[i] = count_decimals(fdiv_value(rows->values[view->column], i));
     } else {
-        double *residuals = FDIV_NEW(job, double, rows->count);
-        fdiv_link_residuals(baseline, &view->link, rows, residuals);
+        double *x = FDIV_NEW(job, double, rows->count);
+        if (view->kind == FDIV_VIEW_STEP)
+            fdiv_row_steps(rows, view->column, x);
+        else
+            fdiv_link_residuals(baseline, &view->link, rows, x);
         for (size_t i = 0; i < rows->count; i++)
-            bin_of[i] =
-                isnan(residuals[i])
-                    ? FDIV_NO_BIN
-                    : (uint8_t)fdiv_count_below(view->link.edges, view->bins - 1, residuals[i]);
+            bin_of[i] = isnan(x[i]) ? FDIV_NO_BIN
+                                    : (uint8_t)fdiv_count_below(view->edges, view->bins - 1, x[i]);
     }
     return fdiv_advance(job, 0);
 }
@@ -248,6 +281,9 @@ fdiv_status fdiv_view_window(fdiv_job *job, const fdiv_baseline *baseline, const
     fdiv_random random = fdiv_random_stream(job->seed, "folds of a window", rows->count);
     for (size_t i = 0; i < rows->count; i++)
         rows->folds[i] = fdiv_random_uniform(&random) >= baseline->fold_share;
+    if (baseline->usual_gap > 0)
+        FDIV_TRY(fdiv_order_rows(job, batch->keys.time.values[FDIV_P],
+                                 &(double){baseline->usual_gap}, rows));
     FDIV_TRY(fdiv_merge_row_bins(job, baseline, rows));
     return fdiv_score_rows(job, baseline, rows);
 }

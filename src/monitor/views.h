@@ -14,6 +14,7 @@ typedef struct {
     uint8_t **bins;  /* and its bin in the view of the column's values */
     uint8_t *folds;  /* a row's residuals come from the regressions of its fold */
     float **numbers; /* [column][normal score or scaled number][row], where links read them */
+    uint32_t *before; /* the row one usual gap earlier, or else the row itself; may be NULL */
 } fdiv_viewed_rows;
 
 /* Fills all up to `fine`. `labels` and the weights' `data` may be NULL. */
@@ -25,6 +26,13 @@ fdiv_status fdiv_locate_rows(fdiv_job *job, const fdiv_frame *frame, const fdiv_
 fdiv_status fdiv_merge_row_bins(fdiv_job *job, const fdiv_baseline *baseline,
                                 fdiv_viewed_rows *rows);
 fdiv_status fdiv_score_rows(fdiv_job *job, const fdiv_baseline *baseline, fdiv_viewed_rows *rows);
+
+/* Fills `before`, if there are `times`. A `gap` of 0 becomes the rows' median gap, unless the times
+ * often tie: then their order is unknown, and it stays 0. */
+fdiv_status fdiv_order_rows(fdiv_job *job, fdiv_values times, double *gap, fdiv_viewed_rows *rows);
+
+/* The size of each row's step from the row `before`; NaN without one. */
+void fdiv_row_steps(const fdiv_viewed_rows *rows, size_t column, double *steps);
 
 /* A number as a term of this form reads it. NaN stays NaN. */
 float fdiv_term_input(const fdiv_monitored_column *column, fdiv_term_form form, size_t fold,

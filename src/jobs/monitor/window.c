@@ -180,7 +180,9 @@ static fdiv_status estimate(fdiv_job *job, judging *self, const fdiv_viewed_rows
 
 double fdiv_alarm_threshold(const fdiv_monitor_state *state)
 {
-    return log(state->options.run_length * FDIV_TUNED(monitor_threshold));
+    return log(state->options.run_length * (state->baseline.has_variation
+                                                ? FDIV_TUNED(monitor_varied_threshold)
+                                                : FDIV_TUNED(monitor_threshold)));
 }
 
 static fdiv_status weigh(fdiv_job *job, judging *self, const fdiv_window *window,
