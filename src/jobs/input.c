@@ -45,7 +45,7 @@ static fdiv_status read_input(fdiv_job *job, const fdiv_samples *samples,
     fdiv_comparison *profiles = FDIV_NEW(job, fdiv_comparison, 1);
     fdiv_comparison_settings wanted = {
         settings.wants_directions, options->joint && !fdiv_is_among(options->method, "rank sliced"),
-        settings.is_lenient};
+        .is_lenient = settings.is_lenient};
     FDIV_TRY(fdiv_compare_profiles(job, samples->p, samples->q, options, wanted, profiles));
     *input = (fdiv_input){profiles->sample, profiles};
     FDIV_TRY(settings.is_lenient ? FDIV_OK : note_problems(job, profiles->problems));

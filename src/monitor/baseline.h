@@ -1,8 +1,9 @@
 /* What a monitor learns from its reference.
  *
  * A view puts each row into one of a few bins: by a column's value, by whether that is missing or
- * new, by its decimals, by its step from the row before, by the column's residual given the others, or by two columns together. A
- * score is a function of a view's bin, from 0 to 1. The monitor watches the mean of each score. */
+ * new, by its decimals, by its step from the row before, by the column's residual given the others,
+ * or by two columns together. A score is a function of a view's bin, from 0 to 1. The monitor
+ * watches the mean of each score. */
 #ifndef FDIV_MONITOR_BASELINE_H
 #define FDIV_MONITOR_BASELINE_H
 
@@ -69,11 +70,11 @@ typedef struct {
     size_t bins;
     uint8_t *bin_of; /* if counted: for each bin of the frame, and then for the labels it lacks */
     fdiv_link link;
-    double *edges; /* between the bins of steps, or of a link's residuals */
-    float *shares; /* of the reference, in each bin */
-    float *shapes; /* [location or spread][bin] */
-    float rows;    /* the reference's effective rows that have a bin */
-    float freedom; /* of the variances; 0 where theory gives them */
+    double *edges;     /* between the bins of steps, or of a link's residuals */
+    float *shares;     /* of the reference, in each bin */
+    float *shapes;     /* [location or spread][bin] */
+    float rows;        /* the reference's effective rows that have a bin */
+    float freedom;     /* of the variances; 0 where theory gives them */
     float rare_excess; /* while it is learnt: the largest excess of a rare score */
     size_t score_count;
     fdiv_view_score *scores;
@@ -98,7 +99,7 @@ typedef struct {
     size_t windows;                /* that the reference spans; 0 if unknown */
     bool has_variation;            /* ordinary variation was learnt from those */
     double usual_rows, usual_span; /* that nearly all whole windows reach; 0 if unknown */
-    double usual_gap; /* in time between two rows; 0 unless the steps are watched */
+    double usual_gap;              /* in time between two rows; 0 unless the steps are watched */
 } fdiv_baseline;
 
 /* A column's bins in the frame, and one more for the labels that the frame lacks. */

@@ -1,6 +1,7 @@
 #include "monitor/evidence.h"
 
 #include "base/numeric.h"
+#include "base/sort.h"
 #include "inference/tuning.h"
 #include "monitor/variation.h"
 
@@ -144,42 +145,46 @@ fdiv_status fdiv_weigh_evidence(fdiv_job *job, const fdiv_baseline *baseline,
 
 /* ---- Columns ------------------------------------------------------------------------------- */
 
-/* The column that, alone, shows nearly as much as a view of several; or SIZE_MAX. */
-static size_t simpler_cause(const fdiv_baseline *baseline, const double *of_view, double evidence,
-                            const size_t *columns, size_t count)
+/* The column that a view of several reads, however little, and that alone shows nearly as much; or
+ * SIZE_MAX. */
+static size_t simpler_cause(const fdiv_monitored_view *view, double evidence,
+                            const double *of_column)
 {
-    size_t cause = SIZE_MAX;
-    double best = evidence - FDIV_TUNED(monitor_simpler);
-    for (size_t v = 0; v < baseline->view_count; v++)
-        for (size_t k = 0; baseline->views[v].kind < FDIV_VIEW_LINK && k < count; k++)
-            if (baseline->views[v].column == columns[k] && of_view[v] > best) {
-                best = of_view[v];
-                cause = columns[k];
-            }
-    return cause;
+    size_t cause = view->column;
+    if (view->kind == FDIV_VIEW_PAIR && of_column[view->other] > of_column[cause])
+        cause = view->other;
+    for (size_t k = 0; k < view->link.count; k++)
+        if (of_column[view->link.terms[k].column] > of_column[cause])
+            cause = view->link.terms[k].column;
+    return of_column[cause] > evidence - FDIV_TUNED(monitor_simpler) ? cause : SIZE_MAX;
 }
 
-void fdiv_name_columns(const fdiv_baseline *baseline, const double *of_view, double least,
-                       bool *is_named)
+fdiv_status fdiv_name_columns(fdiv_job *job, const fdiv_baseline *baseline, const double *of_view,
+                              double least, uint8_t *is_named)
 {
-    const fdiv_monitored_view *views = baseline->views;
-    for (size_t v = 0; v < baseline->view_count; v++)
-        is_named[views[v].column] |= views[v].kind < FDIV_VIEW_LINK && of_view[v] >= least;
-    for (size_t columns[FDIV_MOST_TERMS];;) { /* the strongest view that nothing explains yet */
-        size_t best = SIZE_MAX;
-        for (size_t v = 0; v < baseline->view_count; v++) {
-            bool is_open = views[v].kind >= FDIV_VIEW_LINK && of_view[v] >= least &&
-                           (best == SIZE_MAX || of_view[v] > of_view[best]) &&
-                           !is_named[views[v].column];
-            for (size_t k = is_open ? fdiv_columns_of_view(&views[v], columns) : 0; k-- > 0;)
-                is_open &= !is_named[columns[k]];
-            best = is_open ? v : best;
-        }
-        if (best == SIZE_MAX)
-            return;
-        size_t count = fdiv_columns_of_view(&views[best], columns);
-        size_t cause = simpler_cause(baseline, of_view, of_view[best], columns, count);
-        is_named[cause == SIZE_MAX ? views[best].column : cause] = true;
-        is_named[views[best].other] |= cause == SIZE_MAX && views[best].kind == FDIV_VIEW_PAIR;
+    size_t width = baseline->frame->schema.width, count = 0;
+    double *of_column = FDIV_NEW(job, double, width + baseline->view_count);
+    double *keys = of_column + width;
+    uint32_t *order = FDIV_NEW(job, uint32_t, baseline->view_count);
+    memcpy(of_column, of_view, width * sizeof *of_column);
+    for (uint32_t v = 0; v < baseline->view_count; v++) {
+        size_t j = baseline->views[v].column;
+        if (baseline->views[v].kind < FDIV_VIEW_LINK)
+            is_named[j] = (of_column[j] = fmax(of_column[j], of_view[v])) >= least;
+        else if (of_view[v] >= least)
+            keys[order[count++] = v] = -of_view[v];
     }
+    FDIV_TRY(count ? fdiv_sort_by_key(job, keys, order, count) : FDIV_OK);
+    for (const uint32_t *v = order; v < order + count; v++) { /* the strongest first */
+        const fdiv_monitored_view *view = &baseline->views[*v];
+        size_t columns[FDIV_MOST_TERMS], left = fdiv_columns_of_view(view, columns);
+        while (left > 0 && !is_named[columns[left - 1]])
+            left--;
+        size_t cause = simpler_cause(view, of_view[*v], of_column);
+        if (left > 0)
+            continue;
+        is_named[cause == SIZE_MAX ? view->column : cause] = true;
+        is_named[view->other] |= cause == SIZE_MAX && view->kind == FDIV_VIEW_PAIR;
+    }
+    return FDIV_OK;
 }

@@ -49,7 +49,7 @@ fdiv_status fdiv_weigh_evidence(fdiv_job *job, const fdiv_baseline *baseline,
 
 /* Marks the columns of the views whose evidence reaches `least`. A view of several columns names
  * none if one of them is named already. */
-void fdiv_name_columns(const fdiv_baseline *baseline, const double *of_view, double least,
-                       bool *is_named);
+fdiv_status fdiv_name_columns(fdiv_job *job, const fdiv_baseline *baseline, const double *of_view,
+                              double least, uint8_t *is_named);
 
 #endif

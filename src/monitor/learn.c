@@ -1,16 +1,14 @@
 #include "monitor/learn.h"
 
 #include "base/numeric.h"
-#include "base/random.h"
 #include "data/find_units.h"
 #include "inference/tuning.h"
-#include "monitor/links.h"
 #include "monitor/scores.h"
 #include "monitor/stretches.h"
 #include "monitor/variation.h"
 #include "profile/dependence.h"
 
-enum { MOST_GROUPS = 256, MOST_WINDOWS = 1024, MOST_PAIRS = 300 };
+enum { MOST_GROUPS = 256, MOST_WINDOWS = 1024 };
 
 fdiv_status fdiv_read_like(fdiv_job *job, const fdiv_options *options,
                            const struct fdiv_profile *profile, const fdiv_sample *rows,
@@ -26,7 +24,8 @@ fdiv_status fdiv_read_like(fdiv_job *job, const fdiv_options *options,
 
 static double part_covered(const fdiv_baseline *baseline, const fdiv_window *window)
 {
-    double of_rows = baseline->usual_rows > 0 ? (double)window->rows.count / baseline->usual_rows : 1;
+    double of_rows =
+        baseline->usual_rows > 0 ? (double)window->rows.count / baseline->usual_rows : 1;
     return fmin(of_rows, baseline->usual_span > 0 ? window->span / baseline->usual_span : 1);
 }
 
@@ -37,7 +36,7 @@ double fdiv_shortness(const fdiv_baseline *baseline, const fdiv_window *window)
 }
 
 /* The first and the last window count only if they are whole. Of very many, the latest count. */
-static fdiv_status group_by_window(fdiv_job *job, learning *self)
+static fdiv_status group_by_window(fdiv_job *job, fdiv_learning *self)
 {
     const fdiv_windows *windows = self->reference.windows;
     fdiv_baseline *baseline = self->baseline;
@@ -69,7 +68,7 @@ static fdiv_status group_by_window(fdiv_job *job, learning *self)
     return FDIV_OK;
 }
 
-static fdiv_status read_rows(fdiv_job *job, const fdiv_options *options, learning *self)
+static fdiv_status read_rows(fdiv_job *job, const fdiv_options *options, fdiv_learning *self)
 {
     fdiv_batch *batch = FDIV_NEW(job, fdiv_batch, 1);
     FDIV_TRY(fdiv_read_like(job, options, self->reference.profile, self->reference.rows, batch));
@@ -82,7 +81,7 @@ static fdiv_status read_rows(fdiv_job *job, const fdiv_options *options, learnin
     return self->reference.windows ? group_by_window(job, self) : FDIV_OK;
 }
 
-static fdiv_status read_row_sample(fdiv_job *job, learning *self)
+static fdiv_status read_row_sample(fdiv_job *job, fdiv_learning *self)
 {
     const struct fdiv_profile *profile = self->reference.profile;
     const fdiv_counts *counts = &profile->counts;
@@ -103,7 +102,7 @@ static fdiv_status read_row_sample(fdiv_job *job, learning *self)
     return fdiv_locate_rows(job, profile->frame, &table, NULL, weights, &self->rows);
 }
 
-static fdiv_status read_counts(fdiv_job *job, learning *self)
+static fdiv_status read_counts(fdiv_job *job, fdiv_learning *self)
 {
     const fdiv_frame *frame = self->baseline->frame;
     const fdiv_counts *counts = &self->reference.profile->counts;
@@ -123,14 +122,14 @@ static fdiv_status read_counts(fdiv_job *job, learning *self)
 
 /* ---- Variances ----------------------------------------------------------------------------- */
 
-static double effect_of(const learning *self, size_t j)
+static double effect_of(const fdiv_learning *self, size_t j)
 {
     return self->effects ? self->effects[j].effect
                          : fdiv_units_of_column(&self->pair, j)->side->size;
 }
 
 /* The most dependent of the columns that the view reads. */
-static size_t slowest_column(const learning *self, const fdiv_monitored_view *view)
+static size_t slowest_column(const fdiv_learning *self, const fdiv_monitored_view *view)
 {
     size_t columns[FDIV_MOST_TERMS], slowest = view->column;
     for (size_t k = fdiv_columns_of_view(view, columns); k-- > 0;)
@@ -138,8 +137,9 @@ static size_t slowest_column(const learning *self, const fdiv_monitored_view *vi
     return slowest;
 }
 
-static fdiv_status sum_groups(fdiv_job *job, const learning *self, const fdiv_monitored_view *view,
-                              const uint8_t *bin_of, fdiv_row_groups groups, double **sums)
+static fdiv_status sum_groups(fdiv_job *job, const fdiv_learning *self,
+                              const fdiv_monitored_view *view, const uint8_t *bin_of,
+                              fdiv_row_groups groups, double **sums)
 {
     double *counts = NULL;
     FDIV_TRY(fdiv_count_view(job, bin_of, &self->rows, groups, &counts));
@@ -147,7 +147,7 @@ static fdiv_status sum_groups(fdiv_job *job, const learning *self, const fdiv_mo
 }
 
 /* Blocks are joined in their order, and other units at random. */
-static fdiv_status learn_from_units(fdiv_job *job, const learning *self, const uint8_t *bin_of,
+static fdiv_status learn_from_units(fdiv_job *job, const fdiv_learning *self, const uint8_t *bin_of,
                                     fdiv_monitored_view *view)
 {
     const fdiv_side_units *units =
@@ -169,7 +169,7 @@ static fdiv_status learn_from_units(fdiv_job *job, const learning *self, const u
 
 /* A profile's counts show the design effect of each column. Its row sample is nearer to independent
  * than the table. */
-static void take_effect(const learning *self, fdiv_monitored_view *view)
+static void take_effect(const fdiv_learning *self, fdiv_monitored_view *view)
 {
     fdiv_effect found = self->effects[slowest_column(self, view)];
     for (size_t k = 0; k < view->score_count; k++)
@@ -186,7 +186,7 @@ typedef struct {
 } variation_test;
 
 /* Gives the view its scores and their variances, and `varying` those under ordinary variation. */
-static fdiv_status learn_view(fdiv_job *job, fdiv_job *scratch, const learning *self,
+static fdiv_status learn_view(fdiv_job *job, fdiv_job *scratch, const fdiv_learning *self,
                               fdiv_monitored_view *view, fdiv_monitored_view *varying,
                               variation_test *test)
 {
@@ -232,7 +232,7 @@ static fdiv_status learn_view(fdiv_job *job, fdiv_job *scratch, const learning *
     return fdiv_learn_short_variation(scratch, of_parts, self->parts.count, varying);
 }
 
-static fdiv_status learn_views(fdiv_job *job, const learning *self)
+static fdiv_status learn_views(fdiv_job *job, const fdiv_learning *self)
 {
     fdiv_baseline *baseline = self->baseline;
     fdiv_monitored_view *varying = FDIV_NEW(job, fdiv_monitored_view, baseline->view_count);
@@ -258,16 +258,12 @@ fdiv_status fdiv_learn_baseline(fdiv_job *job, const fdiv_options *options,
                                 fdiv_reference reference, fdiv_baseline *baseline)
 {
     size_t width = reference.profile->frame->schema.width;
-    learning self = {reference, baseline, .width = width};
-    *baseline =
-        (fdiv_baseline){reference.profile->frame, FDIV_NEW(job, fdiv_monitored_column, width),
-                        width, .views = FDIV_NEW(job, fdiv_monitored_view, most)};
+    fdiv_learning self = {reference, baseline, .width = width};
+    *baseline = (fdiv_baseline){.frame = reference.profile->frame};
     if (!reference.rows)
         baseline->windows = fdiv_windows_of_profile(reference.profile, reference.every);
     FDIV_TRY(read_counts(job, &self));
     FDIV_TRY(reference.rows ? read_rows(job, options, &self) : read_row_sample(job, &self));
-    for (size_t j = 0; j < width; j++)
-        FDIV_TRY(add_column_views(job, &self, j));
-    FDIV_TRY(self.rows.count > 0 ? add_row_views(job, &self) : FDIV_OK);
+    FDIV_TRY(fdiv_choose_views(job, &self));
     return learn_views(job, &self);
 }

@@ -2,16 +2,7 @@
 #ifndef FDIV_MONITOR_LEARN_H
 #define FDIV_MONITOR_LEARN_H
 
-#include "ingest/windows.h"
-#include "monitor/baseline.h"
-#include "profile/batch.h"
-
-typedef struct {
-    const struct fdiv_profile *profile;
-    const fdiv_sample *rows;     /* those that the profile counted; NULL if they are not at hand */
-    const fdiv_windows *windows; /* of those rows; NULL if the length of a window is unknown */
-    fdiv_span_of_rows every;     /* that length */
-} fdiv_reference;
+#include "monitor/choose.h"
 
 /* The baseline lives in the job's arena, and borrows the profile's frame. */
 fdiv_status fdiv_learn_baseline(fdiv_job *job, const fdiv_options *options,

@@ -305,8 +305,9 @@ static fdiv_status try_link(fdiv_job *job, const fitting *self, size_t j, fdiv_t
                             double *unexplained)
 {
     fdiv_baseline *baseline = self->baseline;
-    fdiv_monitored_view view = {FDIV_VIEW_LINK, j,
-                                .link = {.count = 1, FDIV_NEW(job, fdiv_link_term, FDIV_MOST_TERMS)}, .edges = FDIV_NEW(job, double, MOST_EDGES)};
+    fdiv_monitored_view view = {
+        FDIV_VIEW_LINK, j, .link = {.count = 1, FDIV_NEW(job, fdiv_link_term, FDIV_MOST_TERMS)},
+        .edges = FDIV_NEW(job, double, MOST_EDGES)};
     fdiv_link *link = &view.link;
     *link->terms = (fdiv_link_term){.column = j, .form = form};
     choose_terms(self, j, link);

@@ -5,6 +5,7 @@
 #include "inference/tuning.h"
 
 enum { NUMBER_LEVELS = 4 };
+enum { FEWEST_SMOOTH_ROWS = 30 };      /* that tell a smooth score's variance */
 enum { MORE_SCORES = 2 + 3 * 6 + 12 }; /* beside two for each bin: shapes, tails and quantiles */
 
 /* ---- Bins ---------------------------------------------------------------------------------- */
@@ -119,7 +120,7 @@ static void add_interval(const choice *self, size_t first, size_t end, int direc
                                           .dispersion = 1});
 }
 
-/* Scales the shape to lie from 0 to 1. One that takes only two values is left to an interval. */
+/* Scales the shape to lie from 0 to 1. */
 static void add_shape(const choice *self, fdiv_score_shape shape, double prior)
 {
     const fdiv_monitored_view *view = self->view;
@@ -136,7 +137,7 @@ static void add_shape(const choice *self, fdiv_score_shape shape, double prior)
     for (size_t b = 0; b < view->bins; b++)
         variance += view->shares[b] * fdiv_square(values[b] - mean);
     /* Beyond a few tied values, one row would count as many standard deviations. */
-    if (variance > FDIV_TUNED(monitor_least_variance))
+    if (variance > FDIV_TUNED(monitor_least_variance) && view->rows >= FEWEST_SMOOTH_ROWS)
         add_score(self, (fdiv_view_score){(uint8_t)shape, .prior = (float)prior, (float)mean,
                                           (float)(variance / (mean * (1 - mean)))});
 }
@@ -307,7 +308,8 @@ void fdiv_share_priors(fdiv_baseline *baseline)
 {
     const double of_kind[] = {FDIV_TUNED(monitor_prior_values), FDIV_TUNED(monitor_prior_faults),
                               FDIV_TUNED(monitor_prior_faults), FDIV_TUNED(monitor_prior_faults),
-                              FDIV_TUNED(monitor_prior_pairs), FDIV_TUNED(monitor_prior_links),  FDIV_TUNED(monitor_prior_pairs)};
+                              FDIV_TUNED(monitor_prior_pairs),  FDIV_TUNED(monitor_prior_links),
+                              FDIV_TUNED(monitor_prior_pairs)};
     fdiv_monitored_view *views = baseline->views, *end = views + baseline->view_count;
     double counts[FDIV_COUNT(of_kind)] = {0}, total = 0;
     for (const fdiv_monitored_view *view = views; view < end; view++)

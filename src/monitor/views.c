@@ -123,11 +123,11 @@ void fdiv_row_steps(const fdiv_viewed_rows *rows, size_t column, double *steps)
 
 /* ---- Bins ---------------------------------------------------------------------------------- */
 
-/* Residuals are rounded, so that the last bits of an exact relation never count. */
+/* Residuals are whole numbers of steps. Tiny ones are 0, so an exact relation leaves nothing. */
 void fdiv_link_residuals(const fdiv_baseline *baseline, const fdiv_link *link,
                          const fdiv_viewed_rows *rows, double *restrict residuals)
 {
-    const double steps = 4096;
+    const double steps = 4096, tiny = 0.015;
     const uint8_t *folds = rows->folds;
     size_t count = rows->count;
     for (size_t i = 0; i < count; i++)
@@ -146,7 +146,7 @@ void fdiv_link_residuals(const fdiv_baseline *baseline, const fdiv_link *link,
             residuals[i] += isnan(x[i]) ? lacking : values[folds[i]] * x[i];
     }
     for (size_t i = 0; i < count; i++)
-        residuals[i] = rint(steps * residuals[i]);
+        residuals[i] = fabs(residuals[i]) < tiny ? 0 : rint(steps * residuals[i]);
 }
 
 /* As float32 would show them. The last bin is for more decimals than the others have. */

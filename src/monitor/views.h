@@ -9,11 +9,11 @@
 typedef struct {
     size_t count;
     const fdiv_values *values;
-    double *weights; /* scaled to add up to Kish's effective rows; NULL if all are 1 */
-    uint32_t **fine; /* for each column, each row's bin of fdiv_fine_bins */
-    uint8_t **bins;  /* and its bin in the view of the column's values */
-    uint8_t *folds;  /* a row's residuals come from the regressions of its fold */
-    float **numbers; /* [column][normal score or scaled number][row], where links read them */
+    double *weights;  /* scaled to add up to Kish's effective rows; NULL if all are 1 */
+    uint32_t **fine;  /* for each column, each row's bin of fdiv_fine_bins */
+    uint8_t **bins;   /* and its bin in the view of the column's values */
+    uint8_t *folds;   /* a row's residuals come from the regressions of its fold */
+    float **numbers;  /* [column][normal score or scaled number][row], where links read them */
     uint32_t *before; /* the row one usual gap earlier, or else the row itself; may be NULL */
 } fdiv_viewed_rows;
 

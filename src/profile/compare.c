@@ -118,7 +118,8 @@ fdiv_status fdiv_compare_profiles(fdiv_job *job, const fdiv_sample *p, const fdi
     const struct fdiv_profile *profile = (q->profile ? q : p)->profile;
     const fdiv_frame *frame = profile->frame;
     fdiv_pair *pair = FDIV_NEW(job, fdiv_pair, 1);
-    fdiv_sides sides = {options, frame, .is_lenient = settings.is_lenient, .pair = pair};
+    fdiv_sides sides = {options, frame, .is_lenient = settings.is_lenient,
+                        .is_window = settings.is_window, .pair = pair};
     fdiv_schema schema = frame->schema;
     schema.cluster = profile->counts.grouping.cluster;
     schema.time = profile->counts.grouping.time;

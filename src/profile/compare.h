@@ -9,6 +9,7 @@ typedef struct {
     bool wants_directions;
     bool uses_rows;  /* those of `sample`, which otherwise stay as the frame reads them */
     bool is_lenient; /* a cell that cannot be read is missing, and no error */
+    bool is_window;  /* of a monitor, which goes on even if all its rows are one cluster */
 } fdiv_comparison_settings;
 
 bool fdiv_has_profile(const fdiv_sample *p, const fdiv_sample *q);

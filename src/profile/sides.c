@@ -47,6 +47,15 @@ static fdiv_status take_rows(fdiv_job *job, fdiv_sides *sides, int side, const f
     batch->is_lenient = sides->is_lenient;
     sides->batches[side] = batch;
     FDIV_TRY(fdiv_batch_read(job, sides->options, true, batch));
+    fdiv_values key = batch->keys.cluster.values[FDIV_P];
+    size_t same = sides->is_window && key.data;
+    while (same > 0 && same < sample->rows && fdiv_value(key, same) == fdiv_value(key, 0))
+        same++;
+    if (same ==
+        sample->rows) { /* one cluster shows no variance, so its rows stand for themselves */
+        batch->keys.cluster = (fdiv_key){0};
+        batch->grouping.has_clusters = false;
+    }
     FDIV_TRY(find_own_units(job, sides->options, batch, of_profile->order == FDIV_ROWS_SERIAL,
                             &sides->own_units[side]));
     FDIV_TRY(fdiv_batch_find_repeats(job, batch));

@@ -12,6 +12,7 @@ typedef struct {
     size_t *columns; /* those of the frame that are compared */
     bool with_directions;
     bool is_lenient; /* in reading rows */
+    bool is_window;  /* as fdiv_comparison_settings has it */
     fdiv_pair *pair; /* those columns, with such rows as each side has: perhaps none */
 
     /* From fdiv_take_sides: */

@@ -315,14 +315,14 @@ static void write_head(const page *self, bool has_alarm)
                            fdiv_get_name(self->result, "samples", 0));
         return;
     }
-    fdiv_writef(
-        out,
-        "<p class=\"dim\">Where nothing changes, at most one window in %g raises an alarm%s.%s</p>",
-        fdiv_get_number(self->result, "run_length"),
-        fdiv_get_flag(self->result, "extrapolated") ? " (extrapolated)" : "",
-        fdiv_get_flag(self->result, "ordinary_variation")
-            ? " Differences like those between the reference's own windows are ordinary."
-            : "");
+    fdiv_writef(out,
+                "<p class=\"dim\">Without a change, on average at most one window in %g raises an "
+                "alarm%s.%s</p>",
+                fdiv_get_number(self->result, "run_length"),
+                fdiv_get_flag(self->result, "extrapolated") ? " (extrapolated)" : "",
+                fdiv_get_flag(self->result, "ordinary_variation")
+                    ? " Differences like those between the reference's own windows are ordinary."
+                    : "");
     fdiv_write_page_sides(out, self->result);
 }
 

@@ -88,6 +88,16 @@ static fdiv_status explain(scene *it)
     return fdiv_explain(it->samples[0], it->samples[1], it->options, &it->result, &it->error);
 }
 
+static fdiv_status monitor(scene *it)
+{
+    fdiv_monitored data = {(const fdiv_sample *const *)it->samples, 1, .reference = it->samples[1]};
+    fdiv_monitor_state *state = NULL;
+    FDIV_TRY(fdiv_monitor_start(&data, it->options, &state, &it->error));
+    fdiv_status status = fdiv_monitor_update(state, &data, it->options, &it->result, &it->error);
+    fdiv_monitor_free(state);
+    return status;
+}
+
 static fdiv_status information(scene *it)
 {
     return fdiv_mutual_information(it->samples[0], it->samples[1], it->options, &it->result,
@@ -368,6 +378,7 @@ int main(void)
         CASE("report", report, true, {"permutations", "39"}),
         CASE("metric", explain, true, {"metric", "1"}),
         CASE("explain", explain, true, {"level", "0.5"}),
+        CASE("monitor", monitor, true, {"every", "15"}),
         CASE("loss", loss, false, {"slices", "2"}),
         CASE("change points", change_points, false, {"level", "0.01"}),
         CASE("transport", transport, false, {"steps", "2"}),

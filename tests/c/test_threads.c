@@ -59,6 +59,12 @@ static fdiv_status by_models(const fdiv_sample *p, const fdiv_sample *q,
     return status;
 }
 
+static fdiv_status monitor(const fdiv_sample *p, const fdiv_sample *q, const fdiv_options *options,
+                           fdiv_result **result, fdiv_error *error)
+{
+    return fdiv_monitor(&(fdiv_monitored){&p, 1, .reference = q}, options, result, error);
+}
+
 static void *call(void *context)
 {
     caller *self = context;
@@ -123,6 +129,7 @@ int main(void)
         CASE("information of each column", fdiv_mutual_information, {"each", "true", "y", "0"}),
         CASE("information given columns", fdiv_mutual_information, {"given", "0,1"}),
         CASE("profile", on_a_profile, {"method", "sliced", "slices", "32"}),
+        CASE("monitor", monitor, {"every", "1000"}),
         CASE("transport", transport, {"steps", "3", "slices", "40"}),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -21,7 +21,7 @@ int main(int argc, char **argv)
         memcpy(changed, whole, size);
         /* Most of the structure is at the two ends, and at the start of the counts. */
         for (size_t changes = 1 + fdiv_random_below(&random, 3); changes > 0; changes--) {
-            size_t at = fdiv_random_below(&random, run % 4 ? 700 : size);
+            size_t at = fdiv_random_below(&random, run % 4 ? 700 : run % 8 ? size / 5 : size);
             at = run % 4 == 2 ? (counts + at / 6) % size : at;
             changed[run % 4 == 1 ? size - 1 - at : at] =
                 (uint8_t[]){0, 1, 0x7f, 0xff,

@@ -29,10 +29,10 @@ fdiv_status fdiv_compare_window(fdiv_job *job, const fdiv_options *options,
                                 bool is_joint, fdiv_comparison *comparison)
 {
     const fdiv_sample reference = {.profile = (struct fdiv_profile *)profile};
+    const fdiv_comparison_settings settings = {
+        .uses_rows = is_joint, .is_lenient = true, .is_window = true};
     size_t notes = job->shared->note_count;
-    FDIV_TRY(fdiv_compare_profiles(
-        job, rows, &reference, options,
-        (fdiv_comparison_settings){.uses_rows = is_joint, .is_lenient = true}, comparison));
+    FDIV_TRY(fdiv_compare_profiles(job, rows, &reference, options, settings, comparison));
     job->shared->note_count = notes;
     return FDIV_OK;
 }
@@ -40,6 +40,21 @@ fdiv_status fdiv_compare_window(fdiv_job *job, const fdiv_options *options,
 uint64_t fdiv_hash_problem(const fdiv_problem *problem)
 {
     return fdiv_mix(fdiv_hash(problem->column ? problem->column : "") + problem->kind) | 1;
+}
+
+/* A column that often lacks a value is sometimes empty in a window of a few rows. */
+static bool is_empty_by_chance(const judging *self, const fdiv_problem *problem)
+{
+    const fdiv_comparison *comparison = &self->comparison;
+    for (size_t j = 0; problem->kind == FDIV_PROBLEM_EMPTY && j < comparison->width; j++)
+        if (strcmp(comparison->columns[j].column->name, problem->column) == 0) {
+            double share = (double)(comparison->missing[j][FDIV_Q] + 1) /
+                           (double)(comparison->units.side[FDIV_Q].rows + 2);
+            return pow(share, self->judged->record.rows) * (double)comparison->width *
+                       self->state->options.run_length >
+                   0.1;
+        }
+    return false;
 }
 
 /* A problem is new unless the window before had it too, or it is ordinary. */
@@ -52,7 +67,7 @@ static void find_new_problem(const judging *self)
     char *text = self->judged->record.problem;
     for (size_t k = 0; k < problems.count && !*text; k++) {
         uint64_t hash = fdiv_hash_problem(&problems.items[k]);
-        if (!fdiv_has_hash(latest, room, hash) &&
+        if (!fdiv_has_hash(latest, room, hash) && !is_empty_by_chance(self, &problems.items[k]) &&
             !fdiv_has_hash(state->ordinary_problems, state->ordinary_count, hash))
             fdiv_format(text, sizeof self->judged->record.problem, "%s",
                         fdiv_shorten(problems.items[k].description, 200).text);
@@ -75,6 +90,14 @@ static fdiv_status estimate_binned(fdiv_job *job, const judging *self,
     return FDIV_OK;
 }
 
+/* Under ordinary variation, a window's divergence is that of its own stretch of time, and not of
+ * the series that it is a small part of. So the order of its rows does not count. */
+static bool is_descriptive(const judging *self)
+{
+    return self->state->baseline.has_variation &&
+           !fdiv_has_given_clusters(&self->state->profile.counts.grouping);
+}
+
 static fdiv_status estimate_column(fdiv_job *job, void *context, size_t j)
 {
     const judging *self = context;
@@ -82,8 +105,17 @@ static fdiv_status estimate_column(fdiv_job *job, void *context, size_t j)
     self->estimates[j] = (fdiv_interval_estimate){.value = NAN, .low = NAN, .high = NAN};
     if (place == SIZE_MAX)
         return FDIV_OK;
-    FDIV_TRY(estimate_binned(job, self, &self->comparison.columns[place], &self->estimates[j]));
-    if (fdiv_is_short_counted(&self->comparison, place))
+    fdiv_binned_column binned = self->comparison.columns[place];
+    fdiv_units units = *binned.units;
+    if (is_descriptive(self)) {
+        units = fdiv_units_of_blocks((size_t[]){units.side[FDIV_P].rows, units.side[FDIV_Q].rows},
+                                     (size_t[]){1, 1});
+        for (int side = 0; side < FDIV_SIDES; side++)
+            units.side[side].mean_square_weight = binned.units->side[side].mean_square_weight;
+    }
+    binned.units = &units;
+    FDIV_TRY(estimate_binned(job, self, &binned, &self->estimates[j]));
+    if (!is_descriptive(self) && fdiv_is_short_counted(&self->comparison, place))
         self->estimates[j].low = 0;
     return FDIV_OK;
 }
@@ -103,7 +135,7 @@ static fdiv_status estimate_view(fdiv_job *job, const judging *self, const fdiv_
     double *counts = NULL;
     FDIV_TRY(fdiv_bin_rows(job, &self->state->baseline, view, rows, &bin_of));
     FDIV_TRY(fdiv_count_view(job, bin_of, rows, (fdiv_row_groups){1, NULL}, &counts));
-    double effect = fdiv_largest_design_effect(&self->comparison.units);
+    double effect = is_descriptive(self) ? 1 : fdiv_largest_design_effect(&self->comparison.units);
     double total = fdiv_sum(counts, view->bins);
     size_t sizes[] = {(size_t)(total / effect), (size_t)(view->rows / effect)};
     if (fdiv_min(sizes[FDIV_P], sizes[FDIV_Q]) < 2)
@@ -209,13 +241,12 @@ static fdiv_status weigh(fdiv_job *job, judging *self, const fdiv_window *window
     FDIV_TRY(fdiv_weigh_evidence(job, baseline, runs, self->of_view, &change));
     double threshold = fdiv_alarm_threshold(self->state), strongest = -INFINITY;
     double least = threshold - FDIV_TUNED(monitor_drifted);
-    bool has_changed = change.evidence >= threshold, *is_named = FDIV_NEW(job, bool, width);
+    bool has_changed = change.evidence >= threshold;
     for (size_t v = 0; v < baseline->view_count; v++)
         strongest = fmax(strongest, self->of_view[v]);
-    fdiv_name_columns(baseline, self->of_view, has_changed ? fmin(least, strongest) : least,
-                      is_named);
-    for (size_t j = 0; j < width; j++)
-        self->judged->drifted[j] = is_named[j];
+    FDIV_TRY(fdiv_name_columns(job, baseline, self->of_view,
+                               has_changed ? fmin(least, strongest) : least,
+                               self->judged->drifted));
     find_new_problem(self);
     record->evidence = fmax(change.evidence, 0);
     record->alarm = has_changed || *record->problem;
