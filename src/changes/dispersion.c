@@ -5,33 +5,60 @@
 
 enum { LEAST_FREEDOM = 6 };
 
-double fdiv_start_design_effects(const fdiv_side_units *units, fdiv_events *events)
+/* Each event's sum of a power of the weights, followed by that of all rows. */
+static fdiv_status sum_powers(fdiv_job *job, const fdiv_events *events, double power, float **sums)
 {
-    /* A rare event's count rests on a few heavy rows, for which Kish's effect is too small. */
-    double squares = 0, cubes = 0;
-    for (size_t row = 0; row < units->rows; row++) {
-        double weight = fdiv_weight_of(units, row);
-        squares += weight * weight;
-        cubes += weight * weight * weight;
-    }
-    double effect = units->design_effect * cubes / squares;
-    for (size_t i = 0; i < events->all.count; i++) {
+    *sums = FDIV_NEW(job, float, events->all.count + 1);
+    fdiv_events powered = *events;
+    double *weights = FDIV_NEW(job, double, events->rows);
+    for (size_t row = 0; row < events->rows; row++)
+        weights[row] = pow(events->weights[row], power);
+    powered.weights = weights;
+    (*sums)[events->all.count] =
+        (float)fdiv_count_events(&powered, events->all.count, 0, events->rows, *sums);
+    return fdiv_advance(job, 0);
+}
+
+/* A rare event's count rests on a few heavy rows, for which Kish's effect is too small. So it takes
+ * the sum of w^3 over that of w^2: in the event, outside it, or in all rows, whichever is largest.
+ */
+static double effect_of_weights(const float *squares, const float *cubes, size_t event, size_t all)
+{
+    double outside = squares[all] - squares[event],
+           least = 1e-4 * squares[all]; /* or it is rounding */
+    return fmax(fmax(cubes[all] / squares[all], cubes[event] / squares[event]),
+                outside > least ? (cubes[all] - cubes[event]) / outside : 0);
+}
+
+fdiv_status fdiv_start_design_effects(fdiv_job *job, const fdiv_side_units *units,
+                                      fdiv_events *events, double *least)
+{
+    fdiv_arena mark = job->arena;
+    float *squares = NULL, *cubes = NULL;
+    size_t count = events->all.count;
+    FDIV_TRY(events->weights ? sum_powers(job, events, 2, &squares) : FDIV_OK);
+    FDIV_TRY(squares ? sum_powers(job, events, 3, &cubes) : FDIV_OK);
+    *least = units->design_effect * (cubes ? cubes[count] / squares[count] : 1);
+    for (size_t i = 0; i < count; i++) {
         bool is_steps = events->views.items[events->view_of[events->all.first[i]]].is_steps;
+        double effect = units->design_effect *
+                        (cubes ? effect_of_weights(squares, cubes, i, count) : 1) *
+                        (is_steps ? FDIV_TUNED(changes_step_effect) : 1);
         for (size_t scale = 0; scale < FDIV_SCALES; scale++)
-            events->design_effects[scale * events->pitch + i] =
-                (float)(effect * (is_steps ? FDIV_TUNED(changes_step_effect) : 1));
+            events->design_effects[scale * events->pitch + i] = (float)effect;
     }
-    return effect;
+    fdiv_arena_rewind(&job->arena, mark);
+    return FDIV_OK;
 }
 
 /* Of each condition, over the batches of one length. */
 typedef struct {
     float *observed, *expected; /* the sums of squared residuals */
     double freedom;
-} squares;
+} residuals;
 
 static void add_segment(const fdiv_events *events, size_t from, size_t to, size_t batch,
-                        float *scratch, squares *sums)
+                        float *scratch, residuals *sums)
 {
     size_t count = events->conditions, batches = (to - from) / batch;
     float *shares = scratch, *counts = scratch + count;
@@ -68,7 +95,7 @@ static double if_clear(double observed, double expected, double freedom, double 
 }
 
 /* A view's conditions are pooled, and one that comes in bursts may have more of its own. */
-static void keep_largest(const fdiv_events *events, const squares *sums, double least,
+static void keep_largest(const fdiv_events *events, const residuals *sums, double least,
                          float *largest)
 {
     for (size_t first = 0, end = 0; first < events->conditions; first = end) {
@@ -108,7 +135,7 @@ fdiv_status fdiv_raise_design_effects(fdiv_job *job, const size_t *bounds, size_
     float *largest = FDIV_NEW(job, float, conditions),
           *scratch = FDIV_NEW(job, float, 2 * conditions);
     for (size_t scale = 0; scale < FDIV_SCALES; scale++) {
-        squares sums = {FDIV_NEW(job, float, conditions), FDIV_NEW(job, float, conditions), 0};
+        residuals sums = {FDIV_NEW(job, float, conditions), FDIV_NEW(job, float, conditions), 0};
         for (size_t k = 0; k + 1 < count; k++)
             add_segment(events, bounds[k], bounds[k + 1], events->shortest_batch << scale, scratch,
                         &sums);
@@ -116,9 +143,11 @@ fdiv_status fdiv_raise_design_effects(fdiv_job *job, const size_t *bounds, size_
             keep_largest(events, &sums, least, largest);
         inherit(events, least, largest);
         float *effects = events->design_effects + scale * events->pitch;
-        for (size_t i = 0; i < events->all.count; i++)
-            effects[i] = fmaxf(
-                effects[i], fmaxf(largest[events->all.first[i]], largest[events->all.second[i]]));
+        for (size_t i = 0; i < events->all.count; i++) {
+            float found = fmaxf(largest[events->all.first[i]], largest[events->all.second[i]]);
+            events->has_dependence |= found > effects[i];
+            effects[i] = fmaxf(effects[i], found);
+        }
         FDIV_TRY(fdiv_advance(job, 0));
     }
     fdiv_arena_rewind(&job->arena, mark);

@@ -7,8 +7,9 @@
 
 #include "changes/events.h"
 
-/* Gives every event the design effect of the weights and of any given units, and returns it. */
-double fdiv_start_design_effects(const fdiv_side_units *units, fdiv_events *events);
+/* Gives every event the design effect of the weights and of any given units, none below `least`. */
+fdiv_status fdiv_start_design_effects(fdiv_job *job, const fdiv_side_units *units,
+                                      fdiv_events *events, double *least);
 
 /* Raises the design effects, which started at `least`. The segments are those between the `count`
  * ascending `bounds`. */

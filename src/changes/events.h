@@ -25,6 +25,7 @@ typedef struct {
      * batches of rows, and the last for any more. */
     float *design_effects;
     size_t shortest_batch;
+    bool has_dependence; /* the dispersion has raised some of them */
     const fdiv_events_kernels *kernels;
 } fdiv_events;
 

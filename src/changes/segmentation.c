@@ -192,11 +192,13 @@ fdiv_status fdiv_find_changes(fdiv_job *job, const fdiv_pair *pair, bool are_uni
     self->level = level;
     fdiv_stage(job, "seeking changes", 1);
     FDIV_TRY(fdiv_make_events(job, pair, &self->events));
-    double least = fdiv_start_design_effects(units, &self->events);
+    double least = 1;
+    FDIV_TRY(fdiv_start_design_effects(job, units, &self->events, &least));
     FDIV_TRY(segment(job, self, are_units_given, least));
     *changes = (fdiv_changes){FDIV_NEW(job, fdiv_change, self->count), self->count - 2,
                               self->has_more, units->design_effect, FDIV_NO_COLUMN};
-    find_slowest(&self->events, pair->width, least, changes);
+    if (self->events.has_dependence)
+        find_slowest(&self->events, pair->width, least, changes);
     for (size_t k = 0; k < changes->count; k++) {
         const bound *it = &self->bounds[k + 1];
         fdiv_change *change = &changes->items[k];
