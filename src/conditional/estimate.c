@@ -117,12 +117,12 @@ static fdiv_status extrapolate(fdiv_job *job, const fdiv_conditional_fit *fitted
     for (size_t row = 0; row < rows; row++) {
         if (balance->outside > 0 && balance->log_ratios[row] > balance->edge)
             continue;
-        double weight = sample->weight[row];
         double term = f[row] / (balance->rows[FDIV_P] * t[row] +
                                 balance->rows[FDIV_Q] * exp(-balance->log_ratios[row]));
-        for (int k = 0; k < 2; k++, weight *= fitted->kept[row]) {
-            sums[k] += weight * term;
-            masses[k] += fdiv_side_in(sample, row) == FDIV_P ? weight : 0;
+        const double weights[] = {sample->weight[row], sample->weight[row] * fitted->kept[row]};
+        for (int k = 0; k < 2; k++) {
+            sums[k] += weights[k] * term;
+            masses[k] += fdiv_side_in(sample, row) == FDIV_P ? weights[k] : 0;
         }
     }
     *share = masses[1] / masses[0];

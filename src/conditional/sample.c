@@ -12,7 +12,7 @@ size_t fdiv_most_pooled_rows(const fdiv_pair *pair)
     size_t features = pair->width;
     for (size_t j = 0; j < pair->width; j++)
         features += fdiv_min(pair->columns[j].label_count, FDIV_MOST_ONE_HOT);
-    return fdiv_max(fdiv_min(most_rows, most_numbers / features), few_rows);
+    return fdiv_max(fdiv_min(most_rows, most_numbers / fdiv_max(features, 1)), few_rows);
 }
 
 fdiv_status fdiv_bound_rows(fdiv_job *job, const fdiv_pair *pair, fdiv_pair *bounded,

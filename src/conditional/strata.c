@@ -163,7 +163,7 @@ static fdiv_status divide(fdiv_job *job, tree *at, uint32_t *rows, size_t count,
         rows[*below] = row;
         *below += best.along->values[row] <= best.threshold;
     }
-    *below %= count;
+    *below = *below < count ? *below : 0;
     return fdiv_advance(job, 0);
 }
 

@@ -275,9 +275,9 @@ static fdiv_status choose_given(fdiv_job *job, matcher *self, fdiv_list given, f
     for (size_t i = 0; i < given.count; i++) {
         fdiv_match *match = NULL;
         FDIV_TRY(find_match(job, self, both[columns->count + i] = given.items[i], &match));
-        for (int side = 0; side < self->sides; side++)
-            if (!match || match->position[side] == FDIV_ABSENT)
-                return no_such_column(job, &self->side[side].list, "given", given.items[i]);
+        int side = match && self->sides == FDIV_SIDES && match->position[0] != FDIV_ABSENT;
+        if (!match || match->position[side] == FDIV_ABSENT)
+            return no_such_column(job, &self->side[side].list, "given", given.items[i]);
         match->is_chosen = true;
     }
     *columns = (fdiv_list){both, columns->count ? columns->count + given.count : 0};
