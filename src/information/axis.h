@@ -26,6 +26,7 @@ typedef struct {
     double *weights;
     uint32_t *units;
     double weight, square; /* the sum of the units' weights, and of their squares */
+    double unit_size;      /* the mean over the rows */
     double column_effect;  /* the design effect of the more dependent column, weights aside */
     double design_effect;  /* that of a correlation of the columns, with the weights' */
 } fdiv_fit_rows;

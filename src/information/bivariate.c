@@ -23,6 +23,7 @@ fdiv_status fdiv_fit_rows_of(fdiv_job *job, const fdiv_bivariate_input *input, s
     FDIV_TRY(fdiv_units_to_pair(job, units, &all));
     size_t most = all.rows.count;
     *rows = (fdiv_fit_rows){.codes = {FDIV_NEW(job, uint32_t, most), FDIV_NEW(job, uint32_t, most)},
+                            .unit_size = units->size,
                             .column_effect = units->design_effect,
                             .design_effect = units->design_effect * units->mean_square_weight};
     if (units->weights || all.starts) {

@@ -106,12 +106,14 @@ static size_t count_rows(search *at, size_t level, size_t first, size_t end)
 typedef struct {
     double weight[OCTAVES], expected[OCTAVES];
     double others; /* the sum of the further units that they would have */
+    double terms;  /* the sum of their weights times their terms, where those are positive */
 } singletons;
 
 /* Given the smaller margin's m other units, their count in the bin is binomial. */
 static void add_singleton(singletons *all, fdiv_margin_bin x, fdiv_margin_bin y, double weight,
-                          double total)
+                          const fdiv_fit_rows *rows)
 {
+    double total = rows->weight;
     fdiv_margin_bin larger = x.units > y.units ? x : y;
     double others = (x.units > y.units ? y.units : x.units) - 1;
     double own = larger.weight * (1 - 0.5 / larger.units), odds = own / (total - own + 1e-9);
@@ -122,6 +124,11 @@ static void add_singleton(singletons *all, fdiv_margin_bin x, fdiv_margin_bin y,
     all->weight[octave] += weight;
     all->expected[octave] += weight * expected;
     all->others += odds * others;
+    if (rows->unit_size > 1)
+        all->terms += weight * fmax(log(weight * total / (x.weight * y.weight)) +
+                                        fdiv_digamma_less_log(1) - fdiv_digamma_less_log(x.units) -
+                                        fdiv_digamma_less_log(fmin(y.units, 1e9)),
+                                    0);
 }
 
 /* exp(x) E_1(x), by the approximation of Barry, Parlange and Li (2000) without its last term. */
@@ -151,7 +158,10 @@ static void correct_for_singletons(const search *at, const singletons *all, doub
         }
     double unevenness =
         fdiv_clamp((found->value - correction) / FDIV_TUNED(grid_uneven_nats), 0, 1);
-    found->value -= correction + (are_labels ? 0 : unevenness * (tails - correction));
+    /* A unit of many rows is in many bins, so those with two units tell little. A bin with one unit
+     * then shows nothing. */
+    found->value -= fmax(correction + (are_labels ? 0 : unevenness * (tails - correction)),
+                         all->terms / total * (1 - 1 / at->in.rows->unit_size));
     found->variance *= 1 + FDIV_TUNED(grid_sparse_variance) * found->sparse * (1 - found->sparse);
     if (are_labels) /* the bins with two units may be those of the labels that go together */
         found->variance += fdiv_square(unevenness * found->sparse * (1 - found->sparse) *
@@ -187,7 +197,7 @@ static const histogram *measure(search *at, size_t a, size_t b)
             doubles += units == 2;
             if (units == 1)
                 add_singleton(&single, at->in.x->bins[a][strip], fdiv_y_margin(&at->in, b, bin),
-                              weight, total);
+                              weight, rows);
         }
         occupied += touched;
         strips += touched > 0;

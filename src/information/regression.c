@@ -1,6 +1,7 @@
 #include "information/regression.h"
 
 #include "base/numeric.h"
+#include "base/random.h"
 #include "inference/tuning.h"
 
 /* Sums of squares and products about the means. */
@@ -55,7 +56,7 @@ typedef struct {
     const fdiv_axis *axis;
     node *levels[FDIV_MOST_LEVELS];
     fdiv_regression *tree;
-    double gain, optimism, leaves, unresolved, exact;
+    double gain, optimism, leaves, unresolved, fitted, exact; /* the last two are weights */
 } pruned;
 
 static node *children_of(const pruned *at, size_t level, size_t bin)
@@ -85,6 +86,7 @@ static void collect(pruned *at, size_t level, size_t bin, double last)
     at->gain += it->gain;
     at->optimism += it->optimism;
     at->leaves += it->is_fitted;
+    at->fitted += it->is_fitted ? it->of.weight : 0;
     at->exact += it->is_exact ? it->of.weight : 0;
     bool can_split = children && children[0].is_fitted && children[1].is_fitted;
     if (!can_split && it->of.xx > 0)
@@ -147,7 +149,8 @@ fdiv_status fdiv_regression_fit(fdiv_job *job, const fdiv_fit_rows *rows, fdiv_r
     }
     /* The margin's entropy is as fitted as the leaves' are. */
     double value =
-        (at.gain + log_density + tree->y->axis->ranked * (tree->y->entropy + 0.5)) / total;
+        (at.gain + at.fitted * (log_density / tree->y->axis->ranked + tree->y->entropy + 0.5)) /
+        total;
     double splits = fmax(at.leaves - 1, 0) * effect / total;
     tree->is_exact = at.exact > 0;
     tree->term = (fdiv_information_term){
@@ -182,13 +185,18 @@ fdiv_status fdiv_regression_residuals(fdiv_job *job, const fdiv_fit_rows *rows,
                                       const fdiv_regression *tree, const fdiv_place **residuals)
 {
     fdiv_place *places = FDIV_NEW(job, fdiv_place, rows->rows);
+    const fdiv_axis *axis = tree->y->axis;
+    fdiv_random random = fdiv_random_stream(job->seed, "ties", FDIV_VARIABLES);
     *residuals = places;
     for (size_t i = 0; i < rows->rows; i++) {
         size_t x = rows->codes[tree->x_variable][i], y = rows->codes[!tree->x_variable][i];
         const node *leaf = leaf_of(tree, x);
-        places[i] = leaf->is_fitted && fdiv_is_ranked(tree->y->axis, y)
-                        ? place_of(tree, residual_of(tree, leaf, x, tree->y->of_row[i]))
-                        : tree->y->axis->places[y];
+        places[i] = axis->places[y];
+        if (fdiv_is_ranked(axis, y) && leaf->is_fitted)
+            places[i] = place_of(tree, residual_of(tree, leaf, x, tree->y->of_row[i]));
+        else if (fdiv_is_ranked(axis, y)) /* the margin's ranks are uniform once ties are broken */
+            places[i].rank += (uint32_t)(int64_t)((fdiv_random_uniform(&random) - 0.5) * 0x1p32 *
+                                                  axis->weights[y] / axis->ranked);
     }
     return fdiv_advance(job, 0);
 }

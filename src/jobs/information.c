@@ -8,7 +8,8 @@
 typedef struct {
     fdiv_variables read;
     fdiv_information_request request;
-    fdiv_information *found; /* for each column of X, or just one */
+    fdiv_information *found;  /* for each column of X, or just one */
+    fdiv_shared_state *notes; /* for each column, since parallel tasks cannot add to the job's */
 } information_job;
 
 static fdiv_status put_details(fdiv_job *job, const fdiv_method_input *input, size_t index,
@@ -47,74 +48,99 @@ static fdiv_status put_information(fdiv_job *job, const fdiv_information_request
                               &input, estimates, NULL, result);
 }
 
-/* One column of X with the columns after X, and the units of the most dependent of them. */
-static fdiv_status select_column(fdiv_job *job, const fdiv_pair *from, size_t x_width,
-                                 size_t column, fdiv_pair *pair)
+/* One column of X with the columns after X, of which `columns` has the names. */
+static fdiv_status select_column(fdiv_job *job, const fdiv_variables *read,
+                                 const fdiv_column *columns, size_t column, fdiv_pair *pair)
 {
-    *pair = *from;
-    pair->width = 1 + from->width - x_width;
+    const fdiv_table *from = read->paired.side;
+    size_t x_width = read->widths[FDIV_X];
+    *pair = read->paired;
+    pair->width -= x_width - 1;
     pair->columns = FDIV_NEW(job, fdiv_column, pair->width);
-    pair->column_units = NULL;
-    pair->testable = NULL;
-    FDIV_TRY(fdiv_table_new(job, from->side->label, from->side->rows, pair->width, pair->side));
-    pair->units = *fdiv_units_of_column(from, column);
-    bool has_short_series = false;
+    FDIV_TRY(fdiv_table_new(job, from->label, from->rows, pair->width, pair->side));
+    pair->side->in_time_order = from->in_time_order;
     for (size_t k = 0; k < pair->width; k++) {
         size_t j = k ? x_width + k - 1 : column;
-        pair->columns[k] = from->columns[j];
-        pair->side->values[k] = from->side->values[j];
-        pair->side->missing[k] = from->side->missing[j];
-        if (fdiv_units_of_column(from, j)->side->size > pair->units.side->size)
-            pair->units = *fdiv_units_of_column(from, j);
-        has_short_series |= fdiv_is_short_series(from, j);
+        pair->columns[k] = columns[j];
+        pair->side->values[k] = from->values[j];
+        pair->side->missing[k] = from->missing[j];
     }
-    pair->side[FDIV_Q] = pair->side[FDIV_P];
-    if (!has_short_series)
-        return FDIV_OK;
-    fdiv_pair *testable = FDIV_NEW(job, fdiv_pair, 1);
-    pair->testable = testable;
-    return select_column(job, from->testable, x_width, column, testable);
+    return FDIV_OK;
 }
 
+/* Each column has its own units, as if it were alone, and so its own notes. */
 static fdiv_status estimate_column(fdiv_job *job, void *context, size_t column)
 {
     const information_job *at = context;
+    fdiv_arena mark = job->arena;
+    fdiv_shared_state *shared = job->shared;
     fdiv_pair pair;
-    FDIV_TRY(select_column(job, &at->read.paired, at->read.widths[FDIV_X], column, &pair));
+    FDIV_TRY(select_column(job, &at->read, at->read.paired.columns, column, &pair));
+    at->notes[column].stage = "finding the units";
+    job->shared = &at->notes[column];
+    fdiv_status status =
+        fdiv_decide_paired_units(job, at->request.options, 1, at->read.has_repeats, &pair);
+    job->shared = shared;
+    FDIV_TRY(status);
     FDIV_TRY(fdiv_estimate_information(job, &at->request, &pair, &at->found[column]));
+    fdiv_arena_rewind(&job->arena, mark);
     return fdiv_advance(job, fdiv_is_bivariate(&pair));
 }
 
-static fdiv_status estimate_each(fdiv_job *job, information_job *at, fdiv_result *result)
+static fdiv_status estimate_columns(fdiv_job *job, information_job *at)
 {
     const fdiv_pair *paired = &at->read.paired;
     size_t count = at->read.widths[FDIV_X];
     bool are_bivariate = paired->width == count + 1;
-    fdiv_codes y_codes;
-    at->request.x_width = 1;
     if (are_bivariate) {
-        FDIV_TRY(fdiv_codes_of(job, paired, count, &y_codes));
-        at->request.y_codes = &y_codes;
+        fdiv_codes *y_codes = FDIV_NEW(job, fdiv_codes, 1);
+        FDIV_TRY(fdiv_codes_of(job, paired, count, y_codes));
+        at->request.y_codes = y_codes;
         fdiv_stage(job, "estimating each column", count);
     }
     if (are_bivariate && !at->request.options->function) {
         double nanoseconds = 300 * (double)count * (double)paired->side->rows;
-        FDIV_TRY(
-            fdiv_parallel(job, fdiv_workers(job, count, nanoseconds), count, estimate_column, at));
-    } else {
-        for (size_t j = 0; j < count; j++)
-            FDIV_TRY(estimate_column(job, at, j));
+        return fdiv_parallel(job, fdiv_workers(job, count, nanoseconds), count, estimate_column,
+                             at);
     }
-    at->request.y_codes = NULL;
+    for (size_t j = 0; j < count; j++)
+        FDIV_TRY(estimate_column(job, at, j));
+    return FDIV_OK;
+}
+
+/* A column's record has the job's notes and its own. The result as a whole has the first few. */
+static fdiv_status put_columns(fdiv_job *job, const information_job *at, fdiv_result *result)
+{
+    enum { MOST_NOTES = 20 };
+    size_t count = at->read.widths[FDIV_X], common = job->shared->note_count;
+    const fdiv_column *columns = at->read.paired.columns;
     fdiv_result *each = fdiv_put_record(result, "each");
     for (size_t j = 0; j < count; j++) {
         fdiv_pair pair;
-        FDIV_TRY(select_column(job, paired, count, j, &pair));
+        for (size_t k = 0; k < at->notes[j].note_count; k++)
+            FDIV_TRY(fdiv_note(job, "%s", at->notes[j].notes[k]));
+        FDIV_TRY(select_column(job, &at->read, at->read.prefixed, j, &pair));
         FDIV_TRY(put_information(job, &at->request, pair, &at->found[j],
-                                 fdiv_put_record(each, at->read.x_names[j])));
+                                 fdiv_put_record(each, columns[j].name)));
+        job->shared->note_count = common;
     }
+    for (size_t j = 0; j < count && job->shared->note_count < common + MOST_NOTES; j++)
+        for (size_t k = 0; k < at->notes[j].note_count; k++)
+            FDIV_TRY(fdiv_note(job, "for '%s', %s", columns[j].name, at->notes[j].notes[k]));
     fdiv_put_notes(result, job);
     return FDIV_OK;
+}
+
+static fdiv_status estimate_each(fdiv_job *job, information_job *at, fdiv_result *result)
+{
+    at->notes = FDIV_NEW(job, fdiv_shared_state, at->read.widths[FDIV_X]);
+    at->request.x_width = 1;
+    fdiv_status status = estimate_columns(job, at);
+    if (status == FDIV_OK)
+        status = put_columns(job, at, result);
+    for (size_t j = 0; j < at->read.widths[FDIV_X]; j++)
+        fdiv_arena_free(&at->notes[j].notes_arena);
+    return status;
 }
 
 static fdiv_status run_information(fdiv_job *job, const fdiv_options *options, void *samples,
@@ -131,7 +157,10 @@ static fdiv_status run_information(fdiv_job *job, const fdiv_options *options, v
         at.found[j].intervals = FDIV_NEW(job, fdiv_interval_estimate, at.request.divergences.count);
     if (options->each)
         return estimate_each(job, &at, result);
+    FDIV_TRY(fdiv_decide_paired_units(job, options, at.request.x_width, at.read.has_repeats,
+                                      &at.read.paired));
     FDIV_TRY(fdiv_estimate_information(job, &at.request, &at.read.paired, at.found));
+    at.read.paired.columns = at.read.prefixed;
     return put_information(job, &at.request, at.read.paired, at.found, result);
 }
 

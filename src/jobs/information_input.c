@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "data/find_units.h"
 #include "data/subsample.h"
+#include "inference/tuning.h"
 #include "information/ceiling.h"
 #include "ingest/ingest.h"
 
@@ -163,7 +164,7 @@ static fdiv_status shuffle_plainly(fdiv_job *job, size_t x_width, fdiv_pair *pai
 static fdiv_status find_paired_units(fdiv_job *job, const fdiv_options *options, size_t x_width,
                                      fdiv_search_effort effort, fdiv_pair *pair)
 {
-    effort |= FDIV_SEARCH_Q_IS_SHUFFLE | (options->each ? FDIV_SEARCH_BY_COLUMN : 0);
+    effort |= FDIV_SEARCH_Q_IS_SHUFFLE;
     fdiv_arena lasting = job->arena;
     job->arena = (fdiv_arena){0};
     fdiv_status status = shuffle_plainly(job, x_width, pair);
@@ -176,29 +177,30 @@ static fdiv_status find_paired_units(fdiv_job *job, const fdiv_options *options,
     return status;
 }
 
-static fdiv_status count_repeats(fdiv_job *job, const fdiv_pair *pair, size_t *repeats)
+static fdiv_status find_repeats(fdiv_job *job, const fdiv_pair *pair, bool *has_repeats)
 {
-    size_t rows = pair->side[FDIV_P].rows;
+    size_t rows = pair->side[FDIV_P].rows, repeats = 0;
     fdiv_arena mark = job->arena;
     uint64_t *hashes = FDIV_NEW(job, uint64_t, rows);
     fdiv_hash_rows(pair->side[FDIV_P].values, pair->width, fdiv_all_rows(rows), hashes);
-    FDIV_TRY(fdiv_match_hashes(job, hashes, rows, FDIV_NEW(job, uint32_t, rows), repeats));
+    FDIV_TRY(fdiv_match_hashes(job, hashes, rows, FDIV_NEW(job, uint32_t, rows), &repeats));
+    *has_repeats = (double)repeats > FDIV_TUNED(information_repeats) * (double)rows;
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;
 }
 
 /* The search for duplicates is slow where shuffled rows match paired ones, as with a label, so it
- * is spared where no row repeats. Only where duplicates were found is it worth asking whether
+ * is spared where hardly a row repeats. Only where duplicates were found is it worth asking whether
  * dependence explains them. */
-static fdiv_status decide_units(fdiv_job *job, const fdiv_options *options, size_t x_width,
-                                fdiv_pair *pair)
+fdiv_status fdiv_decide_paired_units(fdiv_job *job, const fdiv_options *options, size_t x_width,
+                                     bool has_repeats, fdiv_pair *pair)
 {
     const fdiv_pair before = *pair;
-    size_t notes = job->shared->note_count, repeats = 0;
+    size_t notes = job->shared->note_count;
     bool are_data = false;
-    FDIV_TRY(count_repeats(job, pair, &repeats));
     FDIV_TRY(find_paired_units(job, options, x_width,
-                               repeats ? FDIV_SEARCH_THOROUGHLY : FDIV_SEARCH_TIES_ARE_DATA, pair));
+                               has_repeats ? FDIV_SEARCH_THOROUGHLY : FDIV_SEARCH_TIES_ARE_DATA,
+                               pair));
     if (!options->duplicates && pair->units.side[FDIV_P].duplicates > 0)
         FDIV_TRY(fdiv_dependence_explains_ties(job, pair, x_width, &are_data));
     if (!are_data)
@@ -224,14 +226,12 @@ fdiv_status fdiv_read_variables(fdiv_job *job, const fdiv_options *options,
     }
     FDIV_TRY(check_variables(job, samples, variables, count));
     FDIV_TRY(join(job, variables, count, paired));
-    FDIV_TRY(join_keys(job, options, variables, count, paired));
-    FDIV_TRY(decide_units(job, options, read->widths[FDIV_X], paired));
-    read->x_names = FDIV_NEW(job, const char *, read->widths[FDIV_X]);
-    for (size_t j = 0; j < read->widths[FDIV_X]; j++)
-        read->x_names[j] = paired->columns[j].name;
-    fdiv_column *column = paired->columns;
-    for (int v = 0; v < count; v++) /* after the notes, which name a column plainly */
+    read->prefixed = FDIV_NEW(job, fdiv_column, paired->width);
+    memcpy(read->prefixed, paired->columns, paired->width * sizeof *read->prefixed);
+    fdiv_column *column = read->prefixed;
+    for (int v = 0; v < count; v++)
         for (size_t j = 0; j < read->widths[v]; j++)
             FDIV_TRY(prefix_name(job, v, &column++->name));
-    return FDIV_OK;
+    FDIV_TRY(find_repeats(job, paired, &read->has_repeats));
+    return join_keys(job, options, variables, count, paired);
 }
