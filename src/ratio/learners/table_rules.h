@@ -17,7 +17,8 @@ static inline void fdiv_node_add(fdiv_node_sums *to, fdiv_node_sums more)
     *to = (fdiv_node_sums){to->residual + more.residual, to->weight + more.weight};
 }
 
-/* A row's branch is how many of the `edges` from `first_edge` lie below it, modulo the branches. */
+/* A row's branch is how many of the `edges` from `first_edge` lie below it, or 0 if there is no
+ * such branch. */
 typedef struct {
     const fdiv_binned_feature *of;
     size_t first_edge, edges, branches;

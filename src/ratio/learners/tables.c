@@ -11,7 +11,7 @@
 
 enum { most_levels = 6, most_tables = 40, most_numbers = 1 << 14 };
 
-/* A row's branch is the number of edges below its feature, modulo the branches. */
+/* A row's branch is the number of edges below its feature, or 0 if there is no such branch. */
 typedef struct {
     size_t feature, edges, branches;
 } level;
