@@ -262,6 +262,8 @@ int main(void)
         cmocka_unit_test(logistic_terms_match_doubles),
         cmocka_unit_test(sums_and_moments_match_doubles),
         cmocka_unit_test(densities_match_doubles),
+        cmocka_unit_test(sums_above_edges_match_a_plain_loop),
+        cmocka_unit_test(power_spectra_match_the_definition),
         cmocka_unit_test(gated_units_and_their_gradients_match_doubles),
         cmocka_unit_test(whitening_and_eigenvectors_make_a_matrix_diagonal),
     };
