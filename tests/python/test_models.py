@@ -82,7 +82,7 @@ def test_labels_missing_values_and_strays():
     p[0, 1] = q[0, 2] = 9999
     p[rng.random(ROWS) < 0.1, 0] = q[rng.random(ROWS) < 0.1, 0] = np.nan
     p, q = (
-        {"kind": rng.choice(["a", "b"], ROWS, p=shares)} | dict(zip("uvwxyz", x.T))
+        {"kind": rng.choice(["a", "b"], ROWS, p=shares)} | dict(zip("uvwxyz", x.T, strict=True))
         for x, shares in [(p, [0.9, 0.1]), (q, [0.5, 0.5])]
     )
     truth = narrow_kl(5.9) + 0.9 * np.log(1.8) + 0.1 * np.log(0.2)
@@ -94,7 +94,8 @@ def test_which_divergences_follow():
     results = fdiv.estimate(p, q, divergence="all")
     assert [name for name, r in results.items() if r.model_based] == ["kl", "jeffreys"]
     assert_at_least(results["reverse_kl"], "outside")
-    assert results["jeffreys"].at_least and results["jeffreys"].value > results["kl"].value
+    assert results["jeffreys"].at_least
+    assert results["jeffreys"].value > results["kl"].value
     assert_modelled(fdiv.estimate(q, p, divergence="reverse_kl"), narrow_kl(6))
 
     x, y = np.random.default_rng(4).normal(size=(2, ROWS, 20))
@@ -110,7 +111,8 @@ def test_every_form_of_the_result_says_so():
     assert json.loads(json.dumps(result.to_dict()))["model_based"] is True
     assert fdiv.density_ratio(p, q).estimate.value == result.value
     report = fdiv.report(p, q, divergence="kl")
-    assert report.joint.model_based and "model-based" in repr(report)
+    assert report.joint.model_based
+    assert "model-based" in repr(report)
     assert "outside the other's range" in repr(fdiv.estimate(q, p))
     for method in "auto", "sliced", "neural":
         assert fdiv.estimate(q[:200] + 0.3, q[200:400], method=method).model_based is False
@@ -200,7 +202,7 @@ def test_at_least_stays(name):
 
 
 def test_at_least_stays_for_a_new_category():
-    p, q = (dict(zip("uvwxyz", x.T)) for x in pair())
+    p, q = (dict(zip("uvwxyz", x.T, strict=True)) for x in pair())
     labels = np.random.default_rng(0).choice(["a", "b", "c"], ROWS, p=[0.5, 0.49, 0.01])
     result = fdiv.estimate(p | {"kind": labels}, q | {"kind": np.where(labels == "a", "a", "b")})
     assert_at_least(result, "outside")
