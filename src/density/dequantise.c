@@ -217,8 +217,9 @@ fdiv_status fdiv_dequantise(fdiv_job *job, fdiv_tied_column tied, fdiv_dequantis
     fdiv_arena mark = job->arena;
     runs all = {.tied = tied};
     FDIV_TRY(find_runs(job, &all));
-    *found = (fdiv_dequantised){.has_ties = all.count > 0};
-    if (found->has_ties) {
+    *found = (fdiv_dequantised){0};
+    if (all.count > 0) {
+        found->has_ties = 4 * all.count < all.runs[all.count].first;
         mark_atoms(&all, FIRST);
         mark_atoms(&all, REFERENCE);
         found->is_beyond = tied.count > 1 && has_own_lattice(&all);

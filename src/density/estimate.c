@@ -11,8 +11,7 @@ static bool is_doubtful(const fdiv_interval_estimate *estimate)
             estimate->high > (1 + FDIV_TUNED(model_doubtful_share)) * estimate->value);
 }
 
-/* The kl of side `first` from the other: the classifier's or, where that is doubtful, the models'.
- */
+/* The kl of side `first` from the other, by the classifier and, if that is doubtful, by models. */
 static fdiv_status estimate_kl(fdiv_job *job, const fdiv_ratio_fit *fit, int first,
                                double confidence, fdiv_interval_estimate *estimate)
 {

@@ -148,7 +148,9 @@ fdiv_status fdiv_model_kl(fdiv_job *job, const fdiv_pair *pair, int first, fdiv_
     FDIV_TRY(fdiv_read_points(job, pair, first, 0, sides, sum, &prepared));
     if (!sum->failure)
         FDIV_TRY(fdiv_check_columns(job, p, q, &support));
-    if (sum->failure || (sum->failure = is_outside(support.outside) ? FDIV_OUTSIDE : NULL))
+    if (is_outside(support.outside))
+        sum->failure = FDIV_OUTSIDE;
+    if (sum->failure)
         return FDIV_OK;
     double *terms = FDIV_NEW(job, double, p->count);
     FDIV_TRY(add_cross_entropy(job, p, q, terms, &support, sum));
