@@ -14,7 +14,7 @@ typedef struct {
 } fdiv_tied_column;
 
 typedef struct {
-    bool has_ties; /* many: the distinct values are under a quarter of the rows */
+    bool has_ties;   /* many: the distinct values are under a quarter of the rows */
     bool is_beyond;  /* only one side lies on a lattice */
     double variance; /* of a kl, from the noise in the reference's shares of the atoms */
     double jitter;   /* the variance that the first side gained within the cells of a lattice */

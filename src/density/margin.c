@@ -65,6 +65,22 @@ void fdiv_margin_fit(fdiv_distribution column, fdiv_margin *margin)
     *margin = (fdiv_margin){.x = {robust.centre}, .slope = {robust.scale > 0 ? robust.scale : 1}};
 }
 
+bool fdiv_margin_has_modes(const fdiv_margin *margin)
+{
+    const double depth = 4;
+    double peak = 0, valley = INFINITY; /* the lowest density that lies far under an earlier one */
+    for (size_t k = 0; k < margin->segments; k++) {
+        double share = fdiv_normal_cdf(fdiv_knot_score(margin, k + 1)) -
+                       fdiv_normal_cdf(fdiv_knot_score(margin, k));
+        double density = share / (margin->x[k + 1] - margin->x[k]);
+        if (density > depth * valley)
+            return true;
+        peak = fmax(peak, density);
+        valley = peak > depth * density ? fmin(valley, density) : valley;
+    }
+    return false;
+}
+
 /* Inverts a segment's Hermite cubic, scaled to run from (0, 0) to (1, 1), by Newton's method within
  * a bracket. `slope` gets the cubic's. */
 static double invert_cubic(double start, double end, double y, double *slope)
@@ -121,7 +137,7 @@ static double mean_log_density(const fdiv_margin *margin, fdiv_sorted sorted)
  * measured, and averages out over the columns, while its bias is not and need not. */
 void fdiv_margin_choose(fdiv_distribution column, fdiv_margin *margin)
 {
-    static const size_t choices[] = {0, 2, 4, 6, 10, 16, 24, FDIV_MOST_SEGMENTS};
+    static const size_t choices[] = {0, 2, 4, 6, 10, 16, FDIV_MOST_SEGMENTS};
     double reach = -fdiv_normal_quantile(fmin(FDIV_TUNED(margin_tail_rows) / column.rows, 0.1));
     double best = -INFINITY;
     size_t chosen = 0, count = 0;

@@ -7,7 +7,7 @@
 
 #include "density/points.h"
 
-enum { FDIV_MOST_SEGMENTS = 36 };
+enum { FDIV_MOST_SEGMENTS = 24 };
 
 /* Without segments, the map is linear: x = x[0] + slope[0] z. */
 typedef struct {
@@ -28,6 +28,9 @@ void fdiv_margin_fit(fdiv_distribution column, fdiv_margin *margin);
 
 /* Chooses them too. */
 void fdiv_margin_choose(fdiv_distribution column, fdiv_margin *margin);
+
+/* Whether the density has a deep valley, which a mixture fits better than a spline. */
+bool fdiv_margin_has_modes(const fdiv_margin *margin);
 
 /* Gives z, and adds ln dz/dx to `log_slope`. */
 double fdiv_margin_score(const fdiv_margin *margin, double x, double *log_slope);

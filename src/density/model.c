@@ -156,9 +156,13 @@ fdiv_status fdiv_density_fit(fdiv_job *job, const fdiv_points *points, fdiv_dens
         FDIV_TRY(fit_components(job, &head, 1, &forms[form], &simple[form]));
         best = simple[form] > simple[best] ? form : best;
     }
-    /* If the best flow has no use for a second component, no other is likely to overtake it. */
-    for (size_t i = 0, first = best; i < count && (i == 0 || forms[first].mixture->count > 1);
-         i++) {
+    /* If the best flow shows no modes and has no use for a second component, no other is likely to
+     * overtake it. */
+    bool has_modes = false;
+    for (size_t j = 0; j < points->width; j++)
+        has_modes |= fdiv_margin_has_modes(&flows[best].margins[j]);
+    for (size_t i = 0, first = best;
+         i < count && (i == 0 || has_modes || forms[first].mixture->count > 1); i++) {
         size_t form = (first + i) % count;
         FDIV_TRY(fit_components(job, &head, FDIV_MOST_COMPONENTS, &forms[form], &criteria[form]));
         best = criteria[form] > criteria[best] ? form : best;

@@ -46,10 +46,13 @@ static void check_end(view *at, fdiv_sorted stretch, int sign, double room)
                          fabs(*x - of_p.centre) > FDIV_TUNED(range_far_deviations) * of_p.scale;
     }
     at->found.share += outside / count;
-    at->found.is_beyond |=
-        far * rows_a_value(at->p) >= FDIV_TUNED(range_far_rows) + at->p.rows / at->q.rows ||
-        (is_abrupt && outside > FDIV_TUNED(range_abrupt_share) * count &&
-         outside / count * at->q.rows > (double)at->tail);
+    /* Among many ends some look abrupt by chance, so a few rows count only past a sharp one. */
+    double least = FDIV_TUNED(range_far_rows) + at->p.rows / at->q.rows;
+    if (is_abrupt && step > FDIV_TUNED(range_sharp_step) * normal_step)
+        least *= FDIV_TUNED(range_tail_rows) / 2;
+    at->found.is_beyond |= far * rows_a_value(at->p) >= least ||
+                           (is_abrupt && outside > FDIV_TUNED(range_abrupt_share) * count &&
+                            outside / count * at->q.rows > (double)at->tail);
 }
 
 /* Whether the gap after value i is wider than chance makes one, beside the values around it. */

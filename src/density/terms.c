@@ -79,10 +79,13 @@ fdiv_status fdiv_check_model(fdiv_job *job, const fdiv_density *model, const fdi
         return FDIV_OK;
     }
     FDIV_TRY(fdiv_measure_misfit(job, model, points, sum->confidence, misfit));
-    sum->failure = misfit->kl.at_least || misfit->spike_share > FDIV_TUNED(model_spike_share) ||
-                           !(misfit->kl.value <= most_misfit)
-                       ? FDIV_POOR_FIT
-                       : NULL;
+    /* A misfit on a few rows may be the top of a spike of any height. */
+    fdiv_interval_estimate *kl = &misfit->kl;
+    bool is_concentrated = kl->at_least || misfit->spike_share > FDIV_TUNED(model_spike_share);
+    if (!(kl->value <= (is_concentrated ? FDIV_TUNED(model_most_spike) : most_misfit)))
+        sum->failure = FDIV_POOR_FIT;
+    else if (kl->at_least)
+        kl->high = kl->value + FDIV_TUNED(model_most_spike);
     return FDIV_OK;
 }
 

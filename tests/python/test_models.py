@@ -65,6 +65,8 @@ def test_modes_and_rotated_boxes():
     p, q = pair(1)
     modes = p * rng.choice([-1, 1], (ROWS, 1))
     assert_modelled(fdiv.estimate(modes, q), narrow_kl(6) - np.log(2))
+    far_modes = (0.5 + (p - 0.5) / 3) * rng.choice([-1, 1], (ROWS, 1))
+    assert_modelled(fdiv.estimate(far_modes, q), narrow_kl(6, 0.1 / 3) - np.log(2))
     box = rng.uniform(0.3, 0.5, (ROWS, 6)) @ rotation(6)
     truth = 6 * (np.log(np.sqrt(2 * np.pi) / 0.2) + (0.4**2 + 0.2**2 / 12) / 2)
     assert_modelled(fdiv.estimate(box, q), truth)
