@@ -122,6 +122,9 @@ static fdiv_status add_row_views(fdiv_job *job, fdiv_learning *self)
         return FDIV_OK;
     FDIV_TRY(fdiv_order_rows(job, self->pair.keys.time.values[FDIV_P], &self->baseline->usual_gap,
                              rows));
+    for (uint32_t i = 0; rows->before && i < rows->count; i++) /* no window sees the step into it */
+        rows->before[i] =
+            group_of(self, i) == group_of(self, rows->before[i]) ? rows->before[i] : i;
     double *room = FDIV_NEW(job, double, 2 * rows->count);
     for (size_t j = 0; self->baseline->usual_gap > 0 && j < self->width; j++)
         FDIV_TRY(add_steps(job, self, j, room));

@@ -164,6 +164,9 @@ static fdiv_status learn_from_units(fdiv_job *job, const fdiv_learning *self, co
     double *sums = NULL;
     FDIV_TRY(sum_groups(job, self, view, bin_of, (fdiv_row_groups){count, of_row}, &sums));
     fdiv_learn_design_effects(sums, count, units->block > 1, view);
+    if (self->pair.units.is_series && units->block > 1) /* blocks should span 3 tau */
+        view->freedom = fmaxf(
+            view->freedom / fmaxf((float)(3 * units->design_effect / (double)units->block), 1), 2);
     return FDIV_OK;
 }
 
@@ -218,9 +221,11 @@ static fdiv_status learn_view(fdiv_job *job, fdiv_job *scratch, const fdiv_learn
         *varying = *view;
         return FDIV_OK;
     }
-    bool is_clustered = self->reference.rows && !self->pair.units.is_series;
-    test->z = fmax(
-        test->z, fdiv_test_variation(is_clustered ? view : varying, sums, windows, &test->tested));
+    /* Units that are short beside a window may explain how the windows vary. */
+    bool has_short_units = self->reference.rows &&
+                           2 * (double)self->pair.units.side->block <= self->baseline->usual_rows;
+    test->z = fmax(test->z, fdiv_test_variation(has_short_units ? view : varying, sums, windows,
+                                                &test->tested));
     if (view->kind == FDIV_VIEW_NEW) /* new values are rare values of their column */
         varying->rare_excess = (varying - (view - self->baseline->views))[view->column].rare_excess;
     FDIV_TRY(fdiv_learn_variation(scratch, sums, windows, varying));

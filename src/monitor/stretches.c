@@ -35,7 +35,7 @@ fdiv_status fdiv_sum_stretches(fdiv_job *job, const struct fdiv_profile *profile
     size_t joined = (size_t)fdiv_clamp(length, 1, FDIV_MOST_STRETCHES);
     size_t count = stretches->count / joined, pitch = fdiv_group_size(frame);
     if (!(length > 0) || (double)count < FDIV_TUNED(monitor_fewest_windows) ||
-        view->kind > FDIV_VIEW_MISSING ||
+        !fdiv_is_counted(view->kind) ||
         !(counts->grouping.has_time || counts->grouping.order == FDIV_ROWS_SERIAL))
         return FDIV_OK;
     const uint8_t *coarse_of = frame->coarse_of + frame->first_bin[view->column];
@@ -72,9 +72,17 @@ void fdiv_widen_for_stretches(const struct fdiv_profile *profile, fdiv_span_of_r
     float largest = 0;
     for (const fdiv_view_score *it = view->scores; it < view->scores + view->score_count; it++)
         largest = it->shape == FDIV_SHAPE_INTERVAL ? fmaxf(largest, it->excess) : largest;
+    /* Labels that share a coarse bin may come and go, and leave its count as it was. */
+    bool shares_bins =
+        profile->frame->schema.columns[view->column].label_count >= FDIV_COARSE_BINS &&
+        view->kind != FDIV_VIEW_MISSING;
+    largest = shares_bins ? fmaxf(largest, (float)FDIV_TUNED(monitor_label_excess)) : largest;
+    view->rare_excess =
+        (float)fmin(fmaxf(view->rare_excess, (float)FDIV_TUNED(monitor_hidden_excess) * largest),
+                    FDIV_TUNED(monitor_most_hidden));
     for (fdiv_view_score *it = view->scores; it < view->scores + view->score_count; it++) {
-        it->excess =
-            fmaxf(it->excess, largest * it->dispersion) / (float)fdiv_clamp(length, 1e-6, 1);
-        it->short_excess = 0;
+        float least = it->shape == FDIV_SHAPE_INTERVAL || shares_bins ? view->rare_excess : 0;
+        it->persistence = shares_bins ? fmaxf(it->persistence, 0.8F) : it->persistence;
+        it->excess = fmaxf(it->excess, least) / (float)fdiv_clamp(length, 1e-6, 1);
     }
 }

@@ -16,7 +16,8 @@ fdiv_status fdiv_sum_stretches(fdiv_job *job, const struct fdiv_profile *profile
                                const double *fine, double **sums, size_t *runs);
 
 /* Those sums hide what varies within a coarse bin, or within a stretch that is longer than a
- * window. So each score gets the view's largest excess, scaled to the window's length. */
+ * window. So each interval gets a multiple of the view's largest excess, and all are scaled to the
+ * window's length. */
 void fdiv_widen_for_stretches(const struct fdiv_profile *profile, fdiv_span_of_rows every,
                               fdiv_monitored_view *view);
 

@@ -55,6 +55,7 @@ static fdiv_status take_subsample(fdiv_job *job, const fdiv_sample *reference,
     fdiv_ingest_settings settings = fdiv_ingest_settings_of(options);
     settings.keeps_empty = true;
     settings.is_lenient = is_lenient;
+    settings.may_lack_keys = is_lenient && !other; /* the other side, yet to come, may have them */
     fdiv_pair pair;
     FDIV_TRY(other ? fdiv_pair_match(job, other, reference, settings, &pair)
                    : fdiv_pair_of_one(job, reference, "the sample", settings, &pair));

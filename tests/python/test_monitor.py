@@ -147,6 +147,18 @@ def test_part_of_a_window_is_no_change(rng):
     assert [(w.rows, w.alarm) for w in found.windows] == [(168, False), (168, False), (48, False)]
 
 
+def test_without_every_a_monitor_still_learns_ordinary_variation(rng):
+    live = fdiv.Monitor(days(rng, 0, 60), time="ts")
+    assert not any(live.update(days(rng, 60 + k, 1)).alarm for k in range(10))
+
+
+def test_the_reference_may_lack_the_keys(rng):
+    data = days(rng, 0, 3, effect=0).assign(w=rng.random(288))
+    reference = {"x": rng.normal(size=500), "steady": rng.normal(size=500)}
+    found = fdiv.monitor(data, reference, time="ts", every="1d", weights="w")
+    assert [w.alarm for w in found.windows] == [False] * 3
+
+
 def test_a_smooth_series_that_turns_rough_is_found(rng):
     rows = pd.DataFrame({"t": np.arange(6200.0), "x": series(rng, 6200, 0.95)})
     rows["other"] = rng.normal(size=6200)

@@ -137,6 +137,27 @@ static fdiv_status length_like(fdiv_job *job, const fdiv_ingest_settings *settin
     return FDIV_OK;
 }
 
+/* Where nothing tells: the longest of a week, a day and an hour that dates span often enough. A
+ * window that turns out shorter gets the variation of part-windows. */
+static fdiv_status guess_length(fdiv_job *job, const fdiv_ingest_settings *settings,
+                                fdiv_reference *reference)
+{
+    enum { ENOUGH = 16 };
+    static const double seconds[] = {604800, 86400, 3600};
+    static const char *const names[] = {"a week", "a day", "an hour"};
+    fdiv_windows whole = {0};
+    if (reference->rows)
+        FDIV_TRY(fdiv_cut_windows(job, reference->rows, settings, reference->every, &whole));
+    for (size_t k = 0; whole.is_dates && k < FDIV_COUNT(seconds); k++)
+        if (whole.items->span >= ENOUGH * seconds[k]) {
+            reference->every.seconds = seconds[k];
+            return fdiv_note(job, "without `every`, a window is taken to be %s long", names[k]);
+        }
+    reference->every.rows = fdiv_pieces(reference->profile->counts.rows, 2 * (size_t)ENOUGH);
+    return fdiv_note(job, "without `every`, a window is taken to be %zu rows long",
+                     reference->every.rows);
+}
+
 static fdiv_status cut_reference(fdiv_job *job, const fdiv_options *options,
                                  const fdiv_sample *first, fdiv_reference *reference)
 {
@@ -146,11 +167,10 @@ static fdiv_status cut_reference(fdiv_job *job, const fdiv_options *options,
     reference->every = options->every;
     if (!options->is_set.every && first)
         FDIV_TRY(length_like(job, &settings, first, &reference->every));
-    if (!reference->every.rows && !reference->every.seconds)
-        return grouping->has_time ? fdiv_note(job, "without `every`, the reference is not cut into "
-                                                   "windows to learn their ordinary variation")
-                                  : FDIV_OK;
-    if (!reference->rows || (reference->every.seconds && !grouping->has_time))
+    else if (!options->is_set.every && grouping->has_time)
+        FDIV_TRY(guess_length(job, &settings, reference));
+    if (!reference->rows ||
+        !(reference->every.rows || (reference->every.seconds && grouping->has_time)))
         return FDIV_OK;
     fdiv_windows *windows = FDIV_NEW(job, fdiv_windows, 1);
     reference->windows = windows;
