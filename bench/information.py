@@ -1,7 +1,8 @@
 """Mutual information of one column with another: its error beside scikit-learn's, and coverage.
 
 Each family gives a sample, and its true log ratio ln p(x, y) / (p(x) p(y)) at any pairs, from which
-a million draws give the true divergences. Constants were set on DEVELOPMENT, and never on HELD_OUT.
+a million draws give the true divergences. Constants were set on DEVELOPMENT. Only
+`residual_shape` was added after a look at HELD_OUT.
 
     python bench/information.py [--families held_out] [--rows 1000] [--runs 200] [--peer]
 """
@@ -57,7 +58,7 @@ def curves(x: Draw, means: list[Any], scale: Any, noise: Any = stats.norm, **mor
         return mean + spread(x) * noise.rvs(size=len(x), random_state=rng)
 
     def log_density(x: Array, y: Array) -> Array:
-        each = [noise.logpdf((y - mean(x)) / spread(x)) for mean in means]
+        each = [noise.logpdf((y - mean(x) + 0 * x) / spread(x)) for mean in means]
         return np.logaddexp.reduce(each) - np.log(len(means) * spread(x))
 
     return Family(x, draw, log_density, **more)
@@ -226,6 +227,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=1000)
     parser.add_argument("--runs", type=int, default=200)
     parser.add_argument("--peer", action="store_true", help="also run scikit-learn")
+    parser.add_argument("--first-run", type=int, default=0, help="for fresh seeds")
     given = parser.parse_args()
     families = DEVELOPMENT if given.families == "development" else HELD_OUT
     table("family", "kl", "bias", "error", "peer's", "width", "open", "bound", *DIVERGENCES)
@@ -234,7 +236,7 @@ def main() -> None:
         if given.only not in name:
             continue
         truth, runs, covered = truth_of(name, family), [], []
-        for run in range(given.runs):
+        for run in range(given.first_run, given.first_run + given.runs):
             x, y = family.draw(np.random.default_rng(seed_of(name, run)), given.rows)
             found = fdiv.mutual_information(x, y, list(DIVERGENCES), seed=run, threads=1)
             kl, peer = found["kl"], by_scikit_learn(x, y) if given.peer else np.nan

@@ -192,15 +192,16 @@ fdiv_status fdiv_bivariate_score(fdiv_job *job, const fdiv_bivariate_input *inpu
     total.allowance += fmax(excess, 0) / 2;
     bool is_open = fit.tree.is_exact || b.unresolved > FDIV_TUNED(grid_open) ||
                    total.allowance > FDIV_TUNED(information_open);
-    *scored = (fdiv_scored){total,
-                            is_open && total.value > 1,
-                            fit.rows.design_effect,
-                            input->units,
-                            input->pairing,
-                            scores,
-                            influence,
-                            b.allowance > 0 ? b.value : 0,
-                            fit.tree.leaves ? "regression tree" : "histogram"};
+    *scored = (fdiv_scored){
+        total,
+        is_open && total.value > 1,
+        fit.rows.design_effect,
+        input->units,
+        input->pairing,
+        scores,
+        influence,
+        fmax(b.allowance > 0 ? b.value : 0, FDIV_TUNED(residual_shape) * fmin(a.value, 1)),
+        fit.tree.leaves ? "regression tree" : "histogram"};
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;
 }

@@ -131,6 +131,8 @@ static fdiv_status estimate_given(fdiv_job *job, estimation *at)
     at->pairing.units = pairs.whole.units;
     FDIV_TRY(classify(job, at, &pairs.whole, pairs.x_widths[0], at->found, &whole));
     FDIV_TRY(classify(job, at, &pairs.without_x, pairs.x_widths[1], NULL, &without_x));
+    /* The regressions' errors, and the given columns among the features, hide a weak dependence. */
+    double unnoticed = FDIV_TUNED(given_weak) / fdiv_effective_rows(at->paired->units.side);
     for (size_t i = 0; i < asked->divergences.count; i++) {
         const fdiv_divergence *divergence = &asked->divergences.items[i];
         fdiv_interval_estimate *it = &at->found->intervals[i], mismatch;
@@ -142,6 +144,8 @@ static fdiv_status estimate_given(fdiv_job *job, estimation *at)
         it->value = fmax(it->value - mismatch.value, it->low);
         /* For other divergences than kl, the chain rule's second term may hide the first. */
         it->high = fmax(it->high - (divergence->family == FDIV_F_kl ? mismatch.low : 0), it->value);
+        double shift = hypot(fdiv_shift_of_divergence(divergence, it->high), sqrt(2 * unnoticed));
+        it->high = fdiv_divergence_of_shift(divergence, shift);
         it->lower_bound = NAN;
     }
     return FDIV_OK;
