@@ -337,3 +337,4 @@ def test_the_command_line(tmp_path):
     assert "The mix of rows moved" in files[2].read_text()
     assert json.loads(run("explain", *files[:2], "--json").stdout)["shifted"] == ["age"]
     assert run("explain", *files[:2], "--json", "-o", "-").returncode == 2
+    assert run("explain", *files[:2], "-o", tmp_path / "page.csv").returncode == 2
