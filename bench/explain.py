@@ -14,10 +14,10 @@ from collections import defaultdict
 
 import numpy as np
 import pandas as pd
-from real_tables import INCIDENTS, TABLES, Cause, Picker, draw, f1, incident, scores, table
 from scipy import special
 
 import fdiv
+from real_tables import INCIDENTS, TABLES, Cause, Picker, draw, f1, incident, scores, table
 
 ROWS = 4000
 
@@ -190,7 +190,7 @@ def show(title, runs):
     """A line for each kind, and one for all."""
     print(f"| {title} | runs | F1 | kind right | covers 1 | named | overlap | time | at most |")
     print("| --- " * 9 + "|")
-    for kind, figures in {**runs, "all": [run for kind in runs for run in runs[kind]]}.items():
+    for kind, figures in {**runs, "all": [run for some in runs.values() for run in some]}.items():
         t = pd.DataFrame(figures, columns=[*figures[0], "kind", "covers", "overlap"], dtype=float)
         t = t.loc[:, ~t.columns.duplicated()]
         cells = [t[name].mean() for name in ("F1", "kind", "covers", "named")]

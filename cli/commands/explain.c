@@ -8,8 +8,9 @@ static fdiv_status run(cli_call *call)
 {
     const char *output = call->flags[OUTPUT];
     if (output && cli_has_ending(output, ".csv"))
-return CLI_FAIL(&call->error, "an explanation is written as a page or as .json, not as .csv");
-CLI_TRY(cli_output_prepare(call, output, false));
+        return CLI_FAIL(&call->error,
+                        "an explanation is written as a page or as .json, not as .csv");
+    CLI_TRY(cli_output_prepare(call, output, false));
     CLI_TRY(cli_load(call, "explain"));
     CLI_TRY(fdiv_explain(call->samples[0], call->samples[1], call->options, &call->result,
                          &call->error));

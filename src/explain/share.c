@@ -23,7 +23,8 @@ static fdiv_status estimate_on(fdiv_job *job, const fdiv_pair *pair, const bool 
     return FDIV_OK;
 }
 
-/* The upper end keeps the larger estimate's allowance for what its learners may have missed. */
+/* Influences hold the critics fixed, and either critic may have missed something. So the upper end
+ * keeps the larger estimate's allowance for that, and the lower end both whole intervals. */
 static fdiv_interval_estimate difference_of(fdiv_interval_estimate more,
                                             fdiv_interval_estimate less, size_t units,
                                             double confidence)
@@ -35,8 +36,9 @@ static fdiv_interval_estimate difference_of(fdiv_interval_estimate more,
         fdiv_student_quantile((1 + confidence) / 2, fmax((double)units - 1, 1)) * sqrt(variance);
     double value = fmax(more.value - less.value, 0);
     double missed = fmax((more.high - more.value) - (more.value - more.low), 0);
-    return (fdiv_interval_estimate){
-        .value = value, .low = fmax(value - error, 0), .high = value + error + missed};
+    return (fdiv_interval_estimate){.value = value,
+                                    .low = fdiv_clamp(more.low - less.high, 0, value),
+                                    .high = value + error + missed};
 }
 
 static double share_beside(double unexplained, double whole)

@@ -7,9 +7,9 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from level import assert_level, slow_rate
 
 import fdiv
+from level import assert_level, slow_rate
 from program import run
 
 ROWS = 1500
