@@ -133,7 +133,9 @@ DEVELOPMENT = {
     "cross": curves(normal, [sloped, np.negative], 0.3),
     "ring": curves(around, [arc, lambda x: -arc(x)], 0.2),
     "thin ring": curves(around, [arc, lambda x: -arc(x)], 0.03),
-    "checkerboard": curves(uniform, [lambda x, k=k: k + np.floor(x) % 2 for k in (0, 2, 4)], 0.5, BOX),
+    "checkerboard": curves(
+        uniform, [lambda x, k=k: k + np.floor(x) % 2 for k in (0, 2, 4)], 0.5, BOX
+    ),
     "zeros": curves(with_zeros, [sloped], 0.5),
     "rounded x": curves(lambda r, n: normal(r, n).round(1), [sloped], 0.5),
     "five means": curves(labels(np.ones(5)), [sloped], 1),

@@ -1,6 +1,6 @@
 """Coverage of mutual information on dependent or weighted rows, and of its conditional form.
 
-    python bench/information_rows.py [--rows 1000] [--runs 200] [--only NAME]
+python bench/information_rows.py [--rows 1000] [--runs 200] [--only NAME]
 """
 
 import argparse

@@ -55,16 +55,19 @@ fdiv_status fdiv_fit_rows_of(fdiv_job *job, const fdiv_bivariate_input *input, s
 /* By Bartlett's formula, a correlation's design effect is that of the product of the columns. Here
  * those are their mid-ranks, and their distances from the middle. Such a product also shows any
  * dependence, which is no design effect, so its mean is taken out. */
-static fdiv_status measure_design_effect(fdiv_job *job, model *fit)
+static fdiv_status measure_design_effect(fdiv_job *job, const fdiv_bivariate_input *input,
+                                         model *fit)
 {
     fdiv_fit_rows *rows = &fit->rows;
     double *ranks[FDIV_VARIABLES], most = 0;
     for (int v = 0; v < FDIV_VARIABLES; v++) {
         const fdiv_axis *axis = &fit->axes[v];
-        ranks[v] = FDIV_NEW(job, double, axis->codes->count);
+        ranks[v] = FDIV_NEW(job, double, input->codes[v]->count);
         double below = 0;
-        for (size_t code = 0; code < axis->codes->count; below += axis->weights[code++])
+        for (size_t code = 0; code < input->codes[v]->count; code++) {
             ranks[v][code] = (below + axis->weights[code] / 2) / rows->weight - 0.5;
+            below += axis->weights[code];
+        }
     }
     for (int is_distance = 0; is_distance < 2; is_distance++) {
         double sum = 0, of_rows = 0, of_units = 0, with_weight = 0, product = 0, weight = 0;
@@ -116,7 +119,7 @@ static fdiv_status fit_model(fdiv_job *job, const fdiv_bivariate_input *input, s
         FDIV_TRY(fdiv_axis_fit(job, input->codes[v], rows, v, &fit->axes[v]));
         FDIV_TRY(fdiv_normal_scale(job, rows, v, &fit->axes[v], &fit->normal[v]));
     }
-    FDIV_TRY(rows->units ? measure_design_effect(job, fit) : FDIV_OK);
+    FDIV_TRY(rows->units ? measure_design_effect(job, input, fit) : FDIV_OK);
     FDIV_TRY(
         fdiv_grid_search(job, (fdiv_grid_input){rows, fit->axes, .y = fit->axes + 1}, &fit->grid));
     FDIV_TRY(try_regressions(job, fit->normal, fit));

@@ -331,8 +331,10 @@ static fdiv_status start_search(fdiv_job *job, fdiv_grid_input in, search **star
         FDIV_TRY(fdiv_unit_tally_new(job, y_bins, rows, &at->tally));
     }
     double digamma = -0.5772156649015329;
-    for (size_t count = 1; count < TABULATED; digamma += 1 / (double)count++)
+    for (size_t count = 1; count < TABULATED; count++) {
         at->count_terms[count] = (double)count * digamma;
+        digamma += 1 / (double)count;
+    }
     for (size_t level = 0; level < FDIV_MOST_LEVELS; level++)
         at->margins[0][level] = at->margins[1][level] = NAN;
     return find_starts(job, at);

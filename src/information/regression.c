@@ -72,7 +72,7 @@ static void collect(pruned *at, size_t level, size_t bin, double last)
 {
     node *it = &at->levels[level][bin], *children = children_of(at, level, bin);
     size_t atoms = at->axis->atoms;
-    if (it->is_split) {
+    if (it->is_split) { /* NOLINT(clang-analyzer-core.NullDereference): every level has its nodes */
         bool are_two = children[0].of.weight > 0 && children[1].of.weight > 0;
         last = are_two ? (children[0].gain + children[1].gain - it->gain) / it->of.weight : last;
         collect(at, level + 1, 2 * bin - atoms, last);

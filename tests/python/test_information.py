@@ -6,10 +6,10 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from program import run
 
 import fdiv
 from fdiv import mutual_information
+from program import run
 
 BOUNDED = ["js", "hellinger2", "tv"]
 
