@@ -14,12 +14,13 @@ static fdiv_status take_exact_scores(fdiv_job *job, fdiv_points *points)
         for (uint32_t i = 0; i < points->count; i++)
             order[i] = i;
         FDIV_TRY(fdiv_sort_by_key(job, x, order, points->count));
-        for (size_t i = 0; i < points->count; below += points->weights[order[i++]]) {
+        for (size_t i = 0; i < points->count; i++) {
             double rank =
                 fdiv_clamp((below + points->weights[order[i]] / 2.0) / rows, 1e-9, 1 - 1e-9);
             if (rank != ranks[i]) /* equal weights give all columns the same ranks */
                 scores[i] = fdiv_normal_quantile(ranks[i] = rank);
             x[order[i]] = scores[i];
+            below += points->weights[order[i]];
         }
     }
     return FDIV_OK;
