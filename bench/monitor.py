@@ -11,15 +11,16 @@ import os
 import subprocess
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import streams
-from real_tables import Picker, packaged, table
 from scipy import signal
 
 import fdiv
+import streams
+from real_tables import Picker, packaged, table
 
 WINDOW, RUN_LENGTH, MISS = 200, 100, 41
 EVIDENTLY = os.environ.get("EVIDENTLY", Path(__file__).parents[1] / ".venv/evidently/bin/python")
@@ -82,7 +83,7 @@ def level(seeds, cases):
 
 
 def delay_of(reference, batches, quiet=10):
-    """The batches from the change to its alarm, the false alarms before, and the error of `began`."""
+    """The batches from the change to its alarm, the false alarms, and the error of `began`."""
     live, false = fdiv.Monitor(reference, threads=1), 0
     for k, batch in enumerate(batches):
         window = live.update(batch)
@@ -160,7 +161,7 @@ def others(seeds, _):
 
 
 def faults_of(week, pick):
-    number, linked = pick.number(), Picker.linked(pick)
+    number, linked = pick.number(), pick.linked()
     pick.used.clear()
     yield "times 10", number, week.assign(**{number: week[number] * 10})
     yield "emptied", number, week.assign(**{number: np.nan})
@@ -184,9 +185,7 @@ def weeks(seeds, cases):
         print(
             f"{name}: alarms in {sum(alarms)} of {len(alarms)} weeks; found in that week: {rates}"
         )
-        print(
-            f"  of {sum(map(len, found.values()))} faults, missed {pd.Series(missed).value_counts().to_dict()}"
-        )
+        print(f"  of {sum(map(len, found.values()))} faults, missed {dict(Counter(missed))}")
 
 
 EVIDENTLY_LOOP = """
@@ -194,7 +193,7 @@ import sys, time, pandas as pd
 from evidently import Report
 from evidently.presets import DataDriftPreset
 rows, reference = (pd.read_csv(path) for path in sys.argv[1:3])
-weeks = [week.drop(columns="time") for _, week in rows.groupby(pd.to_datetime(rows.time).dt.to_period("W"))]
+weeks = [week for _, week in rows.groupby(pd.to_datetime(rows.pop("time")).dt.to_period("W"))]
 reference, start = reference.drop(columns="time"), time.process_time()
 for week in weeks[1::13]:
     Report([DataDriftPreset()]).run(week, reference).get_html_str(as_iframe=False)
