@@ -10,7 +10,7 @@ PYTHON ?= .venv/bin/python
 RUN = PYTHONPATH=$(BUILD)/python $(PYTHON)
 
 .PHONY: all install setup demo test lint sanitize sanitize-python check-threads check-arm \
-        check-packages bench reproduce clean
+        check-packages bench tune reproduce clean
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -100,6 +100,12 @@ bench: setup all .venv/bench.installed .venv/evidently/installed
 	.venv/bin/python -m venv $(@D)
 	$(@D)/bin/pip install --quiet --requirement $<
 	touch $@
+
+# Refits the FITTED constants of src/inference/tuning.def, and rebuilds with them.
+tune: setup all
+	cmake --build $(BUILD) --target tuning
+	OPENBLAS_NUM_THREADS=1 $(RUN) bench/tune.py $(BUILD)/libtuning.so
+	+$(call build,$(BUILD))
 
 reproduce: setup all .venv/bench.installed
 	$(RUN) bench/reproduce $(if $(FULL),--full)

@@ -5,7 +5,9 @@
 #define FDIV_INFERENCE_TUNING_H
 
 #define TUNE(name, value, origin, purpose) static const double fdiv_tuned_##name = value;
+#define FITTED(name, value, purpose) TUNE(name, value, FITTED, purpose)
 #include "inference/tuning.def"
+#undef FITTED
 #undef TUNE
 
 #ifdef FDIV_READS_TUNING
@@ -24,5 +26,23 @@ static inline double fdiv_tuning_override(const char *variable, double usual)
 #else
 #define FDIV_TUNED(name) fdiv_tuned_##name
 #endif
+
+/* The fitted constants are passed as a struct, so that `make tune` can try many. */
+#define TUNE(name, value, origin, purpose)
+typedef struct {
+#define FITTED(name, value, purpose) double name;
+#include "inference/tuning.def"
+#undef FITTED
+} fdiv_fitted;
+
+static inline fdiv_fitted fdiv_fitted_constants(void)
+{
+    return (fdiv_fitted){
+#define FITTED(name, value, purpose) FDIV_TUNED(name),
+#include "inference/tuning.def"
+#undef FITTED
+    };
+}
+#undef TUNE
 
 #endif

@@ -32,13 +32,12 @@ double fdiv_calibrate(const fdiv_calibration *calibration, double score)
                       calibration->limits[FDIV_P]);
 }
 
-/* Sets the covariance and information, and the descent of the penalised loss. */
+/* Sets the covariance, and the descent of the penalised loss. */
 static void expand(const fdiv_score_counts *scores, const double *variances,
                    fdiv_calibration *calibration, double *descent)
 {
     double curvature[TERMS][TERMS] = {{0}},
            prior = log(scores->rows[FDIV_P] / scores->rows[FDIV_Q]);
-    calibration->information = 0;
     for (size_t k = 0; k < TERMS; k++) {
         descent[k] = (identity[k] - calibration->coefficients[k]) / variances[k];
         curvature[k][k] = 1 / variances[k];
@@ -50,7 +49,6 @@ static void expand(const fdiv_score_counts *scores, const double *variances,
         double score = fdiv_bin_score(bin), terms[TERMS];
         double p = 1 / (1 + exp(-prior - unclipped(calibration, score)));
         fdiv_calibration_terms(score, terms);
-        calibration->information += rows * p * (1 - p);
         for (size_t k = 0; k < TERMS; k++) {
             descent[k] += (in_p - rows * p) * terms[k];
             for (size_t l = 0; l <= k; l++)
@@ -65,13 +63,11 @@ static void expand(const fdiv_score_counts *scores, const double *variances,
                 calibration->covariance[k][l] += curvature[i][k] * curvature[i][l];
 }
 
-void fdiv_calibration_fit(const fdiv_score_counts *scores, double evidence, bool is_flexible,
-                          fdiv_calibration *calibration)
+/* Newton's method, from the present coefficients. */
+static void descend(const fdiv_score_counts *scores, const double *variances,
+                    fdiv_calibration *calibration)
 {
-    double hinge = is_flexible ? FDIV_TUNED(hinge_prior_flexible) : FDIV_TUNED(hinge_prior_simple);
-    memcpy(calibration->coefficients, identity, sizeof identity);
-    const double variances[TERMS] = {100, FDIV_TUNED(slope_prior), hinge, hinge};
-    const double longest_step = 0.3; /* of Newton's method */
+    const double longest_step = 0.3;
     for (int iteration = 0; iteration < 30; iteration++) {
         double descent[TERMS], step[TERMS], longest = 0;
         expand(scores, variances, calibration, descent);
@@ -84,12 +80,24 @@ void fdiv_calibration_fit(const fdiv_score_counts *scores, double evidence, bool
         for (size_t k = 0; k < TERMS; k++)
             calibration->coefficients[k] += step[k] * fmin(1, longest_step / longest);
     }
-    /* The stack fitted the slope on these same rows, so no prior may hide its variance. */
-    hinge = FDIV_TUNED(hinge_prior_interval);
-    expand(scores, (double[]){100, 1e4, hinge, hinge}, calibration, (double[TERMS]){0});
+}
+
+void fdiv_calibration_fit(const fdiv_score_counts *scores, fdiv_calibration *calibration)
+{
+    double narrow = FDIV_TUNED(hinge_prior_narrow), wide = FDIV_TUNED(hinge_prior_wide);
+    const double widened[TERMS] = {100, FDIV_TUNED(slope_prior), wide, wide};
+    memcpy(calibration->coefficients, identity, sizeof identity);
+    descend(scores, (double[]){100, FDIV_TUNED(slope_prior), narrow, narrow}, calibration);
+    double descent[TERMS], gain = 0, hinge = FDIV_TUNED(hinge_prior_interval);
+    expand(scores, widened, calibration, descent);
     for (size_t k = 0; k < TERMS; k++)
-        calibration->coefficients[k] /=
-            1 + exp(FDIV_TUNED(shrinkage_rate) * (FDIV_TUNED(shrinkage_evidence) - evidence));
+        gain += descent[k] * fdiv_dot(calibration->covariance[k], descent, TERMS) / 2;
+    if (gain > FDIV_TUNED(hinge_least_gain)) {
+        descend(scores, widened, calibration);
+        hinge = wide;
+    }
+    /* The stack fitted the slope on these same rows, so no prior may hide its variance. */
+    expand(scores, (double[]){100, 1e4, hinge, hinge}, calibration, descent);
     for (int side = 0; side < FDIV_SIDES; side++)
         calibration->limits[side] = log(scores->rows[!side] + 1) + FDIV_TUNED(log_ratio_margin);
 }

@@ -102,7 +102,6 @@ static fdiv_status fit_pilot(fdiv_job *job, fdiv_training *training, fdiv_cross_
     fdiv_restack(job, training, &restacked, &restacked.stack);
     choose_learners(job, training, restacked, is_chosen);
     write_scores(job->isa, training, pilot, held_out->pilot);
-    write_scores(job->isa, training, &restacked, held_out->restacked);
     return FDIV_OK;
 }
 
@@ -137,6 +136,7 @@ static fdiv_status train(fdiv_job *job, fdiv_subfolds subfolds, fdiv_ensemble *e
     bool is_chosen[FDIV_LEARNERS];
     FDIV_TRY(fdiv_training_set_build(job, subfolds, &ensemble->features, &training.set));
     training.scores = FDIV_ALLOCATE(job, training.set.rows.pitch, sizeof(float[FDIV_LEARNERS]));
+    FDIV_TRY(fdiv_measure_moments(job, &training.set, &ensemble->moments));
     FDIV_TRY(fit_pilot(job, &training, &ensemble->pilot, held_out, is_chosen));
     fdiv_stage(job, "learning the density ratio", FDIV_LEARNERS);
     fdiv_cross_fit_start(job, &training, &ensemble->full);
@@ -242,10 +242,10 @@ fdiv_status fdiv_ensemble_fit(fdiv_job *job, fdiv_subfolds subfolds, size_t x_wi
     *ensemble = (fdiv_ensemble){
         .pilot = {.folds = 1, .first = FDIV_VALIDATION, .span = 1, .end = FDIV_HOLDOUT},
         .full = {.folds = FDIV_FOLDS, .first = 0, .span = 2, .end = FDIV_SUBFOLDS}};
-    float *scores = FDIV_NEW(job, float, 3 * rows);
-    for (size_t i = 0; i < 3 * rows; i++)
+    float *scores = FDIV_NEW(job, float, 2 * rows);
+    for (size_t i = 0; i < 2 * rows; i++)
         scores[i] = NAN;
-    *held_out = (fdiv_held_out){scores, scores + rows, scores + 2 * rows};
+    *held_out = (fdiv_held_out){scores, scores + rows};
     fdiv_rows sample[FDIV_SIDES];
     for (int side = 0; side < FDIV_SIDES; side++)
         FDIV_TRY(fdiv_rows_for_features(job, subfolds, side, &sample[side]));

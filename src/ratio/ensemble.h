@@ -8,6 +8,7 @@
 #define FDIV_RATIO_ENSEMBLE_H
 
 #include "ratio/cross_fit.h"
+#include "ratio/moments.h"
 
 typedef struct {
     fdiv_features features;
@@ -15,15 +16,13 @@ typedef struct {
     /* The variance of a fold's logit, by the jackknife over the folds, as a mean over the rows with
      * weights p (1 - p). Half of it is the kl that the models' noise hides. */
     double variance;
+    fdiv_moments moments; /* of the training set; a stored ensemble has none */
 } fdiv_ensemble;
 
 /* For each of a pair's rows, a log ratio from models that never saw the row, or NaN. */
 typedef struct {
     float *full;
     float *pilot; /* from subfold FDIV_VALIDATION on */
-    /* The pilot's models, stacked anew on the training set's rows from there on. Against `full`,
-     * this shows what twice the rows gained. */
-    float *restacked;
 } fdiv_held_out;
 
 /* All lives in the job's arena, and borrows nothing from the pair. See fdiv_features_fit for

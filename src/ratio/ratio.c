@@ -1,83 +1,13 @@
 #include "ratio/ratio.h"
 
-/* How many of a side's rows score further out than all but `others` rows of the other side. */
-static double rows_beyond(const fdiv_score_counts *counts, int side, double others)
-{
-    double rows = 0;
-    for (size_t step = 0; step < FDIV_SCORE_BINS; step++) {
-        size_t bin = side == FDIV_P ? FDIV_SCORE_BINS - 1 - step : step;
-        double own = counts->in[side][bin], other = counts->in[!side][bin];
-        if (other > others)
-            return rows + own * others / other;
-        others -= other;
-        rows += own;
-    }
-    return rows;
-}
-
-/* The sides barely overlap, or else the other ends abruptly: in a tail that thins out smoothly, few
- * rows lie past the other's last ones, compared with those just before. */
-static bool reaches_beyond(const fdiv_score_counts *counts, int side, double design_effect)
-{
-    double rows = counts->rows[side], others = counts->rows[!side];
-    double by_chance = fmax(rows / others, 1) * design_effect;
-    double past_all = rows_beyond(counts, side, 0);
-    double past_most = rows_beyond(counts, side, FDIV_TUNED(abrupt_end_last_rows));
-    double just_before = rows_beyond(counts, side, FDIV_TUNED(abrupt_end_tail_rows)) - past_most;
-    return (past_all > FDIV_TUNED(beyond_all_share) * rows &&
-            past_all > FDIV_TUNED(beyond_all_chance) * by_chance) ||
-           (others >= 100 &&
-            rows_beyond(counts, side, others / 100) > FDIV_TUNED(beyond_percentile_share) * rows) ||
-           past_most > FDIV_TUNED(abrupt_end_ratio) * just_before +
-                           FDIV_TUNED(abrupt_end_chance) * by_chance;
-}
-
-static void measure_overlap(fdiv_ratio_fit *fit)
+/* Whether the scores sort every row by its side, where chance would hardly do that. */
+static bool is_separated(const fdiv_ratio_fit *fit)
 {
     const fdiv_score_counts *all = &fit->all.counts;
     double n = all->rows[FDIV_P], log_orders = fdiv_log_choose(n + all->rows[FDIV_Q], n);
     double evidence = fit->design_effect > 1 ? fit->evidence : log_orders;
-    fit->is_separated = rows_beyond(all, FDIV_P, 0) >= n * (1 - FDIV_ROUNDING) &&
-                        evidence > -log(FDIV_TUNED(separation_level));
-    for (int side = 0; side < FDIV_SIDES; side++) {
-        fit->reaches_beyond[side] =
-            fit->is_separated || reaches_beyond(all, side, fit->design_effect);
-        fit->share_beyond[side] = rows_beyond(all, side, 0) / all->rows[side];
-    }
-    double past_most = rows_beyond(all, FDIV_P, FDIV_TUNED(abrupt_end_last_rows));
-    fit->overlap = fit->reaches_beyond[FDIV_P] ? fmax(1 - past_most / n, 0) : 1;
-}
-
-static double softplus(double x)
-{
-    return fmax(x, 0) + log1p(exp(-fabs(x)));
-}
-
-/* A log ratio that is off by e costs p (1 - p) e^2 / 2 of logistic loss, and e^2 / 2 of kl. Where
- * the sides hardly overlap, that would spread a gain on a few rows over all of them; so the gain is
- * also held to twice its share of all that was learnt. */
-static void measure_gain(const fdiv_pair *pair, const fdiv_held_out *held_out, fdiv_ratio_fit *fit)
-{
-    double prior = fit->ensemble.full.prior_logit, gain = 0, square = 0, information = 1,
-           learnt = 0;
-    size_t rows_of_p = pair->side[FDIV_P].rows;
-    for (size_t row = 0; row < rows_of_p + pair->side[FDIV_Q].rows; row++) {
-        if (isnan(held_out->restacked[row]))
-            continue;
-        double against = row < rows_of_p ? -1 : 1, logit = held_out->full[row] + prior;
-        double weight = row < rows_of_p
-                            ? fdiv_effective_weight(&pair->units.side[FDIV_P], row)
-                            : fdiv_effective_weight(&pair->units.side[FDIV_Q], row - rows_of_p);
-        double loss = softplus(against * logit);
-        double saved = softplus(against * (held_out->restacked[row] + prior)) - loss;
-        gain += weight * saved;
-        square += weight * saved * saved;
-        learnt += weight * (softplus(against * prior) - loss);
-        information += weight / (2 + 2 * cosh(logit));
-    }
-    double per_nat = 1 / fmax(information, fit->mean_kl > 1 ? learnt / (2 * fit->mean_kl) : 0);
-    fit->gain = gain * per_nat;
-    fit->gain_error = sqrt(square * fit->design_effect) * per_nat;
+    return fdiv_rows_past(all, FDIV_P, 0) >= n * (1 - FDIV_ROUNDING) &&
+           evidence > -log(FDIV_TUNED(separation_level));
 }
 
 /* The design effect of the difference between the sides in a bounded function of the score, or
@@ -130,19 +60,73 @@ static void calibrate(fdiv_ratio_fit *fit)
     const double *gains = fit->ensemble.full.gains;
     const fdiv_score_counts *all = &fit->all.counts;
     double raw = fit->evidence = (gains[0] + gains[1]) / fit->design_effect;
-    double clear_gain =
-        FDIV_TUNED(flexible_gain_share) * fit->evidence + FDIV_TUNED(flexible_gain_nats);
-    fit->flexibility = fmin(gains[1] / fit->design_effect / clear_gain, 1);
     fit->evidence = fmin(fit->evidence, most_evidence(fit));
-    fdiv_calibration_fit(all, fit->evidence, gains[1] > 0, &fit->calibration);
+    fdiv_calibration_fit(all, &fit->unshrunk);
+    fit->calibration = fit->unshrunk;
+    for (size_t k = 0; k < FDIV_CALIBRATION_TERMS; k++)
+        fit->calibration.coefficients[k] /=
+            1 + exp(FDIV_TUNED(shrinkage_rate) * (FDIV_TUNED(shrinkage_evidence) - fit->evidence));
     /* A design effect from few units is uncertain: the likelihood ratio is Student's. */
     if (isfinite(fit->freedom))
         fit->evidence = fmin(fit->evidence, (fit->freedom + 1) / 2 * log1p(2 * raw / fit->freedom));
+}
+
+static double mean_kl(const fdiv_ratio_fit *fit)
+{
+    const fdiv_score_counts *all = &fit->all.counts;
+    double sum = 0;
     for (size_t bin = 0; bin < FDIV_SCORE_BINS; bin++)
-        fit->mean_kl +=
-            fdiv_calibrate(&fit->calibration, fdiv_bin_score(bin)) / 2 *
-            (all->in[FDIV_P][bin] / all->rows[FDIV_P] - all->in[FDIV_Q][bin] / all->rows[FDIV_Q]);
-    fit->mean_kl = fmax(fit->mean_kl, 0);
+        if (fdiv_pooled_count(all, bin) > 0)
+            sum += fdiv_calibrate(&fit->unshrunk, fdiv_bin_score(bin)) *
+                   (all->in[FDIV_P][bin] / all->rows[FDIV_P] -
+                    all->in[FDIV_Q][bin] / all->rows[FDIV_Q]);
+    return fmax(sum / 2, 0);
+}
+
+/* Half the integral of (p - q)^2 over the pooled density, which no moments' kl can exceed. */
+static double triangular_discrimination(const fdiv_ratio_fit *fit)
+{
+    const fdiv_score_counts *all = &fit->all.counts;
+    double n = all->rows[FDIV_P], m = all->rows[FDIV_Q], sum = 0;
+    for (size_t bin = 0; bin < FDIV_SCORE_BINS; bin++)
+        if (fdiv_pooled_count(all, bin) > 0) {
+            double ratio = exp(fdiv_calibrate(&fit->unshrunk, fdiv_bin_score(bin)));
+            sum += fdiv_pooled_count(all, bin) * fdiv_square((ratio - 1) / (n * ratio + m));
+        }
+    return sum * (n + m) / 2;
+}
+
+static double roughness(const fdiv_stack *stack)
+{
+    double rough = 0;
+    for (size_t l = 0; l < FDIV_LEARNERS; l++)
+        if (fdiv_learners[l].tier > 0 || fdiv_learners[l].is_selective)
+            rough += stack->weights[l];
+    return rough / (fdiv_sum(stack->weights, FDIV_LEARNERS) + 1e-9);
+}
+
+/* The figures that all divergences share. */
+static void find_figures(fdiv_ratio_fit *fit)
+{
+    const fdiv_moments *moments = &fit->ensemble.moments;
+    const double *rows = fit->all.counts.rows;
+    double design_effect = fmax(fit->design_effect, fit->columns.mean);
+    double noise = 1 / rows[FDIV_P] + 1 / rows[FDIV_Q];
+    double seen = triangular_discrimination(fit);
+    /* Heavy tails and correlated terms inflate the moments' kl as they do its error. */
+    double inflation = moments->error / (moments->ideal_error * design_effect + 1e-300);
+    fit->figures =
+        (fdiv_figures){.evidence = fit->is_separated ? INFINITY : fit->evidence,
+                       .noise = noise * design_effect,
+                       .most_noise = noise * fmax(design_effect, fit->columns.largest),
+                       .rows = fmin(rows[FDIV_P], rows[FDIV_Q]) / design_effect,
+                       .features = (double)fit->ensemble.features.layout.norms.first,
+                       .mean_kl = mean_kl(fit),
+                       .variance = fit->ensemble.variance,
+                       .roughness = roughness(&fit->ensemble.full.stack),
+                       .moments = moments->terms > 0 ? moments->kl / fmax(inflation, 1) : seen,
+                       .moments_seen = seen,
+                       .terms = moments->terms + moments->unmeasured};
 }
 
 fdiv_status fdiv_fit_ratio(fdiv_job *job, const fdiv_pair *pair, const fdiv_shuffled_pair *shuffled,
@@ -176,7 +160,9 @@ fdiv_status fdiv_fit_ratio(fdiv_job *job, const fdiv_pair *pair, const fdiv_shuf
     if (fit->bets_on_units)
         FDIV_TRY(measure_design_effect(job, &fit->validation, unit_size, &fit->bet_design_effect));
     calibrate(fit);
-    measure_gain(pair, &held_out, fit);
-    measure_overlap(fit);
+    fit->is_separated = is_separated(fit);
+    FDIV_TRY(fdiv_measure_reach(job, &fit->all, fit->design_effect, fit->is_separated, fit->reach));
+    fit->overlap = fit->reach[FDIV_P].overlap;
+    find_figures(fit);
     return FDIV_OK;
 }

@@ -1,5 +1,6 @@
-/* Held-out scores of a pair's rows, counted by bin and summed by unit. */
-#include "ratio/ratio.h"
+#include "ratio/scores.h"
+
+#include "base/numeric.h"
 
 enum { RUN = 256 };
 

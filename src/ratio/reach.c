@@ -1,0 +1,67 @@
+#include "ratio/reach.h"
+
+double fdiv_rows_past(const fdiv_score_counts *counts, int side, double others)
+{
+    double rows = 0;
+    for (size_t step = 0; step < FDIV_SCORE_BINS; step++) {
+        size_t bin = side == FDIV_P ? FDIV_SCORE_BINS - 1 - step : step;
+        double own = counts->in[side][bin], other = counts->in[!side][bin];
+        if (other > others)
+            return rows + own * others / other;
+        others -= other;
+        rows += own;
+    }
+    return rows;
+}
+
+/* In a tail that thins out smoothly, few rows lie past the other side's last ones, compared with
+ * those just before. Where many do, a column or a direction may show that they only lie in a mode
+ * which the other side's tail still covers. Failing that, nearly all of them must lie past the very
+ * last, and the other side must be large enough for their absence from it to mean something. */
+static fdiv_status judge(fdiv_job *job, const fdiv_scores *scores, double design_effect, int side,
+                         fdiv_reach *reach)
+{
+    const fdiv_score_counts *counts = &scores->counts;
+    double rows = counts->rows[side], others = counts->rows[!side];
+    double by_chance = fmax(rows / others, 1) * design_effect;
+    double past_all = fdiv_rows_past(counts, side, 0);
+    double past_most = fdiv_rows_past(counts, side, FDIV_TUNED(abrupt_end_last_rows));
+    double before = fdiv_rows_past(counts, side, FDIV_TUNED(abrupt_end_tail_rows)) - past_most;
+    bool is_clear = past_all > FDIV_TUNED(beyond_all_chance) * by_chance;
+    bool is_abrupt = past_most > FDIV_TUNED(abrupt_end_ratio) * before +
+                                     FDIV_TUNED(abrupt_end_chance) * by_chance;
+    reach->share_past = past_all / rows;
+    reach->is_apart |= (is_clear && reach->share_past > FDIV_TUNED(apart_share)) ||
+                       (others >= 100 && fdiv_rows_past(counts, side, others / 100) >
+                                             FDIV_TUNED(beyond_percentile_share) * rows);
+    bool are_many = reach->is_apart || is_abrupt ||
+                    (is_clear && reach->share_past > FDIV_TUNED(beyond_all_share));
+    reach->overlap = are_many ? fmax(1 - past_most / rows, 0) : 1;
+    reach->is_outside = reach->is_apart;
+    if (!are_many || reach->is_apart)
+        return FDIV_OK;
+    if (reach->tail.rows < past_all / 2) {
+        fdiv_tail along;
+        FDIV_TRY(fdiv_tail_of_direction(job, scores->subfolds.pair, scores->of_row, side, &along));
+        reach->tail = along.rows > reach->tail.rows ? along : reach->tail;
+    }
+    if (reach->tail.rows >= fmax(past_all, past_most / 2) / 2)
+        reach->is_outside = reach->tail.is_outside;
+    else
+        reach->is_outside = is_abrupt && past_all > FDIV_TUNED(abrupt_end_past_all) * past_most &&
+                            others >= FDIV_TUNED(abrupt_end_fewest_rows);
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_measure_reach(fdiv_job *job, const fdiv_scores *scores, double design_effect,
+                               bool is_separated, fdiv_reach reach[FDIV_SIDES])
+{
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        reach[side] = (fdiv_reach){.is_apart = is_separated};
+        if (!is_separated)
+            FDIV_TRY(fdiv_tail_of_columns(job, scores->subfolds.pair, scores->of_row, side,
+                                          &reach[side].tail));
+        FDIV_TRY(judge(job, scores, design_effect, side, &reach[side]));
+    }
+    return FDIV_OK;
+}

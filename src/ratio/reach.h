@@ -1,0 +1,22 @@
+/* How far one side reaches past the other, which decides whether a divergence may be infinite. */
+#ifndef FDIV_RATIO_REACH_H
+#define FDIV_RATIO_REACH_H
+
+#include "ratio/scores.h"
+#include "ratio/tails.h"
+
+typedef struct {
+    double share_past; /* of its rows, which score past every row of the other side */
+    double overlap;    /* the share within the other's last few rows; 1 unless many lie past them */
+    bool is_apart;     /* nearly all of its rows lie past nearly all of the other side's */
+    bool is_outside;   /* so they do, or some lie where the other side may have no mass at all */
+    fdiv_tail tail;    /* of the column or direction in which it reaches furthest */
+} fdiv_reach;
+
+/* How many of a side's rows score further out than all but `others` rows of the other side. */
+double fdiv_rows_past(const fdiv_score_counts *counts, int side, double others);
+
+fdiv_status fdiv_measure_reach(fdiv_job *job, const fdiv_scores *scores, double design_effect,
+                               bool is_separated, fdiv_reach reach[FDIV_SIDES]);
+
+#endif

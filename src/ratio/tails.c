@@ -1,0 +1,235 @@
+#include "ratio/tails.h"
+
+#include "base/numeric.h"
+#include "data/weighted_rows.h"
+#include "inference/tuning.h"
+
+#include <float.h>
+
+/* A tail is fitted to the LAST rows, or a third of them all, and its end judged by the VERY_LAST.
+ */
+enum { RUN = 256, FEWEST = 6, LAST = 64, VERY_LAST = 14 };
+
+typedef struct {
+    double low, high;
+} range;
+
+static const float *scores_of(const fdiv_pair *pair, const float *scores, int side)
+{
+    return scores + (side == FDIV_Q ? pair->side[FDIV_P].rows : 0);
+}
+
+/* NaN where the value is missing or infinite, or the row has no weight to speak of. */
+static inline double usable(const fdiv_side_units *units, fdiv_values values, size_t row)
+{
+    double x = fdiv_value(values, row);
+    return isfinite(x) && !fdiv_has_negligible_weight(units, row) ? x : NAN;
+}
+
+/* The upper end of one side's values. */
+typedef struct {
+    double last[LAST + 2]; /* descending */
+    size_t count;
+    double deviation; /* of all the values */
+} upper_end;
+
+static upper_end find_end(const fdiv_side_units *units, fdiv_values values, double sign)
+{
+    upper_end end = {0};
+    double origin = 0, sum = 0, squares = 0;
+    for (size_t row = 0; row < units->rows; row++) {
+        double x = sign * usable(units, values, row);
+        if (isnan(x))
+            continue;
+        origin = end.count ? origin : x;
+        sum += x - origin;
+        squares += fdiv_square(x - origin);
+        size_t at = fdiv_min(end.count++, LAST + 1);
+        for (; at > 0 && end.last[at - 1] < x; at--)
+            end.last[at] = end.last[at - 1];
+        end.last[at] = x;
+    }
+    double n = (double)end.count;
+    end.deviation = sqrt(fmax(squares / n - fdiv_square(sum / n), 0));
+    return end;
+}
+
+static double mean_excess(const upper_end *end, size_t rows)
+{
+    return fdiv_sum(end->last, rows) / (double)rows - end->last[rows];
+}
+
+static double depth_at(double z, double rows)
+{
+    return 1 - log(rows * fdiv_normal_cdf(-fmin(z, 30)));
+}
+
+static double kish_rows(const fdiv_side_units *units)
+{
+    return (double)units->rows / units->mean_square_weight;
+}
+
+typedef struct {
+    double excess, depth; /* of the side's rows in the tail, less what the other side's predict */
+    double rows, scores, outside; /* of the side's rows alone */
+} tail_sums;
+
+/* Adds the upper end of `sign` times the values. */
+static void add_end(const fdiv_pair *pair, const fdiv_values values[FDIV_SIDES],
+                    const float *scores, int side, double sign, tail_sums *sums)
+{
+    const fdiv_side_units *units = pair->units.side;
+    upper_end end = find_end(&units[!side], values[!side], sign);
+    if (end.count < FEWEST)
+        return;
+    /* The line through the threshold that gives the last rows a normal tail's mean excess. */
+    size_t kept = fdiv_min(end.count / 3, LAST);
+    double count = (double)end.count, share = ((double)kept + 0.5) / (count + 1);
+    double threshold = end.last[kept], start = -fdiv_normal_quantile(share);
+    double slope = (exp(-start * start / 2) / sqrt(2 * M_PI) / share - start) /
+                   (mean_excess(&end, kept) + DBL_MIN);
+    /* A tail that is heavier than a normal one puts its own last row too deep. */
+    double last_depth = depth_at(start + slope * (end.last[0] - threshold), count);
+    double trust = FDIV_TUNED(far_tail_heavy) / fmax(last_depth, FDIV_TUNED(far_tail_heavy));
+    bool is_crowded = mean_excess(&end, fdiv_min(kept, VERY_LAST)) <=
+                      FDIV_TUNED(far_tail_crowded) * end.deviation;
+    double excess = 0, depths = 0, scale = kish_rows(&units[side]) / kish_rows(&units[!side]);
+    for (int s = 0; s < FDIV_SIDES; s++)
+        for (size_t row = 0; row < units[s].rows; row++) {
+            double x = sign * fdiv_value(values[s], row);
+            if (!(x > threshold) || isnan(usable(&units[s], values[s], row)))
+                continue;
+            double depth = depth_at(start + slope * (x - threshold), count);
+            if (depth <= 0 && x <= end.last[0])
+                continue;
+            double weight = fdiv_effective_weight(&units[s], row) * (s == side ? 1 : -scale);
+            excess += weight;
+            depths += weight * trust * fdiv_clamp(depth, 0, FDIV_TUNED(far_tail_deepest));
+            if (s != side)
+                continue;
+            sums->rows += weight;
+            sums->scores += weight * scores_of(pair, scores, s)[row];
+            if (x > end.last[0] && (is_crowded || trust * depth > FDIV_TUNED(far_tail_deepest)))
+                sums->outside += weight;
+        }
+    sums->excess += fmax(excess, 0);
+    sums->depth += excess > 0 ? fmax(depths, 0) : 0;
+}
+
+/* With the most entropy that their mean depth d allows, k of N rows have the density
+ * k / N exp(-depth / d) / d, against the other side's exp(1 - depth) / M. */
+static fdiv_tail measure(const fdiv_pair *pair, const fdiv_values values[FDIV_SIDES],
+                         const float *scores, int side)
+{
+    tail_sums sums = {0};
+    for (int sign = -1; sign <= 1; sign += 2)
+        add_end(pair, values, scores, side, sign, &sums);
+    if (!(sums.excess > 0))
+        return (fdiv_tail){0};
+    const fdiv_side_units *units = pair->units.side;
+    double depth = fdiv_clamp(sums.depth / sums.excess, 1, FDIV_TUNED(far_tail_deepest));
+    double crowding = sums.excess * kish_rows(&units[!side]) / kish_rows(&units[side]);
+    return (fdiv_tail){sums.excess, log(crowding / depth) + depth - 2, sums.scores / sums.rows,
+                       sums.outside > sums.excess / 2};
+}
+
+/* Visits a side's rows run by run and column by column, which suits either order in memory. Without
+ * `others` it widens each column's range. With them it adds up how far the rows lie outside those
+ * ranges, counting each row for at most one range. */
+static fdiv_status scan(fdiv_job *job, const fdiv_pair *pair, int side, range *ranges,
+                        const range *others, double *reach)
+{
+    const fdiv_side_units units = pair->units.side[side];
+    for (size_t first = 0; first < units.rows; first += RUN) {
+        size_t end = fdiv_min(first + RUN, units.rows);
+        for (size_t j = 0; j < pair->width; j++) {
+            fdiv_values values = pair->side[side].values[j];
+            range inside = others ? others[j] : ranges[j];
+            for (size_t row = first; !pair->columns[j].labels && row < end; row++) {
+                double x = fdiv_value(values, row);
+                if (!(x < inside.low || x > inside.high) || isnan(usable(&units, values, row)))
+                    continue;
+                if (others)
+                    reach[j] +=
+                        fdiv_effective_weight(&units, row) *
+                        fmin(fmax(inside.low - x, x - inside.high) / (inside.high - inside.low), 1);
+                else
+                    ranges[j] = inside = (range){fmin(inside.low, x), fmax(inside.high, x)};
+            }
+        }
+        FDIV_TRY(fdiv_advance(job, 0));
+    }
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_tail_of_columns(fdiv_job *job, const fdiv_pair *pair, const float *scores,
+                                 int side, fdiv_tail *tail)
+{
+    fdiv_arena mark = job->arena;
+    range *ranges = FDIV_NEW(job, range, pair->width);
+    double *reach = FDIV_NEW(job, double, pair->width);
+    for (size_t j = 0; j < pair->width; j++)
+        ranges[j] = (range){INFINITY, -INFINITY};
+    FDIV_TRY(scan(job, pair, !side, ranges, NULL, NULL));
+    FDIV_TRY(scan(job, pair, side, NULL, ranges, reach));
+    size_t best = 0;
+    for (size_t j = 1; j < pair->width; j++)
+        best = reach[j] > reach[best] || isnan(reach[best]) ? j : best;
+    fdiv_values values[] = {pair->side[FDIV_P].values[best], pair->side[FDIV_Q].values[best]};
+    *tail = reach[best] > 0 ? measure(pair, values, scores, side) : (fdiv_tail){0};
+    fdiv_arena_rewind(&job->arena, mark);
+    return FDIV_OK;
+}
+
+typedef struct {
+    double mean, variance;
+} location;
+
+/* Of a side's values, less `origin`, in the rows whose score times `sign`
+ * exceeds `least`. */
+static location moments_above(const fdiv_pair *pair, size_t column, const float *scores, int side,
+                              double origin, float sign, float least)
+{
+    double rows = 1e-300, sum = 0, squares = 0;
+    for (size_t row = 0; row < pair->side[side].rows; row++) {
+        double x = usable(&pair->units.side[side], pair->side[side].values[column], row) - origin;
+        if (isnan(x) || !(sign * scores_of(pair, scores, side)[row] > least))
+            continue;
+        rows++;
+        sum += x;
+        squares += x * x;
+    }
+    return (location){sum / rows, squares / rows - fdiv_square(sum / rows)};
+}
+
+fdiv_status fdiv_tail_of_direction(fdiv_job *job, const fdiv_pair *pair, const float *scores,
+                                   int side, fdiv_tail *tail)
+{
+    fdiv_arena mark = job->arena;
+    float sign = side == FDIV_P ? 1 : -1, last = -INFINITY;
+    for (size_t row = 0; row < pair->side[!side].rows; row++)
+        if (!fdiv_has_negligible_weight(&pair->units.side[!side], row))
+            last = fmaxf(last, sign * scores_of(pair, scores, !side)[row]);
+    double *along[FDIV_SIDES];
+    fdiv_values values[FDIV_SIDES];
+    for (int s = 0; s < FDIV_SIDES; s++) {
+        along[s] = FDIV_NEW(job, double, pair->side[s].rows);
+        values[s] = (fdiv_values){(const char *)along[s], sizeof(double), FDIV_FLOAT64};
+    }
+    for (size_t j = 0; j < pair->width; j++) {
+        if (pair->columns[j].labels)
+            continue;
+        double mean = moments_above(pair, j, scores, !side, 0, sign, -INFINITY).mean;
+        double variance = moments_above(pair, j, scores, !side, mean, sign, -INFINITY).variance;
+        double slope = moments_above(pair, j, scores, side, mean, sign, last).mean / variance;
+        for (int s = 0; isfinite(slope) && s < FDIV_SIDES; s++)
+            for (size_t row = 0; row < pair->side[s].rows; row++) {
+                double x = fdiv_value(pair->side[s].values[j], row);
+                along[s][row] += isfinite(x) ? slope * (x - mean) : 0;
+            }
+        FDIV_TRY(fdiv_advance(job, 0));
+    }
+    *tail = measure(pair, values, scores, side);
+    fdiv_arena_rewind(&job->arena, mark);
+    return FDIV_OK;
+}

@@ -1,0 +1,124 @@
+"""The default estimate's value and interval, from the limit of detection to rows past the reference."""
+
+import re
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import fdiv
+from level import assert_level, slow_rate
+
+ROOT = Path(__file__).parents[2]
+sys.path.insert(0, str(ROOT / "bench"))
+import problems
+import zoo
+
+MODE = problems.contaminated(0.05, np.array([4.0]), 0.5)
+
+
+def estimates(pair, rows, divergence, runs, columns=1):
+    problem = problems.Problem("", pair, (rows, rows), columns, seed=18)
+    return [fdiv.estimate(*problem.sample(run), divergence, threads=1) for run in range(runs)]
+
+
+def covers(result, truth):
+    return result.interval[0] <= truth <= result.interval[1]
+
+
+@slow_rate
+@pytest.mark.parametrize(("shift", "rows"), [(0.5, 100), (0.2, 500), (0.1, 2000)])
+def test_a_shift_at_the_limit_of_detection_is_covered_and_not_zero(shift, rows):
+    truth, values = shift**2 / 2, []
+
+    def misses(seed):
+        p, q = np.random.default_rng(seed).normal(size=(2, rows))
+        result = fdiv.estimate(p + shift, q, seed=seed, threads=1)
+        values.append(result.value)
+        return not covers(result, truth)
+
+    assert_level(misses)
+    assert np.mean(np.equal(values, 0)) < 0.05
+    assert np.median(values) == pytest.approx(truth, rel=0.35)
+
+
+@slow_rate
+def test_correlations_too_faint_for_any_learner_are_covered():
+    pair = problems.normal(np.zeros(12), zoo.chain(12, 0.15))
+    truth = -11 * np.log1p(-(0.15**2)) / 2
+    assert np.mean([covers(it, truth) for it in estimates(pair, 200, "kl", 150, 12)]) > 0.85
+
+
+@slow_rate
+@pytest.mark.parametrize("columns", [1, 5])
+def test_a_separate_mode_has_its_size_and_a_finite_kl(columns):
+    results = estimates(MODE, 2000, problems.DIVERGENCES, 100, columns)
+    assert np.median([it["tv"].value for it in results]) == pytest.approx(0.05, abs=0.008)
+    for name, truth in zip(problems.DIVERGENCES, MODE.truth(50_000), strict=True):
+        assert sum(covers(it[name], truth) and not it[name].at_least for it in results) >= 87
+
+
+@slow_rate
+def test_chi2_of_a_mode_that_few_rows_show_is_covered_or_at_least():
+    assert sum(covers(it, 35.3) for it in estimates(MODE, 300, "chi2", 200)) >= 180
+
+
+@slow_rate
+def test_renyi_of_samples_that_few_rows_separate():
+    pair = problems.normal(np.array([4.0]), np.eye(1))
+    results = estimates(pair, 30, "renyi:0.5", 200)
+    assert sum(covers(it, 4) for it in results) >= 180
+    assert max(it.value for it in results) < 9
+
+
+@slow_rate
+@pytest.mark.parametrize(("mean", "variance"), [(2, 1), (0, 7)])
+def test_a_kl_under_ln_m_has_a_finite_interval_though_many_rows_lie_past(mean, variance):
+    truth = (mean**2 + variance - 1 - np.log(variance)) / 2
+    results = estimates(problems.normal(np.array([mean]), variance * np.eye(1)), 100, "kl", 200)
+    assert sum(covers(it, truth) and not it.at_least for it in results) >= 170
+
+
+@pytest.mark.parametrize("columns", [1, 4])
+@pytest.mark.parametrize("rows", [100, 3000])
+def test_a_mode_far_outside_the_reference_is_at_least(rows, columns):
+    (result,) = estimates(problems.contaminated(0.4, np.array([20.0]), 1), rows, "kl", 1, columns)
+    assert result.at_least
+
+
+def test_a_mode_along_no_column_has_a_finite_kl():
+    pair = problems.contaminated(0.2, np.full(4, 2.0), 0.7)
+    results = estimates(pair, 2000, "kl", 10, 4)
+    assert sum(covers(it, pair.truth(20_000)[0]) and not it.at_least for it in results) >= 8
+
+
+def test_swapping_the_sides_swaps_the_directions_of_kl():
+    p, q = problems.Problem("", MODE, (2000, 2000), 1, seed=1).sample(0)
+    forward, backward = fdiv.estimate(p, q, "kl"), fdiv.estimate(q, p, "reverse_kl")
+    assert backward.value == pytest.approx(forward.value, rel=0.3)
+    assert backward.interval[1] == pytest.approx(forward.interval[1], rel=0.3)
+
+
+@pytest.mark.parametrize("draw", [stats.cauchy(), stats.lognorm(2), stats.poisson(0.05)])
+def test_heavy_tails_and_rare_counts_leave_a_small_upper_end(draw):
+    for seed in range(5):
+        p, q = draw.rvs((2, 2000, 3), random_state=seed)
+        for result in fdiv.estimate(p, q, ["kl", "js"]).values():
+            assert result.value < 0.01
+            assert result.interval[1] < 0.06
+
+
+@pytest.mark.parametrize("number", range(len(problems.FAMILIES)))
+def test_a_random_problem_has_consistent_truths_that_the_bound_respects(number):
+    problem = problems.random_problem(number)
+    kl, js, tv = problem.pair.truth(20_000)
+    assert tv**2 / 2 <= 1.05 * js <= 1.05 * np.log(2) * tv
+    assert 2 * tv**2 <= 1.05 * kl
+    assert fdiv.estimate(*problem.sample(0), "js", confidence=0.999).lower_bound <= js
+
+
+def test_the_manual_names_every_fitted_constant():
+    names = re.findall(r"^FITTED\((\w+),", (ROOT / "src/inference/tuning.def").read_text(), re.M)
+    assert [name for name in names if name not in (ROOT / "docs/auto.md").read_text()] == []
