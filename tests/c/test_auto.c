@@ -151,7 +151,7 @@ static double estimate_without(const fdiv_ratio_fit *whole, const fdiv_divergenc
                 counts.rows[side] -= weight;
             }
     fdiv_calibration calibration;
-    fdiv_calibration_fit(&counts, whole->evidence, true, &calibration);
+    fdiv_calibration_fit(&counts, &calibration);
     double sum = 0;
     for (size_t bin = 0; bin < FDIV_SCORE_BINS; bin++) {
         double ratio = exp(fdiv_calibrate(&calibration, fdiv_bin_score(bin)));
