@@ -80,8 +80,11 @@ class Window(Result):
     began: datetime | float | None
     began_number: int | None
     drifted: list[str]
+    views: dict[str, str]
     by_column: dict[str, float | None]
     problems: list[dict[str, Any]]
+    new_problem: str | None
+    sample: str
     repeated: bool
     command: str
 

@@ -123,39 +123,46 @@ fdiv_status fdiv_sample_take(fdiv_job *job, const fdiv_sample *whole, fdiv_rows 
     return FDIV_OK;
 }
 
+/* Whether the words are rising whole numbers, from 0 to `most`. */
+static bool read_rising(fdiv_list words, size_t most, size_t *numbers)
+{
+    for (size_t k = 0; k < words.count; k++) {
+        double x = NAN;
+        if (!fdiv_parse_number(words.items[k], &x) || x != floor(x) || x > (double)most ||
+            x <= (k ? (double)numbers[k - 1] : -1))
+            return false;
+        numbers[k] = (size_t)x;
+    }
+    return true;
+}
+
 fdiv_status fdiv_take_window(fdiv_job *job, const fdiv_sample *whole, const fdiv_options *options,
                              fdiv_sample *part)
 {
-    if (!options->is_set.window || !options->is_set.every || options->by.count)
+    if (!options->window.count || !options->is_set.every || options->by.count)
         return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
                          "give `window` and `every` together, and without `by`");
     const fdiv_ingest_settings settings = fdiv_ingest_settings_of(options);
     fdiv_sample labelled;
     fdiv_windows windows;
+    size_t ends[2];
     FDIV_TRY(fdiv_sample_check(whole, fdiv_side_name(FDIV_P), &labelled, job->error));
     FDIV_TRY(fdiv_cut_windows(job, &labelled, &settings, options->every, &windows));
-    if (options->window >= windows.count)
-        return FDIV_FAIL(job->error, FDIV_BAD_OPTION, "%s has only the windows 0 to %zu",
+    if (options->window.count > 2 || !read_rising(options->window, windows.count - 1, ends))
+        return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
+                         "`window` takes one number or two rising ones, and %s has only the "
+                         "windows 0 to %zu",
                          labelled.label, windows.count - 1);
-    FDIV_TRY(fdiv_sample_take(job, &labelled, windows.items[options->window].rows, part));
-    return fdiv_new_text(job, &part->label, "window %zu of %s", options->window, labelled.label);
-}
-
-static fdiv_status read_cut(fdiv_job *job, fdiv_list words, const fdiv_sample *sample,
-                            size_t ends[3])
-{
-    bool is_valid = words.count == 3;
-    for (size_t k = 0; is_valid && k < 3; k++) {
-        double row = NAN;
-        is_valid = fdiv_parse_number(words.items[k], &row) && row == floor(row) &&
-                   row > (k ? (double)ends[k - 1] : -1) && row <= (double)sample->rows;
-        ends[k] = is_valid ? (size_t)row : 0;
-    }
-    return is_valid
-               ? FDIV_OK
-               : FDIV_FAIL(job->error, FDIV_BAD_OPTION,
-                           "`cut` takes three rising row numbers, from 0 to the %zu rows of %s",
-                           sample->rows, sample->label);
+    size_t first = ends[0], last = ends[options->window.count - 1], count = 0;
+    uint32_t *picks = FDIV_NEW(job, uint32_t, labelled.rows);
+    for (uint32_t row = 0; row < labelled.rows; row++)
+        if (windows.part_of[row] / FDIV_WINDOW_PARTS - first <= last - first)
+            picks[count++] = row;
+    FDIV_TRY(fdiv_sample_take(job, &labelled, (fdiv_rows){picks, 0, count}, part));
+    return first == last
+               ? fdiv_new_text(job, &part->label, "window %zu of %s", first, labelled.label)
+               : fdiv_new_text(job, &part->label, "windows %zu to %zu of %s", first, last,
+                               labelled.label);
 }
 
 fdiv_status fdiv_take_cut(fdiv_job *job, const fdiv_sample *whole, const fdiv_options *options,
@@ -167,7 +174,10 @@ fdiv_status fdiv_take_cut(fdiv_job *job, const fdiv_sample *whole, const fdiv_op
     double *times = NULL;
     uint32_t *order = NULL;
     FDIV_TRY(fdiv_sample_check(whole, "the table", &labelled, job->error));
-    FDIV_TRY(read_cut(job, options->cut, &labelled, ends));
+    if (options->cut.count != 3 || !read_rising(options->cut, labelled.rows, ends))
+        return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
+                         "`cut` takes three rising row numbers, from 0 to the %zu rows of %s",
+                         labelled.rows, labelled.label);
     FDIV_TRY(fdiv_read_times(job, &labelled, &settings, &times, &(bool){false}));
     FDIV_TRY(order_by(job, times, labelled.rows, &order));
     for (int side = 0; side < FDIV_SIDES; side++) {
@@ -186,7 +196,7 @@ fdiv_status fdiv_take_cut(fdiv_job *job, const fdiv_sample *whole, const fdiv_op
 }
 
 fdiv_status fdiv_sample_fingerprint(fdiv_job *job, const fdiv_sample *sample, size_t rows,
-                                    uint64_t *fingerprint)
+                                    fdiv_fingerprint *fingerprint)
 {
     fdiv_arena mark = job->arena;
     uint64_t *hashes = FDIV_NEW(job, uint64_t, rows);
@@ -206,9 +216,11 @@ fdiv_status fdiv_sample_fingerprint(fdiv_job *job, const fdiv_sample *sample, si
     }
     size_t ties = 0;
     FDIV_TRY(fdiv_match_hashes(job, hashes, rows, FDIV_NEW(job, uint32_t, rows), &ties));
-    *fingerprint = 0;
-    for (size_t row = 0; row < rows; row++)
-        *fingerprint += fdiv_mix(hashes[row] + (2 * ties > rows ? row : 0));
+    *fingerprint = (fdiv_fingerprint){0};
+    for (size_t row = 0; row < rows; row++) {
+        fingerprint->hash += fdiv_mix(hashes[row] + (2 * ties > rows ? row : 0));
+        fingerprint->changes += row > 0 && hashes[row] != hashes[row - 1];
+    }
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;
 }

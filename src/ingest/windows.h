@@ -38,7 +38,7 @@ fdiv_status fdiv_cut_windows(fdiv_job *job, const fdiv_sample *sample,
 fdiv_status fdiv_sample_take(fdiv_job *job, const fdiv_sample *whole, fdiv_rows rows,
                              fdiv_sample *part);
 
-/* The window that the options `window` and `every` name. */
+/* The window, or the run of windows, that the options `window` and `every` name. */
 fdiv_status fdiv_take_window(fdiv_job *job, const fdiv_sample *whole, const fdiv_options *options,
                              fdiv_sample *part);
 
@@ -46,9 +46,14 @@ fdiv_status fdiv_take_window(fdiv_job *job, const fdiv_sample *whole, const fdiv
 fdiv_status fdiv_take_cut(fdiv_job *job, const fdiv_sample *whole, const fdiv_options *options,
                           fdiv_sample parts[FDIV_SIDES]);
 
-/* A hash of the cells of the first `rows` rows. The order of the columns does not count, nor does
+typedef struct {
+    uint64_t hash;  /* of the cells */
+    size_t changes; /* the rows that differ from the row before */
+} fdiv_fingerprint;
+
+/* Of the first `rows` rows. In the hash, the order of the columns does not count, nor does
  * that of the rows, unless most rows tie: two such tables may well be equal but for their order. */
 fdiv_status fdiv_sample_fingerprint(fdiv_job *job, const fdiv_sample *sample, size_t rows,
-                                    uint64_t *fingerprint);
+                                    fdiv_fingerprint *fingerprint);
 
 #endif

@@ -24,15 +24,19 @@ static bool is_known(const fdiv_learning *self, size_t j, size_t bin)
 }
 
 /* A row of the reference counts as new if the others would not have made its value known: that is
- * Good and Turing's estimate, with groups of rows in the place of rows. */
+ * Good and Turing's estimate, with groups of rows in the place of rows. Labels that arrive in time
+ * stay for a while, so their groups are the quarters of the reference. */
 static fdiv_status mark_new(fdiv_job *job, const fdiv_learning *self, size_t j, uint8_t *bin_of)
 {
     size_t count = fdiv_fine_bins(self->baseline->frame, j);
     double few = 2 * (self->effects ? fmin(self->effects[j].effect, 25) : 1);
     size_t *first_group = FDIV_NEW(job, size_t, count);
     bool *is_spread = FDIV_NEW(job, bool, count);
+    size_t joined = self->windows.of_row && self->baseline->frame->schema.columns[j].labels
+                        ? fdiv_pieces(self->reference.windows->count, 4)
+                        : 1;
     for (size_t i = 0; self->reference.rows && i < self->rows.count; i++) {
-        size_t bin = self->rows.fine[j][i], group = group_of(self, i) + 1;
+        size_t bin = self->rows.fine[j][i], group = group_of(self, i) / joined + 1;
         is_spread[bin] |= first_group[bin] && first_group[bin] != group;
         first_group[bin] = group;
     }

@@ -160,7 +160,7 @@ static size_t simpler_cause(const fdiv_monitored_view *view, double evidence,
 }
 
 fdiv_status fdiv_name_columns(fdiv_job *job, const fdiv_baseline *baseline, const double *of_view,
-                              double least, uint8_t *is_named)
+                              double least, uint8_t *marks)
 {
     size_t width = baseline->frame->schema.width, count = 0;
     double *of_column = FDIV_NEW(job, double, width + baseline->view_count);
@@ -168,23 +168,30 @@ fdiv_status fdiv_name_columns(fdiv_job *job, const fdiv_baseline *baseline, cons
     uint32_t *order = FDIV_NEW(job, uint32_t, baseline->view_count);
     memcpy(of_column, of_view, width * sizeof *of_column);
     for (uint32_t v = 0; v < baseline->view_count; v++) {
-        size_t j = baseline->views[v].column;
-        if (baseline->views[v].kind < FDIV_VIEW_LINK)
-            is_named[j] = (of_column[j] = fmax(of_column[j], of_view[v])) >= least;
-        else if (of_view[v] >= least)
+        const fdiv_monitored_view *view = &baseline->views[v];
+        if (view->kind < FDIV_VIEW_LINK) {
+            of_column[view->column] = fmax(of_column[view->column], of_view[v]);
+            if (of_view[v] >= least && !marks[view->column])
+                marks[view->column] = (uint8_t)(1 + view->kind);
+        } else if (of_view[v] >= least) {
             keys[order[count++] = v] = -of_view[v];
+        }
     }
     FDIV_TRY(count ? fdiv_sort_by_key(job, keys, order, count) : FDIV_OK);
     for (const uint32_t *v = order; v < order + count; v++) { /* the strongest first */
         const fdiv_monitored_view *view = &baseline->views[*v];
         size_t columns[FDIV_MOST_TERMS], left = fdiv_columns_of_view(view, columns);
-        while (left > 0 && !is_named[columns[left - 1]])
+        while (left > 0 && !marks[columns[left - 1]])
             left--;
-        size_t cause = simpler_cause(view, of_view[*v], of_column);
         if (left > 0)
             continue;
-        is_named[cause == SIZE_MAX ? view->column : cause] = true;
-        is_named[view->other] |= cause == SIZE_MAX && view->kind == FDIV_VIEW_PAIR;
+        size_t cause = simpler_cause(view, of_view[*v], of_column);
+        if (cause != SIZE_MAX)
+            marks[cause] = 1 + FDIV_VIEW_VALUES;
+        else if (view->kind == FDIV_VIEW_PAIR)
+            marks[view->column] = marks[view->other] = 1 + FDIV_VIEW_PAIR;
+        else
+            marks[view->column] = 1 + FDIV_VIEW_LINK;
     }
     return FDIV_OK;
 }

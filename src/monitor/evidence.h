@@ -47,9 +47,9 @@ typedef struct {
 fdiv_status fdiv_weigh_evidence(fdiv_job *job, const fdiv_baseline *baseline,
                                 const fdiv_window_runs *runs, double *of_view, fdiv_change *change);
 
-/* Marks the columns of the views whose evidence reaches `least`. A view of several columns names
- * none if one of them is named already. */
+/* Marks the columns of the views whose evidence reaches `least`, with 1 plus the kind of the first
+ * such view. A view of several columns names none if one of them is named already. */
 fdiv_status fdiv_name_columns(fdiv_job *job, const fdiv_baseline *baseline, const double *of_view,
-                              double least, uint8_t *is_named);
+                              double least, uint8_t *marks);
 
 #endif

@@ -73,6 +73,16 @@ static fdiv_status read_rows(fdiv_job *job, const fdiv_options *options, fdiv_le
     fdiv_batch *batch = FDIV_NEW(job, fdiv_batch, 1);
     FDIV_TRY(fdiv_read_like(job, options, self->reference.profile, self->reference.rows, batch));
     self->pair = fdiv_batch_as_pair(batch);
+    const fdiv_grouping *grouping = &self->reference.profile->counts.grouping;
+    self->pair.side->in_time_order = grouping->in_time_order;
+    if (batch->keys.cluster.name && !grouping->cluster_is_given) {
+        /* A key that the profile found competes with a series, as in any pair. */
+        fdiv_key *key = FDIV_NEW(job, fdiv_key, 1);
+        *key = self->pair.keys.cluster;
+        self->pair.keys.cluster = (fdiv_key){0};
+        self->pair.keys.candidates = key;
+        self->pair.keys.candidate_count = 1;
+    }
     FDIV_TRY(
         fdiv_find_units(job, options, FDIV_SEARCH_BY_COLUMN | FDIV_SEARCH_THOROUGHLY, &self->pair));
     self->baseline->has_duplicates = self->pair.units.side->duplicates > 0;

@@ -225,7 +225,11 @@ static void code_history(fdiv_codec *codec, const fdiv_baseline *baseline, fdiv_
         code_record(codec, &history->recent[w]);
     fdiv_code_numbers(codec, history->values, cells, sizeof(float));
     fdiv_code_numbers(codec, history->drifted, cells, 1);
-    fdiv_code_numbers(codec, history->known, FDIV_KNOWN_WINDOWS, sizeof(uint64_t));
+    for (size_t k = 0; k < cells; k++)
+        if (history->drifted[k] > 1 + FDIV_VIEW_PAIR)
+            fdiv_codec_require(codec, false, "a drifted column's view");
+    FDIV_CODE(codec, history->known_count);
+    fdiv_code_numbers(codec, history->known, 2 * (size_t)FDIV_KNOWN_WINDOWS, sizeof(uint64_t));
     fdiv_code_numbers(codec, history->problems, fdiv_most_problems(baseline), sizeof(uint64_t));
 }
 

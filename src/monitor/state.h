@@ -21,15 +21,22 @@ typedef struct {
     char problem[256]; /* the description of the first new one; or empty */
 } fdiv_window_record;
 
+/* Rows that were counted. A window that has grown has several such entries. */
+typedef struct {
+    uint64_t fingerprint; /* with the alarm in the lowest bit */
+    uint64_t number;      /* of their window */
+} fdiv_known_rows;
+
 /* What windows change. Its size is fixed, and window n has the place n modulo an array's length. */
 typedef struct {
     uint64_t count; /* of the windows so far */
     double rows;
     fdiv_window_runs runs;
     fdiv_window_record *recent;
-    float *values;      /* [recent window][column]: its divergence, or NaN */
-    uint8_t *drifted;   /* likewise */
-    uint64_t *known;    /* fingerprints, with the alarm in the lowest bit */
+    float *values;    /* [recent window][column]: its divergence, or NaN */
+    uint8_t *drifted; /* likewise: as fdiv_name_columns marks it */
+    uint64_t known_count;
+    fdiv_known_rows *known;
     uint64_t *problems; /* hashes of the latest window's, and then zeros */
     fdiv_arena arena;
 } fdiv_history;

@@ -1,5 +1,6 @@
 /* The monitor's public functions. */
 #include "base/numeric.h"
+#include "base/random.h"
 #include "jobs/monitor/steps.h"
 
 typedef struct {
@@ -20,6 +21,20 @@ static fdiv_status need_state(const fdiv_monitor_state *state, fdiv_error *error
 
 /* ---- Adding windows ------------------------------------------------------------------------ */
 
+/* Equal windows within one table are different windows, as those of a stuck sensor are. So a later
+ * one's place enters its fingerprint. `hashes` has those of the windows before. */
+static fdiv_status identify(fdiv_job *job, const fdiv_sample *rows, size_t place, uint64_t *hashes,
+                            uint64_t *fingerprint)
+{
+    fdiv_fingerprint own;
+    size_t earlier = fdiv_min(place, FDIV_KNOWN_WINDOWS);
+    FDIV_TRY(fdiv_sample_fingerprint(job, rows, rows->rows, &own));
+    bool is_equal = fdiv_has_hash(hashes + place - earlier, earlier, own.hash);
+    *fingerprint = is_equal ? fdiv_mix(own.hash + place) : own.hash;
+    hashes[place] = own.hash;
+    return FDIV_OK;
+}
+
 static fdiv_status add_table(fdiv_job *job, request *asked, const fdiv_sample *given,
                              fdiv_timeline *timeline)
 {
@@ -36,6 +51,7 @@ static fdiv_status add_table(fdiv_job *job, request *asked, const fdiv_sample *g
     if (windows.empty > 0)
         FDIV_TRY(fdiv_note(job, "%s has no rows in %zu of its windows, which are left out",
                            table.label, windows.empty));
+    uint64_t *hashes = FDIV_NEW(job, uint64_t, windows.count);
     for (size_t w = 0; w < windows.count; w++) {
         fdiv_arena mark = job->arena;
         fdiv_sample rows;
@@ -44,6 +60,7 @@ static fdiv_status add_table(fdiv_job *job, request *asked, const fdiv_sample *g
         fdiv_format(judged.record.label, sizeof judged.record.label, "%s",
                     fdiv_shorten(table.label, sizeof judged.record.label - 4).text);
         FDIV_TRY(fdiv_sample_take(job, &table, windows.items[w].rows, &rows));
+        FDIV_TRY(identify(job, &rows, w, hashes, &judged.record.fingerprint));
         FDIV_TRY(fdiv_judge_window(job, state, &rows, &windows.items[w], &asked->history, &judged));
         FDIV_TRY(fdiv_timeline_add(job, timeline, &judged));
         fdiv_arena_rewind(&job->arena, mark);

@@ -19,7 +19,13 @@ static fdiv_status put_command(fdiv_job *job, const fdiv_timeline *timeline,
     const char *every = "", *window = "", *data = it->label, *reference = state->label;
     for (size_t k = 0; k + 1 < state->settings.count; k += 2)
         every = strcmp(state->settings.items[k], "every") ? every : state->settings.items[k + 1];
-    if (!isnan(it->place))
+    double first = fmax(it->place - (it->alarm ? it->number - it->began : 0), 0);
+    if (first < it->place) /* a change that took several windows to find may not show in one */
+        FDIV_TRY(fdiv_new_text(job, &window,
+                               is_python ? ", every='%s', window=[%.0f, %.0f]"
+                                         : " --every %s --window %.0f,%.0f",
+                               every, first, it->place));
+    else if (!isnan(it->place))
         FDIV_TRY(fdiv_new_text(
             job, &window, is_python ? ", every='%s', window=%.0f" : " --every %s --window %.0f",
             every, it->place));
@@ -29,6 +35,23 @@ static fdiv_status put_command(fdiv_job *job, const fdiv_timeline *timeline,
                   is_python ? "fdiv.explain(%s, %s%s%s)" : "fdiv explain %s %s%s%s", data,
                   state->is_from_profile ? "REFERENCE_ROWS" : reference, timeline->options, window);
     return FDIV_OK;
+}
+
+/* A profile has its own keys, which the command must name even if the options did not. */
+static fdiv_status spell_options(fdiv_job *job, const fdiv_monitor_state *state, const char **text)
+{
+    const fdiv_grouping *grouping = &state->profile.counts.grouping;
+    fdiv_options options = state->options;
+    fdiv_list words;
+    options.time = grouping->time;
+    options.weights = grouping->weights;
+    options.cluster = grouping->cluster_is_given ? grouping->cluster : NULL;
+    options.is_set.time |= options.time != NULL;
+    options.is_set.weights |= options.weights != NULL;
+    options.is_set.cluster |= options.cluster != NULL;
+    options.is_set.divergence = strcmp(*options.divergence.items, "js") != 0;
+    FDIV_TRY(fdiv_options_spell(job, &options, &words));
+    return fdiv_spell_for_explain(job, words, is_for_python(state), text);
 }
 
 /* ---- Windows ------------------------------------------------------------------------------- */
@@ -41,11 +64,31 @@ static void put_figure(fdiv_result *record, const char *name, double figure)
         fdiv_put_number(record, name, figure);
 }
 
+static void put_columns(const fdiv_schema *schema, const fdiv_judged_window *window,
+                        fdiv_result *record)
+{
+    static const char *const views[] = {
+        [FDIV_VIEW_VALUES] = "values",  [FDIV_VIEW_MISSING] = "missing values",
+        [FDIV_VIEW_NEW] = "new values", [FDIV_VIEW_DECIMALS] = "decimals",
+        [FDIV_VIEW_STEP] = "steps",     [FDIV_VIEW_LINK] = "given the others",
+        [FDIV_VIEW_PAIR] = "in a pair"};
+    fdiv_result *drifted = fdiv_put_list(record, "drifted");
+    fdiv_result *found_in = fdiv_put_record(record, "views");
+    fdiv_result *by_column = fdiv_put_record(record, "by_column");
+    for (size_t j = 0; j < schema->width; j++) {
+        const char *name = schema->columns[j].name;
+        put_figure(by_column, name, window->values[j]);
+        if (!window->drifted[j])
+            continue;
+        fdiv_put_text(drifted, NULL, "%s", name);
+        fdiv_put_text(found_in, name, "%s", views[window->drifted[j] - 1]);
+    }
+}
+
 static fdiv_status put_window(fdiv_job *job, const fdiv_timeline *timeline,
                               const fdiv_judged_window *window, fdiv_result *record)
 {
     const fdiv_window_record *it = &window->record;
-    const fdiv_schema *schema = &timeline->state->baseline.frame->schema;
     fdiv_put_count(record, "number", (size_t)it->number);
     fdiv_put_time(record, "start", isnan(it->start) ? it->first_row : it->start, it->is_dates);
     fdiv_put_count(record, "first_row", (size_t)it->first_row);
@@ -64,13 +107,7 @@ static fdiv_status put_window(fdiv_job *job, const fdiv_timeline *timeline,
         fdiv_put_nothing(record, "began");
         fdiv_put_nothing(record, "began_number");
     }
-    fdiv_result *drifted = fdiv_put_list(record, "drifted");
-    fdiv_result *by_column = fdiv_put_record(record, "by_column");
-    for (size_t j = 0; j < schema->width; j++) {
-        if (window->drifted[j])
-            fdiv_put_text(drifted, NULL, "%s", schema->columns[j].name);
-        put_figure(by_column, schema->columns[j].name, window->values[j]);
-    }
+    put_columns(&timeline->state->baseline.frame->schema, window, record);
     if (window->problems)
         fdiv_put_problems(record, (fdiv_input){&(fdiv_pair){.problems = *window->problems}, NULL});
     else
@@ -89,7 +126,7 @@ fdiv_status fdiv_timeline_start(fdiv_job *job, const fdiv_monitor_state *state, 
     *timeline = (fdiv_timeline){state, result, .windows = fdiv_put_list(result, "windows")};
     for (size_t k = 0; k < state->notes.count; k++)
         FDIV_TRY(fdiv_note(job, "%s", state->notes.items[k]));
-    return fdiv_spell_for_explain(job, state->settings, is_for_python(state), &timeline->options);
+    return spell_options(job, state, &timeline->options);
 }
 
 fdiv_status fdiv_timeline_add(fdiv_job *job, fdiv_timeline *timeline,
@@ -103,6 +140,8 @@ fdiv_status fdiv_timeline_add(fdiv_job *job, fdiv_timeline *timeline,
     timeline->rows += window->record.rows;
     timeline->alarms += alarm;
     timeline->new_windows += !window->is_repeat;
+    timeline->grown += window->has_grown;
+    timeline->late += window->is_late;
     timeline->new_alarms += alarm && !window->is_repeat;
     return put_window(job, timeline, window, fdiv_put_record(timeline->windows, NULL));
 }
@@ -129,9 +168,25 @@ static fdiv_status put_reference(fdiv_job *job, const fdiv_monitor_state *state,
     if (windows >= run_length || (windows == 0 && history->count == 0))
         return FDIV_OK;
     return fdiv_note(job,
-                     "the rate of false alarms is extrapolated: the reference spans %.0f window%s, "
-                     "and `run_length` is %g",
-                     windows, windows == 1 ? "" : "s", run_length);
+                     "the rate of false alarms is extrapolated: the reference spans %s%.0f "
+                     "window%s, and `run_length` is %g",
+                     windows < 1 ? "under " : "", fmax(windows, 1), windows > 1 ? "s" : "",
+                     run_length);
+}
+
+static fdiv_status note_counting(fdiv_job *job, const fdiv_timeline *timeline)
+{
+    size_t repeats = timeline->count - timeline->new_windows;
+    if (repeats > 0)
+        FDIV_TRY(fdiv_note(job, "%zu of the windows %s given before, and each counts only once",
+                           repeats, repeats == 1 ? "was" : "were"));
+    if (timeline->grown > 0)
+        FDIV_TRY(fdiv_note(job, "a window starts with all the rows of the one before, so it has "
+                                "only grown, and replaces that one"));
+    if (timeline->late > 0)
+        FDIV_TRY(fdiv_note(job, "a window starts earlier than the one before; windows count in the "
+                                "order given, and rows that two of them share count twice"));
+    return FDIV_OK;
 }
 
 /* A call that only repeats earlier windows gives their verdict again, in case it was lost. */
@@ -161,10 +216,7 @@ fdiv_status fdiv_timeline_finish(fdiv_job *job, const fdiv_timeline *timeline,
         fdiv_put_text(columns, NULL, "%s", schema->columns[j].name);
     for (size_t i = 0; i < schema->ignored_count; i++)
         fdiv_put_text(ignored, schema->ignored[i].name, "%s", schema->ignored[i].reason);
-    size_t repeats = timeline->count - timeline->new_windows;
-    if (repeats > 0)
-        FDIV_TRY(fdiv_note(job, "%zu of the windows %s given before, and each counts only once",
-                           repeats, repeats == 1 ? "was" : "were"));
+    FDIV_TRY(note_counting(job, timeline));
     fdiv_put_notes(result, job);
     return FDIV_OK;
 }

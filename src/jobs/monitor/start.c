@@ -1,6 +1,4 @@
-/* A new monitor. Its reference is kept as a profile, and as a baseline that is learnt from the
- * rows.
- */
+/* A new monitor. It keeps its reference as a profile, and as a baseline learnt from the rows. */
 #include "base/numeric.h"
 #include "jobs/monitor/steps.h"
 #include "jobs/profile.h"
@@ -19,8 +17,12 @@ fdiv_status fdiv_reference_fingerprint(fdiv_job *job, const fdiv_sample *referen
                                        uint64_t *fingerprint)
 {
     const struct fdiv_profile *profile = reference->profile;
-    if (!profile)
-        return fdiv_sample_fingerprint(job, reference, reference->rows, fingerprint);
+    if (!profile) {
+        fdiv_fingerprint of_rows;
+        FDIV_TRY(fdiv_sample_fingerprint(job, reference, reference->rows, &of_rows));
+        *fingerprint = of_rows.hash;
+        return FDIV_OK;
+    }
     *fingerprint =
         profile->counts.rows << 32 ^
         fdiv_crc32((const unsigned char *)profile->frame->stored, profile->frame->stored_size);

@@ -37,10 +37,13 @@ typedef struct {
     uint8_t *drifted;
     const fdiv_problems *problems; /* NULL where they were not kept */
     bool is_repeat;
+    bool has_grown; /* from the latest window, which it replaces */
+    bool is_late;   /* it starts before the window that was counted last */
 } fdiv_judged_window;
 
 /* window.c: compares the rows, and adds them to the history unless it has them. The record has its
- * `label`, `place` and `is_dates`. What is left in the job's arena serves only `judged`. */
+ * `fingerprint`, `label`, `place` and `is_dates`. What is left in the job's arena serves only
+ * `judged`. */
 fdiv_status fdiv_judge_window(fdiv_job *job, const fdiv_monitor_state *state,
                               const fdiv_sample *rows, const fdiv_window *window,
                               fdiv_history *history, fdiv_judged_window *judged);
@@ -52,7 +55,7 @@ double fdiv_alarm_threshold(const fdiv_monitor_state *state);
 typedef struct {
     const fdiv_monitor_state *state;
     fdiv_result *result, *windows;
-    size_t count, alarms, new_windows, new_alarms;
+    size_t count, alarms, new_windows, new_alarms, grown, late;
     double rows;
     const char *options; /* of the command that explains a window */
 } fdiv_timeline;

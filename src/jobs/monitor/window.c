@@ -73,7 +73,9 @@ static void find_new_problem(const judging *self)
                         fdiv_shorten(problems.items[k].description, 200).text);
     }
     for (size_t k = 0; k < room; k++)
-        latest[k] = k < problems.count ? fdiv_hash_problem(&problems.items[k]) : 0;
+        latest[k] = k < problems.count && !is_empty_by_chance(self, &problems.items[k])
+                        ? fdiv_hash_problem(&problems.items[k])
+                        : 0;
 }
 
 /* ---- Divergences --------------------------------------------------------------------------- */
@@ -264,16 +266,16 @@ static bool recall(const judging *self)
     const fdiv_history *history = self->history;
     fdiv_window_record *record = &self->judged->record;
     size_t width = self->state->baseline.frame->schema.width;
-    for (uint64_t age = 1; age <= FDIV_KNOWN_WINDOWS && age <= history->count; age++) {
-        uint64_t number = history->count - age, known = history->known[number % FDIV_KNOWN_WINDOWS];
-        if ((known ^ record->fingerprint) > 1)
+    for (uint64_t age = 1; age <= FDIV_KNOWN_WINDOWS && age <= history->known_count; age++) {
+        fdiv_known_rows known = history->known[(history->known_count - age) % FDIV_KNOWN_WINDOWS];
+        if ((known.fingerprint ^ record->fingerprint) > 1 || known.number >= history->count)
             continue;
-        record->number = record->began = (double)number;
+        record->number = record->began = (double)known.number;
         record->began_start = isnan(record->start) ? record->first_row : record->start;
-        record->alarm = known & 1;
+        record->alarm = known.fingerprint & 1;
         record->evidence = NAN;
-        size_t place = number % FDIV_RECENT_WINDOWS;
-        if (age <= FDIV_RECENT_WINDOWS) {
+        size_t place = known.number % FDIV_RECENT_WINDOWS;
+        if (history->count - known.number <= FDIV_RECENT_WINDOWS) {
             *record = history->recent[place];
             memcpy(self->judged->values, history->values + place * width, width * sizeof(float));
             memcpy(self->judged->drifted, history->drifted + place * width, width);
@@ -283,18 +285,28 @@ static bool recall(const judging *self)
     return false;
 }
 
-/* A window that starts with all the rows of the latest one has only grown, and replaces it. */
-static fdiv_status drop_if_grown(fdiv_job *job, const fdiv_sample *rows, fdiv_history *history)
+/* A window that starts with all the rows of the latest one has only grown, and replaces it. Without
+ * a time, rows that seldom change may agree by chance. A window with an alarm stays on record, and
+ * its rows are no longer in the evidence. */
+static fdiv_status follow_latest(fdiv_job *job, const judging *self, const fdiv_sample *rows)
 {
+    enum { FEWEST_CHANGES = 20 };
+    fdiv_history *history = self->history;
+    if (history->count == 0)
+        return FDIV_OK;
     const fdiv_window_record *latest = &history->recent[(history->count - 1) % FDIV_RECENT_WINDOWS];
-    uint64_t fingerprint = 0;
-    if (history->count == 0 || latest->rows >= (double)rows->rows || latest->rows > history->rows)
+    self->judged->is_late = self->judged->record.start < latest->start;
+    if (latest->rows >= (double)rows->rows || latest->rows > history->rows)
         return FDIV_OK;
-    FDIV_TRY(fdiv_sample_fingerprint(job, rows, (size_t)latest->rows, &fingerprint));
-    if (fingerprint != latest->fingerprint)
+    fdiv_fingerprint head;
+    FDIV_TRY(fdiv_sample_fingerprint(job, rows, (size_t)latest->rows, &head));
+    if (head.hash != latest->fingerprint || (isnan(latest->start) && head.changes < FEWEST_CHANGES))
         return FDIV_OK;
-    history->count--;
     history->rows -= latest->rows;
+    if (latest->alarm)
+        return FDIV_OK;
+    self->judged->has_grown = true;
+    history->count--;
     history->runs.count -= history->runs.count > 0;
     return FDIV_OK;
 }
@@ -308,8 +320,8 @@ static void remember(const judging *self)
     history->recent[place] = *record;
     memcpy(history->values + place * width, self->judged->values, width * sizeof(float));
     memcpy(history->drifted + place * width, self->judged->drifted, width);
-    history->known[history->count++ % FDIV_KNOWN_WINDOWS] =
-        (record->fingerprint & ~UINT64_C(1)) | record->alarm;
+    history->known[history->known_count++ % FDIV_KNOWN_WINDOWS] =
+        (fdiv_known_rows){(record->fingerprint & ~UINT64_C(1)) | record->alarm, history->count++};
     history->rows += record->rows;
 }
 
@@ -332,13 +344,12 @@ fdiv_status fdiv_judge_window(fdiv_job *job, const fdiv_monitor_state *state,
                            self->comparison.columns[next].column->name == schema->columns[j].name;
         self->compared[j] = is_compared ? next++ : SIZE_MAX;
     }
-    FDIV_TRY(fdiv_sample_fingerprint(job, rows, rows->rows, &record->fingerprint));
     record->rows = (double)rows->rows;
     record->start = window->start;
     record->first_row = (double)window->first_row;
     if ((judged->is_repeat = recall(self)))
         return isnan(record->evidence) ? estimate(job, self, NULL) : FDIV_OK;
-    FDIV_TRY(drop_if_grown(job, rows, history));
+    FDIV_TRY(follow_latest(job, self, rows));
     record->number = (double)history->count;
     record->first_row = history->rows;
     fdiv_viewed_rows viewed;
