@@ -1,15 +1,18 @@
 """The estimate and the test given some columns, and the split of a metric.
 
-    python bench/conditional.py PART... [--runs 200] [--only TEXT]
+    python bench/conditional.py PART... [--runs 200] [--only TEXT] [--each]
 
 `level` and `real` count false alarms where rows were selected on the given columns. `power` sets
 the test beside a classifier test after weighting, which needs LightGBM. `coverage` and `metric`
 check intervals. `power` and the parts named real need the tables of real_tables.py.
+A line pools the runs of a group of cases, and ends with the processor time of a run.
 """
 
 from __future__ import annotations
 
 import argparse
+import functools
+import math
 import time
 import zlib
 
@@ -93,41 +96,56 @@ def nested(x):
     return 2.0 * (x[:, 0] > 0) * (x[:, 1] > 0.3) + x[:, 2]
 
 
-# name: (given columns, the noise of Y, rows of each side)
-CASES = {
-    "a shift": (normal(), 1, (1000, 1000)),
-    "no shift": (normal(0), 1, (500, 500)),
-    "a near copy": (normal(), 0.01, (1000, 1000)),
-    "a curve, nearly exact": (normal(mean=curve), 0.02, (1000, 1000)),
-    "strong selection": (normal(2, mean=curve), 0.3, (1000, 1000)),
-    "poor overlap": (normal(3.5, mean=curve), 0.3, (1000, 1000)),
-    "a wider spread": (normal(0, 2, curve, 1.5), 0.3, (1000, 1000)),
-    "a cut-off": (selected(lambda x: x[:, 0] > 0.2, 2, curve), 0.1, (1000, 1000)),
-    "a nested condition": (
-        selected(lambda x: 0.2 + 0.8 * (x[:, 0] > 0) * (x[:, 1] > 0.3), 5, nested),
-        0.2,
-        (1000, 1000),
-    ),
-    "a product of three": (
-        selected(lambda x: special.expit(2 * x[:, :3].prod(1)), 4, lambda x: x[:, :3].prod(1)),
-        0.3,
-        (1000, 1000),
-    ),
-    "30 given columns": (normal(1, 30, dense), 0.3, (500, 500)),
-    "150 given columns": (normal(1, 150, dense), 0.5, (300, 300)),
-    "20 rows": (normal(), 0.5, (20, 20)),
-    "60 rows": (normal(mean=curve), 0.3, (60, 60)),
-    "50 rows against 2,000": (normal(), 0.5, (50, 2000)),
-    "2,000 rows against 100": (normal(0.7), 0.5, (2000, 100)),
-    "200 labels": (labelled(200), 0.3, (1000, 1000)),
-    "a new label": (labelled(5, 0.2), 0.3, (500, 500)),
-    "missing values": (gappy, 0.3, (500, 500)),
-    "clusters of 5": (clustered(5, 0.5), 1, (1000, 1000)),
-    "20 clusters with their own X": (clustered(50, 1), 1, (1000, 1000)),
-    "a series": (serial, 1, (1000, 1000)),
-    "weights": (weighted, 1, (1000, 1000)),
-    "weights on 5,000 rows": (weighted, 1, (5000, 5000)),
+# group: {case: (given columns, the noise of Y, rows of each side)}
+GROUPS = {
+    "one or two given columns": {
+        "a shift": (normal(), 1, (1000, 1000)),
+        "no shift": (normal(0), 1, (500, 500)),
+        "a near copy": (normal(), 0.01, (1000, 1000)),
+        "a curve, nearly exact": (normal(mean=curve), 0.02, (1000, 1000)),
+        "a wider spread": (normal(0, 2, curve, 1.5), 0.3, (1000, 1000)),
+    },
+    "strong selection": {
+        "a shift of 2": (normal(2, mean=curve), 0.3, (1000, 1000)),
+        "a shift of 3.5": (normal(3.5, mean=curve), 0.3, (1000, 1000)),
+        "a cut-off": (selected(lambda x: x[:, 0] > 0.2, 2, curve), 0.1, (1000, 1000)),
+    },
+    "an interaction in both the selection and Y": {
+        "a nested condition": (
+            selected(lambda x: 0.2 + 0.8 * (x[:, 0] > 0) * (x[:, 1] > 0.3), 5, nested),
+            0.2,
+            (1000, 1000),
+        ),
+        "a product of three": (
+            selected(lambda x: special.expit(2 * x[:, :3].prod(1)), 4, lambda x: x[:, :3].prod(1)),
+            0.3,
+            (1000, 1000),
+        ),
+    },
+    "30 or 150 given columns": {
+        "30 given columns": (normal(1, 30, dense), 0.3, (500, 500)),
+        "150 given columns": (normal(1, 150, dense), 0.5, (300, 300)),
+    },
+    "20 to 100 rows on a side": {
+        "20 rows": (normal(), 0.5, (20, 20)),
+        "60 rows": (normal(mean=curve), 0.3, (60, 60)),
+        "50 rows against 2,000": (normal(), 0.5, (50, 2000)),
+        "2,000 rows against 100": (normal(0.7), 0.5, (2000, 100)),
+    },
+    "labels and missing values": {
+        "200 labels": (labelled(200), 0.3, (1000, 1000)),
+        "a new label": (labelled(5, 0.2), 0.3, (500, 500)),
+        "missing values": (gappy, 0.3, (500, 500)),
+    },
+    "clusters, series and weights": {
+        "clusters of 5": (clustered(5, 0.5), 1, (1000, 1000)),
+        "20 clusters with their own X": (clustered(50, 1), 1, (1000, 1000)),
+        "a series": (serial, 1, (1000, 1000)),
+        "weights": (weighted, 1, (1000, 1000)),
+        "weights on 5,000 rows": (weighted, 1, (5000, 5000)),
+    },
 }
+CASES = {name: case for group in GROUPS.values() for name, case in group.items()}
 
 
 def side(name, rng, current):
@@ -159,30 +177,36 @@ def pair(name, rng, shift=0.0, slope=0.0):
     return sides[1], sides[0], options | {"threads": 1}, np.mean((shift + slope * x) ** 2) / 2
 
 
-def seeds(name, runs):
-    return [zlib.crc32(name.encode()) % 10_000 * 100_000 + asked.first + run for run in range(runs)]
+def show(name, results, seconds):
+    """Flags are shown as rates, and numbers as medians."""
+    cells = [f"{len(results)} runs"]
+    for key in dict.fromkeys(key for result in results for key in result):
+        values = np.array([result[key] for result in results if key in result])
+        is_flag = values.dtype == bool
+        cells.append(f"{key} {values.mean():.1%}" if is_flag else f"{key} {np.median(values):.3g}")
+    print(name, *cells, f"{1000 * seconds / len(results):.0f} ms", sep=" | ", flush=True)
 
 
-def chosen(names):
-    return [name for name in names if any(part in name for part in asked.only.split("|"))]
+def measure(groups, trial):
+    """Shares each group's runs among its cases. `trial(case, seed)` gives a dict of figures."""
+    wanted = asked.only.split("|")
+    for group, cases in groups.items():
+        names = [name for name in cases if any(text in name or text == group for text in wanted)]
+        pooled, started = [], time.process_time()
+        for name in names:
+            first, since = zlib.crc32(name.encode()) % 10_000 * 100_000, time.process_time()
+            runs = range(asked.first, asked.first + math.ceil(asked.runs / len(names)))
+            results = [trial(name, first + run) for run in runs]
+            pooled += results
+            if asked.each and len(names) > 1:
+                show(f"  {name}", results, time.process_time() - since)
+        if pooled:
+            show(group, pooled, time.process_time() - started)
 
 
-def show(name, started, *shares):
-    each = (time.process_time() - started) / asked.runs
-    print(f"| {name} | " + " | ".join(shares) + f" | {1000 * each:.0f} ms |", flush=True)
-
-
-def percent(flags):
-    return f"{100 * np.mean(flags):.1f} %"
-
-
-def level():
-    for name in chosen(CASES):
-        started, pvalues = time.process_time(), []
-        for seed in seeds(name, asked.runs):
-            p, q, options, _ = pair(name, np.random.default_rng(seed))
-            pvalues.append(fdiv.test(p, q, seed=seed, **options).pvalue)
-        show(name, started, percent(np.array(pvalues) <= 0.05))
+def level(name, seed):
+    p, q, options, _ = pair(name, np.random.default_rng(seed))
+    return {"alarms": fdiv.test(p, q, seed=seed, **options).pvalue <= 0.05}
 
 
 SELECTIONS = ["selected on one column", "selected on two columns", "a segment grew"]
@@ -200,13 +224,9 @@ def selection(kind, seed):
     return p, q, columns
 
 
-def real():
-    for kind in chosen([*SELECTIONS, "a segment grew, and half of the columns are given"]):
-        started, alarms = time.process_time(), []
-        for seed in seeds(kind, asked.runs):
-            p, q, columns = selection(kind, seed)
-            alarms.append(fdiv.test(p, q, given=columns, seed=seed, threads=1).different)
-        show(kind, started, percent(alarms))
+def real(kind, seed):
+    p, q, columns = selection(kind, seed)
+    return {"alarms": fdiv.test(p, q, given=columns, seed=seed, threads=1).pvalue <= 0.05}
 
 
 def classifier_test(p, q, columns, seed):
@@ -289,69 +309,69 @@ def relabelled(seed):
     return *sides, [f"x{j}" for j in range(10)]
 
 
-CHANGES = {
-    "nothing, given 30 columns": moved("30 given columns"),
-    "nothing, on real tables": altered("shuffled", 0),
-    "Y moves": moved("a shift", shift=0.2),
-    "Y's slope changes": moved("a wider spread", slope=0.15),
-    "a near copy moves": moved("a near copy", shift=0.3),
-    "Y moves, given 30 columns": moved("30 given columns", shift=0.3),
-    "the odds change in a corner": flipped,
-    "the odds gain an interaction": relabelled,
-    "three columns gain a joint sign": tangled,
-    "shuffled in 8 %": altered("shuffled", 0.08),
-    "noisy in 30 %": altered("noisy", 0.3),
-    "swapped in 2 %": altered("swapped in a tenth", 0.2),
-    "filled with the median in 5 %": altered("filled with the median", 1),
+CHANGE_GROUPS = {
+    "nothing": {
+        "nothing, given 30 columns": moved("30 given columns"),
+        "nothing, on real tables": altered("shuffled", 0),
+    },
+    "the mean of Y moves": {
+        "Y moves": moved("a shift", shift=0.2),
+        "Y's slope changes": moved("a wider spread", slope=0.15),
+        "a near copy moves": moved("a near copy", shift=0.3),
+        "Y moves, given 30 columns": moved("30 given columns", shift=0.3),
+    },
+    "an interaction appears": {
+        "the odds change in a corner": flipped,
+        "the odds gain an interaction": relabelled,
+        "three columns gain a joint sign": tangled,
+    },
+    "a fault in a real table": {
+        "shuffled in 8 %": altered("shuffled", 0.08),
+        "noisy in 30 %": altered("noisy", 0.3),
+        "swapped in 2 %": altered("swapped in a tenth", 0.2),
+        "filled with the median in 5 %": altered("filled with the median", 1),
+    },
 }
+CHANGES = {name: draw for group in CHANGE_GROUPS.values() for name, draw in group.items()}
 
 
-def power():
-    for name in chosen(CHANGES):
-        started, found = time.process_time(), []
-        for seed in seeds(name, asked.runs):
-            p, q, columns = CHANGES[name](seed)
-            own = fdiv.test(p, q, given=columns, seed=seed, threads=1).different
-            found.append((own, asked.peer and classifier_test(p, q, columns, seed)))
-        show(name, started, *map(percent, np.transpose(found)))
+def power(name, seed):
+    p, q, columns = CHANGES[name](seed)
+    found = {"fdiv": fdiv.test(p, q, given=columns, seed=seed, threads=1).pvalue <= 0.05}
+    return found | ({"classifier": classifier_test(p, q, columns, seed)} if asked.peer else {})
 
 
-def coverage():
+def check_kl(p, q, truth, **options):
+    try:
+        result = fdiv.estimate(p, q, **options)
+    except ValueError as error:
+        if "do not overlap" not in str(error):
+            raise
+        return {"refused": True}
+    low, high = result.interval
+    figures = {"refused": False, "covered": low <= truth <= high, "too low": high < truth}
+    return figures | ({"error": abs(result.value / truth - 1)} if truth > 0.1 else {})
+
+
+def coverage(name, seed):
     """Runs take turns over no change, a weak one, a strong one and a change of slope."""
-    changes = [{}, {"shift": 0.3}, {"shift": 1.0}, {"slope": 0.5}]
-    for name in chosen(CASES):
-        started, covered, errors = time.process_time(), [], []
-        for seed in seeds(name, asked.runs):
-            p, q, options, truth = pair(name, np.random.default_rng(seed), **changes[seed % 4])
-            try:
-                result = fdiv.estimate(p, q, seed=seed, **options)
-            except ValueError:  # the given columns do not overlap
-                continue
-            covered.append((seed % 4, result.interval[0] <= truth <= result.interval[1]))
-            errors.append(min(abs(result.value - truth) / (truth + 0.1), 1))
-        kinds, flags = np.transpose(covered)
-        each = [percent(flags[kinds == kind]) for kind in range(4)]
-        show(name, started, percent(flags), *each, f"{np.mean(errors):.3f}")
+    change = [{}, {"shift": 0.3}, {"shift": 1.0}, {"slope": 0.5}][seed % 4]
+    p, q, options, truth = pair(name, np.random.default_rng(seed), **change)
+    return check_kl(p, q, truth, seed=seed, **options)
 
 
-def real_coverage():
+def real_coverage(kind, seed):
     """Real rows are selected, and a further column follows a real one and moves given it."""
     import real_tables
 
-    for kind in chosen(SELECTIONS):
-        started, covered, errors = time.process_time(), [], []
-        for seed in seeds(kind, asked.runs):
-            p, q, columns = selection(kind, seed)
-            rng, shift = np.random.default_rng(seed), [0, 0.3, 1][seed % 3]
-            source = real_tables.Picker(q, rng).number()
-            centre, spread = q[source].median(), q[source].std()
-            for rows, moved in ((p, shift), (q, 0)):
-                mean = np.tanh((rows[source].fillna(centre) - centre) / spread)
-                rows["y"] = mean + 0.5 * (moved + rng.normal(size=len(rows)))
-            result, truth = fdiv.estimate(p, q, given=columns, seed=seed, threads=1), shift**2 / 2
-            covered.append(result.interval[0] <= truth <= result.interval[1])
-            errors.append(min(abs(result.value - truth) / (truth + 0.1), 1))
-        show(kind, started, percent(covered), f"{np.mean(errors):.3f}")
+    p, q, columns = selection(kind, seed)
+    rng, shift = np.random.default_rng(seed), [0, 0.3, 1][seed % 3]
+    source = real_tables.Picker(q, rng).number()
+    centre, spread = q[source].median(), q[source].std()
+    for rows, moved in ((p, shift), (q, 0)):
+        mean = np.tanh((rows[source].fillna(centre) - centre) / spread)
+        rows["y"] = mean + 0.5 * (moved + rng.normal(size=len(rows)))
+    return check_kl(p, q, shift**2 / 2, given=columns, seed=seed, threads=1)
 
 
 # Each gives a loss from the mean of Y given X and standard normal noise, and its own mean given X.
@@ -366,62 +386,69 @@ LOSSES = {
 }
 
 
-def metric():
+def check_split(p, q, truths, **options):
+    """The width is that of `conditional`, over that of a plain difference of the two means."""
+    split = fdiv.explain(p, q, threads=1, **options).metric
+    ends = {part: split[part]["interval"] for part in (*truths, "current", "reference")}
+    plain = np.hypot(np.ptp(ends["current"]), np.ptp(ends["reference"]))
+    covered = {part: ends[part][0] <= truths[part] <= ends[part][1] for part in truths}
+    return covered | {"width": np.ptp(ends["conditional"]) / plain}
+
+
+@functools.cache
+def expected_loss(name, loss, current, change):
+    rows = 50_000 if "given" in name else 400_000
+    means = CASES[name][0](np.random.default_rng(0), rows, current)[1]
+    return LOSSES[loss][1](means + change).mean()
+
+
+def metric(name, seed):
     """Runs take turns over the losses, with and without a change given X."""
-    for name in chosen(CASES):
-        started, covered = time.process_time(), []
-        rng, draw = np.random.default_rng(0), CASES[name][0]
-        rows = 50_000 if "given" in name else 400_000
-        of_p, of_q = (draw(rng, rows, current)[1] for current in (True, False))
-        for seed in seeds(name, asked.runs):
-            rng, change = np.random.default_rng(seed), 0.4 * (seed // 4 % 2)
-            loss, expected = list(LOSSES.values())[seed % 4]
-            sides = []
-            for current in (True, False):
-                columns, mean, noise, options = side(name, rng, current)
-                sides.append(columns | {"loss": loss(mean + change * current, noise)})
-            options |= {"weights": "w"} if "w" in columns else {}
-            split = fdiv.explain(*sides, metric="loss", seed=seed, threads=1, **options).metric
-            before, mixed, after = (expected(m).mean() for m in (of_q, of_p, of_p + change))
-            truths = {"mix": mixed - before, "conditional": after - mixed}
-            ends = {part: split[part]["interval"] for part in truths}
-            covered.append([ends[part][0] <= truths[part] <= ends[part][1] for part in truths])
-        by_loss = [percent(covered[(k - asked.first) % 4 :: 4]) for k in range(4)]
-        show(name, started, *map(percent, np.transpose(covered)), *by_loss)
+    rng, loss, change = np.random.default_rng(seed), list(LOSSES)[seed % 4], 0.4 * (seed // 4 % 2)
+    sides = []
+    for current in (True, False):
+        columns, mean, noise, options = side(name, rng, current)
+        sides.append(columns | {"loss": LOSSES[loss][0](mean + change * current, noise)})
+    before, mixed, after = (
+        expected_loss(name, loss, *state) for state in ((False, 0), (True, 0), (True, change))
+    )
+    truths = {"mix": mixed - before, "conditional": after - mixed}
+    return check_split(*sides, truths, metric="loss", seed=seed, **options)
 
 
-def real_metric():
+def real_metric(tilt, seed):
     """A real column is the metric, and rows are selected on others: nothing changes given them."""
     import real_tables
 
-    for tilt in chosen(["column", "product", "segment", "cells"]):
-        started, covered = time.process_time(), []
-        for seed in seeds(tilt, asked.runs):
-            whole = real_tables.table(["diamonds", "flights", "bike"][seed % 3])
-            rng = np.random.default_rng(seed)
-            pick = real_tables.Picker(whole, rng)
-            chance, name = np.asarray(real_tables.TILTS[tilt](whole, pick), float), pick.number()
-            p, q = (whole.iloc[rows] for rows in real_tables.draw(whole, chance, asked.rows, rng))
-            has = whole[name].notna()
-            mix = np.average(whole[name][has], weights=chance[has]) - whole[name].mean()
-            split = fdiv.explain(p, q, metric=name, seed=seed, threads=1).metric
-            ends = split["mix"]["interval"], split["conditional"]["interval"]
-            covered.append([ends[0][0] <= mix <= ends[0][1], ends[1][0] <= 0 <= ends[1][1]])
-        show(tilt, started, *map(percent, np.transpose(covered)))
+    whole = real_tables.table(["diamonds", "flights", "bike"][seed % 3])
+    rng = np.random.default_rng(seed)
+    pick = real_tables.Picker(whole, rng)
+    chance, name = np.asarray(real_tables.TILTS[tilt](whole, pick), float), pick.number()
+    p, q = (whole.iloc[rows] for rows in real_tables.draw(whole, chance, asked.rows, rng))
+    has = whole[name].notna()
+    mix = np.average(whole[name][has], weights=chance[has]) - whole[name].mean()
+    return check_split(p, q, {"mix": mix, "conditional": 0}, metric=name, seed=seed)
 
+
+PARTS = {
+    "level": (GROUPS, level),
+    "real": ({"real tables": [*SELECTIONS, "a segment grew, with half of the columns given"]}, real),
+    "power": (CHANGE_GROUPS, power),
+    "coverage": (GROUPS, coverage),
+    "real_coverage": ({"real tables": SELECTIONS}, real_coverage),
+    "metric": (GROUPS, metric),
+    "real_metric": ({"real tables": ["column", "product", "segment", "cells"]}, real_metric),
+}
 
 if __name__ == "__main__":
-    parts = {
-        part.__name__: part
-        for part in (level, real, power, coverage, real_coverage, metric, real_metric)
-    }
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="+", choices=parts)
-    parser.add_argument("--runs", type=int, default=200)
+    parser.add_argument("parts", nargs="+", choices=PARTS)
+    parser.add_argument("--runs", type=int, default=200, help="of each group")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--rows", type=int, default=1000, help="of each side of a real table")
-    parser.add_argument("--only", default="", help="cases with this text, or one of A|B")
+    parser.add_argument("--only", default="", help="a group, cases with this text, or one of A|B")
+    parser.add_argument("--each", action="store_true", help="show each case too")
     parser.add_argument("--no-peer", dest="peer", action="store_false")
     asked = parser.parse_args()
     for part in asked.parts:
-        parts[part]()
+        measure(*PARTS[part])
