@@ -41,6 +41,12 @@ void fdiv_remove_fit(const fdiv_adjustment *adjustment, float *views, size_t cou
 /* A row's share in its own fit; only roughly, where that is small. */
 double fdiv_leverage(const fdiv_adjustment *adjustment, size_t row);
 
+/* Turns a row's residual into the one that a fit without the row would leave, up to a limit. */
+static inline double fdiv_leave_one_out_factor(const fdiv_adjustment *adjustment, size_t row)
+{
+    return 1 / fmax(1 - fdiv_leverage(adjustment, row), 0.25);
+}
+
 /* Removes the fit, and scales each view to a weighted variance of 1, or to 0 if X all but
  * determines the view. Unless NULL, `left` gets the share of each variance that was left. */
 void fdiv_adjust(const fdiv_adjustment *adjustment, float *views, size_t count, double *left);

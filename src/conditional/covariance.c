@@ -34,7 +34,7 @@ fdiv_status fdiv_covariance_start(fdiv_job *job, const fdiv_adjustment *adjustme
               chances[] = {sample->propensity[i], 1 - sample->propensity[i]};
         /* A weight may depend on the view, and would then bias the row's own share in its fit. */
         float left_out = fdiv_has_weights(&sample->pair->units)
-                             ? 1 / fmaxf(1 - (float)fdiv_leverage(adjustment, i), 0.25F)
+                             ? (float)fdiv_leave_one_out_factor(adjustment, i)
                              : 1;
         test->residuals[i] =
             left_out * weight * (own == FDIV_P ? chances[FDIV_Q] : -chances[FDIV_P]);

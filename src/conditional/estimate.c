@@ -1,5 +1,7 @@
 #include "conditional/estimate.h"
 
+#include "base/numeric.h"
+
 static fdiv_status refuse(fdiv_job *job)
 {
     return FDIV_FAIL(
@@ -8,11 +10,11 @@ static fdiv_status refuse(fdiv_job *job)
 }
 
 /* Where Q's weights are truncated or Q has no rows, P is thinned to match. */
-static fdiv_status weigh(fdiv_job *job, fdiv_conditional_fit *fitted)
+static fdiv_status weigh(fdiv_job *job, fdiv_conditional_fit *fitted, double *factors)
 {
     const fdiv_pooled_sample *sample = &fitted->state.sample;
     const fdiv_balance *balance = &fitted->state.balance;
-    double *factors = FDIV_NEW(job, double, sample->rows), totals[FDIV_SIDES] = {0};
+    double totals[FDIV_SIDES] = {0};
     fitted->kept = FDIV_NEW(job, double, sample->rows);
     for (size_t i = 0; i < sample->rows; i++) {
         double ratio = exp(balance->log_ratios[i]);
@@ -21,9 +23,28 @@ static fdiv_status weigh(fdiv_job *job, fdiv_conditional_fit *fitted)
         factors[i] = fitted->kept[i] * (fdiv_side_in(sample, i) == FDIV_Q ? ratio : 1);
         totals[fdiv_side_in(sample, i)] += factors[i];
     }
-    if (1 - balance->outside < FDIV_TUNED(given_least_overlap) || totals[FDIV_P] < 2)
-        return refuse(job);
-    return fdiv_pair_reweigh(job, &fitted->state.pair, factors, &fitted->weighted);
+    bool overlaps = 1 - balance->outside >= FDIV_TUNED(given_least_overlap) && totals[FDIV_P] >= 2;
+    return overlaps ? FDIV_OK : refuse(job);
+}
+
+/* One Newton step of entropy balancing (Hainmueller, 2012): tilts Q's factors by exp(b h), so that
+ * the weighted mean of h in Q meets that in P. The step is at most one standard deviation. */
+static void balance_on(const fdiv_pooled_sample *sample, const float *h, double *factors)
+{
+    double totals[FDIV_SIDES] = {0}, means[FDIV_SIDES] = {0}, squares = 0;
+    size_t n = sample->pair->side[FDIV_P].rows;
+    for (size_t i = 0; i < sample->rows; i++) {
+        double weight = sample->weight[i] * factors[i];
+        totals[i >= n] += weight;
+        means[i >= n] += weight * h[i];
+        squares += i >= n ? weight * h[i] * h[i] : 0;
+    }
+    for (int side = 0; side < FDIV_SIDES; side++)
+        means[side] /= totals[side];
+    double spread = sqrt(fmax(squares / totals[FDIV_Q] - fdiv_square(means[FDIV_Q]), 1e-12));
+    double step = fdiv_clamp((means[FDIV_P] - means[FDIV_Q]) / spread, -1, 1);
+    for (size_t i = n; i < sample->rows; i++)
+        factors[i] *= exp(step * fdiv_clamp((h[i] - means[FDIV_Q]) / spread, -3, 3));
 }
 
 /* Appends a column of numbers to a pair that has room. */
@@ -52,34 +73,53 @@ static fdiv_status make_room(fdiv_job *job, size_t more, fdiv_pair *pair)
     return FDIV_OK;
 }
 
-/* A classifier misses a small change in a column that X all but determines. So such a column's
- * residual joins the table, which as a function of the row leaves the divergence as it is. A row's
- * share in its stratum's mean blurs the residual, so the strata grow with the rows. */
-static fdiv_status add_residuals(fdiv_job *job, fdiv_conditional_fit *fitted)
+/* A row's share in its stratum's mean blurs its residual, so the strata grow with the rows. */
+static fdiv_status fit_predictions(fdiv_job *job, const fdiv_conditioning *state,
+                                   fdiv_adjustment *adjustment)
 {
-    const fdiv_pooled_sample *sample = &fitted->state.sample;
-    fdiv_adjustment_settings settings = fitted->state.settings;
-    fdiv_adjustment adjustment;
+    fdiv_adjustment_settings settings = state->settings;
     settings.strata.guide = NULL; /* such strata would absorb the differences between the sides */
     settings.strata.least_units =
-        fdiv_max(settings.strata.least_units, (size_t)sqrt((double)sample->units) / 2);
-    FDIV_TRY(fdiv_adjustment_fit(job, sample, &settings, &adjustment));
-    FDIV_TRY(make_room(job, sample->pair->width, &fitted->weighted));
-    float *residual = NULL;
+        fdiv_max(settings.strata.least_units, (size_t)sqrt((double)state->sample.units) / 2);
+    return fdiv_adjustment_fit(job, &state->sample, &settings, adjustment);
+}
+
+/* A column that X all but determines misleads the classifier twice. A small change in it is missed,
+ * so its residual joins the table, which as a function of the row leaves the divergence as it is.
+ * And it shows any imbalance in X that the ratio has left, so its leave-one-out prediction from X
+ * is balanced. */
+static fdiv_status adjust_predictable_columns(fdiv_job *job, fdiv_conditional_fit *fitted,
+                                              double *factors, fdiv_pair *extended)
+{
+    const fdiv_pooled_sample *sample = &fitted->state.sample;
+    const size_t rows = sample->rows;
+    fdiv_adjustment adjustment;
+    FDIV_TRY(fit_predictions(job, &fitted->state, &adjustment));
+    FDIV_TRY(make_room(job, sample->pair->width, extended));
+    float *residual = NULL, *predicted = FDIV_NEW(job, float, sample->pitch);
+    double *left_out = FDIV_NEW(job, double, rows), leverage = 0;
+    for (size_t i = 0; i < rows; i++) {
+        left_out[i] = fdiv_leave_one_out_factor(&adjustment, i);
+        leverage += (1 - 1 / left_out[i]) / (double)rows;
+    }
     for (size_t j = 0; j < sample->pair->width; j++) {
         const fdiv_column *column = &sample->pair->columns[j];
-        double left = 0;
         if (column->is_given || column->labels)
             continue;
+        const float *y = fdiv_feature_in(sample, sample->map.column[j].first);
+        double left = 0;
         residual = residual ? residual : FDIV_NEW(job, float, sample->pitch);
-        memcpy(residual, fdiv_feature_in(sample, sample->map.column[j].first),
-               sample->rows * sizeof *residual);
-        fdiv_adjust(&adjustment, residual, 1, &left);
-        if (left > 0 && left < FDIV_TUNED(given_residual_share)) {
-            append_column(&fitted->weighted, residual);
-            residual = NULL;
-        }
+        fdiv_adjust(&adjustment, memcpy(residual, y, rows * sizeof *y), 1, &left);
         FDIV_TRY(fdiv_advance(job, 0));
+        if (left == 0 || left >= FDIV_TUNED(given_residual_share))
+            continue;
+        append_column(extended, residual);
+        residual = NULL;
+        fitted->leverage = leverage;
+        fdiv_remove_fit(&adjustment, memcpy(predicted, y, rows * sizeof *y), 1);
+        for (size_t i = 0; i < rows; i++)
+            predicted[i] = y[i] - (float)left_out[i] * predicted[i];
+        balance_on(sample, predicted, factors);
     }
     return FDIV_OK;
 }
@@ -90,9 +130,12 @@ fdiv_status fdiv_fit_conditional(fdiv_job *job, const fdiv_pair *pair, double co
     fdiv_conditioning *state = &fitted->state;
     size_t draws = (size_t)fmax(999, 5 / (1 - confidence));
     FDIV_TRY(fdiv_conditioning_start(job, pair, state));
-    FDIV_TRY(weigh(job, fitted));
+    fdiv_pair extended = state->pair;
+    double *factors = FDIV_NEW(job, double, state->sample.rows);
+    FDIV_TRY(weigh(job, fitted, factors));
     FDIV_TRY(fdiv_conditioning_test(job, state, NULL, draws));
-    FDIV_TRY(state->outcome.is_empty ? refuse(job) : add_residuals(job, fitted));
+    FDIV_TRY(state->outcome.is_empty ? refuse(job) : adjust_predictable_columns(job, fitted, factors, &extended));
+    FDIV_TRY(fdiv_pair_reweigh(job, &extended, factors, &fitted->weighted));
     FDIV_TRY(fdiv_fit_ratio(job, &fitted->weighted, NULL, &fitted->fit));
     bool is_in_doubt = state->outcome.test.pvalue > 1 - confidence && fitted->fit->evidence > 0;
     return is_in_doubt ? fdiv_conditioning_test(job, state, fitted->fit->all.of_row, draws)
@@ -147,5 +190,7 @@ fdiv_status fdiv_conditional_estimate(fdiv_job *job, const fdiv_conditional_fit 
         fitted->state.outcome.test.pvalue <= 1 - confidence ? fmin(share, multiple) : 0;
     estimate->high *=
         fmax(multiple, 1) * (1 + FDIV_TUNED(given_allowance) * sqrt(1 - share)) / share;
+    /* A residual keeps only the share 1 - leverage of a shift between the sides. */
+    estimate->high /= fdiv_square(1 - fitted->leverage);
     return FDIV_OK;
 }
