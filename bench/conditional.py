@@ -432,7 +432,10 @@ def real_metric(tilt, seed):
 
 PARTS = {
     "level": (GROUPS, level),
-    "real": ({"real tables": [*SELECTIONS, "a segment grew, with half of the columns given"]}, real),
+    "real": (
+        {"real tables": [*SELECTIONS, "a segment grew, with half of the columns given"]},
+        real,
+    ),
     "power": (CHANGE_GROUPS, power),
     "coverage": (GROUPS, coverage),
     "real_coverage": ({"real tables": SELECTIONS}, real_coverage),

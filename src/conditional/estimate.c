@@ -134,7 +134,8 @@ fdiv_status fdiv_fit_conditional(fdiv_job *job, const fdiv_pair *pair, double co
     double *factors = FDIV_NEW(job, double, state->sample.rows);
     FDIV_TRY(weigh(job, fitted, factors));
     FDIV_TRY(fdiv_conditioning_test(job, state, NULL, draws));
-    FDIV_TRY(state->outcome.is_empty ? refuse(job) : adjust_predictable_columns(job, fitted, factors, &extended));
+    FDIV_TRY(state->outcome.is_empty ? refuse(job)
+                                     : adjust_predictable_columns(job, fitted, factors, &extended));
     FDIV_TRY(fdiv_pair_reweigh(job, &extended, factors, &fitted->weighted));
     FDIV_TRY(fdiv_fit_ratio(job, &fitted->weighted, NULL, &fitted->fit));
     bool is_in_doubt = state->outcome.test.pvalue > 1 - confidence && fitted->fit->evidence > 0;

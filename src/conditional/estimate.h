@@ -9,7 +9,7 @@
 
 typedef struct {
     fdiv_conditioning state; /* its test decides whether an interval has 0 */
-    double *kept; /* for each row: the share of P near it that Q's weighted rows can stand for */
+    double *kept;    /* for each row: the share of P near it that Q's weighted rows can stand for */
     double leverage; /* the mean over the rows, in the fit that left residuals; 0 without any */
     fdiv_pair weighted;
     fdiv_ratio_fit *fit;

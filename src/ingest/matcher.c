@@ -284,6 +284,19 @@ static fdiv_status choose_given(fdiv_job *job, matcher *self, fdiv_list given, f
     return FDIV_OK;
 }
 
+/* Nor need `columns` name the metric, where both sides have it. */
+static fdiv_status choose_metric(fdiv_job *job, const fdiv_match *metric, fdiv_list *columns)
+{
+    if (!columns->count || !metric->name || metric->position[0] == FDIV_ABSENT ||
+        metric->position[1] == FDIV_ABSENT)
+        return FDIV_OK;
+    const char **names = FDIV_NEW(job, const char *, columns->count + 1);
+    memcpy(names, columns->items, columns->count * sizeof *names);
+    names[columns->count] = metric->name;
+    *columns = (fdiv_list){names, columns->count + 1};
+    return FDIV_OK;
+}
+
 static bool is_nested(const fdiv_names *list, size_t position)
 {
     if (list->sample)
@@ -337,6 +350,7 @@ fdiv_status fdiv_match_columns(fdiv_job *job, const fdiv_names *lists, int sides
     FDIV_TRY(mark(job, &self, "ignore", ignore, FDIV_IGNORED_AS_ASKED));
     FDIV_TRY(mark(job, &self, "by", settings->by, FDIV_IGNORED_GROUPING));
     FDIV_TRY(mark_keys(job, &self));
+    FDIV_TRY(choose_metric(job, &self.all.metric, &columns));
     FDIV_TRY(sides == FDIV_SIDES ? excuse_even_lists(job, &self) : FDIV_OK);
     *matches = self.all;
     return columns.count ? keep_only(job, &self, columns, matches) : FDIV_OK;

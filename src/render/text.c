@@ -158,13 +158,14 @@ void fdiv_write_test(fdiv_writer *out, const fdiv_result *result)
 {
     bool different = fdiv_get_flag(result, "different");
     bool has_problems = fdiv_count_items(result, "problems") > 0;
+    double outside = fdiv_get_number(result, "outside");
     fdiv_writef(out, "verdict    %s at level %g%s\n",
-                different      ? "different"
-                : has_problems ? "the test does not reject"
-                : fdiv_get_number(result, "outside") > 0.5
-                    ? "too little overlap in the given columns to tell"
+                different       ? "different"
+                : has_problems  ? "the test does not reject"
+                : outside > 0.5 ? "too little overlap in the given columns to tell"
                 : fdiv_get_flag(result, "unclear") ? "too few independent rows to tell"
-                                                   : "no difference found",
+                : outside > 0 ? "where the given columns overlap, no difference found"
+                              : "no difference found",
                 fdiv_get_number(result, "level"),
                 has_problems ? ", and the notes name a problem" : "");
     fdiv_writef(out, "p-value    %.4g, from ", fdiv_get_number(result, "pvalue"));

@@ -125,7 +125,6 @@ int main(void)
         CASE("estimate given columns", fdiv_estimate, {"given", "0,1"}),
         CASE("test given columns", fdiv_test, {"given", "0,1"}),
         CASE("explain, with a metric", fdiv_explain, {"metric", "0"}),
-        CASE("metric", fdiv_explain, {"metric", "0"}),
         CASE("information of each column", fdiv_mutual_information, {"each", "true", "y", "0"}),
         CASE("information given columns", fdiv_mutual_information, {"given", "0,1"}),
         CASE("profile", on_a_profile, {"method", "sliced", "slices", "32"}),

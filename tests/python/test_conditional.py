@@ -64,6 +64,18 @@ def test_the_average_is_over_the_current_data():
     assert 1 / 8 < low < 1 / 4 < high
 
 
+def test_many_given_labels_leave_no_divergence():
+    """The ratio shrinks the shares of rare labels, and Y shows the imbalance that is left."""
+    rng = np.random.default_rng(17)
+    effects = rng.normal(size=200)
+
+    def side(tilt):
+        label = rng.choice(200, 1000, p=special.softmax(tilt * effects))
+        return {"x": np.char.add("l", label.astype(str)), "y": rng.normal(effects[label], 0.3)}
+
+    assert np.mean([fdiv.estimate(side(0.7), side(0), given="x").value for _ in range(5)]) < 0.02
+
+
 def test_what_changed_is_named():
     p = table(7, 1000, shift=0.5)
     q = table(8, 1000)
@@ -133,6 +145,7 @@ def test_nothing_is_compared_without_overlap():
         assert result.outside == pytest.approx(0.25, abs=0.03)
         assert "nothing could be compared there" in result.notes[-1]
     assert result.interval[0] == 0
+    assert "where the given columns overlap, no" in repr(fdiv.test(part, Q, given="x"))
 
 
 def test_a_given_column_is_never_set_aside():
@@ -228,6 +241,20 @@ def test_rows_outside_the_reference_widen_the_prediction():
     split = fdiv.explain(part, Q, metric="y").metric
     assert split["outside"] == pytest.approx(0.25, abs=0.03)
     assert np.ptp(split["current"]["interval"]) > 2
+    assert split["description"].endswith("of the current rows lie outside the reference")
+
+
+def test_columns_need_not_name_the_metric():
+    result = fdiv.explain(table(18, change=1), Q, metric="y", columns="x")
+    assert result.shifted == ["y"]
+    assert fdiv.explain(without(P, "y"), Q, metric="y", columns="x").metric["predicted"]
+
+
+def test_a_large_metric_is_written_in_full():
+    p, q = (rows | {"y": 1e7 + 1e4 * rows["y"]} for rows in (P, Q))
+    description = fdiv.explain(p, q, metric="y").metric["description"]
+    assert f"from {q['y'].mean():.0f} to {p['y'].mean():.0f}" in description
+    assert "e+" not in description
 
 
 def test_a_metric_of_truth_values_weights_and_gaps():
