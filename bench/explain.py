@@ -1,163 +1,27 @@
 """How well `explain` names the cause of planted incidents, and how long it takes.
 
-    python bench/explain.py [--seeds 10] [--first-seed 1000] [incidents] [more] [wide] [nothing]
+    python bench/explain.py [--seeds 10] [--first-seed 5000] [--rows 4000] [--timed 1] [PART...]
 
 `incidents` are those of real_tables.py, which says what it needs. `more` are others on the same
-tables, and `wide` are on generated tables of 100 to 1,000 correlated columns. `nothing` counts
-false alarms on rows that are independent, clustered, weighted or in series. Times are processor
-times on one thread, as multiples of the default estimate's.
+tables, `held-out` are on other tables, and `wide` are on generated tables of 100 to 1,000 correlated
+columns. `nothing` counts false alarms on real and on generated rows that are independent, clustered,
+weighted or in series. `share` checks the interval of `explained` on normal tables. Times are
+processor times on one thread, as multiples of the default estimate's, for the first `timed` seeds.
 """
 
 import argparse
 import time
-from collections import defaultdict
 
 import numpy as np
 import pandas as pd
-from scipy import special
+from scipy import special, stats
 
 import fdiv
-from real_tables import INCIDENTS, TABLES, Cause, Picker, draw, f1, incident, scores, table
+import incidents
+from real_tables import INCIDENTS, TABLES, f1, incident
 
-ROWS = 4000
-
-
-def text_column(p, pick):
-    """A column of labels that is tied to a number, or else any."""
-    numbers = p[pick.measured].rank()
-    ties = {
-        c: (numbers.groupby(p[c]).transform("mean").var() / numbers.var() > 0.04).sum()
-        for c in pick.labels
-    }
-    return pick.one_of([c for c in ties if ties[c] >= 2 and c not in pick.used] or pick.labels)
-
-
-def change(p, pick, share, **columns):
-    where = pick.rng.random(len(p)) < share
-    return p.assign(**{c: p[c].mask(where, np.asarray(new)) for c, new in columns.items()})
-
-
-def labels_shuffled(p, pick):
-    c = text_column(p, pick)
-    return change(p, pick, 1, **{c: pick.rng.permutation(p[c])}), [c]
-
-
-def label_filled(p, pick):
-    c = text_column(p, pick)
-    return change(p, pick, 0.15, **{c: [p[c].mode()[0]] * len(p)}), [c]
-
-
-def went_missing(p, pick, count=1):
-    names = [pick.number() for _ in range(count)]
-    return change(p, pick, 0.06, **{c: np.full(len(p), np.nan) for c in names}), names
-
-
-def rescaled(p, pick, share=1.0, factor=1.2):
-    c = pick.linked()
-    return change(p.astype({c: float}), pick, share, **{c: p[c] * factor}), [c]
-
-
-def moved(p, pick):
-    c = pick.linked()
-    return p.assign(**{c: p[c] + 0.3 * p[c].std()}), [c]
-
-
-def rounded(p, pick):
-    c = pick.linked()
-    step = p[c].std() / 2
-    return p.assign(**{c: (p[c] / step).round() * step}), [c]
-
-
-def strong_and_weak(p, pick):
-    p, first = INCIDENTS["shuffled"](p, pick)
-    c = pick.number()
-    return change(p.astype({c: float}), pick, 0.03, **{c: np.zeros(len(p)) - 1}), [*first, c]
-
-
-def three_faults(p, pick):
-    names = []
-    for fault in INCIDENTS["partly shuffled"], moved, went_missing:
-        p, more = fault(p, pick)
-        names += more
-    return p, names
-
-
-def on_number(t, pick):
-    return special.expit(1 + 1.5 * scores(t[pick.number()]))
-
-
-def on_labels(t, pick):
-    codes = t[pick.one_of(pick.labels)].factorize()[0]
-    return pick.rng.permutation(np.linspace(0.25, 1, codes.max() + 1))[codes]
-
-
-# How rows are selected, and then how they are altered.
-MORE = {
-    "labels shuffled": (None, labels_shuffled),
-    "a label filled in": (None, label_filled),
-    "missing in 6 %": (None, went_missing),
-    "three missing together": (None, lambda p, pick: went_missing(p, pick, 3)),
-    "a factor of 1.2": (None, rescaled),
-    "times 100 in 3 %": (None, lambda p, pick: rescaled(p, pick, 0.03, 100)),
-    "an offset": (None, moved),
-    "rounded": (None, rounded),
-    "a strong and a weak fault": (None, strong_and_weak),
-    "three faults": (None, three_faults),
-    "selected on labels": (on_labels, None),
-    "cut off": (lambda t, pick: scores(t[pick.number()]) > -0.8, None),
-    "the middle thinned": (lambda t, pick: 1.2 - np.exp(-(scores(t[pick.number()]) ** 2)), None),
-    "selected, and shuffled": (on_number, INCIDENTS["shuffled"]),
-    "selected, and missing": (on_labels, went_missing),
-    "selected, and an offset": (on_number, moved),
-}
-
-
-def other_incident(name, kind, rows, seed):
-    whole, rng = table(name), np.random.default_rng(seed)
-    pick, (select, alter) = Picker(whole, rng), MORE[kind]
-    chance = np.asarray(select(whole, pick), float) if select else np.ones(len(whole))
-    p, q = (whole.iloc[i].reset_index(drop=True) for i in draw(whole, chance, rows, rng))
-    selected = set(pick.used)
-    p, names = alter(p, pick) if alter else (p, [])
-    kind = "both" if select and alter else "mix" if select else "values"
-    return p, q, Cause(kind, frozenset({*selected, *names}))
-
-
-def correlated(structure, width, rng):
-    """Both sides' rows, with unit variances."""
-    x = rng.standard_normal((2 * ROWS, width), dtype=np.float32)
-    if structure == "factors":
-        loadings = rng.standard_normal((8, width), dtype=np.float32)
-        x = 2.5 * x + rng.standard_normal((2 * ROWS, 8), dtype=np.float32) @ loadings
-    elif structure == "chain":
-        x = np.asfortranarray(x)
-        for j in range(1, width):
-            x[:, j] = 0.7 * x[:, j - 1] + 0.71 * x[:, j]
-    else:  # groups of ten, skewed
-        shared = rng.standard_normal((2 * ROWS, width // 10), dtype=np.float32)
-        x = np.exp(0.4 * (x + np.repeat(shared, 10, axis=1)))
-    return np.split((x - x.mean(0)) / x.std(0), 2)
-
-
-WIDE = {
-    "each shuffled": lambda x, rng: rng.permuted(x, axis=0),
-    "shuffled together": lambda x, rng: rng.permutation(x),
-    "partly shuffled": lambda x, rng: np.where(
-        rng.random(x.shape) < 0.4, rng.permuted(x, axis=0), x
-    ),
-    "offset": lambda x, rng: x + 0.2 * rng.choice([-1, 1], x.shape[1]),
-    "noisy": lambda x, rng: x + 0.5 * rng.standard_normal(x.shape),
-    "negated": lambda x, rng: -x,
-}
-
-
-def wide_incident(structure, kind, width, share, seed):
-    rng = np.random.default_rng(seed)
-    p, q = correlated(structure, width, rng)
-    names = rng.choice(width, max(int(share * width), 1), replace=False)
-    p[:, names] = WIDE[kind](p[:, names], rng)
-    frames = (pd.DataFrame(x, columns=[f"x{j}" for j in range(width)]) for x in (p, q))
-    return *frames, Cause("values", frozenset(f"x{j}" for j in names))
+USUAL_TABLES = list(TABLES)
+TABLES |= incidents.HELD_OUT_TABLES
 
 
 def rows_of(segment, p):
@@ -171,13 +35,14 @@ def rows_of(segment, p):
     return inside
 
 
-def judge(p, q, cause):
+def judge(p, q, cause, is_timed):
     start = time.process_time()
     found = fdiv.explain(p, q, threads=1)
     middle = time.process_time()
-    fdiv.estimate(p, q, threads=1)
-    figures = {"F1": f1(found.shifted, cause), "named": bool(found.shifted)}
-    figures |= {"explain": middle - start, "estimate": time.process_time() - middle}
+    figures = {"F1": f1(found.shifted, cause)}
+    if is_timed:
+        fdiv.estimate(p, q, threads=1)
+        figures |= {"explain": middle - start, "estimate": time.process_time() - middle}
     if cause.kind and set(found.shifted) == cause.columns:
         figures |= {"kind": found.kind == cause.kind, "covers": found.explained["interval"][1] == 1}
     if cause.rows is not None:
@@ -186,46 +51,47 @@ def judge(p, q, cause):
     return figures
 
 
-def show(title, runs):
-    """A line for each kind, and one for all."""
-    print(f"| {title} | runs | F1 | kind right | covers 1 | named | overlap | time | at most |")
-    print("| --- " * 9 + "|")
-    for kind, figures in {**runs, "all": [run for some in runs.values() for run in some]}.items():
-        t = pd.DataFrame(figures, columns=[*figures[0], "kind", "covers", "overlap"], dtype=float)
-        t = t.loc[:, ~t.columns.duplicated()]
-        cells = [t[name].mean() for name in ("F1", "kind", "covers", "named")]
-        cells += [t.overlap.dropna().median(), t.explain.sum() / t.estimate.sum()]
-        cells += [(t.explain / t.estimate).max()]
+def show(runs):
+    """A line for each incident, for each table, and for all."""
+    measures = ["F1", "kind", "covers", "overlap", "explain", "estimate"]
+    whole = pd.DataFrame(runs, columns=["incident", "table", *measures])
+    whole = whole.astype(dict.fromkeys(measures, float))
+    print("| | runs | F1 | kind right | covers 1 | overlap | time | at most |")
+    print("| --- " * 8 + "|")
+    groups = [group for by in ("incident", "table") for group in whole.groupby(by, sort=False)]
+    for name, t in [*groups, ("all", whole)]:
+        cells = [t.F1.mean(), t.kind.mean(), t.covers.mean(), t.overlap.dropna().median()]
+        cells += [t.explain.mean() / t.estimate.mean(), (t.explain / t.estimate).max()]
         shown = " | ".join("" if np.isnan(x) else f"{x:.3g}" for x in cells)
-        print(f"| {kind} | {len(t)} | {shown} |", flush=True)
+        print(f"| {name} | {len(t)} | {shown} |", flush=True)
     print()
 
 
-def on_real_tables(title, make, kinds, seeds):
-    runs = defaultdict(list)
+def on_real_tables(tables, kinds):
+    runs = []
     for kind in kinds:
-        for name in TABLES:
-            for seed in seeds:
+        make = incident if kind in INCIDENTS else incidents.other_incident
+        for name in tables:
+            for k, seed in enumerate(SEEDS):
                 try:
-                    made = make(name, kind, ROWS, seed)
+                    made = make(name, kind, ARGUMENTS.rows, seed)
                 except ValueError:  # the table has too few such columns
                     continue
-                runs[kind].append(judge(*made))
-    show(title, runs)
+                runs.append({"incident": kind, "table": name, **judge(*made, k < ARGUMENTS.timed)})
+    show(runs)
 
 
-def on_wide_tables(seeds):
-    runs = defaultdict(list)
-    for width in 100, 300, 1000:
-        for k, seed in enumerate(seeds):
-            for s, structure in enumerate(("factors", "chain", "groups")):
-                kind, share = (
-                    list(WIDE)[(k + 2 * s) % len(WIDE)],
-                    (0.25, 0.1, 0.02)[(k // 2 + s) % 3],
-                )
-                figures = judge(*wide_incident(structure, kind, width, share, seed))
-                runs[f"{width} columns, {structure}"].append(figures)
-    show("wide", runs)
+def on_wide_tables():
+    """Each seed takes the next structure and fault, and each third seed the next share."""
+    runs, faults = [], list(incidents.WIDE)
+    for w, width in enumerate((100, 300, 1000)):
+        for k, seed in enumerate(SEEDS):
+            structure = ("factors", "chain", "groups")[(k + w) % 3]
+            fault, share = faults[(k + k // 6 + 2 * w) % 6], (0.25, 0.1, 0.02)[k // 3 % 3]
+            made = incidents.wide_incident(structure, fault, width, share, seed)
+            figures = judge(*made, k < ARGUMENTS.timed)
+            runs.append({"incident": fault, "table": f"{width} columns", **figures})
+    show(runs)
 
 
 def unchanged(kind, rng):
@@ -245,30 +111,93 @@ def unchanged(kind, rng):
     return {"a": x[:, 0], "b": np.exp(x[:, 1]), "c": x[:, 2].round(), "d": x[:, 3] > 1, **extra}
 
 
-def on_nothing(seeds):
-    options = {"clusters": {"cluster": "unit"}, "weights": {"weights": "w"}}
-    print("| nothing changed | runs | named |\n| --- | --- | --- |")
-    for kind in "independent", "clusters", "weights", "series":
-        rng = np.random.default_rng(seeds[0])
-        pairs = ((unchanged(kind, rng), unchanged(kind, rng)) for _ in range(40 * len(seeds)))
-        named = [
-            bool(fdiv.explain(*pair, threads=1, **options.get(kind, {})).kind) for pair in pairs
-        ]
-        print(f"| {kind} | {len(named)} | {np.mean(named):.1%} |", flush=True)
+def on_nothing():
+    def count(title, pairs, **options):
+        named = [bool(fdiv.explain(p, q, threads=1, **options).kind) for p, q in pairs]
+        print(f"| {title} | {len(named)} | {np.mean(named):.1%} |", flush=True)
 
+    print("| nothing changed | runs | named |\n| --- | --- | --- |")
+    for title, tables in ("real tables", USUAL_TABLES), ("held out", incidents.HELD_OUT_TABLES):
+        seeds = range(SEEDS[0], SEEDS[0] + 6 * len(SEEDS))
+        count(title, (incident(t, "nothing", ARGUMENTS.rows, s)[:2] for t in tables for s in seeds))
+    options = {"clusters": {"cluster": "unit"}, "weights": {"weights": "w"}}
+    for kind in "independent", "clusters", "weights", "series":
+        rng = np.random.default_rng(SEEDS[0])
+        pairs = ((unchanged(kind, rng), unchanged(kind, rng)) for _ in range(40 * len(SEEDS)))
+        count(kind, pairs, **options.get(kind, {}))
+    print()
+
+
+def normal_pair(cause, remainder, rng, width=12):
+    """Each side's mean and covariance: one plain cause, and a faint change in all the columns."""
+    loadings = rng.normal(size=(width, 3))
+    cov = loadings @ loadings.T + 2 * np.eye(width)
+    cov /= np.sqrt(np.outer(cov.diagonal(), cov.diagonal()))
+    root, size = np.linalg.cholesky(cov), rng.uniform(0.3, 1)
+    mean = size * (cov[0] if cause == "mix" else np.eye(width)[0])
+    if remainder == "means":
+        mean += root @ rng.normal(0, 0.07, width)
+    moved = root @ (np.eye(width) + (remainder == "links") * rng.normal(0, 0.03, cov.shape))
+    return (mean, moved @ moved.T), (np.zeros(width), cov)
+
+
+def true_js(sides, columns, rng, draws=5000):
+    if not columns:
+        return 0
+    p, q = (stats.multivariate_normal(m[columns], c[np.ix_(columns, columns)]) for m, c in sides)
+    x = np.concatenate([p.rvs(draws, rng), q.rvs(draws, rng)])
+    chance = special.expit(p.logpdf(x) - q.logpdf(x))
+    return np.log(2) - (special.entr(chance) + special.entr(1 - chance)).mean()
+
+
+def on_shares(rows=1500):
+    """The truth is the share of the columns that were named, whichever those are."""
+    print("| cause | beside it | runs | median share | error | covered | too high | width |")
+    print("| --- " * 8 + "|")
+    for cause in "values", "mix":
+        for remainder in "nothing", "means", "links":
+            rng, runs = np.random.default_rng(SEEDS[0]), []
+            while len(runs) < 20 * len(SEEDS):
+                sides = normal_pair(cause, remainder, rng)
+                found = fdiv.explain(
+                    *(rng.multivariate_normal(*it, rows) for it in sides), threads=1
+                )
+                if found.kind:
+                    rest = [c for c in found.columns if c not in found.altered]
+                    whole, left, selected = (
+                        true_js(sides, [int(c) for c in names], rng)
+                        for names in (found.columns, rest, found.selected)
+                    )
+                    truth = np.clip(1 - (left - selected) / whole, 0, 1)
+                    runs.append((truth, found.explained["value"], *found.explained["interval"]))
+            truth, value, low, high = np.transpose(runs)
+            print(
+                f"| {cause} | {remainder} | {len(runs)} | {np.median(truth):.2f} "
+                f"| {np.mean(value - truth):+.2f} | {np.mean((low <= truth) & (truth <= high)):.1%} "
+                f"| {np.mean(low > truth):.1%} | {np.median(high - low):.2f} |",
+                flush=True,
+            )
+
+
+PARTS = {
+    "incidents": lambda: on_real_tables(USUAL_TABLES, INCIDENTS),
+    "more": lambda: on_real_tables(USUAL_TABLES, incidents.MORE),
+    "held-out": lambda: [
+        on_real_tables(incidents.HELD_OUT_TABLES, it) for it in (INCIDENTS, incidents.HELD_OUT)
+    ],
+    "wide": on_wide_tables,
+    "nothing": on_nothing,
+    "share": on_shares,
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["incidents", "more", "wide", "nothing"])
+    parser.add_argument("parts", nargs="*", default=list(PARTS))
     parser.add_argument("--seeds", type=int, default=10)
-    parser.add_argument("--first-seed", type=int, default=1000)
-    arguments = parser.parse_args()
-    chosen = range(arguments.first_seed, arguments.first_seed + arguments.seeds)
-    parts = {
-        "incidents": lambda: on_real_tables("incident", incident, INCIDENTS, chosen),
-        "more": lambda: on_real_tables("other incident", other_incident, MORE, chosen),
-        "wide": lambda: on_wide_tables(chosen),
-        "nothing": lambda: on_nothing(chosen),
-    }
-    for part in arguments.parts:
-        parts[part]()
+    parser.add_argument("--first-seed", type=int, default=5000)
+    parser.add_argument("--rows", type=int, default=incidents.ROWS)
+    parser.add_argument("--timed", type=int, default=1)
+    ARGUMENTS = parser.parse_args()
+    SEEDS = range(ARGUMENTS.first_seed, ARGUMENTS.first_seed + ARGUMENTS.seeds)
+    for part in ARGUMENTS.parts:
+        PARTS[part]()

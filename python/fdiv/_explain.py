@@ -18,6 +18,7 @@ class Explanation(Page):
     summary: str
     different: bool
     unclear: bool
+    diffuse: bool
     kind: str | None
     shifted: list[str]
     altered: list[str]

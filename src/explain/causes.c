@@ -61,8 +61,6 @@ static double rise_of(double p, double q, double rows)
            (asin(sqrt((p + extra) / (1 + 2 * extra))) - asin(sqrt((q + extra) / (1 + 2 * extra))));
 }
 
-static const double clear_rise = 4;
-
 static double share_of(fdiv_sorted sorted, double x)
 {
     size_t end = fdiv_count_below(sorted.values, sorted.count, nextafter(x, INFINITY));
@@ -85,8 +83,8 @@ static fdiv_cause find_renaming(const fdiv_cdf_grid *grid, const fdiv_sorted sor
             most[side] = fmax(share, most[side]);
         }
     double p = fmin(totals[FDIV_P], 1), q = fmin(totals[FDIV_Q], 1);
-    if (rise_of(fmin(p, q), 0, grid->rows) > clear_rise &&
-        fabs(rise_of(p, q, grid->rows)) < clear_rise - 1)
+    if (rise_of(fmin(p, q), 0, grid->rows) > FDIV_TUNED(cause_clear) &&
+        fabs(rise_of(p, q, grid->rows)) < FDIV_TUNED(cause_clear) - 1)
         cause = (fdiv_cause){FDIV_CAUSE_RENAMING, cause.column, (size_t)codes[FDIV_Q], p,
                              .amount = codes[FDIV_P]};
     return cause;
@@ -114,13 +112,79 @@ static fdiv_cause find_default(const fdiv_cdf_grid *grid, const fdiv_sorted sort
         }
     }
     fdiv_changed filled = {{&cause.amount, 1}, 1, 0};
-    if (most > clear_rise && second < fmax(clear_rise - 0.5, most / 3) &&
+    if (most > FDIV_TUNED(cause_clear) && second < fmax(FDIV_TUNED(cause_clear) - 0.5, most / 3) &&
         fdiv_mixture_fits(grid, fdiv_fit_mixture(grid, filled, cause.share)))
         cause.kind = FDIV_CAUSE_DEFAULT;
     return cause;
 }
 
-/* A second parameter, the share, fits many a smooth change, so it needs more to explain. */
+/* Whether P is Q with all of its values changed to these, which are in order. */
+static bool is_reproduced(const fdiv_cdf_grid *grid, fdiv_sorted changed)
+{
+    return fdiv_mixture_fits(grid, fdiv_fit_mixture(grid, (fdiv_changed){changed, 1, 0}, 1));
+}
+
+static bool is_multiple(double x, double step)
+{
+    return fabs(x / step - nearbyint(x / step)) < 1e-3;
+}
+
+/* All of P's values are multiples of their least gap, and many of Q's are not. */
+static fdiv_cause find_rounding(const fdiv_cdf_grid *grid, const fdiv_sorted sorted[FDIV_SIDES],
+                                double *workspace, fdiv_cause cause)
+{
+    static double (*const modes[])(double) = {nearbyint, round, floor, trunc};
+    fdiv_sorted p = sorted[FDIV_P], q = sorted[FDIV_Q];
+    double gap = INFINITY, range = p.values[p.count - 1] - p.values[0], shares[FDIV_SIDES] = {0};
+    for (size_t i = 1; i < p.count; i++)
+        gap = p.values[i] > p.values[i - 1] ? fmin(gap, p.values[i] - p.values[i - 1]) : gap;
+    double step = range / nearbyint(range / gap);
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        for (size_t i = 0; i < sorted[side].count; i++)
+            shares[side] += is_multiple(sorted[side].values[i], step);
+        shares[side] /= (double)sorted[side].count;
+    }
+    if (shares[FDIV_P] < 1 || shares[FDIV_Q] > 0.75 ||
+        rise_of(1, shares[FDIV_Q], grid->rows) < FDIV_TUNED(cause_clear))
+        return cause;
+    for (size_t mode = 0; mode < FDIV_COUNT(modes); mode++) {
+        for (size_t i = 0; i < q.count; i++) /* a quotient may fall just short of a whole number */
+            workspace[i] = step * modes[mode]((float)(q.values[i] / step));
+        if (is_reproduced(grid, (fdiv_sorted){workspace, q.count}))
+            return (fdiv_cause){FDIV_CAUSE_ROUNDING, cause.column, .share = 1, .amount = step};
+    }
+    return cause;
+}
+
+/* The rows that Q has beyond P's range pile up at its ends. The end with more of them is named. */
+static fdiv_cause find_limit(const fdiv_cdf_grid *grid, const fdiv_sorted sorted[FDIV_SIDES],
+                             double *workspace, fdiv_cause cause)
+{
+    fdiv_sorted p = sorted[FDIV_P], q = sorted[FDIV_Q], clipped = {workspace, q.count};
+    double low = p.values[0], high = p.values[p.count - 1];
+    for (size_t i = 0; i < q.count; i++)
+        workspace[i] = fdiv_clamp(q.values[i], low, high);
+    double raised = share_of(clipped, low) - share_of(q, low),
+           lowered = share_of(clipped, high) - share_of(q, high);
+    double limit = lowered > raised ? high : low, moved = fmax(raised, lowered);
+    double before = share_of(q, limit), after = share_of(p, limit);
+    if (low < high && rise_of(after, before, grid->rows) > FDIV_TUNED(cause_clear) &&
+        fabs(rise_of(after, fmin(before + moved, 1), grid->rows)) < FDIV_TUNED(cause_clear) - 1 &&
+        is_reproduced(grid, clipped))
+        cause = (fdiv_cause){lowered > raised ? FDIV_CAUSE_CAP : FDIV_CAUSE_FLOOR, cause.column,
+                             .share = moved, .amount = limit};
+    return cause;
+}
+
+/* A second parameter fits many a smooth change, so it needs more to explain. */
+static bool accounts_for(const fdiv_cdf_grid *grid, fdiv_mixture_fit fit, bool has_two_parameters)
+{
+    return fdiv_mixture_fits(grid, fit) &&
+           grid->distance > (has_two_parameters ? 15 : 5) * fmax(fit.distance, 1);
+}
+
+/* An offset mimics a change of sign in a symmetric column, but only by a coincidence of its size.
+ */
 static fdiv_cause find_rescaling(const fdiv_cdf_grid *grid, const fdiv_sorted sorted[FDIV_SIDES],
                                  bool is_dates, fdiv_cause cause)
 {
@@ -128,15 +192,20 @@ static fdiv_cause find_rescaling(const fdiv_cdf_grid *grid, const fdiv_sorted so
     for (int is_factor = !is_dates; is_factor >= 0; is_factor--) {
         double amount = 0;
         fdiv_mixture_fit fit = fdiv_fit_rescaling(grid, sorted, is_factor, &amount);
-        double needed = (fit.share < 1 ? 15 : 5) * fmax(fit.distance, 1);
         double distance = fit.distance + (fit.share < 1);
-        if (fdiv_mixture_fits(grid, fit) && grid->distance > needed && distance < least) {
-            least = distance;
+        if (accounts_for(grid, fit, fit.share < 1) && distance < least) {
+            least = is_factor && amount == -1 ? 0 : distance;
             cause.kind = is_factor ? FDIV_CAUSE_FACTOR : FDIV_CAUSE_OFFSET;
             cause.amount = amount;
             cause.share = fit.share;
         }
     }
+    if (cause.kind || is_dates)
+        return cause;
+    fdiv_changed line;
+    if (accounts_for(grid, fdiv_fit_line(grid, sorted, &line), true))
+        cause = (fdiv_cause){FDIV_CAUSE_LINEAR, cause.column, .share = 1, .amount = line.factor,
+                             .offset = line.offset};
     return cause;
 }
 
@@ -157,13 +226,18 @@ fdiv_status fdiv_find_value_cause(fdiv_job *job, const fdiv_cause_sample *sample
     fdiv_cause found = {.column = cause->column};
     fdiv_cdf_grid grid;
     double rows = 1 / (1 / sample->effective[FDIV_P] + 1 / sample->effective[FDIV_Q]);
-    if (rise_of(missing[FDIV_P], missing[FDIV_Q], rows) > clear_rise) {
+    if (rise_of(missing[FDIV_P], missing[FDIV_Q], rows) > FDIV_TUNED(cause_clear)) {
         found.kind = FDIV_CAUSE_MISSING;
         found.share = (missing[FDIV_P] - missing[FDIV_Q]) / (1 - missing[FDIV_Q]);
     } else if (fit_grid(sample, sorted, &grid)) {
-        found = column->labels ? find_renaming(&grid, sorted, found) : found;
+        double *workspace = sorted[FDIV_Q].values + sorted[FDIV_Q].count;
+        bool is_measured = !column->labels && column->origins.count == 0;
+        found = column->labels ? find_renaming(&grid, sorted, found)
+                               : find_limit(&grid, sorted, workspace, found);
+        if (is_measured && !column->is_dates)
+            found = find_rounding(&grid, sorted, workspace, found);
         found = found.kind ? found : find_default(&grid, sorted, found);
-        if (!found.kind && !column->labels && column->origins.count == 0)
+        if (!found.kind && is_measured)
             found = find_rescaling(&grid, sorted, column->is_dates, found);
     }
     *cause = found.kind ? found : *cause;
@@ -205,7 +279,7 @@ static fdiv_status test_swap(fdiv_job *job, const swap_rows *self, double *share
 {
     fdiv_cdf_grid *grids = FDIV_NEW(job, fdiv_cdf_grid, STATISTICS);
     fdiv_changed changed[STATISTICS];
-    double best_gain = 0, best_share = 0, gain = 0, misfit = 0;
+    double best_gain = 0, best_share = 0, gain = 0, misfit = 0, excess_of_all = 0;
     for (int k = 0; k < STATISTICS; k++) {
         fdiv_sorted sorted[FDIV_SIDES];
         changed[k] = (fdiv_changed){.factor = 1};
@@ -222,12 +296,14 @@ static fdiv_status test_swap(fdiv_job *job, const swap_rows *self, double *share
     }
     for (int k = 0; k < STATISTICS; k++) {
         fdiv_mixture_fit fit = fdiv_fit_mixture(&grids[k], changed[k], best_share);
+        excess_of_all += fdiv_fit_mixture(&grids[k], changed[k], 1).distance - fit.distance;
         if (!fdiv_mixture_fits(&grids[k], (fdiv_mixture_fit){0, fit.distance / 1.5}))
             return FDIV_OK;
         gain += grids[k].distance - fit.distance;
         misfit += fmax(fit.distance - 1, 0);
     }
-    *share = gain > FDIV_TUNED(swap_least_gain) + 2 * misfit ? best_share : 0;
+    if (gain > FDIV_TUNED(swap_least_gain) + 2 * misfit)
+        *share = excess_of_all < STATISTICS ? 1 : best_share;
     return FDIV_OK;
 }
 
@@ -256,85 +332,4 @@ fdiv_status fdiv_find_swap(fdiv_job *job, const fdiv_cause_sample *sample, size_
         *cause = (fdiv_cause){FDIV_CAUSE_SWAP, cause->column, other, .share = share};
     fdiv_arena_rewind(&job->arena, mark);
     return fdiv_advance(job, 0);
-}
-
-/* ---- Links --------------------------------------------------------------------------------- */
-
-void fdiv_cross_tabulate(const fdiv_pooled *pooled, size_t a, size_t b,
-                         double shares[FDIV_SIDES][FDIV_MOST_LEVELS][FDIV_MOST_LEVELS])
-{
-    memset(shares, 0, FDIV_SIDES * sizeof *shares);
-    const uint8_t *x = pooled->columns[a].level_of, *y = pooled->columns[b].level_of;
-    for (int side = 0; side < FDIV_SIDES; side++) {
-        const fdiv_side_units *units = &pooled->pair->units.side[side];
-        for (size_t i = 0; i < units->rows; i++)
-            shares[side][*y++][*x++] += fdiv_weight_of(units, i) / (double)units->rows;
-    }
-}
-
-/* With Bergsma's correction for bias. */
-static double cramers_v(double shares[FDIV_MOST_LEVELS][FDIV_MOST_LEVELS], double rows)
-{
-    double across[FDIV_MOST_LEVELS] = {0}, up[FDIV_MOST_LEVELS] = {0}, wide = -1, high = -1,
-           sum = -1;
-    for (size_t y = 0; y < FDIV_MOST_LEVELS; y++)
-        for (size_t x = 0; x < FDIV_MOST_LEVELS; x++) {
-            across[x] += shares[y][x];
-            up[y] += shares[y][x];
-        }
-    for (size_t y = 0; y < FDIV_MOST_LEVELS; y++) {
-        wide += across[y] > 0;
-        high += up[y] > 0;
-        for (size_t x = 0; x < FDIV_MOST_LEVELS; x++)
-            sum += shares[y][x] > 0 ? fdiv_square(shares[y][x]) / (across[x] * up[y]) : 0;
-    }
-    return sqrt(fmax(sum - wide * high / rows, 0) / fmax(fmin(wide, high), 1));
-}
-
-static double correlation_on(const fdiv_pooled *pooled, int side, size_t a, size_t b)
-{
-    const float *x = fdiv_leading_feature(pooled, a), *y = fdiv_leading_feature(pooled, b);
-    size_t rows = pooled->pair->side[side].rows, first = side == FDIV_P ? 0 : pooled->rows - rows;
-    double total = 0, sx = 0, sy = 0, xx = 0, yy = 0, xy = 0;
-    for (size_t i = first; i < first + rows; i++) {
-        double weight = fabsf(pooled->side[i]);
-        total += weight;
-        sx += weight * x[i];
-        sy += weight * y[i];
-        xx += weight * x[i] * x[i];
-        yy += weight * y[i] * y[i];
-        xy += weight * x[i] * y[i];
-    }
-    double spread = (xx - sx * sx / total) * (yy - sy * sy / total);
-    return spread > 1e-9 * total * total ? fdiv_clamp((xy - sx * sy / total) / sqrt(spread), -1, 1)
-                                         : 0;
-}
-
-static double fall_of(const fdiv_cause *cause)
-{
-    double q = cause->association[FDIV_Q];
-    return (q - cause->association[FDIV_P]) * (q < 0 ? -1 : 1);
-}
-
-void fdiv_find_lost_link(const fdiv_pooled *pooled, size_t other, fdiv_cause *cause)
-{
-    double shares[FDIV_SIDES][FDIV_MOST_LEVELS][FDIV_MOST_LEVELS], per_row = 0;
-    fdiv_cause found = {FDIV_CAUSE_LINK, cause->column, other, .share = 0};
-    bool has_labels =
-        pooled->columns[cause->column].column->labels || pooled->columns[other].column->labels;
-    if (has_labels)
-        fdiv_cross_tabulate(pooled, cause->column, other, shares);
-    for (int side = 0; side < FDIV_SIDES; side++) {
-        double rows = fdiv_effective_rows(&pooled->pair->units.side[side]);
-        per_row += 1 / fmax(rows - 3, 1);
-        found.association[side] = has_labels ? cramers_v(shares[side], rows)
-                                             : correlation_on(pooled, side, cause->column, other);
-    }
-    double q = fmin(fabs(found.association[FDIV_Q]), 0.9999),
-           p = fmax(q - fall_of(&found), -0.9999);
-    found.share = fmin(1 - p / q, 1);
-    bool is_clear =
-        p < q - 0.015 && atanh(q) - atanh(p) > clear_rise * sqrt(per_row); /* Fisher's z */
-    if (is_clear && q > clear_rise * sqrt(per_row) && fall_of(&found) > fall_of(cause))
-        *cause = found;
 }

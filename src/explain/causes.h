@@ -11,6 +11,10 @@ typedef enum {
     FDIV_CAUSE_SWAP,
     FDIV_CAUSE_FACTOR,
     FDIV_CAUSE_OFFSET,
+    FDIV_CAUSE_LINEAR,
+    FDIV_CAUSE_ROUNDING,
+    FDIV_CAUSE_CAP,
+    FDIV_CAUSE_FLOOR,
     FDIV_CAUSE_DEFAULT,
     FDIV_CAUSE_MISSING,
     FDIV_CAUSE_RENAMING,
@@ -19,19 +23,25 @@ typedef enum {
 
 typedef struct {
     fdiv_cause_kind kind;
-    size_t column,
-        other;     /* the second is that of a swap or of a link, or the code of a lost label */
+    size_t column;
+    size_t other;  /* the column of a swap or of a link, or the code of a lost label */
     double share;  /* of the rows */
-    double amount; /* the factor, the offset, the default's value or code, or a new label's */
+    double amount; /* the factor, offset, step or limit, or the value or code that came in */
+    double offset; /* of a linear change, after its factor */
     /* Of a link on each side: the correlation of normal scores or, with categories, Cramer's V. */
     double association[FDIV_SIDES];
     bool is_in_segment; /* `share` is then of the first segment's rows */
 } fdiv_cause;
 
-/* A swap in a few rows can look like a factor or an offset in those. */
-static inline bool fdiv_may_be_swapped(const fdiv_cause *cause)
+static inline bool fdiv_is_rescaling(const fdiv_cause *cause)
 {
-    return !cause->kind || cause->kind == FDIV_CAUSE_FACTOR || cause->kind == FDIV_CAUSE_OFFSET;
+    return cause->kind == FDIV_CAUSE_FACTOR || cause->kind == FDIV_CAUSE_OFFSET ||
+           cause->kind == FDIV_CAUSE_LINEAR;
+}
+
+static inline bool fdiv_touches_all_rows(const fdiv_cause *cause)
+{
+    return cause->kind && cause->kind != FDIV_CAUSE_LINK && cause->share >= 0.95;
 }
 
 /* Some rows of each side, drawn by weight so that they count equally. */
@@ -47,7 +57,7 @@ fdiv_status fdiv_sample_for_causes(fdiv_job *job, const fdiv_pooled *pooled, con
 
 /* Each of these leaves `cause` alone unless it finds one for cause->column. */
 
-/* A missing value or a default filled in, new names for labels, a factor, or an offset. */
+/* Any cause that the column shows alone: all but a swap and a lost link. */
 fdiv_status fdiv_find_value_cause(fdiv_job *job, const fdiv_cause_sample *sample,
                                   fdiv_cause *cause);
 

@@ -5,16 +5,19 @@
 
 enum { FEW_COLUMNS = 12 };
 
-/* Whether P has many rows in bins, from the `first` on, that the reference all but lacks. */
+/* Whether P has many rows in bins, from the `first` on, that the reference all but lacks. A bin
+ * needs more rows than chance would deal to P alone in any of them. */
 static bool has_new_bins(const fdiv_side_model *model, const uint8_t *bin_of, size_t first,
                          size_t count)
 {
     fdiv_score_sums bins[FDIV_BYTE_BINS], found = {0};
     double of_p = 0, odds = FDIV_TUNED(explain_new_ratio) * exp(model->pooled->prior_logit);
+    double fewest = log((double)count) / log1p(exp(-model->pooled->prior_logit));
     fdiv_sum_bins(model, bin_of, count, bins);
     for (size_t bin = 0; bin < count; bin++) {
         of_p += bins[bin].of_p;
-        if (bin >= first && bins[bin].of_p > odds * (bins[bin].weight - bins[bin].of_p + 0.5))
+        if (bin >= first &&
+            bins[bin].of_p > fmax(odds * (bins[bin].weight - bins[bin].of_p + 0.5), fewest))
             fdiv_add_sums(&found, bins[bin]);
     }
     return found.of_p > 0.01 * of_p && found.of_p > 2 * odds * (found.weight - found.of_p + 1);
@@ -193,17 +196,34 @@ static bool is_like_labels(const fdiv_pooled_column *column)
     return column->column->labels || filled <= few;
 }
 
-/* Whether each altered column has a cause that selecting rows would hardly mimic. */
+/* Whether selecting rows could well give what this cause does. A new kind of row brings a new label
+ * too, but that would show in the other columns. */
+static bool may_be_selection(const fdiv_side_model *model, const fdiv_cause *cause)
+{
+    const fdiv_pooled_column *column = &model->pooled->columns[cause->column];
+    switch (cause->kind) {
+    case FDIV_NO_CAUSE:
+    case FDIV_CAUSE_LINK:
+    case FDIV_CAUSE_LINEAR:
+        return true;
+    case FDIV_CAUSE_FACTOR:
+    case FDIV_CAUSE_OFFSET:
+        return cause->share < 1;
+    case FDIV_CAUSE_DEFAULT:
+    case FDIV_CAUSE_CAP:
+    case FDIV_CAUSE_FLOOR:
+        return is_like_labels(column) && !has_new_bins(model, column->bin_of, 0, column->bins);
+    default:
+        return false;
+    }
+}
+
 static bool is_plain(const fdiv_explanation *self)
 {
     const fdiv_column_set *altered = &self->best.altered;
-    for (const uint32_t *j = altered->columns; j < altered->columns + altered->count; j++) {
-        const fdiv_cause *cause = &self->causes[*j];
-        if (cause->kind == FDIV_CAUSE_LINK || (fdiv_may_be_swapped(cause) && cause->share < 1) ||
-            (cause->kind == FDIV_CAUSE_DEFAULT &&
-             is_like_labels(&self->unchanged.pooled->columns[*j])))
+    for (const uint32_t *j = altered->columns; j < altered->columns + altered->count; j++)
+        if (may_be_selection(&self->unchanged, &self->causes[*j]))
             return false;
-    }
     return true;
 }
 
@@ -217,7 +237,7 @@ fdiv_status fdiv_complete_explanation(fdiv_job *job, fdiv_explanation *explanati
     for (size_t j = 0; j < pooled->width; j++) {
         fdiv_cause_kind kind = explanation->causes[j].kind;
         self.is_sure[j] = kind == FDIV_CAUSE_SWAP || kind == FDIV_CAUSE_RENAMING ||
-                          has_new_values(explanation, j, workspace);
+                          kind == FDIV_CAUSE_ROUNDING || has_new_values(explanation, j, workspace);
         may_be_mix |= explanation->views.of_column[j] > 0;
     }
     self.size_of_values = size_of(&self, &explanation->best);

@@ -48,6 +48,12 @@ static size_t list_partners(const fdiv_explanation *self, size_t column, uint32_
     return count;
 }
 
+/* A swap in a few rows can look like a factor or an offset in those. */
+static bool may_be_swapped(const fdiv_cause *cause)
+{
+    return !cause->kind || fdiv_is_rescaling(cause);
+}
+
 /* A swap of near copies may be covered by leaving out one of them, so the other joins the set. */
 static fdiv_status find_swap(fdiv_job *job, const fdiv_cause_sample *sample, size_t place,
                              fdiv_explanation *self)
@@ -64,7 +70,7 @@ static fdiv_status find_swap(fdiv_job *job, const fdiv_cause_sample *sample, siz
         size_t other = is_copy ? pooled->columns[cause->column].neighbours[k - altered->count]
                                : altered->columns[k];
         size_t witness = count > 0 && witnesses[0] == other;
-        if (!fdiv_may_be_swapped(&self->causes[other]) || (is_copy && altered->has[other]))
+        if (!may_be_swapped(&self->causes[other]) || (is_copy && altered->has[other]))
             continue;
         FDIV_TRY(fdiv_find_swap(job, sample, other, witness < count ? witnesses[witness] : SIZE_MAX,
                                 cause));
@@ -78,6 +84,22 @@ static fdiv_status find_swap(fdiv_job *job, const fdiv_cause_sample *sample, siz
     return FDIV_OK;
 }
 
+/* Rescaling all rows keeps their order, so a lost link shows that it only mimics the change. */
+static void find_lost_link(const fdiv_explanation *self, fdiv_cause *cause)
+{
+    bool keeps_order = fdiv_is_rescaling(cause) && cause->share == 1 &&
+                       (cause->kind == FDIV_CAUSE_OFFSET || cause->amount > 0);
+    if (cause->kind && !keeps_order)
+        return;
+    uint32_t partners[3];
+    fdiv_cause link = {.column = cause->column};
+    size_t count = list_partners(self, cause->column, partners, FDIV_COUNT(partners));
+    for (size_t k = 0; k < count; k++)
+        fdiv_find_lost_link(self->unchanged.pooled, partners[k], &link);
+    double lost = link.share * fabs(link.association[FDIV_Q]);
+    *cause = !cause->kind || lost > FDIV_TUNED(cause_link_refutes) ? link : *cause;
+}
+
 fdiv_status fdiv_find_causes(fdiv_job *job, fdiv_explanation *self)
 {
     const fdiv_column_set *altered = &self->best.altered;
@@ -87,13 +109,9 @@ fdiv_status fdiv_find_causes(fdiv_job *job, fdiv_explanation *self)
         fdiv_cause *cause = &self->causes[altered->columns[k]];
         if (!cause->kind && fdiv_has_changed_alone(self, cause->column))
             FDIV_TRY(fdiv_find_value_cause(job, &sample, cause));
-        if (fdiv_may_be_swapped(cause) && altered->count <= FEW_COLUMNS / 2)
+        if (may_be_swapped(cause) && altered->count <= FEW_COLUMNS / 2)
             FDIV_TRY(find_swap(job, &sample, k, self));
-        uint32_t partners[3];
-        size_t count =
-            cause->kind ? 0 : list_partners(self, cause->column, partners, FDIV_COUNT(partners));
-        for (size_t n = 0; n < count; n++)
-            fdiv_find_lost_link(sample.pooled, partners[n], cause);
+        find_lost_link(self, cause);
     }
     return FDIV_OK;
 }
@@ -105,8 +123,11 @@ fdiv_status fdiv_find_causes_within(fdiv_job *job, const fdiv_rule *segment, fdi
     FDIV_TRY(fdiv_sample_for_causes(job, self->unchanged.pooled, segment, &sample));
     for (size_t k = 0; k < fdiv_min(altered->count, FEW_COLUMNS); k++) {
         fdiv_cause *cause = &self->causes[altered->columns[k]], within = {.column = cause->column};
-        FDIV_TRY(cause->kind == FDIV_CAUSE_SWAP ? FDIV_OK
-                                                : fdiv_find_value_cause(job, &sample, &within));
+        /* A limit shows in the rows that reach it, but applies to all. */
+        if (cause->kind == FDIV_CAUSE_SWAP || cause->kind == FDIV_CAUSE_CAP ||
+            cause->kind == FDIV_CAUSE_FLOOR)
+            continue;
+        FDIV_TRY(fdiv_find_value_cause(job, &sample, &within));
         within.is_in_segment = true;
         *cause = within.kind ? within : *cause;
     }

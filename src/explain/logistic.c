@@ -115,7 +115,7 @@ fdiv_status fdiv_side_regression_new(fdiv_job *job, const fdiv_side_model *model
 {
     *fit = (fdiv_side_regression){
         model, .coefficients = {model->pooled->prior_logit},
-        .values = FDIV_NEW(job, float, FDIV_MOST_TERMS * model->pooled->features.pitch)};
+        .values = FDIV_NEW(job, float, (FDIV_MOST_TERMS + 1) * model->pooled->features.pitch)};
     refit(fit);
     return FDIV_OK;
 }
@@ -145,13 +145,13 @@ void fdiv_copy_terms(const fdiv_side_regression *from, const fdiv_column_list *w
     }
 }
 
-/* The term that saves most by going, or SIZE_MAX. */
-static size_t weakest_term(const fdiv_side_regression *fit)
+/* Of the first `count` terms, the one that saves most by going, by Wald's test; or SIZE_MAX. */
+static size_t weakest_term(const fdiv_side_regression *fit, size_t count)
 {
     fdiv_column_list used;
     size_t size = fit->count + 1, weakest = SIZE_MAX;
     double most_saved = 0, whole = cost_without(fit, SIZE_MAX, &used);
-    for (size_t k = 0; k < fit->count; k++) {
+    for (size_t k = 0; k < count; k++) {
         double variance = 0;
         for (size_t i = k; i < size; i++)
             variance += fdiv_square(fit->whiten[i * size + k]);
@@ -163,15 +163,34 @@ static size_t weakest_term(const fdiv_side_regression *fit)
     return weakest;
 }
 
+/* Leaves the term's values where fdiv_append_term expects them. */
+static fdiv_term remove_term(fdiv_side_regression *fit, size_t k)
+{
+    fdiv_term removed = fit->terms[k];
+    size_t size = fit->model->pooled->features.pitch * sizeof(float), later = fit->count - 1 - k;
+    memcpy(fdiv_term_values(fit, fit->count), fdiv_term_values(fit, k), size);
+    memmove(fdiv_term_values(fit, k), fdiv_term_values(fit, k + 1), (later + 1) * size);
+    memmove(fit->terms + k, fit->terms + k + 1, later * sizeof *fit->terms);
+    memmove(fit->coefficients + k, fit->coefficients + k + 1, (later + 1) * sizeof(double));
+    fit->count--;
+    return removed;
+}
+
+/* Wald's statistic fades where a term separates the sides, as a filter does (Hauck and Donner), so
+ * the likelihood has the last word. The terms that it keeps go to the end. */
 void fdiv_fit_terms(fdiv_side_regression *fit)
 {
+    fdiv_column_list used;
     refit(fit);
-    for (size_t k; (k = weakest_term(fit)) != SIZE_MAX; refit(fit)) {
-        size_t later = --fit->count - k;
-        memmove(fit->terms + k, fit->terms + k + 1, later * sizeof *fit->terms);
-        memmove(fit->coefficients + k, fit->coefficients + k + 1, (later + 1) * sizeof(double));
-        memmove(fdiv_term_values(fit, k), fdiv_term_values(fit, k + 1),
-                later * fit->model->pooled->features.pitch * sizeof(float));
+    for (size_t k, doubtful = fit->count; (k = weakest_term(fit, doubtful)) != SIZE_MAX;
+         doubtful--) {
+        double before = fdiv_price(fit, &used);
+        fdiv_term removed = remove_term(fit, k);
+        refit(fit);
+        if (fdiv_price(fit, &used) > before) {
+            fdiv_append_term(fit, removed);
+            refit(fit);
+        }
     }
 }
 

@@ -18,7 +18,7 @@ typedef struct {
     const fdiv_side_model *model; /* whose logits are those of the regression fitted last */
     size_t count;
     fdiv_term terms[FDIV_MOST_TERMS];
-    float *values;                            /* of each term in each row */
+    float *values;                            /* of each term in each row, and a spare */
     double coefficients[FDIV_MOST_TERMS + 1]; /* the intercept's is last */
     /* A with A H A' = I, for the Hessian H. */
     double whiten[(FDIV_MOST_TERMS + 1) * (FDIV_MOST_TERMS + 1)];
@@ -54,7 +54,7 @@ void fdiv_append_term(fdiv_side_regression *fit, fdiv_term term);
 void fdiv_copy_terms(const fdiv_side_regression *from, const fdiv_column_list *without,
                      fdiv_side_regression *to);
 
-/* Fits the coefficients, and drops each term whose Wald statistic does not pay for it. */
+/* Fits the coefficients, and drops each term that does not pay for itself. */
 void fdiv_fit_terms(fdiv_side_regression *fit);
 
 /* What the fall in loss would be with one more term of these `values`, by Rao's score test. */

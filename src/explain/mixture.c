@@ -60,9 +60,19 @@ fdiv_mixture_fit fdiv_fit_mixture(const fdiv_cdf_grid *grid, fdiv_changed change
 
 bool fdiv_mixture_fits(const fdiv_cdf_grid *grid, fdiv_mixture_fit fit)
 {
-    return fit.distance <=
-           fmax(FDIV_TUNED(cause_misfit), FDIV_TUNED(cause_misfit_share) * grid->distance);
+    double negligible = fmin(FDIV_TUNED(cause_misfit_share) * grid->distance,
+                             FDIV_TUNED(cause_misfit_per_row) * grid->rows);
+    return fit.distance <= fmax(FDIV_TUNED(cause_misfit), negligible);
 }
+
+/* To so many significant digits of `size`. */
+static double rounded(double x, double size, int digits)
+{
+    double power = pow(10, floor(log10(size)) + 1 - digits);
+    return power * round(x / power);
+}
+
+static const double equal_fit = 0.3; /* the distance that fewer digits may add */
 
 /* A search along the offset, or along the logarithm of the factor. */
 typedef struct {
@@ -108,11 +118,10 @@ static void search_line(line_search *self, fdiv_sorted current)
             try_amount(self, self->amount / step, 0);
     }
     double unit = self->is_factor ? self->amount - 1 : self->amount;
-    for (int digits = 1; digits <= 4 && unit != 0; digits++) {
-        double power = pow(10, floor(log10(fmin(fabs(unit), fabs(self->amount)))) + 1 - digits);
-        if (try_amount(self, power * round(self->amount / power), 0.3))
+    double size = fmin(fabs(unit), fabs(self->amount));
+    for (int digits = 1; digits <= 4 && unit != 0; digits++)
+        if (try_amount(self, rounded(self->amount, size, digits), equal_fit))
             break;
-    }
 }
 
 fdiv_mixture_fit fdiv_fit_rescaling(const fdiv_cdf_grid *grid, const fdiv_sorted sides[FDIV_SIDES],
@@ -126,4 +135,34 @@ fdiv_mixture_fit fdiv_fit_rescaling(const fdiv_cdf_grid *grid, const fdiv_sorted
     const line_search *best = 2 * some.fit.distance < all.fit.distance ? &some : &all;
     *amount = best->amount;
     return best->fit;
+}
+
+fdiv_mixture_fit fdiv_fit_line(const fdiv_cdf_grid *grid, const fdiv_sorted sides[FDIV_SIDES],
+                               fdiv_changed *line)
+{
+    enum { POINTS = 50 };
+    double x[FDIV_SIDES][POINTS], means[FDIV_SIDES] = {0};
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        for (size_t k = 0; k < POINTS; k++) {
+            x[side][k] = fdiv_quantile(sides[side], ((double)k + 0.5) / POINTS);
+            means[side] += x[side][k] / POINTS;
+        }
+        for (size_t k = 0; k < POINTS; k++)
+            x[side][k] -= means[side];
+    }
+    double slope = fdiv_dot(x[FDIV_P], x[FDIV_Q], POINTS) / fdiv_dot(x[FDIV_Q], x[FDIV_Q], POINTS);
+    fdiv_mixture_fit best = {1, INFINITY};
+    *line = (fdiv_changed){sides[FDIV_Q], 1, 0};
+    for (int digits = 2; digits <= 4 && isnormal(slope); digits++) {
+        double factor = rounded(slope, slope, digits),
+               offset = means[FDIV_P] - factor * means[FDIV_Q];
+        fdiv_changed it = {sides[FDIV_Q], factor,
+                           isnormal(offset) ? rounded(offset, fabs(offset), digits) : 0};
+        fdiv_mixture_fit fit = fdiv_fit_mixture(grid, it, 1);
+        if (fit.distance < best.distance - equal_fit) {
+            best = fit;
+            *line = it;
+        }
+    }
+    return best;
 }

@@ -34,12 +34,17 @@ typedef struct {
 /* Estimates the share if it is given as NaN. */
 fdiv_mixture_fit fdiv_fit_mixture(const fdiv_cdf_grid *grid, fdiv_changed changed, double share);
 
-/* Whether the fit leaves no more than chance does, or next to nothing of the distance. */
+/* Whether the fit leaves no more than chance does, or else little beside the distance and beside
+ * the column's spread. */
 bool fdiv_mixture_fits(const fdiv_cdf_grid *grid, fdiv_mixture_fit fit);
 
 /* The factor, or else the offset, that fits best, with as few digits as fit equally. A share of 1
  * is preferred. */
 fdiv_mixture_fit fdiv_fit_rescaling(const fdiv_cdf_grid *grid, const fdiv_sorted sides[FDIV_SIDES],
                                     bool is_factor, double *amount);
+
+/* A factor and an offset in all rows, by least squares on the sides' quantiles. */
+fdiv_mixture_fit fdiv_fit_line(const fdiv_cdf_grid *grid, const fdiv_sorted sides[FDIV_SIDES],
+                               fdiv_changed *line);
 
 #endif

@@ -143,6 +143,19 @@ static double score_rows(const halves *self, const float *log_ratios)
     return sum / total;
 }
 
+/* A rule that holds wherever the column has a value confines nothing. */
+static bool leaves_values_out(const fdiv_pooled *pooled, const fdiv_rule *rule, size_t column)
+{
+    const fdiv_pooled_column *it = &pooled->columns[column];
+    double present = 0, outside = 0;
+    for (size_t i = pooled->pair->side[FDIV_P].rows; i < pooled->rows; i++) {
+        double weight = it->bin_of[i] == it->bins - 1 ? 0 : fabsf(pooled->side[i]);
+        present += weight;
+        outside += fdiv_rule_holds(pooled, rule, i) ? 0 : weight;
+    }
+    return outside >= FDIV_TUNED(segment_least_outside) * present;
+}
+
 fdiv_status fdiv_confine_change(fdiv_job *job, const fdiv_pooled *pooled,
                                 const fdiv_column_set *altered, float *log_ratios, double level,
                                 fdiv_segments *segments)
@@ -154,7 +167,8 @@ fdiv_status fdiv_confine_change(fdiv_job *job, const fdiv_pooled *pooled,
     FDIV_TRY(choose_columns(job, altered->has, false, &self));
     fdiv_rule rule = fdiv_find_rule(&self.search, 1);
     fdiv_score_sums inside, total;
-    if (!confirms(&self, &rule, 1, &inside, &total))
+    if (!confirms(&self, &rule, 1, &inside, &total) ||
+        !leaves_values_out(pooled, &rule, altered->columns[0]))
         return FDIV_OK;
     double whole = total.residual + mean * total.weight, rows = inside.weight / total.weight;
     double change = (inside.residual + mean * inside.weight) / whole;

@@ -24,7 +24,7 @@ static fdiv_status estimate_on(fdiv_job *job, const fdiv_pair *pair, const bool 
 }
 
 /* Influences hold the critics fixed, and either critic may have missed something. So the upper end
- * keeps the larger estimate's allowance for that, and the lower end both whole intervals. */
+ * adds the upper half of the larger estimate's interval, and the lower end keeps both intervals. */
 static fdiv_interval_estimate difference_of(fdiv_interval_estimate more,
                                             fdiv_interval_estimate less, size_t units,
                                             double confidence)
@@ -35,10 +35,9 @@ static fdiv_interval_estimate difference_of(fdiv_interval_estimate more,
     double error =
         fdiv_student_quantile((1 + confidence) / 2, fmax((double)units - 1, 1)) * sqrt(variance);
     double value = fmax(more.value - less.value, 0);
-    double missed = fmax((more.high - more.value) - (more.value - more.low), 0);
     return (fdiv_interval_estimate){.value = value,
                                     .low = fdiv_clamp(more.low - less.high, 0, value),
-                                    .high = value + error + missed};
+                                    .high = value + error + (more.high - more.value)};
 }
 
 static double share_beside(double unexplained, double whole)

@@ -2,6 +2,7 @@
 #include "render/report.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { MOST_LINES = 12 };
 
@@ -60,6 +61,8 @@ void fdiv_write_explanation(fdiv_writer *out, const fdiv_result *result)
 
 bool fdiv_has_causes_beyond_summary(const fdiv_result *result)
 {
-    const fdiv_result *first = fdiv_get_either(result, "causes", 0);
-    return first && fdiv_count_items(first, "columns") < fdiv_count_items(result, "altered");
+    FDIV_EACH (cause, fdiv_result_get(result, "causes"))
+        if (!strstr(fdiv_get_text(result, "summary"), fdiv_get_text(cause, "description")))
+            return true;
+    return false;
 }

@@ -40,30 +40,38 @@ static void write_column(fdiv_writer *out, const fdiv_result *result, const fdiv
     fdiv_write(out, "</ul></article>\n");
 }
 
+static void write_kind(fdiv_writer *out, const fdiv_result *result)
+{
+    static const char *const kinds[][2] = {
+        {"A broad change",
+         "No few columns account for it. That points to different populations or periods."},
+        {"Altered values", "The change lies in the named columns' values. That points to the way "
+                           "those were recorded or joined."},
+        {"A change of mix", "The other columns moved as the named ones predict. That points to a "
+                            "change in the population, or a filter."},
+        {"Values and mix",
+         "Some columns were altered, and the rows come in other proportions too."}};
+    size_t kind = fdiv_get_flag(result, "diffuse")
+                      ? 0
+                      : (fdiv_count_items(result, "altered") > 0) +
+                            2U * (fdiv_count_items(result, "selected") > 0);
+    fdiv_writef(out, "<div class=\"box\"><h3>What kind of change?</h3><b>%s</b><p>%s</p></div>",
+                kinds[kind][0], kinds[kind][1]);
+}
+
 static void write_figures(fdiv_writer *out, const fdiv_result *result)
 {
     const fdiv_result *explained = fdiv_result_get(result, "explained"),
                       *joint = fdiv_result_get(result, "joint");
-    size_t altered = fdiv_count_items(result, "altered"),
-           selected = fdiv_count_items(result, "selected");
-    fdiv_writef(out,
-                "<div class=\"tiles\"><div class=\"box\"><h3>What kind of "
-                "change?</h3><b>%s</b><p>%s</p></div>",
-                altered && selected ? "Values and mix"
-                : altered           ? "Altered values"
-                                    : "A change of mix",
-                altered && selected
-                    ? "Some columns were altered, and the rows come in other proportions too."
-                : altered ? "Without the named columns the tables agree. That points to the way "
-                            "those were recorded or joined."
-                          : "Given the named columns the rest is as before. That points to a "
-                            "change in the population.");
+    size_t named = fdiv_count_items(result, "shifted");
+    fdiv_write(out, "<div class=\"tiles\">");
+    write_kind(out, result);
     fdiv_writef(
         out,
-        "<div class=\"box\"><h3>How much do %zu of %zu columns "
+        "<div class=\"box\"><h3>How much %s %zu of %zu columns "
         "explain?</h3><b>%.0f&nbsp;%%</b><p>With %g&nbsp;%% "
         "confidence, from %.0f to %.0f&nbsp;%% of the difference between the tables.</p></div>",
-        altered + selected, fdiv_count_items(result, "columns"),
+        named == 1 ? "does" : "do", named, fdiv_count_items(result, "columns"),
         100 * fdiv_get_number(explained, "value"), 100 * fdiv_get_number(result, "confidence"),
         floor(100 * fdiv_get_end(explained, "interval", 0)),
         ceil(100 * fdiv_get_end(explained, "interval", 1)));
@@ -172,8 +180,7 @@ void fdiv_write_explanation_page(fdiv_writer *out, const fdiv_result *result)
     write_list(out, "Or else", "The data cannot tell these from the explanation above.",
                fdiv_result_get(result, "alternatives"));
     if (fdiv_has_causes_beyond_summary(result))
-        write_list(out, "Plain causes",
-                   "Each of these, done to the reference, reproduces the current data.",
+        write_list(out, "Plain causes", "Each of these fits the change in its column.",
                    fdiv_result_get(result, "causes"));
     if (fdiv_get_either(result, "segments", 0))
         write_segments(out, fdiv_result_get(result, "segments"));

@@ -72,6 +72,10 @@ FAULTS = {
     "lost_link": ({"income": shuffled(P.income)}, 1, None),
     "factor": ({"spend": P.spend * 2.54}, 1, 2.54),
     "offset": ({"spend": P.spend + 20}, 1, 20),
+    "linear": ({"spend": P.spend * 1.8 + 32}, 1, 1.8),
+    "rounded": ({"spend": (P.spend / 5).round() * 5}, 1, 5),
+    "capped": ({"spend": P.spend.clip(upper=60)}, 0.18, 60),
+    "floored": ({"spend": P.spend.clip(lower=40)}, 0.18, 40),
     "default": ({"spend": P.spend.mask(some(0.1), 50)}, 0.1, 50),
     "missing": ({"visits": P.visits.mask(some(0.2))}, 0.2, None),
     "renamed": ({"region": P.region.replace("east", "EAST")}, 0.25, None),
@@ -92,7 +96,7 @@ def test_a_plain_cause_is_named(kind):
     assert (cause["kind"], set(cause["columns"])) == (kind, set(columns))
     assert cause["share"] == pytest.approx(share, abs=0.06)
     assert cause.get("amount") == (amount and pytest.approx(amount, rel=0.06))
-    assert found.summary == cause["description"]
+    assert found.summary.startswith(cause["description"])
     low, high = found.explained["interval"]
     assert 0.5 < low <= found.explained["value"] <= high == 1
 
@@ -101,6 +105,42 @@ def test_a_factor_in_a_few_rows():
     (cause,) = fdiv.explain(P.assign(spend=P.spend.mask(some(0.08), 100 * P.spend)), Q).causes
     assert (cause["kind"], cause["amount"]) == ("factor", pytest.approx(100, rel=0.2))
     assert cause["share"] == pytest.approx(0.08, abs=0.02)
+
+
+def test_a_change_of_sign_is_no_offset():
+    (cause,) = fdiv.explain(P.assign(spend=-P.spend), Q).causes
+    assert (cause["kind"], cause["amount"]) == ("factor", pytest.approx(-1, abs=0.03))
+
+
+def test_no_rescaling_is_named_that_only_resembles_the_change():
+    assert fdiv.explain(P.assign(income=P.income**3), Q).causes == []
+    (cause,) = fdiv.explain(P.assign(spend=shuffled(P.spend) + 20), Q).causes
+    assert cause["kind"] == "lost_link"
+
+
+def test_a_fault_in_all_rows_has_no_segment():
+    p, q = (t.mask(pd.Series(some(0.04)), axis=0) for t in (P, Q))
+    found = fdiv.explain(p.assign(spend=p.spend * 1000), q, duplicates="data")
+    assert (found.summary, found.segments) == ("'spend' was multiplied by about 1000", [])
+
+
+def test_a_new_label_in_ordinary_rows_was_filled_in():
+    found = fdiv.explain(P.assign(plan=P.plan.mask(some(0.1), "unknown")), Q)
+    assert (found.kind, found.causes[0]["kind"]) == ("values", "default")
+
+
+def test_two_plain_causes_lead():
+    found = fdiv.explain(P.assign(spend=P.spend * 100, visits=P.visits.mask(some(0.2))), Q)
+    assert found.summary == ", and ".join(it["description"] for it in found.causes)
+
+
+def test_a_change_in_most_columns_is_diffuse():
+    rng = np.random.default_rng(0)
+    p, q = rng.normal(size=(2, 500, 6))
+    found = fdiv.explain(p * 3, q)
+    assert found.diffuse
+    assert "6 of the 6 columns" in found.summary
+    assert "A broad change" in found.to_html()
 
 
 def test_labels_lose_their_link():
@@ -143,6 +183,18 @@ def test_a_segment_that_grew_is_measured():
 
 def test_a_filter_is_a_mix():
     found = fdiv.explain(selected(lambda t: t.spend > 43.21), Q)
+    assert (found.kind, found.shifted) == ("mix", ["spend"])
+
+
+def test_a_filter_on_a_label_in_few_rows():
+    p = P.head(400)
+    found = fdiv.explain(p[p.plan == "gold"], Q.head(200))
+    assert (found.kind, found.shifted) == ("mix", ["plan"])
+
+
+def test_dropping_incomplete_rows_is_a_mix():
+    p, q = (t.assign(spend=t.spend.mask(some(0.03)), age=t.age.mask(some(0.025))) for t in (P, Q))
+    found = fdiv.explain(p.dropna(), q)
     assert (found.kind, found.shifted) == ("mix", ["spend"])
 
 
@@ -239,6 +291,10 @@ def test_a_stray_word_is_a_problem():
     found = fdiv.explain(P.assign(spend=[*P.spend[1:], "#REF!"][::-1]), Q)
     assert [it["column"] for it in found.problems] == ["spend"]
     assert "Problems" in found.to_html()
+
+
+def test_a_problem_is_never_called_no_change():
+    assert fdiv.explain(P.drop(columns="plan"), Q).summary.endswith("have a problem")
 
 
 def test_rare_labels_are_never_named():

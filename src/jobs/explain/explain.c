@@ -6,7 +6,6 @@
 #include "jobs/explain/state.h"
 #include "jobs/metric.h"
 #include "jobs/readings.h"
-
 #include "jobs/test.h"
 
 enum { MOST_COLUMNS = 4096, MOST_ROWS = 32768, FEWEST_ROWS = 4096, MOST_CELLS = 1 << 21 };
@@ -87,7 +86,7 @@ static fdiv_status share_again(fdiv_job *job, const void *settings, fdiv_input i
 }
 
 /* A mix's segments are by the selected columns. Altered values that the other columns do not
- * confine get the rows that became commoner, by any columns. */
+ * confine get the rows that became commoner, by any columns, unless all rows were altered alike. */
 static fdiv_status find_segments(fdiv_job *job, float *log_ratios, fdiv_explain_state *self)
 {
     const fdiv_account *best = &self->explanation.best;
@@ -95,12 +94,15 @@ static fdiv_status find_segments(fdiv_job *job, float *log_ratios, fdiv_explain_
     double level = self->options->level;
     if (best->selected.count > 0)
         return fdiv_find_segments(job, pooled, best->selected.has, level, &self->segments);
-    if (self->explanation.causes[best->altered.columns[0]].kind != FDIV_CAUSE_RENAMING)
+    const fdiv_cause *cause = &self->explanation.causes[best->altered.columns[0]];
+    if (cause->kind != FDIV_CAUSE_RENAMING)
         FDIV_TRY(
             fdiv_confine_change(job, pooled, &best->altered, log_ratios, level, &self->segments));
     if (self->segments.count > 0)
         return fdiv_find_causes_within(job, &self->segments.items->rule, &self->explanation);
-    return fdiv_find_segments(job, pooled, NULL, level, &self->segments);
+    return fdiv_touches_all_rows(cause)
+               ? FDIV_OK
+               : fdiv_find_segments(job, pooled, NULL, level, &self->segments);
 }
 
 static fdiv_status measure(fdiv_job *job, fdiv_explain_state *self)

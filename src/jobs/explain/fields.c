@@ -132,6 +132,8 @@ static void put_cause(const fdiv_explain_state *self, const fdiv_cause *cause, b
         [FDIV_CAUSE_SWAP] = "swap",       [FDIV_CAUSE_FACTOR] = "factor",
         [FDIV_CAUSE_OFFSET] = "offset",   [FDIV_CAUSE_DEFAULT] = "default",
         [FDIV_CAUSE_MISSING] = "missing", [FDIV_CAUSE_RENAMING] = "renamed",
+        [FDIV_CAUSE_LINEAR] = "linear",   [FDIV_CAUSE_ROUNDING] = "rounded",
+        [FDIV_CAUSE_CAP] = "capped",      [FDIV_CAUSE_FLOOR] = "floored",
         [FDIV_CAUSE_LINK] = "lost_link"};
     const fdiv_column *column = &self->pair->columns[cause->column];
     fdiv_put_text(record, "kind", "%s", kinds[cause->kind]);
@@ -141,11 +143,12 @@ static void put_cause(const fdiv_explain_state *self, const fdiv_cause *cause, b
         fdiv_put_text(columns, NULL, "%s", name_of(self, cause->other));
     fdiv_put_text(record, "description", "%s", fdiv_describe_cause(self, cause).text);
     fdiv_put_number(record, "share", cause->share);
-    if (cause->kind == FDIV_CAUSE_FACTOR || cause->kind == FDIV_CAUSE_OFFSET)
-        fdiv_put_number(record, "amount", cause->amount);
-    if (cause->kind == FDIV_CAUSE_DEFAULT && !column->labels)
+    if (!column->labels && cause->kind != FDIV_CAUSE_SWAP && cause->kind != FDIV_CAUSE_MISSING &&
+        cause->kind != FDIV_CAUSE_LINK) /* a column with origins is never rescaled or rounded */
         fdiv_put_number(record, "amount",
                         (double)fdiv_restore_origin(column->origins, cause->amount));
+    if (cause->kind == FDIV_CAUSE_LINEAR)
+        fdiv_put_number(record, "offset", cause->offset);
     if (cause->kind == FDIV_CAUSE_LINK)
         fdiv_put_text(record, "partner", "%s", name_of(self, cause->other));
     if (cause->kind == FDIV_CAUSE_LINK && is_drawn)
@@ -217,6 +220,7 @@ fdiv_status fdiv_put_explanation(fdiv_job *job, const fdiv_explain_state *self, 
     fdiv_put_text(result, "summary", "%s", fdiv_describe_explanation(self).text);
     fdiv_put_flag(result, "different", self->different);
     fdiv_put_flag(result, "unclear", self->unclear);
+    fdiv_put_flag(result, "diffuse", fdiv_is_diffuse(self));
     put_account(self, best, result);
     put_shares(self, result);
     FDIV_TRY(put_alternatives(job, self, fdiv_put_list(result, "alternatives")));

@@ -25,6 +25,13 @@ static inline const char *fdiv_kind_of(const fdiv_account *account)
     return account->altered.count > 0 ? (is_mix ? "both" : "values") : is_mix ? "mix" : NULL;
 }
 
+/* Whether it takes most of the columns, and more than a few: there is then no single cause. */
+static inline bool fdiv_is_diffuse(const fdiv_explain_state *self)
+{
+    size_t count = self->explanation.best.altered.count + self->explanation.best.selected.count;
+    return count > 4 && 2 * count > self->pair->width;
+}
+
 /* words.c */
 
 typedef struct {

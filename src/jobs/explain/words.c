@@ -153,7 +153,7 @@ static void append_link(fdiv_sentence *to, const fdiv_explain_state *self, const
 
 fdiv_sentence fdiv_describe_cause(const fdiv_explain_state *self, const fdiv_cause *cause)
 {
-    const double day = 86400, all = 0.95;
+    const double day = 86400;
     fdiv_sentence out = {""};
     append(&out, "'%s' ", name_of(self, cause->column).text);
     switch (cause->kind) {
@@ -169,16 +169,29 @@ fdiv_sentence fdiv_describe_cause(const fdiv_explain_state *self, const fdiv_cau
                                                            : "was moved by about %+.4g",
                cause->amount / (self->pair->columns[cause->column].is_dates ? day : 1));
         break;
+    case FDIV_CAUSE_LINEAR:
+        append(&out, "was multiplied by about %.4g and then moved by about %+.4g", cause->amount,
+               cause->offset);
+        break;
+    case FDIV_CAUSE_ROUNDING:
+        append(&out, "was rounded to multiples of %.4g", cause->amount);
+        break;
+    case FDIV_CAUSE_CAP:
+    case FDIV_CAUSE_FLOOR:
+        append(&out,
+               cause->kind == FDIV_CAUSE_CAP ? "was capped at " : "was raised to a floor of ");
+        append_value(&out, self, cause->column, cause->amount);
+        break;
     case FDIV_CAUSE_DEFAULT:
         append(&out, "was filled in with ");
         append_value(&out, self, cause->column, cause->amount);
         break;
     case FDIV_CAUSE_RENAMING:
-        append(&out, "has new names for labels, such as ");
+        append(&out, "has new labels, such as ");
         append_value(&out, self, cause->column, cause->amount);
-        append(&out, " for ");
+        append(&out, ", in place of old ones, such as ");
         append_value(&out, self, cause->column, (double)cause->other);
-        append(&out, cause->share < all ? "," : "");
+        append(&out, fdiv_touches_all_rows(cause) ? "" : ",");
         break;
     case FDIV_CAUSE_MISSING:
         append(&out, "went missing");
@@ -187,7 +200,7 @@ fdiv_sentence fdiv_describe_cause(const fdiv_explain_state *self, const fdiv_cau
         append_link(&out, self, cause);
         return out;
     }
-    if (cause->share < all)
+    if (!fdiv_touches_all_rows(cause))
         append(&out, " in %s of the rows", fdiv_format_share(cause->share).text);
     if (cause->is_in_segment) {
         append(&out, " where ");
@@ -223,44 +236,88 @@ fdiv_sentence fdiv_describe_account(const fdiv_explain_state *self, const fdiv_a
     return out;
 }
 
-fdiv_sentence fdiv_describe_explanation(const fdiv_explain_state *self)
+static void append_nothing_named(fdiv_sentence *to, const fdiv_explain_state *self)
+{
+    fdiv_problems problems = fdiv_input_problems(self->input);
+    if (self->different)
+        append(to, "the tables differ, but too faintly or too diffusely to name a column");
+    else if (self->unclear)
+        append(to, "there are too few independent rows to tell whether anything changed");
+    else if (problems.count == 0)
+        append(to, "no change was found, so there is nothing to explain");
+    else
+        append(to, "no change was found in the compared values, but the tables have %s",
+               problems.count == 1 ? "a problem" : "problems");
+}
+
+static void append_diffuse(fdiv_sentence *to, const fdiv_explain_state *self)
 {
     const fdiv_account *best = &self->explanation.best;
-    const fdiv_segment *segment = self->segments.count ? self->segments.items : NULL;
-    fdiv_sentence out = {""};
-    if (!fdiv_kind_of(best)) {
-        append(&out, self->different
-                         ? "the tables differ, but too faintly or too diffusely to name a column"
-                     : self->unclear
-                         ? "there are too few independent rows to tell whether anything changed"
-                         : "no change was found, so there is nothing to explain");
-        return out;
-    }
-    const fdiv_cause *cause =
-        best->altered.count ? &self->explanation.causes[best->altered.columns[0]] : NULL;
-    if (cause && cause->kind &&
-        best->altered.count == 1 + (size_t)(cause->kind == FDIV_CAUSE_SWAP)) {
-        out = fdiv_describe_cause(self, cause);
-    } else if (cause) {
-        append_altered(&out, self, &best->altered);
-        if (segment && !isnan(segment->change)) {
-            append(&out, " where ");
-            append_rule(&out, self, &segment->rule);
+    fdiv_column_set first = best->selected.count > 0 ? best->selected : best->altered;
+    first.count = fdiv_min(first.count, MOST_LISTED - 1);
+    append(to,
+           "the tables differ throughout: it takes %zu of the %zu columns to account for that, "
+           "led by ",
+           best->altered.count + best->selected.count, self->pair->width);
+    append_columns(to, self, &first);
+}
+
+static bool is_short(const fdiv_cause *cause)
+{
+    return cause->kind && cause->kind != FDIV_CAUSE_LINK && !cause->is_in_segment;
+}
+
+/* The plain causes, if one or two cover all the altered columns; or else the columns. */
+static void append_values(fdiv_sentence *to, const fdiv_explain_state *self)
+{
+    const fdiv_column_set *altered = &self->explanation.best.altered;
+    const fdiv_cause *causes = self->explanation.causes, *first = &causes[altered->columns[0]],
+                     *last = &causes[altered->columns[altered->count - 1]];
+    const fdiv_segment *segment = self->segments.items;
+    if (first->kind && altered->count == 1 + (size_t)(first->kind == FDIV_CAUSE_SWAP)) {
+        *to = fdiv_describe_cause(self, first);
+    } else if (altered->count == 2 && is_short(first) && is_short(last)) {
+        append(to, "%s, and %s", fdiv_describe_cause(self, first).text,
+               fdiv_describe_cause(self, last).text);
+    } else {
+        append_altered(to, self, altered);
+        if (self->segments.count > 0 && !isnan(segment->change)) {
+            append(to, " where ");
+            append_rule(to, self, &segment->rule);
         }
     }
+}
+
+static void append_named(fdiv_sentence *to, const fdiv_explain_state *self)
+{
+    const fdiv_account *best = &self->explanation.best;
+    const fdiv_segment *segment = self->segments.items;
+    if (best->altered.count > 0)
+        append_values(to, self);
     if (best->selected.count > 0)
-        append_selected(&out, self, &best->selected);
-    if (!cause && segment) {
-        append(&out, ": rows where ");
-        append_rule(&out, self, &segment->rule);
-        append(&out, " went from %s to %s", fdiv_format_share(segment->shares[FDIV_Q]).text,
+        append_selected(to, self, &best->selected);
+    if (best->altered.count == 0 && self->segments.count > 0) {
+        append(to, ": rows where ");
+        append_rule(to, self, &segment->rule);
+        append(to, " went from %s to %s", fdiv_format_share(segment->shares[FDIV_Q]).text,
                fdiv_format_share(segment->shares[FDIV_P]).text);
     }
     fdiv_interval_estimate share = self->estimates[FDIV_EXPLAINED_SHARE];
     if (share.high < 0.9)
-        append(&out, ", but that is only about %.0f %% of the change", 100 * share.value);
+        append(to, ", but that is only about %.0f %% of the change", 100 * share.value);
     if (fdiv_kind_of(&self->explanation.rival) ||
         best->altered.exchange_count + best->selected.exchange_count > 0)
-        append(&out, "; another explanation fits equally");
+        append(to, "; another explanation fits equally");
+}
+
+fdiv_sentence fdiv_describe_explanation(const fdiv_explain_state *self)
+{
+    fdiv_sentence out = {""};
+    if (!fdiv_kind_of(&self->explanation.best))
+        append_nothing_named(&out, self);
+    else if (fdiv_is_diffuse(self))
+        append_diffuse(&out, self);
+    else
+        append_named(&out, self);
     return out;
 }
