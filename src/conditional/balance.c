@@ -3,7 +3,19 @@
 #include "base/sort.h"
 #include "ratio/ratio.h"
 
-/* The log ratio of Q's row that has only a few above it. */
+/* The share of P above Q's highest log ratio, or 0 if chance would put so many units there. */
+static double share_above(const fdiv_pair *given, const fdiv_balance *balance, double highest)
+{
+    const fdiv_side_units *units = given->units.side;
+    double share = 0, one_unit = 0;
+    for (size_t row = 0; row < units[FDIV_P].rows; row++)
+        share += balance->log_ratios[row] > highest ? fdiv_share_of(&units[FDIV_P], row) : 0;
+    for (int side = 0; side < FDIV_SIDES; side++)
+        one_unit += 1 / fmin(balance->rows[side], (double)units[side].count);
+    return share > FDIV_TUNED(given_chance_outside) * one_unit ? fmin(share, 1) : 0;
+}
+
+/* Sets `edge` and `outside`. */
 static fdiv_status find_edge(fdiv_job *job, const fdiv_pair *given, fdiv_balance *balance)
 {
     fdiv_rows rows;
@@ -15,6 +27,8 @@ static fdiv_status find_edge(fdiv_job *job, const fdiv_pair *given, fdiv_balance
     FDIV_TRY(fdiv_sort_in_job(job, sorted, rows.count, sorted + rows.count));
     size_t above = fdiv_min((size_t)FDIV_TUNED(given_edge_rows), rows.count / 10);
     balance->edge = sorted[rows.count - 1 - above];
+    balance->outside =
+        fmax(balance->unsupported, share_above(given, balance, sorted[rows.count - 1]));
     return FDIV_OK;
 }
 
@@ -29,7 +43,7 @@ fdiv_status fdiv_balance_fit(fdiv_job *job, const fdiv_pair *given, fdiv_balance
         balance->log_ratios[row] = fdiv_held_out_log_ratio(fit, row);
     for (int side = 0; side < FDIV_SIDES; side++)
         balance->rows[side] = fit->all.counts.rows[side];
-    balance->outside = fit->is_separated ? 1 : 1 - fit->overlap;
+    balance->unsupported = fit->is_separated ? 1 : 1 - fit->overlap;
     FDIV_TRY(find_edge(job, given, balance));
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;

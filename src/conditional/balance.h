@@ -10,8 +10,8 @@ typedef struct {
     double *log_ratios;      /* held out, for P's rows and then Q's */
     double rows[FDIV_SIDES]; /* Kish's effective rows, N and M */
     double edge;             /* the log ratio past which Q has hardly any rows */
-    /* The share of P that lies where Q has no rows. It is 0 where Q only thins out smoothly. */
-    double outside;
+    double unsupported; /* the share of P past a point where Q ends, and does not just thin out */
+    double outside;     /* the share of P past all of Q's rows, for either reason */
 } fdiv_balance;
 
 /* The columns that have `is_given`. */
@@ -19,6 +19,12 @@ fdiv_status fdiv_select_given(fdiv_job *job, const fdiv_pair *pair, fdiv_pair *g
 
 /* `given` has only the given columns. */
 fdiv_status fdiv_balance_fit(fdiv_job *job, const fdiv_pair *given, fdiv_balance *balance);
+
+/* A row's share of its side's weight. */
+static inline double fdiv_share_of(const fdiv_side_units *units, size_t row)
+{
+    return fdiv_weight_of(units, row) / (double)units->rows;
+}
 
 /* The chance that a row with these values of X is from P. */
 static inline double fdiv_propensity(const fdiv_balance *balance, size_t row)

@@ -23,7 +23,8 @@ static fdiv_status weigh(fdiv_job *job, fdiv_conditional_fit *fitted, double *fa
         factors[i] = fitted->kept[i] * (fdiv_side_in(sample, i) == FDIV_Q ? ratio : 1);
         totals[fdiv_side_in(sample, i)] += factors[i];
     }
-    bool overlaps = 1 - balance->outside >= FDIV_TUNED(given_least_overlap) && totals[FDIV_P] >= 2;
+    bool overlaps =
+        1 - balance->unsupported >= FDIV_TUNED(given_least_overlap) && totals[FDIV_P] >= 2;
     return overlaps ? FDIV_OK : refuse(job);
 }
 
@@ -159,7 +160,7 @@ static fdiv_status extrapolate(fdiv_job *job, const fdiv_conditional_fit *fitted
     FDIV_TRY(fdiv_divergence_apply(job, divergence, t, rows, f, NULL));
     double sums[2] = {0}, masses[2] = {0}; /* over the whole, and over what was kept */
     for (size_t row = 0; row < rows; row++) {
-        if (balance->outside > 0 && balance->log_ratios[row] > balance->edge)
+        if (balance->unsupported > 0 && balance->log_ratios[row] > balance->edge)
             continue;
         double term = f[row] / (balance->rows[FDIV_P] * t[row] +
                                 balance->rows[FDIV_Q] * exp(-balance->log_ratios[row]));
@@ -182,7 +183,7 @@ fdiv_status fdiv_conditional_estimate(fdiv_job *job, const fdiv_conditional_fit 
     double multiple = 1, share = 1;
     FDIV_TRY(fdiv_ratio_estimate(job, fitted->fit, divergence, confidence, false, estimate));
     FDIV_TRY(extrapolate(job, fitted, divergence, &multiple, &share));
-    share *= 1 - fitted->state.balance.outside;
+    share *= 1 - fitted->state.balance.unsupported;
     /* What was thinned away may hold none of the divergence, or, by the Cauchy-Schwarz inequality,
      * as much as the root of its share. */
     estimate->lower_bound = NAN;

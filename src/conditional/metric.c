@@ -148,17 +148,20 @@ fdiv_status fdiv_split_metric(fdiv_job *job, const fdiv_pair *pair, double confi
                                    (allowances){confidence, (double)units->side[side].count,
                                                 range / self.balance.rows[side], 0});
     }
-    /* The errors of r and of m multiply, and both may miss what is too weak to detect. Outside Q
-     * the metric may lie anywhere in its bulk (Manski's bounds). */
+    /* The errors of r and of m multiply, and both may miss what is too weak to detect. Where Q
+     * ends, m may be off by the metric's whole bulk (Manski's bounds), and where Q thins out, by a
+     * part of it. */
     double width = (double)self.pair.width;
     double product = FDIV_TUNED(metric_allowance) * (3 + sqrt(width) + width / 12) *
                      found.deviation * sqrt((per_row[FDIV_P] + per_row[FDIV_Q]) * per_row[FDIV_Q]);
     split->outside = self.balance.outside;
+    double spread = bulk.high - bulk.low, unsupported = self.balance.unsupported;
+    double thinned = FDIV_TUNED(metric_outside) * (split->outside - unsupported) * spread;
     allowances allow = {confidence,
                         (double)fdiv_min(units->side[FDIV_P].count, units->side[FDIV_Q].count),
-                        hypot(hypot(product, found.doubt),
+                        hypot(hypot(product, fmax(found.doubt, thinned)),
                               range / fmin(self.balance.rows[FDIV_P], self.balance.rows[FDIV_Q])),
-                        split->outside * (bulk.high - bulk.low)};
+                        unsupported * spread};
     split->mix = interval_of(&self, &expected, &means[FDIV_Q], allow);
     if (split->is_predicted)
         split->current = interval_of(&self, &expected, NULL, allow);

@@ -22,10 +22,4 @@ typedef struct {
 fdiv_status fdiv_expect_mean(fdiv_job *job, const fdiv_pair *pair, const fdiv_balance *balance,
                              const double *targets, fdiv_expected_mean *mean);
 
-/* A row's share of its side's weight. */
-static inline double fdiv_share_of(const fdiv_side_units *units, size_t row)
-{
-    return fdiv_weight_of(units, row) / (double)units->rows;
-}
-
 #endif

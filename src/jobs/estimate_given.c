@@ -26,7 +26,7 @@ static fdiv_status put_details(fdiv_job *job, const fdiv_method_input *input, si
         record, "estimand",
         "the divergence of the other columns, conditional on the given ones and averaged over the "
         "current data%s",
-        fit->state.outcome.outside > 0 ? " where the reference has rows" : "");
+        fit->state.balance.unsupported > 0 ? " where the reference has rows" : "");
     fdiv_put_given(record, input->pair, fit->state.outcome.outside);
     return index == 0 ? fdiv_note_given(job, &fit->state.outcome) : FDIV_OK;
 }

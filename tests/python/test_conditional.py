@@ -244,6 +244,15 @@ def test_rows_outside_the_reference_widen_the_prediction():
     assert split["description"].endswith("of the current rows lie outside the reference")
 
 
+def test_rows_past_a_reference_that_thins_out_are_outside():
+    far = table(19, shift=2)
+    past = np.mean(far["x"] > Q["x"].max())
+    assert past > 0.1
+    assert fdiv.explain(far, Q, metric="y").metric["outside"] == pytest.approx(past, abs=0.05)
+    assert fdiv.test(far, Q, given="x").outside == pytest.approx(past, abs=0.05)
+    assert fdiv.test(table(20), Q, given="x").outside == 0
+
+
 def test_columns_need_not_name_the_metric():
     result = fdiv.explain(table(18, change=1), Q, metric="y", columns="x")
     assert result.shifted == ["y"]
