@@ -131,6 +131,8 @@ static fdiv_status take_library_option(cli_call *call, fdiv_option option, const
         value = "true";
     if (strcmp(option.name, "method") == 0)
         call->method = value;
+    if (strcmp(option.name, "frontier") == 0)
+        call->frontier = strcmp(value, "false") != 0;
     if (strcmp(option.name, "directions") == 0 && !lists(option.values, value, strlen(value))) {
         call->directions_file = value;
         return FDIV_OK;
@@ -273,6 +275,18 @@ static fdiv_status refuse_option(cli_call *call, int code, const char *typed)
                     optopt ? (char[]){'-', (char)optopt, '\0'} : typed, name);
 }
 
+static fdiv_status list_files(cli_call *call)
+{
+    call->listed_files = calloc(call->file_count + CLI_MOST_FLAGS, sizeof *call->files);
+    if (!call->listed_files)
+        return CLI_NO_MEMORY(&call->error);
+    call->files = memcpy(call->listed_files, call->files, call->file_count * sizeof *call->files);
+    for (size_t number = 0; number < CLI_MOST_FLAGS; number++)
+        if (call->command->names_input[number] && call->flags[number])
+            call->files[call->file_count++] = (char *)call->flags[number];
+    return FDIV_OK;
+}
+
 fdiv_status cli_parse_arguments(cli_call *call, int argc, char **argv)
 {
     const cli_command *command = call->command;
@@ -292,7 +306,7 @@ fdiv_status cli_parse_arguments(cli_call *call, int argc, char **argv)
         return CLI_FAIL(&call->error, "too %s files; usage: fdiv %s %s [options]",
                         call->file_count < command->least_files ? "few" : "many", command->name,
                         command->usage);
-    return FDIV_OK;
+    return list_files(call);
 }
 
 /* ---- Help ---------------------------------------------------------------------------------- */

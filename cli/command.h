@@ -23,6 +23,7 @@ typedef struct {
     const char *uses; /* help lists the library's options for these jobs and methods */
     size_t least_files, most_files;
     cli_flag flags[CLI_MOST_FLAGS];
+    bool names_input[CLI_MOST_FLAGS]; /* such a flag's file, if given, follows the call's others */
     fdiv_status (*run)(cli_call *call); /* on failure, it fills call->error */
 } cli_command;
 
@@ -30,10 +31,11 @@ typedef struct {
 struct cli_call {
     const cli_command *command;
     char **files;
+    char **listed_files; /* what `files` starts as, to be freed */
     size_t file_count;
     const char *flags[CLI_MOST_FLAGS]; /* as in the command: NULL if not given, or else the value */
     fdiv_options *options;
-    bool json, csv, quiet, help;
+    bool json, csv, quiet, help, frontier;
     size_t threads;          /* 0 if not given */
     const char *method;      /* NULL if none is given */
     fdiv_progress *progress; /* NULL if none is shown */

@@ -74,6 +74,7 @@ int main(int argc, char **argv)
     free(call.format.labels.data);
     free(call.directions.data);
     free(call.direction_notes.data);
+    free(call.listed_files);
     free(call.inputs);
     free(call.sources);
     fdiv_options_free(call.options);

@@ -255,6 +255,13 @@ fdiv_status fdiv_test(const fdiv_sample *p, const fdiv_sample *q, const fdiv_opt
 fdiv_status fdiv_report(const fdiv_sample *p, const fdiv_sample *q, const fdiv_options *options,
                         fdiv_result **result, fdiv_error *error);
 
+/* The report on a generator's rows, against real ones that it never saw, with the `frontier` and
+ * with `memorised`: the share that copies `training` rows, beyond chance. That is no privacy
+ * guarantee. All three samples must hold rows. With NULL for `training`, this is fdiv_report. */
+fdiv_status fdiv_report_synthetic(const fdiv_sample *synthetic, const fdiv_sample *holdout,
+                                  const fdiv_sample *training, const fdiv_options *options,
+                                  fdiv_result **result, fdiv_error *error);
+
 /* Which columns caused a change, and in which rows: `summary`, `kind`, `shifted`, `explained`,
  * `causes`, `alternatives`, `segments` and `metric`. Rendered FDIV_AS_HTML, it is one page. */
 fdiv_status fdiv_explain(const fdiv_sample *p, const fdiv_sample *q, const fdiv_options *options,

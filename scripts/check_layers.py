@@ -12,7 +12,7 @@ from pathlib import Path
 LAYERS = """
     base kernels options result divergence inference data ingest arrow bins features
     rank profile loss cuda neural ratio density information permutation conditional
-    explain monitor changes transport jobs source render
+    explain monitor changes synthetic transport jobs source render
 """.split()
 KNOW_RESULTS = ["result", "jobs", "render"]
 

@@ -7,10 +7,9 @@ enum { OUTPUT };
 static fdiv_status run(cli_call *call)
 {
     const char *picture = call->flags[OUTPUT];
-    if (picture) {
-        CLI_TRY(cli_output_check(call, picture));
+    CLI_TRY(picture ? cli_output_check(call, picture) : FDIV_OK);
+    if (picture && !call->frontier)
         CLI_TRY(fdiv_options_set(call->options, "curve", "true", &call->error));
-    }
     /* The other methods would get only a row sample of a large file, so its rows are held. */
     bool by_ranks =
         call->method && (strcmp(call->method, "rank") == 0 || strcmp(call->method, "sliced") == 0);
@@ -29,6 +28,6 @@ const cli_command cli_estimate_command = {
     .uses = "auto rank sliced neural",
     .least_files = 1,
     .most_files = 2,
-    .flags = {[OUTPUT] = {"output", 'o', "FILE", "draw the curve, as SVG"}},
+    .flags = {[OUTPUT] = {"output", 'o', "FILE", "draw the curve, or with --frontier the frontier, as SVG"}},
     .run = run,
 };

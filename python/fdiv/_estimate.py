@@ -49,6 +49,7 @@ def estimate(
         duplicates: "resampled" if a row and its copies are one observation, or "data" if each is
             a draw of its own. By default, the interval covers both.
         **options: Any option of docs/options.md, such as `seed`, `threads` or `order`.
+            frontier=True adds precision and recall: see docs/synthetic.md.
 
     Returns:
         An `Estimate` or, for a list of divergences, a dict from each name to its `Estimate`.

@@ -10,13 +10,15 @@ from ._files import write_whole
 from ._library import Fallible
 from ._options import Block, Name, of_rows, options_for
 from ._result import CSV, HTML, JSON5, TABLE, TEXT, Result, children, run
+from ._sample import Sample
+from ._source import as_input, held
 from ._weights import as_samples
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-_report = Fallible("report", c_void_p, c_void_p, c_void_p, c_void_p)
+_report = Fallible("report_synthetic", c_void_p, c_void_p, c_void_p, c_void_p, c_void_p)
 
 
 class _Part(Result):
@@ -128,6 +130,8 @@ class Report(Table):
     examples: list[dict[str, Any]]
     problems: list[dict[str, Any]]
     gate: dict[str, Any] | None
+    frontier: dict[str, Any] | None
+    memorised: dict[str, Any] | None
     divergence: str
     rows: tuple[int, int]
     effective_rows: tuple[int, int]
@@ -149,6 +153,7 @@ def report(
     q: object = None,
     divergence: str = "js",
     *,
+    training: object = None,
     cluster: Name = None,
     time: Name = None,
     block: Block = None,
@@ -163,6 +168,9 @@ def report(
             only `p`.
         divergence: The one to measure in. "js", "hellinger2" and "tv" are bounded. With "psi",
             each column's value is its population stability index on ten bins.
+        training: The rows that the generator of `p` was trained on, where `q` holds real rows that
+            it never saw. The report then has `frontier` and `memorised`, the share of copies,
+            which is no privacy guarantee: see docs/synthetic.md.
         cluster, time, block, weights, duplicates: What one observation is, as for `estimate`.
         **options: Any option of docs/options.md, such as `level`, or the gate's `fail_above`
             and `column_limits`, a dict of limits by name. joint=False
@@ -177,6 +185,7 @@ def report(
     "new: 'L' is in 33 % of the current rows but not in the reference"
     """
     options |= of_rows(cluster, time, block, weights, duplicates)
-    samples = as_samples(p, q, options, "report")
+    samples = as_samples(p, q, options, "report" if training is None else None)
+    trained = Sample() if training is None else held(as_input(training, "training"), options)
     settings = options_for(divergence=divergence, **options)
-    return Report(run(_report, settings, *samples))
+    return Report(run(_report, settings, *samples, trained))

@@ -166,13 +166,14 @@ class Estimate(Result):
     order: int
     histogram: "NDArray[np.float64]"
     curve: dict[str, Any]
+    frontier: dict[str, Any]
 
     _forms = (*Result._forms, SVG)
 
     def to_svg(self) -> str:
-        """The picture of the curve, for a result made with `curve=True`."""
+        """The picture of a result made with `curve=True` or `frontier=True`."""
         if not (picture := self._render(SVG)):
-            raise ValueError("only a result made with `curve=True` has a picture")
+            raise ValueError("only a result made with `curve=True` or `frontier=True` has a picture")
         return picture
 
     def _repr_svg_(self) -> str | None:

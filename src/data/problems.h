@@ -12,7 +12,8 @@
     KIND(UNREADABLE_CELLS, "unreadable_cells")                                                     \
     KIND(MISSING, "missing")                                                                       \
     KIND(DISTINCT, "distinct")                                                                     \
-    KIND(DUPLICATES, "duplicates")
+    KIND(DUPLICATES, "duplicates") \
+    KIND(MEMORISED, "memorised")
 
 #define FDIV_PROBLEM_CONSTANT(constant, name) FDIV_PROBLEM_##constant,
 typedef enum { FDIV_PROBLEM_KINDS(FDIV_PROBLEM_CONSTANT) } fdiv_problem_kind;
@@ -25,7 +26,7 @@ static inline const char *fdiv_problem_name(fdiv_problem_kind kind)
 }
 
 typedef struct {
-    const char *column; /* NULL for duplicates */
+    const char *column; /* NULL for a problem of whole rows */
     fdiv_problem_kind kind;
     const char *description; /* which names the column, and any option that accepts the problem */
 } fdiv_problem;

@@ -2,6 +2,7 @@
 
 #include "base/numeric.h"
 #include "jobs/conditional.h"
+#include "jobs/frontier.h"
 
 void fdiv_put_estimate(fdiv_result *record, const fdiv_divergence *divergence,
                        fdiv_interval_estimate estimate)
@@ -32,6 +33,8 @@ fdiv_status fdiv_put_estimates(fdiv_job *job, const fdiv_method *method,
         fdiv_put_flag(record, "at_least", estimates[i].interval.at_least);
         fdiv_put_flag(record, "model_based", estimates[i].interval.model_based);
         FDIV_TRY(method->put_details(job, input, i, &estimates[i], record));
+        if (estimates[i].frontier)
+            fdiv_put_frontier(record, estimates[i].frontier);
         if (curves)
             fdiv_put_curve(record, input->options, curves, i);
         fdiv_put_number(record, "confidence", input->options->confidence);
@@ -84,6 +87,25 @@ static fdiv_status read_input(fdiv_job *job, const fdiv_method *method, const fd
     return FDIV_OK;
 }
 
+/* The frontier needs js, which is estimated after the divergences that were asked for. */
+static fdiv_status append_js(fdiv_job *job, fdiv_divergences *divergences)
+{
+    fdiv_divergence *items = FDIV_NEW(job, fdiv_divergence, divergences->count + 1);
+    divergences->items = memcpy(items, divergences->items, divergences->count * sizeof *items);
+    return fdiv_divergence_named(job, "js", &items[divergences->count++]);
+}
+
+static fdiv_status add_frontier(fdiv_job *job, const fdiv_method_input *input,
+                                fdiv_method_estimate *estimates)
+{
+    const fdiv_method_estimate *js = &estimates[input->divergences.count];
+    fdiv_frontier *frontier = NULL;
+    FDIV_TRY(fdiv_find_frontier(job, js->details, js->interval, input->options->confidence, &frontier));
+    for (size_t i = 0; i < input->divergences.count; i++)
+        estimates[i].frontier = frontier;
+    return FDIV_OK;
+}
+
 static fdiv_status run_estimate(fdiv_job *job, const fdiv_options *options, void *samples,
                                 fdiv_result *result)
 {
@@ -91,19 +113,24 @@ static fdiv_status run_estimate(fdiv_job *job, const fdiv_options *options, void
     fdiv_method_input input = {.options = options, .order = options->order};
     FDIV_TRY(fdiv_options_check(options, method->name, job->error));
     FDIV_TRY(fdiv_divergences_chosen(job, options, &input.divergences));
+    if (options->frontier && options->given.count)
+        return FDIV_FAIL(job->error, FDIV_BAD_OPTION, "`frontier` does not go with `given`");
     FDIV_TRY(read_input(job, method, samples, &input));
     if (options->given.count) {
         FDIV_TRY(fdiv_mark_given(job, options, &input.pair));
         method = &fdiv_method_given;
     }
 
-    fdiv_method_estimate *estimates = FDIV_NEW(job, fdiv_method_estimate, input.divergences.count);
-    FDIV_TRY(method->estimate(job, &input, estimates));
+    fdiv_method_input all = input;
+    FDIV_TRY(options->frontier ? append_js(job, &all.divergences) : FDIV_OK);
+    fdiv_method_estimate *estimates = FDIV_NEW(job, fdiv_method_estimate, all.divergences.count);
+    FDIV_TRY(method->estimate(job, &all, estimates));
     fdiv_curve *curves = NULL;
     if (options->curve || options->is_set.half_width)
         FDIV_TRY(fdiv_trace_curves(job, method, &input, estimates, &curves));
     /* After the curve, which is about the rows: more of them would not settle the reading. */
-    FDIV_TRY(fdiv_method_cover_readings(job, method, &input, estimates));
+    FDIV_TRY(fdiv_method_cover_readings(job, method, &all, estimates));
+    FDIV_TRY(options->frontier ? add_frontier(job, &input, estimates) : FDIV_OK);
     return fdiv_put_estimates(job, method, &input, estimates, curves, result);
 }
 

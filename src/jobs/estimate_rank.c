@@ -64,7 +64,7 @@ static fdiv_status estimate_by(fdiv_job *job, const fdiv_method_input *input, bo
         const fdiv_divergence *divergence = &input->divergences.items[i];
         const fdiv_rank_estimate *own = &details->result.estimates[i];
         fdiv_interval_estimate interval = own->interval;
-        estimates[i] = (fdiv_method_estimate){interval, details->result.order, 0, details};
+        estimates[i] = (fdiv_method_estimate){interval, details->result.order, .details = details};
         if (is_sliced && !isinf(interval.value))
             estimates[i].directions_error =
                 fdiv_divergence_show(divergence, interval.value + own->views_error) -

@@ -6,6 +6,7 @@
 #include "inference/estimate.h"
 #include "profile/compare.h"
 #include "result/result.h"
+#include "synthetic/frontier.h"
 
 typedef struct {
     const fdiv_pair *pair;
@@ -21,6 +22,7 @@ typedef struct {
     size_t order;            /* the K that was used; 0 if none was */
     double directions_error; /* the half-width due to the choice of directions, as users see it */
     const void *details;     /* the method's own struct, in the job's arena */
+    const fdiv_frontier *frontier; /* NULL unless the option asks for it */
 } fdiv_method_estimate;
 
 typedef struct {

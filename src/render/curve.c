@@ -1,4 +1,4 @@
-/* An estimate's curve, as a table and as a picture. */
+/* An estimate's curve, as a table, and as a picture below that of any frontier. */
 #include "render/renderers.h"
 
 #include "base/numeric.h"
@@ -160,7 +160,8 @@ static void write_row(fdiv_writer *out, const fdiv_result *record, int top)
 
 void fdiv_write_curve_picture(fdiv_writer *out, const fdiv_result *result)
 {
-    int height = 0, top = 0;
+    const fdiv_result *first = fdiv_result_get(result, "value") ? result : fdiv_result_first(result);
+    int top = fdiv_frontier_height(first), height = top; /* all divergences share the frontier */
     FDIV_EACH_ESTIMATE (record, result)
         height += fdiv_result_get(record, "curve") ? row_height : 0;
     if (height == 0)
@@ -176,8 +177,11 @@ void fdiv_write_curve_picture(fdiv_writer *out, const fdiv_result *result)
                 ".fdiv-curve .dot{fill:#2563eb}"
                 "</style>\n<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
                 picture_width, picture_width, height);
+    if (top > 0)
+        fdiv_write_frontier_picture(out, first);
     FDIV_EACH_ESTIMATE (record, result) {
-        write_row(out, record, top);
+        if (fdiv_result_get(record, "curve"))
+            write_row(out, record, top);
         top += row_height;
     }
     fdiv_write(out, "</svg>\n");

@@ -66,7 +66,14 @@ fdiv_renderer fdiv_write_json, fdiv_write_profile, fdiv_write_estimate, fdiv_wri
     fdiv_write_timeline_page, fdiv_write_timeline_table, fdiv_write_transport, fdiv_write_flow,
     fdiv_write_flow_page;
 
-/* Like the curve's picture, this writes nothing for an estimate without a `curve`. */
+/* The lines of `frontier` and `memorised`, where a record has them. */
+fdiv_renderer fdiv_write_synthetic;
+
+/* The frontier's part of an estimate's picture, whose height is 0 without a `frontier`. */
+int fdiv_frontier_height(const fdiv_result *record);
+fdiv_renderer fdiv_write_frontier_picture;
+
+/* This writes nothing for an estimate without a `curve`. */
 void fdiv_write_curve_table(fdiv_writer *out, const fdiv_result *record);
 
 /* The lines that say what was compared, from the fields of fdiv_put_input; and the first and last

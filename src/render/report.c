@@ -267,6 +267,7 @@ void fdiv_write_report(fdiv_writer *out, const fdiv_result *result)
         FDIV_EACH (problem, fdiv_result_get(result, "problems"))
             fdiv_write_escaped(out, "problem    %s\n", fdiv_get_text(problem, "description"));
     write_figures(out, result);
+    fdiv_write_synthetic(out, result);
     write_columns(out, result);
     write_pairs(out, fdiv_result_get(result, "pairs"));
     for (int side = 0; side < FDIV_SIDES; side++)

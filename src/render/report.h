@@ -36,6 +36,9 @@ void fdiv_write_problems(fdiv_writer *out, const fdiv_result *problems);
 /* The verdict, the gate, the problems and the figures of the whole table. */
 void fdiv_write_report_summary(fdiv_writer *out, const fdiv_result *report);
 
+/* The frontier and the memorised share, if the report has either. */
+fdiv_renderer fdiv_write_synthetic_section;
+
 /* The pictures of a column's two distributions and its rank histogram, and of a pair. */
 void fdiv_write_column_charts(fdiv_writer *out, const fdiv_result *column,
                               const fdiv_result *report);

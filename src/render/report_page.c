@@ -267,6 +267,7 @@ void fdiv_write_report_page(fdiv_writer *out, const fdiv_result *result)
                       *examples = fdiv_result_get(result, "examples");
     fdiv_write_page_start(out, result, "Drift report");
     fdiv_write_report_summary(out, result);
+    fdiv_write_synthetic_section(out, result);
     size_t shown = count_standing_out(result), folded = fdiv_count_items(result, "columns") - shown;
     if (shown > 0) {
         write_ranking(out, result, shown);

@@ -98,6 +98,10 @@ static const char *const rules[] = {
         ".fdiv .segments{grid-template-columns:repeat(auto-fit,minmax(min(300px,100%),1fr))}"
         ".fdiv .tiles+.banner{margin-top:12px}"
         ".fdiv .shares{grid-template-columns:auto 1fr;min-height:0;gap:2px 8px}",
+    ".fdiv .synthetic{display:flex;flex-wrap:wrap;gap:12px}.fdiv .synthetic figure{flex:0 1 356px}"
+        ".fdiv .synthetic .tiles{flex:1 1 400px;"
+        "grid-template-columns:repeat(auto-fit,minmax(min(280px,100%),1fr))}"
+        ".fdiv .synthetic .banner{margin:0}",
     ".fdiv footer{margin-top:34px;font-size:13px;color:var(--dim)}",
     "@media (max-width:720px){.fdiv{padding:18px 12px}.fdiv h1{font-size:24px}"
         ".fdiv .tiles{grid-template-columns:1fr;gap:8px}.fdiv .tiles .box{padding:8px 16px}"

@@ -136,6 +136,7 @@ void fdiv_write_estimate(fdiv_writer *out, const fdiv_result *result)
         write_figures(out, last = record);
         write_bounds(out, record);
     }
+    fdiv_write_synthetic(out, last);
     fdiv_writef(out, "estimand   %s\n", fdiv_get_text(last, "estimand"));
     fdiv_write_pair(out, last);
     FDIV_EACH_ESTIMATE (record, result)

@@ -1,7 +1,13 @@
 /* The report: a verdict for the table, then its columns, its pairs of columns and its rows. */
+#include "jobs/frontier.h"
 #include "jobs/report/parts.h"
 #include "jobs/report/state.h"
 #include "jobs/test.h"
+
+typedef struct {
+    fdiv_samples samples;
+    const fdiv_sample *training;
+} request;
 
 static fdiv_status read_input(fdiv_job *job, const fdiv_samples *samples, fdiv_report_state *self)
 {
@@ -42,21 +48,42 @@ static fdiv_status put_rows(fdiv_job *job, const fdiv_report_state *self, fdiv_r
     return fdiv_put_examples(job, self->input.pair, self->joint, order, self->options, examples);
 }
 
-static fdiv_status run_report(fdiv_job *job, const fdiv_options *options, void *samples,
+/* With training rows it is there by default. */
+static fdiv_status put_frontier(fdiv_job *job, const fdiv_report_state *self, fdiv_result *result)
+{
+    const fdiv_options *options = self->options;
+    if (!(options->is_set.frontier ? options->frontier : self->memorised && self->joint)) {
+        fdiv_put_nothing(result, "frontier");
+        return FDIV_OK;
+    }
+    if (!self->joint)
+        return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
+                         "`frontier` needs the `joint` estimate, and so of a profile its row `sample`");
+    fdiv_frontier *frontier = NULL;
+    FDIV_TRY(fdiv_find_frontier(job, self->joint, self->js, options->confidence, &frontier));
+    fdiv_put_frontier(result, frontier);
+    return FDIV_OK;
+}
+
+static fdiv_status run_report(fdiv_job *job, const fdiv_options *options, void *context,
                               fdiv_result *result)
 {
+    const request *given = context;
     fdiv_report_state self = {.options = options};
     FDIV_TRY(fdiv_options_check(options, "report", job->error));
     FDIV_TRY(fdiv_choose_one_divergence(job, options, "a report", &self.divergence));
-    FDIV_TRY(read_input(job, samples, &self));
+    FDIV_TRY(read_input(job, &given->samples, &self));
     self.width = fdiv_input_width(self.input);
     FDIV_TRY(fdiv_report_read_limits(job, &self));
+    FDIV_TRY(given->training ? fdiv_report_find_copies(job, &self, given->training) : FDIV_OK);
     FDIV_TRY(fdiv_report_test_columns(job, &self));
     FDIV_TRY(fdiv_report_estimate_columns(job, &self));
     if (options->joint)
         FDIV_TRY(fdiv_put_joint(job, &self, fdiv_put_record(result, "joint")));
     else
         fdiv_put_nothing(result, "joint");
+    FDIV_TRY(put_frontier(job, &self, result));
+    fdiv_put_memorised(&self, result);
     FDIV_TRY(fdiv_report_narrow_columns(job, &self));
     FDIV_TRY(fdiv_put_gate(job, &self, result));
     fdiv_put_verdict(&self, result);
@@ -77,5 +104,13 @@ static fdiv_status run_report(fdiv_job *job, const fdiv_options *options, void *
 fdiv_status fdiv_report(const fdiv_sample *p, const fdiv_sample *q, const fdiv_options *options,
                         fdiv_result **result, fdiv_error *error)
 {
-    return fdiv_run_for_result(options, "report", run_report, &(fdiv_samples){p, q}, result, error);
+    return fdiv_report_synthetic(p, q, NULL, options, result, error);
+}
+
+fdiv_status fdiv_report_synthetic(const fdiv_sample *synthetic, const fdiv_sample *holdout,
+                                  const fdiv_sample *training, const fdiv_options *options,
+                                  fdiv_result **result, fdiv_error *error)
+{
+    return fdiv_run_for_result(options, "report", run_report,
+                               &(request){{synthetic, holdout}, training}, result, error);
 }

@@ -7,6 +7,7 @@
 #include "rank/rank.h"
 #include "ratio/ratio.h"
 #include "result/result.h"
+#include "synthetic/memorised.h"
 
 typedef struct {
     size_t column;
@@ -33,7 +34,14 @@ typedef struct {
     double bound;      /* the largest lower bound of any part */
     double *limits;    /* each column's own, or NaN; NULL without `column_limits` */
     bool is_held_back; /* there is a limit, and the gate did not pass */
+    fdiv_memorised *memorised; /* NULL without training rows */
+    size_t training_rows;
 } fdiv_report_state;
+
+/* memorised.c: copies above chance join the input's problems. The second puts `memorised`. */
+fdiv_status fdiv_report_find_copies(fdiv_job *job, fdiv_report_state *self,
+                                    const fdiv_sample *training);
+void fdiv_put_memorised(const fdiv_report_state *self, fdiv_result *result);
 
 /* columns.c. On rows the test also bins the columns, and makes the joint test from the same views.
  */

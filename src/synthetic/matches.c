@@ -1,0 +1,146 @@
+#include "synthetic/matches.h"
+
+#include "base/numeric.h"
+#include "base/sort.h"
+#include "data/subsample.h"
+#include "inference/tuning.h"
+
+enum { MOST_FRESH_ROWS = 8192 };
+enum { FEWEST_HAMMING_COLUMNS = 4, MOST_HAMMING_COLUMNS = 64 };
+
+typedef struct {
+    const fdiv_generator_tables *data;
+    fdiv_feature_map map;
+    size_t real_rows;
+    uint64_t *hashes;
+    uint32_t *first; /* of the rows that equal each */
+    /* The queries are the rows without an equal real one: some real ones, and then synthetic. */
+    fdiv_search search;
+    size_t real_queries;
+    fdiv_row_match *of_query;
+    fdiv_row_matches *matches;
+} matching;
+
+static fdiv_status match_equal_rows(fdiv_job *job, matching *self)
+{
+    size_t rows = fdiv_rows_before(self->data, FDIV_GENERATOR_TABLES), repeats = 0;
+    self->first = FDIV_NEW(job, uint32_t, rows);
+    FDIV_TRY(fdiv_hash_generator_rows(job, self->data, &self->map, &self->hashes));
+    FDIV_TRY(fdiv_match_hashes(job, self->hashes, rows, self->first, &repeats));
+    for (size_t row = 0; row < self->real_rows; row++)
+        self->matches->equal[self->first[row]][row >= self->data->tables[FDIV_TRAINING_ROWS].rows]++;
+    for (size_t row = self->real_rows; row < rows; row++)
+        self->matches->of_synthetic[row - self->real_rows].row = self->first[row];
+    return FDIV_OK;
+}
+
+/* The distinct real rows, in the order of their hashes, so that ties favour neither table. */
+static fdiv_status list_candidates(fdiv_job *job, matching *self)
+{
+    uint32_t *rows = FDIV_NEW(job, uint32_t, self->real_rows);
+    double *keys = FDIV_NEW(job, double, self->real_rows);
+    self->search.candidates = rows;
+    for (uint32_t row = 0; row < self->real_rows; row++) {
+        keys[row] = (double)self->hashes[row];
+        if (self->first[row] == row)
+            rows[self->search.candidate_count++] = row;
+    }
+    return fdiv_sort_by_key(job, keys, rows, self->search.candidate_count);
+}
+
+static fdiv_status list_queries(fdiv_job *job, matching *self)
+{
+    size_t synthetic = self->data->tables[FDIV_SYNTHETIC_ROWS].rows, count = 0;
+    fdiv_rows fresh;
+    FDIV_TRY(fdiv_stratified_rows(job, self->real_rows, MOST_FRESH_ROWS, &fresh));
+    uint32_t *rows = FDIV_NEW(job, uint32_t, fresh.count + synthetic);
+    for (size_t i = 0; i < fresh.count; i++) {
+        const uint32_t *equal = self->matches->equal[self->first[fdiv_row_of(fresh, i)]];
+        if (equal[FDIV_TRAINING_ROWS] + equal[FDIV_HOLDOUT_ROWS] == 1)
+            rows[count++] = (uint32_t)fdiv_row_of(fresh, i);
+    }
+    self->matches->fresh_rows = fresh.count;
+    self->real_queries = count;
+    for (size_t row = self->real_rows; row < self->real_rows + synthetic; row++)
+        if (self->first[row] >= self->real_rows)
+            rows[count++] = (uint32_t)row;
+    self->search.queries = rows;
+    self->search.query_count = count;
+    self->of_query = FDIV_NEW(job, fdiv_row_match, count);
+    return FDIV_OK;
+}
+
+static double distance_ratio(const fdiv_nearest *nearest)
+{
+    double farthest = nearest->count > 0 ? nearest->squares[nearest->count - 1] : 0;
+    return farthest > 0 ? sqrt(nearest->squares[0] / farthest) : 1;
+}
+
+/* From the share of the real rows that have a closer match. */
+static uint32_t grade_of(double share)
+{
+    static const double most[FDIV_GRADES] = {0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1};
+    uint32_t grade = 1;
+    while (share > most[grade])
+        grade++;
+    return grade;
+}
+
+/* A query keeps the closest grade that any distance gives it. */
+static fdiv_status match_by(fdiv_job *job, matching *self, fdiv_distance distance)
+{
+    double limit = distance == FDIV_HAMMING ? FDIV_TUNED(copy_hamming_ratio) : FDIV_TUNED(copy_ratio);
+    fdiv_arena mark = job->arena;
+    fdiv_nearest *nearest = FDIV_NEW(job, fdiv_nearest, self->search.query_count);
+    double *real = FDIV_NEW(job, double, 2 * self->real_queries);
+    FDIV_TRY(fdiv_embed_rows(job, self->data, &self->map, distance, &self->search.vectors));
+    FDIV_TRY(fdiv_find_nearest(job, &self->search, nearest));
+    for (size_t i = 0; i < self->real_queries; i++)
+        real[i] = distance_ratio(&nearest[i]);
+    fdiv_sort(real, self->real_queries, real + self->real_queries);
+    for (size_t i = 0; i < self->search.query_count; i++) {
+        double ratio = distance_ratio(&nearest[i]);
+        double closer = (double)fdiv_count_below(real, self->real_queries, ratio);
+        uint32_t grade =
+            ratio <= limit ? grade_of(closer / (double)self->matches->fresh_rows) : FDIV_GRADES;
+        if (distance == FDIV_EUCLIDEAN || grade < self->of_query[i].grade)
+            self->of_query[i] = (fdiv_row_match){nearest[i].rows[0], grade};
+    }
+    fdiv_arena_rewind(&job->arena, mark);
+    return FDIV_OK;
+}
+
+static void collect(const matching *self)
+{
+    fdiv_row_matches *matches = self->matches;
+    size_t counts[FDIV_GRADES + 1] = {matches->fresh_rows - self->real_queries}, so_far = 0;
+    for (size_t i = 0; i < self->real_queries; i++)
+        counts[self->of_query[i].grade]++;
+    for (size_t grade = 0; grade < FDIV_GRADES; grade++) {
+        so_far += counts[grade];
+        matches->fresh_share[grade] = (double)so_far / (double)matches->fresh_rows;
+    }
+    for (size_t i = self->real_queries; i < self->search.query_count; i++)
+        matches->of_synthetic[self->search.queries[i] - self->real_rows] = self->of_query[i];
+}
+
+fdiv_status fdiv_match_rows(fdiv_job *job, const fdiv_generator_tables *data,
+                            fdiv_row_matches *matches)
+{
+    matching self = {data, .real_rows = fdiv_rows_before(data, FDIV_SYNTHETIC_ROWS),
+                     .matches = matches};
+    *matches = (fdiv_row_matches){
+        .equal = FDIV_ALLOCATE(job, self.real_rows, sizeof *matches->equal),
+        .of_synthetic = FDIV_NEW(job, fdiv_row_match, data->tables[FDIV_SYNTHETIC_ROWS].rows)};
+    fdiv_arena mark = job->arena;
+    FDIV_TRY(fdiv_fit_scales(job, data, &self.map));
+    FDIV_TRY(match_equal_rows(job, &self));
+    FDIV_TRY(list_candidates(job, &self));
+    FDIV_TRY(list_queries(job, &self));
+    FDIV_TRY(match_by(job, &self, FDIV_EUCLIDEAN));
+    if (data->width >= FEWEST_HAMMING_COLUMNS && data->width <= MOST_HAMMING_COLUMNS)
+        FDIV_TRY(match_by(job, &self, FDIV_HAMMING));
+    collect(&self);
+    fdiv_arena_rewind(&job->arena, mark);
+    return FDIV_OK;
+}
