@@ -223,6 +223,7 @@ COPIES = {
     True: {
         "diamonds, noise 0.05": (rows_of("diamonds"), jittered(0.05), EVEN),
         "diamonds, noise 0.02, uneven": (rows_of("diamonds"), jittered(0.02), SMALL_HOLDOUT),
+        "diamonds, noise 0.05, long": (rows_of("diamonds"), jittered(0.05), (2000, 8000, 8000)),
         "diamonds, noise 0.1": (rows_of("diamonds"), jittered(0.1), EVEN),
         "diamonds, a cell replaced": (rows_of("diamonds"), one_replaced, EVEN),
         "diamonds' labels, exact": (rows_of("diamonds", LABELS), exact, EVEN),

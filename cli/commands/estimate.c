@@ -28,6 +28,7 @@ const cli_command cli_estimate_command = {
     .uses = "auto rank sliced neural",
     .least_files = 1,
     .most_files = 2,
-    .flags = {[OUTPUT] = {"output", 'o', "FILE", "draw the curve, or with --frontier the frontier, as SVG"}},
+    .flags = {[OUTPUT] = {"output", 'o', "FILE",
+                          "draw the curve, or with --frontier the frontier, as SVG"}},
     .run = run,
 };

@@ -58,8 +58,7 @@ const cli_command cli_report_command = {
     .flags = {[OUTPUT] = {"output", 'o', "FILE",
                           "also write the report as one HTML page, or to a .json or .csv file"},
               [CSV] = {"csv", 0, NULL, "print a row for each column, as CSV"},
-              [NO_JOINT] = {"no-joint", 0, NULL,
-                            "look at each column alone, which is much faster"},
+              [NO_JOINT] = {"no-joint", 0, NULL, "look at each column alone, which is much faster"},
               [TRAINING] = {"training", 0, "FILE",
                             "the rows that the current table's generator was trained on: look for "
                             "copies of them, against a reference that it never saw"}},

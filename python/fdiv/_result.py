@@ -173,7 +173,9 @@ class Estimate(Result):
     def to_svg(self) -> str:
         """The picture of a result made with `curve=True` or `frontier=True`."""
         if not (picture := self._render(SVG)):
-            raise ValueError("only a result made with `curve=True` or `frontier=True` has a picture")
+            raise ValueError(
+                "only a result made with `curve=True` or `frontier=True` has a picture"
+            )
         return picture
 
     def _repr_svg_(self) -> str | None:

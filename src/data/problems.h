@@ -12,7 +12,7 @@
     KIND(UNREADABLE_CELLS, "unreadable_cells")                                                     \
     KIND(MISSING, "missing")                                                                       \
     KIND(DISTINCT, "distinct")                                                                     \
-    KIND(DUPLICATES, "duplicates") \
+    KIND(DUPLICATES, "duplicates")                                                                 \
     KIND(MEMORISED, "memorised")
 
 #define FDIV_PROBLEM_CONSTANT(constant, name) FDIV_PROBLEM_##constant,

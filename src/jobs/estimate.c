@@ -100,7 +100,8 @@ static fdiv_status add_frontier(fdiv_job *job, const fdiv_method_input *input,
 {
     const fdiv_method_estimate *js = &estimates[input->divergences.count];
     fdiv_frontier *frontier = NULL;
-    FDIV_TRY(fdiv_find_frontier(job, js->details, js->interval, input->options->confidence, &frontier));
+    FDIV_TRY(
+        fdiv_find_frontier(job, js->details, js->interval, input->options->confidence, &frontier));
     for (size_t i = 0; i < input->divergences.count; i++)
         estimates[i].frontier = frontier;
     return FDIV_OK;

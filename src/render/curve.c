@@ -160,7 +160,8 @@ static void write_row(fdiv_writer *out, const fdiv_result *record, int top)
 
 void fdiv_write_curve_picture(fdiv_writer *out, const fdiv_result *result)
 {
-    const fdiv_result *first = fdiv_result_get(result, "value") ? result : fdiv_result_first(result);
+    const fdiv_result *first =
+        fdiv_result_get(result, "value") ? result : fdiv_result_first(result);
     int top = fdiv_frontier_height(first), height = top; /* all divergences share the frontier */
     FDIV_EACH_ESTIMATE (record, result)
         height += fdiv_result_get(record, "curve") ? row_height : 0;

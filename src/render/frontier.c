@@ -45,9 +45,9 @@ void fdiv_write_synthetic(fdiv_writer *out, const fdiv_result *record)
     write_line(out, "memorised", memorised, confidence, memorised_meaning);
     fdiv_writef(out, "           %s\n", no_guarantee);
     FDIV_EACH (example, fdiv_result_get(memorised, "examples"))
-        fdiv_writef(out, "copy       row %.0f of the current data is closest to training row %.0f\n",
-                    fdiv_get_number(example, "current") + 1,
-                    fdiv_get_number(example, "training") + 1);
+        fdiv_writef(
+            out, "copy       row %.0f of the current data is closest to training row %.0f\n",
+            fdiv_get_number(example, "current") + 1, fdiv_get_number(example, "training") + 1);
 }
 
 /* ---- The picture --------------------------------------------------------------------------- */
@@ -86,11 +86,12 @@ static void write_curve(fdiv_writer *out, const fdiv_result *curve)
     size_t count = 0;
     const double *precision = fdiv_get_array(curve, "precision", &count);
     const double *recall = fdiv_get_array(curve, "recall", &count);
-    fdiv_writef(out, "<path stroke-width=\"2\" fill-opacity=\".15\" d=\"M%.1f %.1f", x_of(recall[0]),
-                y_of(0));
+    fdiv_writef(out, "<path stroke-width=\"2\" fill-opacity=\".15\" d=\"M%.1f %.1f",
+                x_of(recall[0]), y_of(0));
     for (size_t i = 0; i < count; i++)
         fdiv_writef(out, "L%.1f %.1f", x_of(recall[i]), y_of(precision[i]));
-    fdiv_writef(out, "H%d\"/><path stroke=\"none\" fill-opacity=\".15\" d=\"M%d %.1fV%.1fH%.1fz\"/>\n",
+    fdiv_writef(out,
+                "H%d\"/><path stroke=\"none\" fill-opacity=\".15\" d=\"M%d %.1fV%.1fH%.1fz\"/>\n",
                 LEFT, LEFT, y_of(precision[count - 1]), y_of(0), x_of(recall[0]));
 }
 
@@ -99,7 +100,8 @@ static void write_point(fdiv_writer *out, const fdiv_result *frontier)
 {
     const fdiv_result *precision = fdiv_result_get(frontier, figures[PRECISION].name),
                       *recall = fdiv_result_get(frontier, figures[RECALL].name);
-    double x = x_of(fdiv_get_number(recall, "value")), y = y_of(fdiv_get_number(precision, "value"));
+    double x = x_of(fdiv_get_number(recall, "value")),
+           y = y_of(fdiv_get_number(precision, "value"));
     fdiv_writef(out,
                 "<path stroke-width=\"2\" d=\"M%.1f %.1fH%.1fM%.1f %.1fV%.1f\"/>"
                 "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"3.5\"/>\n",
@@ -165,8 +167,8 @@ static void write_memorised_tile(fdiv_writer *out, const fdiv_result *memorised)
     size_t listed = 0;
     start_tile(out, "Does it copy?", "memorised", memorised, memorised_meaning);
     fdiv_write(out, fdiv_get_flag(memorised, "above_chance") ? " That is above chance."
-                    : fdiv_get_flag(memorised, "unclear")    ? " Real rows repeat too often to tell."
-                                                             : " That is within chance.");
+                    : fdiv_get_flag(memorised, "unclear") ? " Real rows repeat too often to tell."
+                                                          : " That is within chance.");
     FDIV_EACH (example, fdiv_result_get(memorised, "examples")) {
         fdiv_write(out, listed++ ? ", " : " Closest current and training rows: ");
         fdiv_writef(out, "%.0f&nbsp;&asymp;&nbsp;%.0f", fdiv_get_number(example, "current") + 1,
@@ -193,8 +195,9 @@ void fdiv_write_synthetic_section(fdiv_writer *out, const fdiv_result *report)
                     "aria-label=\"The precision-recall curve\">",
                     WIDTH, HEIGHT);
         write_plot(out, frontier);
-        fdiv_write(out, "</svg><p class=\"small\">Equal distributions fill the square. Dropped modes "
-                        "narrow the shape, and invented ones lower it.</p></figure>\n");
+        fdiv_write(out,
+                   "</svg><p class=\"small\">Equal distributions fill the square. Dropped modes "
+                   "narrow the shape, and invented ones lower it.</p></figure>\n");
     }
     fdiv_write(out, "<div class=\"tiles\">");
     for (size_t k = 0; fdiv_result_first(frontier) && k < FIGURES; k++) {

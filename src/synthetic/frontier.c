@@ -133,10 +133,10 @@ static fdiv_status estimate_covered(fdiv_job *job, const roc_hull *hull, int sid
     double fewer = outside.excess - outside_region(hull, side, t).excess;
     double more = outside_region(hull, side, -t).excess - outside.excess;
     double missed = fmax(js.high - js.value, 0) / (M_LN2 / 2);
-    *covered = (fdiv_interval_estimate){
-        .value = value,
-        .low = fmax(value - hypot(fmax(sampling, missed), more), 0),
-        .high = js.low > 0 ? fmin(value + hypot(sampling, fewer), 1) : 1};
+    *covered =
+        (fdiv_interval_estimate){.value = value,
+                                 .low = fmax(value - hypot(fmax(sampling, missed), more), 0),
+                                 .high = js.low > 0 ? fmin(value + hypot(sampling, fewer), 1) : 1};
     return FDIV_OK;
 }
 

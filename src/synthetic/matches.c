@@ -17,7 +17,7 @@ typedef struct {
     /* The queries are the rows without an equal real one: some real ones, and then synthetic. */
     fdiv_search search;
     size_t real_queries;
-    fdiv_row_match *of_query;
+    fdiv_row_match *of_query[FDIV_GRADINGS]; /* of grade 0 until they are matched */
     fdiv_row_matches *matches;
 } matching;
 
@@ -28,9 +28,8 @@ static fdiv_status match_equal_rows(fdiv_job *job, matching *self)
     FDIV_TRY(fdiv_hash_generator_rows(job, self->data, &self->map, &self->hashes));
     FDIV_TRY(fdiv_match_hashes(job, self->hashes, rows, self->first, &repeats));
     for (size_t row = 0; row < self->real_rows; row++)
-        self->matches->equal[self->first[row]][row >= self->data->tables[FDIV_TRAINING_ROWS].rows]++;
-    for (size_t row = self->real_rows; row < rows; row++)
-        self->matches->of_synthetic[row - self->real_rows].row = self->first[row];
+        self->matches
+            ->equal[self->first[row]][row >= self->data->tables[FDIV_TRAINING_ROWS].rows]++;
     return FDIV_OK;
 }
 
@@ -66,62 +65,87 @@ static fdiv_status list_queries(fdiv_job *job, matching *self)
             rows[count++] = (uint32_t)row;
     self->search.queries = rows;
     self->search.query_count = count;
-    self->of_query = FDIV_NEW(job, fdiv_row_match, count);
+    for (int k = 0; k < FDIV_GRADINGS; k++)
+        self->of_query[k] = FDIV_NEW(job, fdiv_row_match, count);
     return FDIV_OK;
 }
 
-static double distance_ratio(const fdiv_nearest *nearest)
+static double farthest_square(const fdiv_nearest *nearest)
 {
-    double farthest = nearest->count > 0 ? nearest->squares[nearest->count - 1] : 0;
-    return farthest > 0 ? sqrt(nearest->squares[0] / farthest) : 1;
+    return nearest->count > 0 ? nearest->squares[nearest->count - 1] : 0;
+}
+
+/* `typical` is the squared distance to compare with, or 0 for the row's own. */
+static double distance_ratio(const fdiv_nearest *nearest, double typical)
+{
+    double square = typical > 0 ? typical : farthest_square(nearest);
+    return square > 0 ? sqrt(nearest->squares[0] / square) : 1;
 }
 
 /* From the share of the real rows that have a closer match. */
 static uint32_t grade_of(double share)
 {
-    static const double most[FDIV_GRADES] = {0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1};
+    static const double most[FDIV_GRADES] = {0,    0.001, 0.003, 0.01, 0.03, 0.06,
+                                             0.12, 0.25,  0.4,   0.6,  1};
     uint32_t grade = 1;
     while (share > most[grade])
         grade++;
     return grade;
 }
 
-/* A query keeps the closest grade that any distance gives it. */
-static fdiv_status match_by(fdiv_job *job, matching *self, fdiv_distance distance)
+/* A query keeps the closest grade that it has been given, or else the last match. */
+static fdiv_status grade_queries(fdiv_job *job, const matching *self, const fdiv_nearest *nearest,
+                                 int grading, double limit)
 {
-    double limit = distance == FDIV_HAMMING ? FDIV_TUNED(copy_hamming_ratio) : FDIV_TUNED(copy_ratio);
-    fdiv_arena mark = job->arena;
-    fdiv_nearest *nearest = FDIV_NEW(job, fdiv_nearest, self->search.query_count);
-    double *real = FDIV_NEW(job, double, 2 * self->real_queries);
-    FDIV_TRY(fdiv_embed_rows(job, self->data, &self->map, distance, &self->search.vectors));
-    FDIV_TRY(fdiv_find_nearest(job, &self->search, nearest));
-    for (size_t i = 0; i < self->real_queries; i++)
-        real[i] = distance_ratio(&nearest[i]);
-    fdiv_sort(real, self->real_queries, real + self->real_queries);
+    size_t count = self->real_queries;
+    double *real = FDIV_NEW(job, double, 2 * count), typical = 0;
+    for (size_t i = 0; grading == FDIV_TYPICAL_SCALE && i < count; i++)
+        real[i] = farthest_square(&nearest[i]);
+    if (grading == FDIV_TYPICAL_SCALE)
+        typical = fdiv_quantile(fdiv_sort_finite(real, count), 0.5);
+    for (size_t i = 0; i < count; i++)
+        real[i] = distance_ratio(&nearest[i], typical);
+    fdiv_sort(real, count, real + count);
     for (size_t i = 0; i < self->search.query_count; i++) {
-        double ratio = distance_ratio(&nearest[i]);
-        double closer = (double)fdiv_count_below(real, self->real_queries, ratio);
+        double ratio = distance_ratio(&nearest[i], typical);
+        double closer = (double)fdiv_count_below(real, count, ratio);
         uint32_t grade =
             ratio <= limit ? grade_of(closer / (double)self->matches->fresh_rows) : FDIV_GRADES;
-        if (distance == FDIV_EUCLIDEAN || grade < self->of_query[i].grade)
-            self->of_query[i] = (fdiv_row_match){nearest[i].rows[0], grade};
+        fdiv_row_match *match = &self->of_query[grading][i];
+        if (match->grade == 0 || grade <= match->grade)
+            *match = (fdiv_row_match){nearest[i].rows[0], grade};
     }
+    return FDIV_OK;
+}
+
+static fdiv_status match_by(fdiv_job *job, matching *self, fdiv_distance distance)
+{
+    bool is_euclidean = distance == FDIV_EUCLIDEAN;
+    double limit = is_euclidean ? FDIV_TUNED(copy_ratio) : FDIV_TUNED(copy_hamming_ratio);
+    fdiv_arena mark = job->arena;
+    fdiv_nearest *nearest = FDIV_NEW(job, fdiv_nearest, self->search.query_count);
+    FDIV_TRY(fdiv_embed_rows(job, self->data, &self->map, distance, &self->search.vectors));
+    FDIV_TRY(fdiv_find_nearest(job, &self->search, nearest));
+    FDIV_TRY(grade_queries(job, self, nearest, FDIV_LOCAL_SCALE, limit));
+    FDIV_TRY(is_euclidean ? grade_queries(job, self, nearest, FDIV_TYPICAL_SCALE, limit) : FDIV_OK);
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;
 }
 
-static void collect(const matching *self)
+static void collect(const matching *self, const fdiv_row_match *of_query, fdiv_grading *grading)
 {
-    fdiv_row_matches *matches = self->matches;
-    size_t counts[FDIV_GRADES + 1] = {matches->fresh_rows - self->real_queries}, so_far = 0;
+    size_t fresh_rows = self->matches->fresh_rows, so_far = 0;
+    size_t counts[FDIV_GRADES + 1] = {fresh_rows - self->real_queries};
     for (size_t i = 0; i < self->real_queries; i++)
-        counts[self->of_query[i].grade]++;
+        counts[of_query[i].grade]++;
     for (size_t grade = 0; grade < FDIV_GRADES; grade++) {
         so_far += counts[grade];
-        matches->fresh_share[grade] = (double)so_far / (double)matches->fresh_rows;
+        grading->fresh_share[grade] = (double)so_far / (double)fresh_rows;
     }
+    for (size_t i = 0; i < self->data->tables[FDIV_SYNTHETIC_ROWS].rows; i++)
+        grading->of_synthetic[i].row = self->first[self->real_rows + i];
     for (size_t i = self->real_queries; i < self->search.query_count; i++)
-        matches->of_synthetic[self->search.queries[i] - self->real_rows] = self->of_query[i];
+        grading->of_synthetic[self->search.queries[i] - self->real_rows] = of_query[i];
 }
 
 fdiv_status fdiv_match_rows(fdiv_job *job, const fdiv_generator_tables *data,
@@ -129,18 +153,20 @@ fdiv_status fdiv_match_rows(fdiv_job *job, const fdiv_generator_tables *data,
 {
     matching self = {data, .real_rows = fdiv_rows_before(data, FDIV_SYNTHETIC_ROWS),
                      .matches = matches};
-    *matches = (fdiv_row_matches){
-        .equal = FDIV_ALLOCATE(job, self.real_rows, sizeof *matches->equal),
-        .of_synthetic = FDIV_NEW(job, fdiv_row_match, data->tables[FDIV_SYNTHETIC_ROWS].rows)};
+    matches->equal = FDIV_ALLOCATE(job, self.real_rows, sizeof *matches->equal);
+    for (int k = 0; k < FDIV_GRADINGS; k++)
+        matches->gradings[k].of_synthetic =
+            FDIV_NEW(job, fdiv_row_match, data->tables[FDIV_SYNTHETIC_ROWS].rows);
     fdiv_arena mark = job->arena;
     FDIV_TRY(fdiv_fit_scales(job, data, &self.map));
     FDIV_TRY(match_equal_rows(job, &self));
     FDIV_TRY(list_candidates(job, &self));
     FDIV_TRY(list_queries(job, &self));
-    FDIV_TRY(match_by(job, &self, FDIV_EUCLIDEAN));
     if (data->width >= FEWEST_HAMMING_COLUMNS && data->width <= MOST_HAMMING_COLUMNS)
         FDIV_TRY(match_by(job, &self, FDIV_HAMMING));
-    collect(&self);
+    FDIV_TRY(match_by(job, &self, FDIV_EUCLIDEAN));
+    for (int k = 0; k < FDIV_GRADINGS; k++)
+        collect(&self, self.of_query[k], &matches->gradings[k]);
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;
 }

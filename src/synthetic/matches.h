@@ -6,9 +6,13 @@
 
 #include "synthetic/vectors.h"
 
-/* Grade 0 is an equal row. Each later grade takes in about three times as many of the matches that
- * real rows find among each other. A match of grade FDIV_GRADES is no near copy. */
-enum { FDIV_GRADES = 8 };
+/* Grade 0 is an equal row, and each later one takes in more of the matches that real rows find
+ * among each other. A match of grade FDIV_GRADES is no near copy. */
+enum { FDIV_GRADES = 11 };
+
+/* A distance is taken relative to the row's own neighbours, or to those of a typical real row. The
+ * second suits noise of one size, in data of varying density. */
+enum { FDIV_LOCAL_SCALE, FDIV_TYPICAL_SCALE, FDIV_GRADINGS };
 
 typedef struct {
     uint32_t row; /* the first of the real rows that equal the nearest */
@@ -16,11 +20,14 @@ typedef struct {
 } fdiv_row_match;
 
 typedef struct {
-    uint32_t (*equal)[2]; /* for such a first row: how many training and holdout rows equal it */
     fdiv_row_match *of_synthetic;
-    /* Of some real rows, each matched with the others: the share with that grade or a closer one.
-     */
+    /* The share of some real rows, each matched with the others, that reach each grade. */
     double fresh_share[FDIV_GRADES];
+} fdiv_grading;
+
+typedef struct {
+    uint32_t (*equal)[2]; /* for such a first row: how many training and holdout rows equal it */
+    fdiv_grading gradings[FDIV_GRADINGS];
     size_t fresh_rows;
 } fdiv_row_matches;
 

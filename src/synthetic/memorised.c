@@ -7,12 +7,18 @@
 
 /* What the matches of one grade, and the closer ones, show. All are in shares of synthetic rows. */
 typedef struct {
+    const fdiv_row_match *matches;
+    size_t grade;
     double matched;
-    double excess;      /* of matches with training rows, over what the holdout's would make it */
-    double largest;     /* the most that match one real row */
-    double permutation; /* the excess's variance over all ways to deal the real rows */
-    double of_holdout;  /* that of chance alone, as the matches with holdout rows show it */
+    double fresh_share;   /* of the real rows that have such a match among the others */
+    double excess;        /* of matches with training rows, over what the holdout's would make it */
+    double largest;       /* the most that match one real row */
+    double permutation;   /* the excess's variance over all ways to deal the real rows */
+    double of_holdout;    /* that of chance alone, as the matches with holdout rows show it */
+    double concentration; /* the sum of the squared shares that have each real row nearest */
 } tally;
+
+enum { TALLIES = FDIV_GRADINGS * FDIV_GRADES };
 
 typedef struct {
     const fdiv_generator_tables *data;
@@ -21,8 +27,7 @@ typedef struct {
     size_t real_rows;
     double trained, odds; /* c, and c / (1 - c) */
     double sensitivity;   /* the mean score of a copy */
-    double concentration; /* the sum of the squared shares that have each real row nearest */
-    tally tallies[FDIV_GRADES];
+    tally tallies[TALLIES];
 } estimation;
 
 /* ---- Scores -------------------------------------------------------------------------------- */
@@ -68,19 +73,25 @@ static void add_up(const estimation *self, const double *shares, tally *sum)
     }
 }
 
-static fdiv_status tally_grades(fdiv_job *job, estimation *self)
+static fdiv_status tally_grades(fdiv_job *job, const estimation *self, const fdiv_grading *grading,
+                                tally *tallies)
 {
-    const fdiv_row_match *matches = self->matches.of_synthetic;
+    const fdiv_row_match *matches = grading->of_synthetic;
     double *shares = FDIV_NEW(job, double, self->real_rows); /* of the rows that match each */
     for (size_t grade = 0; grade <= FDIV_GRADES; grade++) {
         for (size_t i = 0; i < self->units->rows; i++)
             if (matches[i].grade == grade)
-                shares[matches[i].row] += fdiv_weight_of(self->units, i) / (double)self->units->rows;
-        if (grade < FDIV_GRADES)
-            add_up(self, shares, &self->tallies[grade]);
+                shares[matches[i].row] +=
+                    fdiv_weight_of(self->units, i) / (double)self->units->rows;
+        if (grade == FDIV_GRADES)
+            break;
+        tallies[grade] = (tally){matches, grade, .fresh_share = grading->fresh_share[grade]};
+        add_up(self, shares, &tallies[grade]);
         FDIV_TRY(fdiv_advance(job, 0));
     }
-    self->concentration = fdiv_dot(shares, shares, self->real_rows);
+    double concentration = fdiv_dot(shares, shares, self->real_rows);
+    for (size_t grade = 0; grade < FDIV_GRADES; grade++)
+        tallies[grade].concentration = concentration;
     return FDIV_OK;
 }
 
@@ -89,23 +100,29 @@ static fdiv_status tally_grades(fdiv_job *job, estimation *self)
 /* The variance that chance matches give the excess, if this share of the rows is `fresh`. The
  * permutation variance counts the copies as chance too. The holdout's matches do not, but they are
  * few, so the rate at which real rows match each other sets a floor. */
-static double chance_variance(const estimation *self, size_t grade, double fresh)
+static double chance_variance(const estimation *self, const tally *it, double fresh)
 {
-    const tally *it = &self->tallies[grade];
-    double rate = self->matches.fresh_share[grade] + 1 / (double)self->matches.fresh_rows;
-    double floor = fresh * rate * self->concentration * self->odds;
-    return fmin(it->permutation, fmax(it->of_holdout, floor));
+    double rate = it->fresh_share + 1 / (double)self->matches.fresh_rows;
+    return fmin(it->permutation,
+                fmax(it->of_holdout, fresh * rate * it->concentration * self->odds));
 }
 
 /* Bennett's inequality, for a sum of terms that are each at most `largest`. */
-static double pvalue_of(const estimation *self, size_t grade)
+static double pvalue_of(const estimation *self, const tally *it)
 {
-    const tally *it = &self->tallies[grade];
-    double variance = chance_variance(self, grade, 1);
+    double variance = chance_variance(self, it, 1);
     if (!(it->excess > 0 && variance > 0))
         return 1;
     double u = it->largest * it->excess / variance;
     return exp(-variance / fdiv_square(it->largest) * ((1 + u) * log1p(u) - u));
+}
+
+static double pvalue_of_all(const estimation *self)
+{
+    double least = 1;
+    for (const tally *it = self->tallies; it < self->tallies + TALLIES; it++)
+        least = fmin(least, pvalue_of(self, it));
+    return fmin(FDIV_TUNED(copy_comparisons) * least, 1);
 }
 
 /* ---- The estimate -------------------------------------------------------------------------- */
@@ -114,64 +131,80 @@ typedef struct {
     double value, error;
 } measured;
 
-static measured by_holdout(const estimation *self, size_t grade)
+typedef measured estimator(const estimation *self, const tally *it);
+
+static measured by_holdout(const estimation *self, const tally *it)
 {
-    double value = self->tallies[grade].excess / self->sensitivity;
-    double variance = chance_variance(self, grade, 1 - fdiv_clamp(value, 0, 1));
+    double value = it->excess / self->sensitivity;
+    double variance = chance_variance(self, it, 1 - fdiv_clamp(value, 0, 1));
     return (measured){value, sqrt(variance) / self->sensitivity};
+}
+
+/* The copies that lie nearer to another real row than to their source, and so count as chance. */
+static double mismatched(const estimation *self, const tally *it, double share)
+{
+    double rate = it->fresh_share - self->tallies->fresh_share;
+    return FDIV_TUNED(copy_mismatch) * rate * fdiv_clamp(share, 0, 1);
+}
+
+/* If the other rows are like real ones, the rate at which real rows match gives a second estimate
+ * (Abbott's correction). That counts mismatched copies, and is the more precise where the holdout
+ * is small. Since the rows need not be like real ones, it may move the first estimate only within
+ * that one's own error (limited translation; Efron and Morris, 1971). */
+static measured combined(const estimation *self, const tally *it)
+{
+    measured first = by_holdout(self, it);
+    double rate = it->fresh_share, lost = mismatched(self, it, first.value);
+    if (rate == 1 || first.error == 0)
+        return first;
+    double second = (it->matched - rate) / (1 - rate);
+    double rows = (double)self->units->rows / self->units->mean_square_weight;
+    double variance = (1 - fdiv_clamp(first.value, 0, 1)) * rate / (1 - rate) *
+                      (1 / rows + 2 / (double)self->matches.fresh_rows);
+    double of_first = fdiv_square(first.error) + fdiv_square(lost);
+    double weight = of_first / (of_first + variance), move = weight * (second - first.value);
+    double limit = FDIV_TUNED(copy_translation) * first.error;
+    if (move < -limit || move > limit + lost)
+        return (measured){first.value + fdiv_clamp(move, -limit, limit + lost), first.error};
+    return (measured){first.value + move, sqrt(weight * variance)};
 }
 
 /* Looser grades take in more of the copies, and more chance: the best has the highest lower bound.
  */
-static size_t best_grade(const estimation *self)
+static const tally *best_tally(const estimation *self, estimator *estimate)
 {
-    size_t best = 0;
+    const tally *best = self->tallies;
     double highest = -INFINITY;
-    for (size_t grade = 0; grade < FDIV_GRADES; grade++) {
-        measured it = by_holdout(self, grade);
-        double bound = it.value - FDIV_TUNED(copy_grade_z) * it.error;
+    for (const tally *it = self->tallies; it < self->tallies + TALLIES; it++) {
+        measured found = estimate(self, it);
+        double bound = found.value - FDIV_TUNED(copy_grade_z) * found.error;
         if (bound > highest) {
             highest = bound;
-            best = grade;
+            best = it;
         }
     }
     return best;
 }
 
-/* If the other rows are like real ones, the real rows' own rate of matches gives a second estimate
- * (Abbott's correction), which is the more precise where the holdout is small. Since they need not
- * be, it may move the first only by that one's standard error (limited translation). */
-static double value_at(const estimation *self, size_t grade)
-{
-    measured first = by_holdout(self, grade);
-    double rate = self->matches.fresh_share[grade];
-    if (rate == 1 || first.error == 0)
-        return first.value;
-    double second = (self->tallies[grade].matched - rate) / (1 - rate);
-    double rows = (double)self->units->rows / self->units->mean_square_weight;
-    double variance = (1 - fdiv_clamp(first.value, 0, 1)) * rate / (1 - rate) *
-                      (1 / rows + 2 / (double)self->matches.fresh_rows);
-    double weight = fdiv_square(first.error) / (fdiv_square(first.error) + variance);
-    double limit = FDIV_TUNED(copy_translation) * first.error;
-    return first.value + fdiv_clamp(weight * (second - first.value), -limit, limit);
-}
+/* ---- The interval -------------------------------------------------------------------------- */
 
 /* How many independent rows the synthetic ones are worth, in whether they match. */
-static fdiv_status effective_rows(fdiv_job *job, const estimation *self, size_t grade, double *rows)
+static fdiv_status effective_rows(fdiv_job *job, const fdiv_side_units *units, const tally *it,
+                                  double *rows)
 {
     fdiv_unit_rows all;
-    double count = (double)self->units->rows, share = self->tallies[grade].matched;
-    double *influence = FDIV_NEW(job, double, self->units->rows);
-    FDIV_TRY(fdiv_group_by_unit(job, self->units, fdiv_all_rows(self->units->rows), &all));
-    for (size_t i = 0; i < self->units->rows; i++) {
+    double count = (double)units->rows, share = it->matched;
+    double *influence = FDIV_NEW(job, double, units->rows);
+    FDIV_TRY(fdiv_group_by_unit(job, units, fdiv_all_rows(units->rows), &all));
+    for (size_t i = 0; i < units->rows; i++) {
         size_t row = fdiv_row_of(all.rows, i);
-        bool matches = self->matches.of_synthetic[row].grade <= grade;
-        influence[i] = fdiv_weight_of(self->units, row) * (matches - share) / count;
+        bool matches = it->matches[row].grade <= it->grade;
+        influence[i] = fdiv_weight_of(units, row) * (matches - share) / count;
     }
     double variance = fdiv_cluster_variance(influence, all.starts, all.units).variance;
     bool varies = share * (1 - share) > 1e-9 && variance > 0;
     *rows = fmax(varies ? fmin(share * (1 - share) / variance, count)
-                        : count / (self->units->size * self->units->mean_square_weight),
+                        : count / (units->size * units->mean_square_weight),
                  1);
     return FDIV_OK;
 }
@@ -181,29 +214,33 @@ static double end_of(measured it, double rows, double z)
 {
     double share = fdiv_clamp(it.value, 0, 1), k = z * z / rows;
     double wilson = (share + k / 2 + z * sqrt((share * (1 - share) + k / 4) / rows)) / (1 + k);
-    return fdiv_clamp(share + copysign(hypot(wilson - share, z * it.error), z), 0, 1);
+    return share + copysign(hypot(wilson - share, z * it.error), z);
 }
 
-/* The upper end also allows for copies of the next grade, and of all that few fresh rows reach. */
-static fdiv_status find_interval(fdiv_job *job, const estimation *self, size_t best,
-                                 double confidence, fdiv_interval_estimate *share)
+/* The ends rest on the holdout alone. The upper one also covers each grade that few fresh rows
+ * reach, and the copies that are mismatched or that the search misses. */
+static fdiv_status find_ends(fdiv_job *job, const estimation *self, const tally *best,
+                             double confidence, fdiv_interval_estimate *share)
 {
-    double z = fdiv_normal_quantile((1 + confidence) / 2), rows = 0;
-    FDIV_TRY(effective_rows(job, self, best, &rows));
-    share->value = fdiv_clamp(value_at(self, best), 0, 1);
-    share->low = fmin(end_of(by_holdout(self, best), rows, -z), share->value);
-    share->high = share->value;
-    for (size_t grade = best; grade < FDIV_GRADES; grade++)
-        if (grade <= best + 1 || self->matches.fresh_share[grade] < FDIV_TUNED(copy_upper_share))
-            share->high = fmax(share->high, end_of(by_holdout(self, grade), rows, z));
+    double z = fdiv_normal_quantile((1 + confidence) / 2), rows = 0, high = share->value;
+    FDIV_TRY(effective_rows(job, self->units, best, &rows));
+    for (const tally *it = self->tallies; it < self->tallies + TALLIES; it++)
+        if (it == best || it->fresh_share < FDIV_TUNED(copy_upper_share))
+            high = fmax(high,
+                        end_of(by_holdout(self, it), rows, z) + mismatched(self, it, share->value));
+    measured clearest = by_holdout(self, best_tally(self, by_holdout));
+    share->low = fdiv_clamp(end_of(clearest, rows, -z), 0, share->value);
+    share->high = fmin(high / (1 - FDIV_TUNED(copy_missed)), 1);
     return FDIV_OK;
 }
 
-static void list_copies(const estimation *self, size_t best, fdiv_memorised *found)
+/* ---- The whole ----------------------------------------------------------------------------- */
+
+static void list_copies(const estimation *self, const tally *best, fdiv_memorised *found)
 {
-    for (size_t grade = 0; grade <= best; grade++)
+    for (size_t grade = 0; grade <= best->grade; grade++)
         for (uint32_t i = 0; i < self->units->rows; i++) {
-            fdiv_row_match match = self->matches.of_synthetic[i];
+            fdiv_row_match match = best->matches[i];
             if (match.grade != grade || self->matches.equal[match.row][FDIV_HOLDOUT_ROWS] > 0)
                 continue;
             if (found->copy_count == FDIV_MOST_COPIES_LISTED)
@@ -217,7 +254,7 @@ static double exact_share(const estimation *self)
 {
     double sum = 0;
     for (size_t i = 0; i < self->units->rows; i++) {
-        fdiv_row_match match = self->matches.of_synthetic[i];
+        fdiv_row_match match = self->matches.gradings->of_synthetic[i];
         if (match.grade == 0 && self->matches.equal[match.row][FDIV_TRAINING_ROWS] > 0)
             sum += fdiv_weight_of(self->units, i);
     }
@@ -251,20 +288,25 @@ fdiv_status fdiv_estimate_memorised(fdiv_job *job, const fdiv_generator_tables *
     FDIV_TRY(fdiv_match_rows(job, data, &self.matches));
     FDIV_TRY(check_holdout(job, &self));
     self.sensitivity = mean_score_of_training(&self);
-    *memorised = (fdiv_memorised){.share.high = 1, .pvalue = 1, .exact = exact_share(&self),
-                                  .is_blind = self.sensitivity < FDIV_TUNED(copy_least_sensitivity)};
+    *memorised =
+        (fdiv_memorised){.share.high = 1,
+                         .pvalue = 1,
+                         .exact = exact_share(&self),
+                         .is_blind = self.sensitivity < FDIV_TUNED(copy_least_sensitivity)};
     if (memorised->is_blind)
         return FDIV_OK;
-    FDIV_TRY(tally_grades(job, &self));
-    size_t clearest = 0;
-    for (size_t grade = 1; grade < FDIV_GRADES; grade++)
-        clearest = pvalue_of(&self, grade) < pvalue_of(&self, clearest) ? grade : clearest;
-    memorised->pvalue = fmin(FDIV_TUNED(copy_comparisons) * pvalue_of(&self, clearest), 1);
-    size_t best = best_grade(&self);
-    FDIV_TRY(find_interval(job, &self, best, confidence, &memorised->share));
-    if (memorised->pvalue > level)
-        memorised->share.low = 0;
+    for (size_t k = 0; k < FDIV_GRADINGS; k++)
+        FDIV_TRY(
+            tally_grades(job, &self, &self.matches.gradings[k], self.tallies + k * FDIV_GRADES));
+    memorised->pvalue = pvalue_of_all(&self);
+    /* Until the holdout shows copies, rows that are unlike real ones must not choose the grade. */
+    bool is_shown = memorised->pvalue <= level;
+    const tally *best = best_tally(&self, is_shown ? combined : by_holdout);
+    memorised->share.value = fdiv_clamp(combined(&self, best).value, 0, 1);
+    FDIV_TRY(find_ends(job, &self, best, confidence, &memorised->share));
+    if (is_shown)
+        list_copies(&self, best, memorised);
     else
-        list_copies(&self, fdiv_max(best, clearest), memorised);
+        memorised->share.low = 0;
     return FDIV_OK;
 }

@@ -22,7 +22,8 @@ typedef struct {
     size_t copy_count;
 } fdiv_memorised;
 
-/* `units` are those of the synthetic rows. Unless the p-value is at most `level`, the interval starts at 0 and no copies are listed.
+/* `units` are those of the synthetic rows. Unless the p-value is at most `level`, the interval
+ * starts at 0 and no copies are listed.
  */
 fdiv_status fdiv_estimate_memorised(fdiv_job *job, const fdiv_generator_tables *data,
                                     const fdiv_side_units *units, double confidence, double level,

@@ -80,7 +80,8 @@ static double draw_cut(const fdiv_job *job, tree *self, part candidates)
 }
 
 /* Keeps the rows below the cut in `all`, in their order, and returns the others. */
-static part split(const fdiv_job *job, const tree *self, const uint32_t *rows, double cut, part *all)
+static part split(const fdiv_job *job, const tree *self, const uint32_t *rows, double cut,
+                  part *all)
 {
     size_t low = 0, high = 0;
     for (size_t i = 0; i < all->count; i++) {
@@ -196,7 +197,7 @@ fdiv_status fdiv_find_nearest(fdiv_job *job, const fdiv_search *search, fdiv_nea
 {
     size_t candidates = search->candidate_count, queries = search->query_count;
     size_t depth = candidates > MOST_EXACT ? (size_t)ceil(log2((double)candidates / LEAF_SIZE)) : 0;
-    size_t trees = depth > 0 ? depth + 2 : 1;
+    size_t trees = depth > 0 ? 2 * depth : 1;
     double nanoseconds = 0.1 * (double)(queries * LEAF_SIZE * search->vectors.pitch);
     fdiv_stage(job, "looking for copies", trees * queries);
     for (size_t t = 0; t < trees; t++) {

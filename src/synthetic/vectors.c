@@ -56,7 +56,8 @@ static fdiv_status run_tile(fdiv_job *job, void *context, size_t index)
     const tiling *all = context;
     const fdiv_table *table = &all->data->tables[all->table];
     fdiv_rows rows = fdiv_rows_from(fdiv_all_rows(table->rows), index * TILE, TILE);
-    FDIV_TRY(all->work(job, all, table, rows, fdiv_rows_before(all->data, all->table) + rows.first));
+    FDIV_TRY(
+        all->work(job, all, table, rows, fdiv_rows_before(all->data, all->table) + rows.first));
     return fdiv_advance(job, 0);
 }
 

@@ -30,7 +30,8 @@ typedef enum {
 } fdiv_distance;
 
 /* Fits the columns' scales on the real rows. */
-fdiv_status fdiv_fit_scales(fdiv_job *job, const fdiv_generator_tables *data, fdiv_feature_map *map);
+fdiv_status fdiv_fit_scales(fdiv_job *job, const fdiv_generator_tables *data,
+                            fdiv_feature_map *map);
 
 /* Equal rows get equal hashes, even if only one was rounded to float32. */
 fdiv_status fdiv_hash_generator_rows(fdiv_job *job, const fdiv_generator_tables *data,

@@ -57,8 +57,9 @@ static fdiv_status put_frontier(fdiv_job *job, const fdiv_report_state *self, fd
         return FDIV_OK;
     }
     if (!self->joint)
-        return FDIV_FAIL(job->error, FDIV_BAD_OPTION,
-                         "`frontier` needs the `joint` estimate, and so of a profile its row `sample`");
+        return FDIV_FAIL(
+            job->error, FDIV_BAD_OPTION,
+            "`frontier` needs the `joint` estimate, and so of a profile its row `sample`");
     fdiv_frontier *frontier = NULL;
     FDIV_TRY(fdiv_find_frontier(job, self->joint, self->js, options->confidence, &frontier));
     fdiv_put_frontier(result, frontier);

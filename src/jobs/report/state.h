@@ -31,9 +31,9 @@ typedef struct {
     fdiv_interval_estimate table;  /* the joint estimate, or else the bound that the parts give */
     fdiv_interval_estimate js;     /* the same in js */
     bool different;
-    double bound;      /* the largest lower bound of any part */
-    double *limits;    /* each column's own, or NaN; NULL without `column_limits` */
-    bool is_held_back; /* there is a limit, and the gate did not pass */
+    double bound;              /* the largest lower bound of any part */
+    double *limits;            /* each column's own, or NaN; NULL without `column_limits` */
+    bool is_held_back;         /* there is a limit, and the gate did not pass */
     fdiv_memorised *memorised; /* NULL without training rows */
     size_t training_rows;
 } fdiv_report_state;
