@@ -2,11 +2,15 @@
 
     python bench/explain.py [--seeds 10] [--first-seed 5000] [--rows 4000] [--timed 1] [PART...]
 
-`incidents` are those of real_tables.py, which says what it needs. `more` are others on the same
-tables, `held-out` are on other tables, and `wide` are on generated tables of 100 to 1,000 correlated
-columns. `nothing` counts false alarms on real and on generated rows that are independent, clustered,
-weighted or in series. `share` checks the interval of `explained` on normal tables. Times are
-processor times on one thread, as multiples of the default estimate's, for the first `timed` seeds.
+incidents  those of real_tables.py, which says what it needs
+more       others on the same tables
+held-out   those of real_tables.py, and yet others, on other tables
+wide       on generated tables of 100 to 1,000 correlated columns
+nothing    false alarms on real rows, and on clustered, weighted and serial ones
+share      the interval of `explained`, on normal tables
+
+Times are processor times on one thread, as multiples of the default estimate's, for the first
+`timed` seeds.
 """
 
 import argparse
@@ -171,9 +175,10 @@ def on_shares(rows=1500):
                     truth = np.clip(1 - (left - selected) / whole, 0, 1)
                     runs.append((truth, found.explained["value"], *found.explained["interval"]))
             truth, value, low, high = np.transpose(runs)
+            covered = np.mean((low <= truth) & (truth <= high))
             print(
                 f"| {cause} | {remainder} | {len(runs)} | {np.median(truth):.2f} "
-                f"| {np.mean(value - truth):+.2f} | {np.mean((low <= truth) & (truth <= high)):.1%} "
+                f"| {np.mean(value - truth):+.2f} | {covered:.1%} "
                 f"| {np.mean(low > truth):.1%} | {np.median(high - low):.2f} |",
                 flush=True,
             )

@@ -5,22 +5,36 @@
 
 enum { FEW_COLUMNS = 12 };
 
-/* Whether P has many rows in bins, from the `first` on, that the reference all but lacks. A bin
- * needs more rows than chance would deal to P alone in any of them. */
+/* Whether P has many rows in bins, from the `first` on, that the reference all but lacks. A run of
+ * such bins needs more rows than chance would deal to P alone, where P has twice Q's density. */
 static bool has_new_bins(const fdiv_side_model *model, const uint8_t *bin_of, size_t first,
                          size_t count)
 {
-    fdiv_score_sums bins[FDIV_BYTE_BINS], found = {0};
+    fdiv_score_sums bins[FDIV_BYTE_BINS], run = {0}, found = {0};
     double of_p = 0, odds = FDIV_TUNED(explain_new_ratio) * exp(model->pooled->prior_logit);
-    double fewest = log((double)count) / log1p(exp(-model->pooled->prior_logit));
+    double fewest = log((double)count) / log1p(exp(-model->pooled->prior_logit) / 2);
     fdiv_sum_bins(model, bin_of, count, bins);
     for (size_t bin = 0; bin < count; bin++) {
+        bool is_new = bin >= first && bins[bin].of_p >= odds * (bins[bin].weight - bins[bin].of_p);
         of_p += bins[bin].of_p;
-        if (bin >= first &&
-            bins[bin].of_p > fmax(odds * (bins[bin].weight - bins[bin].of_p + 0.5), fewest))
-            fdiv_add_sums(&found, bins[bin]);
+        if (is_new)
+            fdiv_add_sums(&run, bins[bin]);
+        if (is_new && bin + 1 < count)
+            continue;
+        if (run.of_p > fmax(odds * (run.weight - run.of_p + 0.5), fewest))
+            fdiv_add_sums(&found, run);
+        run = (fdiv_score_sums){0};
     }
     return found.of_p > 0.01 * of_p && found.of_p > 2 * odds * (found.weight - found.of_p + 1);
+}
+
+/* Whether a model of the sides has found rows in P that the reference all but lacks. */
+static bool has_new_rows(const fdiv_side_model *model, uint8_t *workspace)
+{
+    double high = model->pooled->prior_logit + log(FDIV_TUNED(explain_new_ratio));
+    for (size_t i = 0; i < model->pooled->rows; i++)
+        workspace[i] = model->fit.logits[i] > high;
+    return has_new_bins(model, workspace, 1, 2);
 }
 
 /* Selecting rows makes no new numbers, decimals or missing values, while a new label may well be a
@@ -43,7 +57,8 @@ static bool has_new_values(const fdiv_explanation *self, size_t j, uint8_t *work
 typedef struct {
     fdiv_explanation *explanation;
     const fdiv_pooled *pooled;
-    bool *is_sure; /* for each column: it has a change that no selection of rows makes */
+    bool *is_sure;      /* for each column: it has a change that no selection of rows makes */
+    uint8_t *workspace; /* a byte for each row */
     double size_of_values;
     fdiv_account mix; /* the smallest with a mix so far */
     fdiv_side_model model;
@@ -88,14 +103,16 @@ static fdiv_status try_mix(fdiv_job *job, contest *self, fdiv_column_set altered
                               selection.columns.has, most},
         &altered, &strongest));
     fdiv_account found = {altered, selection.columns};
+    /* New rows were not selected from the reference, and the model cannot be tested on them. */
+    double size = size_of(self, &found) + 1.5 * has_new_rows(&selection.model, self->workspace);
     /* Between two with a mix, one that needs altered columns too must be clearly smaller. */
     double lead = (double)(altered.count > 0) - (self->mix.altered.count > 0);
     bool is_vacuous =
         altered.count > 1 && altered.count + selection.columns.count == self->pooled->width;
-    if (altered.count <= most && !is_vacuous && size_of(self, &found) + lead < self->size) {
+    if (altered.count <= most && !is_vacuous && size + lead < self->size) {
         self->mix = found;
         self->model = selection.model;
-        self->size = size_of(self, &found);
+        self->size = size;
     }
     return FDIV_OK;
 }
@@ -230,14 +247,15 @@ static bool is_plain(const fdiv_explanation *self)
 fdiv_status fdiv_complete_explanation(fdiv_job *job, fdiv_explanation *explanation)
 {
     const fdiv_pooled *pooled = explanation->unchanged.pooled;
-    contest self = {explanation, pooled, FDIV_NEW(job, bool, pooled->width), .size = INFINITY};
+    contest self = {explanation, pooled, FDIV_NEW(job, bool, pooled->width),
+                    FDIV_NEW(job, uint8_t, pooled->rows), .size = INFINITY};
     FDIV_TRY(fdiv_find_causes(job, explanation));
-    uint8_t *workspace = FDIV_NEW(job, uint8_t, pooled->rows);
     bool may_be_mix = false;
     for (size_t j = 0; j < pooled->width; j++) {
         fdiv_cause_kind kind = explanation->causes[j].kind;
         self.is_sure[j] = kind == FDIV_CAUSE_SWAP || kind == FDIV_CAUSE_RENAMING ||
-                          kind == FDIV_CAUSE_ROUNDING || has_new_values(explanation, j, workspace);
+                          kind == FDIV_CAUSE_ROUNDING ||
+                          has_new_values(explanation, j, self.workspace);
         may_be_mix |= explanation->views.of_column[j] > 0;
     }
     self.size_of_values = size_of(&self, &explanation->best);

@@ -72,7 +72,7 @@ static double rounded(double x, double size, int digits)
     return power * round(x / power);
 }
 
-static const double equal_fit = 0.3; /* the distance that fewer digits may add */
+static const double equal_fit = 1; /* the distance that fewer digits may add */
 
 /* A search along the offset, or along the logarithm of the factor. */
 typedef struct {
@@ -156,12 +156,14 @@ fdiv_mixture_fit fdiv_fit_line(const fdiv_cdf_grid *grid, const fdiv_sorted side
     for (int digits = 2; digits <= 4 && isnormal(slope); digits++) {
         double factor = rounded(slope, slope, digits),
                offset = means[FDIV_P] - factor * means[FDIV_Q];
-        fdiv_changed it = {sides[FDIV_Q], factor,
-                           isnormal(offset) ? rounded(offset, fabs(offset), digits) : 0};
-        fdiv_mixture_fit fit = fdiv_fit_mixture(grid, it, 1);
-        if (fit.distance < best.distance - equal_fit) {
-            best = fit;
-            *line = it;
+        for (int more = 2; more <= 5; more++) {
+            fdiv_changed it = {sides[FDIV_Q], factor,
+                               isnormal(offset) ? rounded(offset, fabs(offset), more) : 0};
+            fdiv_mixture_fit fit = fdiv_fit_mixture(grid, it, 1);
+            if (fit.distance < best.distance - equal_fit) {
+                best = fit;
+                *line = it;
+            }
         }
     }
     return best;

@@ -121,6 +121,12 @@ static void write_segments(fdiv_writer *out, const fdiv_result *segments)
     fdiv_write(out, "</div>\n");
 }
 
+/* Four, or more to write a large number in full. */
+static int digits_of(double x)
+{
+    return (int)fmin(fmax(ceil(log10(fabs(x) + 1)), 4), 15);
+}
+
 static void write_metric(fdiv_writer *out, const fdiv_result *metric)
 {
     static const char *const parts[][2] = {{"reference", "Mean in the reference"},
@@ -132,13 +138,14 @@ static void write_metric(fdiv_writer *out, const fdiv_result *metric)
         fdiv_get_text(metric, "column"), fdiv_get_text(metric, "description"));
     for (size_t k = 0; k < 4; k++) {
         const fdiv_result *part = fdiv_result_get(metric, parts[k][0]);
-        double value = fdiv_get_number(part, "value");
+        double value = fdiv_get_number(part, "value"), low = fdiv_get_end(part, "interval", 0),
+               high = fdiv_get_end(part, "interval", 1);
         if (fdiv_result_first(part))
             fdiv_writef(
-                out, "<div class=\"box\"><h3>%s%s</h3><b>%s%.4g</b><p>From %.4g to %.4g.</p></div>",
+                out, "<div class=\"box\"><h3>%s%s</h3><b>%s%.*g</b><p>From %.*g to %.*g.</p></div>",
                 parts[k][1], k == 3 && fdiv_get_flag(metric, "predicted") ? ", estimated" : "",
-                (k == 1 || k == 2) && value > 0 ? "+" : "", value,
-                fdiv_get_end(part, "interval", 0), fdiv_get_end(part, "interval", 1));
+                (k == 1 || k == 2) && value > 0 ? "+" : "", digits_of(value), value, digits_of(low),
+                low, digits_of(high), high);
     }
     fdiv_write(out, "</div>\n");
 }

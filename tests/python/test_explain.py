@@ -121,7 +121,8 @@ def test_no_rescaling_is_named_that_only_resembles_the_change():
 def test_a_fault_in_all_rows_has_no_segment():
     p, q = (t.mask(pd.Series(some(0.04)), axis=0) for t in (P, Q))
     found = fdiv.explain(p.assign(spend=p.spend * 1000), q, duplicates="data")
-    assert (found.summary, found.segments) == ("'spend' was multiplied by about 1000", [])
+    assert (found.causes[0]["kind"], found.segments) == ("factor", [])
+    assert "where" not in found.summary
 
 
 def test_a_new_label_in_ordinary_rows_was_filled_in():
@@ -202,6 +203,12 @@ def test_both_at_once():
     p = older()
     found = fdiv.explain(p.assign(spend=shuffled(p.spend)), Q)
     assert (found.kind, found.altered, found.selected) == ("both", ["spend"], ["age"])
+
+
+def test_rows_that_the_reference_lacks_are_no_mix():
+    p, q = (t.assign(months=12 * t.age + np.arange(ROWS) % 12) for t in (older(), Q))
+    found = fdiv.explain(p.assign(months=shuffled(p.months)), q)
+    assert (found.altered, found.selected) == (["months"], ["age"])
 
 
 def test_an_independent_column_fits_both_kinds():

@@ -214,7 +214,7 @@ fdiv_sentence fdiv_describe_cause(const fdiv_explain_state *self, const fdiv_cau
 static void append_altered(fdiv_sentence *to, const fdiv_explain_state *self,
                            const fdiv_column_set *altered)
 {
-    append(to, "the values of ");
+    append(to, "%sthe values of ", *to->text ? ", and " : "");
     append_columns(to, self, altered);
     append(to, " were altered");
 }
@@ -262,29 +262,35 @@ static void append_diffuse(fdiv_sentence *to, const fdiv_explain_state *self)
     append_columns(to, self, &first);
 }
 
-static bool is_short(const fdiv_cause *cause)
-{
-    return cause->kind && cause->kind != FDIV_CAUSE_LINK && !cause->is_in_segment;
-}
-
-/* The plain causes, if one or two cover all the altered columns; or else the columns. */
+/* Of a few altered columns, the first two plain causes; and then the other columns. A lost link
+ * takes many words, so it is told only alone. */
 static void append_values(fdiv_sentence *to, const fdiv_explain_state *self)
 {
     const fdiv_column_set *altered = &self->explanation.best.altered;
-    const fdiv_cause *causes = self->explanation.causes, *first = &causes[altered->columns[0]],
-                     *last = &causes[altered->columns[altered->count - 1]];
-    const fdiv_segment *segment = self->segments.items;
-    if (first->kind && altered->count == 1 + (size_t)(first->kind == FDIV_CAUSE_SWAP)) {
-        *to = fdiv_describe_cause(self, first);
-    } else if (altered->count == 2 && is_short(first) && is_short(last)) {
-        append(to, "%s, and %s", fdiv_describe_cause(self, first).text,
-               fdiv_describe_cause(self, last).text);
-    } else {
-        append_altered(to, self, altered);
-        if (self->segments.count > 0 && !isnan(segment->change)) {
-            append(to, " where ");
-            append_rule(to, self, &segment->rule);
-        }
+    uint32_t columns[MOST_LISTED];
+    fdiv_column_set rest = {.columns = columns};
+    const fdiv_cause *told[2];
+    size_t count = 0;
+    for (size_t k = 0; altered->count <= MOST_LISTED && k < altered->count; k++) {
+        const fdiv_cause *cause = &self->explanation.causes[altered->columns[k]];
+        bool is_told = false;
+        for (size_t n = 0; n < count; n++)
+            is_told |= told[n]->kind == FDIV_CAUSE_SWAP && told[n]->other == cause->column;
+        if (is_told)
+            continue;
+        if (cause->kind && count < FDIV_COUNT(told) &&
+            (cause->kind != FDIV_CAUSE_LINK || altered->count == 1))
+            told[count++] = cause;
+        else
+            rest.columns[rest.count++] = altered->columns[k];
+    }
+    for (size_t n = 0; n < count; n++)
+        append(to, "%s%s", n ? ", and " : "", fdiv_describe_cause(self, told[n]).text);
+    if (count == 0 || rest.count > 0)
+        append_altered(to, self, count == 0 ? altered : &rest);
+    if (count == 0 && self->segments.count > 0 && !isnan(self->segments.items->change)) {
+        append(to, " where ");
+        append_rule(to, self, &self->segments.items->rule);
     }
 }
 
