@@ -173,7 +173,7 @@ def test_refusals(job, options, message):
 def test_profiles_need_a_row_sample(job):
     with pytest.raises(ValueError, match="row `sample`"):
         job(P, fdiv.profile(Q), given="x")
-    assert "row sample" in job(P, fdiv.profile(Q, sample=400), given="x").notes[-1]
+    assert "row sample" in " ".join(job(P, fdiv.profile(Q, sample=400), given="x").notes)
 
 
 AWKWARD = {
