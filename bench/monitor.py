@@ -1,6 +1,6 @@
 """The monitor's false alarms, delays and speed.
 
-    python bench/monitor.py [level] [delay] [others] [weeks] [speed] [steady] [--seed S] [--seeds N]
+    python bench/monitor.py [level] [delay] [others] [dense] [weeks] [speed] [steady] [--seed S]
 
 Needs what streams.py needs. `speed` also times Evidently, after `make .venv/evidently/installed`.
 """
@@ -160,6 +160,29 @@ def others(seeds, _):
     )
 
 
+DENSE = {
+    "20 columns 3 % wider": lambda x, rng: 1.03 * x,
+    "20 columns correlated by 0.03": lambda x, rng: (
+        0.97**0.5 * x + 0.03**0.5 * rng.normal(size=(len(x), 1))
+    ),
+    "1 % of rows twice as far out": lambda x, rng: x * (1 + (rng.random((len(x), 1)) < 0.01)),
+    "20 columns shifted by 0.05 sd": lambda x, rng: x + 0.05 * (-1) ** np.arange(20),
+}
+
+
+def dense(seeds, _):
+    """Normal columns that each change a little, in batches of 250 rows against 4,000."""
+
+    def stream(change, rng):
+        batches = rng.normal(size=(50, 250, 20))
+        return rng.normal(size=(4000, 20)), [*batches[:10], *(change(x, rng) for x in batches[10:])]
+
+    show_delays(
+        (name, (stream(change, np.random.default_rng(seed)) for seed in seeds))
+        for name, change in DENSE.items()
+    )
+
+
 def faults_of(week, pick):
     number, linked = pick.number(), pick.linked()
     pick.used.clear()
@@ -237,13 +260,15 @@ def steady(*_):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (level, delay, others, weeks, speed, steady)}
+    parts = {part.__name__: part for part in (level, delay, others, dense, weeks, speed, steady)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
-    parser.add_argument("--seed", type=int, default=0, help="the first")
-    parser.add_argument("--seeds", type=int, help="how many: 10, or 100 for `level`")
+    parser.add_argument(
+        "--seed", type=int, default=1000, help="the first; lower ones set the constants"
+    )
+    parser.add_argument("--seeds", type=int, help="how many: 10, or 200 for `level`")
     parser.add_argument("--cases", nargs="*", help="of `level` or `weeks`")
     asked = parser.parse_args()
     for name in asked.parts:
-        count = asked.seeds or (100 if name == "level" else 10)
+        count = asked.seeds or (200 if name == "level" else 10)
         parts[name](range(asked.seed, asked.seed + count), asked.cases)

@@ -2,8 +2,8 @@
  *
  * A view puts each row into one of a few bins: by a column's value, by whether that is missing or
  * new, by its decimals, by its step from the row before, by the column's residual given the others,
- * or by two columns together. A score is a function of a view's bin, from 0 to 1. The monitor
- * watches the mean of each score. */
+ * by two columns together, or by the mean or mean square of all its normal scores. A score is a
+ * function of a view's bin, from 0 to 1. The monitor watches the mean of each score. */
 #ifndef FDIV_MONITOR_BASELINE_H
 #define FDIV_MONITOR_BASELINE_H
 
@@ -21,8 +21,22 @@ typedef enum {
     FDIV_VIEW_DECIMALS,
     FDIV_VIEW_STEP,
     FDIV_VIEW_LINK,
-    FDIV_VIEW_PAIR
+    FDIV_VIEW_PAIR,
+    FDIV_VIEW_MEAN,
+    FDIV_VIEW_MEAN_SQUARE,
+    FDIV_VIEW_KINDS
 } fdiv_view_kind;
+
+/* Whether the view reads every column that has normal scores. */
+static inline bool fdiv_reads_all_numbers(fdiv_view_kind kind)
+{
+    return kind >= FDIV_VIEW_MEAN;
+}
+
+static inline bool fdiv_has_edges(fdiv_view_kind kind)
+{
+    return kind >= FDIV_VIEW_STEP && kind != FDIV_VIEW_PAIR;
+}
 
 /* Whether the view's bins are merged bins of the frame, so that a profile's counts give them. */
 static inline bool fdiv_is_counted(fdiv_view_kind kind)
@@ -70,7 +84,7 @@ typedef struct {
     size_t bins;
     uint8_t *bin_of; /* if counted: for each bin of the frame, and then for the labels it lacks */
     fdiv_link link;
-    double *edges;     /* between the bins of steps, or of a link's residuals */
+    double *edges;     /* between the bins, if fdiv_has_edges */
     float *shares;     /* of the reference, in each bin */
     float *shapes;     /* [location or spread][bin] */
     float rows;        /* the reference's effective rows that have a bin */
@@ -113,7 +127,7 @@ static inline size_t fdiv_term_size(const fdiv_baseline *baseline, const fdiv_li
     return term->form == FDIV_TERM_TABLE ? baseline->views[term->column].bins : 1;
 }
 
-/* The columns that a view depends on, its own first. Returns their count. */
+/* The columns that a view depends on, its own first, unless it reads all. Returns their count. */
 static inline size_t fdiv_columns_of_view(const fdiv_monitored_view *view,
                                           size_t columns[FDIV_MOST_TERMS])
 {

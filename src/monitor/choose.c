@@ -86,6 +86,23 @@ static void add_pairs(fdiv_baseline *baseline, size_t width)
         }
 }
 
+/* Each edge lies just past a quantile, and so past its ties and their rounding. */
+static fdiv_status add_quantile_view(fdiv_job *job, fdiv_sorted sorted, const double *shares,
+                                     size_t count, fdiv_monitored_view view,
+                                     fdiv_baseline *baseline)
+{
+    const double margin = 0.003;
+    view.edges = FDIV_NEW(job, double, count);
+    view.bins = 1;
+    for (size_t k = 0; sorted.count > 0 && k < count; k++) {
+        double quantile = fdiv_quantile(sorted, shares[k]);
+        if (k == 0 || quantile > view.edges[view.bins - 2])
+            view.edges[view.bins++ - 1] = quantile + margin * fabs(quantile);
+    }
+    baseline->views[baseline->view_count++] = view;
+    return FDIV_OK;
+}
+
 /* A column that moves smoothly in time is also watched for rough steps, and for none. */
 static fdiv_status add_steps(fdiv_job *job, const fdiv_learning *self, size_t j, double *room)
 {
@@ -96,15 +113,26 @@ static fdiv_status add_steps(fdiv_job *job, const fdiv_learning *self, size_t j,
     if (!baseline->columns[j].scores || steps.count == 0 ||
         fdiv_quantile(steps, 0.75) > baseline->columns[j].scaling.scale)
         return FDIV_OK;
-    fdiv_monitored_view view = {FDIV_VIEW_STEP, j, .bins = 1,
-                                .edges = FDIV_NEW(job, double, FDIV_COUNT(shares))};
-    for (size_t k = 0; k < FDIV_COUNT(shares); k++) {
-        double edge =
-            1.003 * fdiv_quantile(steps, shares[k]); /* past its ties and their rounding */
-        if (k == 0 || edge > 1.003 * view.edges[view.bins - 2])
-            view.edges[view.bins++ - 1] = edge;
+    return add_quantile_view(job, steps, shares, FDIV_COUNT(shares),
+                             (fdiv_monitored_view){FDIV_VIEW_STEP, .column = j}, baseline);
+}
+
+/* Many columns that each change a little may change a row's mean or its mean square clearly. */
+static fdiv_status add_means(fdiv_job *job, const fdiv_learning *self, double *room)
+{
+    static const double shares[] = {0.003, 0.01, 0.03, 0.06, 0.1,  0.2,  0.3,  0.4,   0.5,
+                                    0.6,   0.7,  0.8,  0.9,  0.94, 0.97, 0.99, 0.997, 0.999};
+    fdiv_monitored_view view = {0};
+    size_t numbers = 0;
+    for (size_t j = self->width; j-- > 0;) {
+        numbers += self->baseline->columns[j].scores != NULL;
+        view.column = self->baseline->columns[j].scores ? j : view.column;
     }
-    baseline->views[baseline->view_count++] = view;
+    for (view.kind = FDIV_VIEW_MEAN; numbers > 2 && view.kind < FDIV_VIEW_KINDS; view.kind++) {
+        fdiv_row_means(self->baseline, &self->rows, view.kind, room);
+        fdiv_sorted means = fdiv_sort_finite(room, self->rows.count);
+        FDIV_TRY(add_quantile_view(job, means, shares, FDIV_COUNT(shares), view, self->baseline));
+    }
     return FDIV_OK;
 }
 
@@ -122,6 +150,8 @@ static fdiv_status add_row_views(fdiv_job *job, fdiv_learning *self)
     FDIV_TRY(fdiv_merge_row_bins(job, self->baseline, rows));
     add_pairs(self->baseline, self->width);
     FDIV_TRY(fdiv_fit_links(job, rows, self->baseline));
+    double *room = FDIV_NEW(job, double, 2 * rows->count);
+    FDIV_TRY(add_means(job, self, room));
     if (!self->windows.of_row || !self->pair.units.is_series)
         return FDIV_OK;
     FDIV_TRY(fdiv_order_rows(job, self->pair.keys.time.values[FDIV_P], &self->baseline->usual_gap,
@@ -129,7 +159,6 @@ static fdiv_status add_row_views(fdiv_job *job, fdiv_learning *self)
     for (uint32_t i = 0; rows->before && i < rows->count; i++) /* no window sees the step into it */
         rows->before[i] =
             group_of(self, i) == group_of(self, rows->before[i]) ? rows->before[i] : i;
-    double *room = FDIV_NEW(job, double, 2 * rows->count);
     for (size_t j = 0; self->baseline->usual_gap > 0 && j < self->width; j++)
         FDIV_TRY(add_steps(job, self, j, room));
     return FDIV_OK;
@@ -140,7 +169,7 @@ fdiv_status fdiv_choose_views(fdiv_job *job, fdiv_learning *self)
     fdiv_baseline *baseline = self->baseline;
     size_t each = FDIV_VIEW_LINK + FDIV_MOST_LINKS + 1; /* the last for pairs past MOST_PAIRS */
     baseline->columns = FDIV_NEW(job, fdiv_monitored_column, self->width);
-    baseline->views = FDIV_NEW(job, fdiv_monitored_view, each * self->width + MOST_PAIRS);
+    baseline->views = FDIV_NEW(job, fdiv_monitored_view, each * self->width + MOST_PAIRS + 2);
     baseline->view_count = self->width;
     for (size_t j = 0; j < self->width; j++)
         FDIV_TRY(add_column_views(job, self, j));

@@ -159,6 +159,23 @@ static size_t simpler_cause(const fdiv_monitored_view *view, double evidence,
     return of_column[cause] > evidence - FDIV_TUNED(monitor_simpler) ? cause : SIZE_MAX;
 }
 
+/* A view of all numbers names them all, unless one is named already or alone shows nearly as much.
+ */
+static void name_all(const fdiv_baseline *baseline, fdiv_view_kind kind, double evidence,
+                     const double *of_column, uint8_t *marks)
+{
+    size_t width = baseline->frame->schema.width, cause = 0;
+    for (size_t j = 0; j < width; j++) {
+        if (marks[j])
+            return;
+        cause = of_column[j] > of_column[cause] ? j : cause;
+    }
+    bool is_one = of_column[cause] > evidence - FDIV_TUNED(monitor_simpler);
+    for (size_t j = 0; j < width; j++)
+        if (is_one ? j == cause : baseline->columns[j].scores != NULL)
+            marks[j] = (uint8_t)(1 + (is_one ? FDIV_VIEW_VALUES : kind));
+}
+
 fdiv_status fdiv_name_columns(fdiv_job *job, const fdiv_baseline *baseline, const double *of_view,
                               double least, uint8_t *marks)
 {
@@ -173,13 +190,17 @@ fdiv_status fdiv_name_columns(fdiv_job *job, const fdiv_baseline *baseline, cons
             of_column[view->column] = fmax(of_column[view->column], of_view[v]);
             if (of_view[v] >= least && !marks[view->column])
                 marks[view->column] = (uint8_t)(1 + view->kind);
-        } else if (of_view[v] >= least) {
-            keys[order[count++] = v] = -of_view[v];
+        } else if (of_view[v] >= least) { /* a view of all numbers says least, and comes last */
+            keys[order[count++] = v] = fdiv_reads_all_numbers(view->kind) ? 1e300 : -of_view[v];
         }
     }
     FDIV_TRY(count ? fdiv_sort_by_key(job, keys, order, count) : FDIV_OK);
     for (const uint32_t *v = order; v < order + count; v++) { /* the strongest first */
         const fdiv_monitored_view *view = &baseline->views[*v];
+        if (fdiv_reads_all_numbers(view->kind)) {
+            name_all(baseline, view->kind, of_view[*v], of_column, marks);
+            continue;
+        }
         size_t columns[FDIV_MOST_TERMS], left = fdiv_columns_of_view(view, columns);
         while (left > 0 && !marks[columns[left - 1]])
             left--;

@@ -144,6 +144,9 @@ static size_t slowest_column(const fdiv_learning *self, const fdiv_monitored_vie
     size_t columns[FDIV_MOST_TERMS], slowest = view->column;
     for (size_t k = fdiv_columns_of_view(view, columns); k-- > 0;)
         slowest = effect_of(self, columns[k]) > effect_of(self, slowest) ? columns[k] : slowest;
+    for (size_t j = 0; fdiv_reads_all_numbers(view->kind) && j < self->width; j++)
+        if (self->baseline->columns[j].scores && effect_of(self, j) > effect_of(self, slowest))
+            slowest = j;
     return slowest;
 }
 
@@ -213,8 +216,9 @@ static fdiv_status learn_view(fdiv_job *job, fdiv_job *scratch, const fdiv_learn
     for (size_t b = 0; !bin_of && b < fdiv_fine_bins(self->baseline->frame, view->column); b++)
         counts[view->bin_of[b]] += self->fine[view->column][b];
     FDIV_TRY(fdiv_choose_scores(job, self->baseline, counts, view));
-    /* Each fold's residuals also depend on the other fold. */
-    view->rows /= view->kind == FDIV_VIEW_LINK ? (float)FDIV_TUNED(link_design_effect) : 1;
+    /* Each fold's residuals and normal scores also depend on the other fold. */
+    if (view->kind == FDIV_VIEW_LINK || fdiv_reads_all_numbers(view->kind))
+        view->rows /= (float)FDIV_TUNED(link_design_effect);
     *varying = *view;
     varying->scores = memcpy(FDIV_NEW(job, fdiv_view_score, view->score_count), view->scores,
                              view->score_count * sizeof *view->scores);

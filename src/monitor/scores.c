@@ -216,8 +216,9 @@ static void add_quantiles(const choice *self, double prior)
     }
 }
 
-/* Two numbers get the product of their ranks. A label is crossed with the other column's labels, or
- * with its halves. Only the second column of a pair has numbers, unless both do. */
+/* Two numbers get the product of their ranks, and that of their centred squares. A label is crossed
+ * with the other column's labels, or with its halves. Only the second column of a pair has numbers,
+ * unless both do. */
 static void add_pair_scores(const choice *self, const fdiv_baseline *baseline)
 {
     const fdiv_monitored_view *view = self->view;
@@ -229,16 +230,27 @@ static void add_pair_scores(const choice *self, const fdiv_baseline *baseline)
             add_interval(self, a * step + b, a * step + fdiv_min(b + part, step), 0, 1);
     if (columns[view->column].labels)
         return;
-    double means[2] = {0};
-    for (size_t a = 0; a < levels; a++)
-        for (size_t b = 0; b < step; b++) {
-            means[0] += view->shares[a * step + b] * (double)a;
-            means[1] += view->shares[a * step + b] * (double)b;
+    double means[2] = {0}, squares[2] = {0};
+    for (size_t bin = 0; bin < view->bins; bin++) {
+        size_t ranks[] = {bin / step, bin % step};
+        for (int k = 0; k < 2; k++) {
+            means[k] += view->shares[bin] * (double)ranks[k];
+            squares[k] += view->shares[bin] * fdiv_square((double)ranks[k]);
         }
-    for (size_t a = 0; a < levels; a++)
-        for (size_t b = 0; b < step; b++)
-            view->shapes[a * step + b] = (float)(((double)a - means[0]) * ((double)b - means[1]));
-    add_shape(self, FDIV_SHAPE_LOCATION, 1);
+    }
+    for (size_t bin = 0; bin < view->bins; bin++) {
+        size_t ranks[] = {bin / step, bin % step};
+        double product = 1, of_squares = 1;
+        for (int k = 0; k < 2; k++) {
+            double deviation = (double)ranks[k] - means[k];
+            product *= deviation;
+            of_squares *= fdiv_square(deviation) - (squares[k] - fdiv_square(means[k]));
+        }
+        view->shapes[bin] = (float)product;
+        view->shapes[view->bins + bin] = (float)of_squares;
+    }
+    add_shape(self, FDIV_SHAPE_LOCATION, 0.8);
+    add_shape(self, FDIV_SHAPE_SPREAD, 0.2);
 }
 
 /* The priors within a view were set by hand, on bench/monitor.py. */
@@ -278,6 +290,10 @@ static void add_scores(const choice *self, const fdiv_baseline *baseline)
     case FDIV_VIEW_PAIR:
         add_pair_scores(self, baseline);
         return;
+    default: /* a row's mean, or its mean square */
+        add_shapes(self, 0.5, view->kind == FDIV_VIEW_MEAN ? 0.5 : 0.1);
+        add_tails(self, view->kind == FDIV_VIEW_MEAN ? 0.1 : 0.4, 0);
+        return;
     }
 }
 
@@ -309,7 +325,9 @@ void fdiv_share_priors(fdiv_baseline *baseline)
     const double of_kind[] = {FDIV_TUNED(monitor_prior_values), FDIV_TUNED(monitor_prior_faults),
                               FDIV_TUNED(monitor_prior_faults), FDIV_TUNED(monitor_prior_faults),
                               FDIV_TUNED(monitor_prior_pairs),  FDIV_TUNED(monitor_prior_links),
-                              FDIV_TUNED(monitor_prior_pairs)};
+                              FDIV_TUNED(monitor_prior_pairs),  FDIV_TUNED(monitor_prior_rows),
+                              FDIV_TUNED(monitor_prior_rows)};
+    _Static_assert(FDIV_COUNT(of_kind) == FDIV_VIEW_KINDS, "one for each kind");
     fdiv_monitored_view *views = baseline->views, *end = views + baseline->view_count;
     double counts[FDIV_COUNT(of_kind)] = {0}, total = 0;
     for (const fdiv_monitored_view *view = views; view < end; view++)

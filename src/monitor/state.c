@@ -131,7 +131,7 @@ static void code_view(fdiv_codec *codec, const fdiv_baseline *baseline, fdiv_mon
 {
     size_t width = baseline->frame->schema.width, kind = view->kind;
     size_t place = (size_t)(view - baseline->views);
-    fdiv_code_size(codec, &kind, place >= width, place < width ? 0 : FDIV_VIEW_PAIR, "a view");
+    fdiv_code_size(codec, &kind, place >= width, place < width ? 0 : FDIV_VIEW_KINDS - 1, "a view");
     if (codec->in)
         view->kind = (fdiv_view_kind)kind;
     fdiv_code_size(codec, &view->column, place < width ? place : 0, fdiv_min(place, width - 1),
@@ -146,7 +146,7 @@ static void code_view(fdiv_codec *codec, const fdiv_baseline *baseline, fdiv_mon
             fdiv_codec_require(codec, false, "a bin is out of range");
     if (view->kind == FDIV_VIEW_LINK)
         code_link(codec, baseline, view);
-    if (view->kind == FDIV_VIEW_LINK || view->kind == FDIV_VIEW_STEP)
+    if (fdiv_has_edges(view->kind))
         (void)CODE_ARRAY(codec, view->edges, view->bins - 1);
     if (CODE_ARRAY(codec, view->shares, view->bins))
         check_range(codec, view->shares, view->bins, 0, 1);
@@ -226,7 +226,7 @@ static void code_history(fdiv_codec *codec, const fdiv_baseline *baseline, fdiv_
     fdiv_code_numbers(codec, history->values, cells, sizeof(float));
     fdiv_code_numbers(codec, history->drifted, cells, 1);
     for (size_t k = 0; k < cells; k++)
-        if (history->drifted[k] > 1 + FDIV_VIEW_PAIR)
+        if (history->drifted[k] > FDIV_VIEW_KINDS)
             fdiv_codec_require(codec, false, "a drifted column's view");
     FDIV_CODE(codec, history->known_count);
     fdiv_code_numbers(codec, history->known, 2 * (size_t)FDIV_KNOWN_WINDOWS, sizeof(uint64_t));

@@ -149,6 +149,23 @@ void fdiv_link_residuals(const fdiv_baseline *baseline, const fdiv_link *link,
         residuals[i] = fabs(residuals[i]) < tiny ? 0 : rint(steps * residuals[i]);
 }
 
+void fdiv_row_means(const fdiv_baseline *baseline, const fdiv_viewed_rows *rows,
+                    fdiv_view_kind kind, double *restrict means)
+{
+    size_t count = rows->count;
+    double *restrict present = memset(means + count, 0, count * sizeof *means);
+    memset(means, 0, count * sizeof *means);
+    for (size_t j = 0; j < baseline->frame->schema.width; j++) {
+        const float *x = rows->numbers[j];
+        for (size_t i = 0; x && i < count; i++) {
+            means[i] += isnan(x[i]) ? 0 : kind == FDIV_VIEW_MEAN ? x[i] : x[i] * x[i];
+            present[i] += !isnan(x[i]);
+        }
+    }
+    for (size_t i = 0; i < count; i++)
+        means[i] = present[i] > 0 ? means[i] / present[i] : NAN;
+}
+
 /* As float32 would show them. The last bin is for more decimals than the others have. */
 static uint8_t count_decimals(double x)
 {
@@ -186,9 +203,11 @@ fdiv_status fdiv_bin_rows(fdiv_job *job, const fdiv_baseline *baseline,
         for (size_t i = 0; i < rows->count; i++)
             bin_of[i] = count_decimals(fdiv_value(rows->values[view->column], i));
     } else {
-        double *x = FDIV_NEW(job, double, rows->count);
+        double *x = FDIV_NEW(job, double, 2 * rows->count);
         if (view->kind == FDIV_VIEW_STEP)
             fdiv_row_steps(rows, view->column, x);
+        else if (fdiv_reads_all_numbers(view->kind))
+            fdiv_row_means(baseline, rows, view->kind, x);
         else
             fdiv_link_residuals(baseline, &view->link, rows, x);
         for (size_t i = 0; i < rows->count; i++)
@@ -294,13 +313,16 @@ fdiv_status fdiv_measure_window(fdiv_job *job, const fdiv_baseline *baseline,
 {
     fdiv_row_groups groups;
     float *variances = sums + baseline->size;
+    bool lacks_numbers = false;
+    for (size_t j = 0; j < baseline->frame->schema.width; j++)
+        lacks_numbers |= is_left_out[j] && baseline->columns[j].scores;
     FDIV_TRY(group_units(job, baseline, batch, &groups));
     for (size_t v = 0; v < baseline->view_count; v++) {
         const fdiv_monitored_view *view = &baseline->views[v];
         size_t columns[FDIV_MOST_TERMS], count = fdiv_columns_of_view(view, columns);
         while (count > 0 && !is_left_out[columns[count - 1]])
             count--;
-        if (count > 0)
+        if (count > 0 || (lacks_numbers && fdiv_reads_all_numbers(view->kind)))
             continue;
         fdiv_arena mark = job->arena;
         uint8_t *bin_of = NULL;

@@ -34,6 +34,10 @@ fdiv_status fdiv_order_rows(fdiv_job *job, fdiv_values times, double *gap, fdiv_
 /* The size of each row's step from the row `before`; NaN without one. */
 void fdiv_row_steps(const fdiv_viewed_rows *rows, size_t column, double *steps);
 
+/* Each row's mean or mean square of its normal scores. `means` has room for twice the rows. */
+void fdiv_row_means(const fdiv_baseline *baseline, const fdiv_viewed_rows *rows,
+                    fdiv_view_kind kind, double *means);
+
 /* A number as a term of this form reads it. NaN stays NaN. */
 float fdiv_term_input(const fdiv_monitored_column *column, fdiv_term_form form, size_t fold,
                       double x);

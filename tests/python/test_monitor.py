@@ -116,6 +116,24 @@ def test_a_new_correlation_is_found(rng):
     assert found.first_alarm.interval[0] > 0
 
 
+@pytest.mark.parametrize(
+    "change",
+    [lambda x: 1.04 * x, lambda x: 0.95**0.5 * x + 0.05**0.5 * x[::-1, :1]],
+    ids=["wider", "correlated"],
+)
+def test_many_columns_that_each_change_a_little_are_found(change, rng):
+    data = change(rng.normal(size=(1000, 30)))
+    first = fdiv.monitor(data, rng.normal(size=(4000, 30)), every=250).first_alarm
+    assert list(first.views.values()) == ["with all others"] * 30
+
+
+def test_a_spread_that_follows_another_column_is_found(rng):
+    data = rng.normal(size=(1000, 2))
+    data[:, 1] *= np.where(abs(data[:, 0]) > 0.67, 1.25, 0.7)
+    first = fdiv.monitor(data, rng.normal(size=(4000, 2)), every=500).first_alarm
+    assert first.views == {"0": "in a pair", "1": "in a pair"}
+
+
 def test_the_value_is_the_largest_column_s_or_with_a_sample_the_joint_one(rng):
     data, reference = rng.normal(0.5, 1, (3000, 4)), rng.normal(size=(3000, 4))
     (window,) = fdiv.monitor([data], reference).windows
@@ -150,6 +168,22 @@ def test_part_of_a_window_is_no_change(rng):
 def test_without_every_a_monitor_still_learns_ordinary_variation(rng):
     live = fdiv.Monitor(days(rng, 0, 60), time="ts")
     assert not any(live.update(days(rng, 60 + k, 1)).alarm for k in range(10))
+
+
+def test_a_found_key_does_not_hide_a_series(rng):
+    rows = days(rng, 0, 70, rows=200)
+    rows["ts"] = rows.ts.dt.floor("h")
+    rows["steady"] += rng.normal(size=70 * 24)[pd.factorize(rows.ts)[0]]
+    found = fdiv.monitor(rows[12_000:], rows[:12_000], every=200)
+    assert (found.ordinary_variation, found.alarm) == (True, False)
+
+
+def test_labels_that_arrive_as_they_did_in_the_reference_are_ordinary(rng):
+    rows = days(rng, 0, 90)
+    newest = 100 + np.arange(len(rows)) // (2 * 96)
+    rows["item"] = [f"item {k}" for k in rng.integers(newest)]
+    found = fdiv.monitor(rows[80 * 96 :], rows[: 80 * 96], time="ts", every="1d")
+    assert not found.alarm
 
 
 def test_the_reference_may_lack_the_keys(rng):
@@ -189,8 +223,9 @@ def test_a_new_problem_raises_one_alarm(rng):
         lambda rng, rows: rng.normal(size=(rows, 1)) + rng.normal(size=(rows, 300)),
         lambda rng, rows: rng.choice([-np.inf, 1e308, -1e308, 0, np.nan], (rows, 2)),
         lambda rng, rows: np.repeat(rng.normal(size=(rows, 1)), 3, axis=1),
+        lambda rng, rows: rng.binomial([1, 2, 9], 0.2, (rows, 3)),
     ],
-    ids=["constant", "text", "wide", "extreme", "copies"],
+    ids=["constant", "text", "wide", "extreme", "copies", "counts"],
 )
 @pytest.mark.parametrize(("rows", "every"), [(3, 1), (20, 7), (300, 101)])
 def test_odd_tables(draw, rows, every, rng):
@@ -253,6 +288,44 @@ def test_a_window_counts_once(rng):
     assert live.to_bytes() == before
 
 
+def test_equal_windows_of_one_table_count_apart(rng):
+    reference, stuck = rng.normal(size=2000), np.tile(rng.normal(0.3, 1, 20), 30)
+    found = fdiv.monitor(stuck, reference, every=20)
+    assert [w.number for w in found.windows] == list(range(30))
+    assert found.alarm
+
+
+def test_a_grown_window_loses_no_alarm_and_stays_known(rng):
+    live, quiet = fdiv.Monitor(rng.normal(size=2000)), rng.normal(size=200)
+    live.update(quiet[:100])
+    live.update(quiet)
+    assert live.update(quiet[:100]).repeated
+    diluted = np.concatenate([rng.normal(1.5, 1, 30), rng.normal(size=5000)])
+    live.update(diluted[:30])
+    live.update(diluted)
+    assert [(w.first_row, w.rows) for w in live.windows] == [(0, 200), (200, 30), (200, 5030)]
+    assert live.windows[1].alarm
+
+
+def test_rows_that_seldom_change_are_not_taken_for_a_grown_window(rng):
+    found = fdiv.monitor([np.zeros(50), np.zeros(60)], rng.random(1000) < 0.01)
+    assert [w.number for w in found.windows] == [0, 1]
+
+
+def test_a_column_that_was_empty_by_chance_can_still_be_a_new_problem(rng):
+    def rows(count, missing):
+        x = np.where(rng.random(count) < missing, np.nan, rng.normal(size=count))
+        return {"x": x, "y": rng.normal(size=count)}
+
+    found = fdiv.monitor([rows(2, 1), rows(100, 1)], rows(1000, 0.5))
+    assert [w.new_problem is None for w in found.windows] == [True, False]
+
+
+def test_windows_out_of_order_get_a_note(rng):
+    found = fdiv.monitor([days(rng, 31, 1), days(rng, 30, 1)], days(rng, 0, 30), time="ts")
+    assert any("starts earlier" in note for note in found.notes)
+
+
 def test_the_state_holds_no_row(rng):
     names = [f"person-{k}" for k in range(150)]
     reference = {"x": rng.normal(size=5000), "name": rng.choice(names, 5000)}
@@ -311,6 +384,28 @@ def test_the_command_and_its_forms(rng, tmp_path):
     assert eval(result.first_alarm.command).shifted == ["=<b>'x"]
     assert result.to_frame().start[4] == pd.Timestamp("2024-02-04")
     assert result._repr_html_().count("<svg") == 3
+
+
+def test_the_command_for_a_slow_alarm_spans_its_windows(rng):
+    data, reference = rng.normal(0.2, 1, 2000), rng.normal(size=10_000)
+    first = fdiv.monitor(data, reference, every=50).first_alarm
+    assert first.began_number < first.number
+    assert eval(first.command).rows[0] == 50 * (first.number - first.began_number + 1)
+    for window in [3, 2], 40, 0.5, [0, 1, 2]:
+        with pytest.raises(ValueError, match="only the windows 0 to 39"):
+            fdiv.explain(data, reference, every=50, window=window)
+
+
+def test_the_command_names_a_profile_s_time(rng):
+    profile = fdiv.profile(days(rng, 0, 10), time="ts", slices=0)
+    assert "time='ts'" in fdiv.monitor(days(rng, 10, 2), profile, every="1d").windows[0].command
+
+
+def test_several_tables_are_named_and_row_numbers_are_whole(rng):
+    found = fdiv.monitor([table(rng, 100), table(rng, 100, 3)], table(rng, 1000))
+    last = list(csv.DictReader(io.StringIO(found.to_csv())))[1]
+    assert (last["start"], last["began"], last["sample"]) == ("100", "100", "data[1]")
+    assert "\ndata[1]  row 100" in str(found)
 
 
 def test_runs_at_once_or_killed_lose_nothing(rng, tmp_path):

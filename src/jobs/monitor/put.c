@@ -67,11 +67,15 @@ static void put_figure(fdiv_result *record, const char *name, double figure)
 static void put_columns(const fdiv_schema *schema, const fdiv_judged_window *window,
                         fdiv_result *record)
 {
-    static const char *const views[] = {
-        [FDIV_VIEW_VALUES] = "values",  [FDIV_VIEW_MISSING] = "missing values",
-        [FDIV_VIEW_NEW] = "new values", [FDIV_VIEW_DECIMALS] = "decimals",
-        [FDIV_VIEW_STEP] = "steps",     [FDIV_VIEW_LINK] = "given the others",
-        [FDIV_VIEW_PAIR] = "in a pair"};
+    static const char *const views[] = {[FDIV_VIEW_VALUES] = "values",
+                                        [FDIV_VIEW_MISSING] = "missing values",
+                                        [FDIV_VIEW_NEW] = "new values",
+                                        [FDIV_VIEW_DECIMALS] = "decimals",
+                                        [FDIV_VIEW_STEP] = "steps",
+                                        [FDIV_VIEW_LINK] = "given the others",
+                                        [FDIV_VIEW_PAIR] = "in a pair",
+                                        [FDIV_VIEW_MEAN] = "with all others",
+                                        [FDIV_VIEW_MEAN_SQUARE] = "with all others"};
     fdiv_result *drifted = fdiv_put_list(record, "drifted");
     fdiv_result *found_in = fdiv_put_record(record, "views");
     fdiv_result *by_column = fdiv_put_record(record, "by_column");

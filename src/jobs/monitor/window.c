@@ -158,7 +158,7 @@ static fdiv_status estimate_view(fdiv_job *job, const judging *self, const fdiv_
     return FDIV_OK;
 }
 
-/* Each drifted column also gets its strongest view of several columns. */
+/* Each drifted column also gets its strongest link or pair. */
 static fdiv_status estimate_views(fdiv_job *job, const judging *self, const fdiv_viewed_rows *rows)
 {
     const fdiv_baseline *baseline = &self->state->baseline;
@@ -166,6 +166,7 @@ static fdiv_status estimate_views(fdiv_job *job, const judging *self, const fdiv
         size_t best = j;
         for (size_t v = 0; self->judged->drifted[j] && v < baseline->view_count; v++)
             if (baseline->views[v].column == j && baseline->views[v].kind >= FDIV_VIEW_LINK &&
+                !fdiv_reads_all_numbers(baseline->views[v].kind) &&
                 self->of_view[v] > self->of_view[best])
                 best = v;
         FDIV_TRY(best == j ? FDIV_OK : estimate_view(job, self, rows, &baseline->views[best]));
