@@ -72,7 +72,7 @@ static double rounded(double x, double size, int digits)
     return power * round(x / power);
 }
 
-static const double equal_fit = 1; /* the distance that fewer digits may add */
+static const double equal_fit = 0.5; /* the distance that fewer digits may add */
 
 /* A search along the offset, or along the logarithm of the factor. */
 typedef struct {
