@@ -1,6 +1,6 @@
 """Coverage of mutual information on dependent or weighted rows, and of its conditional form.
 
-python bench/information_rows.py [--rows 1000] [--runs 200] [--only NAME]
+python bench/information_rows.py [--rows 1000] [--runs 200] [--only NAME...] [--correlations R...]
 """
 
 import argparse
@@ -138,16 +138,20 @@ CASES: dict[str, Case] = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", default="", help="cases with this in their name")
+    parser.add_argument(
+        "--only", nargs="+", default=[""], help="cases with one of these in their name"
+    )
+    parser.add_argument("--correlations", nargs="+", type=float, help="in place of the usual ones")
     parser.add_argument("--rows", type=int, default=1000)
     parser.add_argument("--runs", type=int, default=200)
     asked = parser.parse_args()
     table("case", "correlation", "kl", "bias", "error", "width", "too low", "too high")
     for name, draw in CASES.items():
         correlations = (0, 0.15, 0.6) if "given" in name else (0, 0.15, 0.6, 0.99)
-        for rho in correlations[: 1 if name.endswith(("a label", "two labels")) else None]:
-            if asked.only not in name:
-                continue
+        if not any(part in name for part in asked.only):
+            continue
+        are_labels = name.endswith(("a label", "two labels"))
+        for rho in [0] if are_labels else asked.correlations or correlations:
             truth, runs = -np.log1p(-(rho**2)) / 2, []
             for run in range(asked.runs):
                 rng = np.random.default_rng(seed_of(f"{name} {rho}", run))

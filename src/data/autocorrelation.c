@@ -19,12 +19,12 @@ void fdiv_bound_values(double *x, size_t count)
     }
 }
 
-static fdiv_autocorrelation longer_of(fdiv_autocorrelation a, fdiv_autocorrelation b)
+fdiv_autocorrelation fdiv_longer_of(fdiv_autocorrelation a, fdiv_autocorrelation b)
 {
     return (fdiv_autocorrelation){fmax(a.time, b.time), fmax(a.reach, b.reach)};
 }
 
-static fdiv_autocorrelation by_batch_means(double *x, size_t count)
+fdiv_autocorrelation fdiv_by_batch_means(double *x, size_t count)
 {
     double time = 1, share = 0, first_variance = 0;
     bool was_correlated = true;
@@ -68,7 +68,7 @@ static fdiv_autocorrelation measure_at(fdiv_values values, fdiv_rows rows, size_
     fdiv_bound_values(x, count);
     for (size_t i = 0; i < count; i++)
         sizes[i] = fabs(x[i]);
-    return longer_of(by_batch_means(x, count), by_batch_means(sizes, count));
+    return fdiv_longer_of(fdiv_by_batch_means(x, count), fdiv_by_batch_means(sizes, count));
 }
 
 /* The geometric mean over a few of the series, each of which may be short. */
@@ -96,7 +96,7 @@ fdiv_autocorrelation fdiv_measure_autocorrelation(fdiv_values values, fdiv_rows 
         return near;
     /* A longer tau shows only across the whole table. */
     fdiv_autocorrelation far = measure_at(values, rows, step, 0, scratch);
-    return far.time > least ? longer_of(near, (fdiv_autocorrelation){far.time * (double)step,
-                                                                     far.reach * (double)step})
+    return far.time > least ? fdiv_longer_of(near, (fdiv_autocorrelation){far.time * (double)step,
+                                                                          far.reach * (double)step})
                             : near;
 }

@@ -18,6 +18,11 @@ typedef struct {
     double reach;
 } fdiv_autocorrelation;
 
+fdiv_autocorrelation fdiv_longer_of(fdiv_autocorrelation a, fdiv_autocorrelation b);
+
+/* Of finite numbers, which it overwrites. */
+fdiv_autocorrelation fdiv_by_batch_means(double *x, size_t count);
+
 /* Where `period` series are interleaved, tau is that of one of them times `period`. `scratch` holds
  * FDIV_AUTOCORRELATION_ROOM numbers or twice the rows, whichever is less. */
 fdiv_autocorrelation fdiv_measure_autocorrelation(fdiv_values values, fdiv_rows rows, size_t period,

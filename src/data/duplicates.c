@@ -2,6 +2,7 @@
 
 #include "base/numeric.h"
 #include "base/text.h"
+#include "data/rare_rows.h"
 #include "data/sorted.h"
 #include "data/subsample.h"
 #include "inference/tuning.h"
@@ -93,6 +94,7 @@ typedef struct {
     uint32_t *first;               /* of each row's set */
     uint32_t (*sizes)[FDIV_SIDES]; /* of each set, at its first row; NULL if no row repeats */
     double most_ties;              /* a larger set may be an atom, which a critic should learn */
+    bool *is_rare; /* of each set. Unless NULL, only P's rare sets show duplicates. */
 } ties;
 
 /* Mixes `width` columns from `column` on into the hashes. */
@@ -217,6 +219,32 @@ static bool sides_show_duplicates(const ties *found)
     return !is_sorted && 2 * count_consecutive(found) >= found->repeats;
 }
 
+static fdiv_status show_duplicates(fdiv_job *job, ties *found, bool is_shuffle, bool *show)
+{
+    *show = sides_show_duplicates(found);
+    if (!is_shuffle || !found->sizes)
+        return FDIV_OK;
+    fdiv_rows rows = found->rows[FDIV_P];
+    uint32_t *picks = FDIV_NEW(job, uint32_t, rows.count);
+    bool *is_repeated = FDIV_NEW(job, bool, 2 * rows.count), *is_rare = is_repeated + rows.count;
+    fdiv_rows distinct = {picks, 0, 0};
+    for (size_t i = 0; i < rows.count; i++)
+        if (found->first[i] == i) {
+            is_repeated[distinct.count] = found->sizes[i][FDIV_P] > 1;
+            picks[distinct.count++] = (uint32_t)fdiv_row_of(rows, i);
+        }
+    fdiv_rare_rows verdict = FDIV_RARE_ROWS_UNCLEAR;
+    FDIV_TRY(fdiv_judge_rare_rows(job, found->pair, distinct, is_repeated, is_rare, &verdict));
+    *show &= verdict != FDIV_RARE_ROWS_ARE_SINGLE;
+    if (*show || verdict != FDIV_RARE_ROWS_REPEAT)
+        return FDIV_OK;
+    *show = true; /* ties by chance had hidden them among the common rows */
+    found->is_rare = FDIV_NEW(job, bool, found->count);
+    for (size_t i = 0; i < rows.count; i++)
+        found->is_rare[i] = found->first[i] == i && *is_rare++;
+    return FDIV_OK;
+}
+
 /* The column of numbers with the most distinct values, or the width if there is none. */
 static fdiv_status find_finest(fdiv_job *job, const fdiv_pair *pair, size_t *finest)
 {
@@ -238,6 +266,7 @@ static fdiv_status find_finest(fdiv_job *job, const fdiv_pair *pair, size_t *fin
 typedef struct {
     uint64_t others;
     double value, size;
+    bool counts;
 } set;
 
 static int compare_sets(const void *left, const void *right)
@@ -265,7 +294,8 @@ static fdiv_status count_adjacent(fdiv_job *job, const ties *found, int side, si
     for (size_t i = 0; i < rows.count; i++) {
         size_t at = found->first[first + i];
         if (!is_listed[at] && isfinite(values[i]) && !is_shared_atom(found, at))
-            sets[count++] = (set){others[first + i], values[i], found->sizes[at][side]};
+            sets[count++] = (set){others[first + i], values[i], found->sizes[at][side],
+                                  !found->is_rare || found->is_rare[at]};
         is_listed[at] = true;
     }
     qsort(sets, count, sizeof *sets, compare_sets);
@@ -273,9 +303,9 @@ static fdiv_status count_adjacent(fdiv_job *job, const ties *found, int side, si
     for (size_t i = 1; i < sorted.count; i++)
         step = values[i] > values[i - 1] ? fmin(step, values[i] - values[i - 1]) : step;
     for (const set *it = sets; it < sets + count; it++) {
-        pairs->equal += it->size * (it->size - 1) / 2;
+        pairs->equal += it->counts * it->size * (it->size - 1) / 2;
         if (it > sets && it->others == it[-1].others && it->value - it[-1].value < 1.5 * step)
-            pairs->adjacent += it->size * it[-1].size;
+            pairs->adjacent += it->size * it[-1].size * (it->counts + it[-1].counts) / 2;
     }
     return FDIV_OK;
 }
@@ -287,26 +317,31 @@ static fdiv_status rounding_explains(fdiv_job *job, const ties *found, size_t co
     FDIV_TRY(hash_rows(job, found, 0, column, others));
     FDIV_TRY(hash_rows(job, found, column + 1, found->pair->width - column - 1, others));
     pair_counts pairs = {0};
-    for (int side = 0; side < FDIV_SIDES; side++)
+    for (int side = 0; side < (found->is_rare ? 1 : FDIV_SIDES); side++)
         FDIV_TRY(count_adjacent(job, found, side, column, others, &pairs));
-    for (size_t i = 0; i < found->count; i++) /* a copy's ties need explaining too */
+    for (size_t i = 0; !found->is_rare && i < found->count;
+         i++) /* a copy's ties need explaining too */
         pairs.equal += is_shared_atom(found, i)
                            ? 0
                            : (double)found->sizes[i][FDIV_P] * found->sizes[i][FDIV_Q] / 2;
+    /* Sharp dependence makes a tie likelier than a step, and a shuffle does not show by how much.
+     */
+    pairs.adjacent *= found->is_rare ? 2 : 1;
     *explains = pairs.equal - pairs.adjacent <
                 FDIV_TUNED(duplicates_z) * sqrt(pairs.equal + pairs.adjacent);
     return FDIV_OK;
 }
 
-static fdiv_status screen(fdiv_job *job, const fdiv_pair *pair, size_t least, double *tied,
-                          bool *has_any)
+static fdiv_status screen(fdiv_job *job, const fdiv_pair *pair, size_t least, bool is_shuffle,
+                          double *tied, bool *has_any)
 {
     ties found;
     size_t finest = 0;
     bool is_rounded = false;
     FDIV_TRY(find_ties(job, pair, least, &found));
     *tied = (double)found.repeats / (double)found.count;
-    if (!sides_show_duplicates(&found))
+    FDIV_TRY(show_duplicates(job, &found, is_shuffle, has_any));
+    if (!*has_any)
         return FDIV_OK;
     FDIV_TRY(find_finest(job, pair, &finest));
     FDIV_TRY(finest < pair->width ? rounding_explains(job, &found, finest, &is_rounded) : FDIV_OK);
@@ -332,18 +367,19 @@ static void list_duplicates(ties *all, fdiv_duplicates *duplicates)
 }
 
 fdiv_status fdiv_find_duplicates(fdiv_job *job, const fdiv_pair *pair, size_t least,
-                                 fdiv_duplicates *duplicates)
+                                 bool is_shuffle, fdiv_duplicates *duplicates)
 {
     *duplicates = (fdiv_duplicates){0};
     size_t rows = fdiv_pooled_rows(pair);
     fdiv_arena mark = job->arena;
     bool has_any = false;
     if (pair->width > 3 || count_category_columns(pair) < pair->width) /* no frequency table */
-        FDIV_TRY(screen(job, pair, least, &duplicates->tied, &has_any));
+        FDIV_TRY(screen(job, pair, least, is_shuffle, &duplicates->tied, &has_any));
     fdiv_arena_rewind(&job->arena, mark);
     ties all = {0};
     FDIV_TRY(has_any ? find_ties(job, pair, rows, &all) : FDIV_OK);
-    if (!has_any || !sides_show_duplicates(&all)) {
+    FDIV_TRY(has_any ? show_duplicates(job, &all, is_shuffle, &has_any) : FDIV_OK);
+    if (!has_any) {
         fdiv_arena_rewind(&job->arena, mark);
         return FDIV_OK;
     }

@@ -55,7 +55,7 @@ static inline void fdiv_add_set_size(fdiv_set_sizes *sizes, double size)
 bool fdiv_sizes_are_even(fdiv_set_sizes sizes);
 
 /* Rows are numbered through P and then Q. */
-typedef struct {
+typedef struct fdiv_duplicates {
     uint32_t
         *original; /* the first row that each one repeats, or itself; NULL without duplicates */
     size_t within[FDIV_SIDES]; /* rows that repeat one of their own side */
@@ -64,9 +64,10 @@ typedef struct {
     double tied; /* without duplicates: the share of the searched rows that repeat by chance */
 } fdiv_duplicates;
 
-/* Judges by a subsample, of `least` rows of each side or more. */
+/* Judges by a subsample, of `least` rows of each side or more. If Q is a shuffle of P's columns,
+ * their dependence also keeps ties to one side, so P's rare rows decide (data/rare_rows.h). */
 fdiv_status fdiv_find_duplicates(fdiv_job *job, const fdiv_pair *pair, size_t least,
-                                 fdiv_duplicates *duplicates);
+                                 bool is_shuffle, fdiv_duplicates *duplicates);
 
 typedef struct {
     char text[16];

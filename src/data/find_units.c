@@ -5,6 +5,7 @@
 #include "data/clusters.h"
 #include "data/findings.h"
 #include "data/interleaving.h"
+#include "data/sorted_series.h"
 #include "inference/tuning.h"
 
 static fdiv_status describe_rows(fdiv_job *job, fdiv_findings *found)
@@ -145,12 +146,27 @@ static fdiv_status classify_columns(fdiv_job *job, fdiv_findings *found, fdiv_un
     return FDIV_OK;
 }
 
-static fdiv_status detect(fdiv_job *job, fdiv_findings *found, bool by_column)
+static fdiv_status keep_sorted_reading(fdiv_job *job, fdiv_findings *found, const char *key,
+                                       fdiv_units clusters)
+{
+    *(found->as_sorted = FDIV_NEW(job, fdiv_units, 1)) = clusters;
+    return fdiv_note(
+        job,
+        "the rows are sorted by '%s', so if blocks of them show a dependence, the value "
+        "is that of the rows in any order; the interval covers both readings",
+        key);
+}
+
+static fdiv_status detect(fdiv_job *job, fdiv_findings *found, fdiv_search_effort effort)
 {
     fdiv_pair *pair = found->pair;
+    const char *sort_key = NULL;
     FDIV_TRY(find_series(job, found));
     if (found->duplicates.are_consecutive)
         FDIV_TRY(fdiv_judge_consecutive(job, found));
+    if (effort & FDIV_SEARCH_Q_IS_SHUFFLE && found->serial[FDIV_P].times &&
+        found->serial[FDIV_P].period == 1)
+        FDIV_TRY(fdiv_measure_within_sort_key(job, pair, &found->serial[FDIV_P], &sort_key));
     fdiv_units clusters = found->rows;
     size_t period[] = {found->serial[FDIV_P].period, found->serial[FDIV_Q].period};
     FDIV_TRY(fdiv_find_clusters(job, pair, period, &clusters, &found->key));
@@ -170,7 +186,9 @@ static fdiv_status detect(fdiv_job *job, fdiv_findings *found, bool by_column)
                         : FDIV_OK);
     for (int side = 0; has_series && side < FDIV_SIDES; side++)
         FDIV_TRY(slowest[side].time > 1 ? note_series(job, found, &pair->units, side) : FDIV_OK);
-    if (by_column && pair->width > 1 && (has_clusters || has_series))
+    FDIV_TRY(has_series && sort_key ? keep_sorted_reading(job, found, sort_key, clusters)
+                                    : FDIV_OK);
+    if (effort & FDIV_SEARCH_BY_COLUMN && pair->width > 1 && (has_clusters || has_series))
         FDIV_TRY(classify_columns(job, found, clusters, has_series));
     return pair->units.is_series ? fdiv_find_short_series(job, found) : FDIV_OK;
 }
@@ -223,20 +241,24 @@ fdiv_status fdiv_find_units(fdiv_job *job, const fdiv_options *options, fdiv_sea
                             fdiv_pair *pair)
 {
     fdiv_findings found = {.pair = pair};
+    bool is_shuffle = effort & FDIV_SEARCH_Q_IS_SHUFFLE;
     FDIV_TRY(take_given(job, options, &found));
     if (options->duplicates ? strcmp(options->duplicates, "data") != 0
                             : !(effort & FDIV_SEARCH_TIES_ARE_DATA))
         FDIV_TRY(fdiv_find_duplicates(job, pair, effort & FDIV_SEARCH_THOROUGHLY ? 32768 : 128,
-                                      &found.duplicates));
+                                      is_shuffle, &found.duplicates));
+    if (!found.duplicates.original && pair->known_duplicates)
+        found.duplicates = *pair->known_duplicates;
     if (!pair->keys.cluster.name && !options->is_set.block)
-        FDIV_TRY(detect(job, &found, effort & FDIV_SEARCH_BY_COLUMN));
+        FDIV_TRY(detect(job, &found, effort));
     FDIV_TRY(found.testable ? set_testable(job, options, effort, &found) : FDIV_OK);
+    pair->units_as_sorted = found.as_sorted;
     if (!found.duplicates.original)
         return FDIV_OK;
     fdiv_units *as_data = FDIV_NEW(job, fdiv_units, 1);
     *as_data = pair->units;
     FDIV_TRY(fdiv_join_duplicates(job, &found, &pair->units));
-    bool is_shuffle = effort & FDIV_SEARCH_Q_IS_SHUFFLE;
+    FDIV_TRY(found.as_sorted ? fdiv_join_duplicates(job, &found, found.as_sorted) : FDIV_OK);
     const size_t *within = found.duplicates.within;
     pair->units.duplicates_are_in_doubt =
         !options->duplicates && !found.duplicates_are_serial &&

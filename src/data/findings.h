@@ -13,6 +13,7 @@ typedef struct {
     fdiv_serial_side serial[FDIV_SIDES];
     const fdiv_key *key; /* of the clusters that were found, if they have one */
     fdiv_duplicates duplicates;
+    fdiv_units *as_sorted;      /* NULL unless a sort key shortened the blocks */
     fdiv_pair *testable;        /* NULL unless there are short series */
     bool duplicates_are_serial; /* the rejected steps of a Metropolis chain */
 } fdiv_findings;

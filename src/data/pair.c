@@ -58,7 +58,8 @@ fdiv_status fdiv_pair_take(fdiv_job *job, const fdiv_pair *pair, const fdiv_rows
     *subset = *pair;
     subset->keys = (fdiv_keys){0};
     subset->column_units = NULL;
-    subset->units_as_data = NULL;
+    subset->units_as_data = subset->units_as_sorted = NULL;
+    subset->known_duplicates = NULL;
     subset->testable = NULL;
     subset->columns = FDIV_NEW(job, fdiv_column, pair->width);
     memcpy(subset->columns, pair->columns, pair->width * sizeof *pair->columns);

@@ -41,6 +41,11 @@ typedef struct fdiv_pair {
     const fdiv_units **column_units;
     /* Where the caller has not said what duplicates are: the units if each is a draw of its own. */
     const fdiv_units *units_as_data;
+    /* Where blocks were found in rows that are sorted by a compared column (data/sorted_series.h):
+     * the units without those. */
+    const fdiv_units *units_as_sorted;
+    /* Unless NULL: those of a wider table with the same rows, for where these columns show none. */
+    const struct fdiv_duplicates *known_duplicates;
     /* Where some columns are short stretches of a slow series (data/short_series.h): the pair with
      * those made constant, and its own units. Only that can show a difference. */
     const struct fdiv_pair *testable;

@@ -16,12 +16,12 @@ static double value_at(column_rows column, size_t i)
     return fdiv_value(column.values, fdiv_row_of(column.rows, i));
 }
 
-/* Whether the values go one way wherever the earlier keys tie. */
+/* Whether the values go one way wherever the earlier keys, if any, tie. */
 static bool is_sorted_within(column_rows column, const bool *is_break)
 {
     bool rises = false, falls = false;
     for (size_t i = 0; i + 1 < column.rows.count && !(rises && falls); i++) {
-        double step = is_break[i] ? 0 : value_at(column, i + 1) - value_at(column, i);
+        double step = is_break && is_break[i] ? 0 : value_at(column, i + 1) - value_at(column, i);
         rises |= step > 0;
         falls |= step < 0;
     }
@@ -47,6 +47,12 @@ static bool is_grouped(column_rows column)
     return runs > 1;
 }
 
+bool fdiv_is_sort_key(fdiv_values values, fdiv_rows rows)
+{
+    column_rows column = {values, rows};
+    return is_sorted_within(column, NULL) || is_grouped(column);
+}
+
 fdiv_status fdiv_find_sort_keys(fdiv_job *job, const fdiv_table *table, size_t width,
                                 fdiv_rows rows, double *scratch, fdiv_sort_keys *keys)
 {
@@ -57,7 +63,7 @@ fdiv_status fdiv_find_sort_keys(fdiv_job *job, const fdiv_table *table, size_t w
     for (size_t j = 0; found < MOST_KEYS && j < width;) {
         column_rows column = {table->values[j], rows};
         FDIV_TRY(fdiv_advance(job, 0));
-        if (!is_sorted_within(column, is_break) && (found > 0 || !is_grouped(column))) {
+        if (!(found ? is_sorted_within(column, is_break) : fdiv_is_sort_key(column.values, rows))) {
             j++;
             continue;
         }

@@ -10,6 +10,9 @@ typedef struct {
     bool are_coarse; /* most rows tie with their neighbours on all keys */
 } fdiv_sort_keys;
 
+/* Whether the values go one way, or each of a few has one run. */
+bool fdiv_is_sort_key(fdiv_values values, fdiv_rows rows);
+
 /* From the given rows, for which `scratch` has room. */
 fdiv_status fdiv_find_sort_keys(fdiv_job *job, const fdiv_table *table, size_t width,
                                 fdiv_rows rows, double *scratch, fdiv_sort_keys *keys);

@@ -143,16 +143,10 @@ static fdiv_status count_units(fdiv_job *job, const fdiv_fit_rows *rows, const u
     return fdiv_advance(job, 0);
 }
 
-fdiv_status fdiv_axis_fit(fdiv_job *job, const fdiv_codes *codes, const fdiv_fit_rows *rows,
-                          int variable, fdiv_axis *axis)
+static fdiv_status fill_bins(fdiv_job *job, const fdiv_fit_rows *rows, int variable,
+                             fdiv_axis *axis)
 {
-    *axis = (fdiv_axis){.codes = codes,
-                        .weights = FDIV_NEW(job, double, codes->count),
-                        .places = FDIV_NEW(job, fdiv_place, codes->count)};
-    for (size_t i = 0; i < rows->rows; i++)
-        axis->weights[rows->codes[variable][i]] += fdiv_fit_weight(rows, i);
-    place_values(rows, axis);
-    find_finest(rows, axis);
+    const fdiv_codes *codes = axis->codes;
     size_t atoms = axis->atoms, levels = axis->finest + 1;
     fdiv_margin_bin *bins = FDIV_NEW(job, fdiv_margin_bin, levels * atoms + ((size_t)1 << levels));
     for (size_t level = levels; level-- > 0; bins += fdiv_axis_bins(axis, level)) {
@@ -168,4 +162,27 @@ fdiv_status fdiv_axis_fit(fdiv_job *job, const fdiv_codes *codes, const fdiv_fit
             FDIV_TRY(count_units(job, rows, rows->codes[variable], level, axis));
     }
     return fdiv_advance(job, 0);
+}
+
+fdiv_status fdiv_axis_fit(fdiv_job *job, const fdiv_codes *codes, const fdiv_fit_rows *rows,
+                          int variable, fdiv_axis *axis)
+{
+    *axis = (fdiv_axis){.codes = codes,
+                        .weights = FDIV_NEW(job, double, codes->count),
+                        .places = FDIV_NEW(job, fdiv_place, codes->count)};
+    for (size_t i = 0; i < rows->rows; i++)
+        axis->weights[rows->codes[variable][i]] += fdiv_fit_weight(rows, i);
+    place_values(rows, axis);
+    find_finest(rows, axis);
+    return fill_bins(job, rows, variable, axis);
+}
+
+fdiv_status fdiv_axis_regroup(fdiv_job *job, const fdiv_fit_rows *rows, int variable,
+                              const uint32_t *bins, size_t count, fdiv_axis *axis)
+{
+    *axis = (fdiv_axis){axis->codes, axis->weights, FDIV_NEW(job, fdiv_place, axis->codes->count),
+                        count, .is_complete = true};
+    for (size_t code = 0; code < axis->codes->count; code++)
+        axis->places[code].first = bins[code];
+    return fill_bins(job, rows, variable, axis);
 }

@@ -80,6 +80,10 @@ static inline bool fdiv_is_ranked(const fdiv_axis *axis, size_t code)
 fdiv_status fdiv_axis_fit(fdiv_job *job, const fdiv_codes *codes, const fdiv_fit_rows *rows,
                           int variable, fdiv_axis *axis);
 
+/* Makes an axis into one of `count` atoms, of which `bins` has each code's. */
+fdiv_status fdiv_axis_regroup(fdiv_job *job, const fdiv_fit_rows *rows, int variable,
+                              const uint32_t *bins, size_t count, fdiv_axis *axis);
+
 /* The digamma function less the logarithm, for x of 1 or more, to 1e-4. The mean of ln N falls
  * short of the logarithm of N's mean by about this, at N's effective count. */
 static inline double fdiv_digamma_less_log(double x)

@@ -4,11 +4,13 @@
 #include "data/weighted_rows.h"
 #include "inference/betting.h"
 #include "inference/tuning.h"
+#include "information/change_points.h"
+#include "information/neighbours.h"
 #include "ratio/ratio.h"
 
 typedef struct {
     fdiv_fit_rows rows;
-    fdiv_axis axes[FDIV_VARIABLES];
+    fdiv_axis axes[FDIV_VARIABLES], at_change_points[FDIV_VARIABLES];
     fdiv_scale normal[FDIV_VARIABLES], own[FDIV_VARIABLES];
     fdiv_regression tree; /* without `leaves` if there is none */
     fdiv_grid grid;
@@ -109,6 +111,22 @@ static fdiv_status try_regressions(fdiv_job *job, const fdiv_scale *scales, mode
     return FDIV_OK;
 }
 
+/* The histogram that loses still bears on the upper end. */
+static fdiv_status try_change_points(fdiv_job *job, model *fit)
+{
+    fdiv_grid grid;
+    fdiv_information_term plain = fit->grid.term;
+    FDIV_TRY(fdiv_grid_at_change_points(job, &fit->grid, fit->at_change_points, &grid));
+    double gained = grid.term.value - plain.value - plain.unresolved;
+    if (grid.is_empty || grid.term.merit <= plain.merit || gained <= -plain.unresolved / 2) {
+        fit->grid.term.allowance = fmax(plain.allowance, gained + grid.term.allowance);
+        return FDIV_OK;
+    }
+    grid.term.allowance = fmax(grid.term.allowance, plain.allowance - fmax(gained, 0));
+    fit->grid = grid;
+    return FDIV_OK;
+}
+
 /* A bound gains nothing from the columns' own scales, on which only fitted rows have a density. */
 static fdiv_status fit_model(fdiv_job *job, const fdiv_bivariate_input *input, size_t sets,
                              model *fit)
@@ -123,6 +141,8 @@ static fdiv_status fit_model(fdiv_job *job, const fdiv_bivariate_input *input, s
     FDIV_TRY(
         fdiv_grid_search(job, (fdiv_grid_input){rows, fit->axes, .y = fit->axes + 1}, &fit->grid));
     FDIV_TRY(try_regressions(job, fit->normal, fit));
+    if (fit->tree.term.merit < 2 * fit->grid.term.merit || !fit->tree.leaves)
+        FDIV_TRY(try_change_points(job, fit));
     fit->plain = fit->grid.term;
     double plain = fit->grid.term.merit;
     if (sets == SIZE_MAX && fmax(plain, fit->tree.term.merit) > FDIV_TUNED(own_scale_nats)) {
@@ -162,6 +182,29 @@ static float score_row(const model *fit, const fdiv_bivariate_input *input, size
     return (float)fmax(score + bin.shrunk, -100);
 }
 
+/* What the model has missed: along the regression's X, or else along either column. */
+static fdiv_status search_neighbours(fdiv_job *job, const model *fit, fdiv_information_term *missed)
+{
+    double known = fmax(fit->grid.term.value + fit->grid.term.unresolved, 0);
+    if (fit->tree.leaves)
+        return fdiv_information_in_neighbours(job, &fit->grid.input, known, missed);
+    *missed = (fdiv_information_term){0};
+    for (int v = 0; v < FDIV_VARIABLES; v++) {
+        fdiv_grid_input in = {&fit->rows, &fit->axes[v], &fit->axes[!v], v, NULL};
+        fdiv_information_term along;
+        FDIV_TRY(fdiv_information_in_neighbours(job, &in, known, &along));
+        *missed = along.value > missed->value ? along : *missed;
+    }
+    return FDIV_OK;
+}
+
+static fdiv_information_term add_terms(fdiv_information_term a, fdiv_information_term b)
+{
+    return (fdiv_information_term){a.value + b.value, a.merit + b.merit,
+                                   a.unresolved + b.unresolved, a.allowance + b.allowance,
+                                   a.noise + b.noise};
+}
+
 fdiv_status fdiv_bivariate_score(fdiv_job *job, const fdiv_bivariate_input *input,
                                  bool scores_shuffled, fdiv_scored *scored)
 {
@@ -176,10 +219,8 @@ fdiv_status fdiv_bivariate_score(fdiv_job *job, const fdiv_bivariate_input *inpu
         scores[row] = score_row(&fit, input, row, row < rows ? &influence[row] : NULL);
         FDIV_TRY(fdiv_advance_at(job, row));
     }
-    fdiv_information_term a = fit.tree.term, b = fit.grid.term;
-    fdiv_information_term total = {a.value + b.value, a.merit + b.merit,
-                                   a.unresolved + b.unresolved, a.allowance + b.allowance,
-                                   a.noise + b.noise};
+    fdiv_information_term a = fit.tree.term, b = fit.grid.term, total = add_terms(a, b), missed;
+    FDIV_TRY(search_neighbours(job, &fit, &missed));
     if (fit.tree.leaves &&
         !fit.tree.y->log_density) { /* ranks blur a line as thin as their steps */
         double blur = FDIV_TUNED(rank_blur) * expm1(fmax(total.value, 0)) / fit.rows.weight;
@@ -196,8 +237,8 @@ fdiv_status fdiv_bivariate_score(fdiv_job *job, const fdiv_bivariate_input *inpu
     bool is_open = fit.tree.is_exact || b.unresolved > FDIV_TUNED(grid_open) ||
                    total.allowance > FDIV_TUNED(information_open);
     *scored = (fdiv_scored){
-        total,
-        is_open && total.value > 1,
+        add_terms(total, missed),
+        (is_open && total.value > 1) || missed.value > 0,
         fit.rows.design_effect,
         input->units,
         input->pairing,

@@ -72,9 +72,10 @@ fdiv_status fdiv_dependence_explains_ties(fdiv_job *job, const fdiv_pair *paired
         FDIV_TRY(fdiv_find_classes(job, &by_row, spans[k][0], spans[k][1], &classes));
         ties[k] = fdiv_dot(classes.shares, classes.shares, classes.count);
     }
-    *explains = ties[2] > FDIV_TUNED(dependent_ties) * fmin(ties[0], ties[1]);
-    for (size_t k = 0; k < 2; k++) { /* each variable must also fill its columns' combinations */
-        double combinations = 1;
+    *explains = false;
+    for (size_t k = 0; k < 2 && !*explains; k++) {
+        *explains = ties[k] > 0 && ties[2] > FDIV_TUNED(dependent_ties) * ties[k];
+        double combinations = 1; /* which the variable must also fill */
         for (size_t j = spans[k][0]; *explains && j < spans[k][0] + spans[k][1]; j++) {
             fdiv_classes classes;
             FDIV_TRY(fdiv_find_classes(job, &by_row, j, 1, &classes));

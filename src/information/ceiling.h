@@ -24,8 +24,8 @@ fdiv_status fdiv_find_classes(fdiv_job *job, const fdiv_pair *paired, size_t fir
 fdiv_status fdiv_classes_of(fdiv_job *job, const fdiv_pair *paired, size_t first, size_t width,
                             fdiv_classes *classes);
 
-/* Discrete variables that nearly determine each other tie far more often than shuffled rows do, and
- * those ties are no duplicates. That needs labels, or numbers that fill a lattice. */
+/* Where a discrete variable nearly determines the other, rows tie far more often than shuffled ones
+ * do, and those ties are no duplicates. That needs labels, or numbers that fill a lattice. */
 fdiv_status fdiv_dependence_explains_ties(fdiv_job *job, const fdiv_pair *paired, size_t x_width,
                                           bool *explains);
 

@@ -4,11 +4,14 @@
 #include "inference/tuning.h"
 
 enum { TABULATED = 64, OCTAVES = 48 };
+static const double EULER = 0.5772156649015329;
 
 typedef struct {
     bool is_known, is_shape;
     double value, variance;
-    double sparse; /* the share of the weight in bins with one unit */
+    double sparse;      /* the share of the weight in bins with one unit */
+    double stray;       /* the same, where both margins' bins have other units */
+    double stray_terms; /* about what those add to the value */
 } histogram;
 
 typedef struct {
@@ -107,6 +110,7 @@ typedef struct {
     double weight[OCTAVES], expected[OCTAVES];
     double others; /* the sum of the further units that they would have */
     double terms;  /* the sum of their weights times their terms, where those are positive */
+    double stray, stray_logs; /* the weight of those whose margins have others, and times ln m */
 } singletons;
 
 /* Given the smaller margin's m other units, their count in the bin is binomial. */
@@ -124,6 +128,10 @@ static void add_singleton(singletons *all, fdiv_margin_bin x, fdiv_margin_bin y,
     all->weight[octave] += weight;
     all->expected[octave] += weight * expected;
     all->others += odds * others;
+    if (others >= 1) {
+        all->stray += weight;
+        all->stray_logs += weight * ((double)octave - 30.5) * M_LN2;
+    }
     if (rows->unit_size > 1)
         all->terms += weight * fmax(log(weight * total / (x.weight * y.weight)) +
                                         fdiv_digamma_less_log(1) - fdiv_digamma_less_log(x.units) -
@@ -156,6 +164,12 @@ static void correct_for_singletons(const search *at, const singletons *all, doub
             tails += share * (fabs(mean - 1) < 1e-6 ? 1 : log(mean) / (mean - 1));
             found->sparse += share;
         }
+    found->stray = all->stray / total;
+    if (all->stray > 0) {
+        double log_mean = all->stray_logs / all->stray;
+        found->stray_terms = found->stray * (-EULER - log_mean -
+                                             scaled_exponential_integral(excess * exp(log_mean)));
+    }
     double unevenness =
         fdiv_clamp((found->value - correction) / FDIV_TUNED(grid_uneven_nats), 0, 1);
     /* A unit of many rows is in many bins, so those with two units tell little. A bin with one unit
@@ -211,7 +225,7 @@ static const histogram *measure(search *at, size_t a, size_t b)
     sum += fdiv_weighted_digamma(total, total * total / rows->square);
     *found = (histogram){true, at->in.residuals && a == 0,
                          (sum - margin_term(at, 0, a) - margin_term(at, 1, b)) / total,
-                         freedom / 2 * fdiv_square(effect / total), 0};
+                         .variance = freedom / 2 * fdiv_square(effect / total)};
     correct_for_singletons(at, &single, (double)doubles, found);
     return found;
 }
@@ -284,19 +298,25 @@ static fdiv_status climb(fdiv_job *job, search *at, bool refines, size_t best[2]
     return FDIV_OK;
 }
 
+/* Whether each value of an axis has a bin of its own. */
+static bool is_complete_at(const search *at, const size_t levels[2], int which)
+{
+    return levels[which] == at->finest[which] &&
+           (which ? at->in.y->is_complete && !at->in.residuals : at->in.x->is_complete);
+}
+
 /* Each level adds a quarter as much as the last if the density is smooth, and half as much if it
  * has edges. That is the prior for the next step, which is then measured too. */
 static void extrapolate(search *at, const size_t levels[2], int which, fdiv_information_term *term)
 {
     size_t a = levels[0], b = levels[1], da = !which, db = (size_t)which;
-    bool is_last = levels[which] == at->finest[which];
-    if (is_last && (which ? at->in.y->is_complete && !at->in.residuals : at->in.x->is_complete))
+    if (is_complete_at(at, levels, which))
         return;
     const histogram *here = measure(at, a, b);
     double last = levels[which] ? fmax(here->value - measure(at, a - da, b - db)->value, 0) : 0;
     double next = FDIV_TUNED(grid_step_ratio) * last;
     double spread = FDIV_TUNED(grid_step_spread) * last + sqrt(here->variance) / 2;
-    if (!is_last) {
+    if (levels[which] < at->finest[which]) {
         const histogram *finer = measure(at, a + da, b + db);
         double doubted = doubt(finer) - doubt(here) +
                          FDIV_TUNED(grid_sparse_allowance) * (finer->sparse - here->sparse);
@@ -309,6 +329,22 @@ static void extrapolate(search *at, const size_t levels[2], int which, fdiv_info
                                       FDIV_TUNED(grid_most_decay)));
     term->unresolved += next * rest;
     term->allowance += (FDIV_TUNED(grid_allowance) * fmax(next, last / 2) + spread) * rest;
+}
+
+/* Where discrete columns nearly determine each other, a few stray rows cannot show how they are
+ * spread. As in Fano's inequality, they tell least if that is evenly over the empty bins, which are
+ * about 1 - exp(-I) of all. The value goes half way there, and the number of such rows is noisy
+ * too.
+ */
+static void allow_for_strays(const fdiv_fit_rows *rows, const histogram *found,
+                             fdiv_information_term *term)
+{
+    double one_row = rows->design_effect / rows->weight, empty = -expm1(-term->value);
+    double share = found->stray + 2 * one_row, loss = fmax(log(empty / share), 0);
+    double gap = empty * fmax(found->stray_terms + found->stray * loss, 0) / 2;
+    term->value -= gap;
+    term->merit -= gap;
+    term->noise += gap * gap / 2 + empty * share * one_row * loss * (loss + 2 * term->value);
 }
 
 static fdiv_status start_search(fdiv_job *job, fdiv_grid_input in, search **started)
@@ -330,7 +366,7 @@ static fdiv_status start_search(fdiv_job *job, fdiv_grid_input in, search **star
         at->weights = FDIV_NEW(job, double, rows);
         FDIV_TRY(fdiv_unit_tally_new(job, y_bins, rows, &at->tally));
     }
-    double digamma = -0.5772156649015329;
+    double digamma = -EULER;
     for (size_t count = 1; count < TABULATED; count++) {
         at->count_terms[count] = (double)count * digamma;
         digamma += 1 / (double)count;
@@ -360,6 +396,8 @@ fdiv_status fdiv_grid_search(fdiv_job *job, fdiv_grid_input input, fdiv_grid *gr
         grid->term = (fdiv_information_term){found->value, best, 0,
                                              FDIV_TUNED(grid_sparse_allowance) * found->sparse,
                                              found->variance};
+        if (is_complete_at(at, levels, 0) && is_complete_at(at, levels, 1))
+            allow_for_strays(input.rows, found, &grid->term);
         extrapolate(at, levels, 0, &grid->term);
         extrapolate(at, levels, 1, &grid->term);
     }

@@ -85,6 +85,22 @@ static void estimate_density(const fdiv_fit_rows *rows, const double *values, co
     }
 }
 
+/* Whether the units share many of the `distinct` values. Ties within a unit may be duplicates. */
+static fdiv_status ties_across_units(fdiv_job *job, const fdiv_fit_rows *rows, int variable,
+                                     const fdiv_axis *axis, size_t distinct, bool *has_ties)
+{
+    uint32_t *last_unit = FDIV_NEW(job, uint32_t, axis->codes->count); /* plus one */
+    double in_units = 0;
+    for (size_t i = 0; i < rows->rows; i++) {
+        uint32_t code = rows->codes[variable][i],
+                 unit = (rows->units ? rows->units[i] : (uint32_t)i) + 1;
+        in_units += fdiv_is_ranked(axis, code) && last_unit[code] != unit;
+        last_unit[code] = unit;
+    }
+    *has_ties = (double)distinct < 0.9 * in_units;
+    return FDIV_OK;
+}
+
 fdiv_status fdiv_own_scale(fdiv_job *job, const fdiv_fit_rows *rows, int variable,
                            const fdiv_axis *axis, fdiv_scale *scale)
 {
@@ -114,7 +130,9 @@ fdiv_status fdiv_own_scale(fdiv_job *job, const fdiv_fit_rows *rows, int variabl
     scale->entropy -= 0.5;
     scale->of_row = FDIV_NEW(job, double, rows->rows);
     fdiv_random random = fdiv_random_stream(job->seed, "ties", (uint64_t)variable);
-    step = (double)count < 0.9 * axis->bins[0][axis->atoms].units ? step / spread : 0;
+    bool is_rounded = false;
+    FDIV_TRY(ties_across_units(job, rows, variable, axis, count, &is_rounded));
+    step = is_rounded ? step / spread : 0;
     for (size_t i = 0; i < rows->rows; i++)
         scale->of_row[i] =
             scale->of_code[rows->codes[variable][i]] + (fdiv_random_uniform(&random) - 0.5) * step;

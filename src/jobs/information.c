@@ -133,6 +133,7 @@ static fdiv_status put_columns(fdiv_job *job, const information_job *at, fdiv_re
 
 static fdiv_status estimate_each(fdiv_job *job, information_job *at, fdiv_result *result)
 {
+    FDIV_TRY(fdiv_find_whole_duplicates(job, at->request.options, &at->read));
     at->notes = FDIV_NEW(job, fdiv_shared_state, at->read.widths[FDIV_X]);
     at->request.x_width = 1;
     fdiv_status status = estimate_columns(job, at);

@@ -1,6 +1,7 @@
 #include "jobs/information_input.h"
 
 #include "base/text.h"
+#include "data/duplicates.h"
 #include "data/find_units.h"
 #include "data/subsample.h"
 #include "inference/tuning.h"
@@ -208,6 +209,21 @@ fdiv_status fdiv_decide_paired_units(fdiv_job *job, const fdiv_options *options,
     *pair = before;
     job->shared->note_count = notes;
     return find_paired_units(job, options, x_width, FDIV_SEARCH_TIES_ARE_DATA, pair);
+}
+
+fdiv_status fdiv_find_whole_duplicates(fdiv_job *job, const fdiv_options *options,
+                                       fdiv_variables *read)
+{
+    if (!read->has_repeats || read->widths[FDIV_X] == 1 ||
+        (options->duplicates && strcmp(options->duplicates, "data") == 0))
+        return FDIV_OK;
+    fdiv_pair whole = read->paired;
+    fdiv_duplicates *found = FDIV_NEW(job, fdiv_duplicates, 1);
+    FDIV_TRY(shuffle_plainly(job, read->widths[FDIV_X], &whole));
+    FDIV_TRY(fdiv_find_duplicates(job, &whole, whole.side->rows, true, found));
+    if ((double)found->within[FDIV_P] < FDIV_TUNED(rare_rows_discrete) * (double)whole.side->rows)
+        read->paired.known_duplicates = found;
+    return FDIV_OK;
 }
 
 fdiv_status fdiv_read_variables(fdiv_job *job, const fdiv_options *options,

@@ -19,6 +19,10 @@ fdiv_status fdiv_read_variables(fdiv_job *job, const fdiv_options *options,
                                 const fdiv_sample *const samples[FDIV_WITH_GIVEN],
                                 fdiv_variables *read);
 
+/* Whole rows show duplicates that two coarse columns do not. Keeps them for X's single columns. */
+fdiv_status fdiv_find_whole_duplicates(fdiv_job *job, const fdiv_options *options,
+                                       fdiv_variables *read);
+
 /* Sets the units of such a pair, or of some of its columns, and makes Q repeat P. */
 fdiv_status fdiv_decide_paired_units(fdiv_job *job, const fdiv_options *options, size_t x_width,
                                      bool has_repeats, fdiv_pair *pair);

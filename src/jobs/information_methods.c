@@ -184,11 +184,36 @@ static fdiv_status estimate_again(fdiv_job *job, const void *request, fdiv_input
     return estimate(job, &(estimation){&again, &paired, .found = &found});
 }
 
+/* Blocks of a sorted table hide what only its ties and neighbours show. */
+static fdiv_status read_as_sorted(fdiv_job *job, const fdiv_information_request *request,
+                                  fdiv_pair paired, fdiv_information *found)
+{
+    size_t count = request->divergences.count;
+    fdiv_information plain = {.intervals = FDIV_NEW(job, fdiv_interval_estimate, count)};
+    paired.units = *paired.units_as_sorted;
+    FDIV_TRY(estimate(job, &(estimation){request, &paired, .found = &plain}));
+    bool is_shown = false;
+    for (size_t i = 0; i < count; i++)
+        is_shown |= found->intervals[i].low > 0;
+    for (size_t i = 0; i < count; i++) {
+        fdiv_interval_estimate *it = &found->intervals[i], blocks = *it;
+        *it = is_shown ? plain.intervals[i] : blocks;
+        it->low = fmin(blocks.low, plain.intervals[i].low);
+        it->high = fmax(blocks.high, plain.intervals[i].high);
+        it->lower_bound = blocks.lower_bound > it->low ? it->low : blocks.lower_bound;
+    }
+    if (is_shown)
+        memcpy(found->learners, plain.learners, sizeof found->learners);
+    return FDIV_OK;
+}
+
 fdiv_status fdiv_estimate_information(fdiv_job *job, const fdiv_information_request *request,
                                       const fdiv_pair *paired, fdiv_information *found)
 {
     fdiv_arena mark = job->arena;
     FDIV_TRY(estimate(job, &(estimation){request, paired, .found = found}));
+    fdiv_arena_rewind(&job->arena, mark);
+    FDIV_TRY(paired->units_as_sorted ? read_as_sorted(job, request, *paired, found) : FDIV_OK);
     fdiv_arena_rewind(&job->arena, mark);
     return fdiv_cover_other_readings(job, (fdiv_input){.pair = paired}, estimate_again, request,
                                      request->divergences.count, found->intervals);

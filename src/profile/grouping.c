@@ -276,7 +276,7 @@ fdiv_status fdiv_batch_find_repeats(fdiv_job *job, fdiv_batch *batch)
     for (size_t j = 0; j < head.width; j++)
         head.side[FDIV_Q].values[j] = fdiv_all_missing();
     fdiv_duplicates found;
-    FDIV_TRY(fdiv_find_duplicates(job, &head, searched_rows, &found));
+    FDIV_TRY(fdiv_find_duplicates(job, &head, searched_rows, false, &found));
     batch->grouping.has_ties |= found.tied > FDIV_TUNED(groups_many_ties);
     batch->grouping.has_repeats |= found.within[FDIV_P] > 0;
     for (size_t j = 0; found.within[FDIV_P] && found.are_consecutive && j < head.width; j++)

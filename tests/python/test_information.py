@@ -6,6 +6,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import signal
 
 import fdiv
 from fdiv import mutual_information
@@ -37,9 +38,13 @@ def entropy(labels):
     return -shares @ np.log(shares)
 
 
-def fast_sine(rng):
-    x = rng.uniform(-np.pi, np.pi, 2000)
-    return x, np.sin(20 * x) + 0.1 * rng.normal(size=2000)
+def fast_sine(rng, rows=2000):
+    x = rng.uniform(-np.pi, np.pi, rows)
+    return x, np.sin(20 * x) + 0.1 * rng.normal(size=rows)
+
+
+def autoregressive(rng, rows, phi):
+    return signal.lfilter([np.sqrt(1 - phi**2)], [1, -phi], rng.normal(size=rows + 500))[500:]
 
 
 # ---- One column against one -------------------------------------------------------------------
@@ -69,13 +74,26 @@ def test_a_fast_sine_is_found_beside_noise(rng, others):
     assert covers(result, 1.7)
 
 
-def test_dependence_that_is_no_function(rng):
-    """On a checkerboard of 6 by 6, either column halves the other's range."""
-    x, y = rng.uniform(0, 6, (2, 6000))
-    kept = (x.astype(int) + y.astype(int)) % 2 == 0
-    result = mutual_information(x[kept], y[kept])
-    assert result.value == pytest.approx(np.log(2), abs=0.12)
-    assert covers(result, np.log(2))
+@pytest.mark.parametrize("rows", [100, 200])
+def test_a_sine_too_fast_for_its_rows_is_within_the_interval(rng, rows):
+    results = [mutual_information(*fast_sine(rng, rows)) for _ in range(200)]
+    assert sum(covers(result, 1.7) for result in results) >= 170
+    assert np.mean([result.value for result in results]) > 0.4
+    unrelated = [mutual_information(*rng.normal(size=(2, rows))) for _ in range(200)]
+    assert sum(result.at_least for result in unrelated) <= 4
+
+
+@pytest.mark.parametrize("options", [{}, {"weights": np.linspace(1, 2, 1000)}])
+@pytest.mark.parametrize("squares", [3, 6, 7])
+def test_dependence_that_is_no_function(rng, squares, options):
+    """On a checkerboard, either column halves the other's range."""
+    x, y = rng.uniform(0, squares, (2, 2500))
+    kept = np.flatnonzero((x.astype(int) + y.astype(int)) % 2 == 0)[:1000]
+    black = np.indices((squares, squares)).sum(0) % 2 == 0
+    truth = 2 * entropy(np.nonzero(black)[0]) - np.log(black.sum())
+    result = mutual_information(x[kept], np.exp(y[kept]), **options)
+    assert result.value == pytest.approx(truth, abs=0.05)
+    assert covers(result, truth)
 
 
 @pytest.mark.parametrize("shape", [lambda t: (t, 2 * t), lambda t: (np.cos(t), np.sin(t))])
@@ -221,6 +239,19 @@ def test_whole_numbers_against_the_same_as_text(rng, spell):
     assert result.duplicates[0] == 0
 
 
+@pytest.mark.parametrize(("rows", "labels", "errors"), [(100, 20, 0.05), (200, 30, 0.03)])
+def test_nearly_identical_text_is_covered(rng, rows, labels, errors):
+    def draw():
+        x = rng.integers(labels, size=rows)
+        y = (x + rng.integers(1, labels, rows) * (rng.random(rows) < errors)) % labels
+        return mutual_information(*np.char.add("k", np.array([x, y]).astype(str)))
+
+    truth = (
+        np.log(labels) + (1 - errors) * np.log1p(-errors) + errors * np.log(errors / (labels - 1))
+    )
+    assert sum(covers(draw(), truth) for _ in range(200)) >= 178
+
+
 def test_resampled_whole_numbers_are_still_duplicates(rng):
     x, y = rng.integers(5000, size=(2, 200))[:, rng.integers(200, size=2000)]
     result = mutual_information(x, y)
@@ -234,6 +265,85 @@ def test_blobs_in_many_columns_against_their_label(rng):
     result = mutual_information(np.maximum(x - 1, 0), label)
     assert result.value == pytest.approx(np.log(10), abs=0.06)
     assert result.interval[1] <= np.log(10) + 1e-12
+
+
+# ---- Order and ties ---------------------------------------------------------------------------
+
+
+def test_a_table_that_is_grouped_by_a_compared_label(rng):
+    """As the Palmer penguins are: by species, and within those by year and island."""
+    species = np.repeat(["Adelie", "Gentoo", "Chinstrap"], [152, 124, 68])
+    islands = ["Torgersen", "Biscoe", "Dream"] + ["Biscoe", "Torgersen", "Dream"] * 2
+    island = np.repeat([*islands, "Biscoe", "Dream"], [20, 10, 20, 18, 16, 16, 16, 16, 20, 124, 68])
+    for result in (mutual_information(island, species), mutual_information(species, island)):
+        assert result.value == pytest.approx(0.52, abs=0.01)
+        assert result.interval[0] > 0
+        assert "sorted by" in result.notes[-1]
+
+
+@pytest.mark.parametrize("pieces", [1, 3])
+def test_sorting_by_a_compared_number_keeps_the_value(rng, pieces):
+    """Ties are sorted by the other column, which makes neighbours alike."""
+    x, y = correlated(rng, 6000, 0.8)
+    x = x.round(2)
+    order = np.lexsort((y, x, rng.integers(pieces, size=6000)))
+    result = mutual_information(x[order], y[order])
+    assert result.value == pytest.approx(mutual_information(x, y).value, abs=0.02)
+    assert 0.3 < result.interval[0] < nats(0.8) < result.interval[1] < 0.8
+
+
+def test_the_month_tells_about_a_seasonal_series(rng):
+    month = np.arange(12_000) // 500 % 12
+    warmth = 2 * np.cos(month * np.pi / 6) + autoregressive(rng, 12_000, 0.9)
+    result = mutual_information(month, warmth)
+    assert result.value == pytest.approx(0.54, abs=0.08)
+    assert result.interval[0] > 0.2
+
+
+@pytest.mark.parametrize("phi", [0.9, 0.99])
+@pytest.mark.parametrize("other", ["series", "groups", "calendar"])
+def test_a_series_tells_nothing_about_an_independent_column(rng, other, phi):
+    keys = {"groups": np.arange(2000) // 400, "calendar": np.arange(2000) // 50 % 12}
+    results = [
+        mutual_information(
+            keys.get(other, autoregressive(rng, 2000, phi)), autoregressive(rng, 2000, phi)
+        )
+        for _ in range(40)
+    ]
+    assert sum(result.interval[0] > 0 for result in results) <= 5
+    assert np.median([result.value for result in results]) == 0
+
+
+def test_ties_of_common_values_are_no_duplicates(rng):
+    """As with diamonds: some weights are popular, and those are often sold at list prices."""
+    popular = rng.random(5000) < 0.5
+    carat = np.where(
+        popular, rng.choice([0.3, 0.31, 0.4, 0.5, 0.7], 5000), rng.uniform(0.3, 3, 5000)
+    )
+    rate = np.where(
+        popular, 1000 + 13 * rng.integers(150, size=5000), rng.uniform(1000, 3000, 5000)
+    )
+    carat, price = carat.round(2), (carat * rate).round()
+    result = mutual_information(carat, price)
+    assert result.duplicates[0] == 0
+    assert result.value == mutual_information(carat, price, duplicates="data").value
+
+
+def test_a_label_that_determines_a_number_makes_no_duplicates(rng):
+    airport = rng.integers(150, size=600)
+    result = mutual_information(np.char.add("k", airport.astype(str)), rng.random(150)[airport])
+    assert result.duplicates[0] == 0
+    assert result.value == pytest.approx(entropy(airport), abs=0.15)
+
+
+def test_duplicates_of_rounded_rows_are_no_information(rng):
+    rows = (rng.normal(size=(4000, 4)) * [100, 10, 1, 100]).round()
+    rows = rows[rng.permutation(np.r_[:4000, :1200])]
+    found = [mutual_information(rows[:, 0], rows[:, 1])]
+    found += mutual_information(rows[:, 1:], rows[:, 0], each=True).values()
+    for result in found:
+        assert result.duplicates[0] > 0.2
+        assert result.value < 0.01
 
 
 # ---- Each column ------------------------------------------------------------------------------
@@ -320,7 +430,8 @@ def test_labels_that_share_a_cause_are_conditionally_independent(rng):
 def test_conditioning_can_reveal_dependence(rng):
     x, z = rng.integers(2, size=(2, 1000))
     assert mutual_information(x, x ^ z).value < 0.01
-    assert mutual_information(x, x ^ z, given=z).value == pytest.approx(np.log(2), abs=0.03)
+    values = [mutual_information(x, x ^ z, given=z, seed=seed).value for seed in range(4)]
+    assert np.mean(values) == pytest.approx(np.log(2), abs=0.03)
 
 
 def test_given_takes_missing_values_text_and_weights(rng):
