@@ -2,12 +2,13 @@
 
     make tune                     # or: python bench/tune.py build/libtuning.so [--problems 600]
 
-Each problem is fitted many times, once, and the fits' figures are kept beside the library until that
-changes. The search then calls only the library's formula (src/ratio/interval.h).
+Each problem is drawn and fitted many times, and the fits' figures are kept beside the library until
+that changes. The search then calls only the library's formula (src/ratio/interval.h).
 
-The constants named value_* minimise the mean relative error. The others minimise the logarithm of each
-problem's mean width, plus a penalty for each problem that grows with the cube of its rate of misses. The
-penalty levels off, so that a difference which no learner can see does not widen every interval.
+The constants named value_* minimise the mean relative error. The others minimise the logarithm of
+each problem's mean width, plus a penalty for each problem that grows with the cube of its rate of
+misses. The penalty levels off, so that a difference which no learner can see does not widen every
+interval.
 """
 
 import argparse

@@ -8,7 +8,12 @@ static void standardise(const fdiv_formula *formula, size_t k, fdiv_operand x, s
                         size_t count, double *out)
 {
     const double centre = formula->centres[k], scale = formula->scales[k];
-    if (formula->is_raw)
+    if (formula->operation == FDIV_DERIVED_SUM_OF_SCORES)
+        for (size_t i = 0; i < count; i++) {
+            double raw = x.raw[first + i];
+            out[i] = isnan(raw) ? raw : (fdiv_normal_score(x.margin, raw) - centre) * scale;
+        }
+    else if (formula->is_raw)
         for (size_t i = 0; i < count; i++)
             out[i] = (x.raw[first + i] - centre) * scale;
     else
@@ -27,6 +32,7 @@ static void combine(fdiv_operation operation, const double *u, const double *v, 
 {
     switch (operation) {
     case FDIV_DERIVED_SUM:
+    case FDIV_DERIVED_SUM_OF_SCORES:
         for (size_t i = 0; i < count; i++)
             out[i] = (float)(u[i] + v[i]);
         break;

@@ -4,7 +4,8 @@
  *
  * a feature is the normal score of u + v, of u v, or of the angle or the radius of (u, v); or else
  * it is a multiple of sin u. A difference is such a sum, and a ratio is an angle about the origin.
- */
+ * In a sum of scores, a and b are the columns' own normal scores: where one column is nearly a
+ * monotone function of the other, their difference is the residual from that curve. */
 #ifndef FDIV_FEATURES_DERIVED_H
 #define FDIV_FEATURES_DERIVED_H
 
@@ -15,7 +16,8 @@ typedef enum {
     FDIV_DERIVED_PRODUCT,
     FDIV_DERIVED_ANGLE,
     FDIV_DERIVED_RADIUS,
-    FDIV_DERIVED_WAVE
+    FDIV_DERIVED_WAVE,
+    FDIV_DERIVED_SUM_OF_SCORES
 } fdiv_operation;
 
 typedef struct {
@@ -27,7 +29,8 @@ typedef struct {
 
 typedef struct {
     fdiv_formula formula;
-    fdiv_normal_scores scores; /* a wave has none */
+    fdiv_normal_scores scores;     /* a wave has none */
+    fdiv_normal_scores margins[2]; /* of the columns; only a sum of scores has them */
 } fdiv_derived;
 
 enum { FDIV_MOST_DERIVED = 8 };
@@ -36,6 +39,7 @@ enum { FDIV_MOST_DERIVED = 8 };
 typedef struct {
     const double *raw;
     const float *mapped;
+    const fdiv_normal_scores *margin; /* for a sum of scores */
 } fdiv_operand;
 
 /* The formula's values, before normal scores. They are NaN where a raw value is missing. */

@@ -114,12 +114,38 @@ static void add_pair(search *at, size_t a, size_t b)
         at->candidates[at->candidate_count++].formula = formulas[k];
 }
 
+static fdiv_status fit_margin(fdiv_job *job, search *at, size_t column)
+{
+    fdiv_normal_scores *margin = &at->all.margins[column];
+    if (margin->count > 0)
+        return FDIV_OK;
+    fdiv_arena mark = job->arena;
+    size_t rows = at->all.rows;
+    double *room = FDIV_NEW(job, double, 2 * rows);
+    fdiv_normal_scores_fit_finely(
+        fdiv_sort_few(fdiv_step_operand(&at->all, column).raw, rows, rows, room), margin);
+    fdiv_arena_rewind(&job->arena, mark);
+    return FDIV_OK;
+}
+
+static fdiv_status add_sum_of_scores(fdiv_job *job, search *at, size_t a, size_t b)
+{
+    FDIV_TRY(fit_margin(job, at, a));
+    FDIV_TRY(fit_margin(job, at, b));
+    at->candidates[at->candidate_count++].formula =
+        (fdiv_formula){FDIV_DERIVED_SUM_OF_SCORES,
+                       true,
+                       {a, b},
+                       .scales = {1, copysign(1, -correlation(at, a, b))}};
+    return FDIV_OK;
+}
+
 /* Among many columns, each is paired only with the one that is most correlated with it. */
 static fdiv_status list_candidates(fdiv_job *job, search *at)
 {
     size_t width = at->all.mapped.width, nearest[most_columns];
     bool is_narrow = width <= all_pairs_columns;
-    at->candidates = FDIV_NEW(job, candidate, FORMULAS * width * (is_narrow ? width / 2 : 1));
+    at->candidates = FDIV_NEW(job, candidate, (FORMULAS + 1) * width * (is_narrow ? width / 2 : 1));
     for (size_t a = 0; a < width; a++) {
         nearest[a] = (a + 1) % width;
         for (size_t b = 0; b < width; b++)
@@ -129,9 +155,13 @@ static fdiv_status list_candidates(fdiv_job *job, search *at)
             fdiv_step_gain(job->isa, &at->screen, fdiv_step_operand(&at->screen, a).mapped, NULL);
     }
     for (size_t a = 0; a < width; a++)
-        for (size_t b = 0; b < a; b++)
-            if (is_narrow || nearest[a] == b || nearest[b] == a)
-                add_pair(at, a, b);
+        for (size_t b = 0; b < a; b++) {
+            if (!is_narrow && nearest[a] != b && nearest[b] != a)
+                continue;
+            add_pair(at, a, b);
+            if (fabs(correlation(at, a, b)) > FDIV_TUNED(derived_collinear))
+                FDIV_TRY(add_sum_of_scores(job, at, a, b));
+        }
     return FDIV_OK;
 }
 
@@ -171,15 +201,16 @@ static fdiv_status seek_wave(fdiv_job *job, search *at, size_t column)
     return FDIV_OK;
 }
 
-/* The first tasks seek a wave in each column, and the rest screen the formulas of each pair. */
+/* The first tasks seek a wave in each column, and the rest screen a few formulas each. */
 static fdiv_status screen(fdiv_job *job, void *context, size_t index)
 {
     search *at = context;
     size_t width = at->all.mapped.width;
     if (index < width)
         return seek_wave(job, at, index);
-    candidate *first = at->candidates + (index - width) * FORMULAS;
-    for (candidate *it = first; it < first + FORMULAS; it++) {
+    size_t first = (index - width) * FORMULAS,
+           end = fdiv_min(first + FORMULAS, at->candidate_count);
+    for (candidate *it = at->candidates + first; it < at->candidates + end; it++) {
         float x[FDIV_THIN_ROWS];
         fdiv_step_evaluate(&at->screen, &it->formula, x);
         it->merit = fdiv_step_gain(job->isa, &at->screen, x, NULL) -
@@ -243,9 +274,11 @@ static fdiv_status measure_merit(fdiv_job *job, void *context, size_t index)
 static void refine(fdiv_isa isa, const search *at, fdiv_formula *formula, float *x)
 {
     double best = fdiv_step_gain(isa, &at->all, x, NULL);
+    bool is_sum =
+        formula->operation == FDIV_DERIVED_SUM || formula->operation == FDIV_DERIVED_SUM_OF_SCORES;
     static const double steps[] = {0.2, 0.1, 0.05, 0.025};
     for (const double *step = steps; step < steps + FDIV_COUNT(steps); step++)
-        for (size_t k = formula->operation == FDIV_DERIVED_SUM ? 2 : 0; k < 3; k++)
+        for (size_t k = is_sum ? 2 : 0; k < 3; k++)
             for (int sign = -1; sign <= 1;) {
                 fdiv_formula moved = *formula;
                 if (k < 2)
@@ -266,8 +299,10 @@ static void refine(fdiv_isa isa, const search *at, fdiv_formula *formula, float 
 
 static void add_derived(const search *at, fdiv_formula formula, fdiv_derived *derived)
 {
-    for (size_t k = 0; k < 2; k++)
+    for (size_t k = 0; k < 2; k++) {
+        derived->margins[k] = at->all.margins[formula.columns[k]];
         formula.columns[k] = at->columns[formula.columns[k]];
+    }
     derived->formula = formula;
 }
 
@@ -333,7 +368,8 @@ fdiv_status fdiv_derived_search(fdiv_job *job, const fdiv_pair *pair, const fdiv
     fdiv_arena mark = job->arena;
     search *at = FDIV_NEW(job, search, 1);
     at->all = (fdiv_step_fit){numbers, .rows = total,
-                              .steps = total > FDIV_THIN_ROWS ? FDIV_MOST_STEPS : 16};
+                              .steps = total > FDIV_THIN_ROWS ? FDIV_MOST_STEPS : 16,
+                              .margins = FDIV_NEW(job, fdiv_normal_scores, numbers.width)};
     at->norms = norms;
     at->design_effect = design_effect;
     at->least_gain = FDIV_TUNED(derived_least_gain) * design_effect;
@@ -342,7 +378,7 @@ fdiv_status fdiv_derived_search(fdiv_job *job, const fdiv_pair *pair, const fdiv
     FDIV_TRY(find_discriminant(job, at));
     FDIV_TRY(list_candidates(job, at));
     FDIV_TRY(list_products(job, at));
-    size_t tasks = numbers.width + at->candidate_count / FORMULAS;
+    size_t tasks = numbers.width + fdiv_pieces(at->candidate_count, FORMULAS);
     FDIV_TRY(fdiv_parallel(job, fdiv_workers(job, tasks, 5 * (double)(tasks * total)), tasks,
                            screen, at));
     shorten_list(at);

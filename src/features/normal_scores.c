@@ -28,6 +28,11 @@ static void add_knot(fdiv_sorted sample, size_t at, fdiv_normal_scores *scores)
     scores->knots[scores->count++] = (fdiv_knot){sample.values[at], score};
 }
 
+static size_t place_of(fdiv_sorted sample, double score)
+{
+    return (size_t)(fdiv_normal_cdf(score) * (double)sample.count);
+}
+
 /* An atom's neighbours are knots too, so that the atom stands apart from them. */
 void fdiv_normal_scores_fit(fdiv_sorted sample, fdiv_normal_scores *scores)
 {
@@ -36,8 +41,7 @@ void fdiv_normal_scores_fit(fdiv_sorted sample, fdiv_normal_scores *scores)
     double atom_share = FDIV_TUNED(knot_atom_share) + 2.5 / (double)sample.count;
     scores->count = 0;
     for (int step = -FDIV_KNOT_STEPS; step <= FDIV_KNOT_STEPS; step++) {
-        double share = fdiv_normal_cdf((double)step / steps_per_deviation);
-        size_t at = (size_t)(share * (double)sample.count);
+        size_t at = place_of(sample, (double)step / steps_per_deviation);
         ties run = ties_of(sample, at);
         bool is_atom = fdiv_is_atom(sample, run.end - run.first, atom_share);
         if (is_atom && run.first > 0)
@@ -46,6 +50,15 @@ void fdiv_normal_scores_fit(fdiv_sorted sample, fdiv_normal_scores *scores)
         if (is_atom)
             add_knot(sample, run.end, scores);
     }
+}
+
+void fdiv_normal_scores_fit_finely(fdiv_sorted sample, fdiv_normal_scores *scores)
+{
+    double zero = 0;
+    sample = sample.count ? sample : (fdiv_sorted){&zero, 1};
+    scores->count = 0;
+    for (int step = -3 * FDIV_KNOT_STEPS; step <= 3 * FDIV_KNOT_STEPS; step++)
+        add_knot(sample, place_of(sample, (double)step / (3 * steps_per_deviation)), scores);
 }
 
 /* Past the last knot, scores grow with the logarithm of the distance. */

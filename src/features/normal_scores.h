@@ -22,6 +22,9 @@ typedef struct {
 
 void fdiv_normal_scores_fit(fdiv_sorted sample, fdiv_normal_scores *scores);
 
+/* With three times the knots, but none beside an atom. */
+void fdiv_normal_scores_fit_finely(fdiv_sorted sample, fdiv_normal_scores *scores);
+
 /* For any x but NaN. */
 float fdiv_normal_score(const fdiv_normal_scores *scores, double x);
 

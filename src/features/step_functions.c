@@ -63,8 +63,11 @@ fdiv_status fdiv_step_fit_thin(fdiv_job *job, const fdiv_step_fit *all, fdiv_ste
     size_t rows = fdiv_min(all->rows, FDIV_THIN_ROWS), width = all->mapped.width;
     size_t pitch = fdiv_round_up(rows, FDIV_MAX_LANES);
     float *mapped = FDIV_NEW(job, float, (width + 1) * pitch), *side = mapped + width * pitch;
-    *thin = (fdiv_step_fit){
-        {mapped, pitch, width, pitch}, FDIV_NEW(job, double, width *pitch), rows, .steps = 12};
+    *thin = (fdiv_step_fit){{mapped, pitch, width, pitch},
+                            FDIV_NEW(job, double, width *pitch),
+                            rows,
+                            .steps = 12,
+                            .margins = all->margins};
     for (size_t i = 0; i < rows; i++) {
         size_t row = i * all->rows / rows;
         side[i] = all->fit.side[row];

@@ -15,11 +15,13 @@ typedef struct {
     size_t rows;  /* without the padding */
     size_t steps; /* a multiple of 4; the last is for rows without a value */
     fdiv_logistic fit;
+    fdiv_normal_scores *margins; /* of each column; one without knots is not yet fitted */
 } fdiv_step_fit;
 
 static inline fdiv_operand fdiv_step_operand(const fdiv_step_fit *of, size_t column)
 {
-    return (fdiv_operand){of->raw + column * of->mapped.pitch, fdiv_feature(of->mapped, column)};
+    return (fdiv_operand){of->raw + column * of->mapped.pitch, fdiv_feature(of->mapped, column),
+                          &of->margins[column]};
 }
 
 /* Starts the fit, given the rows' sides, at the share of P. */

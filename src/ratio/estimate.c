@@ -201,6 +201,7 @@ static fdiv_status find_figures(fdiv_job *job, workspace *at, double confidence,
     FDIV_TRY(measure(job, at, false, &seen));
     figures->seen = fdiv_to_common_scale(divergence, seen.mean);
     figures->error = seen.error;
+    figures->variational = fdiv_to_common_scale(divergence, variational(at));
     figures->at_least = may_be_infinite(at, FDIV_P) || may_be_infinite(at, FDIV_Q);
     /* Every divergence is 0 if any is, so one likelihood ratio decides whether intervals have 0. */
     figures->is_different = figures->evidence > FDIV_TUNED(evidence_margin) - log1p(-confidence);

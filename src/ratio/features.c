@@ -103,7 +103,7 @@ static void compute_derived(const fdiv_features *features, const fdiv_table *tab
             size_t j = it->formula.columns[o];
             operands[o] = (fdiv_operand){
                 it->formula.is_raw ? fdiv_values_read(table->values[j], rows, buffers[o]) : NULL,
-                out + features->map.column[j].first * pitch};
+                out + features->map.column[j].first * pitch, &it->margins[o]};
         }
         fdiv_derived_apply(it, operands[0], operands[1], rows.count,
                            out + (features->layout.derived.first + k) * pitch);

@@ -37,17 +37,30 @@ static double beyond_chance(const fdiv_figures *at, double tail, double rows_by_
                 0);
 }
 
-/* The noise of the folds' models hides half of their variance from the plug-in sum. The moments
- * fill in where they are significant and the critic has seen little. */
-static double find_value(const fdiv_figures *at, const fdiv_fitted *c)
+static double fade(double nats)
 {
-    double kept = 1 / (1 + exp(c->value_fade_rate * (c->value_fade_evidence - at->evidence)));
-    double missed = at->variance / 2 / (at->mean_kl + at->noise);
-    double chance = at->terms * fdiv_square(c->value_moments_z * at->noise) / 2;
-    double square = fdiv_square(fmax(at->moments, 0)), room = at->noise * (at->terms + 2);
-    double excess = fdiv_clamp(at->moments - kept * at->moments_seen, 0, room) * square /
-                    (square + chance + 1e-300) * room / (room + at->moments_seen);
-    return kept * at->seen * (1 + fmin(missed, 0.5)) + c->value_moments * excess +
+    return 1 / (1 + exp(-FDIV_TUNED(value_fade_rate) * nats));
+}
+
+/* Noise in the ratio raises the plug-in sum of an f with a kink, and lowers the variational form by
+ * about as much. For any f, it also hides half of its variance from the sum. */
+static double critic_value(const fdiv_divergence *divergence, const fdiv_figures *at)
+{
+    double between = fdiv_square((sqrt(at->seen) + sqrt(at->variational)) / 2);
+    double seen = isnan(divergence->curvature) ? fmin(between, at->seen) : at->seen;
+    return seen * (1 + fmin(at->variance / (at->mean_kl + at->noise), 1) / 2);
+}
+
+/* The moments fill in where the critic has little evidence. Theirs is the log likelihood ratio of a
+ * variance of 1 + u in each of the terms. */
+static double find_value(const fdiv_divergence *divergence, const fdiv_figures *at,
+                         const fdiv_fitted *c)
+{
+    double terms = fmax(at->terms, 1), u = 2 * fmax(at->moments, 0) / at->noise / terms;
+    double of_moments = fdiv_clamp(at->moments, 0, 4 * at->noise * (at->terms + 2)) *
+                        fade(terms * (u - log1p(u)) / 2 - c->value_moments_evidence);
+    double kept = fade(at->evidence - c->value_evidence);
+    return kept * critic_value(divergence, at) + (1 - kept) * c->value_moments * of_moments +
            c->value_tail * beyond_chance(at, at->tail, c->value_tail_chance);
 }
 
@@ -56,7 +69,7 @@ static double find_value(const fdiv_figures *at, const fdiv_fitted *c)
 static double unseen(const fdiv_figures *at, const fdiv_fitted *c)
 {
     double excess = c->high_moments * at->moments - at->moments_seen;
-    double reach = fdiv_square(FDIV_TUNED(moments_quantile) * at->t) * at->noise;
+    double reach = fdiv_square(c->high_moments_error * at->t) * at->noise;
     double u =
         excess + reach + sqrt(fmax(reach * (reach + 2 * excess + at->terms * at->noise / 2), 0));
     return fmax(fmin(u, c->high_most_unseen * at->noise * (at->terms + 8)),
@@ -75,12 +88,12 @@ static double missed(const fdiv_figures *at, const fdiv_fitted *c)
 void fdiv_find_interval(const fdiv_divergence *divergence, const fdiv_figures *at,
                         const fdiv_fitted *c, fdiv_interval_estimate *estimate)
 {
-    double value = find_value(at, c);
+    double value = find_value(divergence, at, c);
     double sampling = fdiv_square(sqrt(at->seen) + c->high_error * at->t * at->error) - at->seen;
     double others = fdiv_square(sampling) + fdiv_square(unseen(at, c)) +
                     fdiv_square(missed(at, c)) + fdiv_square(c->high_past * at->t * at->past);
-    double tail = at->tail * (FDIV_TUNED(far_tail_margin) +
-                              FDIV_TUNED(far_tail_few_rows) * at->t / sqrt(at->tail_rows + 0.5));
+    double tail =
+        at->tail * (c->high_tail + c->high_tail_error * at->t / sqrt(at->tail_rows + 0.5));
     tail = beyond_chance(at, tail, c->high_tail_chance);
     double high = fmax(at->seen + sqrt(others + tail * tail), value);
 

@@ -15,6 +15,7 @@
 typedef struct {
     /* Of one divergence, on the common scale: */
     double seen, error;        /* the plug-in sum, and the standard error of its root */
+    double variational;        /* E_P f'(r) + E_Q [f(r) - r f'(r)] */
     double least, least_error; /* the same with clipped ratios, and at most the variational form */
     double tail;         /* what `seen` gains by the log ratio of a far tail (ratio/tails.h) */
     double tail_rows;    /* the independent rows in that tail */

@@ -57,9 +57,12 @@ static void code_derived(fdiv_codec *codec, const fdiv_schema *schema, fdiv_deri
 {
     fdiv_formula *formula = &derived->formula;
     size_t operation = formula->operation;
-    fdiv_code_size(codec, &operation, 0, FDIV_DERIVED_WAVE, "a derived feature's operation");
+    fdiv_code_size(codec, &operation, 0, FDIV_DERIVED_SUM_OF_SCORES,
+                   "a derived feature's operation");
     formula->operation = (fdiv_operation)operation;
     fdiv_code_flag(codec, &formula->is_raw);
+    bool has_margins = operation == FDIV_DERIVED_SUM_OF_SCORES;
+    fdiv_codec_require(codec, formula->is_raw || !has_margins, "a derived feature's operation");
     for (size_t k = 0; k < 2; k++) {
         fdiv_code_size(codec, &formula->columns[k], 0, schema->width - 1,
                        "a derived feature's column");
@@ -69,6 +72,8 @@ static void code_derived(fdiv_codec *codec, const fdiv_schema *schema, fdiv_deri
                          "a derived feature's centre");
         fdiv_code_within(codec, &formula->scales[k], -DBL_MAX, DBL_MAX,
                          "a derived feature's scale");
+        if (has_margins)
+            fdiv_code_normal_scores(codec, &derived->margins[k]);
     }
     if (operation != FDIV_DERIVED_WAVE)
         fdiv_code_normal_scores(codec, &derived->scores);

@@ -2,6 +2,7 @@
 
 #include "base/algebra.h"
 #include "base/numeric.h"
+#include "ratio/scores.h"
 
 /* The moments of more numbers than this are counted, and not measured. */
 enum { most_numbers = 24, most_area = (most_numbers + 1) * (most_numbers + 1) };
@@ -120,7 +121,7 @@ static void combine(double *differences, size_t size, const double *precisions, 
             squares += product * product;
         }
     double variance = fmax(squares - 2 * sum * sum / (n * (n - 1)), 0) * 2 / (n * (n - 3));
-    moments->kl = products / pairs / 2;
+    moments->kl = fabs(products / pairs) > FDIV_ROUNDING ? products / pairs / 2 : 0;
     moments->ideal_error = sqrt(moments->terms / pairs / 2);
     moments->error = sqrt(variance / pairs / 2);
 }

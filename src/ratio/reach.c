@@ -18,12 +18,12 @@ double fdiv_rows_past(const fdiv_score_counts *counts, int side, double others)
  * those just before. Where many do, a column or a direction may show that they only lie in a mode
  * which the other side's tail still covers. Failing that, nearly all of them must lie past the very
  * last, and the other side must be large enough for their absence from it to mean something. */
-static fdiv_status judge(fdiv_job *job, const fdiv_scores *scores, double design_effect, int side,
-                         fdiv_reach *reach)
+static fdiv_status judge(fdiv_job *job, const fdiv_scores *scores, double design_effect,
+                         double largest_design_effect, int side, fdiv_reach *reach)
 {
     const fdiv_score_counts *counts = &scores->counts;
     double rows = counts->rows[side], others = counts->rows[!side];
-    double by_chance = fmax(rows / others, 1) * design_effect;
+    double imbalance = fmax(rows / others, 1), by_chance = imbalance * design_effect;
     double past_all = fdiv_rows_past(counts, side, 0);
     double past_most = fdiv_rows_past(counts, side, FDIV_TUNED(abrupt_end_last_rows));
     double before = fdiv_rows_past(counts, side, FDIV_TUNED(abrupt_end_tail_rows)) - past_most;
@@ -37,14 +37,23 @@ static fdiv_status judge(fdiv_job *job, const fdiv_scores *scores, double design
     bool are_many = reach->is_apart || is_abrupt ||
                     (is_clear && reach->share_past > FDIV_TUNED(beyond_all_share));
     reach->overlap = are_many ? fmax(1 - past_most / rows, 0) : 1;
-    reach->is_outside = reach->is_apart;
-    if (!are_many || reach->is_apart)
+    /* The scores blur an end that few rows pass, which the column itself still shows. */
+    double in_column_by_chance = imbalance * fmax(design_effect, largest_design_effect);
+    reach->is_outside = reach->is_apart ||
+                        (reach->tail.is_outside &&
+                         reach->tail.surplus > FDIV_TUNED(abrupt_end_chance) * in_column_by_chance);
+    if (reach->is_outside)
         return FDIV_OK;
-    if (reach->tail.rows < past_all / 2) {
+    /* Fewer rows would lie far out along their own direction by chance. */
+    bool has_direction = past_all > FDIV_TUNED(abrupt_end_chance) * by_chance +
+                                        (double)scores->subfolds.pair->width * design_effect;
+    if ((are_many || has_direction) && reach->tail.rows < past_all / 2) {
         fdiv_tail along;
         FDIV_TRY(fdiv_tail_of_direction(job, scores->subfolds.pair, scores->of_row, side, &along));
         reach->tail = along.rows > reach->tail.rows ? along : reach->tail;
     }
+    if (!are_many)
+        return FDIV_OK;
     if (reach->tail.rows >= fmax(past_all, past_most / 2) / 2)
         reach->is_outside = reach->tail.is_outside;
     else
@@ -54,14 +63,15 @@ static fdiv_status judge(fdiv_job *job, const fdiv_scores *scores, double design
 }
 
 fdiv_status fdiv_measure_reach(fdiv_job *job, const fdiv_scores *scores, double design_effect,
-                               bool is_separated, fdiv_reach reach[FDIV_SIDES])
+                               double largest_design_effect, bool is_separated,
+                               fdiv_reach reach[FDIV_SIDES])
 {
     for (int side = 0; side < FDIV_SIDES; side++) {
         reach[side] = (fdiv_reach){.is_apart = is_separated};
         if (!is_separated)
             FDIV_TRY(fdiv_tail_of_columns(job, scores->subfolds.pair, scores->of_row, side,
                                           &reach[side].tail));
-        FDIV_TRY(judge(job, scores, design_effect, side, &reach[side]));
+        FDIV_TRY(judge(job, scores, design_effect, largest_design_effect, side, &reach[side]));
     }
     return FDIV_OK;
 }

@@ -16,7 +16,9 @@ typedef struct {
 /* How many of a side's rows score further out than all but `others` rows of the other side. */
 double fdiv_rows_past(const fdiv_score_counts *counts, int side, double others);
 
+/* The design effects are that of the scores, and the largest of any column. */
 fdiv_status fdiv_measure_reach(fdiv_job *job, const fdiv_scores *scores, double design_effect,
-                               bool is_separated, fdiv_reach reach[FDIV_SIDES]);
+                               double largest_design_effect, bool is_separated,
+                               fdiv_reach reach[FDIV_SIDES]);
 
 #endif

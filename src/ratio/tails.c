@@ -71,7 +71,7 @@ static double kish_rows(const fdiv_side_units *units)
 
 typedef struct {
     double excess, depth; /* of the side's rows in the tail, less what the other side's predict */
-    double rows, scores, outside; /* of the side's rows alone */
+    double rows, scores, outside, surplus; /* of the side's rows alone */
 } tail_sums;
 
 /* Adds the upper end of `sign` times the values. */
@@ -91,18 +91,21 @@ static void add_end(const fdiv_pair *pair, const fdiv_values values[FDIV_SIDES],
     /* A tail that is heavier than a normal one puts its own last row too deep. */
     double last_depth = depth_at(start + slope * (end.last[0] - threshold), count);
     double trust = FDIV_TUNED(far_tail_heavy) / fmax(last_depth, FDIV_TUNED(far_tail_heavy));
-    bool is_crowded = mean_excess(&end, fdiv_min(kept, VERY_LAST)) <=
-                      FDIV_TUNED(far_tail_crowded) * end.deviation;
-    double excess = 0, depths = 0, scale = kish_rows(&units[side]) / kish_rows(&units[!side]);
+    size_t very_last = fdiv_min(kept, VERY_LAST);
+    bool is_crowded = mean_excess(&end, very_last) <= FDIV_TUNED(far_tail_crowded) * end.deviation;
+    double surplus = 0, excess = 0, depths = 0,
+           scale = kish_rows(&units[side]) / kish_rows(&units[!side]);
     for (int s = 0; s < FDIV_SIDES; s++)
         for (size_t row = 0; row < units[s].rows; row++) {
             double x = sign * fdiv_value(values[s], row);
-            if (!(x > threshold) || isnan(usable(&units[s], values[s], row)))
-                continue;
-            double depth = depth_at(start + slope * (x - threshold), count);
-            if (depth <= 0 && x <= end.last[0])
+            if (!(x >= threshold) || isnan(usable(&units[s], values[s], row)))
                 continue;
             double weight = fdiv_effective_weight(&units[s], row) * (s == side ? 1 : -scale);
+            if (s == side && x >= end.last[very_last])
+                surplus += weight * (x > end.last[0] ? 1 : -FDIV_TUNED(abrupt_end_ratio));
+            double depth = x > threshold ? depth_at(start + slope * (x - threshold), count) : 0;
+            if (depth <= 0 && x <= end.last[0])
+                continue;
             excess += weight;
             depths += weight * trust * fdiv_clamp(depth, 0, FDIV_TUNED(far_tail_deepest));
             if (s != side)
@@ -112,6 +115,7 @@ static void add_end(const fdiv_pair *pair, const fdiv_values values[FDIV_SIDES],
             if (x > end.last[0] && (is_crowded || trust * depth > FDIV_TUNED(far_tail_deepest)))
                 sums->outside += weight;
         }
+    sums->surplus += fmax(surplus, 0);
     sums->excess += fmax(excess, 0);
     sums->depth += excess > 0 ? fmax(depths, 0) : 0;
 }
@@ -130,7 +134,7 @@ static fdiv_tail measure(const fdiv_pair *pair, const fdiv_values values[FDIV_SI
     double depth = fdiv_clamp(sums.depth / sums.excess, 1, FDIV_TUNED(far_tail_deepest));
     double crowding = sums.excess * kish_rows(&units[!side]) / kish_rows(&units[side]);
     return (fdiv_tail){sums.excess, log(crowding / depth) + depth - 2, sums.scores / sums.rows,
-                       sums.outside > sums.excess / 2};
+                       sums.surplus, sums.outside > sums.excess / 2};
 }
 
 /* Visits a side's rows run by run and column by column, which suits either order in memory. Without

@@ -1,4 +1,4 @@
-"""The default estimate's value and interval, from the limit of detection to rows past the reference."""
+"""The default estimate's value and interval, from the limit of detection to far tails."""
 
 import re
 import sys
@@ -11,11 +11,11 @@ from scipy import stats
 import fdiv
 from level import assert_level, slow_rate
 
-ROOT = Path(__file__).parents[2]
-sys.path.insert(0, str(ROOT / "bench"))
+sys.path.insert(0, str(Path(__file__).parents[2] / "bench"))
 import problems
 import zoo
 
+ROOT = Path(__file__).parents[2]
 MODE = problems.contaminated(0.05, np.array([4.0]), 0.5)
 
 
@@ -86,6 +86,19 @@ def test_a_kl_under_ln_m_has_a_finite_interval_though_many_rows_lie_past(mean, v
 def test_a_mode_far_outside_the_reference_is_at_least(rows, columns):
     (result,) = estimates(problems.contaminated(0.4, np.array([20.0]), 1), rows, "kl", 1, columns)
     assert result.at_least
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_few_rows_just_past_an_abrupt_end_are_at_least(seed):
+    p, q = np.random.default_rng(seed).random((2, 10_000, 2))
+    assert fdiv.estimate(p * [1.02, 1] - [0.01, 0], q, threads=1).at_least
+
+
+@pytest.mark.parametrize("draw", [stats.uniform(0, 0.1), stats.beta(1, 30), stats.beta(0.5, 1)])
+def test_rows_that_crowd_at_an_abrupt_end_are_not_past_it(draw):
+    rng = np.random.default_rng(0)
+    results = [fdiv.estimate(draw.rvs(2000, rng), rng.random(2000), threads=1) for _ in range(20)]
+    assert not any(it.at_least for it in results)
 
 
 def test_a_mode_along_no_column_has_a_finite_kl():

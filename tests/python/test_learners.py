@@ -76,6 +76,18 @@ def test_threads_change_nothing(name):
     assert fdiv.estimate(p, q, threads=1).value == fdiv.estimate(p, q, threads=3).value
 
 
+def test_the_residual_from_a_curve_with_bends():
+    """No sum or ratio of the two columns follows the curve."""
+    rng = np.random.default_rng(11)
+    x, noise = rng.uniform(0, 6, (2, ROWS)), rng.normal([[0.8], [0]], 1, (2, ROWS))
+    p, q = np.stack([x, x + np.sin(3 * x) / 4 + 0.02 * noise], -1)
+    p[0, 0] = np.nan
+    ratio = fdiv.density_ratio(p, q, threads=1)
+    assert gain(ratio.held_out) > 0.8 * gain(0.8 * noise - 0.32)
+    copy = fdiv.DensityRatio.from_bytes(ratio.to_bytes())
+    assert np.array_equal(copy.log_ratio(p), ratio.log_ratio(p))
+
+
 def test_derived_features_take_missing_and_huge_values():
     p, q, _ = tilted("difference", np.random.default_rng(7))
     p, q = p.copy(), q.copy()
