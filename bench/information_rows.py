@@ -144,6 +144,7 @@ def main() -> None:
     parser.add_argument("--correlations", nargs="+", type=float, help="in place of the usual ones")
     parser.add_argument("--rows", type=int, default=1000)
     parser.add_argument("--runs", type=int, default=200)
+    parser.add_argument("--first-run", type=int, default=0, help="for fresh seeds")
     asked = parser.parse_args()
     table("case", "correlation", "kl", "bias", "error", "width", "too low", "too high")
     for name, draw in CASES.items():
@@ -153,7 +154,7 @@ def main() -> None:
         are_labels = name.endswith(("a label", "two labels"))
         for rho in [0] if are_labels else asked.correlations or correlations:
             truth, runs = -np.log1p(-(rho**2)) / 2, []
-            for run in range(asked.runs):
+            for run in range(asked.first_run, asked.first_run + asked.runs):
                 rng = np.random.default_rng(seed_of(f"{name} {rho}", run))
                 x, y, options = draw(rng, asked.rows, rho)
                 found = fdiv.mutual_information(x, y, seed=run, threads=1, **options)

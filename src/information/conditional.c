@@ -251,6 +251,7 @@ fdiv_status fdiv_shuffle_given(fdiv_job *job, const fdiv_pair *paired, size_t x_
     bool *is_kept = FDIV_NEW(job, bool, joined.width);
     for (size_t j = x.count; j < joined.width; j++)
         is_kept[j] = true;
+    pairs->terms_a_row = residuals.terms_a_row;
     pairs->x_widths[0] = unswapped;
     pairs->x_widths[1] = unswapped - x.count;
     return fdiv_pair_select(job, &pairs->whole, is_kept, &pairs->without_x);

@@ -26,6 +26,7 @@ typedef struct {
      * indicators: propensity scores. Discrete columns have the first claim. */
     fdiv_values predictions[FDIV_MOST_PREDICTIONS];
     size_t predicted[FDIV_MOST_PREDICTIONS], prediction_count;
+    double terms_a_row; /* the most terms in a residual's regressions, over the fitted rows */
 } fdiv_residuals;
 
 /* Z is the columns of the pair's P from `first_given` on. */
@@ -41,6 +42,7 @@ fdiv_status fdiv_pair_neighbours(fdiv_job *job, const fdiv_pair *paired,
 typedef struct {
     fdiv_pair whole, without_x;
     size_t x_widths[2];
+    double terms_a_row; /* as in fdiv_residuals */
 } fdiv_conditional_pairs;
 
 /* P has the columns of X, of Y and of Z. */

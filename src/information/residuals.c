@@ -225,6 +225,15 @@ static fdiv_status find_groupings(fdiv_job *job, const fdiv_pair *paired, size_t
     return FDIV_OK;
 }
 
+/* Without the intercept. */
+static double terms_a_row(const fdiv_basis *at, const regression *it)
+{
+    double terms = 0;
+    for (size_t t = 1; t < at->size; t++)
+        terms += it->coefficients[t] != 0;
+    return terms / (double)at->sample.count;
+}
+
 /* Gives whether the values vary. */
 static bool standardise(float *values, size_t count)
 {
@@ -260,7 +269,12 @@ fdiv_status fdiv_regress_on_given(fdiv_job *job, const fdiv_pair *paired, size_t
         for (size_t k = 0; it->residuals && k < all.grouping_count; k++)
             FDIV_TRY(remove_classes(job, &all.groupings[k], rows, it->residuals));
     for (const regression *it = all.items; it < all.items + all.count; it++)
-        FDIV_TRY(it->residuals ? fit_spread(job, &all.basis, it) : FDIV_OK);
+        if (it->residuals) {
+            double of_mean = terms_a_row(&all.basis, it);
+            FDIV_TRY(fit_spread(job, &all.basis, it));
+            residuals->terms_a_row =
+                fmax(residuals->terms_a_row, of_mean + terms_a_row(&all.basis, it));
+        }
     FDIV_TRY(apply_fits(job, &all, rows, true));
     for (const regression *it = all.items; it < all.items + all.count; it++) {
         if (it->residuals) {

@@ -1,5 +1,6 @@
 #include "jobs/information_methods.h"
 
+#include "base/numeric.h"
 #include "information/bivariate.h"
 #include "information/conditional.h"
 #include "information/reduction.h"
@@ -121,6 +122,20 @@ static fdiv_status estimate_many_columns(fdiv_job *job, const estimation *at)
     return FDIV_OK;
 }
 
+/* A share `error` of the residuals' variance may be the regressions' own. It adds as much to their
+ * correlation if they share it, and dilutes that if they do not. Each end moves as it would for
+ * normal residuals, where exp(2 I) = 1 / (1 - rho^2). */
+static void allow_for_regressions(const fdiv_divergence *divergence, double error, double unnoticed,
+                                  fdiv_interval_estimate *it)
+{
+    double low = fdiv_shift_of_divergence(divergence, it->low) - error;
+    double odds = expm1(fmin(fdiv_square(fdiv_shift_of_divergence(divergence, it->value)), 100));
+    double diluted = -log1p(-fmin(2 * error * odds, 0.95));
+    double high = fdiv_shift_of_divergence(divergence, it->high);
+    it->low = low > 0 ? fmin(fdiv_divergence_of_shift(divergence, low), it->low) : 0;
+    it->high = fdiv_divergence_of_shift(divergence, hypot(high, sqrt(2 * unnoticed + diluted)));
+}
+
 /* The rows are matched only nearly, and by their values, so no bound is certified. */
 static fdiv_status estimate_given(fdiv_job *job, estimation *at)
 {
@@ -144,8 +159,8 @@ static fdiv_status estimate_given(fdiv_job *job, estimation *at)
         it->value = fmax(it->value - mismatch.value, it->low);
         /* For other divergences than kl, the chain rule's second term may hide the first. */
         it->high = fmax(it->high - (divergence->family == FDIV_F_kl ? mismatch.low : 0), it->value);
-        double shift = hypot(fdiv_shift_of_divergence(divergence, it->high), sqrt(2 * unnoticed));
-        it->high = fdiv_divergence_of_shift(divergence, shift);
+        allow_for_regressions(divergence, FDIV_TUNED(given_term_error) * pairs.terms_a_row,
+                              unnoticed, it);
         it->lower_bound = NAN;
     }
     return FDIV_OK;
