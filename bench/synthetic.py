@@ -11,19 +11,20 @@ docs/synthetic.md come from the others.
 
 import argparse
 import functools
+import itertools
 import time
 import zlib
 
 import numpy as np
 import pandas as pd
-import real_tables
 from scipy import ndimage
 from sklearn.datasets import load_digits
 from sklearn.metrics import pairwise_distances
 from sklearn.neighbors import NearestNeighbors
-from timing import row, table
 
 import fdiv
+import real_tables
+from timing import row, table
 
 OPTIONS = {"threads": 1}
 
@@ -36,7 +37,7 @@ def generators(name: str, runs: int, development: bool):
 
 
 def blobs(width: int, count: int, gap: float, freedom: float = 1e6, stretch: float = 1):
-    """Student or normal classes whose closest centres lie `gap` of their largest deviation apart."""
+    """Student or normal classes, whose closest centres lie `gap` deviations apart."""
 
     def make(rng):
         if width == 2:
@@ -118,7 +119,7 @@ def neighbour_precision_recall(fake, real, sizes=(3, 5, 10)):
     across = pairwise_distances(fake, real)
     of_fake, of_real = (np.sort(pairwise_distances(x))[:, sizes].T for x in (fake, real))
     return [
-        ((across <= real_radii).any(1).mean(), (across.T <= fake_radii).any(1).mean())
+        ((across <= real_radii).any(1).mean(), (fake_radii >= across.T).any(1).mean())
         for fake_radii, real_radii in zip(of_fake, of_real, strict=True)
     ]
 
@@ -228,6 +229,7 @@ COPIES = {
         "diamonds, a cell replaced": (rows_of("diamonds"), one_replaced, EVEN),
         "diamonds' labels, exact": (rows_of("diamonds", LABELS), exact, EVEN),
         "diamonds in 128, noise 0.05": (embedded("diamonds", 128), jittered(0.05), EVEN),
+        "diamonds in 128, noise 0.2": (embedded("diamonds", 128), jittered(0.2), SMALL_HOLDOUT),
         "8 answers, exact, uneven": (answers(8, 4), exact, SMALL_HOLDOUT),
         "2 normal, noise 0.001": (normal(2), jittered(0.001), EVEN),
         "5 normal, noise 0.05": (normal(5), jittered(0.05), SMALL_TRAINING),
@@ -255,7 +257,7 @@ COPIES = {
 def three_tables(source, sizes, rng):
     whole = source(rng, sum(sizes)).rename(columns=str)
     ends = np.cumsum([0, *sizes])
-    return [whole[a:b].reset_index(drop=True) for a, b in zip(ends, ends[1:], strict=False)]
+    return [whole[a:b].reset_index(drop=True) for a, b in itertools.pairwise(ends)]
 
 
 def report(fake, holdout, training):

@@ -75,11 +75,37 @@ static double farthest_square(const fdiv_nearest *nearest)
     return nearest->count > 0 ? nearest->squares[nearest->count - 1] : 0;
 }
 
-/* `typical` is the squared distance to compare with, or 0 for the row's own. */
-static double distance_ratio(const fdiv_nearest *nearest, double typical)
+/* For a row x with the match y, over its other neighbours z: 2 sum (x - y).(z - y) / sum |z - y|^2.
+ * That is 0 for a copy with any noise across the data, and near 1 for a row among the others. */
+static double displacement(fdiv_vectors vectors, const fdiv_nearest *nearest)
 {
-    double square = typical > 0 ? typical : farthest_square(nearest);
-    return square > 0 ? sqrt(nearest->squares[0] / square) : 1;
+    const float *match = vectors.at + nearest->rows[0] * vectors.pitch;
+    double gaps = 0, spread = 0;
+    for (size_t k = 1; k < nearest->count; k++) {
+        const float *other = vectors.at + nearest->rows[k] * vectors.pitch;
+        gaps += nearest->squares[k] - nearest->squares[0];
+        for (size_t f = 0; f < vectors.width; f++)
+            spread += fdiv_square(other[f] - match[f]);
+    }
+    return spread > 0 ? fabs(1 - gaps / spread) : 1;
+}
+
+/* Each query's distance from its match, as a ratio. */
+static fdiv_status measure(fdiv_job *job, const matching *self, const fdiv_nearest *nearest,
+                           int grading, double *ratios)
+{
+    double *squares = FDIV_NEW(job, double, 2 * self->real_queries);
+    for (size_t i = 0; i < self->real_queries; i++)
+        squares[i] = farthest_square(&nearest[i]);
+    double typical = fdiv_quantile(fdiv_sort_finite(squares, self->real_queries), 0.5);
+    for (size_t i = 0; i < self->search.query_count; i++) {
+        double scale = grading == FDIV_TYPICAL_RATIO ? typical : farthest_square(&nearest[i]);
+        ratios[i] = sqrt(grading == FDIV_DISPLACEMENT ? displacement(self->search.vectors, &nearest[i])
+                         : scale > 0 && nearest[i].count > 0 ? nearest[i].squares[0] / scale
+                                                             : 1);
+        FDIV_TRY(fdiv_advance_at(job, i));
+    }
+    return FDIV_OK;
 }
 
 /* From the share of the real rows that have a closer match. */
@@ -98,19 +124,14 @@ static fdiv_status grade_queries(fdiv_job *job, const matching *self, const fdiv
                                  int grading, double limit)
 {
     size_t count = self->real_queries;
-    double *real = FDIV_NEW(job, double, 2 * count), typical = 0;
-    for (size_t i = 0; grading == FDIV_TYPICAL_SCALE && i < count; i++)
-        real[i] = farthest_square(&nearest[i]);
-    if (grading == FDIV_TYPICAL_SCALE)
-        typical = fdiv_quantile(fdiv_sort_finite(real, count), 0.5);
-    for (size_t i = 0; i < count; i++)
-        real[i] = distance_ratio(&nearest[i], typical);
+    double *ratios = FDIV_NEW(job, double, self->search.query_count);
+    FDIV_TRY(measure(job, self, nearest, grading, ratios));
+    double *real = memcpy(FDIV_NEW(job, double, 2 * count), ratios, count * sizeof *ratios);
     fdiv_sort(real, count, real + count);
     for (size_t i = 0; i < self->search.query_count; i++) {
-        double ratio = distance_ratio(&nearest[i], typical);
-        double closer = (double)fdiv_count_below(real, count, ratio);
+        double closer = (double)fdiv_count_below(real, count, ratios[i]);
         uint32_t grade =
-            ratio <= limit ? grade_of(closer / (double)self->matches->fresh_rows) : FDIV_GRADES;
+            ratios[i] <= limit ? grade_of(closer / (double)self->matches->fresh_rows) : FDIV_GRADES;
         fdiv_row_match *match = &self->of_query[grading][i];
         if (match->grade == 0 || grade <= match->grade)
             *match = (fdiv_row_match){nearest[i].rows[0], grade};
@@ -126,8 +147,9 @@ static fdiv_status match_by(fdiv_job *job, matching *self, fdiv_distance distanc
     fdiv_nearest *nearest = FDIV_NEW(job, fdiv_nearest, self->search.query_count);
     FDIV_TRY(fdiv_embed_rows(job, self->data, &self->map, distance, &self->search.vectors));
     FDIV_TRY(fdiv_find_nearest(job, &self->search, nearest));
-    FDIV_TRY(grade_queries(job, self, nearest, FDIV_LOCAL_SCALE, limit));
-    FDIV_TRY(is_euclidean ? grade_queries(job, self, nearest, FDIV_TYPICAL_SCALE, limit) : FDIV_OK);
+    for (int k = 0; k < FDIV_GRADINGS; k++)
+        if (is_euclidean || k == FDIV_LOCAL_RATIO)
+            FDIV_TRY(grade_queries(job, self, nearest, k, limit));
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;
 }

@@ -10,9 +10,13 @@
  * among each other. A match of grade FDIV_GRADES is no near copy. */
 enum { FDIV_GRADES = 11 };
 
-/* A distance is taken relative to the row's own neighbours, or to those of a typical real row. The
- * second suits noise of one size, in data of varying density. */
-enum { FDIV_LOCAL_SCALE, FDIV_TYPICAL_SCALE, FDIV_GRADINGS };
+/* The ways to measure how far a row is from its match. */
+enum {
+    FDIV_LOCAL_RATIO,   /* against its own other neighbours */
+    FDIV_TYPICAL_RATIO, /* against a typical real row's: for noise of one size, at any density */
+    FDIV_DISPLACEMENT,  /* only towards those neighbours: for noise in directions that no rows take */
+    FDIV_GRADINGS
+};
 
 typedef struct {
     uint32_t row; /* the first of the real rows that equal the nearest */

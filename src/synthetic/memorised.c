@@ -15,7 +15,7 @@ typedef struct {
     double largest;       /* the most that match one real row */
     double permutation;   /* the excess's variance over all ways to deal the real rows */
     double of_holdout;    /* that of chance alone, as the matches with holdout rows show it */
-    double concentration; /* the sum of the squared shares that have each real row nearest */
+    double multiplicity; /* the mean over the matched rows of the share that has the same match */
 } tally;
 
 enum { TALLIES = FDIV_GRADINGS * FDIV_GRADES };
@@ -58,6 +58,18 @@ static double mean_score_of_training(const estimation *self)
     return sum / (double)self->data->tables[FDIV_TRAINING_ROWS].rows;
 }
 
+/* The share of the synthetic rows that equal a row of that table. */
+static double share_equal_to(const estimation *self, int table)
+{
+    double sum = 0;
+    for (size_t i = 0; i < self->units->rows; i++) {
+        fdiv_row_match match = self->matches.gradings->of_synthetic[i];
+        if (match.grade == 0 && self->matches.equal[match.row][table] > 0)
+            sum += fdiv_weight_of(self->units, i);
+    }
+    return fmin(sum / (double)self->units->rows, 1);
+}
+
 static void add_up(const estimation *self, const double *shares, tally *sum)
 {
     for (size_t row = 0; row < self->real_rows; row++) {
@@ -71,6 +83,8 @@ static void add_up(const estimation *self, const double *shares, tally *sum)
         sum->permutation += variance;
         sum->of_holdout += variance * it.in_holdout / (1 - self->trained);
     }
+    if (sum->matched > 0)
+        sum->multiplicity = fdiv_dot(shares, shares, self->real_rows) / sum->matched;
 }
 
 static fdiv_status tally_grades(fdiv_job *job, const estimation *self, const fdiv_grading *grading,
@@ -78,20 +92,14 @@ static fdiv_status tally_grades(fdiv_job *job, const estimation *self, const fdi
 {
     const fdiv_row_match *matches = grading->of_synthetic;
     double *shares = FDIV_NEW(job, double, self->real_rows); /* of the rows that match each */
-    for (size_t grade = 0; grade <= FDIV_GRADES; grade++) {
+    for (size_t grade = 0; grade < FDIV_GRADES; grade++) {
         for (size_t i = 0; i < self->units->rows; i++)
             if (matches[i].grade == grade)
-                shares[matches[i].row] +=
-                    fdiv_weight_of(self->units, i) / (double)self->units->rows;
-        if (grade == FDIV_GRADES)
-            break;
+                shares[matches[i].row] += fdiv_weight_of(self->units, i) / (double)self->units->rows;
         tallies[grade] = (tally){matches, grade, .fresh_share = grading->fresh_share[grade]};
         add_up(self, shares, &tallies[grade]);
         FDIV_TRY(fdiv_advance(job, 0));
     }
-    double concentration = fdiv_dot(shares, shares, self->real_rows);
-    for (size_t grade = 0; grade < FDIV_GRADES; grade++)
-        tallies[grade].concentration = concentration;
     return FDIV_OK;
 }
 
@@ -104,7 +112,7 @@ static double chance_variance(const estimation *self, const tally *it, double fr
 {
     double rate = it->fresh_share + 1 / (double)self->matches.fresh_rows;
     return fmin(it->permutation,
-                fmax(it->of_holdout, fresh * rate * it->concentration * self->odds));
+                fmax(it->of_holdout, fresh * rate * it->multiplicity * self->odds));
 }
 
 /* Bennett's inequality, for a sum of terms that are each at most `largest`. */
@@ -186,6 +194,31 @@ static const tally *best_tally(const estimation *self, estimator *estimate)
     return best;
 }
 
+/* Whether rows tie often, and synthetic rows equal holdout rows as often as training rows do. That
+ * holds with any share of copies, and fails for a generator that favours the common rows. */
+static bool ties_are_like_real(const estimation *self)
+{
+    double training = (double)self->data->tables[FDIV_TRAINING_ROWS].rows, ties = 0;
+    for (size_t row = 0; row < self->real_rows; row++)
+        if (self->matches.equal[row][FDIV_HOLDOUT_ROWS] > 0)
+            ties += self->matches.equal[row][FDIV_TRAINING_ROWS];
+    double real = ties / training, found = share_equal_to(self, FDIV_HOLDOUT_ROWS);
+    double rows = (double)self->units->rows / self->units->mean_square_weight;
+    double margin = FDIV_TUNED(copy_ties_z) * sqrt(real * (1 - real) * (1 / rows + 1 / training));
+    double untied = 1 - self->tallies->fresh_share; /* an error in the ties grows by its inverse */
+    return margin < fmin(real / 2, FDIV_TUNED(copy_ties_margin) * untied) && fabs(found - real) <= margin;
+}
+
+/* Unless the holdout shows copies, or rows like real ones, the second estimate must not choose the
+ * grade, and the value shrinks as under a normal prior around 0. */
+static double find_value(const estimation *self, bool is_shown, const tally **best)
+{
+    bool is_trusted = is_shown || ties_are_like_real(self);
+    *best = best_tally(self, is_trusted ? combined : by_holdout);
+    double doubt = is_trusted ? 0 : by_holdout(self, *best).error / FDIV_TUNED(copy_prior);
+    return fdiv_clamp(combined(self, *best).value / (1 + fdiv_square(doubt)), 0, 1);
+}
+
 /* ---- The interval -------------------------------------------------------------------------- */
 
 /* How many independent rows the synthetic ones are worth, in whether they match. */
@@ -250,17 +283,6 @@ static void list_copies(const estimation *self, const tally *best, fdiv_memorise
         }
 }
 
-static double exact_share(const estimation *self)
-{
-    double sum = 0;
-    for (size_t i = 0; i < self->units->rows; i++) {
-        fdiv_row_match match = self->matches.gradings->of_synthetic[i];
-        if (match.grade == 0 && self->matches.equal[match.row][FDIV_TRAINING_ROWS] > 0)
-            sum += fdiv_weight_of(self->units, i);
-    }
-    return fmin(sum / (double)self->units->rows, 1);
-}
-
 /* By chance, most holdout rows would not each equal exactly one training row. */
 static fdiv_status check_holdout(fdiv_job *job, const estimation *self)
 {
@@ -291,7 +313,7 @@ fdiv_status fdiv_estimate_memorised(fdiv_job *job, const fdiv_generator_tables *
     *memorised =
         (fdiv_memorised){.share.high = 1,
                          .pvalue = 1,
-                         .exact = exact_share(&self),
+                         .exact = share_equal_to(&self, FDIV_TRAINING_ROWS),
                          .is_blind = self.sensitivity < FDIV_TUNED(copy_least_sensitivity)};
     if (memorised->is_blind)
         return FDIV_OK;
@@ -299,10 +321,9 @@ fdiv_status fdiv_estimate_memorised(fdiv_job *job, const fdiv_generator_tables *
         FDIV_TRY(
             tally_grades(job, &self, &self.matches.gradings[k], self.tallies + k * FDIV_GRADES));
     memorised->pvalue = pvalue_of_all(&self);
-    /* Until the holdout shows copies, rows that are unlike real ones must not choose the grade. */
     bool is_shown = memorised->pvalue <= level;
-    const tally *best = best_tally(&self, is_shown ? combined : by_holdout);
-    memorised->share.value = fdiv_clamp(combined(&self, best).value, 0, 1);
+    const tally *best = NULL;
+    memorised->share.value = find_value(&self, is_shown, &best);
     FDIV_TRY(find_ends(job, &self, best, confidence, &memorised->share));
     if (is_shown)
         list_copies(&self, best, memorised);

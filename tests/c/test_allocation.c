@@ -83,6 +83,13 @@ static fdiv_status report(scene *it)
     return fdiv_report(it->samples[0], it->samples[1], it->options, &it->result, &it->error);
 }
 
+/* The current rows are all copies. */
+static fdiv_status synthetic(scene *it)
+{
+    return fdiv_report_synthetic(it->samples[0], it->samples[1], it->samples[0], it->options,
+                                 &it->result, &it->error);
+}
+
 static fdiv_status explain(scene *it)
 {
     return fdiv_explain(it->samples[0], it->samples[1], it->options, &it->result, &it->error);
@@ -375,6 +382,7 @@ int main(void)
         CASE("plain test", test, false, {"method", "sliced", "slices", "2", "permutations", "19"}),
         CASE("estimate given columns", estimate, true, {"given", "0,2"}),
         CASE("test given columns", test, true, {"given", "0,2", "permutations", "19"}),
+        CASE(synthetic, true, {"permutations", "19"}),
         CASE("report", report, true, {"permutations", "39"}),
         CASE("metric", explain, true, {"metric", "1"}),
         CASE("explain", explain, true, {"level", "0.5"}),

@@ -65,6 +65,24 @@ static fdiv_status monitor(const fdiv_sample *p, const fdiv_sample *q, const fdi
     return fdiv_monitor(&(fdiv_monitored){&p, 1, .reference = q}, options, result, error);
 }
 
+/* The current rows stand for the training rows too, but for a shift. */
+static fdiv_status synthetic(const fdiv_sample *p, const fdiv_sample *q, const fdiv_options *options,
+                             fdiv_result **result, fdiv_error *error)
+{
+    float *numbers = malloc(sizeof(float[rows][width]));
+    fdiv_random random = fdiv_random_stream(1, "test", 0);
+    for (int i = 0; i < rows * width; i++)
+        numbers[i] = (float)(fdiv_random_normal(&random) + 0.01);
+    fdiv_sample *training = fdiv_sample_new(rows, NULL);
+    fdiv_status status = fdiv_sample_add_matrix(training, FDIV_FLOAT32, numbers, width,
+                                                sizeof(float[width]), sizeof(float), error);
+    if (status == FDIV_OK)
+        status = fdiv_report_synthetic(p, q, training, options, result, error);
+    fdiv_sample_free(training);
+    free(numbers);
+    return status;
+}
+
 static void *call(void *context)
 {
     caller *self = context;
@@ -121,6 +139,7 @@ int main(void)
         CASE("exact", fdiv_estimate, {"method", "sliced", "exact", "true", "slices", "8"}),
         CASE("neural", fdiv_estimate, {"method", "neural", "epochs", "4", "batch", "4000"}),
         CASE("report, with auto and the test", fdiv_report, {"permutations", "99"}),
+        CASE("report on synthetic rows", synthetic, {"permutations", "19"}),
         CASE("density models", by_models, {NULL}),
         CASE("estimate given columns", fdiv_estimate, {"given", "0,1"}),
         CASE("test given columns", fdiv_test, {"given", "0,1"}),
