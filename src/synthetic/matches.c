@@ -100,9 +100,10 @@ static fdiv_status measure(fdiv_job *job, const matching *self, const fdiv_neare
     double typical = fdiv_quantile(fdiv_sort_finite(squares, self->real_queries), 0.5);
     for (size_t i = 0; i < self->search.query_count; i++) {
         double scale = grading == FDIV_TYPICAL_RATIO ? typical : farthest_square(&nearest[i]);
-        ratios[i] = sqrt(grading == FDIV_DISPLACEMENT ? displacement(self->search.vectors, &nearest[i])
-                         : scale > 0 && nearest[i].count > 0 ? nearest[i].squares[0] / scale
-                                                             : 1);
+        ratios[i] =
+            sqrt(grading == FDIV_DISPLACEMENT ? displacement(self->search.vectors, &nearest[i])
+                 : scale > 0 && nearest[i].count > 0 ? nearest[i].squares[0] / scale
+                                                     : 1);
         FDIV_TRY(fdiv_advance_at(job, i));
     }
     return FDIV_OK;

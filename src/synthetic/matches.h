@@ -14,7 +14,8 @@ enum { FDIV_GRADES = 11 };
 enum {
     FDIV_LOCAL_RATIO,   /* against its own other neighbours */
     FDIV_TYPICAL_RATIO, /* against a typical real row's: for noise of one size, at any density */
-    FDIV_DISPLACEMENT,  /* only towards those neighbours: for noise in directions that no rows take */
+    FDIV_DISPLACEMENT,  /* only towards those neighbours: for noise in directions that no rows take
+                         */
     FDIV_GRADINGS
 };
 

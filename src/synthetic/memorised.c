@@ -10,12 +10,13 @@ typedef struct {
     const fdiv_row_match *matches;
     size_t grade;
     double matched;
-    double fresh_share;   /* of the real rows that have such a match among the others */
-    double excess;        /* of matches with training rows, over what the holdout's would make it */
-    double largest;       /* the most that match one real row */
-    double permutation;   /* the excess's variance over all ways to deal the real rows */
-    double of_holdout;    /* that of chance alone, as the matches with holdout rows show it */
-    double multiplicity; /* the mean over the matched rows of the share that has the same match */
+    double fresh_share; /* of the real rows that have such a match among the others */
+    double excess;      /* of matches with training rows, over what the holdout's would make it */
+    double largest;     /* the most that match one real row */
+    double permutation; /* the excess's variance over all ways to deal the real rows */
+    double of_holdout;  /* that of chance alone, as the matches with holdout rows show it */
+    /* The mean share that has the same match as a row: over the matched rows, or all if less. */
+    double multiplicity;
 } tally;
 
 enum { TALLIES = FDIV_GRADINGS * FDIV_GRADES };
@@ -58,6 +59,11 @@ static double mean_score_of_training(const estimation *self)
     return sum / (double)self->data->tables[FDIV_TRAINING_ROWS].rows;
 }
 
+static double share_of_row(const fdiv_side_units *units, size_t row)
+{
+    return fdiv_weight_of(units, row) / (double)units->rows;
+}
+
 /* The share of the synthetic rows that equal a row of that table. */
 static double share_equal_to(const estimation *self, int table)
 {
@@ -83,21 +89,27 @@ static void add_up(const estimation *self, const double *shares, tally *sum)
         sum->permutation += variance;
         sum->of_holdout += variance * it.in_holdout / (1 - self->trained);
     }
-    if (sum->matched > 0)
-        sum->multiplicity = fdiv_dot(shares, shares, self->real_rows) / sum->matched;
 }
 
 static fdiv_status tally_grades(fdiv_job *job, const estimation *self, const fdiv_grading *grading,
                                 tally *tallies)
 {
     const fdiv_row_match *matches = grading->of_synthetic;
-    double *shares = FDIV_NEW(job, double, self->real_rows); /* of the rows that match each */
+    /* Of the rows that match each real row: so far, and at any grade. */
+    double *shares = FDIV_NEW(job, double, 2 * self->real_rows), *all = shares + self->real_rows;
+    for (size_t i = 0; i < self->units->rows; i++)
+        all[matches[i].row] += share_of_row(self->units, i);
+    double concentration = fdiv_dot(all, all, self->real_rows);
     for (size_t grade = 0; grade < FDIV_GRADES; grade++) {
         for (size_t i = 0; i < self->units->rows; i++)
             if (matches[i].grade == grade)
-                shares[matches[i].row] += fdiv_weight_of(self->units, i) / (double)self->units->rows;
-        tallies[grade] = (tally){matches, grade, .fresh_share = grading->fresh_share[grade]};
-        add_up(self, shares, &tallies[grade]);
+                shares[matches[i].row] += share_of_row(self->units, i);
+        tally *sum = &tallies[grade];
+        *sum = (tally){matches, grade, .fresh_share = grading->fresh_share[grade]};
+        add_up(self, shares, sum);
+        if (sum->matched > 0)
+            sum->multiplicity =
+                fmin(fdiv_dot(shares, shares, self->real_rows) / sum->matched, concentration);
         FDIV_TRY(fdiv_advance(job, 0));
     }
     return FDIV_OK;
@@ -206,7 +218,8 @@ static bool ties_are_like_real(const estimation *self)
     double rows = (double)self->units->rows / self->units->mean_square_weight;
     double margin = FDIV_TUNED(copy_ties_z) * sqrt(real * (1 - real) * (1 / rows + 1 / training));
     double untied = 1 - self->tallies->fresh_share; /* an error in the ties grows by its inverse */
-    return margin < fmin(real / 2, FDIV_TUNED(copy_ties_margin) * untied) && fabs(found - real) <= margin;
+    return margin < fmin(real / 2, FDIV_TUNED(copy_ties_margin) * untied) &&
+           fabs(found - real) <= margin;
 }
 
 /* Unless the holdout shows copies, or rows like real ones, the second estimate must not choose the
@@ -232,7 +245,7 @@ static fdiv_status effective_rows(fdiv_job *job, const fdiv_side_units *units, c
     for (size_t i = 0; i < units->rows; i++) {
         size_t row = fdiv_row_of(all.rows, i);
         bool matches = it->matches[row].grade <= it->grade;
-        influence[i] = fdiv_weight_of(units, row) * (matches - share) / count;
+        influence[i] = share_of_row(units, row) * (matches - share);
     }
     double variance = fdiv_cluster_variance(influence, all.starts, all.units).variance;
     bool varies = share * (1 - share) > 1e-9 && variance > 0;

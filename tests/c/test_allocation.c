@@ -382,7 +382,7 @@ int main(void)
         CASE("plain test", test, false, {"method", "sliced", "slices", "2", "permutations", "19"}),
         CASE("estimate given columns", estimate, true, {"given", "0,2"}),
         CASE("test given columns", test, true, {"given", "0,2", "permutations", "19"}),
-        CASE(synthetic, true, {"permutations", "19"}),
+        CASE("report on synthetic rows", synthetic, true, {"permutations", "19"}),
         CASE("report", report, true, {"permutations", "39"}),
         CASE("metric", explain, true, {"metric", "1"}),
         CASE("explain", explain, true, {"level", "0.5"}),

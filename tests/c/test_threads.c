@@ -66,8 +66,8 @@ static fdiv_status monitor(const fdiv_sample *p, const fdiv_sample *q, const fdi
 }
 
 /* The current rows stand for the training rows too, but for a shift. */
-static fdiv_status synthetic(const fdiv_sample *p, const fdiv_sample *q, const fdiv_options *options,
-                             fdiv_result **result, fdiv_error *error)
+static fdiv_status synthetic(const fdiv_sample *p, const fdiv_sample *q,
+                             const fdiv_options *options, fdiv_result **result, fdiv_error *error)
 {
     float *numbers = malloc(sizeof(float[rows][width]));
     fdiv_random random = fdiv_random_stream(1, "test", 0);
