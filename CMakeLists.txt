@@ -16,7 +16,7 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-add_compile_definitions(_GNU_SOURCE $<$<BOOL:${FDIV_TUNING}>:FDIV_READS_TUNING>)
+add_compile_definitions(_GNU_SOURCE _REENTRANT $<$<BOOL:${FDIV_TUNING}>:FDIV_READS_TUNING>)
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wvla;-Wstrict-prototypes;-Wmissing-prototypes;-fno-math-errno>")
 if(FDIV_SANITIZE)
@@ -24,6 +24,11 @@ if(FDIV_SANITIZE)
   add_link_options(-fsanitize=${FDIV_SANITIZE})
 endif()
 find_package(Threads REQUIRED)
+if(MINGW)
+  add_link_options(-static) # so that the DLL needs neither libgcc nor winpthreads beside it
+  # On Windows GCC spills wide vectors to a stack that it has not aligned for them (its bug 54412).
+  add_compile_options($<$<C_COMPILER_ID:GNU>:-Wa,-muse-unaligned-vector-move>)
+endif()
 
 # The kernels, once for each instruction set. Unaligned, a short loop's speed varies by a fifth with
 # where the linker puts it.
@@ -60,7 +65,7 @@ include(GNUInstallDirs)
 include(cmake/cuda.cmake)
 
 if(SKBUILD)
-  install(TARGETS fdiv_shared LIBRARY DESTINATION fdiv)
+  install(TARGETS fdiv_shared LIBRARY DESTINATION fdiv RUNTIME DESTINATION fdiv)
 else()
   include(cmake/install.cmake)
 

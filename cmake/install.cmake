@@ -14,6 +14,15 @@ write_basic_package_version_file(fdiv-config-version.cmake COMPATIBILITY SameMin
 install(FILES cmake/fdiv-config.cmake ${PROJECT_BINARY_DIR}/fdiv-config-version.cmake
         DESTINATION ${package})
 
-file(RELATIVE_PATH up_to_prefix /${CMAKE_INSTALL_LIBDIR}/pkgconfig /)
+# Folders under the prefix follow the file, so that an installation can be moved. Absolute ones stay.
+if(IS_ABSOLUTE ${CMAKE_INSTALL_LIBDIR})
+  set(pc_prefix ${CMAKE_INSTALL_PREFIX})
+else()
+  file(RELATIVE_PATH up_to_prefix /${CMAKE_INSTALL_LIBDIR}/pkgconfig /)
+  set(pc_prefix "\${pcfiledir}/${up_to_prefix}")
+endif()
+set(pc_root "\${prefix}")
+cmake_path(APPEND pc_root ${CMAKE_INSTALL_INCLUDEDIR} OUTPUT_VARIABLE pc_includedir)
+cmake_path(APPEND pc_root ${CMAKE_INSTALL_LIBDIR} OUTPUT_VARIABLE pc_libdir)
 configure_file(cmake/fdiv.pc.in fdiv.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/fdiv.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -229,15 +229,17 @@ size_t fdiv_escape(const char *text, char *out, size_t size);
  * device is written to directly. The calling thread's signals wait until a file is in place. */
 int fdiv_write_file(const char *path, const void *bytes, size_t size);
 
-/* Waits for the lock of a file that is read, changed and written again: the file beside it whose
- * name ends in ".lock". Returns 0 or an errno. Closing `descriptor` frees the lock, as does the end
- * of the process. */
-int fdiv_lock_file(const char *path, int *descriptor);
+
 
 /* The same as fdiv_write_file, for what `writer` puts out. It need not check its writes, and must
  * not close `out`. */
 typedef void fdiv_file_writer(FILE *out, const void *context);
 int fdiv_write_file_with(const char *path, fdiv_file_writer *writer, const void *context);
+
+/* Waits for the lock of a file that is read, changed and written again: the file beside it whose
+ * name ends in ".lock". Returns 0 or an errno. The end of the process frees the lock too. */
+int fdiv_lock_file(const char *path, int *lock);
+void fdiv_unlock_file(int lock);
 
 /* ---- Jobs ---------------------------------------------------------------------------------- */
 

@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { REFERENCE, STATE, OUTPUT, CSV };
 enum { EXIT_ALARM = 1 };
@@ -123,7 +122,7 @@ static fdiv_status run(cli_call *call)
     monitoring self = {.lock = -1};
     fdiv_status status = monitor(call, &self);
     if (self.lock >= 0)
-        (void)close(self.lock);
+        fdiv_unlock_file(self.lock);
     for (size_t i = 0; self.samples && i < call->file_count; i++)
         fdiv_sample_free(self.samples[i]);
     fdiv_monitor_free(self.state);

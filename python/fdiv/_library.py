@@ -10,7 +10,7 @@ from unicodedata import normalize
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-_SUFFIX = "dylib" if sys.platform == "darwin" else "so"
+_SUFFIX = {"darwin": "dylib", "win32": "dll"}.get(sys.platform, "so")
 _library = ctypes.CDLL(os.path.join(os.path.dirname(__file__), f"libfdiv.{_SUFFIX}"))
 
 Function = CFUNCTYPE(c_int, c_void_p, POINTER(c_double), POINTER(c_double), c_size_t)

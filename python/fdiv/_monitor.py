@@ -37,6 +37,7 @@ _describe = Fallible("monitor_describe", c_void_p, c_void_p)
 _store = Fallible("monitor_store", c_void_p, c_void_p, c_void_p)
 _load = Fallible("monitor_load", c_char_p, c_size_t, c_char_p, c_void_p)
 _lock_file = declare("lock_file", c_int, c_char_p, POINTER(c_int))
+_unlock_file = declare("unlock_file", None, c_int)
 
 Path = str | os.PathLike[str]
 
@@ -286,7 +287,7 @@ class Monitor:
             yield self
             self.save(path)
         finally:
-            os.close(lock.value)
+            _unlock_file(lock)
 
     def result(self) -> Monitoring:
         """The latest 128 windows. Of their problems, only each one's `new_problem` is kept."""

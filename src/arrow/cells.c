@@ -254,7 +254,7 @@ static fdiv_status add_column(column *self, fdiv_meaning meaning)
     size_t size = self->words.size, room = is_normalised ? FDIV_NFC_GROWTH * size : size;
     char *words = size ? FDIV_NEW(self->job, char, room) : NULL, *end = words;
     for (size_t w = 0; words && w < self->words.count; w++)
-        end = stpcpy(end, self->words.words[w]) + 1;
+        end = fdiv_copy_text(end, self->words.words[w]) + 1;
     size = is_normalised ? sample->normaliser(words, size, room) : size;
     if (is_normalised && (size == 0 || size > room))
         return fdiv_arrow_refuse(error, sample, self->name, "its text cannot be normalised");

@@ -2,11 +2,11 @@
 
 #include "base/text.h"
 #include "data/values.h"
+#include "base/calendar.h"
 
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
-#include <time.h>
 
 typedef struct {
     char text[64];
@@ -29,22 +29,21 @@ static numeral spell_float(double x)
 /* A timestamp or a duration, in ticks of 10^-scale seconds. */
 static numeral spell_time(int64_t ticks, fdiv_arrow_type type)
 {
-    const int64_t day = 86400, billion = 1000000000;
+    const int64_t day = FDIV_DAY, billion = 1000000000;
     int64_t second = (int64_t)pow(10, type.scale), rest = (ticks % second + second) % second;
-    time_t seconds = ticks / second - (ticks % second < 0);
+    int64_t seconds = ticks / second - (ticks % second < 0);
     int64_t nanoseconds = rest * (billion / second), days = seconds / day - (seconds % day < 0);
     int digits = nanoseconds % 1000 ? 9 : nanoseconds ? 6 : 0;
-    struct tm parts = {0};
+    fdiv_date parts = fdiv_date_of(seconds);
     numeral start, out;
-    gmtime_r(&seconds, &parts);
+    
     if (type.is_date)
-        fdiv_format(start.text, sizeof start.text, "%04ld-%02d-%02d ", parts.tm_year + 1900L,
-                    parts.tm_mon + 1, parts.tm_mday);
+        fdiv_format(start.text, sizeof start.text, "%04" PRId64 "-%02d-%02d ", parts.year, parts.month, parts.day);
     else
         fdiv_format(start.text, sizeof start.text, "%" PRId64 " days %s", days,
                     days < 0 ? "+" : "");
     fdiv_format(out.text, sizeof out.text, "%s%02d:%02d:%02d%s%.*" PRId64, start.text,
-                parts.tm_hour, parts.tm_min, parts.tm_sec, digits ? "." : "", digits,
+                parts.hour, parts.minute, parts.second, digits ? "." : "", digits,
                 digits == 6 ? nanoseconds / 1000 : nanoseconds);
     return out;
 }

@@ -2,11 +2,11 @@
 
 #include "base/numeric.h"
 #include "base/text.h"
+#include "base/calendar.h"
 
 #include <string.h>
-#include <time.h>
 
-enum { DAY = 86400, VALUE_SIZE = 128 };
+enum {  VALUE_SIZE = 128 };
 
 static size_t take_count(const char **at)
 {
@@ -46,7 +46,7 @@ fdiv_arrow_period fdiv_arrow_period_of(const struct ArrowSchema *schema)
         fdiv_arrow_period period;
     } frequencies[] = {
         {"Y A", {'M', 12, 0}},    {"Q", {'M', 3, 0}},       {"M", {'M', 1, 0}},
-        {"B", {'B', 1, 0}},       {"D", {'S', DAY, 0}},     {"W", {'S', 7 * DAY, -10 * DAY}},
+        {"B", {'B', 1, 0}},       {"D", {'S', FDIV_DAY, 0}},     {"W", {'S', 7 * FDIV_DAY, -10 * FDIV_DAY}},
         {"h H", {'S', 3600, 0}},  {"min T", {'S', 60, 0}},  {"s S", {'S', 1, 0}},
         {"ms L", {'S', 1e-3, 0}}, {"us U", {'S', 1e-6, 0}}, {"ns N", {'S', 1e-9, 0}}};
     char name[VALUE_SIZE] = "", about[VALUE_SIZE] = "";
@@ -65,7 +65,7 @@ fdiv_arrow_period fdiv_arrow_period_of(const struct ArrowSchema *schema)
         fdiv_arrow_period period = frequencies[i].period;
         period.first += period.step == 'M'
                             ? -anchor_of(at + length, "DECNOVOCTSEPAUGJULJUNMAYAPRMARFEBJAN")
-                            : DAY * anchor_of(at + length, "SUNMONTUEWEDTHUFRISAT");
+                            : FDIV_DAY * anchor_of(at + length, "SUNMONTUEWEDTHUFRISAT");
         return period;
     }
     return (fdiv_arrow_period){0};
@@ -89,10 +89,10 @@ double fdiv_arrow_start_of(fdiv_arrow_period period, double ordinal)
 {
     double steps = period.first + period.steps * ordinal;
     if (period.step == 'B') /* 1970 began on a Thursday */
-        return DAY * (steps + 2 * floor((steps + 3) / 5));
+        return FDIV_DAY * (steps + 2 * floor((steps + 3) / 5));
     if (period.step == 'S')
         return steps;
     if (!(fabs(steps) < 1e9))
         return NAN;
-    return (double)timegm(&(struct tm){.tm_year = 70, .tm_mon = (int)steps, .tm_mday = 1});
+    return (double)fdiv_seconds_of((fdiv_date){.year = 1970, .month = 1 + (int)steps, .day = 1});
 }

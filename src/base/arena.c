@@ -2,23 +2,15 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 struct fdiv_allocation {
     struct fdiv_allocation *older;
 };
 
-/* Where the system gives huge pages only on request, faults can cost more than the work itself. The
- * request covers all of the memory's pages, or realloc could not move them. */
 static void ask_for_huge_pages(char *memory, size_t bytes)
 {
-#ifdef MADV_HUGEPAGE
-    if (bytes < 4 << 20)
-        return;
-    size_t offset = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
-    madvise(memory - offset, bytes + offset, MADV_HUGEPAGE);
-#endif
+    if (bytes >= 4 << 20)
+        fdiv_ask_for_huge_pages(memory, bytes);
 }
 
 bool fdiv_resize(void *pointer, size_t count, size_t size)

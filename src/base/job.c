@@ -1,6 +1,5 @@
 #include "base/job.h"
 
-#include <time.h>
 
 static const double report_period = 0.05;
 
@@ -76,9 +75,4 @@ fdiv_status fdiv_advance(fdiv_job *job, size_t work)
     return FDIV_OK;
 }
 
-double fdiv_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
+

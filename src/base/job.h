@@ -16,6 +16,7 @@ typedef struct {
     size_t work;
     atomic_size_t work_done;
     atomic_bool cancelled;
+    atomic_size_t processors; /* 0 until they are counted */
     fdiv_arena notes_arena;
     const char **notes;
     size_t note_count;
@@ -76,6 +77,6 @@ static inline fdiv_status fdiv_advance_at(fdiv_job *job, size_t iteration)
     return iteration % 65536 == 65535 ? fdiv_advance(job, 0) : FDIV_OK;
 }
 
-double fdiv_now(void); /* in seconds */
+
 
 #endif

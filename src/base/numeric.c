@@ -1,9 +1,6 @@
 #include "base/numeric.h"
 
-double fdiv_log_gamma(double x)
-{
-    return lgamma_r(x, &(int){0}); /* lgamma writes the sign to a global */
-}
+
 
 double fdiv_log_choose(double n, double k)
 {

@@ -2,6 +2,8 @@
 #ifndef FDIV_BASE_NUMERIC_H
 #define FDIV_BASE_NUMERIC_H
 
+#include "base/system.h"
+
 #include <math.h>
 #include <stddef.h>
 
@@ -49,7 +51,7 @@ static inline double fdiv_dot(const double *a, const double *b, size_t count)
     return even + odd + (count % 2 ? a[count - 1] * b[count - 1] : 0);
 }
 
-double fdiv_log_gamma(double x);
+
 
 /* The logarithm of the number of ways to choose k of n. */
 double fdiv_log_choose(double n, double k);

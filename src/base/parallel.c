@@ -3,9 +3,7 @@
 #include "base/numeric.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <time.h>
-#include <unistd.h>
 
 typedef struct {
     fdiv_task *task;
@@ -79,35 +77,11 @@ static void wait_for_threads(fdiv_job *job, task_queue *queue)
     pthread_mutex_unlock(&queue->lock);
 }
 
-/* Linux often queues a new thread behind its busy parent, for milliseconds, while other processors
- * idle. Barring the parent's processor for a moment moves it. */
-static void move_away(pthread_t thread)
-{
-#ifdef __linux__
-    cpu_set_t allowed;
-    int own = sched_getcpu();
-    if (own < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
-        return;
-    cpu_set_t others = allowed;
-    CPU_CLR(own, &others);
-    if (pthread_setaffinity_np(thread, sizeof others, &others) == 0)
-        pthread_setaffinity_np(thread, sizeof allowed, &allowed);
-#else
-    (void)thread;
-#endif
-}
-
 size_t fdiv_threads(const fdiv_job *job)
 {
-    if (job->threads)
-        return job->threads;
-#ifdef __linux__
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-        return (size_t)CPU_COUNT(&allowed);
-#endif
-    long online = sysconf(_SC_NPROCESSORS_ONLN);
-    return online > 0 ? (size_t)online : 1;
+    if (!job->threads && !job->shared->processors)
+        job->shared->processors = fdiv_processors();
+    return job->threads ? job->threads : job->shared->processors;
 }
 
 size_t fdiv_workers(const fdiv_job *job, size_t count, double nanoseconds)
@@ -135,7 +109,7 @@ fdiv_status fdiv_parallel(fdiv_job *job, size_t workers, size_t count, fdiv_task
         init_worker(&all[started], job, &queue, started);
         if (pthread_create(&all[started].thread, NULL, run_thread, &all[started]) != 0)
             break;
-        move_away(all[started].thread); /* the lock keeps the thread from ending first */
+        fdiv_move_away(all[started].thread); /* the lock keeps the thread from ending first */
     }
     pthread_mutex_unlock(&queue.lock);
     init_worker(all, job, &queue, 0);

@@ -1,7 +1,5 @@
 #include "base/parallel.h"
 
-#include <sched.h>
-#include <time.h>
 
 /* Tasks are numbered on through the rounds. */
 typedef struct {
@@ -15,10 +13,8 @@ typedef struct {
 static void back_off(size_t tries)
 {
     enum { spins = 50000, yields = 500, sleep_nanoseconds = 50000 };
-    if (tries > spins + yields)
-        nanosleep(&(struct timespec){.tv_nsec = sleep_nanoseconds}, NULL);
-    else if (tries > spins)
-        sched_yield();
+    if (tries > spins)
+        fdiv_pause(tries > spins + yields ? sleep_nanoseconds : 0);
 }
 
 static bool take_task(fdiv_job *job, round_queue *queue)

@@ -2,46 +2,12 @@
 
 #include "fdiv.h"
 
-#include <locale.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <time.h>
-
-/* Affects this thread alone. The C locale is built in, so asking for it allocates nothing. */
-static locale_t enter_c_locale(void)
-{
-    return uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
-}
-
-static void leave_c_locale(locale_t before)
-{
-    freelocale(uselocale(before));
-}
-
-int fdiv_vformat(char *out, size_t size, const char *format, va_list arguments)
-{
-    locale_t before = enter_c_locale();
-    int length = vsnprintf(out, size, format, arguments);
-    leave_c_locale(before);
-    return length;
-}
-
-int fdiv_format(char *out, size_t size, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    int length = fdiv_vformat(out, size, format, arguments);
-    va_end(arguments);
-    return length;
-}
 
 bool fdiv_parse_number(const char *text, double *number)
 {
     char *end = NULL;
-    locale_t before = enter_c_locale();
-    *number = strtod(text, &end);
-    leave_c_locale(before);
+    *number = fdiv_strtod(text, &end);
     return end != text && *end == '\0';
 }
 
@@ -57,12 +23,10 @@ int fdiv_compare_caseless(const char *a, const char *b, size_t most)
     return most > 0 ? lower(*a) - lower(*b) : 0;
 }
 
-const char *fdiv_parse_time(const char *text, const char *format, struct tm *parts)
+char *fdiv_copy_text(char *out, const char *text)
 {
-    locale_t before = enter_c_locale();
-    const char *end = strptime(text, format, parts);
-    leave_c_locale(before);
-    return end;
+    size_t length = strlen(text);
+    return (char *)memcpy(out, text, length + 1) + length;
 }
 
 bool fdiv_is_among(const char *word, const char *words)

@@ -1,25 +1,17 @@
-/* Numbers to and from text, with a decimal point whatever the locale, and excerpts for messages. */
+/* Small helpers for text: numbers, case, UTF-8, and excerpts for messages. */
 #ifndef FDIV_BASE_TEXT_H
 #define FDIV_BASE_TEXT_H
 
-#include <stdarg.h>
-#include <stdbool.h>
-#include <stddef.h>
-
-struct tm;
-
-#define FDIV_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
-
-/* As vsnprintf and snprintf. */
-int fdiv_vformat(char *out, size_t size, const char *format, va_list arguments);
-int fdiv_format(char *out, size_t size, const char *format, ...) FDIV_PRINTF(3);
+#include "base/system.h"
 
 /* True if the whole of `text` is a number. */
 bool fdiv_parse_number(const char *text, double *number);
 
-/* As strncasecmp and strptime in the C locale: in Turkish, I is no capital of i. */
+/* As strncasecmp in the C locale: in Turkish, I is no capital of i. */
 int fdiv_compare_caseless(const char *a, const char *b, size_t most);
-const char *fdiv_parse_time(const char *text, const char *format, struct tm *parts);
+
+/* As stpcpy: copies the text, and returns its end in `out`. */
+char *fdiv_copy_text(char *out, const char *text);
 
 /* True if `word` is one of `words`, which spaces or bars separate. */
 bool fdiv_is_among(const char *word, const char *words);

@@ -29,13 +29,20 @@ double fdiv_subtract_origin(fdiv_origins origins, double rounded, double remaind
            ((rounded - range->high) + remainder) * slope_above(range);
 }
 
-long double fdiv_restore_origin(fdiv_origins origins, double distance)
+/* Knuth's two-sum. */
+static fdiv_exact add_exactly(double a, double b)
+{
+    double sum = a + b, of_b = sum - a;
+    return (fdiv_exact){sum, (a - (sum - of_b)) + (b - of_b)};
+}
+
+fdiv_exact fdiv_restore_origin(fdiv_origins origins, double distance)
 {
     if (origins.count == 0)
-        return distance;
+        return (fdiv_exact){distance, 0};
     const fdiv_origin *range = range_at(origins, distance, true);
     double beyond = distance - (range->high - range->origin);
     if (range == origins.items + origins.count - 1 || !(beyond > 0))
-        return (long double)range->origin + distance;
-    return (long double)range->high + beyond / slope_above(range);
+        return add_exactly(range->origin, distance);
+    return add_exactly(range->high, beyond / slope_above(range));
 }

@@ -7,6 +7,11 @@
 
 #include <stddef.h>
 
+/* A number as the nearest double, and what that lacks. */
+typedef struct {
+    double rounded, remainder;
+} fdiv_exact;
+
 /* Numbers from `low` to `high` are read as their distance from `origin`. The first and the last
  * range also hold all that lies beyond them. */
 typedef struct {
@@ -22,6 +27,6 @@ typedef struct {
 double fdiv_subtract_origin(fdiv_origins origins, double rounded, double remainder);
 
 /* The inverse, for any column. */
-long double fdiv_restore_origin(fdiv_origins origins, double distance);
+fdiv_exact fdiv_restore_origin(fdiv_origins origins, double distance);
 
 #endif

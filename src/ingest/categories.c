@@ -5,9 +5,9 @@
 #include "data/subsample.h"
 #include "ingest/internal.h"
 #include "ingest/large_numbers.h"
+#include "base/calendar.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 enum { CACHE_SIZE = 1024 };
 
@@ -32,28 +32,18 @@ static fdiv_status code_label(coder *coding, const char *label, uint32_t *code)
 enum { SPELT_SIZE = 48 };
 _Static_assert(sizeof(fdiv_digits) <= SPELT_SIZE, "any large number can be spelt");
 
-/* As 2024-01-31, with any time of day in UTC. Gives 0 past the year 9999. */
-static size_t spell_date(double seconds, char spelt[SPELT_SIZE])
-{
-    struct tm day;
-    if (!(fabs(seconds) < 2.5e11) || !gmtime_r(&(time_t){(time_t)floor(seconds)}, &day))
-        return 0;
-    size_t length = strftime(spelt, SPELT_SIZE, fmod(seconds, 86400) != 0 ? "%F %T" : "%F", &day);
-    int micro = (int)fmin(round((seconds - floor(seconds)) * 1e6), 999999);
-    return length +
-           (micro ? (size_t)fdiv_format(spelt + length, SPELT_SIZE - length, ".%06d", micro) : 0);
-}
+
 
 /* A fraction keeps only the digits that its type is sure of. Returns the length. */
 static size_t spell_number(fdiv_exact exact, const fdiv_given_column *given, bool rounds,
                            char spelt[SPELT_SIZE])
 {
     double number = exact.rounded;
-    size_t length = given && given->meaning == FDIV_DATES ? spell_date(number, spelt) : 0;
-    if (length)
-        return length;
+    fdiv_date_text date = fdiv_spell_date(given && given->meaning == FDIV_DATES ? number : NAN, ' ');
+    if (*date.text)
+        return (size_t)(fdiv_copy_text(spelt, date.text) - spelt);
     if (fdiv_is_large(number) && !rounds)
-        return (size_t)(stpcpy(spelt, fdiv_spell_large(exact).text) - spelt);
+        return (size_t)(fdiv_copy_text(spelt, fdiv_spell_large(exact).text) - spelt);
     int digits = number == floor(number)                       ? 17
                  : given && given->values.type == FDIV_FLOAT32 ? 7
                                                                : 15;
@@ -222,7 +212,7 @@ static fdiv_status keep_labels(fdiv_column_reader *reader, const fdiv_column *fo
         kept->counts[s] = counts + (s < reader->sides ? count * (size_t)s : 0);
     for (size_t i = 0; i < count; i++) {
         kept->labels[i] = text;
-        text = stpcpy(text, sorted[i].text) + 1;
+        text = fdiv_copy_text(text, sorted[i].text) + 1;
         ranks[sorted[i].code] = (float)i;
         for (int s = 0; s < reader->sides; s++)
             kept->counts[s][i] = found->counts[s][sorted[i].code];

@@ -1,8 +1,8 @@
 /* Recognising dates in text, and reading them as seconds since 1970. */
 #include "base/numeric.h"
 #include "ingest/internal.h"
+#include "base/calendar.h"
 
-#include <time.h>
 
 typedef enum { DAY_FIRST, MONTH_FIRST, ORDERS } date_order;
 
@@ -37,44 +37,33 @@ static const struct {
     {{"%Y/%m"}, 7},
 };
 
-/* Reads on only if the format fits. */
-static bool read_part(const char **at, const char *format, struct tm *parts)
-{
-    struct tm tried = *parts;
-    const char *end = fdiv_parse_time(*at, format, &tried);
-    if (end) {
-        *at = end;
-        *parts = tried;
-    }
-    return end;
-}
+
 
 /* What follows a date, as seconds after its midnight in UTC; NaN if it is no time of day. */
 static double read_time(const char *at)
 {
-    struct tm parts = {0};
+    fdiv_date parts = {.year = 1970, .month = 1, .day = 1};
     double fraction = 0, scale = 1;
     if (!*at)
         return 0;
     bool is_iso = *at == 'T' || at[-1] == 'T'; /* which may stop at the hours or minutes */
     at += strspn(at, "T, ");
-    if (!read_part(&at, "%H:%M:%S", &parts) && !read_part(&at, "%H:%M", &parts) &&
-        !read_part(&at, "%H%M%S", &parts) &&
-        !(is_iso && (read_part(&at, "%H%M", &parts) || read_part(&at, "%H", &parts))))
+    if (!fdiv_read_date_part(&at, "%H:%M:%S", &parts) && !fdiv_read_date_part(&at, "%H:%M", &parts) &&
+        !fdiv_read_date_part(&at, "%H%M%S", &parts) &&
+        !(is_iso && (fdiv_read_date_part(&at, "%H%M", &parts) || fdiv_read_date_part(&at, "%H", &parts))))
         return NAN;
     if (*at == '.' || *at == ',')
         while (*++at >= '0' && *at <= '9')
             fraction += (*at - '0') * (scale /= 10);
     at += strspn(at, " ");
     if (strchr("AaPp", *at) && *at && (at[1] == 'M' || at[1] == 'm')) {
-        parts.tm_hour = parts.tm_hour % 12 + (strchr("Pp", *at) ? 12 : 0);
+        parts.hour = parts.hour % 12 + (strchr("Pp", *at) ? 12 : 0);
         at += 2;
     }
-    if (!read_part(&at, " UTC", &parts))
-        read_part(&at, " GMT", &parts);
-    read_part(&at, " %z", &parts);
-    long seconds = (parts.tm_hour * 60L + parts.tm_min) * 60 + parts.tm_sec - parts.tm_gmtoff;
-    return *at ? NAN : (double)seconds + fraction;
+    if (!fdiv_read_date_part(&at, " UTC", &parts))
+        fdiv_read_date_part(&at, " GMT", &parts);
+    fdiv_read_date_part(&at, " %z", &parts);
+    return *at ? NAN : (double)fdiv_seconds_of(parts) + fraction;
 }
 
 /* The number that exactly so many digits spell, if it lies between 1 and `most`; or else 0. */
@@ -94,27 +83,27 @@ static double read_period(const char *at)
 {
     int quarter = *at == 'Q' && at[1] && at[2] && strchr(" -/", at[2]) ? at[1] - '0' : 0;
     at += quarter ? 3 : 0;
-    struct tm parts = {.tm_year = read_count(&at, 4, 2100) - 1900, .tm_mday = 1};
+    fdiv_date parts = {.year = read_count(&at, 4, 2100), .month = 1, .day = 1};
     bool has_dash = *at == '-';
-    if (parts.tm_year < 0)
+    if (parts.year < 1900)
         return NAN;
     at += *at && strchr("- ", *at);
     if (quarter || (*at == 'Q' && at++)) {
         quarter = quarter ? quarter : read_count(&at, 1, 4);
-        parts.tm_mon = 3 * (quarter - 1);
-        return !*at && quarter >= 1 && quarter <= 4 ? (double)timegm(&parts) : NAN;
+        parts.month = 3 * quarter - 2;
+        return !*at && quarter >= 1 && quarter <= 4 ? (double)fdiv_seconds_of(parts) : NAN;
     }
-    double start = (double)timegm(&parts); /* which sets the day of the week */
+    int64_t start = fdiv_seconds_of(parts);
     int day = 0;
     if (*at == 'W' && at++) {
         int week = read_count(&at, 2, 53), weekday = *at == '-' && at++ ? read_count(&at, 1, 7) : 1;
         if (!week || !weekday)
             return NAN;
-        day = 7 * (week - 1) + weekday + 3 - (parts.tm_wday + 2) % 7; /* 4 January is in week 1 */
+        day = 7 * (week - 1) + weekday + 3 - (fdiv_weekday(start) + 3) % 7; /* 4 January is in week 1 */
     } else if (!has_dash || !(day = read_count(&at, 3, 366))) {
         return NAN;
     }
-    return !*at || *at == 'T' ? start + 86400.0 * (day - 1) + read_time(at) : NAN;
+    return !*at || *at == 'T' ? (double)(start + (int64_t)FDIV_DAY * (day - 1)) + read_time(at) : NAN;
 }
 
 /* NaN if the word is no date in that order. */
@@ -122,14 +111,14 @@ static double read_date(const char *word, date_order order)
 {
     for (size_t i = 0; i < FDIV_COUNT(layouts); i++) {
         const char *at = word, *format = layouts[i].format[layouts[i].format[1] ? order : 0];
-        struct tm parts = {.tm_mday = 1};
-        if (!read_part(&at, format, &parts) || parts.tm_year < 1000 - 1900 ||
+        fdiv_date parts = {.day = 1};
+        if (!fdiv_read_date_part(&at, format, &parts) || parts.year < 1000 ||
             (size_t)(at - word) < layouts[i].shortest ||
             (*at && !strchr("T, ", *at) && at[-1] != 'T'))
             continue;
-        int day = parts.tm_mday;
-        double seconds = (double)timegm(&parts) + read_time(at);
-        if (parts.tm_mday == day && !isnan(seconds)) /* 30 February would have moved on */
+        int64_t start = fdiv_seconds_of(parts);
+        double seconds = (double)start + read_time(at);
+        if (fdiv_date_of(start).day == parts.day && !isnan(seconds)) /* unlike 30 February */
             return seconds;
     }
     return read_period(word);
@@ -150,7 +139,7 @@ bool fdiv_spells_date(const char *word)
  * the dates of today whose seconds were taken for nanoseconds. */
 bool fdiv_is_zero_date(double seconds)
 {
-    const double day = 86400, start_of_1900 = -25567 * day, start_of_2 = -718797 * day;
+    const double day = FDIV_DAY, start_of_1900 = -25567 * day, start_of_2 = -718797 * day;
     return fabs(seconds) < day || fabs(seconds - (start_of_1900 - day)) < 2 * day ||
            seconds < start_of_2;
 }

@@ -3,6 +3,7 @@
 #ifndef FDIV_INGEST_LARGE_NUMBERS_H
 #define FDIV_INGEST_LARGE_NUMBERS_H
 
+#include "data/origins.h"
 #include "ingest/sample.h"
 
 __extension__ typedef unsigned __int128 fdiv_magnitude;
@@ -13,10 +14,7 @@ typedef struct {
 
 fdiv_digits fdiv_digits_of(bool is_negative, fdiv_magnitude magnitude);
 
-/* A number as the nearest double, and what that lacks. */
-typedef struct {
-    double rounded, remainder;
-} fdiv_exact;
+
 
 static inline bool fdiv_is_large(double number)
 {

@@ -1,7 +1,6 @@
 #include "ingest/lists.h"
 
 #include <string.h>
-#include <strings.h>
 
 size_t fdiv_list_stem(const char *name)
 {
@@ -26,7 +25,7 @@ static fdiv_status expand(fdiv_job *job, const fdiv_list *columns, int sides, co
     bool is_column = false;
     for (const fdiv_list *side = columns; side < columns + sides; side++)
         for (const char **name = side->items; name < side->items + side->count; name++) {
-            if (strncasecmp(*name, item, length) != 0)
+            if (fdiv_compare_caseless(*name, item, length) != 0)
                 continue;
             is_column |= !(*name)[length];
             if ((*name)[length] && fdiv_list_stem(*name) == length)

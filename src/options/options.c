@@ -160,9 +160,12 @@ static fdiv_status set(fdiv_options *options, const char *name, const char *valu
     char *rest = fdiv_arena_copy(&options->arena, value);
     if (!rest)
         return no_memory(row, error);
-    while (rest) {
-        FDIV_TRY(
-            store(options, row, strsep(&rest, at_commas && row->kind == LIST ? "," : ""), error));
+    for (bool is_last = false; !is_last;) {
+        char *item = rest;
+        rest += strcspn(item, at_commas && row->kind == LIST ? "," : "");
+        is_last = !*rest;
+        *rest++ = '\0';
+        FDIV_TRY(store(options, row, item, error));
         *((bool *)options + row->is_set_at) = true;
     }
     return FDIV_OK;

@@ -6,7 +6,6 @@
 #include "ingest/name_hints.h"
 #include "source/pass.h"
 
-#include <strings.h>
 
 /* A long array is read in parts, so that the copies of its columns stay small. */
 static fdiv_status add_array(void *context, const struct ArrowSchema *schema,
@@ -50,7 +49,7 @@ static bool may_name(const char *item, const char *name)
         return false;
     size_t length = strlen(name);
     item += strspn(item, " ");
-    return strncasecmp(item, name, length) == 0 && strchr(" [", item[length]);
+    return fdiv_compare_caseless(item, name, length) == 0 && strchr(" [", item[length]);
 }
 
 static bool may_list(fdiv_list items, const char *name)

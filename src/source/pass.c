@@ -1,6 +1,5 @@
 #include "source/pass.h"
 
-#include "base/memory.h"
 #include "base/numeric.h"
 #include "jobs/profile.h"
 #include "profile/profile.h"

@@ -2,34 +2,17 @@
 #include "source/spool.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <stdlib.h>
-#include <unistd.h>
 
-static const char *folder(void)
-{
-    const char *chosen = getenv("TMPDIR");
-    return chosen && *chosen ? chosen : "/tmp";
-}
 
-static fdiv_status refuse(fdiv_job *job, const char *label)
+
+static fdiv_status refuse(fdiv_job *job, const char *label, int cause)
 {
     return FDIV_FAIL(job->error, FDIV_BAD_INPUT,
                      "cannot copy %s to a temporary file in %s (set TMPDIR for another place): %s",
-                     label, folder(), strerror(errno));
+                     label, fdiv_temporary_folder(), strerror(cause));
 }
 
-static FILE *open_spool(void)
-{
-    char name[PATH_MAX];
-    fdiv_format(name, sizeof name, "%s/fdiv-XXXXXX", folder());
-    int descriptor = mkostemp(name, O_CLOEXEC);
-    FILE *spool = descriptor >= 0 && unlink(name) == 0 ? fdopen(descriptor, "w+") : NULL;
-    if (!spool && descriptor >= 0)
-        close(descriptor);
-    return spool;
-}
+
 
 static void put(FILE *spool, const void *items, size_t count, size_t size)
 {
@@ -45,8 +28,9 @@ static void put_values(FILE *spool, fdiv_values values, size_t rows)
 
 fdiv_status fdiv_spool_write(fdiv_job *job, FILE **spool, const fdiv_sample *batch)
 {
-    if (!*spool && !(*spool = open_spool()))
-        return refuse(job, batch->label);
+    int cause = *spool ? 0 : fdiv_create_unnamed(spool);
+    if (cause)
+        return refuse(job, batch->label, cause);
     put(*spool, batch, 1, sizeof *batch);
     put(*spool, batch->line_starts, batch->line_start_count, sizeof *batch->line_starts);
     put(*spool, batch->columns, batch->width, sizeof *batch->columns);
@@ -60,7 +44,7 @@ fdiv_status fdiv_spool_write(fdiv_job *job, FILE **spool, const fdiv_sample *bat
         for (size_t w = 0; w < at->word_count; w++)
             put(*spool, at->words[w], strlen(at->words[w]) + 1, 1);
     }
-    return fflush(*spool) == 0 && !ferror(*spool) ? FDIV_OK : refuse(job, batch->label);
+    return fflush(*spool) == 0 && !ferror(*spool) ? FDIV_OK : refuse(job, batch->label, errno);
 }
 
 /* Sets the pointer at `items` to a copy in the job's arena. */
@@ -70,8 +54,7 @@ static fdiv_status get(fdiv_job *job, FILE *spool, void *items, size_t count, si
     memcpy(items, &copy, sizeof copy);
     return fread(copy, size, count, spool) == count
                ? FDIV_OK
-               : FDIV_FAIL(job->error, FDIV_BAD_INPUT, "cannot read a temporary file in %s again",
-                           folder());
+               : FDIV_FAIL(job->error, FDIV_BAD_INPUT, "cannot read a temporary file in %s again", fdiv_temporary_folder());
 }
 
 static fdiv_status get_column(fdiv_job *job, FILE *spool, size_t rows, fdiv_given_column *column)
@@ -92,10 +75,9 @@ static fdiv_status get_column(fdiv_job *job, FILE *spool, size_t rows, fdiv_give
 
 fdiv_status fdiv_spool_replay(fdiv_job *job, FILE *spool, fdiv_pass *pass)
 {
-    off_t end = ftello(spool);
-    if (fseeko(spool, 0, SEEK_SET) != 0)
-        return refuse(job, "the rows");
-    while (ftello(spool) < end) {
+    if (fseek(spool, 0, SEEK_SET) != 0)
+        return refuse(job, "the rows", errno);
+    while (ungetc(getc(spool), spool) != EOF) {
         fdiv_arena mark = job->arena;
         fdiv_sample *batch = NULL;
         FDIV_TRY(get(job, spool, &batch, 1, sizeof *batch));
@@ -107,5 +89,5 @@ fdiv_status fdiv_spool_replay(fdiv_job *job, FILE *spool, fdiv_pass *pass)
         FDIV_TRY(fdiv_pass_add(pass, batch));
         fdiv_arena_rewind(&job->arena, mark);
     }
-    return FDIV_OK;
+    return ferror(spool) ? refuse(job, "the rows", errno) : FDIV_OK;
 }

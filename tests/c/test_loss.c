@@ -108,9 +108,9 @@ static void check(size_t x_rows, size_t y_rows, size_t width, size_t slices)
 
     FOR_EACH_ISA (isa)
         for (fdiv_type type = FDIV_FLOAT64; type <= FDIV_FLOAT32; type++) {
-            setenv("FDIV_ISA", (const char *[]){"baseline", "avx2", "avx512"}[isa], 1);
+            putenv((char *[]){"FDIV_ISA=baseline", "FDIV_ISA=avx2", "FDIV_ISA=avx512"}[isa]);
             assert_close(run(&p, type, gradients), value, 1e-4 * value);
-            unsetenv("FDIV_ISA");
+            putenv((char *){"FDIV_ISA="});
             for (int side = 0; side < 2; side++) {
                 double slope = 0, square = 0;
                 for (size_t i = 0; i < p.rows[side] * width; i++) {

@@ -83,6 +83,22 @@ static fdiv_status synthetic(const fdiv_sample *p, const fdiv_sample *q,
     return status;
 }
 
+static fdiv_status changes(const fdiv_sample *p, const fdiv_sample *q, const fdiv_options *options,
+                           fdiv_result **result, fdiv_error *error)
+{
+    (void)p, (void)q;
+    float numbers[rows][width];
+    fdiv_random random = fdiv_random_stream(3, "test", 0);
+    for (int i = 0; i < rows * width; i++)
+        numbers[i / width][i % width] = (float)(fdiv_random_normal(&random) + (i > rows));
+    fdiv_sample *moved = fdiv_sample_new(rows, NULL);
+    fdiv_status status = fdiv_sample_add_matrix(moved, FDIV_FLOAT32, numbers, width,
+                                                sizeof numbers[0], sizeof(float), error);
+    status = status == FDIV_OK ? fdiv_change_points(moved, options, result, error) : status;
+    fdiv_sample_free(moved);
+    return status;
+}
+
 static void *call(void *context)
 {
     caller *self = context;
@@ -148,6 +164,7 @@ int main(void)
         CASE("information given columns", fdiv_mutual_information, {"given", "0,1"}),
         CASE("profile", on_a_profile, {"method", "sliced", "slices", "32"}),
         CASE("monitor", monitor, {"every", "1000"}),
+        CASE("change points", changes, {NULL}),
         CASE("transport", transport, {"steps", "3", "slices", "40"}),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

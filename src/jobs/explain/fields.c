@@ -72,7 +72,7 @@ static void put_condition(const fdiv_explain_state *self, const fdiv_condition *
         for (int k = 0; k < 2; k++) {
             double end = isinf(gaps[k][1]) ? gaps[k][0] : gaps[k][0] / 2 + gaps[k][1] / 2;
             fdiv_put_number(record, k ? "high" : "low",
-                            (double)fdiv_restore_origin(it->column->origins, end));
+                            fdiv_restore_origin(it->column->origins, end).rounded);
         }
         return;
     }
@@ -146,7 +146,7 @@ static void put_cause(const fdiv_explain_state *self, const fdiv_cause *cause, b
     if (!column->labels && cause->kind != FDIV_CAUSE_SWAP && cause->kind != FDIV_CAUSE_MISSING &&
         cause->kind != FDIV_CAUSE_LINK) /* a column with origins is never rescaled or rounded */
         fdiv_put_number(record, "amount",
-                        (double)fdiv_restore_origin(column->origins, cause->amount));
+fdiv_restore_origin(column->origins, cause->amount).rounded);
     if (cause->kind == FDIV_CAUSE_LINEAR)
         fdiv_put_number(record, "offset", cause->offset);
     if (cause->kind == FDIV_CAUSE_LINK)

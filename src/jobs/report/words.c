@@ -3,27 +3,30 @@
 
 #include "base/text.h"
 #include "data/labels.h"
+#include "base/calendar.h"
+#include "ingest/large_numbers.h"
 
 #include <float.h>
-#include <time.h>
 
 fdiv_numeral fdiv_format_value(const fdiv_column *column, double x, double step)
 {
-    const double day = 86400, latest = 1e12;
     fdiv_numeral out = {""};
-    struct tm date;
-    if (column->is_dates && fabs(x) < latest && gmtime_r(&(time_t){(time_t)x}, &date)) {
-        bool is_day = fabs(step) >= day || fmod(x, day) == 0;
-        if (strftime(out.text, sizeof out.text, is_day ? "%Y-%m-%d" : "%Y-%m-%d %H:%M:%S", &date))
+    if (column->is_dates) {
+        double unit = fabs(step) >= FDIV_DAY ? FDIV_DAY : 1;
+        fdiv_copy_text(out.text, fdiv_spell_date(unit * floor(x / unit), ' ').text);
+        if (*out.text)
             return out;
     }
-    long double exact = fdiv_restore_origin(column->origins, x);
-    if (column->origins.count && fabsl(exact) >= 1e9 &&
-        fabsl(exact) < 1e30) { /* too large for a double */
-        fdiv_format(out.text, sizeof out.text, "%.0Lf", exact);
+    fdiv_exact exact = fdiv_restore_origin(column->origins, x);
+    x = exact.rounded;
+    if (column->origins.count && fabs(x) >= 1e9 && fabs(x) < 1e30) { /* its last digits matter */
+        exact.remainder = round(exact.remainder);
+        if (fdiv_is_large(x))
+            fdiv_copy_text(out.text, fdiv_spell_large(exact).text);
+        else
+            fdiv_format(out.text, sizeof out.text, "%.0f", x);
         return out;
     }
-    x = (double)exact;
     double size = isfinite(x) && x != 0 ? floor(log10(fabs(x))) : 0;
     double digits = isnormal(step) ? size - floor(log10(fabs(step))) + 2 : 0;
     digits = fmax(digits, size < 9 ? fmax(size + 1, 3) : 3); /* no exponent below a billion */
