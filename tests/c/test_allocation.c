@@ -101,6 +101,10 @@ static fdiv_status monitor(scene *it)
     fdiv_monitor_state *state = NULL;
     FDIV_TRY(fdiv_monitor_start(&data, it->options, &state, &it->error));
     fdiv_status status = fdiv_monitor_update(state, &data, it->options, &it->result, &it->error);
+    char *bytes = NULL;
+    size_t size = 0;
+    status = status == FDIV_OK ? fdiv_monitor_store(state, &bytes, &size, &it->error) : status;
+    fdiv_text_free(bytes);
     fdiv_monitor_free(state);
     return status;
 }
