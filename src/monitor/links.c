@@ -185,8 +185,9 @@ static fdiv_status solve(fdiv_job *job, const fitting *self, fdiv_tile features,
     double *reversed = FDIV_NEW(job, double, size *size);
     for (size_t k = 0; k < size * size; k++)
         reversed[k] = covariance[size * size - 1 - k];
-    for (size_t k = 0; k < size; k++)
-        reversed[k * size + k] += FDIV_TUNED(link_ridge) * (reversed[k * size + k] + 0.01);
+    for (size_t k = 0; k < size; k++) /* float sums can leave a near constant a variance below 0 */
+        reversed[k * size + k] +=
+            FDIV_TUNED(link_ridge) * (reversed[k * size + k] + fdiv_square(mean[last - k]) + 0.01);
     fdiv_whiten(reversed, size); /* its last row is the last variable's residual, scaled */
     *intercept = 0;
     for (size_t k = 0; k < size; k++) {
@@ -322,7 +323,8 @@ static fdiv_status try_link(fdiv_job *job, const fitting *self, size_t j, fdiv_t
     double whole = 0, left = 0;
     FDIV_TRY(sort_residuals(job, self, *link, 1, &sorted, &whole));
     FDIV_TRY(sort_residuals(job, self, *link, link->count, &sorted, &left));
-    if (left < *unexplained * whole) {
+    bool has_diverged = !(fabsf(link->intercepts[0]) + fabsf(link->intercepts[1]) < 1e6);
+    if (left < *unexplained * whole && !has_diverged) {
         *unexplained = left / whole;
         place_edges(sorted, &view);
         baseline->views[baseline->view_count++] = view;

@@ -234,6 +234,19 @@ def test_odd_tables(draw, rows, every, rng):
     assert "nan" not in found.to_html()
 
 
+def test_a_regressor_that_is_nearly_constant_does_no_harm():
+    rng = np.random.default_rng([1085, 100])  # its variance came out below 0
+    x = rng.lognormal(size=20_000)
+    reference = {
+        "amount": np.where(rng.random(20_000) < 0.05, np.nan, x.round(2)),
+        "count": rng.poisson(x),
+        "label": np.minimum(rng.zipf(1.5, 20_000), 10_000).astype(str).astype(object) + "x",
+        "flag": rng.random(20_000) < 0.02,
+    }
+    window = {name: values[:200] for name, values in reference.items()}
+    assert not fdiv.monitor([window], reference).alarm
+
+
 def test_a_window_may_have_one_cluster(rng):
     found = fdiv.monitor(clusters(rng, 110), clusters(rng, 1000), every=100, cluster="key")
     assert [(w.rows, w.alarm) for w in found.windows] == [(100, False), (10, False)]
