@@ -12,7 +12,6 @@ enum { FDIV_MOST_SELECTED = 8 };
 typedef struct {
     fdiv_column_set columns;
     fdiv_side_model model;
-
 } fdiv_selection;
 
 /* Uses none of the columns that are `left_out`. */

@@ -24,7 +24,8 @@ static fdiv_status estimate_on(fdiv_job *job, const fdiv_pair *pair, const bool 
 }
 
 /* Influences hold the critics fixed, and either critic may have missed something. So the upper end
- * adds the upper half of the larger estimate's interval, and the lower end keeps both intervals. */
+ * keeps the larger estimate's allowance for that, which its interval adds to the sampling error in
+ * quadrature. The lower end keeps both whole intervals. */
 static fdiv_interval_estimate difference_of(fdiv_interval_estimate more,
                                             fdiv_interval_estimate less, size_t units,
                                             double confidence)
@@ -35,9 +36,11 @@ static fdiv_interval_estimate difference_of(fdiv_interval_estimate more,
     double error =
         fdiv_student_quantile((1 + confidence) / 2, fmax((double)units - 1, 1)) * sqrt(variance);
     double value = fmax(more.value - less.value, 0);
+    double missed =
+        sqrt(fmax(fdiv_square(more.high - more.value) - fdiv_square(more.value - more.low), 0));
     return (fdiv_interval_estimate){.value = value,
                                     .low = fdiv_clamp(more.low - less.high, 0, value),
-                                    .high = value + error + (more.high - more.value)};
+                                    .high = value + error + missed};
 }
 
 static double share_beside(double unexplained, double whole)
