@@ -17,7 +17,7 @@ set_target_properties(fdiv_cuda PROPERTIES CUDA_STANDARD 17 CUDA_VISIBILITY_PRES
                                            INSTALL_RPATH_USE_LINK_PATH ON)
 target_include_directories(fdiv_cuda PUBLIC include PRIVATE src)
 target_compile_options(fdiv_cuda PRIVATE -prec-div=false -lineinfo -Xcompiler=-Wall,-Wextra)
-target_link_libraries(fdiv_cuda PRIVATE fdiv_static CUDA::cublas)
+target_link_libraries(fdiv_cuda PRIVATE fdiv_static CUDA::cublas ${CMAKE_DL_LIBS})
 target_link_options(fdiv_cuda PRIVATE LINKER:--exclude-libs,ALL)
 
 if(SKBUILD)

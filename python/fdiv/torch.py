@@ -1,7 +1,9 @@
 """The rank loss for PyTorch. `import fdiv` alone does not import this, or torch."""
 
+import sys
 from collections.abc import Callable
 from functools import lru_cache
+from types import FrameType
 from typing import Any
 
 import torch
@@ -95,6 +97,56 @@ with torch.inference_mode(False):
     _draw = torch.empty((), dtype=torch.int64, device="cpu")
 
 
+def _random_draw() -> int:
+    return int(_draw.random_().item())
+
+
+def _is_traced() -> bool:
+    """Whether make_fx is recording, which would see the buffers but not the C that fills them."""
+    if not (torch._C._len_torch_dispatch_stack() or torch._C._len_torch_function_stack()):
+        return False
+    from torch.fx.experimental import proxy_tensor  # slow to import
+
+    return proxy_tensor.get_innermost_proxy_mode() is not None
+
+
+def _is_checkpointed() -> bool:
+    """Whether a caller is activation checkpointing, torch's or another library's."""
+    frame: FrameType | None = sys._getframe()
+    while frame and ".checkpoint" not in frame.f_globals.get("__name__", ""):
+        frame = frame.f_back
+    return frame is not None
+
+
+class _SeededDraws:
+    """Counts the calls, and gives a call that the backward pass repeats its first number again.
+
+    Checkpointing restores torch's generator for the repeat, so a number from it identifies a call.
+    """
+
+    _MOST_KEPT = 1 << 14
+
+    def __init__(self) -> None:
+        self._count = 0
+        self._checkpointed: dict[int, int] = {}
+
+    def __call__(self) -> int:
+        if _is_checkpointed():
+            key = _random_draw()
+            if torch._C._current_graph_task_id() != -1:  # within a backward pass
+                if key not in self._checkpointed:
+                    raise RuntimeError(
+                        "RankLoss cannot find the directions of the call that checkpointing "
+                        "repeats: leave preserve_rng_state on, or give `directions`"
+                    )
+                return self._checkpointed[key]
+            self._checkpointed[key] = self._count
+            if len(self._checkpointed) > self._MOST_KEPT:
+                del self._checkpointed[next(iter(self._checkpointed))]
+        self._count += 1
+        return self._count - 1
+
+
 class RankLoss(torch.nn.Module):
     """The sliced soft-rank divergence of a batch x from a batch y, for autograd.
 
@@ -123,7 +175,9 @@ class RankLoss(torch.nn.Module):
         self._settings = {"divergence": divergence, "order": order, "slices": slices, **options}
         Options(self._settings)  # refuses a bad option now
         self._stays_on_gpu = _cuda.IS_BUILT and not callable(divergence)
-        self._draws = None if options.get("seed") is None else 0
+        is_given = not isinstance(directions, str | None)
+        is_seeded = options.get("seed") is not None and not is_given
+        self._next_draw = _SeededDraws() if is_seeded else _random_draw
         self._calls: dict[object, _Call] = {}
 
     def __getstate__(self) -> dict[str, Any]:
@@ -141,6 +195,8 @@ class RankLoss(torch.nn.Module):
             raise RuntimeError(
                 "RankLoss works with backward and autograd.grad, not with torch.func"
             )
+        if _is_traced():
+            raise RuntimeError("RankLoss calls C, which make_fx cannot trace; torch.compile works")
         if not (isinstance(x, Tensor) and isinstance(y, Tensor)):
             raise TypeError("x and y must be tensors; fdiv.loss takes arrays")
         if (device := x.device) != y.device:
@@ -165,9 +221,3 @@ class RankLoss(torch.nn.Module):
         except BaseException:
             self._calls.clear()  # interrupted options would cancel the next call too
             raise
-
-    def _next_draw(self) -> int:
-        if self._draws is None:
-            return int(_draw.random_().item())
-        self._draws += 1
-        return self._draws - 1

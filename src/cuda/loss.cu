@@ -4,7 +4,11 @@
 #include "cuda/launch.h"
 #include "cuda/replay.h"
 
+#include <cstdlib>
+#include <cstring>
 #include <cublas_v2.h>
+#include <cuda.h>
+#include <dlfcn.h>
 #include <mutex>
 #include <new>
 
@@ -26,16 +30,30 @@ fdiv_status check(cublasStatus_t status, fdiv_error *error)
                      "cuBLAS failed: %s", cublasGetStatusString(status));
 }
 
-/* Runs `work` on a device, and leaves the thread's own device as it was. */
+/* Linking to the driver would keep this library from loading on a machine that has none. */
+template <typename Function> Function *driver_function(const char *name)
+{
+    static void *const driver = dlopen("libcuda.so.1", RTLD_LAZY);
+    return driver ? (Function *)dlsym(driver, name) : nullptr;
+}
+
+/* Runs `work` on a device, and gives the thread back the context that it had, or none.
+ * cudaSetDevice cannot do that: it would create a context on the card that it returns to. */
 template <typename Work> fdiv_status on_device(int device, fdiv_error *error, Work work)
 {
-    int before = 0;
-    FDIV_TRY(fdiv_cuda_check(cudaGetDevice(&before), error));
-    if (before == device)
+    static const auto get_context = driver_function<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent");
+    static const auto set_context = driver_function<decltype(cuCtxSetCurrent)>("cuCtxSetCurrent");
+    if (!get_context || !set_context)
+        return fdiv_cuda_check(cudaErrorInsufficientDriver, error);
+    CUcontext before = nullptr;
+    int current = -1;
+    if (get_context(&before) == CUDA_SUCCESS && before)
+        FDIV_TRY(fdiv_cuda_check(cudaGetDevice(&current), error));
+    if (current == device)
         return work();
     FDIV_TRY(fdiv_cuda_check(cudaSetDevice(device), error));
     fdiv_status status = work();
-    cudaSetDevice(before);
+    set_context(before);
     return status;
 }
 
@@ -154,14 +172,45 @@ fdiv_cuda_kernels kernels_for(const layout &at)
     return at.size == sizeof(float) ? fdiv_cuda_float_kernels() : fdiv_cuda_double_kernels();
 }
 
-fdiv_status queue_start(const layout &at, cudaStream_t stream, fdiv_error *error)
+/* Replaces *host by a copy, which is freed with the last graph that is made from `graph`. */
+fdiv_status copy_for_graph(cudaGraph_t graph, const void **host, size_t bytes, fdiv_error *error)
+{
+    void *copy = malloc(bytes);
+    if (!copy)
+        return FDIV_FAIL(error, FDIV_NO_MEMORY, "out of memory");
+    *host = memcpy(copy, *host, bytes);
+    cudaUserObject_t owner;
+    cudaError_t status =
+        cudaUserObjectCreate(&owner, copy, free, 1, cudaUserObjectNoDestructorSync);
+    if (status != cudaSuccess) {
+        free(copy);
+        return fdiv_cuda_check(status, error);
+    }
+    status = cudaGraphRetainUserObject(graph, owner);
+    cudaUserObjectRelease(owner);
+    return fdiv_cuda_check(status, error);
+}
+
+/* A captured upload reads the host's memory at each replay, when the caller's may be gone. */
+fdiv_status upload_directions(const layout &at, cudaStream_t stream, fdiv_error *error)
 {
     const fdiv_loss_plan &plan = at.launch.plan;
+    const size_t bytes = plan.slices * at.launch.width * sizeof(double);
+    const void *host = at.host_directions;
+    cudaStreamCaptureStatus capture;
+    cudaGraph_t graph;
+    FDIV_TRY(fdiv_cuda_check(cudaStreamGetCaptureInfo(stream, &capture, nullptr, &graph), error));
+    if (capture == cudaStreamCaptureStatusActive)
+        FDIV_TRY(copy_for_graph(graph, &host, bytes, error));
+    return fdiv_cuda_check(
+        cudaMemcpyAsync((void *)plan.own_directions, host, bytes, cudaMemcpyHostToDevice, stream),
+        error);
+}
+
+fdiv_status queue_start(const layout &at, cudaStream_t stream, fdiv_error *error)
+{
     if (at.host_directions)
-        FDIV_TRY(fdiv_cuda_check(cudaMemcpyAsync((void *)plan.own_directions, at.host_directions,
-                                                 plan.slices * at.launch.width * sizeof(double),
-                                                 cudaMemcpyHostToDevice, stream),
-                                 error));
+        FDIV_TRY(upload_directions(at, stream, error));
     kernels_for(at).prepare(at.launch, stream);
     return fdiv_cuda_check(cudaGetLastError(), error);
 }
@@ -197,7 +246,10 @@ fdiv_status fdiv_cuda_new(int device, fdiv_cuda **cuda, fdiv_error *error)
 void fdiv_cuda_free(fdiv_cuda *cuda)
 {
     if (cuda && cuda->blas)
-        cublasDestroy(cuda->blas);
+        (void)on_device(cuda->device, nullptr, [&] {
+            cuda->replays.release();
+            return check(cublasDestroy(cuda->blas), nullptr);
+        });
     delete cuda;
 }
 

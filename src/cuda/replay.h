@@ -24,7 +24,8 @@ class fdiv_replays
     /* Every address and size that the launches depend on. */
     using signature = std::array<uintptr_t, 10>;
 
-    ~fdiv_replays()
+    /* The replays' device must be current. */
+    void release()
     {
         for (entry &each : entries)
             each.clear();

@@ -4,6 +4,8 @@
 #include "kernels/soft.h"
 #include "loss/plan.h"
 
+#include <string.h>
+
 enum {
     MOST_CHUNK_SLICES = 64, /* slices at a time, which bounds the memory */
     TASK_ROWS = 4 * FDIV_SOFT_TILE
@@ -43,6 +45,7 @@ typedef struct {
     fdiv_job *job;
     fdiv_soft_rows rows[2];
     double *scratch;
+    int first, end; /* the nodes near any row, once the rows are binned */
     fdiv_status status;
 } thread_group;
 
@@ -75,7 +78,14 @@ static inline fdiv_sums weigh_y(thread_group *self, fdiv_centre_scale standard)
 static inline void bin_rows(thread_group *self, int side, fdiv_centre_scale standard,
                             double *counts)
 {
-    self->all->over_rows->bin(&self->rows[side], standard, self->all->plan.grid.nodes, counts);
+    const int nodes = self->all->plan.grid.nodes;
+    self->all->over_rows->bin(&self->rows[side], standard, nodes, counts);
+    for (int g = 0; g < nodes && g < self->first + FDIV_MARGIN; g++)
+        if (counts[g] != 0)
+            self->first = g > FDIV_MARGIN ? g - FDIV_MARGIN : 0;
+    for (int g = nodes - 1; g >= 0 && g >= self->end - FDIV_MARGIN; g--)
+        if (counts[g] != 0)
+            self->end = g + FDIV_MARGIN < nodes ? g + FDIV_MARGIN + 1 : nodes;
 }
 
 static inline fdiv_sums set_adjoints(thread_group *self, int side, fdiv_centre_scale standard,
@@ -90,22 +100,42 @@ static inline fdiv_sums refit_y(thread_group *self, const fdiv_refit *refit)
     return self->all->over_rows->refit(&self->rows[FDIV_Y], refit);
 }
 
+/* The ends of the grid are usually empty. Gives the whole runs that are not, from node *first. */
+static inline fdiv_grid occupied_grid(const thread_group *self, int *first)
+{
+    fdiv_grid grid = self->all->plan.grid;
+    int count = (int)fdiv_round_up((size_t)(self->end - self->first), FDIV_NODE_RUN);
+    *first = self->first + count <= grid.nodes ? self->first : grid.nodes - count;
+    grid.sigmoids += grid.nodes - count;
+    grid.nodes = count;
+    return grid;
+}
+
 static inline void convolve(thread_group *self, const double *masses, double *ranks)
 {
-    self->all->over_nodes->convolve(&self->all->plan.grid, masses, ranks);
+    int first;
+    const fdiv_grid grid = occupied_grid(self, &first);
+    memset(ranks, 0, (size_t)self->all->plan.grid.nodes * sizeof *ranks);
+    self->all->over_nodes->convolve(&grid, masses + first, ranks + first);
 }
 
 static inline void fill_histograms(thread_group *self, const double *ranks, double *const masses[2],
                                    double *const histograms[2])
 {
-    self->all->over_nodes->histograms(&self->all->plan.grid, ranks, masses, histograms,
-                                      self->scratch);
+    int first;
+    const fdiv_grid grid = occupied_grid(self, &first);
+    self->all->over_nodes->histograms(&grid, ranks + first,
+                                      (double *[]){masses[FDIV_X] + first, masses[FDIV_Y] + first},
+                                      histograms, self->scratch);
 }
 
 static inline void evaluate(thread_group *self, const double *ranks, const double *coefficients,
                             double *values)
 {
-    self->all->over_nodes->polynomial(&self->all->plan.grid, ranks, coefficients, values);
+    int first;
+    const fdiv_grid grid = occupied_grid(self, &first);
+    memset(values, 0, (size_t)self->all->plan.grid.nodes * sizeof *values);
+    self->all->over_nodes->polynomial(&grid, ranks + first, coefficients, values + first);
 }
 
 /* One value that is not finite makes every ratio NaN. That must reach the loss, and not f. */
@@ -161,7 +191,7 @@ static fdiv_status run_slice(fdiv_job *job, void *context, size_t index)
 {
     loss_state *self = context;
     thread_workspace own = self->workspaces[job->worker];
-    thread_group group = {self, job, .scratch = own.scratch};
+    thread_group group = {self, job, .scratch = own.scratch, .first = self->plan.grid.nodes};
     for (int i = FDIV_X; i <= FDIV_Y; i++) {
         const sample *side = &self->sides[i];
         size_t at = index * side->pitch * self->size;

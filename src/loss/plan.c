@@ -2,8 +2,9 @@
 
 #include "base/numeric.h"
 #include "base/random.h"
+#include "inference/tuning.h"
 
-enum { default_order = 64, highest_order = 1024, default_slices = 32 };
+enum { default_order = 64, highest_order = 1024, default_slices = 32, default_reach = 4 };
 
 fdiv_status fdiv_check_descent(fdiv_job *job, const fdiv_options *options, const char *use,
                                fdiv_divergence *divergence)
@@ -94,6 +95,25 @@ static void plan_grid(const fdiv_options *options, fdiv_loss_plan *plan)
     plan->softness = 2 / (fdiv_grid_spans(nodes) * tau);
 }
 
+/* What loss/slice.h adds to the divergence has the divergence's scale, and fades as `reach` grows.
+ */
+static void plan_terms(const fdiv_batches *batches, fdiv_loss_plan *plan)
+{
+    double strength = fdiv_square(default_reach / plan->reach), scale = fmax(plan->curvature, 1e-3);
+    double variance = 1 / (double)batches->x_rows + 1 / (double)batches->y_rows;
+    /* A higher order has a narrower basis, so the divergence rises more steeply out of a mode. */
+    double steepness = sqrt(fmax((double)plan->grid.order / default_order, 1));
+    int nodes = plan->grid.nodes;
+    plan->cumulative = (fdiv_loss_term){
+        FDIV_TUNED(loss_cumulative_weight) * steepness * strength * scale,
+        FDIV_TUNED(loss_cumulative_noise) * variance, FDIV_TUNED(loss_cumulative_floor)};
+    plan->detail =
+        (fdiv_loss_term){FDIV_TUNED(loss_detail_weight) * strength * scale,
+                         FDIV_TUNED(loss_detail_noise) * variance * fdiv_grid_spans(nodes),
+                         FDIV_TUNED(loss_detail_floor) / nodes};
+    plan->damping = FDIV_TUNED(loss_damping) * strength / scale;
+}
+
 fdiv_status fdiv_loss_plan_make(fdiv_job *job, const fdiv_batches *batches,
                                 const fdiv_options *options, fdiv_divergence *divergence,
                                 fdiv_loss_plan *plan)
@@ -109,6 +129,7 @@ fdiv_status fdiv_loss_plan_make(fdiv_job *job, const fdiv_batches *batches,
                              .parameter = divergence->parameter,
                              .curvature = divergence->curvature};
     plan_grid(options, plan);
+    plan_terms(batches, plan);
     return plan_directions(options, batches, plan, job->error);
 }
 

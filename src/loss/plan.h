@@ -14,10 +14,17 @@ enum { FDIV_X, FDIV_Y };
 /* In more dimensions than this, independent directions are nearly orthogonal as they are. */
 enum { FDIV_WIDEST_SET = 32 };
 
+/* A distance d adds weight (d - noise)^2 / d to the loss, where it exceeds its sampling noise. */
+typedef struct {
+    double weight, noise;
+    double floor; /* keeps the distance's denominators positive */
+} fdiv_loss_term;
+
 typedef struct {
     fdiv_grid grid;  /* its tables are the back end's to fill */
     double softness; /* the step between nodes, in widths of the sigmoid */
-    double reach;
+    double reach, damping;
+    fdiv_loss_term cumulative, detail;
     int family; /* an fdiv_family */
     bool is_renyi;
     double parameter, curvature;
@@ -28,7 +35,7 @@ typedef struct {
 } fdiv_loss_plan;
 
 /* The sizes of one slice's workspace, and of the grid's tables. */
-#define SLICE_DOUBLES(grid) (6 * (size_t)(grid).nodes + 5 * ((size_t)(grid).order + 1))
+#define SLICE_DOUBLES(grid) (10 * (size_t)(grid).nodes + 5 * ((size_t)(grid).order + 1))
 #define TABLE_DOUBLES(grid) (2 * (size_t)(grid).nodes + (size_t)(grid).order + 1)
 
 static inline void fdiv_grid_use_tables(fdiv_grid *grid, const double *tables)

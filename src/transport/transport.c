@@ -221,6 +221,18 @@ fdiv_status fdiv_transporter_start(fdiv_job *job, const fdiv_transport_settings 
     return measure_step(job, self);
 }
 
+static fdiv_status keep_in_range(fdiv_job *job, fdiv_transporter *self)
+{
+    self->ranges = FDIV_NEW(job, fdiv_range, self->width);
+    for (size_t j = 0; j < self->width; j++) {
+        self->ranges[j] = fdiv_range_of(&self->standardiser.moving.side[FDIV_Q], j);
+        FDIV_TRY(fdiv_range_reflect(job, &self->ranges[j], &self->standardiser.of_target.column[j],
+                                    self->points[FDIV_P] + j * self->pitch[FDIV_P],
+                                    self->settings.particles));
+    }
+    return FDIV_OK;
+}
+
 /* A source's first step only gives each column the target's centre and spread. */
 fdiv_status fdiv_transporter_step(fdiv_job *job, fdiv_transporter *self)
 {
@@ -236,7 +248,8 @@ fdiv_status fdiv_transporter_step(fdiv_job *job, fdiv_transporter *self)
     }
     FDIV_TRY(fdiv_advance(job, 1));
     self->step++;
-    return measure_step(job, self);
+    FDIV_TRY(measure_step(job, self));
+    return self->has_ended ? keep_in_range(job, self) : FDIV_OK;
 }
 
 void fdiv_transporter_read(const fdiv_transporter *self, int side, size_t column, fdiv_rows rows,
@@ -252,4 +265,7 @@ void fdiv_transporter_read(const fdiv_transporter *self, int side, size_t column
     const fdiv_column_map *fit = &self->standardiser.of_target.column[place];
     for (size_t i = 0; i < rows.count; i++)
         out[i * step] = fit->centre + standard[fdiv_row_of(rows, i)] / fit->scale;
+    for (size_t i = 0; self->ranges && i < rows.count; i++)
+        out[i * step] =
+            fdiv_clamp(out[i * step], self->ranges[place].edges[0], self->ranges[place].edges[1]);
 }

@@ -10,7 +10,7 @@
 #ifndef FDIV_TRANSPORT_TRANSPORT_H
 #define FDIV_TRANSPORT_TRANSPORT_H
 
-#include "transport/scaling.h"
+#include "transport/range.h"
 #include "transport/shift.h"
 
 typedef struct {
@@ -36,7 +36,8 @@ typedef struct {
     size_t workers;
     fdiv_shift_workspace *workspaces;
     size_t step, stage, stage_start;
-    double *trace; /* the divergence before the first step, and after each */
+    double *trace;      /* the divergence before the first step, and after each */
+    fdiv_range *ranges; /* of the target's columns, once the flow has ended */
     bool converged, has_ended;
 } fdiv_transporter;
 
@@ -44,7 +45,8 @@ typedef struct {
 fdiv_status fdiv_transporter_start(fdiv_job *job, const fdiv_transport_settings *settings,
                                    const fdiv_pair *pair, fdiv_transporter *self);
 
-/* Takes and measures the next step, which is due until `has_ended`. */
+/* Takes and measures the next step, which is due until `has_ended`. The last one leaves the
+ * particles within the target's range. */
 fdiv_status fdiv_transporter_step(fdiv_job *job, fdiv_transporter *self);
 
 /* Some rows of one column of one side, on the target's scale, to every `step`-th place of `out`. */

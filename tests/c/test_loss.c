@@ -140,10 +140,13 @@ TEST(long_samples_count_every_row)
         y[i] = (i % period) / 10.0;
     }
     double once = 0, repeated = 0;
+    fdiv_options *bare = fdiv_options_new(); /* the other terms allow for the number of rows */
+    assert_int_equal(fdiv_options_set(bare, "reach", "1e9", NULL), FDIV_OK);
     fdiv_batches batches = {FDIV_FLOAT64, 1, period, period, x, y, .value = &once};
-    assert_int_equal(fdiv_loss(&batches, NULL, NULL), FDIV_OK);
+    assert_int_equal(fdiv_loss(&batches, bare, NULL), FDIV_OK);
     batches = (fdiv_batches){FDIV_FLOAT64, 1, rows, rows, x, y, .value = &repeated};
-    assert_int_equal(fdiv_loss(&batches, NULL, NULL), FDIV_OK);
+    assert_int_equal(fdiv_loss(&batches, bare, NULL), FDIV_OK);
+    fdiv_options_free(bare);
     assert_true(once > 0.1);
     assert_close(repeated, once, 1e-12);
 }

@@ -1,5 +1,9 @@
 """The CUDA build of the loss, against the processor's. tests/sanitize_gpu.sh runs these too."""
 
+import subprocess
+import sys
+
+import numpy as np
 import pytest
 
 import fdiv
@@ -111,6 +115,29 @@ def test_a_graph_draws_fresh_directions_at_each_replay():
     values = {graph.replay() or value.item() for _ in range(3)}
     assert len(values) == 3
     assert all(0.5 * plain < each < 2 * plain for each in values)
+
+
+def test_given_directions_outlive_their_loss_in_a_graph():
+    x, y = (side.cuda() for side in batches())
+    directions, graph = np.eye(5), torch.cuda.CUDAGraph()
+    loss = RankLoss(directions=directions)
+    plain = step(loss, x, y)[0].item()
+    with torch.cuda.graph(graph):
+        value = step(loss, x, y)[0]
+    directions[:] = np.nan
+    del loss, directions
+    graph.replay()
+    assert value.item() == plain
+
+
+@pytest.mark.skipif(torch.cuda.device_count() < 2, reason="there is no second card")
+def test_no_context_is_left_on_another_card():
+    code = """if True:
+        import sys, torch, fdiv.torch
+        fdiv.torch.RankLoss()(*torch.randn(2, 99, 3, device="cuda:1")).item()
+        sys.exit(torch._C._cuda_hasPrimaryContext(0))
+    """
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
 def test_repeated_steps_see_new_data_directions_and_options():

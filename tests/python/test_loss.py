@@ -58,6 +58,20 @@ def test_no_gap_is_a_trap(divergence, scale):
     assert min(pulls) > 0, gaps[np.less_equal(pulls, 0)]
 
 
+@pytest.mark.parametrize("order", [64, 256])
+@pytest.mark.parametrize("share", [0.5, 0.2])
+def test_rows_are_drawn_to_a_missing_mode(share, order):
+    """The loss falls all along the way, where the bare divergence first rises."""
+    x = np.random.default_rng(0).normal(-1, 0.05, 1000)
+    moving = np.arange(len(x)) < share * len(x)
+    path = [x + step * moving for step in np.linspace(0, 2, 9)]
+    ours, bare = (
+        np.diff([fdiv.loss(at, path[-1], order=order, reach=reach).value for at in path])
+        for reach in (None, 1e9)
+    )
+    assert ours.max() < 0 < bare.max()
+
+
 def test_reach_switches_the_gap_penalty_off():
     x, y = samples(shift=100)
     assert fdiv.loss(x, y, "js", reach=1e9).value <= np.log(2) * 1.001 < fdiv.loss(x, y, "js").value

@@ -3,6 +3,7 @@
 import copy
 import pickle
 import runpy
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,8 @@ import fdiv
 torch = pytest.importorskip("torch", reason="PyTorch is not installed")
 slice_loss = runpy.run_path(str(Path(__file__).parents[2] / "bench/dense_loss.py"))["slice_loss"]
 RankLoss = fdiv.torch.RankLoss
+checkpoint = pytest.importorskip("torch.utils.checkpoint").checkpoint
+make_fx = pytest.importorskip("torch.fx.experimental.proxy_tensor").make_fx
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 
@@ -75,6 +78,55 @@ def test_directions_are_fresh_and_repeatable(device):
     assert seeded(x, y).item() == pytest.approx(fdiv.loss(*arrays, seed=5).value, rel=1e-9)
     copies = copy.deepcopy(seeded), pickle.loads(pickle.dumps(seeded))
     assert copies[0](x, y) == copies[1](x, y) == seeded(x, y) != RankLoss(seed=5)(x, y)
+
+
+@pytest.mark.parametrize("seed", [None, 3])
+@pytest.mark.parametrize("reentrant", [False, True])
+def test_checkpointing_repeats_the_directions(device, reentrant, seed):
+    def steps(run):
+        torch.manual_seed(0)
+        (x, y), loss = batches(device), RankLoss(slices=2, seed=seed)
+
+        def block(x, y):
+            return loss(x, y) * loss(x, y).sqrt()
+
+        for _ in range(2):
+            (run(block, x, y) + 2 * run(block, x, y)).backward()
+        return x.grad, y.grad, loss(x, y)
+
+    plain = steps(lambda block, *sides: block(*sides))
+    assert_near(steps(partial(checkpoint, use_reentrant=reentrant)), plain, 1e-12)
+
+
+def test_a_seed_needs_torchs_generator_only_for_checkpointing():
+    (x, y), loss, state = batches(), RankLoss(seed=0), torch.get_rng_state()
+    loss(x, y).backward()
+    assert torch.equal(torch.get_rng_state(), state)
+    with pytest.raises(RuntimeError, match="preserve_rng_state"):
+        checkpoint(loss, x, y, use_reentrant=False, preserve_rng_state=False).backward()
+
+
+@pytest.mark.parametrize("seed", [None, 0])
+@pytest.mark.parametrize("how", [{}, {"tracing_mode": "fake"}, {"pre_dispatch": True}])
+def test_make_fx_is_refused(how, seed):
+    with pytest.raises(RuntimeError, match="make_fx cannot trace"):
+        make_fx(RankLoss(seed=seed), **how)(*batches())
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("order", [64, 256])
+def test_a_generator_keeps_two_modes(order, seed):
+    torch.manual_seed(seed)
+    layers = torch.nn.Linear(8, 64), torch.nn.ReLU(), torch.nn.Linear(64, 2)
+    generator, loss = torch.nn.Sequential(*layers), RankLoss(order=order, slices=8)
+    optimiser = torch.optim.Adam(generator.parameters(), 1e-3)
+    for _ in range(250):
+        real = 2 * torch.randint(2, (256, 1)) - 1 + 0.05 * torch.randn(256, 2)
+        optimiser.zero_grad()
+        loss(generator(torch.randn(256, 8)), real).backward()
+        optimiser.step()
+    along = generator(torch.randn(2000, 8)).mean(1)
+    assert min((along > 0.5).sum(), (along < -0.5).sum()) > 600
 
 
 @pytest.mark.parametrize("side", [0, 1])

@@ -87,6 +87,29 @@ def test_one_column_keeps_its_order_from_any_distance(law):
     assert ks_2samp(points, target).statistic < 0.015
 
 
+def bounded(rows, seed):
+    random = np.random.default_rng(seed)
+    share, amount = random.uniform(size=rows), random.exponential(1e3, rows)
+    return np.column_stack([share, amount * share, amount * (random.uniform(size=rows) < 0.7)])
+
+
+@pytest.mark.parametrize("steps", [1, 400])
+@pytest.mark.parametrize("source", [None, bounded(3000, 1) ** 2])
+def test_points_stay_in_the_targets_range(source, steps):
+    target = bounded(3000, 0)
+    points = fdiv.transport(source, target, steps=steps).points
+    assert ((target.min(0) <= points) & (points <= target.max(0))).all()
+
+
+def test_points_gather_at_an_edge_only_if_the_targets_rows_do():
+    target = bounded(3000, 0)
+    points = fdiv.transport(target).points
+    at_edge = (points == target.min(0)).sum(0)
+    assert max(at_edge[:2]) <= 1
+    assert at_edge[2] > 300
+    assert ks_2samp(points[:, 0], target[:, 0]).statistic < 0.02
+
+
 def test_units_constants_and_an_outlier():
     scale, offset = np.array([1e-5, 1e3]), np.array([0, 1e9])
     target = moons()
