@@ -110,7 +110,7 @@ static bool read_zone(const char **at, int *zone)
         if ((sign != '+' && sign != '-') || !is_digit(**at) || !is_digit((*at)[1]))
             return false;
         read_number(at, 2, 0, 99, &hours);
-        *at += **at == ':';
+        *at += **at == ':' && is_digit((*at)[1]);
         if (is_digit(**at) && !(is_digit((*at)[1]) && read_number(at, 2, 0, 99, &minutes)))
             return false;
     }

@@ -223,12 +223,12 @@ fdiv_status fdiv_transporter_start(fdiv_job *job, const fdiv_transport_settings 
 
 static fdiv_status keep_in_range(fdiv_job *job, fdiv_transporter *self)
 {
-    self->ranges = FDIV_NEW(job, fdiv_range, self->width);
+    self->supports = FDIV_NEW(job, fdiv_support, self->width);
     for (size_t j = 0; j < self->width; j++) {
-        self->ranges[j] = fdiv_range_of(&self->standardiser.moving.side[FDIV_Q], j);
-        FDIV_TRY(fdiv_range_reflect(job, &self->ranges[j], &self->standardiser.of_target.column[j],
-                                    self->points[FDIV_P] + j * self->pitch[FDIV_P],
-                                    self->settings.particles));
+        self->supports[j] = fdiv_support_of(&self->standardiser.moving.side[FDIV_Q], j);
+        FDIV_TRY(fdiv_support_reflect(
+            job, &self->supports[j], &self->standardiser.of_target.column[j],
+            self->points[FDIV_P] + j * self->pitch[FDIV_P], self->settings.particles));
     }
     return FDIV_OK;
 }
@@ -265,7 +265,7 @@ void fdiv_transporter_read(const fdiv_transporter *self, int side, size_t column
     const fdiv_column_map *fit = &self->standardiser.of_target.column[place];
     for (size_t i = 0; i < rows.count; i++)
         out[i * step] = fit->centre + standard[fdiv_row_of(rows, i)] / fit->scale;
-    for (size_t i = 0; self->ranges && i < rows.count; i++)
-        out[i * step] =
-            fdiv_clamp(out[i * step], self->ranges[place].edges[0], self->ranges[place].edges[1]);
+    for (size_t i = 0; self->supports && i < rows.count; i++)
+        out[i * step] = fdiv_clamp(out[i * step], self->supports[place].edges[0],
+                                   self->supports[place].edges[1]);
 }

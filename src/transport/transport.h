@@ -10,8 +10,8 @@
 #ifndef FDIV_TRANSPORT_TRANSPORT_H
 #define FDIV_TRANSPORT_TRANSPORT_H
 
-#include "transport/range.h"
 #include "transport/shift.h"
+#include "transport/support.h"
 
 typedef struct {
     const fdiv_divergence *divergence;
@@ -36,8 +36,8 @@ typedef struct {
     size_t workers;
     fdiv_shift_workspace *workspaces;
     size_t step, stage, stage_start;
-    double *trace;      /* the divergence before the first step, and after each */
-    fdiv_range *ranges; /* of the target's columns, once the flow has ended */
+    double *trace;          /* the divergence before the first step, and after each */
+    fdiv_support *supports; /* of the target's columns, once the flow has ended */
     bool converged, has_ended;
 } fdiv_transporter;
 

@@ -46,8 +46,9 @@ TEST(a_date_is_read_only_if_its_format_fits)
 #ifdef __GLIBC__
 TEST(reading_agrees_with_strptime)
 {
-    static const char *const pieces[] = {"0", "1", "2", "3",   "7",   "9",     "12",  "2024",  "-",
-                                         ":", "+", " ", "Z", "May", "march", "SEPT", "Tue", "Friday"};
+    static const char *const pieces[] = {"0",  "1",    "2",     "3",    "7",   "9",
+                                         "12", "2024", "-",     ":",    "+",   " ",
+                                         "Z",  "May",  "march", "SEPT", "Tue", "Friday"};
     static const char *const formats[] = {"%Y-%m-%d", "%d %b %y", "%Y%m%d", "%H%M%S",
                                           "%H:%M",    "%a %d",    " %z"};
     fdiv_random random = fdiv_random_stream(1, "test", 0);
@@ -60,7 +61,8 @@ TEST(reading_agrees_with_strptime)
             struct tm parts = {.tm_year = 70, .tm_mday = 1};
             fdiv_date date = {.year = 1970, .month = 1, .day = 1};
             const char *at = text, *expected = strptime(text, formats[k], &parts);
-            assert_ptr_equal(fdiv_read_date_part(&at, formats[k], &date) ? at : NULL, expected);
+            if ((fdiv_read_date_part(&at, formats[k], &date) ? at : NULL) != expected)
+                fail_msg("'%s' is read otherwise as '%s'", text, formats[k]);
             long zone = parts.tm_gmtoff;
             assert_true(!expected || fdiv_seconds_of(date) == timegm(&parts) - zone);
             fits[k] += expected != NULL;

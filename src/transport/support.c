@@ -1,23 +1,23 @@
-#include "transport/range.h"
+#include "transport/support.h"
 
 #include "base/numeric.h"
 #include "base/sort.h"
 
-/* Of a step from the lower edge, and from the upper one, into the range. */
+/* Of a step from the lower edge, and from the upper one, into the support. */
 static const double inward[2] = {1, -1};
 
-fdiv_range fdiv_range_of(const fdiv_table *table, size_t column)
+fdiv_support fdiv_support_of(const fdiv_table *table, size_t column)
 {
-    fdiv_range range = {{INFINITY, -INFINITY}, {false, false}};
+    fdiv_support support = {{INFINITY, -INFINITY}, {false, false}};
     for (size_t row = 0; row < table->rows; row++) {
         double value = fdiv_value(table->values[column], row);
         for (int end = 0; end < 2; end++)
-            if (inward[end] * value <= inward[end] * range.edges[end]) {
-                range.is_atom[end] = value == range.edges[end];
-                range.edges[end] = value;
+            if (inward[end] * value <= inward[end] * support.edges[end]) {
+                support.is_atom[end] = value == support.edges[end];
+                support.edges[end] = value;
             }
     }
-    return range;
+    return support;
 }
 
 /* The values that a reflection could pass share out the reflected values, in their own order. */
@@ -44,13 +44,13 @@ static fdiv_status reflect(fdiv_job *job, double edge, double sign, float *value
     return FDIV_OK;
 }
 
-fdiv_status fdiv_range_reflect(fdiv_job *job, const fdiv_range *range, const fdiv_column_map *map,
-                               float *values, size_t count)
+fdiv_status fdiv_support_reflect(fdiv_job *job, const fdiv_support *support,
+                                 const fdiv_column_map *map, float *values, size_t count)
 {
     for (int end = 0; end < 2; end++) {
-        double edge = (range->edges[end] - map->centre) * map->scale;
+        double edge = (support->edges[end] - map->centre) * map->scale;
         fdiv_arena mark = job->arena;
-        FDIV_TRY(range->is_atom[end] ? FDIV_OK : reflect(job, edge, inward[end], values, count));
+        FDIV_TRY(support->is_atom[end] ? FDIV_OK : reflect(job, edge, inward[end], values, count));
         fdiv_arena_rewind(&job->arena, mark);
     }
     return fdiv_advance(job, 0);
