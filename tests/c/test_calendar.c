@@ -48,7 +48,7 @@ TEST(reading_agrees_with_strptime)
 {
     static const char *const pieces[] = {"0",  "1",    "2",     "3",    "7",   "9",
                                          "12", "2024", "-",     ":",    "+",   " ",
-                                         "Z",  "May",  "march", "SEPT", "Tue", "Friday"};
+                                         "Z",  "May",  "march", "SEPT", "Tue", "tuesday"};
     static const char *const formats[] = {"%Y-%m-%d", "%d %b %y", "%Y%m%d", "%H%M%S",
                                           "%H:%M",    "%a %d",    " %z"};
     fdiv_random random = fdiv_random_stream(1, "test", 0);
