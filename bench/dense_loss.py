@@ -47,8 +47,8 @@ def added_terms(x: Tensor, y: Tensor, order: int, tau: float) -> Tensor:
     pooled = (p + q).cumsum(0) / 2
     cumulative = 2 / spans * ((p - q).cumsum(0) ** 2 / (pooled * (1 - pooled) + 0.01)).sum()
     detail = ((p - q) ** 2 / (p + q + 0.2 / nodes)).sum()
-    weight = max(math.sqrt(order), 8)
-    return weight * above(8 * variance, cumulative) + above(0.17 * spans * variance, detail)
+    weight = 2 * max(math.sqrt(order), 8)
+    return weight * above(8 * variance, cumulative) + above(0.17 * spans * variance, detail) / 2
 
 
 def slice_loss(

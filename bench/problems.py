@@ -184,6 +184,30 @@ def clusters(rng: Rng, columns: int) -> Path:
     return pair
 
 
+def sources(rng: Rng, columns: int) -> Path:
+    """Rotated independent columns that keep their variance, and turn peaked or bimodal."""
+    width, is_peaked = min(some(rng, columns), 6), rng.random() < 0.6
+    rotation = np.linalg.qr(rng.normal(size=(width, width)))[0]
+
+    def pair(t: float) -> Pair:
+        sign, size = np.array([-1, 1]), 0.98 * t**0.25
+        centres = sign * size * (not is_peaked)
+        scales = np.sqrt(1 + is_peaked * sign * size - centres**2)
+
+        def draw(rng: Rng, rows: int, is_p: bool) -> Array:
+            z, half = rng.standard_normal((rows, width)), rng.integers(2, size=(rows, width))
+            return (centres[half] + scales[half] * z if is_p else z) @ rotation
+
+        def log_ratio(x: Array) -> Array:
+            z = x @ rotation.T
+            halves = -(((z[..., None] - centres) / scales) ** 2) / 2 - np.log(2 * scales)
+            return (np.logaddexp(halves[..., 0], halves[..., 1]) + z**2 / 2).sum(1)
+
+        return by_monte_carlo(draw, log_ratio)
+
+    return pair
+
+
 SHAPES: list[Callable[[Array], Array]] = [
     lambda z: z,
     lambda z: np.exp(z),
@@ -252,7 +276,8 @@ def tables(rng: Rng, columns: int) -> Path:
     return pair
 
 
-FAMILIES = [means, labels, gammas, clusters] + [modes] * 2 + [covariances, tables] * 3
+FAMILIES = [means, labels, gammas, clusters] + [modes] * 2 + [sources, tables]
+FAMILIES += [covariances, tables] * 2
 
 
 # ---- Problems -------------------------------------------------------------------------------

@@ -1,9 +1,10 @@
 """Small generators, trained for equal processor time on the rank loss and on its peers.
 
-    python bench/training.py modes    # the modes kept
-    python bench/training.py js       # the Jensen-Shannon divergence from held-out rows
+    python bench/training.py [PROBLEM...] [--seeds 10] [--seconds 2] [--losses NAME...]
 
-The loss and the peers' settings were chosen on the problems of --development, with other seeds.
+Each cell has the mean Jensen-Shannon divergence from held-out rows and, where the problem has
+modes, the mean number that were kept. The loss's constants were set on the problems of
+--development, with other seeds.
 """
 
 import argparse
@@ -150,3 +151,47 @@ def modes_kept(made: np.ndarray, problem: Problem) -> int:
 def js(made: np.ndarray, problem: Problem) -> float:
     noise = np.random.default_rng(1).normal(0, problem.blur, (2, *made.shape))
     return fdiv.estimate(made + noise[0], problem.held_out + noise[1], "js", threads=1).value
+
+
+LOSSES: dict[str, Callable[[], Loss]] = {
+    "rank": RankLoss,
+    "rank, order 256": partial(RankLoss, order=256),
+    "sliced W2": lambda: sliced_wasserstein,
+    "sliced W1": lambda: partial(sliced_wasserstein, power=1),
+    "MMD": lambda: mmd,
+    "energy": lambda: partial(mmd, kernels=0),
+}
+
+
+def score(loss: str, problem: Problem, rate: float, seeds: range, seconds: float) -> str:
+    made = [train(LOSSES[loss](), problem, rate, seed, seconds) for seed in seeds]
+    cell = f"{np.mean([js(rows, problem) for rows in made]):.3f}"
+    if problem.centres is None:
+        return cell
+    return f"{cell}, {np.mean([modes_kept(rows, problem) for rows in made]):.1f}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("problems", nargs="*")
+    parser.add_argument("--losses", nargs="+", default=list(LOSSES), choices=LOSSES)
+    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--seconds", type=float, default=2)
+    parser.add_argument("--development", action="store_true")
+    asked = parser.parse_args()
+    problems, first = (DEVELOPMENT, 0) if asked.development else (REPORTED, 100)
+    seeds = range(first, first + asked.seeds)
+    torch.set_num_threads(1)
+    train(
+        sliced_wasserstein, DEVELOPMENT["pair"](), RATES[0], 0, 0.1
+    )  # PyTorch's first calls are slow
+    timing.table("problem", "rate", *asked.losses)
+    for name in asked.problems or problems:
+        problem = problems[name]()
+        for rate in RATES:
+            cells = (score(loss, problem, rate, seeds, asked.seconds) for loss in asked.losses)
+            timing.row([name, f"{rate:g}", *cells])
+
+
+if __name__ == "__main__":
+    main()

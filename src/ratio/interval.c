@@ -60,7 +60,7 @@ static double find_value(const fdiv_divergence *divergence, const fdiv_figures *
     double of_moments = fdiv_clamp(at->moments, 0, 4 * at->noise * (at->terms + 2)) *
                         fade(terms * (u - log1p(u)) / 2 - c->value_moments_evidence);
     double kept = fade(at->evidence - c->value_evidence);
-    return kept * critic_value(divergence, at) + (1 - kept) * c->value_moments * of_moments +
+    return kept * critic_value(divergence, at) + (1 - kept) * of_moments +
            c->value_tail * beyond_chance(at, at->tail, c->value_tail_chance);
 }
 
@@ -76,12 +76,11 @@ static double unseen(const fdiv_figures *at, const fdiv_fitted *c)
                 c->high_weak * at->t * at->t * at->most_noise);
 }
 
-/* A ratio with no simple form is learnt at about the rate 1 / sqrt(rows), and never wholly. */
+/* A ratio with no simple form is never wholly learnt. */
 static double missed(const fdiv_figures *at, const fdiv_fitted *c)
 {
-    double slow = c->high_rough / sqrt(at->rows) + c->high_lasting * (at->features > 1);
-    double share =
-        c->high_variance * at->variance / (at->mean_kl + at->noise) + slow * at->roughness;
+    double lasting = c->high_lasting * at->roughness * (at->features > 1);
+    double share = c->high_variance * at->variance / (at->mean_kl + at->noise) + lasting;
     return at->t * fmin(share, 1) * at->seen;
 }
 
