@@ -13,11 +13,15 @@ import numpy as np
 import pytest
 
 import fdiv
+from guides import GUIDES
 from program import PROGRAM, run, write_csv
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+# test_guides.py runs the guides' examples, on their own data.
+each_page = pytest.mark.parametrize(
+    "page", [*PAGES, *GUIDES], ids=lambda page: str(page.relative_to(ROOT))
+)
 
 
 def blocks(page, language):
@@ -111,7 +115,8 @@ def test_the_map_reduce_example():
 
 @each_page
 def test_links(page):
-    for target, anchor in re.findall(r"\]\(([^)#:]+)(?:#([^)]+))?\)", page.read_text()):
+    for target, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]+))?\)", page.read_text()):
+        target = target or page.name
         assert (page.parent / target).exists(), target
         headings = (
             re.findall(r"^#+ (.*)", (page.parent / target).read_text(), re.MULTILINE)
