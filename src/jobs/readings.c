@@ -1,5 +1,7 @@
 #include "jobs/readings.h"
 
+#include <math.h>
+
 typedef struct {
     fdiv_estimator *estimator;
     const void *context;
@@ -36,6 +38,21 @@ static fdiv_status read_again(fdiv_job *job, estimation first, fdiv_input input,
     return FDIV_OK;
 }
 
+/* A share s of n rows moves a kl by at most about s ln n. Where every interval already reaches that
+ * far on both sides, a second fit would only add its own noise. */
+static bool duplicates_may_matter(const fdiv_units *units, estimation first)
+{
+    double reach = 0;
+    for (const fdiv_side_units *side = units->side; side < units->side + FDIV_SIDES; side++)
+        reach =
+            fmax(reach, (double)side->duplicates / (double)side->rows * log((double)side->rows));
+    bool may_matter = fdiv_has_weights(units);
+    for (const fdiv_interval_estimate *it = first.estimates; it < first.estimates + first.count;
+         it++)
+        may_matter |= !(reach < it->value - it->low && reach < it->high - it->value);
+    return may_matter;
+}
+
 fdiv_status fdiv_cover_other_readings(fdiv_job *job, fdiv_input input, fdiv_estimator *estimator,
                                       const void *context, size_t count,
                                       fdiv_interval_estimate *estimates)
@@ -50,7 +67,7 @@ fdiv_status fdiv_cover_other_readings(fdiv_job *job, fdiv_input input, fdiv_esti
                                      take_lower_ends)
                         : FDIV_OK;
     }
-    if (input.pair->units_as_data) {
+    if (input.pair->units_as_data && duplicates_may_matter(&input.pair->units, first)) {
         fdiv_pair pair = *input.pair;
         pair.units = *pair.units_as_data;
         pair.column_units = NULL;
