@@ -1,6 +1,7 @@
 #include "arrow/cells.h"
 
 #include "arrow/text.h"
+#include "base/double_double.h"
 #include "base/numeric.h"
 #include "ingest/large_numbers.h"
 #include "ingest/word_pool.h"
@@ -103,8 +104,18 @@ static fdiv_magnitude magnitude_at(const fdiv_arrow_rows *rows, int64_t position
     return *is_negative ? ~halves[1] + (halves[0] == 0) : halves[1];
 }
 
-/* Decimals, and the integers that a double would round. */
-static fdiv_status read_exactly(column *self, size_t row, int64_t position, long double power)
+static fdiv_double_double append_bits(fdiv_double_double number, fdiv_magnitude bits)
+{
+    for (int k = 0; k < 4; k++, bits <<= 32) {
+        fdiv_double_double sum = fdiv_exact_sum(number.high * 0x1p32, (uint32_t)(bits >> 96));
+        number = (fdiv_double_double){sum.high, number.low * 0x1p32 + sum.low};
+    }
+    return number;
+}
+
+/* Decimals, and the integers that a double would round. `power` is 10^|scale|. */
+static fdiv_status read_exactly(column *self, size_t row, int64_t position,
+                                fdiv_double_double power)
 {
     bool is_negative = false;
     fdiv_magnitude low = 0, high = magnitude_at(&self->rows, position, &is_negative, &low);
@@ -116,9 +127,12 @@ static fdiv_status read_exactly(column *self, size_t row, int64_t position, long
     }
     bool is_small = !high && low < (uint64_t)1 << 53;
     if (is_small && scale >= 0 && scale <= 22) { /* both are exact, so this rounds once */
-        *cell = (double)(uint64_t)low / (double)power;
+        *cell = (double)(uint64_t)low / power.high;
     } else if (scale != 0 || high) {
-        *cell = (double)(((long double)high * 0x1p128L + (long double)low) / power);
+        const fdiv_double_double zero = {0};
+        fdiv_double_double whole = append_bits(high ? append_bits(zero, high) : zero, low);
+        *cell =
+            (scale > 0 ? fdiv_long_quotient(whole, power) : fdiv_long_product(whole, power)).high;
     } else {
         FDIV_TRY(self->remainders ? FDIV_OK
                                   : allocate(self, sizeof(float), (void **)&self->remainders));
@@ -170,7 +184,9 @@ static fdiv_status read_integers(column *self)
 {
     const fdiv_arrow_type type = self->rows.type;
     size_t count = self->sample->rows;
-    long double power = type.scale ? powl(10, type.scale) : 1;
+    fdiv_double_double power = {1, 0};
+    for (int k = 0; k < type.scale || k < -type.scale; k++)
+        power = fdiv_long_product(power, (fdiv_double_double){10, 0});
     bool is_decimal = *self->rows.schema->format == 'd';
     if (is_decimal || type.size > 8) {
         for (size_t i = 0; i < count; i++) {
@@ -190,7 +206,7 @@ static fdiv_status read_integers(column *self)
             cells[i] = fdiv_arrow_start_of(type.period, cells[i]);
     else if (type.scale || type.factor != 1)
         for (size_t i = 0; i < count; i++)
-            cells[i] = cells[i] * type.factor / (double)power;
+            cells[i] = cells[i] * type.factor / power.high;
     else if (may_round && !type.is_date)
         for (size_t i = 0; i < count; i++)
             if (fabs(cells[i]) >= 0x1p53)

@@ -5,7 +5,8 @@
 enum { row_multiple = FDIV_MAX_LANES / 2 };
 
 /* Divides the polynomial that has all the nodes as roots by each of them. Large coefficients cancel
- * when these are used, so they are found with spare digits. */
+ * when these are used, so they are found with spare digits. Where a long double has none, as on
+ * macOS for arm64, their error is 2e-13, and a precise basis is still good to 1e-12. */
 static void find_lagrange(const double nodes[FDIV_TERMS],
                           double lagrange[FDIV_TERMS][FDIV_MAX_LANES])
 {
