@@ -21,7 +21,8 @@ static inline const char *parse(const char *at, const char *end, char mark, doub
     const char *start = at + is_negative;
     double size = NAN;
     auto parsed = fast_float::from_chars_advanced(start, end, size, options);
-    bool is_number = parsed.ec == std::errc() && *start != '-';
+    /* Since version 4, fast_float calls 1e999 an error, and still gives infinity. */
+    bool is_number = parsed.ec != std::errc::invalid_argument && *start != '-';
     *number = is_number ? signs[is_negative] * size : NAN;
     return is_number ? parsed.ptr : at;
 }
