@@ -3,7 +3,12 @@ file(STRINGS include/fdiv.h version_line REGEX "define FDIV_VERSION")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(fdiv VERSION ${version} LANGUAGES C)
 
-set(FDIV_CLI ON CACHE STRING "Build the command line: ON, OFF, or AUTO with the readers whose libraries are there")
+if(MSVC)
+  message(FATAL_ERROR "On Windows, fdiv is built with MinGW-w64: see docs/platforms.md")
+endif()
+
+set(FDIV_CLI ON CACHE STRING "Build the command line, on Linux: ON, OFF, or AUTO with the readers whose libraries are there")
+set(FDIV_BUNDLED_LICENSES "" CACHE STRING "Folders with the licences of what a wheel bundles")
 option(FDIV_TESTS "Build the C tests" OFF)
 option(FDIV_TUNING "Let FDIV_TUNE_* variables override src/inference/tuning.def" OFF)
 set(FDIV_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
@@ -26,6 +31,7 @@ endif()
 find_package(Threads REQUIRED)
 if(MINGW)
   add_link_options(-static) # so that the DLL needs neither libgcc nor winpthreads beside it
+  add_compile_options("SHELL:-include \"${PROJECT_SOURCE_DIR}/src/base/mingw_math.h\"")
   # On Windows GCC spills wide vectors to a stack that it has not aligned for them (its bug 54412).
   add_compile_options($<$<C_COMPILER_ID:GNU>:-Wa,-muse-unaligned-vector-move>)
 endif()
@@ -61,15 +67,30 @@ foreach(library fdiv_shared fdiv_static)
   target_link_libraries(${library} PUBLIC m Threads::Threads)
 endforeach()
 
+# Windows has no visibility, and its linker would export everything, even winpthreads.
+if(WIN32)
+  file(STRINGS include/fdiv.h exports REGEX "^[a-z].*[ *]fdiv_[a-z0-9_]+\\(")
+  list(FILTER exports EXCLUDE REGEX "^typedef")
+  string(REGEX MATCHALL "fdiv_[a-z0-9_]+\\(" exports "${exports}")
+  string(REPLACE "(" "\n" exports ${exports})
+  file(CONFIGURE OUTPUT fdiv.def CONTENT "EXPORTS\n${exports}")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/fdiv.h)
+  target_sources(fdiv_shared PRIVATE ${PROJECT_BINARY_DIR}/fdiv.def)
+endif()
+
 include(GNUInstallDirs)
 include(cmake/cuda.cmake)
 
 if(SKBUILD)
-  install(TARGETS fdiv_shared LIBRARY DESTINATION fdiv RUNTIME DESTINATION fdiv)
+  install(TARGETS fdiv_shared LIBRARY DESTINATION fdiv RUNTIME DESTINATION fdiv
+                              ARCHIVE DESTINATION ${SKBUILD_NULL_DIR})
+  install(DIRECTORY ${FDIV_BUNDLED_LICENSES} DESTINATION ${SKBUILD_METADATA_DIR}/licenses)
 else()
   include(cmake/install.cmake)
+endif()
 
-  # The Python package, ready to import with PYTHONPATH=build/python.
+# The Python package, ready to import with PYTHONPATH=build/python. On Windows links need a privilege.
+if(NOT SKBUILD AND NOT CMAKE_HOST_WIN32)
   file(GLOB python_files CONFIGURE_DEPENDS python/fdiv/*.py python/fdiv/py.typed)
   file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/python/fdiv)
   foreach(file IN LISTS python_files ITEMS ${CMAKE_BINARY_DIR}/libfdiv${CMAKE_SHARED_LIBRARY_SUFFIX})
@@ -82,7 +103,7 @@ if(FDIV_TESTS)
   enable_testing()
   add_subdirectory(tests/c)
 endif()
-if(FDIV_CLI)
+if(FDIV_CLI AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
   add_subdirectory(cli)
 endif()
 if(NOT SKBUILD)

@@ -10,7 +10,7 @@ PYTHON ?= .venv/bin/python
 RUN = PYTHONPATH=$(BUILD)/python $(PYTHON)
 
 .PHONY: all install setup demo test lint sanitize sanitize-python check-threads check-arm \
-        check-packages bench tune reproduce clean
+        check-musl check-windows check-macos check-packages bench tune reproduce clean
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -20,8 +20,10 @@ build = cmake -S . -B $(1) $(CMAKE_FLAGS) $(2) && cmake --build $(1) --parallel 
 all:
 	+$(call build,$(BUILD))
 
-install: all
-	cmake --install $(BUILD) --prefix $(PREFIX)
+# The prefix is given when configuring: beside an absolute library folder, installed files name it.
+install:
+	+$(call build,$(BUILD),-DCMAKE_INSTALL_PREFIX=$(PREFIX))
+	cmake --install $(BUILD)
 
 setup:
 	scripts/install-packages $(PACKAGES)
@@ -84,9 +86,37 @@ check-arm: setup
 	scripts/install-packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user libcmocka-dev:arm64
 	+$(call check,arm,-DFDIV_CLI=OFF --toolchain cmake/aarch64.cmake,-E allocation)
 
+# Debian has no cmocka for the next three.
+$(BUILD)/sources/%:
+	scripts/fetch-source $* $@
+
+OTHER_SYSTEM = -DFDIV_CLI=OFF -DFDIV_CMOCKA_SOURCE=$(abspath $(BUILD)/sources/cmocka)
+check-musl check-windows check-macos: setup $(BUILD)/sources/cmocka
+
+check-musl:
+	scripts/install-packages musl-tools
+	+$(call check,musl,$(OTHER_SYSTEM) --toolchain cmake/musl.cmake,-E allocation)
+
+check-windows: export WINEPREFIX = $(abspath $(BUILD)/wine)
+check-windows: export WINEDEBUG = -all
+check-windows:
+	scripts/install-packages gcc-mingw-w64-x86-64-posix wine wine64
+	wineboot --init
+	+$(call check,windows,$(OTHER_SYSTEM) --toolchain cmake/windows.cmake,-E allocation)
+
+# Compiles and links the library and its tests. Nothing on Linux can run them.
+check-macos: export PATH := $(abspath $(BUILD)/zig/bin):$(PATH)
+check-macos: $(BUILD)/zig/installed
+	+$(call build,$(BUILD)/macos,-DFDIV_TESTS=ON $(OTHER_SYSTEM) --toolchain cmake/macos.cmake)
+
+$(BUILD)/zig/installed: requirements/zig.txt
+	python3 -m venv $(@D)
+	$(@D)/bin/pip install --quiet --requirement $<
+	touch $@
+
 check-packages: setup
-	scripts/install-packages git pkg-config
-	scripts/check-packages
+	scripts/install-packages git pkg-config bzip2 xz-utils
+	scripts/check-packages $(BUILD)
 
 # OpenBLAS runs at half speed with these set, which would flatter the ratios.
 bench: setup all .venv/bench.installed .venv/evidently/installed

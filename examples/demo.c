@@ -7,10 +7,17 @@
 
 enum { rows = 10000, width = 3 };
 
-static double normal(unsigned short state[3])
+/* POSIX's erand48, which Windows lacks. */
+static double uniform(uint64_t *state)
 {
-    double radius = sqrt(-2 * log(1 - erand48(state)));
-    return radius * cos(2 * M_PI * erand48(state));
+    *state = (*state * 0x5DEECE66D + 11) & 0xFFFFFFFFFFFF;
+    return (double)*state / 0x1p48;
+}
+
+static double normal(uint64_t *state)
+{
+    double radius = sqrt(-2 * log(1 - uniform(state)));
+    return radius * cos(2 * M_PI * uniform(state));
 }
 
 static fdiv_status compare(double data[2][rows][width], const char *method, size_t columns,
@@ -34,11 +41,11 @@ int main(void)
 {
     static double data[2][rows][width];
     const double shift = 0.6;
-    unsigned short state[3] = {1, 2, 3};
+    uint64_t state = 0x300020001;
     for (int i = 0; i < rows; i++)
         for (int j = 0; j < width; j++) {
-            data[0][i][j] = normal(state) + shift;
-            data[1][i][j] = normal(state);
+            data[0][i][j] = normal(&state) + shift;
+            data[1][i][j] = normal(&state);
         }
 
     /* Along a random direction the squared shift averages that of one column. */

@@ -107,7 +107,7 @@ fdiv_status fdiv_parallel(fdiv_job *job, size_t workers, size_t count, fdiv_task
     pthread_mutex_lock(&queue.lock);
     for (; started < workers; started++, queue.running++) {
         init_worker(&all[started], job, &queue, started);
-        if (pthread_create(&all[started].thread, NULL, run_thread, &all[started]) != 0)
+        if (fdiv_start_thread(&all[started].thread, run_thread, &all[started]) != 0)
             break;
         fdiv_move_away(all[started].thread); /* the lock keeps the thread from ending first */
     }

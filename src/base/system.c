@@ -36,6 +36,22 @@ void fdiv_pause(long nanoseconds)
         sched_yield();
 }
 
+int fdiv_start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
+{
+    const size_t least_stack = 1 << 20;
+    size_t stack = 0; /* on Windows this stays 0, for the program's own size: 1 MB or more */
+    pthread_attr_t attributes;
+    int cause = pthread_attr_init(&attributes);
+    if (cause)
+        return cause;
+    pthread_attr_getstacksize(&attributes, &stack);
+    if (stack > 0 && stack < least_stack)
+        pthread_attr_setstacksize(&attributes, least_stack);
+    cause = pthread_create(thread, &attributes, run, argument);
+    pthread_attr_destroy(&attributes);
+    return cause;
+}
+
 /* A file's first number, over its second if it has one. "max" and -1 stand for no limit. */
 static double read_limit(const char *folder, const char *name)
 {

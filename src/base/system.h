@@ -26,6 +26,9 @@ fdiv_quota fdiv_read_quota(const char *folder);
 size_t fdiv_processors(void);
 double fdiv_memory_at_hand(void); /* in bytes */
 
+/* As pthread_create, with at least the stack that a job needs: musl gives 128 kB, macOS 512. */
+int fdiv_start_thread(pthread_t *thread, void *(*run)(void *), void *argument);
+
 /* Linux often queues a new thread behind its busy parent, for milliseconds, while other processors
  * idle. This moves it. */
 void fdiv_move_away(pthread_t thread);

@@ -2,8 +2,10 @@
 #include "support.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <locale.h>
 #include <string.h>
+#include <unistd.h>
 
 TEST(a_quota_is_read_from_either_version_of_control_groups)
 {
@@ -18,6 +20,31 @@ TEST(a_quota_is_read_from_either_version_of_control_groups)
         assert_true(isinf(none.processors) && isinf(none.bytes));
     }
     assert_true(fdiv_processors() >= 1 && fdiv_memory_at_hand() > 1e6);
+}
+
+static void *fill_stack(void *filled)
+{
+    volatile char room[768 << 10];
+    for (size_t i = sizeof room; i-- > 0;) /* downwards, so as to meet the guard page */
+        room[i] = 1;
+    *(int *)filled = room[0];
+    return NULL;
+}
+
+/* Sorting alone takes 32 kB for each cluster within a cluster. */
+TEST(a_thread_has_a_large_stack)
+{
+    int filled = 0;
+    pthread_t other;
+    assert_int_equal(fdiv_start_thread(&other, fill_stack, &filled), 0);
+    pthread_join(other, NULL);
+    assert_int_equal(filled, 1);
+}
+
+TEST(a_nan_counts_as_one)
+{
+    volatile double nan = NAN;
+    assert_int_equal(isnan(nan) + isnan(-nan) + isnan((float)nan) + isfinite(nan), 3);
 }
 
 TEST(numbers_have_a_decimal_point_in_any_locale)
@@ -42,7 +69,10 @@ static void assert_holds(FILE *file, const char *text)
 static void fail_halfway(FILE *out, const void *context)
 {
     (void)fputs(context, out);
-    (void)getc(out); /* an error, on a file that is open for writing */
+    (void)fflush(out);
+    int read_only = open(CONTROL_GROUPS "/v2/cpu.max", O_RDONLY);
+    assert_true(dup2(read_only, fileno(out)) >= 0 && close(read_only) == 0);
+    (void)fputs(context, out);
 }
 
 TEST(a_file_is_replaced_whole_or_not_at_all)
@@ -104,6 +134,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_quota_is_read_from_either_version_of_control_groups),
+        cmocka_unit_test(a_thread_has_a_large_stack),
+        cmocka_unit_test(a_nan_counts_as_one),
         cmocka_unit_test(numbers_have_a_decimal_point_in_any_locale),
         cmocka_unit_test(a_file_is_replaced_whole_or_not_at_all),
         cmocka_unit_test(a_name_may_be_any_unicode),

@@ -131,7 +131,7 @@ static void threads_change_nothing(void **state)
     }
     caller one = {*state, samples, "1", NULL}, three = {*state, samples, "3", NULL};
     pthread_t other;
-    assert_int_equal(pthread_create(&other, NULL, call, &one), 0);
+    assert_int_equal(fdiv_start_thread(&other, call, &one), 0);
     call(&three);
     pthread_join(other, NULL);
     assert_true(one.json && three.json && strcmp(one.json, three.json) == 0);
