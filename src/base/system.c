@@ -90,7 +90,8 @@ void fdiv_unlock_file(int lock)
     (void)close(lock);
 }
 
-#ifndef _WIN32 /* ==== Linux and macOS ========================================================= */
+#ifndef _WIN32 /* ==== Linux and macOS =========================================================   \
+                */
 
 #include <signal.h>
 #include <sys/file.h>
@@ -257,7 +258,8 @@ int fdiv_hold_signals(int (*run)(const void *context), const void *context)
     return cause;
 }
 
-#else /* ==== Windows, with MinGW-w64 ========================================================== */
+#else /* ==== Windows, with MinGW-w64 ==========================================================   \
+       */
 
 #include <windows.h>
 
@@ -413,7 +415,8 @@ int fdiv_hold_signals(int (*run)(const void *context), const void *context)
     return run(context);
 }
 
-#endif /* ==== Every system, on what is above ================================================== */
+#endif /* ==== Every system, on what is above ==================================================   \
+        */
 
 #ifndef __linux__
 void fdiv_move_away(pthread_t thread)

@@ -1,4 +1,5 @@
-/* All that differs between Linux, macOS and Windows. Threads themselves are POSIX's on all three. */
+/* All that differs between Linux, macOS and Windows. Threads themselves are POSIX's on all three.
+ */
 #ifndef FDIV_BASE_SYSTEM_H
 #define FDIV_BASE_SYSTEM_H
 

@@ -1,0 +1,10 @@
+# Builds against glibc 2.28, with the compiler and the libraries of scripts/build-wheel and no others.
+set(tools $ENV{FDIV_WHEEL_TOOLS})
+set(system ${CMAKE_HOST_SYSTEM_PROCESSOR}-conda-linux-gnu)
+set(CMAKE_C_COMPILER ${tools}/bin/${system}-gcc)
+set(CMAKE_CXX_COMPILER ${tools}/bin/${system}-g++)
+set(CMAKE_FIND_ROOT_PATH ${tools} ${tools}/${system}/sysroot)
+foreach(kind INCLUDE LIBRARY PACKAGE)
+  set(CMAKE_FIND_ROOT_PATH_MODE_${kind} ONLY)
+endforeach()
+set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
