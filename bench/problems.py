@@ -128,7 +128,7 @@ def covariances(rng: Rng, columns: int) -> Path:
 
 def modes(rng: Rng, columns: int) -> Path:
     direction = rng.normal(size=min(some(rng, columns), int(rng.choice([1, 1, 1, 3]))))
-    centre = rng.uniform(2, 4.5) * direction / np.linalg.norm(direction)
+    centre = rng.uniform(2.5, 5.5) * direction / np.linalg.norm(direction)
     spread = log_uniform(rng, 0.3, 1)
     return lambda t: contaminated(0.9 * t, centre, spread)
 

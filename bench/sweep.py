@@ -2,7 +2,8 @@
 
     python bench/sweep.py [--runs 100] [--only WORDS] [--every 1] [--save FILE] [--against FILE]
 
-A cell is a kind of change, a number of columns and of rows, and a kl; `make tune` sees no cell. A
+A cell is a kind of change, a number of columns and of rows, and a kl; `make tune` sees no cell, but
+the form of its formula was chosen with them in view. A
 cell that covers under 90 % gets four times the runs, and if it still does, 200 fresh ones. An
 interval that is open above covers only a truth above ln M. `--save` keeps the results, and
 `--against` compares widths with those saved from another build, over the cells that it covers.

@@ -29,7 +29,7 @@ from problems import DIVERGENCES, Array
 
 TUNING = Path(__file__).parents[1] / "src/inference/tuning.def"
 FITTED = re.compile(r"^(FITTED\((\w+), +)([^,]+), +", re.MULTILINE)
-MISS_PENALTY = 0.6  # against the logarithm of the width, at a rate of about 12 %
+MISS_PENALTY = 3.6  # against the logarithm of the width; a rate of 15 % gets half of it
 SOFTENING = np.array([0.05, 0.0125, 0.1])  # is added to the truth, for a relative error
 WEIGHT_OF_EQUAL = 4  # of a pair of equal distributions, in the error of the value
 
@@ -90,7 +90,8 @@ class Fits:
         misses = special.expit(beyond / (0.025 * width)) * is_closed
         rate, runs = self.by_problem(misses), self.runs[:, None]
         square = np.maximum(rate**2 * runs - self.by_problem(misses**2), 0) / (runs - 1)  # unbiased
-        penalty = 2 * rate + MISS_PENALTY * np.log1p((square / 0.1**2) ** 1.5)
+        steep = (square / 0.15**2) ** 1.5
+        penalty = 2 * rate + MISS_PENALTY * steep / (1 + steep)
         return float((np.log(self.by_problem(width * is_closed) + 1e-9) + penalty).mean())
 
 

@@ -42,6 +42,17 @@ static double weight_of(const fdiv_events *events, size_t row)
     return events->weights ? events->weights[row] : 1;
 }
 
+/* Where times tie, as dates do, a change is as likely between two times as within one. */
+static double prior_of(const fdiv_events *events, size_t row)
+{
+    if (!events->time.data || fdiv_value(events->time, row) == fdiv_value(events->time, row - 1))
+        return 1;
+    size_t first = row - 1;
+    while (first > 0 && fdiv_value(events->time, first - 1) == fdiv_value(events->time, first))
+        first--;
+    return (double)(row - first);
+}
+
 /* `x` has each row's log ratio of the later segment's density to the earlier one's, and is spent.
  */
 static void move_to_median(const fdiv_events *events, double *x, double design_effect,
@@ -56,7 +67,7 @@ static void move_to_median(const fdiv_events *events, double *x, double design_e
         most = i + margin <= rows && sum > most ? sum : most;
     }
     for (size_t i = margin; i + margin <= rows; i++)
-        x[i] = total += x[i] > most - 30 ? exp(x[i] - most) : 0;
+        x[i] = total += x[i] > most - 30 ? prior_of(events, cut->from + i) * exp(x[i] - most) : 0;
     while (x[place] < total / 2)
         place++;
     cut->at = cut->from + place;

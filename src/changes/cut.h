@@ -24,7 +24,7 @@ static inline double fdiv_log_pvalue_of(const fdiv_events *events, fdiv_cut_evid
     return fdiv_log_tail(evidence.ratios[event]) + events->penalties[event];
 }
 
-/* Both move the cut to the median of its posterior under a flat prior, at least `margin` rows from
+/* Both move the cut to the median of its posterior, at least `margin` rows from
  * either end. The first takes the likelihood of one event. The second boosts stumps on the clearest
  * events (LogitBoost), which is sharper, but needs a cut that is nearly right. */
 fdiv_status fdiv_place_by_event(fdiv_job *job, const fdiv_events *events, size_t event,

@@ -172,7 +172,7 @@ static fdiv_status list_events(fdiv_job *job, const binned_view *views, size_t w
 fdiv_status fdiv_make_events(fdiv_job *job, const fdiv_pair *pair, fdiv_events *events)
 {
     size_t rows = pair->side[FDIV_P].rows;
-    *events = (fdiv_events){rows, pair->units.side[FDIV_P].weights,
+    *events = (fdiv_events){rows, pair->units.side[FDIV_P].weights, pair->keys.time.values[FDIV_P],
                             .kernels = fdiv_events_kernels_for(job->isa)};
     FDIV_TRY(fdiv_make_views(job, pair, &events->views));
     fdiv_rows sample;

@@ -12,6 +12,7 @@ enum { FDIV_SCALES = 10 };
 typedef struct {
     size_t rows;
     const double *weights; /* NULL where all are equal */
+    fdiv_values time;      /* without data where there is none */
     fdiv_row_views views;
     size_t conditions; /* these are the first events */
     uint32_t *view_of; /* each condition's, ascending */

@@ -68,11 +68,12 @@ static double find_value(const fdiv_divergence *divergence, const fdiv_figures *
  * standard errors above their excess, where the variance is noise (terms noise / 2 + 2 u). */
 static double unseen(const fdiv_figures *at, const fdiv_fitted *c)
 {
-    double excess = c->high_moments * at->moments - at->moments_seen;
+    double excess = at->moments - c->high_moments_seen * at->moments_seen;
     double reach = fdiv_square(c->high_moments_error * at->t) * at->noise;
     double u =
         excess + reach + sqrt(fmax(reach * (reach + 2 * excess + at->terms * at->noise / 2), 0));
-    return fmax(fmin(u, c->high_most_unseen * at->noise * (at->terms + 8)),
+    u = fmin(u, c->high_most_unseen * at->noise * (at->terms + 8));
+    return fmax(u * (1 + c->high_growth * fdiv_clamp(u, 0, 1)),
                 c->high_weak * at->t * at->t * at->most_noise);
 }
 
@@ -96,7 +97,7 @@ void fdiv_find_interval(const fdiv_divergence *divergence, const fdiv_figures *a
     tail = beyond_chance(at, tail, c->high_tail_chance);
     double high = fmax(at->seen + sqrt(others + tail * tail), value);
 
-    double error = fmax(c->low_error * at->least_error, c->low_noise * sqrt(at->noise));
+    double error = fmax(at->least_error, sqrt(at->noise / 2)); /* a normal shift has the second */
     double root = at->is_different ? fmax(sqrt(at->least) - at->t * error, 0) : 0;
 
     estimate->value = from_common_scale(divergence, value);

@@ -140,6 +140,15 @@ def test_weights_can_undo_a_change_or_make_one():
     assert len(fdiv.change_points(x - 0.5 * is_late, weights=weights).starts) == 1
 
 
+def test_a_change_between_two_days_is_dated_to_the_second():
+    day = np.arange(2000) // 100
+    starts = []
+    for seed in range(20):
+        x = np.random.default_rng(seed).normal(day >= 10)
+        starts += fdiv.change_points({"day": day, "x": x}, time="day").starts
+    assert starts.count(1000) >= 17
+
+
 def test_time_gives_the_order():
     table = with_fault(*FAULTS["moved"])
     table["ts"] = pd.date_range("2024-01-01", periods=3000, freq="h")

@@ -61,7 +61,7 @@ static fdiv_status add_problem(fdiv_job *job, fdiv_report_state *self, fdiv_inte
     return fdiv_new_text(job, &items[count].description,
                          "about %s of the current rows are copies or near copies of training rows, "
                          "beyond what fresh rows would be",
-                         fdiv_format_share(share.value).text);
+                         fdiv_format_share(share.value > 0.995 ? 1 : share.value).text);
 }
 
 fdiv_status fdiv_report_find_copies(fdiv_job *job, fdiv_report_state *self,
