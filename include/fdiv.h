@@ -84,6 +84,17 @@ fdiv_status fdiv_sample_add_cells(fdiv_sample *sample, const char *name, fdiv_me
                                   fdiv_error *error);
 double fdiv_word(uint32_t index); /* a NaN with the index in its low bits */
 
+/* An object's bytes and their number, or NULL if it is no text. They must outlive the coding. */
+typedef const char *fdiv_text_of(void *object, ptrdiff_t *size);
+
+/* Finds the words of a column for bindings. Items lie `stride` bytes apart, and are texts of `size`
+ * bytes or, with `text_of`, pointers to objects; `on_other` is called whenever that gives NULL.
+ * Equal texts get one code, and other objects may get one each. `codes` gets each item's code, and
+ * `firsts` each code's first item. Returns how many codes there are, or 0 if memory runs out. */
+size_t fdiv_code_texts(const void *items, size_t count, ptrdiff_t stride, size_t size,
+                       fdiv_text_of *text_of, void (*on_other)(void), uint32_t *codes,
+                       uint32_t *firsts);
+
 /* The structures of Apache Arrow's C data and stream interfaces, as its own header defines them. */
 struct ArrowSchema;
 struct ArrowArray;
@@ -228,8 +239,6 @@ size_t fdiv_escape(const char *text, char *out, size_t size);
  * survives any failure and passes on its permissions, a symbolic link is followed, and a pipe or a
  * device is written to directly. The calling thread's signals wait until a file is in place. */
 int fdiv_write_file(const char *path, const void *bytes, size_t size);
-
-
 
 /* The same as fdiv_write_file, for what `writer` puts out. It need not check its writes, and must
  * not close `out`. */

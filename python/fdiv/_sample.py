@@ -15,6 +15,7 @@ import numpy as np
 from ._arrow import address, normaliser
 from ._library import Fallible, Handle, declare, encode, freeing
 from ._posterior import is_labelled
+from ._text import without_repeated_texts
 
 _new = declare("sample_new", c_void_p, c_size_t, c_char_p)
 _rows_of = declare("sample_rows", c_size_t, c_void_p)
@@ -156,7 +157,7 @@ class Rows(Sample):
             seconds = (values - np.datetime64(0, "s") if kind == "M" else values) / _SECOND
             self.add_cells(name, _filled(values, seconds), [], _DATES if kind == "M" else _INFERRED)
         else:
-            self._add_objects(name, values.tolist())
+            self._add_objects(name, values)
 
     def _add_lists(self, name: object, lists: Any) -> None:
         """An array with a list in each row; or None, where the cells are no lists of one length."""
@@ -166,22 +167,26 @@ class Rows(Sample):
         for at, items in enumerate(lists.reshape(self._rows, -1).T):
             self.add_column(f"{'' if name is None else name}[{at}]", items)
 
-    def _add_objects(self, name: object, values: Sequence[object]) -> None:
+    def _add_objects(self, name: object, column: Any) -> None:
+        values, places = without_repeated_texts(column)
+        if len(values) < len(column) and set(map(type, values)) == {str}:
+            self.add_cells(name, _words(places), values, _INFERRED)
+            return
         index: dict[object, int] = defaultdict(count().__next__)
         try:
             codes = np.fromiter(map(index.__getitem__, values), np.intp, len(values))
         except TypeError:  # lists, dicts and sets have no hash
-            self._add_lists(name, _stacked(values))
+            self._add_lists(name, _stacked(column.tolist()))
             return
         kinds = set(map(type, index))
-        if tuple in kinds and (lists := _stacked(values)) is not None:
+        if tuple in kinds and (lists := _stacked(column.tolist())) is not None:
             self._add_lists(name, lists)
             return
         if any(issubclass(kind, complex) for kind in kinds):
             place = self._label if name is None else f"{self._label}, column {name!r}"
             raise TypeError(f"{place}: a cell must be a number, text or a date, and not complex")
         cells, words = _distinct_cells(index)
-        self.add_cells(name, cells[codes], words, _INFERRED)
+        self.add_cells(name, cells[codes][places], words, _INFERRED)
 
     def add_cells(self, name: object, cells: Any, words: Iterable[object], meaning: int) -> None:
         self._check_length(name, cells)

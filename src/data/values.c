@@ -34,16 +34,21 @@ const double *fdiv_values_read(fdiv_values values, fdiv_rows rows, double *buffe
     return buffer;
 }
 
+static inline void copy_as(fdiv_type type, fdiv_values values, fdiv_rows rows, double *out)
+{
+    values.type = type;
+    for (size_t i = 0; rows.picks && i < rows.count; i++)
+        out[i] = fdiv_value(values, rows.picks[rows.first + i]);
+    for (size_t i = 0; !rows.picks && i < rows.count; i++)
+        out[i] = fdiv_value(values, rows.first + i);
+}
+
+/* Each type and kind of rows has a loop of its own, with no test for each row. */
 double *fdiv_values_copy(fdiv_values values, fdiv_rows rows, double *out)
 {
-    if (rows.count && !rows.picks &&
-        values.type == FDIV_FLOAT64) { /* most calls, so without a test for each row */
-        const char *first = values.data + (ptrdiff_t)rows.first * values.stride;
-        for (size_t i = 0; i < rows.count; i++)
-            memcpy(out + i, first + (ptrdiff_t)i * values.stride, sizeof *out);
-        return out + rows.count;
-    }
-    for (size_t i = 0; i < rows.count; i++)
-        out[i] = fdiv_value(values, fdiv_row_of(rows, i));
+    if (values.type == FDIV_FLOAT32)
+        copy_as(FDIV_FLOAT32, values, rows, out);
+    else
+        copy_as(FDIV_FLOAT64, values, rows, out);
     return out + rows.count;
 }

@@ -172,15 +172,39 @@ static fdiv_status apply_own(fdiv_job *job, const fdiv_divergence *divergence, c
     return FDIV_OK;
 }
 
+/* Inlined with a constant `family`, so that f and its slope share their logarithms. */
+static inline __attribute__((always_inline, flatten)) void
+apply_built_in(fdiv_family family, fdiv_divergence divergence, const double *t, size_t count,
+               double *f, double *slopes)
+{
+    divergence.family = family;
+    for (size_t i = 0; i < count; i++) {
+        double x = t[i];
+        if (slopes && x > FDIV_TINY_RATIO) {
+            f[i] = fdiv_f(&divergence, x);
+            slopes[i] = fdiv_slope(&divergence, x);
+        } else {
+            f[i] = fdiv_f(&divergence, x);
+            if (slopes)
+                slopes[i] = fdiv_slope(&divergence, FDIV_TINY_RATIO);
+        }
+    }
+}
+
 fdiv_status fdiv_divergence_apply(fdiv_job *job, const fdiv_divergence *divergence, const double *t,
                                   size_t count, double *f, double *slopes)
 {
     if (divergence->own)
         return apply_own(job, divergence, t, count, f, slopes);
-    for (size_t i = 0; i < count; i++) {
-        f[i] = fdiv_f(divergence, t[i]);
-        if (slopes)
-            slopes[i] = fdiv_slope(divergence, t[i] > FDIV_TINY_RATIO ? t[i] : FDIV_TINY_RATIO);
+    switch (divergence->family) {
+#define DIVERGENCE(name, ...)                                                                      \
+    case FDIV_F_##name:                                                                            \
+        apply_built_in(FDIV_F_##name, *divergence, t, count, f, slopes);                           \
+        break;
+#include "divergence/divergences.def"
+#undef DIVERGENCE
+    default:
+        break;
     }
     return FDIV_OK;
 }

@@ -53,7 +53,7 @@ bool fdiv_spells_missing(const char *word, fdiv_list declared)
 
 bool fdiv_is_placeholder(const char *word)
 {
-    return strnlen(word, 5) < 5 &&
+    return strchr("-?.Nn\xe2", *word) && strnlen(word, 5) < 5 &&
            fdiv_is_among(word, "- -- --- – — ? . .. None none nil n.a. N.A.");
 }
 
@@ -166,6 +166,9 @@ const char *fdiv_read_number(const char *word, char mark, double *number)
 {
     enum { LONGEST_SUFFIX = 8, LONGEST_WORD = sizeof((spelling *)0)->text - 4 };
     const char *at = word;
+    int letter = *at | 0x20;
+    if (letter >= 'a' && letter <= 'z' && letter != 'i') /* most text */
+        return NULL;
     bool bracketed = SKIP(&at, "(");
     bool negative = !SKIP(&at, "+") && SKIP_MINUS(&at);
     if (SKIP_CURRENCY(&at)) {

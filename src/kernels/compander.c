@@ -95,5 +95,39 @@ static void weigh_floats(const fdiv_compander *compander, const float *x, size_t
     tally_floats(compander, x, count, steps, true, NULL, weights, sums);
 }
 
+/* The geometric mean comes from the mean of the bits. No outlier moves it much. */
+VECTOR_INLINE fdiv_bell measure_about(const float *x, size_t count, float centre)
+{
+    const float floor = 1e-3F; /* keeps out zeros */
+    const int spare = 6;       /* bits for the sum */
+    _Static_assert(FDIV_BELL_VALUES <= 64, "the sum of the bits must fit");
+    vint sums = {0};
+    vfloat farthest = {0};
+    for (int32_t i = 0; i < FDIV_BELL_VALUES; i += LANES) {
+        vfloat distance =
+            vkeep(vlane_numbers() + i < (int32_t)count, vabs(vload(x + i) - centre) + floor);
+        sums += (vint)distance >> spare;
+        farthest = vmax(distance, farthest);
+    }
+    uint32_t bits = 0;
+    for (int lane = 0; lane < LANES; lane++)
+        bits += (uint32_t)sums[lane];
+    bits = bits / (uint32_t)count << spare;
+    fdiv_bell bell = {
+        centre, 0,
+        (float)vlargest_double(vmax_double(vwiden_low(farthest), vwiden_high(farthest)))};
+    memcpy(&bell.typical, &bits, sizeof bits);
+    return bell;
+}
+
+static fdiv_bell fit_bell(const float x[FDIV_BELL_VALUES], size_t count)
+{
+    float limit = 4 * measure_about(x, count, 0).typical;
+    vfloat sum = {0};
+    for (size_t i = 0; i < FDIV_BELL_VALUES; i += LANES)
+        sum += vclamp(vload(x + i), -limit, limit);
+    return measure_about(x, count, vsum(sum) / (float)count);
+}
+
 const fdiv_compander_kernels FDIV_KERNELS(compander) = {quantise, quantise_floats, count_floats,
-                                                        weigh_floats};
+                                                        weigh_floats, fit_bell};

@@ -18,6 +18,14 @@ typedef struct {
     int32_t octaves;
 } fdiv_compander;
 
+enum { FDIV_BELL_VALUES = 64 };
+
+/* A robust centre of some values, and their distances from it: the geometric mean and the largest.
+ */
+typedef struct {
+    float centre, typical, farthest;
+} fdiv_bell;
+
 /* `steps` has room for `count` rounded up to FDIV_MAX_LANES. */
 typedef struct {
     /* With octaves. */
@@ -32,6 +40,8 @@ typedef struct {
     /* The same, but adds each x's weight. */
     void (*weigh_floats)(const fdiv_compander *compander, const float *x, size_t count,
                          int32_t *steps, const int64_t *weights, int64_t *sums);
+    /* Of the first `count` values, which have a spread near 1. The rest must be 0. */
+    fdiv_bell (*fit_bell)(const float x[FDIV_BELL_VALUES], size_t count);
 } fdiv_compander_kernels;
 
 FDIV_DECLARE_KERNELS(compander)

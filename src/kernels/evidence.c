@@ -17,8 +17,20 @@ typedef struct {
 /* Sums are about the last permutation's value, which keeps the variance's digits. */
 static moments moments_of(const float *x, size_t permutations)
 {
-    vfloat sum = {0}, squares = {0};
-    for (size_t i = 0; i < permutations; i += LANES) {
+    enum { CHAINS = 4 }; /* of additions, which do not wait for each other */
+    vfloat sums[CHAINS] = {0}, all_squares[CHAINS] = {0};
+    size_t i = 0;
+    for (; i + CHAINS * LANES <= permutations; i += CHAINS * LANES) {
+        FDIV_UNROLL
+        for (size_t k = 0; k < CHAINS; k++) {
+            vfloat offset = vload(x + i + k * LANES) - x[permutations - 1];
+            sums[k] += offset;
+            all_squares[k] += offset * offset;
+        }
+    }
+    vfloat sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+    vfloat squares = (all_squares[0] + all_squares[1]) + (all_squares[2] + all_squares[3]);
+    for (; i < permutations; i += LANES) {
         vfloat offset = vkeep(is_permutation(i, permutations), vload(x + i) - x[permutations - 1]);
         sum += offset;
         squares += offset * offset;

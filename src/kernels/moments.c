@@ -10,13 +10,6 @@ typedef struct {
     vdouble ramp, ramp_slope; /* the bin's ramp, at x = 0 and as x grows by 1 */
 } overlaps;
 
-/* With 0 in the other lanes. */
-VECTOR_INLINE vdouble first_lanes(vdouble x, size_t count)
-{
-    static const double lane[] = {0, 1, 2, 3, 4, 5, 6, 7};
-    return (vdouble)((vlong)x & (vload_double(lane) < (double)(ptrdiff_t)count));
-}
-
 VECTOR_INLINE overlaps cut(const fdiv_stretch *stretch, size_t i)
 {
     vdouble low = vsplat_double(stretch->low), high = vsplat_double(stretch->high);
@@ -28,7 +21,7 @@ VECTOR_INLINE overlaps cut(const fdiv_stretch *stretch, size_t i)
     vdouble share = vselect_double(is_point, vsplat_double(1), (b - a) * per_width);
     double middle = (stretch->low + stretch->high) / 2, scale = 2 / (stretch->high - stretch->low);
     return (overlaps){(a - middle) * scale, (b - middle) * scale,
-                      first_lanes(share, stretch->count - i), (middle - start) * per_width,
+                      vkeep_first(share, stretch->count - i), (middle - start) * per_width,
                       (stretch->high - stretch->low) / 2 * per_width};
 }
 
@@ -47,9 +40,11 @@ static void gather(const fdiv_stretch *stretch, double moments[FDIV_TERMS])
             h = h * part.b + power;
         }
     }
+    vsum_each(sums, FDIV_TERMS);
     FDIV_UNROLL
-    for (int k = 0; k < FDIV_TERMS; k++)
-        moments[k] = vsum_double(sums[k]) * (1.0 / (k + 1));
+    for (int k = 0; k < FDIV_TERMS; k += DOUBLE_LANES)
+        sums[k / DOUBLE_LANES] *= 1 / (vlane_numbers_double() + (double)(k + 1));
+    memcpy(moments, sums, FDIV_TERMS * sizeof *moments);
 }
 
 static void average(const fdiv_stretch *stretch, const double first[FDIV_TERMS],
@@ -82,22 +77,6 @@ static void average(const fdiv_stretch *stretch, const double first[FDIV_TERMS],
     }
 }
 
-static double centre(const double *before, size_t count, double *values)
-{
-    vdouble sum = {0}, squares = {0};
-    for (size_t i = 0; i < count; i += DOUBLE_LANES)
-        sum += first_lanes(vload_double(before + i + 1) - vload_double(before + i), count - i) *
-               vload_double(values + i);
-    double mean = vsum_double(sum) / before[count];
-    for (size_t i = 0; i < count; i += DOUBLE_LANES) {
-        vdouble centred = vload_double(values + i) - mean;
-        vstore_double(values + i, centred);
-        squares += first_lanes(vload_double(before + i + 1) - vload_double(before + i), count - i) *
-                   centred * centred;
-    }
-    return vsum_double(squares) / before[count];
-}
-
 static void add_rows(const double *rows, size_t length, const double weights[FDIV_TERMS],
                      double *sum)
 {
@@ -120,9 +99,8 @@ static void dot_rows(const double *rows, size_t length, const double *with, doub
         for (int k = 0; k < FDIV_TERMS; k++)
             sums[k] += vload_double(with + n) * vload_double(rows + k * length + n);
     }
-    FDIV_UNROLL
-    for (int k = 0; k < FDIV_TERMS; k++)
-        dots[k] = vsum_double(sums[k]);
+    vsum_each(sums, FDIV_TERMS);
+    memcpy(dots, sums, FDIV_TERMS * sizeof *dots);
 }
 
-const fdiv_moments_kernels FDIV_KERNELS(moments) = {gather, average, centre, add_rows, dot_rows};
+const fdiv_moments_kernels FDIV_KERNELS(moments) = {gather, average, add_rows, dot_rows};

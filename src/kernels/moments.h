@@ -29,9 +29,6 @@ typedef struct {
     /* Adds to `means`, for the polynomials with these coefficients; the second's last is 0. */
     void (*average)(const fdiv_stretch *stretch, const double first[FDIV_TERMS],
                     const double second[FDIV_TERMS], fdiv_bin_means means);
-    /* Centres `values` on their mean under the weights before[i + 1] - before[i], where before[0]
-     * is 0, and returns their variance. Both arrays have FDIV_MAX_LANES of slack. */
-    double (*centre)(const double *before, size_t count, double *values);
     /* `rows` is FDIV_TERMS by `length`, a multiple of FDIV_MAX_LANES / 2. */
     void (*add_rows)(const double *rows, size_t length, const double weights[FDIV_TERMS],
                      double *sum);

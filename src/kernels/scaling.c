@@ -68,37 +68,54 @@ VECTOR_INLINE void scale_down(fdiv_scaled_column column, request rows, bool is_f
     }
 }
 
-/* Four rows at a time, of LANES columns that lie side by side. */
-VECTOR_INLINE void scale_across(const fdiv_scaled_column *columns, request rows, bool is_float)
+/* Columns that lie side by side in the rows of one matrix, padded to whole vectors. */
+enum { MOST_ADJACENT = 256 };
+typedef struct {
+    const fdiv_scaled_column *columns;
+    size_t width;
+    double centres[MOST_ADJACENT], scales[MOST_ADJACENT];
+} adjacent_columns;
+
+/* One row of up to LANES columns, from column j on. */
+VECTOR_INLINE vfloat scale_row(const adjacent_columns *run, const char *row, size_t j, int width,
+                               bool is_float, float limit)
 {
-    double centres[LANES], scales[LANES];
-    float *out[LANES];
-    for (int j = 0; j < LANES; j++) {
-        centres[j] = columns[j].centre;
-        scales[j] = columns[j].scale;
-        out[j] = columns[j].out;
+    vdouble low, high;
+    if (is_float) {
+        vfloat x = (vfloat)vload_first(row + j * sizeof(float), width);
+        low = vwiden_low(x);
+        high = vwiden_high(x);
+    } else {
+        row += j * sizeof(double);
+        low = (vdouble)vload_first(row, 2 * width);
+        high = width > DOUBLE_LANES ? (vdouble)vload_first(row + VECTOR_BYTES, 2 * width - LANES)
+                                    : low;
     }
-    const fdiv_scaled_column first = *columns;
-    for (size_t i = 0; i < rows.count; i += 4) {
-        vfloat x[4];
-        FDIV_UNROLL
-        for (size_t k = 0; k < 4; k++) {
-            const char *row = first.values.data + first.values.stride * row_at(rows, i + k);
-            __builtin_prefetch(row + 2 * FDIV_ALIGNMENT); /* for later columns */
-            vdouble halves[2];
+    size_t k = j + DOUBLE_LANES;
+    return limited((low - vload_double(run->centres + j)) * vload_double(run->scales + j),
+                   (high - vload_double(run->centres + k)) * vload_double(run->scales + k), limit);
+}
+
+/* Square blocks, along the rows, so that each row is read in its order in memory. */
+VECTOR_INLINE void scale_across(const adjacent_columns *run, request rows, bool is_float)
+{
+    const fdiv_values values = run->columns->values;
+    for (size_t i = 0; i < rows.count; i += LANES) {
+        const char *starts[LANES];
+        for (size_t k = 0; k < LANES; k++)
+            starts[k] = values.data + values.stride * row_at(rows, i + k);
+        for (size_t j = 0; j < run->width; j += LANES) {
+            int width = run->width - j < LANES ? (int)(run->width - j) : LANES;
+            vfloat x[LANES];
             FDIV_UNROLL
-            for (size_t j = 0; j < LANES; j += DOUBLE_LANES)
-                halves[j > 0] =
-                    (load(row + j * fdiv_size_of(is_float ? FDIV_FLOAT32 : FDIV_FLOAT64),
-                          is_float) -
-                     vload_double(centres + j)) *
-                    vload_double(scales + j);
-            x[k] = limited(halves[0], halves[1], rows.limit);
+            for (int k = 0; k < LANES; k++)
+                x[k] = scale_row(run, starts[k], j, width, is_float, rows.limit);
+            vtranspose(x);
+            FDIV_UNROLL
+            for (int k = 0; k < LANES; k++)
+                if (k < width)
+                    vstore(run->columns[j + k].out + i, x[k]);
         }
-        vtranspose_quads(x);
-        FDIV_UNROLL
-        for (int j = 0; j < LANES; j++)
-            vstore_quad(out[j] + i, vquad_of(x[j % 4], j / 4));
     }
 }
 
@@ -130,12 +147,20 @@ static void scale_any(const fdiv_scaled_column *columns, size_t width, request r
     }
 }
 
-static bool starts_adjacent_lanes(const fdiv_scaled_column *columns, size_t width)
+/* False if too few of the first columns lie side by side to be worth a block. */
+static bool find_adjacent(const fdiv_scaled_column *columns, size_t width, adjacent_columns *run)
 {
-    bool adjacent = width >= LANES;
-    for (size_t j = 1; adjacent && j < LANES; j++)
-        adjacent = fdiv_lies_after(columns->values, columns[j].values, j);
-    return adjacent;
+    size_t j = 0;
+    for (; j < width && j < MOST_ADJACENT && fdiv_lies_after(columns->values, columns[j].values, j);
+         j++) {
+        run->centres[j] = columns[j].centre;
+        run->scales[j] = columns[j].scale;
+    }
+    run->columns = columns;
+    run->width = j;
+    for (; j % LANES; j++)
+        run->centres[j] = run->scales[j] = 0;
+    return run->width >= 3;
 }
 
 /* Takes whole vectors of the first columns, for as long as their layout has a quick way, and says
@@ -143,11 +168,11 @@ static bool starts_adjacent_lanes(const fdiv_scaled_column *columns, size_t widt
 static size_t scale_quickly(const fdiv_scaled_column *columns, size_t width, request rows)
 {
     size_t j = 0;
-    for (; starts_adjacent_lanes(columns + j, width - j); j += LANES)
+    for (adjacent_columns run; find_adjacent(columns + j, width - j, &run); j += run.width)
         if (columns[j].values.type == FDIV_FLOAT32)
-            scale_across(columns + j, rows, true);
+            scale_across(&run, rows, true);
         else
-            scale_across(columns + j, rows, false);
+            scale_across(&run, rows, false);
     for (; j < width && !rows.picks &&
            (size_t)columns[j].values.stride == fdiv_size_of(columns[j].values.type);
          j++)

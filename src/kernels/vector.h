@@ -47,6 +47,7 @@ typedef int64_t vlong __attribute__((vector_size(VECTOR_BYTES)));
 typedef float vquad __attribute__((vector_size(16)));
 /* What a vdouble narrows to. */
 typedef float vfloat_half __attribute__((vector_size(VECTOR_BYTES / 2)));
+typedef uint32_t vuint_half __attribute__((vector_size(VECTOR_BYTES / 2)));
 typedef int32_t vint_half __attribute__((vector_size(VECTOR_BYTES / 2)));
 
 #define VECTOR_INLINE static inline __attribute__((always_inline))
@@ -144,11 +145,71 @@ VECTOR_INLINE void vtranspose_quads(vfloat x[4])
     }
 }
 
+/* Transposes a square matrix. */
+VECTOR_INLINE void vtranspose(vfloat x[LANES])
+{
+    FDIV_UNROLL
+    for (int i = 0; i < LANES; i += 4)
+        vtranspose_quads(x + i);
+    FDIV_UNROLL
+    for (int i = 0; i < 4; i++) {
+#if VECTOR_BYTES == 64
+        FDIV_UNROLL
+        for (int round = 0; round < 2; round++) {
+            vfloat a = x[i], b = x[i + 4], c = x[i + 8], d = x[i + 12];
+            x[i] = _mm512_shuffle_f32x4(a, b, 0x88);
+            x[i + 4] = _mm512_shuffle_f32x4(c, d, 0x88);
+            x[i + 8] = _mm512_shuffle_f32x4(a, b, 0xdd);
+            x[i + 12] = _mm512_shuffle_f32x4(c, d, 0xdd);
+        }
+#elif VECTOR_BYTES == 32
+        vfloat a = x[i], b = x[i + 4];
+        x[i] = _mm256_permute2f128_ps(a, b, 0x20);
+        x[i + 4] = _mm256_permute2f128_ps(a, b, 0x31);
+#endif
+    }
+}
+
 /* 0, 1, 2, ... */
 VECTOR_INLINE vint vlane_numbers(void)
 {
     static const int32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     return vload_int(numbers);
+}
+
+VECTOR_INLINE vdouble vlane_numbers_double(void)
+{
+    static const double numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
+    return vload_double(numbers);
+}
+
+/* Up to `count` lanes of 32 bits, and 0 in the rest. Nothing past them is read. */
+VECTOR_INLINE vint vload_first(const void *from, int count)
+{
+#if VECTOR_BYTES == 64
+    return (vint)_mm512_maskz_loadu_epi32(
+        _mm512_cmplt_epi32_mask((__m512i)vlane_numbers(), _mm512_set1_epi32(count)), from);
+#elif VECTOR_BYTES == 32
+    return (vint)_mm256_maskload_epi32(from, (__m256i)(vlane_numbers() < count));
+#else
+    int32_t lanes[LANES] = {0};
+    if (count >= LANES)
+        memcpy(lanes, from, sizeof lanes);
+    else
+        for (int i = 0; i < count; i++)
+            memcpy(lanes + i, (const char *)from + i * sizeof *lanes, sizeof *lanes);
+    return vload_int(lanes);
+#endif
+}
+
+/* Lane by lane, which is no slower than the instructions for it. */
+VECTOR_INLINE vdouble vgather_double(const double *table, const int32_t *indices)
+{
+    vdouble x = {0};
+    FDIV_UNROLL
+    for (int lane = 0; lane < DOUBLE_LANES; lane++)
+        x[lane] = table[indices[lane]];
+    return x;
 }
 
 VECTOR_INLINE vfloat vgather(const float *table, vint index)
@@ -171,6 +232,17 @@ VECTOR_INLINE vint vtruncate(vfloat x)
 VECTOR_INLINE vfloat vfrom_int(vint x)
 {
     return __builtin_convertvector(x, vfloat);
+}
+
+VECTOR_INLINE vdouble vfrom_unsigned(vuint_half x)
+{
+#if VECTOR_BYTES == 64
+    return _mm512_cvtepu32_pd((__m256i)x);
+#elif VECTOR_BYTES == 32
+    return _mm256_cvtepi32_pd((__m128i)(x ^ 0x80000000U)) + 0x1p31;
+#else
+    return __builtin_convertvector(x, vdouble);
+#endif
 }
 
 /* The lanes of `low` and then those of `high`, as floats. */
@@ -258,6 +330,12 @@ VECTOR_INLINE vfloat vkeep(vint mask, vfloat x)
     return (vfloat)(mask & (vint)x);
 }
 
+/* The first `count` lanes of x, and 0 in the others. */
+VECTOR_INLINE vdouble vkeep_first(vdouble x, size_t count)
+{
+    return (vdouble)((vlong)x & (vlane_numbers_double() < (double)(ptrdiff_t)count));
+}
+
 /* Lane i of the mask as bit i. */
 VECTOR_INLINE unsigned vmask_bits(vint mask)
 {
@@ -296,6 +374,11 @@ VECTOR_INLINE vfloat vclamp(vfloat x, float low, float high)
     return vmin(vmax(x, vsplat(low)), vsplat(high));
 }
 
+VECTOR_INLINE vdouble vclamp_double(vdouble x, double low, double high)
+{
+    return vmin_double(vmax_double(x, vsplat_double(low)), vsplat_double(high));
+}
+
 /* ---- Arithmetic ---------------------------------------------------------------------------- */
 
 VECTOR_INLINE vfloat vabs(vfloat x)
@@ -306,6 +389,16 @@ VECTOR_INLINE vfloat vabs(vfloat x)
 VECTOR_INLINE vfloat vsqrt(vfloat x)
 {
     return NATIVE(sqrt_ps, vsqrtq_f32)(x);
+}
+
+VECTOR_INLINE vdouble vabs_double(vdouble x)
+{
+    return (vdouble)((vlong)x & INT64_MAX);
+}
+
+VECTOR_INLINE vdouble vsqrt_double(vdouble x)
+{
+    return NATIVE(sqrt_pd, vsqrtq_f64)(x);
 }
 
 /* 1 / sqrt(x) to 11 bits or more. */
@@ -348,13 +441,61 @@ VECTOR_INLINE vquad vsum_four(const vfloat x[4])
 #endif
 }
 
+/* The sums of adjacent lanes: those of a, and then those of b. */
+VECTOR_INLINE vdouble vadd_pairs(vdouble a, vdouble b)
+{
+#if VECTOR_BYTES == 64
+    const vlong even = {0, 2, 4, 6, 8, 10, 12, 14};
+    return _mm512_permutex2var_pd(a, (__m512i)even, b) +
+           _mm512_permutex2var_pd(a, (__m512i)(even + 1), b);
+#elif VECTOR_BYTES == 32
+    return _mm256_permute4x64_pd(_mm256_hadd_pd(a, b), 0xd8);
+#else
+    return (vdouble){a[0], b[0]} + (vdouble){a[1], b[1]};
+#endif
+}
+
 VECTOR_INLINE double vsum_double(vdouble x)
 {
-    double sum = x[0];
+    FDIV_UNROLL
+    for (int lanes = DOUBLE_LANES; lanes > 1; lanes /= 2)
+        x = vadd_pairs(x, x);
+    return x[0];
+}
+
+/* Overwrites the first lanes of x[0], x[1], ... with the sum of each of its `count` vectors. */
+VECTOR_INLINE void vsum_each(vdouble *x, int count)
+{
+    FDIV_UNROLL
+    for (int lanes = DOUBLE_LANES; lanes > 1; lanes /= 2, count = (count + 1) / 2) {
+        FDIV_UNROLL
+        for (int k = 0; k < count; k += 2)
+            x[k / 2] = vadd_pairs(x[k], x[k + 1 < count ? k + 1 : k]);
+    }
+}
+
+/* Each lane plus all before it. */
+VECTOR_INLINE vdouble vrunning_sum(vdouble x)
+{
+#if VECTOR_BYTES == 64
+    x += (vdouble)_mm512_alignr_epi64((__m512i)x, (__m512i){0}, 7);
+    x += (vdouble)_mm512_alignr_epi64((__m512i)x, (__m512i){0}, 6);
+    return x + (vdouble)_mm512_alignr_epi64((__m512i)x, (__m512i){0}, 4);
+#elif VECTOR_BYTES == 32
+    x += (vdouble){0, x[0], x[1], x[2]};
+    return x + (vdouble){0, 0, x[0], x[1]};
+#else
+    return x + (vdouble){0, x[0]};
+#endif
+}
+
+VECTOR_INLINE double vlargest_double(vdouble x)
+{
+    double largest = x[0];
     FDIV_UNROLL
     for (int i = 1; i < DOUBLE_LANES; i++)
-        sum += x[i];
-    return sum;
+        largest = x[i] > largest ? x[i] : largest;
+    return largest;
 }
 
 #endif

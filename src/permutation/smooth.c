@@ -11,10 +11,15 @@ _Static_assert(FDIV_MOMENTS + FDIV_MOST_DEGREE + 2 * MOST_TAILS <= FDIV_MOST_SCO
 
 static double inner(const double *shares, const double *a, const double *b, size_t bins)
 {
-    double sum = 0;
-    for (size_t c = 0; c < bins; c++)
-        sum += shares[c] * a[c] * b[c];
-    return sum;
+    enum { CHAINS = 4 }; /* of additions, which do not wait for each other */
+    double sums[CHAINS] = {0};
+    size_t c = 0;
+    for (; c + CHAINS <= bins; c += CHAINS)
+        for (size_t k = 0; k < CHAINS; k++)
+            sums[k] += shares[c + k] * a[c + k] * b[c + k];
+    for (; c < bins; c++)
+        sums[0] += shares[c] * a[c] * b[c];
+    return fdiv_sum(sums, CHAINS);
 }
 
 /* By Stieltjes' recurrence. */
@@ -47,8 +52,10 @@ size_t fdiv_components(fdiv_component_scale scale, const double *shares, size_t 
         if (!((norm = sqrt(inner(shares, row, row, bins))) > 1e-9))
             break;
         double factor = 1 / norm;
-        for (size_t c = 0; c < pitch; c++)
-            row[c] = c < bins ? row[c] * factor : 0;
+        for (size_t c = 0; c < bins; c++)
+            row[c] *= factor;
+        for (size_t c = bins; c < pitch; c++)
+            row[c] = 0;
         before = last;
         last = row;
     }
@@ -64,13 +71,19 @@ void fdiv_bernstein_damping(size_t order, size_t count, float *weights)
     }
 }
 
-size_t fdiv_shape_weights(size_t k, size_t degrees, size_t groups, float *weights)
+static const size_t orders[FDIV_ORDERS] = {16, 64, 256, 2048};
+
+static size_t degrees_of_shape(size_t k, size_t degrees, size_t groups)
 {
-    static const size_t orders[FDIV_ORDERS] = {16, 64, 256, 2048};
     size_t reach = (size_t)sqrt((double)orders[k]); /* of the degrees that keep much weight */
-    size_t used = fdiv_min(degrees, 2 * reach);
     if (degrees <= reach / 2 || (k > 0 && orders[k] > 3 * groups))
         return 0; /* few groups bear only low orders */
+    return fdiv_min(degrees, 2 * reach);
+}
+
+size_t fdiv_shape_weights(size_t k, size_t degrees, size_t groups, float *weights)
+{
+    size_t used = degrees_of_shape(k, degrees, groups);
     fdiv_bernstein_damping(orders[k], used, weights);
     return used;
 }
@@ -105,7 +118,11 @@ size_t fdiv_add_smooth_tests(fdiv_workspace *own, size_t bins, const fdiv_smooth
         moments++;
     moments =
         fdiv_components(FDIV_IN_NORMAL_SCORE, own->shares, bins, moments, own->basis, own->bins);
-    size_t degrees = fdiv_components(FDIV_IN_RANK, own->shares, bins, families->most_degree,
+    size_t wanted = 0;
+    for (size_t k = 0; k < FDIV_ORDERS; k++)
+        if (families->shapes[k])
+            wanted = fdiv_max(wanted, degrees_of_shape(k, families->most_degree, groups));
+    size_t degrees = fdiv_components(FDIV_IN_RANK, own->shares, bins, wanted,
                                      own->basis + moments * own->bins, own->bins);
     size_t count = moments + degrees;
     bool has_tails = families->tail && (double)groups > FDIV_TUNED(few_groups);

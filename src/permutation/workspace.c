@@ -30,22 +30,37 @@ static void sort_groups(fdiv_workspace *own, const uint16_t *fine_of, size_t bin
     }
 }
 
+/* Ends a bin with this fine bin, unless it would have no rows. */
+static void end_bin(fdiv_workspace *own, size_t fine_bin)
+{
+    uint32_t start = own->bins ? own->ends[own->bins - 1] : 0, end = own->starts[fine_bin + 1];
+    if (end <= start)
+        return;
+    own->last_fine[own->bins] = (uint16_t)fine_bin;
+    own->shares[own->bins] = (double)(end - start) / (double)own->permutations->rows;
+    own->ends[own->bins++] = end;
+}
+
+/* The first fine bin whose end is at least as near to so many `rows` as the next one's. */
+static size_t nearest_end(const uint32_t *starts, size_t fine_bins, double rows)
+{
+    size_t bin = 0;
+    for (size_t left = fine_bins; left > 1; left -= left / 2) {
+        const uint32_t *end = starts + bin + left / 2;
+        bin += left / 2 & -(size_t)((double)((int64_t)end[0] + end[1]) < 2 * rows);
+    }
+    return bin;
+}
+
 static void merge_bins(fdiv_workspace *own, size_t fine_bins, const double *shares, size_t count)
 {
-    const uint32_t *starts = own->starts;
     double rows = (double)own->permutations->rows;
     own->bins = 0;
-    for (size_t bin = 0, done = 0, k = 0; done < own->permutations->rows; bin++) {
-        double reach = ((double)starts[bin + 1] + starts[fdiv_min(bin + 2, fine_bins)]) / 2;
-        bool is_due = !shares || starts[bin + 1] == own->permutations->rows;
-        for (; shares && k < count && shares[k] * rows <= reach; k++)
-            is_due = true;
-        if (is_due && starts[bin + 1] > done) {
-            own->last_fine[own->bins] = (uint16_t)bin;
-            own->shares[own->bins] = (double)(starts[bin + 1] - done) / rows;
-            done = own->ends[own->bins++] = starts[bin + 1];
-        }
-    }
+    for (size_t bin = 0; !shares && bin < fine_bins; bin++)
+        end_bin(own, bin);
+    for (size_t k = 0; shares && k <= count; k++)
+        end_bin(own,
+                nearest_end(own->starts, fine_bins, k < count ? fmin(shares[k], 1) * rows : rows));
 }
 
 static void count_permuted(fdiv_workspace *own)

@@ -109,8 +109,13 @@ fdiv_status fdiv_bins_of_stored(fdiv_job *job, const fdiv_stored_edges *stored, 
     double *low = bins->edges + outer, *high = low + stored->inner_count - 1;
     memcpy(low, stored->inner, stored->inner_count * sizeof *low);
     memcpy(bins->is_atom + outer + 1, stored->starts_atom, stored->inner_count);
-    for (size_t k = 1; k <= outer; k++) {
-        double widths = ldexp(1 + (double)(k % steps) / (double)steps, (int)(k / steps)) - 1;
+    double octave = 1;
+    for (size_t k = 1, step = 1; k <= outer; k++, step++) {
+        if (step == steps) {
+            step = 0;
+            octave *= 2;
+        }
+        double widths = (1 + (double)step / (double)steps) * octave - 1;
         double distance = widths * stored->first_width;
         *(low - k) = *low - distance;
         high[k] = *high + distance;

@@ -107,7 +107,8 @@ fdiv_status fdiv_basis_new(fdiv_job *job, size_t order, bool precise, fdiv_basis
                           .piece_count = count,
                           .pieces = FDIV_NEW(job, fdiv_basis_piece, count),
                           .variance = FDIV_NEW(job, double, order + 1),
-                          .kernels = fdiv_moments_kernels_for(job->isa)};
+                          .kernels = fdiv_moments_kernels_for(job->isa),
+                          .cumulative = fdiv_cumulative_kernels_for(job->isa)};
     double nodes[FDIV_TERMS];
     for (int j = 0; j < FDIV_TERMS; j++)
         nodes[j] = cos(M_PI * (j + 0.5) / FDIV_TERMS);
@@ -216,12 +217,7 @@ void fdiv_rank_histogram_influence(const fdiv_basis *basis, const fdiv_histogram
         basis->kernels->average(&stretch, value, slope,
                                 (fdiv_bin_means){phi + at.first, rise + at.first, psi + at.first});
     }
-    double above = 0, per_row = 1 / fdiv_histogram_rows(counts, FDIV_P);
-    for (size_t bin = counts->count; bin-- > 0;) {
-        double share = fdiv_histogram_in(counts, FDIV_P, bin) * per_row;
-        psi[bin] = above + share * psi[bin];
-        above += share * rise[bin];
-    }
+    basis->cumulative->sum_above(counts->before[FDIV_P], counts->count, rise, psi);
 }
 
 /* Takes from each variance `weight` times that of (K + 1) b over [low, high]. */
@@ -259,10 +255,11 @@ void fdiv_rank_histogram_variance(const fdiv_basis *basis, const fdiv_histogram 
     memset(scratch, 0, 2 * basis->room * sizeof *scratch);
     const double *p = counts->before[FDIV_P], *q = counts->before[FDIV_Q];
     double all = p[counts->count] + q[counts->count], order = (double)basis->order;
-    for (size_t bin = 0; bin < counts->count; bin++) {
-        double low = p[bin] + q[bin], high = p[bin + 1] + q[bin + 1], rows = high - low;
-        /* A tie narrower than half of b's standard deviation removes under 1 %. */
-        if (16 * order * (rows - 1) * rows > (low + high) * (2 * all - low - high))
-            remove_tie(basis, low / all, high / all, (rows - 1) / all, variance, scratch);
+    /* A tie narrower than half of b's standard deviation removes under 1 %. */
+    for (size_t bin = 0;
+         (bin = basis->cumulative->find_wide(p, q, counts->count, bin, order)) < counts->count;
+         bin++) {
+        double low = p[bin] + q[bin], high = p[bin + 1] + q[bin + 1];
+        remove_tie(basis, low / all, high / all, (high - low - 1) / all, variance, scratch);
     }
 }

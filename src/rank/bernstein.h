@@ -10,6 +10,7 @@
 #define FDIV_RANK_BERNSTEIN_H
 
 #include "bins/histogram.h"
+#include "kernels/cumulative.h"
 #include "kernels/moments.h"
 
 typedef struct {
@@ -27,6 +28,7 @@ typedef struct {
     double *variance;                            /* of (K + 1) b(n, K, U), for uniform U */
     double lagrange[FDIV_TERMS][FDIV_MAX_LANES]; /* of the nodes' polynomials: [power][node] */
     const fdiv_moments_kernels *kernels;
+    const fdiv_cumulative_kernels *cumulative;
 } fdiv_basis;
 
 /* A precise basis is good to about 1e-12, and the other, at a third of the cost, to 1e-5. */

@@ -47,10 +47,18 @@ static void extend(taut_string *string, int side, point next)
     string->length[side] = length + 1;
 }
 
-/* The slopes of the shortest path from (0, 0) that is between floor[n] and ceiling[n] at n + 1. */
+/* The slopes of the shortest path from (0, 0) that is between floor[n] and ceiling[n] at n + 1.
+ * It ends at (count, count). */
 static void pull_taut(const double *floor, const double *ceiling, size_t count, point *scratch,
                       double *slopes)
 {
+    bool is_straight = true;
+    for (size_t n = 0; n < count; n++) {
+        is_straight &= floor[n] <= (double)(n + 1) && (double)(n + 1) <= ceiling[n];
+        slopes[n] = 1;
+    }
+    if (is_straight)
+        return;
     taut_string string = {{scratch, scratch + count + 1}, {1, 1}, slopes};
     string.chain[FLOOR][0] = string.chain[CEILING][0] = (point){0, 0};
     for (size_t n = 0; n < count; n++) {

@@ -139,42 +139,33 @@ double fdiv_crowding_tolerance(size_t order, const fdiv_units *units)
     return fmin(sqrt(0.2 * noise / sqrt((double)order)), 0.25 / sqrt((double)order));
 }
 
-double fdiv_view_fill(const fdiv_bins *bins, const fdiv_tally counts[FDIV_SIDES], size_t order,
-                      const fdiv_unit_rows sample[FDIV_SIDES], uint32_t *numbers, fdiv_view *view)
+double fdiv_view_fill(fdiv_isa isa, const fdiv_bins *bins, const fdiv_tally counts[FDIV_SIDES],
+                      size_t order, const fdiv_unit_rows sample[FDIV_SIDES], uint32_t *numbers,
+                      fdiv_view *view)
 {
+    const fdiv_cumulative_kernels *kernels = fdiv_cumulative_kernels_for(isa);
     fdiv_histogram *histogram = &view->histogram;
     histogram->count = bins->count;
     for (int side = 0; side < FDIV_SIDES; side++) {
         double *before = histogram->before[side];
-        int64_t rows = 0, weight = 0;
-        for (size_t b = 0; counts[side].rows && b < bins->count; b++)
-            before[b + 1] = (double)(rows += counts[side].rows[b]);
+        int64_t weight = 0;
+        if (counts[side].rows)
+            kernels->accumulate(counts[side].rows, bins->count, 1, before);
         for (size_t b = 0; counts[side].sums && b < bins->count; b++)
             before[b + 1] = (double)(weight += counts[side].sums[b]) / FDIV_FIXED_ONE;
     }
-    double crowding = 0, error = 0, per_p = 1 / fdiv_histogram_rows(histogram, FDIV_P),
-           per_q = 1 / fdiv_histogram_rows(histogram, FDIV_Q);
-    double per_order = 1 / (double)order;
-    size_t ordered = bins->guide.steps ? bins->count - 1 : 0; /* no category, nor missing values */
-    for (size_t b = 0; b < ordered; b++) {
-        if (bins->is_atom && bins->is_atom[b])
-            continue;
-        double p = fdiv_histogram_in(histogram, FDIV_P, b) * per_p,
-               q = fdiv_histogram_in(histogram, FDIV_Q, b) * per_q;
-        double smaller = p < q ? p : q, u = histogram->before[FDIV_Q][b] * per_q + q / 2;
-        double narrowing = 4 * (u * (1 - u) + per_order); /* var b(n, K, u), over that at 1/2 */
-        double crowd = fdiv_square(p * q) / narrowing;
-        crowding = crowd > crowding ? crowd : crowding;
-        error = smaller > error ? smaller : error;
-    }
-    histogram->quantisation_error = error;
+    fdiv_worst_bins worst = {0};
+    if (bins->guide.steps) /* categories hide no order */
+        worst = kernels->find_worst(histogram->before[FDIV_P], histogram->before[FDIV_Q],
+                                    bins->count, bins->is_atom, (double)order);
+    histogram->quantisation_error = worst.overlap;
     if (bins->guide.octaves || !bins->guide.steps) { /* few steps of a bell shape are empty */
         fdiv_histogram_drop_empty(histogram, numbers);
         for (int side = 0; side < FDIV_SIDES; side++)
             for (size_t i = 0; i < sample[side].rows.count; i++)
                 view->bin_of[side][i] = (int32_t)numbers[view->bin_of[side][i]];
     }
-    return sqrt(sqrt(crowding));
+    return sqrt(sqrt(worst.crowding));
 }
 
 static fdiv_status fit_bins(fdiv_job *job, const fdiv_pair *pair, size_t column, double tolerance,
@@ -213,7 +204,8 @@ fdiv_status fdiv_view_column(fdiv_job *job, const fdiv_pair *pair, size_t column
                              sample.count, view->bin_of[side]);
         }
         uint32_t *scratch = FDIV_NEW(job, uint32_t, bins.count);
-        if (fdiv_view_fill(&bins, counts, order, views->sample, scratch, view) <= 4 * tolerance)
+        if (fdiv_view_fill(job->isa, &bins, counts, order, views->sample, scratch, view) <=
+            4 * tolerance)
             return FDIV_OK; /* or else the subsample was misleading */
     }
     FDIV_TRY(fdiv_view_new(job, total, views->sample, view));

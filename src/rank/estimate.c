@@ -79,11 +79,9 @@ static fdiv_status find_histograms(fdiv_job *job, workspace *work, const fdiv_hi
  * add to half of that without ties, and to all of it when every value is a wide tie. */
 static double null_freedom(const rank_histogram *at, double *weights)
 {
-    double untied = 0, terms = (double)(at->basis->order + 1);
-    for (size_t n = 0; n <= at->basis->order; n++) {
-        *weights += at->null_variance[n] / terms;
-        untied += at->basis->variance[n] / terms;
-    }
+    size_t terms = at->basis->order + 1;
+    double untied = fdiv_sum(at->basis->variance, terms) / (double)terms;
+    *weights = fdiv_sum(at->null_variance, terms) / (double)terms;
     return fmax(*weights / (1 - *weights / untied / 2), 1);
 }
 
@@ -96,9 +94,7 @@ static fdiv_status estimate_at(fdiv_job *job, const workspace *work,
     size_t terms = at->basis->order + 1;
     double *f = work->scratch, *t = f + terms, *f_beside = t + terms;
     FDIV_TRY(fdiv_divergence_apply(job, divergence, at->ratios, terms, f, at->slopes));
-    for (size_t n = 0; n < terms; n++)
-        estimate->plugin += f[n];
-    estimate->plugin /= (double)terms;
+    estimate->plugin = fdiv_sum(f, terms) / (double)terms;
 
     double per_p = 1 / at->rows[FDIV_P], per_q = 1 / at->rows[FDIV_Q];
     double weights = 0, freedom = null_freedom(at, &weights), expected = 0, squares = 0;
@@ -116,7 +112,7 @@ static fdiv_status estimate_at(fdiv_job *job, const workspace *work,
         estimate->second_order = expected * sqrt((M_PI / 2 - 1) / freedom);
         estimate->as_one_square = expected * sqrt(M_PI / 2 - 1);
     } else {
-        const double step = 0.02;
+        const double step = 0.02, scale = 1 / (step * step * (double)terms);
         for (size_t n = 0; n < terms; n++)
             t[n] = at->ratios[n] * (1 + step);
         FDIV_TRY(fdiv_divergence_apply(job, divergence, t, terms, f_beside, NULL));
@@ -126,7 +122,7 @@ static fdiv_status estimate_at(fdiv_job *job, const workspace *work,
                 continue;
             /* The variance over the squared ratio. Past 1, an expansion in it says nothing. */
             double relative = at->null_variance[n] * (per_p / at->ratios[n] + per_q);
-            double bias = bend * (relative < 1 ? relative : 1) / (step * step * (double)terms);
+            double bias = bend * (relative < 1 ? relative : 1) * scale;
             estimate->bias += bias;
             squares += bias * bias; /* what matters when a few ranks hold nearly all of P */
         }
@@ -175,6 +171,18 @@ static fdiv_status find_bound(fdiv_job *job, const workspace *work,
     return FDIV_OK;
 }
 
+static double weighted_squares(const double *of_bin, const int32_t *bin_of,
+                               const fdiv_sampled_row *rows, size_t count)
+{
+    double sum = 0, other = 0; /* two chains, taken in turn */
+    for (size_t i = 0; i < count; i++) {
+        double waiting = sum;
+        sum = other + rows[i].stands_for * fdiv_square(of_bin[bin_of[i]]);
+        other = waiting;
+    }
+    return sum + other;
+}
+
 /* Also adds the influences of the influence sample to `sums`. */
 static fdiv_status estimate_view(fdiv_job *job, workspace *work, const fdiv_divergence *divergence,
                                  const fdiv_view *view, const fdiv_view_sums *sums,
@@ -189,18 +197,16 @@ static fdiv_status estimate_view(fdiv_job *job, workspace *work, const fdiv_dive
     if (fit->basis_count && fit->settings.bound_risk > 0)
         FDIV_TRY(find_bound(job, work, divergence, &estimate->lower_bound));
     for (int side = 0; side < FDIV_SIDES; side++) {
-        double *of_bin = work->at->influence[side], squares[2] = {0};
-        estimate->variance[side] = fdiv_moments_kernels_for(job->isa)->centre(
-            work->counts->before[side], work->counts->count, of_bin);
-        const fdiv_sampled_row *sampled = fit->design ? fit->design->rows[side] : NULL;
-        for (size_t i = 0; i < fit->sample[side].rows.count; i++) {
-            double influence = of_bin[view->bin_of[side][i]], other = squares[0];
-            sums->influence[side][i] += influence;
-            double weighted = sampled ? sampled[i].stands_for * influence : influence;
-            squares[0] = squares[1] + weighted * influence; /* two chains, taken in turn */
-            squares[1] = other;
-        }
-        estimate->sample_squares[side] = squares[0] + squares[1];
+        const fdiv_cumulative_kernels *kernels = fdiv_cumulative_kernels_for(job->isa);
+        double *of_bin = work->at->influence[side];
+        const int32_t *bin_of = view->bin_of[side];
+        size_t sampled = fit->sample[side].rows.count;
+        estimate->variance[side] =
+            kernels->centre(work->counts->before[side], work->counts->count, of_bin);
+        double squares = kernels->add_to_rows(of_bin, bin_of, sampled, sums->influence[side]);
+        estimate->sample_squares[side] =
+            fit->design ? weighted_squares(of_bin, bin_of, fit->design->rows[side], sampled)
+                        : squares;
     }
     return FDIV_OK;
 }

@@ -4,11 +4,21 @@
  * Under weights and units, those rows are the category's effective rows. */
 #include "rank/internal.h"
 
+/* A category's term of the plug-in when P = Q, which its pooled rows and the sides' rows decide. */
+typedef struct {
+    double pooled, rows[FDIV_SIDES];
+    double bias, variance;
+    double deviation; /* of its rows of P */
+} null_moments;
+
+enum { REMEMBERED = 256 }; /* of many categories, most have the same few numbers of rows */
+
 typedef struct {
     const fdiv_divergence *divergence;
     const fdiv_histogram *counts;
     double rows[FDIV_SIDES];
     double none[FDIV_SIDES]; /* what stands in for a count of 0 */
+    null_moments *known;     /* REMEMBERED of them, by their pooled rows */
 } frequencies;
 
 static double share_of(const frequencies *table, int side, double count)
@@ -21,10 +31,9 @@ static double ratio_of(const frequencies *table, double p, double q)
     return share_of(table, FDIV_P, p) / share_of(table, FDIV_Q, q);
 }
 
-/* Adds this `part` of the bias of a category with a whole number of `pooled` rows, and of its
- * variance to `second_order`. P has `excess` rows more than its share. */
-static fdiv_status add_null_moments(fdiv_job *job, const frequencies *table, double pooled,
-                                    double excess, double part, fdiv_view_estimate *estimate)
+/* For a whole number of `pooled` rows. */
+static fdiv_status find_null_moments(fdiv_job *job, const frequencies *table, double pooled,
+                                     null_moments *found)
 {
     double n = table->rows[FDIV_P], m = table->rows[FDIV_Q], share = n / (n + m);
     double expected = pooled * share;
@@ -40,7 +49,7 @@ static fdiv_status add_null_moments(fdiv_job *job, const frequencies *table, dou
     bool has_kink = isnan(table->divergence->curvature);
     for (size_t i = 0; i < count; i++) {
         double x = least + (double)i, y = pooled - x;
-        sum += chances[i] = i ? chances[i - 1] * (n - x + 1) * (y + 1) / (x * (m - y)) : 1;
+        sum += chances[i] = i ? chances[i - 1] * ((n - x + 1) * (y + 1) / (x * (m - y))) : 1;
         t[i] = ratio_of(table, x, y);
         removed[i] = has_kink ? fdiv_kink_share(x - expected, fmax(deviation, 0.5)) : 1;
     }
@@ -51,13 +60,28 @@ static fdiv_status add_null_moments(fdiv_job *job, const frequencies *table, dou
         mean += chances[i] * terms[i];
         mean_removed += chances[i] * removed[i];
     }
+    double bias = mean / mean_removed, variance = 0;
     for (size_t i = 0; i < count; i++)
-        estimate->second_order +=
-            part * chances[i] * fdiv_square(terms[i] - mean / mean_removed * removed[i]);
-    estimate->bias +=
-        part * mean / mean_removed * (has_kink ? fdiv_kink_share(excess, fmax(deviation, 0.5)) : 1);
+        variance += chances[i] * fdiv_square(terms[i] - bias * removed[i]);
+    *found = (null_moments){pooled, {n, m}, bias, variance, deviation};
     fdiv_arena_rewind(&job->arena, mark);
     return fdiv_advance(job, 0);
+}
+
+/* Adds this `part` of a category's bias, and of its variance to `second_order`. P has `excess` rows
+ * more than its share. */
+static fdiv_status add_null_moments(fdiv_job *job, const frequencies *table, double pooled,
+                                    double excess, double part, fdiv_view_estimate *estimate)
+{
+    null_moments *null = &table->known[(size_t)pooled % REMEMBERED];
+    if (null->pooled != pooled || null->rows[FDIV_P] != table->rows[FDIV_P] ||
+        null->rows[FDIV_Q] != table->rows[FDIV_Q])
+        FDIV_TRY(find_null_moments(job, table, pooled, null));
+    bool has_kink = isnan(table->divergence->curvature);
+    estimate->second_order += part * null->variance;
+    estimate->bias +=
+        part * null->bias * (has_kink ? fdiv_kink_share(excess, fmax(null->deviation, 0.5)) : 1);
+    return FDIV_OK;
 }
 
 /* Rescales a category to its effective rows, and interpolates between whole numbers of them. */
@@ -128,7 +152,8 @@ fdiv_status fdiv_estimate_frequencies(fdiv_job *job, const fdiv_rank_fit *fit,
                          counts,
                          {n, m},
                          {isinf(divergence->at_zero) ? 0.5 : vanishing,
-                          isinf(divergence->at_infinity) ? 0.5 : vanishing}};
+                          isinf(divergence->at_infinity) ? 0.5 : vanishing},
+                         FDIV_NEW(job, null_moments, REMEMBERED)};
     double *t = FDIV_NEW(job, double, counts->count), *slopes = influence[FDIV_P],
            *f = influence[FDIV_Q];
     double freedom = -1, apart = 0;

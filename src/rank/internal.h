@@ -25,8 +25,9 @@ fdiv_status fdiv_view_sort(fdiv_job *job, const fdiv_values values[FDIV_SIDES],
 
 /* Fills the histogram of a view whose `bin_of` is set; `numbers` has room for each bin. Returns how
  * crowded the worst bin is that may hold more than one value. */
-double fdiv_view_fill(const fdiv_bins *bins, const fdiv_tally counts[FDIV_SIDES], size_t order,
-                      const fdiv_unit_rows sample[FDIV_SIDES], uint32_t *numbers, fdiv_view *view);
+double fdiv_view_fill(fdiv_isa isa, const fdiv_bins *bins, const fdiv_tally counts[FDIV_SIDES],
+                      size_t order, const fdiv_unit_rows sample[FDIV_SIDES], uint32_t *numbers,
+                      fdiv_view *view);
 
 /* Quantising only makes ties, but a crowded bin hides the order of its rows. A bin is crowded if it
  * holds more than this share of each side, as a geometric mean, or less in Q's tails, where b is

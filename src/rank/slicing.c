@@ -59,43 +59,30 @@ static fdiv_status slice_exactly(fdiv_job *job, slicing *work)
     return fdiv_parallel(job, fdiv_workers(job, count, cost), count, sort_direction, work);
 }
 
-/* The geometric mean of the distances from `centre`, by the mean of their bits. No outlier moves it
- * much, and features have a spread near 1, so the floor only keeps out zeros. */
-static float typical_distance(const float *x, size_t count, float centre)
-{
-    uint64_t sum = 0;
-    for (size_t i = 0; i < count; i++) {
-        float distance = fabsf(x[i] - centre) + 1e-3F;
-        uint32_t bits = 0;
-        memcpy(&bits, &distance, sizeof bits);
-        sum += bits;
-    }
-    uint32_t bits = (uint32_t)(sum / fdiv_max(count, 1));
-    float mean = 0;
-    memcpy(&mean, &bits, sizeof mean);
-    return mean;
-}
-
 /* Order matters where both sides have rows, so the steps follow the product of two bell shapes.
- * fdiv_robust_scale would need a sort, which on small samples costs more than the counting. */
-static fdiv_bins fit_bell(const slicing *work, const slice *s, int32_t steps)
+ * fdiv_robust_scale would need a sort, which on small samples costs more than the counting.
+ *
+ * Heavy tails come with a sharp peak, and indicators with clumps. More steps then cost far less
+ * than refining the direction and counting it again. */
+static fdiv_bins fit_bell(fdiv_isa isa, const slicing *work, const slice *s, int32_t steps)
 {
-    enum { most = 64 };
+    const float heavy_tail = 12; /* in typical distances: 6 standard deviations of a normal */
+    const fdiv_feature_map *map = &work->projection->map;
+    bool is_rough = map->features > map->columns;
     double weighted = 0, total = 0;
     for (int side = 0; side < FDIV_SIDES; side++) {
-        float x[most] = {0}, centre = 0;
-        size_t count = work->sample_rows[side], step = fdiv_pieces(count, most), taken = 0;
-        for (size_t i = 0; i < count; i += step)
+        float x[FDIV_BELL_VALUES] = {0};
+        size_t count = work->sample_rows[side], taken = 0;
+        for (size_t i = 0, step = fdiv_pieces(count, FDIV_BELL_VALUES); i < count; i += step)
             x[taken++] = s->sample[side][i];
-        float limit = 4 * typical_distance(x, taken, 0);
-        for (size_t i = 0; i < taken; i++)
-            centre += x[i] < -limit ? -limit : x[i] > limit ? limit : x[i];
-        centre /= (float)taken;
-        double precision = 1 / fdiv_square(typical_distance(x, taken, centre));
-        weighted += centre * precision;
+        fdiv_bell bell = fdiv_compander_kernels_for(isa)->fit_bell(x, taken);
+        double precision = 1 / fdiv_square(bell.typical);
+        weighted += bell.centre * precision;
         total += precision;
+        is_rough |= bell.farthest > heavy_tail * bell.typical;
     }
-    return fdiv_bins_of_steps((fdiv_compander){weighted / total, 0.4 * sqrt(total / 2), steps, 0});
+    return fdiv_bins_of_steps(
+        (fdiv_compander){weighted / total, 0.4 * sqrt(total / 2), is_rough ? 4 * steps : steps, 0});
 }
 
 typedef struct {
@@ -156,12 +143,20 @@ static bool looks_crowded(fdiv_isa isa, const slicing *work, const slice *s, uin
     return false;
 }
 
+static size_t most_bins(const slicing *work)
+{
+    size_t most = 0;
+    for (size_t i = 0; i < work->projector.count; i++)
+        most = fdiv_max(most, work->slices[i].bins.count);
+    return most;
+}
+
 /* Refines before the first count what would only be counted again. It gives up after a few
  * directions that need none. */
 static fdiv_status refine_early(fdiv_job *job, const slicing *work)
 {
     const size_t patience = 4;
-    uint32_t *counts = FDIV_NEW(job, uint32_t, FDIV_SIDES * work->slices->bins.count);
+    uint32_t *counts = FDIV_NEW(job, uint32_t, FDIV_SIDES * most_bins(work));
     for (size_t i = 0, crowded = 0; i < work->projector.count && (crowded || i < patience); i++)
         if (looks_crowded(job->isa, work, &work->slices[i], counts)) {
             crowded++;
@@ -173,13 +168,12 @@ static fdiv_status refine_early(fdiv_job *job, const slicing *work)
 /* Counts and fills every view in hand, and keeps only the slices with a crowded bin, refined. */
 static fdiv_status count_slices(fdiv_job *job, slicing *work, size_t workers)
 {
-    size_t bins = 0, most = 0, kept = 0;
+    size_t bins = 0, kept = 0;
     for (slice *s = work->slices; s < work->slices + work->projector.count; s++) {
         s->counts_at = bins;
         bins += s->bins.count;
-        most = fdiv_max(most, s->bins.count);
     }
-    uint32_t *numbers = FDIV_NEW(job, uint32_t, most);
+    uint32_t *numbers = FDIV_NEW(job, uint32_t, most_bins(work));
     fdiv_tally counts[FDIV_SIDES];
     FDIV_TRY(fdiv_count_tiles(job, work->tiling, workers, bins, count_tile, work, counts));
     for (size_t i = 0; i < work->projector.count; i++) {
@@ -190,8 +184,8 @@ static fdiv_status count_slices(fdiv_job *job, slicing *work, size_t workers)
         for (int side = 0; side < FDIV_SIDES; side++)
             fdiv_bins_locate_floats(&s->bins, job->isa, s->sample[side], work->sample_rows[side],
                                     s->view->bin_of[side]);
-        double crowding =
-            fdiv_view_fill(&s->bins, own, work->order, work->views->sample, numbers, s->view);
+        double crowding = fdiv_view_fill(job->isa, &s->bins, own, work->order, work->views->sample,
+                                         numbers, s->view);
         if (s->bins.guide.octaves || crowding <= work->tolerance)
             continue;
         FDIV_TRY(refine(job, work, s));
@@ -243,7 +237,7 @@ fdiv_status fdiv_view_slices(fdiv_job *job, const fdiv_pair *pair,
     for (size_t s = 0; s < count; s++) {
         work.slices[s].view = &views->views[s];
         work.slices[s].bins =
-            fit_bell(&work, &work.slices[s], (int32_t)fdiv_round_up((size_t)steps, 16));
+            fit_bell(job->isa, &work, &work.slices[s], (int32_t)fdiv_round_up((size_t)steps, 16));
     }
     FDIV_TRY(refine_early(job, &work));
     while (work.projector.count > 0)

@@ -3,6 +3,7 @@
  * histogram and E that of uniform ranks. */
 #include "base/numeric.h"
 #include "base/sort.h"
+#include "kernels/flow.h"
 #include "transport/shift.h"
 
 enum { DESCENT_STEPS = 3 };
@@ -57,14 +58,17 @@ fdiv_status fdiv_levels_divergence(fdiv_job *job, const fdiv_levels *levels,
     return FDIV_OK;
 }
 
-/* The gradient is each particle's own: N times that of the mean. A step is as long as the basis's
- * variance at the rank allows, and goes no farther than its deviation, however steep f is. */
+/* The gradient is each particle's own: N times that of the mean. */
 fdiv_status fdiv_levels_descend(fdiv_job *job, const fdiv_levels *levels, double size,
                                 const fdiv_shift_workspace *work)
 {
-    const double margin = 1e-6, step_factor = 2, per_order = 1.0 / levels->grid.order;
-    const double per_curvature = 1 / fmax(levels->divergence->curvature, 1e-3);
     const size_t count = (size_t)levels->grid.nodes;
+    const fdiv_descent descent = {count,
+                                  levels->middles,
+                                  work->at_levels,
+                                  levels->grid.order,
+                                  fmax(levels->divergence->curvature, 1e-3),
+                                  size};
     double *ranks = work->ranks;
     for (size_t l = 0; l < count; l++)
         ranks[l] = levels->middles[l];
@@ -73,14 +77,12 @@ fdiv_status fdiv_levels_descend(fdiv_job *job, const fdiv_levels *levels, double
         for (int n = 0; n <= levels->grid.order; n++)
             work->f[n] = fdiv_grid_derivative(levels->grid.order, work->slopes, n);
         levels->kernels->polynomial(&levels->grid, ranks, work->f, work->at_levels);
-        for (size_t l = 0; l < count; l++) {
-            double u = ranks[l], variance = (u * (1 - u) + per_order / 4) * per_order;
-            double rate = step_factor * variance * per_curvature, limit = sqrt(variance);
-            double move =
-                rate * (size * work->at_levels[l] + u - levels->middles[l]) / (size + rate);
-            ranks[l] = fdiv_clamp(u - fdiv_clamp(move, -limit, limit), margin, 1 - margin);
-        }
+        fdiv_flow_kernels_for(job->isa)->descend(&descent, ranks);
     }
-    fdiv_sort(ranks, count, work->at_levels);
+    bool rises = true;
+    for (size_t l = 1; l < count; l++)
+        rises &= ranks[l - 1] <= ranks[l];
+    if (!rises)
+        fdiv_sort(ranks, count, work->at_levels);
     return FDIV_OK;
 }

@@ -1,7 +1,11 @@
 #include "transport/shift.h"
 
 #include "base/numeric.h"
+#include "data/sorted.h"
+#include "kernels/cumulative.h"
 #include "kernels/flow.h"
+
+#include <float.h>
 
 /* The edges that enclose a sample. */
 typedef struct {
@@ -11,13 +15,17 @@ typedef struct {
 fdiv_status fdiv_shift_workspace_new(fdiv_job *job, const fdiv_shift_settings *settings,
                                      fdiv_shift_workspace *work)
 {
-    size_t edges = settings->bins + 1, levels = (size_t)settings->reported->grid.nodes;
+    size_t edges = settings->bins + 1 + FDIV_MAX_LANES,
+           levels = (size_t)settings->reported->grid.nodes;
     size_t bins = (size_t)settings->reported->grid.order + 1;
     double *sums = FDIV_NEW(job, double, (FDIV_MAX_LANES + 3) * bins);
     double *ratios = sums + FDIV_MAX_LANES * bins, *masses = FDIV_NEW(job, double, 3 * levels);
     *work = (fdiv_shift_workspace){FDIV_NEW(job, uint32_t, edges),
                                    {FDIV_NEW(job, double, edges), FDIV_NEW(job, double, edges)},
                                    FDIV_NEW(job, float, edges),
+                                   FDIV_NEW(job, int32_t, edges),
+                                   FDIV_NEW(job, double, edges + levels),
+                                   FDIV_NEW(job, int32_t, edges + levels),
                                    .masses = masses,
                                    masses + levels,
                                    masses + 2 * levels,
@@ -28,40 +36,60 @@ fdiv_status fdiv_shift_workspace_new(fdiv_job *job, const fdiv_shift_settings *s
     return FDIV_OK;
 }
 
-static span accumulate(const uint32_t *counts, size_t bins, size_t rows, double *below)
+static span span_of(const double *below, size_t bins)
 {
-    const double share = 1 / (double)rows;
-    int64_t so_far = 0;
-    below[0] = 0;
-    for (size_t bin = 0; bin < bins; bin++)
-        below[bin + 1] = (double)(so_far += counts[bin]) * share;
-    span filled = {0, bins};
-    while (!counts[filled.first])
-        filled.first++;
-    while (!counts[filled.last - 1])
-        filled.last--;
-    return filled;
+    return (span){fdiv_count_below(below, bins + 1, DBL_MIN) - 1,
+                  fdiv_count_below(below, bins + 1, below[bins])};
 }
 
-/* Moves *bin up to the one that holds the target's quantile, and gives how far into it that is. */
-static inline double find_quantile(const double *below, span target, double rank, size_t *bin)
+/* The target's quantile function. With few rows most bins are empty, and a search that walked over
+ * them would mispredict its end each time, so it starts from a guide table (Chen and Asau, 1974).
+ */
+typedef struct {
+    const fdiv_shift_workspace *work;
+    const fdiv_flow_kernels *kernels;
+    span filled;
+    double steps; /* of the guide: one for each row, if there is room */
+} quantiles;
+
+static void fill_guide(const quantiles *target)
 {
-    size_t at = *bin;
-    while (at + 1 < target.last && below[at + 1] <= rank)
-        at++;
-    *bin = at;
-    return fdiv_clamp((rank - below[at]) / (below[at + 1] - below[at]), 0, 1);
+    const double *below = target->work->below[FDIV_Q], rounding = 1e-9;
+    int32_t *guide = target->work->guide, steps = (int32_t)target->steps;
+    memset(guide, 0, ((size_t)steps + 1) * sizeof *guide);
+    for (size_t bin = target->filled.first; bin < target->filled.last; bin++)
+        guide[(int32_t)(below[bin] * target->steps + (1 - rounding))] = (int32_t)bin;
+    for (int32_t step = 0, bin = 0; step <= steps; step++)
+        guide[step] = bin = guide[step] > bin ? guide[step] : bin;
+}
+
+/* For the first `count` ranks in the workspace's `within`. */
+static void find_quantiles(const quantiles *target, size_t count)
+{
+    const fdiv_shift_workspace *work = target->work;
+    const double *below = work->below[FDIV_Q];
+    for (size_t i = 0; i < count; i++) {
+        double rank = work->within[i];
+        size_t bin = (size_t)work->guide[(int32_t)(fdiv_clamp(rank, 0, 1) * target->steps)];
+        while (below[bin + 1] <= rank && bin + 1 < target->filled.last)
+            bin++;
+        work->bin_of[i] = (int32_t)bin;
+    }
+    target->kernels->place_within(below, work->bin_of, count, work->within);
 }
 
 /* The share of the particles whose rank among the target lies in each level. */
-static void fill_levels(const fdiv_shift_workspace *work, span target, size_t levels)
+static void fill_levels(const quantiles *target, int levels)
 {
-    const double *of_particles = work->below[FDIV_P], step = 1 / (double)levels;
-    double before = 0;
-    for (size_t l = 1, bin = target.first; l < levels; l++) {
-        double within = find_quantile(work->below[FDIV_Q], target, (double)l * step, &bin);
-        double below = of_particles[bin] + within * (of_particles[bin + 1] - of_particles[bin]);
-        work->masses[l - 1] = below > before ? below - before : 0;
+    const fdiv_shift_workspace *work = target->work;
+    double before = 0, step = 1.0 / levels;
+    for (int l = 1; l < levels; l++)
+        work->within[l - 1] = l * step;
+    find_quantiles(target, (size_t)levels - 1);
+    for (int l = 0; l < levels - 1; l++) {
+        const double *edge = work->below[FDIV_P] + work->bin_of[l];
+        double below = edge[0] + work->within[l] * (edge[1] - edge[0]), mass = below - before;
+        work->masses[l] = (mass + fabs(mass)) / 2; /* not below 0, and with no branch */
         before = below;
     }
     work->masses[levels - 1] = fmax(1 - before, 0);
@@ -71,33 +99,25 @@ static void fill_levels(const fdiv_shift_workspace *work, span target, size_t le
 static inline double descended(const double *ranks, int levels, double rank)
 {
     double position = rank * levels - 0.5;
-    int level = (int)fdiv_clamp(position, 0, levels - 2);
+    int level = (int)position < levels - 2 ? (int)position : levels - 2;
     return ranks[level] + (position - level) * (ranks[level + 1] - ranks[level]);
 }
 
-/* The outermost bins have no end, so they are given one. */
-static inline double value_at(double position, double per_bin)
+static void fill_moves(const fdiv_shift_settings *settings, const quantiles *target)
 {
-    double squashed = position * per_bin - 1;
-    return FDIV_FLOW_KNEE * squashed / (1 - fdiv_clamp(fabs(squashed), 0, 1 - per_bin / 2));
-}
-
-static void fill_moves(const fdiv_shift_settings *settings, const fdiv_shift_workspace *work,
-                       const span spans[2])
-{
-    const double per_bin = 2 / (double)settings->bins, *of_target = work->below[FDIV_Q];
-    size_t bin = spans[FDIV_Q].first;
-    for (size_t edge = spans[FDIV_P].first; edge <= spans[FDIV_P].last; edge++) {
-        double rank = settings->mixing * work->below[FDIV_P][edge];
-        if (settings->mixing < 1)
-            rank += (1 - settings->mixing) *
-                    descended(work->ranks, settings->working->grid.nodes, of_target[edge]);
-        double within = find_quantile(of_target, spans[FDIV_Q], rank, &bin);
-        double from = value_at((double)(int)edge, per_bin);
-        double to = value_at((double)(int)bin + within, per_bin);
-        double cap = 2 + fabs(from) / 2; /* limits the effect of an outlier in the target */
-        work->moves[edge] = (float)fdiv_clamp(to - from, -cap, cap);
-    }
+    const fdiv_shift_workspace *work = target->work;
+    span filled = span_of(work->below[FDIV_P], settings->bins);
+    size_t count = filled.last - filled.first + 1;
+    const double *own = work->below[FDIV_P] + filled.first, mixing = settings->mixing;
+    const double *among_target = work->below[FDIV_Q] + filled.first;
+    for (size_t i = 0; i < count; i++)
+        work->within[i] = mixing * own[i];
+    for (size_t i = 0; mixing < 1 && i < count; i++)
+        work->within[i] +=
+            (1 - mixing) * descended(work->ranks, settings->working->grid.nodes, among_target[i]);
+    find_quantiles(target, count);
+    target->kernels->find_moves(settings->bins, filled.first, count, work->bin_of, work->within,
+                                work->moves);
 }
 
 fdiv_status fdiv_shift(fdiv_job *job, const fdiv_shift_settings *settings,
@@ -105,21 +125,23 @@ fdiv_status fdiv_shift(fdiv_job *job, const fdiv_shift_settings *settings,
                        double *divergence)
 {
     const fdiv_flow_kernels *kernels = fdiv_flow_kernels_for(job->isa);
-    span spans[FDIV_SIDES];
     for (int side = 0; side < FDIV_SIDES; side++) {
         memset(work->counts, 0, settings->bins * sizeof *work->counts);
         kernels->count(values[side], settings->rows[side], settings->bins, work->counts);
-        spans[side] =
-            accumulate(work->counts, settings->bins, settings->rows[side], work->below[side]);
+        fdiv_cumulative_kernels_for(job->isa)->accumulate(
+            work->counts, settings->bins, 1 / (double)settings->rows[side], work->below[side]);
     }
-    fill_levels(work, spans[FDIV_Q], (size_t)settings->reported->grid.nodes);
+    const quantiles target = {work, kernels, span_of(work->below[FDIV_Q], settings->bins),
+                              (double)fdiv_min(settings->rows[FDIV_Q], settings->bins)};
+    fill_guide(&target);
+    fill_levels(&target, settings->reported->grid.nodes);
     FDIV_TRY(fdiv_levels_divergence(job, settings->reported, work, divergence));
     if (settings->mixing < 1) {
         if (settings->working->grid.nodes != settings->reported->grid.nodes)
-            fill_levels(work, spans[FDIV_Q], (size_t)settings->working->grid.nodes);
+            fill_levels(&target, settings->working->grid.nodes);
         FDIV_TRY(fdiv_levels_descend(job, settings->working, settings->proximal, work));
     }
-    fill_moves(settings, work, spans);
+    fill_moves(settings, &target);
     kernels->interpolate(values[FDIV_P], settings->rows[FDIV_P], work->moves);
     return FDIV_OK;
 }

@@ -32,6 +32,9 @@ typedef struct {
     uint32_t *counts;
     double *below[FDIV_SIDES]; /* each sample's share below each edge */
     float *moves;
+    int32_t *guide;  /* for even steps of rank, a bin of the target that is not past the rank's */
+    double *within;  /* some ranks, and then how far into their bins of the target they lie */
+    int32_t *bin_of; /* those bins */
     double *masses, *ranks, *at_levels; /* for each level */
     double *sums, *ratios, *f, *slopes; /* for each bin of the Bernstein histogram */
 } fdiv_shift_workspace;

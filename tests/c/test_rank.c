@@ -63,7 +63,7 @@ TEST(influence_matches_finite_differences)
     fdiv_histogram bins = some_bins(&job, 0, 0, 0);
     fdiv_rank_histogram_influence(&basis, &bins, slopes, influence, space[2]);
     for (int side = 0; side < FDIV_SIDES; side++) {
-        basis.kernels->centre(bins.before[side], bin_count, influence[side]);
+        basis.cumulative->centre(bins.before[side], bin_count, influence[side]);
         for (size_t c = 0; c < bin_count; c++) {
             double rise = weighted_sum(&basis, some_bins(&job, side, c, step), slopes) -
                           weighted_sum(&basis, some_bins(&job, side, c, -step), slopes);

@@ -2,6 +2,7 @@
 #include "support.h"
 
 #include "kernels/compander.h"
+#include "kernels/cumulative.h"
 #include "kernels/moments.h"
 #include "kernels/product.h"
 #include "kernels/scaling.h"
@@ -228,7 +229,7 @@ TEST(centring)
                 mean += values[c] * (double)(1 + c % 3) / before[length];
             for (size_t c = 0; c < length; c++)
                 variance += fdiv_square(values[c] - mean) * (double)(1 + c % 3) / before[length];
-            assert_close(fdiv_moments_kernels_for(isa)->centre(before, length, values), variance,
+            assert_close(fdiv_cumulative_kernels_for(isa)->centre(before, length, values), variance,
                          1e-13);
             assert_close(values[length - 1], sin((double)length - 1) - mean, 1e-13);
         }
