@@ -20,7 +20,6 @@ os.environ["DO_NOT_TRACK"] = os.environ["ITERATIVE_DO_NOT_TRACK"] = "1"  # Evide
 from evidently import Report
 from evidently.presets import DataDriftPreset
 
-
 REAL_ROWS = {"diamonds": 17_000, "flights": 40_000, "bike": 5000, "wine": 1300}
 INCIDENTS = ["nothing", "shuffled", "units in a segment", "selected on one column"]
 

@@ -1,8 +1,8 @@
 #include "arrow/intervals.h"
 
+#include "base/calendar.h"
 #include "base/text.h"
 #include "data/values.h"
-#include "base/calendar.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -36,14 +36,15 @@ static numeral spell_time(int64_t ticks, fdiv_arrow_type type)
     int digits = nanoseconds % 1000 ? 9 : nanoseconds ? 6 : 0;
     fdiv_date parts = fdiv_date_of(seconds);
     numeral start, out;
-    
+
     if (type.is_date)
-        fdiv_format(start.text, sizeof start.text, "%04" PRId64 "-%02d-%02d ", parts.year, parts.month, parts.day);
+        fdiv_format(start.text, sizeof start.text, "%04" PRId64 "-%02d-%02d ", parts.year,
+                    parts.month, parts.day);
     else
         fdiv_format(start.text, sizeof start.text, "%" PRId64 " days %s", days,
                     days < 0 ? "+" : "");
-    fdiv_format(out.text, sizeof out.text, "%s%02d:%02d:%02d%s%.*" PRId64, start.text,
-                parts.hour, parts.minute, parts.second, digits ? "." : "", digits,
+    fdiv_format(out.text, sizeof out.text, "%s%02d:%02d:%02d%s%.*" PRId64, start.text, parts.hour,
+                parts.minute, parts.second, digits ? "." : "", digits,
                 digits == 6 ? nanoseconds / 1000 : nanoseconds);
     return out;
 }

@@ -1,12 +1,12 @@
 #include "arrow/pandas.h"
 
+#include "base/calendar.h"
 #include "base/numeric.h"
 #include "base/text.h"
-#include "base/calendar.h"
 
 #include <string.h>
 
-enum {  VALUE_SIZE = 128 };
+enum { VALUE_SIZE = 128 };
 
 static size_t take_count(const char **at)
 {
@@ -44,11 +44,12 @@ fdiv_arrow_period fdiv_arrow_period_of(const struct ArrowSchema *schema)
     static const struct {
         const char *names; /* those of pandas 1 too */
         fdiv_arrow_period period;
-    } frequencies[] = {
-        {"Y A", {'M', 12, 0}},    {"Q", {'M', 3, 0}},       {"M", {'M', 1, 0}},
-        {"B", {'B', 1, 0}},       {"D", {'S', FDIV_DAY, 0}},     {"W", {'S', 7 * FDIV_DAY, -10 * FDIV_DAY}},
-        {"h H", {'S', 3600, 0}},  {"min T", {'S', 60, 0}},  {"s S", {'S', 1, 0}},
-        {"ms L", {'S', 1e-3, 0}}, {"us U", {'S', 1e-6, 0}}, {"ns N", {'S', 1e-9, 0}}};
+    } frequencies[] = {{"Y A", {'M', 12, 0}},     {"Q", {'M', 3, 0}},
+                       {"M", {'M', 1, 0}},        {"B", {'B', 1, 0}},
+                       {"D", {'S', FDIV_DAY, 0}}, {"W", {'S', 7 * FDIV_DAY, -10 * FDIV_DAY}},
+                       {"h H", {'S', 3600, 0}},   {"min T", {'S', 60, 0}},
+                       {"s S", {'S', 1, 0}},      {"ms L", {'S', 1e-3, 0}},
+                       {"us U", {'S', 1e-6, 0}},  {"ns N", {'S', 1e-9, 0}}};
     char name[VALUE_SIZE] = "", about[VALUE_SIZE] = "";
     find_value(schema->metadata, "ARROW:extension:name", name);
     if (strcmp(name, "pandas.period") != 0)

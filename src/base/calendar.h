@@ -31,7 +31,8 @@ typedef struct {
 fdiv_date_text fdiv_spell_date(double seconds, char separator);
 
 /* As strptime in the C locale, for %Y %y %m %b %d %a %H %M %S and %z. If the format fits the start
- * of the text, fills the parts that it names and moves `text` past it; otherwise changes nothing. */
+ * of the text, fills the parts that it names and moves `text` past it; otherwise changes nothing.
+ */
 bool fdiv_read_date_part(const char **text, const char *format, fdiv_date *date);
 
 #endif

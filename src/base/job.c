@@ -1,6 +1,5 @@
 #include "base/job.h"
 
-
 static const double report_period = 0.05;
 
 void fdiv_job_free(fdiv_job *job)
@@ -74,5 +73,3 @@ fdiv_status fdiv_advance(fdiv_job *job, size_t work)
         return FDIV_FAIL(job->error, FDIV_CANCELLED, "cancelled while %s", shared->stage);
     return FDIV_OK;
 }
-
-

@@ -77,6 +77,4 @@ static inline fdiv_status fdiv_advance_at(fdiv_job *job, size_t iteration)
     return iteration % 65536 == 65535 ? fdiv_advance(job, 0) : FDIV_OK;
 }
 
-
-
 #endif

@@ -1,7 +1,5 @@
 #include "base/numeric.h"
 
-
-
 double fdiv_log_choose(double n, double k)
 {
     return fdiv_log_gamma(n + 1) - fdiv_log_gamma(k + 1) - fdiv_log_gamma(n - k + 1);

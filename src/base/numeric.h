@@ -51,8 +51,6 @@ static inline double fdiv_dot(const double *a, const double *b, size_t count)
     return even + odd + (count % 2 ? a[count - 1] * b[count - 1] : 0);
 }
 
-
-
 /* The logarithm of the number of ways to choose k of n. */
 double fdiv_log_choose(double n, double k);
 

@@ -1,6 +1,5 @@
 #include "base/parallel.h"
 
-
 /* Tasks are numbered on through the rounds. */
 typedef struct {
     _Alignas(FDIV_ALIGNMENT) atomic_size_t released;

@@ -1,11 +1,11 @@
 /* Reading a column as categories, with sorted labels that the sides share. */
+#include "base/calendar.h"
 #include "base/dictionary.h"
 #include "base/numeric.h"
 #include "base/random.h"
 #include "data/subsample.h"
 #include "ingest/internal.h"
 #include "ingest/large_numbers.h"
-#include "base/calendar.h"
 
 #include <stdlib.h>
 
@@ -32,14 +32,13 @@ static fdiv_status code_label(coder *coding, const char *label, uint32_t *code)
 enum { SPELT_SIZE = 48 };
 _Static_assert(sizeof(fdiv_digits) <= SPELT_SIZE, "any large number can be spelt");
 
-
-
 /* A fraction keeps only the digits that its type is sure of. Returns the length. */
 static size_t spell_number(fdiv_exact exact, const fdiv_given_column *given, bool rounds,
                            char spelt[SPELT_SIZE])
 {
     double number = exact.rounded;
-    fdiv_date_text date = fdiv_spell_date(given && given->meaning == FDIV_DATES ? number : NAN, ' ');
+    fdiv_date_text date =
+        fdiv_spell_date(given && given->meaning == FDIV_DATES ? number : NAN, ' ');
     if (*date.text)
         return (size_t)(fdiv_copy_text(spelt, date.text) - spelt);
     if (fdiv_is_large(number) && !rounds)

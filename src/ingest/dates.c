@@ -1,8 +1,7 @@
 /* Recognising dates in text, and reading them as seconds since 1970. */
+#include "base/calendar.h"
 #include "base/numeric.h"
 #include "ingest/internal.h"
-#include "base/calendar.h"
-
 
 typedef enum { DAY_FIRST, MONTH_FIRST, ORDERS } date_order;
 
@@ -37,8 +36,6 @@ static const struct {
     {{"%Y/%m"}, 7},
 };
 
-
-
 /* What follows a date, as seconds after its midnight in UTC; NaN if it is no time of day. */
 static double read_time(const char *at)
 {
@@ -48,9 +45,10 @@ static double read_time(const char *at)
         return 0;
     bool is_iso = *at == 'T' || at[-1] == 'T'; /* which may stop at the hours or minutes */
     at += strspn(at, "T, ");
-    if (!fdiv_read_date_part(&at, "%H:%M:%S", &parts) && !fdiv_read_date_part(&at, "%H:%M", &parts) &&
-        !fdiv_read_date_part(&at, "%H%M%S", &parts) &&
-        !(is_iso && (fdiv_read_date_part(&at, "%H%M", &parts) || fdiv_read_date_part(&at, "%H", &parts))))
+    if (!fdiv_read_date_part(&at, "%H:%M:%S", &parts) &&
+        !fdiv_read_date_part(&at, "%H:%M", &parts) && !fdiv_read_date_part(&at, "%H%M%S", &parts) &&
+        !(is_iso &&
+          (fdiv_read_date_part(&at, "%H%M", &parts) || fdiv_read_date_part(&at, "%H", &parts))))
         return NAN;
     if (*at == '.' || *at == ',')
         while (*++at >= '0' && *at <= '9')
@@ -99,11 +97,13 @@ static double read_period(const char *at)
         int week = read_count(&at, 2, 53), weekday = *at == '-' && at++ ? read_count(&at, 1, 7) : 1;
         if (!week || !weekday)
             return NAN;
-        day = 7 * (week - 1) + weekday + 3 - (fdiv_weekday(start) + 3) % 7; /* 4 January is in week 1 */
+        day = 7 * (week - 1) + weekday + 3 -
+              (fdiv_weekday(start) + 3) % 7; /* 4 January is in week 1 */
     } else if (!has_dash || !(day = read_count(&at, 3, 366))) {
         return NAN;
     }
-    return !*at || *at == 'T' ? (double)(start + (int64_t)FDIV_DAY * (day - 1)) + read_time(at) : NAN;
+    return !*at || *at == 'T' ? (double)(start + (int64_t)FDIV_DAY * (day - 1)) + read_time(at)
+                              : NAN;
 }
 
 /* NaN if the word is no date in that order. */

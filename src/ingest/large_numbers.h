@@ -14,8 +14,6 @@ typedef struct {
 
 fdiv_digits fdiv_digits_of(bool is_negative, fdiv_magnitude magnitude);
 
-
-
 static inline bool fdiv_is_large(double number)
 {
     return fabs(number) >= 0x1p53 && fabs(number) < 0x1p128;

@@ -134,7 +134,8 @@ static fdiv_status copy_words(fdiv_sample *sample, const char *text, size_t size
     for (size_t i = 0, length = 0; i < *count; i++, text += length + 1) {
         char *word = copy;
         length = strlen(text);
-        copy = 1 + (abbreviates ? word + fdiv_abbreviate(text, length, word) : fdiv_copy_text(word, text));
+        copy = 1 + (abbreviates ? word + fdiv_abbreviate(text, length, word)
+                                : fdiv_copy_text(word, text));
         (*words)[i] = fdiv_trim(word);
     }
     return FDIV_OK;

@@ -6,7 +6,6 @@
 #include "ingest/name_hints.h"
 #include "source/pass.h"
 
-
 /* A long array is read in parts, so that the copies of its columns stay small. */
 static fdiv_status add_array(void *context, const struct ArrowSchema *schema,
                              struct ArrowArray *array)

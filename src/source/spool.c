@@ -3,16 +3,12 @@
 
 #include <errno.h>
 
-
-
 static fdiv_status refuse(fdiv_job *job, const char *label, int cause)
 {
     return FDIV_FAIL(job->error, FDIV_BAD_INPUT,
                      "cannot copy %s to a temporary file in %s (set TMPDIR for another place): %s",
                      label, fdiv_temporary_folder(), strerror(cause));
 }
-
-
 
 static void put(FILE *spool, const void *items, size_t count, size_t size)
 {
@@ -54,7 +50,8 @@ static fdiv_status get(fdiv_job *job, FILE *spool, void *items, size_t count, si
     memcpy(items, &copy, sizeof copy);
     return fread(copy, size, count, spool) == count
                ? FDIV_OK
-               : FDIV_FAIL(job->error, FDIV_BAD_INPUT, "cannot read a temporary file in %s again", fdiv_temporary_folder());
+               : FDIV_FAIL(job->error, FDIV_BAD_INPUT, "cannot read a temporary file in %s again",
+                           fdiv_temporary_folder());
 }
 
 static fdiv_status get_column(fdiv_job *job, FILE *spool, size_t rows, fdiv_given_column *column)

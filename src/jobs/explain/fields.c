@@ -146,7 +146,7 @@ static void put_cause(const fdiv_explain_state *self, const fdiv_cause *cause, b
     if (!column->labels && cause->kind != FDIV_CAUSE_SWAP && cause->kind != FDIV_CAUSE_MISSING &&
         cause->kind != FDIV_CAUSE_LINK) /* a column with origins is never rescaled or rounded */
         fdiv_put_number(record, "amount",
-fdiv_restore_origin(column->origins, cause->amount).rounded);
+                        fdiv_restore_origin(column->origins, cause->amount).rounded);
     if (cause->kind == FDIV_CAUSE_LINEAR)
         fdiv_put_number(record, "offset", cause->offset);
     if (cause->kind == FDIV_CAUSE_LINK)

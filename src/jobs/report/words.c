@@ -1,9 +1,9 @@
 /* Values, shares and labels as the report writes them. */
 #include "jobs/report/parts.h"
 
+#include "base/calendar.h"
 #include "base/text.h"
 #include "data/labels.h"
-#include "base/calendar.h"
 #include "ingest/large_numbers.h"
 
 #include <float.h>
