@@ -60,8 +60,8 @@ static double find_value(const fdiv_divergence *divergence, const fdiv_figures *
     double of_moments = fdiv_clamp(at->moments, 0, 4 * at->noise * (at->terms + 2)) *
                         fade(terms * (u - log1p(u)) / 2 - c->value_moments_evidence);
     double kept = fade(at->evidence - c->value_evidence);
-    return kept * critic_value(divergence, at) + (1 - kept) * of_moments +
-           c->value_tail * beyond_chance(at, at->tail, c->value_tail_chance);
+    double tail = c->value_tail * beyond_chance(at, at->tail, c->value_tail_chance);
+    return kept * (critic_value(divergence, at) + tail) + (1 - kept) * of_moments;
 }
 
 /* The most kl in the moments that the critic may not have seen: the u that lies `t` of its own
