@@ -24,9 +24,9 @@ static fdiv_status sum_powers(fdiv_job *job, const fdiv_events *events, double p
  */
 static double effect_of_weights(const float *squares, const float *cubes, size_t event, size_t all)
 {
-    double outside = squares[all] - squares[event],
-           least = 1e-4 * squares[all]; /* or it is rounding */
-    return fmax(fmax(cubes[all] / squares[all], cubes[event] / squares[event]),
+    double outside = squares[all] - squares[event];
+    double least = 1e-4 * squares[all]; /* or it is rounding */
+    return fmax(fmaxf(cubes[all] / squares[all], cubes[event] / squares[event]),
                 outside > least ? (cubes[all] - cubes[event]) / outside : 0);
 }
 

@@ -136,19 +136,19 @@ static fdiv_status place(fdiv_job *job, search *self)
 /* `is_settled`: no event that made a cut has proved much more dependent than it was taken to be. */
 static fdiv_status allow_for_dependence(fdiv_job *job, search *self, double least, bool *is_settled)
 {
-    size_t starts[FDIV_COUNT(self->bounds)];
+    size_t count = self->count, starts[FDIV_COUNT(self->bounds)];
     const float *effects[FDIV_COUNT(self->bounds)];
     float before[FDIV_COUNT(self->bounds)];
-    for (size_t k = 0; k < self->count; k++) {
+    for (size_t k = 0; k < count; k++) {
         const fdiv_scan_finding *made = &self->bounds[k].made;
         starts[k] = self->bounds[k].at;
         effects[k] =
             fdiv_design_effects_for(&self->events, made->rows.to - made->rows.from) + made->event;
         before[k] = *effects[k];
     }
-    FDIV_TRY(fdiv_raise_design_effects(job, starts, self->count, least, &self->events));
+    FDIV_TRY(fdiv_raise_design_effects(job, starts, count, least, &self->events));
     *is_settled = true;
-    for (size_t k = 1; k + 1 < self->count; k++)
+    for (size_t k = 1; k + 1 < count; k++)
         *is_settled &= *effects[k] < FDIV_TUNED(changes_settled) * before[k];
     return FDIV_OK;
 }

@@ -49,7 +49,7 @@ static void fit_tails(double step, fdiv_margin *margin)
 void fdiv_margin_fit(fdiv_distribution column, fdiv_margin *margin)
 {
     size_t segments = margin->segments;
-    double secants[FDIV_MOST_SEGMENTS], step = 2 * margin->reach / fmax((double)segments, 1);
+    double secants[FDIV_MOST_SEGMENTS] = {0}, step = 2 * margin->reach / fmax((double)segments, 1);
     for (size_t k = 0; segments && k <= segments; k++) {
         margin->x[k] =
             interpolated_quantile(column.sorted, fdiv_normal_cdf(fdiv_knot_score(margin, k)));

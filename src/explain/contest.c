@@ -260,7 +260,7 @@ fdiv_status fdiv_complete_explanation(fdiv_job *job, fdiv_explanation *explanati
     }
     self.size_of_values = size_of(&self, &explanation->best);
     FDIV_TRY(may_be_mix && self.size_of_values >= 1 ? find_mix(job, &self) : FDIV_OK);
-    if (isinf(self.size))
+    if (!self.mix.altered.has) /* no mix fits */
         return FDIV_OK;
     double odds = 0; /* in nats, for the mix */
     FDIV_TRY(weigh_side_effects(job, &self, &odds));

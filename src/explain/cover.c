@@ -78,14 +78,16 @@ static outcome survey(search *self, bool with_residuals)
          k++) {
         with_residuals = true;
         const fdiv_residual_view *view = fdiv_screen_residual(self->views, k, self->cover->has);
+        if (!view)
+            continue;
         bool counts = false;
-        for (size_t c = 0; view && c < view->count; c++)
+        for (size_t c = 0; c < view->count; c++)
             counts |= !self->settings.kept[view->columns[c]];
         double weight = counts ? weight_of(self, view->evidence) : 0;
         found.doubt += counts ? doubt_of(view->evidence) : 0;
         found.rejecting += weight > 0;
-        for (size_t c = 0; weight > 0 && c < view->count;
-             c++) { /* the first regressors weigh most */
+        /* The first regressors weigh most. */
+        for (size_t c = 0; weight > 0 && c < view->count; c++) {
             self->loads[view->columns[c]] += weight / sqrt((double)c + 1);
             self->counts[view->columns[c]]++;
             self->strongest = fmax(self->strongest, view->evidence);

@@ -11,15 +11,16 @@ typedef struct {
 /* Ranks go by the variances, which makes the cosines nearly orthogonal. */
 static curve fit_cosines(const fdiv_score_sums *bins, size_t count, double price, float *effects)
 {
-    double cosines[FDIV_BYTE_BINS][MOST_COSINES + 1], scores[MOST_COSINES + 1] = {0};
+    double cosines[FDIV_BYTE_BINS][MOST_COSINES + 1] = {{0}}, scores[MOST_COSINES + 1] = {0};
     double total = 0, below = 0, gain = 0;
     for (size_t bin = 0; bin < count; bin++)
         total += bins[bin].variance;
     curve best = {-INFINITY, 0};
-    for (size_t bin = 0; total > 0 && bin < count; below += bins[bin++].variance) {
+    for (size_t bin = 0; total > 0 && bin < count; bin++) {
         double *of = cosines[bin];
         of[0] = 1;
         of[1] = cos(M_PI * (below + bins[bin].variance / 2) / total);
+        below += bins[bin].variance;
         for (size_t k = 1; k <= MOST_COSINES; k++) {
             of[k] = k > 1 ? 2 * of[1] * of[k - 1] - of[k - 2] : of[1];
             scores[k] += of[k] * bins[bin].residual;

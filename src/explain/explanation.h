@@ -22,11 +22,11 @@ typedef struct {
 
 /* The first step, which is quick where nothing changed: `best` by altered columns alone. */
 fdiv_status fdiv_explain_by_values(fdiv_job *job, const fdiv_pooled *pooled, double level,
-                                   fdiv_explanation *explanation);
+                                   fdiv_explanation *self);
 
 /* Where that named nothing, but another test leaves no doubt of a change: asks less of a view,
  * and looks at three columns at once too. */
-fdiv_status fdiv_explain_faint_change(fdiv_job *job, fdiv_explanation *explanation);
+fdiv_status fdiv_explain_faint_change(fdiv_job *job, fdiv_explanation *self);
 
 static inline bool fdiv_has_changed_alone(const fdiv_explanation *self, size_t column)
 {
@@ -34,10 +34,10 @@ static inline bool fdiv_has_changed_alone(const fdiv_explanation *self, size_t c
 }
 
 /* Finds the altered columns' plain causes. A swap may add its other column to the set. */
-fdiv_status fdiv_find_causes(fdiv_job *job, fdiv_explanation *explanation);
+fdiv_status fdiv_find_causes(fdiv_job *job, fdiv_explanation *self);
 
 /* Replaces an altered column's cause by one that fits the rows of a segment better. */
 fdiv_status fdiv_find_causes_within(fdiv_job *job, const fdiv_rule *segment,
-                                    fdiv_explanation *explanation);
+                                    fdiv_explanation *self);
 
 #endif

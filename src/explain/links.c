@@ -44,9 +44,11 @@ static void score_bins(const fdiv_pooled *pooled, fdiv_span rows, size_t column,
         weights[it->bin_of[i]] += fabsf(pooled->side[i]);
     for (size_t bin = 0; bin + 1 < it->bins; bin++)
         present += weights[bin];
-    for (size_t bin = 0; bin + 1 < it->bins; below += weights[bin++])
+    for (size_t bin = 0; bin + 1 < it->bins; bin++) {
         scores[bin] =
             weights[bin] > 0 ? fdiv_rough_normal_score((below + weights[bin] / 2) / present) : 0;
+        below += weights[bin];
+    }
 }
 
 /* Of normal scores, in the rows that have both values. */

@@ -88,7 +88,7 @@ static void fill_scores(const fdiv_pooled *self, const size_t *counts, const dou
 {
     double starts[FDIV_BYTE_BINS] = {0}, slopes[FDIV_BYTE_BINS] = {0}, below = 0;
     double present = (double)(self->rows - counts[it->bins - 1]);
-    for (size_t bin = 0; bin + 1 < it->bins; below += (double)counts[bin++]) {
+    for (size_t bin = 0; bin + 1 < it->bins; bin++) {
         double width = it->ranges[bin].high - it->ranges[bin].low, count = (double)counts[bin];
         bool is_wide = width > 0 && isnormal(width);
         if (count > 0)
@@ -96,6 +96,7 @@ static void fill_scores(const fdiv_pooled *self, const size_t *counts, const dou
         if (is_wide)
             slopes[bin] =
                 (fdiv_normal_quantile((below + count - 0.5) / present) - starts[bin]) / width;
+        below += count;
     }
     float *z = feature_of(self, it, 0);
     for (size_t i = 0; i < self->rows; i++) {

@@ -35,7 +35,7 @@ static void try_numbers(search *self, size_t column, const fdiv_score_sums *bins
     const fdiv_pooled_column *it = &self->settings->pooled->columns[column];
     size_t missing = it->bins - 1, count = 0;
     fdiv_score_sums filled[FDIV_BYTE_BINS] = {{0}};
-    size_t bin_of[FDIV_BYTE_BINS];
+    size_t bin_of[FDIV_BYTE_BINS] = {0};
     for (size_t bin = 0; bin < missing; bin++)
         if (it->ranges[bin].low <= it->ranges[bin].high) {
             filled[count] = bins[bin];

@@ -36,7 +36,7 @@ typedef struct {
 
 /* The best rule whose rows' mean residual lies to this `sign` of the others'. It may have no
  * conditions, and then gains 0. */
-fdiv_rule fdiv_find_rule(const fdiv_rule_search *search, int sign);
+fdiv_rule fdiv_find_rule(const fdiv_rule_search *settings, int sign);
 
 static inline bool fdiv_rule_holds(const fdiv_pooled *pooled, const fdiv_rule *rule, size_t row)
 {

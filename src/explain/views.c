@@ -147,8 +147,8 @@ static bool is_among_first(const fdiv_pooled_column *column, size_t count, size_
 static fdiv_status test_tables(fdiv_job *job, const fdiv_side_views *views)
 {
     const fdiv_pooled *pooled = views->model->pooled;
-    size_t each = fdiv_min(pooled->neighbours,
-                           fdiv_pieces((size_t)FDIV_TUNED(explain_tables), pooled->width));
+    size_t each = fdiv_min(pooled->neighbours, fdiv_pieces((size_t)FDIV_TUNED(explain_tables),
+                                                           fdiv_max(pooled->width, 1)));
     double tries = log(FAMILIES * (double)(pooled->width * fdiv_max(each, 1)));
     uint8_t *restrict bin_of = views->cache->bin_of;
     for (size_t a = 0; a < pooled->width; a++) {

@@ -134,7 +134,9 @@ static fdiv_status fit_model(fdiv_job *job, const fdiv_bivariate_input *input, s
     const fdiv_fit_rows *rows = &fit->rows;
     FDIV_TRY(fdiv_fit_rows_of(job, input, sets, &fit->rows));
     for (int v = 0; v < FDIV_VARIABLES; v++) {
-        FDIV_TRY(fdiv_axis_fit(job, input->codes[v], rows, v, &fit->axes[v]));
+        fdiv_axis axis;
+        FDIV_TRY(fdiv_axis_fit(job, input->codes[v], rows, v, &axis));
+        fit->axes[v] = axis;
         FDIV_TRY(fdiv_normal_scale(job, rows, v, &fit->axes[v], &fit->normal[v]));
     }
     FDIV_TRY(rows->units ? measure_design_effect(job, input, fit) : FDIV_OK);

@@ -53,7 +53,7 @@ static fdiv_status divide(fdiv_job *job, const double *times, const uint32_t *or
         double number = is_whole ? 0 : floor(place);
         if (!(place < 0x1p52))
             return FDIV_FAIL(job->error, FDIV_BAD_OPTION, "`every` is too short for these times");
-        if (number != latest) {
+        if (!windows->count || number != latest) {
             windows->items = fdiv_arena_grow(&job->arena, windows->items, windows->count,
                                              sizeof *windows->items);
             if (!windows->items)
@@ -170,7 +170,7 @@ fdiv_status fdiv_take_cut(fdiv_job *job, const fdiv_sample *whole, const fdiv_op
 {
     const fdiv_ingest_settings settings = fdiv_ingest_settings_of(options);
     fdiv_sample labelled;
-    size_t ends[3];
+    size_t ends[3] = {0};
     double *times = NULL;
     uint32_t *order = NULL;
     FDIV_TRY(fdiv_sample_check(whole, "the table", &labelled, job->error));

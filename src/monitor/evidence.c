@@ -20,10 +20,11 @@ static void make_room(size_t pitch, fdiv_window_runs *runs)
 {
     size_t best = 0;
     double age = 1, least = INFINITY;
-    for (size_t r = runs->count - 1; r-- > 0; age += runs->runs[r + 1].windows) {
+    for (size_t r = runs->count - 1; r-- > 0;) {
         double cost = (runs->runs[r].windows + runs->runs[r + 1].windows) / age;
         best = cost <= least ? r : best;
         least = fmin(least, cost);
+        age += runs->runs[r + 1].windows;
     }
     float *kept = runs->sums + best * pitch;
     for (size_t k = 0; k < pitch; k++)

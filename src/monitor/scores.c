@@ -63,7 +63,7 @@ static void choose_levels(const double *counts, size_t bins, bool has_labels,
 {
     double total = fdiv_sum(counts, bins), before = 0;
     memset(column->level_of, FDIV_NO_BIN, sizeof column->level_of);
-    for (size_t b = 0, latest = SIZE_MAX; b < bins; before += counts[b++]) {
+    for (size_t b = 0, latest = SIZE_MAX; b < bins; b++) {
         size_t level = has_labels      ? fdiv_min(b, FDIV_MOST_PAIR_LEVELS - 1)
                        : counts[b] > 0 ? (size_t)(NUMBER_LEVELS * (before + counts[b] / 2) / total)
                                        : latest;
@@ -72,6 +72,7 @@ static void choose_levels(const double *counts, size_t bins, bool has_labels,
             latest = level;
         }
         column->level_of[b] = (uint8_t)(fdiv_max(column->levels, 1) - 1);
+        before += counts[b];
     }
 }
 

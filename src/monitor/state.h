@@ -72,6 +72,6 @@ fdiv_status fdiv_history_new(fdiv_job *job, const fdiv_baseline *baseline, const
 fdiv_status fdiv_state_encode(fdiv_job *job, const fdiv_monitor_state *state, char **bytes,
                               size_t *size);
 fdiv_status fdiv_state_decode(fdiv_job *job, const char *bytes, size_t size,
-                              fdiv_monitor_state **state);
+                              fdiv_monitor_state **decoded);
 
 #endif

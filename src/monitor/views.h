@@ -48,7 +48,7 @@ void fdiv_link_residuals(const fdiv_baseline *baseline, const fdiv_link *link,
 
 fdiv_status fdiv_bin_rows(fdiv_job *job, const fdiv_baseline *baseline,
                           const fdiv_monitored_view *view, const fdiv_viewed_rows *rows,
-                          uint8_t **bin_of);
+                          uint8_t **binned);
 
 /* Rows in groups. A row whose group is `count` or more is left out. */
 typedef struct {

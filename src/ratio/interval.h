@@ -40,7 +40,7 @@ typedef struct {
 double fdiv_to_common_scale(const fdiv_divergence *divergence, double mean);
 
 /* Sets the value, the ends and `at_least`. */
-void fdiv_find_interval(const fdiv_divergence *divergence, const fdiv_figures *figures,
+void fdiv_find_interval(const fdiv_divergence *divergence, const fdiv_figures *at,
                         const fdiv_fitted *constants, fdiv_interval_estimate *estimate);
 
 #endif

@@ -50,12 +50,21 @@ static double length_of(const page *self, const fdiv_result *window)
     return self->has_segments ? fdiv_get_number(window, "rows") : 1;
 }
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): this declares its arguments */
-#define EACH_WINDOW(self, window, x)                                                               \
-    for (double x = 0, once = 1; once; once = 0)                                                   \
-        for (const fdiv_result *window = fdiv_result_first((self)->windows); window;               \
-             x += length_of(self, window), window = fdiv_result_next(window))
-/* NOLINTEND(bugprone-macro-parentheses) */
+/* A window, and where it starts along the picture. */
+typedef struct {
+    const fdiv_result *window;
+    double x;
+} position;
+
+static position first_window(const page *self)
+{
+    return (position){fdiv_result_first(self->windows), 0};
+}
+
+static position next_window(const page *self, position at)
+{
+    return (position){fdiv_result_next(at.window), at.x + length_of(self, at.window)};
+}
 
 static void open_picture(const page *self, const char *classes, const char *label)
 {
@@ -75,19 +84,18 @@ static double height_of(double value, double top)
 
 static void write_alarms(const page *self)
 {
-    EACH_WINDOW(self, window, x)
-    {
+    for (position at = first_window(self); at.window; at = next_window(self, at)) {
         double earlier =
-            fdiv_get_number(window, "number") - fdiv_get_number(window, "began_number");
-        if (!fdiv_get_flag(window, "alarm"))
+            fdiv_get_number(at.window, "number") - fdiv_get_number(at.window, "began_number");
+        if (!fdiv_get_flag(at.window, "alarm"))
             continue;
         if (earlier > 0)
-            fdiv_writef(self->out, "<path class=\"since\" d=\"M%.0f 0H%.0fV100H%.0fz\"/>", x,
-                        fmax(x - earlier, 0), x);
+            fdiv_writef(self->out, "<path class=\"since\" d=\"M%.0f 0H%.0fV100H%.0fz\"/>", at.x,
+                        fmax(at.x - earlier, 0), at.x);
         fdiv_writef(self->out,
                     self->has_segments ? "<path class=\"mark\" d=\"M%.0f 0V100\"/>"
                                        : "<path class=\"alarm\" d=\"M%.0f 0h1V100h-1z\"/>",
-                    x);
+                    at.x);
     }
 }
 
@@ -95,12 +103,11 @@ static void write_trace(const page *self, const char *name, double top)
 {
     char move = 'M';
     fdiv_write(self->out, "<path class=\"trace\" d=\"");
-    EACH_WINDOW(self, window, x)
-    {
-        double value = fdiv_get_number(window, name);
+    for (position at = first_window(self); at.window; at = next_window(self, at)) {
+        double value = fdiv_get_number(at.window, name);
         if (!isnan(value))
-            fdiv_writef(self->out, "%c%.0f %.1fh%.0f", move, x, height_of(value, top),
-                        length_of(self, window));
+            fdiv_writef(self->out, "%c%.0f %.1fh%.0f", move, at.x, height_of(value, top),
+                        length_of(self, at.window));
         move = isnan(value) || self->has_segments ? 'M' : 'L';
     }
     fdiv_write(self->out, "\"/>");
@@ -124,18 +131,19 @@ static void write_divergences(const page *self)
     open_picture(self, "curve", "The divergence over time");
     write_alarms(self);
     fdiv_write(out, "<path class=\"band\" d=\"");
-    EACH_WINDOW(self, window, x)
-    fdiv_writef(out, "M%.0f %.1fh%.0fV%.1fH%.0fz", x,
-                height_of(fdiv_get_end(window, "interval", 1), self->top), length_of(self, window),
-                height_of(fdiv_get_end(window, "interval", 0), self->top), x);
+    for (position at = first_window(self); at.window; at = next_window(self, at))
+        fdiv_writef(out, "M%.0f %.1fh%.0fV%.1fH%.0fz", at.x,
+                    height_of(fdiv_get_end(at.window, "interval", 1), self->top),
+                    length_of(self, at.window),
+                    height_of(fdiv_get_end(at.window, "interval", 0), self->top), at.x);
     fdiv_write(out, "\"/>");
     write_trace(self, "value", self->top);
-    EACH_WINDOW(self, window, x)
-    {
-        fdiv_writef(out, "<path class=\"hover\" d=\"M%.0f 0h%.0fV100H%.0fz\"><title>%s: %.3g ", x,
-                    length_of(self, window), x, fdiv_format_start(window, "start").text,
-                    fmax(fdiv_get_number(window, "value"), 0));
-        fdiv_write_window_findings(out, window);
+    for (position at = first_window(self); at.window; at = next_window(self, at)) {
+        fdiv_writef(out, "<path class=\"hover\" d=\"M%.0f 0h%.0fV100H%.0fz\"><title>%s: %.3g ",
+                    at.x, length_of(self, at.window), at.x,
+                    fdiv_format_start(at.window, "start").text,
+                    fmax(fdiv_get_number(at.window, "value"), 0));
+        fdiv_write_window_findings(out, at.window);
         fdiv_write(out, "</title></path>");
     }
     fdiv_write(out, "</svg>\n");
@@ -145,14 +153,13 @@ static void write_ticks(const page *self)
 {
     double next = 0;
     fdiv_write(self->out, "<i></i><div class=\"ticks\">");
-    EACH_WINDOW(self, window, x)
-    {
-        if (x < next || x > 0.93 * self->length)
+    for (position at = first_window(self); at.window; at = next_window(self, at)) {
+        if (at.x < next || at.x > 0.93 * self->length)
             continue;
         fdiv_writef(self->out, "<span class=\"%s\" style=\"left:%.2f%%\">%s</span>",
-                    x == 0 ? "first" : "", 100 * x / self->length,
-                    fdiv_format_start(window, "start").text);
-        next = x + self->length / (TICKS + 1);
+                    at.x == 0 ? "first" : "", 100 * at.x / self->length,
+                    fdiv_format_start(at.window, "start").text);
+        next = at.x + self->length / (TICKS + 1);
     }
     fdiv_write(self->out, "</div>\n");
 }
@@ -183,9 +190,12 @@ static bool has_drifted(const fdiv_result *window, const char *column)
     FDIV_EACH (name, fdiv_result_get(window, "drifted"))
         if (strcmp(fdiv_result_text(name), column) == 0)
             return true;
-    FDIV_EACH (problem, fdiv_get_flag(window, "alarm") ? fdiv_result_get(window, "problems") : NULL)
-        if (fdiv_get_text(problem, "column") && !strcmp(fdiv_get_text(problem, "column"), column))
+    FDIV_EACH (problem,
+               fdiv_get_flag(window, "alarm") ? fdiv_result_get(window, "problems") : NULL) {
+        const char *name = fdiv_get_text(problem, "column");
+        if (name && strcmp(name, column) == 0)
             return true;
+    }
     return false;
 }
 
@@ -203,34 +213,32 @@ static void write_strip(const page *self, const char *name, double top)
 {
     fdiv_write_escaped(self->out, "<span title=\"%s\">%s</span>", name, name);
     open_picture(self, "strip", "One column over time");
-    EACH_WINDOW(self, window, x)
-    {
-        double value = fdiv_get_number(fdiv_result_get(window, "by_column"), name);
+    for (position at = first_window(self); at.window; at = next_window(self, at)) {
+        double value = fdiv_get_number(fdiv_result_get(at.window, "by_column"), name);
         double shade = 1 - height_of(value, top) / 100;
-        bool drifted = has_drifted(window, name);
+        bool drifted = has_drifted(at.window, name);
         if (drifted || shade >= 0.02)
             fdiv_writef(self->out, "<path %sopacity=\"%.2f\" d=\"M%.0f 0h%.0fV100H%.0fz\"/>",
-                        drifted ? "class=\"drifted\" " : "", drifted ? 0.6 + 0.4 * shade : shade, x,
-                        length_of(self, window), x);
+                        drifted ? "class=\"drifted\" " : "", drifted ? 0.6 + 0.4 * shade : shade,
+                        at.x, length_of(self, at.window), at.x);
     }
     fdiv_write(self->out, "</svg>\n");
 }
 
 static void write_map(const page *self)
 {
-    size_t width = fdiv_count_items(self->result, "columns"), j = 0;
+    size_t width = fdiv_count_items(self->result, "columns");
     mapped_column *columns = calloc(width + 1, sizeof *columns);
     if (!columns) {
         self->out->failed = true;
         return;
     }
-    FDIV_EACH (name, fdiv_result_get(self->result, "columns")) {
+    const fdiv_result *name = fdiv_result_first(fdiv_result_get(self->result, "columns"));
+    for (size_t j = 0; j < width; j++, name = fdiv_result_next(name))
         columns[j] = (mapped_column){fdiv_result_text(name), .place = j};
-        j++;
-    }
     FDIV_EACH (window, self->windows) {
         const fdiv_result *value = fdiv_result_first(fdiv_result_get(window, "by_column"));
-        for (j = 0; j < width; j++, value = fdiv_result_next(value)) {
+        for (size_t j = 0; j < width; j++, value = fdiv_result_next(value)) {
             columns[j].largest = fmax(columns[j].largest, fdiv_result_number(value));
             columns[j].drifts += has_drifted(window, columns[j].name);
         }
@@ -243,7 +251,7 @@ static void write_map(const page *self)
     if (shown < width)
         fdiv_writef(self->out, " These are the first %zu of %zu.", shown, width);
     fdiv_write(self->out, "</span></h3>");
-    for (j = 0; j < shown; j++)
+    for (size_t j = 0; j < shown; j++)
         write_strip(self, columns[j].name, self->top);
     free(columns);
 }

@@ -29,7 +29,8 @@ fdiv_status fdiv_fit_scales(fdiv_job *job, const fdiv_generator_tables *data, fd
     memcpy(real.columns, data->columns, data->width * sizeof *real.columns);
     fdiv_pair_set_blocks(&real, 1, 1);
     FDIV_TRY(fdiv_pair_count_labels(job, &real));
-    FDIV_TRY(fdiv_feature_map_fit(job, &real, (fdiv_map_settings){FDIV_SCALE_ROBUST}, map));
+    FDIV_TRY(
+        fdiv_feature_map_fit(job, &real, (fdiv_map_settings){.scaling = FDIV_SCALE_ROBUST}, map));
     map->limit = 1e9; /* so that no sum of squares overflows */
     return limit_scales(job, map);
 }

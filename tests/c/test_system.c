@@ -24,7 +24,7 @@ TEST(a_quota_is_read_from_either_version_of_control_groups)
 
 static void *fill_stack(void *filled)
 {
-    volatile char room[768 << 10];
+    volatile unsigned char room[768 << 10];
     for (size_t i = sizeof room; i-- > 0;) /* downwards, so as to meet the guard page */
         room[i] = 1;
     *(int *)filled = room[0];
