@@ -136,7 +136,7 @@ static fdiv_status place(fdiv_job *job, search *self)
 /* `is_settled`: no event that made a cut has proved much more dependent than it was taken to be. */
 static fdiv_status allow_for_dependence(fdiv_job *job, search *self, double least, bool *is_settled)
 {
-    size_t count = self->count, starts[FDIV_COUNT(self->bounds)];
+    size_t count = self->count, starts[FDIV_COUNT(self->bounds)] = {0};
     const float *effects[FDIV_COUNT(self->bounds)];
     float before[FDIV_COUNT(self->bounds)];
     for (size_t k = 0; k < count; k++) {
