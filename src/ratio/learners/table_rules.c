@@ -1,6 +1,7 @@
 #include "ratio/learners/table_rules.h"
 
 enum { BINS = FDIV_MOST_FEATURE_BINS, at_once = 4, most_searched_nodes = 256 };
+enum { BAND_WIDTHS = 4 }; /* of 2, 4, 8 and 16 bins */
 
 fdiv_status fdiv_rule_search_start(fdiv_job *job, const fdiv_fold *fold, fdiv_rule_search *search)
 {
@@ -19,11 +20,13 @@ void fdiv_rules_clear(fdiv_rule_search *search)
 void fdiv_rule_apply(fdiv_rule_search *search, fdiv_rule rule)
 {
     const int16_t first = (int16_t)rule.first_edge, edges = (int16_t)rule.edges,
-                  branches = (int16_t)rule.branches;
+                  branches = (int16_t)rule.branches, step = (int16_t)rule.step;
     const uint8_t *bins = rule.of->bins;
     uint16_t *nodes = search->nodes;
     for (size_t i = 0, count = search->fit->count; i < count; i++) {
         int16_t below = (int16_t)(bins[i] - first);
+        if (step > 1)
+            below = (int16_t)((below > 0) + (below > step));
         below = (int16_t)(below < 0 ? 0 : below > edges ? edges : below);
         nodes[i] = (uint16_t)(nodes[i] * branches + (below < branches ? below : 0));
     }
@@ -57,6 +60,7 @@ static void sort_by_node(const fdiv_rule_search *search, sorted_rows *sorted)
 /* The gains of one feature's rules, summed over the nodes. */
 typedef struct {
     float threshold[BINS], one_bin[BINS], all_bins[BINS];
+    float band[BAND_WIDTHS][BINS]; /* of the bins after each */
 } gains;
 
 /* Twice the log likelihood ratio of a node's own value. */
@@ -79,7 +83,7 @@ static inline float rough_log(float x)
 }
 
 static void add_gains(const fdiv_node_sums *restrict histogram, size_t bins, float ridge,
-                      gains *restrict found)
+                      bool with_bands, gains *restrict found)
 {
     const float idle = -0.06F; /* about what a node without an effect gains by chance, negated */
     float residuals[BINS], weights[BINS], residual = 0, weight = 0;
@@ -103,9 +107,18 @@ static void add_gains(const fdiv_node_sums *restrict histogram, size_t bins, flo
         float apart = fit_of(own.residual - mean * own.weight, own.weight, ridge) / 2 - bin_cost;
         found->all_bins[b] += at_least(apart, own.weight > 0 ? 3 * idle : 0);
     }
+    for (size_t k = 0, width = 2; with_bands && k < BAND_WIDTHS; k++, width *= 2)
+        for (size_t b = 0; b + width + 1 < bins; b++) {
+            float inside = residuals[b + width] - residuals[b],
+                  its_weight = weights[b + width] - weights[b];
+            float alone = fit_of(inside, its_weight, ridge) +
+                          fit_of(residual - inside, weight - its_weight, ridge);
+            found->band[k][b] += at_least(alone / 2 - cost, idle);
+        }
 }
 
-static fdiv_rule best_rule(const fdiv_binned_feature *of, const gains *found, size_t nodes)
+static fdiv_rule best_rule(const fdiv_binned_feature *of, const gains *found, size_t nodes,
+                           bool with_bands)
 {
     fdiv_rule best = {.gain = -INFINITY};
     size_t bins = of->bin_count;
@@ -114,15 +127,19 @@ static fdiv_rule best_rule(const fdiv_binned_feature *of, const gains *found, si
         all_bins += found->all_bins[b];
         bool is_inner = b > 0 && b + 1 < bins;
         if (of->is_ordered && b + 1 < bins && found->threshold[b] > best.gain)
-            best = (fdiv_rule){of, b, 1, 2, found->threshold[b]};
+            best = (fdiv_rule){of, b, 1, 2, found->threshold[b], 1};
         if (found->one_bin[b] > best.gain)
-            best = (fdiv_rule){of, b - (b > 0), 1 + is_inner, 2, found->one_bin[b]};
+            best = (fdiv_rule){of, b - (b > 0), 1 + is_inner, 2, found->one_bin[b], 1};
     }
+    for (size_t k = 0, width = 2; with_bands && k < BAND_WIDTHS; k++, width *= 2)
+        for (size_t b = 0; b + width + 1 < bins; b++)
+            if (found->band[k][b] > best.gain)
+                best = (fdiv_rule){of, b, 2, 2, found->band[k][b], width};
     /* A split into all bins spends the rows at once, where a few thresholds might do. */
     double to_beat = of->is_ordered ? FDIV_TUNED(tables_all_bins_ratio) * best.gain : best.gain;
     if (bins > 2 && bins <= (of->is_ordered ? BINS / 2 : BINS) && nodes * bins <= FDIV_MOST_NODES &&
         all_bins > fmax(to_beat, best.gain))
-        best = (fdiv_rule){of, 0, bins - 1, bins, all_bins};
+        best = (fdiv_rule){of, 0, bins - 1, bins, all_bins, 1};
     return best;
 }
 
@@ -134,6 +151,7 @@ static void try_features(const fdiv_rule_search *search, const sorted_rows *sort
     const fdiv_binned_feature *of[at_once];
     const uint8_t *bins[at_once];
     gains found[at_once] = {0};
+    bool with_bands = search->node_count == 1 || search->revises_band;
     for (size_t t = 0; t < at_once; t++) {
         of[t] = &search->features.at[listed[fdiv_min(t, count - 1)]];
         bins[t] = of[t]->bins;
@@ -152,10 +170,11 @@ static void try_features(const fdiv_rule_search *search, const sorted_rows *sort
                 fdiv_node_add(&histograms[t][bins[t][row]], own);
         }
         for (size_t t = 0; t < count; t++)
-            add_gains(histograms[t], of[t]->bin_count, ridge, &found[t]);
+            add_gains(histograms[t], of[t]->bin_count, ridge, with_bands && of[t]->is_ordered,
+                      &found[t]);
     }
     for (size_t t = 0; t < count; t++)
-        rules[t] = best_rule(of[t], &found[t], search->node_count);
+        rules[t] = best_rule(of[t], &found[t], search->node_count, with_bands && of[t]->is_ordered);
 }
 
 static size_t list_features(fdiv_rule_search *search, size_t others, uint32_t *listed)

@@ -17,12 +17,13 @@ static inline void fdiv_node_add(fdiv_node_sums *to, fdiv_node_sums more)
     *to = (fdiv_node_sums){to->residual + more.residual, to->weight + more.weight};
 }
 
-/* A row's branch is how many of the `edges` from `first_edge` lie below it, or 0 if there is no
- * such branch. */
+/* A row's branch is how many of the `edges` lie below it, or 0 if there is no such branch. They
+ * are `step` bins apart, from `first_edge` on; a step above 1 makes a band of two edges. */
 typedef struct {
     const fdiv_binned_feature *of;
     size_t first_edge, edges, branches;
     float gain;
+    size_t step;
 } fdiv_rule;
 
 typedef struct {
@@ -33,6 +34,7 @@ typedef struct {
     size_t table;      /* the caller counts its tables here, from 1 */
     size_t *useful_in; /* for each feature, the last table in which it was near the best, or 0 */
     size_t next_other; /* the features that were not take turns */
+    bool revises_band; /* bands take long to try, so they are otherwise tried only at the root */
 } fdiv_rule_search;
 
 fdiv_status fdiv_rule_search_start(fdiv_job *job, const fdiv_fold *fold, fdiv_rule_search *search);

@@ -1,8 +1,8 @@
 /* Gradient boosting of decision tables, or oblivious trees (Lou and Obukhov, 2017), for what smooth
  * learners miss: steps, segments, atoms, labels and their interactions. Each level of a table
- * splits all of its nodes by one rule: at a threshold, at one bin against the rest, or into all
- * bins. So every row has a say in each rule, and backfitting revises a rule once the others are
- * known.
+ * splits all of its nodes by one rule: at a threshold, at one bin or a band of bins against the
+ * rest, or into all bins. So every row has a say in each rule, and backfitting revises a rule once
+ * the others are known.
  *
  * With G the sum of a node's residuals, H that of its weights and 1 / ridge the variance of an
  * effect, the node departs from its parent by G / (H + ridge) times the posterior probability of
@@ -135,7 +135,9 @@ static fdiv_status revise_rule(fdiv_job *job, const fdiv_fold *fold, growth *at,
     for (size_t l = 0; l < at->depth; l++)
         fdiv_rule_apply(&at->search, at->rules[l]);
     fit_leaves(fold, at);
+    at->search.revises_band = old.step > 1;
     FDIV_TRY(fdiv_rule_find(job, &at->search, 0, &rule));
+    at->search.revises_band = false;
     bool gains = rule.gain > FDIV_TUNED(tables_least_gain);
     if (gains)
         add_rule(fold, at, rule);
@@ -169,9 +171,8 @@ static void store(const growth *at, forest *model)
     for (size_t l = 0; l < at->depth; l++) {
         const fdiv_rule *rule = &at->rules[l];
         stored->levels[l] = (level){rule->of->feature, rule->edges, rule->branches};
-        memcpy(model->numbers + model->used, rule->of->maxima + rule->first_edge,
-               rule->edges * sizeof(float));
-        model->used += rule->edges;
+        for (size_t e = 0; e < rule->edges; e++)
+            model->numbers[model->used++] = rule->of->maxima[rule->first_edge + e * rule->step];
     }
     memcpy(model->numbers + model->used, at->leaves, at->search.node_count * sizeof(float));
     model->used += at->search.node_count;
