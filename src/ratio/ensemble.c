@@ -52,6 +52,11 @@ static void choose_learners(const fdiv_job *job, const fdiv_training *training, 
             if (it->is_selective == is_last)
                 is_chosen[l] = few_rows || !may_go || is_needed(job, training, l, &fit);
         }
+    bool is_intricate = false; /* the ratio has no simple form */
+    for (size_t l = 0; l < FDIV_LEARNERS; l++)
+        is_intricate |= is_chosen[l] && fdiv_learners[l].is_flexible;
+    for (size_t l = 0; l < FDIV_LEARNERS; l++)
+        is_chosen[l] |= is_intricate && fdiv_learners[l].needs_rows;
 }
 
 typedef struct {

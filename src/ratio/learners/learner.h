@@ -51,6 +51,7 @@ typedef struct {
     bool is_flexible;  /* slow to train, and slow to near the truth as rows are added */
     bool is_selective; /* quick, and flat past the last rows: it picks a few terms out of many */
     bool uses_offset;  /* it starts from the earlier learners' logits, and learns what they miss */
+    bool needs_rows;   /* it gains far more from all rows than the pilot shows */
 } fdiv_learner;
 
 enum { FDIV_LEARNERS = 11 };
