@@ -235,6 +235,59 @@ TEST(centring)
         }
 }
 
+TEST(sums_over_cumulative_counts)
+{
+    uint32_t counts[most];
+    int32_t bin_of[most];
+    double rise[most];
+    for (size_t c = 0; c < most; c++) {
+        counts[c] = c == 5 ? UINT32_MAX : (uint32_t)(1 + c % 3);
+        bin_of[c] = (int32_t)(c * 7 % most);
+        rise[c] = cos((double)c);
+    }
+    FOR_EACH_ISA (isa)
+        FOR_EACH_LENGTH (length) {
+            const fdiv_cumulative_kernels *kernels = fdiv_cumulative_kernels_for(isa);
+            double before[most + 1] = {0}, within[most], sums[most], above = 0, squares = 0;
+            for (size_t c = 0; c < most; c++)
+                within[c] = sums[c] = sin((double)c);
+            kernels->accumulate(counts, length, 1, before);
+            kernels->sum_above(before, length, rise, within);
+            double found = kernels->add_to_rows(rise, bin_of, length, sums);
+            for (size_t c = length; c-- > 0;) {
+                double share = counts[c] / before[length];
+                assert_close(before[c + 1] - before[c], counts[c], 0);
+                assert_close(within[c], above + share * sin((double)c), 1e-13);
+                assert_close(sums[c], sin((double)c) + rise[bin_of[c]], 1e-15);
+                above += share * rise[c];
+                squares += fdiv_square(rise[bin_of[c]]);
+            }
+            assert_close(found, squares, 1e-12);
+            assert_close(sums[length], sin((double)length), 0);
+        }
+}
+
+TEST(the_one_wide_bin_is_found_wherever_it_lies)
+{
+    FOR_EACH_ISA (isa)
+        FOR_EACH_LENGTH (length)
+            for (size_t wide = 0; wide < length; wide++) {
+                const fdiv_cumulative_kernels *kernels = fdiv_cumulative_kernels_for(isa);
+                double p[most + 1] = {0}, q[most + 1] = {0};
+                uint8_t is_atom[most] = {0};
+                for (size_t c = 0; c < most; c++) {
+                    p[c + 1] = p[c] + (c == wide ? 50 : 0);
+                    q[c + 1] = q[c] + (c == wide ? 50 : 1);
+                }
+                assert_int_equal(kernels->find_wide(p, q, length, 0, 64), wide);
+                assert_int_equal(kernels->find_wide(p, q, length, wide + 1, 64), length);
+                assert_close(kernels->find_worst(p, q, length, is_atom, 64).overlap,
+                             wide + 1 < length ? 50 / q[length] : 0, 1e-15);
+                is_atom[wide] = 1;
+                assert_close(kernels->find_worst(p, q, length, is_atom, 64).overlap, 0, 0);
+            }
+}
+
 TEST(banded_products)
 {
     enum { length = 24 };
@@ -272,6 +325,8 @@ int main(void)
         cmocka_unit_test(companding_keeps_the_extremes_in_range),
         cmocka_unit_test(moments_and_means),
         cmocka_unit_test(centring),
+        cmocka_unit_test(sums_over_cumulative_counts),
+        cmocka_unit_test(the_one_wide_bin_is_found_wherever_it_lies),
         cmocka_unit_test(banded_products),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -116,3 +116,17 @@ def test_equal_values_of_other_types_are_other_options():
 def test_importing_brings_in_no_frame_or_tensor_library():
     code = "import sys, fdiv; sys.exit(bool({'torch', 'pandas', 'pyarrow'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("dtype", [object, "U", "S"])
+@pytest.mark.parametrize("labels", [3, 3000])
+def test_a_long_array_of_texts_is_coded_as_a_dict_codes_it(dtype, labels, monkeypatch):
+    words = [f"{'abcdefghi'[: k % 10]}{k // 10}{'z' * (k % 7 == 0)}" for k in range(labels)]
+    rows = np.random.default_rng(0).choice(words, (2, 20_000, 2)).astype(dtype)
+    if dtype is object:
+        rows[0, :600, 0] = np.resize(np.array([None, np.nan, 1.5, "é", "", "NA"], object), 600)
+    p, q = ({"label": side[::-1, 0]} for side in rows)
+    options = {"method": "rank", "categorical": "label"}
+    in_c = fdiv.estimate(p, q, **options).to_dict()
+    monkeypatch.setattr("fdiv._text._FEWEST", 10**9)
+    assert in_c == fdiv.estimate(p, q, **options).to_dict()

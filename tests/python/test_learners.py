@@ -124,3 +124,11 @@ def test_a_strong_normal_shift_rests_on_the_learners_that_extrapolate():
     p, q = np.random.default_rng(10).normal(size=(2, 4000, 10))
     learners = fdiv.estimate(p + 0.9, q, threads=1).learners
     assert learners.keys() <= {"gaussian", "quadratic"}
+
+
+def test_a_narrow_spike_is_found():
+    """A tenth of P lies within 0.02 of 0.7, which is a kl of 0.106."""
+    for seed in range(10):
+        p, q = np.random.default_rng(seed).normal(size=(2, 1000))
+        p[::10] = 0.7 + 0.02 * p[::10]
+        assert 0.04 < fdiv.estimate(p, q).value < 0.2
