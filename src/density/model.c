@@ -32,7 +32,7 @@ static double unresolved_gain(const double *log_likelihoods, const fdiv_mixture 
     while (from < FDIV_MOST_COMPONENTS && isnan(log_likelihoods[from]))
         from++;
     if (from >= most && from > 2)
-        for (from = most / 2; isnan(log_likelihoods[from]);)
+        for (from = most / 2; from > 0 && isnan(log_likelihoods[from]);)
             from--;
     double gain = 0;
     for (size_t count = from + 1; count <= most; count++)
