@@ -49,7 +49,7 @@ demo:
 test: setup
 	+$(call build,$(BUILD),-DFDIV_TESTS=ON)
 	ctest --test-dir $(BUILD) --parallel $$(nproc) --output-on-failure
-	$(RUN) -m pytest -q $(PYTEST_FLAGS)
+	$(RUN) -m pytest -q -n $$(nproc) $(PYTEST_FLAGS)
 
 lint: setup
 	scripts/install-packages clang-format clang-tidy
@@ -76,7 +76,7 @@ sanitize: sanitize-python
 
 sanitize-python: setup
 	+$(call build,$(BUILD)/sanitize,-DFDIV_TESTS=ON $(SANITIZE))
-	$(SANITIZED_PYTHON) -m pytest -q --capture=sys -m "not no_sanitizer" $(PYTEST_FLAGS)
+	$(SANITIZED_PYTHON) -m pytest -q -n $$(nproc) --capture=sys -m "not no_sanitizer" $(PYTEST_FLAGS)
 
 # Failing each allocation would take many minutes in these two, and show nothing new.
 check-threads: setup

@@ -20,7 +20,7 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-#define FDIV_VERSION "0.1.0"
+#define FDIV_VERSION "0.2.0"
 
 const char *fdiv_version(void);
 
