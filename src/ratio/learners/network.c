@@ -135,9 +135,12 @@ static fdiv_tile next_batch(fdiv_fold *fold, training *at)
         size_t first = at->strips[at->next_strip++];
         memcpy(at->side + i, fold->fit.side + first, sizeof(float[STRIP]));
         memcpy(at->logits + i, fold->fit.logits + first, sizeof(float[STRIP]));
-        for (size_t f = 0; f < inputs; f++)
-            memcpy(at->inputs + f * at->batch + i, fdiv_feature(fold->rows, f) + first,
-                   sizeof(float[STRIP]));
+        size_t later = at->strips[(at->next_strip + at->batch / STRIP - 1) % at->strip_count];
+        for (size_t f = 0; f < inputs; f++) {
+            const float *feature = fdiv_feature(fold->rows, f);
+            memcpy(at->inputs + f * at->batch + i, feature + first, sizeof(float[STRIP]));
+            __builtin_prefetch(feature + later, 0, 2); /* for the next batch */
+        }
     }
     return (fdiv_tile){at->inputs, at->batch, inputs, at->batch};
 }
