@@ -90,6 +90,7 @@ static fdiv_status start_fold(fdiv_job *job, rounds *at, size_t k)
     *fold = (fdiv_fold){.layout = set->layout,
                         .rows = {set->rows.at, set->rows.pitch, set->rows.width, count},
                         .binned = set->binned,
+                        .indicators = set->indicators,
                         .fit = {count, side, side + count, side + 2 * count, side + 3 * count},
                         .prepared = at->training->prepared[at->learner],
                         .random = fdiv_random_stream(job->seed, fdiv_learners[at->learner].name,

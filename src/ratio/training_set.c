@@ -112,6 +112,32 @@ typedef struct {
 
 enum { rows_at_once = 64, rows_a_task = 16 * rows_at_once };
 
+/* A column sets at most one indicator for its label or missing value, and one for its atom. */
+static fdiv_status start_indicators(fdiv_job *job, const fdiv_features *features,
+                                    fdiv_training_set *set)
+{
+    const fdiv_feature_map *map = &features->map;
+    size_t slots = 0;
+    for (const fdiv_column_map *it = map->column; it < map->column + map->columns; it++)
+        slots += (size_t)(it->one_hot || it->flags_missing) + it->has_atom;
+    if (slots > 0 && features->layout.indicators.count >= 4 * slots)
+        set->indicators = (fdiv_sparse_indicators){
+            slots, FDIV_NEW(job, uint32_t, slots * set->rows.count), (float)map->indicator};
+    return FDIV_OK;
+}
+
+static void list_indicators(const fdiv_training_set *set, const float *mapped,
+                            const uint32_t *places, size_t count)
+{
+    const fdiv_sparse_indicators sparse = set->indicators;
+    const fdiv_span span = set->layout->indicators;
+    uint32_t filled[rows_at_once] = {0};
+    for (size_t f = span.first; sparse.slots && f < span.first + span.count; f++)
+        for (size_t i = 0; i < count; i++)
+            if (mapped[f * rows_at_once + i] != 0)
+                sparse.features[places[i] * sparse.slots + filled[i]++] = (uint32_t)f + 1;
+}
+
 /* Maps one side's rows among a few of the training set's, and moves them to their places. */
 static void map_side(const mapping *map, int side, size_t first, float *mapped)
 {
@@ -128,6 +154,7 @@ static void map_side(const mapping *map, int side, size_t first, float *mapped)
     for (size_t f = 0; f < set->rows.width; f++)
         for (size_t i = 0; i < count; i++)
             map->out[f * set->rows.pitch + places[i]] = mapped[f * rows_at_once + i];
+    list_indicators(set, mapped, places, count);
 }
 
 static fdiv_status map_rows(fdiv_job *job, void *context, size_t index)
@@ -154,6 +181,7 @@ fdiv_status fdiv_training_set_build(fdiv_job *job, fdiv_subfolds subfolds,
     size_t pitch = count | FDIV_MAX_LANES;
     mapping map = {subfolds.pair, features, set, FDIV_ALLOCATE(job, width, pitch * sizeof(float))};
     set->rows = (fdiv_tile){map.out, pitch, width, count};
+    FDIV_TRY(start_indicators(job, features, set));
     size_t tasks = fdiv_pieces(count, rows_a_task);
     FDIV_TRY(fdiv_parallel(job, fdiv_workers(job, tasks, 5 * (double)(width * count)), tasks,
                            map_rows, &map));

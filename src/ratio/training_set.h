@@ -25,11 +25,20 @@ fdiv_status fdiv_subfolds_deal(fdiv_job *job, const fdiv_pair *pair, double unit
 fdiv_status fdiv_rows_for_features(fdiv_job *job, fdiv_subfolds subfolds, int side,
                                    fdiv_rows *rows);
 
+/* The indicators that each row has set. Where most are 0, this sparse form is quicker to multiply.
+ */
+typedef struct {
+    size_t slots;       /* for each row; 0 if the sparse form is not kept */
+    uint32_t *features; /* [row][slot]: a feature's number plus 1, and then zeros */
+    float value;        /* of an indicator that is set */
+} fdiv_sparse_indicators;
+
 /* Each subfold's rows lie together, shuffled, and padded to whole vectors. */
 typedef struct {
     const fdiv_layout *layout;
     fdiv_tile rows;
     fdiv_binned_features binned;
+    fdiv_sparse_indicators indicators;
     float *side;      /* the effective weight in P, minus that in Q, 0 for padding */
     uint32_t *source; /* each row's number in the pair */
     size_t starts[FDIV_SUBFOLDS + 1];

@@ -14,6 +14,7 @@ typedef struct {
     const fdiv_layout *layout;
     fdiv_tile rows;
     fdiv_binned_features binned;
+    fdiv_sparse_indicators indicators;
     /* `side` is 0 for a held-out row. The logits start at the offset; the model may move them. */
     fdiv_logistic fit;
     double counts[FDIV_SIDES]; /* of effective rows */

@@ -23,7 +23,10 @@ typedef struct {
     float sums[LAYERS][most_batch * SUMS], outputs[LAYERS][most_batch * NEURONS];
     float at_outputs[most_batch * NEURONS], transposed[SUMS][NEURONS];
     float side[most_batch], logits[most_batch], residual[most_batch], weight[most_batch];
-    float *inputs;
+    fdiv_span sparse;        /* the inputs that are taken in sparse form */
+    float *inputs;           /* the batch's other inputs */
+    float (*of_dense)[SUMS]; /* their weights, with no gap */
+    uint32_t rows[most_batch];
     network *gradient;
     fdiv_adam adam;
     uint32_t *strips;
@@ -35,25 +38,72 @@ static size_t model_size(const fdiv_layout *layout)
     return layout->inputs > 1 ? sizeof(network) + layout->inputs * sizeof(float[SUMS]) : 0;
 }
 
-static void forward(const network *net, fdiv_isa isa, fdiv_tile rows, const fdiv_layer *layers,
-                    float *out)
+static void multiply_first(const float *weights, fdiv_isa isa, fdiv_tile rows, float *sums)
+{
+    fdiv_product_kernels_for(isa)->multiply(&(fdiv_product){
+        rows.count, rows.width, SUMS, rows.at, 1, rows.pitch, weights, SUMS, sums, SUMS});
+}
+
+/* From the first layer's sums on. */
+static void forward(const network *net, fdiv_isa isa, const fdiv_layer *layers, float *out)
 {
     const fdiv_learning_kernels *kernels = fdiv_learning_kernels_for(isa);
     for (size_t l = 0; l < LAYERS; l++) {
-        fdiv_product step = {rows.count, rows.width,    SUMS, rows.at,        1,
-                             rows.pitch, net->first[0], SUMS, layers[l].sums, SUMS};
-        if (l > 0) {
-            step.depth = step.left_pitch = NEURONS;
-            step.left = layers[l - 1].outputs;
-            step.left_step = 1;
-            step.right = net->inner[l - 1][0];
-        }
-        fdiv_product_kernels_for(isa)->multiply(&step);
+        if (l > 0)
+            fdiv_product_kernels_for(isa)->multiply(
+                &(fdiv_product){layers->rows, NEURONS, SUMS, layers[l - 1].outputs, NEURONS, 1,
+                                net->inner[l - 1][0], SUMS, layers[l].sums, SUMS});
         kernels->activate(layers[l], net->biases[l]);
         kernels->read_out(layers[l], net->to_score[l], out);
     }
-    for (size_t i = 0; i < rows.count; i++)
+    for (size_t i = 0; i < layers->rows; i++)
         out[i] += net->constant[0];
+}
+
+/* Multiplies by the batch's sparse inputs: from the weights into the sums or, for the gradient,
+ * back. */
+static void add_sparse(const fdiv_fold *fold, training *at, float (*weights)[SUMS],
+                       bool is_gradient)
+{
+    const fdiv_learning_kernels *kernels = fdiv_learning_kernels_for(fold->layout->isa);
+    const fdiv_sparse_indicators sparse = fold->indicators;
+    for (size_t i = 0; i < at->batch; i++) {
+        const uint32_t *features = sparse.features + at->rows[i] * sparse.slots;
+        for (size_t k = 0; k < sparse.slots && features[k]; k++) {
+            float *sums = at->sums[0] + i * SUMS, *own = weights[features[k] - 1];
+            kernels->add_multiple(is_gradient ? own : sums, sparse.value, is_gradient ? sums : own,
+                                  SUMS);
+        }
+    }
+}
+
+static void forward_first(const fdiv_fold *fold, training *at, fdiv_tile dense)
+{
+    network *net = (network *)at->adam.weights;
+    size_t before = at->sparse.first, after = dense.width - before;
+    if (at->sparse.count == 0) {
+        multiply_first(net->first[0], fold->layout->isa, dense, at->sums[0]);
+        return;
+    }
+    memcpy(at->of_dense, net->first, before * sizeof *net->first);
+    memcpy(at->of_dense + before, net->first + before + at->sparse.count,
+           after * sizeof *net->first);
+    multiply_first(at->of_dense[0], fold->layout->isa, dense, at->sums[0]);
+    add_sparse(fold, at, net->first, false);
+}
+
+static void backward_first(const fdiv_fold *fold, training *at, fdiv_tile dense)
+{
+    float(*gradient)[SUMS] = at->gradient->first;
+    fdiv_product_kernels_for(fold->layout->isa)
+        ->multiply(&(fdiv_product){dense.width, dense.count, SUMS, dense.at, dense.pitch, 1,
+                                   at->sums[0], SUMS, gradient[0], SUMS});
+    if (at->sparse.count == 0)
+        return;
+    size_t before = at->sparse.first, after = dense.width - before;
+    memmove(gradient + before + at->sparse.count, gradient + before, after * sizeof *gradient);
+    memset(gradient + before, 0, at->sparse.count * sizeof *gradient);
+    add_sparse(fold, at, gradient, true);
 }
 
 /* Sets the gradient of the weights into layer l, and that at the outputs of the layer before. */
@@ -70,15 +120,15 @@ static void backward_layer(training *at, fdiv_isa isa, const fdiv_layer *layers,
                                       at->transposed[0], NEURONS, at->at_outputs, NEURONS});
 }
 
-static void backward(training *at, fdiv_isa isa, fdiv_tile rows, const fdiv_layer *layers)
+/* As far as the first layer's sums. */
+static void backward(training *at, fdiv_isa isa, const fdiv_layer *layers)
 {
-    const fdiv_product_kernels *product = fdiv_product_kernels_for(isa);
     const network *net = (const network *)at->adam.weights;
     network *gradient = at->gradient;
     gradient->constant[0] = 0;
-    for (size_t i = 0; i < rows.count; i++)
+    for (size_t i = 0; i < at->batch; i++)
         gradient->constant[0] -= at->residual[i];
-    memset(at->at_outputs, 0, rows.count * sizeof(float[NEURONS]));
+    memset(at->at_outputs, 0, at->batch * sizeof(float[NEURONS]));
     for (size_t l = LAYERS; l-- > 0;) {
         fdiv_learning_kernels_for(isa)->backpropagate(layers[l], at->at_outputs, at->residual,
                                                       net->to_score[l], gradient->biases[l],
@@ -86,8 +136,6 @@ static void backward(training *at, fdiv_isa isa, fdiv_tile rows, const fdiv_laye
         if (l > 0)
             backward_layer(at, isa, layers, l);
     }
-    product->multiply(&(fdiv_product){rows.width, rows.count, SUMS, rows.at, rows.pitch, 1,
-                                      layers[0].sums, SUMS, gradient->first[0], SUMS});
 }
 
 static void draw_weights(fdiv_random *random, void *weights, size_t bytes, double deviation)
@@ -101,7 +149,9 @@ static fdiv_status start(fdiv_job *job, fdiv_fold *fold)
     size_t count = model_size(fold->layout) / sizeof(float), inputs = fold->layout->inputs;
     training *at = fold->state;
     float *arrays = FDIV_NEW(job, float, 4 * count);
-    at->inputs = FDIV_ALLOCATE(job, inputs, sizeof(float[most_batch]));
+    at->sparse = fold->indicators.slots ? fold->layout->indicators : (fdiv_span){0};
+    at->inputs = FDIV_ALLOCATE(job, inputs - at->sparse.count, sizeof(float[most_batch]));
+    at->of_dense = FDIV_ALLOCATE(job, inputs - at->sparse.count, sizeof *at->of_dense);
     at->strips = FDIV_NEW(job, uint32_t, fold->rows.count / STRIP);
     at->gradient = (network *)(arrays + 3 * count);
     at->adam = (fdiv_adam){.count = count,
@@ -124,9 +174,10 @@ static fdiv_status start(fdiv_job *job, fdiv_fold *fold)
     return FDIV_OK;
 }
 
+/* Gives its dense inputs. */
 static fdiv_tile next_batch(fdiv_fold *fold, training *at)
 {
-    size_t inputs = fold->layout->inputs;
+    size_t inputs = fold->layout->inputs - at->sparse.count;
     for (size_t i = 0; i < at->batch; i += STRIP) {
         if (at->next_strip == at->strip_count) {
             fdiv_random_shuffle(&fold->random, at->strips, at->strip_count);
@@ -135,9 +186,12 @@ static fdiv_tile next_batch(fdiv_fold *fold, training *at)
         size_t first = at->strips[at->next_strip++];
         memcpy(at->side + i, fold->fit.side + first, sizeof(float[STRIP]));
         memcpy(at->logits + i, fold->fit.logits + first, sizeof(float[STRIP]));
+        for (uint32_t k = 0; k < STRIP; k++)
+            at->rows[i + k] = (uint32_t)first + k;
         size_t later = at->strips[(at->next_strip + at->batch / STRIP - 1) % at->strip_count];
         for (size_t f = 0; f < inputs; f++) {
-            const float *feature = fdiv_feature(fold->rows, f);
+            const float *feature =
+                fdiv_feature(fold->rows, f < at->sparse.first ? f : f + at->sparse.count);
             memcpy(at->inputs + f * at->batch + i, feature + first, sizeof(float[STRIP]));
             __builtin_prefetch(feature + later, 0, 2); /* for the next batch */
         }
@@ -163,10 +217,12 @@ static fdiv_status learn(fdiv_job *job, fdiv_fold *fold, size_t round)
         layers[l] = (fdiv_layer){at->batch, NEURONS, at->sums[l], at->outputs[l]};
     for (size_t step = 0; step < steps; step++) {
         fdiv_tile rows = next_batch(fold, at);
-        forward(net, job->isa, rows, layers, at->logits);
+        forward_first(fold, at, rows);
+        forward(net, job->isa, layers, at->logits);
         kernels->refresh(
             &(fdiv_logistic){at->batch, at->side, at->logits, at->residual, at->weight});
-        backward(at, job->isa, rows, layers);
+        backward(at, job->isa, layers);
+        backward_first(fold, at, rows);
         at->adam.averaging = 4 / (4 + (float)at->adam.steps); /* mostly over the last quarter */
         fdiv_adam_kernels_for(job->isa)->descend(&at->adam, (float *)at->gradient, (float)rate);
         kernels->soft_threshold(net->first[0], inputs * SUMS, threshold);
@@ -183,9 +239,12 @@ static void score(const void *fitted, const fdiv_layout *layout, fdiv_tile rows,
     fdiv_layer layers[LAYERS];
     for (size_t l = 0; l < LAYERS; l++)
         layers[l] = (fdiv_layer){STRIP, NEURONS, sums, outputs};
-    for (size_t i = 0; i < rows.count; i += STRIP)
-        forward(fitted, layout->isa, (fdiv_tile){rows.at + i, rows.pitch, layout->inputs, STRIP},
-                layers, out + i);
+    const network *net = fitted;
+    for (size_t i = 0; i < rows.count; i += STRIP) {
+        multiply_first(net->first[0], layout->isa,
+                       (fdiv_tile){rows.at + i, rows.pitch, layout->inputs, STRIP}, sums);
+        forward(net, layout->isa, layers, out + i);
+    }
 }
 
 static void code(fdiv_codec *codec, void *fitted, const fdiv_layout *layout)
