@@ -3,16 +3,26 @@
 #include "base/sort.h"
 #include "ratio/ratio.h"
 
-/* The share of P above Q's highest log ratio, or 0 if chance would put so many units there. */
-static double share_above(const fdiv_pair *given, const fdiv_balance *balance, double highest)
+/* The share of P above Q's highest log ratio counts unless chance would put so many units there. */
+static fdiv_status add_share_above(fdiv_job *job, const fdiv_pair *given, double highest,
+                                   fdiv_balance *balance)
 {
     const fdiv_side_units *units = given->units.side;
-    double share = 0, one_unit = 0;
-    for (size_t row = 0; row < units[FDIV_P].rows; row++)
-        share += balance->log_ratios[row] > highest ? fdiv_share_of(&units[FDIV_P], row) : 0;
+    bool *is_above = FDIV_NEW(job, bool, given->units.count);
+    double share = 0, of_units = 0, one_unit = 0;
+    for (size_t row = 0; row < units[FDIV_P].rows; row++) {
+        if (!(balance->log_ratios[row] > highest))
+            continue;
+        size_t unit = fdiv_unit_of(&units[FDIV_P], row);
+        share += fdiv_share_of(&units[FDIV_P], row);
+        of_units += is_above[unit] ? 0 : 1 / (double)units[FDIV_P].count;
+        is_above[unit] = true;
+    }
     for (int side = 0; side < FDIV_SIDES; side++)
         one_unit += 1 / fmin(balance->rows[side], (double)units[side].count);
-    return share > FDIV_TUNED(given_chance_outside) * one_unit ? fmin(share, 1) : 0;
+    if (fmax(share, of_units) > FDIV_TUNED(given_chance_outside) * one_unit)
+        balance->outside = fmax(balance->outside, fmin(share, 1));
+    return FDIV_OK;
 }
 
 /* Sets `edge` and `outside`. */
@@ -27,9 +37,8 @@ static fdiv_status find_edge(fdiv_job *job, const fdiv_pair *given, fdiv_balance
     FDIV_TRY(fdiv_sort_in_job(job, sorted, rows.count, sorted + rows.count));
     size_t above = fdiv_min((size_t)FDIV_TUNED(given_edge_rows), rows.count / 10);
     balance->edge = sorted[rows.count - 1 - above];
-    balance->outside =
-        fmax(balance->unsupported, share_above(given, balance, sorted[rows.count - 1]));
-    return FDIV_OK;
+    balance->outside = balance->unsupported;
+    return add_share_above(job, given, sorted[rows.count - 1], balance);
 }
 
 fdiv_status fdiv_balance_fit(fdiv_job *job, const fdiv_pair *given, fdiv_balance *balance)

@@ -253,6 +253,14 @@ def test_rows_past_a_reference_that_thins_out_are_outside():
     assert fdiv.test(table(20), Q, given="x").outside == 0
 
 
+def test_rows_outside_count_where_each_of_a_few_clusters_has_some():
+    far = table(19, shift=2)
+    p = far | {"day": np.arange(len(far["x"])) % 8}
+    q = Q | {"day": 8 + np.arange(len(Q["x"])) % 200}
+    found = fdiv.test(p, q, given="x", cluster="day")
+    assert found.outside == pytest.approx(np.mean(far["x"] > Q["x"].max()), abs=0.05)
+
+
 def test_columns_need_not_name_the_metric():
     result = fdiv.explain(table(18, change=1), Q, metric="y", columns="x")
     assert result.shifted == ["y"]
