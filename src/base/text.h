@@ -32,6 +32,12 @@ typedef struct {
 /* For messages: at most `most` bytes of whole characters, up to 200, and "..." if there is more. */
 fdiv_excerpt fdiv_shorten(const char *word, size_t most);
 
+/* For messages: the ending of a regular noun after this count. */
+static inline const char *fdiv_plural(double count)
+{
+    return count == 1 ? "" : "s";
+}
+
 /* For messages: "'a', 'b' and 7 more". */
 fdiv_excerpt fdiv_list_words(const char *const *words, size_t count);
 

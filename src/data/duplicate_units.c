@@ -80,14 +80,18 @@ fdiv_status fdiv_note_duplicates(fdiv_job *job, const fdiv_findings *found, bool
         if (count > 0)
             FDIV_TRY(fdiv_note(
                 job,
-                "%s of the %srows are duplicates: %zu rows are exact copies of others, so each "
-                "counts as one observation with its original; `duplicates` overrides that",
-                fdiv_format_part(count, rows).text, name, count));
+                "%s of the %srows are duplicates: %zu %s, so each counts as one observation "
+                "with its original; `duplicates` overrides that",
+                fdiv_format_part(count, rows).text, name, count,
+                count == 1 ? "row is an exact copy of another"
+                           : "rows are exact copies of others"));
     }
     if (found->duplicates.across == 0 || is_shuffle)
         return FDIV_OK;
     return fdiv_note(job,
-                     "%zu rows are exact copies of a row of the other sample, so each counts as "
-                     "one observation with its original",
-                     found->duplicates.across);
+                     "%zu %s of a row of the other sample, so each counts as one observation "
+                     "with its original",
+                     found->duplicates.across,
+                     found->duplicates.across == 1 ? "row is an exact copy"
+                                                   : "rows are exact copies");
 }

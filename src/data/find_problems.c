@@ -99,7 +99,7 @@ static fdiv_status find_unreadable_cells(const judging *self)
     /* A profile keeps its numbers, so with `categorical` the words are compared as missing. */
     if (count > 0 && !self->column->is_categorical)
         return FOUND(self, FDIV_PROBLEM_UNREADABLE_CELLS,
-                     "has %.0f cell%s in %s that cannot be read (%s)", count, count == 1 ? "" : "s",
+                     "has %.0f cell%s in %s that cannot be read (%s)", count, fdiv_plural(count),
                      fdiv_side_phrase(side == q), side->fault);
     /* Text among a key's numbers, or so much text that the column is compared as categories. */
     count = p->cells[FDIV_CELL_TEXT] + p->cells[FDIV_CELL_QUANTITY];
@@ -110,7 +110,7 @@ static fdiv_status find_unreadable_cells(const judging *self)
     return FOUND(self, FDIV_PROBLEM_UNREADABLE_CELLS,
                  "has %.0f cell%s of text in the current data, but none in the reference"
                  "; `missing`, `categorical` or `ignore` accepts that",
-                 count, count == 1 ? "" : "s");
+                 count, fdiv_plural(count));
 }
 
 /* ---- Missing values ------------------------------------------------------------------------ */
@@ -275,7 +275,7 @@ static fdiv_status find_distinct_change(const judging *self)
     return FOUND(self, FDIV_PROBLEM_DISTINCT,
                  "has %s distinct value%s in %.0f current rows, against %s in as many reference "
                  "rows" IGNORE_ACCEPTS,
-                 spell_count(of_p, cells).text, p->count == 1 ? "" : "s", cells,
+                 spell_count(of_p, cells).text, fdiv_plural(p->count), cells,
                  spell_count(of_q, cells).text);
 }
 

@@ -11,7 +11,7 @@ fdiv_excerpt fdiv_list_labels(const char *const *texts, size_t count, size_t unn
                                       i ? ", " : "", fdiv_shorten(texts[i], LONGEST).text);
     size_t rest = count + unnamed - i;
     if (count == 0)
-        fdiv_format(list.text, sizeof list.text, "%zu label%s", rest, rest == 1 ? "" : "s");
+        fdiv_format(list.text, sizeof list.text, "%zu label%s", rest, fdiv_plural(rest));
     else if (rest > 0)
         fdiv_format(list.text + length, sizeof list.text - length, " and %zu more", rest);
     return list;

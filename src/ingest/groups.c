@@ -40,7 +40,7 @@ static fdiv_status choose_groups(fdiv_job *job, const fdiv_column *by, fdiv_list
     if (by->label_count < FDIV_SIDES || (names.count == 0 && by->label_count > FDIV_SIDES))
         return FDIV_FAIL(job->error, FDIV_BAD_OPTION, "column '%s' has %zu group%s%s%s; %s",
                          fdiv_shorten(by->name, 60).text, by->label_count,
-                         by->label_count == 1 ? "" : "s", by->label_count ? ": " : "",
+                         fdiv_plural(by->label_count), by->label_count ? ": " : "",
                          fdiv_list_words(by->labels, by->label_count).text,
                          by->label_count < FDIV_SIDES ? "`by` needs two" : "name two in `groups`");
     for (size_t side = 0; side < names.count && side < FDIV_SIDES; side++)

@@ -76,7 +76,7 @@ static fdiv_status join_by_position(fdiv_job *job, matcher *self, size_t width)
         return FDIV_FAIL(job->error, FDIV_BAD_INPUT,
                          "the widths differ: %s has %zu column%s and %s has %zu, and without names "
                          "they match by position",
-                         first->label, given, given == 1 ? "" : "s", second->label, second->count);
+                         first->label, given, fdiv_plural(given), second->label, second->count);
     for (size_t j = 0; j < fdiv_min(width, second->count); j++)
         if (kept)
             join(self, wider ? j : kept[j], wider ? kept[j] : j);

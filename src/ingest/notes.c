@@ -51,7 +51,7 @@ static fdiv_status note_column(fdiv_job *job, const fdiv_pair *pair, size_t j)
     if (differ_clearly(shares, rows))
         FDIV_TRY(fdiv_note(job,
                            "column '%s' is missing in %.3g %% of the current data but %.3g %% of "
-                           "the reference, which counts as a difference",
+                           "the reference; missing is compared like any other value",
                            column->name, 100 * shares[FDIV_P], 100 * shares[FDIV_Q]));
     for (int side = 0; side < FDIV_SIDES; side++)
         FDIV_TRY(note_new_labels(job, pair, j, side));

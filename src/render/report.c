@@ -260,7 +260,7 @@ void fdiv_write_report(fdiv_writer *out, const fdiv_result *result)
     size_t columns = fdiv_count_items(result, "columns");
     fdiv_writef(out, "verdict    %s; %zu of %zu column%s changed\n",
                 fdiv_get_text(result, "verdict"), fdiv_count_items(result, "drifted"), columns,
-                columns == 1 ? "" : "s");
+                fdiv_plural(columns));
     if (fdiv_result_first(fdiv_result_get(result, "gate"))) /* its reasons include the problems */
         write_gate(out, result);
     else

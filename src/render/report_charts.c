@@ -114,7 +114,7 @@ static void write_named_bars(fdiv_writer *out, const fdiv_result *chart, const d
         write_bar_pair(out, bars, p[bars->count], q[bars->count]);
     }
     if (others > 0) {
-        fdiv_writef(out, "<span class=\"label dim\">%.0f other%s", others, others > 1 ? "s" : "");
+        fdiv_writef(out, "<span class=\"label dim\">%.0f other%s", others, fdiv_plural(others));
         write_bar_pair(out, bars, rest[0], rest[1]);
     }
     if (missing[0] + missing[1] > 0) {

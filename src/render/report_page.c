@@ -131,7 +131,7 @@ static void write_folded(fdiv_writer *out, const fdiv_result *report, size_t cou
     fdiv_writef(out,
                 "<details class=\"folded\"><summary><h2>%zu column%s with no change "
                 "found</h2></summary>",
-                count, count == 1 ? "" : "s");
+                count, fdiv_plural(count));
     write_cards(out, report, false);
     fdiv_write(out, "</details>\n");
 }

@@ -51,7 +51,7 @@ void fdiv_write_page_sides(fdiv_writer *out, const fdiv_result *report)
             fdiv_write_escaped(out, "%s ", label);
         fdiv_write(out, "<span class=\"dim\">");
         fdiv_write_count(out, rows);
-        fdiv_writef(out, " row%s", rows == 1 ? "" : "s");
+        fdiv_writef(out, " row%s", fdiv_plural(rows));
         if (fdiv_notable_effective_rows(report, side) > 0) {
             fdiv_write(out, ", worth ");
             fdiv_write_count(out, fdiv_notable_effective_rows(report, side));

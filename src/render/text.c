@@ -36,12 +36,12 @@ void fdiv_write_sides(fdiv_writer *out, const fdiv_result *record)
             fdiv_write_escaped(out, "%s, ", label);
         double rows = fdiv_get_end(record, "rows", side);
         double effective = fdiv_notable_effective_rows(record, side);
-        double duplicates = fdiv_get_end(record, "duplicates", side);
-        fdiv_writef(out, "%.0f row%s", rows, rows == 1 ? "" : "s");
+        double duplicates = round(fdiv_get_end(record, "duplicates", side) * rows);
+        fdiv_writef(out, "%.0f row%s", rows, fdiv_plural(rows));
         if (effective > 0)
             fdiv_writef(out, ", %.0f effective", effective);
         if (duplicates > 0)
-            fdiv_writef(out, ", %.0f duplicates", duplicates * rows);
+            fdiv_writef(out, ", %.0f duplicate%s", duplicates, fdiv_plural(duplicates));
         fdiv_write(out, "\n");
     }
 }

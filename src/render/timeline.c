@@ -32,13 +32,13 @@ void fdiv_write_timeline_verdict(fdiv_writer *out, const fdiv_result *result)
         alarms += fdiv_get_flag(window, "alarm");
     const char *noun = fdiv_has_segments(result) ? "change" : "alarm";
     if (alarms > 0)
-        fdiv_writef(out, "%zu %s%s", alarms, noun, alarms == 1 ? "" : "s");
+        fdiv_writef(out, "%zu %s%s", alarms, noun, fdiv_plural(alarms));
     else
         fdiv_writef(out, "no %s", noun);
     if (fdiv_has_segments(result))
         fdiv_write(out, " found");
     else
-        fdiv_writef(out, " in %zu window%s", count, count == 1 ? "" : "s");
+        fdiv_writef(out, " in %zu window%s", count, fdiv_plural(count));
 }
 
 void fdiv_write_window_findings(fdiv_writer *out, const fdiv_result *window)
@@ -63,7 +63,7 @@ void fdiv_write_window_findings(fdiv_writer *out, const fdiv_result *window)
         if (problems++ < MOST_PROBLEMS)
             fdiv_write_escaped(out, count++ ? "; %s" : "%s", fdiv_get_text(problem, "description"));
     if (problems > MOST_PROBLEMS)
-        fdiv_writef(out, "; and %zu more problems", problems - MOST_PROBLEMS);
+        fdiv_writef(out, "; and %zu more", problems - MOST_PROBLEMS);
     if (problems == 0 && fdiv_get_text(window, "new_problem"))
         fdiv_write_escaped(out, count ? "; %s" : "%s", fdiv_get_text(window, "new_problem"));
 }

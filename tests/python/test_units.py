@@ -22,6 +22,15 @@ JOBS = {
 }
 
 
+def test_one_duplicate_is_counted_in_the_singular():
+    p, q = np.random.default_rng(0).normal(size=(2, 300, 3))
+    p[1], p[2], q[-30:] = p[0], q[0], q[30:60]
+    text = str(fdiv.estimate(p, q))
+    assert "300 rows, 1 duplicate\n" in text
+    assert "1 row is an exact copy of another" in text
+    assert "1 row is an exact copy of a row of the other sample" in text
+
+
 @pytest.mark.parametrize("job", JOBS.values(), ids=JOBS)
 @pytest.mark.parametrize("rows", [(300, 3000), (3000, 300)])
 def test_every_job_counts_the_same_duplicates(job, rows):

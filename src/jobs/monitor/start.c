@@ -55,7 +55,7 @@ static fdiv_status forget_unreadable(fdiv_job *job, struct fdiv_profile *profile
     for (fdiv_summary *it = summaries->items; it < summaries->items + summaries->count; it++) {
         if (it->unreadable > 0)
             FDIV_TRY(fdiv_note(job, "the reference has %.0f cell%s that cannot be read (%s)",
-                               it->unreadable, it->unreadable == 1 ? "" : "s", it->fault));
+                               it->unreadable, fdiv_plural(it->unreadable), it->fault));
         it->unreadable = 0;
         it->error = it->fault = NULL;
     }

@@ -200,7 +200,7 @@ static double put_doubt(const fdiv_report_state *self, const figure *it, fdiv_re
         double worth = fmax(round(fdiv_effective_rows(&it->units->side[side])), 1);
         fdiv_format(advice, sizeof advice,
                     "the %s are a short stretch of a series, worth about %.0f independent row%s",
-                    rows_of[side], worth, worth == 1 ? "" : "s");
+                    rows_of[side], worth, fdiv_plural(worth));
     } else if (fabs(it->value - it->limit) <= FDIV_TUNED(gate_near_limit) * it->limit) {
         fdiv_format(advice, sizeof advice, "that is too near the limit to tell");
     } else {
@@ -268,8 +268,9 @@ static bool put_doubts(const fdiv_report_state *self, const figure *figures, fdi
                          put_doubt(self, it, doubts++ < MOST_UNDECIDED_REASONS ? reasons : NULL));
     }
     if (doubts > MOST_UNDECIDED_REASONS)
-        fdiv_put_text(reasons, NULL, "the intervals of %zu more columns reach above their limits",
-                      doubts - MOST_UNDECIDED_REASONS);
+        fdiv_put_text(reasons, NULL, "the interval reaches above the limit in %zu more column%s",
+                      doubts - MOST_UNDECIDED_REASONS,
+                      fdiv_plural(doubts - MOST_UNDECIDED_REASONS));
     return doubts > 0;
 }
 
