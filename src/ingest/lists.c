@@ -18,19 +18,35 @@ static fdiv_status append(fdiv_job *job, fdiv_list *list, const char *item)
     return FDIV_OK;
 }
 
+/* Whether the name ends in an index of any kind: x[0], x[0,1] or x[Choate]. */
+static bool has_index(const char *name)
+{
+    return strchr(name, '[') && name[strlen(name) - 1] == ']';
+}
+
+static bool has_column(fdiv_list side, const char *name)
+{
+    for (size_t j = 0; j < side.count; j++)
+        if (fdiv_compare_caseless(side.items[j], name, SIZE_MAX) == 0)
+            return true;
+    return false;
+}
+
 static fdiv_status expand(fdiv_job *job, const fdiv_list *columns, int sides, const char *item,
                           fdiv_list *expanded)
 {
     size_t length = strlen(item), before = expanded->count;
     bool is_column = false;
-    for (const fdiv_list *side = columns; side < columns + sides; side++)
-        for (const char **name = side->items; name < side->items + side->count; name++) {
-            if (fdiv_compare_caseless(*name, item, length) != 0)
-                continue;
-            is_column |= !(*name)[length];
-            if ((*name)[length] && fdiv_list_stem(*name) == length)
-                FDIV_TRY(append(job, expanded, *name));
+    for (const fdiv_list *side = columns; side < columns + sides; side++) {
+        if (has_column(*side, item)) {
+            is_column = true;
+            continue;
         }
+        for (const char **name = side->items; name < side->items + side->count; name++)
+            if (fdiv_compare_caseless(*name, item, length) == 0 && (*name)[length] == '[' &&
+                has_index(*name))
+                FDIV_TRY(append(job, expanded, *name));
+    }
     return is_column || expanded->count == before ? append(job, expanded, item) : FDIV_OK;
 }
 
@@ -39,13 +55,13 @@ fdiv_status fdiv_expand_lists(fdiv_job *job, const fdiv_list *columns, int sides
     bool has_lists = false;
     for (const fdiv_list *side = columns; items->count && side < columns + sides; side++)
         for (size_t j = 0; j < side->count && !has_lists; j++)
-            has_lists = side->items[j][fdiv_list_stem(side->items[j])];
+            has_lists = has_index(side->items[j]);
     if (!has_lists)
         return FDIV_OK;
     fdiv_list expanded = {0};
     for (const char **item = items->items; item < items->items + items->count; item++)
-        FDIV_TRY((*item)[fdiv_list_stem(*item)] ? append(job, &expanded, *item)
-                                                : expand(job, columns, sides, *item, &expanded));
+        FDIV_TRY(has_index(*item) ? append(job, &expanded, *item)
+                                  : expand(job, columns, sides, *item, &expanded));
     *items = expanded;
     return FDIV_OK;
 }

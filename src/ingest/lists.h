@@ -7,8 +7,8 @@
 /* The length of "x" in the name "x[12]"; of any other name, its own length. */
 size_t fdiv_list_stem(const char *name);
 
-/* Replaces each item that names a list with the list's columns, on one side or both. The item stays
- * too if a column has just that name. */
+/* Replaces each item that names a list or a posterior's variable with its columns, on one side or
+ * both. On a side that has a column of just that name, the item means that column alone. */
 fdiv_status fdiv_expand_lists(fdiv_job *job, const fdiv_list *columns, int sides, fdiv_list *items);
 
 #endif

@@ -314,6 +314,20 @@ def posterior(array):
     return xr.Dataset(variables, {"chain": range(len(array)), "draw": range(array.shape[1])})
 
 
+def test_a_variable_is_chosen_by_its_name():
+    pytest.importorskip("xarray")
+    p, q = (posterior(chains(s, width=3)).assign_coords(school=["A", "B,1"]) for s in (0, 1))
+    assert sliced(p, q, columns=["theta"]).columns == ["theta[A]", "theta[B,1]"]
+    assert sliced(p, q, ignore=["theta"]).columns == ["mu"]
+
+
+def test_a_column_of_just_that_name_is_chosen_alone():
+    names = ["temp", "temp[F]", "wind"]
+    p, q = (dict(zip(names, chains(s, width=3)[0].T, strict=True)) for s in (0, 1))
+    assert sliced(p, q, columns=["temp"]).columns == ["temp"]
+    assert sliced(p, q, ignore=["temp"]).columns == ["temp[F]", "wind"]
+
+
 def test_xarray_objects_give_their_draws():
     xr = pytest.importorskip("xarray")
     p, q = chains(0, width=3), chains(1, width=3)
