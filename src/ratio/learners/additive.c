@@ -203,15 +203,8 @@ static fdiv_status improve_labels(fdiv_job *job, const fdiv_fold *fold, const fl
     for (size_t code = 0; code < labels; code++) {
         if (weights[code] == 0)
             continue;
-        double posterior[FDIV_PRIOR_VARIANCES], effect = 0, slope = slopes[code],
-                                                weight = weights[code];
-        for (size_t s = 0; s < FDIV_PRIOR_VARIANCES; s++)
-            posterior[s] = (slope * slope * label_variances[s] / (1 + weight * label_variances[s]) -
-                            log1p(weight * label_variances[s])) /
-                           2;
-        fdiv_prior_posterior(&at->label_prior, posterior);
-        for (size_t s = 0; s < FDIV_PRIOR_VARIANCES; s++)
-            effect += posterior[s] * slope * label_variances[s] / (1 + weight * label_variances[s]);
+        double effect = slopes[code] * fdiv_prior_shrink(&at->label_prior, label_variances,
+                                                         slopes[code], weights[code]);
         steps[code] = (float)fdiv_clamp(effect - effects[code], -longest_step, longest_step);
         effects[code] += steps[code];
     }

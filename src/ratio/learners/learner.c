@@ -17,15 +17,41 @@ const fdiv_learner fdiv_learners[] = {
 };
 _Static_assert(FDIV_COUNT(fdiv_learners) == FDIV_LEARNERS, "FDIV_LEARNERS sizes every stack");
 
+/* Bayes' rule, from likelihoods on any common scale. */
+static void weigh(fdiv_mixture_prior *prior, double values[FDIV_PRIOR_VARIANCES])
+{
+    double total = 0;
+    for (int s = 0; s < FDIV_PRIOR_VARIANCES; s++)
+        total += values[s] *= prior->weights[s];
+    for (int s = 0; s < FDIV_PRIOR_VARIANCES; s++)
+        prior->responsibilities[s] += values[s] /= total;
+}
+
 void fdiv_prior_posterior(fdiv_mixture_prior *prior, double values[FDIV_PRIOR_VARIANCES])
 {
-    double largest = values[0], total = 0;
+    double largest = values[0];
     for (int s = 1; s < FDIV_PRIOR_VARIANCES; s++)
         largest = fmax(largest, values[s]);
     for (int s = 0; s < FDIV_PRIOR_VARIANCES; s++)
-        total += values[s] = prior->weights[s] * exp(values[s] - largest);
-    for (int s = 0; s < FDIV_PRIOR_VARIANCES; s++)
-        prior->responsibilities[s] += values[s] /= total;
+        values[s] = exp(values[s] - largest);
+    weigh(prior, values);
+}
+
+/* Under the variance v, the marginal likelihood is exp(s^2 u / 2) / sqrt(1 + w v), where
+ * u = v / (1 + w v) is the posterior variance. */
+double fdiv_prior_shrink(fdiv_mixture_prior *prior, const double variances[FDIV_PRIOR_VARIANCES],
+                         double slope, double weight)
+{
+    double u[FDIV_PRIOR_VARIANCES], values[FDIV_PRIOR_VARIANCES];
+    for (int s = 0; s < FDIV_PRIOR_VARIANCES; s++) {
+        double kept = 1 / (1 + weight * variances[s]);
+        u[s] = variances[s] * kept;
+        values[s] = sqrt(kept);
+    }
+    for (int s = 0; s < FDIV_PRIOR_VARIANCES - 1; s++)
+        values[s] *= exp(slope * slope / 2 * (u[s] - u[FDIV_PRIOR_VARIANCES - 1]));
+    weigh(prior, values);
+    return fdiv_dot(values, u, FDIV_PRIOR_VARIANCES);
 }
 
 void fdiv_prior_update(fdiv_mixture_prior *prior)

@@ -128,13 +128,7 @@ static fdiv_status find_products(fdiv_job *job, const fdiv_fold *fold)
 /* The posterior mean of an effect with this z-score, as a share of its estimate. */
 static double shrinkage(fdiv_mixture_prior *prior, double z)
 {
-    double posterior[FDIV_PRIOR_VARIANCES], share = 0;
-    for (size_t s = 0; s < FDIV_PRIOR_VARIANCES; s++)
-        posterior[s] = z * z / 2 * (variances[s] / (1 + variances[s])) - log(1 + variances[s]) / 2;
-    fdiv_prior_posterior(prior, posterior);
-    for (size_t s = 0; s < FDIV_PRIOR_VARIANCES; s++)
-        share += posterior[s] * variances[s] / (1 + variances[s]);
-    return share;
+    return fdiv_prior_shrink(prior, variances, z, 1);
 }
 
 /* Also moves the constant to its best value. */
