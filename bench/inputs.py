@@ -29,6 +29,7 @@ INPUTS = {
     "heavy tails": through(lambda x: np.exp(3 * x)),
     "700 categories x 2": categories,
     "100 x 3": partial(normal, 100, 3),
+    "700 x 3": partial(normal, 700, 3),
     "400,000 against 200 x 3": partial(normal, 400_000, 3, 200),
     "10,000,000 x 1": partial(normal, 10**7, 1),
     "5,000 x 50": partial(normal, 5000, 50),
