@@ -24,28 +24,24 @@ static bool has_index(const char *name)
     return strchr(name, '[') && name[strlen(name) - 1] == ']';
 }
 
-static bool has_column(fdiv_list side, const char *name)
-{
-    for (size_t j = 0; j < side.count; j++)
-        if (fdiv_compare_caseless(side.items[j], name, SIZE_MAX) == 0)
-            return true;
-    return false;
-}
-
 static fdiv_status expand(fdiv_job *job, const fdiv_list *columns, int sides, const char *item,
                           fdiv_list *expanded)
 {
     size_t length = strlen(item), before = expanded->count;
     bool is_column = false;
     for (const fdiv_list *side = columns; side < columns + sides; side++) {
-        if (has_column(*side, item)) {
-            is_column = true;
-            continue;
-        }
-        for (const char **name = side->items; name < side->items + side->count; name++)
-            if (fdiv_compare_caseless(*name, item, length) == 0 && (*name)[length] == '[' &&
-                has_index(*name))
+        size_t before_side = expanded->count;
+        for (const char **name = side->items; name < side->items + side->count; name++) {
+            if (fdiv_compare_caseless(*name, item, length) != 0)
+                continue;
+            if (!(*name)[length]) {
+                is_column = true;
+                expanded->count = before_side;
+                break;
+            }
+            if ((*name)[length] == '[' && has_index(*name))
                 FDIV_TRY(append(job, expanded, *name));
+        }
     }
     return is_column || expanded->count == before ? append(job, expanded, item) : FDIV_OK;
 }
