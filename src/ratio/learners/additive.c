@@ -203,8 +203,8 @@ static fdiv_status improve_labels(fdiv_job *job, const fdiv_fold *fold, const fl
     for (size_t code = 0; code < labels; code++) {
         if (weights[code] == 0)
             continue;
-        double effect = slopes[code] * fdiv_prior_shrink(&at->label_prior, label_variances,
-                                                         slopes[code], weights[code]);
+        double effect = slopes[code] * fdiv_prior_shrinkage(&at->label_prior, label_variances,
+                                                            slopes[code], weights[code]);
         steps[code] = (float)fdiv_clamp(effect - effects[code], -longest_step, longest_step);
         effects[code] += steps[code];
     }

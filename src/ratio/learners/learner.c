@@ -17,8 +17,8 @@ const fdiv_learner fdiv_learners[] = {
 };
 _Static_assert(FDIV_COUNT(fdiv_learners) == FDIV_LEARNERS, "FDIV_LEARNERS sizes every stack");
 
-/* Bayes' rule, from likelihoods on any common scale. */
-static void weigh(fdiv_mixture_prior *prior, double values[FDIV_PRIOR_VARIANCES])
+/* The likelihoods may share any factor. */
+static void apply_bayes_rule(fdiv_mixture_prior *prior, double values[FDIV_PRIOR_VARIANCES])
 {
     double total = 0;
     for (int s = 0; s < FDIV_PRIOR_VARIANCES; s++)
@@ -34,13 +34,13 @@ void fdiv_prior_posterior(fdiv_mixture_prior *prior, double values[FDIV_PRIOR_VA
         largest = fmax(largest, values[s]);
     for (int s = 0; s < FDIV_PRIOR_VARIANCES; s++)
         values[s] = exp(values[s] - largest);
-    weigh(prior, values);
+    apply_bayes_rule(prior, values);
 }
 
-/* Under the variance v, the marginal likelihood is exp(s^2 u / 2) / sqrt(1 + w v), where
+/* Under the variance v, the marginal likelihood is exp(g^2 u / 2) / sqrt(1 + w v), where
  * u = v / (1 + w v) is the posterior variance. */
-double fdiv_prior_shrink(fdiv_mixture_prior *prior, const double variances[FDIV_PRIOR_VARIANCES],
-                         double slope, double weight)
+double fdiv_prior_shrinkage(fdiv_mixture_prior *prior, const double variances[FDIV_PRIOR_VARIANCES],
+                            double slope, double weight)
 {
     double u[FDIV_PRIOR_VARIANCES], values[FDIV_PRIOR_VARIANCES];
     for (int s = 0; s < FDIV_PRIOR_VARIANCES; s++) {
@@ -50,7 +50,7 @@ double fdiv_prior_shrink(fdiv_mixture_prior *prior, const double variances[FDIV_
     }
     for (int s = 0; s < FDIV_PRIOR_VARIANCES - 1; s++)
         values[s] *= exp(slope * slope / 2 * (u[s] - u[FDIV_PRIOR_VARIANCES - 1]));
-    weigh(prior, values);
+    apply_bayes_rule(prior, values);
     return fdiv_dot(values, u, FDIV_PRIOR_VARIANCES);
 }
 

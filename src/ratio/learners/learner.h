@@ -72,10 +72,10 @@ typedef struct {
  * posterior probability, and adds these to the responsibilities. */
 void fdiv_prior_posterior(fdiv_mixture_prior *prior, double values[FDIV_PRIOR_VARIANCES]);
 
-/* The same for an effect b with the log likelihood s b - w b^2 / 2, for this slope s and weight w.
- * Returns its posterior mean over s, which is the mean of v / (1 + w v). The variances ascend. */
-double fdiv_prior_shrink(fdiv_mixture_prior *prior, const double variances[FDIV_PRIOR_VARIANCES],
-                         double slope, double weight);
+/* The E step for an effect b with the log likelihood g b - w b^2 / 2, for this slope g and weight
+ * w. Its posterior mean is g times the result, E[v / (1 + w v)]. The variances v must ascend. */
+double fdiv_prior_shrinkage(fdiv_mixture_prior *prior, const double variances[FDIV_PRIOR_VARIANCES],
+                            double slope, double weight);
 
 /* The M step, with pseudo-counts that favour no effect. It also gives a zeroed prior its start. */
 void fdiv_prior_update(fdiv_mixture_prior *prior);

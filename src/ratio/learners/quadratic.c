@@ -128,7 +128,7 @@ static fdiv_status find_products(fdiv_job *job, const fdiv_fold *fold)
 /* The posterior mean of an effect with this z-score, as a share of its estimate. */
 static double shrinkage(fdiv_mixture_prior *prior, double z)
 {
-    return fdiv_prior_shrink(prior, variances, z, 1);
+    return fdiv_prior_shrinkage(prior, variances, z, 1);
 }
 
 /* Also moves the constant to its best value. */
