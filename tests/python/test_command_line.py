@@ -69,7 +69,8 @@ def test_bad_usage(files, arguments, message):
         (["estimate", "nowhere.csv", "-"], "cannot read nowhere.csv: No such file"),
     ],
 )
-def test_bad_commands(arguments, message):
+def test_bad_commands(arguments, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # the checkout may hold Wine's link to the root folder
     done = program.run(*arguments)
     assert (done.returncode, done.stdout) == (2, "")
     assert message in done.stderr
