@@ -24,4 +24,15 @@ static void measure(fdiv_candidates candidates, const float *const queries[FDIV_
     }
 }
 
-const fdiv_distances_kernels FDIV_KERNELS(distances) = {measure};
+static size_t list_within(const float *squares, size_t count, float limit, uint32_t *places)
+{
+    size_t found = 0;
+    for (uint32_t i = 0; i < count; i += LANES)
+        for (unsigned bits = vmask_bits(vload(squares + i) <= limit); bits; bits &= bits - 1) {
+            places[found] = i + (uint32_t)__builtin_ctz(bits);
+            found += places[found] < count;
+        }
+    return found;
+}
+
+const fdiv_distances_kernels FDIV_KERNELS(distances) = {measure, list_within};
