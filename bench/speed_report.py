@@ -12,7 +12,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import fdiv
-from real_tables import incident
+from real_tables import REAL_ROWS, incident
 from timing import compare, race, row, speed_table
 
 os.environ["DO_NOT_TRACK"] = os.environ["ITERATIVE_DO_NOT_TRACK"] = "1"  # Evidently's telemetry
@@ -20,7 +20,6 @@ os.environ["DO_NOT_TRACK"] = os.environ["ITERATIVE_DO_NOT_TRACK"] = "1"  # Evide
 from evidently import Report
 from evidently.presets import DataDriftPreset
 
-REAL_ROWS = {"diamonds": 17_000, "flights": 40_000, "bike": 5000, "wine": 1300}
 INCIDENTS = ["nothing", "shuffled", "units in a segment", "selected on one column"]
 
 
