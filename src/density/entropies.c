@@ -106,11 +106,11 @@ fdiv_status fdiv_model_information(fdiv_job *job, const fdiv_pair *pair, size_t 
             return FDIV_OK;
     }
     FDIV_TRY(fdiv_add_negative_entropy(job, &joint, &both, 1, terms, sum));
-    sum->is_lower = sum->failure != NULL;
     FDIV_TRY(fdiv_add_mean(job, &both, terms, sum));
+    fdiv_interval_estimate found = fdiv_sum_up(sum);
     double rows = fdiv_points_rows(&both);
-    if (!sum->failure && rows < FDIV_TUNED(model_rows_past_limit) &&
-        fdiv_sum_up(sum).low > log(rows))
+    sum->possible_kl = found.high;
+    if (!sum->failure && rows < FDIV_TUNED(model_rows_past_limit) && found.low > log(rows))
         sum->failure = FDIV_TOO_FEW;
     return FDIV_OK;
 }

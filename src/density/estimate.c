@@ -23,8 +23,7 @@ static fdiv_status estimate_kl(fdiv_job *job, const fdiv_ratio_fit *fit, int fir
     if (!is_doubtful(estimate) || (x_width && first == FDIV_Q))
         return FDIV_OK;
     fdiv_arena mark = job->arena;
-    /* On ties, models seldom improve on a classifier that has a finite answer. */
-    fdiv_terms sum = {.confidence = confidence, .refuses_ties = !estimate->at_least};
+    fdiv_terms sum = {.confidence = confidence, .checks_finite_kl = !estimate->at_least};
     fdiv_stage(job, "modelling the densities", 0);
     FDIV_TRY(x_width ? fdiv_model_information(job, pair, x_width, &sum)
                      : fdiv_model_kl(job, pair, first, &sum));
@@ -38,7 +37,7 @@ static fdiv_status estimate_kl(fdiv_job *job, const fdiv_ratio_fit *fit, int fir
         sum.failure = FDIV_POOR_FIT;
     if (!sum.failure) {
         *estimate = found;
-    } else if (estimate->at_least || (sum.is_lower && found.high > estimate->high)) {
+    } else if (estimate->at_least || sum.possible_kl > estimate->high) {
         estimate->at_least = true;
         estimate->high = INFINITY;
         estimate->model_failure = sum.failure;

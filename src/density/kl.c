@@ -109,6 +109,12 @@ static bool is_outside(fdiv_outside outside)
            outside.nats > FDIV_TUNED(range_most_nats);
 }
 
+/* Outside Q's range the models give no estimate, but may still show a finite one to be too low. */
+static bool stops_outside(const fdiv_support *support, const fdiv_terms *sum)
+{
+    return is_outside(support->outside) && !sum->checks_finite_kl;
+}
+
 /* Subtracts E_P ln q, and leaves P mapped by the shared margins. */
 static fdiv_status add_cross_entropy(fdiv_job *job, fdiv_points *p, const fdiv_points *q,
                                      double *terms, fdiv_support *support, fdiv_terms *sum)
@@ -120,9 +126,9 @@ static fdiv_status add_cross_entropy(fdiv_job *job, fdiv_points *p, const fdiv_p
     if (sum->failure)
         return FDIV_OK;
     FDIV_TRY(fdiv_check_support(job, p, q, &model, &misfit, support));
-    sum->failure = is_outside(support->outside) ? FDIV_OUTSIDE
-                   : support->has_hole          ? FDIV_HOLE
-                                                : NULL;
+    sum->failure = stops_outside(support, sum) ? FDIV_OUTSIDE
+                   : support->has_hole         ? FDIV_HOLE
+                                               : NULL;
     if (!sum->failure)
         FDIV_TRY(correct_q(job, &model, &misfit, p, sum));
     if (sum->failure)
@@ -148,7 +154,7 @@ fdiv_status fdiv_model_kl(fdiv_job *job, const fdiv_pair *pair, int first, fdiv_
     FDIV_TRY(fdiv_read_points(job, pair, first, 0, sides, sum, &prepared));
     if (!sum->failure)
         FDIV_TRY(fdiv_check_columns(job, p, q, &support));
-    if (is_outside(support.outside))
+    if (stops_outside(&support, sum))
         sum->failure = FDIV_OUTSIDE;
     if (sum->failure)
         return FDIV_OK;
@@ -159,16 +165,19 @@ fdiv_status fdiv_model_kl(fdiv_job *job, const fdiv_pair *pair, int first, fdiv_
     fdiv_density model;
     FDIV_TRY(fdiv_density_fit(job, p, &model));
     FDIV_TRY(fdiv_add_negative_entropy(job, &model, p, 1, terms, sum));
-    sum->is_lower = sum->failure != NULL;
     FDIV_TRY(fdiv_add_mean(job, p, terms, sum));
+    fdiv_interval_estimate found = fdiv_sum_up(sum);
+    /* Outside Q's range the allowances grow without bound, and would open every interval. */
+    sum->possible_kl = is_outside(support.outside) ? found.value : found.high;
     /* Above ln M "at least" is true, and better than a figure that rests on Q's unseen tail, or on
      * checks with too few rows to fail. */
-    if (sum->failure || fdiv_sum_up(sum).low <= log(fdiv_points_rows(q)))
-        return FDIV_OK;
-    if (fmin(fdiv_points_rows(p), fdiv_points_rows(q)) < FDIV_TUNED(model_rows_past_limit))
+    bool is_past_limit = !sum->failure && found.low > log(fdiv_points_rows(q));
+    if (is_past_limit &&
+        fmin(fdiv_points_rows(p), fdiv_points_rows(q)) < FDIV_TUNED(model_rows_past_limit))
         sum->failure = FDIV_TOO_FEW;
-    if (support.outside.share > FDIV_TUNED(range_usual_share) ||
-        support.outside.nats > FDIV_TUNED(range_usual_nats))
+    if (is_outside(support.outside) ||
+        (is_past_limit && (support.outside.share > FDIV_TUNED(range_usual_share) ||
+                           support.outside.nats > FDIV_TUNED(range_usual_nats))))
         sum->failure = FDIV_OUTSIDE;
     return FDIV_OK;
 }

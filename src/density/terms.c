@@ -66,7 +66,8 @@ fdiv_status fdiv_read_points(fdiv_job *job, const fdiv_pair *pair, int first, si
     fdiv_allow(sum, 0, FDIV_TUNED(model_allowance_coarse) * prepared->coarseness);
     if (prepared->is_beyond)
         sum->failure = x_width ? FDIV_POOR_FIT : FDIV_OUTSIDE;
-    else if (sides->width == 0 || (sum->has_ties && sum->refuses_ties))
+    /* On ties, models seldom improve on a classifier that has a finite answer. */
+    else if (sides->width == 0 || (sum->has_ties && sum->checks_finite_kl))
         sum->failure = FDIV_SINGULAR;
     return FDIV_OK;
 }

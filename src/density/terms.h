@@ -15,14 +15,15 @@
 
 typedef struct {
     double confidence, value;
-    double variance, welch;      /* the sum of each variance's square over its degrees of freedom */
-    double below, above;         /* the sums of the squared allowances */
-    double doubt;                /* the allowance for the optimism, which cancels as that does */
-    bool has_ties, refuses_ties; /* the caller sets the second */
+    double variance, welch; /* the sum of each variance's square over its degrees of freedom */
+    double below, above;    /* the sums of the squared allowances */
+    double doubt;           /* the allowance for the optimism, which cancels as that does */
+    bool has_ties;
+    bool checks_finite_kl; /* the caller sets it, where the classifier's interval is closed */
     const char *failure;
-    /* Only the model of P failed. Any density in P's place gives too little (Gibbs's inequality),
-     * so the value is still a lower estimate. */
-    bool is_lower;
+    /* What the kl may be, even if a late check fails. Where that is the check of P's model, the sum
+     * is too low: any other density in P's place gives less (Gibbs's inequality). */
+    double possible_kl;
 } fdiv_terms;
 
 void fdiv_add_variance(fdiv_terms *sum, double variance, double freedom);

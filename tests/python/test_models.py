@@ -120,6 +120,15 @@ def test_every_form_of_the_result_says_so():
         assert fdiv.estimate(q[:200] + 0.3, q[200:400], method=method).model_based is False
 
 
+@pytest.mark.parametrize(("columns", "spread"), [(1, 6), (3, 3.5), (6, 2.6), (12, 2)])
+def test_a_far_wider_sample_gets_no_interval_below_its_kl(columns, spread):
+    truth = narrow_kl(columns, spread, centre=0)
+    for seed in range(4):
+        p, q = np.random.default_rng([columns, seed]).normal(size=(2, 1500, columns))
+        low, high = fdiv.estimate(spread * p, q).interval
+        assert low < truth < high
+
+
 @pytest.mark.parametrize("kl", [5, 6, 7, 8])
 def test_no_gap_above_the_classifiers_range(kl):
     covered = 0
