@@ -340,7 +340,11 @@ def random_view(rng: Rng) -> Callable[[Array], Array]:
     return view
 
 
-def random_problem(number: int) -> Problem:
+STRENGTHS = {"none": 0.08, "near the limit of detection": 0.5, "0.1 to 3": 0.36, "3 to 25": 0.06}
+
+
+def random_problem(number: int, strength: str | None = None) -> Problem:
+    """`strength` names one of STRENGTHS, which is otherwise drawn with those chances."""
     rng = np.random.default_rng([18, number])
     family = FAMILIES[number % len(FAMILIES)]
     columns = rng.integers(
@@ -351,7 +355,8 @@ def random_problem(number: int) -> Problem:
     rows = (fewer, more) if rng.random() < 0.7 else (more, fewer)
     noise = 1 / fewer + 1 / more
     weak, clear = noise * log_uniform(rng, 2, 70), log_uniform(rng, 0.1, 3)
-    kl = rng.choice([0, weak, clear, log_uniform(rng, 3, 25)], p=[0.08, 0.5, 0.36, 0.06])
+    chances = [name == strength if strength else chance for name, chance in STRENGTHS.items()]
+    kl = rng.choice([0, weak, clear, log_uniform(rng, 3, 25)], p=chances)
     pair = with_kl(family(rng, columns), kl)
     problem = Problem(family.__name__, pair, rows, columns, number)
     if family is tables:
