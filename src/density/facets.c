@@ -3,7 +3,6 @@
 #include "base/algebra.h"
 #include "base/numeric.h"
 #include "base/sort.h"
-#include "density/latent.h"
 #include "density/range.h"
 
 /* With H the rows' weighted second moments and a the ray, moves u a `share` of the way to the

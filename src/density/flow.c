@@ -173,11 +173,12 @@ static fdiv_status propose_unmixed(fdiv_job *job, const fdiv_points *points,
                                    fdiv_flow *flows, size_t *count)
 {
     const double least_slope = 1e-3;
+    const int iterations = 24;
     size_t width = linear->width;
     fdiv_flow flow = {width, .margins = FDIV_NEW(job, fdiv_margin, 2 * width)};
     fdiv_latent rows;
     FDIV_TRY(map_margins(job, linear, head, &rows, NULL));
-    FDIV_TRY(fdiv_unmixing_find(job, rows, head->weights, &flow.unmixing));
+    FDIV_TRY(fdiv_unmixing_find(job, rows, head->weights, iterations, &flow.unmixing));
     if (!flow.unmixing.matrix)
         return FDIV_OK;
     for (size_t at = 0; at < width * width; at++) /* to the columns' own scales */

@@ -6,7 +6,7 @@
 
 #include "density/margin.h"
 #include "density/shear.h"
-#include "density/unmixing.h"
+#include "features/unmixing.h"
 
 typedef struct {
     size_t width;

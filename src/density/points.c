@@ -166,3 +166,14 @@ fdiv_status fdiv_mean_of_terms(fdiv_job *job, const fdiv_points *points, const d
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;
 }
+
+fdiv_status fdiv_standardise(fdiv_job *job, const fdiv_points *points,
+                             const fdiv_location_scale *scales, fdiv_latent *rows)
+{
+    FDIV_TRY(fdiv_latent_new(job, points->width, points->count, rows));
+    for (size_t j = 0; j < points->width; j++)
+        for (size_t i = 0; i < points->count; i++)
+            fdiv_latent_column(*rows, j)[i] = fdiv_to_latent(
+                (fdiv_points_column(points, j)[i] - scales[j].centre) / scales[j].scale);
+    return fdiv_advance(job, 0);
+}

@@ -4,6 +4,7 @@
 #define FDIV_DENSITY_POINTS_H
 
 #include "data/sorted.h"
+#include "features/latent.h"
 
 typedef struct {
     double *values; /* column j of row i is at [j * pitch + i] */
@@ -52,6 +53,10 @@ static inline fdiv_weighted fdiv_weighted_column(const fdiv_points *points, size
 {
     return (fdiv_weighted){fdiv_points_column(points, j), points->weights, points->count};
 }
+
+/* The rows, with each column centred and scaled. */
+fdiv_status fdiv_standardise(fdiv_job *job, const fdiv_points *points,
+                             const fdiv_location_scale *scales, fdiv_latent *rows);
 
 /* The distribution of a number under the rows' weights. */
 typedef struct {

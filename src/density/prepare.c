@@ -3,7 +3,6 @@
 #include "base/algebra.h"
 #include "base/numeric.h"
 #include "density/dequantise.h"
-#include "density/latent.h"
 #include "inference/tuning.h"
 
 /* So few rows cannot show that a divergence is infinite, and would only upset a model. */

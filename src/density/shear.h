@@ -5,7 +5,7 @@
 #ifndef FDIV_DENSITY_SHEAR_H
 #define FDIV_DENSITY_SHEAR_H
 
-#include "density/latent.h"
+#include "density/points.h"
 
 enum { FDIV_SHEAR_TERMS = 11 };
 

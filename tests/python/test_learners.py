@@ -132,3 +132,33 @@ def test_a_narrow_spike_is_found():
         p, q = np.random.default_rng(seed).normal(size=(2, 1000))
         p[::10] = 0.7 + 0.02 * p[::10]
         assert 0.04 < fdiv.estimate(p, q).value < 0.2
+
+
+def hidden_modes(rng, rows, columns=20):
+    """Both sides have mean 0 and unit covariance. P has two modes along each of two directions."""
+    spread = 0.25
+    centre = np.sqrt(1 - spread**2)
+    p, q = rng.normal(size=(2, rows, columns))
+    p[:, :2] = spread * p[:, :2] + rng.choice([-centre, centre], (rows, 2))
+    x = np.linspace(-4, 4, 4001)
+    density = (stats.norm.pdf(x, -centre, spread) + stats.norm.pdf(x, centre, spread)) / 2
+    kl = 2 * special.rel_entr(density, stats.norm.pdf(x)).sum() * (x[1] - x[0])
+    rotation = np.linalg.qr(rng.normal(size=(columns, columns)))[0]
+    return p @ rotation, q @ rotation, kl
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_modes_along_directions_that_no_moment_marks(seed):
+    p, q, kl = hidden_modes(np.random.default_rng(seed), 2000)
+    for result in fdiv.estimate(p, q), fdiv.estimate(q, p, "reverse_kl"):
+        assert "sources" in result.learners
+        assert result.value == pytest.approx(kl, rel=0.3)
+        assert result.interval[0] < kl < result.interval[1]
+
+
+def test_sources_are_stored_with_the_ratio():
+    p, q, _ = hidden_modes(np.random.default_rng(0), 2000)
+    ratio = fdiv.density_ratio(p, q)
+    assert "sources" in ratio.estimate.learners
+    loaded = fdiv.DensityRatio.from_bytes(ratio.to_bytes())
+    assert (loaded.log_ratio(q * 3) == ratio.log_ratio(q * 3)).all()

@@ -6,6 +6,7 @@ const fdiv_learner fdiv_learners[] = {
     {"curves", &fdiv_sparse_model, 0, .patience = 1, .is_selective = true},
     {"tables", &fdiv_whole_tables_model, 0, .patience = 1, .is_selective = true},
     {"additive", &fdiv_additive_model, 1, .patience = 1, .uses_offset = true},
+    {"sources", &fdiv_sources_model, 1, .patience = 1, .is_flexible = true, .uses_offset = true},
     {"network", &fdiv_network_model, 2, .patience = 3, .is_flexible = true, .uses_offset = true},
     {"fresh network", &fdiv_network_model, 2, .patience = 3, .is_flexible = true,
      .needs_rows = true},

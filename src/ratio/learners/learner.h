@@ -42,7 +42,7 @@ typedef struct {
 
 extern const fdiv_model_type fdiv_gaussian_model, fdiv_quadratic_model, fdiv_additive_model,
     fdiv_network_model, fdiv_mixture_model, fdiv_raw_mixture_model, fdiv_sparse_model,
-    fdiv_whole_tables_model, fdiv_slow_tables_model, fdiv_stored_trees_model;
+    fdiv_whole_tables_model, fdiv_slow_tables_model, fdiv_sources_model, fdiv_stored_trees_model;
 
 typedef struct {
     const char *name; /* shown in results and stored files, and the key of its random streams */
@@ -55,7 +55,7 @@ typedef struct {
     bool needs_rows;   /* it gains far more from all rows than the pilot shows */
 } fdiv_learner;
 
-enum { FDIV_LEARNERS = 11 };
+enum { FDIV_LEARNERS = 12 };
 extern const fdiv_learner fdiv_learners[]; /* in the order in which they learn */
 
 /* Empirical Bayes with a scale mixture of normals: each of many effects has the prior

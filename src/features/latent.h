@@ -1,9 +1,9 @@
 /* Rows on their way through a model's maps, as floats of about unit size. */
-#ifndef FDIV_DENSITY_LATENT_H
-#define FDIV_DENSITY_LATENT_H
+#ifndef FDIV_FEATURES_LATENT_H
+#define FDIV_FEATURES_LATENT_H
 
+#include "base/job.h"
 #include "base/numeric.h"
-#include "density/points.h"
 #include "kernels/learning.h"
 
 /* The limit keeps the powers of outliers finite. */
@@ -30,10 +30,6 @@ static inline fdiv_tile fdiv_latent_tile(fdiv_latent rows)
 
 /* Zeroed, with room for at least `count` rows. */
 fdiv_status fdiv_latent_new(fdiv_job *job, size_t width, size_t count, fdiv_latent *rows);
-
-/* The rows, with each column centred and scaled. */
-fdiv_status fdiv_standardise(fdiv_job *job, const fdiv_points *points,
-                             const fdiv_location_scale *scales, fdiv_latent *rows);
 
 /* Replaces each row x with M x. */
 fdiv_status fdiv_latent_multiply(fdiv_job *job, const double *matrix, fdiv_latent rows);

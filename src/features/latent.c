@@ -1,4 +1,4 @@
-#include "density/latent.h"
+#include "features/latent.h"
 
 #include "base/algebra.h"
 #include "base/numeric.h"
@@ -11,17 +11,6 @@ fdiv_status fdiv_latent_new(fdiv_job *job, size_t width, size_t count, fdiv_late
     count = fdiv_round_up(count, FDIV_MAX_LANES);
     *rows = (fdiv_latent){FDIV_NEW(job, float, width *count), width, count};
     return FDIV_OK;
-}
-
-fdiv_status fdiv_standardise(fdiv_job *job, const fdiv_points *points,
-                             const fdiv_location_scale *scales, fdiv_latent *rows)
-{
-    FDIV_TRY(fdiv_latent_new(job, points->width, points->count, rows));
-    for (size_t j = 0; j < points->width; j++)
-        for (size_t i = 0; i < points->count; i++)
-            fdiv_latent_column(*rows, j)[i] = fdiv_to_latent(
-                (fdiv_points_column(points, j)[i] - scales[j].centre) / scales[j].scale);
-    return fdiv_advance(job, 0);
 }
 
 fdiv_status fdiv_latent_multiply(fdiv_job *job, const double *matrix, fdiv_latent rows)

@@ -1,4 +1,4 @@
-#include "density/unmixing.h"
+#include "features/unmixing.h"
 
 #include "base/algebra.h"
 #include "base/numeric.h"
@@ -49,9 +49,8 @@ static void find_step(const fdiv_learning_kernels *kernels, fdiv_latent rows, co
 }
 
 fdiv_status fdiv_unmixing_find(fdiv_job *job, fdiv_latent rows, const float *weights,
-                               fdiv_unmixing *unmixing)
+                               int iterations, fdiv_unmixing *unmixing)
 {
-    enum { iterations = 24 };
     const double thinnest = 2e-3; /* a standard deviation, below which floats whiten poorly */
     size_t width = rows.width, area = width * width;
     fdiv_latent_moments moments;
@@ -60,7 +59,7 @@ fdiv_status fdiv_unmixing_find(fdiv_job *job, fdiv_latent rows, const float *wei
     FDIV_TRY(fdiv_moments_of(job, rows, robust, &moments));
     double *matrix = moments.covariance, *step = FDIV_NEW(job, double, 5 * area),
            *room = step + area;
-    *unmixing = (fdiv_unmixing){NULL, fdiv_whiten(matrix, width)};
+    *unmixing = (fdiv_unmixing){NULL, fdiv_whiten(matrix, width), moments.mean};
     for (size_t j = 0; j < width; j++) {
         if (!(matrix[j * width + j] * thinnest < 1))
             return FDIV_OK;
