@@ -29,6 +29,10 @@ static fdiv_status estimate_kl(fdiv_job *job, const fdiv_ratio_fit *fit, int fir
                      : fdiv_model_kl(job, pair, first, &sum));
     fdiv_arena_rewind(&job->arena, mark);
     fdiv_interval_estimate found = fdiv_sum_up(&sum);
+    if (sum.has_few_rows) {
+        sum.failure = FDIV_TOO_FEW;
+        sum.possible_kl = fmin(sum.possible_kl, found.value);
+    }
     /* Models that find less than the classifier has shown have missed something, such as the fine
      * structure of ties. Elsewhere past ln M, only its bound is sure enough to show that. */
     double shown = estimate->at_least && !sum.has_ties ? estimate->lower_bound : estimate->low;

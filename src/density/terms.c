@@ -25,11 +25,11 @@ fdiv_interval_estimate fdiv_sum_up(const fdiv_terms *sum)
                                     .model_based = true};
 }
 
-static bool has_enough_rows(const fdiv_points *points)
+static bool has_enough_rows(const fdiv_points *points, double share)
 {
     double needed =
         FDIV_TUNED(model_fewest_rows) + FDIV_TUNED(model_rows_a_column) * (double)points->width;
-    return fdiv_points_rows(points) >= needed &&
+    return fdiv_points_rows(points) >= share * needed &&
            (double)fdiv_points_units(points) >= FDIV_TUNED(model_fewest_units);
 }
 
@@ -56,7 +56,9 @@ fdiv_status fdiv_read_points(fdiv_job *job, const fdiv_pair *pair, int first, si
         FDIV_TRY(fdiv_points_read(job, pair, s ? !first : first,
                                   fdiv_min(most_rows, most_cells / count / pair->width),
                                   &sides[s]));
-        sum->failure = has_enough_rows(&sides[s]) ? NULL : FDIV_TOO_FEW;
+        sum->has_few_rows |= !has_enough_rows(&sides[s], 1);
+        sum->failure =
+            has_enough_rows(&sides[s], sum->checks_finite_kl ? 0.5 : 1) ? NULL : FDIV_TOO_FEW;
     }
     if (sum->failure)
         return FDIV_OK;

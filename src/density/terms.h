@@ -19,6 +19,7 @@ typedef struct {
     double below, above;    /* the sums of the squared allowances */
     double doubt;           /* the allowance for the optimism, which cancels as that does */
     bool has_ties;
+    bool has_few_rows;     /* too few for an estimate; half as many can still check a finite one */
     bool checks_finite_kl; /* the caller sets it, where the classifier's interval is closed */
     const char *failure;
     /* What the kl may be, even if a late check fails. Where that is the check of P's model, the sum

@@ -120,12 +120,16 @@ def test_every_form_of_the_result_says_so():
         assert fdiv.estimate(q[:200] + 0.3, q[200:400], method=method).model_based is False
 
 
-@pytest.mark.parametrize(("columns", "spread"), [(1, 6), (3, 3.5), (6, 2.6), (12, 2)])
-def test_a_far_wider_sample_gets_no_interval_below_its_kl(columns, spread):
-    truth = narrow_kl(columns, spread, centre=0)
+@pytest.mark.parametrize(
+    ("rows", "columns", "wider", "spread"),
+    [(1500, 1, 1, 6), (1500, 3, 3, 3.5), (1500, 6, 6, 2.6), (150, 15, 3, 4)],
+)
+def test_a_far_wider_sample_gets_no_interval_below_its_kl(rows, columns, wider, spread):
+    truth = narrow_kl(wider, spread, centre=0)
     for seed in range(4):
-        p, q = np.random.default_rng([columns, seed]).normal(size=(2, 1500, columns))
-        low, high = fdiv.estimate(spread * p, q).interval
+        p, q = np.random.default_rng([columns, seed]).normal(size=(2, rows, columns))
+        p[:, :wider] *= spread
+        low, high = fdiv.estimate(p, q).interval
         assert low < truth < high
 
 
