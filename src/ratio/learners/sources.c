@@ -72,10 +72,9 @@ static fdiv_status gather(fdiv_job *job, const fdiv_fold *fold, int side, side_r
     fdiv_tile numbers = fdiv_tile_span(fold->rows, fold->layout->numbers);
     uint32_t picks[most_rows];
     size_t count = 0;
-    for (uint32_t i = 0; i < numbers.count && count < most_rows; i++) {
-        picks[count] = i;
-        count += (side == FDIV_P ? fold->fit.side[i] : -fold->fit.side[i]) > 0;
-    }
+    for (uint32_t i = 0; i < numbers.count && count < most_rows; i++)
+        if ((side == FDIV_P ? fold->fit.side[i] : -fold->fit.side[i]) > 0)
+            picks[count++] = i;
     FDIV_TRY(fdiv_latent_new(job, numbers.width, count, &rows->numbers));
     rows->weights = FDIV_NEW(job, float, rows->numbers.count);
     rows->total = 0;
