@@ -18,6 +18,28 @@ const fdiv_learner fdiv_learners[] = {
 };
 _Static_assert(FDIV_COUNT(fdiv_learners) == FDIV_LEARNERS, "FDIV_LEARNERS sizes every stack");
 
+fdiv_status fdiv_gather_side(fdiv_job *job, const fdiv_fold *fold, fdiv_span features, int side,
+                             size_t most, fdiv_side_rows *gathered)
+{
+    fdiv_tile rows = fdiv_tile_span(fold->rows, features);
+    uint32_t *picks = FDIV_NEW(job, uint32_t, fdiv_min(rows.count, most));
+    float sign = side == FDIV_P ? 1 : -1;
+    size_t count = 0;
+    for (uint32_t i = 0; i < rows.count && count < most; i++) {
+        picks[count] = i;
+        count += sign * fold->fit.side[i] > 0;
+    }
+    FDIV_TRY(fdiv_latent_new(job, rows.width, count, &gathered->rows));
+    gathered->weights = FDIV_NEW(job, float, gathered->rows.count);
+    gathered->total = 0;
+    for (size_t i = 0; i < count; i++)
+        gathered->total += gathered->weights[i] = sign * fold->fit.side[picks[i]];
+    for (size_t j = 0; j < rows.width; j++)
+        for (size_t i = 0; i < count; i++)
+            fdiv_latent_column(gathered->rows, j)[i] = fdiv_feature(rows, j)[picks[i]];
+    return FDIV_OK;
+}
+
 /* The likelihoods may share any factor. */
 static void apply_bayes_rule(fdiv_mixture_prior *prior, double values[FDIV_PRIOR_VARIANCES])
 {

@@ -6,6 +6,7 @@
 #include "base/codec.h"
 #include "base/numeric.h"
 #include "base/random.h"
+#include "features/latent.h"
 #include "inference/tuning.h"
 #include "ratio/training_set.h"
 
@@ -22,6 +23,16 @@ typedef struct {
     fdiv_random random;
     void *model, *state; /* zeroed at the start */
 } fdiv_fold;
+
+typedef struct {
+    fdiv_latent rows;
+    float *weights; /* effective, and 0 for padding */
+    double total;
+} fdiv_side_rows;
+
+/* Copies some features of one side's first training rows, up to `most` of them. */
+fdiv_status fdiv_gather_side(fdiv_job *job, const fdiv_fold *fold, fdiv_span features, int side,
+                             size_t most, fdiv_side_rows *gathered);
 
 typedef struct {
     size_t rounds; /* 0 for a model that is only read from older files */

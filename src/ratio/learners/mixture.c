@@ -72,25 +72,11 @@ static fdiv_status adapt_side(fdiv_job *job, const fdiv_fold *fold, int side, do
     const size_t most_rows = 1 << 16;
     const mixtures *pooled = fold->prepared;
     mixtures *model = fold->model;
-    fdiv_tile rows = fdiv_tile_span(fold->rows, model->features);
-    float sign = side == FDIV_P ? 1 : -1;
-    size_t count = 0;
-    for (size_t i = 0; i < rows.count; i++)
-        count += sign * fold->fit.side[i] > 0;
-    count = fdiv_min(count, most_rows);
-    size_t pitch = fdiv_round_up(count, FDIV_MAX_LANES);
     fdiv_arena mark = job->arena;
-    float *own = FDIV_NEW(job, float, (rows.width + 1) * pitch);
-    for (size_t f = 0; f <= rows.width; f++) { /* the weights come last */
-        const float *from = f < rows.width ? fdiv_feature(rows, f) : fold->fit.side;
-        for (size_t i = 0, taken = 0; taken < count; i++) {
-            own[f * pitch + taken] = from[i];
-            taken += sign * fold->fit.side[i] > 0;
-        }
-    }
-    FDIV_TRY(fdiv_mixture_adapt(job, (fdiv_tile){own, pitch, rows.width, pitch},
-                                own + rows.width * pitch, mixture_of(pooled, side), strength,
-                                mixture_of(model, side)));
+    fdiv_side_rows own;
+    FDIV_TRY(fdiv_gather_side(job, fold, model->features, side, most_rows, &own));
+    FDIV_TRY(fdiv_mixture_adapt(job, fdiv_latent_tile(own.rows), own.weights,
+                                mixture_of(pooled, side), strength, mixture_of(model, side)));
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;
 }

@@ -53,53 +53,25 @@ static void project(fdiv_isa isa, const float *axis, float centre, fdiv_tile num
         fdiv_learning_kernels_for(isa)->add_multiple(out, axis[j], fdiv_feature(numbers, j),
                                                      numbers.count);
     for (size_t i = 0; i < numbers.count; i++)
-        out[i] = out[i] < -FDIV_SCORE_LIMIT  ? -FDIV_SCORE_LIMIT
-                 : out[i] > FDIV_SCORE_LIMIT ? FDIV_SCORE_LIMIT
-                                             : out[i];
+        out[i] = (float)fdiv_clamp(out[i], -FDIV_SCORE_LIMIT, FDIV_SCORE_LIMIT);
 }
 
 /* ---- Finding the sources -------------------------------------------------------------------- */
 
-/* Some of a side's training rows. */
-typedef struct {
-    fdiv_latent numbers;
-    float *weights;
-    double total;
-} side_rows;
-
-static fdiv_status gather(fdiv_job *job, const fdiv_fold *fold, int side, side_rows *rows)
-{
-    fdiv_tile numbers = fdiv_tile_span(fold->rows, fold->layout->numbers);
-    uint32_t picks[most_rows];
-    size_t count = 0;
-    for (uint32_t i = 0; i < numbers.count && count < most_rows; i++)
-        if ((side == FDIV_P ? fold->fit.side[i] : -fold->fit.side[i]) > 0)
-            picks[count++] = i;
-    FDIV_TRY(fdiv_latent_new(job, numbers.width, count, &rows->numbers));
-    rows->weights = FDIV_NEW(job, float, rows->numbers.count);
-    rows->total = 0;
-    for (size_t i = 0; i < count; i++)
-        rows->total += rows->weights[i] = fabsf(fold->fit.side[picks[i]]);
-    for (size_t j = 0; j < numbers.width; j++)
-        for (size_t i = 0; i < count; i++)
-            fdiv_latent_column(rows->numbers, j)[i] = fdiv_feature(numbers, j)[picks[i]];
-    return FDIV_OK;
-}
-
 /* FastICA's contrast: the mean of sqrt(1 + s^2), for the standardised projection s. */
-static double contrast(fdiv_isa isa, const side_rows *rows, const float *axis, float centre)
+static double contrast(fdiv_isa isa, const fdiv_side_rows *own, const float *axis, float centre)
 {
     const fdiv_learning_kernels *kernels = fdiv_learning_kernels_for(isa);
-    size_t count = rows->numbers.count;
-    float s[most_rows], total = (float)rows->total;
-    project(isa, axis, centre, fdiv_latent_tile(rows->numbers), s);
-    float mean = kernels->dot(rows->weights, s, count) / total;
+    size_t count = own->rows.count;
+    float s[most_rows], total = (float)own->total;
+    project(isa, axis, centre, fdiv_latent_tile(own->rows), s);
+    float mean = kernels->dot(own->weights, s, count) / total;
     for (size_t i = 0; i < count; i++)
         s[i] = (s[i] - mean) * (s[i] - mean);
-    float variance = kernels->dot(rows->weights, s, count) / total + 1e-12F;
+    float variance = kernels->dot(own->weights, s, count) / total + 1e-12F;
     for (size_t i = 0; i < count; i++)
         s[i] = sqrtf(1 + s[i] / variance);
-    return kernels->dot(rows->weights, s, count) / total;
+    return kernels->dot(own->weights, s, count) / total;
 }
 
 /* In a full model it replaces the weakest source, if it is stronger. */
@@ -118,10 +90,10 @@ static void offer(fdiv_fold *fold, const float axis[most_numbers], float centre,
 }
 
 /* Those of one side's independent components along which the sides differ in shape. */
-static fdiv_status add_sources(fdiv_job *job, fdiv_fold *fold, const side_rows *rows, int side)
+static fdiv_status add_sources(fdiv_job *job, fdiv_fold *fold, const fdiv_side_rows *rows, int side)
 {
     const double deviation = 0.0752; /* of the contrast of n normal rows, times sqrt(n) */
-    fdiv_latent own = rows[side].numbers, copy;
+    fdiv_latent own = rows[side].rows, copy;
     fdiv_unmixing unmixing;
     if (rows[side].total < FDIV_TUNED(sources_rows_a_column) * (double)own.width)
         return FDIV_OK;
@@ -148,9 +120,9 @@ static fdiv_status find_sources(fdiv_job *job, fdiv_fold *fold)
 {
     progress *at = fold->state;
     const sources *model = fold->model;
-    side_rows rows[FDIV_SIDES];
+    fdiv_side_rows rows[FDIV_SIDES];
     for (int side = 0; side < FDIV_SIDES; side++)
-        FDIV_TRY(gather(job, fold, side, &rows[side]));
+        FDIV_TRY(fdiv_gather_side(job, fold, fold->layout->numbers, side, most_rows, &rows[side]));
     for (int side = 0; side < FDIV_SIDES; side++)
         FDIV_TRY(add_sources(job, fold, rows, side));
     at->layout = layout_of(model->count, job->isa);
