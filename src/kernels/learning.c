@@ -222,6 +222,19 @@ static void softmax(float *logs, size_t components, size_t count, float *log_tot
     }
 }
 
+static void add_sparse(fdiv_layer layer, fdiv_sparse_indicators indicators, float *weights,
+                       bool is_transposed)
+{
+    const uint32_t *features = indicators.features;
+    size_t length = 2 * layer.neurons;
+    for (size_t i = 0; i < layer.rows; i++, features += indicators.slots, layer.sums += length)
+        for (size_t k = 0; k < indicators.slots && features[k]; k++) {
+            float *own = weights + (features[k] - 1) * length;
+            add_multiple(is_transposed ? own : layer.sums, indicators.value,
+                         is_transposed ? layer.sums : own, length);
+        }
+}
+
 static void activate(fdiv_layer layer, const float *biases)
 {
     size_t neurons = layer.neurons;
@@ -312,6 +325,6 @@ static void power_spectra(float *series, size_t points)
 }
 
 const fdiv_learning_kernels FDIV_KERNELS(learning) = {
-    refresh,      measure_term,  step_term,      sum_above,    dot,     add_product,
-    add_multiple, add_moments,   distances,      log_student,  softmax, activate,
-    read_out,     backpropagate, soft_threshold, power_spectra};
+    refresh,      measure_term, step_term,     sum_above,      dot,          add_product,
+    add_multiple, add_moments,  distances,     log_student,    softmax,      add_sparse,
+    activate,     read_out,     backpropagate, soft_threshold, power_spectra};

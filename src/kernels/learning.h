@@ -6,6 +6,9 @@
 
 #include "kernels/dispatch.h"
 
+#include <stdbool.h>
+#include <stdint.h>
+
 /* Feature f of row i is at[f * pitch + i]. */
 typedef struct {
     const float *at;
@@ -63,6 +66,14 @@ typedef struct {
     float *sums, *outputs;
 } fdiv_layer;
 
+/* The indicators that each row has set. Where most are 0, this sparse form is quicker to multiply.
+ */
+typedef struct {
+    size_t slots;       /* for each row; 0 if the sparse form is not kept */
+    uint32_t *features; /* [row][slot]: a feature's number plus 1, and then zeros */
+    float value;        /* of an indicator that is set */
+} fdiv_sparse_indicators;
+
 typedef struct {
     /* Brings residuals and weights up to the logits, and gives the loss. */
     double (*refresh)(const fdiv_logistic *fit);
@@ -93,6 +104,10 @@ typedef struct {
      * logarithm of their total. */
     void (*softmax)(float *logs, size_t components, size_t count, float *log_total);
 
+    /* Adds the product of the layer's rows of indicators with `weights`, which has as many numbers
+     * for each feature as a row has sums, to the sums. Its transpose adds the sums to `weights`. */
+    void (*add_sparse)(fdiv_layer layer, fdiv_sparse_indicators indicators, float *weights,
+                       bool is_transposed);
     /* Adds the biases to the sums and gives a b / sqrt(1 + b^2): a product near 0, and linear far
      * out. Leaves the output's slopes in place of the sums. */
     void (*activate)(fdiv_layer layer, const float *biases);

@@ -25,14 +25,6 @@ fdiv_status fdiv_subfolds_deal(fdiv_job *job, const fdiv_pair *pair, double unit
 fdiv_status fdiv_rows_for_features(fdiv_job *job, fdiv_subfolds subfolds, int side,
                                    fdiv_rows *rows);
 
-/* The indicators that each row has set. Where most are 0, this sparse form is quicker to multiply.
- */
-typedef struct {
-    size_t slots;       /* for each row; 0 if the sparse form is not kept */
-    uint32_t *features; /* [row][slot]: a feature's number plus 1, and then zeros */
-    float value;        /* of an indicator that is set */
-} fdiv_sparse_indicators;
-
 /* Each subfold's rows lie together, shuffled, and padded to whole vectors. */
 typedef struct {
     const fdiv_layout *layout;

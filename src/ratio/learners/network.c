@@ -23,10 +23,10 @@ typedef struct {
     float sums[LAYERS][most_batch * SUMS], outputs[LAYERS][most_batch * NEURONS];
     float at_outputs[most_batch * NEURONS], transposed[SUMS][NEURONS];
     float side[most_batch], logits[most_batch], residual[most_batch], weight[most_batch];
-    fdiv_span sparse;        /* the inputs that are taken in sparse form */
-    float *inputs;           /* the batch's other inputs */
-    float (*of_dense)[SUMS]; /* their weights, with no gap */
-    uint32_t rows[most_batch];
+    fdiv_span sparse;                  /* the inputs that are taken in sparse form */
+    float *inputs;                     /* the batch's other inputs */
+    float (*of_dense)[SUMS];           /* their weights, with no gap */
+    fdiv_sparse_indicators indicators; /* of the batch */
     network *gradient;
     fdiv_adam adam;
     uint32_t *strips;
@@ -60,21 +60,11 @@ static void forward(const network *net, fdiv_isa isa, const fdiv_layer *layers, 
         out[i] += net->constant[0];
 }
 
-/* Multiplies by the batch's sparse inputs: from the weights into the sums or, for the gradient,
- * back. */
-static void add_sparse(const fdiv_fold *fold, training *at, float (*weights)[SUMS],
-                       bool is_gradient)
+static void add_sparse(fdiv_isa isa, training *at, float (*weights)[SUMS], bool is_gradient)
 {
-    const fdiv_learning_kernels *kernels = fdiv_learning_kernels_for(fold->layout->isa);
-    const fdiv_sparse_indicators sparse = fold->indicators;
-    for (size_t i = 0; i < at->batch; i++) {
-        const uint32_t *features = sparse.features + at->rows[i] * sparse.slots;
-        for (size_t k = 0; k < sparse.slots && features[k]; k++) {
-            float *sums = at->sums[0] + i * SUMS, *own = weights[features[k] - 1];
-            kernels->add_multiple(is_gradient ? own : sums, sparse.value, is_gradient ? sums : own,
-                                  SUMS);
-        }
-    }
+    fdiv_learning_kernels_for(isa)->add_sparse(
+        (fdiv_layer){at->batch, NEURONS, .sums = at->sums[0]}, at->indicators, weights[0],
+        is_gradient);
 }
 
 static void forward_first(const fdiv_fold *fold, training *at, fdiv_tile dense)
@@ -89,7 +79,7 @@ static void forward_first(const fdiv_fold *fold, training *at, fdiv_tile dense)
     memcpy(at->of_dense + before, net->first + before + at->sparse.count,
            after * sizeof *net->first);
     multiply_first(at->of_dense[0], fold->layout->isa, dense, at->sums[0]);
-    add_sparse(fold, at, net->first, false);
+    add_sparse(fold->layout->isa, at, net->first, false);
 }
 
 static void backward_first(const fdiv_fold *fold, training *at, fdiv_tile dense)
@@ -103,7 +93,7 @@ static void backward_first(const fdiv_fold *fold, training *at, fdiv_tile dense)
     size_t before = at->sparse.first, after = dense.width - before;
     memmove(gradient + before + at->sparse.count, gradient + before, after * sizeof *gradient);
     memset(gradient + before, 0, at->sparse.count * sizeof *gradient);
-    add_sparse(fold, at, gradient, true);
+    add_sparse(fold->layout->isa, at, gradient, true);
 }
 
 /* Sets the gradient of the weights into layer l, and that at the outputs of the layer before. */
@@ -152,6 +142,8 @@ static fdiv_status start(fdiv_job *job, fdiv_fold *fold)
     at->sparse = fold->indicators.slots ? fold->layout->indicators : (fdiv_span){0};
     at->inputs = FDIV_ALLOCATE(job, inputs - at->sparse.count, sizeof(float[most_batch]));
     at->of_dense = FDIV_ALLOCATE(job, inputs - at->sparse.count, sizeof *at->of_dense);
+    at->indicators = fold->indicators;
+    at->indicators.features = FDIV_NEW(job, uint32_t, most_batch * fold->indicators.slots);
     at->strips = FDIV_NEW(job, uint32_t, fold->rows.count / STRIP);
     at->gradient = (network *)(arrays + 3 * count);
     at->adam = (fdiv_adam){.count = count,
@@ -174,27 +166,33 @@ static fdiv_status start(fdiv_job *job, fdiv_fold *fold)
     return FDIV_OK;
 }
 
+/* Copies a strip of four-byte numbers, and fetches one that the next batch will need. */
+static inline void take_strip(void *to, const void *from, size_t first, size_t later)
+{
+    memcpy(to, (const float *)from + first, sizeof(float[STRIP]));
+    __builtin_prefetch((const float *)from + later, 0, 2);
+}
+
 /* Gives its dense inputs. */
 static fdiv_tile next_batch(fdiv_fold *fold, training *at)
 {
-    size_t inputs = fold->layout->inputs - at->sparse.count;
+    size_t inputs = fold->layout->inputs - at->sparse.count, slots = at->indicators.slots;
     for (size_t i = 0; i < at->batch; i += STRIP) {
         if (at->next_strip == at->strip_count) {
             fdiv_random_shuffle(&fold->random, at->strips, at->strip_count);
             at->next_strip = 0;
         }
         size_t first = at->strips[at->next_strip++];
-        memcpy(at->side + i, fold->fit.side + first, sizeof(float[STRIP]));
-        memcpy(at->logits + i, fold->fit.logits + first, sizeof(float[STRIP]));
-        for (uint32_t k = 0; k < STRIP; k++)
-            at->rows[i + k] = (uint32_t)first + k;
         size_t later = at->strips[(at->next_strip + at->batch / STRIP - 1) % at->strip_count];
-        for (size_t f = 0; f < inputs; f++) {
-            const float *feature =
-                fdiv_feature(fold->rows, f < at->sparse.first ? f : f + at->sparse.count);
-            memcpy(at->inputs + f * at->batch + i, feature + first, sizeof(float[STRIP]));
-            __builtin_prefetch(feature + later, 0, 2); /* for the next batch */
-        }
+        take_strip(at->side + i, fold->fit.side, first, later);
+        take_strip(at->logits + i, fold->fit.logits, first, later);
+        for (size_t k = 0; k < slots * STRIP; k += STRIP)
+            take_strip(at->indicators.features + i * slots + k, fold->indicators.features + k,
+                       first * slots, later * slots);
+        for (size_t f = 0; f < inputs; f++)
+            take_strip(at->inputs + f * at->batch + i,
+                       fdiv_feature(fold->rows, f < at->sparse.first ? f : f + at->sparse.count),
+                       first, later);
     }
     return (fdiv_tile){at->inputs, at->batch, inputs, at->batch};
 }
@@ -241,6 +239,9 @@ static void score(const void *fitted, const fdiv_layout *layout, fdiv_tile rows,
         layers[l] = (fdiv_layer){STRIP, NEURONS, sums, outputs};
     const network *net = fitted;
     for (size_t i = 0; i < rows.count; i += STRIP) {
+        /* So many features are more streams than the processor fetches ahead by itself. */
+        for (size_t f = 0; i + STRIP < rows.count && f < layout->inputs; f++)
+            __builtin_prefetch(fdiv_feature(rows, f) + i + STRIP, 0, 2);
         multiply_first(net->first[0], layout->isa,
                        (fdiv_tile){rows.at + i, rows.pitch, layout->inputs, STRIP}, sums);
         forward(net, layout->isa, layers, out + i);
