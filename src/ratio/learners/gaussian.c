@@ -119,26 +119,44 @@ static fdiv_status learn(fdiv_job *job, fdiv_fold *fold, size_t round)
     return FDIV_OK;
 }
 
+enum { axes_at_once = 8 };
+
+/* Adds the squared terms of the axes with these numbers. */
+static void add_squares(const gaussian *model, fdiv_isa isa, const size_t *picks, size_t count,
+                        fdiv_tile rows, float *out)
+{
+    float axes[axes_at_once][most_features], along[axes_at_once][FDIV_TILE];
+    for (size_t k = 0; k < count; k++)
+        memcpy(axes[k], model->axes + picks[k] * rows.width, rows.width * sizeof(float));
+    fdiv_product_kernels_for(isa)->multiply(&(fdiv_product){count, rows.width, rows.count, axes[0],
+                                                            most_features, 1, rows.at, rows.pitch,
+                                                            along[0], FDIV_TILE});
+    for (size_t k = 0; k < count; k++)
+        fdiv_learning_kernels_for(isa)->add_product(out, model->square[picks[k]], along[k],
+                                                    along[k], rows.count);
+}
+
+/* The linear terms add up to one direction, so only an axis with a square needs a projection. */
 static void score(const void *fitted, const fdiv_layout *layout, fdiv_tile rows, float *out)
 {
-    enum { at_once = 8 };
     const gaussian *model = fitted;
-    const fdiv_learning_kernels *kernels = fdiv_learning_kernels_for(layout->isa);
     rows = fdiv_tile_span(rows, features_used(layout));
+    float direction[most_features] = {0};
+    size_t picks[most_features], count = 0;
+    for (size_t k = 0; k < rows.width; k++) {
+        for (size_t f = 0; f < rows.width; f++)
+            direction[f] += model->linear[k] * model->axes[k * rows.width + f];
+        if (model->square[k] != 0)
+            picks[count++] = k;
+    }
     for (size_t i = 0; i < rows.count; i++)
         out[i] += model->constant;
-    for (size_t first = 0; first < rows.width; first += at_once) {
-        float along[at_once][FDIV_TILE];
-        size_t count = fdiv_min(at_once, rows.width - first);
-        fdiv_product_kernels_for(layout->isa)
-            ->multiply(&(fdiv_product){count, rows.width, rows.count,
-                                       model->axes + first * rows.width, rows.width, 1, rows.at,
-                                       rows.pitch, along[0], FDIV_TILE});
-        for (size_t k = 0; k < count; k++) {
-            kernels->add_multiple(out, model->linear[first + k], along[k], rows.count);
-            kernels->add_product(out, model->square[first + k], along[k], along[k], rows.count);
-        }
-    }
+    for (size_t f = 0; f < rows.width; f++)
+        fdiv_learning_kernels_for(layout->isa)
+            ->add_multiple(out, direction[f], fdiv_feature(rows, f), rows.count);
+    for (size_t first = 0; first < count; first += axes_at_once)
+        add_squares(model, layout->isa, picks + first, fdiv_min(axes_at_once, count - first), rows,
+                    out);
 }
 
 static void code(fdiv_codec *codec, void *fitted, const fdiv_layout *layout)
