@@ -31,12 +31,12 @@ static fdiv_span usual_features(const fdiv_layout *layout)
 
 static size_t usual_size(const fdiv_layout *layout)
 {
-    return usual_features(layout).count > 1 ? size_with(FDIV_SIDES, usual_features(layout)) : 0;
+    return usual_features(layout).count > 0 ? size_with(FDIV_SIDES, usual_features(layout)) : 0;
 }
 
 static size_t raw_size(const fdiv_layout *layout)
 {
-    return layout->raw.count > 1 ? size_with(FDIV_SIDES, layout->raw) : 0;
+    return layout->raw.count > 0 ? size_with(FDIV_SIDES, layout->raw) : 0;
 }
 
 static fdiv_status prepare(fdiv_job *job, const fdiv_training_set *set, fdiv_span features,
