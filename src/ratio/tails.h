@@ -1,9 +1,9 @@
 /* The rows of one side that lie in the other's far tail, where a classifier has too few rows to
  * learn the ratio from.
  *
- * Along a column or a direction, the other side's last rows are fitted by a normal tail (peaks over
- * a threshold). Where that tail expects k of the other side's rows further out, a row's depth is
- * 1 - ln k. The far tail has the rows of positive depth. */
+ * Along a column or a direction, the other side's last rows are fitted by a normal tail, or by a
+ * heavier Weibull tail (peaks over a threshold). Where that tail expects k of the other side's rows
+ * further out, a row's depth is 1 - ln k. The far tail has the rows of positive depth. */
 #ifndef FDIV_RATIO_TAILS_H
 #define FDIV_RATIO_TAILS_H
 
@@ -17,8 +17,8 @@ typedef struct {
     bool is_outside;  /* most lie very deep, or past an end at which the other side's rows crowd */
 } fdiv_tail;
 
-/* In the column of numbers in which the side reaches furthest past the other. `scores` has P's rows
- * and then Q's. */
+/* In the column of numbers in which the side reaches furthest past the other's last few rows.
+ * `scores` has P's rows and then Q's. */
 fdiv_status fdiv_tail_of_columns(fdiv_job *job, const fdiv_pair *pair, const float *scores,
                                  int side, fdiv_tail *tail);
 
