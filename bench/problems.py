@@ -9,7 +9,7 @@ grows with a strength from 0 to 1. A problem picks the strength that gives a ran
 through the limit of detection to samples that do not overlap.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -95,6 +95,7 @@ def labelled(p: Array, q: Array) -> Pair:
 # ---- The families ---------------------------------------------------------------------------
 
 Path = Callable[[float], Pair]
+Family = Callable[[Rng, int], Path]
 
 
 def log_uniform(rng: Rng, low: float, high: float) -> float:
@@ -185,9 +186,10 @@ def clusters(rng: Rng, columns: int) -> Path:
 
 
 def sources(rng: Rng, columns: int) -> Path:
-    """Rotated independent columns that keep their variance, and turn peaked or bimodal."""
+    """Rotated independent columns of equal variance, which are peaked or bimodal on one side."""
     width, is_peaked = min(some(rng, columns), 6), rng.random() < 0.6
     rotation = np.linalg.qr(rng.normal(size=(width, width)))[0]
+    in_p = not is_peaked or rng.random() < 0.5
 
     def pair(t: float) -> Pair:
         sign, size = np.array([-1, 1]), 0.98 * t**0.25
@@ -196,14 +198,101 @@ def sources(rng: Rng, columns: int) -> Path:
 
         def draw(rng: Rng, rows: int, is_p: bool) -> Array:
             z, half = rng.standard_normal((rows, width)), rng.integers(2, size=(rows, width))
-            return (centres[half] + scales[half] * z if is_p else z) @ rotation
+            return (centres[half] + scales[half] * z if is_p == in_p else z) @ rotation
 
         def log_ratio(x: Array) -> Array:
             z = x @ rotation.T
             halves = -(((z[..., None] - centres) / scales) ** 2) / 2 - np.log(2 * scales)
-            return (np.logaddexp(halves[..., 0], halves[..., 1]) + z**2 / 2).sum(1)
+            shaped = (np.logaddexp(halves[..., 0], halves[..., 1]) + z**2 / 2).sum(1)
+            return shaped if in_p else -shaped
 
         return by_monte_carlo(draw, log_ratio)
+
+    return pair
+
+
+BENDS: list[Callable[[Array], Array]] = [
+    lambda z: (z**2 - 1) / 1.4,
+    lambda z: (np.abs(z) - 0.8) / 0.6,
+    lambda z: np.sin(2 * z) / 0.7,
+    lambda z: np.tanh(3 * z),
+]
+
+
+def random_bends(rng: Rng, width: int) -> Callable[[Array], Array]:
+    """For each column, a curved function of one or two columns before it; 0 for the first."""
+    weights, bends = np.zeros((width, width)), [BENDS[k] for k in rng.integers(4, size=width)]
+    for j in range(1, width):
+        weights[rng.integers(j, size=rng.integers(1, 3)), j] = 1
+        weights[:, j] *= rng.normal(size=width)
+        weights[:, j] /= np.linalg.norm(weights[:, j])
+    return lambda z: np.stack(
+        [bend(z @ weights[:, j]) * (j > 0) for j, bend in enumerate(bends)], 1
+    )
+
+
+def warps(rng: Rng, columns: int) -> Path:
+    """A change of means and variances, seen through a curved map that is one-to-one."""
+    width = int(np.clip(columns, 2, rng.integers(3, 10)))
+    bends, size = random_bends(rng, width), log_uniform(rng, 0.4, 1.5)
+    mean, logs = rng.normal(size=(2, width)) * [[3], [rng.choice([0, 2])]] / np.sqrt(width)
+
+    def pair(t: float) -> Pair:
+        plain = normal(t * mean, np.diag(np.exp(t * logs)))
+
+        def draw(rng: Rng, rows: int, is_p: bool) -> Array:
+            z = plain.draw(rng, rows, is_p)
+            return z + size * bends(z)
+
+        return Pair(draw, plain.truth)
+
+    return pair
+
+
+def dependences(rng: Rng, columns: int) -> Path:
+    """P's columns come to follow curved functions of those before them."""
+    width = int(np.clip(columns, 2, rng.integers(2, 10)))
+    bends = random_bends(rng, width)
+
+    def pair(t: float) -> Pair:
+        size = 0.95 * t
+        scales = np.where(np.arange(width) > 0, np.sqrt(1 - size**2), 1)
+
+        def draw(rng: Rng, rows: int, is_p: bool) -> Array:
+            x = z = rng.standard_normal((rows, width))
+            for _ in range(width * is_p):  # each pass settles one more column
+                x = size * bends(np.clip(x, -3, 3)) + scales * z
+            return x
+
+        def log_ratio(x: Array) -> Array:
+            z = (x - size * bends(np.clip(x, -3, 3))) / scales
+            return (x**2 - z**2).sum(1) / 2 - np.log(scales).sum()
+
+        return by_monte_carlo(draw, log_ratio)
+
+    return pair
+
+
+def details(rng: Rng, columns: int) -> Path:
+    """Separate clusters of fixed weights, each of which moves and stretches in its own way."""
+    count, width = rng.integers(3, 13), min(columns, rng.integers(2, 5))
+    centres = rng.normal(0, 4 * count ** (1 / width), (count, width))
+    moves, logs = rng.normal(size=(2, count, width)) * rng.dirichlet([1, 1])[:, None, None] * 3
+    axes = np.linalg.qr(rng.normal(size=(count, width, width)))[0]
+
+    def pair(t: float) -> Pair:
+        sides = [(centres + s * moves, np.exp(s * logs / 2)) for s in (0, t)]
+
+        def draw(rng: Rng, rows: int, is_p: bool) -> Array:
+            (at, scales), k = sides[is_p], rng.integers(count, size=rows)
+            z = scales[k] * rng.standard_normal((rows, width))
+            return at[k] + np.einsum("nij,nj->ni", axes[k], z)
+
+        def log_density(x: Array, at: Array, scales: Array) -> Array:
+            z = (x - at[:, None]) @ axes / scales[:, None]
+            return np.logaddexp.reduce(-(z**2).sum(2) / 2 - np.log(scales).sum(1)[:, None])
+
+        return by_monte_carlo(draw, lambda x: log_density(x, *sides[1]) - log_density(x, *sides[0]))
 
     return pair
 
@@ -276,8 +365,9 @@ def tables(rng: Rng, columns: int) -> Path:
     return pair
 
 
-FAMILIES = [means, labels, gammas, clusters] + [modes] * 2 + [sources, tables]
-FAMILIES += [covariances, tables] * 2
+INTRICATE = [sources, warps, dependences, details]  # too few rows can hide any kl of these
+FAMILIES = [means, labels, gammas, clusters, *INTRICATE]
+FAMILIES += [modes] * 3 + [tables] * 3 + [covariances] * 4
 
 
 # ---- Problems -------------------------------------------------------------------------------
@@ -343,10 +433,12 @@ def random_view(rng: Rng) -> Callable[[Array], Array]:
 STRENGTHS = {"none": 0.08, "near the limit of detection": 0.5, "0.1 to 3": 0.36, "3 to 25": 0.06}
 
 
-def random_problem(number: int, strength: str | None = None) -> Problem:
+def random_problem(
+    number: int, strength: str | None = None, families: Sequence[Family] = tuple(FAMILIES)
+) -> Problem:
     """`strength` names one of STRENGTHS, which is otherwise drawn with those chances."""
     rng = np.random.default_rng([18, number])
-    family = FAMILIES[number % len(FAMILIES)]
+    family = families[number % len(families)]
     columns = rng.integers(
         *rng.choice([(1, 2), (2, 9), (9, 25), (25, 61)], p=[0.25, 0.3, 0.4, 0.05])
     )

@@ -1,6 +1,6 @@
-"""How often the default estimate's 95 % interval covers, on random problems that no fit has seen.
+"""How often the default estimate's 95 % interval covers, on families that no fit has seen.
 
-    python bench/random_coverage.py [--problems 600] [--first 10000] [--list]
+    python bench/random_coverage.py [--problems 600] [--first 10000] [--fitted] [--list]
 
 Each problem is run once, with the density models, which `make tune` leaves out. An interval that is
 open above covers only a truth above ln M. `--list` also prints each interval for kl that misses.
@@ -11,34 +11,46 @@ import argparse
 import numpy as np
 
 import fdiv
-from problems import DIVERGENCES, STRENGTHS, Array, random_problem
+import problems
+import unseen_problems
+from problems import DIVERGENCES, STRENGTHS, Array, Problem
 from sweep import covers
 from timing import row, table
 
 
-def measure(number: int, strength: str, lists_misses: bool) -> Array:
-    """Whether each divergence is covered; whether kl's interval is too low; whether it is open."""
-    problem = random_problem(number, strength)
+def measure(problem: Problem, lists_misses: bool) -> Array:
+    """Whether each divergence is covered; whether kl's interval is too low, open, and above 0."""
     truth = problem.truth()
-    results = fdiv.estimate(*problem.sample(0), DIVERGENCES, seed=number, threads=1)
+    results = fdiv.estimate(*problem.sample(0), DIVERGENCES, seed=problem.seed, threads=1)
     ends = np.array([results[d].interval for d in DIVERGENCES])
-    covered = covers(ends, truth, problem.rows[1])
+    covered, (low, high) = covers(ends, truth, problem.rows[1]), ends[0]
     if lists_misses and not covered[0]:
-        print(number, problem.name, problem.rows, problem.columns, f"{truth[0]:.3g}", ends[0])
-    return np.r_[covered, ends[0, 1] < truth[0], np.isinf(ends[0, 1])]
+        print(problem.seed, problem.name, problem.rows, problem.columns, f"{truth[0]:.3g}", ends[0])
+    return np.r_[covered, high < truth[0], np.isinf(high), low > 0]
+
+
+def show(name: str, runs: Array) -> None:
+    row([name, str(len(runs)), *(f"{share:.1%}" for share in runs[:, :-1].mean(0))])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--problems", type=int, default=600, help="of each strength")
     parser.add_argument("--first", type=int, default=10_000, help="the first problem's number")
+    parser.add_argument("--fitted", action="store_true", help="the families of `make tune`")
     parser.add_argument("--list", action="store_true")
     options = parser.parse_args()
     numbers = range(options.first, options.first + options.problems)
-    table("kl of the problem", *DIVERGENCES, "kl too low", "kl open")
+    families = (problems if options.fitted else unseen_problems).FAMILIES
+    table("kl of the problem", "runs", *DIVERGENCES, "kl too low", "kl open")
+    found = []
     for strength in STRENGTHS:
-        shares = np.mean([measure(number, strength, options.list) for number in numbers], 0)
-        row([strength, *(f"{share:.1%}" for share in shares)])
+        drawn = (problems.random_problem(number, strength, families) for number in numbers)
+        found.append(np.array([measure(problem, options.list) for problem in drawn]))
+        show(strength, found[-1])
+    differing = np.concatenate(found[1:])
+    show("above 0, and the interval leaves 0", differing[differing[:, -1] == 1])
+    show("above 0, and it does not", differing[differing[:, -1] == 0])
 
 
 if __name__ == "__main__":

@@ -1,21 +1,25 @@
 """Refits the FITTED constants of src/inference/tuning.def on bench/problems.py, and rewrites them.
 
-    make tune                     # or: python bench/tune.py build/libtuning.so [--problems 600]
+    make tune                     # or: python bench/tune.py build/libtuning.so [--problems 1200]
 
 Each problem is drawn and fitted many times, and the fits' figures are kept beside the library until
 that changes. The search then calls only the library's formula (src/ratio/interval.h).
 
 The constants named value_* minimise the mean relative error. The others minimise the logarithm of
-each problem's mean width, plus a penalty for each problem that grows with the cube of its rate of
-misses. The penalty levels off, so that a difference which no learner can see does not widen every
-interval.
+each problem's mean width, plus two penalties. One grows with the cube of the rate of misses for the
+problem's worst divergence. It levels off, so that a difference which no learner can see does not
+widen every interval; in the intricate families, a run whose interval includes 0 does not count. The
+other is for intervals that leave 0. It grows with the distance of a miss, and does not level off.
 """
 
 import argparse
 import ctypes
+import os
 import re
 import zlib
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -29,9 +33,11 @@ from problems import DIVERGENCES, Array
 
 TUNING = Path(__file__).parents[1] / "src/inference/tuning.def"
 FITTED = re.compile(r"^(FITTED\((\w+), +)([^,]+), +", re.MULTILINE)
-MISS_PENALTY = 3.6  # against the logarithm of the width; a rate of 15 % gets half of it
+MODEL_DOUBTFUL_KL = float(re.findall(r"model_doubtful_kl, +([^,]+)", TUNING.read_text())[0])
+MISS_PENALTY = 10  # against the logarithm of the width; a rate of 30 % gets half of it
+DISTANCE_PENALTY = 20  # on ln(1 + a miss's distance over the width)
 SOFTENING = np.array([0.05, 0.0125, 0.1])  # is added to the truth, for a relative error
-WEIGHT_OF_EQUAL = 4  # of a pair of equal distributions, in the error of the value
+WEIGHT_OF_EQUAL = 3  # of a pair of equal distributions, in the error of the value
 
 
 class Fits:
@@ -46,10 +52,13 @@ class Fits:
         self.options = options_for(divergence=DIVERGENCES, threads=1)
         path = library.with_name(f"figures-{zlib.crc32(library.read_bytes()):x}-{count}-{runs}.npz")
         if not path.exists():
-            found = zip(*(self.fit(number, runs) for number in range(count)), strict=True)
+            with ThreadPoolExecutor(os.cpu_count()) as pool:
+                found = zip(*pool.map(partial(self.fit, runs=runs), range(count)), strict=True)
             np.savez(path, *map(np.concatenate, found))
         self.figures, self.truths, self.problem = np.load(path).values()
         self.runs = np.bincount(self.problem)
+        is_intricate = [family in problems.INTRICATE for family in problems.FAMILIES]
+        self.is_intricate = np.take(is_intricate, self.problem[:, None], mode="wrap")
 
     def fit(self, number: int, runs: int) -> tuple[Array, Array, Array]:
         """Fewer runs for more rows."""
@@ -82,16 +91,19 @@ class Fits:
         return float(10 * self.by_problem(weights * errors).mean())
 
     def interval_loss(self, constants: Array) -> float:
-        """A miss counts smoothly, and an open interval not at all."""
-        _, low, high = self.intervals(constants)
-        is_closed = np.isfinite(high)
+        """A miss counts smoothly. An open interval does not count, nor a kl that models check."""
+        value, low, high = self.intervals(constants)
+        is_closed = np.isfinite(high) & (value <= MODEL_DOUBTFUL_KL)
         width = np.where(is_closed, high - low, 1) + 1e-9
         beyond = np.maximum(self.truths - high, np.where(low > 0, low - self.truths, -np.inf))
-        misses = special.expit(beyond / (0.025 * width)) * is_closed
+        counts = is_closed & ((low > 0) | ~self.is_intricate)
+        misses = special.expit(beyond / (0.025 * width)) * counts
+        distances = np.log1p(np.maximum(beyond, 0) / width) * is_closed * (low > 0)
         rate, runs = self.by_problem(misses), self.runs[:, None]
         square = np.maximum(rate**2 * runs - self.by_problem(misses**2), 0) / (runs - 1)  # unbiased
-        steep = (square / 0.15**2) ** 1.5
-        penalty = 2 * rate + MISS_PENALTY * steep / (1 + steep)
+        steep = (square.max(1, keepdims=True) / 0.3**2) ** 1.5
+        penalty = MISS_PENALTY * steep / (1 + steep)
+        penalty = penalty + DISTANCE_PENALTY * self.by_problem(distances)
         return float((np.log(self.by_problem(width * is_closed) + 1e-9) + penalty).mean())
 
 
@@ -111,7 +123,7 @@ def refit(loss: Callable[[Array], float], constants: Array, chosen: Array) -> No
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("library", type=Path)
-    parser.add_argument("--problems", type=int, default=600)
+    parser.add_argument("--problems", type=int, default=1200)
     parser.add_argument("--runs", type=int, default=30, help="at 100 rows")
     options = parser.parse_args()
     fits, text = Fits(options.library, options.problems, options.runs), TUNING.read_text()

@@ -42,13 +42,18 @@ static double fade(double nats)
     return 1 / (1 + exp(-FDIV_TUNED(value_fade_rate) * nats));
 }
 
+static double relative_variance(const fdiv_figures *at)
+{
+    return at->variance / (at->mean_kl + at->noise);
+}
+
 /* Noise in the ratio raises the plug-in sum of an f with a kink, and lowers the variational form by
  * about as much. For any f, it also hides half of its variance from the sum. */
 static double critic_value(const fdiv_divergence *divergence, const fdiv_figures *at)
 {
     double between = fdiv_square((sqrt(at->seen) + sqrt(at->variational)) / 2);
     double seen = isnan(divergence->curvature) ? fmin(between, at->seen) : at->seen;
-    return seen * (1 + fmin(at->variance / (at->mean_kl + at->noise), 1) / 2);
+    return seen * (1 + fmin(relative_variance(at), 1) / 2);
 }
 
 /* The moments fill in where the critic has little evidence. Theirs is the log likelihood ratio of a
@@ -73,16 +78,15 @@ static double unseen(const fdiv_figures *at, const fdiv_fitted *c)
     double u =
         excess + reach + sqrt(fmax(reach * (reach + 2 * excess + at->terms * at->noise / 2), 0));
     u = fmin(u, c->high_most_unseen * at->noise * (at->terms + 8));
-    return fmax(u * (1 + c->high_growth * fdiv_clamp(u, 0, 1)),
-                c->high_weak * at->t * at->t * at->most_noise);
+    return fmax(u, c->high_weak * at->t * at->t * at->most_noise);
 }
 
-/* A ratio with no simple form is never wholly learnt. */
+/* A learner that balances bias against variance misses a share of the divergence that grows with
+ * its variance. Where the rows show only a little of the difference, that is more than it has seen.
+ */
 static double missed(const fdiv_figures *at, const fdiv_fitted *c)
 {
-    double lasting = c->high_lasting * at->roughness * (at->features > 1);
-    double share = c->high_variance * at->variance / (at->mean_kl + at->noise) + lasting;
-    return at->t * fmin(share, 1) * at->seen;
+    return at->t * c->high_variance * relative_variance(at) * at->seen;
 }
 
 void fdiv_find_interval(const fdiv_divergence *divergence, const fdiv_figures *at,
@@ -92,8 +96,8 @@ void fdiv_find_interval(const fdiv_divergence *divergence, const fdiv_figures *a
     double sampling = fdiv_square(sqrt(at->seen) + c->high_error * at->t * at->error) - at->seen;
     double others = fdiv_square(sampling) + fdiv_square(unseen(at, c)) +
                     fdiv_square(missed(at, c)) + fdiv_square(c->high_past * at->t * at->past);
-    double tail =
-        at->tail * (c->high_tail + c->high_tail_error * at->t / sqrt(at->tail_rows + 0.5));
+    double tail = c->high_tail * at->tail +
+                  c->high_tail_error * at->t * sqrt(fmax(at->tail, 0) * at->most_noise);
     tail = beyond_chance(at, tail, c->high_tail_chance);
     double high = fmax(at->seen + sqrt(others + tail * tail), value);
 

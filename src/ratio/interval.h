@@ -31,7 +31,6 @@ typedef struct {
     double features;
     double mean_kl;      /* of both directions: the size of the difference that the critic sees */
     double variance;     /* of a fold's logit */
-    double roughness;    /* the share of the stack's weight on learners that are no polynomials */
     double moments;      /* the kl in the moments (ratio/moments.h) */
     double moments_seen; /* the most of that which the critic accounts for */
     double terms;        /* the number of moments, measured or not */

@@ -96,15 +96,6 @@ static double triangular_discrimination(const fdiv_ratio_fit *fit)
     return sum * (n + m) / 2;
 }
 
-static double roughness(const fdiv_stack *stack)
-{
-    double rough = 0;
-    for (size_t l = 0; l < FDIV_LEARNERS; l++)
-        if (fdiv_learners[l].tier > 0 || fdiv_learners[l].is_selective)
-            rough += stack->weights[l];
-    return rough / (fdiv_sum(stack->weights, FDIV_LEARNERS) + 1e-9);
-}
-
 /* The figures that all divergences share. */
 static void find_figures(fdiv_ratio_fit *fit)
 {
@@ -123,7 +114,6 @@ static void find_figures(fdiv_ratio_fit *fit)
                        .features = (double)fit->ensemble.features.layout.norms.first,
                        .mean_kl = mean_kl(fit),
                        .variance = fit->ensemble.variance,
-                       .roughness = roughness(&fit->ensemble.full.stack),
                        .moments = moments->terms > 0 ? moments->kl / fmax(inflation, 1) : seen,
                        .moments_seen = seen,
                        .terms = moments->terms + moments->unmeasured};

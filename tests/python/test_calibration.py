@@ -13,6 +13,7 @@ from level import assert_level, slow_rate
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "bench"))
 import problems
+import unseen_problems
 import zoo
 
 ROOT = Path(__file__).parents[2]
@@ -123,9 +124,44 @@ def test_heavy_tails_and_rare_counts_leave_a_small_upper_end(draw):
             assert result.interval[1] < 0.06
 
 
-@pytest.mark.parametrize("number", range(len(problems.FAMILIES)))
+def test_the_last_rows_of_a_lognormal_column_are_no_far_mode():
+    draws = (stats.lognorm(2).rvs((2, 2000, 3), random_state=seed) for seed in range(100))
+    assert np.quantile([fdiv.estimate(p, q, threads=1).interval[1] for p, q in draws], 0.95) < 0.03
+
+
+def test_one_stray_row_of_the_reference_hides_no_small_mode():
+    covered = 0
+    for seed in range(20):
+        p, q = np.random.default_rng(seed).normal(size=(2, 2000, 10))
+        p[:12, 0], q[0, 0] = 4 + p[:12, 0] / 4, 4.4
+        covered += fdiv.estimate(p, q, threads=1).interval[1] > 0.018  # the kl of such a mode
+    assert covered >= 13
+
+
+def test_narrow_modes_of_one_column_that_each_change_in_their_own_way():
+    pair = problems.details(np.random.default_rng(0), 1)(0.5)
+    p, q = problems.Problem("", pair, (1000, 1000), 1, seed=18).sample(0)
+    assert fdiv.estimate(p, q, "js").value == pytest.approx(pair.truth(20_000)[1], rel=0.3)
+    ratio = fdiv.density_ratio(p, q)
+    loaded = fdiv.DensityRatio.from_bytes(ratio.to_bytes())
+    assert (loaded.log_ratio(q) == ratio.log_ratio(q)).all()
+
+
+@slow_rate
+def test_curved_dependences_that_are_partly_learnt_are_covered():
+    pair = problems.dependences(np.random.default_rng(4), 6)(0.5)
+    results = estimates(pair, 700, "js", 100, 10)
+    truth = pair.truth(50_000)[1]
+    assert np.median([it.value for it in results]) < 0.85 * truth
+    assert sum(covers(it, truth) for it in results) >= 87
+
+
+FAMILIES = problems.FAMILIES + unseen_problems.FAMILIES
+
+
+@pytest.mark.parametrize("number", range(len(FAMILIES)))
 def test_a_random_problem_has_consistent_truths_that_the_bound_respects(number):
-    problem = problems.random_problem(number)
+    problem = problems.random_problem(number, families=FAMILIES)
     kl, js, tv = problem.pair.truth(20_000)
     assert tv**2 / 2 <= 1.05 * js <= 1.05 * np.log(2) * tv
     assert 2 * tv**2 <= 1.05 * kl
