@@ -120,7 +120,8 @@ static fdiv_status excess_variance(fdiv_job *job, const fdiv_scores *scores, int
 }
 
 /* Each end adds in squares the sampling error and the doubt about the region. The lower one also
- * allows for the js that the learners may have missed: a share outside adds ln 2 / 2 of itself. */
+ * allows for the js that the learners may have missed: where a share c is covered, a further share
+ * outside adds at least ln(1 + 1 / c) / 2 of itself. */
 static fdiv_status estimate_covered(fdiv_job *job, const roc_hull *hull, int side,
                                     fdiv_interval_estimate js, double confidence,
                                     fdiv_interval_estimate *covered)
@@ -132,7 +133,7 @@ static fdiv_status estimate_covered(fdiv_job *job, const roc_hull *hull, int sid
     double sampling = t * sqrt(variance.variance), value = fmax(1 - outside.excess, 0);
     double fewer = outside.excess - outside_region(hull, side, t).excess;
     double more = outside_region(hull, side, -t).excess - outside.excess;
-    double missed = fmax(js.high - js.value, 0) / (M_LN2 / 2);
+    double missed = fmax(js.high - js.value, 0) / (log1p(1 / value) / 2);
     *covered =
         (fdiv_interval_estimate){.value = value,
                                  .low = fmax(value - hypot(fmax(sampling, missed), more), 0),
