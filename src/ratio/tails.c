@@ -83,8 +83,8 @@ static double bent_excess(const fitted_tail *tail, double x)
     return tail->power < 1 ? tail->span * expm1(tail->power * log1p(excess / tail->span)) : excess;
 }
 
-/* The power is a ratio of mean logarithms (Girard, 2004), and the slope gives the last rows a
- * normal tail's mean excess. */
+/* The power is a Hill-type estimate: ln(1 + a normal tail's mean excess / start) over the last
+ * rows' mean of ln(1 + e / span). The slope then gives those rows that mean excess. */
 static fitted_tail fit_tail(const upper_end *end, const upper_end *opposite)
 {
     size_t kept = end->kept;
