@@ -1,5 +1,7 @@
 #include "ratio/reach.h"
 
+#include "base/parallel.h"
+
 double fdiv_rows_past(const fdiv_score_counts *counts, int side, double others)
 {
     double rows = 0;
@@ -62,16 +64,31 @@ static fdiv_status judge(fdiv_job *job, const fdiv_scores *scores, double design
     return FDIV_OK;
 }
 
+typedef struct {
+    const fdiv_scores *scores;
+    double design_effect, largest_design_effect;
+    fdiv_reach *reach;
+} measuring;
+
+static fdiv_status measure_side(fdiv_job *job, void *context, size_t side)
+{
+    const measuring *at = context;
+    const fdiv_scores *scores = at->scores;
+    fdiv_reach *reach = &at->reach[side];
+    if (!reach->is_apart)
+        FDIV_TRY(fdiv_tail_of_columns(job, scores->subfolds.pair, scores->of_row, (int)side,
+                                      &reach->tail));
+    return judge(job, scores, at->design_effect, at->largest_design_effect, (int)side, reach);
+}
+
 fdiv_status fdiv_measure_reach(fdiv_job *job, const fdiv_scores *scores, double design_effect,
                                double largest_design_effect, bool is_separated,
                                fdiv_reach reach[FDIV_SIDES])
 {
-    for (int side = 0; side < FDIV_SIDES; side++) {
-        reach[side] = (fdiv_reach){.is_apart = is_separated};
-        if (!is_separated)
-            FDIV_TRY(fdiv_tail_of_columns(job, scores->subfolds.pair, scores->of_row, side,
-                                          &reach[side].tail));
-        FDIV_TRY(judge(job, scores, design_effect, largest_design_effect, side, &reach[side]));
-    }
-    return FDIV_OK;
+    const fdiv_pair *pair = scores->subfolds.pair;
+    size_t cells = (pair->side[FDIV_P].rows + pair->side[FDIV_Q].rows) * pair->width;
+    reach[FDIV_P] = reach[FDIV_Q] = (fdiv_reach){.is_apart = is_separated};
+    return fdiv_parallel(job, fdiv_workers(job, FDIV_SIDES, 4 * (double)cells), FDIV_SIDES,
+                         measure_side,
+                         &(measuring){scores, design_effect, largest_design_effect, reach});
 }
