@@ -137,6 +137,17 @@ void fdiv_move_away(pthread_t thread)
         pthread_setaffinity_np(thread, sizeof allowed, &allowed);
 }
 
+#ifdef __GLIBC__
+/* glibc hands freed pages back to the system beyond twice the largest block that it has seen freed
+ * (mallopt(3)), and faulting them in again doubles a small job's time. This raises that limit, as
+ * the program's own first large block would, and overrides no setting of the program's. */
+__attribute__((constructor)) static void keep_freed_pages(void)
+{
+    void *volatile block = malloc(4 << 20);
+    free(block);
+}
+#endif
+
 /* The request covers all of the memory's pages, or realloc could not move them. */
 void fdiv_ask_for_huge_pages(char *memory, size_t bytes)
 {
