@@ -273,7 +273,7 @@ def dependences(rng: Rng, columns: int) -> Path:
     return pair
 
 
-def details(rng: Rng, columns: int) -> Path:
+def small_clusters(rng: Rng, columns: int) -> Path:
     """Separate clusters of fixed weights, each of which moves and stretches in its own way."""
     count, width = rng.integers(3, 13), min(columns, rng.integers(2, 5))
     centres = rng.normal(0, 4 * count ** (1 / width), (count, width))
@@ -365,7 +365,7 @@ def tables(rng: Rng, columns: int) -> Path:
     return pair
 
 
-INTRICATE = [sources, warps, dependences, details]  # too few rows can hide any kl of these
+INTRICATE = [sources, warps, dependences, small_clusters]  # few rows can hide a large kl of these
 FAMILIES = [means, labels, gammas, clusters, *INTRICATE]
 FAMILIES += [modes] * 3 + [tables] * 3 + [covariances] * 4
 

@@ -49,7 +49,7 @@ def main() -> None:
         found.append(np.array([measure(problem, options.list) for problem in drawn]))
         show(strength, found[-1])
     differing = np.concatenate(found[1:])
-    show("above 0, and the interval leaves 0", differing[differing[:, -1] == 1])
+    show("above 0, and the interval excludes 0", differing[differing[:, -1] == 1])
     show("above 0, and it does not", differing[differing[:, -1] == 0])
 
 

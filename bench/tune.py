@@ -9,7 +9,7 @@ The constants named value_* minimise the mean relative error. The others minimis
 each problem's mean width, plus two penalties. One grows with the cube of the rate of misses for the
 problem's worst divergence. It levels off, so that a difference which no learner can see does not
 widen every interval; in the intricate families, a run whose interval includes 0 does not count. The
-other is for intervals that leave 0. It grows with the distance of a miss, and does not level off.
+other is for intervals that exclude 0. It grows with a miss's distance, and does not level off.
 """
 
 import argparse

@@ -139,7 +139,7 @@ def test_one_stray_row_of_the_reference_hides_no_small_mode():
 
 
 def test_narrow_modes_of_one_column_that_each_change_in_their_own_way():
-    pair = problems.details(np.random.default_rng(0), 1)(0.5)
+    pair = problems.small_clusters(np.random.default_rng(0), 1)(0.5)
     p, q = problems.Problem("", pair, (1000, 1000), 1, seed=18).sample(0)
     assert fdiv.estimate(p, q, "js").value == pytest.approx(pair.truth(20_000)[1], rel=0.3)
     ratio = fdiv.density_ratio(p, q)
