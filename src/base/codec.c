@@ -148,32 +148,33 @@ fdiv_status fdiv_codec_store(fdiv_job *job, const char *magic, uint32_t version,
                              void (*write)(fdiv_codec *codec, const void *object),
                              const void *object, char **bytes, size_t *size)
 {
-    fdiv_codec measure = {.job = job, .name = "original"};
+    fdiv_codec measure = {.job = job, .version = version, .name = "original"};
     write(&measure, object);
     FDIV_TRY(measure.status);
     *size = FDIV_MAGIC_SIZE + sizeof version + measure.at + checksum_size;
     if (!(*bytes = malloc(*size)))
         return FDIV_FAIL(job->error, FDIV_NO_MEMORY, "out of memory while storing a file");
-    fdiv_codec codec = {job, .out = memcpy(*bytes, magic, FDIV_MAGIC_SIZE), .at = FDIV_MAGIC_SIZE};
+    fdiv_codec codec = {job, .out = memcpy(*bytes, magic, FDIV_MAGIC_SIZE), .at = FDIV_MAGIC_SIZE,
+                        .version = version};
     FDIV_CODE(&codec, version);
     write(&codec, object);
     FDIV_CODE(&codec, (uint32_t){fdiv_crc32(codec.out, codec.at)});
     return FDIV_OK;
 }
 
-fdiv_status fdiv_codec_open(fdiv_codec *codec, const char *magic, size_t newest, size_t *version)
+fdiv_status fdiv_codec_open(fdiv_codec *codec, const char *magic, size_t newest)
 {
     if (codec->size < FDIV_MAGIC_SIZE || memcmp(codec->in, magic, FDIV_MAGIC_SIZE) != 0)
         return FDIV_FAIL(codec->job->error, FDIV_BAD_INPUT,
                          "it is not a %s, or its start is damaged", codec->name);
-    size_t checksum = *version = 0;
+    size_t checksum = 0;
     codec->at = FDIV_MAGIC_SIZE;
-    fdiv_code_size(codec, version, 1, UINT32_MAX, "its version is 0");
-    if (*version > newest)
+    fdiv_code_size(codec, &codec->version, 1, UINT32_MAX, "its version is 0");
+    if (codec->version > newest)
         return FDIV_FAIL(codec->job->error, FDIV_BAD_INPUT,
                          "the %s has format version %zu, and this fdiv reads up to version "
                          "%zu: upgrade fdiv",
-                         codec->name, *version, newest);
+                         codec->name, codec->version, newest);
     if (!fdiv_codec_require(codec, codec->size >= codec->at + checksum_size, "it ends too soon"))
         return codec->status;
     fdiv_codec end = *codec;

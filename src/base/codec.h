@@ -10,6 +10,7 @@ typedef struct {
     const unsigned char *in; /* NULL when writing */
     unsigned char *out;      /* NULL when reading, or only measuring */
     size_t at, size;
+    size_t version; /* of the file */
     fdiv_status status;
     const char *name; /* of what is read, for messages: "profile" */
 } fdiv_codec;
@@ -55,7 +56,7 @@ fdiv_status fdiv_codec_store(fdiv_job *job, const char *magic, uint32_t version,
                              const void *object, char **bytes, size_t *size);
 
 /* Checks a file, and leaves the codec with only its fields to read. */
-fdiv_status fdiv_codec_open(fdiv_codec *codec, const char *magic, size_t newest, size_t *version);
+fdiv_status fdiv_codec_open(fdiv_codec *codec, const char *magic, size_t newest);
 
 uint32_t fdiv_crc32(const unsigned char *bytes, size_t size);
 

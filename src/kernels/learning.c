@@ -101,6 +101,23 @@ static void add_multiple(float *out, float factor, const float *a, size_t count)
         vstore(out + i, vload(out + i) + factor * vload(a + i));
 }
 
+static void expand(const fdiv_polynomials *polynomials, size_t degrees, const float *x,
+                   size_t count, float *out, size_t pitch)
+{
+    const fdiv_polynomials own = *polynomials; /* a copy, which no store can alias */
+    for (size_t i = 0; i < count; i += LANES) {
+        vfloat t = vload(x + i), last = vsplat(1), before = {0};
+        t /= vsqrt(1 + t * t / 2);
+        for (size_t k = 0; k < degrees; k++) {
+            fdiv_recurrence step = own.steps[k];
+            vfloat next = (step.slope * t + step.shift) * last - step.back * before;
+            before = last;
+            last = vclamp(next, -FDIV_POLYNOMIAL_LIMIT, FDIV_POLYNOMIAL_LIMIT);
+            vstore(out + k * pitch + i, last);
+        }
+    }
+}
+
 /* The dot products of `height` weighted features with four others, which share their loads. */
 VECTOR_INLINE void add_dots(const float (*left)[STRETCH], int height, const float *const right[4],
                             size_t count, vquad *sums)
@@ -325,6 +342,6 @@ static void power_spectra(float *series, size_t points)
 }
 
 const fdiv_learning_kernels FDIV_KERNELS(learning) = {
-    refresh,      measure_term, step_term,     sum_above,      dot,          add_product,
-    add_multiple, add_moments,  distances,     log_student,    softmax,      add_sparse,
-    activate,     read_out,     backpropagate, soft_threshold, power_spectra};
+    refresh,  measure_term,  step_term,      sum_above,    dot,     add_product, add_multiple,
+    expand,   add_moments,   distances,      log_student,  softmax, add_sparse,  activate,
+    read_out, backpropagate, soft_threshold, power_spectra};

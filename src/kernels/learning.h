@@ -53,6 +53,21 @@ typedef struct {
     float slope, first, second;
 } fdiv_term_sums;
 
+/* Polynomials of t = x / sqrt(1 + x^2 / 2), which stays bounded in the tails. From p_0 = 1,
+ *
+ *     p_(k+1) = (slope t + shift) p_k - back p_(k-1),
+ *
+ * held within the limit. */
+enum { FDIV_DEGREES = 8, FDIV_POLYNOMIAL_LIMIT = 6 };
+
+typedef struct {
+    float slope, shift, back;
+} fdiv_recurrence;
+
+typedef struct {
+    fdiv_recurrence steps[FDIV_DEGREES];
+} fdiv_polynomials;
+
 /* A Student density's logarithm: constant - power ln(1 + distance / freedom), with
  * `freedom` its degrees of freedom. */
 typedef struct {
@@ -92,6 +107,10 @@ typedef struct {
     void (*add_product)(float *out, float factor, const float *a, const float *b, size_t count);
     /* out += factor a */
     void (*add_multiple)(float *out, float factor, const float *a, size_t count);
+
+    /* Writes p_1 to p_degrees at x, as features that are `pitch` apart. */
+    void (*expand)(const fdiv_polynomials *polynomials, size_t degrees, const float *x,
+                   size_t count, float *out, size_t pitch);
 
     /* With a feature of ones after the tile's, adds the weighted sum of x_i x_j to
      * sums[i * (width + 1) + j], for j <= i. */

@@ -265,8 +265,7 @@ fdiv_status fdiv_state_encode(fdiv_job *job, const fdiv_monitor_state *state, ch
 
 static fdiv_status read_state(fdiv_codec *codec, fdiv_monitor_state *state)
 {
-    size_t version = 0;
-    FDIV_TRY(fdiv_codec_open(codec, FDIV_MONITOR_MAGIC, newest_version, &version));
+    FDIV_TRY(fdiv_codec_open(codec, FDIV_MONITOR_MAGIC, newest_version));
     code_reference(codec, state);
     FDIV_TRY(codec->status);
     fdiv_options_init(&state->options);

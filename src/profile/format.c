@@ -285,19 +285,18 @@ fdiv_status fdiv_profile_decode(fdiv_job *job, const char *bytes, size_t size,
 {
     fdiv_codec codec = {job, (const unsigned char *)bytes, .size = size, .name = "profile"};
     uint64_t frame_size = 0;
-    size_t stored_version = 0;
-    FDIV_TRY(fdiv_codec_open(&codec, FDIV_PROFILE_MAGIC, version, &stored_version));
+    FDIV_TRY(fdiv_codec_open(&codec, FDIV_PROFILE_MAGIC, version));
     FDIV_CODE(&codec, frame_size);
     if (!fdiv_codec_require(&codec, frame_size <= codec.size - codec.at, "it ends too soon"))
         return codec.status;
     FDIV_TRY(fdiv_frame_open(job, bytes + codec.at, frame_size, &profile->frame));
     codec.at += frame_size;
     FDIV_TRY(fdiv_counts_new(job, profile->frame, &profile->counts));
-    profile->counts.is_version_1 = stored_version == 1;
+    profile->counts.is_version_1 = codec.version == 1;
     code_counts(&codec, profile->frame, &profile->counts);
     fdiv_codec_require(&codec, codec.at == codec.size, "it has bytes to spare");
     const fdiv_schema *schema = &profile->frame->schema;
-    for (size_t j = 0; codec.status == FDIV_OK && stored_version == 1 && j < schema->width; j++)
+    for (size_t j = 0; codec.status == FDIV_OK && codec.version == 1 && j < schema->width; j++)
         FDIV_TRY(abbreviate_unseen(job, schema->label_key, &profile->counts.labels[j]));
     return codec.status;
 }

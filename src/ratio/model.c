@@ -34,7 +34,7 @@ fdiv_status fdiv_ratio_model_of(fdiv_job *job, const fdiv_pair *pair, const fdiv
 
 /* ---- The stored form ----------------------------------------------------------------------- */
 
-enum { newest_version = 2 };
+enum { newest_version = 3 };
 
 static const double largest = 1e30; /* of a number that need only be finite in float arithmetic */
 
@@ -79,8 +79,7 @@ static void code_derived(fdiv_codec *codec, const fdiv_schema *schema, fdiv_deri
         fdiv_code_normal_scores(codec, &derived->scores);
 }
 
-static void code_features(fdiv_codec *codec, size_t version, const fdiv_schema *schema,
-                          fdiv_features *features)
+static void code_features(fdiv_codec *codec, const fdiv_schema *schema, fdiv_features *features)
 {
     fdiv_feature_map *map = &features->map;
     fdiv_layout *layout = &features->layout;
@@ -96,7 +95,7 @@ static void code_features(fdiv_codec *codec, size_t version, const fdiv_schema *
     }
     fdiv_code_size(codec, &layout->principal.count, 0, FDIV_MOST_PRINCIPAL,
                    "the number of principal components");
-    if (version > 1)
+    if (codec->version > 1)
         fdiv_code_size(codec, &layout->derived.count, 0, FDIV_MOST_DERIVED,
                        "the number of derived features");
     for (size_t k = 0; k < layout->derived.count; k++)
@@ -154,7 +153,7 @@ static fdiv_status code_stack(fdiv_codec *codec, const fdiv_layout *layout, fdiv
 }
 
 /* When writing, `model` is a copy, whose own fields may be set. */
-static fdiv_status code_model(fdiv_codec *codec, size_t version, fdiv_ratio_model *model)
+static fdiv_status code_model(fdiv_codec *codec, fdiv_ratio_model *model)
 {
     fdiv_schema *schema = &model->schema;
     fdiv_code_schema(codec, schema, FDIV_MOST_COLUMNS);
@@ -171,7 +170,7 @@ static fdiv_status code_model(fdiv_codec *codec, size_t version, fdiv_ratio_mode
         fdiv_code_within(codec, &model->calibration.limits[side], 0, 700,
                          "the limit on log ratios");
     FDIV_TRY(codec->status);
-    code_features(codec, version, schema, &model->ensemble.features);
+    code_features(codec, schema, &model->ensemble.features);
     FDIV_TRY(codec->status);
     return code_stack(codec, &model->ensemble.features.layout, &model->ensemble.full);
 }
@@ -179,7 +178,7 @@ static fdiv_status code_model(fdiv_codec *codec, size_t version, fdiv_ratio_mode
 static void write_model(fdiv_codec *codec, const void *object)
 {
     fdiv_ratio_model copy = *(const fdiv_ratio_model *)object;
-    (void)code_model(codec, newest_version, &copy);
+    (void)code_model(codec, &copy);
 }
 
 fdiv_status fdiv_ratio_model_encode(fdiv_job *job, const fdiv_ratio_model *model, char **bytes,
@@ -191,10 +190,9 @@ fdiv_status fdiv_ratio_model_encode(fdiv_job *job, const fdiv_ratio_model *model
 fdiv_status fdiv_ratio_model_decode(fdiv_job *job, const char *bytes, size_t size,
                                     fdiv_ratio_model *model)
 {
-    size_t version = 0;
     fdiv_codec codec = {job, (const unsigned char *)bytes, .size = size, .name = "density ratio"};
-    FDIV_TRY(fdiv_codec_open(&codec, FDIV_RATIO_MAGIC, newest_version, &version));
-    FDIV_TRY(code_model(&codec, version, model));
+    FDIV_TRY(fdiv_codec_open(&codec, FDIV_RATIO_MAGIC, newest_version));
+    FDIV_TRY(code_model(&codec, model));
     fdiv_codec_require(&codec, codec.at == codec.size, "it has bytes to spare");
     return codec.status;
 }

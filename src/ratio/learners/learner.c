@@ -6,7 +6,8 @@ const fdiv_learner fdiv_learners[] = {
     {"curves", &fdiv_sparse_model, 0, .patience = 1, .is_selective = true},
     {"tables", &fdiv_whole_tables_model, 0, .patience = 1, .is_selective = true},
     {"additive", &fdiv_additive_model, 1, .patience = 1, .uses_offset = true},
-    {"sources", &fdiv_sources_model, 1, .patience = 1, .is_flexible = true, .uses_offset = true},
+    {"sources", &fdiv_sources_model, 1, .patience = 1, .is_flexible = true},
+    {"surfaces", &fdiv_surfaces_model, 1, .patience = 1, .is_flexible = true},
     {"network", &fdiv_network_model, 2, .patience = 3, .is_flexible = true, .uses_offset = true},
     {"fresh network", &fdiv_network_model, 2, .patience = 3, .is_flexible = true,
      .needs_rows = true},
@@ -18,25 +19,58 @@ const fdiv_learner fdiv_learners[] = {
 };
 _Static_assert(FDIV_COUNT(fdiv_learners) == FDIV_LEARNERS, "FDIV_LEARNERS sizes every stack");
 
-fdiv_status fdiv_gather_side(fdiv_job *job, const fdiv_fold *fold, fdiv_span features, int side,
-                             size_t most, fdiv_side_rows *gathered)
+static size_t pick_rows(const fdiv_fold *fold, int side, size_t most, uint32_t *picks)
 {
-    fdiv_tile rows = fdiv_tile_span(fold->rows, features);
-    uint32_t *picks = FDIV_NEW(job, uint32_t, fdiv_min(rows.count, most));
     float sign = side == FDIV_P ? 1 : -1;
     size_t count = 0;
-    for (uint32_t i = 0; i < rows.count && count < most; i++) {
+    for (uint32_t i = 0; i < fold->rows.count && count < most; i++) {
         picks[count] = i;
         count += sign * fold->fit.side[i] > 0;
     }
-    FDIV_TRY(fdiv_latent_new(job, rows.width, count, &gathered->rows));
+    return count;
+}
+
+static fdiv_status copy_rows(fdiv_job *job, fdiv_tile rows, const uint32_t *picks, size_t count,
+                             fdiv_latent *copy)
+{
+    FDIV_TRY(fdiv_latent_new(job, rows.width, count, copy));
+    for (size_t j = 0; j < rows.width; j++)
+        for (size_t i = 0; i < count; i++)
+            fdiv_latent_column(*copy, j)[i] = fdiv_feature(rows, j)[picks[i]];
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_gather_side(fdiv_job *job, const fdiv_fold *fold, fdiv_span features, int side,
+                             size_t most, fdiv_side_rows *gathered)
+{
+    uint32_t *picks = FDIV_NEW(job, uint32_t, fdiv_min(fold->rows.count, most));
+    size_t count = pick_rows(fold, side, most, picks);
+    FDIV_TRY(copy_rows(job, fdiv_tile_span(fold->rows, features), picks, count, &gathered->rows));
     gathered->weights = FDIV_NEW(job, float, gathered->rows.count);
     gathered->total = 0;
     for (size_t i = 0; i < count; i++)
-        gathered->total += gathered->weights[i] = sign * fold->fit.side[picks[i]];
-    for (size_t j = 0; j < rows.width; j++)
-        for (size_t i = 0; i < count; i++)
-            fdiv_latent_column(gathered->rows, j)[i] = fdiv_feature(rows, j)[picks[i]];
+        gathered->total += gathered->weights[i] = fabsf(fold->fit.side[picks[i]]);
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_gather_sides(fdiv_job *job, const fdiv_fold *fold, fdiv_span features, size_t most,
+                              fdiv_latent *gathered, fdiv_logistic *fit)
+{
+    uint32_t *picks = FDIV_NEW(job, uint32_t, fdiv_min(fold->rows.count + 1, 2 * most));
+    size_t count = pick_rows(fold, FDIV_P, most, picks);
+    count += pick_rows(fold, FDIV_Q, most, picks + count);
+    FDIV_TRY(copy_rows(job, fdiv_tile_span(fold->rows, features), picks, count, gathered));
+    size_t padded = gathered->count;
+    float *side = FDIV_NEW(job, float, 4 * padded);
+    *fit = (fdiv_logistic){padded, side, side + padded, side + 2 * padded, side + 3 * padded};
+    double totals[FDIV_SIDES] = {0};
+    for (size_t i = 0; i < count; i++) {
+        side[i] = fold->fit.side[picks[i]];
+        totals[side[i] < 0] += fabsf(side[i]);
+    }
+    float prior = (float)log(totals[FDIV_P] / totals[FDIV_Q]);
+    for (size_t i = 0; i < count; i++)
+        fit->logits[i] = prior;
     return FDIV_OK;
 }
 

@@ -34,6 +34,10 @@ typedef struct {
 fdiv_status fdiv_gather_side(fdiv_job *job, const fdiv_fold *fold, fdiv_span features, int side,
                              size_t most, fdiv_side_rows *gathered);
 
+/* The same for both sides, P's rows first, with a logistic fit that starts at the share of P. */
+fdiv_status fdiv_gather_sides(fdiv_job *job, const fdiv_fold *fold, fdiv_span features, size_t most,
+                              fdiv_latent *gathered, fdiv_logistic *fit);
+
 typedef struct {
     size_t rounds; /* 0 for a model that is only read from older files */
     size_t state_size;
@@ -53,7 +57,8 @@ typedef struct {
 
 extern const fdiv_model_type fdiv_gaussian_model, fdiv_quadratic_model, fdiv_additive_model,
     fdiv_network_model, fdiv_mixture_model, fdiv_raw_mixture_model, fdiv_sparse_model,
-    fdiv_whole_tables_model, fdiv_slow_tables_model, fdiv_sources_model, fdiv_stored_trees_model;
+    fdiv_whole_tables_model, fdiv_slow_tables_model, fdiv_sources_model, fdiv_surfaces_model,
+    fdiv_stored_trees_model;
 
 typedef struct {
     const char *name; /* shown in results and stored files, and the key of its random streams */
@@ -66,7 +71,7 @@ typedef struct {
     bool needs_rows;   /* it gains far more from all rows than the pilot shows */
 } fdiv_learner;
 
-enum { FDIV_LEARNERS = 12 };
+enum { FDIV_LEARNERS = 13 };
 extern const fdiv_learner fdiv_learners[]; /* in the order in which they learn */
 
 /* Empirical Bayes with a scale mixture of normals: each of many effects has the prior

@@ -2,15 +2,12 @@
  * Each step takes a coefficient to its empirical Bayes posterior mean: the Newton estimate times
  * sum_s P(s | z) v_s / (1 + v_s), for its z-score z. Each kind of term has a prior of its own, so
  * no penalty needs choosing. */
-#include "ratio/learners/learner.h"
+#include "ratio/learners/terms.h"
 
 #include <stdlib.h>
 
 enum { most_paired = 56, most_screened = 1024, most_found = 128 };
 enum { LINEAR, SQUARE, PRODUCT, KINDS };
-
-/* The prior's variances, as multiples of a coefficient's sampling variance. */
-static const double variances[FDIV_PRIOR_VARIANCES] = {0, 1, 3, 10, 40, 200, 2000, 5e4};
 
 typedef struct {
     uint32_t a, b;
@@ -31,10 +28,9 @@ typedef struct {
 
 typedef struct {
     fdiv_mixture_prior priors[KINDS];
-    float *ones;
+    fdiv_descent descent;
     float *z_scores; /* of each term, when it was last measured */
     candidate *candidates;
-    double total_weight;
 } progress;
 
 static size_t most_terms(const fdiv_layout *layout)
@@ -59,11 +55,10 @@ static fdiv_status start(fdiv_job *job, fdiv_fold *fold)
     const fdiv_layout *layout = fold->layout;
     progress *at = fold->state;
     quadratic *model = fold->model;
-    at->ones = FDIV_NEW(job, float, fold->rows.count);
+    FDIV_TRY(fdiv_descent_start(job, fold->fit, &model->constant, FDIV_TUNED(quadratic_ridge),
+                                &at->descent));
     at->z_scores = FDIV_NEW(job, float, most_terms(layout));
     at->candidates = FDIV_NEW(job, candidate, layout->inputs);
-    for (size_t i = 0; i < fold->rows.count; i++)
-        at->ones[i] = 1;
     for (uint32_t f = 0; f < layout->inputs; f++)
         model->terms[model->count++] = (term){f, f, 0, LINEAR};
     for (uint32_t f = 0; f < layout->inputs; f++)
@@ -128,63 +123,30 @@ static fdiv_status find_products(fdiv_job *job, const fdiv_fold *fold)
 /* The posterior mean of an effect with this z-score, as a share of its estimate. */
 static double shrinkage(fdiv_mixture_prior *prior, double z)
 {
-    return fdiv_prior_shrinkage(prior, variances, z, 1);
+    return fdiv_prior_shrinkage(prior, fdiv_term_variances, z, 1);
 }
 
-/* Also moves the constant to its best value. */
-static void refresh(const fdiv_learning_kernels *kernels, const fdiv_fold *fold)
+static void improve_term(const fdiv_fold *fold, progress *at, size_t t)
 {
-    progress *at = fold->state;
-    quadratic *model = fold->model;
-    kernels->refresh(&fold->fit);
-    fdiv_term_sums sums = kernels->measure_term(&fold->fit, at->ones, at->ones);
-    float step = (float)fdiv_clamp(sums.slope / (sums.first + 0.1), -1, 1);
-    kernels->step_term(&fold->fit, at->ones, at->ones, 0, step);
-    model->constant += step;
-    at->total_weight = sums.first + 1e-9;
-}
-
-/* Gives the mean square of the change in the logits. */
-static double improve_term(const fdiv_learning_kernels *kernels, const fdiv_fold *fold,
-                           progress *at, size_t t)
-{
-    const double ridge = FDIV_TUNED(quadratic_ridge), least_z = FDIV_TUNED(quadratic_least_z);
-    quadratic *model = fold->model;
-    term *it = &model->terms[t];
-    const float *a = fdiv_feature(fold->rows, it->a);
-    const float *b = it->kind == LINEAR ? at->ones : fdiv_feature(fold->rows, it->b);
-    fdiv_term_sums sums = kernels->measure_term(&fold->fit, a, b);
-    double mean = sums.first / at->total_weight;
-    double precision = fmax(sums.second - mean * sums.first, 1e-3 * sums.second);
-    double best = (precision * it->coefficient + sums.slope) / (precision + ridge);
-    double z = best * sqrt(precision), share = shrinkage(&at->priors[it->kind], z);
-    at->z_scores[t] = (float)z;
-    double target = fabs(share * z) < least_z ? 0 : share * best;
-    float step = (float)fdiv_clamp(target - it->coefficient, -1, 1);
-    if (step == 0)
-        return 0;
-    kernels->step_term(&fold->fit, a, b, (float)mean, step);
-    it->coefficient += step;
-    model->constant -= step * (float)mean;
-    return step * step * precision / at->total_weight;
+    term *it = &((quadratic *)fold->model)->terms[t];
+    const float *b = it->kind == LINEAR ? at->descent.ones : fdiv_feature(fold->rows, it->b);
+    fdiv_term measured =
+        fdiv_term_measure(&at->descent, fdiv_feature(fold->rows, it->a), b, &it->coefficient);
+    at->z_scores[t] = (float)measured.z;
+    fdiv_term_step(&at->descent, &measured, shrinkage(&at->priors[it->kind], measured.z),
+                   FDIV_TUNED(quadratic_least_z));
 }
 
 /* Terms at 0 are measured only in a full sweep, but always count towards the prior. */
 static fdiv_status sweep(fdiv_job *job, const fdiv_fold *fold, progress *at, bool full)
 {
-    const double most_drift = 0.1;
-    const fdiv_learning_kernels *kernels = fdiv_learning_kernels_for(job->isa);
     quadratic *model = fold->model;
     for (int kind = 0; kind < KINDS; kind++)
         fdiv_prior_update(&at->priors[kind]);
-    double drift = INFINITY;
+    fdiv_descent_refresh(&at->descent);
     for (size_t t = 0; t < model->count; t++) {
-        if (drift > most_drift) {
-            refresh(kernels, fold);
-            drift = 0;
-        }
         if (full || model->terms[t].coefficient != 0)
-            drift += improve_term(kernels, fold, at, t);
+            improve_term(fold, at, t);
         else
             (void)shrinkage(&at->priors[model->terms[t].kind], at->z_scores[t]);
         if (t % 64 == 0)

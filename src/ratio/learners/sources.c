@@ -1,14 +1,16 @@
 /* Projection pursuit: an additive model of a few independent components. A difference of shape
  * along a direction that no column, mean or covariance marks is all but hidden from the other
- * learners, and FastICA on one side's rows finds it. */
+ * learners, and FastICA on one side's rows finds it. One more input sums the components' contrasts,
+ * which shows a change of shape that is too weak in each. */
 #include "features/unmixing.h"
 #include "ratio/learners/learner.h"
 
 enum { most_numbers = 64, most_sources = 12, most_rows = 2048, iterations = 12 };
 
-/* An additive model of the sources follows this. */
+/* An additive model follows this: of the sources, and then of their total contrast. */
 typedef struct {
     size_t count;
+    float signs[most_sources]; /* of P's contrast less Q's */
     float centres[most_sources];
     float axes[most_sources][most_numbers]; /* source k is axes[k] . numbers - centres[k] */
 } sources;
@@ -27,7 +29,7 @@ static fdiv_layout layout_of(size_t count, fdiv_isa isa)
 
 static size_t model_size(const fdiv_layout *layout)
 {
-    fdiv_layout widest = layout_of(most_sources, layout->isa);
+    fdiv_layout widest = layout_of(most_sources + 1, layout->isa);
     bool suits = layout->numbers.count > 1 && layout->numbers.count <= most_numbers;
     return suits ? sizeof(sources) + fdiv_additive_model.model_size(&widest) : 0;
 }
@@ -35,14 +37,20 @@ static size_t model_size(const fdiv_layout *layout)
 static fdiv_status start(fdiv_job *job, fdiv_fold *fold)
 {
     progress *at = fold->state;
-    at->layout = layout_of(most_sources, job->isa);
-    at->projected = FDIV_ALLOCATE(job, fold->rows.count, sizeof(float[most_sources]));
+    at->layout = layout_of(most_sources + 1, job->isa);
+    at->projected = FDIV_ALLOCATE(job, fold->rows.count, sizeof(float[most_sources + 1]));
     at->additive = (fdiv_fold){.layout = &at->layout,
                                .rows = {at->projected, fold->rows.count, 0, fold->rows.count},
                                .fit = fold->fit,
                                .model = (sources *)fold->model + 1,
                                .state = FDIV_ALLOCATE(job, 1, fdiv_additive_model.state_size)};
     return fdiv_additive_model.start(job, &at->additive);
+}
+
+static void limit_scores(float *x, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        x[i] = (float)fdiv_clamp(x[i], -FDIV_SCORE_LIMIT, FDIV_SCORE_LIMIT);
 }
 
 static void project(fdiv_isa isa, const float *axis, float centre, fdiv_tile numbers, float *out)
@@ -52,8 +60,25 @@ static void project(fdiv_isa isa, const float *axis, float centre, fdiv_tile num
     for (size_t j = 0; j < numbers.width; j++)
         fdiv_learning_kernels_for(isa)->add_multiple(out, axis[j], fdiv_feature(numbers, j),
                                                      numbers.count);
-    for (size_t i = 0; i < numbers.count; i++)
-        out[i] = (float)fdiv_clamp(out[i], -FDIV_SCORE_LIMIT, FDIV_SCORE_LIMIT);
+    limit_scores(out, numbers.count);
+}
+
+/* The inputs of the additive model, `numbers.count` apart. Each source s adds sqrt(1 + s^2) to the
+ * total contrast, less the part that its regression on s^2 explains in normal rows. */
+static void find_inputs(fdiv_isa isa, const sources *model, fdiv_tile numbers, float *out)
+{
+    const float intercept = 1.072F, slope = 0.282F;
+    const float scale =
+        (float)FDIV_TUNED(sources_total_scale) / sqrtf((float)fdiv_max(model->count, 1));
+    size_t count = numbers.count;
+    float *total = memset(out + model->count * count, 0, count * sizeof *out);
+    for (size_t k = 0; k < model->count; k++, out += count) {
+        const float factor = scale * model->signs[k];
+        project(isa, model->axes[k], model->centres[k], numbers, out);
+        for (size_t i = 0; i < count; i++)
+            total[i] += factor * (sqrtf(1 + out[i] * out[i]) - intercept - slope * out[i] * out[i]);
+    }
+    limit_scores(total, count);
 }
 
 /* ---- Finding the sources -------------------------------------------------------------------- */
@@ -82,9 +107,10 @@ static void offer(fdiv_fold *fold, const float axis[most_numbers], float centre,
     size_t place = model->count < most_sources ? model->count++ : 0;
     for (size_t k = 0; k < model->count; k++)
         place = at->z_scores[k] < at->z_scores[place] ? k : place;
-    if (z <= at->z_scores[place])
+    if (fabs(z) <= at->z_scores[place])
         return;
-    at->z_scores[place] = z;
+    at->z_scores[place] = fabs(z);
+    model->signs[place] = z > 0 ? 1 : -1;
     model->centres[place] = centre;
     memcpy(model->axes[place], axis, sizeof model->axes[place]);
 }
@@ -101,16 +127,15 @@ static fdiv_status add_sources(fdiv_job *job, fdiv_fold *fold, const fdiv_side_r
     memcpy(copy.at, own.at, own.width * own.count * sizeof *own.at);
     FDIV_TRY(fdiv_unmixing_find(job, copy, rows[side].weights, iterations, &unmixing));
     double error = deviation * sqrt(1 / rows[FDIV_P].total + 1 / rows[FDIV_Q].total);
-    double by_chance =
-        FDIV_TUNED(sources_least_z) + FDIV_TUNED(sources_z_of_search) * sqrt((double)own.width);
+    double by_chance = FDIV_TUNED(sources_z_of_search) * sqrt((double)own.width);
     for (size_t k = 0; unmixing.matrix && k < own.width; k++) {
         const double *row = unmixing.matrix + k * own.width;
         float axis[most_numbers] = {0}, centre = (float)fdiv_dot(row, unmixing.mean, own.width);
         for (size_t j = 0; j < own.width; j++)
             axis[j] = (float)row[j];
-        double gap = fabs(contrast(job->isa, &rows[FDIV_P], axis, centre) -
-                          contrast(job->isa, &rows[FDIV_Q], axis, centre));
-        if (gap > by_chance * error)
+        double gap = contrast(job->isa, &rows[FDIV_P], axis, centre) -
+                     contrast(job->isa, &rows[FDIV_Q], axis, centre);
+        if (fabs(gap) > by_chance * error)
             offer(fold, axis, centre, gap / error);
     }
     return FDIV_OK;
@@ -125,11 +150,8 @@ static fdiv_status find_sources(fdiv_job *job, fdiv_fold *fold)
         FDIV_TRY(fdiv_gather_side(job, fold, fold->layout->numbers, side, most_rows, &rows[side]));
     for (int side = 0; side < FDIV_SIDES; side++)
         FDIV_TRY(add_sources(job, fold, rows, side));
-    at->layout = layout_of(model->count, job->isa);
-    for (size_t k = 0; k < model->count; k++)
-        project(job->isa, model->axes[k], model->centres[k],
-                fdiv_tile_span(fold->rows, fold->layout->numbers),
-                at->projected + k * fold->rows.count);
+    at->layout = layout_of(model->count + 1, job->isa);
+    find_inputs(job->isa, model, fdiv_tile_span(fold->rows, fold->layout->numbers), at->projected);
     return FDIV_OK;
 }
 
@@ -146,13 +168,11 @@ static fdiv_status learn(fdiv_job *job, fdiv_fold *fold, size_t round)
 static void score(const void *fitted, const fdiv_layout *layout, fdiv_tile rows, float *out)
 {
     const sources *model = fitted;
-    fdiv_layout inner = layout_of(model->count, layout->isa);
-    float projected[most_sources][FDIV_TILE];
-    for (size_t k = 0; k < model->count; k++)
-        project(layout->isa, model->axes[k], model->centres[k],
-                fdiv_tile_span(rows, layout->numbers), projected[k]);
+    fdiv_layout inner = layout_of(model->count + 1, layout->isa);
+    float inputs[(most_sources + 1) * FDIV_TILE];
+    find_inputs(layout->isa, model, fdiv_tile_span(rows, layout->numbers), inputs);
     fdiv_additive_model.score(model + 1, &inner,
-                              (fdiv_tile){projected[0], FDIV_TILE, model->count, rows.count}, out);
+                              (fdiv_tile){inputs, rows.count, inner.count, rows.count}, out);
 }
 
 static void code(fdiv_codec *codec, void *fitted, const fdiv_layout *layout)
@@ -162,7 +182,9 @@ static void code(fdiv_codec *codec, void *fitted, const fdiv_layout *layout)
     fdiv_code_parameters(codec, model->centres, model->count);
     for (size_t k = 0; k < model->count; k++)
         fdiv_code_parameters(codec, model->axes[k], layout->numbers.count);
-    fdiv_layout inner = layout_of(model->count, layout->isa);
+    bool has_total = codec->version > 2;
+    fdiv_code_parameters(codec, model->signs, has_total ? model->count : 0);
+    fdiv_layout inner = layout_of(model->count + has_total, layout->isa);
     fdiv_additive_model.code(codec, model + 1, &inner);
 }
 
