@@ -1,6 +1,6 @@
 """How often the default estimate's 95 % interval covers, on families that no fit has seen.
 
-    python bench/random_coverage.py [--problems 600] [--first 10000] [--fitted] [--list]
+    python bench/random_coverage.py [--problems 600] [--first 10000] [--families unseen] [--list]
 
 Each problem is run once, with the density models, which `make tune` leaves out. An interval that is
 open above covers only a truth above ln M. `--list` also prints each interval for kl that misses.
@@ -11,11 +11,14 @@ import argparse
 import numpy as np
 
 import fdiv
+import more_problems
 import problems
 import unseen_problems
 from problems import DIVERGENCES, STRENGTHS, Array, Problem
 from sweep import covers
 from timing import row, table
+
+MODULES = {"unseen": unseen_problems, "design": more_problems, "fitted": problems}
 
 
 def measure(problem: Problem, lists_misses: bool) -> Array:
@@ -37,11 +40,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--problems", type=int, default=600, help="of each strength")
     parser.add_argument("--first", type=int, default=10_000, help="the first problem's number")
-    parser.add_argument("--fitted", action="store_true", help="the families of `make tune`")
+    parser.add_argument("--families", choices=MODULES, default="unseen")
     parser.add_argument("--list", action="store_true")
     options = parser.parse_args()
     numbers = range(options.first, options.first + options.problems)
-    families = (problems if options.fitted else unseen_problems).FAMILIES
+    families = MODULES[options.families].FAMILIES
     table("kl of the problem", "runs", *DIVERGENCES, "kl too low", "kl open")
     found = []
     for strength in STRENGTHS:

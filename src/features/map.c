@@ -130,6 +130,7 @@ static fdiv_status fit_normal(fdiv_job *job, void *context, size_t column)
     fit->centre = found.centre;
     fit->scale = found.scale >= DBL_MIN ? 1 / found.scale : 0;
     fit->is_skewed = fdiv_is_skewed(sample);
+    fit->has_modes = fdiv_has_modes(sample);
     find_atom(sample, fit);
     if (all->scaling == FDIV_SCALE_NEAR_NORMAL && fit->scale > 0 && !fit->is_skewed &&
         !fdiv_has_heavy_tails(sample))

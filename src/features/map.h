@@ -40,7 +40,7 @@ typedef struct {
 
     /* Only the scalings with normal scores set these. `scale` is then 0 where most values tie. */
     fdiv_normal_scores *scores; /* these replace the linear map; NULL if they are not needed */
-    bool is_skewed, has_atom;
+    bool is_skewed, has_modes, has_atom;
     double atom; /* a value far commoner than any other, such as the zero of an amount */
 } fdiv_column_map;
 

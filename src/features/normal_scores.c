@@ -102,3 +102,27 @@ bool fdiv_has_heavy_tails(fdiv_sorted sample)
     return range(sample, 0.01, 0.99) >=
            FDIV_TUNED(heavy_tail_ratio) * normal_ratio * range(sample, 0.25, 0.75);
 }
+
+/* By spacings: a block of m sorted values has a width whose logarithm varies by about 1 / sqrt(m).
+ * A valley is a block that is clearly wider than one on its left and one on its right. */
+bool fdiv_has_modes(fdiv_sorted sample)
+{
+    enum { most_blocks = 48 };
+    if (sample.count == 0 || 2 * fdiv_count_distinct(sample) < sample.count)
+        return false;
+    size_t size =
+        fdiv_max((size_t)sqrt(1.5 * (double)sample.count), sample.count / most_blocks + 1);
+    size_t blocks = (sample.count - 1) / size;
+    double ratio = exp(FDIV_TUNED(modes_least_z) * sqrt(2 / (double)size));
+    double widths[most_blocks], on_left[most_blocks], on_right = INFINITY;
+    for (size_t b = 0; b < blocks; b++) {
+        widths[b] = sample.values[(b + 1) * size] - sample.values[b * size];
+        on_left[b] = b ? fmin(on_left[b - 1], widths[b]) : widths[b];
+    }
+    for (size_t b = blocks; b-- > 0;) {
+        on_right = fmin(on_right, widths[b]);
+        if (widths[b] > ratio * fmax(on_left[b], on_right))
+            return true;
+    }
+    return false;
+}

@@ -32,4 +32,7 @@ float fdiv_normal_score(const fdiv_normal_scores *scores, double x);
 bool fdiv_is_skewed(fdiv_sorted sample);
 bool fdiv_has_heavy_tails(fdiv_sorted sample);
 
+/* Whether the density has a clear valley. Values that mostly tie are taken to have none. */
+bool fdiv_has_modes(fdiv_sorted sample);
+
 #endif

@@ -14,9 +14,9 @@ static size_t norm_of(const fdiv_features *features, size_t column)
 }
 
 /* Heavy tails stay in the squared norm, since a row that is far out in many columns at once shows
- * there. Skew does not. */
+ * there. Skew does not. `copy`, unless NULL, gets the raw number. */
 static void derive_from_number(const fdiv_features *features, const fdiv_table *table, size_t j,
-                               fdiv_rows rows, float *out, size_t pitch)
+                               fdiv_rows rows, float *out, size_t pitch, float *copy)
 {
     const double raw_limit = 1e4;
     const fdiv_layout *layout = &features->layout;
@@ -24,15 +24,15 @@ static void derive_from_number(const fdiv_features *features, const fdiv_table *
     const float *mapped = out + column->first * pitch, *raw = mapped;
     bool is_heavy = column->scores && !column->is_skewed;
     float linear[FDIV_TILE];
-    if (column->scale > 0 && (layout->raw.count || (is_heavy && layout->norms.count))) {
+    if (column->scale > 0 && (copy || (is_heavy && layout->norms.count))) {
         for (size_t i = 0; i < rows.count; i++) {
             double z = (fdiv_value_at(table->values[j], rows, i) - column->centre) * column->scale;
             linear[i] = isnan(z) ? 0 : (float)fdiv_clamp(z, -raw_limit, raw_limit);
         }
         raw = linear;
     }
-    if (layout->raw.count)
-        memcpy(out + (layout->raw.first + column->first) * pitch, raw, rows.count * sizeof *raw);
+    if (copy)
+        memcpy(copy, raw, rows.count * sizeof *raw);
     const float *x = is_heavy ? raw : mapped;
     size_t norm = (layout->norms.first + norm_of(features, j)) * pitch;
     for (size_t i = 0; layout->norms.count && i < rows.count; i++)
@@ -67,13 +67,16 @@ static void compute_from_columns(const fdiv_features *features, const fdiv_table
     clear(out, pitch, layout->norms, rows.count);
     clear(out, pitch, layout->codes, rows.count);
     clear(out, pitch, layout->labels, rows.count);
-    float *label = out + layout->labels.first * pitch;
+    float *label = out + layout->labels.first * pitch, *raw = out + layout->raw.first * pitch;
     for (size_t j = 0, atom = map->features, code = 0; j < map->columns; j++) {
         const fdiv_column_map *column = &map->column[j];
         fdiv_values values = table->values[j];
         size_t labels = features->label_counts[j];
-        if (!column->one_hot)
-            derive_from_number(features, table, j, rows, out, pitch);
+        if (!column->one_hot) {
+            bool is_copied = features->has_few_modal ? column->has_modes : layout->raw.count > 0;
+            derive_from_number(features, table, j, rows, out, pitch, is_copied ? raw : NULL);
+            raw += is_copied * pitch;
+        }
         for (size_t i = 0; column->has_atom && i < rows.count; i++)
             out[atom * pitch + i] =
                 fdiv_value_at(values, rows, i) == column->atom ? (float)map->indicator : 0;
@@ -138,18 +141,22 @@ void fdiv_features_compute(const fdiv_features *features, const fdiv_table *tabl
 static void count_from_numbers(fdiv_features *features)
 {
     fdiv_layout *layout = &features->layout;
-    size_t in_norm[2] = {0}, atoms = 0;
+    size_t in_norm[2] = {0}, atoms = 0, modal = 0;
     bool any_scores = false;
     for (size_t j = 0; j < features->map.columns; j++) {
         const fdiv_column_map *column = &features->map.column[j];
         in_norm[norm_of(features, j)] += !column->one_hot;
         atoms += column->has_atom;
+        modal += column->has_modes;
         any_scores |= column->scores != NULL;
     }
     size_t numbers = layout->numbers.count = in_norm[0] + in_norm[1];
     layout->indicators.count = features->map.features - numbers + atoms;
     layout->norms.count = features->x_width == 0 ? numbers > 1 : in_norm[0] && in_norm[1] ? 2 : 0;
-    layout->raw.count = any_scores && numbers <= FDIV_FEW_NUMBERS ? numbers : 0;
+    features->has_few_modal = modal > 1 && modal <= FDIV_FEW_NUMBERS / 2 && modal < numbers;
+    layout->raw.count = features->has_few_modal                     ? modal
+                        : any_scores && numbers <= FDIV_FEW_NUMBERS ? numbers
+                                                                    : 0;
 }
 
 /* Where many columns have an atom, as the outputs of rectified neurons do, the indicators would

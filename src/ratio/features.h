@@ -17,7 +17,7 @@ typedef struct {
     fdiv_span norms;      /* normal scores of the numbers' squared norm: one, or X's and Y's */
     fdiv_span principal;  /* components of the numbers that stand above noise, whitened */
     fdiv_span derived;    /* from two numbers, or waves in one */
-    fdiv_span raw;        /* the numbers scaled linearly, if any has normal scores */
+    fdiv_span raw;        /* numbers scaled linearly: a few with modes, or all if any has scores */
     fdiv_span codes;      /* labels too many for indicators, as whole numbers; 0 if missing */
     fdiv_span labels;     /* the other categories, likewise */
     size_t inputs;        /* the first five groups, which all stay within FDIV_SCORE_LIMIT */
@@ -31,6 +31,7 @@ typedef struct {
     fdiv_layout layout;
     fdiv_feature_map map;
     size_t x_width;
+    bool has_few_modal;   /* columns, which alone have raw copies */
     size_t *label_counts; /* for each column */
     fdiv_normal_scores norms[2];
     float *axes, *axis_centres; /* principal component k is axes[k] . numbers - axis_centres[k] */

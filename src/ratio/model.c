@@ -43,6 +43,8 @@ static void code_shape(fdiv_codec *codec, fdiv_column_map *fit)
 {
     bool has_scores = fit->scores;
     fdiv_code_flag(codec, &fit->is_skewed);
+    if (codec->version > 2)
+        fdiv_code_flag(codec, &fit->has_modes);
     fdiv_code_flag(codec, &fit->has_atom);
     if (fit->has_atom)
         fdiv_code_within(codec, &fit->atom, -DBL_MAX, DBL_MAX, "an atom");

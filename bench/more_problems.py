@@ -1,0 +1,168 @@
+"""Families of pairs that served in the design of the learners, but not in `make tune`.
+
+Each is a function like those of bench/problems.py, and `random_problem` takes them in their place.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import special, stats
+
+from problems import Array, Path, Rng, by_monte_carlo, log_uniform, some
+
+Draw = Callable[[Rng, int, float], Array]
+
+
+def against_zero(draw: Draw, log_density: Callable[[Array, float], Array]) -> Path:
+    """P has the strength t, and Q the strength 0."""
+    return lambda t: by_monte_carlo(
+        lambda rng, rows, is_p: draw(rng, rows, t * is_p),
+        lambda x: log_density(x, t) - log_density(x, 0),
+    )
+
+
+def copulas(rng: Rng, columns: int) -> Path:
+    """Uniform columns under a Clayton copula that grows stronger."""
+    width, start = int(np.clip(some(rng, columns), 2, 10)), log_uniform(rng, 0.05, 1)
+
+    def draw(rng: Rng, rows: int, t: float) -> Array:
+        theta = start + 6 * t
+        frailty = rng.gamma(1 / theta, size=(rows, 1))
+        return (1 + rng.exponential(size=(rows, width)) / frailty) ** (-1 / theta)
+
+    def log_density(u: Array, t: float) -> Array:
+        theta = start + 6 * t
+        joint = (1 / theta + width) * np.log((u**-theta).sum(1) - width + 1)
+        return np.log1p(theta * np.arange(width)).sum() - (1 + theta) * np.log(u).sum(1) - joint
+
+    return against_zero(draw, log_density)
+
+
+def shares(rng: Rng, columns: int) -> Path:
+    """All but the last share of a Dirichlet distribution."""
+    width = some(rng, columns)
+    logs, change = rng.uniform(0.3, 2, width + 1), rng.normal(size=width + 1).clip(-0.8)
+
+    def log_density(x: Array, t: float) -> Array:
+        shapes, whole = np.exp(logs + t * change), np.c_[x, 1 - x.sum(1)].clip(1e-300)
+        constant = special.gammaln(shapes.sum()) - special.gammaln(shapes).sum()
+        return np.log(whole) @ (shapes - 1) + constant
+
+    return against_zero(
+        lambda rng, rows, t: rng.dirichlet(np.exp(logs + t * change), rows)[:, :-1], log_density
+    )
+
+
+def students(rng: Rng, columns: int) -> Path:
+    """A multivariate Student distribution whose centre, scale and degrees of freedom change."""
+    width, freedom = some(rng, columns), log_uniform(rng, 2, 12)
+    move, (of_scale, of_freedom) = rng.normal(size=width) * rng.choice([0, 2]), rng.normal(size=2)
+
+    def law(t: float) -> stats._multivariate.multivariate_t_frozen:
+        return stats.multivariate_t(
+            t * move, np.exp(2 * t * of_scale), freedom * 2 ** (t * of_freedom)
+        )
+
+    return against_zero(
+        lambda rng, rows, t: law(t).rvs(rows, random_state=rng).reshape(rows, width),
+        lambda x, t: law(t).logpdf(x),
+    )
+
+
+def angles(rng: Rng, columns: int) -> Path:
+    """Each angle follows a multiple of the one before, with von Mises noise that narrows."""
+    width, start = int(np.clip(some(rng, columns), 2, 6)), rng.choice([1e-6, 1])
+    multiples = rng.choice([-2, -1, 1, 2], width)
+
+    def draw(rng: Rng, rows: int, t: float) -> Array:
+        x = rng.vonmises(0, start + 10 * t, (rows, width))
+        x[:, 0] = rng.uniform(0, 2 * np.pi, rows)
+        for j in range(1, width):
+            x[:, j] += multiples[j] * x[:, j - 1]
+        return x % (2 * np.pi)
+
+    def log_density(x: Array, t: float) -> Array:
+        return stats.vonmises.logpdf(x[:, 1:] - multiples[1:] * x[:, :-1], start + 10 * t).sum(1)
+
+    return against_zero(draw, log_density)
+
+
+def counts(rng: Rng, columns: int) -> Path:
+    """Poisson counts with a shared gamma factor, whose means and dispersion change."""
+    width = some(rng, columns)
+    logs, change = (
+        rng.uniform(-1, 3, width),
+        rng.normal(size=width + 1) * rng.choice([0.2, 1], width + 1),
+    )
+
+    def parameters(t: float) -> tuple[Array, float]:
+        return np.exp(logs + t * change[1:]), 4 * np.exp(2 * t * change[0])
+
+    def draw(rng: Rng, rows: int, t: float) -> Array:
+        means, shape = parameters(t)
+        return rng.poisson(means * rng.gamma(shape, 1 / shape, (rows, 1))).astype(float)
+
+    def log_density(x: Array, t: float) -> Array:
+        (means, shape), total = parameters(t), x.sum(1)
+        of_total = stats.nbinom.logpmf(total, shape, shape / (shape + means.sum()))
+        return of_total + x @ np.log(means / means.sum())
+
+    return against_zero(draw, log_density)
+
+
+def volatilities(rng: Rng, columns: int) -> Path:
+    """The columns are steps of an ARCH(1) process, whose variance follows the step before."""
+    width, start = int(np.clip(some(rng, columns), 2, 16)), rng.choice([0, 0.2])
+
+    def variance(before: Array, t: float) -> Array:
+        share = start + 0.75 * t
+        return 1 - share + share * np.minimum(before**2, 9)
+
+    def draw(rng: Rng, rows: int, t: float) -> Array:
+        x = rng.standard_normal((rows, width))
+        for j in range(1, width):
+            x[:, j] *= np.sqrt(variance(x[:, j - 1], t))
+        return x
+
+    def log_density(x: Array, t: float) -> Array:
+        return stats.norm.logpdf(x[:, 1:], 0, np.sqrt(variance(x[:, :-1], t))).sum(1)
+
+    return against_zero(draw, log_density)
+
+
+def spins(rng: Rng, columns: int) -> Path:
+    """An Ising model, in which some fields and couplings change."""
+    width = min(some(rng, columns), 10)
+    states = 2.0 * (np.arange(2**width)[:, None] >> np.arange(width) & 1) - 1
+    padded = np.c_[states, np.ones(len(states))]
+    couplings = rng.normal(size=(2, width + 1, width + 1))
+    couplings[1] *= rng.random((width + 1, width + 1)) < max(log_uniform(rng, 0.1, 1), 2 / width)
+    start, change = np.einsum("ni,kij,nj->kn", padded, np.triu(couplings, 1), padded) / np.sqrt(
+        width
+    )
+
+    def logs(t: float) -> Array:
+        return special.log_softmax(start / 2 + 2 * t * change)
+
+    return against_zero(
+        lambda rng, rows, t: states[rng.choice(len(states), rows, p=np.exp(logs(t)))],
+        lambda x, t: logs(t)[(x > 0) @ 2 ** np.arange(width)],
+    )
+
+
+def skews(rng: Rng, columns: int) -> Path:
+    """Normal columns times 2 Φ(t g(x)), for an odd function g: a random network without biases."""
+    width = min(some(rng, columns), 8)
+    first, second = rng.normal(size=(width, 6)) * 2 / np.sqrt(width), rng.normal(size=6)
+
+    def odd(x: Array, t: float) -> Array:
+        return 3 * t * np.tanh(x @ first) @ second
+
+    def draw(rng: Rng, rows: int, t: float) -> Array:
+        x = rng.standard_normal((rows, width))
+        return x * np.sign(odd(x, t) - rng.standard_normal(rows))[:, None]
+
+    return against_zero(draw, lambda x, t: special.log_ndtr(odd(x, t)))
+
+
+FAMILIES = [copulas, shares, students, angles, counts, volatilities, spins, skews]
