@@ -110,7 +110,9 @@ def arrivals(rng: Rng, columns: int) -> Path:
         return np.exp(start + t * of_shape), 0, np.exp(t * of_scale)
 
     return against_zero(
-        lambda rng, rows, t: stats.weibull_min.rvs(*law(t), (rows, width), rng).cumsum(1),
+        lambda rng, rows, t: stats.weibull_min.rvs(*law(t), (rows, width), random_state=rng).cumsum(
+            1
+        ),
         lambda x, t: stats.weibull_min.logpdf(np.diff(x, prepend=0).clip(1e-12), *law(t)).sum(1),
     )
 

@@ -3,6 +3,7 @@
 #include "base/random.h"
 #include "features/map.h"
 #include "features/pca.h"
+#include "features/polynomials.h"
 
 enum { ROWS = 2000, LABELS = 100 };
 enum { NORMAL, LOGNORMAL, CATEGORY, MOSTLY_ZERO, WIDTH };
@@ -139,6 +140,55 @@ TEST(both_kinds_of_pca_find_two_planted_axes)
         }
 }
 
+TEST(only_a_density_with_a_valley_has_modes)
+{
+    enum { NORMALS, LOGNORMALS, COUNTS, TWO_MODES, KINDS };
+    for (size_t rows = 200; rows <= ROWS; rows *= 10)
+        for (int kind = 0; kind < KINDS; kind++) {
+            fdiv_random random = fdiv_random_stream(0, "test", rows);
+            double x[2 * ROWS];
+            for (size_t i = 0; i < rows; i++) {
+                double z = fdiv_random_normal(&random);
+                x[i] = (double[]){z, exp(3 * z), round(z), z + (i % 3 ? 0 : 7)}[kind];
+            }
+            assert_int_equal(fdiv_has_modes(fdiv_sort_finite(x, rows)), kind == TWO_MODES);
+        }
+    assert_false(fdiv_has_modes((fdiv_sorted){0}));
+    assert_false(fdiv_has_modes((fdiv_sorted){(double[]){1}, 1}));
+}
+
+/* `distinct` values have one polynomial fewer. */
+static void check_polynomials(fdiv_isa isa, size_t distinct)
+{
+    fdiv_job job = TEST_JOB();
+    job.isa = isa;
+    float x[ROWS], weights[ROWS], p[FDIV_DEGREES + 1][ROWS];
+    for (size_t i = 0; i < ROWS; i++) {
+        x[i] = 3 * (float)(i / 2 % distinct) / (float)distinct - 1;
+        weights[i] = (i % 2 ? 0.5F : 1.5F) / ROWS;
+        p[0][i] = 1;
+    }
+    fdiv_polynomials polynomials;
+    assert_false(fdiv_polynomials_fit(&job, x, weights, ROWS, &polynomials));
+    fdiv_learning_kernels_for(isa)->expand(&polynomials, FDIV_DEGREES, x, ROWS, p[1], ROWS);
+    for (size_t a = 0; a <= FDIV_DEGREES; a++)
+        for (size_t b = 0; b <= a; b++) {
+            double product = 0;
+            for (size_t i = 0; i < ROWS; i++)
+                product += weights[i] * p[a][i] * p[b][i];
+            assert_close(product, a == b && a < distinct, 2e-3);
+        }
+    fdiv_job_free(&job);
+}
+
+TEST(polynomials_are_orthonormal_on_their_sample)
+{
+    const size_t distinct[] = {1, 2, 4, 25};
+    FOR_EACH_ISA (isa)
+        for (size_t k = 0; k < FDIV_COUNT(distinct); k++)
+            check_polynomials(isa, distinct[k]);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -146,6 +196,8 @@ int main(void)
         cmocka_unit_test(normal_scores_increase_and_stay_within_their_limit),
         cmocka_unit_test(either_order_of_features_holds_the_same_values),
         cmocka_unit_test(both_kinds_of_pca_find_two_planted_axes),
+        cmocka_unit_test(only_a_density_with_a_valley_has_modes),
+        cmocka_unit_test(polynomials_are_orthonormal_on_their_sample),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -12,8 +12,10 @@ import fdiv
 from level import assert_level, slow_rate
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "bench"))
+import more_problems
 import problems
 import unseen_problems
+import wilds
 import zoo
 
 ROOT = Path(__file__).parents[2]
@@ -150,13 +152,41 @@ def test_narrow_modes_of_one_column_that_each_change_in_their_own_way():
 @slow_rate
 def test_curved_dependences_that_are_partly_learnt_are_covered():
     pair = problems.dependences(np.random.default_rng(4), 6)(0.5)
-    results = estimates(pair, 700, "js", 100, 10)
+    results = estimates(pair, 250, "js", 100, 10)
     truth = pair.truth(50_000)[1]
     assert np.median([it.value for it in results]) < 0.85 * truth
     assert sum(covers(it, truth) for it in results) >= 87
 
 
-FAMILIES = problems.FAMILIES + unseen_problems.FAMILIES
+@pytest.mark.parametrize("family", [more_problems.angles, more_problems.volatilities])
+def test_curved_relations_of_pairs_among_other_columns(family):
+    pair = problems.with_kl(family(np.random.default_rng(2), 12), 0.5)
+    truth = pair.truth(20_000)[1]
+    for result in estimates(pair, 3000, "js", 3, 20):
+        assert "surfaces" in result.learners
+        assert result.value == pytest.approx(truth, rel=0.3)
+        assert covers(result, truth)
+
+
+def test_changes_within_clusters_among_other_columns():
+    pair = problems.with_kl(problems.small_clusters(np.random.default_rng(1), 4), 0.8)
+    truth = pair.truth(20_000)[1]
+    for result in estimates(pair, 3000, "js", 3, 20):
+        assert "raw mixture" in result.learners
+        assert result.value == pytest.approx(truth, rel=0.3)
+        assert covers(result, truth)
+
+
+@pytest.mark.parametrize("rows", [(1000, 1000), (10_000, 500)])
+def test_a_change_of_shape_in_every_rotated_direction(rows):
+    task = wilds.TASKS["laplace-8d"]
+    truth, (p, q) = task.truth(50_000)["kl"], task.sample(max(rows), 1)
+    result = fdiv.estimate(p[: rows[0]], q[: rows[1]])
+    assert result.value == pytest.approx(truth, rel=0.3)
+    assert covers(result, truth)
+
+
+FAMILIES = problems.FAMILIES + more_problems.FAMILIES + unseen_problems.FAMILIES
 
 
 @pytest.mark.parametrize("number", range(len(FAMILIES)))

@@ -63,11 +63,20 @@ def derived(rng, rows, is_current):
     return pd.DataFrame({"start": start, "end": end, "kind": kind, "flag": flag * 1.0})
 
 
-TABLES = {"shapes": shapes, "blobs": blobs, "labels": labels, "wide": wide, "derived": derived}
-FILES = ["shapes-1", "blobs-1", "labels-1", "wide-1", "derived-2"]
+def relations(rng, rows, is_current):
+    """For surfaces, sources, and a mixture of the columns with modes."""
+    a, b = rng.normal(size=(2, rows))
+    b *= np.exp(1.2 * is_current * np.cos(3 * a))
+    peaked = rng.laplace(0, 0.5**0.5, (rows, 3)) if is_current else rng.normal(size=(rows, 3))
+    mixed = peaked @ np.array([[2, -1, 2], [2, 2, -1], [-1, 2, 2]]) / 3
+    return np.c_[a, b, mixed, blobs(rng, rows, is_current)]
 
 
-@pytest.mark.parametrize("table", TABLES.values())
+TABLES = [shapes, blobs, labels, wide, derived, relations]
+FILES = ["shapes-1", "blobs-1", "labels-1", "wide-1", "derived-2", "sources-2", "relations-3"]
+
+
+@pytest.mark.parametrize("table", TABLES)
 def test_a_loaded_ratio_gives_the_same_log_ratios(table, rng, tmp_path):
     ratio = fdiv.density_ratio(table(rng, 1500, 1), table(rng, 1200, 0), threads=1)
     ratio.save(tmp_path / "ratio")
@@ -95,7 +104,8 @@ def test_files_of_every_version_score_as_they_did(name):
 
 def test_the_files_cover_every_kind_of_model():
     stored = b"".join((DATA / f"{name}.ratio").read_bytes() for name in FILES)
-    for name in "gaussian,quadratic,tables,additive,network,mixture,raw mixture,trees".split(","):
+    names = "gaussian,quadratic,tables,additive,sources,surfaces,network,mixture,raw mixture,trees"
+    for name in names.split(","):
         assert struct.pack("<I", len(name)) + name.encode() in stored
 
 
@@ -142,13 +152,13 @@ def test_damage_is_refused(rng, tmp_path):
     def signed(body):
         return body + struct.pack("<I", zlib.crc32(body))
 
-    assert stored == signed(b"\x89FDVR\r\n\x1a\2\0\0\0" + stored[12:-4])
+    assert stored == signed(b"\x89FDVR\r\n\x1a\3\0\0\0" + stored[12:-4])
     for data, message in [
         (b"", "not a density ratio"),
         (fdiv.profile([1, 2, 3]).to_bytes(), "not a density ratio"),
         (stored[:-1], "checksum"),
         (stored[:99] + bytes([stored[99] ^ 1]) + stored[100:], "checksum"),
-        (signed(stored[:8] + b"\3" + stored[9:-4]), "version 3.*upgrade"),
+        (signed(stored[:8] + b"\4" + stored[9:-4]), "version 4.*upgrade"),
         (signed(stored[:-5]), "ends too soon"),
         (signed(stored), "to spare"),
         (signed(stored[:12] + b"\xff" * 4 + stored[16:-4]), "number of columns"),

@@ -68,8 +68,7 @@ static void project(fdiv_isa isa, const float *axis, float centre, fdiv_tile num
 static void find_inputs(fdiv_isa isa, const sources *model, fdiv_tile numbers, float *out)
 {
     const float intercept = 1.072F, slope = 0.282F;
-    const float scale =
-        (float)FDIV_TUNED(sources_total_scale) / sqrtf((float)fdiv_max(model->count, 1));
+    const float scale = 5 / sqrtf((float)fdiv_max(model->count, 1));
     size_t count = numbers.count;
     float *total = memset(out + model->count * count, 0, count * sizeof *out);
     for (size_t k = 0; k < model->count; k++, out += count) {
