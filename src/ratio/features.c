@@ -14,25 +14,26 @@ static size_t norm_of(const fdiv_features *features, size_t column)
 }
 
 /* Heavy tails stay in the squared norm, since a row that is far out in many columns at once shows
- * there. Skew does not. `copy`, unless NULL, gets the raw number. */
+ * there. Skew does not. */
 static void derive_from_number(const fdiv_features *features, const fdiv_table *table, size_t j,
-                               fdiv_rows rows, float *out, size_t pitch, float *copy)
+                               fdiv_rows rows, float *out, size_t pitch, size_t *next_raw)
 {
     const double raw_limit = 1e4;
     const fdiv_layout *layout = &features->layout;
     const fdiv_column_map *column = &features->map.column[j];
     const float *mapped = out + column->first * pitch, *raw = mapped;
     bool is_heavy = column->scores && !column->is_skewed;
+    bool is_copied = features->has_few_modal ? column->has_modes : layout->raw.count > 0;
     float linear[FDIV_TILE];
-    if (column->scale > 0 && (copy || (is_heavy && layout->norms.count))) {
+    if (column->scale > 0 && (is_copied || (is_heavy && layout->norms.count))) {
         for (size_t i = 0; i < rows.count; i++) {
             double z = (fdiv_value_at(table->values[j], rows, i) - column->centre) * column->scale;
             linear[i] = isnan(z) ? 0 : (float)fdiv_clamp(z, -raw_limit, raw_limit);
         }
         raw = linear;
     }
-    if (copy)
-        memcpy(copy, raw, rows.count * sizeof *raw);
+    if (is_copied)
+        memcpy(out + (*next_raw)++ * pitch, raw, rows.count * sizeof *raw);
     const float *x = is_heavy ? raw : mapped;
     size_t norm = (layout->norms.first + norm_of(features, j)) * pitch;
     for (size_t i = 0; layout->norms.count && i < rows.count; i++)
@@ -67,16 +68,14 @@ static void compute_from_columns(const fdiv_features *features, const fdiv_table
     clear(out, pitch, layout->norms, rows.count);
     clear(out, pitch, layout->codes, rows.count);
     clear(out, pitch, layout->labels, rows.count);
-    float *label = out + layout->labels.first * pitch, *raw = out + layout->raw.first * pitch;
-    for (size_t j = 0, atom = map->features, code = 0; j < map->columns; j++) {
+    float *label = out + layout->labels.first * pitch;
+    for (size_t j = 0, atom = map->features, code = 0, raw = layout->raw.first; j < map->columns;
+         j++) {
         const fdiv_column_map *column = &map->column[j];
         fdiv_values values = table->values[j];
         size_t labels = features->label_counts[j];
-        if (!column->one_hot) {
-            bool is_copied = features->has_few_modal ? column->has_modes : layout->raw.count > 0;
-            derive_from_number(features, table, j, rows, out, pitch, is_copied ? raw : NULL);
-            raw += is_copied * pitch;
-        }
+        if (!column->one_hot)
+            derive_from_number(features, table, j, rows, out, pitch, &raw);
         for (size_t i = 0; column->has_atom && i < rows.count; i++)
             out[atom * pitch + i] =
                 fdiv_value_at(values, rows, i) == column->atom ? (float)map->indicator : 0;

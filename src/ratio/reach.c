@@ -32,10 +32,11 @@ static fdiv_status judge(fdiv_job *job, const fdiv_scores *scores, double design
     bool is_clear = past_all > FDIV_TUNED(beyond_all_chance) * by_chance;
     bool is_abrupt = past_most > FDIV_TUNED(abrupt_end_ratio) * before +
                                      FDIV_TUNED(abrupt_end_chance) * by_chance;
+    bool shows_percentile = others >= FDIV_TUNED(abrupt_end_fewest_rows);
     reach->share_past = past_all / rows;
     reach->is_apart |= (is_clear && reach->share_past > FDIV_TUNED(apart_share)) ||
-                       (others >= 100 && fdiv_rows_past(counts, side, others / 100) >
-                                             FDIV_TUNED(beyond_percentile_share) * rows);
+                       (shows_percentile && fdiv_rows_past(counts, side, others / 100) >
+                                                FDIV_TUNED(beyond_percentile_share) * rows);
     bool are_many = reach->is_apart || is_abrupt ||
                     (is_clear && reach->share_past > FDIV_TUNED(beyond_all_share));
     reach->overlap = are_many ? fmax(1 - past_most / rows, 0) : 1;
@@ -59,8 +60,8 @@ static fdiv_status judge(fdiv_job *job, const fdiv_scores *scores, double design
     if (reach->tail.rows >= fmax(past_all, past_most / 2) / 2)
         reach->is_outside = reach->tail.is_outside;
     else
-        reach->is_outside = is_abrupt && past_all > FDIV_TUNED(abrupt_end_past_all) * past_most &&
-                            others >= FDIV_TUNED(abrupt_end_fewest_rows);
+        reach->is_outside =
+            is_abrupt && past_all > FDIV_TUNED(abrupt_end_past_all) * past_most && shows_percentile;
     return FDIV_OK;
 }
 
