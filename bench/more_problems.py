@@ -1,4 +1,4 @@
-"""Families of pairs that served in the design of the learners, but not in `make tune`.
+"""Families of pairs that served in the design of the estimate, but not in `make tune`.
 
 Each is a function like those of bench/problems.py, and `random_problem` takes them in their place.
 """
@@ -165,4 +165,57 @@ def skews(rng: Rng, columns: int) -> Path:
     return against_zero(draw, lambda x, t: special.log_ndtr(odd(x, t)))
 
 
+def funnels(rng: Rng, columns: int) -> Path:
+    """A hierarchical model: the first column is the log scale of the rest, and its law changes."""
+    width, spread = int(np.clip(some(rng, columns), 2, 12)), log_uniform(rng, 0.3, 1.2)
+    move, stretch, coupling = rng.normal(size=3) * rng.choice([0.1, 1], 3)
+
+    def law(top: Array, t: float) -> tuple[Array, Array]:
+        """The columns' means and deviations."""
+        scales = np.tile(np.exp(top * (1 + t * coupling)), width)
+        scales[:, 0] = spread * np.exp(t * stretch)
+        return 3 * t * move * (np.arange(width) == 0), scales
+
+    def draw(rng: Rng, rows: int, t: float) -> Array:
+        z = rng.standard_normal((rows, width))
+        means, scales = law(np.zeros((rows, 1)), t)
+        return means + z * law((means + z * scales)[:, :1], t)[1]
+
+    return against_zero(draw, lambda x, t: stats.norm.logpdf(x, *law(x[:, :1], t)).sum(1))
+
+
+def arrivals(rng: Rng, columns: int) -> Path:
+    """The times of successive events, whose Weibull gaps change in shape and scale."""
+    width, start = min(some(rng, columns), 10), rng.uniform(0.1, 0.8)
+    of_shape, of_scale = rng.normal(size=(2, width)) * [[0.5], [rng.choice([0, 1])]]
+
+    def law(t: float) -> tuple[Array, int, Array]:
+        return np.exp(start + t * of_shape), 0, np.exp(t * of_scale)
+
+    return against_zero(
+        lambda rng, rows, t: stats.weibull_min.rvs(*law(t), (rows, width), random_state=rng).cumsum(
+            1
+        ),
+        lambda x, t: stats.weibull_min.logpdf(np.diff(x, prepend=0).clip(1e-12), *law(t)).sum(1),
+    )
+
+
+def regimes(rng: Rng, columns: int) -> Path:
+    """A threshold regression, whose slopes and noise change on one side of the threshold."""
+    width, threshold = int(np.clip(some(rng, columns), 2, 8)), rng.uniform(-1, 1.5)
+    start, change = rng.normal(size=(2, width - 1)) / np.sqrt(width - 1)
+    noise, of_noise = log_uniform(rng, 0.2, 1), rng.normal() * rng.choice([0, 1])
+
+    def law(x: Array, t: float) -> tuple[Array, Array]:
+        past = t * (x[:, 0] > threshold)
+        return x @ start + 4 * past * (x @ change), noise * np.exp(past * of_noise)
+
+    def draw(rng: Rng, rows: int, t: float) -> Array:
+        x = rng.standard_normal((rows, width - 1))
+        return np.c_[x, rng.normal(*law(x, t))]
+
+    return against_zero(draw, lambda x, t: stats.norm.logpdf(x[:, -1], *law(x[:, :-1], t)))
+
+
 FAMILIES = [copulas, shares, students, angles, counts, volatilities, spins, skews]
+FAMILIES += [funnels, arrivals, regimes]

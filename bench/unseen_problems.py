@@ -10,25 +10,6 @@ from more_problems import against_zero
 from problems import Array, Path, Rng, log_uniform, some
 
 
-def funnels(rng: Rng, columns: int) -> Path:
-    """A hierarchical model: the first column is the log scale of the rest, and its law changes."""
-    width, spread = int(np.clip(some(rng, columns), 2, 12)), log_uniform(rng, 0.3, 1.2)
-    move, stretch, coupling = rng.normal(size=3) * rng.choice([0.1, 1], 3)
-
-    def law(top: Array, t: float) -> tuple[Array, Array]:
-        """The columns' means and deviations."""
-        scales = np.tile(np.exp(top * (1 + t * coupling)), width)
-        scales[:, 0] = spread * np.exp(t * stretch)
-        return 3 * t * move * (np.arange(width) == 0), scales
-
-    def draw(rng: Rng, rows: int, t: float) -> Array:
-        z = rng.standard_normal((rows, width))
-        means, scales = law(np.zeros((rows, 1)), t)
-        return means + z * law((means + z * scales)[:, :1], t)[1]
-
-    return against_zero(draw, lambda x, t: stats.norm.logpdf(x, *law(x[:, :1], t)).sum(1))
-
-
 def outcomes(rng: Rng, columns: int) -> Path:
     """The last column counts successes, whose chance comes to follow the others in a new way."""
     width, trials = int(np.clip(some(rng, columns), 2, 12)), rng.choice([1, 1, 5, 30])
@@ -101,22 +82,6 @@ def directions(rng: Rng, columns: int) -> Path:
     return against_zero(draw, log_density)
 
 
-def arrivals(rng: Rng, columns: int) -> Path:
-    """The times of successive events, whose Weibull gaps change in shape and scale."""
-    width, start = min(some(rng, columns), 10), rng.uniform(0.1, 0.8)
-    of_shape, of_scale = rng.normal(size=(2, width)) * [[0.5], [rng.choice([0, 1])]]
-
-    def law(t: float) -> tuple[Array, int, Array]:
-        return np.exp(start + t * of_shape), 0, np.exp(t * of_scale)
-
-    return against_zero(
-        lambda rng, rows, t: stats.weibull_min.rvs(*law(t), (rows, width), random_state=rng).cumsum(
-            1
-        ),
-        lambda x, t: stats.weibull_min.logpdf(np.diff(x, prepend=0).clip(1e-12), *law(t)).sum(1),
-    )
-
-
 def classes(rng: Rng, columns: int) -> Path:
     """Yes-or-no answers of a few latent classes, whose sizes and chances change."""
     width, count = some(rng, columns), rng.integers(2, 6)
@@ -136,21 +101,59 @@ def classes(rng: Rng, columns: int) -> Path:
     return against_zero(draw, log_density)
 
 
-def regimes(rng: Rng, columns: int) -> Path:
-    """A threshold regression, whose slopes and noise change on one side of the threshold."""
-    width, threshold = int(np.clip(some(rng, columns), 2, 8)), rng.uniform(-1, 1.5)
-    start, change = rng.normal(size=(2, width - 1)) / np.sqrt(width - 1)
-    noise, of_noise = log_uniform(rng, 0.2, 1), rng.normal() * rng.choice([0, 1])
-
-    def law(x: Array, t: float) -> tuple[Array, Array]:
-        past = t * (x[:, 0] > threshold)
-        return x @ start + 4 * past * (x @ change), noise * np.exp(past * of_noise)
+def totals(rng: Rng, columns: int) -> Path:
+    """The last column is nearly the product of the others, but for a share of rows that grows."""
+    width, noise = int(np.clip(some(rng, columns), 2, 5)), log_uniform(rng, 0.03, 0.3)
+    share, error = log_uniform(rng, 0.05, 0.6), rng.normal(size=2) * [10 * noise, 1.5]
 
     def draw(rng: Rng, rows: int, t: float) -> Array:
-        x = rng.standard_normal((rows, width - 1))
-        return np.c_[x, rng.normal(*law(x, t))]
+        logs, is_off = rng.normal(0, 0.5, (rows, width - 1)), rng.random(rows) < share
+        off = rng.normal(is_off * t * error[0], noise * np.exp(is_off * t * abs(error[1])))
+        return np.exp(np.c_[logs, logs.sum(1) + off])
 
-    return against_zero(draw, lambda x, t: stats.norm.logpdf(x[:, -1], *law(x[:, :-1], t)))
+    def log_density(x: Array, t: float) -> Array:
+        off = np.log(x[:, -1] / x[:, :-1].prod(1))
+        changed = stats.norm.logpdf(off, t * error[0], noise * np.exp(t * abs(error[1])))
+        return np.logaddexp(
+            np.log(share) + changed, np.log1p(-share) + stats.norm.logpdf(off, 0, noise)
+        )
+
+    return against_zero(draw, log_density)
 
 
-FAMILIES = [funnels, outcomes, censored, chains, directions, arrivals, classes, regimes]
+def walks(rng: Rng, columns: int) -> Path:
+    """Steps of an AR(1) process with logistic noise, whose slope and scale change."""
+    width, start = max(some(rng, columns), 2), rng.uniform(0, 0.9)
+    end, stretch = rng.uniform(-0.5, 1), rng.normal() * rng.choice([0, 1.5])
+
+    def draw(rng: Rng, rows: int, t: float) -> Array:
+        x = rng.logistic(0, np.exp(t * stretch), (rows, width))
+        for j in range(1, width):
+            x[:, j] += (start + t * (end - start)) * x[:, j - 1]
+        return x
+
+    def log_density(x: Array, t: float) -> Array:
+        noise = np.c_[x[:, 0], x[:, 1:] - (start + t * (end - start)) * x[:, :-1]]
+        return stats.logistic.logpdf(noise, 0, np.exp(t * stretch)).sum(1)
+
+    return against_zero(draw, log_density)
+
+
+def maxima(rng: Rng, columns: int) -> Path:
+    """Gumbel columns whose locations follow the first, and whose slopes and scales change."""
+    width = int(np.clip(some(rng, columns), 2, 12))
+    start, change, stretch = rng.normal(size=(3, width - 1)) * [[1], [1], [rng.choice([0, 0.5])]]
+
+    def law(first: Array, t: float) -> tuple[Array, Array]:
+        return first * (start + t * change), np.exp(t * stretch)
+
+    def draw(rng: Rng, rows: int, t: float) -> Array:
+        first = rng.uniform(-2, 2, (rows, 1))
+        return np.c_[first, rng.gumbel(*law(first, t))]
+
+    return against_zero(
+        draw, lambda x, t: stats.gumbel_r.logpdf(x[:, 1:], *law(x[:, :1], t)).sum(1)
+    )
+
+
+FAMILIES = [outcomes, censored, chains, directions, classes, totals, walks, maxima]

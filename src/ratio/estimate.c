@@ -181,8 +181,9 @@ static fdiv_status add_tails(fdiv_job *job, const workspace *at, double mean, fd
             figures->tail_rows = tail->rows / fit->columns.largest;
         }
         double shown = log1p(share * rows[!side]);
+        double nats = fmax(fit->reach[side].depth / FDIV_TUNED(past_usual_depth), 1);
         FDIV_TRY(add_raised(job, at, side, is_unbounded(at->divergence, side) * share * rows[side],
-                            (double[]){shown, shown + 1}, &raised));
+                            (double[]){shown, shown + nats}, &raised));
     }
     figures->tail = fdiv_to_common_scale(at->divergence, extrapolated) - figures->seen;
     figures->past = fdiv_to_common_scale(at->divergence, raised) - figures->seen;

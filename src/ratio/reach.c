@@ -16,6 +16,32 @@ double fdiv_rows_past(const fdiv_score_counts *counts, int side, double others)
     return rows;
 }
 
+static bool is_mostly_outside(const fdiv_tail *tail)
+{
+    return tail->outside > tail->rows / 2;
+}
+
+/* The other side's last rows span a known number of nats, which gives the rows to a nat `before`
+ * its end. If they fall off exponentially, those `past` it lie this deep in the mean. */
+static double depth_past(double past, double before)
+{
+    double span = log(FDIV_TUNED(abrupt_end_tail_rows) / FDIV_TUNED(abrupt_end_last_rows));
+    return fmin(past * span / before, FDIV_TUNED(far_tail_deepest));
+}
+
+/* Rows that break a relation between columns can lie far deeper than the scores or any one column
+ * show. The depth reaches its limit where half of the distance's tail lies outside. */
+static fdiv_status deepen(fdiv_job *job, const fdiv_scores *scores, int side, double by_chance,
+                          fdiv_reach *reach)
+{
+    fdiv_tail far;
+    FDIV_TRY(fdiv_tail_of_distance(job, scores->subfolds.pair, scores->of_row, side, &far));
+    if (far.outside > FDIV_TUNED(beyond_all_chance) * by_chance)
+        reach->depth =
+            fmax(reach->depth, FDIV_TUNED(far_tail_deepest) * fmin(2 * far.outside / far.rows, 1));
+    return FDIV_OK;
+}
+
 /* In a tail that thins out smoothly, few rows lie past the other side's last ones, compared with
  * those just before. Where many do, a column or a direction may show that they only lie in a mode
  * which the other side's tail still covers. Failing that, nearly all of them must lie past the very
@@ -43,7 +69,7 @@ static fdiv_status judge(fdiv_job *job, const fdiv_scores *scores, double design
     /* The scores blur an end that few rows pass, which the column itself still shows. */
     double in_column_by_chance = imbalance * fmax(design_effect, largest_design_effect);
     reach->is_outside = reach->is_apart ||
-                        (reach->tail.is_outside &&
+                        (is_mostly_outside(&reach->tail) &&
                          reach->tail.surplus > FDIV_TUNED(abrupt_end_chance) * in_column_by_chance);
     if (reach->is_outside)
         return FDIV_OK;
@@ -55,10 +81,15 @@ static fdiv_status judge(fdiv_job *job, const fdiv_scores *scores, double design
         FDIV_TRY(fdiv_tail_of_direction(job, scores->subfolds.pair, scores->of_row, side, &along));
         reach->tail = along.rows > reach->tail.rows ? along : reach->tail;
     }
+    bool is_in_tail = reach->tail.rows >= fmax(past_all, past_most / 2) / 2;
+    if (!is_in_tail || reach->tail.outside > FDIV_TUNED(beyond_all_chance) * by_chance)
+        reach->depth = depth_past(past_most, before + FDIV_TUNED(abrupt_end_chance) * by_chance);
+    if (past_all > FDIV_TUNED(past_fewest_rows) * by_chance)
+        FDIV_TRY(deepen(job, scores, side, by_chance, reach));
     if (!are_many)
         return FDIV_OK;
-    if (reach->tail.rows >= fmax(past_all, past_most / 2) / 2)
-        reach->is_outside = reach->tail.is_outside;
+    if (is_in_tail)
+        reach->is_outside = is_mostly_outside(&reach->tail);
     else
         reach->is_outside =
             is_abrupt && past_all > FDIV_TUNED(abrupt_end_past_all) * past_most && shows_percentile;

@@ -3,6 +3,7 @@
 #include "base/numeric.h"
 #include "data/weighted_rows.h"
 #include "inference/tuning.h"
+#include "ratio/distances.h"
 
 #include <float.h>
 
@@ -176,7 +177,7 @@ static fdiv_tail measure(const fdiv_pair *pair, const fdiv_values values[FDIV_SI
     double depth = fdiv_clamp(sums.depth / sums.excess, 1, FDIV_TUNED(far_tail_deepest));
     double crowding = sums.excess * kish_rows(&units[!side]) / kish_rows(&units[side]);
     return (fdiv_tail){sums.excess, log(crowding / depth) + depth - 2, sums.scores / sums.rows,
-                       sums.surplus, sums.outside > sums.excess / 2};
+                       sums.surplus, sums.outside};
 }
 
 /* A column's outermost values on one side. One stray row would move the very last, so a column's
@@ -261,6 +262,16 @@ static location moments_above(const fdiv_pair *pair, size_t column, const float 
     return (location){sum / rows, squares / rows - fdiv_square(sum / rows)};
 }
 
+static fdiv_status new_column(fdiv_job *job, const fdiv_pair *pair, double *numbers[FDIV_SIDES],
+                              fdiv_values values[FDIV_SIDES])
+{
+    for (int s = 0; s < FDIV_SIDES; s++) {
+        numbers[s] = FDIV_NEW(job, double, pair->side[s].rows);
+        values[s] = (fdiv_values){(const char *)numbers[s], sizeof(double), FDIV_FLOAT64};
+    }
+    return FDIV_OK;
+}
+
 fdiv_status fdiv_tail_of_direction(fdiv_job *job, const fdiv_pair *pair, const float *scores,
                                    int side, fdiv_tail *tail)
 {
@@ -271,10 +282,7 @@ fdiv_status fdiv_tail_of_direction(fdiv_job *job, const fdiv_pair *pair, const f
             last = fmaxf(last, sign * scores_of(pair, scores, !side)[row]);
     double *along[FDIV_SIDES];
     fdiv_values values[FDIV_SIDES];
-    for (int s = 0; s < FDIV_SIDES; s++) {
-        along[s] = FDIV_NEW(job, double, pair->side[s].rows);
-        values[s] = (fdiv_values){(const char *)along[s], sizeof(double), FDIV_FLOAT64};
-    }
+    FDIV_TRY(new_column(job, pair, along, values));
     for (size_t j = 0; j < pair->width; j++) {
         if (pair->columns[j].labels)
             continue;
@@ -288,6 +296,19 @@ fdiv_status fdiv_tail_of_direction(fdiv_job *job, const fdiv_pair *pair, const f
             }
         FDIV_TRY(fdiv_advance(job, 0));
     }
+    *tail = measure(pair, values, scores, side);
+    fdiv_arena_rewind(&job->arena, mark);
+    return FDIV_OK;
+}
+
+fdiv_status fdiv_tail_of_distance(fdiv_job *job, const fdiv_pair *pair, const float *scores,
+                                  int side, fdiv_tail *tail)
+{
+    fdiv_arena mark = job->arena;
+    double *distances[FDIV_SIDES];
+    fdiv_values values[FDIV_SIDES];
+    FDIV_TRY(new_column(job, pair, distances, values));
+    FDIV_TRY(fdiv_distances_from(job, pair, !side, distances));
     *tail = measure(pair, values, scores, side);
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;

@@ -14,7 +14,7 @@ typedef struct {
     double log_ratio; /* their mean in their own side's favour, by the fitted tail */
     double score;     /* their mean held-out score */
     double surplus;   /* its rows past the other side's last, beyond what a smooth end explains */
-    bool is_outside;  /* most lie very deep, or past an end at which the other side's rows crowd */
+    double outside;   /* those that lie very deep, or past an end where the other side's crowd */
 } fdiv_tail;
 
 /* In the column of numbers in which the side reaches furthest past the other's last few rows.
@@ -25,5 +25,9 @@ fdiv_status fdiv_tail_of_columns(fdiv_job *job, const fdiv_pair *pair, const flo
 /* Along the direction from the other side's mean to that of the rows which outscore all of it. */
 fdiv_status fdiv_tail_of_direction(fdiv_job *job, const fdiv_pair *pair, const float *scores,
                                    int side, fdiv_tail *tail);
+
+/* In the Mahalanobis distance from the other side. */
+fdiv_status fdiv_tail_of_distance(fdiv_job *job, const fdiv_pair *pair, const float *scores,
+                                  int side, fdiv_tail *tail);
 
 #endif

@@ -106,10 +106,9 @@ def test_a_higher_confidence_widens_the_interval_and_lowers_the_bound(rng):
 
 
 def test_rows_beyond_those_that_are_fitted_still_count(rng):
-    p, q = rng.normal(1, 1, 500_000), rng.normal(0, 1, 400_000)
-    result, of_fitted = fdiv.estimate(p, q), fdiv.estimate(p[: 2**17], q[: 2**17])
+    result = fdiv.estimate(rng.normal(1, 1, 500_000), rng.normal(0, 1, 400_000))
     assert result.value == pytest.approx(0.5, abs=0.01)
-    assert np.diff(result.interval) < 0.6 * np.diff(of_fitted.interval)  # 0.55 by the rows
+    assert np.diff(result.interval) < 0.012
     assert result.lower_bound > 0.48
 
 

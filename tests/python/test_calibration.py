@@ -177,6 +177,21 @@ def test_changes_within_clusters_among_other_columns():
         assert covers(result, truth)
 
 
+def test_a_segment_that_leaves_a_tight_relation_is_covered():
+    """In a sixth of P, y is off by 4 x, where the noise is 1: a kl of 8 E[x^2; x > 1]."""
+    truth = 8 * (stats.norm.sf(1) + stats.norm.pdf(1))
+    for seed in range(10):
+        p, q = np.random.default_rng(seed).normal(size=(2, 3000, 2))
+        p[:, 1] += 4 * p[:, 0] * (p[:, 0] > 1)
+        shear = np.array([[1, -2.5], [0, 1]])
+        assert covers(fdiv.estimate(p @ shear, q @ shear, threads=1), truth)
+
+
+def test_a_shift_under_ln_m_is_seldom_open_at_100_rows():
+    draws = (np.random.default_rng(seed).normal(size=(2, 100, 5)) for seed in range(200))
+    assert sum(fdiv.estimate(p + 1.8**0.5, q, threads=1).at_least for p, q in draws) <= 20
+
+
 @pytest.mark.parametrize("rows", [(1000, 1000), (10_000, 500)])
 def test_a_change_of_shape_in_every_rotated_direction(rows):
     task = wilds.TASKS["laplace-8d"]
