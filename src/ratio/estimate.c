@@ -173,7 +173,7 @@ static fdiv_status add_tails(fdiv_job *job, const workspace *at, double mean, fd
     for (int side = 0; side < FDIV_SIDES; side++) {
         const fdiv_tail *tail = &fit->reach[side].tail;
         double fitted = fdiv_calibrate(&fit->unshrunk, tail->score) * (side == FDIV_P ? 1 : -1);
-        double before = extrapolated, share = fit->reach[side].share_past;
+        double before = extrapolated, share = fit->reach[side].far.share;
         FDIV_TRY(add_raised(job, at, side, tail->rows, (double[]){fmax(fitted, 0), tail->log_ratio},
                             &extrapolated));
         if (extrapolated - before > most) {
@@ -181,7 +181,7 @@ static fdiv_status add_tails(fdiv_job *job, const workspace *at, double mean, fd
             figures->tail_rows = tail->rows / fit->columns.largest;
         }
         double shown = log1p(share * rows[!side]);
-        double nats = fmax(fit->reach[side].depth / FDIV_TUNED(past_usual_depth), 1);
+        double nats = fit->reach[side].far.depth / FDIV_TUNED(past_usual_depth);
         FDIV_TRY(add_raised(job, at, side, is_unbounded(at->divergence, side) * share * rows[side],
                             (double[]){shown, shown + nats}, &raised));
     }

@@ -29,19 +29,6 @@ static double depth_past(double past, double before)
     return fmin(past * span / before, FDIV_TUNED(far_tail_deepest));
 }
 
-/* Rows that break a relation between columns can lie far deeper than the scores or any one column
- * show. The depth reaches its limit where half of the distance's tail lies outside. */
-static fdiv_status deepen(fdiv_job *job, const fdiv_scores *scores, int side, double by_chance,
-                          fdiv_reach *reach)
-{
-    fdiv_tail far;
-    FDIV_TRY(fdiv_tail_of_distance(job, scores->subfolds.pair, scores->of_row, side, &far));
-    if (far.outside > FDIV_TUNED(beyond_all_chance) * by_chance)
-        reach->depth =
-            fmax(reach->depth, FDIV_TUNED(far_tail_deepest) * fmin(2 * far.outside / far.rows, 1));
-    return FDIV_OK;
-}
-
 /* In a tail that thins out smoothly, few rows lie past the other side's last ones, compared with
  * those just before. Where many do, a column or a direction may show that they only lie in a mode
  * which the other side's tail still covers. Failing that, nearly all of them must lie past the very
@@ -60,6 +47,7 @@ static fdiv_status judge(fdiv_job *job, const fdiv_scores *scores, double design
                                      FDIV_TUNED(abrupt_end_chance) * by_chance;
     bool shows_percentile = others >= FDIV_TUNED(abrupt_end_fewest_rows);
     reach->share_past = past_all / rows;
+    reach->far = (fdiv_far_rows){reach->share_past, FDIV_TUNED(past_usual_depth)};
     reach->is_apart |= (is_clear && reach->share_past > FDIV_TUNED(apart_share)) ||
                        (shows_percentile && fdiv_rows_past(counts, side, others / 100) >
                                                 FDIV_TUNED(beyond_percentile_share) * rows);
@@ -83,9 +71,15 @@ static fdiv_status judge(fdiv_job *job, const fdiv_scores *scores, double design
     }
     bool is_in_tail = reach->tail.rows >= fmax(past_all, past_most / 2) / 2;
     if (!is_in_tail || reach->tail.outside > FDIV_TUNED(beyond_all_chance) * by_chance)
-        reach->depth = depth_past(past_most, before + FDIV_TUNED(abrupt_end_chance) * by_chance);
-    if (past_all > FDIV_TUNED(past_fewest_rows) * by_chance)
-        FDIV_TRY(deepen(job, scores, side, by_chance, reach));
+        reach->far.depth =
+            fmax(reach->far.depth,
+                 depth_past(past_most, before + FDIV_TUNED(abrupt_end_chance) * by_chance));
+    if (past_most + before > FDIV_TUNED(distant_screen) * imbalance) {
+        fdiv_far_rows distant;
+        FDIV_TRY(fdiv_find_distant_rows(job, scores->subfolds.pair, side,
+                                        in_column_by_chance / imbalance, &distant));
+        reach->far = fdiv_deeper_of(reach->far, distant);
+    }
     if (!are_many)
         return FDIV_OK;
     if (is_in_tail)

@@ -2,6 +2,7 @@
 #ifndef FDIV_RATIO_REACH_H
 #define FDIV_RATIO_REACH_H
 
+#include "ratio/distances.h"
 #include "ratio/scores.h"
 #include "ratio/tails.h"
 
@@ -10,7 +11,7 @@ typedef struct {
     double overlap;    /* the share within the other's last few rows; 1 unless many lie past them */
     bool is_apart;     /* nearly all of its rows lie past nearly all of the other side's */
     bool is_outside;   /* so they do, or some lie where the other side may have no mass at all */
-    double depth;      /* the mean of those rows, in nats; 0 if `tail` measures them all */
+    fdiv_far_rows far; /* those rows or the distant ones, whichever may hide more */
     fdiv_tail tail;    /* of the column or direction in which it reaches furthest */
 } fdiv_reach;
 

@@ -3,7 +3,6 @@
 #include "base/numeric.h"
 #include "data/weighted_rows.h"
 #include "inference/tuning.h"
-#include "ratio/distances.h"
 
 #include <float.h>
 
@@ -262,16 +261,6 @@ static location moments_above(const fdiv_pair *pair, size_t column, const float 
     return (location){sum / rows, squares / rows - fdiv_square(sum / rows)};
 }
 
-static fdiv_status new_column(fdiv_job *job, const fdiv_pair *pair, double *numbers[FDIV_SIDES],
-                              fdiv_values values[FDIV_SIDES])
-{
-    for (int s = 0; s < FDIV_SIDES; s++) {
-        numbers[s] = FDIV_NEW(job, double, pair->side[s].rows);
-        values[s] = (fdiv_values){(const char *)numbers[s], sizeof(double), FDIV_FLOAT64};
-    }
-    return FDIV_OK;
-}
-
 fdiv_status fdiv_tail_of_direction(fdiv_job *job, const fdiv_pair *pair, const float *scores,
                                    int side, fdiv_tail *tail)
 {
@@ -282,7 +271,10 @@ fdiv_status fdiv_tail_of_direction(fdiv_job *job, const fdiv_pair *pair, const f
             last = fmaxf(last, sign * scores_of(pair, scores, !side)[row]);
     double *along[FDIV_SIDES];
     fdiv_values values[FDIV_SIDES];
-    FDIV_TRY(new_column(job, pair, along, values));
+    for (int s = 0; s < FDIV_SIDES; s++) {
+        along[s] = FDIV_NEW(job, double, pair->side[s].rows);
+        values[s] = (fdiv_values){(const char *)along[s], sizeof(double), FDIV_FLOAT64};
+    }
     for (size_t j = 0; j < pair->width; j++) {
         if (pair->columns[j].labels)
             continue;
@@ -296,19 +288,6 @@ fdiv_status fdiv_tail_of_direction(fdiv_job *job, const fdiv_pair *pair, const f
             }
         FDIV_TRY(fdiv_advance(job, 0));
     }
-    *tail = measure(pair, values, scores, side);
-    fdiv_arena_rewind(&job->arena, mark);
-    return FDIV_OK;
-}
-
-fdiv_status fdiv_tail_of_distance(fdiv_job *job, const fdiv_pair *pair, const float *scores,
-                                  int side, fdiv_tail *tail)
-{
-    fdiv_arena mark = job->arena;
-    double *distances[FDIV_SIDES];
-    fdiv_values values[FDIV_SIDES];
-    FDIV_TRY(new_column(job, pair, distances, values));
-    FDIV_TRY(fdiv_distances_from(job, pair, !side, distances));
     *tail = measure(pair, values, scores, side);
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;

@@ -26,8 +26,4 @@ fdiv_status fdiv_tail_of_columns(fdiv_job *job, const fdiv_pair *pair, const flo
 fdiv_status fdiv_tail_of_direction(fdiv_job *job, const fdiv_pair *pair, const float *scores,
                                    int side, fdiv_tail *tail);
 
-/* In the Mahalanobis distance from the other side. */
-fdiv_status fdiv_tail_of_distance(fdiv_job *job, const fdiv_pair *pair, const float *scores,
-                                  int side, fdiv_tail *tail);
-
 #endif

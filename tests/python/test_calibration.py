@@ -187,6 +187,16 @@ def test_a_segment_that_leaves_a_tight_relation_is_covered():
         assert covers(fdiv.estimate(p @ shear, q @ shear, threads=1), truth)
 
 
+def test_rows_that_break_a_product_are_covered():
+    """A tenth of P's totals are too high by 12 times their noise, on the log scale."""
+    truth = problems.contaminated(0.1, np.array([12.0]), 1).truth(20_000)[0]
+    for seed in range(10):
+        logs = np.random.default_rng(seed).normal(size=(2, 3000, 4)) * [0.5, 0.5, 0.5, 0.05]
+        logs[0, ::10, 3] += 0.6
+        logs[..., 3] = logs.sum(2)
+        assert covers(fdiv.estimate(*np.exp(logs), threads=1), truth)
+
+
 def test_a_shift_under_ln_m_is_seldom_open_at_100_rows():
     draws = (np.random.default_rng(seed).normal(size=(2, 100, 5)) for seed in range(200))
     assert sum(fdiv.estimate(p + 1.8**0.5, q, threads=1).at_least for p, q in draws) <= 20
