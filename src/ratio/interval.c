@@ -83,10 +83,12 @@ static double unseen(const fdiv_figures *at, const fdiv_fitted *c)
 
 /* A learner that balances bias against variance misses a share of the divergence that grows with
  * its variance. Where the rows show only a little of the difference, that is more than it has seen.
- */
+ * A flexible learner of few terms has a bias that its variance does not show. */
 static double missed(const fdiv_figures *at, const fdiv_fitted *c)
 {
-    return at->t * c->high_variance * relative_variance(at) * at->seen;
+    double bias =
+        fmin(FDIV_TUNED(flexible_bias) * at->flexible_share, FDIV_TUNED(flexible_most_bias));
+    return at->t * c->high_variance * fmax(relative_variance(at), bias) * at->seen;
 }
 
 void fdiv_find_interval(const fdiv_divergence *divergence, const fdiv_figures *at,

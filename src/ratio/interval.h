@@ -19,7 +19,7 @@ typedef struct {
     double least, least_error; /* the same with clipped ratios, and at most the variational form */
     double tail;         /* what `seen` gains by the log ratio of a far tail (ratio/tails.h) */
     double tail_rows;    /* the independent rows in that tail */
-    double past;         /* what it gains by one more nat on the rows past all of the other side */
+    double past;         /* what it gains by more nats on the rows past all of the other side */
     double at_least;     /* 1 where the divergence may be infinite, and otherwise 0 */
     double is_different; /* 1 where the evidence suffices at the confidence, and otherwise 0 */
     double t;            /* Student's quantile for the confidence */
@@ -29,11 +29,12 @@ typedef struct {
     double noise, most_noise; /* 1/N + 1/M, times the columns' mean and largest design effect */
     double rows;              /* the independent rows of the smaller side */
     double features;
-    double mean_kl;      /* of both directions: the size of the difference that the critic sees */
-    double variance;     /* of a fold's logit */
-    double moments;      /* the kl in the moments (ratio/moments.h) */
-    double moments_seen; /* the most of that which the critic accounts for */
-    double terms;        /* the number of moments, measured or not */
+    double mean_kl;        /* of both directions: the size of the difference that the critic sees */
+    double variance;       /* of a fold's logit */
+    double flexible_share; /* of the stack's held-out gain, which the flexible learners add */
+    double moments;        /* the kl in the moments (ratio/moments.h) */
+    double moments_seen;   /* the most of that which the critic accounts for */
+    double terms;          /* the number of moments, measured or not */
 } fdiv_figures;
 
 double fdiv_to_common_scale(const fdiv_divergence *divergence, double mean);

@@ -100,7 +100,7 @@ static double triangular_discrimination(const fdiv_ratio_fit *fit)
 static void find_figures(fdiv_ratio_fit *fit)
 {
     const fdiv_moments *moments = &fit->ensemble.moments;
-    const double *rows = fit->all.counts.rows;
+    const double *rows = fit->all.counts.rows, *gains = fit->ensemble.full.gains;
     double design_effect = fmax(fit->design_effect, fit->columns.mean);
     double noise = 1 / rows[FDIV_P] + 1 / rows[FDIV_Q];
     double seen = triangular_discrimination(fit);
@@ -114,6 +114,7 @@ static void find_figures(fdiv_ratio_fit *fit)
                        .features = (double)fit->ensemble.features.layout.norms.first,
                        .mean_kl = mean_kl(fit),
                        .variance = fit->ensemble.variance,
+                       .flexible_share = gains[1] / (gains[0] + gains[1] + 1e-9),
                        .moments = moments->terms > 0 ? moments->kl / fmax(inflation, 1) : seen,
                        .moments_seen = seen,
                        .terms = moments->terms + moments->unmeasured};

@@ -158,21 +158,19 @@ def test_curved_dependences_that_are_partly_learnt_are_covered():
     assert sum(covers(it, truth) for it in results) >= 87
 
 
-@pytest.mark.parametrize("family", [more_problems.angles, more_problems.volatilities])
-def test_curved_relations_of_pairs_among_other_columns(family):
-    pair = problems.with_kl(family(np.random.default_rng(2), 12), 0.5)
+@pytest.mark.parametrize(
+    ("family", "seed", "columns", "kl", "learner"),
+    [
+        (more_problems.angles, 2, 12, 0.5, "surfaces"),
+        (more_problems.volatilities, 2, 12, 0.5, "surfaces"),
+        (problems.small_clusters, 1, 4, 0.8, "raw mixture"),
+    ],
+)
+def test_an_intricate_change_among_other_columns(family, seed, columns, kl, learner):
+    pair = problems.with_kl(family(np.random.default_rng(seed), columns), kl)
     truth = pair.truth(20_000)[1]
     for result in estimates(pair, 3000, "js", 3, 20):
-        assert "surfaces" in result.learners
-        assert result.value == pytest.approx(truth, rel=0.3)
-        assert covers(result, truth)
-
-
-def test_changes_within_clusters_among_other_columns():
-    pair = problems.with_kl(problems.small_clusters(np.random.default_rng(1), 4), 0.8)
-    truth = pair.truth(20_000)[1]
-    for result in estimates(pair, 3000, "js", 3, 20):
-        assert "raw mixture" in result.learners
+        assert learner in result.learners
         assert result.value == pytest.approx(truth, rel=0.3)
         assert covers(result, truth)
 
