@@ -70,6 +70,15 @@ double fdiv_student_quantile(double probability, double freedom);
 /* The z-score of a ratio of variances against 1, by Wilson and Hilferty's cube root. */
 double fdiv_z_of_ratio(double ratio, double freedom);
 
+/* The first place of the largest; 0 if there is none. */
+static inline size_t fdiv_argmax(const double *x, size_t count)
+{
+    size_t best = 0;
+    for (size_t i = 1; i < count; i++)
+        best = x[i] > x[best] ? i : best;
+    return best;
+}
+
 static inline double fdiv_sum(const double *x, size_t count)
 {
     double even = 0, odd = 0;

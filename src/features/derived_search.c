@@ -314,11 +314,10 @@ static fdiv_status select_formulas(fdiv_job *job, search *at, fdiv_derived *deri
     at->merits = FDIV_NEW(job, double, rival_count(at) + shortlist);
     for (size_t step = 0; step < FDIV_MOST_DERIVED - 2 * most_waves && at->candidate_count;
          step++) {
-        size_t rivals = rival_count(at), tasks = rivals + at->candidate_count, best = 0;
+        size_t rivals = rival_count(at), tasks = rivals + at->candidate_count;
         FDIV_TRY(fdiv_parallel(job, fdiv_workers(job, tasks, 2 * (double)(tasks * all->rows)),
                                tasks, measure_merit, at));
-        for (size_t k = 1; k < tasks; k++)
-            best = at->merits[k] > at->merits[best] ? k : best;
+        size_t best = fdiv_argmax(at->merits, tasks);
         if (!(at->merits[best] > 0))
             break;
         const float *winner = values_of(at, best, x);

@@ -1,5 +1,6 @@
 #include "information/basis.h"
 
+#include "base/forward_selection.h"
 #include "base/numeric.h"
 #include "base/random.h"
 #include "data/subsample.h"
@@ -147,49 +148,32 @@ static fdiv_status leave_out_missing(fdiv_job *job, const fdiv_basis *at, const 
     return add_products(job, terms, size, missing, -1, fewer);
 }
 
-/* Each step adds the term that explains most, as a column of a Cholesky factor of the products. */
 fdiv_status fdiv_basis_fit(fdiv_job *job, const fdiv_basis *basis, double caution,
                            double *coefficients, double *variance)
 {
-    size_t size = basis->size, count = basis->sample.count, steps = 0, chosen[MOST_STEPS];
+    size_t size = basis->size, count = basis->sample.count;
     fdiv_arena mark = job->arena;
-    const double *gram = NULL;
-    FDIV_TRY(leave_out_missing(job, basis, &gram));
-    double *left = FDIV_NEW(job, double, (MOST_STEPS + 2) * size), *along = left + size;
-    double *factor = along + size, rows = gram[0], fits[MOST_STEPS];
-    double total = fdiv_dot(basis->response, basis->response, count), rest = total;
-    for (size_t t = 0; t < size; t++) {
-        left[t] = gram[t * size + t];
-        along[t] = fdiv_dot(basis->terms + t * count, basis->response, count);
-    }
-    double by_chance = caution * fmax(4, 1.2 * log((double)size)) * basis->effect / rows;
-    for (size_t best = 0; steps < MOST_STEPS && (double)steps < rows / 4;) {
-        size_t added = chosen[steps] = best;
-        double pivot = sqrt(left[added]), *own = factor + added * MOST_STEPS;
-        fits[steps] = along[added] / pivot;
-        rest = fmax(rest - fits[steps] * fits[steps], 1e-14 * total);
-        double most = by_chance * rest;
-        for (size_t t = 0; t < size; t++) {
-            double *row = factor + t * MOST_STEPS;
-            row[steps] = (gram[added * size + t] - fdiv_dot(row, own, steps)) / pivot;
-            left[t] -= row[steps] * row[steps];
-            along[t] -= row[steps] * fits[steps];
-            if (left[t] > 1e-8 * basis->gram[t * size + t] &&
-                fdiv_square(along[t]) > most * left[t])
-                most = fdiv_square(along[t]) / left[t], best = t;
-        }
-        steps++;
-        if (best == added)
-            break;
-    }
+    fdiv_gram gram = {.size = size};
+    FDIV_TRY(leave_out_missing(job, basis, &gram.products));
+    fdiv_regressor *terms = FDIV_NEW(job, fdiv_regressor, size);
+    double *room = FDIV_NEW(job, double, MOST_STEPS *size), rows = gram.products[0], rest = 0;
+    for (size_t t = 0; t < size; t++)
+        terms[t] = (fdiv_regressor){
+            t, .with_response = fdiv_dot(basis->terms + t * count, basis->response, count)};
+    const fdiv_selection_rule rule = {fdiv_gram_product,
+                                      &gram,
+                                      fdiv_dot(basis->response, basis->response, count),
+                                      .most = (size_t)fmin(ceil(rows / 4), MOST_STEPS),
+                                      .keeps_first = true,
+                                      .least_gain = caution * fmax(4, 1.2 * log((double)size)) *
+                                                    basis->effect / rows,
+                                      .least_rest = 1e-14,
+                                      .least_new = 1e-8};
+    size_t chosen = fdiv_select_forward(&rule, terms, size, room, &rest);
     memset(coefficients, 0, size * sizeof *coefficients);
-    for (size_t k = steps; k-- > 0;) {
-        const double *row = factor + chosen[k] * MOST_STEPS;
-        coefficients[chosen[k]] = fits[k] / row[k];
-        for (size_t j = 0; j < k; j++)
-            fits[j] -= row[j] * coefficients[chosen[k]];
-    }
-    *variance = rest / fmax(rows - (double)steps, 1);
+    for (size_t k = 0; k < chosen; k++)
+        coefficients[terms[k].id] = terms[k].coefficient;
+    *variance = fmax(rest, rule.least_rest * rule.total) / fmax(rows - (double)chosen, 1);
     fdiv_arena_rewind(&job->arena, mark);
     return fdiv_advance(job, 0);
 }

@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include "base/forward_selection.h"
 #include "base/parallel.h"
 #include "base/sort.h"
 #include "base/text.h"
@@ -130,6 +131,30 @@ TEST(words_are_matched_whole)
     assert_false(fdiv_is_among("", "auto|rank"));
 }
 
+/* The response is 2 x1 - 3 x3, the regressors are correlated by 1/2, and x4 copies x3. */
+TEST(forward_selection_finds_an_exact_fit)
+{
+    enum { size = 5 };
+    double products[size][size], room[size * size], rest = 1;
+    fdiv_regressor regressors[size];
+    for (size_t a = 0; a < size; a++) {
+        for (size_t b = 0; b < size; b++)
+            products[a][b] = a == b || (a >= 3 && b >= 3) ? 1 : 0.5;
+        regressors[a] =
+            (fdiv_regressor){a, .with_response = 2 * products[a][1] - 3 * products[a][3]};
+    }
+    const fdiv_selection_rule rule = {fdiv_gram_product,  &(fdiv_gram){products[0], size},
+                                      .total = 7,         .most = size,
+                                      .least_gain = 0.01, .least_rest = 1e-12,
+                                      .least_new = 1e-8};
+    assert_int_equal(fdiv_select_forward(&rule, regressors, size, room, &rest), 2);
+    assert_int_equal(regressors[0].id, 3);
+    assert_int_equal(regressors[1].id, 1);
+    assert_close(regressors[0].coefficient, -3, 1e-12);
+    assert_close(regressors[1].coefficient, 2, 1e-12);
+    assert_close(rest, 0, 1e-12);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -140,6 +165,7 @@ int main(void)
         cmocka_unit_test(parallel_runs_each_task_once_and_reports_the_first_failure),
         cmocka_unit_test(cancelling_reaches_every_thread),
         cmocka_unit_test(words_are_matched_whole),
+        cmocka_unit_test(forward_selection_finds_an_exact_fit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
