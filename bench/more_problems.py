@@ -217,5 +217,25 @@ def regimes(rng: Rng, columns: int) -> Path:
     return against_zero(draw, lambda x, t: stats.norm.logpdf(x[:, -1], *law(x[:, :-1], t)))
 
 
+def totals(rng: Rng, columns: int) -> Path:
+    """The last column is nearly the product of the others, but for a share of rows that grows."""
+    width, noise = int(np.clip(some(rng, columns), 2, 5)), log_uniform(rng, 0.03, 0.3)
+    share, error = log_uniform(rng, 0.05, 0.6), rng.normal(size=2) * [10 * noise, 1.5]
+
+    def draw(rng: Rng, rows: int, t: float) -> Array:
+        logs, is_off = rng.normal(0, 0.5, (rows, width - 1)), rng.random(rows) < share
+        off = rng.normal(is_off * t * error[0], noise * np.exp(is_off * t * abs(error[1])))
+        return np.exp(np.c_[logs, logs.sum(1) + off])
+
+    def log_density(x: Array, t: float) -> Array:
+        off = np.log(x[:, -1] / x[:, :-1].prod(1))
+        changed = stats.norm.logpdf(off, t * error[0], noise * np.exp(t * abs(error[1])))
+        return np.logaddexp(
+            np.log(share) + changed, np.log1p(-share) + stats.norm.logpdf(off, 0, noise)
+        )
+
+    return against_zero(draw, log_density)
+
+
 FAMILIES = [copulas, shares, students, angles, counts, volatilities, spins, skews]
-FAMILIES += [funnels, arrivals, regimes]
+FAMILIES += [funnels, arrivals, regimes, totals]

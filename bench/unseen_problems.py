@@ -101,22 +101,23 @@ def classes(rng: Rng, columns: int) -> Path:
     return against_zero(draw, log_density)
 
 
-def totals(rng: Rng, columns: int) -> Path:
-    """The last column is nearly the product of the others, but for a share of rows that grows."""
-    width, noise = int(np.clip(some(rng, columns), 2, 5)), log_uniform(rng, 0.03, 0.3)
-    share, error = log_uniform(rng, 0.05, 0.6), rng.normal(size=2) * [10 * noise, 1.5]
+def lifetimes(rng: Rng, columns: int) -> Path:
+    """Covariates, a time that is cut off at a limit, and a Weibull hazard whose effects change."""
+    width, limit = int(np.clip(some(rng, columns), 2, 12)), log_uniform(rng, 0.7, 4)
+    start, change = rng.normal(size=(2, width - 1)) / np.sqrt(width - 1)
+    shape, of_level = log_uniform(rng, 0.7, 3), rng.normal() * rng.choice([0, 1])
+
+    def log_hazard(x: Array, t: float) -> Array:
+        return x @ (start + 2 * t * change) + 2 * t * of_level
 
     def draw(rng: Rng, rows: int, t: float) -> Array:
-        logs, is_off = rng.normal(0, 0.5, (rows, width - 1)), rng.random(rows) < share
-        off = rng.normal(is_off * t * error[0], noise * np.exp(is_off * t * abs(error[1])))
-        return np.exp(np.c_[logs, logs.sum(1) + off])
+        x = rng.standard_normal((rows, width - 1))
+        times = (rng.exponential(size=rows) / np.exp(log_hazard(x, t))) ** (1 / shape)
+        return np.c_[x, np.minimum(times, limit)]
 
     def log_density(x: Array, t: float) -> Array:
-        off = np.log(x[:, -1] / x[:, :-1].prod(1))
-        changed = stats.norm.logpdf(off, t * error[0], noise * np.exp(t * abs(error[1])))
-        return np.logaddexp(
-            np.log(share) + changed, np.log1p(-share) + stats.norm.logpdf(off, 0, noise)
-        )
+        logs = log_hazard(x[:, :-1], t)
+        return logs * (x[:, -1] < limit) - np.exp(logs) * x[:, -1] ** shape
 
     return against_zero(draw, log_density)
 
@@ -156,4 +157,4 @@ def maxima(rng: Rng, columns: int) -> Path:
     )
 
 
-FAMILIES = [outcomes, censored, chains, directions, classes, totals, walks, maxima]
+FAMILIES = [outcomes, censored, chains, directions, classes, lifetimes, walks, maxima]

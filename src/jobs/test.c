@@ -9,6 +9,7 @@ static const struct {
     [FDIV_VIEW_COLUMN] = {"column", NULL, "of several columns, each a little"},
     [FDIV_VIEW_PAIR] = {"pair", NULL, "of several pairs of columns, each a little"},
     [FDIV_VIEW_ALIKE] = {"columns", "of all columns, in the same way", NULL},
+    [FDIV_VIEW_RESIDUAL] = {"residual", NULL, NULL},
     [FDIV_VIEW_DIRECTION] = {"direction", "along a combination of columns",
                              "along many combinations of columns"},
     [FDIV_VIEW_OUTLYINGNESS] = {"remoteness", NULL, NULL},
@@ -32,6 +33,9 @@ void fdiv_put_finding(fdiv_result *record, const fdiv_test_outcome *outcome)
         fdiv_put_text(view, key, "column '%s'", names[0]);
     else if (words)
         fdiv_put_text(view, key, "the %s %s", found->what, words);
+    else if (found->kind == FDIV_VIEW_RESIDUAL)
+        fdiv_put_text(view, key, "how closely column '%s' follows the others, chiefly '%s'",
+                      names[0], names[1]);
     else if (names[1])
         fdiv_put_text(view, key, "the %s of columns '%s' and '%s'", found->what, names[0],
                       names[1]);

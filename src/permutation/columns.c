@@ -12,7 +12,7 @@ const fdiv_smooth_families fdiv_families_of_numbers = {
     FDIV_FAMILY_tail,
     FDIV_MOST_DEGREE};
 
-enum { FINE_QUANTILES = 112, USUAL_QUANTILES = 64, OUTLYINGNESS_QUANTILES = 48 };
+enum { FINE_QUANTILES = 112, USUAL_QUANTILES = 64, FEW_QUANTILES = 48 };
 _Static_assert(FDIV_MOST_QUANTILE_BINS(FINE_QUANTILES) <= FDIV_MOST_TEST_BINS &&
                    (int)FDIV_MOST_TEST_BINS <= FDIV_MOST_COARSE_BINS,
                "a column's bins must fit in the workspace");
@@ -196,6 +196,18 @@ fdiv_status fdiv_view_columns(fdiv_job *job, const fdiv_workspaces *all,
     return FDIV_OK;
 }
 
+fdiv_status fdiv_view_values(fdiv_job *job, fdiv_workspace *own, const float *values,
+                             const fdiv_smooth_families *families, fdiv_view_name view)
+{
+    fdiv_pooled pooled = fdiv_pooled_array(values, FDIV_FLOAT32, own->permutations->rows);
+    fdiv_bins bins;
+    FDIV_TRY(fdiv_pooled_bins(job, own->permutations, &pooled, FEW_QUANTILES, NULL, &bins));
+    FDIV_TRY(fdiv_pooled_locate(job, &pooled, &bins, own->fine_of));
+    size_t present = count_bins(own, own->fine_of, bins.count);
+    fdiv_add_smooth_tests(own, present, families, view);
+    return FDIV_OK;
+}
+
 fdiv_status fdiv_view_outlyingness(fdiv_job *job, fdiv_workspace *own, const float *values,
                                    fdiv_outlyingness which)
 {
@@ -204,14 +216,7 @@ fdiv_status fdiv_view_outlyingness(fdiv_job *job, fdiv_workspace *own, const flo
         {FDIV_FAMILY_outlying_shape},
         FDIV_FAMILY_outlying_tail,
         8};
-    fdiv_pooled pooled = fdiv_pooled_array(values, FDIV_FLOAT32, own->permutations->rows);
-    fdiv_bins bins;
-    FDIV_TRY(
-        fdiv_pooled_bins(job, own->permutations, &pooled, OUTLYINGNESS_QUANTILES, NULL, &bins));
-    FDIV_TRY(fdiv_pooled_locate(job, &pooled, &bins, own->fine_of));
-    size_t present = count_bins(own, own->fine_of, bins.count);
-    fdiv_add_smooth_tests(own, present, &families, (fdiv_view_name){which, 0});
-    return FDIV_OK;
+    return fdiv_view_values(job, own, values, &families, (fdiv_view_name){which, 0});
 }
 
 /* One score to a bin, so that a row's costs a lookup: features/normal_scores.h needs a search. */

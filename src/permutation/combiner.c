@@ -91,9 +91,9 @@ static fdiv_finding describe(const fdiv_combiner *combiner, candidate best)
         .kind = kind, .what = families[best.family].what, .is_diffuse = best.is_sum};
     if (best.is_sum)
         return found;
-    if (kind == FDIV_VIEW_COLUMN || kind == FDIV_VIEW_PAIR) {
+    if (kind == FDIV_VIEW_COLUMN || kind == FDIV_VIEW_PAIR || kind == FDIV_VIEW_RESIDUAL) {
         found.columns[0] = pair->columns[view.first].name;
-        found.columns[1] = kind == FDIV_VIEW_PAIR ? pair->columns[view.second].name : NULL;
+        found.columns[1] = kind != FDIV_VIEW_COLUMN ? pair->columns[view.second].name : NULL;
     } else if (kind == FDIV_VIEW_OUTLYINGNESS) {
         found.what = view.first == FDIV_ISOLATION ? "their neighbours" : "the centre";
     } else if (kind == FDIV_VIEW_BALL) {

@@ -39,6 +39,9 @@ static fdiv_status view_beyond_columns(fdiv_job *job, const fdiv_workspaces *all
     fdiv_arena_rewind(&job->arena, mark);
     if (2 * tested <= varying || is_settled(all, total)) /* the first is left to another class */
         return FDIV_OK;
+    FDIV_TRY(fdiv_view_residuals(job, all, columns));
+    if (is_settled(all, total))
+        return FDIV_OK;
     fdiv_space space;
     FDIV_TRY(fdiv_space_build(job, &all->permutations, columns, &space));
     FDIV_TRY(fdiv_view_projections(job, all, &space));

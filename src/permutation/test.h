@@ -9,7 +9,8 @@
 typedef enum {
     FDIV_VIEW_COLUMN,
     FDIV_VIEW_PAIR,
-    FDIV_VIEW_ALIKE, /* all columns, changed in the same way */
+    FDIV_VIEW_ALIKE,    /* all columns, changed in the same way */
+    FDIV_VIEW_RESIDUAL, /* of a column, from a tight relation with others */
     FDIV_VIEW_DIRECTION,
     FDIV_VIEW_OUTLYINGNESS,
     FDIV_VIEW_BALL,

@@ -87,6 +87,9 @@ void fdiv_bin_scores(const fdiv_test_column *column, double *scores);
 fdiv_status fdiv_view_pairs(fdiv_job *job, const fdiv_workspaces *all,
                             const fdiv_test_column *columns);
 
+fdiv_status fdiv_view_residuals(fdiv_job *job, const fdiv_workspaces *all,
+                                const fdiv_test_column *columns);
+
 /* The pooled rows as points, about the origin. */
 enum { FDIV_MOST_FEATURES = 128, FDIV_SPACE_TILE = 256 /* rows */ };
 typedef struct {
@@ -113,7 +116,11 @@ fdiv_status fdiv_view_projections(fdiv_job *job, const fdiv_workspaces *all,
 fdiv_status fdiv_view_neighbours(fdiv_job *job, const fdiv_workspaces *all,
                                  const fdiv_space *space);
 
-/* Tests a measure of how outlying each pooled row is; NaN where it is not known. */
+/* Tests a number for each pooled row, which is NaN where it is not known. */
+fdiv_status fdiv_view_values(fdiv_job *job, fdiv_workspace *own, const float *values,
+                             const fdiv_smooth_families *families, fdiv_view_name view);
+
+/* Likewise, for a measure of how outlying a row is. */
 fdiv_status fdiv_view_outlyingness(fdiv_job *job, fdiv_workspace *own, const float *values,
                                    fdiv_outlyingness which);
 

@@ -57,8 +57,8 @@ static void clear(float *out, size_t pitch, fdiv_span features, size_t rows)
         memset(out + f * pitch, 0, rows * sizeof *out);
 }
 
-/* All but the principal components and the derived features, and with the norms still as sums of
- * squares. */
+/* All but the principal components, the derived features and the residuals, and with the norms
+ * still as sums of squares. */
 static void compute_from_columns(const fdiv_features *features, const fdiv_table *table,
                                  fdiv_rows rows, float *out, size_t pitch)
 {
@@ -118,6 +118,9 @@ void fdiv_features_compute(const fdiv_features *features, const fdiv_table *tabl
     const fdiv_layout *layout = &features->layout;
     compute_from_columns(features, table, rows, out, pitch);
     compute_derived(features, table, rows, out, pitch);
+    for (size_t k = 0; k < layout->residuals.count; k++)
+        fdiv_relation_apply(&features->relations[k], table, rows,
+                            out + (layout->residuals.first + k) * pitch);
     for (size_t n = 0; n < layout->norms.count; n++) {
         float *norm = out + (layout->norms.first + n) * pitch;
         for (size_t i = 0; i < rows.count; i++)
@@ -194,8 +197,8 @@ static void count_codes(const fdiv_column *columns, fdiv_features *features)
 static void place_groups(fdiv_layout *layout)
 {
     fdiv_span *groups[] = {&layout->numbers,   &layout->indicators, &layout->norms,
-                           &layout->principal, &layout->derived,    &layout->raw,
-                           &layout->codes,     &layout->labels};
+                           &layout->principal, &layout->derived,    &layout->residuals,
+                           &layout->raw,       &layout->codes,      &layout->labels};
     layout->count = 0;
     for (size_t g = 0; g < FDIV_COUNT(groups); g++) {
         groups[g]->first = layout->count;
@@ -292,6 +295,9 @@ fdiv_status fdiv_features_fit(fdiv_job *job, const fdiv_pair *pair, const fdiv_r
     }
     fdiv_arena mark = job->arena;
     FDIV_TRY(fit_summaries(job, pair, rows, unit_size, features));
+    if (x_width == 0)
+        FDIV_TRY(
+            fdiv_choose_relations(job, pair, rows, features->relations, &layout->residuals.count));
     place_groups(layout);
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;

@@ -55,6 +55,15 @@ static void code_shape(fdiv_codec *codec, fdiv_column_map *fit)
         fdiv_code_normal_scores(codec, fit->scores);
 }
 
+static void code_operand(fdiv_codec *codec, const fdiv_schema *schema, size_t *column,
+                         double *centre, double *scale)
+{
+    fdiv_code_size(codec, column, 0, schema->width - 1, "a derived feature's column");
+    fdiv_codec_require(codec, !schema->columns[*column].label_count, "a derived feature's column");
+    fdiv_code_within(codec, centre, -DBL_MAX, DBL_MAX, "a derived feature's centre");
+    fdiv_code_within(codec, scale, -DBL_MAX, DBL_MAX, "a derived feature's scale");
+}
+
 static void code_derived(fdiv_codec *codec, const fdiv_schema *schema, fdiv_derived *derived)
 {
     fdiv_formula *formula = &derived->formula;
@@ -66,19 +75,24 @@ static void code_derived(fdiv_codec *codec, const fdiv_schema *schema, fdiv_deri
     bool has_margins = operation == FDIV_DERIVED_SUM_OF_SCORES;
     fdiv_codec_require(codec, formula->is_raw || !has_margins, "a derived feature's operation");
     for (size_t k = 0; k < 2; k++) {
-        fdiv_code_size(codec, &formula->columns[k], 0, schema->width - 1,
-                       "a derived feature's column");
-        fdiv_codec_require(codec, !schema->columns[formula->columns[k]].label_count,
-                           "a derived feature's column");
-        fdiv_code_within(codec, &formula->centres[k], -DBL_MAX, DBL_MAX,
-                         "a derived feature's centre");
-        fdiv_code_within(codec, &formula->scales[k], -DBL_MAX, DBL_MAX,
-                         "a derived feature's scale");
+        code_operand(codec, schema, &formula->columns[k], &formula->centres[k],
+                     &formula->scales[k]);
         if (has_margins)
             fdiv_code_normal_scores(codec, &derived->margins[k]);
     }
     if (operation != FDIV_DERIVED_WAVE)
         fdiv_code_normal_scores(codec, &derived->scores);
+}
+
+static void code_relation(fdiv_codec *codec, const fdiv_schema *schema, fdiv_relation *relation)
+{
+    fdiv_code_within(codec, &relation->rounding, 0, DBL_MAX, "a relation's rounding");
+    fdiv_code_size(codec, &relation->count, 0, FDIV_MOST_RELATION_TERMS,
+                   "the number of a relation's terms");
+    for (fdiv_relation_term *it = relation->terms; it < relation->terms + relation->count; it++) {
+        fdiv_code_flag(codec, &it->is_logged);
+        code_operand(codec, schema, &it->column, &it->centre, &it->factor);
+    }
 }
 
 static void code_features(fdiv_codec *codec, const fdiv_schema *schema, fdiv_features *features)
@@ -102,6 +116,11 @@ static void code_features(fdiv_codec *codec, const fdiv_schema *schema, fdiv_fea
                        "the number of derived features");
     for (size_t k = 0; k < layout->derived.count; k++)
         code_derived(codec, schema, &features->derived[k]);
+    if (codec->version > 2)
+        fdiv_code_size(codec, &layout->residuals.count, 0, FDIV_MOST_RELATIONS,
+                       "the number of relations");
+    for (size_t k = 0; k < layout->residuals.count; k++)
+        code_relation(codec, schema, &features->relations[k]);
     if (codec->in && codec->status == FDIV_OK)
         codec->status = fdiv_features_arrange(codec->job, schema->columns, features);
     for (size_t n = 0; n < layout->norms.count; n++)

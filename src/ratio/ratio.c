@@ -152,8 +152,8 @@ fdiv_status fdiv_fit_ratio(fdiv_job *job, const fdiv_pair *pair, const fdiv_shuf
         FDIV_TRY(measure_design_effect(job, &fit->validation, unit_size, &fit->bet_design_effect));
     calibrate(fit);
     fit->is_separated = is_separated(fit);
-    FDIV_TRY(fdiv_measure_reach(job, &fit->all, fit->design_effect, fit->columns.largest,
-                                fit->is_separated, fit->reach));
+    FDIV_TRY(fdiv_measure_reach(job, &fit->all, &fit->ensemble.features, fit->design_effect,
+                                fit->columns.largest, fit->is_separated, fit->reach));
     fit->overlap = fit->reach[FDIV_P].overlap;
     find_figures(fit);
     return FDIV_OK;

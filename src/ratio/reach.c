@@ -29,6 +29,29 @@ static double depth_past(double past, double before)
     return fmin(past * span / before, FDIV_TUNED(far_tail_deepest));
 }
 
+/* The most rows in any column that have a label which the other side lacks, or no value where it
+ * always has one. The other side's labels that a single unit may hold predict some (Good-Turing).
+ */
+static double rows_with_new_labels(const fdiv_pair *pair, int side)
+{
+    const fdiv_table *own = &pair->side[side], *other = &pair->side[!side];
+    double most = 0,
+           per_row = FDIV_TUNED(abrupt_end_ratio) * (double)own->rows / (double)other->rows;
+    for (size_t j = 0; j < pair->width && !fdiv_has_weights(&pair->units); j++) {
+        const fdiv_column *column = &pair->columns[j];
+        double surplus = other->missing[j] == 0 ? (double)own->missing[j] : 0;
+        for (size_t k = 0; k < column->label_count; k++) {
+            size_t of_other = column->counts[!side][k];
+            if (of_other == 0)
+                surplus += (double)column->counts[side][k];
+            else if (of_other <= pair->units.side[!side].largest)
+                surplus -= per_row * (double)of_other;
+        }
+        most = fmax(most, surplus);
+    }
+    return most;
+}
+
 /* In a tail that thins out smoothly, few rows lie past the other side's last ones, compared with
  * those just before. Where many do, a column or a direction may show that they only lie in a mode
  * which the other side's tail still covers. Failing that, nearly all of them must lie past the very
@@ -56,9 +79,10 @@ static fdiv_status judge(fdiv_job *job, const fdiv_scores *scores, double design
     reach->overlap = are_many ? fmax(1 - past_most / rows, 0) : 1;
     /* The scores blur an end that few rows pass, which the column itself still shows. */
     double in_column_by_chance = imbalance * fmax(design_effect, largest_design_effect);
-    reach->is_outside = reach->is_apart ||
-                        (is_mostly_outside(&reach->tail) &&
-                         reach->tail.surplus > FDIV_TUNED(abrupt_end_chance) * in_column_by_chance);
+    double outside = fmax(is_mostly_outside(&reach->tail) ? reach->tail.surplus : 0,
+                          shows_percentile ? rows_with_new_labels(scores->subfolds.pair, side) : 0);
+    reach->is_outside =
+        reach->is_apart || outside > FDIV_TUNED(abrupt_end_chance) * in_column_by_chance;
     if (reach->is_outside)
         return FDIV_OK;
     /* Fewer rows would lie far out along their own direction by chance. */
@@ -92,6 +116,7 @@ static fdiv_status judge(fdiv_job *job, const fdiv_scores *scores, double design
 
 typedef struct {
     const fdiv_scores *scores;
+    fdiv_pair with_residuals;
     double design_effect, largest_design_effect;
     fdiv_reach *reach;
 } measuring;
@@ -102,19 +127,25 @@ static fdiv_status measure_side(fdiv_job *job, void *context, size_t side)
     const fdiv_scores *scores = at->scores;
     fdiv_reach *reach = &at->reach[side];
     if (!reach->is_apart)
-        FDIV_TRY(fdiv_tail_of_columns(job, scores->subfolds.pair, scores->of_row, (int)side,
+        FDIV_TRY(fdiv_tail_of_columns(job, &at->with_residuals, scores->of_row, (int)side,
                                       &reach->tail));
     return judge(job, scores, at->design_effect, at->largest_design_effect, (int)side, reach);
 }
 
-fdiv_status fdiv_measure_reach(fdiv_job *job, const fdiv_scores *scores, double design_effect,
+fdiv_status fdiv_measure_reach(fdiv_job *job, const fdiv_scores *scores,
+                               const fdiv_features *features, double design_effect,
                                double largest_design_effect, bool is_separated,
                                fdiv_reach reach[FDIV_SIDES])
 {
     const fdiv_pair *pair = scores->subfolds.pair;
     size_t cells = (pair->side[FDIV_P].rows + pair->side[FDIV_Q].rows) * pair->width;
     reach[FDIV_P] = reach[FDIV_Q] = (fdiv_reach){.is_apart = is_separated};
-    return fdiv_parallel(job, fdiv_workers(job, FDIV_SIDES, 4 * (double)cells), FDIV_SIDES,
-                         measure_side,
-                         &(measuring){scores, design_effect, largest_design_effect, reach});
+    fdiv_arena mark = job->arena;
+    measuring at = {scores, .design_effect = design_effect, largest_design_effect, reach};
+    FDIV_TRY(fdiv_pair_with_residuals(job, pair, features->relations,
+                                      features->layout.residuals.count, &at.with_residuals));
+    FDIV_TRY(fdiv_parallel(job, fdiv_workers(job, FDIV_SIDES, 4 * (double)cells), FDIV_SIDES,
+                           measure_side, &at));
+    fdiv_arena_rewind(&job->arena, mark);
+    return FDIV_OK;
 }

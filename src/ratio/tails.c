@@ -133,7 +133,7 @@ static void add_end(const fdiv_pair *pair, const fdiv_values values[FDIV_SIDES],
     double trust = FDIV_TUNED(far_tail_heavy) / fmax(last_depth, FDIV_TUNED(far_tail_heavy));
     size_t very_last = fdiv_min(end.kept, VERY_LAST);
     bool is_crowded = mean_excess(&end, very_last) <= FDIV_TUNED(far_tail_crowded) * end.deviation;
-    double surplus = 0, excess = 0, depths = 0,
+    double surplus = 0, deep = 0, excess = 0, depths = 0,
            scale = kish_rows(&units[side]) / kish_rows(&units[!side]);
     for (int s = 0; s < FDIV_SIDES; s++)
         for (size_t row = 0; row < units[s].rows; row++) {
@@ -152,10 +152,12 @@ static void add_end(const fdiv_pair *pair, const fdiv_values values[FDIV_SIDES],
                 continue;
             sums->rows += weight;
             sums->scores += weight * scores_of(pair, scores, s)[row];
-            if (x > end.last[0] && (is_crowded || trust * depth > FDIV_TUNED(far_tail_deepest)))
+            bool is_deep = x > end.last[0] && trust * depth > FDIV_TUNED(far_tail_deepest);
+            deep += is_deep * weight;
+            if (is_deep || (x > end.last[0] && is_crowded))
                 sums->outside += weight;
         }
-    sums->surplus += fmax(surplus, 0);
+    sums->surplus += fmax(surplus, deep);
     sums->excess += fmax(excess, 0);
     sums->depth += excess > 0 ? fmax(depths, 0) : 0;
 }

@@ -13,7 +13,7 @@ typedef struct {
     double rows;      /* effective, and less as many as the other side's rows there predict */
     double log_ratio; /* their mean in their own side's favour, by the fitted tail */
     double score;     /* their mean held-out score */
-    double surplus;   /* its rows past the other side's last, beyond what a smooth end explains */
+    double surplus;   /* its rows past the other side's last that no smooth end explains */
     double outside;   /* those that lie very deep, or past an end where the other side's crowd */
 } fdiv_tail;
 

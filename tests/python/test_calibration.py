@@ -91,6 +91,33 @@ def test_a_mode_far_outside_the_reference_is_at_least(rows, columns):
     assert result.at_least
 
 
+FEW_OUTSIDE = {
+    "a far mode": lambda rng, is_new: rng.normal(30 * is_new),
+    "values in a column of zeros": lambda rng, is_new: rng.exponential(1.0 * is_new),
+    "a new label": lambda rng, is_new: np.where(is_new, "c", rng.choice(["a", "b"], len(is_new))),
+    "missing values": lambda rng, is_new: rng.normal(np.where(is_new, np.nan, 0)),
+}
+
+
+@pytest.mark.parametrize("kind", FEW_OUTSIDE)
+@pytest.mark.parametrize(("rows", "new", "is_open"), [(500, 25, 1), (8000, 25, 1), (500, 3, 0)])
+def test_a_few_rows_where_the_reference_has_none_are_at_least(kind, rows, new, is_open):
+    rng = np.random.default_rng(1)
+    p, q = (
+        {"x": rng.normal(size=rows), "y": FEW_OUTSIDE[kind](rng, rng.permutation(rows) < count)}
+        for count in (new, 0)
+    )
+    assert fdiv.estimate(p, q, threads=1).at_least == is_open
+
+
+@pytest.mark.parametrize("rows", [(3000, 3000), (20_000, 1000)])
+def test_new_labels_that_the_rare_ones_predict_are_not_at_least(rows):
+    rng = np.random.default_rng(2)
+    p, q = ({"page": [f"p{k}" for k in rng.zipf(1.5, count)]} for count in rows)
+    assert np.sum(~np.isin(p["page"], q["page"])) > 100
+    assert fdiv.estimate(p, q, threads=1).interval[1] < 0.1
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_a_few_rows_just_past_an_abrupt_end_are_at_least(seed):
     p, q = np.random.default_rng(seed).random((2, 10_000, 2))

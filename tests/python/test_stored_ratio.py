@@ -64,12 +64,14 @@ def derived(rng, rows, is_current):
 
 
 def relations(rng, rows, is_current):
-    """For surfaces, sources, and a mixture of the columns with modes."""
+    """For surfaces, sources, a mixture of the columns with modes, and a product's residual."""
     a, b = rng.normal(size=(2, rows))
     b *= np.exp(1.2 * is_current * np.cos(3 * a))
     peaked = rng.laplace(0, 0.5**0.5, (rows, 3)) if is_current else rng.normal(size=(rows, 3))
     mixed = peaked @ np.array([[2, -1, 2], [2, 2, -1], [-1, 2, 2]]) / 3
-    return np.c_[a, b, mixed, blobs(rng, rows, is_current)]
+    factors = rng.lognormal(0, 0.3, (rows, 2))
+    product = factors.prod(1) * np.where(rng.random(rows) < 0.1 * is_current, 1.05, 1)
+    return np.c_[a, b, mixed, blobs(rng, rows, is_current), factors, product]
 
 
 TABLES = [shapes, blobs, labels, wide, derived, relations]

@@ -78,6 +78,8 @@ static const char *words_for_doubt(const fdiv_report_state *self)
         return "unclear: the rows are too short a stretch of a series to tell";
     if (size_of(value) >= FDIV_SIZE_CLEAR)
         return "unclear: the difference looks large, but could be chance";
+    if (self->js.low > 0)
+        return "unclear: the estimate finds a difference, but the test does not";
     if (high > FDIV_TUNED(size_overlooked) || self->test.least_pvalue > self->options->level)
         return fdiv_rows_are_independent(fdiv_input_units(self->input))
                    ? "too few rows to tell"
