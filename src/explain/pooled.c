@@ -278,11 +278,8 @@ void fdiv_count_decimals(const fdiv_pooled *pooled, size_t column, uint8_t *deci
 {
     for (size_t i = 0; i < pooled->rows; i++) {
         const fdiv_table *table = &pooled->pair->side[fdiv_pooled_side(pooled, i)];
-        double x = fdiv_value(table->values[column], fdiv_pooled_row(pooled, i));
-        for (decimals[i] = 0;
-             decimals[i] + 1 < FDIV_DECIMAL_BINS && fabs(x - nearbyint(x)) > 2e-7 * fabs(x);
-             decimals[i]++)
-            x *= 10;
+        decimals[i] =
+            fdiv_decimals_of(fdiv_value(table->values[column], fdiv_pooled_row(pooled, i)));
     }
 }
 

@@ -4,6 +4,7 @@
 #ifndef FDIV_EXPLAIN_POOLED_H
 #define FDIV_EXPLAIN_POOLED_H
 
+#include "base/decimals.h"
 #include "bins/column.h"
 #include "kernels/learning.h"
 
@@ -65,9 +66,7 @@ static inline float fdiv_feature_correlation(const fdiv_pooled *pooled, size_t f
 /* The largest size of a correlation between the two columns' features. */
 float fdiv_likeness(const fdiv_pooled *pooled, size_t a, size_t b);
 
-/* Gives each row the number of decimals of its value, as far as a float shows them, up to the last
- * of these bins. */
-enum { FDIV_DECIMAL_BINS = 6 };
+/* Gives each row the number of decimals of its value. */
 void fdiv_count_decimals(const fdiv_pooled *pooled, size_t column, uint8_t *decimals);
 
 /* Puts `index` in its place among the `count` so far with the largest `keys`, of which `most` are

@@ -1,5 +1,6 @@
 #include "features/relation_search.h"
 
+#include "base/decimals.h"
 #include "base/forward_selection.h"
 #include "data/sorted.h"
 #include "features/latent.h"
@@ -9,7 +10,7 @@ enum { most_columns = 64, most_terms = 2 * most_columns, most_sorted = 64 };
 enum { most_iterations = 12 };
 
 /* A residual under this share of the response's scale counts as rounding. */
-static const double tolerance = 1e-3;
+static const double tolerance = 1e-4;
 
 typedef struct {
     size_t rows;
@@ -172,7 +173,23 @@ static fdiv_status regress_robustly(fdiv_job *job, const sample *at, regression 
     return FDIV_OK;
 }
 
-static fdiv_relation to_relation(const sample *at, const regression *fit)
+/* A side that is only written with fewer decimals breaks no relation. */
+static double step_of_one_side(const fdiv_relation_input *input, size_t column)
+{
+    uint8_t most[FDIV_SIDES] = {0};
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        const fdiv_rows rows = input->rows[side];
+        for (size_t i = 0; i < rows.count; i += 1 + rows.count / most_sorted) {
+            uint8_t own =
+                fdiv_decimals_of(fdiv_value_at(input->pair->side[side].values[column], rows, i));
+            most[side] = own > most[side] ? own : most[side];
+        }
+    }
+    return most[FDIV_P] == most[FDIV_Q] ? 0 : pow(0.1, fmin(most[FDIV_P], most[FDIV_Q]));
+}
+
+static fdiv_relation to_relation(const fdiv_relation_input *input, const sample *at,
+                                 const regression *fit)
 {
     const double scale = fit->scale;
     fdiv_relation relation = {1 + fit->count, {at->terms[fit->response]}, tolerance / scale};
@@ -182,6 +199,8 @@ static fdiv_relation to_relation(const sample *at, const regression *fit)
         relation.terms[1 + k] = at->terms[fit->regressors[k].id];
         relation.terms[1 + k].factor *= -fit->regressors[k].coefficient / scale;
     }
+    for (size_t k = 0; k < relation.count; k++)
+        relation.terms[k].step = step_of_one_side(input, relation.terms[k].column);
     return relation;
 }
 
@@ -211,7 +230,7 @@ fdiv_status fdiv_relation_search(fdiv_job *job, const fdiv_relation_input *input
             continue;
         for (size_t k = 0; k < fit->count; k++)
             explained[fit->regressors[k].id] = 0;
-        relations[(*count)++] = to_relation(at, fit);
+        relations[(*count)++] = to_relation(input, at, fit);
     }
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;

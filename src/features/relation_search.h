@@ -1,6 +1,7 @@
 /* The search for relations: robust regression of a column on a few others, by forward selection and
  * iteratively reweighted least squares. It is blind to which row is whose, so overfitting makes
- * neither side's residuals the smaller, and a permutation test of them stays exact. */
+ * neither side's residuals the smaller, and a permutation test of them stays exact. Only the
+ * columns' decimals are read from each side. */
 #ifndef FDIV_FEATURES_RELATION_SEARCH_H
 #define FDIV_FEATURES_RELATION_SEARCH_H
 

@@ -6,16 +6,19 @@
 static void residuals_of_tile(const fdiv_relation *relation, const fdiv_table *table,
                               fdiv_rows rows, float *out)
 {
-    double sums[FDIV_TILE] = {0}, buffer[FDIV_TILE];
+    double sums[FDIV_TILE] = {0}, slack[FDIV_TILE] = {0}, buffer[FDIV_TILE];
     for (size_t k = 0; k < relation->count; k++) {
         const fdiv_relation_term term = relation->terms[k];
         const double *x = fdiv_values_read(table->values[term.column], rows, buffer);
         for (size_t i = 0; i < rows.count; i++)
             sums[i] += ((term.is_logged ? log(x[i]) : x[i]) - term.centre) * term.factor;
+        for (size_t i = 0; term.step > 0 && i < rows.count; i++)
+            slack[i] += term.step * fabs(term.is_logged ? term.factor / x[i] : term.factor);
     }
-    for (size_t i = 0; i < rows.count; i++)
-        out[i] =
-            fdiv_to_latent(sums[i] - fdiv_clamp(sums[i], -relation->rounding, relation->rounding));
+    for (size_t i = 0; i < rows.count; i++) {
+        double rounding = relation->rounding + slack[i];
+        out[i] = fdiv_to_latent(sums[i] - fdiv_clamp(sums[i], -rounding, rounding));
+    }
 }
 
 void fdiv_relation_residuals(const fdiv_relation *relation, const fdiv_table *table, fdiv_rows rows,

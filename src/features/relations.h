@@ -13,13 +13,14 @@ typedef struct {
     size_t column;
     bool is_logged;
     double centre, factor;
+    double step; /* to which only one side's values are rounded; 0 if there is none */
 } fdiv_relation_term;
 
 /* The terms add up to the residual, in units of its usual size. */
 typedef struct {
     size_t count;
     fdiv_relation_term terms[FDIV_MOST_RELATION_TERMS];
-    double rounding; /* so much of a residual does not count */
+    double rounding; /* so much of a residual does not count, nor what the steps explain */
 } fdiv_relation;
 
 /* They are NaN where a term has no value. */

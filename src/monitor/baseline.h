@@ -7,12 +7,12 @@
 #ifndef FDIV_MONITOR_BASELINE_H
 #define FDIV_MONITOR_BASELINE_H
 
+#include "base/decimals.h"
 #include "features/normal_scores.h"
 #include "profile/profile.h"
 
 enum { FDIV_NO_BIN = 255 }; /* a view leaves the row out; its bins have lower numbers */
 enum { FDIV_LINK_FOLDS = 2, FDIV_MOST_TERMS = 32, FDIV_MOST_PAIR_LEVELS = 8 };
-enum { FDIV_DECIMAL_BINS = 6 };
 
 typedef enum {
     FDIV_VIEW_VALUES,

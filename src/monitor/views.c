@@ -166,16 +166,9 @@ void fdiv_row_means(const fdiv_baseline *baseline, const fdiv_viewed_rows *rows,
         means[i] = present[i] > 0 ? means[i] / present[i] : NAN;
 }
 
-/* As float32 would show them. The last bin is for more decimals than the others have. */
-static uint8_t count_decimals(double x)
+static uint8_t bin_of_decimals(double x)
 {
-    uint8_t decimals = 0;
-    for (double y = fabs(x); decimals + 1 < FDIV_DECIMAL_BINS; decimals++) {
-        if (fabs(y - rint(y)) <= 2e-7 * y)
-            break;
-        y *= 10;
-    }
-    return isnan(x) ? FDIV_NO_BIN : decimals;
+    return isnan(x) ? FDIV_NO_BIN : fdiv_decimals_of(x);
 }
 
 static void bin_pair(const fdiv_baseline *baseline, const fdiv_monitored_view *view,
@@ -201,7 +194,7 @@ fdiv_status fdiv_bin_rows(fdiv_job *job, const fdiv_baseline *baseline,
         bin_pair(baseline, view, rows, bin_of);
     } else if (view->kind == FDIV_VIEW_DECIMALS) {
         for (size_t i = 0; i < rows->count; i++)
-            bin_of[i] = count_decimals(fdiv_value(rows->values[view->column], i));
+            bin_of[i] = bin_of_decimals(fdiv_value(rows->values[view->column], i));
     } else {
         double *x = FDIV_NEW(job, double, 2 * rows->count);
         if (view->kind == FDIV_VIEW_STEP)

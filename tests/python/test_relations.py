@@ -90,7 +90,21 @@ def test_a_relation_that_holds_on_both_sides_is_no_difference(rows):
         assert not result.at_least
 
 
-def test_fewer_digits_on_one_side_break_no_relation():
-    parts = np.random.default_rng(6).lognormal(0, 1, (2, 3000, 3))
+@pytest.mark.parametrize("digits", ["%.6g", "%.2f"])
+def test_fewer_digits_on_one_side_break_no_relation(digits):
+    parts = np.random.default_rng(6).lognormal(2.5, 1, (2, 3000, 3))
     p, q = np.concatenate([parts, parts.sum(2, keepdims=True), parts.prod(2, keepdims=True)], 2)
-    assert fdiv.estimate(np.char.mod("%.6g", p).astype(float), q, threads=1).interval[0] == 0
+    report = fdiv.report(np.char.mod(digits, p).astype(float), q, threads=1)
+    assert report.verdict == "no difference found"
+
+
+def test_ends_before_their_starts_among_times_that_span_a_year():
+    rng = np.random.default_rng(9)
+    start, duration = rng.uniform(0, 3e7, (2, 8000)), rng.exponential(3000, (2, 8000))
+    duration[0, ::25] *= -1
+    p, q = np.concatenate(
+        [np.stack([start, start + duration], 2), rng.normal(size=(2, 8000, 9))], 2
+    )
+    assert fdiv.estimate(p, q, "js", threads=1).value == pytest.approx(
+        js_of_share_outside(0.04), rel=0.3
+    )
