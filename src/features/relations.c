@@ -3,8 +3,20 @@
 #include "features/latent.h"
 #include "features/normal_scores.h"
 
-static void residuals_of_tile(const fdiv_relation *relation, const fdiv_table *table,
-                              fdiv_rows rows, float *out)
+static void find_mismatches(const fdiv_relation *relation, const fdiv_table *table, fdiv_rows rows,
+                            float *out)
+{
+    const float large = 100; /* its feature is at the limit */
+    for (size_t i = 0; i < rows.count; i++) {
+        double label = fdiv_value_at(table->values[relation->terms[0].column], rows, i);
+        double key = fdiv_value_at(table->values[relation->terms[1].column], rows, i);
+        float usual = isnan(key) || isnan(label) ? -1 : relation->usual[(size_t)key];
+        out[i] = usual < 0 ? NAN : usual == (float)label ? 0 : large;
+    }
+}
+
+static void sum_terms(const fdiv_relation *relation, const fdiv_table *table, fdiv_rows rows,
+                      float *out)
 {
     double sums[FDIV_TILE] = {0}, slack[FDIV_TILE] = {0}, buffer[FDIV_TILE];
     for (size_t k = 0; k < relation->count; k++) {
@@ -25,7 +37,8 @@ void fdiv_relation_residuals(const fdiv_relation *relation, const fdiv_table *ta
                              float *out)
 {
     for (size_t first = 0; first < rows.count; first += FDIV_TILE)
-        residuals_of_tile(relation, table, fdiv_rows_from(rows, first, FDIV_TILE), out + first);
+        (relation->usual ? find_mismatches : sum_terms)(
+            relation, table, fdiv_rows_from(rows, first, FDIV_TILE), out + first);
 }
 
 void fdiv_relation_apply(const fdiv_relation *relation, const fdiv_table *table, fdiv_rows rows,

@@ -1,6 +1,6 @@
-/* Tight linear relations among columns of numbers or their logarithms, such as total = net + tax or
- * net = price quantity. Rows that break one are ordinary in every column, and stand out only in its
- * residual. */
+/* Tight relations among columns. One is linear in numbers or their logarithms, as total = net + tax
+ * and net = price quantity are, or else a functional dependency of one category on another. Rows
+ * that break a relation are ordinary in every column, and stand out only in its residual. */
 #ifndef FDIV_FEATURES_RELATIONS_H
 #define FDIV_FEATURES_RELATIONS_H
 
@@ -21,6 +21,9 @@ typedef struct {
     size_t count;
     fdiv_relation_term terms[FDIV_MOST_RELATION_TERMS];
     double rounding; /* so much of a residual does not count, nor what the steps explain */
+    /* Only a dependency has this. For each label of its second column, it has the first column's
+     * usual label, or -1. The residual is 0 where a row has that label, and otherwise large. */
+    float *usual;
 } fdiv_relation;
 
 /* They are NaN where a term has no value. */

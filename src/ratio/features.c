@@ -295,10 +295,10 @@ fdiv_status fdiv_features_fit(fdiv_job *job, const fdiv_pair *pair, const fdiv_r
     }
     fdiv_arena mark = job->arena;
     FDIV_TRY(fit_summaries(job, pair, rows, unit_size, features));
-    if (x_width == 0)
+    fdiv_arena_rewind(&job->arena, mark);
+    if (x_width == 0) /* a relation of X with Y would hold in the paired rows alone */
         FDIV_TRY(
             fdiv_choose_relations(job, pair, rows, features->relations, &layout->residuals.count));
     place_groups(layout);
-    fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;
 }

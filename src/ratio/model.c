@@ -84,8 +84,27 @@ static void code_derived(fdiv_codec *codec, const fdiv_schema *schema, fdiv_deri
         fdiv_code_normal_scores(codec, &derived->scores);
 }
 
+static void code_dependency(fdiv_codec *codec, const fdiv_schema *schema, fdiv_relation *relation)
+{
+    size_t labels = 0;
+    relation->count = 2;
+    for (fdiv_relation_term *it = relation->terms; it < relation->terms + relation->count; it++) {
+        fdiv_code_size(codec, &it->column, 0, schema->width - 1, "a dependency's column");
+        labels = schema->columns[it->column].label_count;
+        fdiv_codec_require(codec, labels > 0, "a dependency's column");
+    }
+    FDIV_CODE_ROOM(codec, relation->usual, labels, 4);
+    fdiv_code_parameters(codec, relation->usual, labels);
+}
+
 static void code_relation(fdiv_codec *codec, const fdiv_schema *schema, fdiv_relation *relation)
 {
+    bool is_dependency = relation->usual;
+    fdiv_code_flag(codec, &is_dependency);
+    if (is_dependency) {
+        code_dependency(codec, schema, relation);
+        return;
+    }
     fdiv_code_within(codec, &relation->rounding, 0, DBL_MAX, "a relation's rounding");
     fdiv_code_size(codec, &relation->count, 0, FDIV_MOST_RELATION_TERMS,
                    "the number of a relation's terms");

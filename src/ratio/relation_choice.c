@@ -1,6 +1,7 @@
 #include "ratio/relation_choice.h"
 
 #include "base/numeric.h"
+#include "data/subsample.h"
 #include "features/relation_search.h"
 #include "inference/tuning.h"
 #include "kernels/learning.h"
@@ -36,10 +37,9 @@ fdiv_status fdiv_choose_relations(fdiv_job *job, const fdiv_pair *pair, const fd
                                   fdiv_relation *chosen, size_t *count)
 {
     size_t total = rows[FDIV_P].count + rows[FDIV_Q].count, found = 0;
-    uint32_t picks[FDIV_RELATION_ROWS];
-    fdiv_relation_input input = {pair, NULL, rows, picks, fdiv_min(total, FDIV_RELATION_ROWS)};
-    for (size_t i = 0; i < input.count; i++)
-        picks[i] = (uint32_t)(i * total / input.count);
+    uint32_t *picks = NULL;
+    FDIV_TRY(fdiv_random_order(job, "relations", 0, total, total, &picks));
+    const fdiv_relation_input input = {pair, NULL, rows, picks, total};
     fdiv_relation relations[FDIV_MOST_FOUND_RELATIONS];
     double merits[FDIV_MOST_FOUND_RELATIONS] = {0};
     FDIV_TRY(fdiv_relation_search(job, &input, relations, &found));

@@ -1,4 +1,4 @@
-"""Tables in which some rows break a sum or a product of columns."""
+"""Tables in which some rows break a sum, a product or a dependency among columns."""
 
 import numpy as np
 import pandas as pd
@@ -108,3 +108,36 @@ def test_ends_before_their_starts_among_times_that_span_a_year():
     assert fdiv.estimate(p, q, "js", threads=1).value == pytest.approx(
         js_of_share_outside(0.04), rel=0.3
     )
+
+
+def addresses(rng, rows, cities, share=0.0):
+    """Each city lies in one country, but for a share of the rows."""
+    city = rng.zipf(1.3, rows) % cities
+    country = (city + (rng.random(rows) < share)) % 7
+    table = pd.DataFrame(rng.normal(size=(rows, 8))).add_prefix("x")
+    table["plan"] = rng.choice(["free", "paid"], rows)
+    table["city"], table["country"] = [f"c{k}" for k in city], [f"k{k}" for k in country]
+    return table.assign(country=table.country.mask(rng.random(rows) < 0.02))
+
+
+@pytest.mark.parametrize(("rows", "cities", "share"), [(2000, 60, 0.05), (10_000, 300, 0.02)])
+def test_cities_in_the_wrong_country(rows, cities, share):
+    rng = np.random.default_rng(10)
+    p, q = addresses(rng, rows, cities, share), addresses(rng, rows, cities)
+    report = fdiv.report(p, q, threads=1)
+    assert report.joint.value == pytest.approx(js_of_share_outside(share), rel=0.35)
+    assert report.different
+    assert sorted(report.joint.view["columns"]) == ["city", "country"]
+    ratio = fdiv.DensityRatio.from_bytes(fdiv.density_ratio(p, q, threads=1).to_bytes())
+    new = p.head(3).assign(city=["c1", "c1", "unheard of"], country=["k2", "k1", "k1"])
+    assert list(ratio.log_ratio(new) > 1.5) == [True, False, False]
+
+
+@pytest.mark.parametrize("rows", [(1000, 1000), (500, 30_000)])
+def test_a_dependency_that_both_sides_break_alike_is_no_difference(rows):
+    rng = np.random.default_rng(11)
+    results = [
+        fdiv.estimate(*(addresses(rng, count, 2000, 0.1) for count in rows), threads=1)
+        for _ in range(10)
+    ]
+    assert sum(it.interval[0] > 0 for it in results) <= stats.binom.isf(0.005, 10, 0.025)

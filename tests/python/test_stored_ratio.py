@@ -74,8 +74,15 @@ def relations(rng, rows, is_current):
     return np.c_[a, b, mixed, blobs(rng, rows, is_current), factors, product]
 
 
-TABLES = [shapes, blobs, labels, wide, derived, relations]
-FILES = ["shapes-1", "blobs-1", "labels-1", "wide-1", "derived-2", "sources-2", "relations-3"]
+def dependency(rng, rows, is_current):
+    city = rng.integers(0, 40, rows)
+    country = (city + (rng.random(rows) < 0.15 * is_current)) % 6
+    return pd.DataFrame({"city": [f"c{k}" for k in city], "country": [f"k{k}" for k in country]})
+
+
+TABLES = [shapes, blobs, labels, wide, derived, relations, dependency]
+FILES = ["shapes-1", "blobs-1", "labels-1", "wide-1", "derived-2", "sources-2"]
+FILES += ["relations-3", "dependency-3"]
 
 
 @pytest.mark.parametrize("table", TABLES)
