@@ -63,6 +63,15 @@ def test_the_test_keeps_its_level_where_both_sides_break_a_relation():
     assert np.sum(np.array(pvalues) <= 0.1) <= stats.binom.isf(0.005, 200, 0.1)
 
 
+def test_no_difference_is_not_said_beside_an_interval_that_excludes_zero():
+    """With nine permutations, the test can find nothing."""
+    rng = np.random.default_rng(12)
+    p, q = orders(rng, 3000, "total", 0.02), orders(rng, 3000)
+    report = fdiv.report(p, q, permutations=9, threads=1)
+    assert not report.different
+    assert report.verdict == "unclear: the estimate finds a difference, but the test does not"
+
+
 def test_missing_and_negative_values_do_not_hide_a_relation():
     rng = np.random.default_rng(4)
     p, q = orders(rng, 4000, "net", 0.1), orders(rng, 4000)
