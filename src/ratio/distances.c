@@ -88,8 +88,8 @@ static fdiv_far_rows count_far_rows(const fdiv_pair *pair, const sample *it,
                                     float *const squares[2], double design_effect)
 {
     double last = 0, total = 0, rows = 0, far = 0, depths = 0;
-    for (size_t i = 0; i < it->rows[OTHER].count; i++)
-        last = fmax(last, squares[OTHER][i]);
+    for (size_t i = 0; i < it->rows[OTHER].count; i++) /* fmax here crashes GCC 12 for arm64 */
+        last = squares[OTHER][i] > last ? squares[OTHER][i] : last;
     for (size_t i = 0; i < it->rows[OWN].count; i++) {
         double weight = fdiv_weight_of(&pair->units.side[it->sides[OWN]], it->rows[OWN].picks[i]);
         total += weight;
