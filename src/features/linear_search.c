@@ -158,10 +158,11 @@ static fdiv_status regress_robustly(fdiv_job *job, const sample *at, regression 
     fdiv_latent_moments moments = at->moments;
     regress(at, &moments, fit);
     double before = INFINITY;
-    for (size_t k = 0; k < most_iterations; k++, before = fit->scale) {
+    for (size_t k = 0; k < most_iterations; k++) {
         reweigh(at, fit, weights);
         if (fit->scale > FDIV_TUNED(relation_fall) * before)
             break;
+        before = fit->scale;
         FDIV_TRY(fdiv_moments_of(job, at->x, weights, &moments));
         regress(at, &moments, fit);
     }
