@@ -1,5 +1,6 @@
 #include "bins/quantiles.h"
 
+#include "base/decimals.h"
 #include "base/numeric.h"
 
 #include <float.h>
@@ -17,6 +18,7 @@ typedef struct {
     size_t passed;         /* quantiles */
     size_t target, stride; /* the values below the next quantile, and those since the last */
     double fences[2];      /* infinite where there are none; only atoms have edges beyond them */
+    double usual_size;
 } fitting;
 
 static void add_edge(const fitting *fit, double edge, bool starts_atom)
@@ -40,15 +42,23 @@ static void add_edge_in_gap(const fitting *fit, size_t end, double share, bool s
         add_edge(fit, edge > low && edge < high ? edge : high, starts_atom);
 }
 
+/* An error of arithmetic follows the size of the operands: sin(pi) is 1e-16, and means 0. */
+static double arithmetic_error(const fitting *fit, double x, bool repeats)
+{
+    return 8 * DBL_EPSILON * (fabs(x) + (repeats ? fit->usual_size : 0));
+}
+
 /* The end of the run of values that are the one at `first`, up to rounding. */
 static size_t end_of_value(const fitting *fit, size_t first)
 {
     const double *x = fit->sorted.values;
     fdiv_rounding rounding = fit->settings.rounding;
-    double tolerance = rounding == FDIV_ROUNDED_IN_SUMS    ? 1e-6 * (1 + fabs(x[first]))
-                       : rounding == FDIV_ROUNDED_TO_FLOAT ? 8 * DBL_EPSILON * fabs(x[first])
-                                                           : 0;
     size_t end = first + 1;
+    bool repeats = end < fit->sorted.count && x[end] == x[first];
+    double tolerance = rounding == FDIV_ROUNDED_IN_SUMS ? 1e-6 * (1 + fabs(x[first]))
+                       : rounding == FDIV_ROUNDED_IN_SAVING
+                           ? arithmetic_error(fit, x[first], repeats)
+                           : 0;
     while (end < fit->sorted.count && x[end] - x[first] <= tolerance)
         end++;
     return end;
@@ -63,13 +73,17 @@ static void add_atom(const fitting *fit, size_t first, size_t end)
     }
     const double *x = fit->sorted.values;
     fdiv_rounding rounding = fit->settings.rounding;
-    double radius = rounding == FDIV_ROUNDED_IN_SUMS    ? 1e-5 * (1 + fabs(x[first]))
-                    : rounding == FDIV_ROUNDED_TO_FLOAT ? FLT_EPSILON * fabs(x[first])
-                                                        : 0;
+    double radius = rounding == FDIV_ROUNDED_IN_SUMS ? 1e-5 * (1 + fabs(x[first]))
+                    : rounding == FDIV_ROUNDED_IN_SAVING
+                        ? fmax(fdiv_saving_error(x[first]), arithmetic_error(fit, 0, true))
+                        : 0;
     if (x[first] == floor(x[first]))
         radius = fmin(radius, 0.25);
-    double below = first ? fmin(radius, x[first] / 4 - x[first - 1] / 4) : radius;
-    double above = end < fit->sorted.count ? fmin(radius, x[end] / 4 - x[end - 1] / 4) : radius;
+    /* The bin keeps clear of other values, but for a few rows that are near by chance. */
+    size_t count = fit->sorted.count, few = 4 + (end - first) / 16;
+    size_t lower = first - fdiv_min(first, few), upper = fdiv_min(end - 1 + few, count - 1);
+    double below = first ? fmin(radius, x[first] / 4 - x[lower] / 4) : radius;
+    double above = end < count ? fmin(radius, x[upper] / 4 - x[end - 1] / 4) : radius;
     add_edge(fit, x[first] - below, true);
     add_edge(fit, nextafter(x[end - 1] + above, INFINITY), false);
 }
@@ -156,7 +170,11 @@ fdiv_status fdiv_edges_at_quantiles(fdiv_job *job, fdiv_sorted sorted,
     size_t most = FDIV_MOST_QUANTILE_BINS(settings.quantiles) - 2,
            apart = settings.parts_infinities;
     FDIV_TRY(fdiv_bins_new(job, most, bins));
-    fitting fit = {sorted, settings, bins, .fences = {-INFINITY, INFINITY},
+    fitting fit = {sorted,
+                   settings,
+                   bins,
+                   .fences = {-INFINITY, INFINITY},
+                   .usual_size = fmax(-fdiv_quantile(sorted, 0.25), fdiv_quantile(sorted, 0.75)),
                    .most_edges = settings.is_even ? settings.quantiles - 1 + apart : most - apart};
     if (apart)
         bins->edges[bins->edge_count++] = -DBL_MAX;

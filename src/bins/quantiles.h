@@ -9,8 +9,8 @@
 /* How far apart two spellings of one value may be. An atom's bin is that wide. */
 typedef enum {
     FDIV_NO_ROUNDING,
-    FDIV_ROUNDED_TO_FLOAT, /* later rows may hold a value's float32 twin */
-    FDIV_ROUNDED_IN_SUMS   /* float32 projections, which another machine may round otherwise */
+    FDIV_ROUNDED_IN_SAVING, /* later rows may be float32, or text with six digits */
+    FDIV_ROUNDED_IN_SUMS    /* float32 projections, which another machine may round otherwise */
 } fdiv_rounding;
 
 typedef struct {

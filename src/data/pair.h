@@ -2,6 +2,7 @@
 #ifndef FDIV_DATA_PAIR_H
 #define FDIV_DATA_PAIR_H
 
+#include "base/decimals.h"
 #include "data/ignored.h"
 #include "data/keys.h"
 #include "data/origins.h"
@@ -24,7 +25,8 @@ typedef struct {
     bool is_given;   /* the other columns are compared given this one */
     size_t position; /* among the columns that the first sample was given, or the second if only
                         that has keys */
-    fdiv_origins origins; /* were subtracted from its numbers */
+    fdiv_origins origins;      /* were subtracted from its numbers */
+    fdiv_error_bound rounding; /* of a side that was saved less precisely than the other, or 0 */
 } fdiv_column;
 
 /* An untyped column's label, which also marks it in a stored profile. No real label starts with a

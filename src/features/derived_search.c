@@ -23,6 +23,7 @@ typedef struct {
     double design_effect, least_gain;
     size_t columns[most_columns]; /* each one's place in the pair */
     double sizes[most_columns];   /* the typical size of a raw value */
+    double errors[most_columns];  /* of one side's rounding, over the column's spread */
     double alone[most_columns];   /* each one's gain on the screen */
     fdiv_tile norms;
     double *covariance;
@@ -50,7 +51,9 @@ static fdiv_status read_sample(fdiv_job *job, const fdiv_pair *pair, const fdiv_
             end = fdiv_values_copy(pair->side[side].values[j], rows[side], end);
         fdiv_sorted some = fdiv_sort_few(start, all->rows, 64, room);
         double size = fmax(fabs(fdiv_quantile(some, 0.1)), fabs(fdiv_quantile(some, 0.9)));
+        double spread = (fdiv_quantile(some, 0.9) - fdiv_quantile(some, 0.1)) / 2;
         at->sizes[f] = size > 1e-300 ? size : 1;
+        at->errors[f] = fdiv_error_at(pair->columns[j].rounding, size) / (spread > 0 ? spread : 1);
         at->columns[f++] = j;
     }
     float *sides = FDIV_NEW(job, float, all->mapped.count), *next = sides;
@@ -306,6 +309,17 @@ static void add_derived(const search *at, fdiv_formula formula, fdiv_derived *de
     derived->formula = formula;
 }
 
+/* Where one column is a function of the other, even in a part of the rows, a formula may be
+ * constant but for rounding. Its normal scores would magnify that. */
+static bool shows_rounding(const search *at, const fdiv_formula *formula, fdiv_sorted x)
+{
+    double error = 4 * (at->errors[formula->columns[0]] + at->errors[formula->columns[1]]);
+    for (size_t i = 0, many = x.count / 16; i + many < x.count; i++)
+        if (x.values[i + many] > x.values[i] && x.values[i + many] - x.values[i] < error)
+            return true;
+    return false;
+}
+
 static fdiv_status select_formulas(fdiv_job *job, search *at, fdiv_derived *derived, size_t *count)
 {
     const fdiv_step_fit *all = &at->all;
@@ -322,12 +336,14 @@ static fdiv_status select_formulas(fdiv_job *job, search *at, fdiv_derived *deri
             break;
         const float *winner = values_of(at, best, x);
         if (best >= rivals) {
-            candidate *chosen = &at->candidates[best - rivals];
-            refine(job->isa, at, &chosen->formula, x);
-            fdiv_normal_scores_fit(fdiv_sort_some_floats(x, all->rows, 2048, room),
-                                   &derived[*count].scores);
-            add_derived(at, chosen->formula, &derived[(*count)++]);
-            *chosen = at->candidates[--at->candidate_count];
+            fdiv_formula formula = at->candidates[best - rivals].formula;
+            at->candidates[best - rivals] = at->candidates[--at->candidate_count];
+            refine(job->isa, at, &formula, x);
+            fdiv_sorted sorted = fdiv_sort_some_floats(x, all->rows, 2048, room);
+            if (shows_rounding(at, &formula, sorted))
+                continue;
+            fdiv_normal_scores_fit(sorted, &derived[*count].scores);
+            add_derived(at, formula, &derived[(*count)++]);
         }
         fdiv_step_gain(job->isa, all, winner, all->fit.logits);
         fdiv_learning_kernels_for(job->isa)->refresh(&all->fit);

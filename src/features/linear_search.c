@@ -198,8 +198,10 @@ static fdiv_relation to_relation(const fdiv_relation_input *input, const sample 
         relation.terms[1 + k] = at->terms[fit->regressors[k].id];
         relation.terms[1 + k].factor *= -fit->regressors[k].coefficient / scale;
     }
-    for (size_t k = 0; k < relation.count; k++)
-        relation.terms[k].step = step_of_one_side(input, relation.terms[k].column);
+    for (fdiv_relation_term *it = relation.terms; it < relation.terms + relation.count; it++) {
+        it->rounding = input->pair->columns[it->column].rounding;
+        it->rounding.absolute = fmax(it->rounding.absolute, step_of_one_side(input, it->column));
+    }
     return relation;
 }
 

@@ -13,14 +13,14 @@ typedef struct {
     size_t column;
     bool is_logged;
     double centre, factor;
-    double step; /* to which only one side's values are rounded; 0 if there is none */
+    fdiv_error_bound rounding; /* that only one side's values have */
 } fdiv_relation_term;
 
 /* The terms add up to the residual, in units of its usual size. */
 typedef struct {
     size_t count;
     fdiv_relation_term terms[FDIV_MOST_RELATION_TERMS];
-    double rounding; /* so much of a residual does not count, nor what the steps explain */
+    double rounding; /* so much of a residual does not count, nor the terms' rounding */
     /* Only a dependency has this. For each label of its second column, it has the first column's
      * usual label, or -1. The residual is 0 where a row has that label, and otherwise large. */
     float *usual;

@@ -3,11 +3,12 @@
 #include "base/numeric.h"
 #include "data/sorted.h"
 #include "data/subsample.h"
+#include "ingest/precision.h"
 
 #include <float.h>
 
 /* A small subsample screens every column, and a larger one finds the atoms where that is needed. */
-enum { SCREENED_ROWS = 128, SORTED_ROWS = 4096, SLOT_BITS = 9 };
+enum { SCREENED_ROWS = 2048, SORTED_ROWS = 4096, SLOT_BITS = 12 };
 
 /* Whole numbers are counts or codes, and differ for a reason however large they are. */
 static bool are_near(double a, double b, double tolerance)
@@ -15,60 +16,20 @@ static bool are_near(double a, double b, double tolerance)
     return fabs(a - b) <= tolerance * fabs(a) && (a != floor(a) || b != floor(b) || a == b);
 }
 
-/* Whether doubles are float32 numbers in all but type. Those with few bits prove nothing. */
-static bool were_floats(const double *values, size_t count)
+/* Values that round to much the same float share a slot, where each meets the last one. */
+static bool are_some_near(const double *values, size_t count, double tolerance, double *slots)
 {
-    bool any_long = false;
     for (size_t i = 0; i < count; i++) {
-        if (isnan(values[i]))
-            continue;
-        if ((float)values[i] != values[i])
-            return false;
-        uint64_t bits = 0;
-        memcpy(&bits, &values[i], sizeof bits);
-        any_long |= (bits << 28) != 0 && values[i] != floor(values[i]);
+        double x = values[i];
+        float rounded = (float)x;
+        uint32_t bits = 0;
+        memcpy(&bits, &rounded, sizeof bits);
+        double *slot = &slots[((bits + 77) >> 8) * 0x9e3779b1U >> (32 - SLOT_BITS)], met = *slot;
+        *slot = x;
+        if (((fabs(met - x) <= tolerance * fabs(x)) & (met != x)) && are_near(met, x, tolerance))
+            return true;
     }
-    return any_long;
-}
-
-typedef enum { ALL_APART, SOME_NEAR, SOME_ROUNDED } finding;
-
-/* Values that round to much the same float share a slot, where each meets the first. Side `first`
- * goes first, and holds floats if either does. */
-static finding screen(double few[][SCREENED_ROWS], const fdiv_rows *rows, int first, bool is_mixed,
-                      double tolerance)
-{
-    double slots[1 << SLOT_BITS] = {0};
-    finding found = ALL_APART;
-    for (int side = first, pass = 0; pass < FDIV_SIDES; side = !side, pass++)
-        for (size_t i = 0; i < rows[side].count; i++) {
-            double x = few[side][i];
-            float rounded = (float)x;
-            uint32_t bits = 0;
-            memcpy(&bits, &rounded, sizeof bits);
-            double *slot = &slots[((bits + 77) >> 8) * 0x9e3779b1U >> (32 - SLOT_BITS)];
-            double met = *slot;
-            *slot = met == 0 ? x : met;
-            if (fabs(met - x) <= FLT_EPSILON * 4 * fabs(x) && met != x) {
-                if (is_mixed && pass == 1 && met == rounded)
-                    return SOME_ROUNDED;
-                found = are_near(met, x, tolerance) ? SOME_NEAR : found;
-            }
-        }
-    return found;
-}
-
-static fdiv_status round_to_floats(fdiv_job *job, fdiv_table *table, size_t column)
-{
-    float *rounded = FDIV_NEW(job, float, table->rows);
-    for (size_t row = 0; row < table->rows; row++) {
-        double x = fdiv_value(table->values[column], row);
-        rounded[row] = (float)x;
-        if (isinf(rounded[row]) && !isinf(x)) /* so this side was never a float's source */
-            return FDIV_OK;
-    }
-    table->values[column] = (fdiv_values){(char *)rounded, sizeof *rounded, FDIV_FLOAT32};
-    return FDIV_OK;
+    return false;
 }
 
 /* Keeps one value of each tight group that has several. A long chain of near values is no such
@@ -117,34 +78,43 @@ static fdiv_status snap_to_atoms(fdiv_job *job, fdiv_pair *pair, size_t column, 
     return fdiv_advance(job, 0);
 }
 
-static fdiv_status merge_column(fdiv_job *job, fdiv_pair *pair, size_t column,
-                                const fdiv_rows *rows)
+typedef struct {
+    size_t most_rows;
+    fdiv_rows rows[FDIV_SIDES];
+    double *values, *slots;
+} screen;
+
+static fdiv_status merge_column(fdiv_job *job, fdiv_pair *pair, size_t column, const screen *at)
 {
-    double few[FDIV_SIDES][SCREENED_ROWS];
-    bool is_narrow[FDIV_SIDES];
-    for (int side = 0; side < FDIV_SIDES; side++) {
+    fdiv_precision seen[FDIV_SIDES];
+    size_t count = 0;
+    for (int side = 0; side < FDIV_SIDES; count += at->rows[side++].count) {
         fdiv_values values = pair->side[side].values[column];
-        fdiv_values_copy(values, rows[side], few[side]);
-        is_narrow[side] = values.type == FDIV_FLOAT32 || were_floats(few[side], rows[side].count);
+        fdiv_values_copy(values, at->rows[side], at->values + count);
+        seen[side] = fdiv_precision_of(values.type, at->values + count, at->rows[side].count);
     }
-    bool is_mixed = is_narrow[FDIV_P] != is_narrow[FDIV_Q];
-    int first = is_narrow[FDIV_Q] && is_mixed ? FDIV_Q : FDIV_P;
-    double tolerance = 4 * (is_narrow[FDIV_P] && is_narrow[FDIV_Q] ? FLT_EPSILON : DBL_EPSILON);
-    finding found = screen(few, rows, first, is_mixed, tolerance);
-    if (found == SOME_ROUNDED)
-        return round_to_floats(job, &pair->side[!first], column);
-    return found == SOME_NEAR ? snap_to_atoms(job, pair, column, tolerance) : FDIV_OK;
+    bool has_rounded = false;
+    FDIV_TRY(fdiv_match_precision(job, pair, column, seen, fdiv_min(4 * at->most_rows, SORTED_ROWS),
+                                  &has_rounded));
+    /* Doubles have bits to spare for a subtraction that cancels some, as in 0.18 * 47 - 8. */
+    double tolerance =
+        seen[FDIV_P].is_float && seen[FDIV_Q].is_float ? 4 * FLT_EPSILON : 64 * DBL_EPSILON;
+    return !has_rounded && are_some_near(at->values, count, tolerance, at->slots)
+               ? snap_to_atoms(job, pair, column, tolerance)
+               : FDIV_OK;
 }
 
 fdiv_status fdiv_merge_near_values(fdiv_job *job, fdiv_pair *pair)
 {
-    fdiv_rows rows[FDIV_SIDES];
-    size_t most =
-        fdiv_min(SCREENED_ROWS, fdiv_max(SCREENED_ROWS / 4, 64 * SCREENED_ROWS / pair->width));
+    size_t shorter = fdiv_min(pair->side[FDIV_P].rows, pair->side[FDIV_Q].rows);
+    size_t affordable = fdiv_max(4 * SCREENED_ROWS / pair->width, fdiv_max(shorter / 32, 32));
+    screen at = {.most_rows = fdiv_min(SCREENED_ROWS, affordable),
+                 .slots = FDIV_NEW(job, double, 1 << SLOT_BITS)};
     for (int side = 0; side < FDIV_SIDES; side++)
-        FDIV_TRY(fdiv_stratified_rows(job, pair->side[side].rows, most, &rows[side]));
+        FDIV_TRY(fdiv_stratified_rows(job, pair->side[side].rows, at.most_rows, &at.rows[side]));
+    at.values = FDIV_NEW(job, double, at.rows[FDIV_P].count + at.rows[FDIV_Q].count);
     for (size_t j = 0; j < pair->width; j++)
         if (!pair->columns[j].labels && !pair->columns[j].is_dates)
-            FDIV_TRY(merge_column(job, pair, j, rows));
+            FDIV_TRY(merge_column(job, pair, j, &at));
     return FDIV_OK;
 }

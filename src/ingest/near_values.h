@@ -1,5 +1,5 @@
-/* Values that are meant to be equal but differ in their last bits, as 0.1 and 0.3 - 0.2 do, or a
- * float32 and its source. Where values repeat, ranks would see those as far apart. */
+/* Values that are meant to be equal but differ in their last bits, as 0.1 and 0.3 - 0.2 do, or in
+ * the precision that they were saved with. Where values repeat, ranks would see them far apart. */
 #ifndef FDIV_INGEST_NEAR_VALUES_H
 #define FDIV_INGEST_NEAR_VALUES_H
 

@@ -8,8 +8,6 @@
 enum { BATCH = 8, MOST_SLICES = 64, MOST_BALLS = 384, PROJECTION_BINS = 20, MOST_HALVINGS = 12 };
 _Static_assert((int)MOST_HALVINGS <= FDIV_MOST_SCORES, "each ball about a row has a score");
 
-static const double reach = 4.5; /* of a projection's bins, in standard deviations */
-
 /* The views are the axes, then the random directions, and then the balls. */
 typedef struct {
     const fdiv_workspaces *all;
@@ -35,8 +33,10 @@ static void set_projection(projection_work *work, size_t view, const double *dir
     }
     for (size_t f = 0; f < space->width; f++)
         mean += weights[f] * space->pca.mean[f];
+    const double reach = FDIV_PROJECTION_REACH,
+                 odd_bins = FDIV_EVEN_BINS - 1; /* one is the middle */
     work->even[view] =
-        (fdiv_even_bins){(float)(reach - mean), (float)(FDIV_EVEN_BINS / (2 * reach)), false};
+        (fdiv_even_bins){(float)(reach - mean), (float)(odd_bins / (2 * reach)), false};
 }
 
 /* |x - a|^2 = |x|^2 - 2 a.x + |a|^2, with its mean in the middle of the bins. */
@@ -168,7 +168,7 @@ static fdiv_status view_radius(fdiv_job *job, void *context, size_t which)
     for (size_t row = 0; row < work->padded_rows; row += FDIV_SPACE_TILE) {
         project(job, space, work->weights, space->width, row, positions);
         for (size_t k = 0; k < space->width; k++) {
-            float mean = (float)reach - work->even[k].offset;
+            float mean = (float)FDIV_PROJECTION_REACH - work->even[k].offset;
             float weight = which == FDIV_RADIUS ? (float)space->pca.variances[k] : 1;
             for (size_t i = 0; i < FDIV_SPACE_TILE; i++) {
                 float offset = positions[k * FDIV_SPACE_TILE + i] - mean;

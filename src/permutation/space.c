@@ -116,6 +116,30 @@ static fdiv_status fill_tile(fdiv_job *job, void *context, size_t index)
     return FDIV_OK;
 }
 
+/* Where one column is the sum of others, an axis shows only rounding, which may differ between the
+ * sides. It gets a variance at which all of that lies in a projection's middle bin. */
+static void widen_flat_axes(const space_work *work, fdiv_pca *pca)
+{
+    const double least = 1e-5; /* that float32 sums resolve */
+    size_t width = work->space->width;
+    double errors[FDIV_MOST_FEATURES] = {0};
+    for (size_t f = 0; f < work->count; f++) {
+        const feature *self = &work->features[f];
+        double scale = fabs(self->map.scale);
+        fdiv_error_bound bound = work->permutations->pair->columns[self->column].rounding;
+        if (scale > 0 && (bound.relative > 0 || bound.absolute > 0))
+            errors[f % width] += scale * fdiv_error_at(bound, fabs(self->map.centre) + 2 / scale);
+    }
+    for (size_t k = 0; k < width; k++) {
+        double error = 0;
+        for (size_t f = 0; f < width; f++)
+            error += fabs(pca->axes[k * width + f]) * errors[f];
+        if (pca->variances[k] < fmax(least, error * error))
+            pca->variances[k] =
+                fmax(least, fdiv_square(error * FDIV_EVEN_BINS / FDIV_PROJECTION_REACH));
+    }
+}
+
 fdiv_status fdiv_space_build(fdiv_job *job, const fdiv_permutations *permutations,
                              const fdiv_test_column *columns, fdiv_space *space)
 {
@@ -137,8 +161,7 @@ fdiv_status fdiv_space_build(fdiv_job *job, const fdiv_permutations *permutation
     FDIV_TRY(fdiv_space_gather(job, space, permutations->shuffled, rows, &sample));
     FDIV_TRY(fdiv_pca_all(job, (fdiv_pca_sample){sample.features, sample.pitch, width, rows},
                           &space->pca));
-    for (size_t k = 0; k < width; k++) /* an axis with no width of its own shows only rounding */
-        space->pca.variances[k] = fmax(space->pca.variances[k], 1e-5);
+    widen_flat_axes(&work, &space->pca);
     return FDIV_OK;
 }
 

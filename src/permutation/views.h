@@ -90,6 +90,8 @@ fdiv_status fdiv_view_pairs(fdiv_job *job, const fdiv_workspaces *all,
 fdiv_status fdiv_view_residuals(fdiv_job *job, const fdiv_workspaces *all,
                                 const fdiv_test_column *columns);
 
+#define FDIV_PROJECTION_REACH 4.5 /* of a projection's bins, in standard deviations */
+
 /* The pooled rows as points, about the origin. */
 enum { FDIV_MOST_FEATURES = 128, FDIV_SPACE_TILE = 256 /* rows */ };
 typedef struct {

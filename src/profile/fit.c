@@ -105,8 +105,8 @@ static fdiv_status fit_column(fdiv_job *job, const fdiv_pair *subsample, size_t 
                               fdiv_stored_edges *edges)
 {
     fdiv_edge_settings settings = subsample->width <= 128
-                                      ? (fdiv_edge_settings){1024, 20, 32, FDIV_ROUNDED_TO_FLOAT}
-                                      : (fdiv_edge_settings){256, 16, 8, FDIV_ROUNDED_TO_FLOAT};
+                                      ? (fdiv_edge_settings){1024, 20, 32, FDIV_ROUNDED_IN_SAVING}
+                                      : (fdiv_edge_settings){256, 16, 8, FDIV_ROUNDED_IN_SAVING};
     double *end = values;
     for (const fdiv_table *table = subsample->side; table < subsample->side + FDIV_SIDES; table++)
         end = fdiv_values_copy(table->values[j], fdiv_all_rows(table->rows), end);

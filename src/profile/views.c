@@ -116,13 +116,13 @@ static bool is_coarse(const fdiv_histogram *histogram)
     return histogram->quantisation_error > 0.02 && histogram->quantisation_error * fewest > 10;
 }
 
-/* An atom's value is taken to be a whole number if its bin holds one. */
+/* An atom's value is taken to be a whole number if its bin holds one. Adding 0 makes -0 plain 0. */
 static fdiv_range range_of(const fdiv_bins *bins, size_t bin)
 {
     double low = bins->edges[bin ? bin - 1 : 0],
            high = bin == bins->edge_count ? low : bins->edges[bin];
     if (bins->is_atom[bin])
-        low = high = ceil(low) < high && high - low < 1 ? ceil(low) : low / 2 + high / 2;
+        low = high = ceil(low) < high && high - low < 1 ? ceil(low) + 0.0 : low / 2 + high / 2;
     return (fdiv_range){low, high};
 }
 

@@ -1,5 +1,6 @@
 #include "ratio/features.h"
 
+#include "base/decimals.h"
 #include "base/numeric.h"
 #include "base/parallel.h"
 #include "features/derived_search.h"
@@ -76,9 +77,12 @@ static void compute_from_columns(const fdiv_features *features, const fdiv_table
         size_t labels = features->label_counts[j];
         if (!column->one_hot)
             derive_from_number(features, table, j, rows, out, pitch, &raw);
+        /* New rows may be less precise, but not in a whole number. */
+        double near = column->atom == floor(column->atom) ? 0 : fdiv_saving_error(column->atom);
         for (size_t i = 0; column->has_atom && i < rows.count; i++)
-            out[atom * pitch + i] =
-                fdiv_value_at(values, rows, i) == column->atom ? (float)map->indicator : 0;
+            out[atom * pitch + i] = fabs(fdiv_value_at(values, rows, i) - column->atom) <= near
+                                        ? (float)map->indicator
+                                        : 0;
         atom += column->has_atom;
         if (labels > FDIV_MOST_ONE_HOT) {
             add_to_codes(values, labels, rows, layout->code_limits[code],

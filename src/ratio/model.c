@@ -111,7 +111,8 @@ static void code_relation(fdiv_codec *codec, const fdiv_schema *schema, fdiv_rel
     for (fdiv_relation_term *it = relation->terms; it < relation->terms + relation->count; it++) {
         fdiv_code_flag(codec, &it->is_logged);
         code_operand(codec, schema, &it->column, &it->centre, &it->factor);
-        fdiv_code_within(codec, &it->step, 0, 1, "a relation's rounding");
+        fdiv_code_within(codec, &it->rounding.absolute, 0, 1, "a relation's rounding");
+        fdiv_code_within(codec, &it->rounding.relative, 0, 1, "a relation's rounding");
     }
 }
 

@@ -73,7 +73,7 @@ TEST(the_guided_search_agrees_with_a_plain_one)
                 check_search(&bins, &it, !is_even);
             }
         fdiv_stored_edges stored;
-        fdiv_edge_settings settings = {256, 16, 8, FDIV_ROUNDED_TO_FLOAT};
+        fdiv_edge_settings settings = {256, 16, 8, FDIV_ROUNDED_IN_SAVING};
         assert_int_equal(fdiv_stored_edges_fit(&job, sorted, settings, &stored), FDIV_OK);
         assert_int_equal(fdiv_bins_of_stored(&job, &stored, &bins), FDIV_OK);
         check_search(&bins, &it, false);
@@ -114,7 +114,7 @@ TEST(an_atom_shares_its_bin_only_with_its_float_twin)
     double values[] = {0.1, 0.1, 0.1, 0.1, 0.2, 0.3}, x[] = {0.1, (float)0.1, 0.100001, 0.099999};
     int32_t found[FDIV_MAX_LANES];
     fdiv_bins bins;
-    fdiv_quantile_settings settings = {.quantiles = 8, .rounding = FDIV_ROUNDED_TO_FLOAT};
+    fdiv_quantile_settings settings = {.quantiles = 8, .rounding = FDIV_ROUNDED_IN_SAVING};
     assert_int_equal(fdiv_bins_at_quantiles(&job, (fdiv_sorted){values, 6}, settings, &bins),
                      FDIV_OK);
     fdiv_bins_locate(&bins, job.isa, x, 4, found);
