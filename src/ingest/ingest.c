@@ -322,7 +322,7 @@ fdiv_status fdiv_pair_match(fdiv_job *job, const fdiv_sample *p, const fdiv_samp
     if (has_groups) /* row numbers count the whole table's rows */
         self.sample[FDIV_P].head = self.sample[FDIV_Q].head = &whole;
     FDIV_TRY(build(job, &self, pair));
-    FDIV_TRY(settings.exact ? FDIV_OK : fdiv_merge_near_values(job, pair));
+    FDIV_TRY(settings.exact ? FDIV_OK : fdiv_merge_near_values(job, pair, settings.rounds_always));
     return fdiv_note_differences(job, pair);
 }
 

@@ -82,6 +82,7 @@ typedef struct {
     size_t most_rows;
     fdiv_rows rows[FDIV_SIDES];
     double *values, *slots;
+    bool rounds_always;
 } screen;
 
 static fdiv_status merge_column(fdiv_job *job, fdiv_pair *pair, size_t column, const screen *at)
@@ -95,7 +96,7 @@ static fdiv_status merge_column(fdiv_job *job, fdiv_pair *pair, size_t column, c
     }
     bool has_rounded = false;
     FDIV_TRY(fdiv_match_precision(job, pair, column, seen, fdiv_min(4 * at->most_rows, SORTED_ROWS),
-                                  &has_rounded));
+                                  at->rounds_always, &has_rounded));
     /* Doubles have bits to spare for a subtraction that cancels some, as in 0.18 * 47 - 8. */
     double tolerance =
         seen[FDIV_P].is_float && seen[FDIV_Q].is_float ? 4 * FLT_EPSILON : 64 * DBL_EPSILON;
@@ -104,12 +105,13 @@ static fdiv_status merge_column(fdiv_job *job, fdiv_pair *pair, size_t column, c
                : FDIV_OK;
 }
 
-fdiv_status fdiv_merge_near_values(fdiv_job *job, fdiv_pair *pair)
+fdiv_status fdiv_merge_near_values(fdiv_job *job, fdiv_pair *pair, bool rounds_always)
 {
     size_t shorter = fdiv_min(pair->side[FDIV_P].rows, pair->side[FDIV_Q].rows);
     size_t affordable = fdiv_max(4 * SCREENED_ROWS / pair->width, fdiv_max(shorter / 32, 32));
     screen at = {.most_rows = fdiv_min(SCREENED_ROWS, affordable),
-                 .slots = FDIV_NEW(job, double, 1 << SLOT_BITS)};
+                 .slots = FDIV_NEW(job, double, 1 << SLOT_BITS),
+                 .rounds_always = rounds_always};
     for (int side = 0; side < FDIV_SIDES; side++)
         FDIV_TRY(fdiv_stratified_rows(job, pair->side[side].rows, at.most_rows, &at.rows[side]));
     at.values = FDIV_NEW(job, double, at.rows[FDIV_P].count + at.rows[FDIV_Q].count);

@@ -5,7 +5,8 @@
 
 #include "data/pair.h"
 
-/* Makes values that differ only by rounding equal, in copies of the columns that have them. */
-fdiv_status fdiv_merge_near_values(fdiv_job *job, fdiv_pair *pair);
+/* Makes values that differ only by rounding equal, in copies of the columns that have them. With
+ * `rounds_always`, sides of different precision are rounded alike even where no values repeat. */
+fdiv_status fdiv_merge_near_values(fdiv_job *job, fdiv_pair *pair, bool rounds_always);
 
 #endif

@@ -130,12 +130,17 @@ static bool has_twin(fdiv_sorted other, double x, double target, rounding how)
     return false;
 }
 
-/* The finer side's rows that get a twin. It is 0 where chance explains them, and where the rounding
- * is so coarse for this column that it is a difference in itself. */
-static size_t count_twins(const fdiv_sorted sides[FDIV_SIDES], rounding how)
+/* Both are 0 where the rounding is so coarse for this column that it is a difference in itself. */
+typedef struct {
+    size_t twins;    /* the finer side's rows that get one; 0 where chance explains them */
+    double distance; /* that its values move, as shares of their size */
+} effect;
+
+static effect measure_effect(const fdiv_sorted sides[FDIV_SIDES], rounding how)
 {
     const fdiv_sorted finer = sides[how.finer];
-    size_t distinct = 0, merged = 0, moved = 0, twins = 0;
+    size_t distinct = 0, merged = 0, moved = 0;
+    effect found = {0, 0};
     bool any_repeats = false;
     double last = NAN;
     for (size_t first = 0, end = 0, joined = 0; first < finer.count; first = end, distinct++) {
@@ -144,19 +149,23 @@ static size_t count_twins(const fdiv_sorted sides[FDIV_SIDES], rounding how)
         merged += target == last && x - finer.values[first - 1] > 8 * DBL_EPSILON * fabs(x);
         joined = target == last ? joined + 1 : 1;
         last = target;
-        moved += target != x ? end - first : 0;
-        if (target != x && has_twin(sides[!how.finer], x, target, how)) {
-            twins += end - first;
+        if (target == x)
+            continue;
+        moved += end - first;
+        found.distance += fabs(target / x - 1);
+        if (has_twin(sides[!how.finer], x, target, how)) {
+            found.twins += end - first;
             any_repeats |= end - first > 1 || joined > 3; /* as tiny numbers all become 0 */
         }
     }
-    bool is_fine = how.kind == TO_FLOAT || 4 * merged <= distinct;
-    return is_fine && (any_repeats || 2 * twins > moved) ? twins : 0;
+    found.twins = any_repeats || 2 * found.twins > moved ? found.twins : 0;
+    return how.kind == TO_FLOAT || 4 * merged <= distinct ? found : (effect){0, 0};
 }
 
+/* The rounding that makes the most twins, and among equals the coarsest. */
 static fdiv_status choose_rounding(fdiv_job *job, const fdiv_pair *pair, size_t column,
                                    const fdiv_precision seen[FDIV_SIDES], size_t most,
-                                   rounding *best, bool *is_found)
+                                   rounding *best, effect *largest)
 {
     fdiv_arena mark = job->arena;
     fdiv_sorted sides[FDIV_SIDES];
@@ -169,13 +178,14 @@ static fdiv_status choose_rounding(fdiv_job *job, const fdiv_pair *pair, size_t 
         count_digits(sides[side].values, sides[side].count, &closer[side]);
     }
     rounding list[MOST_ROUNDINGS];
-    size_t most_twins = 0;
     for (size_t k = 0, count = list_roundings(closer, list); k < count; k++) {
-        size_t twins = count_twins(sides, list[k]);
-        *best = twins > most_twins ? list[k] : *best;
-        most_twins = fdiv_max(twins, most_twins);
+        effect own = measure_effect(sides, list[k]);
+        if (own.twins > largest->twins ||
+            (own.twins == largest->twins && own.distance > largest->distance)) {
+            *best = list[k];
+            *largest = own;
+        }
     }
-    *is_found = most_twins > 0;
     fdiv_arena_rewind(&job->arena, mark);
     return FDIV_OK;
 }
@@ -192,14 +202,15 @@ static fdiv_status round_column(fdiv_job *job, fdiv_table *table, size_t column,
 
 fdiv_status fdiv_match_precision(fdiv_job *job, fdiv_pair *pair, size_t column,
                                  const fdiv_precision seen[FDIV_SIDES], size_t most,
-                                 bool *has_rounded)
+                                 bool rounds_always, bool *has_rounded)
 {
     rounding list[MOST_ROUNDINGS], how = {0};
-    *has_rounded = false;
+    effect found = {0, 0};
     size_t count = list_roundings(seen, list);
     pair->columns[column].rounding = bound_errors(list, count);
     if (count > 0)
-        FDIV_TRY(choose_rounding(job, pair, column, seen, most, &how, has_rounded));
+        FDIV_TRY(choose_rounding(job, pair, column, seen, most, &how, &found));
+    *has_rounded = found.twins > 0 || (rounds_always && found.distance > 0);
     /* The other side too, whose rows outside the sample may have more digits. */
     for (int side = 0; *has_rounded && side < FDIV_SIDES; side++)
         if (how.kind != TO_FLOAT || pair->side[side].values[column].type != FDIV_FLOAT32)

@@ -15,9 +15,9 @@ fdiv_precision fdiv_precision_of(fdiv_type type, const double *values, size_t co
 
 /* Sets the column's `rounding` by `seen`, which is from few rows. Rounds copies of the
  * column as the less precise side was rounded, if that makes values of the two sides equal in a
- * sample of `most` rows. */
+ * sample of `most` rows, or if `rounds_always`. */
 fdiv_status fdiv_match_precision(fdiv_job *job, fdiv_pair *pair, size_t column,
                                  const fdiv_precision seen[FDIV_SIDES], size_t most,
-                                 bool *has_rounded);
+                                 bool rounds_always, bool *has_rounded);
 
 #endif

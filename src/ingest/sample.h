@@ -99,6 +99,7 @@ typedef struct {
     bool is_lenient;       /* a cell that cannot be read is missing, and no error */
     bool is_gated;         /* a report's gate must give an outcome, even if no column is shared */
     bool checks_columns;   /* the pair gets its `checked` */
+    bool rounds_always;    /* see ingest/near_values.h */
     bool keeps_empty;      /* a column with no value stays, untyped, for later rows to fill */
 } fdiv_ingest_settings;
 

@@ -24,6 +24,7 @@ fdiv_status fdiv_read_pair(fdiv_job *job, const fdiv_samples *samples, const fdi
     ingest.metric = options->metric;
     ingest.finds_days = true;
     ingest.is_lenient = settings.is_lenient;
+    ingest.rounds_always = settings.rounds_always;
     ingest.checks_columns = true;
     FDIV_TRY(fdiv_pair_match(job, samples->p, samples->q, ingest, pair));
     FDIV_TRY(fdiv_find_units(job, options, settings.effort, pair));

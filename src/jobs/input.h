@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     fdiv_search_effort effort; /* in finding the units of rows */
     bool is_lenient;           /* the job lists the problems, unreadable cells among them */
+    bool rounds_always;        /* the job looks at how values are rounded */
     bool wants_directions;     /* of profiles */
     bool wants_as_data;        /* likewise: the second reading of duplicates */
 } fdiv_input_settings;

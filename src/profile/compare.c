@@ -55,7 +55,7 @@ static fdiv_status prepare_rows(fdiv_job *job, const fdiv_sides *sides,
         pair->side[side].missing = FDIV_NEW(job, size_t, pair->width);
     FDIV_TRY(fdiv_count_missing(job, pair->side, FDIV_SIDES, pair->width));
     FDIV_TRY(fdiv_pair_count_labels(job, pair));
-    FDIV_TRY(fdiv_merge_near_values(job, pair));
+    FDIV_TRY(fdiv_merge_near_values(job, pair, false));
     return FDIV_OK;
 }
 

@@ -58,6 +58,17 @@ def test_saving_makes_no_difference(table, form):
 
 
 @pytest.mark.parametrize("form", FORMATS)
+def test_an_explanation_names_only_the_real_change(form):
+    rng = np.random.default_rng(7)
+    p, q = (
+        np.c_[repeated_values(rng, 4000), other_units(rng, 4000), heavy_tails(rng, 4000)]
+        for _ in "pq"
+    )
+    p[:, 10] += 0.5
+    assert fdiv.explain(saved(p, form), q, threads=1).shifted == ["10"]
+
+
+@pytest.mark.parametrize("form", FORMATS)
 def test_a_column_equals_its_saved_copy(form):
     source = repeated_values(np.random.default_rng(2), 2000)
     for column in np.delete(source, 3, axis=1).T:

@@ -13,7 +13,8 @@ enum { MOST_COLUMNS = 4096, MOST_ROWS = 32768, FEWEST_ROWS = 4096, MOST_CELLS = 
 static fdiv_status read_input(fdiv_job *job, const fdiv_samples *samples, fdiv_explain_state *self)
 {
     fdiv_input_settings settings = {.effort = FDIV_SEARCH_BY_COLUMN | FDIV_SEARCH_THOROUGHLY,
-                                    .is_lenient = true};
+                                    .is_lenient = true,
+                                    .rounds_always = true};
     FDIV_TRY(fdiv_read_input(job, samples, self->options, settings, &self->input));
     const fdiv_pair *pair = self->input.pair;
     if (!pair)
