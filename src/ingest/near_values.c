@@ -8,7 +8,7 @@
 #include <float.h>
 
 /* A small subsample screens every column, and a larger one finds the atoms where that is needed. */
-enum { SCREENED_ROWS = 2048, SORTED_ROWS = 4096, SLOT_BITS = 12 };
+enum { SCREENED_ROWS = 2048, SORTED_ROWS = 4096, MOST_SLOT_BITS = 12 };
 
 /* Whole numbers are counts or codes, and differ for a reason however large they are. */
 static bool are_near(double a, double b, double tolerance)
@@ -19,12 +19,16 @@ static bool are_near(double a, double b, double tolerance)
 /* Values that round to much the same float share a slot, where each meets the last one. */
 static bool are_some_near(const double *values, size_t count, double tolerance, double *slots)
 {
+    int slot_bits = 1;
+    while (slot_bits < MOST_SLOT_BITS && (size_t)1 << slot_bits < 2 * count)
+        slot_bits++;
+    memset(slots, 0, sizeof *slots << slot_bits);
     for (size_t i = 0; i < count; i++) {
         double x = values[i];
         float rounded = (float)x;
         uint32_t bits = 0;
         memcpy(&bits, &rounded, sizeof bits);
-        double *slot = &slots[((bits + 77) >> 8) * 0x9e3779b1U >> (32 - SLOT_BITS)], met = *slot;
+        double *slot = &slots[((bits + 77) >> 8) * 0x9e3779b1U >> (32 - slot_bits)], met = *slot;
         *slot = x;
         if (((fabs(met - x) <= tolerance * fabs(x)) & (met != x)) && are_near(met, x, tolerance))
             return true;
@@ -110,7 +114,7 @@ fdiv_status fdiv_merge_near_values(fdiv_job *job, fdiv_pair *pair, bool rounds_a
     size_t shorter = fdiv_min(pair->side[FDIV_P].rows, pair->side[FDIV_Q].rows);
     size_t affordable = fdiv_max(4 * SCREENED_ROWS / pair->width, fdiv_max(shorter / 32, 32));
     screen at = {.most_rows = fdiv_min(SCREENED_ROWS, affordable),
-                 .slots = FDIV_NEW(job, double, 1 << SLOT_BITS),
+                 .slots = FDIV_ALLOCATE(job, 1 << MOST_SLOT_BITS, sizeof(double)),
                  .rounds_always = rounds_always};
     for (int side = 0; side < FDIV_SIDES; side++)
         FDIV_TRY(fdiv_stratified_rows(job, pair->side[side].rows, at.most_rows, &at.rows[side]));

@@ -33,7 +33,7 @@ static bool is_nearly_whole(double x)
 static void count_digits(const double *values, size_t count, fdiv_precision *found)
 {
     const int exact_powers = 22;
-    double significand = 0, finest = 1;
+    double significand = 0, finest = 1, largest = 0;
     found->decimals = 0;
     for (size_t i = 0; i < count && significand < 1e15; i++) {
         double x = fabs(values[i]), scale = 1;
@@ -46,9 +46,11 @@ static void count_digits(const double *values, size_t count, fdiv_precision *fou
             continue;
         significand = fmax(significand, x * scale);
         finest = fmax(finest, scale);
+        largest = fmax(largest, x);
         found->decimals = decimals > found->decimals ? decimals : found->decimals;
     }
     found->digits = significand > 0 ? (int)log10(significand + 0.5) + 1 : 0;
+    found->has_fixed_decimals = largest * finest < pow(10, found->digits);
     if (significand >= 1e15)
         found->digits = found->decimals = INT_MAX;
 }
@@ -106,7 +108,8 @@ static size_t list_roundings(const fdiv_precision seen[FDIV_SIDES], rounding *li
     int more_digits = p.digits > q.digits ? FDIV_P : FDIV_Q, digits = seen[!more_digits].digits;
     int more_decimals = p.decimals > q.decimals ? FDIV_P : FDIV_Q,
         decimals = seen[!more_decimals].decimals;
-    bool has_fewer_digits = p.digits != q.digits && digits >= FDIV_SAVED_PLACES;
+    bool is_only_smaller = p.decimals == q.decimals && seen[!more_digits].has_fixed_decimals;
+    bool has_fewer_digits = p.digits != q.digits && digits >= FDIV_SAVED_PLACES && !is_only_smaller;
     size_t count = 0;
     if (p.is_float != q.is_float)
         list[count++] = (rounding){TO_FLOAT, .finer = p.is_float ? FDIV_Q : FDIV_P};

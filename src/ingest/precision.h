@@ -8,7 +8,8 @@
 /* What some values show of how they were saved. Both counts are INT_MAX at a double's precision. */
 typedef struct {
     bool is_float;
-    int digits, decimals; /* the most that any value needs */
+    int digits, decimals;    /* the most that any value needs */
+    bool has_fixed_decimals; /* those digits leave the largest value all those decimals */
 } fdiv_precision;
 
 fdiv_precision fdiv_precision_of(fdiv_type type, const double *values, size_t count);
