@@ -4,6 +4,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { FDIV_DECIMAL_BINS = 6 };
@@ -20,6 +21,11 @@ static inline uint8_t fdiv_decimals_of(double x)
 typedef struct {
     double relative, absolute;
 } fdiv_error_bound;
+
+static inline bool fdiv_allows_error(fdiv_error_bound bound)
+{
+    return bound.relative > 0 || bound.absolute > 0;
+}
 
 static inline double fdiv_error_at(fdiv_error_bound bound, double x)
 {

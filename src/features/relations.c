@@ -24,8 +24,7 @@ static void sum_terms(const fdiv_relation *relation, const fdiv_table *table, fd
         const double *x = fdiv_values_read(table->values[term.column], rows, buffer);
         for (size_t i = 0; i < rows.count; i++)
             sums[i] += ((term.is_logged ? log(x[i]) : x[i]) - term.centre) * term.factor;
-        bool is_rounded = term.rounding.relative > 0 || term.rounding.absolute > 0;
-        for (size_t i = 0; is_rounded && i < rows.count; i++)
+        for (size_t i = 0; fdiv_allows_error(term.rounding) && i < rows.count; i++)
             slack[i] += fdiv_error_at(term.rounding, x[i]) *
                         fabs(term.is_logged ? term.factor / x[i] : term.factor);
     }

@@ -124,7 +124,7 @@ static size_t list_roundings(const fdiv_precision seen[FDIV_SIDES], rounding *li
 }
 
 /* Whether another value of `other` rounds to the same as x. */
-static bool has_twin(fdiv_sorted other, double x, double target, rounding how)
+static bool has_match(fdiv_sorted other, double x, double target, rounding how)
 {
     size_t next = fdiv_count_below(other.values, other.count, target);
     for (size_t i = next - (next > 0); i <= next && i < other.count; i++)
@@ -135,7 +135,7 @@ static bool has_twin(fdiv_sorted other, double x, double target, rounding how)
 
 /* Both are 0 where the rounding is so coarse for this column that it is a difference in itself. */
 typedef struct {
-    size_t twins;    /* the finer side's rows that get one; 0 where chance explains them */
+    size_t matches;  /* the finer side's rows that get one; 0 where chance explains them */
     double distance; /* that its values move, as shares of their size */
 } effect;
 
@@ -156,16 +156,16 @@ static effect measure_effect(const fdiv_sorted sides[FDIV_SIDES], rounding how)
             continue;
         moved += end - first;
         found.distance += fabs(target / x - 1);
-        if (has_twin(sides[!how.finer], x, target, how)) {
-            found.twins += end - first;
+        if (has_match(sides[!how.finer], x, target, how)) {
+            found.matches += end - first;
             any_repeats |= end - first > 1 || joined > 3; /* as tiny numbers all become 0 */
         }
     }
-    found.twins = any_repeats || 2 * found.twins > moved ? found.twins : 0;
+    found.matches = any_repeats || 2 * found.matches > moved ? found.matches : 0;
     return how.kind == TO_FLOAT || 4 * merged <= distinct ? found : (effect){0, 0};
 }
 
-/* The rounding that makes the most twins, and among equals the coarsest. */
+/* The rounding that makes the most matches, and among equals the coarsest. */
 static fdiv_status choose_rounding(fdiv_job *job, const fdiv_pair *pair, size_t column,
                                    const fdiv_precision seen[FDIV_SIDES], size_t most,
                                    rounding *best, effect *largest)
@@ -183,8 +183,8 @@ static fdiv_status choose_rounding(fdiv_job *job, const fdiv_pair *pair, size_t 
     rounding list[MOST_ROUNDINGS];
     for (size_t k = 0, count = list_roundings(closer, list); k < count; k++) {
         effect own = measure_effect(sides, list[k]);
-        if (own.twins > largest->twins ||
-            (own.twins == largest->twins && own.distance > largest->distance)) {
+        if (own.matches > largest->matches ||
+            (own.matches == largest->matches && own.distance > largest->distance)) {
             *best = list[k];
             *largest = own;
         }
@@ -213,7 +213,7 @@ fdiv_status fdiv_match_precision(fdiv_job *job, fdiv_pair *pair, size_t column,
     pair->columns[column].rounding = bound_errors(list, count);
     if (count > 0)
         FDIV_TRY(choose_rounding(job, pair, column, seen, most, &how, &found));
-    *has_rounded = found.twins > 0 || (rounds_always && found.distance > 0);
+    *has_rounded = found.matches > 0 || (rounds_always && found.distance > 0);
     /* The other side too, whose rows outside the sample may have more digits. */
     for (int side = 0; *has_rounded && side < FDIV_SIDES; side++)
         if (how.kind != TO_FLOAT || pair->side[side].values[column].type != FDIV_FLOAT32)

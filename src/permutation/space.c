@@ -127,7 +127,7 @@ static void widen_flat_axes(const space_work *work, fdiv_pca *pca)
         const feature *self = &work->features[f];
         double scale = fabs(self->map.scale);
         fdiv_error_bound bound = work->permutations->pair->columns[self->column].rounding;
-        if (scale > 0 && (bound.relative > 0 || bound.absolute > 0))
+        if (scale > 0 && fdiv_allows_error(bound))
             errors[f % width] += scale * fdiv_error_at(bound, fabs(self->map.centre) + 2 / scale);
     }
     for (size_t k = 0; k < width; k++) {
