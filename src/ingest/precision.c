@@ -166,31 +166,23 @@ static effect measure_effect(const fdiv_sorted sides[FDIV_SIDES], rounding how)
 }
 
 /* The rounding that makes the most matches, and among equals the coarsest. */
-static fdiv_status choose_rounding(fdiv_job *job, const fdiv_pair *pair, size_t column,
-                                   const fdiv_precision seen[FDIV_SIDES], size_t most,
-                                   rounding *best, effect *largest)
+static effect choose_rounding(const fdiv_sorted sides[FDIV_SIDES],
+                              const fdiv_precision seen[FDIV_SIDES], rounding *best)
 {
-    fdiv_arena mark = job->arena;
-    fdiv_sorted sides[FDIV_SIDES];
-    fdiv_precision closer[FDIV_SIDES];
-    for (int side = 0; side < FDIV_SIDES; side++) {
-        size_t rows[FDIV_SIDES] = {0};
-        rows[side] = most;
-        FDIV_TRY(fdiv_sort_subsample(job, pair, column, rows, &sides[side]));
-        closer[side] = seen[side];
+    fdiv_precision closer[FDIV_SIDES] = {seen[FDIV_P], seen[FDIV_Q]};
+    for (int side = 0; side < FDIV_SIDES; side++)
         count_digits(sides[side].values, sides[side].count, &closer[side]);
-    }
     rounding list[MOST_ROUNDINGS];
+    effect largest = {0, 0};
     for (size_t k = 0, count = list_roundings(closer, list); k < count; k++) {
         effect own = measure_effect(sides, list[k]);
-        if (own.matches > largest->matches ||
-            (own.matches == largest->matches && own.distance > largest->distance)) {
+        if (own.matches > largest.matches ||
+            (own.matches == largest.matches && own.distance > largest.distance)) {
             *best = list[k];
-            *largest = own;
+            largest = own;
         }
     }
-    fdiv_arena_rewind(&job->arena, mark);
-    return FDIV_OK;
+    return largest;
 }
 
 static fdiv_status round_column(fdiv_job *job, fdiv_table *table, size_t column, rounding how)
@@ -211,12 +203,39 @@ fdiv_status fdiv_match_precision(fdiv_job *job, fdiv_pair *pair, size_t column,
     effect found = {0, 0};
     size_t count = list_roundings(seen, list);
     pair->columns[column].rounding = bound_errors(list, count);
-    if (count > 0)
-        FDIV_TRY(choose_rounding(job, pair, column, seen, most, &how, &found));
+    if (count > 0) {
+        fdiv_arena mark = job->arena;
+        fdiv_sorted sides[FDIV_SIDES];
+        FDIV_TRY(fdiv_sort_subsample(job, pair, column, (size_t[]){most, 0}, &sides[FDIV_P]));
+        FDIV_TRY(fdiv_sort_subsample(job, pair, column, (size_t[]){0, most}, &sides[FDIV_Q]));
+        found = choose_rounding(sides, seen, &how);
+        fdiv_arena_rewind(&job->arena, mark);
+    }
     *has_rounded = found.matches > 0 || (rounds_always && found.distance > 0);
     /* The other side too, whose rows outside the sample may have more digits. */
     for (int side = 0; *has_rounded && side < FDIV_SIDES; side++)
         if (how.kind != TO_FLOAT || pair->side[side].values[column].type != FDIV_FLOAT32)
             FDIV_TRY(round_column(job, &pair->side[side], column, how));
     return FDIV_OK;
+}
+
+fdiv_status fdiv_match_precision_within(fdiv_job *job, fdiv_table *table, size_t column,
+                                        const fdiv_rows parts[FDIV_SIDES])
+{
+    fdiv_arena mark = job->arena;
+    fdiv_precision seen[FDIV_SIDES];
+    double *values[FDIV_SIDES];
+    for (int side = 0; side < FDIV_SIDES; side++) {
+        values[side] = FDIV_ALLOCATE(job, 2 * parts[side].count, sizeof(double));
+        fdiv_values_copy(table->values[column], parts[side], values[side]);
+        seen[side] = fdiv_precision_of(table->values[column].type, values[side], parts[side].count);
+    }
+    rounding list[MOST_ROUNDINGS], how = {0};
+    effect found = {0, 0};
+    if (list_roundings(seen, list) > 0)
+        found = choose_rounding((fdiv_sorted[]){fdiv_sort_finite(values[0], parts[0].count),
+                                                fdiv_sort_finite(values[1], parts[1].count)},
+                                seen, &how);
+    fdiv_arena_rewind(&job->arena, mark);
+    return found.distance > 0 ? round_column(job, table, column, how) : FDIV_OK;
 }

@@ -21,4 +21,8 @@ fdiv_status fdiv_match_precision(fdiv_job *job, fdiv_pair *pair, size_t column,
                                  const fdiv_precision seen[FDIV_SIDES], size_t most,
                                  bool rounds_always, bool *has_rounded);
 
+/* Rounds a copy of a whole column as the less precise of two short parts of it was rounded. */
+fdiv_status fdiv_match_precision_within(fdiv_job *job, fdiv_table *table, size_t column,
+                                        const fdiv_rows parts[FDIV_SIDES]);
+
 #endif

@@ -6,6 +6,8 @@
 #include "data/clusters.h"
 #include "inference/tuning.h"
 #include "ingest/ingest.h"
+#include "ingest/near_values.h"
+#include "ingest/precision.h"
 #include "ingest/windows.h"
 #include "jobs/estimate.h"
 #include "jobs/estimate_ratio.h"
@@ -76,6 +78,43 @@ static fdiv_row_span segment_at(const state *self, size_t k)
     return (fdiv_row_span){k > 0 ? changes->items[k - 1].start : 0,
                            k < changes->count ? changes->items[k].start
                                               : self->table.side[FDIV_P].rows};
+}
+
+/* The rows near a segment's ends may belong to its neighbours. */
+static fdiv_rows middle_of(fdiv_row_span segment)
+{
+    size_t length = segment.to - segment.from, count = fdiv_min(length / 2, MOST_MEASURED_ROWS / 2);
+    return (fdiv_rows){NULL, segment.from + (length - count) / 2, count};
+}
+
+/* Segments that differ only in their precision are rounded alike, in copies of those columns. */
+static fdiv_status match_segments(fdiv_job *job, state *self)
+{
+    fdiv_pair *table = &self->table;
+    for (size_t k = 0; k < self->changes.count; k++) {
+        fdiv_rows parts[] = {middle_of(segment_at(self, k)), middle_of(segment_at(self, k + 1))};
+        for (size_t j = 0; j < table->width; j++)
+            if (!table->columns[j].labels && !table->columns[j].is_dates)
+                FDIV_TRY(fdiv_match_precision_within(job, &table->side[FDIV_P], j, parts));
+    }
+    table->side[FDIV_Q] = table->side[FDIV_P];
+    return fdiv_merge_near_values(job, table, false);
+}
+
+static fdiv_status find_changes(fdiv_job *job, state *self)
+{
+    const fdiv_pair *table = &self->table;
+    bool are_given = are_units_given(self->options);
+    FDIV_TRY(fdiv_find_changes(job, table, are_given, self->options->level, &self->changes));
+    if (self->changes.count == 0)
+        return FDIV_OK;
+    fdiv_values *given = FDIV_NEW(job, fdiv_values, table->width);
+    memcpy(given, table->side[FDIV_P].values, table->width * sizeof *given);
+    FDIV_TRY(match_segments(job, self));
+    for (size_t j = 0; j < table->width; j++)
+        if (given[j].data != table->side[FDIV_P].values[j].data)
+            return fdiv_find_changes(job, table, are_given, self->options->level, &self->changes);
+    return FDIV_OK;
 }
 
 /* A stratified sample of segment `k` as P, and one of the segment before as Q. */
@@ -225,8 +264,7 @@ static fdiv_status run_changes(fdiv_job *job, const fdiv_options *options, void 
     FDIV_TRY(fdiv_options_check(options, "changes", job->error));
     FDIV_TRY(fdiv_choose_one_divergence(job, options, "changes", &self.divergence));
     FDIV_TRY(read_table(job, ((const fdiv_samples *)samples)->p, &self));
-    FDIV_TRY(fdiv_find_changes(job, &self.table, are_units_given(options), options->level,
-                               &self.changes));
+    FDIV_TRY(find_changes(job, &self));
     FDIV_TRY(note_limits(job, &self));
     fdiv_result *starts = fdiv_put_list(result, "starts"),
                 *windows = fdiv_put_list(result, "windows");

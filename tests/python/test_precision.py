@@ -69,6 +69,20 @@ def test_an_explanation_names_only_the_real_change(form):
 
 
 @pytest.mark.parametrize("form", FORMATS)
+@pytest.mark.parametrize("part", [slice(2500, None), slice(3000, 3400)])
+def test_a_part_with_fewer_digits_is_no_change_point(form, part):
+    rng = np.random.default_rng(8)
+    table = np.c_[repeated_values(rng, 5000), other_units(rng, 5000)]
+    table[1000:, 10] += 2
+    table[part] = saved(table[part], form)
+    assert fdiv.change_points(table, threads=1).starts == [pytest.approx(1000, abs=10)]
+
+
+def test_other_last_bits_are_no_change_point():
+    assert fdiv.change_points(np.repeat([0.1, 0.3 - 0.2], 500)).starts == []
+
+
+@pytest.mark.parametrize("form", FORMATS)
 def test_a_column_equals_its_saved_copy(form):
     source = repeated_values(np.random.default_rng(2), 2000)
     for column in np.delete(source, 3, axis=1).T:
